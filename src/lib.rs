@@ -1,0 +1,19 @@
+//! A Kubernetes admission webhook, and the controllers behind it, for machine manifests.
+//!
+//! The interface is the `nodegate` command. This library holds its code and promises no API.
+#![allow(dead_code)]
+
+mod cli;
+mod cluster;
+mod controllers;
+mod syntax;
+mod webhook;
+
+use std::process::ExitCode;
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    // The only error is that a provider is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    cli::run()
+}

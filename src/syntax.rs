@@ -1,0 +1,3 @@
+//! Small parsers that several parts share.
+
+pub(crate) mod duration;
