@@ -1,11 +1,14 @@
 //! A Kubernetes admission webhook, and the controllers behind it, for machine manifests.
 //!
 //! The interface is the `nodegate` command. This library holds its code and promises no API.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 mod cli;
 mod cluster;
 mod controllers;
+mod engine;
+mod kinds;
+mod policy;
 mod syntax;
 mod webhook;
 

@@ -1,0 +1,49 @@
+//! The list of kinds, and the one pipeline through which every verdict passes.
+
+mod crd;
+mod decode;
+mod pipeline;
+mod ratchet;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use std::sync::LazyLock;
+
+pub(crate) use crd::{definitions, stand_ins};
+pub(crate) use decode::MAX_DEPTH;
+pub(crate) use pipeline::{Change, Circumstances, Gate};
+pub(crate) use verdict::Verdict;
+
+use crate::kinds;
+use crate::policy::{Json, Source};
+
+/// Every kind. Dispatch, CRDs, webhook configurations and caches all follow from this list.
+#[rustfmt::skip]
+pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
+    Gate::of::<kinds::node_config::NodeConfigSpec>(),
+]);
+
+/// The gate for objects of this type, if nodegate judges them.
+pub(crate) fn gate(group: &str, version: &str, kind: &str) -> Option<&'static Gate> {
+    KINDS.iter().find(|gate| {
+        let resource = &gate.profile.resource;
+        (resource.group, resource.version, resource.kind) == (group, version, kind)
+    })
+}
+
+/// The gate for `object`, going by its `apiVersion` and `kind`.
+pub(crate) fn gate_for(object: &serde_json::Value) -> Option<&'static Gate> {
+    let (group, version) = object.text("apiVersion").split_once('/')?;
+    gate(group, version, object.text("kind"))
+}
+
+/// Every view that some kind reads, once each.
+pub(crate) fn sources() -> Vec<Source> {
+    let mut sources: Vec<_> = KINDS.iter().flat_map(|gate| gate.profile.reads).copied().collect();
+    sources.sort_by_key(|source| (source.resource, source.id));
+    sources.dedup_by_key(|source| source.id);
+    sources
+}

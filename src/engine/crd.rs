@@ -1,0 +1,101 @@
+//! CustomResourceDefinitions: ours in full, and stand-ins for upstream's.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::KINDS;
+use crate::policy::{Definition, Resource, Shape};
+
+/// The definitions of the kinds that nodegate owns.
+pub(crate) fn definitions() -> Vec<Value> {
+    let ours = KINDS.iter().filter_map(|gate| Some((gate, gate.profile.definition?)));
+    ours.map(|(gate, ours)| definition(&gate.profile.resource, &gate.shape, &ours)).collect()
+}
+
+/// Schemaless definitions of the upstream kinds that nodegate judges or reads, for trying it out
+/// where their operators are not installed.
+pub(crate) fn stand_ins() -> Vec<Value> {
+    let judged = KINDS.iter().map(|gate| gate.profile.resource);
+    let read = super::sources().into_iter().map(|source| source.resource);
+    let mut by_name = BTreeMap::<String, Vec<Resource>>::new();
+    for resource in judged.chain(read).filter(|r| r.is_custom() && !is_ours(r)) {
+        let versions = by_name.entry(resource.to_string()).or_default();
+        if !versions.contains(&resource) {
+            versions.push(resource);
+        }
+    }
+    by_name.values().filter_map(|versions| stand_in(versions)).collect()
+}
+
+fn is_ours(resource: &Resource) -> bool {
+    KINDS.iter().any(|gate| gate.profile.resource == *resource && gate.profile.definition.is_some())
+}
+
+fn definition(resource: &Resource, spec: &Shape, ours: &Definition) -> Value {
+    let columns = ours.columns.iter().map(|c| (c.name, c.data_type, c.json_path));
+    let columns: Vec<Value> = columns
+        .chain([("Age", "date", ".metadata.creationTimestamp")])
+        .map(|(name, of_type, path)| json!({"name": name, "type": of_type, "jsonPath": path}))
+        .collect();
+    let version = json!({
+        "name": resource.version,
+        "served": true,
+        "storage": true,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": {
+            "type": "object",
+            "description": ours.description,
+            "properties": {
+                "apiVersion": {"type": "string"},
+                "kind": {"type": "string"},
+                "metadata": {"type": "object"},
+                "spec": spec.to_openapi(),
+                "status": (ours.status)().to_openapi(),
+            },
+        }},
+    });
+    document(resource, ours.short_names, vec![version])
+}
+
+fn stand_in(versions: &[Resource]) -> Option<Value> {
+    let stored = versions.last()?;
+    let version = |resource: &Resource| {
+        json!({
+            "name": resource.version,
+            "served": true,
+            "storage": resource == stored,
+            "subresources": if resource.has_status { json!({"status": {}}) } else { json!({}) },
+            "schema": {"openAPIV3Schema": {
+                "type": "object",
+                "description": "A stand-in for the real definition. It accepts any field.",
+                "x-kubernetes-preserve-unknown-fields": true,
+            }},
+        })
+    };
+    Some(document(stored, &[], versions.iter().map(version).collect()))
+}
+
+fn document(resource: &Resource, short_names: &[&str], versions: Vec<Value>) -> Value {
+    let mut names = BTreeMap::from([
+        ("kind", json!(resource.kind)),
+        ("listKind", json!(format!("{}List", resource.kind))),
+        ("plural", json!(resource.plural)),
+        ("singular", json!(resource.kind.to_lowercase())),
+    ]);
+    if !short_names.is_empty() {
+        names.insert("shortNames", json!(short_names));
+    }
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": resource.to_string()},
+        "spec": {
+            "group": resource.group,
+            "names": names,
+            "scope": if resource.namespaced { "Namespaced" } else { "Cluster" },
+            "versions": versions,
+        },
+    })
+}

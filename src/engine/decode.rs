@@ -1,0 +1,126 @@
+//! From raw JSON to a kind's typed spec, reporting what does not fit instead of failing.
+
+use serde_json::Value;
+
+use crate::policy::{
+    Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Path, SPEC, Shape, rules,
+};
+
+rules! {
+    /// A value of the wrong type cannot be read, so no other rule could vouch for it.
+    FIELD_TYPE = enforce "field-type";
+    /// A misspelt field has no effect, and its author is left thinking that it has. As in
+    /// Kubernetes, it is an error under strict field validation (kubectl's default) and
+    /// otherwise a warning.
+    UNKNOWN_FIELD = deny "unknown-field";
+    /// No real manifest nests 64 levels deep, and reading one that does could exhaust the stack.
+    NESTING_DEPTH = enforce "nesting-depth";
+}
+
+/// Readers may cut an object off below this many levels.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+pub(super) struct Decoded<'a, K> {
+    pub object: Object<'a, K>,
+    pub findings: Findings,
+    /// Fields that read as empty because their type is wrong.
+    pub unreadable: Vec<FieldPath>,
+}
+
+pub(super) fn decode<'a, K: Kind>(raw: &'a Value, shape: &Shape, strict: bool) -> Decoded<'a, K> {
+    let mut findings = Findings::default();
+    let mut unreadable = Vec::new();
+    let mut needs_salvage = false;
+    let spec = raw.at("spec");
+    if !spec.is_null() {
+        shape.check(spec, SPEC, &mut |path, mismatch| match mismatch {
+            Mismatch::WrongType { expected, found } => {
+                wrong_type(path, expected, found, &mut findings);
+                unreadable.push(path.into());
+                needs_salvage = true;
+            }
+            // Forks and newer releases add fields to upstream's kinds.
+            Mismatch::UnknownField { name, known } if K::PROFILE.definition.is_some() => {
+                unknown_field(path, name, &known, strict, &mut findings);
+            }
+            Mismatch::UnknownField { .. } => {}
+            Mismatch::Null => needs_salvage = true,
+        });
+    }
+    for (name, value) in raw.as_object().into_iter().flatten() {
+        if let Some(path) = too_deep(value, Path::root(name), 1) {
+            let message = format!("must not nest more than {MAX_DEPTH} levels deep");
+            findings.add(Cause::TooLong, &NESTING_DEPTH, path.truncated(6), message);
+        }
+    }
+
+    let typed = if needs_salvage || spec.is_null() {
+        K::deserialize(&shape.salvage(spec))
+    } else {
+        K::deserialize(spec)
+    };
+    let spec = typed.unwrap_or_else(|_| {
+        // Serde's own message would quote the value, which may be secret.
+        findings.invalid(&FIELD_TYPE, SPEC, "holds a value that cannot be read");
+        unreadable.push(SPEC.into());
+        K::default()
+    });
+    Decoded { object: Object { spec, raw }, findings, unreadable }
+}
+
+fn wrong_type(path: Path<'_>, expected: &str, found: &Value, findings: &mut Findings) {
+    let noun = match found {
+        Value::Null => "null",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "a string",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
+    };
+    let finding = findings.invalid(&FIELD_TYPE, path, format!("must be {expected}, not {noun}"));
+    if expected == "a string" && (found.is_boolean() || found.is_number()) {
+        finding.hint(format!("quote this value, or YAML reads it as {noun}"));
+    }
+}
+
+fn unknown_field(
+    path: Path<'_>,
+    name: &str,
+    known: &[&str],
+    strict: bool,
+    findings: &mut Findings,
+) {
+    let finding = findings.forbidden(&UNKNOWN_FIELD, path, "is not a known field");
+    finding.deny_only_if(strict);
+    if let Some(meant) = closest(name, known) {
+        finding.hint(format!("did you mean {meant}?"));
+    }
+}
+
+fn closest<'k>(name: &str, known: &[&'k str]) -> Option<&'k str> {
+    let name: String = name.chars().take(64).flat_map(char::to_lowercase).collect();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&name, &candidate.to_lowercase());
+    let best = known.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    best.filter(|best| likeness(best) > 0.85)
+}
+
+fn too_deep(value: &Value, path: Path<'_>, depth: usize) -> Option<FieldPath> {
+    match value {
+        _ if depth > MAX_DEPTH => Some(path.into()),
+        Value::Array(items) => path.items(items).find_map(|(at, v)| too_deep(v, at, depth + 1)),
+        Value::Object(members) => {
+            members.iter().find_map(|(name, v)| too_deep(v, path.member(name), depth + 1))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn is_ill_typed(raw: &Value, shape: &Shape) -> bool {
+    let mut ill_typed = false;
+    if let Some(spec) = FieldPath::from(SPEC).find(raw) {
+        shape.check(spec, SPEC, &mut |_, mismatch| {
+            ill_typed |= matches!(mismatch, Mismatch::WrongType { .. });
+        });
+    }
+    ill_typed
+}

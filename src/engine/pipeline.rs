@@ -1,0 +1,159 @@
+//! Default, validate, ratchet, waive: the same steps for every kind and every caller.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::decode::{self, Decoded, decode};
+use super::{Verdict, ratchet};
+use crate::policy::{
+    Caller, Draft, Edit, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Profile,
+    Request, Rule, Shape,
+};
+
+/// A create, or an update if there is an `old`.
+#[derive(Clone, Copy)]
+pub(crate) struct Change<'a> {
+    pub new: &'a Value,
+    pub old: Option<&'a Value>,
+}
+
+impl Change<'_> {
+    /// Finalizers must come off whatever the rules say, or the object never goes.
+    fn only_tidies_up(&self) -> bool {
+        self.old.is_some_and(|old| old.is_being_deleted() && old.at("spec") == self.new.at("spec"))
+    }
+}
+
+/// Everything outside the object on which a verdict may depend.
+#[derive(Clone, Copy)]
+pub(crate) struct Circumstances<'a> {
+    pub caller: Caller<'a>,
+    pub lookup: Lookup<'a>,
+    pub now: Timestamp,
+}
+
+impl<'a> Circumstances<'a> {
+    fn request<K>(self, new: &'a Object<'a, K>, old: Option<&'a Object<'a, K>>) -> Request<'a, K> {
+        Request { new, old, caller: self.caller, lookup: self.lookup, now: self.now }
+    }
+}
+
+/// One kind, with its type erased.
+pub(crate) struct Gate {
+    pub profile: Profile,
+    /// Of the spec.
+    pub shape: Shape,
+    apply_defaults: fn(&Shape, Option<&Value>, Circumstances<'_>, &mut Draft<'_>),
+    findings: fn(&Shape, Change<'_>, Circumstances<'_>) -> Vec<Finding>,
+    delete_findings: fn(&Shape, &Value) -> Vec<Finding>,
+}
+
+impl Gate {
+    pub(super) fn of<K: Kind>() -> Self {
+        Self {
+            profile: K::PROFILE,
+            shape: Shape::of::<K>(),
+            apply_defaults: apply_defaults::<K>,
+            findings: findings::<K>,
+            delete_findings: delete_findings::<K>,
+        }
+    }
+
+    /// Every rule that can report on this kind.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        self.profile.rules.iter().copied().flatten().chain(decode::RULES).copied()
+    }
+
+    /// The object as it is to be stored, and the patch that makes it so.
+    pub(crate) fn default<'a>(
+        &self,
+        change: Change<'a>,
+        circumstances: Circumstances<'_>,
+    ) -> (Cow<'a, Value>, Vec<Edit>) {
+        if change.only_tidies_up() {
+            return (Cow::Borrowed(change.new), Vec::new());
+        }
+        let mut draft = Draft::new(change.new, change.old);
+        (self.apply_defaults)(&self.shape, change.old, circumstances, &mut draft);
+        draft.finish()
+    }
+
+    /// Judges an object that has been defaulted.
+    pub(crate) fn validate(&self, change: Change<'_>, circumstances: Circumstances<'_>) -> Verdict {
+        if change.only_tidies_up() {
+            return Verdict::default();
+        }
+        let mut findings = (self.findings)(&self.shape, change, circumstances);
+        if let Some(old) = change.old.filter(|_| findings.iter().any(Finding::is_error)) {
+            // What an update that changed nothing would be told is what this one inherits.
+            let unchanged = Change { new: old, old: Some(old) };
+            let inherited = (self.findings)(&self.shape, unchanged, circumstances);
+            ratchet::forgive(&mut findings, change.new, &inherited, old);
+        }
+        Verdict::new(findings, change.new)
+    }
+
+    /// Defaults an object and then judges it, as a write through the API server does.
+    pub(crate) fn admit<'a>(
+        &self,
+        change: Change<'a>,
+        circumstances: Circumstances<'_>,
+    ) -> (Cow<'a, Value>, Verdict) {
+        let (stored, _) = self.default(change, circumstances);
+        let verdict = self.validate(Change { new: &stored, old: change.old }, circumstances);
+        (stored, verdict)
+    }
+
+    pub(crate) fn validate_delete(&self, object: &Value) -> Verdict {
+        Verdict::new((self.delete_findings)(&self.shape, object), object)
+    }
+
+    /// Whether the API server's own schema check would refuse the object.
+    pub(crate) fn is_ill_typed(&self, object: &Value) -> bool {
+        decode::is_ill_typed(object, &self.shape)
+    }
+}
+
+fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> {
+    decode(raw, shape, false).object
+}
+
+fn apply_defaults<K: Kind>(
+    shape: &Shape,
+    old: Option<&Value>,
+    circumstances: Circumstances<'_>,
+    draft: &mut Draft<'_>,
+) {
+    let restored = draft.snapshot();
+    let new = read::<K>(&restored, shape);
+    let old = old.map(|old| read(old, shape));
+    K::apply_defaults(&circumstances.request(&new, old.as_ref()), draft);
+}
+
+fn findings<K: Kind>(
+    shape: &Shape,
+    change: Change<'_>,
+    circumstances: Circumstances<'_>,
+) -> Vec<Finding> {
+    let Decoded { object: new, findings, unreadable } =
+        decode::<K>(change.new, shape, circumstances.caller.strict);
+    let old = change.old.map(|old| read(old, shape));
+    let mut by_rules = Findings::default();
+    K::validate(&circumstances.request(&new, old.as_ref()), &mut by_rules);
+
+    // What the rules say of a value that could not be read is only noise.
+    let unreadable: HashSet<_> = unreadable.iter().map(FieldPath::segments).collect();
+    let readable = |found: &Finding| !found.field.prefixes().any(|at| unreadable.contains(at));
+    let mut findings = findings.into_vec();
+    findings.extend(by_rules.into_vec().into_iter().filter(readable));
+    findings
+}
+
+fn delete_findings<K: Kind>(shape: &Shape, object: &Value) -> Vec<Finding> {
+    let mut findings = Findings::default();
+    K::validate_delete(&read(object, shape), &mut findings);
+    findings.into_vec()
+}

@@ -1,0 +1,164 @@
+//! Runs objects through the real pipeline in unit tests.
+
+use serde_json::{Value, json};
+
+use super::{Change, Circumstances, Gate, Verdict};
+use crate::policy::{
+    Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Json, Lookup, Severity, Source,
+};
+
+/// `base` with a JSON merge patch applied; null removes a field.
+pub(crate) fn merged(mut base: Value, patch: Value) -> Value {
+    json_patch::merge(&mut base, &patch);
+    base
+}
+
+type Authorizer = dyn Fn(&Access) -> Option<bool>;
+
+/// One write by user `alice`, at noon UTC on Friday 2027-01-01, to an otherwise empty cluster.
+pub(crate) struct Case {
+    gate: &'static Gate,
+    new: Value,
+    old: Option<Value>,
+    caller: Caller<'static>,
+    cluster: Inventory,
+    access: Box<Authorizer>,
+}
+
+impl Case {
+    pub(crate) fn create(new: Value) -> Self {
+        let mut cluster = Inventory::default();
+        cluster.complete = true;
+        Self {
+            gate: super::gate_for(&new).expect("the kind is in the list"),
+            new,
+            old: None,
+            caller: Caller { username: Some("alice"), dry_run: false, strict: true },
+            cluster,
+            access: Box::new(|_| Some(true)),
+        }
+    }
+
+    pub(crate) fn update(old: Value, new: Value) -> Self {
+        Self { old: Some(old), ..Self::create(new) }
+    }
+
+    /// Puts another object in the cluster.
+    pub(crate) fn with(mut self, object: Value) -> Self {
+        self.cluster.add(self.gate.profile.reads, &object);
+        self
+    }
+
+    /// Makes look-ups of objects that were not given unknown, rather than absent.
+    pub(crate) fn offline(mut self) -> Self {
+        self.cluster.complete = false;
+        self
+    }
+
+    pub(crate) fn caller(self, caller: Caller<'static>) -> Self {
+        Self { caller, ..self }
+    }
+
+    pub(crate) fn access(self, answer: impl Fn(&Access) -> Option<bool> + 'static) -> Self {
+        Self { access: Box::new(answer), ..self }
+    }
+
+    fn circumstances(&self) -> Circumstances<'_> {
+        let now = "2027-01-01T12:00:00Z".parse().unwrap();
+        Circumstances { caller: self.caller, lookup: Lookup(self), now }
+    }
+
+    /// The object after defaulting, having checked that the patch makes it and that a second
+    /// pass changes nothing.
+    #[track_caller]
+    pub(crate) fn stored(&self) -> Value {
+        let old = self.old.as_ref();
+        let (stored, edits) =
+            self.gate.default(Change { new: &self.new, old }, self.circumstances());
+        let patch: json_patch::Patch = serde_json::from_value(json!(edits)).unwrap();
+        let mut patched = self.new.clone();
+        json_patch::patch(&mut patched, &patch).expect("the patch applies");
+        assert_eq!(patched, *stored, "the patch does not give the defaulted object");
+        let (_, again) = self.gate.default(Change { new: &patched, old }, self.circumstances());
+        assert_eq!(again, [], "defaulting is not idempotent");
+        patched
+    }
+
+    #[track_caller]
+    pub(crate) fn verdict(&self) -> Verdict {
+        let change = Change { new: &self.stored(), old: self.old.as_ref() };
+        self.declared(self.gate.validate(change, self.circumstances()))
+    }
+
+    /// The verdict on deleting the object instead.
+    #[track_caller]
+    pub(crate) fn verdict_on_delete(&self) -> Verdict {
+        self.declared(self.gate.validate_delete(&self.new))
+    }
+
+    #[track_caller]
+    fn declared(&self, verdict: Verdict) -> Verdict {
+        for finding in &verdict.findings {
+            let listed = self.gate.rules().any(|rule| rule == finding.rule);
+            assert!(listed, "{} is not in the kind's profile", finding.rule.name);
+        }
+        verdict
+    }
+
+    /// Asserts that the findings are exactly these, each as `deny|warn RULE FIELD`.
+    #[track_caller]
+    pub(crate) fn finds(&self, expected: &[&str]) {
+        let mut expected = expected.to_vec();
+        expected.sort_unstable();
+        assert_eq!(summary(&self.verdict()), expected, "for {}", self.new.at("spec"));
+    }
+
+    #[track_caller]
+    pub(crate) fn is_clean(&self) {
+        self.finds(&[]);
+    }
+
+    /// All that the caller would be told.
+    #[track_caller]
+    pub(crate) fn messages(&self) -> String {
+        self.verdict().findings.iter().map(|finding| format!("{finding}\n")).collect()
+    }
+
+    fn check_declared(&self, source: &Source) {
+        let declared = self.gate.profile.reads.iter().any(|read| read.id == source.id);
+        assert!(declared, "this view of {} is not in the kind's profile", source.resource);
+    }
+}
+
+/// Each finding as `deny|warn RULE FIELD`, sorted.
+pub(crate) fn summary(verdict: &Verdict) -> Vec<String> {
+    let mut lines = Vec::new();
+    for finding in &verdict.findings {
+        let verb = if finding.severity == Severity::Error { "deny" } else { "warn" };
+        lines.push(format!("{verb} {} {}", finding.rule.name, finding.field));
+    }
+    lines.sort_unstable();
+    lines
+}
+
+impl Facts for Case {
+    fn named(
+        &self,
+        source: &Source,
+        namespace: &str,
+        name: &str,
+        how: Freshness,
+    ) -> Answer<Erased> {
+        self.check_declared(source);
+        self.cluster.named(source, namespace, name, how)
+    }
+
+    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+        self.check_declared(source);
+        self.cluster.listed(source, key)
+    }
+
+    fn permits(&self, access: &Access) -> Option<bool> {
+        (self.access)(access)
+    }
+}

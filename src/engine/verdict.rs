@@ -1,0 +1,60 @@
+//! The outcome of a review, after waivers.
+
+use serde_json::Value;
+
+use crate::policy::{Finding, Json, Protection, Severity};
+
+/// Comma-separated names of rules whose denials become warnings for this object.
+const WAIVE: &str = "nodegate.io/waive";
+
+/// More would bury the reader, and bloat the response.
+const MAX_FINDINGS: usize = 100;
+
+#[derive(Debug, Default)]
+pub(crate) struct Verdict {
+    /// Errors first.
+    pub findings: Vec<Finding>,
+    /// How many more there were.
+    pub omitted: usize,
+    /// The rules that would have denied the object but for its waiver.
+    pub waived: Vec<&'static str>,
+}
+
+impl Verdict {
+    pub(super) fn new(mut findings: Vec<Finding>, object: &Value) -> Self {
+        let waived = waive(&mut findings, object);
+        findings.sort_by_key(|finding| finding.severity);
+        let omitted = findings.len().saturating_sub(MAX_FINDINGS);
+        findings.truncate(MAX_FINDINGS);
+        Self { findings, omitted, waived }
+    }
+
+    pub(crate) fn allowed(&self) -> bool {
+        self.errors().next().is_none()
+    }
+
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_error())
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.is_error())
+    }
+}
+
+fn waive(findings: &mut [Finding], object: &Value) -> Vec<&'static str> {
+    let Some(names) = object.annotation(WAIVE) else { return Vec::new() };
+    let names: std::collections::HashSet<&str> = names.split(',').map(str::trim).collect();
+    let mut waived = Vec::new();
+    for finding in findings.iter_mut().filter(|f| f.is_error() && names.contains(f.rule.name)) {
+        if finding.rule.protection == Protection::Waivable {
+            finding.severity = Severity::Warning;
+            waived.push(finding.rule.name);
+        } else {
+            finding.message.push_str(" (this rule cannot be waived)");
+        }
+    }
+    waived.sort_unstable();
+    waived.dedup();
+    waived
+}

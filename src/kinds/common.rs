@@ -1,0 +1,5 @@
+//! Types and rules that several kinds share.
+
+pub(crate) mod access;
+pub(crate) mod condition;
+pub(crate) mod secret;

@@ -1,0 +1,46 @@
+//! References to Secrets in an object's own namespace.
+
+use serde_json::Value;
+
+use crate::policy::{Findings, Path, Reading, Resource, View, rules};
+use crate::syntax::names;
+
+rules! {
+    /// No Secret can have such a name or key, so the reference could never be resolved.
+    SECRET_REFERENCE = deny "secret-reference";
+}
+
+/// That a Secret exists. Its contents are never read during admission.
+pub(crate) struct SecretExists;
+
+impl View for SecretExists {
+    const RESOURCE: Resource = Resource::SECRET;
+    const READING: Reading = Reading::LiveMetadata;
+
+    fn read(_: &Value) -> Self {
+        Self
+    }
+}
+
+/// Reports a name that no Secret can have, and returns whether it is well formed.
+///
+/// A malformed one is not quoted: it may be the secret itself, pasted in the wrong place.
+pub(crate) fn check_name(name: &str, field: Path<'_>, findings: &mut Findings) -> bool {
+    let well_formed = names::is_subdomain(name);
+    if name.is_empty() {
+        findings.required(&SECRET_REFERENCE, field, "must name a Secret in this namespace");
+    } else if !well_formed {
+        let message = "must be a Secret's name: lower-case letters, digits, '-' and '.'";
+        findings.invalid(&SECRET_REFERENCE, field, message);
+    }
+    well_formed
+}
+
+pub(crate) fn check_key(key: &str, field: Path<'_>, findings: &mut Findings) {
+    if key.is_empty() {
+        findings.required(&SECRET_REFERENCE, field, "must name a key of the Secret");
+    } else if !names::is_data_key(key) {
+        let message = "must be a Secret's key: letters, digits, '-', '_' and '.'";
+        findings.invalid(&SECRET_REFERENCE, field, message);
+    }
+}

@@ -1,0 +1,28 @@
+//! The vocabulary in which every kind states its defaults and rules.
+//!
+//! A kind is a set of plain functions from a [`Request`] to [`Findings`] or edits of a [`Draft`].
+//! It knows nothing of HTTP, files or the clock, so every caller gets the same verdict.
+
+mod draft;
+mod finding;
+mod inventory;
+mod kind;
+mod lookup;
+mod object;
+mod path;
+mod resource;
+mod rule;
+mod shape;
+
+pub(crate) use draft::{Draft, Edit, is_defaulted};
+pub(crate) use finding::{Cause, Finding, Findings};
+pub(crate) use inventory::{Inventory, Table};
+pub(crate) use kind::{Caller, Column, Definition, Kind, MatchCondition, Profile, Request};
+pub(crate) use lookup::{
+    Access, Answer, Entry, Erased, Facts, Freshness, Lookup, Reading, Seen, Source, View,
+};
+pub(crate) use object::{Json, Object};
+pub(crate) use path::{FieldPath, Path, SPEC};
+pub(crate) use resource::Resource;
+pub(crate) use rule::{Protection, Rule, Severity, rules};
+pub(crate) use shape::{Mismatch, Shape};

@@ -1,0 +1,227 @@
+//! Defaulting as edits of the raw JSON, so that fields we do not know are never touched.
+//!
+//! An annotation records which fields were filled. On update these are restored from the stored
+//! object rather than computed anew, so that applying the same manifest again changes nothing,
+//! whatever has become of the default.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::path::Segment;
+use super::{FieldPath, Json, Path};
+
+/// Comma-separated field paths.
+const DEFAULTED: &str = "nodegate.io/defaulted";
+const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
+
+/// One operation of a JSON Patch.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub(crate) enum Edit {
+    Add {
+        path: String,
+        value: Value,
+    },
+    /// Only ever of something that nodegate wrote.
+    Remove {
+        path: String,
+    },
+}
+
+/// Whether nodegate, rather than the user, gave this field of `object` its value.
+pub(crate) fn is_defaulted(object: &Value, field: Path<'_>) -> bool {
+    recorded(object).contains(&field.into())
+}
+
+fn recorded(object: &Value) -> BTreeSet<FieldPath> {
+    let listed = object.annotation(DEFAULTED).unwrap_or_default().split(',');
+    // Users can write the annotation too, so it is trusted no further than the spec.
+    listed.filter(|path| path.starts_with("spec.")).filter_map(FieldPath::parse).collect()
+}
+
+/// An object being defaulted.
+pub(crate) struct Draft<'a> {
+    object: Cow<'a, Value>,
+    edits: Vec<Edit>,
+    /// The fields whose present value is ours.
+    filled: BTreeSet<FieldPath>,
+}
+
+impl<'a> Draft<'a> {
+    /// Starts from `new`, with the defaults of `old` that it leaves out put back.
+    pub(crate) fn new(new: &'a Value, old: Option<&Value>) -> Self {
+        let mut filled = recorded(new);
+        filled.retain(|path| path.find(new).is_some());
+        let mut draft = Self { object: Cow::Borrowed(new), edits: Vec::new(), filled };
+        let Some(old) = old else { return draft };
+        for path in recorded(old) {
+            match (path.find(old), path.find(&draft.object)) {
+                (Some(stored), None) => draft.fill(path, stored.clone()),
+                (stored, given) if stored != given => drop(draft.filled.remove(&path)),
+                _ => {}
+            }
+        }
+        draft
+    }
+
+    /// The object as edited so far.
+    pub(crate) fn snapshot(&self) -> Cow<'a, Value> {
+        self.object.clone()
+    }
+
+    /// Gives an absent field a value, making its parents if need be.
+    pub(crate) fn fill(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
+        let field = field.into();
+        // List items move, so a default inside one must be a constant, filled again each time.
+        if field.find(&self.object).is_none()
+            && self.put(&field, value.into())
+            && !field.has_index()
+        {
+            self.filled.insert(field);
+        }
+    }
+
+    /// Fills a field that is derived from another, and keeps it in step for as long as the user
+    /// has not set it.
+    pub(crate) fn follow(&mut self, field: Path<'_>, value: Option<&str>) {
+        let listed = is_defaulted(&self.object, field);
+        let field = FieldPath::from(field);
+        let present = field.find(&self.object).map(Value::as_str);
+        match (present, value) {
+            (None, Some(value)) => self.fill(field, value),
+            // A second pass over our own output must not take the new value for the user's.
+            (Some(present), _) if listed && present == value => drop(self.filled.insert(field)),
+            (Some(present), _) if present != value && self.filled.contains(&field) => {
+                self.set(&field, value);
+                self.filled.retain(|filled| value.is_some() || *filled != field);
+            }
+            _ => {}
+        }
+    }
+
+    /// Sets or removes one of nodegate's own annotations, whatever the caller sent.
+    pub(crate) fn annotate(&mut self, key: &str, value: Option<&str>) {
+        if self.object.annotation(key) != value {
+            self.set(&ANNOTATIONS.key(key).into(), value);
+        }
+    }
+
+    /// The defaulted object and the patch that makes it.
+    pub(crate) fn finish(mut self) -> (Cow<'a, Value>, Vec<Edit>) {
+        let record: Vec<String> = self.filled.iter().map(FieldPath::to_string).collect();
+        self.annotate(DEFAULTED, Some(record.join(",").as_str()).filter(|text| !text.is_empty()));
+        (self.object, self.edits)
+    }
+
+    fn set(&mut self, field: &FieldPath, value: Option<&str>) {
+        match value {
+            Some(value) => drop(self.put(field, json!(value))),
+            None => drop(self.remove(field)),
+        }
+    }
+
+    /// Writes `value`, unless something on the way has the wrong type; validation explains that.
+    fn put(&mut self, field: &FieldPath, value: Value) -> bool {
+        let segments = field.segments();
+        let Some((name, parent)) = segments.split_last() else { return false };
+        let Some(name) = member_name(name) else { return false };
+        match descend(self.object.to_mut(), parent) {
+            Some(Value::Object(members)) => {
+                members.insert(name.to_owned(), value.clone());
+                self.edits.push(Edit::Add { path: pointer(segments), value });
+                true
+            }
+            // `add` needs its parent, so add that instead.
+            None | Some(Value::Null) => {
+                self.put(&field.clone().truncated(parent.len()), json!({name: value}))
+            }
+            Some(_) => false,
+        }
+    }
+
+    fn remove(&mut self, field: &FieldPath) -> Option<()> {
+        let (name, parent) = field.segments().split_last()?;
+        descend(self.object.to_mut(), parent)?.as_object_mut()?.remove(member_name(name)?)?;
+        self.edits.push(Edit::Remove { path: pointer(field.segments()) });
+        Some(())
+    }
+}
+
+fn member_name(segment: &Segment) -> Option<&str> {
+    match segment {
+        Segment::Field(name) | Segment::Key(name) => Some(name),
+        Segment::Index(_) => None,
+    }
+}
+
+fn descend<'v>(root: &'v mut Value, segments: &[Segment]) -> Option<&'v mut Value> {
+    segments.iter().try_fold(root, |value, segment| match segment {
+        Segment::Field(name) | Segment::Key(name) => value.get_mut(name),
+        Segment::Index(index) => value.get_mut(index),
+    })
+}
+
+fn pointer(segments: &[Segment]) -> String {
+    let token = |segment: &Segment| match segment {
+        Segment::Field(name) | Segment::Key(name) => {
+            format!("/{}", name.replace('~', "~0").replace('/', "~1"))
+        }
+        Segment::Index(index) => format!("/{index}"),
+    };
+    segments.iter().map(token).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::SPEC;
+
+    fn stored(spec: Value, record: &str) -> Value {
+        json!({"metadata": {"annotations": {DEFAULTED: record}}, "spec": spec})
+    }
+
+    #[test]
+    fn fills_by_adding_the_outermost_missing_member() {
+        let new = json!({"metadata": {}, "spec": {"a": null}});
+        let mut draft = Draft::new(&new, None);
+        draft.fill(SPEC.field("a.b"), 1);
+        assert_eq!(
+            json!(draft.finish().1),
+            json!([
+                {"op": "add", "path": "/spec/a", "value": {"b": 1}},
+                {"op": "add", "path": "/metadata/annotations", "value": {DEFAULTED: "spec.a.b"}},
+            ])
+        );
+    }
+
+    #[test]
+    fn leaves_given_and_ill_typed_values_alone() {
+        let new = json!({"spec": {"given": "", "wrong": 7, "list": [3]}});
+        let mut draft = Draft::new(&new, None);
+        draft.fill(SPEC.field("given"), "x");
+        draft.fill(SPEC.field("wrong.a.b"), "x");
+        draft.fill(SPEC.field("list").index(0).field("a"), "x");
+        draft.fill(SPEC.field("list").index(5).field("a"), "x");
+        assert_eq!(draft.finish().1, []);
+    }
+
+    #[test]
+    fn restores_the_stored_default_rather_than_todays() {
+        let old = stored(json!({"a": "then"}), "spec.a");
+        let new = json!({"spec": {}});
+        let mut draft = Draft::new(&new, Some(&old));
+        draft.fill(SPEC.field("a"), "now");
+        assert_eq!(*draft.finish().0, old);
+    }
+
+    #[test]
+    fn a_value_that_the_user_changes_leaves_the_record() {
+        let old = stored(json!({"a": "ours", "b": "ours"}), "spec.a,spec.b");
+        let new = stored(json!({"a": "theirs", "b": "ours"}), "spec.a,spec.b");
+        let (object, _) = Draft::new(&new, Some(&old)).finish();
+        assert_eq!(object.annotation(DEFAULTED), Some("spec.b"));
+    }
+}

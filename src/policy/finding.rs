@@ -1,0 +1,213 @@
+//! What a rule has to say about one field.
+
+use std::fmt;
+
+use super::{FieldPath, Path, Rule, Severity};
+
+/// Kubernetes' own classes of field error, which kubectl users know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Required,
+    Invalid,
+    NotSupported,
+    Forbidden,
+    Duplicate,
+    NotFound,
+    TooLong,
+    Internal,
+}
+
+impl Cause {
+    /// The `reason` of a status cause, and the words with which its message starts.
+    pub(crate) fn wording(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Required => ("FieldValueRequired", "Required value"),
+            Self::Invalid => ("FieldValueInvalid", "Invalid value"),
+            Self::NotSupported => ("FieldValueNotSupported", "Unsupported value"),
+            Self::Forbidden => ("FieldValueForbidden", "Forbidden"),
+            Self::Duplicate => ("FieldValueDuplicate", "Duplicate value"),
+            Self::NotFound => ("FieldValueNotFound", "Not found"),
+            Self::TooLong => ("FieldValueTooLong", "Too long"),
+            Self::Internal => ("InternalError", "Internal error"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub cause: Cause,
+    pub field: FieldPath,
+    /// The offending value, quoted and safe to print.
+    pub value: Option<String>,
+    /// States the requirement, in lower case.
+    pub message: String,
+    /// The fix.
+    pub hint: Option<String>,
+}
+
+impl Finding {
+    /// Quotes the offending value in the message. Never for one that may be secret.
+    pub(crate) fn showing(&mut self, value: &str) -> &mut Self {
+        self.value = Some(quote(value));
+        self
+    }
+
+    pub(crate) fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// For a rule that denies only where failure is certain.
+    pub(crate) fn deny_only_if(&mut self, certain: bool) -> &mut Self {
+        if !certain {
+            self.severity = Severity::Warning;
+        }
+        self
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Everything but the field path, on one line.
+    pub(crate) fn detail(&self) -> String {
+        let value = self.value.as_ref().map(|value| format!("{value}: ")).unwrap_or_default();
+        let hint = self.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
+        let detail = format!("{value}{}{hint} [{}]", self.message, self.rule.name);
+        // The API server drops a warning that holds a control character.
+        let detail = detail.replace(char::is_control, " ");
+        match self.severity {
+            Severity::Error => format!("{}: {detail}", self.cause.wording().1),
+            Severity::Warning => detail,
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.field, self.detail())
+    }
+}
+
+/// Quotes the start of a value, without the parts of a URL that carry credentials.
+fn quote(value: &str) -> String {
+    const LONGEST: usize = 80;
+    let (scheme, rest) = value.split_at(value.find("://").map_or(0, |at| at + "://".len()));
+    let rest = match rest.rsplit_once('@') {
+        Some((user, host)) if !scheme.is_empty() || user.contains(':') => format!("***@{host}"),
+        _ => rest.to_owned(),
+    };
+    let masked = match rest.split_once('?') {
+        Some((path, query)) if query.contains('=') => format!("{scheme}{path}?***"),
+        _ => format!("{scheme}{rest}"),
+    };
+    let mut shown: String = masked.chars().take(LONGEST).collect();
+    if shown.len() < masked.len() {
+        shown.push('…');
+    }
+    format!("{shown:?}")
+}
+
+/// Collects every finding about one object; a rule never stops at the first.
+#[derive(Debug, Default)]
+pub(crate) struct Findings(Vec<Finding>);
+
+impl Findings {
+    pub(crate) fn add(
+        &mut self,
+        cause: Cause,
+        rule: &'static Rule,
+        field: impl Into<FieldPath>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.0.push_mut(Finding {
+            rule,
+            severity: rule.severity,
+            cause,
+            field: field.into(),
+            value: None,
+            message: message.into(),
+            hint: None,
+        })
+    }
+
+    /// The field is absent or empty.
+    pub(crate) fn required(
+        &mut self,
+        rule: &'static Rule,
+        field: Path<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(Cause::Required, rule, field, message)
+    }
+
+    /// The value is malformed.
+    pub(crate) fn invalid(
+        &mut self,
+        rule: &'static Rule,
+        field: Path<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(Cause::Invalid, rule, field, message)
+    }
+
+    /// The value is well formed, but not allowed here or now.
+    pub(crate) fn forbidden(
+        &mut self,
+        rule: &'static Rule,
+        field: Path<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(Cause::Forbidden, rule, field, message)
+    }
+
+    /// Reports `value` unless it is one of `supported`.
+    pub(crate) fn one_of(
+        &mut self,
+        rule: &'static Rule,
+        field: Path<'_>,
+        value: &str,
+        supported: &[&str],
+    ) {
+        if supported.contains(&value) {
+            return;
+        }
+        let message = format!("must be one of {}", supported.join(", "));
+        let finding = self.add(Cause::NotSupported, rule, field, message).showing(value);
+        if let Some(meant) = supported.iter().find(|known| known.eq_ignore_ascii_case(value)) {
+            finding.hint(format!("write it as {meant}"));
+        }
+    }
+
+    /// Turns the errors found so far into warnings, except those of `keep`.
+    pub(crate) fn soften_except(&mut self, keep: &[&Rule]) {
+        for finding in &mut self.0 {
+            finding.deny_only_if(keep.contains(&finding.rule));
+        }
+    }
+
+    pub(crate) fn into_vec(self) -> Vec<Finding> {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quote;
+
+    #[test]
+    fn quoted_values_lose_their_credentials() {
+        assert_eq!(quote("redfish://root:p@ss@bmc/1"), r#""redfish://***@bmc/1""#);
+        assert_eq!(quote("root:hunter2@bmc"), r#""***@bmc""#);
+        assert_eq!(quote("https://h/a.img?sig=hunter2"), r#""https://h/a.img?***""#);
+        assert_eq!(quote("@daily"), r#""@daily""#);
+    }
+
+    #[test]
+    fn quoted_values_are_short_and_on_one_line() {
+        assert_eq!(quote("a\nb"), r#""a\nb""#);
+        assert_eq!(quote(&"é".repeat(500)), format!("\"{}…\"", "é".repeat(80)));
+    }
+}

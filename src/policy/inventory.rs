@@ -1,0 +1,90 @@
+//! Indexed collections of views, behind both the server's caches and offline runs.
+
+use std::any::TypeId;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde_json::Value;
+
+use super::{Access, Answer, Entry, Erased, Facts, Freshness, Json, Source};
+
+type Id = (String, String);
+
+/// The views of one source, by name and by key.
+#[derive(Default)]
+pub(crate) struct Table {
+    objects: BTreeMap<Id, (Vec<String>, Erased)>,
+    index: HashMap<String, BTreeSet<Id>>,
+}
+
+impl Table {
+    pub(crate) fn insert(&mut self, Entry { id, keys, seen }: Entry) {
+        self.remove(&id);
+        for key in &keys {
+            self.index.entry(key.clone()).or_default().insert(id.clone());
+        }
+        self.objects.insert(id, (keys, seen));
+    }
+
+    pub(crate) fn remove(&mut self, id: &Id) {
+        for key in self.objects.remove(id).into_iter().flat_map(|(keys, _)| keys) {
+            let Some(holders) = self.index.get_mut(&key) else { continue };
+            holders.remove(id);
+            if holders.is_empty() {
+                self.index.remove(&key);
+            }
+        }
+    }
+
+    pub(crate) fn get(&self, namespace: &str, name: &str) -> Option<Erased> {
+        self.objects.get(&(namespace.to_owned(), name.to_owned())).map(|(_, seen)| seen.clone())
+    }
+
+    pub(crate) fn list(&self, key: Option<&str>) -> Vec<Erased> {
+        let seen = |(_, seen): &(_, Erased)| seen.clone();
+        match key {
+            None => self.objects.values().map(seen).collect(),
+            Some(key) => {
+                let holders = self.index.get(key).into_iter().flatten();
+                holders.filter_map(|id| self.objects.get(id)).map(seen).collect()
+            }
+        }
+    }
+}
+
+/// A fixed set of objects standing in for a cluster. It has no caller, so it permits everything.
+#[derive(Default)]
+pub(crate) struct Inventory {
+    tables: HashMap<TypeId, Table>,
+    /// Whether an object that is not here is absent, rather than unknown.
+    pub complete: bool,
+}
+
+impl Inventory {
+    /// Files `object` under each of `sources` that is a view of its kind.
+    pub(crate) fn add(&mut self, sources: &[Source], object: &Value) {
+        for source in sources.iter().filter(|source| source.resource.kind == object.text("kind")) {
+            if source.resource.api_version() == object.text("apiVersion") {
+                self.tables.entry(source.id).or_default().insert((source.read)(object));
+            }
+        }
+    }
+}
+
+impl Facts for Inventory {
+    fn named(&self, source: &Source, namespace: &str, name: &str, _: Freshness) -> Answer<Erased> {
+        match self.tables.get(&source.id).and_then(|table| table.get(namespace, name)) {
+            Some(seen) => Answer::Found(seen),
+            None if self.complete => Answer::Absent,
+            None => Answer::Unknown,
+        }
+    }
+
+    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+        let listed = self.tables.get(&source.id).map(|table| table.list(key));
+        listed.or_else(|| self.complete.then(Vec::new))
+    }
+
+    fn permits(&self, _: &Access) -> Option<bool> {
+        Some(true)
+    }
+}

@@ -1,0 +1,109 @@
+//! What a kind provides, and what it is given.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::{Draft, Findings, Lookup, Object, Resource, Rule, Shape, Source};
+
+/// A resource type that nodegate judges. Implemented by the type of its `spec`.
+///
+/// Every field of that type must be optional or `#[serde(default)]`. Rules report what is
+/// missing, and a value of the wrong type is reported and then read as absent, so that one
+/// mistake never hides another.
+pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
+    const PROFILE: Profile;
+
+    /// Fills absent fields. The request has not been validated, and may have no name yet.
+    fn apply_defaults(_request: &Request<'_, Self>, _draft: &mut Draft<'_>) {}
+
+    /// Judges a create or an update. It reports all that is wrong; the engine forgives what
+    /// an update only inherits.
+    fn validate(request: &Request<'_, Self>, findings: &mut Findings);
+
+    /// Judges a deletion, if the profile asks for those.
+    fn validate_delete(_object: &Object<'_, Self>, _findings: &mut Findings) {}
+}
+
+/// The facts about a kind from which its CRD, webhook rules and caches follow.
+#[derive(Clone, Copy)]
+pub(crate) struct Profile {
+    pub resource: Resource,
+    /// Present if nodegate owns the CRD.
+    pub definition: Option<Definition>,
+    /// The `RULES` of each file.
+    pub rules: &'static [&'static [&'static Rule]],
+    /// Every view that the defaults and rules look up.
+    pub reads: &'static [Source],
+    /// Whether deleting an object harms real machines. `kubectl apply --force` answers a 422 by
+    /// deleting, so a denied update of such a kind is a 403.
+    pub precious: bool,
+    /// Whether deletions are reviewed.
+    pub reviews_delete: bool,
+    /// Keeps the writes that are none of our business from reaching the webhook.
+    pub match_conditions: &'static [MatchCondition],
+}
+
+impl Profile {
+    /// An upstream kind with no rules yet, for use with `..`.
+    pub(crate) const fn of(resource: Resource) -> Self {
+        Self {
+            resource,
+            definition: None,
+            rules: &[],
+            reads: &[],
+            precious: false,
+            reviews_delete: false,
+            match_conditions: &[],
+        }
+    }
+}
+
+/// What a CRD needs beyond the spec's type.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition {
+    pub description: &'static str,
+    pub short_names: &'static [&'static str],
+    /// `Shape::of::<TheStatusType>`.
+    pub status: fn() -> Shape,
+    /// What `kubectl get` shows between name and age.
+    pub columns: &'static [Column],
+}
+
+pub(crate) struct Column {
+    pub name: &'static str,
+    /// An OpenAPI type, or `date`.
+    pub data_type: &'static str,
+    pub json_path: &'static str,
+}
+
+impl Column {
+    pub(crate) const fn text(name: &'static str, json_path: &'static str) -> Self {
+        Self { name, data_type: "string", json_path }
+    }
+}
+
+pub(crate) struct MatchCondition {
+    pub name: &'static str,
+    /// In CEL.
+    pub expression: &'static str,
+}
+
+/// A create, or an update if there is an `old`.
+pub(crate) struct Request<'a, Spec> {
+    pub new: &'a Object<'a, Spec>,
+    pub old: Option<&'a Object<'a, Spec>>,
+    pub caller: Caller<'a>,
+    pub lookup: Lookup<'a>,
+    pub now: Timestamp,
+}
+
+/// Who is asking, and how.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Caller<'a> {
+    /// Absent outside the webhook.
+    pub username: Option<&'a str>,
+    pub dry_run: bool,
+    /// Whether unknown fields are to be refused, as kubectl asks by default.
+    pub strict: bool,
+}

@@ -1,0 +1,199 @@
+//! How rules learn about other objects without doing any I/O.
+//!
+//! A rule simply asks. Whoever runs it answers from caches or input files, or says
+//! [`Answer::Unknown`], fetches what was asked for and runs the rule again.
+
+use std::any::{Any, TypeId};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Json, Resource};
+
+/// The little that rules need to know of each object of some resource.
+pub(crate) trait View: Any + Send + Sync + Sized {
+    const RESOURCE: Resource;
+    const READING: Reading = Reading::Cached;
+
+    fn read(object: &Value) -> Self;
+
+    /// The keys under which [`Lookup::with_key`] finds the object.
+    fn keys(_seen: &Seen<Self>) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// How the server comes by a view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reading {
+    /// Every object is watched.
+    Cached,
+    /// One object is read when asked for; there are no lists.
+    Live,
+    /// Like `Live`, but only the metadata is read.
+    LiveMetadata,
+}
+
+/// A view of one object.
+#[derive(Debug)]
+pub(crate) struct Seen<V> {
+    pub namespace: String,
+    pub name: String,
+    pub view: V,
+}
+
+impl<V: View> Seen<V> {
+    pub(crate) fn of(object: &Value) -> Self {
+        let (namespace, name) = (object.namespace().to_owned(), object.name().to_owned());
+        Self { namespace, name, view: V::read(object) }
+    }
+}
+
+impl<V> Deref for Seen<V> {
+    type Target = V;
+
+    fn deref(&self) -> &V {
+        &self.view
+    }
+}
+
+/// A `Seen<V>` for a `V` that its holder need not know.
+pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
+
+/// A view together with what it is filed under.
+pub(crate) struct Entry {
+    pub id: (String, String),
+    pub keys: Vec<String>,
+    pub seen: Erased,
+}
+
+/// A [`View`] as a value.
+#[derive(Clone, Copy)]
+pub(crate) struct Source {
+    pub id: TypeId,
+    pub resource: Resource,
+    pub reading: Reading,
+    pub read: fn(&Value) -> Entry,
+}
+
+impl Source {
+    pub(crate) const fn of<V: View>() -> Self {
+        Self {
+            id: TypeId::of::<V>(),
+            resource: V::RESOURCE,
+            reading: V::READING,
+            read: |object| {
+                let seen = Seen::<V>::of(object);
+                let id = (seen.namespace.clone(), seen.name.clone());
+                Entry { id, keys: V::keys(&seen), seen: Arc::new(seen) }
+            },
+        }
+    }
+}
+
+/// Unknown skips a warning, but a guard against destruction assumes the worst.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Answer<T> {
+    Found(T),
+    Absent,
+    Unknown,
+}
+
+impl<T> Answer<T> {
+    pub(crate) fn found(self) -> Option<T> {
+        match self {
+            Self::Found(value) => Some(value),
+            Self::Absent | Self::Unknown => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    MayLag,
+    Current,
+}
+
+/// Something that the caller may or may not do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Access {
+    pub verb: &'static str,
+    pub resource: Resource,
+    pub namespace: String,
+    /// Empty for every object in the namespace.
+    pub name: String,
+}
+
+/// Whatever answers the rules' questions. `None` means unknown.
+pub(crate) trait Facts {
+    fn named(
+        &self,
+        source: &Source,
+        namespace: &str,
+        name: &str,
+        freshness: Freshness,
+    ) -> Answer<Erased>;
+
+    /// The objects with `key`, or all of them, ordered by namespace and name.
+    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>>;
+
+    fn permits(&self, access: &Access) -> Option<bool>;
+}
+
+/// The typed face of [`Facts`].
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup<'a>(pub &'a dyn Facts);
+
+impl Lookup<'_> {
+    /// One object, perhaps a moment out of date.
+    pub(crate) fn get<V: View>(self, namespace: &str, name: &str) -> Answer<Arc<Seen<V>>> {
+        self.named(namespace, name, Freshness::MayLag)
+    }
+
+    /// One object as it is now. It costs a request, so ask only when about to deny.
+    pub(crate) fn current<V: View>(self, namespace: &str, name: &str) -> Answer<Arc<Seen<V>>> {
+        self.named(namespace, name, Freshness::Current)
+    }
+
+    /// The objects, in any namespace, that have `key` among their [`View::keys`].
+    pub(crate) fn with_key<V: View>(self, key: &str) -> Option<Vec<Arc<Seen<V>>>> {
+        let listed = self.0.listed(&Source::of::<V>(), Some(key))?;
+        listed.into_iter().map(|seen| seen.downcast().ok()).collect()
+    }
+
+    /// Those of [`Self::with_key`] that satisfy `wanted` and have not just gone or changed.
+    /// Each is confirmed only as the iterator reaches it.
+    pub(crate) fn confirmed_with_key<V: View>(
+        self,
+        key: &str,
+        wanted: impl Fn(&Seen<V>) -> bool,
+    ) -> impl Iterator<Item = Arc<Seen<V>>> {
+        self.with_key::<V>(key).into_iter().flatten().filter(move |cached| {
+            wanted(cached)
+                && match self.current::<V>(&cached.namespace, &cached.name) {
+                    Answer::Found(now) => wanted(&now) && V::keys(&now).iter().any(|k| k == key),
+                    Answer::Absent => false,
+                    Answer::Unknown => true,
+                }
+        })
+    }
+
+    /// Whether the caller has this access; `None` if that could not be found out.
+    pub(crate) fn permits(self, access: &Access) -> Option<bool> {
+        self.0.permits(access)
+    }
+
+    fn named<V: View>(
+        self,
+        namespace: &str,
+        name: &str,
+        freshness: Freshness,
+    ) -> Answer<Arc<Seen<V>>> {
+        match self.0.named(&Source::of::<V>(), namespace, name, freshness) {
+            Answer::Found(seen) => seen.downcast().map_or(Answer::Unknown, Answer::Found),
+            Answer::Absent => Answer::Absent,
+            Answer::Unknown => Answer::Unknown,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Named rules.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Severity {
+    /// Certain to fail or to destroy.
+    Error,
+    /// Only suspicious.
+    Warning,
+}
+
+/// Who may soften a rule's denial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protection {
+    /// The object's author may waive it.
+    Waivable,
+    /// It guards against destruction, so an annotation cannot waive it.
+    Guard,
+    /// Nobody: without it, callers could borrow nodegate's privileges or get past other rules.
+    Mandatory,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Rule {
+    /// Kebab-case, and stable: users write it in waivers and configuration.
+    pub name: &'static str,
+    pub severity: Severity,
+    pub protection: Protection,
+    /// What goes wrong without the rule.
+    pub why: &'static str,
+}
+
+/// Declares a file's rules, and `RULES` listing them all. The doc comment is the rule's `why`,
+/// so it is written for users.
+///
+/// ```text
+/// rules! {
+///     /// The BMC refuses a longer one.
+///     PASSWORD_LENGTH = warn "bmc-password-length";
+/// }
+/// ```
+///
+/// The verbs are `deny`, `warn`, `guard` and `enforce`; see [`Protection`] for the last two.
+macro_rules! rules {
+    ($($(#[doc = $why:literal])+ $rule:ident = $verb:ident $name:literal;)+) => {
+        $(
+            $(#[doc = $why])+
+            pub(crate) static $rule: $crate::policy::Rule = $crate::policy::Rule {
+                name: $name,
+                severity: $crate::policy::rules!(@severity $verb),
+                protection: $crate::policy::rules!(@protection $verb),
+                why: concat!($($why),+).trim_ascii(),
+            };
+        )+
+        pub(crate) static RULES: &[&$crate::policy::Rule] = &[$(&$rule),+];
+    };
+    (@severity warn) => { $crate::policy::Severity::Warning };
+    (@severity $denying:ident) => { $crate::policy::Severity::Error };
+    (@protection warn) => { $crate::policy::Protection::Waivable };
+    (@protection deny) => { $crate::policy::Protection::Waivable };
+    (@protection guard) => { $crate::policy::Protection::Guard };
+    (@protection enforce) => { $crate::policy::Protection::Mandatory };
+}
+pub(crate) use rules;

@@ -1,0 +1,179 @@
+//! The structure of a type, taken from its Rust definition. From it come the CRD's schema and the
+//! check that finds every ill-typed or unknown field, where serde would stop at the first.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::{Json, Path};
+
+#[derive(Debug)]
+pub(crate) struct Shape {
+    description: String,
+    form: Form,
+}
+
+#[derive(Debug)]
+enum Form {
+    Any,
+    Boolean,
+    Int32,
+    Int64,
+    String,
+    List(Box<Shape>),
+    Map(Box<Shape>),
+    Record(BTreeMap<String, Shape>),
+}
+
+/// How a value departs from its shape.
+pub(crate) enum Mismatch<'a> {
+    WrongType {
+        expected: &'static str,
+        found: &'a Value,
+    },
+    UnknownField {
+        name: &'a str,
+        known: Vec<&'a str>,
+    },
+    /// A member that is null, which means the same as leaving it out.
+    Null,
+}
+
+impl Shape {
+    pub(crate) fn of<T: JsonSchema>() -> Self {
+        let settings = SchemaSettings::openapi3().with(|s| s.inline_subschemas = true);
+        Self::from_schema(settings.into_generator().into_root_schema_for::<T>().as_value())
+    }
+
+    fn from_schema(schema: &Value) -> Self {
+        let nested = |keyword| Box::new(Self::from_schema(schema.at(keyword)));
+        let form = match (schema.text("type"), schema.at("properties").as_object()) {
+            ("boolean", _) => Form::Boolean,
+            ("integer", _) if schema.text("format") == "int32" => Form::Int32,
+            ("integer", _) => Form::Int64,
+            ("string", _) => Form::String,
+            ("array", _) => Form::List(nested("items")),
+            ("object", None) => Form::Map(nested("additionalProperties")),
+            ("object", Some(fields)) => Form::Record(
+                fields.iter().map(|(name, s)| (name.clone(), Self::from_schema(s))).collect(),
+            ),
+            _ => Form::Any,
+        };
+        Self { description: schema.text("description").replace('\n', " "), form }
+    }
+
+    /// A structural schema of types and descriptions only.
+    ///
+    /// It keeps unknown fields so that they reach the webhook. Left to the API server, a misspelt
+    /// field in a patch is a 422, and `kubectl apply --force` then deletes the object.
+    pub(crate) fn to_openapi(&self) -> Value {
+        const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+        let mut schema = match &self.form {
+            Form::Any => json!({KEEP_UNKNOWN: true}),
+            Form::Boolean => json!({"type": "boolean"}),
+            Form::Int32 => json!({"type": "integer", "format": "int32"}),
+            Form::Int64 => json!({"type": "integer", "format": "int64"}),
+            Form::String => json!({"type": "string"}),
+            Form::List(item) => json!({"type": "array", "items": item.to_openapi()}),
+            Form::Map(item) => json!({"type": "object", "additionalProperties": item.to_openapi()}),
+            Form::Record(fields) => {
+                let fields: Map<_, _> =
+                    fields.iter().map(|(name, s)| (name.clone(), s.to_openapi())).collect();
+                json!({"type": "object", "properties": fields, KEEP_UNKNOWN: true})
+            }
+        };
+        if let Some(schema) = schema.as_object_mut().filter(|_| !self.description.is_empty()) {
+            schema.insert("description".to_owned(), json!(self.description));
+        }
+        schema
+    }
+
+    /// Calls `report` for every place where `value` departs from this shape.
+    pub(crate) fn check(
+        &self,
+        value: &Value,
+        path: Path<'_>,
+        report: &mut impl FnMut(Path<'_>, Mismatch<'_>),
+    ) {
+        match (&self.form, value) {
+            (Form::List(item), Value::Array(items)) => {
+                path.items(items).for_each(|(path, value)| item.check(value, path, report));
+            }
+            (Form::Map(item), Value::Object(members)) => {
+                for (key, value) in members {
+                    item.check_member(value, path.key(key), report);
+                }
+            }
+            (Form::Record(fields), Value::Object(members)) => {
+                for (name, value) in members {
+                    if let Some(field) = fields.get(name) {
+                        field.check_member(value, path.field(name), report);
+                    } else {
+                        let known = fields.keys().map(String::as_str).collect();
+                        report(path.member(name), Mismatch::UnknownField { name, known });
+                    }
+                }
+            }
+            (form, found) if !form.admits(found) => {
+                report(path, Mismatch::WrongType { expected: form.noun(), found });
+            }
+            _ => {}
+        }
+    }
+
+    fn check_member(
+        &self,
+        value: &Value,
+        path: Path<'_>,
+        report: &mut impl FnMut(Path<'_>, Mismatch<'_>),
+    ) {
+        if value.is_null() { report(path, Mismatch::Null) } else { self.check(value, path, report) }
+    }
+
+    /// `value` without its nulls, and with an empty value wherever the type is wrong, so that it
+    /// decodes and list items keep their places.
+    pub(crate) fn salvage(&self, value: &Value) -> Value {
+        let members = value.as_object().into_iter().flatten().filter(|(_, v)| !v.is_null());
+        match &self.form {
+            Form::List(item) => {
+                value.as_array().into_iter().flatten().map(|v| item.salvage(v)).collect()
+            }
+            Form::Map(item) => members.map(|(key, v)| (key, item.salvage(v))).collect(),
+            Form::Record(fields) => {
+                members.filter_map(|(name, v)| Some((name, fields.get(name)?.salvage(v)))).collect()
+            }
+            form if form.admits(value) => value.clone(),
+            Form::Boolean => json!(false),
+            Form::Int32 | Form::Int64 => json!(0),
+            Form::String | Form::Any => json!(""),
+        }
+    }
+}
+
+impl Form {
+    fn admits(&self, value: &Value) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Boolean => value.is_boolean(),
+            Self::Int32 => value.as_i64().is_some_and(|number| i32::try_from(number).is_ok()),
+            Self::Int64 => value.is_i64(),
+            Self::String => value.is_string(),
+            Self::List(_) => value.is_array(),
+            Self::Map(_) | Self::Record(_) => value.is_object(),
+        }
+    }
+
+    fn noun(&self) -> &'static str {
+        match self {
+            Self::Any => "any value",
+            Self::Boolean => "true or false",
+            Self::Int32 => "a 32-bit integer",
+            Self::Int64 => "an integer",
+            Self::String => "a string",
+            Self::List(_) => "a list",
+            Self::Map(_) | Self::Record(_) => "an object",
+        }
+    }
+}
