@@ -1,0 +1,182 @@
+//! A real control plane, run by `scripts/control-plane`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+use super::{Namespace, Nodegate, Output, cli, decode, documents, project_path, run};
+
+/// Never dropped: its processes end when this one does.
+static SHARED: LazyLock<Nodegate> = LazyLock::new(|| {
+    let cluster = Cluster::start();
+    cluster.install_crds();
+    Nodegate::serve(&cluster, &[])
+});
+
+/// A handle on a control plane, which stops when the last handle is dropped.
+#[derive(Clone)]
+pub(crate) struct Cluster {
+    launcher: Arc<Launcher>,
+    dir: PathBuf,
+}
+
+struct Launcher(Child);
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        // Waiting closes standard input, which is the launcher's sign to stop.
+        self.0.wait().ok();
+    }
+}
+
+impl Cluster {
+    /// The cluster, with CRDs, webhooks and a running nodegate, for tests that disturb no other.
+    pub(crate) fn shared() -> &'static Self {
+        SHARED.cluster()
+    }
+
+    /// The nodegate that serves [`Cluster::shared`].
+    pub(crate) fn shared_nodegate() -> &'static Nodegate {
+        &SHARED
+    }
+
+    /// A private cluster with nothing installed. It takes seconds to start.
+    pub(crate) fn start() -> Self {
+        let mut child = Command::new(project_path("scripts/control-plane"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("running scripts/control-plane, which needs bash");
+        let mut dir = String::new();
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut dir).unwrap();
+        let launcher = Arc::new(Launcher(child));
+        assert!(!dir.is_empty(), "scripts/control-plane failed; it said why on standard error");
+        Self { launcher, dir: dir.trim_end().into() }
+    }
+
+    /// A folder that is removed with the cluster.
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The cluster admin's kubeconfig.
+    pub(crate) fn kubeconfig(&self) -> PathBuf {
+        self.dir.join("kubeconfig")
+    }
+
+    /// A new, empty namespace.
+    pub(crate) fn namespace(&self) -> Namespace {
+        Namespace::create_in(self)
+    }
+
+    pub(crate) fn kubectl(&self, args: &[&str]) -> Output {
+        self.kubectl_with_input(args, "")
+    }
+
+    pub(crate) fn kubectl_with_input(&self, args: &[&str], input: &str) -> Output {
+        let mut kubectl = Command::new(self.dir.join("bin/kubectl"));
+        kubectl.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir.join("cache"));
+        run(kubectl.env("KUBERC", "off").args(args), input)
+    }
+
+    /// Applies YAML or JSON on the server side, which must succeed.
+    #[track_caller]
+    pub(crate) fn install(&self, manifests: &str) {
+        let args = ["apply", "--server-side", "--force-conflicts", "--validate=false", "-f-"];
+        self.kubectl_with_input(&args, manifests).succeeded();
+    }
+
+    /// A cluster-scoped object, as `kind/name`.
+    #[track_caller]
+    pub(crate) fn get(&self, object: &str) -> Value {
+        self.kubectl(&["get", object, "-ojson"]).succeeded().json()
+    }
+
+    /// Installs our CRDs and other projects', then starts the controller manager.
+    pub(crate) fn install_crds(&self) {
+        self.install_crds_where(|_| true);
+        self.start_controller_manager();
+    }
+
+    /// Installs the CRDs whose names are `wanted`. Those of other projects are stand-ins, unless
+    /// `NODEGATE_TEST_CRDS` names a folder with the real ones.
+    pub(crate) fn install_crds_where(&self, wanted: impl Fn(&str) -> bool) {
+        let ours = documents(&cli(&["crds"]).succeeded().stdout);
+        let real = std::env::var_os("NODEGATE_TEST_CRDS").filter(|dir| !dir.is_empty());
+        let mut manifests = String::new();
+        for crd in documents(&cli(&["crds", "--stand-ins"]).succeeded().stdout) {
+            let name = crd["metadata"]["name"].as_str().unwrap();
+            if !wanted(name) {
+                continue;
+            }
+            let is_ours = ours.iter().any(|our| our["metadata"]["name"] == name);
+            let manifest = match &real {
+                Some(dir) if !is_ours => {
+                    let file = Path::new(dir).join(format!("{name}.yaml"));
+                    std::fs::read_to_string(&file).unwrap_or_else(|error| {
+                        panic!("NODEGATE_TEST_CRDS must hold {}: {error}", file.display())
+                    })
+                }
+                _ => crd.to_string(),
+            };
+            manifests += &format!("---\n{manifest}\n");
+        }
+        self.install(&manifests);
+        self.wait_for_crds();
+    }
+
+    /// Waits until every CRD is served.
+    pub(crate) fn wait_for_crds(&self) {
+        // `kubectl wait` takes the CRDs one at a time, and fails on one that has no status yet.
+        let column = r#"-ocustom-columns=:.status.conditions[?(@.type=="Established")].status"#;
+        super::eventually("the CRDs to be established", || {
+            let states = self.kubectl(&["get", "crds", "--no-headers", column]).succeeded();
+            states.stdout.lines().all(|state| state.trim() == "True")
+        });
+    }
+
+    /// Whether kube-controller-manager is at hand. The envtest archive has none, so a test that
+    /// relies on garbage collection calls [`Namespace::collect_garbage`].
+    pub(crate) fn has_controller_manager(&self) -> bool {
+        self.dir.join("bin/kube-controller-manager").exists()
+    }
+
+    /// Starts kube-controller-manager, if there is one and it does not run yet.
+    pub(crate) fn start_controller_manager(&self) {
+        writeln!(self.launcher.0.stdin.as_ref().unwrap()).unwrap();
+    }
+
+    /// Installs both webhook configurations, pointing at `url`.
+    pub(crate) fn install_webhooks(&self, url: &str) {
+        self.install(&cli(&["webhooks", "--url", url]).succeeded().stdout);
+    }
+
+    /// Deletes both webhook configurations, and waits until the API server admits without them.
+    pub(crate) fn remove_webhooks(&self) {
+        let kinds = "mutatingwebhookconfiguration,validatingwebhookconfiguration";
+        self.kubectl(&["delete", kinds, "nodegate"]).succeeded();
+        super::eventually("the API server to forget the webhooks", || {
+            let probe = self.probe_admission();
+            if probe.is_success() && probe.stderr.is_empty() { Ok(()) } else { Err(probe) }
+        });
+    }
+
+    /// The PEM certificates by which the API server trusts the validating webhook.
+    #[track_caller]
+    pub(crate) fn ca_bundle(&self) -> String {
+        super::eventually("a caBundle", || {
+            let configuration = self.get("validatingwebhookconfiguration/nodegate");
+            configuration.pointer("/webhooks/0/clientConfig/caBundle").map(decode)
+        })
+    }
+
+    /// Dry-runs a NodeConfig to which only nodegate objects.
+    pub(super) fn probe_admission(&self) -> Output {
+        let empty = r#"{"apiVersion": "bootstrap.tmax.io/v1alpha1", "kind": "NodeConfig",
+                        "metadata": {"name": "probe"}, "spec": {}}"#;
+        self.kubectl_with_input(&["create", "--dry-run=server", "--validate=false", "-f-"], empty)
+    }
+}

@@ -1,0 +1,12 @@
+//! Drives the real binary through a real kube-apiserver. See `docs/development.md`.
+
+#![allow(
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::string_slice,
+    clippy::unwrap_used
+)]
+
+mod harness;
+mod tools;
