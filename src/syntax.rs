@@ -1,4 +1,5 @@
 //! Small parsers that several parts share.
 
 pub(crate) mod duration;
+pub(crate) mod labels;
 pub(crate) mod names;

@@ -3,3 +3,4 @@
 pub(crate) mod access;
 pub(crate) mod condition;
 pub(crate) mod secret;
+pub(crate) mod selector;
