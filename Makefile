@@ -1,0 +1,37 @@
+CARGO ?= cargo
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts .ci)
+
+.PHONY: help build test lint fmt demo dev certs clean tools
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build target/release/nodegate
+	$(CARGO) build --locked --release
+
+test: tools ## Run the unit and integration tests
+	$(CARGO) test --locked --no-fail-fast
+
+lint: ## Check formatting, and run clippy and shellcheck
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	shellcheck --external-sources $(SHELL_SCRIPTS)
+
+fmt: ## Format the code
+	$(CARGO) fmt
+
+demo: ## Walk through examples/ on a throw-away control plane
+	@scripts/demo
+
+dev: ## Run nodegate on a throw-away control plane until Ctrl-C
+	@scripts/dev
+
+certs: ## Write a CA and a serving certificate for localhost to certs/
+	$(CARGO) run --locked --quiet -- certs --dir certs --host localhost
+
+tools: ## Find or fetch etcd, kube-apiserver and kubectl
+	@scripts/find-tools >/dev/null
+
+clean: ## Remove build output and fetched tools
+	$(CARGO) clean
+	rm -rf .tools
