@@ -24,6 +24,7 @@ use crate::policy::{Json, Source};
 #[rustfmt::skip]
 pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::node_config::NodeConfigSpec>(),
+    Gate::of::<kinds::tinkerbell_template::TinkerbellTemplateSpec>(),
 ]);
 
 /// The gate for objects of this type, if nodegate judges them.

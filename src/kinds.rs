@@ -2,3 +2,4 @@
 
 pub(crate) mod common;
 pub(crate) mod node_config;
+pub(crate) mod tinkerbell_template;

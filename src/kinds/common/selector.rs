@@ -10,7 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use constraints::Constraints;
 
@@ -30,7 +30,7 @@ rules! {
 pub(crate) type Labels = BTreeMap<String, String>;
 
 /// Selects objects by their labels. Every label and expression must match.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct LabelSelector {
     /// Labels that an object must have, with exactly these values.
@@ -40,7 +40,7 @@ pub(crate) struct LabelSelector {
 }
 
 /// A condition on one label.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Expression {
     /// The label's key. Required.

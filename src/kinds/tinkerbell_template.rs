@@ -1,0 +1,80 @@
+//! TinkerbellMachineTemplate: what Cluster API copies into each machine that Tinkerbell installs.
+
+mod actions;
+mod affinity;
+mod boot;
+mod identity;
+mod immutability;
+mod iso_url;
+mod spec;
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+
+pub(crate) use spec::TinkerbellTemplateSpec;
+
+use super::common::selector;
+use crate::policy::{Draft, Findings, Json, Kind, Path, Profile, Request, Resource};
+
+pub(crate) const TINKERBELL_TEMPLATE: Resource = Resource::new(
+    "infrastructure.cluster.x-k8s.io",
+    "v1beta1",
+    "TinkerbellMachineTemplate",
+    "tinkerbellmachinetemplates",
+)
+.without_status();
+
+/// Where the machine's spec lies in the template.
+const MACHINE: Path<'static> = Path::root("spec.template.spec");
+
+impl Kind for TinkerbellTemplateSpec {
+    const PROFILE: Profile = Profile {
+        rules: &[
+            identity::RULES,
+            immutability::RULES,
+            affinity::RULES,
+            selector::RULES,
+            boot::RULES,
+            iso_url::RULES,
+            actions::RULES,
+        ],
+        ..Profile::of(TINKERBELL_TEMPLATE)
+    };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        // A default would turn an update of the metadata into a change of the immutable spec.
+        if request.old.is_none_or(|old| old.spec != request.new.spec) {
+            actions::apply_defaults(&request.new.spec.machine().boot_options, draft);
+        }
+    }
+
+    fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
+        let (machine, raw) = (request.new.spec.machine(), request.new.raw);
+        identity::check(machine, findings);
+        affinity::check(&machine.hardware_affinity, findings);
+        boot::check(&machine.boot_options, findings);
+        actions::check(&machine.boot_options, raw, findings);
+
+        // A faulty field may never be used, so a template that is in service is only warned about.
+        if request.old.is_some() {
+            immutability::check(request, findings);
+            findings.soften_except(immutability::RULES);
+        } else if is_moved_or_restored(raw) {
+            findings.soften_except(identity::RULES);
+        }
+    }
+}
+
+/// Whether a template being created has been in service elsewhere. Denying it would abort
+/// `clusterctl move` or a restore midway.
+///
+/// Cluster API adds its owner reference only after creation, except to what a topology generates.
+fn is_moved_or_restored(template: &Value) -> bool {
+    let is_cluster = |owner: &Value| {
+        owner.text("apiVersion").starts_with("cluster.x-k8s.io/")
+            && matches!(owner.text("kind"), "Cluster" | "ClusterClass")
+    };
+    template.owners().iter().any(is_cluster)
+        && template.label("topology.cluster.x-k8s.io/owned").is_none()
+}

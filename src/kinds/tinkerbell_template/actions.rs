@@ -1,0 +1,93 @@
+//! `bootOptions.custombootConfig`: the operations that the BMC runs around the workflow.
+
+use serde_json::Value;
+
+use super::boot::{CUSTOM_BOOT, Mode};
+use super::spec::{Action, BootOptions};
+use crate::policy::{Draft, FieldPath, Findings, Path, rules};
+
+rules! {
+    /// An action that names no operation fails the BMC job. The API server drops a misspelt key,
+    /// which leaves such an action. Outside customboot mode it is a warning.
+    EMPTY = deny "boot-action-empty";
+    /// Tinkerbell's BMC controller crashes on a oneTimeBootDeviceAction that lists no device.
+    /// Outside customboot mode it is a warning.
+    NO_DEVICE = deny "boot-device-required";
+    /// The device's name goes to the BMC driver as it is, and drivers know only a few.
+    UNKNOWN_DEVICE = warn "boot-device-unknown";
+    /// The Redfish driver refuses any kind of media but CD, DVD, Floppy and USBStick.
+    MEDIA_KIND = warn "virtual-media-kind";
+}
+
+/// Tinkerbell names the first five, and its BMC library the rest.
+const DEVICES: &[&str] = &[
+    "pxe",
+    "disk",
+    "bios",
+    "cdrom",
+    "safe",
+    "diag",
+    "floppy",
+    "none",
+    "remote_drive",
+    "sd_card",
+    "usb",
+    "utilities",
+    "uefi_http",
+];
+
+const MEDIA_KINDS: &[&str] = &["CD", "DVD", "Floppy", "USBStick"];
+
+fn each_action(options: &BootOptions, mut visit: impl FnMut(Path<'_>, &Action)) {
+    let custom = &options.customboot_config;
+    for (list, actions) in
+        [("preparingActions", &custom.preparing_actions), ("postActions", &custom.post_actions)]
+    {
+        CUSTOM_BOOT.field(list).items(actions).for_each(|(path, action)| visit(path, action));
+    }
+}
+
+/// The CRD requires the kind of media, so filling it in changes no template that was valid.
+pub(super) fn apply_defaults(options: &BootOptions, draft: &mut Draft<'_>) {
+    each_action(options, |path, action| {
+        if action.virtual_media_action.is_some() {
+            draft.fill(path.field("virtualMediaAction.kind"), "CD");
+        }
+    });
+}
+
+pub(super) fn check(options: &BootOptions, template: &Value, findings: &mut Findings) {
+    let in_use = Mode::of(options) == Mode::Custom;
+    each_action(options, |path, action| {
+        // The raw action, because a fork's operation is one too.
+        let members = FieldPath::from(path).find(template).and_then(Value::as_object);
+        if members.is_some_and(|members| members.values().all(Value::is_null)) {
+            findings
+                .required(&EMPTY, path, "must have powerAction, bootDevice or virtualMediaAction")
+                .hint("check the spelling, as unknown keys are dropped")
+                .deny_only_if(in_use);
+        }
+        check_operation(action, path, in_use, findings);
+    });
+}
+
+fn check_operation(action: &Action, path: Path<'_>, in_use: bool, findings: &mut Findings) {
+    if let Some(boot) = &action.boot_device {
+        findings.one_of(&UNKNOWN_DEVICE, path.field("bootDevice.device"), &boot.device, DEVICES);
+    }
+    if let Some(once) = &action.one_time_boot_device_action {
+        let path = path.field("oneTimeBootDeviceAction.device");
+        if let Some(device) = once.device.first() {
+            findings.one_of(&UNKNOWN_DEVICE, path.index(0), device, DEVICES);
+        } else {
+            findings
+                .required(&NO_DEVICE, path, "must list a device")
+                .hint("write [pxe] to boot from the network")
+                .deny_only_if(in_use);
+        }
+    }
+    if let Some(media) = &action.virtual_media_action {
+        let field = path.field("virtualMediaAction.kind");
+        findings.one_of(&MEDIA_KIND, field, &media.kind, MEDIA_KINDS);
+    }
+}

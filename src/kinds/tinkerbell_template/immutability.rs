@@ -1,0 +1,51 @@
+//! A template's spec never changes.
+//!
+//! The provider's own webhook says so too, but names no field. We compare decoded values as it
+//! does, so that we refuse nothing that it admits: an absent field equals an empty one, and a
+//! field that we do not know is left to the fork that added it.
+
+use serde_json::Value;
+
+use super::TinkerbellTemplateSpec;
+use crate::policy::{Cause, FieldPath, Findings, Json, Path, Request, SPEC, rules};
+
+rules! {
+    /// Cluster API copies a template when it makes a machine and never looks back, so an edit
+    /// would reach no running machine, and the next one would differ from its peers.
+    IMMUTABLE = deny "template-immutable";
+}
+
+/// Marks the dry runs by which the topology controller learns whether a template has changed.
+const TOPOLOGY_DRY_RUN: &str = "topology.cluster.x-k8s.io/dry-run";
+
+pub(super) fn check(request: &Request<'_, TinkerbellTemplateSpec>, findings: &mut Findings) {
+    let Some(old) = request.old.filter(|old| old.spec != request.new.spec) else { return };
+    if request.caller.dry_run && request.new.annotation(TOPOLOGY_DRY_RUN).is_some() {
+        return;
+    }
+    let [old, new] = [old, request.new].map(|o| serde_json::to_value(&o.spec).unwrap_or_default());
+    let field = first_difference(&old, &new, SPEC, "spec");
+    findings
+        .add(Cause::Forbidden, &IMMUTABLE, field, "may not be changed")
+        .hint("create a template under a new name, and point infrastructureRef at it");
+}
+
+/// Narrows down where two unequal values differ. `name` is the field that holds them.
+fn first_difference(old: &Value, new: &Value, path: Path<'_>, name: &str) -> FieldPath {
+    let inner = match (old, new) {
+        (Value::Object(before), Value::Object(after)) => {
+            let changed = before.keys().chain(after.keys()).find(|&k| old.get(k) != new.get(k));
+            changed.map(|key| match name {
+                "matchLabels" => path.key(key).into(),
+                _ => first_difference(old.at(key), new.at(key), path.field(key), key),
+            })
+        }
+        (Value::Array(before), Value::Array(after)) => {
+            let mut pairs = path.items(before).zip(after);
+            let changed = pairs.find(|((_, old), new)| old != new);
+            changed.map(|((path, old), new)| first_difference(old, new, path, name))
+        }
+        _ => None,
+    };
+    inner.unwrap_or_else(|| path.into())
+}

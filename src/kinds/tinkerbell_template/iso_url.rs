@@ -1,0 +1,67 @@
+//! `bootOptions.isoURL`, which the BMC fetches once the provider has put the host's MAC in it.
+//!
+//! These are all warnings: the server need not be Tinkerbell's, and BMCs differ in what they take.
+
+use std::net::IpAddr;
+
+use url::{Host, Url};
+
+use crate::policy::{Findings, Path, rules};
+
+rules! {
+    /// Tinkerbell's ISO server answers 404 unless the path starts with /iso/ and ends in .iso.
+    PATH = warn "iso-url-path";
+    /// The BMC fetches the ISO, so the URL needs a host that it can reach over the network. Most
+    /// BMCs speak only HTTP and HTTPS.
+    HOST = warn "iso-url-host";
+    /// Since v0.6.3 the provider adds each host's MAC to the path itself, and substitutes nothing.
+    PLACEHOLDER = warn "iso-url-placeholder";
+}
+
+pub(super) const USUAL_FORM: &str = "Tinkerbell serves it as http://ADDRESS:7171/iso/hook.iso";
+
+pub(super) fn check(url: &str, field: Path<'_>, findings: &mut Findings) {
+    let (origin, path) = split(url);
+    if let Some(message) = unreachable(origin) {
+        findings.invalid(&HOST, field, message).showing(url).hint(USUAL_FORM);
+    }
+    if !path.starts_with("/iso/") || !path.ends_with(".iso") {
+        let message = "should have a path that starts with /iso/ and ends in .iso";
+        findings.invalid(&PATH, field, message).showing(url).hint(USUAL_FORM);
+    }
+    if path.contains(":macAddress") || path.contains("{{") || path.split('/').any(is_mac) {
+        findings
+            .invalid(&PLACEHOLDER, field, "should hold no MAC address or placeholder")
+            .showing(url)
+            .hint("remove it: each host's MAC is added before the file name");
+    }
+}
+
+/// What comes before the path, and the path as typed.
+///
+/// `Url` alone would not do: it reads `http:///iso/hook.iso` as having the host `iso`, where Go
+/// sees none.
+fn split(url: &str) -> (&str, &str) {
+    let url = url.split(['?', '#']).next().unwrap_or(url);
+    let authority = url.find("://").map_or(0, |at| at + "://".len());
+    let path = url.match_indices('/').map(|(at, _)| at).find(|&at| at >= authority);
+    url.split_at(path.unwrap_or(url.len()))
+}
+
+/// Why a BMC is unlikely to get anything from this scheme and host.
+fn unreachable(origin: &str) -> Option<&'static str> {
+    let url = Url::parse(origin).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let is_local = |ip: IpAddr| ip.is_loopback() || ip.is_unspecified();
+    let local = match url.as_ref().filter(|_| origin.contains("://")).and_then(Url::host) {
+        None => return Some("should start with http:// or https:// and a host"),
+        Some(Host::Domain(name)) => name.trim_end_matches('.') == "localhost",
+        Some(Host::Ipv4(ip)) => is_local(ip.into()),
+        Some(Host::Ipv6(ip)) => is_local(ip.to_canonical()),
+    };
+    local.then_some("should name a host that the BMC can reach, not a loopback or unspecified one")
+}
+
+fn is_mac(segment: &str) -> bool {
+    let is_octet = |part: &str| part.len() == 2 && part.chars().all(|c| c.is_ascii_hexdigit());
+    segment.len() == "00:00:00:00:00:00".len() && segment.split([':', '-']).all(is_octet)
+}
