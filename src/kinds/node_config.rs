@@ -2,6 +2,7 @@
 
 mod host_settings;
 mod spec;
+pub(crate) mod user_data;
 
 pub(crate) use spec::NodeConfigSpec;
 

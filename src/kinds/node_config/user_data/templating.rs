@@ -1,0 +1,45 @@
+//! `spec.templating`: which of the text in a spec is meant for Jinja.
+
+use crate::kinds::node_config::NodeConfigSpec;
+use crate::syntax::jinja::{self, Template};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Templating {
+    None,
+    /// Only expressions that start with cloud-init's instance data.
+    Automatic,
+    Jinja,
+}
+
+impl Templating {
+    pub(crate) const NAMES: [&str; 2] = ["None", "Jinja"];
+
+    pub(crate) fn of(spec: &NodeConfigSpec) -> Self {
+        match spec.templating.as_deref() {
+            Some("None") => Self::None,
+            Some("Jinja") => Self::Jinja,
+            _ => Self::Automatic,
+        }
+    }
+
+    pub(crate) fn parse(self, text: &str) -> Result<Template<'_>, jinja::Error> {
+        match self {
+            Self::None => Ok(Template::literal(text)),
+            Self::Automatic => Template::parse_only(text, is_instance_data),
+            Self::Jinja => Template::parse(text),
+        }
+    }
+
+    /// Whether `text` is what the server gets, so that a rule can judge it.
+    pub(crate) fn is_literal(self, text: &str) -> bool {
+        self.parse(text).is_ok_and(|template| template.is_literal())
+    }
+}
+
+fn is_instance_data(expression: &str) -> bool {
+    let end = expression.find(|c: char| !c.is_alphanumeric() && c != '_');
+    match expression.split_at(end.unwrap_or(expression.len())) {
+        ("ds" | "v1", rest) => rest.starts_with(['.', '[']),
+        (name, _) => matches!(name, "local_hostname" | "instance_id"),
+    }
+}
