@@ -24,6 +24,8 @@ use crate::policy::{Json, Source};
 #[rustfmt::skip]
 pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::node_config::NodeConfigSpec>(),
+    Gate::of::<kinds::hibernation_request::HibernationRequestSpec>(),
+    Gate::of::<kinds::cluster_deployment::ClusterDeploymentSpec>(),
     Gate::of::<kinds::tinkerbell_template::TinkerbellTemplateSpec>(),
 ]);
 

@@ -1,5 +1,6 @@
 //! Small parsers that several parts share.
 
+pub(crate) mod cron;
 pub(crate) mod duration;
 pub(crate) mod jinja;
 pub(crate) mod labels;

@@ -2,5 +2,6 @@
 
 pub(crate) mod access;
 pub(crate) mod condition;
+pub(crate) mod power;
 pub(crate) mod secret;
 pub(crate) mod selector;

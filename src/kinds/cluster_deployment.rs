@@ -1,0 +1,70 @@
+//! Hive's ClusterDeployment. Only its power fields are judged, and only when they change.
+
+mod power_change;
+mod spec;
+#[cfg(test)]
+mod tests;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use spec::ClusterDeploymentSpec;
+
+use super::common::power;
+use super::common::secret::SecretExists;
+use crate::policy::{
+    Draft, Findings, Json, Kind, MatchCondition, Profile, Reading, Request, Resource, Source, View,
+};
+
+pub(crate) const CLUSTER_DEPLOYMENT: Resource =
+    Resource::new("hive.openshift.io", "v1", "ClusterDeployment", "clusterdeployments");
+
+/// Keeps every other write away, so that an outage of nodegate cannot stall Hive.
+///
+/// Hive rewrites `8h` as `8h0m0s` whenever it updates the object, so durations are compared by
+/// value. An error here would refuse the write, so `duration` is given only what it can read.
+const POWER_FIELDS_CHANGE: MatchCondition = MatchCondition {
+    name: "power-fields-change",
+    expression: "\
+[oldObject == null ? dyn({}) : oldObject].exists(old,
+  object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') ||
+  object.?metadata.?annotations[?'nodegate.io/requested-by'] !=
+    old.?metadata.?annotations[?'nodegate.io/requested-by'] ||
+  [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after,
+    after[0] != after[1] && !(
+      after.all(d, type(d) == string &&
+        d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) &&
+      duration(after[0]) == duration(after[1]))))",
+};
+
+impl Kind for ClusterDeploymentSpec {
+    const PROFILE: Profile = Profile {
+        rules: &[power_change::RULES, power::RULES],
+        reads: &[Source::of::<SecretExists>()],
+        precious: true,
+        match_conditions: &[POWER_FIELDS_CHANGE],
+        ..Profile::of(CLUSTER_DEPLOYMENT)
+    };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        power::record_requester(request, power_change::changes_state(request), draft);
+    }
+
+    fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
+        power_change::check(request, findings);
+        power::check_requester(request, power_change::changes_state(request), findings);
+    }
+}
+
+/// Whether Hive can put a ClusterDeployment to sleep.
+pub(crate) struct Hibernatable(pub bool);
+
+impl View for Hibernatable {
+    const RESOURCE: Resource = CLUSTER_DEPLOYMENT;
+    const READING: Reading = Reading::Live;
+
+    fn read(object: &Value) -> Self {
+        let platform = spec::Platform::deserialize(object.at("spec.platform")).unwrap_or_default();
+        Self(platform.cloud().is_some() || spec::is_fake(object))
+    }
+}

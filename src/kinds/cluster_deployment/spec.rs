@@ -1,0 +1,96 @@
+//! The parts of a ClusterDeployment that bear on hibernation.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::policy::Json;
+
+pub(super) const FAKE_CLUSTER: &str = "hive.openshift.io/fake-cluster";
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ClusterDeploymentSpec {
+    /// Empty acts as Running.
+    pub power_state: String,
+    pub hibernate_after: Option<String>,
+    pub installed: bool,
+    pub platform: Platform,
+    pub cluster_metadata: ClusterMetadata,
+    pub cluster_pool_ref: Option<PoolReference>,
+}
+
+/// Only the platforms on which Hive can stop machines.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Platform {
+    pub aws: Option<Cloud>,
+    pub azure: Option<Cloud>,
+    pub gcp: Option<Cloud>,
+    pub ibmcloud: Option<Cloud>,
+}
+
+impl Platform {
+    /// The one in use, with its field's name.
+    pub(crate) fn cloud(&self) -> Option<(&'static str, &Cloud)> {
+        let Self { aws, azure, gcp, ibmcloud } = self;
+        let clouds = [("aws", aws), ("azure", azure), ("gcp", gcp), ("ibmcloud", ibmcloud)];
+        clouds.into_iter().find_map(|(name, cloud)| Some((name, cloud.as_ref()?)))
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Cloud {
+    pub credentials_secret_ref: SecretName,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct SecretName {
+    pub name: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ClusterMetadata {
+    #[serde(rename = "infraID")]
+    pub infra_id: String,
+    pub admin_kubeconfig_secret_ref: SecretName,
+    pub platform: PlatformMetadata,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct PlatformMetadata {
+    pub azure: AzureMetadata,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct AzureMetadata {
+    pub resource_group_name: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PoolReference {
+    pub pool_name: String,
+}
+
+/// Reads a flag as Go's `strconv.ParseBool` does. Hive takes any other text for false.
+pub(super) fn parse_flag(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
+pub(super) fn is_on(object: &impl Json, annotation: &str) -> bool {
+    object.annotation(annotation).and_then(parse_flag).unwrap_or_default()
+}
+
+/// Whether Hive only simulates the cluster.
+pub(super) fn is_fake(object: &impl Json) -> bool {
+    is_on(object, FAKE_CLUSTER)
+}

@@ -1,0 +1,90 @@
+//! HibernationRequest: machines that are to sleep or run, now or on a schedule.
+
+mod cloud;
+mod duplicate;
+mod references;
+mod spec;
+mod status;
+mod target;
+#[cfg(test)]
+mod tests;
+mod timing;
+
+pub(crate) use spec::HibernationRequestSpec;
+
+use super::cluster_deployment::Hibernatable;
+use super::common::secret::SecretExists;
+use super::common::{access, power, secret, selector};
+use crate::policy::{
+    Definition, Draft, Findings, Kind, Object, Profile, Request, Resource, SPEC, Shape, Source,
+};
+
+pub(crate) const HIBERNATION_REQUEST: Resource =
+    Resource::new("nodegate.io", "v1alpha1", "HibernationRequest", "hibernationrequests");
+
+impl Kind for HibernationRequestSpec {
+    const PROFILE: Profile = Profile {
+        definition: Some(Definition {
+            description: "Puts a cluster's machines to sleep and wakes them, now or on a schedule.",
+            short_names: &["hib"],
+            status: Shape::of::<status::Status>,
+            columns: status::COLUMNS,
+        }),
+        rules: &[
+            target::RULES,
+            cloud::RULES,
+            duplicate::RULES,
+            references::RULES,
+            timing::RULES,
+            status::RULES,
+            access::RULES,
+            power::RULES,
+            secret::RULES,
+            selector::RULES,
+        ],
+        reads: &[
+            Source::of::<duplicate::Claim>(),
+            Source::of::<references::HostLabels>(),
+            Source::of::<references::HardwareLabels>(),
+            Source::of::<Hibernatable>(),
+            Source::of::<SecretExists>(),
+        ],
+        precious: true,
+        reviews_delete: true,
+        ..Profile::of(HIBERNATION_REQUEST)
+    };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        let spec = &request.new.spec;
+        draft.fill(SPEC.field("resumeTimeout"), spec::DEFAULT_RESUME_TIMEOUT);
+        for (schedule, _) in SPEC.field("schedules").items(&spec.schedules) {
+            draft.fill(schedule.field("timeZone"), spec::DEFAULT_TIME_ZONE);
+        }
+        if spec.target.aws.is_some() {
+            draft.fill(SPEC.field("target.aws.spot"), spec::DEFAULT_SPOT);
+        }
+        // `kubeconfigSecretRef.key` is not written: a filled field is restored on update together
+        // with its parents, so the reference could never be removed.
+        power::record_requester(request, asks_for_change(request), draft);
+    }
+
+    fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
+        target::check(request, findings);
+        references::check(request, findings);
+        timing::check(request, findings);
+        power::check_requester(request, asks_for_change(request), findings);
+    }
+
+    fn validate_delete(object: &Object<'_, Self>, findings: &mut Findings) {
+        status::check_delete(object, findings);
+    }
+}
+
+fn asks_for_change(request: &Request<'_, HibernationRequestSpec>) -> bool {
+    let new = &request.new.spec;
+    request.old.is_none_or(|Object { spec: old, .. }| {
+        old.power_state != new.power_state
+            || old.schedules != new.schedules
+            || old.power_override != new.power_override
+    })
+}

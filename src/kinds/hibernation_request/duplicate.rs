@@ -1,0 +1,111 @@
+//! Two requests for the same machines.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::spec::Target;
+use super::target::Provider;
+use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
+use crate::kinds::common::selector::LabelSelector;
+use crate::policy::{Cause, Findings, Json, Path, Request, Resource, Seen, View, rules};
+
+rules! {
+    /// Two requests for the same machines would undo each other's work. A cloud target that is
+    /// reached with other credentials may be in another account, so that is only a warning.
+    DUPLICATE_TARGET = deny "duplicate-target";
+}
+
+/// The machines that a request drives.
+#[derive(PartialEq)]
+pub(super) struct Claim {
+    /// Equal for requests that may mean the same machines. Absent if it drives none.
+    key: Option<String>,
+    /// The namespace, Secret and role through which they are reached. If these are equal too,
+    /// the machines are certainly the same.
+    route: [String; 3],
+}
+
+impl Claim {
+    fn new(provider: Provider<'_>, namespace: &str) -> Self {
+        let key = match provider {
+            Provider::BareMetalHosts(selector) => format!("hosts {namespace} {}", terms(selector)),
+            Provider::TinkerbellHardware(selector) => {
+                format!("hardware {namespace} {}", terms(selector))
+            }
+            Provider::ClusterDeployment(name) => format!("hive {namespace} {name}"),
+            Provider::Aws(aws) => format!("aws {} {}", aws.region, aws.infra_id),
+            Provider::Azure(azure) => format!("azure {}", azure.resource_group.to_lowercase()),
+            Provider::Gcp(gcp) => format!("gcp {}", gcp.infra_id),
+            Provider::IbmCloud(ibm) => format!("ibmcloud {} {}", ibm.region, ibm.infra_id),
+        };
+        let secret = provider.credentials().map_or("", |secret| &secret.name);
+        let role = match provider {
+            Provider::Aws(aws) => aws.assume_role.as_ref().map_or("", |role| &role.role_arn),
+            _ => "",
+        };
+        Self { key: Some(key), route: [namespace, secret, role].map(str::to_owned) }
+    }
+}
+
+impl View for Claim {
+    const RESOURCE: Resource = HIBERNATION_REQUEST;
+
+    fn read(object: &Value) -> Self {
+        let target = Target::deserialize(object.at("spec.target")).unwrap_or_default();
+        match target.providers().next() {
+            Some((_, provider)) if !object.is_being_deleted() => {
+                Self::new(provider, object.namespace())
+            }
+            _ => Self { key: None, route: Default::default() },
+        }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        Vec::from_iter(seen.key.clone())
+    }
+}
+
+/// A selector's conditions, whatever their order and whichever way an equality is written.
+fn terms(selector: &LabelSelector) -> String {
+    let exact = selector.match_labels.iter().map(|(k, v)| (k, "In", BTreeSet::from([v])));
+    let general = selector.match_expressions.iter();
+    let general = general.map(|e| (&e.key, e.operator.as_str(), e.values.iter().collect()));
+    format!("{:?}", BTreeSet::from_iter(exact.chain(general)))
+}
+
+pub(super) fn check(
+    request: &Request<'_, HibernationRequestSpec>,
+    provider: Provider<'_>,
+    field: Path<'_>,
+    findings: &mut Findings,
+) {
+    let (namespace, name) = (request.new.namespace(), request.new.name());
+    let claim = Claim::new(provider, namespace);
+    let Some(key) = &claim.key else { return };
+    let is_other = |seen: &Seen<Claim>| seen.namespace != namespace || seen.name != name;
+    let rival = |wanted: &dyn Fn(&Seen<Claim>) -> bool| {
+        request.lookup.confirmed_with_key(key, |seen| is_other(seen) && wanted(seen)).next()
+    };
+    let Some(rival) = rival(&|seen| seen.view == claim).or_else(|| rival(&|_| true)) else {
+        return;
+    };
+
+    // The caller may have no right to know what another namespace holds.
+    let holder = if rival.namespace == namespace {
+        format!("HibernationRequest {:?}", rival.name)
+    } else {
+        "a request in another namespace".to_owned()
+    };
+    let certain = rival.view == claim;
+    let hint = if certain {
+        "edit that request instead"
+    } else {
+        "this is harmless only if the two use different cloud accounts"
+    };
+    findings
+        .add(Cause::Duplicate, &DUPLICATE_TARGET, field, format!("is also the target of {holder}"))
+        .hint(hint)
+        .deny_only_if(certain);
+}

@@ -1,0 +1,196 @@
+//! The other objects that a request names: whether the caller may use them, and whether they exist.
+//!
+//! Both are asked only of the write that names an object. So whoever may edit a request can wake
+//! its machines without access to its credentials, and learns nothing about them.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::target::{Provider, TARGET};
+use super::{HibernationRequestSpec, duplicate};
+use crate::kinds::cluster_deployment::Hibernatable;
+use crate::kinds::common::access;
+use crate::kinds::common::secret::{self, SecretExists};
+use crate::kinds::common::selector::{LabelSelector, Labels};
+use crate::policy::{
+    Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View, rules,
+};
+use crate::syntax::names;
+
+rules! {
+    /// No object can have such a name, so the reference could never be resolved.
+    OBJECT_REFERENCE = deny "object-reference";
+    /// The request cannot work until the Secret or target exists. It may be about to be created,
+    /// or its name may be misspelt.
+    REFERENCE_MISSING = warn "reference-missing";
+    /// Hive can stop machines only on AWS, Azure, GCP and IBM Cloud. Elsewhere they would go on
+    /// running.
+    TARGET_PLATFORM = deny "target-platform";
+}
+
+const HOST: Resource = Resource::new("metal3.io", "v1alpha1", "BareMetalHost", "baremetalhosts");
+const HARDWARE: Resource = Resource::new("tinkerbell.org", "v1alpha1", "Hardware", "hardware");
+const CLUSTER: Resource = Resource::new("cluster.x-k8s.io", "v1beta1", "Cluster", "clusters");
+
+/// The labels of a server, filed under its namespace.
+pub(super) struct ServerLabels<const METAL3: bool>(Labels);
+pub(super) type HostLabels = ServerLabels<true>;
+pub(super) type HardwareLabels = ServerLabels<false>;
+
+impl<const METAL3: bool> View for ServerLabels<METAL3> {
+    const RESOURCE: Resource = if METAL3 { HOST } else { HARDWARE };
+
+    fn read(object: &Value) -> Self {
+        Self(Labels::deserialize(object.at("metadata.labels")).unwrap_or_default())
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        vec![seen.namespace.clone()]
+    }
+}
+
+pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mut Findings) {
+    let (new, old) = (&request.new.spec, request.old.map(|old| &old.spec));
+    // The operator can let a target change. The credentials and the kubeconfig then serve other
+    // machines, so everything counts as newly named.
+    let old = old.filter(|old| old.target == new.target);
+    let scope =
+        |is_new| Scope { namespace: request.new.namespace(), lookup: request.lookup, is_new };
+
+    for (name, provider) in new.target.providers() {
+        let path = TARGET.field(name);
+        if scope(old.is_none()).check_target(provider, path, findings) {
+            duplicate::check(request, provider, path, findings);
+        }
+    }
+    if let Some(cluster) = &new.cluster_ref {
+        let scope = scope(old.is_none_or(|old| old.cluster_ref != new.cluster_ref));
+        scope.check_patched(CLUSTER, &cluster.name, SPEC.field("clusterRef.name"), findings);
+    }
+    if let Some(kubeconfig) = &new.kubeconfig_secret_ref {
+        let path = SPEC.field("kubeconfigSecretRef");
+        secret::check_key(&kubeconfig.key, path.field("key"), findings);
+        scope(old.is_none_or(|old| old.kubeconfig_secret_ref != new.kubeconfig_secret_ref))
+            .check_secret(&kubeconfig.name, path.field("name"), findings);
+    }
+}
+
+/// Checks one reference. Each method returns whether the reference is new and the caller may use
+/// it; only then may anything be said about what exists.
+struct Scope<'a> {
+    namespace: &'a str,
+    lookup: Lookup<'a>,
+    is_new: bool,
+}
+
+impl Scope<'_> {
+    fn check_target(&self, target: Provider<'_>, path: Path<'_>, findings: &mut Findings) -> bool {
+        match target {
+            Provider::BareMetalHosts(selector) => {
+                self.check_selected::<true>(selector, path.field("selector"), findings)
+            }
+            Provider::TinkerbellHardware(selector) => {
+                self.check_selected::<false>(selector, path.field("selector"), findings)
+            }
+            Provider::ClusterDeployment(name) => {
+                self.check_deployment(name, path.field("name"), findings)
+            }
+            cloud => cloud.credentials().is_some_and(|secret| {
+                self.check_secret(&secret.name, path.field("credentialsSecretRef.name"), findings)
+            }),
+        }
+    }
+
+    fn check_selected<const METAL3: bool>(
+        &self,
+        selector: &LabelSelector,
+        field: Path<'_>,
+        findings: &mut Findings,
+    ) -> bool {
+        let resource = ServerLabels::<METAL3>::RESOURCE;
+        // Labels change, so any server in the namespace may come to be selected.
+        if !self.newly_permits("patch", resource, "", field, findings) {
+            return false;
+        }
+        if let Some(servers) = self.lookup.with_key::<ServerLabels<METAL3>>(self.namespace)
+            && !selector.is_empty()
+            && selector.constraints().is_some()
+            && !servers.iter().any(|server| selector.matches(&server.0))
+        {
+            let message = format!("matches no {} in this namespace yet", resource.kind);
+            findings.add(Cause::NotFound, &REFERENCE_MISSING, field, message);
+        }
+        true
+    }
+
+    fn check_deployment(&self, name: &str, field: Path<'_>, findings: &mut Findings) -> bool {
+        // A patch returns the object, so whoever may patch it may see it.
+        if !self.check_patched(Hibernatable::RESOURCE, name, field, findings) {
+            return false;
+        }
+        if self.find::<Hibernatable>(name, field, findings).is_some_and(|found| !found.0) {
+            let message = "must name a cluster on a platform that Hive can hibernate";
+            findings
+                .forbidden(&TARGET_PLATFORM, field, message)
+                .showing(name)
+                .hint("for bare metal, use the bareMetalHosts target");
+        }
+        true
+    }
+
+    fn check_secret(&self, name: &str, field: Path<'_>, findings: &mut Findings) -> bool {
+        let usable = secret::check_name(name, field, findings)
+            && self.newly_permits("get", Resource::SECRET, name, field, findings);
+        if usable {
+            self.find::<SecretExists>(name, field, findings);
+        }
+        usable
+    }
+
+    fn check_patched(
+        &self,
+        resource: Resource,
+        name: &str,
+        field: Path<'_>,
+        findings: &mut Findings,
+    ) -> bool {
+        if names::is_subdomain(name) {
+            return self.newly_permits("patch", resource, name, field, findings);
+        }
+        let message = format!("must be the name of a {} in this namespace", resource.kind);
+        if name.is_empty() {
+            findings.required(&OBJECT_REFERENCE, field, message);
+        } else {
+            findings.invalid(&OBJECT_REFERENCE, field, message).showing(name);
+        }
+        false
+    }
+
+    fn newly_permits(
+        &self,
+        verb: &'static str,
+        resource: Resource,
+        name: &str,
+        field: Path<'_>,
+        findings: &mut Findings,
+    ) -> bool {
+        let access = Access::to(verb, resource, self.namespace, name);
+        self.is_new && access::require(&access, field, self.lookup, findings)
+    }
+
+    fn find<V: View>(
+        &self,
+        name: &str,
+        field: Path<'_>,
+        findings: &mut Findings,
+    ) -> Option<Arc<Seen<V>>> {
+        let answer = self.lookup.get::<V>(self.namespace, name);
+        if matches!(answer, Answer::Absent) {
+            let message = format!("no such {} exists in this namespace yet", V::RESOURCE.kind);
+            findings.add(Cause::NotFound, &REFERENCE_MISSING, field, message).showing(name);
+        }
+        answer.found()
+    }
+}

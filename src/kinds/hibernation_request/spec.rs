@@ -1,0 +1,193 @@
+//! The fields of a HibernationRequest. Their doc comments are what `kubectl explain` shows.
+//!
+//! A field with a default reads as that default when absent, so that two specs compare alike
+//! whether or not they have been defaulted.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::kinds::common::selector::LabelSelector;
+
+pub(super) const DEFAULT_RESUME_TIMEOUT: &str = "30m";
+pub(super) const DEFAULT_TIME_ZONE: &str = "UTC";
+pub(super) const DEFAULT_SPOT: &str = "Refuse";
+const DEFAULT_KUBECONFIG_KEY: &str = "value";
+
+/// Which machines, and when they sleep.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct HibernationRequestSpec {
+    /// The machines. Give exactly one member; all that it names is in this namespace. Required,
+    /// and cannot be changed.
+    pub target: Target,
+    /// Running or Hibernating. Give either this or schedules.
+    pub power_state: String,
+    /// When to sleep and wake. The latest tick of any entry decides, and resume wins a tie.
+    /// Writing a schedule powers nothing on or off before its first tick.
+    pub schedules: Vec<Schedule>,
+    /// Takes precedence over powerState and schedules. Keep it out of git, so that a sync leaves
+    /// it alone.
+    #[serde(rename = "override")]
+    pub power_override: Option<Override>,
+    /// A Cluster API Cluster in this namespace, to be kept from replacing its sleeping machines.
+    pub cluster_ref: Option<Reference>,
+    /// A Secret in this namespace with a kubeconfig for the sleeping cluster. With it, a resume
+    /// waits for the nodes and approves their certificates.
+    pub kubeconfig_secret_ref: Option<KubeconfigReference>,
+    /// How long a resume may take before it is reported as failed, such as 1h30m. Defaults to 30m.
+    pub resume_timeout: Option<String>,
+    /// Observe the machines, but touch nothing.
+    pub suspend: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Target {
+    /// Metal3 BareMetalHosts.
+    pub bare_metal_hosts: Option<Selected>,
+    /// Tinkerbell Hardware.
+    pub tinkerbell_hardware: Option<Selected>,
+    /// A Hive ClusterDeployment. Hive stops and starts its machines.
+    pub cluster_deployment: Option<Reference>,
+    /// EC2 instances.
+    pub aws: Option<Aws>,
+    /// Azure virtual machines and scale sets.
+    pub azure: Option<Azure>,
+    /// Compute Engine instances.
+    pub gcp: Option<Gcp>,
+    /// IBM Cloud VPC instances.
+    pub ibmcloud: Option<IbmCloud>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Selected {
+    /// Which of those in this namespace. Required, and may not be empty.
+    pub selector: LabelSelector,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Reference {
+    /// The object's name. Required.
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Aws {
+    /// Such as eu-central-1. Required.
+    pub region: String,
+    /// Selects the instances tagged `kubernetes.io/cluster/<infraID>=owned`. Required.
+    #[serde(rename = "infraID")]
+    pub infra_id: String,
+    /// A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required.
+    pub credentials_secret_ref: Reference,
+    /// A role to assume with those credentials.
+    pub assume_role: Option<AssumeRole>,
+    /// What to do about spot instances, which cannot be stopped: Refuse (the default) to
+    /// hibernate, or Terminate them.
+    pub spot: String,
+}
+
+impl Default for Aws {
+    fn default() -> Self {
+        Self {
+            region: String::new(),
+            infra_id: String::new(),
+            credentials_secret_ref: Reference::default(),
+            assume_role: None,
+            spot: DEFAULT_SPOT.to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct AssumeRole {
+    /// Such as arn:aws:iam::123456789012:role/hibernate. Required.
+    #[serde(rename = "roleARN")]
+    pub role_arn: String,
+    /// The external ID, if the role's trust policy asks for one.
+    #[serde(rename = "externalID")]
+    pub external_id: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Azure {
+    /// Selects every machine in this resource group. Required.
+    pub resource_group: String,
+    /// AzurePublicCloud (if absent), AzureUSGovernmentCloud, AzureChinaCloud or AzureGermanCloud.
+    pub cloud_name: String,
+    /// A Secret with key osServicePrincipal.json. Required.
+    pub credentials_secret_ref: Reference,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Gcp {
+    /// The cluster's infrastructure ID, with which its instances' names start. Required.
+    #[serde(rename = "infraID")]
+    pub infra_id: String,
+    /// Whether stopping discards the contents of local SSDs. If absent, an instance that has one
+    /// cannot be stopped.
+    pub discard_local_ssd: Option<bool>,
+    /// A Secret with key osServiceAccount.json, which also gives the project. Required.
+    pub credentials_secret_ref: Reference,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct IbmCloud {
+    /// Such as eu-de. Required.
+    pub region: String,
+    /// The cluster's infrastructure ID, after which its instances are named. Required.
+    #[serde(rename = "infraID")]
+    pub infra_id: String,
+    /// A Secret with key `ibmcloud_api_key`. Required.
+    pub credentials_secret_ref: Reference,
+}
+
+/// When to sleep, when to wake, or both.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Schedule {
+    /// When to power off, as five cron fields: "0 20 * * 1-5".
+    pub hibernate: String,
+    /// When to power on, as five cron fields: "0 8 * * 1-5".
+    pub resume: String,
+    /// An IANA name such as Europe/Berlin. Defaults to UTC.
+    pub time_zone: String,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        let time_zone = DEFAULT_TIME_ZONE.to_owned();
+        Self { hibernate: String::new(), resume: String::new(), time_zone }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Override {
+    /// Running or Hibernating. Required.
+    pub power_state: String,
+    /// When the override ends, such as 2027-01-04T07:00:00Z. If absent, it lasts until removed.
+    pub until: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct KubeconfigReference {
+    /// The Secret's name. Required.
+    pub name: String,
+    /// Defaults to value, as Cluster API writes it.
+    pub key: String,
+}
+
+impl Default for KubeconfigReference {
+    fn default() -> Self {
+        Self { name: String::new(), key: DEFAULT_KUBECONFIG_KEY.to_owned() }
+    }
+}

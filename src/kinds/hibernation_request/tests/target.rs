@@ -1,0 +1,142 @@
+use super::*;
+
+fn waiving(object: Value, rule: &str) -> Value {
+    annotated(object, "nodegate.io/waive", Some(rule))
+}
+
+#[test]
+fn needs_exactly_one_target() {
+    create(request(json!({}))).is_clean();
+    create(aimed_at(json!({}))).finds(&["deny one-target spec.target"]);
+    create(request(json!({"target": cloud("gcp", json!({}))})))
+        .finds(&["deny one-target spec.target"]);
+}
+
+#[test]
+fn the_target_cannot_change_even_with_a_waiver() {
+    let old = waiving(request(json!({})), "target-immutable");
+    edit(old.clone(), json!({"powerState": "Hibernating"})).is_clean();
+    edit(old, json!({"target": hosts(json!({"matchLabels": {"cluster": "prod"}}))}))
+        .finds(&["deny target-immutable spec.target"]);
+}
+
+#[test]
+fn filling_a_default_is_no_change_of_target() {
+    edit(aimed_at(cloud("aws", json!({}))), json!({"suspend": true})).is_clean();
+}
+
+#[test]
+fn an_empty_selector_is_denied_even_with_a_waiver() {
+    for name in ["bareMetalHosts", "tinkerbellHardware"] {
+        for member in [json!({}), json!({"selector": {"matchLabels": {}, "matchExpressions": []}})]
+        {
+            Case::create(waiving(aimed_at(json!({name: member})), "empty-selector"))
+                .finds(&[&format!("deny empty-selector spec.target.{name}.selector")]);
+        }
+    }
+    create(aimed_at(hosts(json!({"cluster": "dev"})))).finds(&[
+        "deny empty-selector spec.target.bareMetalHosts.selector",
+        "deny unknown-field spec.target.bareMetalHosts.selector.cluster",
+    ]);
+}
+
+#[test]
+fn a_malformed_selector_is_denied() {
+    Case::create(aimed_at(hosts(json!({"matchExpressions": [{"key": "a", "operator": "In"}]}))))
+        .finds(&[
+            "deny selector-values spec.target.bareMetalHosts.selector.matchExpressions[0].values",
+        ]);
+}
+
+#[test]
+fn accepts_what_the_clouds_use() {
+    let role = json!({"roleARN": "arn:aws-us-gov:iam::123456789012:role/a/b", "externalID": "x"});
+    for (name, patch) in [
+        ("aws", json!({"infraID": "Dev_1.example.test", "spot": "Terminate"})),
+        ("aws", json!({"region": "us-gov-west-1", "assumeRole": role})),
+        ("azure", json!({"resourceGroup": "MC_dév.(1)", "cloudName": "AzureChinaCloud"})),
+        ("gcp", json!({"discardLocalSsd": false})),
+        ("ibmcloud", json!({"region": "us-south"})),
+    ] {
+        create(aimed_at(cloud(name, patch))).is_clean();
+    }
+}
+
+#[test]
+fn denies_malformed_cloud_settings() {
+    for (name, field, value, rule) in [
+        ("aws", "infraID", "dev-*", "infra-id"),
+        ("gcp", "infraID", "dev.x", "infra-id"),
+        ("ibmcloud", "infraID", "", "infra-id"),
+        ("aws", "region", "", "cloud-region"),
+        ("aws", "region", "example.test/eu-west-1", "cloud-region"),
+        ("aws", "region", "eu-west-1a", "cloud-setting"),
+        ("ibmcloud", "region", "EU-DE", "cloud-region"),
+        ("ibmcloud", "region", "eu-de-1", "cloud-setting"),
+        ("aws", "spot", "Stop", "cloud-setting"),
+        ("azure", "resourceGroup", "", "cloud-setting"),
+        ("azure", "resourceGroup", "a/b", "cloud-setting"),
+        ("azure", "cloudName", "Public", "cloud-setting"),
+    ] {
+        create(aimed_at(cloud(name, json!({field: value}))))
+            .finds(&[&format!("deny {rule} spec.target.{name}.{field}")]);
+    }
+    let user = json!({"assumeRole": {"roleARN": "arn:aws:iam::123456789012:user/a"}});
+    create(aimed_at(cloud("aws", user)))
+        .finds(&["deny cloud-setting spec.target.aws.assumeRole.roleARN"]);
+}
+
+fn rival(target: Value, metadata: Value) -> Value {
+    merged(aimed_at(target), json!({"metadata": merged(json!({"name": "first"}), metadata)}))
+}
+
+#[test]
+fn a_second_request_for_the_same_selection_is_denied() {
+    let in_rack =
+        |rack| json!({"matchExpressions": [{"key": "rack", "operator": "In", "values": [rack]}]});
+    let beside = |other| {
+        let host = json!({"metadata": {"labels": {"rack": "a"}}});
+        Case::create(aimed_at(hosts(json!({"matchLabels": {"rack": "a"}}))))
+            .with(merged(object("metal3.io/v1alpha1", "BareMetalHost", "h"), host))
+            .with(other)
+    };
+    let second = beside(rival(hosts(in_rack("a")), json!({})));
+    second.finds(&["deny duplicate-target spec.target.bareMetalHosts"]);
+    assert!(second.messages().contains("\"first\""));
+
+    beside(rival(hosts(in_rack("b")), json!({}))).is_clean();
+    beside(rival(json!({"tinkerbellHardware": {"selector": in_rack("a")}}), json!({}))).is_clean();
+    for metadata in [
+        json!({"namespace": "other"}),
+        json!({"name": "dev"}),
+        json!({"deletionTimestamp": "2027-01-01T00:00:00Z"}),
+    ] {
+        beside(rival(hosts(in_rack("a")), metadata)).is_clean();
+    }
+}
+
+#[test]
+fn a_cloud_target_is_certainly_the_same_only_with_the_same_credentials() {
+    for name in ["aws", "azure", "gcp", "ibmcloud"] {
+        let beside = |patch, metadata| {
+            create(aimed_at(cloud(name, json!({})))).with(rival(cloud(name, patch), metadata))
+        };
+        let finding = |verb| format!("{verb} duplicate-target spec.target.{name}");
+        beside(json!({}), json!({})).finds(&[&finding("deny")]);
+        beside(json!({"credentialsSecretRef": {"name": "b"}}), json!({}))
+            .finds(&[&finding("warn")]);
+        beside(json!({"infraID": "prod", "resourceGroup": "prod"}), json!({})).is_clean();
+
+        let foreign = beside(json!({}), json!({"namespace": "team-b"}));
+        foreign.finds(&[&finding("warn")]);
+        assert!(!foreign.messages().contains("team-b") && !foreign.messages().contains("first"));
+    }
+}
+
+#[test]
+fn a_stored_duplicate_can_still_be_edited() {
+    let target = cloud("gcp", json!({}));
+    edit(aimed_at(target.clone()), json!({"suspend": true}))
+        .with(rival(target, json!({})))
+        .is_clean();
+}

@@ -1,0 +1,91 @@
+use super::*;
+
+const PAST: &str = "2027-01-01T12:00:00Z";
+const FUTURE: &str = "2027-01-01T12:00:01Z";
+
+fn running_until(time: &str) -> Value {
+    json!({"override": {"powerState": "Running", "until": time}})
+}
+
+#[test]
+fn needs_either_a_power_state_or_schedules() {
+    let denial = ["deny state-or-schedules spec.powerState"];
+    create(nightly()).is_clean();
+    create(request(json!({"powerState": "Hibernating", "schedules": []}))).is_clean();
+    create(scheduled(json!([]))).finds(&denial);
+    create(with_spec(nightly(), json!({"powerState": "Running"}))).finds(&denial);
+}
+
+#[test]
+fn power_states_are_spelt_exactly() {
+    create(request(json!({"powerState": "hibernating", "override": {}})))
+        .finds(&["deny power-state spec.powerState", "deny power-state spec.override.powerState"]);
+}
+
+#[test]
+fn reports_every_fault_of_every_schedule() {
+    create(scheduled(json!([
+        {"hibernate": "0 25 * * *", "resume": "0 0 30 2 *", "timeZone": "CEST"},
+        {"timeZone": "Europe/Berlin"},
+        {"hibernate": "0 8,20 * * *", "resume": "0 8 * * MON"},
+        {"hibernate": "0 0 * * SAT", "resume": "0 0 * * MON"},
+    ])))
+    .finds(&[
+        "deny schedule-cron spec.schedules[0].hibernate",
+        "deny schedule-cron spec.schedules[0].resume",
+        "deny schedule-time-zone spec.schedules[0].timeZone",
+        "deny schedule-cron spec.schedules[1]",
+        "deny schedule-conflict spec.schedules[2]",
+    ]);
+}
+
+#[test]
+fn some_schedule_should_resume() {
+    create(scheduled(json!([{"hibernate": "@daily"}])))
+        .finds(&["warn schedule-never-resumes spec.schedules"]);
+    create(scheduled(json!([{"hibernate": "@daily"}, {"resume": "@weekly"}]))).is_clean();
+}
+
+#[test]
+fn the_number_of_schedules_is_limited() {
+    let many = |count| create(scheduled(json!(vec![json!({"resume": "@daily"}); count])));
+    many(32).is_clean();
+    many(33).finds(&["deny schedule-count spec.schedules"]);
+}
+
+#[test]
+fn a_past_end_is_denied_on_update_and_warned_of_on_create() {
+    let denial = ["deny override-until spec.override.until"];
+    edit(nightly(), running_until(FUTURE)).is_clean();
+    edit(nightly(), running_until(PAST)).finds(&denial);
+    create(with_spec(nightly(), running_until(PAST)))
+        .finds(&["warn override-until spec.override.until"]);
+    for unreadable in ["", "Monday", "2027-01-04", "2027-01-04T07:00:00"] {
+        create(with_spec(nightly(), running_until(unreadable))).finds(&denial);
+    }
+}
+
+#[test]
+fn an_override_that_has_run_out_hinders_nothing() {
+    let old = with_spec(nightly(), running_until(PAST));
+    edit(old.clone(), json!({"suspend": true})).is_clean();
+    edit(old.clone(), running_until("2027-01-01T13:00:00+01:00")).is_clean();
+    edit(old, json!({"override": {"powerState": "Hibernating"}}))
+        .finds(&["warn override-until spec.override.until"]);
+}
+
+#[test]
+fn an_endless_override_is_suspicious_only_with_schedules() {
+    let endless = json!({"override": {"powerState": "Hibernating"}});
+    create(request(endless.clone())).is_clean();
+    create(with_spec(nightly(), endless)).finds(&["warn override-endless spec.override.until"]);
+}
+
+#[test]
+fn the_resume_timeout_is_a_positive_duration() {
+    create(request(json!({"resumeTimeout": "1h30m"}))).is_clean();
+    for timeout in ["", "0s", "-1m", "30", "1d"] {
+        create(request(json!({"resumeTimeout": timeout})))
+            .finds(&["deny resume-timeout spec.resumeTimeout"]);
+    }
+}
