@@ -1,5 +1,9 @@
 //! The command line: one module per command.
 
+mod crds;
+mod output;
+mod webhooks;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -12,11 +16,19 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Print nodegate's CustomResourceDefinitions
+    Crds(crds::Args),
+    /// Print both webhook configurations, without caBundle; `serve` fills that in
+    Webhooks(webhooks::Args),
+}
 
 impl Command {
     fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Crds(args) => crds::run(&args),
+            Self::Webhooks(args) => webhooks::run(args),
+        }
     }
 }
 

@@ -1,1 +1,31 @@
 //! Controllers: each observes the cluster, works out what should be, and applies it.
+
+mod driver;
+mod node_config;
+
+use std::sync::Arc;
+
+use crate::cluster::caches::Caches;
+
+/// The controllers that only the leader runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "lower")]
+pub(crate) enum Name {
+    NodeConfig,
+}
+
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub client: kube::Client,
+    pub caches: Arc<Caches>,
+    pub hold_provisioning: bool,
+}
+
+/// Runs the named controllers until it is dropped.
+pub(crate) async fn run(names: &[Name], context: Context) {
+    let start = |name: &Name| match name {
+        Name::NodeConfig => driver::run(node_config::NodeConfigs::new(&context), context.clone()),
+    };
+    futures::future::join_all(names.iter().map(start)).await;
+    std::future::pending().await
+}

@@ -9,13 +9,14 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod vet;
 
 use std::sync::LazyLock;
 
-pub(crate) use crd::{definitions, stand_ins};
-pub(crate) use decode::MAX_DEPTH;
+pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use pipeline::{Change, Circumstances, Gate};
 pub(crate) use verdict::Verdict;
+pub(crate) use vet::vet;
 
 use crate::kinds;
 use crate::policy::{Json, Source};

@@ -13,6 +13,7 @@ mod path;
 mod resource;
 mod rule;
 mod shape;
+mod write;
 
 pub(crate) use draft::{Draft, Edit, is_defaulted};
 pub(crate) use finding::{Cause, Finding, Findings};
@@ -26,3 +27,4 @@ pub(crate) use path::{FieldPath, Path, SPEC};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};
 pub(crate) use shape::{Mismatch, Shape};
+pub(crate) use write::{Verb, Write, replacing, satisfies};

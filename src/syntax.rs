@@ -1,8 +1,12 @@
 //! Small parsers that several parts share.
 
 pub(crate) mod cron;
+pub(crate) mod bmc_address;
+pub(crate) mod checksum;
 pub(crate) mod duration;
 pub(crate) mod jinja;
+pub(crate) mod json;
 pub(crate) mod labels;
+pub(crate) mod mac;
 pub(crate) mod names;
 pub(crate) mod ssh_key;

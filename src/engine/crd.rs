@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::KINDS;
-use crate::policy::{Definition, Resource, Shape};
+use crate::policy::{Definition, FieldPath, Json, Path, Resource, Shape};
 
 /// The definitions of the kinds that nodegate owns.
 pub(crate) fn definitions() -> Vec<Value> {
@@ -28,8 +28,43 @@ pub(crate) fn stand_ins() -> Vec<Value> {
     by_name.values().filter_map(|versions| stand_in(versions)).collect()
 }
 
-fn is_ours(resource: &Resource) -> bool {
+pub(crate) fn is_ours(resource: &Resource) -> bool {
     KINDS.iter().any(|gate| gate.profile.resource == *resource && gate.profile.definition.is_some())
+}
+
+/// Why `installed`, a CRD or null, cannot store one of our kinds whole. The API server would drop
+/// the fields that it lacks, such as the record that keeps a server from being reinstalled.
+pub(crate) fn definition_fault(resource: &Resource, installed: &Value) -> Option<String> {
+    if installed.is_null() {
+        return Some("its CRD is not installed".to_owned());
+    }
+    let schema = |crd: &Value| {
+        let version = crd.list("spec.versions").iter().find(|v| v.text("name") == resource.version);
+        version.map_or(Value::Null, |version| version.at("schema.openAPIV3Schema").clone())
+    };
+    let ours = schema(&definitions().into_iter().find(|crd| crd.name() == installed.name())?);
+    let theirs = schema(installed);
+    let lacking = ["spec", "status"].into_iter().find_map(|part| {
+        first_lacking(
+            ours.at("properties").at(part),
+            theirs.at("properties").at(part),
+            Path::root(part),
+        )
+    });
+    lacking.map(|field| format!("the installed CRD lacks {field}"))
+}
+
+fn first_lacking(ours: &Value, theirs: &Value, path: Path<'_>) -> Option<FieldPath> {
+    if theirs.is_null() {
+        return Some(path.into());
+    }
+    if let Some(item) = ours.get("items") {
+        return first_lacking(item, theirs.at("items"), path.index(0));
+    }
+    let mut fields = ours.at("properties").as_object()?.iter();
+    fields.find_map(|(name, ours)| {
+        first_lacking(ours, theirs.at("properties").at(name), path.field(name))
+    })
 }
 
 fn definition(resource: &Resource, spec: &Shape, ours: &Definition) -> Value {

@@ -6,6 +6,8 @@ use crate::policy::{
     Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Path, SPEC, Shape, rules,
 };
 
+use crate::syntax::json::MAX_DEPTH;
+
 rules! {
     /// A value of the wrong type cannot be read, so no other rule could vouch for it.
     FIELD_TYPE = enforce "field-type";
@@ -16,9 +18,6 @@ rules! {
     /// No real manifest nests 64 levels deep, and reading one that does could exhaust the stack.
     NESTING_DEPTH = enforce "nesting-depth";
 }
-
-/// Readers may cut an object off below this many levels.
-pub(crate) const MAX_DEPTH: usize = 64;
 
 pub(super) struct Decoded<'a, K> {
     pub object: Object<'a, K>,

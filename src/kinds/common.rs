@@ -3,5 +3,6 @@
 pub(crate) mod access;
 pub(crate) mod condition;
 pub(crate) mod power;
+pub(crate) mod event;
 pub(crate) mod secret;
 pub(crate) mod selector;

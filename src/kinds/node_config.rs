@@ -1,21 +1,121 @@
 //! NodeConfig: one physical server, from which come two Secrets and a Metal3 BareMetalHost.
 
+mod bmc;
+mod changes;
+mod host;
 mod host_settings;
+mod image;
+pub(crate) mod plan;
+mod references;
+mod server;
 mod spec;
-pub(crate) mod user_data;
+mod status;
+#[cfg(test)]
+mod tests;
+mod user_data;
 
+pub(crate) use host::HOST;
+pub(crate) use server::{Claim, Server, rival};
 pub(crate) use spec::NodeConfigSpec;
 
-use crate::policy::{Findings, Json, Kind, Profile, Request, Resource};
+use super::common::{access, secret};
+use crate::policy::{
+    Cause, Column, Definition, Draft, Findings, Json, Kind, Path, Profile, Request, Resource, SPEC,
+    Shape, Source, rules,
+};
 
 pub(crate) const NODE_CONFIG: Resource =
     Resource::new("bootstrap.tmax.io", "v1alpha1", "NodeConfig", "nodeconfigs");
 
+pub(crate) const BMC_SECRET_SUFFIX: &str = "-bmc-secret";
+
+rules! {
+    /// The host and the Secrets take the NodeConfig's name. Metal3 refuses a host named like a
+    /// UUID, and Kubernetes a name of over 253 characters.
+    NAME = deny "node-config-name";
+    /// It counts reinstallations, starting from 0.
+    REPROVISION = deny "reprovision";
+    /// It decides whether deleting the NodeConfig wipes the server, so there is no guessing.
+    DELETION_POLICY = deny "deletion-policy";
+}
+
 impl Kind for NodeConfigSpec {
-    const PROFILE: Profile =
-        Profile { rules: &[host_settings::RULES], precious: true, ..Profile::of(NODE_CONFIG) };
+    const PROFILE: Profile = Profile {
+        definition: Some(Definition {
+            description: "One physical server: its BMC, its operating system and its first boot.",
+            short_names: &[],
+            status: Shape::of::<status::Status>,
+            columns: &[
+                Column::text("Ready", r#".status.conditions[?(@.type=="Ready")].status"#),
+                Column::text("Reason", r#".status.conditions[?(@.type=="Synced")].reason"#),
+                Column::text("Host state", ".status.host.state"),
+                Column::text("BMC", ".spec.bmc.address"),
+            ],
+        }),
+        rules: &[
+            RULES,
+            bmc::RULES,
+            image::RULES,
+            host_settings::RULES,
+            secret::RULES,
+            access::RULES,
+            server::RULES,
+            changes::RULES,
+        ],
+        reads: &[Source::of::<Claim>(), Source::of::<host::Host>()],
+        precious: true,
+        ..Profile::of(NODE_CONFIG)
+    };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        let spec = &request.new.spec;
+        if spec.bmc.is_some() {
+            draft.fill(bmc::BOOT_MODE_FIELD, "UEFI");
+        }
+        if let Some(image) = &spec.image {
+            draft.follow(image::CHECKSUM_TYPE_FIELD, image.implied_checksum_type());
+        }
+        draft.fill(SPEC.field("deletionPolicy"), "Retain");
+    }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
-        host_settings::check(&request.new.spec.host, request.new.namespace(), findings);
+        let spec = &request.new.spec;
+        check_name(request.new.name(), findings);
+        bmc::check(spec.bmc.as_ref(), findings);
+        image::check(spec.image.as_ref(), findings);
+        host_settings::check(&spec.host, request.new.namespace(), findings);
+        check_lifecycle(spec, findings);
+        references::check(request, findings);
+        server::check(request, findings);
+        changes::check(request, findings);
+    }
+}
+
+fn bmc_secret_name(name: &str) -> String {
+    format!("{name}{BMC_SECRET_SUFFIX}")
+}
+
+fn check_name(name: &str, findings: &mut Findings) {
+    const LONGEST: usize = 253 - BMC_SECRET_SUFFIX.len();
+    let field = Path::root("metadata.name");
+    if name.len() > LONGEST {
+        let message = format!("must have at most {LONGEST} characters");
+        findings.add(Cause::TooLong, &NAME, field, message);
+    }
+    // Metal3's parser also takes a UUID without its hyphens.
+    let groups = || name.split('-').map(str::len);
+    let is_hex = name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    if is_hex && (groups().eq([8, 4, 4, 4, 12]) || groups().eq([32])) {
+        findings.invalid(&NAME, field, "may not be a UUID").showing(name);
+    }
+}
+
+fn check_lifecycle(spec: &NodeConfigSpec, findings: &mut Findings) {
+    if spec.reprovision < 0 {
+        findings.invalid(&REPROVISION, SPEC.field("reprovision"), "must not be negative");
+    }
+    if let Some(policy) = &spec.deletion_policy {
+        let field = SPEC.field("deletionPolicy");
+        findings.one_of(&DELETION_POLICY, field, policy, &["Retain", "Delete"]);
     }
 }

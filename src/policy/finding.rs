@@ -188,6 +188,13 @@ impl Findings {
         }
     }
 
+    /// Turns the errors of `rules` found so far into warnings.
+    pub(crate) fn soften(&mut self, rules: &[&Rule]) {
+        for finding in &mut self.0 {
+            finding.deny_only_if(!rules.contains(&finding.rule));
+        }
+    }
+
     pub(crate) fn into_vec(self) -> Vec<Finding> {
         self.0
     }

@@ -1,0 +1,34 @@
+//! `nodegate webhooks`
+
+use anyhow::{bail, ensure};
+use url::Url;
+
+use super::output::print_documents;
+use crate::webhook::configuration::{Endpoint, configurations};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// URL at which the API server calls nodegate
+    #[arg(long, conflicts_with = "service")]
+    url: Option<Url>,
+    /// Service through which the API server calls nodegate, on port 443
+    #[arg(long, value_name = "NAME", requires = "namespace")]
+    service: Option<String>,
+    /// Namespace of the Service
+    #[arg(long, value_name = "NS")]
+    namespace: Option<String>,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let endpoint = match args {
+        Args { url: Some(url), .. } => {
+            ensure!(url.scheme() == "https", "--url must start with https://");
+            Endpoint::Url(url)
+        }
+        Args { service: Some(name), namespace: Some(namespace), .. } => {
+            Endpoint::Service { name, namespace }
+        }
+        _ => bail!("pass --url URL, or --service NAME with --namespace NS"),
+    };
+    print_documents(&configurations(&endpoint))
+}

@@ -1,0 +1,157 @@
+//! Answers the rules' questions from a live cluster.
+//!
+//! Rules are synchronous. What the caches cannot answer is noted and reported as unknown; the
+//! notes are then fetched together, and the rules run again. Most reviews need one pass.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use futures::{StreamExt, stream};
+use k8s_openapi::api::authentication::v1::UserInfo;
+use serde_json::json;
+use tokio::time::{Instant, timeout_at};
+use tracing::warn;
+
+use super::caches::Caches;
+use super::objects::Objects;
+use crate::policy::{
+    Access, Answer, Erased, Facts, Freshness, Json, Lookup, Reading, Resource, Source,
+};
+
+const ACCESS_REVIEW: Resource = Resource {
+    namespaced: false,
+    ..Resource::new("authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews")
+};
+
+/// So that one object with many references cannot flood the API server.
+const CONCURRENT_REQUESTS: usize = 8;
+
+type ObjectKey = (TypeId, String, String);
+
+pub(crate) struct Inquiry<'a> {
+    objects: &'a Objects,
+    caches: &'a Caches,
+    /// Without one, nodegate is acting for itself and may do anything.
+    user: Option<&'a UserInfo>,
+    notes: Mutex<Notes>,
+}
+
+/// Each question is entered as unknown when first asked, and so is fetched once.
+#[derive(Default)]
+struct Notes {
+    objects: HashMap<ObjectKey, Answer<Erased>>,
+    access: HashMap<Access, Option<bool>>,
+    open: Vec<Question>,
+}
+
+enum Question {
+    Object(Source, ObjectKey),
+    Access(Access),
+}
+
+impl<'a> Inquiry<'a> {
+    pub(crate) fn new(
+        objects: &'a Objects,
+        caches: &'a Caches,
+        user: Option<&'a UserInfo>,
+    ) -> Self {
+        Self { objects, caches, user, notes: Mutex::default() }
+    }
+
+    /// Runs `rules` until they ask nothing new. What is unanswered at `deadline` stays unknown.
+    pub(crate) async fn run<T>(self, deadline: Instant, rules: impl Fn(Lookup<'_>) -> T) -> T {
+        loop {
+            let result = rules(Lookup(&self));
+            let open = std::mem::take(&mut self.notes().open);
+            if open.is_empty() || Instant::now() >= deadline {
+                return result;
+            }
+            let fetched = stream::iter(open).for_each_concurrent(CONCURRENT_REQUESTS, async |q| {
+                if let Err(error) = self.answer(q).await {
+                    warn!(%error, "look-up failed");
+                }
+            });
+            if timeout_at(deadline, fetched).await.is_err() {
+                warn!("look-up timed out");
+            }
+        }
+    }
+
+    async fn answer(&self, question: Question) -> Result<(), kube::Error> {
+        match question {
+            Question::Object(Source { resource, reading, read, .. }, key) => {
+                let (_, namespace, name) = &key;
+                let object = if reading == Reading::LiveMetadata {
+                    self.objects.get_metadata(&resource, namespace, name).await?
+                } else {
+                    self.objects.get(&resource, namespace, name).await?
+                };
+                let answer = object.map_or(Answer::Absent, |o| Answer::Found(read(&o).seen));
+                self.notes().objects.insert(key, answer);
+            }
+            Question::Access(access) => {
+                let review = self.objects.create(&ACCESS_REVIEW, &self.review(&access)).await?;
+                self.notes().access.insert(access, Some(review.flag("status.allowed")));
+            }
+        }
+        Ok(())
+    }
+
+    fn review(&self, Access { verb, resource, namespace, name }: &Access) -> serde_json::Value {
+        let UserInfo { username, uid, groups, extra } = self.user.cloned().unwrap_or_default();
+        json!({
+            "apiVersion": ACCESS_REVIEW.api_version(),
+            "kind": ACCESS_REVIEW.kind,
+            "spec": {
+                "user": username, "uid": uid, "groups": groups, "extra": extra,
+                "resourceAttributes": {
+                    "verb": verb, "group": resource.group, "resource": resource.plural,
+                    "namespace": namespace, "name": name,
+                },
+            },
+        })
+    }
+
+    fn notes(&self) -> std::sync::MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Facts for Inquiry<'_> {
+    fn named(
+        &self,
+        source: &Source,
+        namespace: &str,
+        name: &str,
+        how: Freshness,
+    ) -> Answer<Erased> {
+        if how == Freshness::MayLag
+            && let Some(cached) = self.caches.read(source, |table| table.get(namespace, name))
+        {
+            return cached.map_or(Answer::Absent, Answer::Found);
+        }
+        let Notes { objects, open, .. } = &mut *self.notes();
+        let noted = objects.entry((source.id, namespace.to_owned(), name.to_owned()));
+        let ask = |key: &ObjectKey| {
+            open.push(Question::Object(*source, key.clone()));
+            Answer::Unknown
+        };
+        noted.or_insert_with_key(ask).clone()
+    }
+
+    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+        self.caches.read(source, |table| table.list(key))
+    }
+
+    fn permits(&self, wanted: &Access) -> Option<bool> {
+        if self.user.is_none() {
+            return Some(true);
+        }
+        let Notes { access, open, .. } = &mut *self.notes();
+        *access.entry(wanted.clone()).or_insert_with(|| {
+            open.push(Question::Access(wanted.clone()));
+            None
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Reading and writing objects of any resource as JSON.
+
+use kube::api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, PatchParams};
+use kube::api::{PostParams, Preconditions};
+use kube::core::Request;
+use kube::{Client, Error, Resource as _};
+use serde_json::Value;
+
+use crate::policy::{Json, Resource, Write};
+use crate::syntax::json::Trimmed;
+use crate::syntax::names;
+
+const FIELD_MANAGER: &str = "nodegate";
+
+#[derive(Clone)]
+pub(crate) struct Objects {
+    client: Client,
+}
+
+pub(crate) fn api_resource(resource: &Resource) -> ApiResource {
+    ApiResource {
+        group: resource.group.to_owned(),
+        version: resource.version.to_owned(),
+        api_version: resource.api_version(),
+        kind: resource.kind.to_owned(),
+        plural: resource.plural.to_owned(),
+    }
+}
+
+/// Whether the API server answered with this HTTP status.
+pub(crate) fn has_code(error: &Error, code: u16) -> bool {
+    matches!(error, Error::Api(status) if status.code == code)
+}
+
+fn collection(resource: &Resource, namespace: &str) -> Request {
+    let namespace = resource.namespaced.then_some(namespace);
+    Request::new(DynamicObject::url_path(&api_resource(resource), namespace))
+}
+
+impl Objects {
+    pub(crate) fn new(client: Client) -> Self {
+        Self { client }
+    }
+
+    /// `None` if the object, or its whole resource type, does not exist.
+    pub(crate) async fn get(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Value>, Error> {
+        self.read(resource, namespace, name, Request::get).await
+    }
+
+    pub(crate) async fn get_metadata(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Value>, Error> {
+        self.read(resource, namespace, name, Request::get_metadata).await
+    }
+
+    async fn read(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        name: &str,
+        verb: fn(&Request, &str, &GetParams) -> Built,
+    ) -> Result<Option<Value>, Error> {
+        // Names come from users and go into a URL. Nothing can exist under a malformed one.
+        if !names::is_subdomain(name) || (resource.namespaced && !names::is_subdomain(namespace)) {
+            return Ok(None);
+        }
+        match self.send(verb(&collection(resource, namespace), name, &GetParams::default())).await {
+            Err(error) if has_code(&error, 404) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
+    pub(crate) async fn create(&self, resource: &Resource, object: &Value) -> Result<Value, Error> {
+        let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
+        let body = object.to_string().into_bytes();
+        self.send(collection(resource, object.namespace()).create(&params, body)).await
+    }
+
+    /// Returns the object as it then is, or `None` if it has gone.
+    pub(crate) async fn write(&self, write: &Write) -> Result<Option<Value>, Error> {
+        use crate::policy::Verb::{Apply, Delete, Merge, MergeStatus};
+
+        let Write { verb, resource, body } = write;
+        let (at, name) = (collection(resource, body.namespace()), body.name());
+        let params = PatchParams::apply(FIELD_MANAGER);
+        let request = match verb {
+            Apply => at.patch(name, &params.force(), &Patch::Apply(body)),
+            Merge => at.patch(name, &params, &Patch::Merge(body)),
+            MergeStatus => at.patch_subresource("status", name, &params, &Patch::Merge(body)),
+            Delete => {
+                let uid = Some(body.uid().to_owned());
+                let resource_version = Some(body.text("metadata.resourceVersion").to_owned());
+                let same_object = Preconditions { uid, resource_version };
+                at.delete(name, &DeleteParams::background().preconditions(same_object))
+            }
+        };
+        let answer = self.send(request).await?;
+        let finalized = answer.is_being_deleted() && answer.list("metadata.finalizers").is_empty();
+        Ok((answer.text("kind") != "Status" && !finalized).then_some(answer))
+    }
+
+    async fn send(&self, request: Built) -> Result<Value, Error> {
+        let Trimmed(object) = self.client.request(request.map_err(Error::BuildRequest)?).await?;
+        Ok(object)
+    }
+}
+
+type Built = Result<hyper::Request<Vec<u8>>, kube::core::request::Error>;

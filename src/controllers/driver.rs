@@ -1,0 +1,198 @@
+//! What every controller shares: the work queue, retries, events, and waiting for the right CRD.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use futures::stream::BoxStream;
+use futures::{FutureExt, Stream, StreamExt, future, stream};
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::ResourceExt;
+use kube::runtime::controller::{self, Action, Controller};
+use kube::runtime::events::{self, EventType, Recorder};
+use kube::runtime::reflector::{ObjectRef, reflector, store::Writer};
+use kube::runtime::{WatchStreamExt, watcher};
+use serde_json::Value;
+use tracing::{Instrument, debug, info, info_span, warn};
+
+use super::Context;
+use crate::cluster::objects::{api_resource, has_code};
+use crate::cluster::watch::{Identity, Whole, watch};
+use crate::engine;
+use crate::kinds::common::event::Event;
+use crate::policy::{Json, Resource};
+
+const CRD: Resource = Resource {
+    namespaced: false,
+    ..Resource::new(
+        "apiextensions.k8s.io",
+        "v1",
+        "CustomResourceDefinition",
+        "customresourcedefinitions",
+    )
+};
+
+const CONCURRENCY: u16 = 8;
+/// The client has no timeout of its own, and a stuck request must not hold a worker for ever.
+const TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_secs(5);
+/// A conflict only means that someone else wrote first.
+const RETRY_AFTER_CONFLICT: Duration = Duration::from_millis(200);
+
+/// Namespace and name.
+pub(super) type Id = (String, String);
+
+pub(super) trait Reconciler: Send + Sync + 'static {
+    const RESOURCE: Resource;
+
+    /// The objects to look at again because something else has changed.
+    fn triggers(&self) -> BoxStream<'static, Id>;
+
+    /// Brings one object in step, and says when to look again if nothing changes.
+    fn reconcile(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> impl Future<Output = Result<Option<Duration>, kube::Error>> + Send;
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Api(#[from] kube::Error),
+    #[error("timed out")]
+    Timeout(#[from] tokio::time::error::Elapsed),
+}
+
+/// Runs `reconciler` for as long as the installed CRD can store all that it writes.
+pub(super) fn run<R: Reconciler>(reconciler: R, context: Context) -> BoxFuture<'static, ()> {
+    let reconciler = Arc::new(reconciler);
+    let resource = R::RESOURCE;
+    async move {
+        let mut faults = pin!(definition_faults(context.client.clone(), resource));
+        let mut fault = faults.next().await;
+        loop {
+            fault = match fault {
+                None => return,
+                Some(None) => {
+                    info!(%resource, "controller started");
+                    let mut broken = faults.as_mut().filter(|fault| future::ready(fault.is_some()));
+                    tokio::select! {
+                        () = work(reconciler.clone(), context.client.clone()) => return,
+                        fault = broken.next() => fault,
+                    }
+                }
+                Some(Some(why)) => {
+                    warn!(%resource, why, "controller idle; apply the output of `nodegate crds`");
+                    let same = |next: &Option<String>| future::ready(next.as_ref() == Some(&why));
+                    faults.as_mut().skip_while(same).next().await
+                }
+            };
+        }
+    }
+    .boxed()
+}
+
+/// What is wrong with the installed CRD of one of our kinds, each time that it changes.
+fn definition_faults(
+    client: kube::Client,
+    resource: Resource,
+) -> impl Stream<Item = Option<String>> {
+    if !engine::is_ours(&resource) {
+        return stream::iter([None]).chain(stream::pending()).boxed();
+    }
+    let only = watcher::Config::default().fields(&format!("metadata.name={resource}"));
+    let mut installed = Value::Null;
+    let fault = move |event: watcher::Event<Whole>| {
+        let settled = !matches!(event, watcher::Event::Init | watcher::Event::InitApply(_));
+        match event {
+            watcher::Event::Init | watcher::Event::Delete(_) => installed = Value::Null,
+            watcher::Event::InitApply(crd) | watcher::Event::Apply(crd) => installed = crd.object,
+            watcher::Event::InitDone => {}
+        }
+        future::ready(settled.then(|| engine::definition_fault(&resource, &installed)))
+    };
+    watch(client, CRD, only).filter_map(fault).boxed()
+}
+
+async fn work<R: Reconciler>(reconciler: Arc<R>, client: kube::Client) {
+    let resource = api_resource(&R::RESOURCE);
+    // The queue holds names only. Reconcilers read what they need afresh, because acting on a
+    // stale copy could wipe a server.
+    let names = Writer::<Identity>::new(resource.clone());
+    let reader = names.as_reader();
+    let changes = reflector(names, watch(client, R::RESOURCE, Default::default()).map(Ok));
+    let reference = {
+        let resource = resource.clone();
+        move |(namespace, name): Id| ObjectRef::new_with(&name, resource.clone()).within(&namespace)
+    };
+    Controller::for_stream_with(changes.applied_objects(), reader, resource)
+        .with_config(controller::Config::default().concurrency(CONCURRENCY))
+        .reconcile_on(reconciler.triggers().map(reference))
+        .run(reconcile, retry, reconciler)
+        .for_each(|_| future::ready(()))
+        .await;
+}
+
+async fn reconcile<R: Reconciler>(
+    object: Arc<Identity>,
+    reconciler: Arc<R>,
+) -> Result<Action, Error> {
+    let (namespace, name) = (object.namespace().unwrap_or_default(), object.name_any());
+    let span = info_span!("reconcile", kind = R::RESOURCE.kind, namespace, name);
+    let done = reconciler.reconcile(&namespace, &name).instrument(span);
+    let again = tokio::time::timeout(TIMEOUT, done).await??;
+    Ok(again.map_or_else(Action::await_change, Action::requeue))
+}
+
+fn retry<R: Reconciler>(object: Arc<Identity>, error: &Error, _: Arc<R>) -> Action {
+    let (kind, namespace, name) = (R::RESOURCE.kind, object.namespace(), object.name_any());
+    if matches!(error, Error::Api(error) if has_code(error, 409)) {
+        debug!(kind, namespace, name, "changed meanwhile; retrying");
+        return Action::requeue(RETRY_AFTER_CONFLICT);
+    }
+    warn!(kind, namespace, name, %error, "reconcile failed; retrying");
+    Action::requeue(RETRY)
+}
+
+/// The identity of each object of `resource` as it appears, changes or goes.
+pub(super) fn changes(client: kube::Client, resource: Resource) -> impl Stream<Item = Id> + Send {
+    let events = watch::<false>(client, resource, Default::default()).map(Ok);
+    events.touched_objects().filter_map(|object| {
+        future::ready(object.ok().map(|o| (o.namespace().unwrap_or_default(), o.name_any())))
+    })
+}
+
+pub(super) struct Events(Recorder);
+
+impl Events {
+    pub(super) fn new(client: kube::Client) -> Self {
+        Self(Recorder::new(client, "nodegate".into()))
+    }
+
+    /// Logs the event and attaches it to `object`. Losing one is no reason to stop.
+    pub(super) async fn publish(&self, object: &Value, Event { reason, note, is_warning }: Event) {
+        info!(reason, note, "event");
+        let text = |fields| Some(object.text(fields).to_owned());
+        let regarding = ObjectReference {
+            api_version: text("apiVersion"),
+            kind: text("kind"),
+            name: text("metadata.name"),
+            namespace: text("metadata.namespace"),
+            uid: text("metadata.uid"),
+            ..ObjectReference::default()
+        };
+        let event = events::Event {
+            type_: if is_warning { EventType::Warning } else { EventType::Normal },
+            reason,
+            // The API server refuses a note of over 1 KiB.
+            note: note.get(..note.floor_char_boundary(1000)).map(str::to_owned),
+            action: "Reconcile".to_owned(),
+            secondary: None,
+        };
+        if let Err(error) = self.0.publish(&event, &regarding).await {
+            warn!(%error, "cannot publish an event");
+        }
+    }
+}

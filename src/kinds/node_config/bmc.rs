@@ -1,0 +1,126 @@
+//! Rules for `spec.bmc`.
+
+use super::spec::Bmc;
+use crate::policy::{Findings, Path, SPEC, rules};
+use crate::syntax::bmc_address::{BmcAddress, Driver, Error};
+use crate::syntax::mac::Mac;
+
+rules! {
+    /// Metal3 cannot register a server without a BMC address that it understands.
+    ADDRESS = deny "bmc-address";
+    /// Current releases of Metal3 have dropped the vendors' own protocols in favour of Redfish.
+    DRIVER_REMOVED = warn "bmc-driver-removed";
+    /// Over plain HTTP, the BMC's password crosses the network unencrypted.
+    PLAIN_HTTP = warn "bmc-plain-http";
+    /// Metal3 needs exactly one user name and password to log in to the BMC.
+    CREDENTIALS = deny "bmc-credentials";
+    /// Whoever can read the NodeConfig, or the repository that holds it, can take over the server.
+    PASSWORD_INLINE = warn "bmc-password-inline";
+    /// IPMI carries at most 20 bytes of password, so a longer one is refused or cut short.
+    PASSWORD_LENGTH = warn "bmc-password-length";
+    /// Metal3 recognises a booting server by this address. With a wrong one it waits for ever.
+    BOOT_MAC = deny "boot-mac";
+    /// Metal3 refuses a boot mode that it does not know, or that the BMC's driver cannot set.
+    BOOT_MODE = deny "boot-mode";
+}
+
+const BMC: Path<'static> = SPEC.field("bmc");
+pub(super) const ADDRESS_FIELD: Path<'static> = BMC.field("address");
+pub(super) const BOOT_MAC_FIELD: Path<'static> = BMC.field("bootMACAddress");
+pub(super) const BOOT_MODE_FIELD: Path<'static> = BMC.field("bootMode");
+pub(super) const CREDENTIALS_NAME_FIELD: Path<'static> = BMC.field("credentialsName");
+
+const LONGEST_IPMI_PASSWORD: usize = 20;
+
+pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) {
+    let Some(bmc) = bmc else {
+        findings.required(&ADDRESS, BMC, "must give the BMC's address and credentials");
+        return;
+    };
+    let address = check_address(&bmc.address, findings);
+    let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
+    check_credentials(bmc, speaks_ipmi, findings);
+    check_boot_mac(&bmc.boot_mac_address, address.map(|address| address.driver), findings);
+    if let Some(mode) = &bmc.boot_mode {
+        findings.one_of(&BOOT_MODE, BOOT_MODE_FIELD, mode, &["UEFI", "UEFISecureBoot", "legacy"]);
+        if mode == "UEFISecureBoot" && speaks_ipmi {
+            findings
+                .forbidden(&BOOT_MODE, BOOT_MODE_FIELD, "may not be UEFISecureBoot with IPMI")
+                .hint("use a Redfish address, or UEFI");
+        }
+    }
+}
+
+fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
+    if text.is_empty() {
+        findings.required(&ADDRESS, ADDRESS_FIELD, "must give the BMC's address");
+        return None;
+    }
+    let address = BmcAddress::parse(text).inspect_err(|error| {
+        let finding = findings.invalid(&ADDRESS, ADDRESS_FIELD, error.to_string()).showing(text);
+        if *error == Error::Credentials {
+            finding.hint("put them in a Secret, and name it in credentialsName");
+        } else if text.starts_with("http") && *error == Error::Scheme {
+            finding.hint("for Redfish, start with redfish://");
+        }
+    });
+    let address = address.ok()?;
+    if address.driver == Driver::Removed {
+        findings
+            .invalid(&DRIVER_REMOVED, ADDRESS_FIELD, "uses a driver that Metal3 has removed")
+            .hint("use one of the Redfish schemes");
+    }
+    if address.plain_http {
+        findings.invalid(&PLAIN_HTTP, ADDRESS_FIELD, "sends the password unencrypted");
+    }
+    Some(address)
+}
+
+fn check_credentials(bmc: &Bmc, speaks_ipmi: bool, findings: &mut Findings) {
+    let (username, password) = (BMC.field("username"), BMC.field("password"));
+    let inline = bmc.username.is_some() || bmc.password.is_some();
+    match (inline, bmc.credentials_name.is_some()) {
+        (false, true) => {}
+        (false, false) => {
+            let message = "must name a Secret with keys username and password";
+            findings
+                .required(&CREDENTIALS, CREDENTIALS_NAME_FIELD, message)
+                .hint("or give username and password here");
+        }
+        (true, true) => {
+            let message = "may not be set beside username or password";
+            findings.forbidden(&CREDENTIALS, CREDENTIALS_NAME_FIELD, message);
+        }
+        (true, false) => {
+            for (field, value) in [(username, &bmc.username), (password, &bmc.password)] {
+                if value.as_ref().is_none_or(String::is_empty) {
+                    findings.required(&CREDENTIALS, field, "must not be empty");
+                }
+            }
+        }
+    }
+    let length = bmc.password.as_ref().map_or(0, String::len);
+    if length > 0 {
+        findings
+            .invalid(&PASSWORD_INLINE, password, "is visible to all who can read this object")
+            .hint("use credentialsName");
+    }
+    if speaks_ipmi && length > LONGEST_IPMI_PASSWORD {
+        findings.invalid(&PASSWORD_LENGTH, password, "is longer than the 20 bytes of IPMI");
+    }
+}
+
+fn check_boot_mac(text: &str, driver: Option<Driver>, findings: &mut Findings) {
+    if text.is_empty() {
+        if driver == Some(Driver::Libvirt) {
+            findings.required(&BOOT_MAC, BOOT_MAC_FIELD, "must be given for a libvirt machine");
+        }
+        return;
+    }
+    let message = match Mac::parse(text) {
+        Some(mac) if mac.is_assignable() => return,
+        Some(_) => "must be an interface's own address, not multicast or all zero",
+        None => "must be six octets separated by colons, such as 00:00:5e:00:53:01",
+    };
+    findings.invalid(&BOOT_MAC, BOOT_MAC_FIELD, message).showing(text);
+}

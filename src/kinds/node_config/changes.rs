@@ -1,0 +1,137 @@
+//! Rules for changing a NodeConfig whose host exists.
+//!
+//! They judge against the host, which may differ from the old NodeConfig: that may have been
+//! edited while the webhook was off, or deleted and created again.
+
+use super::NodeConfigSpec;
+use super::bmc::{ADDRESS_FIELD, BOOT_MAC_FIELD};
+use super::host::{Consumer, Host};
+use super::image::URL_FIELD;
+use super::server::Server;
+use crate::policy::{Answer, Findings, Json, Object, Path, Request, SPEC, rules};
+
+rules! {
+    /// Metal3 wipes a provisioned server as soon as its image URL changes, or as soon as it is no
+    /// longer marked as externally provisioned. Raising `spec.reprovision` is the consent to that.
+    REPROVISION_REQUIRED = guard "reprovision-required";
+    /// Raising `spec.reprovision` erases the server's disks and installs it again.
+    REPROVISION_WIPES = warn "reprovision-wipes";
+    /// Metal3 refuses a new BMC address unless the host is registering or detached.
+    BMC_ADDRESS_IMMUTABLE = deny "bmc-address-immutable";
+    /// Metal3 refuses any change to a boot MAC address once it is set.
+    BOOT_MAC_IMMUTABLE = deny "boot-mac-immutable";
+    /// cloud-init runs once, so a server that is already installed does not see the change.
+    FIRST_BOOT_CHANGED = warn "first-boot-changed";
+}
+
+const REPLACED_MAINBOARD: &str = "after replacing a mainboard, detach the host, delete it and \
+    this NodeConfig, and create this again with host.externallyProvisioned";
+
+type Config<'a> = Object<'a, NodeConfigSpec>;
+
+pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findings) {
+    let Request { new, old, lookup, .. } = *request;
+    let answer = match old {
+        Some(old) if old.at("spec") != new.at("spec") => {
+            lookup.current(new.namespace(), new.name())
+        }
+        _ => lookup.get::<Host>(new.namespace(), new.name()),
+    };
+    let assumed;
+    let host = match (&answer, old) {
+        (Answer::Found(host), _) if belongs_to(host, old.unwrap_or(new)) => &host.view,
+        (Answer::Unknown, Some(old)) => {
+            assumed = provisioned_from(old);
+            &assumed
+        }
+        _ => return,
+    };
+    check_identity(new, old, host, findings);
+    check_installation(new, old, host, findings);
+    if old.is_none() {
+        // A restore from git must go through. The controller leaves the host as it is.
+        findings.soften(RULES);
+    }
+}
+
+fn belongs_to(host: &Host, config: &Config<'_>) -> bool {
+    match host.consumer {
+        Consumer::Namesake => true,
+        Consumer::Nobody => host.server().has_same_bmc(&Server::of(config.raw)),
+        Consumer::Other => false,
+    }
+}
+
+/// The worst case, for when the host cannot be seen.
+fn provisioned_from(old: &Config<'_>) -> Host {
+    Host {
+        address: old.spec.bmc_address().to_owned(),
+        boot_mac: old.text("spec.bmc.bootMACAddress").to_owned(),
+        image_url: old.text("spec.image.url").to_owned(),
+        installed_url: String::new(),
+        state: "provisioned".to_owned(),
+        detached: false,
+        externally_provisioned: old.spec.host.externally_provisioned,
+        consumer: Consumer::Namesake,
+        reprovision: None,
+    }
+}
+
+fn check_identity(
+    new: &Config<'_>,
+    old: Option<&Config<'_>>,
+    host: &Host,
+    findings: &mut Findings,
+) {
+    if new.spec.bmc_address() != host.address && !host.may_move() {
+        let message = "may change only while the host is registering or detached";
+        findings.forbidden(&BMC_ADDRESS_IMMUTABLE, ADDRESS_FIELD, message).hint(REPLACED_MAINBOARD);
+    }
+    let boot_mac = new.text("spec.bmc.bootMACAddress");
+    let ever_given = !boot_mac.is_empty()
+        || old.is_some_and(|old| !old.text("spec.bmc.bootMACAddress").is_empty());
+    if ever_given && !host.boot_mac.is_empty() && !boot_mac.eq_ignore_ascii_case(&host.boot_mac) {
+        let message = format!("must stay {}, as the host has it", host.boot_mac);
+        findings.forbidden(&BOOT_MAC_IMMUTABLE, BOOT_MAC_FIELD, message).hint(REPLACED_MAINBOARD);
+    }
+}
+
+fn check_installation(
+    new: &Config<'_>,
+    old: Option<&Config<'_>>,
+    host: &Host,
+    findings: &mut Findings,
+) {
+    if host.is_idle() || host.state == "deprovisioning" {
+        return;
+    }
+    let acted_on = host.reprovision.unwrap_or(old.unwrap_or(new).spec.reprovision);
+    let stays_external = new.spec.host.externally_provisioned;
+    if new.spec.reprovision > acted_on && !stays_external {
+        let message = "is raised, so the server will be wiped and installed again";
+        findings.invalid(&REPROVISION_WIPES, SPEC.field("reprovision"), message);
+        return;
+    }
+    let mut refuse = |field, message: &str| {
+        let next = acted_on.saturating_add(1);
+        findings
+            .forbidden(&REPROVISION_REQUIRED, field, message)
+            .hint(format!("to wipe and reinstall it, also set spec.reprovision to {next}"));
+    };
+    if host.externally_provisioned {
+        if !stays_external {
+            let field = SPEC.field("host.externallyProvisioned");
+            refuse(field, "must stay true, or Metal3 would reinstall the running server");
+        }
+    } else if !host.image_url.is_empty() && new.text("spec.image.url") != host.image_url {
+        refuse(URL_FIELD, "must stay the host's image, or Metal3 would wipe the server");
+    }
+    for field in
+        ["spec.files", "spec.cloudInitCommands", "spec.users", "spec.ntp", "spec.templating"]
+    {
+        if old.is_some_and(|old| old.at(field) != new.at(field)) {
+            let message = "takes effect only when the server is next installed";
+            findings.invalid(&FIRST_BOOT_CHANGED, Path::root(field), message);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Rules and defaults for `spec.image`.
+
+use url::Url;
+
+use super::spec::Image;
+use crate::policy::{Findings, Path, SPEC, rules};
+use crate::syntax::checksum::{Checksum, absolute_url};
+
+rules! {
+    /// Metal3 can fetch an image only from an absolute http, https, ftp or oci URL.
+    URL = deny "image-url";
+    /// The image is verified only after the old system has been erased, so a checksum that cannot
+    /// match leaves the server empty.
+    CHECKSUM = deny "image-checksum";
+    /// A digest computed with another algorithm never matches. A checksum file whose name suggests
+    /// another algorithm is only a warning.
+    CHECKSUM_TYPE = deny "image-checksum-type";
+    /// Metal3 refuses a disk format that it does not know.
+    FORMAT = deny "image-format";
+}
+
+const IMAGE: Path<'static> = SPEC.field("image");
+const CHECKSUM_FIELD: Path<'static> = IMAGE.field("checksum");
+pub(super) const URL_FIELD: Path<'static> = IMAGE.field("url");
+pub(super) const CHECKSUM_TYPE_FIELD: Path<'static> = IMAGE.field("checksumType");
+
+impl Image {
+    fn is_oci(&self) -> bool {
+        self.url.get(.."oci://".len()).is_some_and(|start| start.eq_ignore_ascii_case("oci://"))
+    }
+
+    /// The `checksumType` that follows from the checksum.
+    pub(super) fn implied_checksum_type(&self) -> Option<&'static str> {
+        let checksum = Checksum::parse(&self.checksum).filter(|_| !self.is_oci())?;
+        Some(checksum.algorithm().unwrap_or("auto"))
+    }
+}
+
+pub(super) fn check(image: Option<&Image>, findings: &mut Findings) {
+    let Some(image) = image else {
+        findings.required(&URL, IMAGE, "must give the image's URL and checksum");
+        return;
+    };
+    let url = absolute_url(&image.url, &["http", "https", "ftp", "oci"]);
+    if image.url.is_empty() {
+        findings.required(&URL, URL_FIELD, "must give the image's URL");
+    } else if url.is_none() {
+        let message = "must be an absolute http, https, ftp or oci URL";
+        findings.invalid(&URL, URL_FIELD, message).showing(&image.url);
+    }
+    let checksum = check_checksum(image, url.as_ref(), findings);
+    if let Some(given) = &image.checksum_type {
+        check_checksum_type(given, checksum.as_ref(), findings);
+    }
+    if let Some(format) = &image.format {
+        let formats = ["raw", "qcow2", "vdi", "vmdk", "live-iso"];
+        findings.one_of(&FORMAT, IMAGE.field("format"), format, &formats);
+    }
+}
+
+fn check_checksum(image: &Image, url: Option<&Url>, findings: &mut Findings) -> Option<Checksum> {
+    let text = image.checksum.as_str();
+    if text.is_empty() {
+        if !image.is_oci() && image.format.as_deref() != Some("live-iso") {
+            let message = "must be the image's digest, or the URL of a checksum file";
+            findings.required(&CHECKSUM, CHECKSUM_FIELD, message);
+        }
+        return None;
+    }
+    let message = match Checksum::parse(text) {
+        _ if image.is_oci() => "must be empty for an oci image, which carries its own digest",
+        None => "must be a digest of 32, 64 or 128 hex digits, or the URL of a checksum file",
+        Some(Checksum::File(file)) if Some(&file) == url => {
+            "must be the URL of a checksum file, not of the image itself"
+        }
+        checksum => return checksum,
+    };
+    let finding = findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message).showing(text);
+    if text.split([':', ' ']).any(|part| part != text && Checksum::parse(part).is_some()) {
+        finding.hint("give the digest alone");
+    }
+    None
+}
+
+fn check_checksum_type(given: &str, checksum: Option<&Checksum>, findings: &mut Findings) {
+    let (field, algorithms) = (CHECKSUM_TYPE_FIELD, ["md5", "sha256", "sha512"]);
+    if !algorithms.contains(&given) {
+        findings.one_of(&CHECKSUM_TYPE, field, given, &["md5", "sha256", "sha512", "auto"]);
+        return;
+    }
+    let Some(actual) = checksum.and_then(Checksum::algorithm).filter(|actual| *actual != given)
+    else {
+        return;
+    };
+    let certain = matches!(checksum, Some(Checksum::Digest { .. }));
+    let evidence = if certain { "has the length of" } else { "has a name that suggests" };
+    let message = format!("{evidence} {actual}, but checksumType is {given}");
+    findings
+        .invalid(&CHECKSUM_TYPE, CHECKSUM_FIELD, message)
+        .hint("correct checksumType, or leave it out")
+        .deny_only_if(certain);
+}

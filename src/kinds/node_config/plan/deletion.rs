@@ -1,0 +1,43 @@
+//! `spec.deletionPolicy`. Only `Delete` needs a finalizer.
+
+use serde_json::json;
+
+use super::ownership::{CREATED, Standing};
+use super::{Planner, Progress, Stop};
+use crate::kinds::node_config::NODE_CONFIG;
+use crate::kinds::node_config::host::HOST;
+use crate::policy::{Json, Write};
+
+const FINALIZER: &str = "nodegate.io/delete-host";
+
+impl Planner<'_> {
+    pub(super) fn honour_deletion_policy(&self, standing: &Standing<'_>) -> Progress {
+        let deletes = self.config.text("spec.deletionPolicy") == "Delete";
+        if !self.config.is_being_deleted() {
+            return self.set_finalizer(deletes);
+        }
+        if let Standing::Ours(host) = standing
+            && deletes
+            && host.origin() == Some(CREATED)
+        {
+            if host.raw.is_being_deleted() {
+                return Err(Stop::wait("Deleting", "waiting for Metal3 to remove the host"));
+            }
+            let note = "deleting the BareMetalHost, as deletionPolicy is Delete";
+            return Err(Stop::announce(Write::delete(HOST, host.raw), "HostDeleted", note));
+        }
+        self.set_finalizer(false)?;
+        Err(Stop::wait("Deleting", "the NodeConfig is being deleted"))
+    }
+
+    fn set_finalizer(&self, wanted: bool) -> Progress {
+        let present = self.config.list("metadata.finalizers");
+        if present.iter().any(|name| name == FINALIZER) == wanted {
+            return Ok(());
+        }
+        let others = present.iter().filter(|name| *name != FINALIZER).cloned();
+        let finalizers: Vec<_> = others.chain(wanted.then(|| json!(FINALIZER))).collect();
+        let patch = json!({"metadata": {"finalizers": finalizers}});
+        Err(Stop::write(Write::merge(NODE_CONFIG, self.config, patch)))
+    }
+}

@@ -1,0 +1,155 @@
+//! Everything on the BareMetalHost except its image.
+//!
+//! An apply drops whatever it set before and now leaves out, and Metal3 wipes a server whose image
+//! is dropped. So the image is never applied; see `installation`.
+
+use serde_json::{Map, Value, json};
+
+use super::ownership::{ADOPTED, CREATED, ORIGIN};
+use super::{LiveHost, Obstacle, Planner, Progress, Stop};
+use crate::kinds::node_config::bmc::BOOT_MODE_FIELD;
+use crate::kinds::node_config::bmc_secret_name;
+use crate::kinds::node_config::host::HOST;
+use crate::policy::{Json, Write, is_defaulted, satisfies};
+
+/// Of `spec.host`, what goes to the host unchanged.
+const PASSED_ON: &[&str] = &[
+    "rootDeviceHints",
+    "networkData",
+    "metaData",
+    "preprovisioningNetworkDataName",
+    "raid",
+    "automatedCleaningMode",
+];
+
+/// A GitOps tool that finds its label on an object that is not in git prunes the object.
+const TRACKING_LABELS: &[&str] = &[
+    "app.kubernetes.io/instance",
+    "app.kubernetes.io/managed-by",
+    "applyset.kubernetes.io/",
+    "argocd.argoproj.io/",
+    "configmanagement.gke.io/",
+    "configsync.gke.io/",
+    "helm.sh/",
+    "helm.toolkit.fluxcd.io/",
+    "kapp.k14s.io/",
+    "kustomize.toolkit.fluxcd.io/",
+    "objectset.rio.cattle.io/",
+];
+
+impl Planner<'_> {
+    pub(super) fn create_host(&self) -> Progress {
+        self.check_rival().map_err(Stop::Wait)?;
+        self.check_hold(if self.spec.host.externally_provisioned {
+            "the server would be taken on as it is"
+        } else {
+            "the server would be wiped and installed"
+        })?;
+        self.write_bmc_secret()?;
+        let write = Write::apply_tracked(HOST, self.desired_host(None, true), None);
+        Err(Stop::announce(write, "HostCreated", "created the BareMetalHost").claiming())
+    }
+
+    /// Brings the host in step. The inner error is why it still stands for another server than
+    /// the spec names.
+    pub(super) fn update_host(&self, host: &LiveHost<'_>) -> Progress<Result<(), Obstacle>> {
+        if host.raw.is_being_deleted() {
+            return Err(Stop::wait("HostLost", "the host is being deleted"));
+        }
+        let moves = self.spec.bmc_address() != host.view.address || self.changes_boot_mac(host);
+        let movable = if moves { self.check_movable(host) } else { Ok(()) };
+        let desired = self.desired_host(Some(host), movable.is_ok());
+        let write = Write::apply_tracked(HOST, desired, Some(host.raw));
+        if satisfies(host.raw, &write.body) {
+            return Ok(movable);
+        }
+        Err(if moves { Stop::write(write).claiming() } else { Stop::write(write) })
+    }
+
+    fn boot_mac(&self) -> &str {
+        self.config.text("spec.bmc.bootMACAddress")
+    }
+
+    fn changes_boot_mac(&self, host: &LiveHost<'_>) -> bool {
+        !self.boot_mac().is_empty() && !self.boot_mac().eq_ignore_ascii_case(&host.view.boot_mac)
+    }
+
+    fn check_movable(&self, host: &LiveHost<'_>) -> Result<(), Obstacle> {
+        let respelt = self.has_our_bmc(host);
+        let field = if self.changes_boot_mac(host) && !host.view.boot_mac.is_empty() {
+            "boot MAC address"
+        } else if !respelt && !host.view.may_move() {
+            "BMC address"
+        } else {
+            return self.check_rival();
+        };
+        let message = format!("the host has another {field}, and Metal3 does not let that change");
+        Err(Obstacle { reason: "HostDiffers", message })
+    }
+
+    fn desired_host(&self, live: Option<&LiveHost<'_>>, may_move: bool) -> Value {
+        let config = &self.premises.defaulted;
+        let kept = |fields| live.map_or(&Value::Null, |host| host.raw.at(fields));
+        let origin = live.map_or(Some(CREATED), LiveHost::origin);
+        let made_by_us = origin == Some(CREATED);
+
+        let takes_address = may_move && live.is_none_or(|host| host.view.may_move());
+        let takes_mac = may_move && kept("spec.bootMACAddress").as_str().is_none_or(str::is_empty);
+        let takes_mode = made_by_us || !is_defaulted(config, BOOT_MODE_FIELD);
+        let either = |takes, ours, theirs| if takes { config.at(ours) } else { kept(theirs) };
+        let unverified = "spec.bmc.disableCertificateVerification";
+        let takes_unverified = made_by_us || !config.at(unverified).is_null();
+        // Only `installation` may take this off a host, since that reinstalls the server.
+        let external =
+            self.spec.host.externally_provisioned || kept("spec.externallyProvisioned") == true;
+
+        let mut spec = json!({
+            "bmc": {
+                "address": either(takes_address, "spec.bmc.address", "spec.bmc.address"),
+                "credentialsName": bmc_secret_name(config.name()),
+                "disableCertificateVerification": either(takes_unverified, unverified, unverified) == true,
+            },
+            "consumerRef": self.consumer_ref(),
+            "userData": {"name": config.name(), "namespace": config.namespace()},
+            "externallyProvisioned": external,
+            // Power is the user's. A server that is already running must not be switched off.
+            "online": live.map_or(external, |host| host.raw.flag("spec.online")),
+        });
+        let mut optional = Map::from_iter(
+            PASSED_ON
+                .iter()
+                .map(|name| ((*name).to_owned(), config.at("spec.host").at(name).clone())),
+        );
+        let boot_mac = either(takes_mac, "spec.bmc.bootMACAddress", "spec.bootMACAddress");
+        optional.insert(
+            "bootMACAddress".into(),
+            if boot_mac == "" { Value::Null } else { boot_mac.clone() },
+        );
+        optional.insert(
+            "bootMode".into(),
+            either(takes_mode, "spec.bmc.bootMode", "spec.bootMode").clone(),
+        );
+        // As a merge patch, the nulls among them are left out.
+        json_patch::merge(&mut spec, &Value::Object(optional));
+
+        json!({
+            "apiVersion": HOST.api_version(),
+            "kind": HOST.kind,
+            "metadata": {
+                "name": config.name(),
+                "namespace": config.namespace(),
+                "labels": self.host_labels(),
+                "annotations": {ORIGIN: origin.unwrap_or(ADOPTED)},
+            },
+            "spec": spec,
+        })
+    }
+
+    fn host_labels(&self) -> Map<String, Value> {
+        let is_tracking = |key: &str| {
+            TRACKING_LABELS.iter().any(|t| key == *t || (t.ends_with('/') && key.starts_with(t)))
+        };
+        let labels = self.config.at("metadata.labels").as_object().into_iter().flatten();
+        labels.filter(|(key, _)| !is_tracking(key)).map(|(k, v)| (k.clone(), v.clone())).collect()
+    }
+}

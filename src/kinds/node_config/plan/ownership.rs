@@ -1,0 +1,173 @@
+//! Whose host it is.
+
+use serde_json::{Value, json};
+
+use super::{LiveHost, Obstacle, Planner, Progress, Stop};
+use crate::kinds::node_config::NODE_CONFIG;
+use crate::kinds::node_config::host::{Consumer, HOST};
+use crate::kinds::node_config::server::Server;
+use crate::kinds::node_config::status::Status;
+use crate::policy::{Json, Write};
+
+/// On the host: how it came to be ours.
+pub(super) const ORIGIN: &str = "nodegate.io/origin";
+pub(super) const CREATED: &str = "created";
+pub(super) const ADOPTED: &str = "adopted";
+/// From tmax's operator.
+pub(super) const INHERITED: &str = "inherited";
+
+/// How the NodeConfig stands towards the host of its name.
+pub(super) enum Standing<'a> {
+    Missing,
+    Adoptable(&'a LiveHost<'a>),
+    Ours(&'a LiveHost<'a>),
+    Barred(Obstacle),
+}
+
+impl LiveHost<'_> {
+    pub(super) fn origin(&self) -> Option<&str> {
+        self.raw.annotation(ORIGIN)
+    }
+
+    /// Whether it has, or has had, an operating system.
+    pub(super) fn is_installed(&self) -> bool {
+        let view = &self.view;
+        view.reprovision.is_some() || !view.image_url.is_empty() || view.externally_provisioned
+    }
+}
+
+pub(super) fn is_owned_by(object: &Value, owner: &Value) -> bool {
+    object.owners().iter().any(|reference| reference.text("uid") == owner.uid())
+}
+
+/// The owners of `object`, except `owner`.
+pub(super) fn owners_except(object: &Value, owner: &Value) -> Vec<Value> {
+    object.owners().iter().filter(|other| other.text("uid") != owner.uid()).cloned().collect()
+}
+
+impl Planner<'_> {
+    pub(super) fn standing(&self) -> Standing<'_> {
+        let barred = |reason, message: String| Standing::Barred(Obstacle { reason, message });
+        let standing = match &self.host {
+            None => Standing::Missing,
+            Some(host) if self.is_ours(host) => Standing::Ours(host),
+            Some(host) => match self.objection_to_adopting(host) {
+                None => Standing::Adoptable(host),
+                Some(why) => return barred("HostUnavailable", format!("the existing host {why}")),
+            },
+        };
+        let record = self.status.host.as_ref();
+        let survives = matches!(standing, Standing::Ours(host) if host.is_installed() || self.is_recorded(host));
+        let acted_on = record.map_or(0, |record| record.reprovision);
+        let had_host = record.is_some() || self.status.inherited;
+        if had_host && !survives && self.spec.reprovision <= acted_on {
+            let next = acted_on.saturating_add(1);
+            let message = format!(
+                "the host has gone, and a new one would reinstall the server; to do that, set \
+                 spec.reprovision to {next}; to keep the server, create this NodeConfig again \
+                 with host.externallyProvisioned"
+            );
+            return barred("HostLost", message);
+        }
+        standing
+    }
+
+    fn is_recorded(&self, host: &LiveHost<'_>) -> bool {
+        self.status.host.as_ref().is_some_and(|record| record.uid == host.raw.uid())
+    }
+
+    pub(super) fn has_our_bmc(&self, host: &LiveHost<'_>) -> bool {
+        host.view.server().has_same_bmc(&Server::of(self.config))
+    }
+
+    fn is_ours(&self, host: &LiveHost<'_>) -> bool {
+        match host.view.consumer {
+            Consumer::Other => false,
+            _ if self.is_recorded(host) || self.was_upstreams(host) => true,
+            // Left by an earlier NodeConfig of this name.
+            Consumer::Namesake => self.has_our_bmc(host),
+            Consumer::Nobody => false,
+        }
+    }
+
+    /// Whether tmax's operator associated this very NodeConfig with the host.
+    fn was_upstreams(&self, host: &LiveHost<'_>) -> bool {
+        let user_data = self.secrets.get(self.config.name());
+        host.raw.text("spec.userData.name") == self.config.name()
+            && (is_owned_by(self.config, host.raw)
+                || user_data.is_some_and(|secret| is_owned_by(secret, self.config)))
+    }
+
+    fn objection_to_adopting(&self, host: &LiveHost<'_>) -> Option<String> {
+        let LiveHost { raw, view } = host;
+        let both_external = view.externally_provisioned && self.spec.host.externally_provisioned;
+        let objection = if view.consumer == Consumer::Other {
+            "has another consumer"
+        } else if !self.has_our_bmc(host) {
+            "has another BMC"
+        } else if raw.is_being_deleted() {
+            "is being deleted"
+        } else if !view.image_url.is_empty() || !raw.at("spec.customDeploy").is_null() {
+            "has someone else's image"
+        } else if raw.text("status.operationalStatus") == "error" {
+            "is in error"
+        } else if view.is_idle() || both_external {
+            return None;
+        } else if view.externally_provisioned {
+            "is externally provisioned, and this NodeConfig is not"
+        } else {
+            return Some(format!("is {}", view.state));
+        };
+        Some(objection.to_owned())
+    }
+
+    pub(super) fn adopt(&self, host: &LiveHost<'_>) -> Progress {
+        self.check_rival().map_err(Stop::Wait)?;
+        let note = "adopted the existing BareMetalHost";
+        Err(Stop::announce(self.mark(host, ADOPTED), "HostAdopted", note).claiming())
+    }
+
+    /// Keeps Cluster API from taking the host too. It has no uid, so that a NodeConfig created
+    /// again finds its host.
+    pub(super) fn consumer_ref(&self) -> Value {
+        json!({
+            "apiVersion": NODE_CONFIG.api_version(),
+            "kind": NODE_CONFIG.kind,
+            "name": self.config.name(),
+            "namespace": self.config.namespace(),
+        })
+    }
+
+    fn mark(&self, host: &LiveHost<'_>, origin: &str) -> Write {
+        let patch = json!({
+            "metadata": {"annotations": {ORIGIN: origin}},
+            "spec": {"consumerRef": self.consumer_ref()},
+        });
+        Write::merge(HOST, host.raw, patch)
+    }
+
+    /// Makes the host's ties durable, and cuts those along which a deletion could cascade. The
+    /// order matters: the ties that are cut are how a host of tmax's operator is recognised.
+    pub(super) fn secure(&self, host: &LiveHost<'_>) -> Progress {
+        if host.origin().is_none() && self.was_upstreams(host) {
+            let note = "took the BareMetalHost over from tmax's operator";
+            return Err(Stop::announce(self.mark(host, INHERITED), "HostInherited", note));
+        }
+        let status = Status { host: Some(self.record_of(host)), ..self.status.clone() };
+        let recorded = self.status.host.as_ref().map(|record| record.reprovision);
+        let is_behind = recorded < status.host.as_ref().map(|record| record.reprovision);
+        if (!self.is_recorded(host) || is_behind)
+            && let Some(write) = Write::status(NODE_CONFIG, self.config, &json!(status))
+        {
+            return Err(Stop::write(write));
+        }
+        self.give_secrets_to(host)?;
+        // Were it collected with its host, GitOps would create it again and reinstall the server.
+        if is_owned_by(self.config, host.raw) {
+            let patch =
+                json!({"metadata": {"ownerReferences": owners_except(self.config, host.raw)}});
+            return Err(Stop::write(Write::merge(NODE_CONFIG, self.config, patch)));
+        }
+        Ok(())
+    }
+}

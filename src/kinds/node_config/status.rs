@@ -1,0 +1,60 @@
+//! The status of a NodeConfig. The doc comments of its fields are what `kubectl explain` shows.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::kinds::common::condition::Condition;
+
+/// What nodegate has made of the spec.
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Status {
+    /// The user data is written and the host is associated.
+    pub ready: bool,
+    /// tmax's operator set ready. It then stays true, since that operator deletes the host of a
+    /// NodeConfig that is not ready.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
+    /// The name of the Secret that holds the user data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_secret_name: Option<String>,
+    /// The Secret that holds the user data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user_data: Option<UserDataSecret>,
+    /// Why the NodeConfig is not ready, as one word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_reason: Option<String>,
+    /// Why the NodeConfig is not ready, for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_message: Option<String>,
+    /// The metadata.generation that this status describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// Ready, Synced and HostHealthy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// The BareMetalHost, as last seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<HostRecord>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct UserDataSecret {
+    /// The Secret's name.
+    pub name: String,
+    /// The Secret's namespace.
+    pub namespace: String,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct HostRecord {
+    /// Its uid, by which nodegate notices that it has gone or been replaced.
+    pub uid: String,
+    /// Its provisioning state.
+    pub state: String,
+    /// The highest spec.reprovision seen while it existed. If the host goes, only a higher one
+    /// makes another.
+    pub reprovision: i64,
+}

@@ -1,0 +1,113 @@
+//! JSON of any depth.
+//!
+//! The API server stores objects nested far deeper than serde_json reads. One such object would
+//! cost a review its uid, or stop a whole list from being cached, so we cut it off instead.
+
+use std::fmt;
+
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess};
+use serde_json::{Map, Value};
+
+/// Values nested deeper than this read as null.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// A Kubernetes object, cut off at [`MAX_DEPTH`] and without `metadata.managedFields`, which is
+/// often the larger half and which nothing here reads.
+#[derive(Clone, Default)]
+pub(crate) struct Trimmed(pub Value);
+
+impl<'de> Deserialize<'de> for Trimmed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Level { depth: 0, is_metadata: false }.deserialize(deserializer).map(Self)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Level {
+    depth: usize,
+    is_metadata: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Level {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        if self.depth > MAX_DEPTH {
+            // serde_json skips a value without recursing.
+            return IgnoredAny::deserialize(deserializer).map(|_| Value::Null);
+        }
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> serde::de::Visitor<'de> for Level {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        let below = Self { depth: self.depth + 1, is_metadata: false };
+        std::iter::from_fn(|| list.next_element_seed(below).transpose()).collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut members = Map::new();
+        while let Some(name) = map.next_key::<String>()? {
+            if self.is_metadata && name == "managedFields" {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            }
+            let is_metadata = self.depth == 0 && name == "metadata";
+            members.insert(name, map.next_value_seed(Self { depth: self.depth + 1, is_metadata })?);
+        }
+        Ok(Value::Object(members))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn drops_only_the_objects_own_managed_fields() {
+        let spec = json!({"metadata": {"managedFields": 1}, "all": [null, true, -1, 1.5, "x"]});
+        let object = json!({"metadata": {"name": "a", "managedFields": []}, "spec": spec});
+        let Trimmed(read) = serde_json::from_str(&object.to_string()).unwrap();
+        assert_eq!(read, json!({"metadata": {"name": "a"}, "spec": spec}));
+    }
+
+    #[test]
+    fn cuts_off_deep_nesting() {
+        let nested = |depth, inner| format!("{}{inner}{}", "[".repeat(depth), "]".repeat(depth));
+        let Trimmed(read) = serde_json::from_str(&nested(100_000, "1")).unwrap();
+        assert_eq!(read.to_string(), nested(MAX_DEPTH + 1, "null"));
+    }
+}

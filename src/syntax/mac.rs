@@ -1,0 +1,30 @@
+//! MAC addresses.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mac([u8; 6]);
+
+impl Mac {
+    /// Reads six octets of two hex digits each, separated by colons.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let octet = |digits: &str| {
+            let well_formed = digits.len() == 2 && digits.chars().all(|c| c.is_ascii_hexdigit());
+            u8::from_str_radix(digits, 16).ok().filter(|_| well_formed)
+        };
+        let octets: Vec<u8> = text.splitn(7, ':').map(octet).collect::<Option<_>>()?;
+        octets.try_into().ok().map(Self)
+    }
+
+    /// Whether a network interface can have this address: it is neither multicast nor all zero.
+    pub(crate) fn is_assignable(self) -> bool {
+        let [first, ..] = self.0;
+        first & 1 == 0 && self.0 != [0; 6]
+    }
+}
+
+impl fmt::Display for Mac {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.map(|octet| format!("{octet:02x}")).join(":"))
+    }
+}

@@ -1,0 +1,89 @@
+//! The two webhook configurations, made from the list of kinds.
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::reviewer::Phase;
+use crate::engine::KINDS;
+use crate::policy::Profile;
+
+/// Of both configurations.
+pub(crate) const NAME: &str = "nodegate";
+
+/// How the API server reaches nodegate.
+#[derive(Clone, Debug)]
+pub(crate) enum Endpoint {
+    Url(Url),
+    Service { name: String, namespace: String },
+}
+
+impl Endpoint {
+    fn client_config(&self, path: &str) -> Value {
+        match self {
+            Self::Url(base) => {
+                json!({"url": format!("{}{path}", base.as_str().trim_end_matches('/'))})
+            }
+            Self::Service { name, namespace } => {
+                json!({"service": {"name": name, "namespace": namespace, "path": path, "port": 443}})
+            }
+        }
+    }
+}
+
+/// Both configurations, without `caBundle`: the server fills that in.
+pub(crate) fn configurations(endpoint: &Endpoint) -> [Value; 2] {
+    [
+        (Phase::Mutate, "MutatingWebhookConfiguration"),
+        (Phase::Validate, "ValidatingWebhookConfiguration"),
+    ]
+    .map(|(phase, kind)| {
+        let webhooks = KINDS.iter().map(|gate| webhook(phase, &gate.profile, endpoint));
+        json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": kind,
+            "metadata": {"name": NAME},
+            "webhooks": webhooks.collect::<Vec<_>>(),
+        })
+    })
+}
+
+/// One webhook per kind, so that each can have its own conditions and failure policy.
+fn webhook(phase: Phase, profile: &Profile, endpoint: &Endpoint) -> Value {
+    let resource = &profile.resource;
+    let (path, operations) = match phase {
+        Phase::Mutate => ("/mutate", &["CREATE", "UPDATE"][..]),
+        Phase::Validate if profile.reviews_delete => {
+            ("/validate", &["CREATE", "UPDATE", "DELETE"][..])
+        }
+        Phase::Validate => ("/validate", &["CREATE", "UPDATE"][..]),
+    };
+    let conditions: Vec<Value> = (profile.match_conditions.iter())
+        .map(|condition| json!({"name": condition.name, "expression": condition.expression}))
+        .collect();
+    let mut webhook = json!({
+        "name": format!("{}.nodegate.io", resource.plural),
+        "admissionReviewVersions": ["v1"],
+        "clientConfig": endpoint.client_config(path),
+        "failurePolicy": "Fail",
+        "matchPolicy": "Equivalent",
+        "sideEffects": "None",
+        "timeoutSeconds": 10,
+        "rules": [{
+            "apiGroups": [resource.group],
+            // Every version, so that one we do not know gets a warning rather than silence.
+            "apiVersions": ["*"],
+            "resources": [resource.plural],
+            "operations": operations,
+            "scope": "Namespaced",
+        }],
+    });
+    if let Some(webhook) = webhook.as_object_mut() {
+        if !conditions.is_empty() {
+            webhook.insert("matchConditions".to_owned(), json!(conditions));
+        }
+        if phase == Phase::Mutate {
+            webhook.insert("reinvocationPolicy".to_owned(), json!("IfNeeded"));
+        }
+    }
+    webhook
+}

@@ -1,0 +1,141 @@
+//! From the body of a review to the body of its answer.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use jiff::Timestamp;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use tracing::{debug, error, info};
+
+use super::review::{GroupVersionKind, NotAReview, Operation, Outcome, Request, Subject};
+use crate::cluster::caches::Caches;
+use crate::cluster::inquiry::Inquiry;
+use crate::cluster::objects::Objects;
+use crate::engine::{self, Change, Circumstances, Gate};
+use crate::policy::{Caller, Json};
+use crate::syntax::json::Trimmed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Mutate,
+    Validate,
+}
+
+pub(crate) struct Reviewer {
+    objects: Objects,
+    caches: Arc<Caches>,
+}
+
+impl Reviewer {
+    pub(crate) fn new(client: kube::Client, caches: Arc<Caches>) -> Self {
+        Self { objects: Objects::new(client), caches }
+    }
+
+    /// Answers a review within `timeout`, the time that the API server says is left.
+    pub(crate) async fn review(
+        &self,
+        phase: Phase,
+        body: &[u8],
+        timeout: Duration,
+    ) -> Result<Vec<u8>, NotAReview> {
+        let request = Request::parse(body)?;
+        // The API server rounds its hint up, and an answer that comes late is no answer.
+        let deadline = Instant::now() + timeout.min(Duration::from_secs(30)) / 2;
+        let decided = AssertUnwindSafe(self.decide(phase, &request, deadline)).catch_unwind();
+        let outcome = decided.await.unwrap_or_else(|_| {
+            Outcome::Failed("nodegate failed while reviewing this object; see its log".to_owned())
+        });
+        log(phase, &request, &outcome);
+        Ok(outcome.into_body(&request.uid))
+    }
+
+    async fn decide(&self, phase: Phase, request: &Request<'_>, deadline: Instant) -> Outcome {
+        let GroupVersionKind { group, version, kind } = &request.kind;
+        let Some(gate) = engine::gate(group, version, kind) else {
+            let name = format!("{group}/{version} {kind}");
+            let name = name.trim_start_matches('/').escape_debug();
+            return Outcome::Unchecked(format!("nodegate does not know {name}: not checked"));
+        };
+        if !request.sub_resource.is_empty() {
+            return Outcome::Patched(Vec::new());
+        }
+        let read = |raw: Option<_>| raw.map(|raw| read_object(raw, &request.namespace)).transpose();
+        let (new, old) = match (read(request.object), read(request.old_object)) {
+            (Ok(new), Ok(old)) => (new, old),
+            (Err(why), _) | (_, Err(why)) => return Outcome::Failed(why),
+        };
+        let change = match (request.operation, &new, &old) {
+            (Operation::Create, Some(new), _) => Change { new, old: None },
+            (Operation::Update, Some(new), old) => Change { new, old: old.as_ref() },
+            (Operation::Delete, _, Some(old)) if phase == Phase::Validate => {
+                let subject = subject(gate, old, true);
+                return Outcome::Judged { verdict: gate.validate_delete(old), subject };
+            }
+            _ => return Outcome::Patched(Vec::new()),
+        };
+        let caller = Caller {
+            username: request.user_info.username.as_deref(),
+            dry_run: request.dry_run.unwrap_or_default(),
+            strict: request.is_strict(),
+        };
+        let now = Timestamp::now();
+        Inquiry::new(&self.objects, &self.caches, Some(&request.user_info))
+            .run(deadline, |lookup| {
+                judge(phase, gate, change, Circumstances { caller, lookup, now })
+            })
+            .await
+    }
+}
+
+fn judge(phase: Phase, gate: &Gate, change: Change<'_>, given: Circumstances<'_>) -> Outcome {
+    let forbid = gate.profile.precious && change.old.is_some();
+    let judged = |verdict| Outcome::Judged { verdict, subject: subject(gate, change.new, forbid) };
+    if phase == Phase::Validate {
+        return judged(gate.validate(change, given));
+    }
+    // The schema check comes next, and its 422 would make `kubectl apply --force` delete.
+    if forbid && gate.profile.definition.is_some() && gate.is_ill_typed(change.new) {
+        let (_, verdict) = gate.admit(change, given);
+        if !verdict.allowed() {
+            return judged(verdict);
+        }
+    }
+    Outcome::Patched(gate.default(change, given).1)
+}
+
+fn subject(gate: &Gate, object: &Value, forbid: bool) -> Subject {
+    Subject { resource: gate.profile.resource, name: object.name().to_owned(), forbid }
+}
+
+fn read_object(raw: &RawValue, namespace: &str) -> Result<Value, String> {
+    let Trimmed(mut object) = serde_json::from_str(raw.get())
+        .map_err(|error| format!("nodegate cannot read the object: {error}"))?;
+    if !object.is_object() {
+        return Err("nodegate cannot read the object: it is not a JSON object".to_owned());
+    }
+    // Access is checked in the object's namespace, so the request's own word for it counts.
+    if let Some(Value::Object(metadata)) = object.get_mut("metadata")
+        && !namespace.is_empty()
+    {
+        metadata.insert("namespace".to_owned(), json!(namespace));
+    }
+    Ok(object)
+}
+
+fn log(phase: Phase, request: &Request<'_>, outcome: &Outcome) {
+    let Request { uid, operation, namespace, .. } = request;
+    let (kind, verdict) = (&request.kind.kind, outcome.word());
+    match outcome {
+        Outcome::Failed(cause) => error!(uid, ?phase, kind, ?operation, verdict, cause, "review"),
+        Outcome::Judged { verdict: found, subject } if !found.allowed() => {
+            let rules: Vec<_> = found.errors().map(|finding| finding.rule.name).collect();
+            let (name, rules) = (&subject.name, rules.join(","));
+            info!(uid, ?phase, kind, ?operation, namespace, name, verdict, rules, "review");
+        }
+        _ => debug!(uid, ?phase, kind, ?operation, namespace, verdict, "review"),
+    }
+}
