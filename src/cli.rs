@@ -1,7 +1,9 @@
 //! The command line: one module per command.
 
+mod certs;
 mod crds;
 mod output;
+mod serve;
 mod webhooks;
 
 use std::process::ExitCode;
@@ -21,6 +23,10 @@ enum Command {
     Crds(crds::Args),
     /// Print both webhook configurations, without caBundle; `serve` fills that in
     Webhooks(webhooks::Args),
+    /// Run the webhook and the controllers
+    Serve(Box<serve::Args>),
+    /// Write a CA and a serving certificate as files
+    Certs(certs::Args),
 }
 
 impl Command {
@@ -28,17 +34,18 @@ impl Command {
         match self {
             Self::Crds(args) => crds::run(&args),
             Self::Webhooks(args) => webhooks::run(args),
+            Self::Serve(args) => serve::run(*args),
+            Self::Certs(args) => certs::run(args),
         }
     }
 }
 
 pub(crate) fn run() -> ExitCode {
-    match Cli::try_parse().map(|cli| cli.command.run()) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        Ok(Err(error)) => {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
         }
-        Err(usage) => usage.exit(),
     }
 }

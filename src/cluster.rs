@@ -1,6 +1,8 @@
 //! Access to the Kubernetes API.
 
 pub(crate) mod caches;
+pub(crate) mod client;
 pub(crate) mod inquiry;
+pub(crate) mod leader;
 pub(crate) mod objects;
 pub(crate) mod watch;

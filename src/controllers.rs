@@ -1,5 +1,6 @@
 //! Controllers: each observes the cluster, works out what should be, and applies it.
 
+pub(crate) mod certificate;
 mod driver;
 mod node_config;
 

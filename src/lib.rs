@@ -8,8 +8,10 @@ mod cluster;
 mod controllers;
 mod engine;
 mod kinds;
+mod pki;
 mod policy;
 mod syntax;
+mod telemetry;
 mod webhook;
 
 use std::process::ExitCode;
@@ -17,6 +19,6 @@ use std::process::ExitCode;
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     // The only error is that a provider is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = pki::provider().install_default();
     cli::run()
 }

@@ -1,5 +1,10 @@
 //! The HTTPS endpoint that kube-apiserver calls, and the configurations that point it there.
 
+mod body;
 pub(crate) mod configuration;
+pub(crate) mod health;
+pub(crate) mod listener;
 pub(crate) mod review;
 pub(crate) mod reviewer;
+pub(crate) mod routes;
+pub(crate) mod tls;

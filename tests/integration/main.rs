@@ -8,5 +8,7 @@
     clippy::unwrap_used
 )]
 
+mod certificates;
 mod harness;
+mod server;
 mod tools;

@@ -1,0 +1,87 @@
+//! `nodegate certs`: a CA and a serving certificate as files.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, bail};
+
+use crate::pki::{Authority, Host};
+use crate::syntax::duration;
+use crate::webhook::configuration::NAME;
+
+/// Certificates count in whole seconds, and a renewal needs a few of them.
+const MIN_LIFETIME: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Where to write ca.crt, ca.key, tls.crt and tls.key
+    #[arg(long)]
+    dir: PathBuf,
+    /// DNS names or IP addresses that the certificate is for
+    #[arg(long = "host", value_name = "NAME", required = true, num_args = 1.., value_delimiter = ',', value_parser = parse_host)]
+    hosts: Vec<Host>,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    lifetimes: Lifetimes,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Lifetimes {
+    /// How long a serving certificate is valid, as a Go duration
+    #[arg(long, env = "NODEGATE_CERT_LIFETIME", value_name = "DURATION", default_value = "8760h", value_parser = parse_lifetime)]
+    pub(super) cert_lifetime: Duration,
+    /// How long a CA is valid, as a Go duration
+    #[arg(long, env = "NODEGATE_CA_LIFETIME", value_name = "DURATION", default_value = "87600h", value_parser = parse_lifetime)]
+    pub(super) ca_lifetime: Duration,
+}
+
+pub(super) fn run(Args { dir, hosts, force, lifetimes }: Args) -> anyhow::Result<()> {
+    let now = SystemTime::now();
+    let ca = Authority::generate(NAME, lifetimes.ca_lifetime, now)?;
+    let leaf = ca.issue(NAME, &hosts, lifetimes.cert_lifetime, now)?;
+    let files = [
+        (dir.join("ca.key"), 0o600, ca.identity().key_pem().to_owned()),
+        (dir.join("ca.crt"), 0o644, ca.certificate().pem()),
+        (dir.join("tls.key"), 0o600, leaf.key_pem().to_owned()),
+        (dir.join("tls.crt"), 0o644, leaf.chain_pem()),
+    ];
+    if !force && let Some((path, ..)) = files.iter().find(|file| file.0.symlink_metadata().is_ok())
+    {
+        bail!("{} exists; pass --force to replace the CA and the certificate", path.display());
+    }
+    fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
+    for (path, mode, text) in &files {
+        write(path, *mode, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    eprintln!("wrote ca.crt, ca.key, tls.crt and tls.key to {}", dir.display());
+    Ok(())
+}
+
+/// Renames a new file into place, so that nobody reads half of it and no wider mode is inherited.
+fn write(path: &Path, mode: u32, text: &str) -> io::Result<()> {
+    let temporary = path.with_added_extension(format!("{}.tmp", std::process::id()));
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(mode).open(&temporary)?;
+    file.write_all(text.as_bytes())
+        .and_then(|()| fs::rename(&temporary, path))
+        .inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
+pub(super) fn parse_host(text: &str) -> anyhow::Result<Host> {
+    let unbracketed = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
+    Host::try_from(unbracketed.unwrap_or(text).to_owned()).ok().with_context(|| {
+        format!("{text:?} must be a DNS name or an IP address, with no scheme, port or wildcard")
+    })
+}
+
+fn parse_lifetime(text: &str) -> anyhow::Result<Duration> {
+    let lifetime = duration::parse(text)?;
+    if lifetime < MIN_LIFETIME {
+        bail!("must be at least {}", duration::format(MIN_LIFETIME));
+    }
+    Ok(lifetime)
+}

@@ -1,0 +1,241 @@
+//! `nodegate serve`: puts the server together, and takes it down without losing a review.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use clap::ValueEnum;
+use clap::builder::BoolishValueParser;
+use futures::FutureExt;
+use kube::Api;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::{sleep, timeout};
+use tracing::{info, warn};
+use url::Url;
+
+use super::certs::{Lifetimes, parse_host};
+use crate::cluster::caches::Caches;
+use crate::cluster::client;
+use crate::cluster::leader::Election;
+use crate::controllers::certificate::{self, Directory};
+use crate::controllers::{self, Name};
+use crate::pki::Host;
+use crate::pki::rotation::Policy;
+use crate::syntax::duration;
+use crate::telemetry::{self, LogFormat};
+use crate::webhook::configuration::NAME;
+use crate::webhook::health::{self, Readiness};
+use crate::webhook::listener::{Server, Shutdown};
+use crate::webhook::reviewer::Reviewer;
+use crate::webhook::routes;
+use crate::webhook::tls::{self, ServingCertificate};
+
+/// How long requests in flight get to finish. With the default delay, that ends well within a
+/// pod's default grace period of 30 s.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(15);
+/// kube-apiserver opens a connection for each concurrent review.
+const BACKLOG: u32 = 1024;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Address for HTTPS: /mutate and /validate
+    #[arg(long, env = "NODEGATE_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:9443")]
+    listen: SocketAddr,
+    /// Address for HTTP: /healthz and /readyz
+    #[arg(
+        long,
+        env = "NODEGATE_HEALTH_LISTEN",
+        value_name = "ADDR",
+        default_value = "0.0.0.0:8080"
+    )]
+    health_listen: SocketAddr,
+    /// Namespace of the Service, the Secret and the Lease [default: the pod's or the context's]
+    #[arg(long, env = "NODEGATE_NAMESPACE", value_name = "NS")]
+    namespace: Option<String>,
+    /// Service through which the API server calls us
+    #[arg(long, env = "NODEGATE_SERVICE", value_name = "NAME", conflicts_with = "url")]
+    service: Option<String>,
+    /// URL at which the API server calls us
+    #[arg(long, env = "NODEGATE_URL")]
+    url: Option<Url>,
+    /// Serve tls.crt and tls.key from this directory instead of making certificates
+    #[arg(long, env = "NODEGATE_CERT_DIR", value_name = "DIR")]
+    cert_dir: Option<PathBuf>,
+    #[command(flatten)]
+    lifetimes: Lifetimes,
+    /// Controllers that the leader runs: all, none, or names separated by commas
+    #[arg(long, env = "NODEGATE_CONTROLLERS", value_name = "LIST", default_value = "all")]
+    controllers: Selection,
+    /// Create no host and hand over no image, as when restoring a management cluster
+    #[arg(long, env = "NODEGATE_HOLD_PROVISIONING", value_parser = BoolishValueParser::new())]
+    hold_provisioning: bool,
+    /// How long to keep accepting reviews after SIGTERM
+    #[arg(long, env = "NODEGATE_SHUTDOWN_DELAY", value_name = "DURATION", default_value = "5s", value_parser = duration::parse)]
+    shutdown_delay: Duration,
+    /// Form of the logs
+    #[arg(long, env = "NODEGATE_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+    /// error, warn, info, debug or trace; add MODULE=LEVEL after a comma
+    #[arg(long, env = "NODEGATE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: String,
+}
+
+impl Args {
+    /// The names that the API server may expect in our certificate.
+    fn hosts(&self, namespace: &str) -> anyhow::Result<Vec<Host>> {
+        let host = match (&self.url, &self.service) {
+            (Some(url), _) => {
+                ensure!(url.scheme() == "https", "--url must start with https://");
+                parse_host(url.host_str().unwrap_or_default()).context("--url")?
+            }
+            (_, Some(service)) => {
+                parse_host(&format!("{service}.{namespace}.svc")).context("--service")?
+            }
+            (None, None) => return Ok(Vec::new()),
+        };
+        Ok(vec![host])
+    }
+}
+
+/// The value of `--controllers`. No name is in it twice.
+#[derive(Clone)]
+struct Selection(Vec<Name>);
+
+impl FromStr for Selection {
+    type Err = anyhow::Error;
+
+    fn from_str(list: &str) -> anyhow::Result<Self> {
+        let mut names = Name::value_variants().to_vec();
+        let known = names.iter().filter_map(Name::to_possible_value);
+        let known = known.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join(", ");
+        match list {
+            "all" => {}
+            "none" => names.clear(),
+            _ => {
+                let wanted = list.split(',').map(|name| Name::from_str(name.trim(), true).ok());
+                let wanted: Option<Vec<_>> = wanted.collect();
+                let wanted =
+                    wanted.with_context(|| format!("must be all, none or any of: {known}"))?;
+                names.retain(|name| wanted.contains(name));
+            }
+        }
+        Ok(Self(names))
+    }
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    if args.url.is_none() && args.service.is_none() && args.cert_dir.is_none() {
+        bail!(
+            "the certificate needs a name: pass --service NAME in a cluster, \
+             --url https://HOST:PORT outside one, or --cert-dir DIR to bring your own"
+        );
+    }
+    telemetry::init_logs(args.log_format, &args.log_level)?;
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
+    let outcome = runtime.block_on(serve(args));
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn serve(args: Args) -> anyhow::Result<()> {
+    let signals = Signals::install().context("cannot handle signals")?;
+    let client = client::connect().await?;
+    let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
+    let hosts = args.hosts(namespace)?;
+    let directory = args.cert_dir.map(|dir| Directory::open(dir, hosts.clone()));
+    let directory = directory.transpose().context("--cert-dir")?;
+    let (webhook_listener, webhook_address) = bind(args.listen).context("--listen")?;
+    let (health_listener, health_address) = bind(args.health_listen).context("--health-listen")?;
+    let version = env!("CARGO_PKG_VERSION");
+    info!(version, namespace, webhook = %webhook_address, health = %health_address, "listening");
+
+    let shutdown = Shutdown::default();
+    let caches = Caches::start(client.clone());
+    let serving = Arc::new(ServingCertificate::default());
+    let readiness = Readiness::new(serving.clone(), caches.clone(), shutdown.draining.clone());
+    let readiness = Arc::new(readiness);
+
+    // Probes are answered until the process ends.
+    let routes = health::router(readiness.clone());
+    tokio::spawn(Server { routes, tls: None, shutdown: Shutdown::default() }.run(health_listener));
+
+    let routes = routes::router(Reviewer::new(client.clone(), caches.clone()));
+    let tls = Some(tls::acceptor(serving.clone())?);
+    let webhook = Server { routes, tls, shutdown: shutdown.clone() };
+    let webhook = tokio::spawn(webhook.run(webhook_listener));
+
+    let certificates = certificate::Controller::new(client.clone(), serving, readiness);
+    let certificates = tokio::spawn(match directory {
+        Some(directory) => certificates.run_on_directory(directory).boxed(),
+        None => {
+            let Lifetimes { cert_lifetime: leaf_lifetime, ca_lifetime } = args.lifetimes;
+            let policy = Policy { name: NAME.into(), hosts, leaf_lifetime, ca_lifetime };
+            certificates.run_on_secret(Api::namespaced(client.clone(), namespace), policy).boxed()
+        }
+    });
+
+    let election = Election::new(client.clone(), namespace, webhook_address);
+    let context =
+        controllers::Context { client, caches, hold_provisioning: args.hold_provisioning };
+    let leading = async {
+        // A replica with no controllers must not keep the Lease from one that has some.
+        let Selection(names) = &args.controllers;
+        if !names.is_empty() {
+            election.run(&shutdown.draining, || controllers::run(names, context.clone())).await;
+        }
+    };
+
+    tokio::select! {
+        outcome = futures::future::try_join(webhook, leading.map(Ok)) => {
+            outcome.context("the webhook server stopped")?;
+        }
+        Err(panic) = certificates => bail!("the certificate controller stopped: {panic}"),
+        () = signals.drive(&shutdown, args.shutdown_delay) => warn!("dropping open connections"),
+    }
+    info!("stopped");
+    Ok(())
+}
+
+fn bind(address: SocketAddr) -> anyhow::Result<(TcpListener, SocketAddr)> {
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        let listener = socket.listen(BACKLOG)?;
+        listener.local_addr().map(|bound| (listener, bound))
+    };
+    listen().with_context(|| format!("cannot listen on {address}"))
+}
+
+struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl Signals {
+    fn install() -> std::io::Result<Self> {
+        let terminate = signal(SignalKind::terminate())?;
+        Ok(Self { terminate, interrupt: signal(SignalKind::interrupt())? })
+    }
+
+    /// Takes `shutdown` through its stages, and returns when there is no time left to wait.
+    async fn drive(mut self, shutdown: &Shutdown, delay: Duration) {
+        // A Service sends reviews for a while after SIGTERM. Someone at a terminal wants out now.
+        let delay = tokio::select! {
+            _ = self.terminate.recv() => delay,
+            _ = self.interrupt.recv() => Duration::ZERO,
+        };
+        info!(delay = duration::format(delay), "shutting down");
+        shutdown.draining.cancel();
+        tokio::select! {
+            () = sleep(delay) => {}
+            _ = self.interrupt.recv() => {}
+        }
+        shutdown.closing.cancel();
+        let _ = timeout(CLOSE_TIMEOUT, self.interrupt.recv()).await;
+    }
+}

@@ -1,0 +1,22 @@
+//! The connection to the API server.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use kube::{Client, Config};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A client for the cluster that kubectl would use, or else the pod's own. Nothing is sent yet.
+pub(crate) async fn connect() -> anyhow::Result<Client> {
+    let mut config = Config::infer().await.map_err(|error| {
+        anyhow::anyhow!("found no cluster; set KUBECONFIG or run in a pod ({error})")
+    })?;
+    config.connect_timeout = Some(CONNECT_TIMEOUT);
+    Client::try_from(config).context("cannot use the cluster's credentials")
+}
+
+/// Whether a write lost a race with another writer, which is routine among replicas.
+pub(crate) fn lost_race(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if status.is_conflict() || status.is_already_exists())
+}

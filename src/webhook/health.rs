@@ -1,0 +1,74 @@
+//! `/healthz` and `/readyz`, served over plain HTTP for the kubelet.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::get;
+use tokio_util::sync::CancellationToken;
+
+use super::tls::ServingCertificate;
+use crate::cluster::caches::Caches;
+
+/// Whether this replica should be sent reviews.
+///
+/// What depends on the API server only has to hold once. Otherwise its outage would take every
+/// replica out of the Service at the same time, and outlast itself.
+pub(crate) struct Readiness {
+    certificate: Arc<ServingCertificate>,
+    caches: Arc<Caches>,
+    draining: CancellationToken,
+    was_published: AtomicBool,
+    was_synced: AtomicBool,
+}
+
+impl Readiness {
+    pub(crate) fn new(
+        certificate: Arc<ServingCertificate>,
+        caches: Arc<Caches>,
+        draining: CancellationToken,
+    ) -> Self {
+        let (was_published, was_synced) = Default::default();
+        Self { certificate, caches, draining, was_published, was_synced }
+    }
+
+    /// Records that the webhook configurations trust the serving certificate.
+    pub(crate) fn mark_published(&self) {
+        self.was_published.store(true, Ordering::Relaxed);
+    }
+
+    fn obstacle(&self) -> Option<String> {
+        if self.draining.is_cancelled() {
+            return Some("shutting down".into());
+        }
+        let Some(identity) = self.certificate.get() else {
+            return Some("there is no serving certificate yet".into());
+        };
+        if let Err(error) = identity.certificate().check_dates(SystemTime::now()) {
+            return Some(error.to_string());
+        }
+        if !self.was_published.load(Ordering::Relaxed) {
+            return Some("the webhook configurations lack the CA bundle".into());
+        }
+        let is_synced = self.caches.synced();
+        let was_synced = self.was_synced.fetch_or(is_synced, Ordering::Relaxed);
+        (!is_synced && !was_synced).then(|| "the caches are still loading".into())
+    }
+}
+
+pub(crate) fn router(readiness: Arc<Readiness>) -> Router {
+    Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(readyz))
+        .with_state(readiness)
+}
+
+async fn readyz(State(readiness): State<Arc<Readiness>>) -> (StatusCode, String) {
+    match readiness.obstacle() {
+        None => (StatusCode::OK, "ok\n".into()),
+        Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, format!("not ready: {obstacle}\n")),
+    }
+}
