@@ -10,11 +10,11 @@ build: ## Build target/release/nodegate
 	$(CARGO) build --locked --release
 
 test: tools ## Run the unit and integration tests
-	$(CARGO) test --locked --no-fail-fast
+	$(CARGO) test --locked --no-fail-fast $(if $(NODEGATE_TEST_CLOUD_INIT),--features cloud-init-tests)
 
 lint: ## Check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	shellcheck --external-sources $(SHELL_SCRIPTS)
 
 fmt: ## Format the code

@@ -2,6 +2,7 @@
 
 mod bmc;
 mod changes;
+mod first_boot;
 mod host;
 mod host_settings;
 mod image;
@@ -56,6 +57,9 @@ impl Kind for NodeConfigSpec {
             RULES,
             bmc::RULES,
             image::RULES,
+            first_boot::RULES,
+            first_boot::FILE_RULES,
+            first_boot::USER_RULES,
             host_settings::RULES,
             secret::RULES,
             access::RULES,
@@ -83,6 +87,7 @@ impl Kind for NodeConfigSpec {
         check_name(request.new.name(), findings);
         bmc::check(spec.bmc.as_ref(), findings);
         image::check(spec.image.as_ref(), findings);
+        first_boot::check(spec, findings);
         host_settings::check(&spec.host, request.new.namespace(), findings);
         check_lifecycle(spec, findings);
         references::check(request, findings);

@@ -8,7 +8,7 @@ mod document;
 pub(super) mod encoding;
 pub(super) mod templating;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -129,6 +129,8 @@ impl Code {
             self.in_doubt |= self.outline.ends_with('.') || word.contains(char::is_alphabetic);
             self.outline.push('1');
         } else {
+            // Jinja2 lets a loop variable have this name.
+            self.in_doubt |= word == "in" && self.outline.trim().is_empty();
             self.outline.push_str(if word.is_ascii() { word } else { "x" });
         }
     }

@@ -23,6 +23,9 @@ const JINJA_HEADER: &str = r#"## template: jinja
 
 const INDENT: &str = "  ";
 
+/// How many bytes cloud-init searches for a MIME header.
+const SNIFFED: usize = 4096;
+
 pub(super) enum Node<'a> {
     Bool(bool),
     /// Arrives byte for byte.
@@ -52,9 +55,21 @@ impl<'a> Node<'a> {
 
 /// `jinja` must be set if there is a template in `root`.
 pub(super) fn write(root: &Node<'_>, jinja: bool) -> String {
-    let mut writer = Writer { out: if jinja { JINJA_HEADER } else { HEADER }.to_owned(), jinja };
+    let header = if jinja { JINJA_HEADER } else { HEADER };
+    let mut writer = Writer { out: header.to_owned(), jinja };
     writer.node(root, 0);
-    writer.out
+    let mut text = writer.out;
+    if looks_like_mail(&text) && !text.is_ascii() {
+        let padding = format!("# Keeps this from being read as MIME.{}\n", " ".repeat(SNIFFED));
+        text.insert_str(header.len(), &padding);
+    }
+    text
+}
+
+/// cloud-init gives such user data to a mail parser, which garbles all that is not ASCII.
+fn looks_like_mail(text: &str) -> bool {
+    const MARK: &[u8] = b"mime-version:";
+    text.as_bytes().windows(MARK.len()).take(SNIFFED).any(|at| at.eq_ignore_ascii_case(MARK))
 }
 
 struct Writer {

@@ -90,6 +90,13 @@ fn a_secret_does_not_switch_jinja_on() {
 }
 
 #[test]
+fn a_mail_header_is_moved_out_of_cloud_inits_sight() {
+    let offset = |command| text(json!({"cloudInitCommands": [command]})).find("MIME-Version:");
+    assert!(offset("echo MIME-Version: 1.0 é") > Some(4096));
+    assert!(offset("echo MIME-Version: 1.0 e") < Some(100));
+}
+
+#[test]
 fn files_wait_for_the_accounts_that_they_need() {
     let users = json!([
         {"name": "ops", "groups": "adm, docker"},

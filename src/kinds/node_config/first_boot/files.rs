@@ -1,0 +1,140 @@
+//! `spec.files`.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use crate::kinds::node_config::spec::File;
+use crate::kinds::node_config::user_data::encoding::{self, BASE64, GZIP, GZIP_BASE64};
+use crate::kinds::node_config::user_data::templating::Templating;
+use crate::policy::{Cause, Findings, Path, SPEC, rules};
+use crate::syntax::ssh_key;
+
+rules! {
+    /// cloud-init would write the file somewhere else, or fail and skip every file after it.
+    FILE_PATH = deny "file-path";
+    /// A path with `..` seldom leads where it seems to.
+    FILE_PATH_PARENT = warn "file-path-parent";
+    /// One of the two files overwrites the other.
+    FILE_DUPLICATE = warn "file-duplicate";
+    /// cloud-init would fail to set the owner, and skip every file after this one.
+    FILE_OWNER = deny "file-owner";
+    /// cloud-init replaces a mode that it cannot read with 0644, which lets everyone read the file.
+    FILE_PERMISSIONS = deny "file-permissions";
+    /// Every account on the server could read the key, and ssh refuses to use such a one.
+    FILE_KEY_READABLE = warn "file-key-readable";
+    /// A file has one source, so the other would be ignored.
+    FILE_CONTENT = deny "file-content";
+    /// cloud-init writes an empty file, in place of any that the image has at that path.
+    FILE_EMPTY = warn "file-empty";
+    /// cloud-init would write the file undecoded, or fail and skip every file after it.
+    FILE_ENCODING = deny "file-encoding";
+}
+
+const DEFAULT_MODE: u32 = 0o644;
+const OTHERS_READ: u32 = 0o004;
+
+pub(super) fn check(files: &[File], templating: Templating, findings: &mut Findings) {
+    let mut seen = HashSet::new();
+    for (path, file) in SPEC.field("files").items(files) {
+        if templating.is_literal(&file.path) {
+            check_path(&file.path, path.field("path"), findings);
+        }
+        // As paths, `/etc//a` and `/etc/./a` are equal.
+        if !file.path.is_empty() && !seen.insert(std::path::Path::new(&file.path)) {
+            let message = "should not be the path of an earlier file";
+            findings
+                .add(Cause::Duplicate, &FILE_DUPLICATE, path.field("path"), message)
+                .showing(&file.path);
+        }
+        if file.owner.matches(':').count() > 1 && templating.is_literal(&file.owner) {
+            findings
+                .invalid(&FILE_OWNER, path.field("owner"), "must be USER or USER:GROUP")
+                .showing(&file.owner);
+        }
+        check_source(file, path, findings);
+        let content = check_encoding(file, templating, path, findings);
+        if templating.is_literal(&file.permissions) {
+            check_permissions(&file.permissions, &content, path.field("permissions"), findings);
+        }
+    }
+}
+
+fn check_path(path: &str, field: Path<'_>, findings: &mut Findings) {
+    let finding = if path.is_empty() {
+        findings.required(&FILE_PATH, field, "must say where to write the file");
+        return;
+    } else if !path.starts_with('/') {
+        findings.invalid(&FILE_PATH, field, "must be an absolute path")
+    } else if matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
+        findings.invalid(&FILE_PATH, field, "must name a file, not a directory")
+    } else if path.contains('\0') {
+        findings.invalid(&FILE_PATH, field, "may not contain a NUL character")
+    } else if path.contains("/../") {
+        findings.invalid(&FILE_PATH_PARENT, field, "should not go through '..'")
+    } else {
+        return;
+    };
+    finding.showing(path);
+}
+
+fn check_source(file: &File, path: Path<'_>, findings: &mut Findings) {
+    match (&file.content, &file.content_from) {
+        (Some(content), Some(_)) if !content.is_empty() => {
+            let field = path.field("contentFrom");
+            findings.forbidden(&FILE_CONTENT, field, "may not be set beside content");
+        }
+        (None, None) => {
+            findings
+                .required(&FILE_EMPTY, path.field("content"), "should be set, or contentFrom")
+                .hint(r#"for an empty file, write content: """#);
+        }
+        _ => {}
+    }
+}
+
+/// Returns as much of the decoded file as is known.
+fn check_encoding<'a>(
+    file: &'a File,
+    templating: Templating,
+    path: Path<'_>,
+    findings: &mut Findings,
+) -> Cow<'a, [u8]> {
+    let content = file.content.as_deref().unwrap_or_default();
+    let Some(name) = file.encoding.as_deref() else { return content.as_bytes().into() };
+    findings.one_of(&FILE_ENCODING, path.field("encoding"), name, &[BASE64, GZIP, GZIP_BASE64]);
+    let field = path.field("content");
+    if name == GZIP && file.content_from.is_none() {
+        findings
+            .invalid(&FILE_ENCODING, field, "is text, so it cannot hold gzip data")
+            .hint("use encoding gzip+base64, or take the content from a Secret");
+    } else if templating.is_literal(content) {
+        match encoding::decode(content.as_bytes(), Some(name)) {
+            Ok(decoded) => return decoded,
+            Err(error) => drop(findings.invalid(&FILE_ENCODING, field, error.to_string())),
+        }
+    }
+    Cow::default()
+}
+
+fn check_permissions(permissions: &str, content: &[u8], field: Path<'_>, findings: &mut Findings) {
+    let Some(mode) = parse_mode(permissions) else {
+        let message = r#"must be an octal mode up to 07777, such as "0640""#;
+        findings.invalid(&FILE_PERMISSIONS, field, message).showing(permissions);
+        return;
+    };
+    if mode & OTHERS_READ != 0 && ssh_key::has_private_key(&String::from_utf8_lossy(content)) {
+        findings
+            .invalid(&FILE_KEY_READABLE, field, "should not let others read a private key")
+            .hint(r#"set permissions: "0600""#);
+    }
+}
+
+/// cloud-init reads the mode with Python's `int(text, 8)`.
+fn parse_mode(text: &str) -> Option<u32> {
+    if text.is_empty() {
+        return Some(DEFAULT_MODE);
+    }
+    let text = text.trim();
+    let digits = text.strip_prefix("0o").or_else(|| text.strip_prefix("0O")).unwrap_or(text);
+    u32::from_str_radix(digits, 8).ok().filter(|&mode| mode <= 0o7777)
+}
