@@ -76,6 +76,7 @@ struct Builder<'a, 's> {
     templating: Templating,
     /// Whether cloud-init is to run Jinja over the document.
     jinja: bool,
+    typed_bytes: usize,
     errors: Vec<Error>,
 }
 
@@ -83,7 +84,7 @@ impl<'a, 's: 'a> Builder<'a, 's> {
     fn new(spec: &'a NodeConfigSpec, secret: &'a dyn Fn(&SecretKey) -> Option<&'s [u8]>) -> Self {
         let templating = Templating::of(spec);
         let jinja = templating == Templating::Jinja;
-        Self { spec, secret, templating, jinja, errors: Vec::new() }
+        Self { spec, secret, templating, jinja, typed_bytes: 0, errors: Vec::new() }
     }
 
     fn build(mut self) -> (String, Vec<Error>) {
@@ -164,6 +165,11 @@ impl<'a, 's: 'a> Builder<'a, 's> {
 
     /// Text from the spec, which is the only kind that can be a template.
     fn typed(&mut self, text: &'a str, field: Path<'_>) -> Node<'a> {
+        self.typed_bytes += text.len();
+        if self.typed_bytes > LIMIT {
+            // The document will be refused, so parsing more would only delay the answer.
+            return Node::text(text);
+        }
         match self.templating.parse(text) {
             Ok(template) if template.is_literal() => Node::text(text),
             Ok(template) => {

@@ -130,7 +130,7 @@ impl Code {
             self.outline.push('1');
         } else {
             // Jinja2 lets a loop variable have this name.
-            self.in_doubt |= word == "in" && self.outline.trim().is_empty();
+            self.in_doubt |= word == "in" && self.outline.trim_end().is_empty();
             self.outline.push_str(if word.is_ascii() { word } else { "x" });
         }
     }
@@ -142,7 +142,10 @@ impl Code {
             '+' => self.outline.push('-'),
             _ if is_space(c) => self.outline.push(' '),
             _ => {
+                // `a[]` and `1.name`.
                 self.in_doubt |= c == ']' && self.outline.trim_end().ends_with('[');
+                self.in_doubt |=
+                    c == '.' && self.outline.rsplit(|c| !is_word(c)).next() == Some("1");
                 self.outline.push(c);
             }
         }

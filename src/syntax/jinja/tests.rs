@@ -26,6 +26,7 @@ fn what_only_jinja2_knows_passes() {
         "{{ 1000000000000000000000000000000000000000000 }}",
         "{% if a: %}{% print a %}{% do a %}{% endif %}",
         "{% for a in 1, 2 %}{% endfor %}",
+        "{% for in in a %}{{ 1. real }}{{ a[] }}{% endfor %}",
     ] {
         assert_eq!(source(text), text);
     }

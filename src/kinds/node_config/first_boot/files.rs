@@ -107,10 +107,13 @@ fn check_encoding<'a>(
         findings
             .invalid(&FILE_ENCODING, field, "is text, so it cannot hold gzip data")
             .hint("use encoding gzip+base64, or take the content from a Secret");
-    } else if templating.is_literal(content) {
+    } else {
         match encoding::decode(content.as_bytes(), Some(name)) {
             Ok(decoded) => return decoded,
-            Err(error) => drop(findings.invalid(&FILE_ENCODING, field, error.to_string())),
+            Err(error) if templating.is_literal(content) => {
+                findings.invalid(&FILE_ENCODING, field, error.to_string());
+            }
+            Err(_) => {}
         }
     }
     Cow::default()

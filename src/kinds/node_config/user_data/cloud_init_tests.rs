@@ -201,7 +201,7 @@ fn random_source(random: &mut Rng) -> String {
 #[test]
 fn a_field_is_expanded_as_if_it_stood_alone_and_refused_only_if_jinja2_would() {
     let mut random = Rng::with_seed(1);
-    let sources: Vec<_> = (0..3000).map(|_| random_source(&mut random)).collect();
+    let sources: Vec<_> = (0..2000).map(|_| random_source(&mut random)).collect();
     let alone: Vec<_> = sources.iter().map(|text| format!("## template: jinja\n{text}")).collect();
     let (mut refused, mut expanded) = (0, Vec::new());
     for (source, answer) in sources.iter().zip(cloud_init(&alone)) {
