@@ -2,7 +2,8 @@
 //!
 //! It is built as a tree and then written out, so no value can change the document's structure.
 
-#[cfg(all(test, feature = "cloud-init-tests"))]
+#[cfg(test)]
+#[cfg(feature = "cloud-init-tests")]
 mod cloud_init_tests;
 mod document;
 pub(super) mod encoding;
