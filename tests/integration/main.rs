@@ -11,4 +11,5 @@
 mod certificates;
 mod harness;
 mod server;
+mod tinkerbell_template;
 mod tools;
