@@ -7,6 +7,7 @@ use std::net::IpAddr;
 use url::{Host, Url};
 
 use crate::policy::{Findings, Path, rules};
+use crate::syntax::mac::Mac;
 
 rules! {
     /// Tinkerbell's ISO server answers 404 unless the path starts with /iso/ and ends in .iso.
@@ -62,6 +63,5 @@ fn unreachable(origin: &str) -> Option<&'static str> {
 }
 
 fn is_mac(segment: &str) -> bool {
-    let is_octet = |part: &str| part.len() == 2 && part.chars().all(|c| c.is_ascii_hexdigit());
-    segment.len() == "00:00:00:00:00:00".len() && segment.split([':', '-']).all(is_octet)
+    Mac::parse(&segment.replace('-', ":")).is_some()
 }
