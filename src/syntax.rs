@@ -1,8 +1,8 @@
 //! Small parsers that several parts share.
 
-pub(crate) mod cron;
 pub(crate) mod bmc_address;
 pub(crate) mod checksum;
+pub(crate) mod cron;
 pub(crate) mod duration;
 pub(crate) mod jinja;
 pub(crate) mod json;

@@ -2,7 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod condition;
-pub(crate) mod power;
 pub(crate) mod event;
+pub(crate) mod power;
 pub(crate) mod secret;
 pub(crate) mod selector;

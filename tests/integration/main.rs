@@ -9,7 +9,9 @@
 )]
 
 mod certificates;
+mod cluster_deployment;
 mod harness;
+mod hibernation_request;
 mod server;
 mod tinkerbell_template;
 mod tools;

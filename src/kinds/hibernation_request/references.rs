@@ -14,6 +14,7 @@ use crate::kinds::cluster_deployment::Hibernatable;
 use crate::kinds::common::access;
 use crate::kinds::common::secret::{self, SecretExists};
 use crate::kinds::common::selector::{LabelSelector, Labels};
+use crate::kinds::node_config::HOST;
 use crate::policy::{
     Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View, rules,
 };
@@ -30,7 +31,6 @@ rules! {
     TARGET_PLATFORM = deny "target-platform";
 }
 
-const HOST: Resource = Resource::new("metal3.io", "v1alpha1", "BareMetalHost", "baremetalhosts");
 const HARDWARE: Resource = Resource::new("tinkerbell.org", "v1alpha1", "Hardware", "hardware");
 const CLUSTER: Resource = Resource::new("cluster.x-k8s.io", "v1beta1", "Cluster", "clusters");
 
