@@ -12,7 +12,7 @@ mod server;
 mod spec;
 mod status;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod user_data;
 
 pub(crate) use host::HOST;

@@ -14,4 +14,6 @@ mod harness;
 mod hibernation_request;
 mod server;
 mod tinkerbell_template;
+mod node_config;
+mod reviews;
 mod tools;

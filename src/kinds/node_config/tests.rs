@@ -1,1 +1,346 @@
+//! Both sides of each rule, except those about first boot, which have their own.
 
+mod changes;
+
+use serde_json::{Value, json};
+
+use crate::engine::testing::{Case, merged};
+use crate::policy::{Caller, Json};
+
+pub(super) const BMC: &str = "redfish://bmc.example.test/redfish/v1/Systems/1";
+pub(super) const MAC: &str = "00:00:5e:00:53:0a";
+pub(super) const IMAGE: &str = "https://images.example.test/os.qcow2";
+
+/// A good NodeConfig with `spec` merged in.
+pub(crate) fn config(spec: Value) -> Value {
+    let good = json!({
+        "apiVersion": "bootstrap.tmax.io/v1alpha1",
+        "kind": "NodeConfig",
+        "metadata": {"name": "n1", "namespace": "lab"},
+        "spec": {
+            "bmc": {"address": BMC, "credentialsName": "login", "bootMACAddress": MAC},
+            "image": {"url": IMAGE, "checksum": "a".repeat(64)},
+        },
+    });
+    merged(good, json!({"spec": spec}))
+}
+
+/// The host of [`config`], in `state`.
+pub(super) fn host(state: &str) -> Value {
+    json!({
+        "apiVersion": "metal3.io/v1alpha1",
+        "kind": "BareMetalHost",
+        "metadata": {"name": "n1", "namespace": "lab", "annotations": {"nodegate.io/reprovision": "0"}},
+        "spec": {
+            "bmc": {"address": BMC},
+            "bootMACAddress": MAC,
+            "image": {"url": IMAGE},
+            "consumerRef": {"kind": "NodeConfig", "name": "n1", "namespace": "lab"},
+        },
+        "status": {"provisioning": {"state": state}},
+    })
+}
+
+fn create(spec: Value) -> Case {
+    Case::create(config(spec))
+}
+
+fn renamed(object: Value, namespace: &str, name: &str) -> Value {
+    merged(object, json!({"metadata": {"namespace": namespace, "name": name}}))
+}
+
+#[test]
+fn fills_boot_mode_checksum_type_and_deletion_policy() {
+    let stored = create(json!({})).stored();
+    assert_eq!(stored.text("spec.bmc.bootMode"), "UEFI");
+    assert_eq!(stored.text("spec.deletionPolicy"), "Retain");
+    assert_eq!(
+        stored.annotation("nodegate.io/defaulted"),
+        Some("spec.bmc.bootMode,spec.deletionPolicy,spec.image.checksumType")
+    );
+}
+
+#[test]
+fn checksum_type_follows_from_the_checksum() {
+    for (checksum, expected) in [
+        ("a".repeat(32), "md5"),
+        ("A".repeat(64), "sha256"),
+        ("a".repeat(128), "sha512"),
+        ("https://h.example.test/os.qcow2.md5sum".into(), "md5"),
+        ("https://h.example.test/SHA256SUMS".into(), "sha256"),
+        ("https://h.example.test/md5/CHECKSUM?sha512".into(), "auto"),
+    ] {
+        let case = create(json!({"image": {"checksum": checksum}}));
+        assert_eq!(case.stored().text("spec.image.checksumType"), expected);
+        case.is_clean();
+    }
+}
+
+#[test]
+fn a_defaulted_checksum_type_follows_a_new_checksum_but_the_users_does_not() {
+    let to_md5 = |old: Value| {
+        let new = merged(old.clone(), json!({"spec": {"image": {"checksum": "a".repeat(32)}}}));
+        Case::update(old, new)
+    };
+    let defaulted = to_md5(create(json!({})).stored());
+    assert_eq!(defaulted.stored().text("spec.image.checksumType"), "md5");
+    defaulted.is_clean();
+    to_md5(create(json!({"image": {"checksumType": "sha256"}})).stored())
+        .finds(&["deny image-checksum-type spec.image.checksum"]);
+}
+
+#[test]
+fn a_defaulted_checksum_type_goes_when_the_image_becomes_oci() {
+    let oci = config(json!({"image": {"url": "oci://r.example.test/os:1", "checksum": null}}));
+    let case = Case::update(create(json!({})).stored(), oci);
+    assert_eq!(case.stored().at("spec.image.checksumType"), &Value::Null);
+    case.is_clean();
+}
+
+#[test]
+fn replacing_with_the_original_manifest_changes_nothing() {
+    let stored = create(json!({})).stored();
+    assert_eq!(Case::update(stored.clone(), config(json!({}))).stored(), stored);
+}
+
+#[test]
+fn names() {
+    let named = |name: &str| Case::create(renamed(config(json!({})), "lab", name));
+    for good in ["", "cafe", "12345678-1234-1234-1234-12345678901g", &"n".repeat(242)] {
+        named(good).is_clean();
+    }
+    for bad in ["12345678-1234-1234-1234-123456789abc", &"a".repeat(32), &"n".repeat(243)] {
+        named(bad).finds(&["deny node-config-name metadata.name"]);
+    }
+}
+
+#[test]
+fn an_empty_spec_is_told_all_that_it_lacks() {
+    create(Value::Null).finds(&["deny bmc-address spec.bmc", "deny image-url spec.image"]);
+    create(json!({"bmc": {"address": null, "credentialsName": null}, "image": {"url": null, "checksum": null}}))
+        .finds(&[
+            "deny bmc-address spec.bmc.address",
+            "deny bmc-credentials spec.bmc.credentialsName",
+            "deny image-url spec.image.url",
+            "deny image-checksum spec.image.checksum",
+        ]);
+}
+
+#[test]
+fn bmc_addresses() {
+    let at = |address: &str| create(json!({"bmc": {"address": address}}));
+    for good in ["192.0.2.1", "bmc:623", "[2001:db8::1]:623", "ilo5-virtualmedia+https://bmc/s/1"] {
+        at(good).is_clean();
+    }
+    for bad in ["https://bmc", "bmc:99999", "redfish://root:hunter2@bmc"] {
+        at(bad).finds(&["deny bmc-address spec.bmc.address"]);
+        assert!(!at(bad).messages().contains("hunter2"));
+    }
+    at("idrac://bmc").finds(&["warn bmc-driver-removed spec.bmc.address"]);
+    at("redfish+http://bmc").finds(&["warn bmc-plain-http spec.bmc.address"]);
+}
+
+#[test]
+fn bmc_credentials() {
+    const INLINE: &str = "warn bmc-password-inline spec.bmc.password";
+    let inline = |address: &str, username: &str, password: &str| {
+        let bmc = json!({"address": address, "credentialsName": null, "username": username, "password": password});
+        create(json!({"bmc": bmc}))
+    };
+    inline("bmc", "root", &"p".repeat(20)).finds(&[INLINE]);
+    inline(BMC, "root", &"p".repeat(21)).finds(&[INLINE]);
+    inline("bmc", "root", &"p".repeat(21))
+        .finds(&[INLINE, "warn bmc-password-length spec.bmc.password"]);
+    inline(BMC, "", "").finds(&[
+        "deny bmc-credentials spec.bmc.username",
+        "deny bmc-credentials spec.bmc.password",
+    ]);
+    create(json!({"bmc": {"username": "root"}}))
+        .finds(&["deny bmc-credentials spec.bmc.credentialsName"]);
+}
+
+#[test]
+fn boot_mac_addresses() {
+    const DENIED: &str = "deny boot-mac spec.bmc.bootMACAddress";
+    let with = |address: &str, mac: &str| {
+        create(json!({"bmc": {"address": address, "bootMACAddress": mac}}))
+    };
+    with(BMC, "").is_clean();
+    with("libvirt://bmc", "00:00:5E:00:53:AB").is_clean();
+    with("libvirt://bmc", "").finds(&[DENIED]);
+    for bad in [
+        "x00:00:5e:00:53:01",
+        "00:00:5e:00:53:01:02",
+        "00-00-5e-00-53-01",
+        "+0:00:5e:00:53:01",
+        "01:00:5e:00:53:01",
+        "00:00:00:00:00:00",
+    ] {
+        with(BMC, bad).finds(&[DENIED]);
+    }
+}
+
+#[test]
+fn boot_modes() {
+    let with =
+        |address: &str, mode: &str| create(json!({"bmc": {"address": address, "bootMode": mode}}));
+    with(BMC, "UEFISecureBoot").is_clean();
+    with("bmc", "legacy").is_clean();
+    for (address, mode) in
+        [("bmc", "UEFISecureBoot"), ("libvirt://bmc", "UEFISecureBoot"), (BMC, "uefi")]
+    {
+        with(address, mode).finds(&["deny boot-mode spec.bmc.bootMode"]);
+    }
+}
+
+#[test]
+fn images() {
+    const URL: &str = "deny image-url spec.image.url";
+    const CHECKSUM: &str = "deny image-checksum spec.image.checksum";
+    let sums = "https://images.example.test/MD5SUMS";
+    for (image, expected) in [
+        (
+            json!({"url": "ftp://[2001:db8::1]/os.img", "format": "raw", "checksumType": "auto"}),
+            &[][..],
+        ),
+        (json!({"url": "oci://r.example.test/os:1", "checksum": null}), &[]),
+        (json!({"format": "live-iso", "checksum": null}), &[]),
+        (json!({"url": "images.example.test/os.img"}), &[URL]),
+        (json!({"url": "http:///os.img"}), &[URL]),
+        (json!({"url": "file:///os.img"}), &[URL]),
+        (json!({"url": "https://images.example.test/os.img\n"}), &[URL]),
+        (json!({"url": "oci://r.example.test/os:1"}), &[CHECKSUM]),
+        (json!({"checksum": "a".repeat(40)}), &[CHECKSUM]),
+        (json!({"checksum": format!("sha256:{}", "a".repeat(64))}), &[CHECKSUM]),
+        (json!({"checksum": IMAGE}), &[CHECKSUM]),
+        (json!({"checksumType": "md5"}), &["deny image-checksum-type spec.image.checksum"]),
+        (json!({"checksumType": "sha1"}), &["deny image-checksum-type spec.image.checksumType"]),
+        (
+            json!({"checksum": sums, "checksumType": "sha256"}),
+            &["warn image-checksum-type spec.image.checksum"],
+        ),
+        (json!({"format": "iso"}), &["deny image-format spec.image.format"]),
+    ] {
+        create(json!({"image": image})).finds(expected);
+    }
+}
+
+#[test]
+fn lifecycle_fields() {
+    create(json!({"reprovision": 3, "deletionPolicy": "Delete"})).is_clean();
+    create(json!({"reprovision": -1, "deletionPolicy": "delete"}))
+        .finds(&["deny reprovision spec.reprovision", "deny deletion-policy spec.deletionPolicy"]);
+}
+
+#[test]
+fn host_settings() {
+    let disks = json!([{"hctl": "0:0:0:0"}, {"hctl": "0:0:0:1"}]);
+    let software = |volume: Value| json!({"raid": {"softwareRAIDVolumes": [volume]}});
+    for good in [
+        json!({"rootDeviceHints": {"deviceName": "/dev/sda"}, "automatedCleaningMode": "disabled"}),
+        json!({"rootDeviceHints": {"deviceName": "/dev/disk/by-path/pci-0000:00:1f.2-ata-1"}}),
+        json!({"networkData": {"name": "net", "namespace": "lab"}, "metaData": {"name": "meta"}}),
+        json!({"raid": {"hardwareRAIDVolumes": [{"level": "1+0", "numberOfPhysicalDisks": 4}]}}),
+        software(json!({"level": "1", "physicalDisks": disks})),
+    ] {
+        create(json!({"host": good})).is_clean();
+    }
+    for (bad, field) in [
+        (json!({"rootDeviceHints": {"deviceName": "sda"}}), "rootDeviceHints.deviceName"),
+        (
+            json!({"rootDeviceHints": {"deviceName": "/dev/disk/by-id/x"}}),
+            "rootDeviceHints.deviceName",
+        ),
+        (json!({"rootDeviceHints": {"minSizeGigabytes": -1}}), "rootDeviceHints.minSizeGigabytes"),
+        (json!({"automatedCleaningMode": "full"}), "automatedCleaningMode"),
+        (json!({"networkData": {"name": "net", "namespace": "other"}}), "networkData.namespace"),
+        (
+            json!({"raid": {"hardwareRAIDVolumes": [{"level": "10"}]}}),
+            "raid.hardwareRAIDVolumes[0].level",
+        ),
+        (software(json!({"level": "5"})), "raid.softwareRAIDVolumes[0].level"),
+        (
+            software(json!({"level": "1", "physicalDisks": []})),
+            "raid.softwareRAIDVolumes[0].physicalDisks",
+        ),
+    ] {
+        create(json!({"host": bad})).finds(&[&format!("deny host-setting spec.host.{field}")]);
+    }
+}
+
+#[test]
+fn a_server_belongs_to_one_object() {
+    const BOTH: &[&str] =
+        &["deny bmc-duplicate spec.bmc.address", "deny boot-mac-duplicate spec.bmc.bootMACAddress"];
+    let respelt = json!({"bmc": {
+        "address": "redfish-virtualmedia://BMC.example.test:443/redfish/v1/Systems/1/",
+        "bootMACAddress": MAC.to_uppercase(),
+    }});
+    let beside = |other: Value| create(json!({})).with(other);
+    beside(config(json!({}))).with(host("available")).is_clean();
+    let blade = json!({"bmc": {"address": format!("{BMC}0"), "bootMACAddress": null}});
+    beside(renamed(config(blade), "lab", "n2")).is_clean();
+
+    let neighbour = beside(renamed(config(respelt), "lab", "n2"));
+    neighbour.finds(BOTH);
+    assert!(neighbour.messages().contains(r#"NodeConfig "n2""#));
+    let stranger = beside(renamed(host("available"), "private", "hidden"));
+    stranger.finds(BOTH);
+    assert!(!stranger.messages().contains("private") && !stranger.messages().contains("hidden"));
+}
+
+fn with_secrets(path: &str) -> Value {
+    let from = json!({"secret": {"name": "data", "key": "k"}});
+    config(json!({
+        "files": [{"path": path, "contentFrom": from}],
+        "users": [{"name": "ops", "passwdFrom": from, "lockPassword": false, "sshAuthorizedKeysFrom": from}],
+        "host": {"networkData": {"name": "data"}, "metaData": {"name": "data"}, "preprovisioningNetworkDataName": "data"},
+    }))
+}
+
+#[test]
+fn the_caller_must_be_able_to_read_each_secret() {
+    let every = [
+        "deny caller-access spec.bmc.credentialsName",
+        "deny caller-access spec.files[0].contentFrom.secret.name",
+        "deny caller-access spec.users[0].passwdFrom.secret.name",
+        "deny caller-access spec.users[0].sshAuthorizedKeysFrom.secret.name",
+        "deny caller-access spec.host.networkData.name",
+        "deny caller-access spec.host.metaData.name",
+        "deny caller-access spec.host.preprovisioningNetworkDataName",
+    ];
+    let old = with_secrets("/a");
+    Case::create(old.clone()).is_clean();
+    Case::create(old.clone()).access(|_| Some(false)).finds(&every);
+    Case::create(old.clone()).access(|_| None).finds(&every);
+
+    let edited = |new: Value| Case::update(old.clone(), new).access(|_| Some(false));
+    let bmc = |bmc: Value| merged(old.clone(), json!({"spec": {"bmc": bmc}}));
+    edited(bmc(json!({"bootMode": "legacy"}))).is_clean();
+    edited(bmc(json!({"disableCertificateVerification": true}))).finds(&every[..1]);
+    edited(with_secrets("/b")).finds(&every[1..2]);
+    edited(bmc(json!({"address": "other"}))).finds(&every);
+}
+
+#[test]
+fn secret_references() {
+    let from = |name: &str, key: &str| {
+        create(
+            json!({"files": [{"path": "/a", "contentFrom": {"secret": {"name": name, "key": key}}}]}),
+        )
+    };
+    from("a.b", "tls.key").is_clean();
+    from("n1", "value").finds(&["deny secret-reference spec.files[0].contentFrom.secret.name"]);
+    from("Not A Name", "").finds(&[
+        "deny secret-reference spec.files[0].contentFrom.secret.name",
+        "deny secret-reference spec.files[0].contentFrom.secret.key",
+    ]);
+}
+
+#[test]
+fn a_misspelt_field_is_an_error_under_strict_validation() {
+    let case = || create(json!({"bmc": {"bootmode": "legacy"}}));
+    case().finds(&["deny unknown-field spec.bmc.bootmode"]);
+    assert!(case().messages().contains("did you mean bootMode?"));
+    case().caller(Caller::default()).finds(&["warn unknown-field spec.bmc.bootmode"]);
+}

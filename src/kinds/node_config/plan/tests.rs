@@ -1,1 +1,165 @@
+//! The plan against a model of the API server and of Metal3, interrupted at random. The tests
+//! against a real API server cover single stories; this covers their combinations.
 
+use serde_json::{Value, json};
+
+use super::{Observed, Premises, next};
+use crate::engine::testing::merged;
+use crate::engine::vet;
+use crate::kinds::node_config::NODE_CONFIG;
+use crate::kinds::node_config::tests::config;
+use crate::policy::{Json, Resource, Verb};
+
+#[derive(Default)]
+struct World {
+    cluster: Observed,
+    serial: u64,
+    /// Whether the server's disk holds a system.
+    running: bool,
+    wipes: i64,
+}
+
+impl World {
+    fn identified(&mut self, object: Value) -> Value {
+        self.serial += 1;
+        merged(object, json!({"metadata": {"uid": self.serial.to_string(), "generation": 1}}))
+    }
+
+    fn create(&mut self, spec: Value) {
+        self.cluster.config = self.identified(config(spec));
+    }
+
+    fn edit(&mut self, spec: Value) {
+        self.cluster.config["spec"] = config(spec)["spec"].take();
+    }
+
+    fn set_login(&mut self, present: bool) {
+        let login = json!({"metadata": {"name": "login"}, "data": {"username": "dQ==", "password": "cA=="}});
+        self.cluster.secrets.remove("login");
+        self.cluster.secrets.extend(present.then(|| ("login".to_owned(), login)));
+    }
+
+    /// Makes one write, if the plan has one.
+    fn step(&mut self) -> bool {
+        let now = jiff::Timestamp::UNIX_EPOCH;
+        let (defaulted, refusal) = vet(&self.cluster.config, now);
+        let premises = Premises { defaulted, refusal, rival: None, hold_provisioning: false, now };
+        let Some(step) = next(&self.cluster, &premises) else { return false };
+        let write = step.write;
+        assert_ne!(write.verb, Verb::Delete);
+        let live = match write.resource {
+            NODE_CONFIG => Some(self.cluster.config.clone()),
+            Resource::SECRET => self.cluster.secrets.get(write.body.name()).cloned(),
+            _ => self.cluster.host.clone(),
+        };
+        let live = live.unwrap_or_else(|| self.identified(json!({})));
+        self.cluster.update(write.resource, Some(merged(live, write.body)));
+        true
+    }
+
+    fn settle(&mut self) {
+        assert!((0..20).any(|_| !self.step()), "the plan never ends");
+    }
+
+    fn run_metal3(&mut self) {
+        let Some(host) = &mut self.cluster.host else { return };
+        let wanted = host.text("spec.image.url").to_owned();
+        let (state, installed) = match host.text("status.provisioning.state") {
+            "provisioned" if wanted == host.text("status.provisioning.image.url") => return,
+            "provisioned" => ("deprovisioning", ""),
+            "available" if !wanted.is_empty() && host.flag("spec.online") => {
+                ("provisioned", &*wanted)
+            }
+            _ => ("available", ""),
+        };
+        if state != "available" {
+            self.wipes += i64::from(self.running);
+            self.running = state == "provisioned";
+        }
+        host["status"] = json!({"provisioning": {"state": state, "image": {"url": installed}}});
+    }
+
+    fn run_everything(&mut self) {
+        for _ in 0..5 {
+            self.settle();
+            self.run_metal3();
+        }
+    }
+
+    fn provisioned() -> Self {
+        let mut world = Self::default();
+        world.set_login(true);
+        world.create(spec(0, 0));
+        world.run_everything();
+        assert!(world.running && world.cluster.is_synced());
+        world
+    }
+}
+
+fn spec(image: u8, reprovision: i64) -> Value {
+    json!({"image": {"url": format!("https://images.example.test/{image}")}, "reprovision": reprovision})
+}
+
+#[test]
+fn each_raise_reinstalls_exactly_once_with_the_same_image_or_another() {
+    let mut world = World::provisioned();
+    for (image, reprovision) in [(0, 1), (1, 2), (1, 3)] {
+        world.edit(spec(image, reprovision));
+        world.run_everything();
+        assert_eq!((world.wipes, world.running), (reprovision, true));
+        assert!(world.cluster.is_synced());
+    }
+}
+
+#[test]
+fn a_restored_host_without_status_keeps_its_image() {
+    let mut world = World::provisioned();
+    let copy = merged(world.cluster.host.take().unwrap(), json!({"status": null}));
+    world.cluster.host = Some(world.identified(copy));
+    world.create(spec(1, 0));
+    world.settle();
+    assert_eq!(world.cluster.host.unwrap().text("spec.image.url"), "https://images.example.test/0");
+}
+
+#[test]
+fn no_history_wipes_more_often_than_reprovision_was_raised() {
+    let mut wipes = 0;
+    for seed in 0..150 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut world = World::provisioned();
+        let mut highest = 0;
+        for _ in 0..40 {
+            let edited = spec(random.u8(0..3), random.i64(0..=highest));
+            match random.u8(0..16) {
+                0 if seed % 2 == 0 => {
+                    highest += 1;
+                    world.edit(spec(random.u8(0..3), highest));
+                }
+                1 | 2 => world.edit(edited),
+                3 => world.edit(merged(edited, json!({"image": null}))),
+                4 => world.edit(merged(edited, json!({"bmc": {"address": "other"}}))),
+                // With the host gone too, a new NodeConfig is a request for a new server.
+                5 if world
+                    .cluster
+                    .host
+                    .as_ref()
+                    .is_some_and(|h| h.annotation("nodegate.io/reprovision").is_some()) =>
+                {
+                    world.create(edited);
+                    world.step();
+                }
+                6 => world.set_login(random.bool()),
+                7 if random.u8(0..4) == 0 && !world.cluster.config.at("status.host").is_null() => {
+                    world.cluster.host = None;
+                }
+                8..=10 => world.run_metal3(),
+                _ => drop(world.step()),
+            }
+            assert!(world.wipes <= highest, "seed {seed}");
+        }
+        world.run_everything();
+        assert!(world.wipes <= highest, "seed {seed}");
+        wipes += world.wipes;
+    }
+    assert!(wipes > 0, "the model never wipes, so it proves nothing");
+}

@@ -1,0 +1,106 @@
+use serde_json::{Value, json};
+
+use super::{IMAGE, MAC, config, host};
+use crate::engine::testing::{Case, merged};
+
+const WIPE_REFUSED: &str = "deny reprovision-required spec.image.url";
+const WIPE_ANNOUNCED: &str = "warn reprovision-wipes spec.reprovision";
+
+fn change(spec: Value) -> Case {
+    Case::update(config(json!({})), config(spec))
+}
+
+fn new_image(reprovision: i64) -> Value {
+    json!({"image": {"url": format!("{IMAGE}.new")}, "reprovision": reprovision})
+}
+
+#[test]
+fn a_new_image_needs_consent_once_installation_has_begun() {
+    change(new_image(0)).is_clean();
+    change(new_image(0)).with(host("available")).is_clean();
+    for state in ["provisioning", "provisioned"] {
+        change(new_image(0)).with(host(state)).finds(&[WIPE_REFUSED]);
+        change(new_image(1)).with(host(state)).finds(&[WIPE_ANNOUNCED]);
+    }
+}
+
+#[test]
+fn a_host_that_cannot_be_seen_is_taken_to_be_provisioned() {
+    change(new_image(0)).offline().finds(&[WIPE_REFUSED]);
+    change(new_image(1)).offline().finds(&[WIPE_ANNOUNCED]);
+}
+
+#[test]
+fn consent_that_the_host_has_used_is_none() {
+    let used = json!({"metadata": {"annotations": {"nodegate.io/reprovision": "2"}}});
+    let case = change(new_image(2)).with(merged(host("provisioned"), used));
+    case.finds(&[WIPE_REFUSED]);
+    assert!(case.messages().contains("set spec.reprovision to 3"));
+}
+
+#[test]
+fn the_hosts_image_counts_not_the_old_objects() {
+    let strayed = config(new_image(0));
+    Case::update(strayed.clone(), config(json!({}))).with(host("provisioned")).is_clean();
+    let warning = "warn reprovision-required spec.image.url";
+    Case::update(strayed.clone(), strayed.clone()).with(host("provisioned")).finds(&[warning]);
+    Case::create(strayed).with(host("provisioned")).finds(&[warning]);
+}
+
+#[test]
+fn the_guard_cannot_be_waived() {
+    let waiver =
+        json!({"metadata": {"annotations": {"nodegate.io/waive": "reprovision-required"}}});
+    Case::update(config(json!({})), merged(config(new_image(0)), waiver))
+        .with(host("provisioned"))
+        .finds(&[WIPE_REFUSED]);
+}
+
+#[test]
+fn someone_elses_host_restricts_nothing() {
+    let theirs = json!({"spec": {"consumerRef": {"kind": "Metal3Machine"}}});
+    let moved = merged(new_image(0), json!({"bmc": {"address": "other"}}));
+    change(moved).with(merged(host("provisioned"), theirs)).is_clean();
+}
+
+#[test]
+fn an_external_server_stays_external_without_consent() {
+    let external = json!({"host": {"externallyProvisioned": true}});
+    let running = json!({"spec": {"externallyProvisioned": true, "image": null}});
+    let to = |spec: Value| {
+        Case::update(config(external.clone()), config(spec))
+            .with(merged(host("externally provisioned"), running.clone()))
+    };
+    to(merged(new_image(1), external.clone())).is_clean();
+    to(json!({})).finds(&["deny reprovision-required spec.host.externallyProvisioned"]);
+    to(json!({"reprovision": 1})).finds(&[WIPE_ANNOUNCED]);
+}
+
+#[test]
+fn the_bmc_address_changes_only_while_registering_or_detached() {
+    let moved = || change(json!({"bmc": {"address": "other"}}));
+    let detached = json!({"status": {"operationalStatus": "detached"}});
+    moved().with(host("registering")).is_clean();
+    moved().with(merged(host("provisioned"), detached)).is_clean();
+    moved().with(host("available")).finds(&["deny bmc-address-immutable spec.bmc.address"]);
+}
+
+#[test]
+fn the_boot_mac_is_set_once() {
+    let to = |mac: &str| change(json!({"bmc": {"bootMACAddress": mac}}));
+    let unset = merged(host("available"), json!({"spec": {"bootMACAddress": null}}));
+    to(&MAC.to_uppercase()).with(host("available")).is_clean();
+    to("00:00:5e:00:53:0b").with(unset).is_clean();
+    for mac in ["00:00:5e:00:53:0b", ""] {
+        to(mac)
+            .with(host("registering"))
+            .finds(&["deny boot-mac-immutable spec.bmc.bootMACAddress"]);
+    }
+}
+
+#[test]
+fn first_boot_data_comes_too_late_for_an_installed_server() {
+    let edit = || change(json!({"cloudInitCommands": ["true"]}));
+    edit().with(host("available")).is_clean();
+    edit().with(host("provisioned")).finds(&["warn first-boot-changed spec.cloudInitCommands"]);
+}

@@ -1,0 +1,130 @@
+//! NodeConfig through a real API server. The tests play Metal3's part by writing hosts' status.
+
+mod admission;
+mod derived;
+mod disrupted;
+mod never_wipes;
+mod other_peoples;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, Namespace, condition};
+
+const CONFIG: &str = "nodeconfig/n1";
+const HOST: &str = "baremetalhost/n1";
+const IMAGE: &str = "https://images.example.test/one.qcow2";
+const OTHER_IMAGE: &str = "https://images.example.test/two.qcow2";
+const PASSWORD: &str = "correct-horse";
+
+fn merged(mut base: Value, patch: Value) -> Value {
+    json_patch::merge(&mut base, &patch);
+    base
+}
+
+/// Unique to the namespace, since one BMC may be used once per cluster.
+fn bmc(ns: &Namespace) -> String {
+    format!("redfish://bmc.example.test/redfish/v1/Systems/{}", ns.name)
+}
+
+/// A good NodeConfig with `spec` merged in.
+fn config(ns: &Namespace, spec: Value) -> Value {
+    let good = json!({
+        "apiVersion": "bootstrap.tmax.io/v1alpha1",
+        "kind": "NodeConfig",
+        "metadata": {"name": "n1"},
+        "spec": {
+            "bmc": {"address": bmc(ns), "credentialsName": "login"},
+            "image": {"url": IMAGE, "checksum": "a".repeat(64)},
+        },
+    });
+    merged(good, json!({"spec": spec}))
+}
+
+fn named(object: Value, name: &str) -> Value {
+    merged(object, json!({"metadata": {"name": name}}))
+}
+
+fn secret(name: &str, data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})
+}
+
+/// A new namespace that holds the BMC's credentials.
+fn lab(cluster: &Cluster) -> Namespace {
+    let ns = cluster.namespace();
+    ns.create(&secret("login", json!({"username": "admin", "password": PASSWORD}))).succeeded();
+    ns
+}
+
+/// A host that somebody else made for the same server.
+fn foreign_host(ns: &Namespace, spec: Value) -> Value {
+    let bare = json!({"online": false, "bmc": {"address": bmc(ns), "credentialsName": "login"}});
+    json!({
+        "apiVersion": "metal3.io/v1alpha1",
+        "kind": "BareMetalHost",
+        "metadata": {"name": "n1"},
+        "spec": merged(bare, spec),
+    })
+}
+
+fn set_state(ns: &Namespace, state: &str) {
+    let installed = (state == "provisioned").then(|| ns.get(HOST)["spec"]["image"].take());
+    let status = json!({
+        "errorCount": 0, "errorMessage": "", "operationalStatus": "OK", "poweredOn": true,
+        "provisioningFailCount": 0,
+        "provisioning": {"ID": "id", "state": state, "image": installed},
+    });
+    ns.patch_status(HOST, &json!({"status": status})).succeeded();
+}
+
+/// Waits until the Synced condition has `reason` for the current spec, and returns the object.
+fn synced(ns: &Namespace, reason: &str) -> Value {
+    ns.wait_for(CONFIG, |config| {
+        config["status"]["observedGeneration"] == config["metadata"]["generation"]
+            && condition(config, "Synced").is_some_and(|synced| synced["reason"] == reason)
+    })
+}
+
+/// Applies a NodeConfig and has its host provisioned.
+fn provision(ns: &Namespace, spec: Value) -> Running {
+    ns.apply(&config(ns, spec)).admitted();
+    synced(ns, "Synced");
+    set_state(ns, "provisioned");
+    ns.wait_for(CONFIG, |config| config["status"]["host"]["state"] == "provisioned");
+    Running::observe(ns)
+}
+
+/// What a running server depends on.
+#[derive(Debug, PartialEq)]
+struct Running {
+    host: Value,
+    /// It counts every change to the host's spec, so it would show one that was made and undone.
+    generation: Value,
+    image: Value,
+    secrets: Vec<Value>,
+}
+
+impl Running {
+    fn observe(ns: &Namespace) -> Self {
+        let mut host = ns.get(HOST);
+        let identity = |name| {
+            let secret = ns.get(name);
+            json!([
+                secret["metadata"]["uid"],
+                secret["metadata"]["deletionTimestamp"],
+                secret["data"]
+            ])
+        };
+        assert!(host["metadata"]["deletionTimestamp"].is_null());
+        Self {
+            host: host["metadata"]["uid"].take(),
+            generation: host["metadata"]["generation"].take(),
+            image: host["spec"]["image"].take(),
+            secrets: vec![identity("secret/n1"), identity("secret/n1-bmc-secret")],
+        }
+    }
+
+    #[track_caller]
+    fn is_untouched(&self, ns: &Namespace) {
+        assert_eq!(Self::observe(ns), *self);
+    }
+}

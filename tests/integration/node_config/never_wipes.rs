@@ -1,0 +1,119 @@
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn apply_force_with_a_typo_deletes_nothing() {
+    let ns = lab(Cluster::shared());
+    // The worst case: deleting this NodeConfig would delete its host.
+    let running = provision(&ns, json!({"deletionPolicy": "Delete"}));
+    let uid = ns.get(CONFIG)["metadata"]["uid"].take();
+    for (typo, field) in [
+        (json!({"bmc": {"bootMode": "UFEI"}}), "spec.bmc.bootMode"),
+        (json!({"bmc": {"bootmode": "UEFI"}}), "spec.bmc.bootmode"),
+        (
+            json!({"files": [{"path": "/a", "content": "", "permissions": 420}]}),
+            "spec.files[0].permissions",
+        ),
+        (json!({"image": {"url": OTHER_IMAGE}}), "spec.image.url"),
+        (json!({"image": null}), "spec.image"),
+    ] {
+        let manifest = config(&ns, json!({"deletionPolicy": "Delete"}));
+        let manifest = merged(manifest, json!({"spec": typo}));
+        ns.with(&["--force"]).apply(&manifest).denied_with(&["(Forbidden)", field]);
+    }
+    let metadata = ns.get(CONFIG)["metadata"].take();
+    assert_eq!((&metadata["uid"], &metadata["deletionTimestamp"]), (&uid, &Value::Null));
+    running.is_untouched(&ns);
+}
+
+#[test]
+fn raising_reprovision_reinstalls_and_a_revert_does_not() {
+    let ns = lab(Cluster::shared());
+    provision(&ns, json!({}));
+    let upgraded = config(&ns, json!({"image": {"url": OTHER_IMAGE}, "reprovision": 1}));
+    ns.apply(&upgraded).warned_with(&["reprovision-wipes"]);
+    synced(&ns, "Synced");
+    set_state(&ns, "provisioned");
+    let running = Running::observe(&ns);
+    assert_eq!(running.image["url"], OTHER_IMAGE);
+
+    ns.apply(&config(&ns, json!({})))
+        .denied_with(&["reprovision-required", "spec.reprovision to 2"]);
+    for manifest in [config(&ns, json!({"image": {"url": OTHER_IMAGE}})), upgraded] {
+        ns.apply(&manifest).without_warnings();
+        synced(&ns, "Synced");
+    }
+    running.is_untouched(&ns);
+
+    ns.patch(CONFIG, &json!({"spec": {"reprovision": 2}})).admitted();
+    synced(&ns, "Reinstalling");
+    assert!(ns.get(HOST)["spec"]["image"].is_null());
+    set_state(&ns, "available");
+    synced(&ns, "Synced");
+    assert_eq!(ns.get(HOST)["spec"]["image"], running.image);
+}
+
+#[test]
+fn a_foreground_delete_and_re_create_takes_the_host_back() {
+    let ns = lab(Cluster::shared());
+    let running = provision(&ns, json!({}));
+    for (spec, reason) in
+        [(json!({}), "Synced"), (json!({"image": {"url": OTHER_IMAGE}}), "ReprovisionRequired")]
+    {
+        ns.with(&["--cascade=foreground"]).delete(CONFIG).succeeded();
+        ns.collect_garbage("nodeconfigs,baremetalhosts,secrets");
+        ns.wait_until_gone(CONFIG);
+        running.is_untouched(&ns);
+        ns.apply(&config(&ns, spec)).admitted();
+        assert_eq!(synced(&ns, reason)["status"]["ready"], true);
+        running.is_untouched(&ns);
+    }
+}
+
+#[test]
+fn deleting_a_referenced_secret_takes_nothing_from_the_host() {
+    let ns = lab(Cluster::shared());
+    ns.create(&secret("token", json!({"k": "v"}))).succeeded();
+    let file =
+        json!({"path": "/etc/token", "contentFrom": {"secret": {"name": "token", "key": "k"}}});
+    let running = provision(&ns, json!({"files": [file]}));
+    for name in ["token", "login"] {
+        ns.delete(&format!("secret/{name}")).succeeded();
+        let says_so = |synced: &Value| synced["message"].as_str().unwrap().contains(name);
+        let config = ns.wait_for(CONFIG, |config| condition(config, "Synced").is_some_and(says_so));
+        assert_eq!(config["status"]["ready"], true);
+        running.is_untouched(&ns);
+    }
+}
+
+#[test]
+fn a_lost_host_is_made_again_only_with_consent() {
+    let ns = lab(Cluster::shared());
+    let running = provision(&ns, json!({}));
+    ns.delete(HOST).succeeded();
+    assert_eq!(synced(&ns, "HostLost")["status"]["ready"], false);
+    assert_eq!(ns.try_get(HOST), None);
+    ns.patch(CONFIG, &json!({"spec": {"reprovision": 1}})).admitted();
+    synced(&ns, "Synced");
+    assert_eq!(ns.get(HOST)["spec"]["image"], running.image);
+}
+
+#[test]
+fn an_external_server_is_created_powered_on_and_gets_no_image() {
+    let ns = lab(Cluster::shared());
+    ns.apply(&config(&ns, json!({"host": {"externallyProvisioned": true}}))).admitted();
+    assert_eq!(synced(&ns, "Synced")["status"]["ready"], true);
+    let host = ns.get(HOST);
+    assert_eq!(host["metadata"]["generation"], 1, "it was never otherwise");
+    assert_eq!((&host["spec"]["online"], &host["spec"]["image"]), (&json!(true), &Value::Null));
+    ns.apply(&config(&ns, json!({}))).denied_with(&["spec.host.externallyProvisioned"]);
+
+    ns.apply(&config(&ns, json!({"reprovision": 1}))).admitted();
+    synced(&ns, "Synced");
+    let spec = ns.get(HOST)["spec"].take();
+    assert_eq!(
+        (&spec["externallyProvisioned"], &spec["image"]["url"]),
+        (&json!(false), &json!(IMAGE))
+    );
+}
