@@ -3,6 +3,7 @@
 mod certs;
 mod crds;
 mod output;
+mod rules;
 mod serve;
 mod webhooks;
 
@@ -23,6 +24,8 @@ enum Command {
     Crds(crds::Args),
     /// Print both webhook configurations, without caBundle; `serve` fills that in
     Webhooks(webhooks::Args),
+    /// List the rules of each kind
+    Rules,
     /// Run the webhook and the controllers
     Serve(Box<serve::Args>),
     /// Write a CA and a serving certificate as files
@@ -33,6 +36,7 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Crds(args) => crds::run(&args),
+            Self::Rules => rules::run(),
             Self::Webhooks(args) => webhooks::run(args),
             Self::Serve(args) => serve::run(*args),
             Self::Certs(args) => certs::run(args),

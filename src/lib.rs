@@ -1,7 +1,6 @@
 //! A Kubernetes admission webhook, and the controllers behind it, for machine manifests.
 //!
 //! The interface is the `nodegate` command. This library holds its code and promises no API.
-#![allow(dead_code, unused_imports)]
 
 mod cli;
 mod cluster;

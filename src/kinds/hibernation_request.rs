@@ -63,8 +63,9 @@ impl Kind for HibernationRequestSpec {
         if spec.target.aws.is_some() {
             draft.fill(SPEC.field("target.aws.spot"), spec::DEFAULT_SPOT);
         }
-        // `kubeconfigSecretRef.key` is not written: a filled field is restored on update together
-        // with its parents, so the reference could never be removed.
+        if spec.kubeconfig_secret_ref.is_some() {
+            draft.fill(SPEC.field("kubeconfigSecretRef.key"), spec::DEFAULT_KUBECONFIG_KEY);
+        }
         power::record_requester(request, asks_for_change(request), draft);
     }
 

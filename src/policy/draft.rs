@@ -44,6 +44,7 @@ fn recorded(object: &Value) -> BTreeSet<FieldPath> {
 
 /// An object being defaulted.
 pub(crate) struct Draft<'a> {
+    original: &'a Value,
     object: Cow<'a, Value>,
     edits: Vec<Edit>,
     /// The fields whose present value is ours.
@@ -55,11 +56,15 @@ impl<'a> Draft<'a> {
     pub(crate) fn new(new: &'a Value, old: Option<&Value>) -> Self {
         let mut filled = recorded(new);
         filled.retain(|path| path.find(new).is_some());
-        let mut draft = Self { object: Cow::Borrowed(new), edits: Vec::new(), filled };
+        let mut draft =
+            Self { original: new, object: Cow::Borrowed(new), edits: Vec::new(), filled };
         let Some(old) = old else { return draft };
         for path in recorded(old) {
             match (path.find(old), path.find(&draft.object)) {
-                (Some(stored), None) => draft.fill(path, stored.clone()),
+                // Whoever removes the parent means its defaults to go with it.
+                (Some(stored), None) if path.parent().find(&draft.object).is_some() => {
+                    draft.fill(path, stored.clone());
+                }
                 (stored, given) if stored != given => drop(draft.filled.remove(&path)),
                 _ => {}
             }
@@ -113,6 +118,10 @@ impl<'a> Draft<'a> {
     pub(crate) fn finish(mut self) -> (Cow<'a, Value>, Vec<Edit>) {
         let record: Vec<String> = self.filled.iter().map(FieldPath::to_string).collect();
         self.annotate(DEFAULTED, Some(record.join(",").as_str()).filter(|text| !text.is_empty()));
+        // A default may have been restored only to be dropped.
+        if !self.edits.is_empty() && *self.object == *self.original {
+            self.edits.clear();
+        }
         (self.object, self.edits)
     }
 
@@ -135,9 +144,7 @@ impl<'a> Draft<'a> {
                 true
             }
             // `add` needs its parent, so add that instead.
-            None | Some(Value::Null) => {
-                self.put(&field.clone().truncated(parent.len()), json!({name: value}))
-            }
+            None | Some(Value::Null) => self.put(&field.parent(), json!({name: value})),
             Some(_) => false,
         }
     }
@@ -215,6 +222,13 @@ mod tests {
         let mut draft = Draft::new(&new, Some(&old));
         draft.fill(SPEC.field("a"), "now");
         assert_eq!(*draft.finish().0, old);
+    }
+
+    #[test]
+    fn a_default_goes_with_its_parent() {
+        let old = stored(json!({"a": {"b": "ours"}}), "spec.a.b");
+        let new = json!({"spec": {}});
+        assert_eq!(Draft::new(&new, Some(&old)).finish().1, []);
     }
 
     #[test]

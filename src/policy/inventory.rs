@@ -3,9 +3,7 @@
 use std::any::TypeId;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde_json::Value;
-
-use super::{Access, Answer, Entry, Erased, Facts, Freshness, Json, Source};
+use super::{Access, Answer, Entry, Erased, Facts, Freshness, Source};
 
 type Id = (String, String);
 
@@ -59,9 +57,12 @@ pub(crate) struct Inventory {
     pub complete: bool,
 }
 
+#[cfg(test)]
 impl Inventory {
     /// Files `object` under each of `sources` that is a view of its kind.
-    pub(crate) fn add(&mut self, sources: &[Source], object: &Value) {
+    pub(crate) fn add(&mut self, sources: &[Source], object: &serde_json::Value) {
+        use super::Json;
+
         for source in sources.iter().filter(|source| source.resource.kind == object.text("kind")) {
             if source.resource.api_version() == object.text("apiVersion") {
                 self.tables.entry(source.id).or_default().insert((source.read)(object));

@@ -105,6 +105,10 @@ impl FieldPath {
         (1..=self.0.len()).filter_map(|length| self.0.get(..length))
     }
 
+    pub(crate) fn parent(&self) -> Self {
+        self.clone().truncated(self.0.len().saturating_sub(1))
+    }
+
     pub(crate) fn truncated(mut self, length: usize) -> Self {
         self.0.truncate(length);
         self

@@ -11,7 +11,7 @@ use crate::kinds::common::selector::LabelSelector;
 pub(super) const DEFAULT_RESUME_TIMEOUT: &str = "30m";
 pub(super) const DEFAULT_TIME_ZONE: &str = "UTC";
 pub(super) const DEFAULT_SPOT: &str = "Refuse";
-const DEFAULT_KUBECONFIG_KEY: &str = "value";
+pub(super) const DEFAULT_KUBECONFIG_KEY: &str = "value";
 
 /// Which machines, and when they sleep.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
