@@ -1,7 +1,7 @@
 CARGO ?= cargo
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts .ci)
 
-.PHONY: help build test lint fmt demo dev certs clean tools
+.PHONY: help build test lint fmt generate demo dev certs clean tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +19,9 @@ lint: ## Check formatting, and run clippy and shellcheck
 
 fmt: ## Format the code
 	$(CARGO) fmt
+
+generate: ## Update the CRDs and webhooks in the chart from the code
+	scripts/generate $(CARGO) run --locked --quiet --
 
 demo: ## Walk through examples/ on a throw-away control plane
 	@scripts/demo

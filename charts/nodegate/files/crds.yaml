@@ -1,0 +1,913 @@
+# Written by `make generate`. Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodeconfigs.bootstrap.tmax.io
+spec:
+  group: bootstrap.tmax.io
+  names:
+    kind: NodeConfig
+    listKind: NodeConfigList
+    plural: nodeconfigs
+    singular: nodeconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Synced")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.host.state
+      name: Host state
+      type: string
+    - jsonPath: .spec.bmc.address
+      name: BMC
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: "One physical server: its BMC, its operating system and its first boot."
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The server, its operating system and how it is set up at first boot.
+            properties:
+              bmc:
+                description: How to reach the server's management controller. Required.
+                properties:
+                  address:
+                    description: >-
+                      A URL such as redfish://bmc.example.test/redfish/v1/Systems/1, or host[:port]
+                      for IPMI. Required.
+                    type: string
+                  bootMACAddress:
+                    description: The MAC address of the interface from which the server boots.
+                    type: string
+                  bootMode:
+                    description: UEFI (the default), UEFISecureBoot or legacy.
+                    type: string
+                  credentialsName:
+                    description: >-
+                      A Secret in this namespace with keys username and password. Give this, or both
+                      of those.
+                    type: string
+                  disableCertificateVerification:
+                    description: Accept the BMC's TLS certificate without verifying it.
+                    type: boolean
+                  password:
+                    description: >-
+                      Its password, visible to whoever can read this NodeConfig. Prefer
+                      credentialsName.
+                    type: string
+                  username:
+                    description: The BMC account.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              cloudInitCommands:
+                description: Shell commands to run, in order, at first boot.
+                items:
+                  type: string
+                type: array
+              deletionPolicy:
+                description: >-
+                  Retain (the default) leaves the host running when this NodeConfig is deleted.
+                  Delete removes a host that nodegate created, which wipes the server.
+                type: string
+              files:
+                description: Files to write at first boot.
+                items:
+                  properties:
+                    content:
+                      description: What the file holds. Give this or contentFrom.
+                      type: string
+                    contentFrom:
+                      description: Takes the content from a Secret.
+                      properties:
+                        secret:
+                          description: One key of a Secret in this namespace.
+                          properties:
+                            key:
+                              description: The key within it.
+                              type: string
+                            name:
+                              description: The Secret's name.
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    encoding:
+                      description: base64, gzip+base64, or gzip with contentFrom.
+                      type: string
+                    owner:
+                      description: user or user:group.
+                      type: string
+                    path:
+                      description: An absolute path. Required.
+                      type: string
+                    permissions:
+                      description: The mode in octal, quoted, such as "0640".
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              host:
+                description: Settings passed on to the BareMetalHost.
+                properties:
+                  automatedCleaningMode:
+                    description: metadata or disabled.
+                    type: string
+                  externallyProvisioned:
+                    description: "The server is already running: manage it, but install nothing."
+                    type: boolean
+                  metaData:
+                    description: A Secret with cloud-init's instance metadata.
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        type: string
+                      namespace:
+                        description: If given, it must be the NodeConfig's own.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  networkData:
+                    description: A Secret with the network configuration, as static addresses and bonds need.
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        type: string
+                      namespace:
+                        description: If given, it must be the NodeConfig's own.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  preprovisioningNetworkDataName:
+                    description: A Secret with the network configuration of the provisioning ramdisk.
+                    type: string
+                  raid:
+                    description: RAID volumes to build before installing.
+                    properties:
+                      hardwareRAIDVolumes:
+                        description: Volumes built by the RAID controller.
+                        items:
+                          properties:
+                            controller:
+                              description: The RAID controller to use.
+                              type: string
+                            level:
+                              description: "\"0\", \"1\", \"2\", \"5\", \"6\", \"1+0\", \"5+0\" or \"6+0\". Required."
+                              type: string
+                            name:
+                              description: The volume's name.
+                              type: string
+                            numberOfPhysicalDisks:
+                              description: How many disks to use.
+                              format: int64
+                              type: integer
+                            physicalDisks:
+                              description: Which disks to use, as the controller names them.
+                              items:
+                                type: string
+                              type: array
+                            rotational:
+                              description: True for spinning disks, false for solid state.
+                              type: boolean
+                            sizeGibibytes:
+                              description: The size; all the space if absent.
+                              format: int64
+                              type: integer
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                      softwareRAIDVolumes:
+                        description: At most two volumes built by Linux.
+                        items:
+                          properties:
+                            level:
+                              description: "\"0\", \"1\" or \"1+0\". Required."
+                              type: string
+                            physicalDisks:
+                              description: At least two disks to use.
+                              items:
+                                properties:
+                                  deviceName:
+                                    description: /dev/NAME or /dev/disk/by-path/NAME.
+                                    type: string
+                                  hctl:
+                                    description: A SCSI address such as 0:0:0:0.
+                                    type: string
+                                  minSizeGigabytes:
+                                    description: The least size.
+                                    format: int64
+                                    type: integer
+                                  model:
+                                    description: Part of the model name.
+                                    type: string
+                                  rotational:
+                                    description: True for a spinning disk, false for solid state.
+                                    type: boolean
+                                  serialNumber:
+                                    description: The serial number.
+                                    type: string
+                                  vendor:
+                                    description: Part of the vendor's name.
+                                    type: string
+                                  wwn:
+                                    description: The World Wide Name.
+                                    type: string
+                                  wwnVendorExtension:
+                                    description: The vendor's extension alone.
+                                    type: string
+                                  wwnWithExtension:
+                                    description: The World Wide Name with the vendor's extension.
+                                    type: string
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            rootVolume:
+                              description: Install on this volume.
+                              type: boolean
+                            sizeGibibytes:
+                              description: The size; all the space if absent.
+                              format: int64
+                              type: integer
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  rootDeviceHints:
+                    description: Which disk gets the image.
+                    properties:
+                      deviceName:
+                        description: /dev/NAME or /dev/disk/by-path/NAME.
+                        type: string
+                      hctl:
+                        description: A SCSI address such as 0:0:0:0.
+                        type: string
+                      minSizeGigabytes:
+                        description: The least size.
+                        format: int64
+                        type: integer
+                      model:
+                        description: Part of the model name.
+                        type: string
+                      rotational:
+                        description: True for a spinning disk, false for solid state.
+                        type: boolean
+                      serialNumber:
+                        description: The serial number.
+                        type: string
+                      vendor:
+                        description: Part of the vendor's name.
+                        type: string
+                      wwn:
+                        description: The World Wide Name.
+                        type: string
+                      wwnVendorExtension:
+                        description: The vendor's extension alone.
+                        type: string
+                      wwnWithExtension:
+                        description: The World Wide Name with the vendor's extension.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              image:
+                description: The operating system to install. Required.
+                properties:
+                  checksum:
+                    description: >-
+                      A hex digest, or the URL of a checksum file. Not needed for a live-iso, and not
+                      allowed for an oci image.
+                    type: string
+                  checksumType:
+                    description: md5, sha256, sha512 or auto. By default it follows from the checksum.
+                    type: string
+                  format:
+                    description: raw, qcow2, vdi, vmdk or live-iso.
+                    type: string
+                  url:
+                    description: An http, https, ftp or oci URL. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              ntp:
+                description: Time synchronisation.
+                properties:
+                  enabled:
+                    description: Whether to run an NTP client.
+                    type: boolean
+                  servers:
+                    description: Host names or IP addresses.
+                    items:
+                      type: string
+                    type: array
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              reprovision:
+                description: Raise this number to wipe the server and install it again. Nothing else does.
+                format: int64
+                type: integer
+              templating:
+                description: >-
+                  None or Jinja. If absent, only expressions that use cloud-init's instance data
+                  are expanded, and every other brace arrives as typed.
+                type: string
+              users:
+                description: Accounts to create at first boot.
+                items:
+                  properties:
+                    gecos:
+                      description: The full name or a comment.
+                      type: string
+                    groups:
+                      description: Further groups, separated by commas.
+                      type: string
+                    homeDir:
+                      description: The home directory.
+                      type: string
+                    inactive:
+                      description: Create the account disabled.
+                      type: boolean
+                    lockPassword:
+                      description: Refuse logins by password. cloud-init does unless this is false.
+                      type: boolean
+                    name:
+                      description: The login name. Required.
+                      type: string
+                    passwd:
+                      description: A crypt(3) hash of the password.
+                      type: string
+                    passwdFrom:
+                      description: Takes the password hash from a Secret.
+                      properties:
+                        secret:
+                          description: One key of a Secret in this namespace.
+                          properties:
+                            key:
+                              description: The key within it.
+                              type: string
+                            name:
+                              description: The Secret's name.
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    primaryGroup:
+                      description: The primary group.
+                      type: string
+                    shell:
+                      description: The login shell.
+                      type: string
+                    sshAuthorizedKeys:
+                      description: Lines for authorized_keys.
+                      items:
+                        type: string
+                      type: array
+                    sshAuthorizedKeysFrom:
+                      description: Takes further lines for authorized_keys from a Secret.
+                      properties:
+                        secret:
+                          description: One key of a Secret in this namespace.
+                          properties:
+                            key:
+                              description: The key within it.
+                              type: string
+                            name:
+                              description: The Secret's name.
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    sudo:
+                      description: A sudoers rule, such as "ALL=(ALL) NOPASSWD:ALL".
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: What nodegate has made of the spec.
+            properties:
+              conditions:
+                description: Ready, Synced and HostHealthy.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: Which aspect.
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              dataSecretName:
+                description: The name of the Secret that holds the user data.
+                type: string
+              failureMessage:
+                description: Why the NodeConfig is not ready, for people.
+                type: string
+              failureReason:
+                description: Why the NodeConfig is not ready, as one word.
+                type: string
+              host:
+                description: The BareMetalHost, as last seen.
+                properties:
+                  reprovision:
+                    description: >-
+                      The highest spec.reprovision seen while it existed. If the host goes, only a
+                      higher one makes another.
+                    format: int64
+                    type: integer
+                  state:
+                    description: Its provisioning state.
+                    type: string
+                  uid:
+                    description: Its uid, by which nodegate notices that it has gone or been replaced.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              inherited:
+                description: >-
+                  tmax's operator set ready. It then stays true, since that operator deletes the
+                  host of a NodeConfig that is not ready.
+                type: boolean
+              observedGeneration:
+                description: The metadata.generation that this status describes.
+                format: int64
+                type: integer
+              ready:
+                description: The user data is written and the host is associated.
+                type: boolean
+              userData:
+                description: The Secret that holds the user data.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                  namespace:
+                    description: The Secret's namespace.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: hibernationrequests.nodegate.io
+spec:
+  group: nodegate.io
+  names:
+    kind: HibernationRequest
+    listKind: HibernationRequestList
+    plural: hibernationrequests
+    shortNames:
+    - hib
+    singular: hibernationrequest
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.desiredPowerState
+      name: Desired
+      type: string
+    - jsonPath: .status.powerState
+      name: State
+      type: string
+    - jsonPath: .status.machines.running
+      name: Running
+      type: integer
+    - jsonPath: .status.machines.total
+      name: Machines
+      type: integer
+    - jsonPath: .status.nextTransition.powerState
+      name: Next
+      type: string
+    - jsonPath: .status.nextTransition.time
+      name: At
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Puts a cluster's machines to sleep and wakes them, now or on a schedule.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Which machines, and when they sleep.
+            properties:
+              clusterRef:
+                description: >-
+                  A Cluster API Cluster in this namespace, to be kept from replacing its sleeping
+                  machines.
+                properties:
+                  name:
+                    description: The object's name. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              kubeconfigSecretRef:
+                description: >-
+                  A Secret in this namespace with a kubeconfig for the sleeping cluster. With it,
+                  a resume waits for the nodes and approves their certificates.
+                properties:
+                  key:
+                    description: Defaults to value, as Cluster API writes it.
+                    type: string
+                  name:
+                    description: The Secret's name. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              override:
+                description: >-
+                  Takes precedence over powerState and schedules. Keep it out of git, so that a
+                  sync leaves it alone.
+                properties:
+                  powerState:
+                    description: Running or Hibernating. Required.
+                    type: string
+                  until:
+                    description: >-
+                      When the override ends, such as 2027-01-04T07:00:00Z. If absent, it lasts until
+                      removed.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              powerState:
+                description: Running or Hibernating. Give either this or schedules.
+                type: string
+              resumeTimeout:
+                description: >-
+                  How long a resume may take before it is reported as failed, such as 1h30m.
+                  Defaults to 30m.
+                type: string
+              schedules:
+                description: >-
+                  When to sleep and wake. The latest tick of any entry decides, and resume wins a
+                  tie. Writing a schedule powers nothing on or off before its first tick.
+                items:
+                  description: When to sleep, when to wake, or both.
+                  properties:
+                    hibernate:
+                      description: "When to power off, as five cron fields: \"0 20 * * 1-5\"."
+                      type: string
+                    resume:
+                      description: "When to power on, as five cron fields: \"0 8 * * 1-5\"."
+                      type: string
+                    timeZone:
+                      description: An IANA name such as Europe/Berlin. Defaults to UTC.
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              suspend:
+                description: Observe the machines, but touch nothing.
+                type: boolean
+              target:
+                description: >-
+                  The machines. Give exactly one member; all that it names is in this namespace.
+                  Required, and cannot be changed.
+                properties:
+                  aws:
+                    description: EC2 instances.
+                    properties:
+                      assumeRole:
+                        description: A role to assume with those credentials.
+                        properties:
+                          externalID:
+                            description: The external ID, if the role's trust policy asks for one.
+                            type: string
+                          roleARN:
+                            description: Such as arn:aws:iam::123456789012:role/hibernate. Required.
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      credentialsSecretRef:
+                        description: A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required.
+                        properties:
+                          name:
+                            description: The object's name. Required.
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      infraID:
+                        description: Selects the instances tagged `kubernetes.io/cluster/<infraID>=owned`. Required.
+                        type: string
+                      region:
+                        description: Such as eu-central-1. Required.
+                        type: string
+                      spot:
+                        description: "What to do about spot instances, which cannot be stopped: Refuse (the default) to hibernate, or Terminate them."
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  azure:
+                    description: Azure virtual machines and scale sets.
+                    properties:
+                      cloudName:
+                        description: >-
+                          AzurePublicCloud (if absent), AzureUSGovernmentCloud, AzureChinaCloud or
+                          AzureGermanCloud.
+                        type: string
+                      credentialsSecretRef:
+                        description: A Secret with key osServicePrincipal.json. Required.
+                        properties:
+                          name:
+                            description: The object's name. Required.
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      resourceGroup:
+                        description: Selects every machine in this resource group. Required.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  bareMetalHosts:
+                    description: Metal3 BareMetalHosts.
+                    properties:
+                      selector:
+                        description: Which of those in this namespace. Required, and may not be empty.
+                        properties:
+                          matchExpressions:
+                            description: Further conditions on an object's labels.
+                            items:
+                              description: A condition on one label.
+                              properties:
+                                key:
+                                  description: The label's key. Required.
+                                  type: string
+                                operator:
+                                  description: >-
+                                    In, NotIn, Exists or DoesNotExist. NotIn also matches an object without the
+                                    label. Required.
+                                  type: string
+                                values:
+                                  description: At least one value for In and NotIn; none for Exists and DoesNotExist.
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: Labels that an object must have, with exactly these values.
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  clusterDeployment:
+                    description: A Hive ClusterDeployment. Hive stops and starts its machines.
+                    properties:
+                      name:
+                        description: The object's name. Required.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  gcp:
+                    description: Compute Engine instances.
+                    properties:
+                      credentialsSecretRef:
+                        description: A Secret with key osServiceAccount.json, which also gives the project. Required.
+                        properties:
+                          name:
+                            description: The object's name. Required.
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      discardLocalSsd:
+                        description: >-
+                          Whether stopping discards the contents of local SSDs. If absent, an instance
+                          that has one cannot be stopped.
+                        type: boolean
+                      infraID:
+                        description: >-
+                          The cluster's infrastructure ID, with which its instances' names start.
+                          Required.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  ibmcloud:
+                    description: IBM Cloud VPC instances.
+                    properties:
+                      credentialsSecretRef:
+                        description: A Secret with key `ibmcloud_api_key`. Required.
+                        properties:
+                          name:
+                            description: The object's name. Required.
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      infraID:
+                        description: The cluster's infrastructure ID, after which its instances are named. Required.
+                        type: string
+                      region:
+                        description: Such as eu-de. Required.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tinkerbellHardware:
+                    description: Tinkerbell Hardware.
+                    properties:
+                      selector:
+                        description: Which of those in this namespace. Required, and may not be empty.
+                        properties:
+                          matchExpressions:
+                            description: Further conditions on an object's labels.
+                            items:
+                              description: A condition on one label.
+                              properties:
+                                key:
+                                  description: The label's key. Required.
+                                  type: string
+                                operator:
+                                  description: >-
+                                    In, NotIn, Exists or DoesNotExist. NotIn also matches an object without the
+                                    label. Required.
+                                  type: string
+                                values:
+                                  description: At least one value for In and NotIn; none for Exists and DoesNotExist.
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: Labels that an object must have, with exactly these values.
+                            type: object
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: What nodegate last saw of the machines, and what it will do next.
+            properties:
+              conditions:
+                description: >-
+                  Hibernating and Ready. At most one is True; neither is while the machines are
+                  in transit.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: Which aspect.
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              desiredPowerState:
+                description: "Running or Hibernating: what override, powerState and schedules ask for now."
+                type: string
+              desiredSince:
+                description: When work towards desiredPowerState began. resumeTimeout counts from then.
+                type: string
+              machines:
+                description: The machines of the target.
+                properties:
+                  outstanding:
+                    description: Those not yet in the desired state, by name. A long list is cut short.
+                    items:
+                      description: A machine that is being waited for.
+                      properties:
+                        message:
+                          description: What holds it up, if that is known.
+                          type: string
+                        name:
+                          description: Its name or ID at the provider.
+                          type: string
+                        state:
+                          description: Its state, in the provider's words.
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  running:
+                    description: How many are on.
+                    format: int32
+                    type: integer
+                  stopped:
+                    description: How many are off.
+                    format: int32
+                    type: integer
+                  total:
+                    description: How many there are, including those in transit or in an unknown state.
+                    format: int32
+                    type: integer
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              nextTransition:
+                description: The next change of desiredPowerState, if one is due.
+                properties:
+                  powerState:
+                    description: Running or Hibernating.
+                    type: string
+                  time:
+                    description: When, in UTC.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              observedGeneration:
+                description: The `metadata.generation` that this describes.
+                format: int64
+                type: integer
+              powerState:
+                description: >-
+                  Running or Hibernating once the machines have settled; otherwise the step in
+                  progress.
+                type: string
+              reason:
+                description: What keeps the machines from the desired state, as one CamelCase word.
+                type: string
+              scheduleBaseline:
+                description: The starting point of the present schedules.
+                properties:
+                  digest:
+                    description: An opaque digest of the schedules, by which a change is noticed.
+                    type: string
+                  powerState:
+                    description: The state of the machines then, which is the desired one until the first tick.
+                    type: string
+                  time:
+                    description: When the schedules last changed. Earlier ticks do not count.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,48 @@
+# What each switch under `kinds` and `controllers` in values.yaml stands for.
+#
+# kinds.KEY          KEY in lower case is its name in `serve --kinds`
+#   resource         selects its webhooks in webhooks.yaml and, if it is ours, its CRD in crds.yaml
+#   sensitive        its objects can hold passwords, so viewers may not read them
+#   rules            what its admission rules read: get, and list and watch too for a cached view
+# controllers.KEY    KEY in lower case is its name in `serve --controllers`
+#   kinds            the kinds that it reconciles, whose rules and CRDs it gets as well
+#   rules            what else it reads and writes
+
+kinds:
+  clusterDeployment:
+    resource: clusterdeployments.hive.openshift.io
+    rules:
+      - {apiGroups: [""], resources: [secrets], verbs: [get]}
+
+  hibernationRequest:
+    resource: hibernationrequests.nodegate.io
+    rules:
+      - {apiGroups: [nodegate.io], resources: [hibernationrequests], verbs: [get, list, watch]}
+      - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
+      - {apiGroups: [tinkerbell.org], resources: [hardware], verbs: [get, list, watch]}
+      - {apiGroups: [hive.openshift.io], resources: [clusterdeployments], verbs: [get]}
+      - {apiGroups: [""], resources: [secrets], verbs: [get]}
+      - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+
+  nodeConfig:
+    resource: nodeconfigs.bootstrap.tmax.io
+    sensitive: true
+    rules:
+      - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs], verbs: [get, list, watch]}
+      - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
+      - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+
+  tinkerbellMachineTemplate:
+    resource: tinkerbellmachinetemplates.infrastructure.cluster.x-k8s.io
+    rules: []
+
+controllers:
+  nodeConfig:
+    kinds: [nodeConfig]
+    # Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, changing an object's
+    # owners takes delete on it.
+    rules:
+      - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs], verbs: [patch, delete]}
+      - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs/status], verbs: [patch]}
+      - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [create, patch, delete]}
+      - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch, delete]}

@@ -1,0 +1,57 @@
+{{- define "nodegate.selector" -}}
+app.kubernetes.io/name: nodegate
+{{- end }}
+
+{{- define "nodegate.labels" -}}
+{{ include "nodegate.selector" . }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* The documents of a YAML stream, as a JSON array. */}}
+{{- define "nodegate.documents" -}}
+{{- $documents := list }}
+{{- range rest (regexSplit "(?m)^---\r?$" . -1) }}
+  {{- $documents = append $documents (fromYaml .) }}
+{{- end }}
+{{- toJson $documents }}
+{{- end }}
+
+{{/*
+The entries of files/features.yaml that are switched on, as JSON:
+  kinds, controllers   by key, each with its values merged in
+  used                 by key, the kinds that are reviewed or reconciled
+  crds                 by name, the definitions of those that are ours
+*/}}
+{{- define "nodegate.features" -}}
+{{- $all := .Files.Get "files/features.yaml" | fromYaml }}
+{{- $on := dict "kinds" dict "controllers" dict "crds" dict }}
+{{- range $group := list "kinds" "controllers" }}
+  {{- $known := get $all $group }}
+  {{- range $key, $values := get $.Values $group }}
+    {{- if not (hasKey $known $key) }}
+      {{- fail (printf "%s.%s is unknown; use any of: %s" $group $key (keys $known | sortAlpha | join ", ")) }}
+    {{- end }}
+    {{- if $values.enabled }}
+      {{- $_ := set (get $on $group) $key (merge (dict) (get $known $key) $values) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+
+{{- $used := merge (dict) $on.kinds }}
+{{- range $on.controllers }}
+  {{- range .kinds }}{{ $_ := set $used . (get $all.kinds .) }}{{ end }}
+{{- end }}
+{{- range $crd := include "nodegate.documents" (.Files.Get "files/crds.yaml") | fromJsonArray }}
+  {{- range $used }}
+    {{- if eq .resource $crd.metadata.name }}{{ $_ := set $on.crds .resource $crd }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- toJson (set $on "used" $used) }}
+{{- end }}
+
+{{/* The value of --kinds or --controllers. */}}
+{{- define "nodegate.selection" -}}
+{{ keys . | sortAlpha | join "," | lower | default "none" }}
+{{- end }}

@@ -1,0 +1,53 @@
+{{- /* RBAC cannot limit a patch to one field, and whoever edits a webhook's rules can see and rewrite any object. */}}
+{{- if .Values.admissionPolicy.enabled -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: nodegate
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  # Defaults are spelled out, because an apply replaces this field whole and would show drift.
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+        resourceNames: [nodegate]
+        operations: [UPDATE]
+        scope: Cluster
+  matchConditions:
+    - name: by-nodegate
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:nodegate'
+  variables:
+    # dyn, because only the mutating kind has reinvocationPolicy.
+    {{- range $name, $object := dict "before" "oldObject" "after" "object" }}
+    - name: {{ $name }}
+      expression: >-
+        (has({{ $object }}.webhooks) ? dyn({{ $object }}.webhooks) : dyn([])).map(w, [
+          w.?name, w.?admissionReviewVersions, w.clientConfig.?service, w.clientConfig.?url,
+          w.?failurePolicy, w.?matchConditions, w.?matchPolicy, w.?namespaceSelector,
+          w.?objectSelector, w.?reinvocationPolicy, w.?rules, w.?sideEffects, w.?timeoutSeconds
+        ])
+    {{- end }}
+  validations:
+    - expression: >-
+        variables.after == variables.before
+        {{- range list "labels" "annotations" "finalizers" "ownerReferences" }}
+        && object.metadata.?{{ . }} == oldObject.metadata.?{{ . }}
+        {{- end }}
+      message: nodegate may change only caBundle in its webhook configurations
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: nodegate
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+spec:
+  policyName: nodegate
+  validationActions: [Deny]
+{{- end }}

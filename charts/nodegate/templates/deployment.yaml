@@ -1,0 +1,89 @@
+{{- $features := include "nodegate.features" . | fromJson }}
+{{- $certManager := eq .Values.certificates.mode "certManager" -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: nodegate
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {{- include "nodegate.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "nodegate.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: nodegate
+      # The variables for Service `nodegate` would share a prefix with our own.
+      enableServiceLinks: false
+      {{- with .Values.podSecurityContext }}
+      securityContext: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" }}
+      {{- with get $.Values $field }}
+      {{- toYaml (dict $field .) | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: nodegate
+          {{- with .Values.image }}
+          image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
+          args:
+            - serve
+            - --service=nodegate
+            - --namespace={{ .Release.Namespace }}
+            - --controllers={{ include "nodegate.selection" $features.controllers }}
+            {{- if $certManager }}
+            - --cert-dir=/etc/nodegate/tls
+            {{- else }}
+            - --cert-lifetime={{ .Values.certificates.lifetime }}
+            - --ca-lifetime={{ .Values.certificates.caLifetime }}
+            {{- end }}
+            {{- if .Values.holdProvisioning }}
+            - --hold-provisioning
+            {{- end }}
+            - --log-format={{ .Values.log.format }}
+            - {{ printf "--log-level=%s" .Values.log.level | quote }}
+          env:
+            - {name: NODEGATE_KINDS, value: {{ include "nodegate.selection" $features.kinds | quote }}}
+          {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+          ports:
+            - {name: https, containerPort: 9443, protocol: TCP}
+            - {name: metrics, containerPort: 8080, protocol: TCP}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          {{- with .Values.resources }}
+          resources: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          {{- if $certManager }}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/nodegate/tls, readOnly: true}
+          {{- end }}
+      {{- if $certManager }}
+      volumes:
+        - name: tls
+          secret: {secretName: nodegate-serving}
+      {{- end }}

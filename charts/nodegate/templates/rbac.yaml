@@ -1,0 +1,78 @@
+{{- $features := include "nodegate.features" . | fromJson }}
+{{- $selfManaged := eq .Values.certificates.mode "selfManaged" }}
+{{- $rules := list }}
+{{- range $features.used }}{{ $rules = concat $rules .rules }}{{ end }}
+{{- range $features.controllers }}{{ $rules = concat $rules .rules }}{{ end -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodegate
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodegate
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [nodegate]
+    verbs: [get, list, watch{{ if $selfManaged }}, patch{{ end }}]
+  {{- if $features.controllers }}
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  {{- with $features.crds }}
+  # A controller idles while the installed CRD lacks our fields.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: {{ keys . | sortAlpha | toJson }}
+    verbs: [list, watch]
+  {{- end }}
+  {{- end }}
+  {{- with uniq $rules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodegate
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodegate}
+subjects:
+  - {kind: ServiceAccount, name: nodegate, namespace: {{ .Release.Namespace | quote }}}
+{{- if or $selfManaged $features.controllers }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodegate
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+# RBAC cannot limit create to a name.
+rules:
+  {{- if $selfManaged }}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [nodegate-tls], verbs: [get, list, watch, update]}
+  {{- end }}
+  {{- if $features.controllers }}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodegate], verbs: [get, update]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodegate
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodegate}
+subjects:
+  - {kind: ServiceAccount, name: nodegate, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}

@@ -1,0 +1,34 @@
+{{- $settings := .Values.webhook }}
+{{- $kinds := dict }}
+{{- range (include "nodegate.features" . | fromJson).kinds }}
+  {{- $_ := set $kinds .resource . }}
+{{- end }}
+
+{{- range include "nodegate.documents" (.Files.Get "files/webhooks.yaml") | fromJsonArray }}
+{{- $webhooks := list }}
+{{- range $webhook := .webhooks }}
+  {{- $rule := first .rules }}
+  {{- with get $kinds (printf "%s.%s" (first $rule.resources) (first $rule.apiGroups)) }}
+    {{- $_ := set $webhook.clientConfig.service "namespace" $.Release.Namespace }}
+    {{- $_ = set $webhook "failurePolicy" (.failurePolicy | default $settings.failurePolicy) }}
+    {{- $_ = set $webhook "timeoutSeconds" $settings.timeoutSeconds }}
+    {{- with $settings.namespaceSelector }}{{ $_ = set $webhook "namespaceSelector" . }}{{ end }}
+    {{- $webhooks = append $webhooks $webhook }}
+  {{- end }}
+{{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ .kind }}
+metadata:
+  name: nodegate
+  labels: {{- include "nodegate.labels" $ | nindent 4 }}
+  annotations:
+    # Keeps AKS from editing namespaceSelector, which would show as drift.
+    admissions.enforcer/disabled: "true"
+    {{- if eq $.Values.certificates.mode "certManager" }}
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/nodegate-serving
+    {{- end }}
+{{- with $webhooks }}
+webhooks: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,118 @@
+image:
+  # No image is published. Build one with `make image` and push it to your registry.
+  repository: localhost/nodegate
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Such as sha256:…; it wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicaCount: 2
+
+# The kinds that are defaulted and validated. Each may also set its own failurePolicy.
+# A kind whose CRD is not installed is idle.
+kinds:
+  clusterDeployment: {enabled: true}
+  hibernationRequest: {enabled: true}
+  nodeConfig: {enabled: true}
+  tinkerbellMachineTemplate: {enabled: true}
+
+controllers:
+  nodeConfig: {enabled: true}
+
+# Create no host and hand over no image, as when restoring a management cluster.
+holdProvisioning: false
+
+webhook:
+  # While nodegate is unreachable, Fail refuses writes to its kinds and Ignore admits them unchecked.
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  # The namespaces whose objects are reviewed. Empty selects all.
+  namespaceSelector: {}
+
+certificates:
+  # selfManaged: nodegate issues and rotates them. certManager: cert-manager does.
+  mode: selfManaged
+  lifetime: 8760h
+  caLifetime: 87600h
+  # With certManager, your own issuer, such as {kind: ClusterIssuer, name: internal}.
+  # Empty makes a CA for nodegate alone.
+  issuerRef: {}
+
+crds:
+  # Install and upgrade nodegate's own CRDs. The chart never deletes one.
+  enabled: true
+
+admissionPolicy:
+  # Let nodegate change nothing in its webhook configurations but caBundle.
+  enabled: true
+
+# ClusterRoles nodegate-view and nodegate-edit, for nodegate's own kinds.
+userRoles:
+  enabled: true
+  # Add them to the built-in view, edit and admin roles.
+  aggregate: true
+  # Let viewers also read kinds that can hold passwords, such as NodeConfig.
+  viewSensitive: false
+
+log:
+  format: json
+  level: info
+
+podDisruptionBudget:
+  enabled: true
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers that may reach each port. Empty allows all.
+  webhookFrom: []
+  metricsFrom: []
+
+# These two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+
+serviceAccount:
+  annotations: {}
+
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+
+podAnnotations: {}
+podLabels: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+affinity: {}
+# nodegate gates the creation of workers, so it must be able to run without any.
+tolerations:
+  - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+  - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+topologySpreadConstraints:
+  - topologyKey: kubernetes.io/hostname
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {app.kubernetes.io/name: nodegate}
+    matchLabelKeys: [pod-template-hash]
+
+# Further environment of `nodegate serve`, as in a container's env.
+extraEnv: []
