@@ -4,6 +4,7 @@ mod certs;
 mod crds;
 mod output;
 mod rules;
+mod selection;
 mod serve;
 mod webhooks;
 

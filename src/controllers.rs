@@ -6,13 +6,24 @@ mod node_config;
 
 use std::sync::Arc;
 
+use self::driver::Reconciler;
 use crate::cluster::caches::Caches;
+use crate::policy::Resource;
 
 /// The controllers that only the leader runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[value(rename_all = "lower")]
 pub(crate) enum Name {
     NodeConfig,
+}
+
+impl Name {
+    /// The kind that it reconciles, and whose views it reads.
+    pub(crate) fn resource(self) -> Resource {
+        match self {
+            Self::NodeConfig => node_config::NodeConfigs::RESOURCE,
+        }
+    }
 }
 
 #[derive(Clone)]

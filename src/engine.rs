@@ -19,7 +19,7 @@ pub(crate) use verdict::Verdict;
 pub(crate) use vet::vet;
 
 use crate::kinds;
-use crate::policy::{Json, Source};
+use crate::policy::{Json, Resource, Source};
 
 /// Every kind. Dispatch, CRDs, webhook configurations and caches all follow from this list.
 #[rustfmt::skip]
@@ -44,9 +44,10 @@ pub(crate) fn gate_for(object: &serde_json::Value) -> Option<&'static Gate> {
     gate(group, version, object.text("kind"))
 }
 
-/// Every view that some kind reads, once each.
-pub(crate) fn sources() -> Vec<Source> {
-    let mut sources: Vec<_> = KINDS.iter().flat_map(|gate| gate.profile.reads).copied().collect();
+/// Every view that the wanted kinds read, once each.
+pub(crate) fn sources(is_wanted: impl Fn(&Resource) -> bool) -> Vec<Source> {
+    let wanted = KINDS.iter().filter(|gate| is_wanted(&gate.profile.resource));
+    let mut sources: Vec<_> = wanted.flat_map(|gate| gate.profile.reads).copied().collect();
     sources.sort_by_key(|source| (source.resource, source.id));
     sources.dedup_by_key(|source| source.id);
     sources

@@ -2,12 +2,10 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use clap::ValueEnum;
 use clap::builder::BoolishValueParser;
 use futures::FutureExt;
 use kube::Api;
@@ -18,13 +16,16 @@ use tracing::{info, warn};
 use url::Url;
 
 use super::certs::{Lifetimes, parse_host};
+use super::selection::{self, Selection};
 use crate::cluster::caches::Caches;
 use crate::cluster::client;
 use crate::cluster::leader::Election;
 use crate::controllers::certificate::{self, Directory};
 use crate::controllers::{self, Name};
+use crate::engine;
 use crate::pki::Host;
 use crate::pki::rotation::Policy;
+use crate::policy::Resource;
 use crate::syntax::duration;
 use crate::telemetry::{self, LogFormat};
 use crate::webhook::configuration::NAME;
@@ -45,7 +46,7 @@ pub(super) struct Args {
     /// Address for HTTPS: /mutate and /validate
     #[arg(long, env = "NODEGATE_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:9443")]
     listen: SocketAddr,
-    /// Address for HTTP: /healthz and /readyz
+    /// Address for HTTP: /healthz, /readyz and /metrics
     #[arg(
         long,
         env = "NODEGATE_HEALTH_LISTEN",
@@ -68,8 +69,11 @@ pub(super) struct Args {
     #[command(flatten)]
     lifetimes: Lifetimes,
     /// Controllers that the leader runs: all, none, or names separated by commas
-    #[arg(long, env = "NODEGATE_CONTROLLERS", value_name = "LIST", default_value = "all")]
-    controllers: Selection,
+    #[arg(long, env = "NODEGATE_CONTROLLERS", value_name = "LIST", default_value = "all", value_parser = selection::controllers)]
+    controllers: Selection<Name>,
+    /// Kinds for whose rules other objects are watched: all, none, or names separated by commas
+    #[arg(long, env = "NODEGATE_KINDS", value_name = "LIST", default_value = "all", value_parser = selection::kinds)]
+    kinds: Selection<Resource>,
     /// Create no host and hand over no image, as when restoring a management cluster
     #[arg(long, env = "NODEGATE_HOLD_PROVISIONING", value_parser = BoolishValueParser::new())]
     hold_provisioning: bool,
@@ -101,32 +105,6 @@ impl Args {
     }
 }
 
-/// The value of `--controllers`. No name is in it twice.
-#[derive(Clone)]
-struct Selection(Vec<Name>);
-
-impl FromStr for Selection {
-    type Err = anyhow::Error;
-
-    fn from_str(list: &str) -> anyhow::Result<Self> {
-        let mut names = Name::value_variants().to_vec();
-        let known = names.iter().filter_map(Name::to_possible_value);
-        let known = known.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join(", ");
-        match list {
-            "all" => {}
-            "none" => names.clear(),
-            _ => {
-                let wanted = list.split(',').map(|name| Name::from_str(name.trim(), true).ok());
-                let wanted: Option<Vec<_>> = wanted.collect();
-                let wanted =
-                    wanted.with_context(|| format!("must be all, none or any of: {known}"))?;
-                names.retain(|name| wanted.contains(name));
-            }
-        }
-        Ok(Self(names))
-    }
-}
-
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if args.url.is_none() && args.service.is_none() && args.cert_dir.is_none() {
         bail!(
@@ -154,7 +132,10 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     info!(version, namespace, webhook = %webhook_address, health = %health_address, "listening");
 
     let shutdown = Shutdown::default();
-    let caches = Caches::start(client.clone());
+    let (Selection(kinds), Selection(names)) = (&args.kinds, &args.controllers);
+    let is_wanted =
+        |kind: &Resource| kinds.contains(kind) || names.iter().any(|name| name.resource() == *kind);
+    let caches = Caches::start(&client, engine::sources(is_wanted));
     let serving = Arc::new(ServingCertificate::default());
     let readiness = Readiness::new(serving.clone(), caches.clone(), shutdown.draining.clone());
     let readiness = Arc::new(readiness);
@@ -183,7 +164,6 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         controllers::Context { client, caches, hold_provisioning: args.hold_provisioning };
     let leading = async {
         // A replica with no controllers must not keep the Lease from one that has some.
-        let Selection(names) = &args.controllers;
         if !names.is_empty() {
             election.run(&shutdown.draining, || controllers::run(names, context.clone())).await;
         }

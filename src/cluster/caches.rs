@@ -9,7 +9,6 @@ use futures::StreamExt;
 use kube::runtime::watcher::{Config, Event};
 
 use super::watch::{Whole, watch};
-use crate::engine;
 use crate::policy::{Entry, Reading, Source, Table};
 
 /// `None` until the first list is complete.
@@ -18,8 +17,8 @@ type Cache = RwLock<Option<Table>>;
 pub(crate) struct Caches(HashMap<TypeId, Arc<Cache>>);
 
 impl Caches {
-    pub(crate) fn start(client: kube::Client) -> Arc<Self> {
-        let cached = engine::sources().into_iter().filter(|s| s.reading == Reading::Cached);
+    pub(crate) fn start(client: &kube::Client, sources: Vec<Source>) -> Arc<Self> {
+        let cached = sources.into_iter().filter(|s| s.reading == Reading::Cached);
         let start = |source: Source| {
             let cache = Arc::<Cache>::default();
             tokio::spawn(fill(client.clone(), source, cache.clone()));

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use super::client::lost_race;
+use crate::telemetry::METRICS;
 
 const NAME: &str = "nodegate";
 /// How long a Lease must stand unchanged before another replica takes it.
@@ -52,6 +53,7 @@ impl Election {
             loop {
                 let acquired_at = self.campaign().await;
                 info!(identity = self.candidate.identity, "leading");
+                let _leading = METRICS.leading();
                 let work = async {
                     work().await;
                     std::future::pending().await

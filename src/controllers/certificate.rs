@@ -28,6 +28,7 @@ pub(crate) use self::external::Directory;
 use self::external::External;
 use crate::cluster::client::lost_race;
 use crate::pki::rotation::{Observed, Policy, State};
+use crate::telemetry::METRICS;
 use crate::webhook::health::Readiness;
 use crate::webhook::tls::ServingCertificate;
 
@@ -130,6 +131,7 @@ impl Controller {
         store.save(found, &state).await?;
 
         let ca = state.ca.certificate();
+        METRICS.certificate_expires("ca", ca.not_after());
         if !published.iter().all(|bundle| bundle.contains(ca)) {
             store.trusted_since = None;
         }

@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
@@ -22,6 +22,7 @@ use crate::cluster::watch::{Identity, Whole, watch};
 use crate::engine;
 use crate::kinds::common::event::Event;
 use crate::policy::{Json, Resource};
+use crate::telemetry::{METRICS, Raised};
 
 const CRD: Resource = Resource {
     namespaced: false,
@@ -65,10 +66,17 @@ enum Error {
     Timeout(#[from] tokio::time::error::Elapsed),
 }
 
+impl Error {
+    fn is_conflict(&self) -> bool {
+        matches!(self, Self::Api(error) if has_code(error, 409))
+    }
+}
+
 /// Runs `reconciler` for as long as the installed CRD can store all that it writes.
 pub(super) fn run<R: Reconciler>(reconciler: R, context: Context) -> BoxFuture<'static, ()> {
     let reconciler = Arc::new(reconciler);
     let resource = R::RESOURCE;
+    let running = METRICS.controller(resource.kind);
     async move {
         let mut faults = pin!(definition_faults(context.client.clone(), resource));
         let mut fault = faults.next().await;
@@ -77,6 +85,7 @@ pub(super) fn run<R: Reconciler>(reconciler: R, context: Context) -> BoxFuture<'
                 None => return,
                 Some(None) => {
                     info!(%resource, "controller started");
+                    let _running = Raised::new(running.clone());
                     let mut broken = faults.as_mut().filter(|fault| future::ready(fault.is_some()));
                     tokio::select! {
                         () = work(reconciler.clone(), context.client.clone()) => return,
@@ -142,13 +151,20 @@ async fn reconcile<R: Reconciler>(
     let (namespace, name) = (object.namespace().unwrap_or_default(), object.name_any());
     let span = info_span!("reconcile", kind = R::RESOURCE.kind, namespace, name);
     let done = reconciler.reconcile(&namespace, &name).instrument(span);
-    let again = tokio::time::timeout(TIMEOUT, done).await??;
-    Ok(again.map_or_else(Action::await_change, Action::requeue))
+    let started = Instant::now();
+    let outcome = async { Ok(tokio::time::timeout(TIMEOUT, done).await??) }.await;
+    let result = match &outcome {
+        Ok(_) => "ok",
+        Err(error) if Error::is_conflict(error) => "conflict",
+        Err(_) => "error",
+    };
+    METRICS.reconcile(R::RESOURCE.kind, result, started.elapsed());
+    Ok(outcome?.map_or_else(Action::await_change, Action::requeue))
 }
 
 fn retry<R: Reconciler>(object: Arc<Identity>, error: &Error, _: Arc<R>) -> Action {
     let (kind, namespace, name) = (R::RESOURCE.kind, object.namespace(), object.name_any());
-    if matches!(error, Error::Api(error) if has_code(error, 409)) {
+    if error.is_conflict() {
         debug!(kind, namespace, name, "changed meanwhile; retrying");
         return Action::requeue(RETRY_AFTER_CONFLICT);
     }

@@ -17,7 +17,7 @@ pub(crate) fn definitions() -> Vec<Value> {
 /// where their operators are not installed.
 pub(crate) fn stand_ins() -> Vec<Value> {
     let judged = KINDS.iter().map(|gate| gate.profile.resource);
-    let read = super::sources().into_iter().map(|source| source.resource);
+    let read = super::sources(|_| true).into_iter().map(|source| source.resource);
     let mut by_name = BTreeMap::<String, Vec<Resource>>::new();
     for resource in judged.chain(read).filter(|r| r.is_custom() && !is_ours(r)) {
         let versions = by_name.entry(resource.to_string()).or_default();

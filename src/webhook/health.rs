@@ -1,4 +1,4 @@
-//! `/healthz` and `/readyz`, served over plain HTTP for the kubelet.
+//! `/healthz`, `/readyz` and `/metrics`, served over plain HTTP.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,12 +6,14 @@ use std::time::SystemTime;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use axum::routing::get;
 use tokio_util::sync::CancellationToken;
 
 use super::tls::ServingCertificate;
 use crate::cluster::caches::Caches;
+use crate::telemetry::METRICS;
 
 /// Whether this replica should be sent reviews.
 ///
@@ -63,7 +65,14 @@ pub(crate) fn router(readiness: Arc<Readiness>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readyz))
+        .route("/metrics", get(metrics))
         .with_state(readiness)
+}
+
+async fn metrics() -> Result<impl IntoResponse, StatusCode> {
+    const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    let text = METRICS.encode().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    Ok(([(header::CONTENT_TYPE, FORMAT)], text))
 }
 
 async fn readyz(State(readiness): State<Arc<Readiness>>) -> (StatusCode, String) {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::engine::Verdict;
+use crate::engine::{self, Gate, Verdict};
 use crate::policy::{Edit, Finding, Resource};
 
 const API_VERSION: &str = "admission.k8s.io/v1";
@@ -69,6 +69,17 @@ pub(super) enum Operation {
     Connect,
 }
 
+impl Operation {
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+            Self::Connect => "CONNECT",
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Options {
@@ -99,6 +110,10 @@ impl<'a> Request<'a> {
         Err(NotAReview(fault.to_owned()))
     }
 
+    pub(super) fn gate(&self) -> Option<&'static Gate> {
+        engine::gate(&self.kind.group, &self.kind.version, &self.kind.kind)
+    }
+
     pub(super) fn is_strict(&self) -> bool {
         self.options.as_ref().is_some_and(|o| o.field_validation.as_deref() == Some("Strict"))
     }
@@ -126,7 +141,7 @@ pub(super) struct Subject {
 }
 
 impl Outcome {
-    /// One word for logs.
+    /// One word for logs and metrics.
     pub(super) fn word(&self) -> &'static str {
         match self {
             Self::Patched(edits) if !edits.is_empty() => "patched",

@@ -15,14 +15,24 @@ use super::review::{GroupVersionKind, NotAReview, Operation, Outcome, Request, S
 use crate::cluster::caches::Caches;
 use crate::cluster::inquiry::Inquiry;
 use crate::cluster::objects::Objects;
-use crate::engine::{self, Change, Circumstances, Gate};
+use crate::engine::{Change, Circumstances, Gate};
 use crate::policy::{Caller, Json};
 use crate::syntax::json::Trimmed;
+use crate::telemetry::METRICS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
     Mutate,
     Validate,
+}
+
+impl Phase {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Mutate => "mutate",
+            Self::Validate => "validate",
+        }
+    }
 }
 
 pub(crate) struct Reviewer {
@@ -42,20 +52,21 @@ impl Reviewer {
         body: &[u8],
         timeout: Duration,
     ) -> Result<Vec<u8>, NotAReview> {
+        let started = Instant::now();
         let request = Request::parse(body)?;
         // The API server rounds its hint up, and an answer that comes late is no answer.
-        let deadline = Instant::now() + timeout.min(Duration::from_secs(30)) / 2;
+        let deadline = started + timeout.min(Duration::from_secs(30)) / 2;
         let decided = AssertUnwindSafe(self.decide(phase, &request, deadline)).catch_unwind();
         let outcome = decided.await.unwrap_or_else(|_| {
             Outcome::Failed("nodegate failed while reviewing this object; see its log".to_owned())
         });
-        log(phase, &request, &outcome);
+        record(phase, &request, &outcome, started.elapsed());
         Ok(outcome.into_body(&request.uid))
     }
 
     async fn decide(&self, phase: Phase, request: &Request<'_>, deadline: Instant) -> Outcome {
-        let GroupVersionKind { group, version, kind } = &request.kind;
-        let Some(gate) = engine::gate(group, version, kind) else {
+        let Some(gate) = request.gate() else {
+            let GroupVersionKind { group, version, kind } = &request.kind;
             let name = format!("{group}/{version} {kind}");
             let name = name.trim_start_matches('/').escape_debug();
             return Outcome::Unchecked(format!("nodegate does not know {name}: not checked"));
@@ -126,16 +137,48 @@ fn read_object(raw: &RawValue, namespace: &str) -> Result<Value, String> {
     Ok(object)
 }
 
-fn log(phase: Phase, request: &Request<'_>, outcome: &Outcome) {
-    let Request { uid, operation, namespace, .. } = request;
-    let (kind, verdict) = (&request.kind.kind, outcome.word());
+/// Counts and logs a review. Only denials and failures are logged by default.
+fn record(phase: Phase, request: &Request<'_>, outcome: &Outcome, took: Duration) {
+    let Request { uid, namespace, .. } = request;
+    let kind = request.gate().map_or("other", |gate| gate.profile.resource.kind);
+    let (phase, operation, verdict) = (phase.word(), request.operation.word(), outcome.word());
+    METRICS.review(phase, kind, operation, verdict, took);
     match outcome {
-        Outcome::Failed(cause) => error!(uid, ?phase, kind, ?operation, verdict, cause, "review"),
-        Outcome::Judged { verdict: found, subject } if !found.allowed() => {
-            let rules: Vec<_> = found.errors().map(|finding| finding.rule.name).collect();
-            let (name, rules) = (&subject.name, rules.join(","));
-            info!(uid, ?phase, kind, ?operation, namespace, name, verdict, rules, "review");
+        Outcome::Failed(cause) => error!(uid, phase, kind, operation, verdict, cause, "review"),
+        Outcome::Judged { verdict: found, subject } if !found.findings.is_empty() => {
+            for finding in &found.findings {
+                METRICS.finding(kind, finding.rule.name, finding.severity.word());
+            }
+            let (name, user) = (&subject.name, &request.user_info.username);
+            let rules = || found.findings.iter().map(|f| f.rule.name).collect::<Vec<_>>().join(",");
+            if found.allowed() {
+                debug!(
+                    uid,
+                    phase,
+                    kind,
+                    operation,
+                    namespace,
+                    name,
+                    user,
+                    verdict,
+                    rules = rules(),
+                    "review"
+                );
+            } else {
+                info!(
+                    uid,
+                    phase,
+                    kind,
+                    operation,
+                    namespace,
+                    name,
+                    user,
+                    verdict,
+                    rules = rules(),
+                    "review"
+                );
+            }
         }
-        _ => debug!(uid, ?phase, kind, ?operation, namespace, verdict, "review"),
+        _ => debug!(uid, phase, kind, operation, namespace, verdict, "review"),
     }
 }

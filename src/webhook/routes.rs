@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use super::body::{self, Budget};
 use super::reviewer::{Phase, Reviewer};
 use crate::syntax::duration;
+use crate::telemetry::METRICS;
 
 const JSON: &str = "application/json";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -95,6 +96,7 @@ impl From<body::Error> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         tracing::info!(status = self.status.as_u16(), reason = self.reason, "refused a request");
+        METRICS.refused_request(self.status.canonical_reason().unwrap_or_default());
         // Part of the body may be unread, so the connection cannot carry another request.
         (self.status, [(header::CONNECTION, "close")], self.reason + "\n").into_response()
     }

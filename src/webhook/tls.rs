@@ -8,6 +8,7 @@ use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
 use crate::pki::{self, Identity};
+use crate::telemetry::METRICS;
 
 /// The certificate that the next handshake gets. Handshakes fail until there is one.
 #[derive(Debug, Default)]
@@ -23,6 +24,7 @@ impl ServingCertificate {
             return;
         }
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(identity.clone()));
+        METRICS.certificate_expires("serving", identity.certificate().not_after());
         let expires = jiff::Timestamp::try_from(identity.certificate().not_after());
         tracing::info!(
             expires = expires.ok().map(tracing::field::display),

@@ -13,6 +13,7 @@ mod cluster_deployment;
 mod harness;
 mod hibernation_request;
 mod node_config;
+mod observability;
 mod reviews;
 mod server;
 mod tinkerbell_template;

@@ -1,0 +1,149 @@
+//! Prometheus metrics. Every label value is a constant, so no request can add a series.
+
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::metrics::info::Info;
+use prometheus_client::registry::{Metric, Registry};
+
+pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+type Word = &'static str;
+type By<const LABELS: usize, M> = Family<[(Word, Word); LABELS], M>;
+
+/// From a review answered from caches to one that runs into the API server's timeout.
+const SECONDS: [f64; 12] =
+    [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    reviews: By<4, Counter>,
+    review_duration: By<2, Histogram>,
+    findings: By<3, Counter>,
+    refused_requests: By<1, Counter>,
+    reconciles: By<2, Counter>,
+    reconcile_duration: By<1, Histogram>,
+    controller_running: By<1, Gauge>,
+    certificate_expiry: By<1, Gauge>,
+    leader: Gauge,
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+fn timer<const LABELS: usize>() -> By<LABELS, Histogram> {
+    Family::new_with_constructor(|| Histogram::new(SECONDS))
+}
+
+impl Metrics {
+    fn new() -> Self {
+        let mut registry = Registry::with_prefix("nodegate");
+        let r = &mut registry;
+        r.register(
+            "build",
+            "The running version",
+            Info::new([("version", env!("CARGO_PKG_VERSION"))]),
+        );
+        Self {
+            reviews: add(r, "reviews", "Admission reviews answered", By::default()),
+            review_duration: add(r, "review_duration_seconds", "Time to decide a review", timer()),
+            findings: add(r, "findings", "Findings reported in reviews", By::default()),
+            refused_requests: add(
+                r,
+                "refused_requests",
+                "Requests that got no verdict",
+                By::default(),
+            ),
+            reconciles: add(r, "reconciles", "Reconciles finished", By::default()),
+            reconcile_duration: add(r, "reconcile_duration_seconds", "Time to reconcile", timer()),
+            controller_running: add(
+                r,
+                "controller_running",
+                "1 unless idle or not leading",
+                By::default(),
+            ),
+            certificate_expiry: add(
+                r,
+                "certificate_expiry_timestamp_seconds",
+                "When it expires",
+                By::default(),
+            ),
+            leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
+            registry,
+        }
+    }
+
+    /// In the OpenMetrics text format.
+    pub(crate) fn encode(&self) -> Result<String, std::fmt::Error> {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
+        Ok(text)
+    }
+
+    pub(crate) fn review(
+        &self,
+        phase: Word,
+        kind: Word,
+        operation: Word,
+        verdict: Word,
+        took: Duration,
+    ) {
+        let (phase, kind) = (("phase", phase), ("kind", kind));
+        self.reviews
+            .get_or_create(&[phase, kind, ("operation", operation), ("verdict", verdict)])
+            .inc();
+        self.review_duration.get_or_create(&[phase, kind]).observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn finding(&self, kind: Word, rule: Word, severity: Word) {
+        self.findings
+            .get_or_create(&[("kind", kind), ("rule", rule), ("severity", severity)])
+            .inc();
+    }
+
+    pub(crate) fn refused_request(&self, reason: Word) {
+        self.refused_requests.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub(crate) fn reconcile(&self, kind: Word, result: Word, took: Duration) {
+        self.reconciles.get_or_create(&[("kind", kind), ("result", result)]).inc();
+        self.reconcile_duration.get_or_create(&[("kind", kind)]).observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn certificate_expires(&self, certificate: Word, at: SystemTime) {
+        let seconds = at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let gauge = self.certificate_expiry.get_or_create(&[("certificate", certificate)]);
+        gauge.set(seconds.try_into().unwrap_or(i64::MAX));
+    }
+
+    pub(crate) fn leading(&self) -> Raised {
+        Raised::new(self.leader.clone())
+    }
+
+    /// The gauge of the controller for `kind`, which exists, at 0, from the first call.
+    pub(crate) fn controller(&self, kind: Word) -> Gauge {
+        self.controller_running.get_or_create_owned(&[("kind", kind)])
+    }
+}
+
+/// Holds a gauge at 1 until it is dropped, as a cancelled task's values are.
+pub(crate) struct Raised(Gauge);
+
+impl Raised {
+    pub(crate) fn new(gauge: Gauge) -> Self {
+        gauge.set(1);
+        Self(gauge)
+    }
+}
+
+impl Drop for Raised {
+    fn drop(&mut self) {
+        self.0.set(0);
+    }
+}
