@@ -80,6 +80,11 @@ impl Kind for NodeConfigSpec {
             draft.follow(image::CHECKSUM_TYPE_FIELD, image.implied_checksum_type());
         }
         draft.fill(SPEC.field("deletionPolicy"), "Retain");
+        // An exported manifest lists the field as defaulted even after it is edited. Removing the
+        // line later must not bring Delete back.
+        if spec.deletion_policy.as_deref() == Some("Delete") {
+            draft.disown(SPEC.field("deletionPolicy"));
+        }
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -107,6 +107,14 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Takes a value that the caller sent to be theirs, whatever their copy of the record says.
+    pub(crate) fn disown(&mut self, field: Path<'_>) {
+        let field = FieldPath::from(field);
+        if field.find(self.original).is_some() {
+            self.filled.remove(&field);
+        }
+    }
+
     /// Sets or removes one of nodegate's own annotations, whatever the caller sent.
     pub(crate) fn annotate(&mut self, key: &str, value: Option<&str>) {
         if self.object.annotation(key) != value {

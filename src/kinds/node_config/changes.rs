@@ -123,7 +123,10 @@ fn check_installation(
             let field = SPEC.field("host.externallyProvisioned");
             refuse(field, "must stay true, or Metal3 would reinstall the running server");
         }
-    } else if !host.image_url.is_empty() && new.text("spec.image.url") != host.image_url {
+    } else if !stays_external
+        && !host.image_url.is_empty()
+        && new.text("spec.image.url") != host.image_url
+    {
         refuse(URL_FIELD, "must stay the host's image, or Metal3 would wipe the server");
     }
     for field in

@@ -182,6 +182,8 @@ impl<'a> Planner<'a> {
             Standing::Adoptable(host) => return self.adopt(host),
             Standing::Barred(obstacle) => return Err(Stop::Wait(obstacle)),
         };
+        self.call_off_installation(host)?;
+        self.check_same_bmc(host).map_err(Stop::Wait)?;
         self.write_bmc_secret()?;
         let same_server = self.update_host(host)?;
         self.write_user_data()?;

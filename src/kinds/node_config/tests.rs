@@ -61,6 +61,16 @@ fn fills_boot_mode_checksum_type_and_deletion_policy() {
 }
 
 #[test]
+fn delete_in_an_exported_manifest_is_not_restored_as_a_default() {
+    let exported =
+        merged(create(json!({})).stored(), json!({"spec": {"deletionPolicy": "Delete"}}));
+    let old = Case::create(exported).stored();
+    assert_eq!(old.text("spec.deletionPolicy"), "Delete");
+    let stored = Case::update(old, config(json!({}))).stored();
+    assert_eq!(stored.text("spec.deletionPolicy"), "Retain");
+}
+
+#[test]
 fn checksum_type_follows_from_the_checksum() {
     for (checksum, expected) in [
         ("a".repeat(32), "md5"),

@@ -109,7 +109,11 @@ fn an_external_server_is_created_powered_on_and_gets_no_image() {
     assert_eq!((&host["spec"]["online"], &host["spec"]["image"]), (&json!(true), &Value::Null));
     ns.apply(&config(&ns, json!({}))).denied_with(&["spec.host.externallyProvisioned"]);
 
+    set_state(&ns, "externally provisioned");
     ns.apply(&config(&ns, json!({"reprovision": 1}))).admitted();
+    synced(&ns, "Reinstalling");
+    assert!(ns.get(HOST)["spec"]["image"].is_null());
+    set_state(&ns, "available");
     synced(&ns, "Synced");
     let spec = ns.get(HOST)["spec"].take();
     assert_eq!(

@@ -66,6 +66,13 @@ impl Planner<'_> {
         Err(if moves { Stop::write(write).claiming() } else { Stop::write(write) })
     }
 
+    /// A host that cannot follow the spec to another BMC must not get that server's credentials,
+    /// user data or disk layout.
+    pub(super) fn check_same_bmc(&self, host: &LiveHost<'_>) -> Result<(), Obstacle> {
+        let stays = self.spec.bmc_address() == host.view.address || self.has_our_bmc(host);
+        if stays { Ok(()) } else { self.check_movable(host) }
+    }
+
     fn boot_mac(&self) -> &str {
         self.config.text("spec.bmc.bootMACAddress")
     }
@@ -100,8 +107,11 @@ impl Planner<'_> {
         let unverified = "spec.bmc.disableCertificateVerification";
         let takes_unverified = made_by_us || !config.at(unverified).is_null();
         // Only `installation` may take this off a host, since that reinstalls the server.
-        let external =
-            self.spec.host.externally_provisioned || kept("spec.externallyProvisioned") == true;
+        // Metal3 refuses to put it on a host that it has installed.
+        let external = kept("spec.externallyProvisioned") == true
+            || (self.spec.host.externally_provisioned && live.is_none_or(|h| h.view.is_idle()));
+        // Until a host of ours is installed, `online: false` is our placeholder, not the user's wish.
+        let is_running = external && made_by_us && live.is_none_or(|host| !host.is_installed());
 
         let mut spec = json!({
             "bmc": {
@@ -113,7 +123,7 @@ impl Planner<'_> {
             "userData": {"name": config.name(), "namespace": config.namespace()},
             "externallyProvisioned": external,
             // Power is the user's. A server that is already running must not be switched off.
-            "online": live.map_or(external, |host| host.raw.flag("spec.online")),
+            "online": is_running || kept("spec.online") == true,
         });
         let mut optional = Map::from_iter(
             PASSED_ON

@@ -9,26 +9,53 @@ use super::{LiveHost, Planner, Progress, Stop};
 use crate::kinds::node_config::host::{HOST, REPROVISION};
 use crate::policy::{Json, Write, replacing};
 
-/// On the host: its uid when it got its image. A copy restored from a backup has another.
+/// On the host: its uid when consent was last recorded. A copy restored from a backup has another.
 const HANDED_TO: &str = "nodegate.io/image-handed-to";
 /// On the host, while its image is taken away so that the same one can be installed again.
 const REINSTALLING: &str = "nodegate.io/reinstalling";
+
+impl LiveHost<'_> {
+    /// Whether [`HANDED_TO`] can name this host without making it pass for blank.
+    fn may_be_stamped(&self) -> bool {
+        !self.view.state.is_empty() || self.view.externally_provisioned
+    }
+}
 
 impl Planner<'_> {
     pub(super) fn install(&self, host: &LiveHost<'_>) -> Progress {
         let Some(acted_on) = host.view.reprovision else { return self.install_first(host) };
         let raised = self.spec.reprovision > acted_on;
+        let is_copy = host.raw.annotation(HANDED_TO).is_some_and(|uid| uid != host.raw.uid());
+        if is_copy && (raised || host.may_be_stamped()) {
+            // The backup may be older than the reinstallation that used this consent.
+            let note = "the host is a restored copy, so only a later raise of reprovision counts";
+            return Err(Stop::announce(self.record(host, json!({})), "HostRestored", note));
+        }
         if self.spec.host.externally_provisioned {
             // Used up, or it would stand as consent on the day that the flag is dropped.
             return if raised { Err(Stop::write(self.record(host, json!({})))) } else { Ok(()) };
         }
-        if host.raw.annotation(REINSTALLING).is_some() {
+        if host.raw.annotation(REINSTALLING).is_some() && !host.view.externally_provisioned {
             if !matches!(host.view.state.as_str(), "available" | "ready") {
                 return Err(Stop::wait("Reinstalling", "waiting for the host to become available"));
             }
             return self.hand_over(host, json!({}));
         }
         if raised { self.reinstall(host) } else { self.correct(host, acted_on) }
+    }
+
+    /// For a server that is declared external too late. Metal3 takes that flag only once the host
+    /// is available, which is also the moment at which it starts to install.
+    pub(super) fn call_off_installation(&self, host: &LiveHost<'_>) -> Progress {
+        // A restored copy passes through these before it has its status back.
+        let is_known = !matches!(host.view.state.as_str(), "" | "registering");
+        let is_pending = is_known && host.view.is_idle() && !host.view.image_url.is_empty();
+        if !(is_pending && self.spec.host.externally_provisioned) {
+            return Ok(());
+        }
+        let write = self.record(host, json!({"spec": {"image": null}}));
+        let note = "took the image back before it was installed, as the server is external";
+        Err(Stop::announce(write, "ImageWithdrawn", note))
     }
 
     fn install_first(&self, host: &LiveHost<'_>) -> Progress {
@@ -41,19 +68,19 @@ impl Planner<'_> {
 
     fn reinstall(&self, host: &LiveHost<'_>) -> Progress {
         let LiveHost { view, .. } = host;
-        if view.externally_provisioned {
-            return self.hand_over(host, json!({"externallyProvisioned": false}));
-        }
         let url = self.image().text("url");
         let replaces =
             !view.image_url.is_empty() && url != view.image_url && url != view.installed_url;
-        if replaces || self.is_blank(host) {
+        if (replaces && !view.externally_provisioned) || self.is_blank(host) {
             return self.hand_over(host, json!({}));
         }
-        // Metal3 sees no reason to install the same URL again, so the image has to go first.
+        // Metal3 sees no reason to install the same URL again, and takes a host that stops being
+        // external to have whatever image it names. So the image has to go first.
         self.check_hold("the server would be wiped")?;
-        let patch =
-            json!({"metadata": {"annotations": {REINSTALLING: "true"}}, "spec": {"image": null}});
+        let patch = json!({
+            "metadata": {"annotations": {REINSTALLING: "true"}},
+            "spec": {"image": null, "externallyProvisioned": false},
+        });
         let note = "took the image off the host to install it again, as reprovision was raised";
         Err(Stop::announce(self.record(host, patch), "Reprovisioning", note))
     }
@@ -107,7 +134,10 @@ impl Planner<'_> {
     /// `patch`, together with the record that `reprovision` has been acted on.
     fn record(&self, host: &LiveHost<'_>, mut patch: Value) -> Write {
         let acted_on = host.view.reprovision.unwrap_or(i64::MIN).max(self.spec.reprovision);
-        let annotations = json!({REPROVISION: acted_on.to_string()});
+        let mut annotations = json!({REPROVISION: acted_on.to_string()});
+        if host.may_be_stamped() {
+            json_patch::merge(&mut annotations, &json!({HANDED_TO: host.raw.uid()}));
+        }
         json_patch::merge(&mut patch, &json!({"metadata": {"annotations": annotations}}));
         Write::merge(HOST, host.raw, patch)
     }

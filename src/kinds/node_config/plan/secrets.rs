@@ -88,19 +88,16 @@ impl Planner<'_> {
     }
 
     pub(super) fn write_user_data(&self) -> Progress {
-        let mut values = BTreeMap::new();
+        let mut values = BTreeMap::<&str, BTreeMap<&str, Vec<u8>>>::new();
         for reference in self.spec.references() {
-            match reference.key {
-                Some(key) => {
-                    drop(values.insert((reference.name, key), self.read(reference.name, key)?))
-                }
-                None => drop(self.referenced(reference.name)?),
+            self.referenced(reference.name)?;
+            let keys = values.entry(reference.name).or_default();
+            if let Some(key) = reference.key.filter(|key| !keys.contains_key(key)) {
+                keys.insert(key, self.read(reference.name, key)?);
             }
         }
         let value = |wanted: &SecretKey| {
-            let found =
-                values.iter().find(|((name, key), _)| *name == wanted.name && *key == wanted.key);
-            found.map(|(_, value)| value.as_slice())
+            values.get(wanted.name.as_str())?.get(wanted.key.as_str()).map(Vec::as_slice)
         };
         let text = user_data::render(&self.spec, &value)
             .map_err(|error| Stop::wait("SecretInvalid", error.to_string()))?;

@@ -66,7 +66,14 @@ impl World {
         let wanted = host.text("spec.image.url").to_owned();
         let (state, installed) = match host.text("status.provisioning.state") {
             "provisioned" if wanted == host.text("status.provisioning.image.url") => return,
-            "provisioned" => ("deprovisioning", ""),
+            "externally provisioned" if host.flag("spec.externallyProvisioned") => return,
+            "externally provisioned" if !wanted.is_empty() => {
+                // Metal3 takes the server to have this image already.
+                host["status"] =
+                    json!({"provisioning": {"state": "provisioned", "image": {"url": wanted}}});
+                return;
+            }
+            "provisioned" | "externally provisioned" => ("deprovisioning", ""),
             "available" if !wanted.is_empty() && host.flag("spec.online") => {
                 ("provisioned", &*wanted)
             }
@@ -84,6 +91,10 @@ impl World {
             self.settle();
             self.run_metal3();
         }
+    }
+
+    fn host(&self) -> &Value {
+        self.cluster.host.as_ref().unwrap()
     }
 
     fn provisioned() -> Self {
@@ -119,6 +130,94 @@ fn a_restored_host_without_status_keeps_its_image() {
     world.create(spec(1, 0));
     world.settle();
     assert_eq!(world.cluster.host.unwrap().text("spec.image.url"), "https://images.example.test/0");
+}
+
+#[test]
+fn a_host_from_an_older_backup_does_not_use_consent_again() {
+    let mut world = World::provisioned();
+    let backup = world.host().clone();
+    world.edit(spec(0, 1));
+    world.run_everything();
+    world.cluster.host = Some(world.identified(backup));
+    world.create(spec(0, 1));
+    world.run_everything();
+    assert_eq!(world.wipes, 1);
+    world.edit(spec(0, 2));
+    world.run_everything();
+    assert_eq!((world.wipes, world.running), (2, true));
+}
+
+fn external() -> Value {
+    json!({"host": {"externallyProvisioned": true}})
+}
+
+#[test]
+fn an_external_server_is_really_reinstalled_with_consent() {
+    let mut world = World { running: true, ..World::default() };
+    world.set_login(true);
+    world.create(external());
+    world.settle();
+    world.cluster.host.as_mut().unwrap()["status"] =
+        json!({"provisioning": {"state": "externally provisioned"}});
+    for (reprovision, wipes) in [(0, 0), (1, 1)] {
+        world.edit(spec(0, reprovision));
+        world.run_everything();
+        assert_eq!((world.wipes, world.running), (wipes, true));
+    }
+    assert!(world.cluster.is_synced());
+}
+
+#[test]
+fn a_server_declared_external_before_it_got_an_image_is_not_switched_off() {
+    let mut world = World::default();
+    world.set_login(true);
+    world.create(json!({"host": {"networkData": {"name": "missing"}}}));
+    world.settle();
+    assert!(!world.host().flag("spec.online"));
+    world.edit(external());
+    world.settle();
+    assert!(world.host().flag("spec.online") && world.host().flag("spec.externallyProvisioned"));
+
+    world.cluster.host.as_mut().unwrap()["spec"]["online"] = json!(false);
+    world.settle();
+    assert!(!world.host().flag("spec.online"), "from then on, power is the user's");
+}
+
+#[test]
+fn a_server_declared_external_during_inspection_is_not_installed() {
+    let mut world = World { running: true, ..World::default() };
+    world.set_login(true);
+    world.create(spec(0, 0));
+    world.settle();
+    world.cluster.host.as_mut().unwrap()["status"] =
+        json!({"provisioning": {"state": "inspecting"}});
+    world.edit(external());
+    world.run_everything();
+    assert_eq!((world.wipes, world.running), (0, true));
+}
+
+#[test]
+fn a_host_that_metal3_installed_is_not_marked_external() {
+    let mut world = World::provisioned();
+    let before = world.host().at("spec").clone();
+    world.edit(merged(spec(1, 0), external()));
+    world.settle();
+    assert_eq!(*world.host().at("spec"), before);
+}
+
+#[test]
+fn a_spec_for_another_server_changes_neither_host_nor_secrets() {
+    let mut world = World::provisioned();
+    let before = world.cluster.clone();
+    world.edit(json!({
+        "bmc": {"address": "other", "credentialsName": null, "username": "a", "password": "b"},
+        "cloudInitCommands": ["true"],
+        "host": {"rootDeviceHints": {"deviceName": "/dev/sdb"}},
+    }));
+    world.settle();
+    assert_eq!((&world.cluster.host, &world.cluster.secrets), (&before.host, &before.secrets));
+    let conditions = world.cluster.config.list("status.conditions");
+    assert!(conditions.iter().any(|condition| condition.text("reason") == "HostDiffers"));
 }
 
 #[test]

@@ -77,6 +77,15 @@ fn an_external_server_stays_external_without_consent() {
 }
 
 #[test]
+fn the_image_is_free_only_while_the_config_is_external() {
+    let external = merged(new_image(0), json!({"host": {"externallyProvisioned": true}}));
+    change(external.clone()).with(host("provisioned")).is_clean();
+    Case::update(config(external), config(new_image(0)))
+        .with(host("provisioned"))
+        .finds(&[WIPE_REFUSED]);
+}
+
+#[test]
 fn the_bmc_address_changes_only_while_registering_or_detached() {
     let moved = || change(json!({"bmc": {"address": "other"}}));
     let detached = json!({"status": {"operationalStatus": "detached"}});
