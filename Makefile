@@ -10,7 +10,8 @@ build: ## Build target/release/nodegate
 	$(CARGO) build --locked --release
 
 test: tools ## Run the unit and integration tests
-	$(CARGO) test --locked --no-fail-fast $(if $(NODEGATE_TEST_CLOUD_INIT),--features cloud-init-tests)
+	$(CARGO) test --locked --no-fail-fast $(if $(NODEGATE_TEST_CLOUD_INIT),--features cloud-init-tests) \
+	  $(if $(shell scripts/find-helm),--features chart-tests,$(warning the chart is not tested without helm))
 
 lint: ## Check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --check

@@ -9,6 +9,7 @@
 )]
 
 mod certificates;
+mod chart;
 mod cluster_deployment;
 mod harness;
 mod hibernation_request;

@@ -41,6 +41,7 @@ spec:
             - serve
             - --service=nodegate
             - --namespace={{ .Release.Namespace }}
+            - --kinds={{ include "nodegate.selection" $features.kinds }}
             - --controllers={{ include "nodegate.selection" $features.controllers }}
             {{- if $certManager }}
             - --cert-dir=/etc/nodegate/tls
@@ -53,10 +54,8 @@ spec:
             {{- end }}
             - --log-format={{ .Values.log.format }}
             - {{ printf "--log-level=%s" .Values.log.level | quote }}
-          env:
-            - {name: NODEGATE_KINDS, value: {{ include "nodegate.selection" $features.kinds | quote }}}
           {{- with .Values.extraEnv }}
-            {{- toYaml . | nindent 12 }}
+          env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
             - {name: https, containerPort: 9443, protocol: TCP}

@@ -1,0 +1,149 @@
+//! What `helm template` gives, with no cluster.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::helm::{helm, of_kind, only, render, template, variants};
+use super::{chart_file, items, printed, printed_webhooks, switches, text};
+use crate::harness::{HOME_NAMESPACE, documents};
+
+fn args(objects: &[Value]) -> Vec<&str> {
+    let pod = &of_kind(objects, "Deployment")[0]["spec"]["template"]["spec"];
+    items(&pod["containers"][0]["args"]).iter().map(text).collect()
+}
+
+fn validators(objects: &[Value]) -> &[Value] {
+    items(&of_kind(objects, "ValidatingWebhookConfiguration")[0]["webhooks"])
+}
+
+#[test]
+fn the_chart_passes_lint() {
+    helm(Path::new("/dev/null"), &["lint", "--strict", "./nodegate"], "").succeeded();
+}
+
+#[test]
+fn rendering_is_repeatable_and_holds_no_certificate() {
+    for values in variants() {
+        let rendered = template(&values, &[]).succeeded().stdout;
+        assert!(rendered == template(&values, &["--is-upgrade"]).succeeded().stdout, "{values}");
+        assert!(!rendered.contains("caBundle:"), "{values}");
+        assert!(of_kind(&documents(&rendered), "Secret").is_empty(), "{values}");
+    }
+}
+
+#[test]
+fn the_defaults_give_the_binarys_crds_and_webhooks() {
+    let objects = render(&json!({}));
+    for mut expected in [printed(&["crds"]), printed_webhooks()].concat() {
+        let same_kind = of_kind(&objects, text(&expected["kind"]));
+        let name = &expected["metadata"]["name"];
+        let found = same_kind.iter().find(|object| object["metadata"]["name"] == *name);
+        let found = found.unwrap_or_else(|| panic!("files/features.yaml lacks {name}"));
+        expected["metadata"] = found["metadata"].clone();
+        assert_eq!(**found, expected);
+    }
+}
+
+#[test]
+fn each_kind_has_its_own_switch() {
+    for kind in switches("values.yaml", "kinds") {
+        let (objects, name) = (render(&only(&[&kind], &[])), kind.to_lowercase());
+        let [webhook] = validators(&objects) else { panic!("{kind} must have one webhook") };
+        let plural = text(&webhook["rules"][0]["resources"][0]);
+        assert!(name.ends_with(plural.trim_end_matches('s')), "{kind} selects {plural}");
+        assert!(args(&objects).contains(&format!("--kinds={name}").as_str()));
+        assert!(args(&objects).contains(&"--controllers=none"));
+    }
+}
+
+#[test]
+fn a_controller_brings_its_crd_but_no_webhook() {
+    let objects = render(&only(&[], &["nodeConfig"]));
+    let [crd] = of_kind(&objects, "CustomResourceDefinition")[..] else { panic!("one CRD") };
+    assert_eq!(crd["spec"]["names"]["kind"], "NodeConfig");
+    assert!(validators(&objects).is_empty());
+    assert!(args(&objects).contains(&"--kinds=none"));
+}
+
+#[test]
+fn webhook_settings_reach_every_webhook_and_a_kind_can_differ() {
+    let selector = json!({"matchLabels": {"gated": "yes"}});
+    let objects = render(&json!({
+        "webhook": {"failurePolicy": "Ignore", "timeoutSeconds": 5, "namespaceSelector": selector},
+        "kinds": {"nodeConfig": {"failurePolicy": "Fail"}},
+    }));
+    let webhooks = Vec::from_iter(objects.iter().flat_map(|object| items(&object["webhooks"])));
+    assert_eq!(webhooks.len(), 2 * switches("values.yaml", "kinds").len());
+    for webhook in webhooks {
+        let policy = if webhook["name"] == "nodeconfigs.nodegate.io" { "Fail" } else { "Ignore" };
+        assert_eq!(webhook["failurePolicy"], policy);
+        assert_eq!(webhook["timeoutSeconds"], 5);
+        assert_eq!(webhook["namespaceSelector"], selector);
+    }
+}
+
+#[test]
+fn any_namespace_will_do() {
+    let values = variants().pop().unwrap();
+    for values in [values, json!({"certificates": {"mode": "certManager"}})] {
+        // YAML would read this name as a boolean.
+        let rendered = template(&values, &["--namespace=on"]).succeeded().stdout;
+        let objects = documents(&rendered);
+        assert!(!rendered.contains("namespace: on\n"));
+        assert_eq!(validators(&objects)[0]["clientConfig"]["service"]["namespace"], "on");
+        assert!(!rendered.contains(HOME_NAMESPACE));
+    }
+}
+
+#[test]
+fn cert_manager_issues_what_the_pods_mount_and_the_webhooks_trust() {
+    let objects = render(&json!({"certificates": {"mode": "certManager", "lifetime": "48h"}}));
+    let certificates = of_kind(&objects, "Certificate");
+    let serving = certificates.iter().find(|found| found["spec"]["isCA"].is_null()).unwrap();
+    assert_eq!(serving["spec"]["dnsNames"], json!(["nodegate.nodegate-system.svc"]));
+    assert_eq!(serving["spec"]["duration"], "48h");
+
+    let pod = &of_kind(&objects, "Deployment")[0]["spec"]["template"]["spec"];
+    assert_eq!(pod["volumes"][0]["secret"]["secretName"], serving["spec"]["secretName"]);
+    let dir = text(&pod["containers"][0]["volumeMounts"][0]["mountPath"]);
+    assert!(args(&objects).contains(&format!("--cert-dir={dir}").as_str()));
+
+    let source = format!("{HOME_NAMESPACE}/{}", text(&serving["metadata"]["name"]));
+    for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
+        let annotations = &of_kind(&objects, kind)[0]["metadata"]["annotations"];
+        assert_eq!(annotations["cert-manager.io/inject-ca-from"], source);
+    }
+}
+
+#[test]
+fn alerts_and_the_dashboard_pass_through_unchanged() {
+    let objects = render(&variants().pop().unwrap());
+    assert_eq!(of_kind(&objects, "PrometheusRule")[0]["spec"], chart_file("files/alerts.yaml")[0]);
+    let dashboard = text(&of_kind(&objects, "ConfigMap")[0]["data"]["nodegate.json"]);
+    assert_eq!(documents(dashboard), chart_file("files/dashboard.json"));
+}
+
+#[test]
+fn wrong_values_are_refused_by_name() {
+    for (values, named) in [
+        (json!({"replicas": 3}), "replicas"),
+        (json!({"replicaCount": 0}), "replicaCount"),
+        (json!({"image": {"tag": 1.10}}), "tag"),
+        (json!({"holdProvisioning": "false"}), "holdProvisioning"),
+        (json!({"webhook": {"failurePolicy": "fail"}}), "failurePolicy"),
+        (json!({"webhook": {"timeoutSeconds": 31}}), "timeoutSeconds"),
+        (json!({"webhook": {"namespaceSelector": {"gated": "yes"}}}), "gated"),
+        (json!({"certificates": {"mode": "cert-manager"}}), "mode"),
+        (json!({"certificates": {"lifetime": "365d"}}), "lifetime"),
+        (json!({"certificates": {"issuerRef": {"kind": "Issuer"}}}), "issuerRef"),
+        (json!({"kinds": {"nodeConfig": {"enabled": "no"}}}), "enabled"),
+        (json!({"kinds": {"nodeConfig": {"failurePolicy": "Warn"}}}), "failurePolicy"),
+        (json!({"kinds": {"nodeconfig": {"enabled": false}}}), "kinds.nodeconfig is unknown"),
+        (json!({"controllers": {"x": {"enabled": true}}}), "controllers.x is unknown"),
+        (json!({"podAnnotations": {"scrape": true}}), "scrape"),
+        (json!({"log": {"level": "verbose"}}), "level"),
+    ] {
+        template(&values, &[]).failed_with(&[named]);
+    }
+}
