@@ -15,6 +15,7 @@ mod harness;
 mod hibernation_request;
 mod node_config;
 mod observability;
+mod operations;
 mod reviews;
 mod server;
 mod tinkerbell_template;
