@@ -145,6 +145,8 @@ fn refusal(resource: Resource, error: &kube::Error) -> Option<Obstacle> {
         // The message could quote the Secret.
         400 | 403 | 413 | 422 if resource == Resource::SECRET => &status.reason,
         400 | 403 | 413 | 422 => &status.message,
+        // How an apply learns that an older Metal3 lacks one of its fields.
+        500 if resource == HOST && status.message.contains("typed patch") => &status.message,
         _ => return None,
     };
     Some(Obstacle {

@@ -5,8 +5,9 @@ use std::io::{self, IsTerminal};
 use anyhow::Context;
 use tracing_subscriber::EnvFilter;
 
-/// kube logs every failed call, which its callers report with more context.
-const BASE_FILTER: &str = "kube_client=off";
+/// kube logs every failed call, which its callers report with more context, and wraps each
+/// reconcile in a span that repeats ours.
+const BASE_FILTER: &str = "kube_client=off,kube_runtime=warn";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum LogFormat {

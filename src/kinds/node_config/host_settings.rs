@@ -157,6 +157,13 @@ fn check_raid(raid: &Raid, path: Path<'_>, findings: &mut Findings) {
         let levels = ["0", "1", "2", "5", "6", "1+0", "5+0", "6+0"];
         findings.one_of(&HOST_SETTING, path.field("level"), &volume.level, &levels);
         at_least(0, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
+        if !volume.physical_disks.is_empty() && volume.controller.is_empty() {
+            findings.required(
+                &HOST_SETTING,
+                path.field("controller"),
+                "must be set beside physicalDisks",
+            );
+        }
         if let Some(disks) = volume.number_of_physical_disks {
             at_least(1, disks, path.field("numberOfPhysicalDisks"), findings);
         }

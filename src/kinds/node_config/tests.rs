@@ -268,6 +268,10 @@ fn host_settings() {
             json!({"raid": {"hardwareRAIDVolumes": [{"level": "10"}]}}),
             "raid.hardwareRAIDVolumes[0].level",
         ),
+        (
+            json!({"raid": {"hardwareRAIDVolumes": [{"level": "0", "physicalDisks": ["1"]}]}}),
+            "raid.hardwareRAIDVolumes[0].controller",
+        ),
         (software(json!({"level": "5"})), "raid.softwareRAIDVolumes[0].level"),
         (
             software(json!({"level": "1", "physicalDisks": []})),

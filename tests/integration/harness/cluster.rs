@@ -130,11 +130,11 @@ impl Cluster {
 
     /// Waits until every CRD is served.
     pub(crate) fn wait_for_crds(&self) {
-        // `kubectl wait` takes the CRDs one at a time, and fails on one that has no status yet.
+        // `kubectl wait` takes the CRDs one at a time. This too fails on one that has no status yet.
         let column = r#"-ocustom-columns=:.status.conditions[?(@.type=="Established")].status"#;
         super::eventually("the CRDs to be established", || {
-            let states = self.kubectl(&["get", "crds", "--no-headers", column]).succeeded();
-            states.stdout.lines().all(|state| state.trim() == "True")
+            let states = self.kubectl(&["get", "crds", "--no-headers", column]);
+            states.is_success() && states.stdout.lines().all(|state| state.trim() == "True")
         });
     }
 
