@@ -1,6 +1,7 @@
 //! The command line: one module per command.
 
 mod certs;
+mod config_file;
 mod crds;
 mod output;
 mod rules;

@@ -6,8 +6,11 @@ mod node_config;
 
 use std::sync::Arc;
 
+use tokio::sync::watch;
+
 use self::driver::Reconciler;
 use crate::cluster::caches::Caches;
+use crate::config::Config;
 use crate::policy::Resource;
 
 /// The controllers that only the leader runs.
@@ -30,6 +33,7 @@ impl Name {
 pub(crate) struct Context {
     pub client: kube::Client,
     pub caches: Arc<Caches>,
+    pub config: watch::Receiver<Arc<Config>>,
     pub hold_provisioning: bool,
 }
 

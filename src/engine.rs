@@ -1,9 +1,11 @@
 //! The list of kinds, and the one pipeline through which every verdict passes.
 
+mod configure;
 mod crd;
 mod decode;
 mod pipeline;
 mod ratchet;
+mod site;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -13,6 +15,7 @@ mod vet;
 
 use std::sync::LazyLock;
 
+pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use pipeline::{Change, Circumstances, Gate};
 pub(crate) use verdict::Verdict;

@@ -4,6 +4,7 @@
 
 mod cli;
 mod cluster;
+mod config;
 mod controllers;
 mod engine;
 mod kinds;

@@ -9,13 +9,14 @@ mod inventory;
 mod kind;
 mod lookup;
 mod object;
+mod patch;
 mod path;
 mod resource;
 mod rule;
 mod shape;
 mod write;
 
-pub(crate) use draft::{Draft, Edit, is_defaulted};
+pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use finding::{Cause, Finding, Findings};
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{Caller, Column, Definition, Kind, MatchCondition, Profile, Request};
@@ -23,6 +24,7 @@ pub(crate) use lookup::{
     Access, Answer, Entry, Erased, Facts, Freshness, Lookup, Reading, Seen, Source, View,
 };
 pub(crate) use object::{Json, Object};
+pub(crate) use patch::Edit;
 pub(crate) use path::{FieldPath, Path, SPEC};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};

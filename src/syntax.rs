@@ -9,4 +9,5 @@ pub(crate) mod json;
 pub(crate) mod labels;
 pub(crate) mod mac;
 pub(crate) mod names;
+pub(crate) mod spelling;
 pub(crate) mod ssh_key;

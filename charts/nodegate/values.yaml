@@ -21,6 +21,10 @@ kinds:
 controllers:
   nodeConfig: {enabled: true}
 
+# nodegate's config file: mode, rules, waivers and defaults. See docs/configuration.md.
+# Running pods pick up a change by themselves.
+config: {}
+
 # Create no host and hand over no image, as when restoring a management cluster.
 holdProvisioning: false
 

@@ -16,6 +16,7 @@ use tracing::{info, warn};
 use url::Url;
 
 use super::certs::{Lifetimes, parse_host};
+use super::config_file::ConfigFile;
 use super::selection::{self, Selection};
 use crate::cluster::caches::Caches;
 use crate::cluster::client;
@@ -74,6 +75,8 @@ pub(super) struct Args {
     /// Kinds for whose rules other objects are watched: all, none, or names separated by commas
     #[arg(long, env = "NODEGATE_KINDS", value_name = "LIST", default_value = "all", value_parser = selection::kinds)]
     kinds: Selection<Resource>,
+    #[command(flatten)]
+    config: ConfigFile,
     /// Create no host and hand over no image, as when restoring a management cluster
     #[arg(long, env = "NODEGATE_HOLD_PROVISIONING", value_parser = BoolishValueParser::new())]
     hold_provisioning: bool,
@@ -121,6 +124,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 
 async fn serve(args: Args) -> anyhow::Result<()> {
     let signals = Signals::install().context("cannot handle signals")?;
+    let config = args.config.follow()?;
     let client = client::connect().await?;
     let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
     let hosts = args.hosts(namespace)?;
@@ -144,7 +148,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let routes = health::router(readiness.clone());
     tokio::spawn(Server { routes, tls: None, shutdown: Shutdown::default() }.run(health_listener));
 
-    let routes = routes::router(Reviewer::new(client.clone(), caches.clone()));
+    let routes = routes::router(Reviewer::new(client.clone(), caches.clone(), config.clone()));
     let tls = Some(tls::acceptor(serving.clone())?);
     let webhook = Server { routes, tls, shutdown: shutdown.clone() };
     let webhook = tokio::spawn(webhook.run(webhook_listener));
@@ -161,7 +165,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
 
     let election = Election::new(client.clone(), namespace, webhook_address);
     let context =
-        controllers::Context { client, caches, hold_provisioning: args.hold_provisioning };
+        controllers::Context { client, caches, config, hold_provisioning: args.hold_provisioning };
     let leading = async {
         // A replica with no controllers must not keep the Lease from one that has some.
         if !names.is_empty() {

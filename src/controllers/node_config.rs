@@ -57,7 +57,7 @@ impl NodeConfigs {
 
     async fn premises(&self, config: &Value) -> Premises {
         let now = Timestamp::now();
-        let (defaulted, refusal) = engine::vet(config, now);
+        let (defaulted, refusal) = engine::vet(config, &self.context.config.borrow(), now);
         let rival = Inquiry::new(&self.objects, &self.context.caches, None)
             .run(Instant::now() + LOOKUP_TIMEOUT, |lookup| rival(config, lookup))
             .await;

@@ -7,6 +7,7 @@ use crate::policy::{
 };
 
 use crate::syntax::json::MAX_DEPTH;
+use crate::syntax::spelling::closest;
 
 rules! {
     /// A value of the wrong type cannot be read, so no other rule could vouch for it.
@@ -94,13 +95,6 @@ fn unknown_field(
     if let Some(meant) = closest(name, known) {
         finding.hint(format!("did you mean {meant}?"));
     }
-}
-
-fn closest<'k>(name: &str, known: &[&'k str]) -> Option<&'k str> {
-    let name: String = name.chars().take(64).flat_map(char::to_lowercase).collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name, &candidate.to_lowercase());
-    let best = known.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    best.filter(|best| likeness(best) > 0.85)
 }
 
 fn too_deep(value: &Value, path: Path<'_>, depth: usize) -> Option<FieldPath> {

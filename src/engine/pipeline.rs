@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::decode::{self, Decoded, decode};
-use super::{Verdict, ratchet};
+use super::{Verdict, ratchet, site, verdict};
+use crate::config::Config;
 use crate::policy::{
     Caller, Draft, Edit, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Profile,
     Request, Rule, Shape,
@@ -32,6 +33,7 @@ impl Change<'_> {
 pub(crate) struct Circumstances<'a> {
     pub caller: Caller<'a>,
     pub lookup: Lookup<'a>,
+    pub config: &'a Config,
     pub now: Timestamp,
 }
 
@@ -64,7 +66,14 @@ impl Gate {
 
     /// Every rule that can report on this kind.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'static Rule> {
-        self.profile.rules.iter().copied().flatten().chain(decode::RULES).copied()
+        self.profile
+            .rules
+            .iter()
+            .copied()
+            .flatten()
+            .chain(decode::RULES)
+            .chain(site::RULES)
+            .copied()
     }
 
     /// The object as it is to be stored, and the patch that makes it so.
@@ -77,6 +86,12 @@ impl Gate {
             return (Cow::Borrowed(change.new), Vec::new());
         }
         let mut draft = Draft::new(change.new, change.old);
+        match change.old {
+            None => site::fill(&self.profile, circumstances.config, change.new, &mut draft),
+            Some(_) => {
+                site::give_way(&self.profile, circumstances.caller.sent, change.new, &mut draft)
+            }
+        }
         (self.apply_defaults)(&self.shape, change.old, circumstances, &mut draft);
         draft.finish()
     }
@@ -86,14 +101,28 @@ impl Gate {
         if change.only_tidies_up() {
             return Verdict::default();
         }
-        let mut findings = (self.findings)(&self.shape, change, circumstances);
+        let mut findings = self.graded(change, circumstances);
         if let Some(old) = change.old.filter(|_| findings.iter().any(Finding::is_error)) {
             // What an update that changed nothing would be told is what this one inherits.
             let unchanged = Change { new: old, old: Some(old) };
-            let inherited = (self.findings)(&self.shape, unchanged, circumstances);
+            let inherited = self.graded(unchanged, circumstances);
             ratchet::forgive(&mut findings, change.new, &inherited, old);
         }
-        Verdict::new(findings, change.new)
+        Verdict::new(findings, change.new, circumstances.config)
+    }
+
+    /// Judges a stored object as if it were created today.
+    pub(crate) fn audit(&self, stored: &Value, circumstances: Circumstances<'_>) -> Verdict {
+        let config = circumstances.config;
+        let mut stale = Findings::default();
+        site::check_stale(config, stored, &mut stale);
+        let mut findings = self.graded(Change { new: stored, old: None }, circumstances);
+        findings.extend(verdict::grade(stale.into_vec(), config));
+        Verdict::new(findings, stored, config)
+    }
+
+    fn graded(&self, change: Change<'_>, circumstances: Circumstances<'_>) -> Vec<Finding> {
+        verdict::grade((self.findings)(&self.shape, change, circumstances), circumstances.config)
     }
 
     /// Defaults an object and then judges it, as a write through the API server does.
@@ -107,8 +136,12 @@ impl Gate {
         (stored, verdict)
     }
 
-    pub(crate) fn validate_delete(&self, object: &Value) -> Verdict {
-        Verdict::new((self.delete_findings)(&self.shape, object), object)
+    pub(crate) fn validate_delete(&self, object: &Value, config: &Config) -> Verdict {
+        Verdict::new(
+            verdict::grade((self.delete_findings)(&self.shape, object), config),
+            object,
+            config,
+        )
     }
 
     /// Whether the API server's own schema check would refuse the object.

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Change, Circumstances, Gate, Verdict};
+use crate::config::Config;
 use crate::policy::{
     Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Json, Lookup, Severity, Source,
 };
@@ -21,6 +22,7 @@ pub(crate) struct Case {
     new: Value,
     old: Option<Value>,
     caller: Caller<'static>,
+    config: Config,
     cluster: Inventory,
     access: Box<Authorizer>,
 }
@@ -33,7 +35,8 @@ impl Case {
             gate: super::gate_for(&new).expect("the kind is in the list"),
             new,
             old: None,
-            caller: Caller { username: Some("alice"), dry_run: false, strict: true },
+            caller: Caller { username: Some("alice"), strict: true, ..Caller::default() },
+            config: Config::default(),
             cluster,
             access: Box::new(|_| Some(true)),
         }
@@ -59,13 +62,20 @@ impl Case {
         Self { caller, ..self }
     }
 
+    /// Sets the operator's file.
+    #[track_caller]
+    pub(crate) fn config(self, file: &Value) -> Self {
+        let config = super::configure(file, self.circumstances().now);
+        Self { config: config.unwrap_or_else(|problems| panic!("{}", problems[0].message)), ..self }
+    }
+
     pub(crate) fn access(self, answer: impl Fn(&Access) -> Option<bool> + 'static) -> Self {
         Self { access: Box::new(answer), ..self }
     }
 
     fn circumstances(&self) -> Circumstances<'_> {
         let now = "2027-01-01T12:00:00Z".parse().unwrap();
-        Circumstances { caller: self.caller, lookup: Lookup(self), now }
+        Circumstances { caller: self.caller, lookup: Lookup(self), config: &self.config, now }
     }
 
     /// The object after defaulting, having checked that the patch makes it and that a second
@@ -90,10 +100,16 @@ impl Case {
         self.declared(self.gate.validate(change, self.circumstances()))
     }
 
+    /// The verdict on the object as a stored one.
+    #[track_caller]
+    pub(crate) fn verdict_on_audit(&self) -> Verdict {
+        self.declared(self.gate.audit(&self.new, self.circumstances()))
+    }
+
     /// The verdict on deleting the object instead.
     #[track_caller]
     pub(crate) fn verdict_on_delete(&self) -> Verdict {
-        self.declared(self.gate.validate_delete(&self.new))
+        self.declared(self.gate.validate_delete(&self.new, &self.config))
     }
 
     #[track_caller]

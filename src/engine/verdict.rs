@@ -1,7 +1,8 @@
-//! The outcome of a review, after waivers.
+//! The outcome of a review, after the operator's settings and the object's waivers.
 
 use serde_json::Value;
 
+use crate::config::Config;
 use crate::policy::{Finding, Json, Protection, Severity};
 
 /// Comma-separated names of rules whose denials become warnings for this object.
@@ -21,8 +22,15 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
-    pub(super) fn new(mut findings: Vec<Finding>, object: &Value) -> Self {
-        let waived = waive(&mut findings, object);
+    pub(super) fn new(mut findings: Vec<Finding>, object: &Value, config: &Config) -> Self {
+        let waived =
+            if config.allows_waivers() { waive(&mut findings, object) } else { Vec::new() };
+        if config.only_warns() {
+            for finding in findings.iter_mut().filter(|finding| is_softenable_error(finding)) {
+                finding.severity = Severity::Warning;
+                finding.message.insert_str(0, "would be denied: ");
+            }
+        }
         findings.sort_by_key(|finding| finding.severity);
         let omitted = findings.len().saturating_sub(MAX_FINDINGS);
         findings.truncate(MAX_FINDINGS);
@@ -40,6 +48,22 @@ impl Verdict {
     pub(crate) fn warnings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| !finding.is_error())
     }
+}
+
+fn is_softenable_error(finding: &Finding) -> bool {
+    finding.is_error() && finding.rule.protection != Protection::Mandatory
+}
+
+/// Gives each finding the severity that the operator has set for its rule.
+pub(super) fn grade(mut findings: Vec<Finding>, config: &Config) -> Vec<Finding> {
+    findings.retain_mut(|finding| {
+        // Where a denying rule chose to warn, failure is not certain. `deny` leaves that be.
+        let is_doubtful = finding.severity != finding.rule.severity;
+        let graded = config.severity(finding.rule.name, finding.severity);
+        finding.severity = graded.filter(|_| !is_doubtful).unwrap_or(finding.severity);
+        graded.is_some()
+    });
+    findings
 }
 
 fn waive(findings: &mut [Finding], object: &Value) -> Vec<&'static str> {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Change, Circumstances, gate_for};
+use crate::config::Config;
 use crate::policy::{Caller, Finding, Inventory, Json, Lookup};
 
 /// Enough to start on, without filling the status.
@@ -11,11 +12,12 @@ const MOST_REASONS: usize = 5;
 
 /// `stored` with its defaults and without unknown fields, and why the rules refuse it if they do.
 /// It is judged on its own: what it conflicts with is for the controller to settle.
-pub(crate) fn vet(stored: &Value, now: Timestamp) -> (Value, Option<String>) {
+pub(crate) fn vet(stored: &Value, config: &Config, now: Timestamp) -> (Value, Option<String>) {
     let Some(gate) = gate_for(stored) else { return (stored.clone(), None) };
     // Strictly, because a misspelt `externallyProvisioned` would cost a server.
     let caller = Caller { strict: true, ..Caller::default() };
-    let circumstances = Circumstances { caller, lookup: Lookup(&Inventory::default()), now };
+    let (lookup, config) = (Lookup(&Inventory::default()), &config.for_controllers());
+    let circumstances = Circumstances { caller, lookup, config, now };
     let (defaulted, verdict) = gate.admit(Change { new: stored, old: None }, circumstances);
     let mut defaulted = defaulted.into_owned();
     let known = gate.shape.salvage(defaulted.at("spec"));

@@ -41,6 +41,7 @@ impl Kind for ClusterDeploymentSpec {
     const PROFILE: Profile = Profile {
         rules: &[power_change::RULES, power::RULES],
         reads: &[Source::of::<SecretExists>()],
+        never_defaulted: &["spec"],
         precious: true,
         match_conditions: &[POWER_FIELDS_CHANGE],
         ..Profile::of(CLUSTER_DEPLOYMENT)

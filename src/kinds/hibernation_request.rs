@@ -49,6 +49,7 @@ impl Kind for HibernationRequestSpec {
             Source::of::<Hibernatable>(),
             Source::of::<SecretExists>(),
         ],
+        never_defaulted: &["spec.target", "spec.powerState", "spec.schedules", "spec.override"],
         precious: true,
         reviews_delete: true,
         ..Profile::of(HIBERNATION_REQUEST)

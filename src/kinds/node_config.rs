@@ -67,6 +67,16 @@ impl Kind for NodeConfigSpec {
             changes::RULES,
         ],
         reads: &[Source::of::<Claim>(), Source::of::<host::Host>()],
+        default_groups: &[
+            &["spec.image.url", "spec.image.checksum", "spec.image.format"],
+            &["spec.bmc.credentialsName", "spec.bmc.username", "spec.bmc.password"],
+        ],
+        never_defaulted: &[
+            "spec.bmc.address",
+            "spec.bmc.bootMACAddress",
+            "spec.reprovision",
+            "spec.deletionPolicy",
+        ],
         precious: true,
         ..Profile::of(NODE_CONFIG)
     };

@@ -7,46 +7,40 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::path::Segment;
-use super::{FieldPath, Json, Path};
+use super::{Edit, FieldPath, Json, Path, patch};
 
 /// Comma-separated field paths.
 const DEFAULTED: &str = "nodegate.io/defaulted";
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
 
-/// One operation of a JSON Patch.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-pub(crate) enum Edit {
-    Add {
-        path: String,
-        value: Value,
-    },
-    /// Only ever of something that nodegate wrote.
-    Remove {
-        path: String,
-    },
-}
-
 /// Whether nodegate, rather than the user, gave this field of `object` its value.
 pub(crate) fn is_defaulted(object: &Value, field: Path<'_>) -> bool {
-    recorded(object).contains(&field.into())
+    defaulted_fields(object).contains(&field.into())
 }
 
-fn recorded(object: &Value) -> BTreeSet<FieldPath> {
+/// The fields of `object` that nodegate filled.
+pub(crate) fn defaulted_fields(object: &Value) -> BTreeSet<FieldPath> {
     let listed = object.annotation(DEFAULTED).unwrap_or_default().split(',');
     // Users can write the annotation too, so it is trusted no further than the spec.
     listed.filter(|path| path.starts_with("spec.")).filter_map(FieldPath::parse).collect()
+}
+
+/// Whether everything in `block` of `object` is one of `fields`.
+fn is_all_among(fields: &BTreeSet<FieldPath>, block: &FieldPath, object: &Value) -> bool {
+    let is_among = |name: &String| {
+        is_all_among(fields, &block.clone().join(&Path::root("").member(name).into()), object)
+    };
+    let members = block.find(object).and_then(Value::as_object);
+    fields.contains(block) || members.is_some_and(|members| members.keys().all(is_among))
 }
 
 /// An object being defaulted.
 pub(crate) struct Draft<'a> {
     original: &'a Value,
     object: Cow<'a, Value>,
-    edits: Vec<Edit>,
     /// The fields whose present value is ours.
     filled: BTreeSet<FieldPath>,
 }
@@ -54,18 +48,21 @@ pub(crate) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// Starts from `new`, with the defaults of `old` that it leaves out put back.
     pub(crate) fn new(new: &'a Value, old: Option<&Value>) -> Self {
-        let mut filled = recorded(new);
+        let mut filled = defaulted_fields(new);
         filled.retain(|path| path.find(new).is_some());
-        let mut draft =
-            Self { original: new, object: Cow::Borrowed(new), edits: Vec::new(), filled };
+        let mut draft = Self { original: new, object: Cow::Borrowed(new), filled };
         let Some(old) = old else { return draft };
-        for path in recorded(old) {
-            match (path.find(old), path.find(&draft.object)) {
-                // Whoever removes the parent means its defaults to go with it.
-                (Some(stored), None) if path.parent().find(&draft.object).is_some() => {
-                    draft.fill(path, stored.clone());
-                }
-                (stored, given) if stored != given => drop(draft.filled.remove(&path)),
+        let were_ours = defaulted_fields(old);
+        // Whoever removes a block of their own means the defaults inside it to go too.
+        let is_wanted = |field: &FieldPath| {
+            let blocks = (1..field.segments().len()).map(|length| field.clone().truncated(length));
+            let mut removed = blocks.filter(|block| block.find(new).is_none());
+            removed.next().is_none_or(|block| is_all_among(&were_ours, &block, old))
+        };
+        for path in &were_ours {
+            match (path.find(old), path.find(new)) {
+                (Some(stored), None) if is_wanted(path) => draft.fill(path.clone(), stored.clone()),
+                (stored, given) if stored != given => drop(draft.filled.remove(path)),
                 _ => {}
             }
         }
@@ -75,6 +72,22 @@ impl<'a> Draft<'a> {
     /// The object as edited so far.
     pub(crate) fn snapshot(&self) -> Cow<'a, Value> {
         self.object.clone()
+    }
+
+    pub(crate) fn has(&self, field: &FieldPath) -> bool {
+        field.find(&self.object).is_some()
+    }
+
+    /// Whether the field's present value is one that nodegate filled.
+    pub(crate) fn is_ours(&self, field: &FieldPath) -> bool {
+        self.filled.contains(field)
+    }
+
+    /// Removes a field if its value is ours.
+    pub(crate) fn withdraw(&mut self, field: &FieldPath) {
+        if self.filled.remove(field) {
+            self.remove(field);
+        }
     }
 
     /// Gives an absent field a value, making its parents if need be.
@@ -108,8 +121,8 @@ impl<'a> Draft<'a> {
     }
 
     /// Takes a value that the caller sent to be theirs, whatever their copy of the record says.
-    pub(crate) fn disown(&mut self, field: Path<'_>) {
-        let field = FieldPath::from(field);
+    pub(crate) fn disown(&mut self, field: impl Into<FieldPath>) {
+        let field = field.into();
         if field.find(self.original).is_some() {
             self.filled.remove(&field);
         }
@@ -126,11 +139,11 @@ impl<'a> Draft<'a> {
     pub(crate) fn finish(mut self) -> (Cow<'a, Value>, Vec<Edit>) {
         let record: Vec<String> = self.filled.iter().map(FieldPath::to_string).collect();
         self.annotate(DEFAULTED, Some(record.join(",").as_str()).filter(|text| !text.is_empty()));
-        // A default may have been restored only to be dropped.
-        if !self.edits.is_empty() && *self.object == *self.original {
-            self.edits.clear();
-        }
-        (self.object, self.edits)
+        let edits = match &self.object {
+            Cow::Borrowed(_) => Vec::new(),
+            Cow::Owned(edited) => patch::between(self.original, edited),
+        };
+        (self.object, edits)
     }
 
     fn set(&mut self, field: &FieldPath, value: Option<&str>) {
@@ -147,11 +160,9 @@ impl<'a> Draft<'a> {
         let Some(name) = member_name(name) else { return false };
         match descend(self.object.to_mut(), parent) {
             Some(Value::Object(members)) => {
-                members.insert(name.to_owned(), value.clone());
-                self.edits.push(Edit::Add { path: pointer(segments), value });
+                members.insert(name.to_owned(), value);
                 true
             }
-            // `add` needs its parent, so add that instead.
             None | Some(Value::Null) => self.put(&field.parent(), json!({name: value})),
             Some(_) => false,
         }
@@ -160,7 +171,6 @@ impl<'a> Draft<'a> {
     fn remove(&mut self, field: &FieldPath) -> Option<()> {
         let (name, parent) = field.segments().split_last()?;
         descend(self.object.to_mut(), parent)?.as_object_mut()?.remove(member_name(name)?)?;
-        self.edits.push(Edit::Remove { path: pointer(field.segments()) });
         Some(())
     }
 }
@@ -177,16 +187,6 @@ fn descend<'v>(root: &'v mut Value, segments: &[Segment]) -> Option<&'v mut Valu
         Segment::Field(name) | Segment::Key(name) => value.get_mut(name),
         Segment::Index(index) => value.get_mut(index),
     })
-}
-
-fn pointer(segments: &[Segment]) -> String {
-    let token = |segment: &Segment| match segment {
-        Segment::Field(name) | Segment::Key(name) => {
-            format!("/{}", name.replace('~', "~0").replace('/', "~1"))
-        }
-        Segment::Index(index) => format!("/{index}"),
-    };
-    segments.iter().map(token).collect()
 }
 
 #[cfg(test)]
@@ -206,8 +206,8 @@ mod tests {
         assert_eq!(
             json!(draft.finish().1),
             json!([
-                {"op": "add", "path": "/spec/a", "value": {"b": 1}},
                 {"op": "add", "path": "/metadata/annotations", "value": {DEFAULTED: "spec.a.b"}},
+                {"op": "add", "path": "/spec/a", "value": {"b": 1}},
             ])
         );
     }
@@ -234,9 +234,11 @@ mod tests {
 
     #[test]
     fn a_default_goes_with_its_parent() {
-        let old = stored(json!({"a": {"b": "ours"}}), "spec.a.b");
+        let old = stored(json!({"a": {"b": "ours", "c": "theirs"}}), "spec.a.b");
         let new = json!({"spec": {}});
         assert_eq!(Draft::new(&new, Some(&old)).finish().1, []);
+        let all_ours = stored(json!({"a": {"b": "ours"}}), "spec.a.b");
+        assert_eq!(*Draft::new(&new, Some(&all_ours)).finish().0, all_ours);
     }
 
     #[test]

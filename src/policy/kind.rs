@@ -38,6 +38,10 @@ pub(crate) struct Profile {
     /// Whether deleting an object harms real machines. `kubectl apply --force` answers a 422 by
     /// deleting, so a denied update of such a kind is a 403.
     pub precious: bool,
+    /// Fields that get site defaults together or not at all.
+    pub default_groups: &'static [&'static [&'static str]],
+    /// Fields, and all below them, that identify a machine or can harm it: no site default.
+    pub never_defaulted: &'static [&'static str],
     /// Whether deletions are reviewed.
     pub reviews_delete: bool,
     /// Keeps the writes that are none of our business from reaching the webhook.
@@ -53,6 +57,8 @@ impl Profile {
             rules: &[],
             reads: &[],
             precious: false,
+            default_groups: &[],
+            never_defaulted: &[],
             reviews_delete: false,
             match_conditions: &[],
         }
@@ -99,11 +105,15 @@ pub(crate) struct Request<'a, Spec> {
 }
 
 /// Who is asking, and how.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Caller<'a> {
     /// Absent outside the webhook.
     pub username: Option<&'a str>,
     pub dry_run: bool,
     /// Whether unknown fields are to be refused, as kubectl asks by default.
     pub strict: bool,
+    /// Whether no API server checks the object against its schema.
+    pub offline: bool,
+    /// The object's JSON as it arrived, `managedFields` and all. Empty outside the webhook.
+    pub sent: &'a str,
 }

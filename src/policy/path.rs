@@ -21,7 +21,7 @@ enum Step<'a> {
 }
 
 impl<'a> Path<'a> {
-    /// A path from the top of the object; `fields` may be several names joined by dots.
+    /// A path from the top of the object; `fields` may be several names joined by dots, or none.
     pub(crate) const fn root(fields: &'a str) -> Self {
         Self { parent: None, step: Step::Fields(fields) }
     }
@@ -67,6 +67,7 @@ impl From<Path<'_>> for FieldPath {
     fn from(path: Path<'_>) -> Self {
         let mut segments = path.parent.map_or_else(Vec::new, |parent| Self::from(*parent).0);
         match path.step {
+            Step::Fields("") => {}
             Step::Fields(names) => segments.extend(names.split('.').map(field)),
             Step::Index(index) => segments.push(Segment::Index(index)),
             Step::Key(key) => segments.push(Segment::Key(key.to_owned())),
@@ -103,6 +104,15 @@ impl FieldPath {
     /// This path and each above it, outermost first.
     pub(crate) fn prefixes(&self) -> impl Iterator<Item = &[Segment]> {
         (1..=self.0.len()).filter_map(|length| self.0.get(..length))
+    }
+
+    pub(crate) fn join(mut self, below: &Self) -> Self {
+        self.0.extend_from_slice(&below.0);
+        self
+    }
+
+    pub(crate) fn starts_with(&self, prefix: &Self) -> bool {
+        self.0.starts_with(&prefix.0)
     }
 
     pub(crate) fn parent(&self) -> Self {

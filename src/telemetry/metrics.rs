@@ -30,6 +30,7 @@ pub(crate) struct Metrics {
     controller_running: By<1, Gauge>,
     certificate_expiry: By<1, Gauge>,
     leader: Gauge,
+    config_current: Gauge,
 }
 
 fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
@@ -75,6 +76,12 @@ impl Metrics {
                 By::default(),
             ),
             leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
+            config_current: add(
+                r,
+                "config_current",
+                "0 while the file on disk is refused",
+                Gauge::default(),
+            ),
             registry,
         }
     }
@@ -120,6 +127,10 @@ impl Metrics {
         let seconds = at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         let gauge = self.certificate_expiry.get_or_create(&[("certificate", certificate)]);
         gauge.set(seconds.try_into().unwrap_or(i64::MAX));
+    }
+
+    pub(crate) fn config_is_current(&self, is_current: bool) {
+        self.config_current.set(is_current.into());
     }
 
     pub(crate) fn leading(&self) -> Raised {

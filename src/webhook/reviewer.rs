@@ -8,6 +8,7 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tokio::sync::watch;
 use tokio::time::Instant;
 use tracing::{debug, error, info};
 
@@ -15,6 +16,7 @@ use super::review::{GroupVersionKind, NotAReview, Operation, Outcome, Request, S
 use crate::cluster::caches::Caches;
 use crate::cluster::inquiry::Inquiry;
 use crate::cluster::objects::Objects;
+use crate::config::Config;
 use crate::engine::{Change, Circumstances, Gate};
 use crate::policy::{Caller, Json};
 use crate::syntax::json::Trimmed;
@@ -38,11 +40,16 @@ impl Phase {
 pub(crate) struct Reviewer {
     objects: Objects,
     caches: Arc<Caches>,
+    config: watch::Receiver<Arc<Config>>,
 }
 
 impl Reviewer {
-    pub(crate) fn new(client: kube::Client, caches: Arc<Caches>) -> Self {
-        Self { objects: Objects::new(client), caches }
+    pub(crate) fn new(
+        client: kube::Client,
+        caches: Arc<Caches>,
+        config: watch::Receiver<Arc<Config>>,
+    ) -> Self {
+        Self { objects: Objects::new(client), caches, config }
     }
 
     /// Answers a review within `timeout`, the time that the API server says is left.
@@ -79,12 +86,13 @@ impl Reviewer {
             (Ok(new), Ok(old)) => (new, old),
             (Err(why), _) | (_, Err(why)) => return Outcome::Failed(why),
         };
+        let config = self.config.borrow().clone();
         let change = match (request.operation, &new, &old) {
             (Operation::Create, Some(new), _) => Change { new, old: None },
             (Operation::Update, Some(new), old) => Change { new, old: old.as_ref() },
             (Operation::Delete, _, Some(old)) if phase == Phase::Validate => {
                 let subject = subject(gate, old, true);
-                return Outcome::Judged { verdict: gate.validate_delete(old), subject };
+                return Outcome::Judged { verdict: gate.validate_delete(old, &config), subject };
             }
             _ => return Outcome::Patched(Vec::new()),
         };
@@ -92,11 +100,13 @@ impl Reviewer {
             username: request.user_info.username.as_deref(),
             dry_run: request.dry_run.unwrap_or_default(),
             strict: request.is_strict(),
+            offline: false,
+            sent: request.object.map_or("", RawValue::get),
         };
         let now = Timestamp::now();
         Inquiry::new(&self.objects, &self.caches, Some(&request.user_info))
             .run(deadline, |lookup| {
-                judge(phase, gate, change, Circumstances { caller, lookup, now })
+                judge(phase, gate, change, Circumstances { caller, lookup, config: &config, now })
             })
             .await
     }

@@ -27,10 +27,12 @@ fn printed_webhooks() -> Vec<Value> {
     printed(&["webhooks", "--service", "nodegate", "--namespace", HOME_NAMESPACE])
 }
 
+#[cfg(feature = "chart-tests")]
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+#[cfg(feature = "chart-tests")]
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("expected text, found {value}"))
 }

@@ -11,6 +11,7 @@
 mod certificates;
 mod chart;
 mod cluster_deployment;
+mod config;
 mod harness;
 mod hibernation_request;
 mod node_config;

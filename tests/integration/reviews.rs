@@ -50,9 +50,9 @@ fn a_patch_only_adds_and_a_second_pass_has_none() {
     assert_eq!(
         patch,
         json!([
+            {"op": "add", "path": "/metadata/annotations", "value": record},
             {"op": "add", "path": "/spec/bmc/bootMode", "value": "UEFI"},
             {"op": "add", "path": "/spec/deletionPolicy", "value": "Retain"},
-            {"op": "add", "path": "/metadata/annotations", "value": record},
         ])
     );
     json_patch::patch(&mut object, &serde_json::from_value::<json_patch::Patch>(patch).unwrap())

@@ -43,3 +43,10 @@ groups:
           severity: warning
         annotations:
           summary: Reconciles of {{ $labels.kind }} keep failing. The leader's log says why.
+      - alert: NodegateConfigRefused
+        expr: min(nodegate_config_current) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: nodegate refuses its changed configuration, and will not start with it. Its log says why.

@@ -52,6 +52,7 @@ spec:
             {{- if .Values.holdProvisioning }}
             - --hold-provisioning
             {{- end }}
+            - --config=/etc/nodegate/config/config.yaml
             - --log-format={{ .Values.log.format }}
             - {{ printf "--log-level=%s" .Values.log.level | quote }}
           {{- with .Values.extraEnv }}
@@ -77,12 +78,15 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
-          {{- if $certManager }}
           volumeMounts:
+            - {name: config, mountPath: /etc/nodegate/config, readOnly: true}
+            {{- if $certManager }}
             - {name: tls, mountPath: /etc/nodegate/tls, readOnly: true}
-          {{- end }}
-      {{- if $certManager }}
+            {{- end }}
       volumes:
+        - name: config
+          configMap: {name: nodegate}
+      {{- if $certManager }}
         - name: tls
           secret: {secretName: nodegate-serving}
       {{- end }}

@@ -124,6 +124,7 @@ fn the_requester_is_whoever_last_asked_for_a_power_change() {
 fn a_requester_changed_after_defaulting_is_denied() {
     let forged = annotated(nightly(), REQUESTED_BY, Some("eve"));
     let circumstances = Circumstances {
+        config: &Default::default(),
         caller: Caller { username: Some("alice"), ..Caller::default() },
         lookup: Lookup(&Inventory::default()),
         now: jiff::Timestamp::UNIX_EPOCH,

@@ -72,6 +72,12 @@ impl Release {
         let pod = &self.home.get("deployment/nodegate")["spec"]["template"]["spec"];
         let set_by_harness = ["serve", "--service=nodegate", "--namespace=nodegate-system"];
         let args = items(&pod["containers"][0]["args"]).iter().map(text);
+        // As the kubelet would mount it.
+        let config_file = self.cluster.dir().join("config.yaml");
+        let config_map = self.home.get("configmap/nodegate");
+        std::fs::write(&config_file, text(&config_map["data"]["config.yaml"])).unwrap();
+        let config_flag = format!("--config={}", config_file.display());
+        let args = args.map(|arg| if arg.starts_with("--config=") { &config_flag } else { arg });
         let args = Vec::from_iter(args.filter(|arg| !set_by_harness.contains(arg)));
         let mut nodegate = Nodegate::new(&self.cluster, &args);
 

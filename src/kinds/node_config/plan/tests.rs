@@ -42,7 +42,7 @@ impl World {
     /// Makes one write, if the plan has one.
     fn step(&mut self) -> bool {
         let now = jiff::Timestamp::UNIX_EPOCH;
-        let (defaulted, refusal) = vet(&self.cluster.config, now);
+        let (defaulted, refusal) = vet(&self.cluster.config, &Default::default(), now);
         let premises = Premises { defaulted, refusal, rival: None, hold_provisioning: false, now };
         let Some(step) = next(&self.cluster, &premises) else { return false };
         let write = step.write;

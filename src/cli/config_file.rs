@@ -1,0 +1,77 @@
+//! `--config`: reading the operator's file, and reading it again when it changes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use jiff::Timestamp;
+use tokio::sync::watch;
+use tracing::{error, info};
+
+use crate::config::Config;
+use crate::engine::{self, Problem};
+use crate::telemetry::METRICS;
+
+/// Polling also sees the swap of symbolic links by which the kubelet updates a ConfigMap.
+const POLL: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub(super) struct ConfigFile {
+    /// The operator's file: severities, waivers and site defaults
+    #[arg(long = "config", env = "NODEGATE_CONFIG", value_name = "FILE")]
+    path: Option<PathBuf>,
+}
+
+impl ConfigFile {
+    pub(super) fn load(&self) -> anyhow::Result<Config> {
+        self.path.as_deref().map_or_else(|| Ok(Config::default()), |path| parse(path, &read(path)?))
+    }
+
+    /// Loads the file now, and from then on keeps the last good version in the returned channel.
+    pub(super) fn follow(&self) -> anyhow::Result<watch::Receiver<Arc<Config>>> {
+        let (sender, receiver) = watch::channel(Arc::new(self.load()?));
+        METRICS.config_is_current(true);
+        if let Some(path) = self.path.clone() {
+            std::thread::spawn(move || reload(&path, &sender));
+        }
+        Ok(receiver)
+    }
+}
+
+fn reload(path: &Path, sender: &watch::Sender<Arc<Config>>) {
+    let (mut previous, mut handled) = (None, None);
+    while !sender.is_closed() {
+        std::thread::sleep(POLL);
+        let content = Some(read(path).map_err(|error| format!("{error:#}")));
+        // An editor may be halfway through writing, and half a file can be a valid one.
+        let is_steady = std::mem::replace(&mut previous, content.clone()) == content;
+        if !is_steady || handled == content {
+            continue;
+        }
+        handled.clone_from(&content);
+        let Some(content) = content else { continue };
+        let config = content.map_err(|why| anyhow!(why)).and_then(|bytes| parse(path, &bytes));
+        METRICS.config_is_current(config.is_ok());
+        match config {
+            Ok(config) if config == **sender.borrow() => {}
+            Ok(config) => {
+                sender.send_replace(Arc::new(config));
+                info!("reloaded the configuration");
+            }
+            Err(error) => error!(error = error.to_string(), "keeping the last good configuration"),
+        }
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
+    let document: serde_json::Value = serde_saphyr::from_slice(bytes)?;
+    engine::configure(&document, Timestamp::now()).map_err(|problems| {
+        let line = |Problem { field, message }| format!("{}: {field}: {message}", path.display());
+        anyhow!("{}", problems.into_iter().map(line).collect::<Vec<_>>().join("\n"))
+    })
+}

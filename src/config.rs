@@ -1,0 +1,74 @@
+//! The operator's file. `engine::configure` checks it against the kinds.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::policy::{Json, Severity};
+
+pub(crate) const MODES: &[&str] = &["enforce", "warn"];
+pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
+
+/// An empty file gives the built-in behaviour.
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Config {
+    /// enforce (the default), or warn to turn denials into warnings.
+    pub mode: Option<String>,
+    /// Whether annotation nodegate.io/waive is honoured. It is by default.
+    pub waivers: Option<bool>,
+    /// deny, warn or off, by the rule's name.
+    pub rules: BTreeMap<String, String>,
+    /// Values for fields that a new object leaves out. The first entry that has a field wins.
+    pub defaults: Vec<SiteDefault>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct SiteDefault {
+    /// The kind, such as NodeConfig.
+    pub kind: String,
+    /// Where it applies. Everywhere, if absent.
+    pub namespaces: Option<Vec<String>>,
+    /// Part of that kind's spec.
+    pub spec: Value,
+}
+
+impl Config {
+    pub(crate) fn only_warns(&self) -> bool {
+        self.mode.as_deref() == Some("warn")
+    }
+
+    pub(crate) fn allows_waivers(&self) -> bool {
+        self.waivers.unwrap_or(true)
+    }
+
+    /// What becomes of a finding of `rule` that would be `usual`. `None` drops it.
+    pub(crate) fn severity(&self, rule: &str, usual: Severity) -> Option<Severity> {
+        match self.rules.get(rule).map(String::as_str) {
+            Some("deny") => Some(Severity::Error),
+            Some("warn") => Some(Severity::Warning),
+            Some(_) => None,
+            None => Some(usual),
+        }
+    }
+
+    /// The partial specs that apply to `object`, in order of precedence.
+    pub(crate) fn site_defaults(&self, object: &Value) -> impl Iterator<Item = &Value> {
+        let applies = |entry: &&SiteDefault| {
+            let here = |names: &Vec<String>| names.iter().any(|name| name == object.namespace());
+            entry.kind == object.text("kind") && entry.namespaces.as_ref().is_none_or(here)
+        };
+        self.defaults.iter().filter(applies).map(|entry| &entry.spec)
+    }
+
+    /// What a controller goes by. It accepts what the operator has declared acceptable, but does
+    /// not abandon objects over a stricter rule, nor act on bad ones during a trial in warn mode.
+    pub(crate) fn for_controllers(&self) -> Self {
+        let mut rules = self.rules.clone();
+        rules.retain(|_, level| level != "deny");
+        Self { rules, waivers: self.waivers, ..Self::default() }
+    }
+}

@@ -1,0 +1,133 @@
+//! Checks the operator's file against the kinds, so that a mistake in it stops nodegate at start
+//! instead of silently doing nothing.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Change, Circumstances, Gate, KINDS, site};
+use crate::config::{Config, LEVELS, MODES, SiteDefault};
+use crate::policy::{
+    Caller, Cause, FieldPath, Finding, Inventory, Lookup, Mismatch, Path, Protection, Shape,
+};
+use crate::syntax::names;
+use crate::syntax::spelling::closest;
+
+/// Something wrong with the file.
+pub(crate) struct Problem {
+    pub field: FieldPath,
+    pub message: String,
+}
+
+#[derive(Default)]
+struct Problems(Vec<Problem>);
+
+impl Problems {
+    fn add(&mut self, field: impl Into<FieldPath>, message: impl Into<String>) {
+        self.0.push(Problem { field: field.into(), message: message.into() });
+    }
+
+    fn unknown(&mut self, field: Path<'_>, what: &str, name: &str, known: &[&str]) {
+        let hint = closest(name, known).map(|meant| format!("; did you mean {meant}?"));
+        self.add(field, format!("is not a known {what}{}", hint.unwrap_or_default()));
+    }
+
+    fn one_of(&mut self, field: Path<'_>, value: &str, known: &[&str]) {
+        if !known.contains(&value) {
+            self.add(field, format!("must be one of {}", known.join(", ")));
+        }
+    }
+}
+
+/// Reads the file's one document, or lists all that is wrong with it.
+pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<Problem>> {
+    let mut document = document.clone();
+    // To YAML 1.1, and so to Helm, a bare `off` is false.
+    let levels = document.get_mut("rules").and_then(Value::as_object_mut).into_iter().flatten();
+    levels.filter(|(_, level)| **level == false).for_each(|(_, level)| *level = json!("off"));
+
+    let mut problems = Problems::default();
+    let shape = Shape::of::<Config>();
+    shape.check(&document, Path::root(""), &mut |path, mismatch| match mismatch {
+        Mismatch::WrongType { expected, .. } => problems.add(path, format!("must be {expected}")),
+        Mismatch::UnknownField { name, known } => problems.unknown(path, "key", name, &known),
+        _ => {}
+    });
+    let config = Config::deserialize(shape.salvage(&document)).unwrap_or_default();
+    if let Some(mode) = &config.mode {
+        problems.one_of(Path::root("mode"), mode, MODES);
+    }
+    for (name, level) in &config.rules {
+        check_rule(name, level, &mut problems);
+    }
+    for (path, entry) in Path::root("defaults").items(&config.defaults) {
+        check_site_default(entry, path, now, &mut problems);
+    }
+    if problems.0.is_empty() { Ok(config) } else { Err(problems.0) }
+}
+
+fn check_rule(name: &str, level: &str, problems: &mut Problems) {
+    let section = Path::root("rules");
+    let (field, rules) = (section.key(name), || KINDS.iter().flat_map(Gate::rules));
+    match rules().find(|rule| rule.name == name) {
+        None => problems.unknown(field, "rule", name, &rules().map(|r| r.name).collect::<Vec<_>>()),
+        Some(rule) if rule.protection == Protection::Mandatory && level != "deny" => {
+            problems.add(field, "cannot be softened");
+        }
+        Some(_) => problems.one_of(field, level, LEVELS),
+    }
+}
+
+fn check_site_default(
+    entry: &SiteDefault,
+    path: Path<'_>,
+    now: Timestamp,
+    problems: &mut Problems,
+) {
+    for (path, name) in path.field("namespaces").items(entry.namespaces.as_deref().unwrap_or(&[])) {
+        if !names::is_subdomain(name) {
+            problems.add(path, "must be the name of a namespace");
+        }
+    }
+    let kinds: Vec<_> = KINDS.iter().map(|gate| gate.profile.resource.kind).collect();
+    let Some(gate) = KINDS.iter().rfind(|gate| gate.profile.resource.kind == entry.kind) else {
+        return problems.unknown(path.field("kind"), "kind", &entry.kind, &kinds);
+    };
+    if !entry.spec.is_object() {
+        return problems.add(path.field("spec"), "must be part of that kind's spec");
+    }
+    let within = |field: &FieldPath| FieldPath::from(path).join(field);
+    for (field, _) in site::leaves(&entry.spec) {
+        let covers = |never: &&str| field.starts_with(&Path::root(never).into());
+        if gate.profile.never_defaulted.iter().any(covers) {
+            problems.add(within(&field), "may not have a site default: each object must choose it");
+        }
+    }
+
+    let resource = gate.profile.resource;
+    let object = json!({
+        "apiVersion": resource.api_version(),
+        "kind": resource.kind,
+        "metadata": {"name": "example", "namespace": "example"},
+        "spec": entry.spec,
+    });
+    let caller = Caller { strict: true, offline: true, ..Caller::default() };
+    let (lookup, config) = (Lookup(&Inventory::default()), &Config::default());
+    let verdict = gate.validate(
+        Change { new: &object, old: None },
+        Circumstances { caller, lookup, config, now },
+    );
+    // The rest of the spec is for each object to give, but a list is filled as a whole.
+    let is_at_fault = |finding: &&Finding| {
+        let is_given = finding.field.find(&object).is_some_and(|value| !value.is_object());
+        finding.rule.name == "unknown-field"
+            || finding.is_error()
+                && (finding.field.has_index() || is_given && finding.cause != Cause::Required)
+    };
+    for finding in verdict.findings.iter().filter(is_at_fault) {
+        problems.add(within(&finding.field), finding.detail());
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,104 @@
+//! Site defaults: the operator's values for fields that a new object leaves out.
+//!
+//! They are computed on create only. Afterwards the stored values stand, so a change to the
+//! operator's file alters no existing object.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::config::Config;
+use crate::policy::{
+    Cause, Draft, FieldPath, Findings, Json, Path, Profile, SPEC, defaulted_fields, rules,
+};
+
+rules! {
+    /// The object keeps the value that was the site default when it was created. Only `audit`
+    /// reports this. To bring the object up to date, give the new value in its manifest.
+    SITE_DEFAULT_STALE = warn "site-default-stale";
+}
+
+/// Each value in a partial spec that is filled as a whole: a scalar or a list.
+pub(super) fn leaves(spec: &Value) -> Vec<(FieldPath, &Value)> {
+    fn collect<'v>(value: &'v Value, path: Path<'_>, found: &mut Vec<(FieldPath, &'v Value)>) {
+        match value {
+            Value::Object(members) => {
+                members.iter().for_each(|(name, value)| collect(value, path.member(name), found));
+            }
+            Value::Null => {}
+            _ => found.push((path.into(), value)),
+        }
+    }
+    let mut found = Vec::new();
+    collect(spec, SPEC, &mut found);
+    found
+}
+
+fn members(group: &[&str]) -> Vec<FieldPath> {
+    group.iter().map(|fields| Path::root(fields).into()).collect()
+}
+
+pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut Draft<'_>) {
+    // Such an object is being restored, moved or managed by a topology, and must stay as it was.
+    let is_managed = profile.definition.is_none() && !new.owners().is_empty();
+    if is_managed || !defaulted_fields(new).is_empty() {
+        return;
+    }
+    for spec in config.site_defaults(new) {
+        let groups = profile.default_groups.iter().map(|group| members(group));
+        let begun = groups.filter(|group| group.iter().any(|member| draft.has(member)));
+        let closed: Vec<_> = begun.flatten().collect();
+        for (field, value) in leaves(spec).into_iter().filter(|(field, _)| !closed.contains(field))
+        {
+            draft.fill(field, value.clone());
+        }
+    }
+}
+
+/// On update, withdraws our part of each group of which the user now gives a part. Our checksum
+/// must not be paired with their image.
+pub(super) fn give_way(profile: &Profile, sent: &str, new: &Value, draft: &mut Draft<'_>) {
+    for group in profile.default_groups {
+        let present = members(group).into_iter().filter(|member| draft.has(member));
+        let (ours, theirs): (Vec<_>, Vec<_>) = present.partition(|field| draft.is_ours(field));
+        for field in ours.iter().filter(|_| !theirs.is_empty()) {
+            if is_in_manifest(field, new, sent) {
+                draft.disown(field.clone())
+            } else {
+                draft.withdraw(field)
+            }
+        }
+    }
+}
+
+/// Whether the user's manifest has a field whose value happens to equal ours. An apply merges it
+/// into the stored object, so only its own bookkeeping can tell.
+fn is_in_manifest(field: &FieldPath, new: &Value, sent: &str) -> bool {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Managed {
+        metadata: Option<Box<Managed>>,
+        managed_fields: Vec<Value>,
+    }
+    let applied = new.annotation("kubectl.kubernetes.io/last-applied-configuration");
+    let applied: Value =
+        applied.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    let managers =
+        serde_json::from_str::<Managed>(sent).unwrap_or_default().metadata.unwrap_or_default();
+    let owned = format!("fieldsV1.f:{}", field.to_string().replace('.', ".f:"));
+    field.find(&applied).is_some()
+        || managers.managed_fields.iter().any(|m| !m.at(&owned).is_null())
+}
+
+pub(super) fn check_stale(config: &Config, stored: &Value, findings: &mut Findings) {
+    let mut unchecked = defaulted_fields(stored);
+    for (field, today) in config.site_defaults(stored).flat_map(leaves) {
+        if unchecked.remove(&field) && field.find(stored) != Some(today) {
+            findings.add(
+                Cause::Invalid,
+                &SITE_DEFAULT_STALE,
+                field,
+                "differs from today's site default",
+            );
+        }
+    }
+}
