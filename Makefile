@@ -1,17 +1,24 @@
 CARGO ?= cargo
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts .ci)
+IMAGE ?= localhost/nodegate:dev
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts tests/e2e .ci)
 
-.PHONY: help build test lint fmt generate demo dev certs clean tools
+.PHONY: help build image test e2e lint fmt generate demo dev certs clean tools
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build target/release/nodegate
 	$(CARGO) build --locked --release
 
+image: ## Build the container image IMAGE with docker, podman or buildah
+	scripts/image $(IMAGE)
+
 test: tools ## Run the unit and integration tests
 	$(CARGO) test --locked --no-fail-fast $(if $(NODEGATE_TEST_CLOUD_INIT),--features cloud-init-tests) \
 	  $(if $(shell scripts/find-helm),--features chart-tests,$(warning the chart is not tested without helm))
+
+e2e: ## Run the end-to-end suite on a new kind cluster
+	tests/e2e/on-kind
 
 lint: ## Check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --check

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Every folder in examples/ that has a good.yaml and a bad.yaml. For more checks on folder a-b,
+# write a function example_a_b.
+# shellcheck disable=SC2154 # cluster.sh sets the variables
+
+# Folders in whose good.yaml nodegate has nothing to fill in, separated by spaces.
+examples_without_defaults=''
+
+phase_examples() {
+  local bad folder name defaulted
+  for bad in examples/*/bad.yaml; do
+    folder=${bad%/*} name=$(basename "$folder")
+    fails_with 'is invalid' in_objects create --filename "$bad" || fail "$bad was not refused"
+
+    defaulted=$(in_objects create --filename "$folder/good.yaml" \
+      --output 'jsonpath={.metadata.annotations.nodegate\.io/defaulted}')
+    [[ -n $defaulted || " $examples_without_defaults " == *" $name "* ]] ||
+      fail "$folder/good.yaml was given no defaults"
+
+    if declare -F "example_${name//-/_}" >/dev/null; then "example_${name//-/_}"; fi
+  done
+}
+
+field() { in_objects get "$1" --output "jsonpath={$2}"; }
+
+change() { in_objects patch "$1" --type merge --patch "$2" >/dev/null; }
+
+# A NodeConfig's whole life, because updates and deletion take permissions of their own.
+example_node_config() {
+  local config=nodeconfig/worker-1 host=baremetalhost/worker-1 user_data
+  in_objects wait $config --for condition=Ready --timeout 120s >/dev/null
+  prints UEFI field $config .spec.bmc.bootMode || fail "$config has no default boot mode"
+  prints worker-1 field $host .spec.userData.name || fail "$host has no user data"
+  eventually "an event" prints_other_than '' in_objects get events --output name \
+    --field-selector involvedObject.name=worker-1
+
+  user_data=$(field secret/worker-1 .data.value)
+  change $config '{"metadata": {"labels": {"rack": "b"}},
+    "spec": {"cloudInitCommands": ["true"], "deletionPolicy": "Delete"}}'
+  eventually "the host's new label" prints b field $host .metadata.labels.rack
+  eventually "new user data" prints_other_than "$user_data" field secret/worker-1 .data.value
+  eventually "a finalizer" prints_other_than '' field $config '.metadata.finalizers[*]'
+
+  in_objects delete $config --timeout 120s >/dev/null
+  prints '' in_objects get $host --ignore-not-found --output name || fail "$host was not deleted"
+}
