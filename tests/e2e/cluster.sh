@@ -99,10 +99,10 @@ follow_logs() {
 describe_release() {
   local pod
   in_release get pods --output wide
-  in_release get events --field-selector type=Warning | tail -n 10
+  in_release get events --field-selector type=Warning,reason!=MissingClusterDNS | tail -n 10
   for pod in $(pods); do
     echo "-- $pod"
-    in_release logs --tail 30 "$pod"
+    in_release logs --tail 15 "$pod"
   done
 }
 

@@ -87,13 +87,20 @@ send_creates() {
 
 create_node_config() { node_config "$1" | in_objects create --filename - "${@:2}" >/dev/null; }
 
+# Only nodegate's findings end in a rule's name; a CRD's schema could refuse the file too.
+refuses() {
+  local output rule='is invalid.* \[[a-z0-9-]+\]'
+  ! output=$(in_objects create --filename "$1" 2>&1) && [[ $output =~ $rule ]] && return
+  echo "$output" >&2
+  return 1
+}
+
 host_exists() { in_objects get "baremetalhost/$1" --output name; }
 
 # Waits until the webhook refuses and admits, and the controller derives.
 works_again() {
   local name=${phase##*/}
-  eventually "a refusal" fails_with 'is invalid' \
-    in_objects create --dry-run=server --filename examples/node-config/bad.yaml
+  eventually "a refusal" refuses examples/node-config/bad.yaml
   eventually "a NodeConfig to be admitted" create_node_config "$name"
   eventually "host $name" host_exists "$name"
 }

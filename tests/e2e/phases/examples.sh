@@ -1,29 +1,33 @@
 #!/usr/bin/env bash
-# Every folder in examples/ that has a good.yaml and a bad.yaml. For more checks on folder a-b,
-# write a function example_a_b.
+# Every folder in examples/ that has a good.yaml and a bad.yaml. What is admitted must have a record
+# of its defaults, unless folder a-b has a function example_a_b to check it instead.
 # shellcheck disable=SC2154 # cluster.sh sets the variables
-
-# Folders in whose good.yaml nodegate has nothing to fill in, separated by spaces.
-examples_without_defaults=''
 
 phase_examples() {
   local bad folder name defaulted
   for bad in examples/*/bad.yaml; do
     folder=${bad%/*} name=$(basename "$folder")
-    fails_with 'is invalid' in_objects create --filename "$bad" || fail "$bad was not refused"
+    refuses "$bad" || fail "$bad was not refused"
 
     defaulted=$(in_objects create --filename "$folder/good.yaml" \
       --output 'jsonpath={.metadata.annotations.nodegate\.io/defaulted}')
-    [[ -n $defaulted || " $examples_without_defaults " == *" $name "* ]] ||
-      fail "$folder/good.yaml was given no defaults"
-
-    if declare -F "example_${name//-/_}" >/dev/null; then "example_${name//-/_}"; fi
+    if declare -F "example_${name//-/_}" >/dev/null; then
+      "example_${name//-/_}"
+    else
+      [ -n "$defaulted" ] || fail "$folder/good.yaml was given no defaults"
+    fi
   done
 }
 
 field() { in_objects get "$1" --output "jsonpath={$2}"; }
 
 change() { in_objects patch "$1" --type merge --patch "$2" >/dev/null; }
+
+# Defaults inside lists are not recorded.
+example_tinkerbell_machine_template() {
+  prints 'CD CD' field tinkerbellmachinetemplate/workers ..virtualMediaAction.kind ||
+    fail "the template's media were given no kind"
+}
 
 # A NodeConfig's whole life, because updates and deletion take permissions of their own.
 example_node_config() {

@@ -7,7 +7,7 @@ phase_install() {
   kubectl create namespace "$object_namespace" >/dev/null
   kubectl create namespace "$release_namespace" >/dev/null
   kubectl label namespace "$release_namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
-  apply_chart --set image.tag=absent,image.pullPolicy=Never
+  apply_chart --set-string image.tag=absent,image.pullPolicy=Never
   install_upstream_crds
 
   eventually "a NodeConfig to be held back" fails_with 'failed calling webhook' \
