@@ -70,13 +70,13 @@ impl Controller {
 
     /// Makes and renews the certificates in the Secret, for ever.
     pub(crate) async fn run_on_secret(mut self, secrets: Api<Secret>, policy: Policy) {
-        let period = RESYNC.min(policy.leaf_lifetime.min(policy.ca_lifetime) / 20);
         let secret_changes = changes(secrets.clone(), secret::NAME);
         let mut changes = stream::select(self.configurations.changes(), secret_changes);
         let mut store = Store { secrets, policy, held: None, held_uid: None, trusted_since: None };
         loop {
             let outcome = timeout(PASS_TIMEOUT, self.sync_secret(&mut store)).await;
             let is_settled = self.report(outcome);
+            let period = RESYNC.min(store.policy.step_interval(store.held.as_ref()));
             sleep(PAUSE).await;
             let _ =
                 timeout(if is_settled { period } else { RETRY.min(period) }, changes.next()).await;

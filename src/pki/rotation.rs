@@ -103,6 +103,14 @@ impl Policy {
         Ok(state)
     }
 
+    /// The longest safe time between steps. After a lifetime is raised, the certificates that are
+    /// `held` still set the pace.
+    pub(crate) fn step_interval(&self, held: Option<&State>) -> Duration {
+        let issued = held.iter().flat_map(|held| [held.ca.certificate(), held.leaf.certificate()]);
+        let wanted = self.leaf_lifetime.min(self.ca_lifetime);
+        issued.map(Certificate::lifetime).fold(wanted, Duration::min) / 20
+    }
+
     /// Makes a usable state, changing as little as possible of what clients trust.
     fn repair(&self, observed: &Observed<'_>) -> Result<State, Error> {
         let &Observed { held, published, now, .. } = observed;

@@ -145,3 +145,17 @@ fn rotates_early_on_request_or_when_the_lifetime_is_lowered() {
     let observed = Observed { stored: Stored::default(), held: None, published: &[], now: at(0) };
     assert!(advance(&long.step(&observed).unwrap(), 20).next.is_some());
 }
+
+#[test]
+fn short_certificates_are_replaced_in_time_after_the_lifetimes_are_raised() {
+    let day = Duration::from_secs(86_400);
+    let long = Policy { leaf_lifetime: day, ca_lifetime: day, ..policy() };
+    let (mut state, mut now) = (first(), at(0));
+    while now < at(60) {
+        assert!(accepts(&state.bundle(), &state.leaf, now), "expired between two steps");
+        let (stored, published) = (state.clone().into(), &[state.bundle()]);
+        state = long.step(&Observed { stored, held: Some(&state), published, now }).unwrap();
+        now += long.step_interval(Some(&state));
+    }
+    assert_eq!(long.step_interval(Some(&state)), day / 20);
+}
