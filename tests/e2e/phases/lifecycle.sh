@@ -36,7 +36,7 @@ install_upstream_crds() {
 }
 
 phase_rolling_restart() {
-  roll_out in_release rollout restart deployment/nodegate
+  roll_out in_release rollout restart deployment/nodegate >/dev/null
   start_handshakes
   works_again
 }
