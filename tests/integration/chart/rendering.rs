@@ -105,8 +105,8 @@ fn cert_manager_issues_what_the_pods_mount_and_the_webhooks_trust() {
     assert_eq!(serving["spec"]["duration"], "48h");
 
     let pod = &of_kind(&objects, "Deployment")[0]["spec"]["template"]["spec"];
-    assert_eq!(pod["volumes"][0]["secret"]["secretName"], serving["spec"]["secretName"]);
-    let dir = text(&pod["containers"][0]["volumeMounts"][0]["mountPath"]);
+    assert_eq!(pod["volumes"][1]["secret"]["secretName"], serving["spec"]["secretName"]);
+    let dir = text(&pod["containers"][0]["volumeMounts"][1]["mountPath"]);
     assert!(args(&objects).contains(&format!("--cert-dir={dir}").as_str()));
 
     let source = format!("{HOME_NAMESPACE}/{}", text(&serving["metadata"]["name"]));
@@ -120,8 +120,19 @@ fn cert_manager_issues_what_the_pods_mount_and_the_webhooks_trust() {
 fn alerts_and_the_dashboard_pass_through_unchanged() {
     let objects = render(&variants().pop().unwrap());
     assert_eq!(of_kind(&objects, "PrometheusRule")[0]["spec"], chart_file("files/alerts.yaml")[0]);
-    let dashboard = text(&of_kind(&objects, "ConfigMap")[0]["data"]["nodegate.json"]);
+    let maps = of_kind(&objects, "ConfigMap");
+    let dashboard = maps.iter().find_map(|map| map["data"]["nodegate.json"].as_str()).unwrap();
     assert_eq!(documents(dashboard), chart_file("files/dashboard.json"));
+}
+
+#[test]
+fn the_config_file_passes_through_unchanged() {
+    let config = crate::harness::example("config.yaml").remove(0);
+    let objects = render(&json!({"config": config}));
+    assert_eq!(
+        documents(text(&of_kind(&objects, "ConfigMap")[0]["data"]["config.yaml"])),
+        [config]
+    );
 }
 
 #[test]
