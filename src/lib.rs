@@ -8,6 +8,7 @@ mod config;
 mod controllers;
 mod engine;
 mod kinds;
+mod manifest;
 mod pki;
 mod policy;
 mod syntax;

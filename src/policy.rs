@@ -25,7 +25,7 @@ pub(crate) use lookup::{
 };
 pub(crate) use object::{Json, Object};
 pub(crate) use patch::Edit;
-pub(crate) use path::{FieldPath, Path, SPEC};
+pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};
 pub(crate) use shape::{Mismatch, Shape};

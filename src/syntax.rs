@@ -3,6 +3,7 @@
 pub(crate) mod bmc_address;
 pub(crate) mod checksum;
 pub(crate) mod cron;
+pub(crate) mod document;
 pub(crate) mod duration;
 pub(crate) mod jinja;
 pub(crate) mod json;
