@@ -1,9 +1,15 @@
 //! The command line: one module per command.
 
+mod audit;
 mod certs;
+mod check;
 mod config_file;
 mod crds;
+mod default;
+mod offline;
 mod output;
+mod render;
+mod report;
 mod rules;
 mod selection;
 mod serve;
@@ -12,6 +18,8 @@ mod webhooks;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use self::report::Outcome;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -22,6 +30,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Judge manifests as the webhook would, without a cluster
+    Check(check::Args),
+    /// Print manifests as the webhook would store them
+    Default(default::Args),
+    /// Print the resources and values that would be derived from manifests
+    Render(render::Args),
+    /// Judge what a cluster already holds, changing nothing
+    Audit(audit::Args),
     /// Print nodegate's CustomResourceDefinitions
     Crds(crds::Args),
     /// Print both webhook configurations, without caBundle; `serve` fills that in
@@ -35,23 +51,32 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> anyhow::Result<()> {
-        match self {
+    fn run(self) -> ExitCode {
+        let done = match self {
+            Self::Check(args) => return judged(check::run(&args)),
+            Self::Default(args) => return judged(default::run(&args)),
+            Self::Render(args) => return judged(render::run(&args)),
+            Self::Audit(args) => return judged(audit::run(&args)),
             Self::Crds(args) => crds::run(&args),
             Self::Rules => rules::run(),
             Self::Webhooks(args) => webhooks::run(args),
             Self::Serve(args) => serve::run(*args),
             Self::Certs(args) => certs::run(args),
-        }
+        };
+        done.map_or_else(|error| failed(&error, ExitCode::FAILURE), |()| ExitCode::SUCCESS)
     }
 }
 
+/// For commands whose exit code 1 means a denial, and so cannot mean that they failed.
+fn judged(outcome: anyhow::Result<Outcome>) -> ExitCode {
+    outcome.map_or_else(|error| failed(&error, Outcome::Unreadable.into()), ExitCode::from)
+}
+
+fn failed(error: &anyhow::Error, code: ExitCode) -> ExitCode {
+    eprintln!("error: {error:#}");
+    code
+}
+
 pub(crate) fn run() -> ExitCode {
-    match Cli::parse().command.run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    Cli::parse().command.run()
 }

@@ -11,13 +11,14 @@ mod lookup;
 mod object;
 mod patch;
 mod path;
+mod rendering;
 mod resource;
 mod rule;
 mod shape;
 mod write;
 
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
-pub(crate) use finding::{Cause, Finding, Findings};
+pub(crate) use finding::{Cause, Finding, Findings, without_credentials};
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{Caller, Column, Definition, Kind, MatchCondition, Profile, Request};
 pub(crate) use lookup::{
@@ -26,6 +27,7 @@ pub(crate) use lookup::{
 pub(crate) use object::{Json, Object};
 pub(crate) use patch::Edit;
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
+pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};
 pub(crate) use shape::{Mismatch, Shape};

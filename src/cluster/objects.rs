@@ -1,10 +1,12 @@
 //! Reading and writing objects of any resource as JSON.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta;
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, PatchParams};
-use kube::api::{PostParams, Preconditions};
+use kube::api::{ListParams, PostParams, Preconditions};
 use kube::core::Request;
 use kube::{Client, Error, Resource as _};
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::policy::{Json, Resource, Write};
 use crate::syntax::json::Trimmed;
@@ -15,6 +17,15 @@ const FIELD_MANAGER: &str = "nodegate";
 #[derive(Clone)]
 pub(crate) struct Objects {
     client: Client,
+}
+
+/// Part of a list.
+pub(crate) struct Page {
+    pub items: Vec<Value>,
+    /// Asks for the following page, if there is one.
+    pub next: Option<String>,
+    /// How many objects are still to come, as far as the API server says.
+    pub remaining: u64,
 }
 
 pub(crate) fn api_resource(resource: &Resource) -> ApiResource {
@@ -76,6 +87,37 @@ impl Objects {
             Err(error) if has_code(&error, 404) => Ok(None),
             found => found.map(Some),
         }
+    }
+
+    /// Up to `size` objects of one namespace or of all, from the start or from a [`Page::next`].
+    pub(crate) async fn page(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+        size: u32,
+        from: Option<String>,
+    ) -> Result<Page, Error> {
+        #[derive(Deserialize)]
+        struct List {
+            metadata: ListMeta,
+            items: Vec<Trimmed>,
+        }
+        let namespace = namespace.filter(|_| resource.namespaced);
+        let params = ListParams { limit: Some(size), continue_token: from, ..Default::default() };
+        let request = Request::new(DynamicObject::url_path(&api_resource(resource), namespace));
+        let List { metadata, items } =
+            self.client.request(request.list(&params).map_err(Error::BuildRequest)?).await?;
+        // The items of Kubernetes' own kinds come without their type.
+        let of_type = json!({"apiVersion": resource.api_version(), "kind": resource.kind});
+        let typed = |Trimmed(mut item)| {
+            json_patch::merge(&mut item, &of_type);
+            item
+        };
+        Ok(Page {
+            items: items.into_iter().map(typed).collect(),
+            next: metadata.continue_.filter(|token| !token.is_empty()),
+            remaining: metadata.remaining_item_count.unwrap_or_default().unsigned_abs(),
+        })
     }
 
     pub(crate) async fn create(&self, resource: &Resource, object: &Value) -> Result<Value, Error> {

@@ -11,7 +11,7 @@ use super::{Verdict, ratchet, site, verdict};
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, Edit, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Profile,
-    Request, Rule, Shape,
+    RenderOptions, Rendering, Request, Rule, Shape,
 };
 
 /// A create, or an update if there is an `old`.
@@ -51,6 +51,7 @@ pub(crate) struct Gate {
     apply_defaults: fn(&Shape, Option<&Value>, Circumstances<'_>, &mut Draft<'_>),
     findings: fn(&Shape, Change<'_>, Circumstances<'_>) -> Vec<Finding>,
     delete_findings: fn(&Shape, &Value) -> Vec<Finding>,
+    render: fn(&Shape, &Value, Circumstances<'_>, &RenderOptions) -> Result<Rendering, String>,
 }
 
 impl Gate {
@@ -61,6 +62,7 @@ impl Gate {
             apply_defaults: apply_defaults::<K>,
             findings: findings::<K>,
             delete_findings: delete_findings::<K>,
+            render: render::<K>,
         }
     }
 
@@ -136,6 +138,21 @@ impl Gate {
         (stored, verdict)
     }
 
+    /// What follows from an object that has been defaulted and admitted.
+    pub(crate) fn render(
+        &self,
+        stored: &Value,
+        circumstances: Circumstances<'_>,
+        options: &RenderOptions,
+    ) -> Result<Rendering, String> {
+        let mut stored = stored.clone();
+        // As a controller sees it: without nulls and unknown fields.
+        if let Some(spec) = stored.get_mut("spec").filter(|_| self.profile.definition.is_some()) {
+            *spec = self.shape.salvage(spec);
+        }
+        (self.render)(&self.shape, &stored, circumstances, options)
+    }
+
     pub(crate) fn validate_delete(&self, object: &Value, config: &Config) -> Verdict {
         Verdict::new(
             verdict::grade((self.delete_findings)(&self.shape, object), config),
@@ -183,6 +200,15 @@ fn findings<K: Kind>(
     let mut findings = findings.into_vec();
     findings.extend(by_rules.into_vec().into_iter().filter(readable));
     findings
+}
+
+fn render<K: Kind>(
+    shape: &Shape,
+    stored: &Value,
+    circumstances: Circumstances<'_>,
+    options: &RenderOptions,
+) -> Result<Rendering, String> {
+    K::render(&circumstances.request(&read(stored, shape), None), options)
 }
 
 fn delete_findings<K: Kind>(shape: &Shape, object: &Value) -> Vec<Finding> {

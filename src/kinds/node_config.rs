@@ -8,6 +8,7 @@ mod host_settings;
 mod image;
 pub(crate) mod plan;
 mod references;
+mod render;
 mod server;
 mod spec;
 mod status;
@@ -21,8 +22,8 @@ pub(crate) use spec::NodeConfigSpec;
 
 use super::common::{access, secret};
 use crate::policy::{
-    Cause, Column, Definition, Draft, Findings, Json, Kind, Path, Profile, Request, Resource, SPEC,
-    Shape, Source, rules,
+    Cause, Column, Definition, Draft, Findings, Json, Kind, Path, Profile, RenderOptions,
+    Rendering, Request, Resource, SPEC, Shape, Source, rules,
 };
 
 pub(crate) const NODE_CONFIG: Resource =
@@ -67,6 +68,15 @@ impl Kind for NodeConfigSpec {
             changes::RULES,
         ],
         reads: &[Source::of::<Claim>(), Source::of::<host::Host>()],
+        renders_from: &[Source::of::<render::SecretData>()],
+        secret_fields: &[
+            "spec.bmc.password",
+            "spec.cloudInitCommands",
+            "spec.files.content",
+            "spec.users.passwd",
+            // A private key may have been pasted here.
+            "spec.users.sshAuthorizedKeys",
+        ],
         default_groups: &[
             &["spec.image.url", "spec.image.checksum", "spec.image.format"],
             &["spec.bmc.credentialsName", "spec.bmc.username", "spec.bmc.password"],
@@ -108,6 +118,10 @@ impl Kind for NodeConfigSpec {
         references::check(request, findings);
         server::check(request, findings);
         changes::check(request, findings);
+    }
+
+    fn render(request: &Request<'_, Self>, options: &RenderOptions) -> Result<Rendering, String> {
+        render::render(request, options)
     }
 }
 

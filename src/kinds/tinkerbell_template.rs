@@ -39,6 +39,7 @@ impl Kind for TinkerbellTemplateSpec {
             iso_url::RULES,
             actions::RULES,
         ],
+        secret_fields: &["spec.template.spec.templateOverride"],
         never_defaulted: &["spec.template.spec.hardwareName", "spec.template.spec.providerID"],
         ..Profile::of(TINKERBELL_TEMPLATE)
     };

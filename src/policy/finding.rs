@@ -91,18 +91,25 @@ impl fmt::Display for Finding {
     }
 }
 
-/// Quotes the start of a value, without the parts of a URL that carry credentials.
-fn quote(value: &str) -> String {
-    const LONGEST: usize = 80;
+/// `value` without the parts of a URL that carry credentials.
+pub(crate) fn without_credentials(value: &str) -> String {
     let (scheme, rest) = value.split_at(value.find("://").map_or(0, |at| at + "://".len()));
     let rest = match rest.rsplit_once('@') {
+        // The `@` may be in the query, or the `?` in the password, so neither side is safe.
+        Some((user, _)) if user.contains('?') && rest.contains('=') => "***".to_owned(),
         Some((user, host)) if !scheme.is_empty() || user.contains(':') => format!("***@{host}"),
         _ => rest.to_owned(),
     };
-    let masked = match rest.split_once('?') {
+    match rest.split_once('?') {
         Some((path, query)) if query.contains('=') => format!("{scheme}{path}?***"),
         _ => format!("{scheme}{rest}"),
-    };
+    }
+}
+
+/// Quotes the start of a value that is safe to print once it is [`without_credentials`].
+fn quote(value: &str) -> String {
+    const LONGEST: usize = 80;
+    let masked = without_credentials(value);
     let mut shown: String = masked.chars().take(LONGEST).collect();
     if shown.len() < masked.len() {
         shown.push('…');

@@ -1,9 +1,11 @@
 //! Indexed collections of views, behind both the server's caches and offline runs.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
-use super::{Access, Answer, Entry, Erased, Facts, Freshness, Source};
+use serde_json::Value;
+
+use super::{Access, Answer, Entry, Erased, Facts, Freshness, Json, Source};
 
 type Id = (String, String);
 
@@ -11,14 +13,14 @@ type Id = (String, String);
 #[derive(Default)]
 pub(crate) struct Table {
     objects: BTreeMap<Id, (Vec<String>, Erased)>,
-    index: HashMap<String, BTreeSet<Id>>,
+    index: HashMap<String, BTreeMap<Id, Erased>>,
 }
 
 impl Table {
     pub(crate) fn insert(&mut self, Entry { id, keys, seen }: Entry) {
         self.remove(&id);
         for key in &keys {
-            self.index.entry(key.clone()).or_default().insert(id.clone());
+            self.index.entry(key.clone()).or_default().insert(id.clone(), seen.clone());
         }
         self.objects.insert(id, (keys, seen));
     }
@@ -38,12 +40,10 @@ impl Table {
     }
 
     pub(crate) fn list(&self, key: Option<&str>) -> Vec<Erased> {
-        let seen = |(_, seen): &(_, Erased)| seen.clone();
         match key {
-            None => self.objects.values().map(seen).collect(),
+            None => self.objects.values().map(|(_, seen)| seen.clone()).collect(),
             Some(key) => {
-                let holders = self.index.get(key).into_iter().flatten();
-                holders.filter_map(|id| self.objects.get(id)).map(seen).collect()
+                self.index.get(key).into_iter().flat_map(BTreeMap::values).cloned().collect()
             }
         }
     }
@@ -57,12 +57,9 @@ pub(crate) struct Inventory {
     pub complete: bool,
 }
 
-#[cfg(test)]
 impl Inventory {
     /// Files `object` under each of `sources` that is a view of its kind.
-    pub(crate) fn add(&mut self, sources: &[Source], object: &serde_json::Value) {
-        use super::Json;
-
+    pub(crate) fn add(&mut self, sources: &[Source], object: &Value) {
         for source in sources.iter().filter(|source| source.resource.kind == object.text("kind")) {
             if source.resource.api_version() == object.text("apiVersion") {
                 self.tables.entry(source.id).or_default().insert((source.read)(object));

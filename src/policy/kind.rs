@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{Draft, Findings, Lookup, Object, Resource, Rule, Shape, Source};
+use super::{
+    Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, Source,
+};
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
 ///
@@ -23,6 +25,11 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
 
     /// Judges a deletion, if the profile asks for those.
     fn validate_delete(_object: &Object<'_, Self>, _findings: &mut Findings) {}
+
+    /// What follows from an object that is defaulted and admitted, or why that cannot be said.
+    fn render(_request: &Request<'_, Self>, _options: &RenderOptions) -> Result<Rendering, String> {
+        Ok(Rendering::default())
+    }
 }
 
 /// The facts about a kind from which its CRD, webhook rules and caches follow.
@@ -35,6 +42,10 @@ pub(crate) struct Profile {
     pub rules: &'static [&'static [&'static Rule]],
     /// Every view that the defaults and rules look up.
     pub reads: &'static [Source],
+    /// The further views that only [`Kind::render`] looks up. The server never reads them.
+    pub renders_from: &'static [Source],
+    /// Fields, without list indexes, whose values a report must not quote from the user's file.
+    pub secret_fields: &'static [&'static str],
     /// Whether deleting an object harms real machines. `kubectl apply --force` answers a 422 by
     /// deleting, so a denied update of such a kind is a 403.
     pub precious: bool,
@@ -56,6 +67,8 @@ impl Profile {
             definition: None,
             rules: &[],
             reads: &[],
+            renders_from: &[],
+            secret_fields: &[],
             precious: false,
             default_groups: &[],
             never_defaulted: &[],

@@ -136,11 +136,19 @@ impl FieldPath {
 
     /// The value at this path. Null counts as absent, as it does for the API server.
     pub(crate) fn find<'v>(&self, root: &'v Value) -> Option<&'v Value> {
-        let found = self.0.iter().try_fold(root, |value, segment| match segment {
+        self.follow(root).filter(|value| !value.is_null())
+    }
+
+    /// Whether `root` has this path, if only as null.
+    pub(crate) fn is_written_in(&self, root: &Value) -> bool {
+        self.follow(root).is_some()
+    }
+
+    fn follow<'v>(&self, root: &'v Value) -> Option<&'v Value> {
+        self.0.iter().try_fold(root, |value, segment| match segment {
             Segment::Field(name) | Segment::Key(name) => value.get(name),
             Segment::Index(index) => value.get(index),
-        });
-        found.filter(|value| !value.is_null())
+        })
     }
 }
 

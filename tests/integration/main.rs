@@ -8,8 +8,10 @@
     clippy::unwrap_used
 )]
 
+mod audit;
 mod certificates;
 mod chart;
+mod check;
 mod cluster_deployment;
 mod config;
 mod harness;
@@ -17,6 +19,7 @@ mod hibernation_request;
 mod node_config;
 mod observability;
 mod operations;
+mod render;
 mod reviews;
 mod server;
 mod tinkerbell_template;

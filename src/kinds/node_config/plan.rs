@@ -7,6 +7,7 @@ mod deletion;
 mod host_spec;
 mod installation;
 mod ownership;
+mod preview;
 mod report;
 mod secrets;
 #[cfg(test)]
@@ -24,6 +25,7 @@ use super::{NODE_CONFIG, NodeConfigSpec, bmc_secret_name};
 use crate::kinds::common::event::Event;
 use crate::policy::{Json, Resource, View, Write};
 use ownership::Standing;
+pub(super) use preview::preview;
 
 /// What the cluster holds for one NodeConfig.
 #[derive(Clone, Default)]

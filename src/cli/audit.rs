@@ -1,0 +1,141 @@
+//! `nodegate audit`
+
+mod survey;
+
+use std::collections::{BTreeSet, HashSet};
+
+use anyhow::{Context, bail, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::survey::Survey;
+use super::config_file::ConfigFile;
+use super::report::{Format, Grouping, Judged, Outcome, Report, Unreadable};
+use crate::cluster::client;
+use crate::cluster::objects::{Objects, has_code};
+use crate::config::Config;
+use crate::engine::{self, Circumstances, KINDS};
+use crate::policy::{Caller, Json, Lookup, Reading, Resource};
+use crate::syntax::names;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Read only this namespace [default: all]
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// How many objects to ask for at a time
+    #[arg(long, value_name = "N", default_value_t = 500)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    chunk_size: u32,
+    /// How to report
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    config: ConfigFile,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let config = args.config.load()?;
+    // The name goes into a URL.
+    let is_name = args.namespace.as_deref().is_none_or(names::is_subdomain);
+    ensure!(is_name, "--namespace must be the name of a namespace");
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
+    runtime.block_on(audit(args, &config))?.print(args.output, Grouping::ByRule)
+}
+
+async fn audit(args: &Args, config: &Config) -> anyhow::Result<Report> {
+    let objects = Objects::new(client::connect().await?);
+    // It is drawn on standard error, and only if that is a terminal.
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?;
+    let progress = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    let mut lister = Lister {
+        args,
+        objects: &objects,
+        progress: &progress,
+        survey: Survey::new(args.namespace.clone()),
+        errors: Vec::new(),
+    };
+    let stored = lister.list_all().await?;
+    let Lister { mut survey, errors, .. } = lister;
+
+    progress.set_message("judging");
+    progress.set_length(stored.len() as u64);
+    progress.set_position(0);
+    let (caller, now) = (Caller { strict: true, ..Caller::default() }, Timestamp::now());
+    let mut results = Vec::new();
+    for object in progress.wrap_iter(stored.iter()) {
+        let Some(gate) = engine::gate_for(object) else { continue };
+        let verdict = loop {
+            let lookup = Lookup(&survey);
+            let verdict = gate.audit(object, Circumstances { caller, lookup, config, now });
+            if !survey.fetch_wanted(&objects).await {
+                break verdict;
+            }
+        };
+        results.push(Judged::new(object, verdict, None));
+    }
+    Ok(Report { results, errors, skipped: 0 })
+}
+
+struct Lister<'a> {
+    args: &'a Args,
+    objects: &'a Objects,
+    progress: &'a ProgressBar,
+    survey: Survey,
+    errors: Vec<Unreadable>,
+}
+
+impl Lister<'_> {
+    /// Returns the objects to judge, having surveyed them and whatever their rules read.
+    async fn list_all(&mut self) -> anyhow::Result<Vec<Value>> {
+        let judged: BTreeSet<_> = KINDS.iter().map(|gate| gate.profile.resource).collect();
+        let mut stored = Vec::new();
+        // An object is served in every version of its kind.
+        let mut uids = HashSet::new();
+        for resource in &judged {
+            let is_new = |object: &Value| uids.insert(object.uid().to_owned());
+            stored.extend(self.list(resource).await?.into_iter().filter(is_new));
+        }
+        let present: HashSet<_> = stored.iter().map(|object| object.text("kind")).collect();
+        let sources = engine::sources(|resource| present.contains(resource.kind));
+        let cached = sources.iter().filter(|source| source.reading == Reading::Cached);
+        for resource in cached.map(|s| s.resource).collect::<BTreeSet<_>>().difference(&judged) {
+            self.list(resource).await?;
+        }
+        Ok(stored)
+    }
+
+    /// Fails only if no other list could succeed either.
+    async fn list(&mut self, resource: &Resource) -> anyhow::Result<Vec<Value>> {
+        self.progress.set_message(resource.to_string());
+        let (namespace, size) = (self.args.namespace.as_deref(), self.args.chunk_size);
+        let (mut items, mut next) = (Vec::new(), None);
+        loop {
+            let page = match self.objects.page(resource, namespace, size, next).await {
+                Ok(page) => page,
+                Err(error) if has_code(&error, 404) => break,
+                Err(kube::Error::Api(status)) if status.code != 401 => {
+                    let why = format!("cannot list {resource}: {}", status.message);
+                    self.errors.push(Unreadable::new(None, why));
+                    return Ok(items);
+                }
+                Err(error) => bail!("cannot read the cluster: {}", root_cause(&error)),
+            };
+            items.extend(page.items);
+            self.progress.set_length(items.len() as u64 + page.remaining);
+            self.progress.set_position(items.len() as u64);
+            next = page.next;
+            if next.is_none() {
+                break;
+            }
+        }
+        self.survey.add_all(resource, &items);
+        Ok(items)
+    }
+}
+
+/// The client's errors each repeat their source, and only the last says what happened.
+fn root_cause(error: &kube::Error) -> String {
+    anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default()
+}

@@ -1,0 +1,77 @@
+//! `nodegate render`
+
+use serde_json::Value;
+
+use super::offline::{Input, Run};
+use super::output::{print, print_documents};
+use super::report::{Outcome, Unreadable, printable};
+use crate::policy::{RenderOptions, Rendering, Section, without_credentials};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Print passwords, the content of Secrets and credentials in URLs
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
+    let files = args.input.read(&[])?;
+    let run = Run::new(&files);
+    let options = RenderOptions { show_secrets: args.show_secrets };
+    let (mut results, mut failures) = (Vec::new(), Vec::new());
+    for entry in &run.entries {
+        let Some(judged) = run.judge(entry) else { continue };
+        if let Some(gate) = entry.gate.filter(|_| judged.allowed) {
+            match gate.render(&entry.object, run.circumstances(), &options) {
+                Ok(rendering) => show(&judged.subject(), rendering, &options)?,
+                Err(why) => {
+                    let message = format!("cannot render {}: {why}", judged.subject());
+                    failures.push(Unreadable::new(Some(entry.file), message));
+                }
+            }
+        }
+        results.push(judged);
+    }
+    let mut report = run.report(results);
+    report.errors.extend(failures);
+    Ok(report.print_aside())
+}
+
+/// Prints text as comments, so that the whole is a stream of YAML documents.
+fn show(subject: &str, mut rendering: Rendering, options: &RenderOptions) -> anyhow::Result<()> {
+    if rendering.objects.is_empty() && rendering.sections.is_empty() {
+        return Ok(());
+    }
+    let mut text = format!("{subject}\n");
+    for Section { title, text: body } in &rendering.sections {
+        text.push_str(&format!("\n{title}:\n"));
+        text.extend(body.lines().map(|line| format!("  {line}\n")));
+    }
+    if !options.show_secrets {
+        text = mask_urls(&text);
+        rendering.objects.iter_mut().for_each(mask_urls_in);
+    }
+    let comment = |line| format!("{}\n", format!("# {}", printable(line)).trim_end());
+    print(&text.lines().map(comment).collect::<String>())?;
+    print_documents(&rendering.objects)
+}
+
+fn mask_urls_in(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = mask_urls(text),
+        Value::Array(items) => items.iter_mut().for_each(mask_urls_in),
+        Value::Object(members) => members.values_mut().for_each(mask_urls_in),
+        _ => {}
+    }
+}
+
+fn mask_urls(text: &str) -> String {
+    let mask = |word: &str| {
+        let url = word.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\''));
+        let end = word.strip_prefix(url).unwrap_or_default();
+        if url.contains("://") { without_credentials(url) + end } else { word.to_owned() }
+    };
+    text.split_inclusive(char::is_whitespace).map(mask).collect()
+}

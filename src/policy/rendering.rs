@@ -1,0 +1,21 @@
+//! What follows from an object, for `nodegate render`.
+
+use serde_json::Value;
+
+pub(crate) struct RenderOptions {
+    /// Otherwise the kind masks what is secret. Credentials in URLs are masked for it.
+    pub show_secrets: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Rendering {
+    /// Text for people, such as a table.
+    pub sections: Vec<Section>,
+    /// The objects that would be derived.
+    pub objects: Vec<Value>,
+}
+
+pub(crate) struct Section {
+    pub title: String,
+    pub text: String,
+}
