@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tracing::{error, info};
 
 use crate::config::Config;
 use crate::engine::{self, Problem};
+use crate::syntax::document;
 use crate::telemetry::METRICS;
 
 /// Polling also sees the swap of symbolic links by which the kubelet updates a ConfigMap.
@@ -69,9 +70,25 @@ fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
 }
 
 fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
-    let document: serde_json::Value = serde_saphyr::from_slice(bytes)?;
-    engine::configure(&document, Timestamp::now()).map_err(|problems| {
-        let line = |Problem { field, message }| format!("{}: {field}: {message}", path.display());
-        anyhow!("{}", problems.into_iter().map(line).collect::<Vec<_>>().join("\n"))
+    let name = path.display();
+    let unreadable = |error: document::Error| {
+        anyhow!("{name}:{}:{}: {}", error.line, error.column, error.message)
+    };
+    let text = document::decode(bytes).map_err(unreadable)?;
+    let documents: Result<Vec<_>, _> = document::parse(&text).into_iter().collect();
+    let document = match <[_; 1]>::try_from(documents.map_err(unreadable)?) {
+        Ok([document]) => document,
+        Err(none) if none.is_empty() => return Ok(Config::default()),
+        Err(_) => bail!("{name}: must hold one YAML document"),
+    };
+    engine::configure(&document.value, Timestamp::now()).map_err(|problems| {
+        let line = |Problem { field, message }: &Problem| {
+            let at = document.locate_key(field.segments());
+            format!("{name}:{}:{}: {field}: {message}", at.line, at.column)
+        };
+        anyhow!(
+            "the configuration is invalid\n{}",
+            problems.iter().map(line).collect::<Vec<_>>().join("\n")
+        )
     })
 }
