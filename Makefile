@@ -28,7 +28,7 @@ lint: ## Check formatting, and run clippy and shellcheck
 fmt: ## Format the code
 	$(CARGO) fmt
 
-generate: ## Update the CRDs and webhooks in the chart from the code
+generate: ## Update the chart's CRDs and webhooks, docs/rules.md and schemas/ from the code
 	scripts/generate $(CARGO) run --locked --quiet --
 
 demo: ## Walk through examples/ on a throw-away control plane

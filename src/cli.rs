@@ -3,6 +3,7 @@
 mod audit;
 mod certs;
 mod check;
+mod completions;
 mod config_file;
 mod crds;
 mod default;
@@ -11,6 +12,7 @@ mod output;
 mod render;
 mod report;
 mod rules;
+mod schema;
 mod selection;
 mod serve;
 mod webhooks;
@@ -42,8 +44,12 @@ enum Command {
     Crds(crds::Args),
     /// Print both webhook configurations, without caBundle; `serve` fills that in
     Webhooks(webhooks::Args),
-    /// List the rules of each kind
-    Rules,
+    /// List the rules, or explain one
+    Rules(rules::Args),
+    /// Print the JSON Schema of one of nodegate's kinds, for editors
+    Schema(schema::Args),
+    /// Print a script that completes commands, flags and rule names in a shell
+    Completions(completions::Args),
     /// Run the webhook and the controllers
     Serve(Box<serve::Args>),
     /// Write a CA and a serving certificate as files
@@ -58,7 +64,9 @@ impl Command {
             Self::Render(args) => return judged(render::run(&args)),
             Self::Audit(args) => return judged(audit::run(&args)),
             Self::Crds(args) => crds::run(&args),
-            Self::Rules => rules::run(),
+            Self::Rules(args) => rules::run(&args),
+            Self::Schema(args) => schema::run(&args),
+            Self::Completions(args) => completions::run(&args),
             Self::Webhooks(args) => webhooks::run(args),
             Self::Serve(args) => serve::run(*args),
             Self::Certs(args) => certs::run(args),

@@ -3,6 +3,7 @@
 mod configure;
 mod crd;
 mod decode;
+pub(crate) mod examples;
 mod pipeline;
 mod ratchet;
 mod site;

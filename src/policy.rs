@@ -30,5 +30,5 @@ pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};
-pub(crate) use shape::{Mismatch, Shape};
+pub(crate) use shape::{Breach, Mismatch, Shape};
 pub(crate) use write::{Verb, Write, replacing, satisfies};

@@ -1,19 +1,110 @@
 //! `nodegate rules`
 
+mod catalogue;
+mod markdown;
+mod scene;
+
 use std::fmt::Write;
 
-use super::output::print;
-use crate::engine::KINDS;
-use crate::policy::Severity;
+use anyhow::{Context, bail};
+use serde_json::{Value, json};
 
-pub(super) fn run() -> anyhow::Result<()> {
-    let mut text = String::new();
-    for gate in KINDS.iter() {
-        writeln!(text, "{}", gate.profile.resource.kind)?;
-        for rule in gate.rules() {
-            let verb = if rule.severity == Severity::Error { "deny" } else { "warn" };
-            writeln!(text, "  {verb}  {:<32}{}", rule.name, rule.why)?;
+use super::output::print;
+use crate::syntax::spelling::closest;
+use catalogue::{Catalogue, Entry};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The rule to explain, with a bad and a good example
+    name: Option<String>,
+    /// The format
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    output: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<()> {
+    let catalogue = Catalogue::load()?;
+    let Some(name) = &args.name else {
+        return print(&match args.output {
+            Format::Text => list(&catalogue)?,
+            Format::Json => {
+                format!(
+                    "{:#}\n",
+                    json!({"rules": Vec::from_iter(catalogue.entries.iter().map(facts))})
+                )
+            }
+            Format::Markdown => markdown::reference(&catalogue)?,
+        });
+    };
+    let entry = find(&catalogue, name)?;
+    let scene = catalogue.scene(entry)?;
+    print(&match args.output {
+        Format::Text => {
+            let (title, why) = (format!("{name}: {}", entry.standing()), wrap(entry.rule.why));
+            format!("{title}\nKinds: {}\n\n{why}\n\n{}", entry.kinds.join(", "), scene.to_yaml())
+        }
+        Format::Json => {
+            let mut facts = facts(entry);
+            let members = facts.as_object_mut().context("a rule's facts are not an object")?;
+            members.insert("example".to_owned(), json!(scene));
+            format!("{facts:#}\n")
+        }
+        Format::Markdown => markdown::section(entry, &scene),
+    })
+}
+
+fn find<'a>(catalogue: &'a Catalogue, name: &str) -> anyhow::Result<&'a Entry> {
+    if let Some(entry) = catalogue.entries.iter().find(|entry| entry.rule.name == name) {
+        return Ok(entry);
+    }
+    let names = Vec::from_iter(catalogue.entries.iter().map(|entry| entry.rule.name));
+    match closest(name, &names) {
+        Some(meant) => bail!("there is no rule {name:?}; did you mean {meant}?"),
+        None => bail!("there is no rule {name:?}; `nodegate rules` lists them"),
+    }
+}
+
+fn list(catalogue: &Catalogue) -> anyhow::Result<String> {
+    let width = catalogue.entries.iter().map(|entry| entry.rule.name.len()).max().unwrap_or(0);
+    let mut text = format!("  {:width$}  VERDICT  WAIVABLE  WHY\n", "NAME");
+    for (heading, entries) in catalogue.by_kind() {
+        writeln!(text, "\n{heading}")?;
+        for entry in entries {
+            let (name, verdict, waivable) = (entry.rule.name, entry.verdict(), entry.waivable());
+            writeln!(text, "  {name:width$}  {verdict:7}  {waivable:8}  {}", entry.summary())?;
         }
     }
-    print(&text)
+    Ok(text + "\n`nodegate rules NAME` explains one, with examples.\n")
+}
+
+fn facts(entry: &Entry) -> Value {
+    json!({
+        "name": entry.rule.name,
+        "severity": entry.rule.severity.word(),
+        "kinds": entry.kinds,
+        "waivable": entry.is_waivable(),
+        "configurable": entry.is_configurable(),
+        "summary": entry.summary(),
+        "description": entry.rule.why,
+    })
+}
+
+/// Breaks a paragraph into lines that fit any terminal.
+fn wrap(paragraph: &str) -> String {
+    const WIDTH: usize = 78;
+    let mut lines: Vec<String> = Vec::new();
+    for word in paragraph.split_whitespace() {
+        match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
 }

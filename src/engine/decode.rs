@@ -1,23 +1,38 @@
 //! From raw JSON to a kind's typed spec, reporting what does not fit instead of failing.
 
+mod metadata;
+#[cfg(test)]
+mod tests;
+mod upstream;
+
 use serde_json::Value;
 
-use crate::policy::{
-    Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Path, SPEC, Shape, rules,
-};
+pub(super) use upstream::drop_repeats;
 
+use crate::policy::{
+    Caller, Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Path, Profile, Rule, SPEC,
+    Shape, rules,
+};
 use crate::syntax::json::MAX_DEPTH;
 use crate::syntax::spelling::closest;
 
 rules! {
-    /// A value of the wrong type cannot be read, so no other rule could vouch for it.
+    /// A value of the wrong type cannot be read, so no other rule could vouch for it. On create,
+    /// the API server's schema check may report it first.
     FIELD_TYPE = enforce "field-type";
     /// A misspelt field has no effect, and its author is left thinking that it has. As in
-    /// Kubernetes, it is an error under strict field validation (kubectl's default) and
-    /// otherwise a warning.
+    /// Kubernetes, it is an error under strict field validation (kubectl's default) and otherwise a
+    /// warning. Other projects' kinds may have fields that nodegate does not know. The webhook
+    /// keeps and ignores those, and `check` at most warns.
     UNKNOWN_FIELD = deny "unknown-field";
     /// No real manifest nests 64 levels deep, and reading one that does could exhaust the stack.
     NESTING_DEPTH = enforce "nesting-depth";
+}
+
+/// The rules by which objects of this kind are read.
+pub(super) fn rules_for(profile: &Profile) -> impl Iterator<Item = &'static &'static Rule> {
+    let upstream = if profile.definition.is_none() { upstream::RULES } else { &[] };
+    RULES.iter().chain(metadata::RULES).chain(upstream)
 }
 
 pub(super) struct Decoded<'a, K> {
@@ -27,8 +42,18 @@ pub(super) struct Decoded<'a, K> {
     pub unreadable: Vec<FieldPath>,
 }
 
-pub(super) fn decode<'a, K: Kind>(raw: &'a Value, shape: &Shape, strict: bool) -> Decoded<'a, K> {
+pub(super) fn decode<'a, K: Kind>(
+    raw: &'a Value,
+    shape: &Shape,
+    caller: Caller<'_>,
+) -> Decoded<'a, K> {
+    let is_ours = K::PROFILE.definition.is_some();
+    // Forks and newer releases add fields to upstream's kinds.
+    let strict = caller.strict && is_ours;
     let mut findings = Findings::default();
+    if caller.offline {
+        metadata::check(raw, strict, &mut findings);
+    }
     let mut unreadable = Vec::new();
     let mut needs_salvage = false;
     let spec = raw.at("spec");
@@ -39,11 +64,18 @@ pub(super) fn decode<'a, K: Kind>(raw: &'a Value, shape: &Shape, strict: bool) -
                 unreadable.push(path.into());
                 needs_salvage = true;
             }
-            // Forks and newer releases add fields to upstream's kinds.
-            Mismatch::UnknownField { name, known } if K::PROFILE.definition.is_some() => {
+            Mismatch::UnknownField { name, known }
+                if is_ours || caller.offline && shape.is_complete() =>
+            {
                 unknown_field(path, name, &known, strict, &mut findings);
             }
-            Mismatch::UnknownField { .. } => {}
+            Mismatch::UnknownField { name, known } if caller.offline => {
+                upstream::near_miss(path, name, &known, &mut findings);
+            }
+            Mismatch::Breach(breach) if caller.offline && !is_ours => {
+                upstream::breached(path, breach, &mut findings);
+            }
+            Mismatch::UnknownField { .. } | Mismatch::Breach(_) => {}
             Mismatch::Null => needs_salvage = true,
         });
     }

@@ -73,7 +73,7 @@ impl Gate {
             .iter()
             .copied()
             .flatten()
-            .chain(decode::RULES)
+            .chain(decode::rules_for(&self.profile))
             .chain(site::RULES)
             .copied()
     }
@@ -168,7 +168,7 @@ impl Gate {
 }
 
 fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> {
-    decode(raw, shape, false).object
+    decode(raw, shape, Caller::default()).object
 }
 
 fn apply_defaults<K: Kind>(
@@ -189,7 +189,7 @@ fn findings<K: Kind>(
     circumstances: Circumstances<'_>,
 ) -> Vec<Finding> {
     let Decoded { object: new, findings, unreadable } =
-        decode::<K>(change.new, shape, circumstances.caller.strict);
+        decode::<K>(change.new, shape, circumstances.caller);
     let old = change.old.map(|old| read(old, shape));
     let mut by_rules = Findings::default();
     K::validate(&circumstances.request(&new, old.as_ref()), &mut by_rules);

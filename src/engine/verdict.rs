@@ -25,6 +25,7 @@ impl Verdict {
     pub(super) fn new(mut findings: Vec<Finding>, object: &Value, config: &Config) -> Self {
         let waived =
             if config.allows_waivers() { waive(&mut findings, object) } else { Vec::new() };
+        super::decode::drop_repeats(&mut findings);
         if config.only_warns() {
             for finding in findings.iter_mut().filter(|finding| is_softenable_error(finding)) {
                 finding.severity = Severity::Warning;

@@ -40,6 +40,7 @@ const POWER_FIELDS_CHANGE: MatchCondition = MatchCondition {
 impl Kind for ClusterDeploymentSpec {
     const PROFILE: Profile = Profile {
         rules: &[power_change::RULES, power::RULES],
+        examples: include_str!("cluster_deployment/examples.yaml"),
         reads: &[Source::of::<SecretExists>()],
         never_defaulted: &["spec"],
         precious: true,

@@ -42,6 +42,7 @@ impl Kind for HibernationRequestSpec {
             secret::RULES,
             selector::RULES,
         ],
+        examples: include_str!("hibernation_request/examples.yaml"),
         reads: &[
             Source::of::<duplicate::Claim>(),
             Source::of::<references::HostLabels>(),

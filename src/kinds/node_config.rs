@@ -33,11 +33,12 @@ pub(crate) const BMC_SECRET_SUFFIX: &str = "-bmc-secret";
 
 rules! {
     /// The host and the Secrets take the NodeConfig's name. Metal3 refuses a host named like a
-    /// UUID, and Kubernetes a name of over 253 characters.
+    /// UUID, and Kubernetes a name of over 253 characters. That leaves 242 for the NodeConfig.
     NAME = deny "node-config-name";
-    /// It counts reinstallations, starting from 0.
+    /// `spec.reprovision` counts reinstallations from 0, so it cannot be negative.
     REPROVISION = deny "reprovision";
-    /// It decides whether deleting the NodeConfig wipes the server, so there is no guessing.
+    /// `spec.deletionPolicy` decides whether deleting the NodeConfig wipes the server, so it must
+    /// be exactly Retain or Delete.
     DELETION_POLICY = deny "deletion-policy";
 }
 
@@ -67,6 +68,7 @@ impl Kind for NodeConfigSpec {
             server::RULES,
             changes::RULES,
         ],
+        examples: include_str!("node_config/examples.yaml"),
         reads: &[Source::of::<Claim>(), Source::of::<host::Host>()],
         renders_from: &[Source::of::<render::SecretData>()],
         secret_fields: &[

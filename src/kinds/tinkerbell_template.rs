@@ -40,6 +40,7 @@ impl Kind for TinkerbellTemplateSpec {
             actions::RULES,
         ],
         secret_fields: &["spec.template.spec.templateOverride"],
+        examples: include_str!("tinkerbell_template/examples.yaml"),
         never_defaulted: &["spec.template.spec.hardwareName", "spec.template.spec.providerID"],
         ..Profile::of(TINKERBELL_TEMPLATE)
     };

@@ -40,6 +40,8 @@ pub(crate) struct Profile {
     pub definition: Option<Definition>,
     /// The `RULES` of each file.
     pub rules: &'static [&'static [&'static Rule]],
+    /// The kind's `examples.yaml`, with a bad and a good example of each of those rules.
+    pub examples: &'static str,
     /// Every view that the defaults and rules look up.
     pub reads: &'static [Source],
     /// The further views that only [`Kind::render`] looks up. The server never reads them.
@@ -66,6 +68,7 @@ impl Profile {
             resource,
             definition: None,
             rules: &[],
+            examples: "",
             reads: &[],
             renders_from: &[],
             secret_fields: &[],

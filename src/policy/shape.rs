@@ -1,11 +1,17 @@
 //! The structure of a type, taken from its Rust definition. From it come the CRD's schema and the
 //! check that finds every ill-typed or unknown field, where serde would stop at the first.
 
+mod limits;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub(crate) use limits::Breach;
+use limits::Limits;
 
 use super::{Json, Path};
 
@@ -13,6 +19,14 @@ use super::{Json, Path};
 pub(crate) struct Shape {
     description: String,
     form: Form,
+    limits: Limits,
+    complete: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    Crd,
+    Editor,
 }
 
 #[derive(Debug)]
@@ -37,6 +51,7 @@ pub(crate) enum Mismatch<'a> {
         name: &'a str,
         known: Vec<&'a str>,
     },
+    Breach(Breach<'a>),
     /// A member that is null, which means the same as leaving it out.
     Null,
 }
@@ -61,7 +76,12 @@ impl Shape {
             ),
             _ => Form::Any,
         };
-        Self { description: schema.text("description").replace('\n', " "), form }
+        Self {
+            description: schema.text("description").replace('\n', " "),
+            form,
+            limits: Limits::deserialize(schema).unwrap_or_default(),
+            complete: schema.flag("x-complete"),
+        }
     }
 
     /// A structural schema of types and descriptions only.
@@ -69,25 +89,51 @@ impl Shape {
     /// It keeps unknown fields so that they reach the webhook. Left to the API server, a misspelt
     /// field in a patch is a 422, and `kubectl apply --force` then deletes the object.
     pub(crate) fn to_openapi(&self) -> Value {
-        const KEEP_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
-        let mut schema = match &self.form {
-            Form::Any => json!({KEEP_UNKNOWN: true}),
-            Form::Boolean => json!({"type": "boolean"}),
-            Form::Int32 => json!({"type": "integer", "format": "int32"}),
-            Form::Int64 => json!({"type": "integer", "format": "int64"}),
-            Form::String => json!({"type": "string"}),
-            Form::List(item) => json!({"type": "array", "items": item.to_openapi()}),
-            Form::Map(item) => json!({"type": "object", "additionalProperties": item.to_openapi()}),
+        self.render(Dialect::Crd)
+    }
+
+    /// A JSON Schema for editors, which marks unknown fields and takes null for absent.
+    pub(crate) fn to_json_schema(&self) -> Value {
+        self.render(Dialect::Editor)
+    }
+
+    fn render(&self, dialect: Dialect) -> Value {
+        let unknown = || match dialect {
+            Dialect::Crd => ("x-kubernetes-preserve-unknown-fields", json!(true)),
+            Dialect::Editor => ("additionalProperties", json!(false)),
+        };
+        let member = |shape: &Self| {
+            let mut schema = shape.render(dialect);
+            if let Some(name) = schema.get_mut("type").filter(|_| dialect == Dialect::Editor) {
+                *name = json!([name.take(), "null"]);
+            }
+            schema
+        };
+        let of_type = |name: &str| ("type", json!(name));
+        let mut keywords = match &self.form {
+            Form::Any if dialect == Dialect::Editor => vec![],
+            Form::Any => vec![unknown()],
+            Form::Boolean => vec![of_type("boolean")],
+            Form::Int32 => vec![of_type("integer"), ("format", json!("int32"))],
+            Form::Int64 => vec![of_type("integer"), ("format", json!("int64"))],
+            Form::String => vec![of_type("string")],
+            Form::List(item) => vec![of_type("array"), ("items", item.render(dialect))],
+            Form::Map(item) => vec![of_type("object"), ("additionalProperties", member(item))],
             Form::Record(fields) => {
-                let fields: Map<_, _> =
-                    fields.iter().map(|(name, s)| (name.clone(), s.to_openapi())).collect();
-                json!({"type": "object", "properties": fields, KEEP_UNKNOWN: true})
+                let fields = fields.iter().map(|(name, shape)| (name, member(shape))).collect();
+                vec![of_type("object"), ("properties", fields), unknown()]
             }
         };
-        if let Some(schema) = schema.as_object_mut().filter(|_| !self.description.is_empty()) {
-            schema.insert("description".to_owned(), json!(self.description));
+        if !self.description.is_empty() {
+            keywords.push(("description", json!(self.description)));
         }
-        schema
+        keywords.into_iter().collect()
+    }
+
+    /// Whether it has every field of another project's kind, and not only those that we read. Say
+    /// so on the spec's type, with `#[schemars(extend("x-complete" = true))]`.
+    pub(crate) fn is_complete(&self) -> bool {
+        self.complete
     }
 
     /// Calls `report` for every place where `value` departs from this shape.
@@ -97,6 +143,15 @@ impl Shape {
         path: Path<'_>,
         report: &mut impl FnMut(Path<'_>, Mismatch<'_>),
     ) {
+        if !self.form.admits(value) {
+            return report(path, Mismatch::WrongType { expected: self.form.noun(), found: value });
+        }
+        let is_kept = |name: &str| match &self.form {
+            Form::Record(fields) => fields.contains_key(name),
+            _ => true,
+        };
+        self.limits
+            .check(value, is_kept, path, &mut |at, breach| report(at, Mismatch::Breach(breach)));
         match (&self.form, value) {
             (Form::List(item), Value::Array(items)) => {
                 path.items(items).for_each(|(path, value)| item.check(value, path, report));
@@ -115,9 +170,6 @@ impl Shape {
                         report(path.member(name), Mismatch::UnknownField { name, known });
                     }
                 }
-            }
-            (form, found) if !form.admits(found) => {
-                report(path, Mismatch::WrongType { expected: form.noun(), found });
             }
             _ => {}
         }

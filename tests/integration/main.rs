@@ -20,6 +20,7 @@ mod node_config;
 mod observability;
 mod operations;
 mod render;
+mod reference;
 mod reviews;
 mod server;
 mod tinkerbell_template;

@@ -15,28 +15,32 @@ use crate::syntax::{duration, names};
 
 rules! {
     /// Hive can stop machines only on AWS, Azure, GCP and IBM Cloud. Elsewhere they go on running.
-    /// A pool sets the power state of its members itself, so for those it is only a warning.
+    /// It is only a warning for `hibernateAfter`, and for a member of a pool, which sets the power
+    /// state itself.
     HIVE_PLATFORM = deny "hive-platform";
-    /// Hive finds machines by infraID, and on Azure by resource group. Without these it stops
-    /// none, and may still report the cluster as hibernating.
+    /// Hive finds machines by infraID, and on Azure by resource group. Without these it stops none,
+    /// and may still report the cluster as hibernating. That denies `Hibernating` for an installed
+    /// cluster, and is a warning on any other power change.
     HIVE_METADATA = deny "hive-metadata";
-    /// Hive cannot read the object if this is not a duration. With one under ten minutes, the
-    /// cluster goes back to sleep almost as soon as it is ready.
+    /// Hive cannot read the object if `hibernateAfter` is not a duration that Go can hold. One
+    /// under ten minutes is a warning: the cluster goes back to sleep almost as soon as it is
+    /// ready.
     HIBERNATE_AFTER = deny "hibernate-after";
     /// Hive leaves the machines alone until the cluster is installed.
     HIVE_NOT_INSTALLED = warn "hive-not-installed";
-    /// While it is paused Hive leaves the machines alone, and during a move between hubs both
-    /// may drive them.
+    /// While it is paused Hive leaves the machines alone, and during a move between hubs both may
+    /// drive them. The annotations that count are `reconcile-pause`, `powerstate-pause`, `relocate`
+    /// and, on Azure, `infra-disabled`.
     HIVE_PAUSED = warn "hive-paused";
-    /// Hive silently takes any text that it does not know for false.
+    /// Hive silently reads a hibernation flag as false if it has a value such as `yes`.
     HIVE_FLAG = warn "hive-flag";
     /// Turning back while machines are stopping or starting can leave Hive's conditions wrong.
     HIVE_REVERSAL = warn "hive-reversal";
     /// OpenShift's first certificates last 24 hours. A cluster that is asleep when they are due
     /// for rotation may not wake.
     HIVE_YOUNG_CLUSTER = warn "hive-young-cluster";
-    /// Hive needs the cloud credentials to stop and start machines, and the kubeconfig to finish
-    /// a resume.
+    /// Hive needs the cloud credentials to stop and start machines, and the kubeconfig to finish a
+    /// resume. Only a caller who may `get` the Secret is told, and its content is not read.
     HIVE_SECRET_MISSING = warn "hive-secret-missing";
 }
 

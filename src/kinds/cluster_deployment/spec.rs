@@ -1,4 +1,6 @@
 //! The parts of a ClusterDeployment that bear on hibernation.
+//!
+//! The `schemars` attributes repeat the limits of Hive's CRD for when there is no cluster.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,8 +11,10 @@ pub(super) const FAKE_CLUSTER: &str = "hive.openshift.io/fake-cluster";
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["baseDomain", "clusterName", "platform"]))]
 pub(crate) struct ClusterDeploymentSpec {
     /// Empty acts as Running.
+    #[schemars(extend("enum" = ["", "Running", "Hibernating"]))]
     pub power_state: String,
     pub hibernate_after: Option<String>,
     pub installed: bool,
@@ -23,9 +27,13 @@ pub(crate) struct ClusterDeploymentSpec {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Platform {
+    #[schemars(extend("required" = ["region"]))]
     pub aws: Option<Cloud>,
+    #[schemars(extend("required" = ["region", "credentialsSecretRef"]))]
     pub azure: Option<Cloud>,
+    #[schemars(extend("required" = ["region"]))]
     pub gcp: Option<Cloud>,
+    #[schemars(extend("required" = ["region", "credentialsSecretRef"]))]
     pub ibmcloud: Option<Cloud>,
 }
 
@@ -52,6 +60,7 @@ pub(crate) struct SecretName {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["adminKubeconfigSecretRef", "clusterID", "infraID"]))]
 pub(crate) struct ClusterMetadata {
     #[serde(rename = "infraID")]
     pub infra_id: String,
@@ -67,12 +76,14 @@ pub(crate) struct PlatformMetadata {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["resourceGroupName"]))]
 pub(crate) struct AzureMetadata {
     pub resource_group_name: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["namespace", "poolName"]))]
 pub(crate) struct PoolReference {
     pub pool_name: String,
 }

@@ -3,8 +3,10 @@
 use crate::policy::{Access, Cause, Findings, Lookup, Path, Resource, rules};
 
 rules! {
-    /// nodegate acts with its own wide permissions. Without this check, anyone who may write one
-    /// of its resources could have it read a Secret, or change an object, that they may not.
+    /// nodegate acts with its own wide permissions. Without this check, anyone who may write one of
+    /// its resources could have it read a Secret, or change an object, that they may not. It is
+    /// checked when a Secret or target is first named, and when a Secret is sent to another BMC,
+    /// path or user. Access that cannot be confirmed is denied.
     CALLER_ACCESS = enforce "caller-access";
 }
 

@@ -3,7 +3,8 @@
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 
 rules! {
-    /// Any other value means nothing, and the machines would stay as they are.
+    /// A state other than Running or Hibernating means nothing, and the machines would stay as they
+    /// are.
     POWER_STATE = deny "power-state";
     /// The annotation nodegate.io/requested-by tells who last asked for a power change. It could
     /// not be trusted if callers were able to write or remove it.

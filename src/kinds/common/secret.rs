@@ -6,7 +6,8 @@ use crate::policy::{Findings, Path, Reading, Resource, View, rules};
 use crate::syntax::names;
 
 rules! {
-    /// No Secret can have such a name or key, so the reference could never be resolved.
+    /// No Secret can have such a name or key, so the reference could never be resolved. A
+    /// NodeConfig may not refer to its own name either, which its user data takes.
     SECRET_REFERENCE = deny "secret-reference";
 }
 

@@ -10,7 +10,8 @@ rules! {
     INFRA_ID = guard "infra-id";
     /// The region is part of the address to which credentials are sent, so it must be a plain name.
     CLOUD_REGION = enforce "cloud-region";
-    /// The provider knows no such value, so no machine would be stopped or started.
+    /// The provider knows no such value, so no machine would be stopped or started. It covers a
+    /// zone in place of a region, `roleARN`, `spot`, `resourceGroup` and `cloudName`.
     CLOUD_SETTING = deny "cloud-setting";
 }
 

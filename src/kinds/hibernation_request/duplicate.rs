@@ -13,7 +13,8 @@ use crate::policy::{Cause, Findings, Json, Path, Request, Resource, Seen, View, 
 
 rules! {
     /// Two requests for the same machines would undo each other's work. A cloud target that is
-    /// reached with other credentials may be in another account, so that is only a warning.
+    /// reached with other credentials may be in another account, so that is only a warning. So is
+    /// one in another namespace. Selectors that differ but share some hosts are not reported.
     DUPLICATE_TARGET = deny "duplicate-target";
 }
 

@@ -23,11 +23,11 @@ use crate::syntax::names;
 rules! {
     /// No object can have such a name, so the reference could never be resolved.
     OBJECT_REFERENCE = deny "object-reference";
-    /// The request cannot work until the Secret or target exists. It may be about to be created,
-    /// or its name may be misspelt.
+    /// The request cannot work until the Secret or target exists. It may be about to be created, or
+    /// its name may be misspelt. Only what is newly named is looked up, and `clusterRef` never is.
     REFERENCE_MISSING = warn "reference-missing";
     /// Hive can stop machines only on AWS, Azure, GCP and IBM Cloud. Elsewhere they would go on
-    /// running.
+    /// running. A fake cluster is exempt.
     TARGET_PLATFORM = deny "target-platform";
 }
 

@@ -9,7 +9,7 @@ rules! {
     /// A request drives one set of machines through one provider.
     ONE_TARGET = deny "one-target";
     /// The machines of the old target would be left asleep, and those of the new one could be
-    /// powered off at once.
+    /// powered off at once. Delete the request and create another.
     TARGET_IMMUTABLE = guard "target-immutable";
     /// An empty selector matches everything, so it would power off every host in the namespace.
     EMPTY_SELECTOR = guard "empty-selector";

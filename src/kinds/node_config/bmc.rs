@@ -6,21 +6,25 @@ use crate::syntax::bmc_address::{BmcAddress, Driver, Error};
 use crate::syntax::mac::Mac;
 
 rules! {
-    /// Metal3 cannot register a server without a BMC address that it understands.
+    /// Metal3 cannot register a server without a BMC address that it understands. It may not hold
+    /// credentials.
     ADDRESS = deny "bmc-address";
     /// Current releases of Metal3 have dropped the vendors' own protocols in favour of Redfish.
     DRIVER_REMOVED = warn "bmc-driver-removed";
     /// Over plain HTTP, the BMC's password crosses the network unencrypted.
     PLAIN_HTTP = warn "bmc-plain-http";
-    /// Metal3 needs exactly one user name and password to log in to the BMC.
+    /// Metal3 needs exactly one user name and password to log in to the BMC. Give either
+    /// `credentialsName`, or `username` and `password`.
     CREDENTIALS = deny "bmc-credentials";
     /// Whoever can read the NodeConfig, or the repository that holds it, can take over the server.
     PASSWORD_INLINE = warn "bmc-password-inline";
     /// IPMI carries at most 20 bytes of password, so a longer one is refused or cut short.
     PASSWORD_LENGTH = warn "bmc-password-length";
-    /// Metal3 recognises a booting server by this address. With a wrong one it waits for ever.
+    /// Metal3 recognises a booting server by this address. With a wrong one it waits for ever. It
+    /// may not be multicast or all zero, and a `libvirt` machine must have one.
     BOOT_MAC = deny "boot-mac";
-    /// Metal3 refuses a boot mode that it does not know, or that the BMC's driver cannot set.
+    /// Metal3 refuses a boot mode that it does not know, or that the BMC's driver cannot set. IPMI
+    /// cannot set secure boot.
     BOOT_MODE = deny "boot-mode";
 }
 

@@ -13,12 +13,15 @@ use crate::policy::{Answer, Findings, Json, Object, Path, Request, SPEC, rules};
 rules! {
     /// Metal3 wipes a provisioned server as soon as its image URL changes, or as soon as it is no
     /// longer marked as externally provisioned. Raising `spec.reprovision` is the consent to that.
+    /// On create it only warns, so that a restore goes through.
     REPROVISION_REQUIRED = guard "reprovision-required";
     /// Raising `spec.reprovision` erases the server's disks and installs it again.
     REPROVISION_WIPES = warn "reprovision-wipes";
-    /// Metal3 refuses a new BMC address unless the host is registering or detached.
+    /// Metal3 refuses a new BMC address unless the host is registering or detached. On create it
+    /// only warns, so that a restore goes through.
     BMC_ADDRESS_IMMUTABLE = deny "bmc-address-immutable";
-    /// Metal3 refuses any change to a boot MAC address once it is set.
+    /// Metal3 refuses any change to a boot MAC address once it is set. On create it only warns, so
+    /// that a restore goes through.
     BOOT_MAC_IMMUTABLE = deny "boot-mac-immutable";
     /// cloud-init runs once, so a server that is already installed does not see the change.
     FIRST_BOOT_CHANGED = warn "first-boot-changed";

@@ -18,14 +18,15 @@ pub(super) use files::RULES as FILE_RULES;
 pub(super) use users::RULES as USER_RULES;
 
 rules! {
-    /// With any other value it is not clear which braces are meant for Jinja.
+    /// With a value other than None or Jinja, it is not clear which braces are meant for Jinja.
     TEMPLATING = deny "templating";
     /// One Jinja syntax error makes cloud-init drop all of the user data, so the server boots
     /// with no users, keys or files.
     JINJA_SYNTAX = deny "jinja-syntax";
     /// The user data is kept in a Secret, which holds at most 1 MiB.
     USER_DATA_SIZE = deny "user-data-size";
-    /// The NTP client cannot reach such a server, so the clock drifts until certificates fail.
+    /// The NTP client cannot reach such a server, so the clock drifts until certificates fail. Each
+    /// must be a host name or an IP address.
     NTP_SERVER = deny "ntp-server";
 }
 

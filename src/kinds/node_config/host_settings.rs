@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::policy::{Findings, Path, SPEC, rules};
 
 rules! {
-    /// Metal3 refuses a BareMetalHost with this setting, so the server would get no host.
+    /// Metal3 refuses a BareMetalHost with this setting, so the server would get no host. That
+    /// includes a Secret in another namespace.
     HOST_SETTING = deny "host-setting";
 }
 

@@ -10,7 +10,8 @@ rules! {
     /// Metal3 can fetch an image only from an absolute http, https, ftp or oci URL.
     URL = deny "image-url";
     /// The image is verified only after the old system has been erased, so a checksum that cannot
-    /// match leaves the server empty.
+    /// match leaves the server empty. Give a digest or the URL of a checksum file. A `live-iso`
+    /// needs none, and an `oci` image may have none.
     CHECKSUM = deny "image-checksum";
     /// A digest computed with another algorithm never matches. A checksum file whose name suggests
     /// another algorithm is only a warning.

@@ -14,9 +14,12 @@ use crate::syntax::mac::Mac;
 
 rules! {
     /// Two objects that share a BMC fight over one server, and the second reinstalls it under the
-    /// first. This is what a copied manifest with an unchanged address does.
+    /// first. This is what a copied manifest with an unchanged address does. NodeConfigs and hosts
+    /// in all namespaces count, however the address is spelt. BMCs that differ in port or Redfish
+    /// path are different.
     BMC_DUPLICATE = guard "bmc-duplicate";
     /// Metal3 tells booting servers apart by MAC address, so one could get the other's image.
+    /// NodeConfigs and hosts in all namespaces count.
     BOOT_MAC_DUPLICATE = guard "boot-mac-duplicate";
 }
 

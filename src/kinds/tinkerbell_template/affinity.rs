@@ -6,14 +6,16 @@ use crate::kinds::common::selector::{self, LabelSelector};
 use crate::policy::{Findings, Path, rules};
 
 rules! {
-    /// No free Hardware can ever match such a term. If every required term is like that, machines
-    /// wait for ever and the template is denied; otherwise it is a warning.
+    /// No free Hardware can ever match a required term that contradicts itself or needs claimed
+    /// Hardware. If every term is like that, machines wait for ever and the template is denied;
+    /// otherwise it is a warning.
     UNSATISFIABLE = deny "affinity-unsatisfiable";
     /// Hardware need match only one required term, and an empty one matches all of it. A machine
     /// may then claim and wipe a host that the other terms were meant to keep out.
     EMPTY_TERM = warn "affinity-empty-term";
     /// Weights do not add up: Hardware that matches several preferred terms scores only the weight
-    /// of the last, so it can rank below Hardware that matches fewer.
+    /// of the last, so it can rank below Hardware that matches fewer. Only the first 32 terms are
+    /// compared.
     OVERLAP = warn "affinity-overlap";
 }
 

@@ -13,9 +13,10 @@ rules! {
     /// Tinkerbell's ISO server answers 404 unless the path starts with /iso/ and ends in .iso.
     PATH = warn "iso-url-path";
     /// The BMC fetches the ISO, so the URL needs a host that it can reach over the network. Most
-    /// BMCs speak only HTTP and HTTPS.
+    /// BMCs speak only HTTP and HTTPS. A missing, loopback or unspecified host is reported.
     HOST = warn "iso-url-host";
     /// Since v0.6.3 the provider adds each host's MAC to the path itself, and substitutes nothing.
+    /// A MAC address, `:macAddress` or `{{` in the path is reported.
     PLACEHOLDER = warn "iso-url-placeholder";
 }
 

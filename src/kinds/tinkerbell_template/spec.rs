@@ -1,6 +1,7 @@
 //! The fields of `v1beta1`, which has kept its name while releases changed its schema.
 //!
 //! Enums are strings here: their values differ by release, and the installed CRD checks them.
+//! The `schemars` attributes repeat its limits for when there is no cluster.
 //! An empty string means the same as none. A workflow often holds credentials, so nothing here
 //! implements `Debug`.
 
@@ -11,6 +12,7 @@ use crate::kinds::common::selector::LabelSelector;
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("required" = ["template"], "x-complete" = true))]
 pub(crate) struct TinkerbellTemplateSpec {
     template: Template,
 }
@@ -23,6 +25,7 @@ impl TinkerbellTemplateSpec {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("required" = ["spec"]))]
 struct Template {
     spec: Machine,
 }
@@ -45,6 +48,7 @@ pub(super) struct Machine {
     pub hardware_name: String,
     /// Written by the controller on each machine.
     #[serde(rename = "providerID")]
+    #[schemars(length(min = 1, max = 512), extend("x-in-some-releases" = true))]
     pub provider_id: String,
 }
 
@@ -59,13 +63,16 @@ pub(super) struct HardwareAffinity {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["labelSelector"]))]
 pub(super) struct Term {
     pub label_selector: LabelSelector,
 }
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["weight", "hardwareAffinityTerm"]))]
 pub(super) struct WeightedTerm {
+    #[schemars(range(min = 1, max = 100))]
     pub weight: i32,
     pub hardware_affinity_term: Term,
 }
@@ -75,8 +82,11 @@ pub(super) struct WeightedTerm {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct BootOptions {
     /// If absent the BMC is left alone, which is not the same as `netboot`.
+    #[schemars(extend("enum" = ["netboot", "isoboot", "iso", "customboot"]))]
+    #[schemars(extend("x-enum-in-some-releases" = ["none"]))]
     pub boot_mode: String,
     #[serde(rename = "isoURL")]
+    #[schemars(length(min = 1), extend("x-in-some-releases" = true))]
     pub iso_url: String,
     pub customboot_config: CustomBoot,
 }
@@ -93,7 +103,9 @@ pub(super) struct CustomBoot {
 /// One operation of the BMC. The CRD allows at most one field.
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("maxProperties" = 1))]
 pub(super) struct Action {
+    #[schemars(extend("enum" = ["on", "off", "soft", "status", "cycle", "reset"]))]
     pub power_action: String,
     pub boot_device: Option<BootDevice>,
     /// Deprecated in favour of `bootDevice`.
@@ -111,6 +123,7 @@ pub(super) struct BootDevice {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["device"]))]
 pub(super) struct OneTimeBootDevice {
     /// Only the first is used.
     pub device: Vec<String>,

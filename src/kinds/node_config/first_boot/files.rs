@@ -10,17 +10,20 @@ use crate::policy::{Cause, Findings, Path, SPEC, rules};
 use crate::syntax::ssh_key;
 
 rules! {
-    /// cloud-init would write the file somewhere else, or fail and skip every file after it.
+    /// cloud-init would write the file somewhere else, or fail and skip every file after it. The
+    /// path must be absolute, name no directory and hold no NUL.
     FILE_PATH = deny "file-path";
     /// A path with `..` seldom leads where it seems to.
     FILE_PATH_PARENT = warn "file-path-parent";
     /// One of the two files overwrites the other.
     FILE_DUPLICATE = warn "file-duplicate";
-    /// cloud-init would fail to set the owner, and skip every file after this one.
+    /// cloud-init would fail to set the owner, and skip every file after this one. Write USER or
+    /// USER:GROUP.
     FILE_OWNER = deny "file-owner";
     /// cloud-init replaces a mode that it cannot read with 0644, which lets everyone read the file.
+    /// It must be octal, and at most 07777.
     FILE_PERMISSIONS = deny "file-permissions";
-    /// Every account on the server could read the key, and ssh refuses to use such a one.
+    /// Every account on the server could read this private key, and ssh refuses to use such a one.
     FILE_KEY_READABLE = warn "file-key-readable";
     /// A file has one source, so the other would be ignored.
     FILE_CONTENT = deny "file-content";

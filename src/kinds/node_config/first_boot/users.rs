@@ -8,7 +8,8 @@ use crate::policy::{Cause, Findings, Path, SPEC, rules};
 use crate::syntax::ssh_key;
 
 rules! {
-    /// useradd refuses the name, and cloud-init then skips every user after this one.
+    /// useradd refuses the name, and cloud-init then skips every user after this one. It has 1 to
+    /// 32 bytes, no leading `-`, and no white space, `:` or `/`.
     USER_NAME = deny "user-name";
     /// cloud-init merges the two entries, and where they differ the later one is ignored.
     USER_DUPLICATE = warn "user-duplicate";
@@ -16,9 +17,10 @@ rules! {
     /// one.
     USER_PATH = deny "user-path";
     /// The text is a field of /etc/passwd, so useradd refuses it, and cloud-init then skips every
-    /// user after this one.
+    /// user after this one. It may hold no `:` and no line break.
     USER_GECOS = deny "user-gecos";
-    /// One malformed line in sudoers can stop sudo from working for everyone.
+    /// One malformed line in sudoers can stop sudo from working for everyone. A rule without `=` is
+    /// reported.
     USER_SUDO = warn "user-sudo";
     /// An account has one password, so the other would be ignored.
     USER_PASSWORD = deny "user-password";

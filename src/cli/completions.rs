@@ -1,0 +1,26 @@
+//! `nodegate completions`
+
+use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
+
+use super::Cli;
+use super::output::print;
+use crate::engine::{Gate, KINDS};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The shell that is to load the script
+    shell: Shell,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<()> {
+    // Only here: with this parser, `--help` and every misspelling would list all the names.
+    let names = KINDS.iter().flat_map(Gate::rules).map(|rule| rule.name);
+    let names = PossibleValuesParser::new(std::collections::BTreeSet::from_iter(names));
+    let mut command = Cli::command()
+        .mut_subcommand("rules", |rules| rules.mut_arg("name", |name| name.value_parser(names)));
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut command, "nodegate", &mut script);
+    print(&String::from_utf8(script)?)
+}

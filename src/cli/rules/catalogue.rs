@@ -1,0 +1,99 @@
+//! Every rule once, with the kinds that it applies to.
+
+use anyhow::Context;
+
+use super::scene::Scene;
+use crate::engine::examples::{self, File};
+use crate::engine::{Gate, KINDS};
+use crate::policy::{Protection, Rule, Severity};
+
+pub(super) struct Catalogue {
+    /// Sorted by name.
+    pub entries: Vec<Entry>,
+    examples: Vec<(&'static Gate, File)>,
+}
+
+pub(super) struct Entry {
+    pub rule: &'static Rule,
+    pub kinds: Vec<&'static str>,
+}
+
+impl Catalogue {
+    pub(super) fn load() -> anyhow::Result<Self> {
+        let mut rules = Vec::from_iter(KINDS.iter().flat_map(Gate::rules));
+        rules.sort_by_key(|rule| rule.name);
+        rules.dedup();
+        let entry = |rule| Entry { rule, kinds: kinds(|gate| gate.rules().any(|own| own == rule)) };
+        let examples = KINDS.iter().map(|gate| Ok((gate, examples::of(gate)?)));
+        Ok(Self {
+            entries: rules.into_iter().map(entry).collect(),
+            examples: examples.collect::<anyhow::Result<_>>()?,
+        })
+    }
+
+    /// The rules that all kinds share, and then the others of each kind.
+    pub(super) fn by_kind(&self) -> Vec<(&'static str, Vec<&Entry>)> {
+        let kinds = kinds(|_| true);
+        let (general, special): (Vec<_>, Vec<_>) =
+            self.entries.iter().partition(|entry| entry.kinds == kinds);
+        let of = |kind| special.iter().copied().filter(|e| e.kinds.contains(&kind)).collect();
+        [("Every kind", general)].into_iter().chain(kinds.iter().map(|&k| (k, of(k)))).collect()
+    }
+
+    pub(super) fn scene(&self, entry: &Entry) -> anyhow::Result<Scene> {
+        let name = entry.rule.name;
+        let mut files = self.examples.iter();
+        let found = files.find_map(|(gate, file)| Some((gate, &file.base, file.rules.get(name)?)));
+        let (gate, base, example) = found.with_context(|| format!("{name} has no example"))?;
+        Scene::of(entry.rule, gate, base, example)
+    }
+}
+
+/// A kind that has several versions is named once.
+fn kinds(is_wanted: impl Fn(&Gate) -> bool) -> Vec<&'static str> {
+    let mut kinds = Vec::new();
+    for kind in KINDS.iter().filter(|gate| is_wanted(gate)).map(|gate| gate.profile.resource.kind) {
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    kinds
+}
+
+impl Entry {
+    /// As the operator's file spells it.
+    pub(super) fn verdict(&self) -> &'static str {
+        match self.rule.severity {
+            Severity::Error => "deny",
+            Severity::Warning => "warn",
+        }
+    }
+
+    pub(super) fn is_waivable(&self) -> bool {
+        self.rule.protection == Protection::Waivable
+    }
+
+    pub(super) fn is_configurable(&self) -> bool {
+        self.rule.protection != Protection::Mandatory
+    }
+
+    pub(super) fn waivable(&self) -> &'static str {
+        if self.is_waivable() { "yes" } else { "no" }
+    }
+
+    /// What it does, and who may soften it.
+    pub(super) fn standing(&self) -> &'static str {
+        match (self.rule.severity, self.rule.protection) {
+            (Severity::Warning, _) => "warns",
+            (_, Protection::Waivable) => "denies, unless waived",
+            (_, Protection::Guard) => "denies, and only the operator can soften it",
+            (_, Protection::Mandatory) => "denies, and nobody can soften it",
+        }
+    }
+
+    /// The first sentence of its reason.
+    pub(super) fn summary(&self) -> &'static str {
+        let why = self.rule.why;
+        why.find(". ").and_then(|stop| why.get(..=stop)).unwrap_or(why)
+    }
+}

@@ -1,0 +1,124 @@
+//! What is checked in place of the API server.
+
+use serde_json::{Value, json};
+
+use crate::engine::examples::{self, Patch};
+use crate::engine::testing::Case;
+use crate::engine::{KINDS, definitions};
+use crate::policy::Caller;
+
+const TEMPLATE: &str = "TinkerbellMachineTemplate";
+const MACHINE: &str = "spec.template.spec";
+
+/// A good object of `kind`, patched as in an example.
+fn object(kind: &str, patch: Value) -> Value {
+    let gate = KINDS.iter().find(|gate| gate.profile.resource.kind == kind).unwrap();
+    let patch: Patch = serde_json::from_value(patch).unwrap();
+    patch.apply(&examples::of(gate).unwrap().base)
+}
+
+fn offline(kind: &str, patch: Value) -> Case {
+    let caller = Caller { strict: true, offline: true, ..Caller::default() };
+    Case::create(object(kind, patch)).offline().caller(caller)
+}
+
+#[test]
+fn a_template_is_held_to_its_crd_only_offline() {
+    let mode = |mode| json!({"bootOptions": {"bootMode": mode}});
+    let action = |action| {
+        let custom = json!({"preparingActions": [action]});
+        json!({"bootOptions": {"bootMode": "customboot", "custombootConfig": custom}})
+    };
+    let weight = |weight: Value| {
+        let term = json!({"weight": weight, "hardwareAffinityTerm": {"labelSelector": {}}});
+        json!({"hardwareAffinity": {"preferred": [term]}})
+    };
+    let (first, power) = ("bootOptions.custombootConfig.preparingActions[0]", "powerAction");
+    let heaviest = "hardwareAffinity.preferred[0].weight";
+    for (machine, verb, field) in [
+        (mode("pxe"), "deny", "bootOptions.bootMode"),
+        (mode("none"), "warn", "bootOptions.bootMode"),
+        (json!({"providerID": ""}), "warn", "providerID"),
+        (action(json!({power: "On"})), "deny", &format!("{first}.{power}")),
+        (action(json!({power: "on", "bootDevice": {"device": "pxe"}})), "deny", first),
+        (weight(json!(0)), "deny", heaviest),
+        (weight(json!(101)), "deny", heaviest),
+        (weight(Value::Null), "deny", heaviest),
+    ] {
+        let patch = json!({MACHINE: machine});
+        Case::create(object(TEMPLATE, patch.clone())).is_clean();
+        offline(TEMPLATE, patch).finds(&[&format!("{verb} upstream-schema {MACHINE}.{field}")]);
+    }
+    for good in [weight(json!(1)), weight(json!(100)), action(json!({"virtualMediaAction": {}}))] {
+        offline(TEMPLATE, json!({MACHINE: good})).is_clean();
+    }
+    offline(TEMPLATE, json!({MACHINE: null})).finds(&["deny upstream-schema spec.template.spec"]);
+}
+
+#[test]
+fn the_schema_repeats_a_rule_only_if_that_is_waived() {
+    let kind = "ClusterDeployment";
+    offline(kind, json!({"spec.powerState": "Off"})).finds(&["deny power-state spec.powerState"]);
+    let waiver = json!({"nodegate.io/waive": "power-state"});
+    offline(kind, json!({"spec.powerState": "Off", "metadata.annotations": waiver}))
+        .finds(&["deny upstream-schema spec.powerState", "warn power-state spec.powerState"]);
+}
+
+#[test]
+fn keys_that_we_do_not_read_can_be_required() {
+    offline(
+        "ClusterDeployment",
+        json!({"spec.baseDomain": null, "spec.platform.aws.region": null}),
+    )
+    .finds(&[
+        "deny upstream-schema spec.baseDomain",
+        "deny upstream-schema spec.platform.aws.region",
+    ]);
+}
+
+#[test]
+fn unknown_fields_of_other_projects_only_warn() {
+    offline(TEMPLATE, json!({MACHINE: {"ipamPoolRef": {}}}))
+        .finds(&["warn unknown-field spec.template.spec.ipamPoolRef"]);
+
+    let misspelt = offline("ClusterDeployment", json!({"spec.hibernateAftre": "8h"}));
+    misspelt.finds(&["warn unknown-field spec.hibernateAftre"]);
+    assert!(misspelt.messages().contains("did you mean hibernateAfter?"));
+    let real = json!({
+        "spec": {"clusterInstallRef": {}, "installAttemptsLimit": 1, "provisioning": {}},
+        "spec.platform.aws.credentialsAssumeRole": {},
+        "spec.clusterMetadata": {"adminPasswordSecretRef": {}, "platform": {"aws": {}}},
+    });
+    offline("ClusterDeployment", real).is_clean();
+}
+
+#[test]
+fn metadata_is_checked_for_every_kind() {
+    for kind in KINDS.iter().map(|gate| gate.profile.resource.kind) {
+        let with = |metadata| offline(kind, json!({"metadata": metadata}));
+        with(json!({"name": null})).finds(&["deny metadata-name metadata.name"]);
+        with(json!({"labels": {"rack": 1}, "annotations": {"on": true}})).finds(&[
+            "deny field-type metadata.labels[rack]",
+            "deny field-type metadata.annotations[on]",
+        ]);
+    }
+    let with = |metadata| offline("NodeConfig", json!({"metadata": metadata}));
+    with(json!({"name": null, "generateName": "worker-"})).is_clean();
+    with(json!({"annotations": {"Example.test/Note": "any text"}})).is_clean();
+    with(json!({"name": 7})).finds(&["deny field-type metadata.name"]);
+    with(json!({"generateName": "W-", "namespace": "a.b"})).finds(&[
+        "deny metadata-name metadata.generateName",
+        "deny metadata-name metadata.namespace",
+    ]);
+    with(json!({"lables": {}})).finds(&["deny unknown-field metadata.lables"]);
+    with(json!({"annotations": {"a b": ""}}))
+        .finds(&["deny metadata-label metadata.annotations[a b]"]);
+}
+
+#[test]
+fn our_own_crds_have_no_limits() {
+    let crds = json!(definitions()).to_string();
+    for keyword in ["enum", "required", "minimum", "maxLength", "maxProperties"] {
+        assert!(!crds.contains(&format!("\"{keyword}\":")), "{keyword}");
+    }
+}

@@ -1,0 +1,47 @@
+//! What the CRD of another project's kind would refuse, for when there is no API server to ask.
+
+use super::UNKNOWN_FIELD;
+use crate::policy::{Breach, Finding, Findings, Path, rules};
+
+rules! {
+    /// The other project's CRD makes the API server refuse this value. It covers required keys,
+    /// lists of values, ranges and lengths, but not patterns, and is checked only where there is no
+    /// API server, as in `check`. What only some releases refuse is a warning. If your release or
+    /// fork accepts more, waive this rule.
+    UPSTREAM_SCHEMA = deny "upstream-schema";
+}
+
+pub(super) fn breached(path: Path<'_>, breach: Breach<'_>, findings: &mut Findings) {
+    let finding = findings.add(breach.cause, &UPSTREAM_SCHEMA, path, breach.requirement);
+    if let Some(word) = breach.word {
+        finding.showing(word);
+    }
+    if !breach.certain {
+        finding.deny_only_if(false).hint("only some releases accept this, and not the latest");
+    }
+}
+
+/// Where we know only some of the fields, most others are right, so only a near miss is reported.
+pub(super) fn near_miss(path: Path<'_>, name: &str, known: &[&str], findings: &mut Findings) {
+    let is_near = |known: &&&str| {
+        let slips = (known.len() / 4).min(2);
+        known.len().abs_diff(name.len()) <= slips
+            && strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase()) <= slips
+    };
+    if let Some(meant) = known.iter().find(is_near) {
+        findings
+            .forbidden(&UNKNOWN_FIELD, path, "is not a known field")
+            .hint(format!("did you mean {meant}?"))
+            .deny_only_if(false);
+    }
+}
+
+/// Drops what the schema says of a field that one of the kind's rules refuses in better words.
+pub(in crate::engine) fn drop_repeats(findings: &mut Vec<Finding>) {
+    let is_schema = |finding: &Finding| std::ptr::eq(finding.rule, &UPSTREAM_SCHEMA);
+    if findings.iter().any(is_schema) {
+        let refusals = findings.iter().filter(|found| found.is_error() && !is_schema(found));
+        let refused: std::collections::HashSet<_> = refusals.map(|f| f.field.clone()).collect();
+        findings.retain(|found| !is_schema(found) || !refused.contains(&found.field));
+    }
+}

@@ -1,0 +1,83 @@
+//! A bad and a good example of each rule, which are both shown to users and run by the tests.
+
+mod file;
+#[cfg(test)]
+mod tests;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+pub(crate) use file::{Example, File, Occasion, Patch, nested};
+
+use super::{Change, Circumstances, Gate, Verdict, configure};
+use crate::config::Config;
+use crate::policy::{Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Lookup, Source};
+
+/// When every example takes place: 2027-01-01T12:00:00Z.
+const NOW: Timestamp = Timestamp::constant(1_798_804_800, 0);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the examples of {kind} cannot be read: {reason}")]
+pub(crate) struct Unreadable {
+    kind: &'static str,
+    reason: String,
+}
+
+impl Unreadable {
+    fn new(gate: &Gate, reason: String) -> Self {
+        Self { kind: gate.profile.resource.kind, reason }
+    }
+}
+
+pub(crate) fn of(gate: &Gate) -> Result<File, Unreadable> {
+    serde_saphyr::from_str(gate.profile.examples)
+        .map_err(|error| Unreadable::new(gate, error.to_string()))
+}
+
+/// The verdict on one `side` of an example.
+pub(crate) fn judge(
+    gate: &Gate,
+    base: &Value,
+    example: &Example,
+    side: &Patch,
+) -> Result<Verdict, Unreadable> {
+    let config = example.config.as_ref().map_or(Ok(Config::default()), |file| configure(file, NOW));
+    let config = config.map_err(|problems| {
+        Unreadable::new(gate, problems.into_iter().map(|problem| problem.message).collect())
+    })?;
+    let mut objects = Inventory::default();
+    objects.complete = example.with.is_some();
+    example.with.iter().flatten().for_each(|other| objects.add(gate.profile.reads, other));
+    let cluster = Cluster { objects, forbidden: example.forbidden.as_deref() };
+    let caller = Caller { username: Some("ops"), strict: true, offline: true, ..Caller::default() };
+    let around = Circumstances { caller, lookup: Lookup(&cluster), config: &config, now: NOW };
+
+    let stored = |new: Value| gate.default(Change { new: &new, old: None }, around).0.into_owned();
+    let (new, old) = (side.apply(base), example.old.as_ref().map(|old| stored(old.apply(base))));
+    let change = Change { new: &new, old: old.as_ref() };
+    Ok(match example.during {
+        Occasion::Write => gate.admit(change, around).1,
+        Occasion::UndefaultedWrite => gate.validate(change, around),
+        Occasion::Delete => gate.validate_delete(&new, &config),
+        Occasion::Audit => gate.audit(&stored(new), around),
+    })
+}
+
+struct Cluster<'a> {
+    objects: Inventory,
+    forbidden: Option<&'a str>,
+}
+
+impl Facts for Cluster<'_> {
+    fn named(&self, of: &Source, namespace: &str, name: &str, how: Freshness) -> Answer<Erased> {
+        self.objects.named(of, namespace, name, how)
+    }
+
+    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+        self.objects.listed(source, key)
+    }
+
+    fn permits(&self, access: &Access) -> Option<bool> {
+        Some(self.forbidden != Some(&access.name))
+    }
+}
