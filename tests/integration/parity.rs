@@ -1,0 +1,141 @@
+//! `check` and `default` say what the API server says, of every rule's examples and of `examples/`.
+
+mod api;
+mod cases;
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, binary, eventually, run};
+use api::{Answer, Api};
+use cases::{Case, Scene};
+
+/// Rule, field and severity.
+type Findings = BTreeSet<[String; 3]>;
+
+/// Only a live cluster knows that an object does not exist.
+const LIVE_ONLY: [&str; 2] = ["reference-missing", "hive-secret-missing"];
+
+/// What the API server refuses by itself, before it asks the validating webhook.
+const SCHEMA_FIRST: [&str; 5] =
+    ["field-type", "metadata-name", "metadata-label", "upstream-schema", "unknown-field"];
+
+/// Offline there is no caller to record.
+const REQUESTED_BY: &str = "nodegate.io/requested-by";
+
+#[derive(Debug, Default)]
+struct Tally {
+    verdicts: usize,
+    updates: usize,
+    refused_by_schema: usize,
+    defaulted_objects: usize,
+    rules: BTreeSet<String>,
+}
+
+#[test]
+fn check_and_default_agree_with_the_api_server() {
+    let api = Api::connect(Cluster::shared());
+    let mut tally = Tally::default();
+    for (index, scene) in cases::all().into_iter().enumerate() {
+        let namespace = format!("parity-{index}");
+        let scene = scene.set_apart(&namespace, index);
+        api.create_namespace(&namespace);
+        scene.with.iter().chain(&scene.old).for_each(|object| api.store(object));
+        for case in &scene.cases {
+            let offline = Offline::run(&scene, case, &namespace);
+            // The webhook's caches may be a moment behind what has just been stored.
+            let answer = eventually(&format!("agreement on {}", case.name), || {
+                let answer = api.dry_run(&case.object, scene.old.is_some())?;
+                offline.compare(&answer, api.is_stand_in(&case.object)).map(|()| answer)
+            });
+            tally.verdicts += 1;
+            tally.updates += usize::from(scene.old.is_some());
+            let Answer::Judged { findings, stored } = answer else {
+                tally.refused_by_schema += 1;
+                continue;
+            };
+            tally.defaulted_objects += usize::from(stored.is_some() && offline.stored.is_some());
+            tally.rules.extend(findings.into_iter().map(|[rule, ..]| rule));
+        }
+    }
+    println!("{tally:?}, {} rules", tally.rules.len());
+    assert!(tally.verdicts >= 200 && tally.updates >= 20, "{tally:?}");
+    assert!(tally.defaulted_objects >= 115 && tally.rules.len() >= 90, "{tally:?}");
+    assert!((1..tally.verdicts / 10).contains(&tally.refused_by_schema), "{tally:?}");
+}
+
+/// What the command line says of one case.
+struct Offline {
+    findings: Findings,
+    /// Absent for an update, which `default` does not take.
+    stored: Option<Value>,
+}
+
+impl Offline {
+    fn run(scene: &Scene, case: &Case, namespace: &str) -> Self {
+        let input = scene.with.iter().chain([&case.object]).map(|o| format!("---\n{o}\n"));
+        let input = String::from_iter(input);
+        let last = |list: &str, args: &[&str]| {
+            let common = ["--output=json", "--namespace", namespace, "-"];
+            let output = run(binary().args(args).args(common), &input);
+            assert!(matches!(output.code, Some(0 | 1)), "{}: {output}", case.name);
+            output.json()[list].as_array().and_then(|all| all.last().cloned()).unwrap()
+        };
+        let (result, stored) = if let Some(old) = &scene.old {
+            let mut file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
+            write!(file, "{old}").unwrap();
+            (last("results", &["check", "--old", file.path().to_str().unwrap()]), None)
+        } else {
+            (last("results", &["check"]), Some(last("items", &["default"])))
+        };
+        let findings = result["findings"].as_array().unwrap().iter().map(|finding| {
+            ["rule", "field", "severity"].map(|key| finding[key].as_str().unwrap().to_owned())
+        });
+        Self { findings: findings.collect(), stored }
+    }
+
+    fn compare(&self, answer: &Answer, is_stand_in: bool) -> Result<(), String> {
+        let (findings, stored) = match answer {
+            Answer::Judged { findings, stored } => (findings, stored),
+            Answer::RefusedBySchema(message) => {
+                let foresees = |[rule, field, _]: &[String; 3]| {
+                    // The API server writes a map's key in other ways.
+                    let field = field
+                        .strip_suffix(']')
+                        .and_then(|f| f.rsplit_once('['))
+                        .map_or(&**field, |(map, _)| map);
+                    SCHEMA_FIRST.contains(&&**rule) && message.contains(field)
+                };
+                let foreseen = self.findings.iter().any(foresees).then_some(());
+                return foreseen.ok_or(format!("{:?} does not foresee {message}", self.findings));
+            }
+        };
+        // A stand-in CRD has no schema, so there `check` knows more than the cluster.
+        let comparable = |findings: &Findings| {
+            let differs = |rule: &str| {
+                LIVE_ONLY.contains(&rule)
+                    || is_stand_in && ["upstream-schema", "unknown-field"].contains(&rule)
+            };
+            Findings::from_iter(findings.iter().filter(|[rule, ..]| !differs(rule)).cloned())
+        };
+        if comparable(&self.findings) != comparable(findings) {
+            return Err(format!("check says {:?}, and the cluster {findings:?}", self.findings));
+        }
+        match (self.stored.as_ref().map(authored), stored.as_ref().map(authored)) {
+            (Some(ours), Some(theirs)) if ours != theirs => {
+                Err(format!("default gives {ours}, and the cluster {theirs}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The parts of an object that its author and nodegate write.
+fn authored(object: &Value) -> Value {
+    let metadata = &object["metadata"];
+    let mut annotations = metadata["annotations"].as_object().cloned().unwrap_or_default();
+    annotations.remove(REQUESTED_BY);
+    json!({"annotations": annotations, "labels": metadata["labels"], "spec": object["spec"]})
+}

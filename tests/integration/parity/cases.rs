@@ -1,0 +1,81 @@
+//! The objects to compare, and what must be stored first.
+
+#[path = "../../../src/engine/examples/file.rs"]
+#[allow(dead_code)]
+mod file;
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::harness::{documents, project_path};
+use file::{File, Occasion};
+
+/// Cases that need the same objects in the cluster.
+#[derive(Default)]
+pub(super) struct Scene {
+    pub with: Vec<Value>,
+    pub old: Option<Value>,
+    pub cases: Vec<Case>,
+}
+
+pub(super) struct Case {
+    pub name: String,
+    pub object: Value,
+}
+
+impl Scene {
+    /// Gives it a namespace, BMCs and MAC addresses that no other test has.
+    pub(super) fn set_apart(mut self, namespace: &str, index: usize) -> Self {
+        let cases = self.cases.iter_mut().map(|case| &mut case.object);
+        for object in self.with.iter_mut().chain(&mut self.old).chain(cases) {
+            let text = object.to_string();
+            let text = text.replace(".example.test", &format!(".{namespace}.example.test"));
+            let text = text.replace("00:00:5e:00:53:", &format!("02:70:61:72:{index:02x}:"));
+            *object = serde_json::from_str(&text).unwrap();
+            object["metadata"]["namespace"] = namespace.into();
+        }
+        self
+    }
+}
+
+pub(super) fn all() -> Vec<Scene> {
+    let (mut scenes, mut plain) = (Vec::new(), Scene::default());
+    for path in in_folders_of("src/kinds").filter(|path| path.ends_with("examples.yaml")) {
+        let text = fs::read_to_string(path).unwrap();
+        let File { base, rules } = serde_saphyr::from_str(&text).unwrap();
+        for (rule, example) in rules {
+            // `check` has no caller and judges only writes, and the shared nodegate has no file.
+            if example.forbidden.is_some()
+                || example.during != Occasion::Write
+                || example.config.is_some()
+            {
+                continue;
+            }
+            let cases = [("bad", &example.bad), ("good", &example.good)].map(|(side, patch)| {
+                Case { name: format!("the {side} example of {rule}"), object: patch.apply(&base) }
+            });
+            match (example.with, example.old.map(|old| old.apply(&base))) {
+                (None, None) => plain.cases.extend(cases),
+                (with, old) => {
+                    scenes.push(Scene { with: with.unwrap_or_default(), old, cases: cases.into() });
+                }
+            }
+        }
+    }
+    for path in in_folders_of("examples").filter(|path| path.extension() == Some("yaml".as_ref())) {
+        let objects = documents(&fs::read_to_string(&path).unwrap());
+        let judged = objects.into_iter().filter(|object| object["apiVersion"] != "v1");
+        plain.cases.extend(judged.map(|object| Case { name: path.display().to_string(), object }));
+    }
+    scenes.push(plain);
+    scenes
+}
+
+/// Whatever lies two levels below `dir`, in order.
+fn in_folders_of(dir: &str) -> impl Iterator<Item = PathBuf> {
+    let entries = |dir| fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    let folders = entries(project_path(dir)).filter(|path| path.is_dir());
+    std::collections::BTreeSet::from_iter(folders.flat_map(entries)).into_iter()
+}
