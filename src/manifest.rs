@@ -1,6 +1,8 @@
 //! Users' files, read as kubectl reads them, with positions.
 
 mod input;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

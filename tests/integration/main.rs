@@ -16,6 +16,7 @@ mod cluster_deployment;
 mod config;
 mod harness;
 mod hibernation_request;
+mod manifests;
 mod node_config;
 mod observability;
 mod operations;

@@ -14,7 +14,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Error> {
             bytes.utf8_chunks().next().map(|chunk| chunk.valid().to_owned()).unwrap_or_default()
         }),
     };
-    text.map(without_mark).map_err(|readable| {
+    text.map(without_mark).map(with_line_feeds).map_err(|readable| {
         let readable = without_mark(readable);
         let fault = Fault::new(readable.len(), "the text is neither UTF-8 nor UTF-16");
         Source::new(&readable).error(fault.hint("save the file as UTF-8"))
@@ -35,4 +35,9 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
 fn without_mark(mut text: String) -> String {
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     text
+}
+
+/// YAML takes a lone carriage return for a line end, so positions must count it as one too.
+fn with_line_feeds(text: String) -> String {
+    if text.contains('\n') { text } else { text.replace('\r', "\n") }
 }

@@ -27,44 +27,43 @@ pub(crate) fn placeholder(value: &str) -> Option<&'static str> {
 /// Replaces `fault` if a placeholder stands where YAML's structure should, on its line or above.
 /// `text` is the document, which starts at `base`.
 pub(super) fn blame(text: &str, base: usize, fault: Fault) -> Fault {
-    let mut block_indent = None;
-    for (start, line) in lines(text, 0).take_while(|(start, _)| base + start <= fault.offset) {
-        let content = line.trim_start_matches([' ', '-']);
-        let indent = line.len() - line.trim_start().len();
-        if content.trim().is_empty() || block_indent.is_some_and(|parent| indent > parent) {
-            continue;
-        }
-        let content = content.split(" #").next().unwrap_or_default();
-        if content.starts_with('#') {
-            continue;
-        }
-        let value = content.split_once(": ").map_or(content, |(_, value)| value).trim();
-        let parent = if value == content.trim() {
-            indent
-        } else {
-            line.len() - line.trim_start_matches([' ', '-']).len()
-        };
-        let last_word = value.rsplit(' ').next().unwrap_or_default();
-        block_indent = last_word.starts_with(['|', '>']).then_some(parent);
-
+    for (start, line) in structure(text).take_while(|(start, _)| base + start <= fault.offset) {
         let at = |mark| base + start + line.find(mark).unwrap_or_default();
-        let is_faulty = fault.offset < base + start + line.len();
+        let entry = line.trim_start_matches([' ', '-']);
+        let value = entry.split_once(": ").map_or(entry, |(_, value)| value).trim();
         let in_brackets = value.starts_with(['[', '{']) && !value.contains(['"', '\'']);
-        if content.starts_with("{{")
+        let is_faulty = fault.offset < base + start + line.len();
+        if entry.starts_with("{{")
             || value.starts_with("{{")
-            || is_faulty && mentions_helm(content)
-            || in_brackets && value.contains("{{")
+            || (in_brackets && value.contains("{{"))
+            || (is_faulty && mentions_helm(entry))
         {
-            return Fault::new(at("{{"), "this is an unrendered Helm or Go template").hint(
-                "render it first, as with `helm template`; if the braces are meant to stay, quote the value",
-            );
+            let hint = "render it first, as with `helm template`, or quote braces that must stay";
+            return Fault::new(at("{{"), "this is an unrendered Helm or Go template").hint(hint);
         }
-        let stands_alone = line.trim_start().starts_with("${");
-        if (stands_alone || in_brackets) && variable(content).is_some() {
+        if (in_brackets || line.trim_start().starts_with("${")) && variable(entry).is_some() {
             return Fault::new(at("${"), "this is an unsubstituted variable").hint(SUBSTITUTE);
         }
     }
     fault
+}
+
+/// The lines outside block scalars, without comments. It goes by indentation alone, because the
+/// parser has given up.
+fn structure(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut block_parent = None;
+    lines(text, 0).filter_map(move |(start, line)| {
+        let indent = line.len() - line.trim_start().len();
+        if line.trim().is_empty() || block_parent.is_some_and(|parent| indent > parent) {
+            return None;
+        }
+        let line = line.split(" #").next().filter(|line| !line.starts_with('#'))?;
+        let key_column = line.len() - line.trim_start_matches([' ', '-']).len();
+        let opens_block =
+            line.split_whitespace().last().is_some_and(|word| word.starts_with(['|', '>']));
+        block_parent = opens_block.then_some(if line.contains(": ") { key_column } else { indent });
+        Some((start, line))
+    })
 }
 
 fn mentions_helm(text: &str) -> bool {

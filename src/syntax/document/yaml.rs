@@ -72,6 +72,11 @@ impl<'a> Reader<'a> {
             let fault = Fault::new(self.base + offset, "kubectl does not read YAML directives");
             return Err(fault.hint("remove this line"));
         }
+        let is_forbidden = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}');
+        if let Some(offset) = self.text.find(is_forbidden) {
+            let fault = Fault::new(self.base + offset, "YAML may not contain control characters");
+            return Err(fault.hint("remove it, or write it as an escape in double quotes"));
+        }
         let mut root = None;
         loop {
             match self.next()? {
