@@ -3,6 +3,7 @@
 //! No serde format gives kubectl's answers for scalars, keys and merges, or keeps positions beside
 //! an untyped value, so both are built here from the events of a YAML parser.
 
+mod complaint;
 mod encoding;
 mod json;
 mod scalar;

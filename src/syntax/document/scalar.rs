@@ -76,7 +76,10 @@ impl Scalar {
 fn number(text: &str) -> Option<Scalar> {
     let digits = match text.bytes().next()? {
         b'0'..=b'9' | b'+' | b'-' => text.replace('_', ""),
-        b'.' if text.split('_').skip(1).all(|part| part.starts_with(char::is_numeric)) => {
+        // Here Go allows `_` only between digits.
+        b'.' if !text.starts_with("._")
+            && text.split('_').skip(1).all(|part| part.starts_with(char::is_numeric)) =>
+        {
             text.replace('_', "")
         }
         _ => return None,

@@ -37,6 +37,8 @@ fn scalars_are_yaml_1_1() {
         ("~", json!(null)),
         ("", json!(null)),
         ("''", json!("")),
+        ("[tar, -, cat -]", json!(["tar", "-", "cat -"])),
+        ("'b'#c", json!("b")),
         ("!!str 1", json!("1")),
     ] {
         assert_eq!(document(&format!("a: {text}\n")).value, json!({"a": value}), "{text}");
@@ -105,6 +107,8 @@ fn locates_lines_of_a_block() {
 fn errors_name_the_cause_and_the_line() {
     for (text, line, cause) in [
         ("a: 1\n---\nb:\n\tc: 1\n", 4, "not tabs"),
+        ("```yaml\na: 1\n```\n", 1, "Markdown"),
+        ("a: 1\nb:\u{a0}2\nc: 3\n", 2, "no-break space"),
         ("a: b: c\n", 1, "quote a value"),
         ("a: &x 1\n---\nb: *x\n", 3, "an anchor ends"),
         ("a: &x [*x]\n", 1, "contain itself"),

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_saphyr::granit_parser::{
-    ErrorKind, Event, Marker, Options, Parser, ScalarStyle, ScanError, StrInput, Tag,
-};
+use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
 
 use super::scalar::Scalar;
 use super::source::lines;
-use super::tree::{Content, Member, Node, check_depth, too_deep};
-use super::{Fault, template};
+use super::tree::{Content, Member, Node, check_depth};
+use super::{Fault, complaint, template};
 
 /// How many values the aliases of one file may stand for.
 const MAX_ALIASED: usize = 1_000_000;
+
+/// How often a document is read again with a [`complaint::replacement`].
+const MAX_MENDED: usize = 100;
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
@@ -26,10 +27,9 @@ pub(super) fn read(text: &str, mut start: usize) -> Vec<Result<Arc<Node>, Fault>
     let separators = lines(text, start).filter(|(_, line)| line.starts_with("---"));
     for (end, separator) in separators.chain([(text.len(), "")]) {
         let part = text.get(start..end).unwrap_or_default();
-        let mut reader = Reader::new(part, start, aliased);
-        match reader.document() {
-            Ok(root) => {
-                aliased = reader.aliased;
+        match read_part(part, start, aliased) {
+            Ok((root, total)) => {
+                aliased = total;
                 roots.extend(root.map(Ok));
             }
             Err(fault) => roots.push(Err(template::blame(part, start, fault))),
@@ -44,8 +44,29 @@ pub(super) fn read(text: &str, mut start: usize) -> Vec<Result<Arc<Node>, Fault>
     roots
 }
 
+/// The document between two separators, and the new total of aliased values.
+fn read_part(part: &str, base: usize, aliased: usize) -> Result<(Option<Arc<Node>>, usize), Fault> {
+    let mut mended = part.to_owned();
+    let mut attempts_left = MAX_MENDED;
+    loop {
+        let mut reader = Reader::new(&mended, part, base, aliased);
+        let fault = match reader.document() {
+            Ok(root) => return Ok((root, reader.aliased)),
+            Err(fault) => fault,
+        };
+        let (offset, replacement) = (fault.offset - base, reader.replacement);
+        drop(reader);
+        let Some(replacement) = replacement.filter(|_| attempts_left > 0) else {
+            return Err(fault);
+        };
+        mended.replace_range(offset..offset + replacement.len(), replacement);
+        attempts_left -= 1;
+    }
+}
+
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
+    /// As the user wrote it; the parser may have been given a mended copy.
     text: &'a str,
     /// The offset of `text` in the file.
     base: usize,
@@ -53,16 +74,18 @@ struct Reader<'a> {
     end: usize,
     anchors: HashMap<usize, Arc<Node>>,
     aliased: usize,
+    /// What would get the parser past the place where it stopped.
+    replacement: Option<&'static str>,
 }
 
 type Spanned<'a> = (Event<'a>, Range<usize>);
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, base: usize, aliased: usize) -> Self {
+    fn new(mended: &'a str, text: &'a str, base: usize, aliased: usize) -> Self {
         let mut options = Options::default();
         options.set_emit_comments(false);
-        let parser = Parser::new_from_str_with_options(text, options);
-        Self { parser, text, base, end: base, anchors: HashMap::new(), aliased }
+        let parser = Parser::new_from_str_with_options(mended, options);
+        Self { parser, text, base, end: base, anchors: HashMap::new(), aliased, replacement: None }
     }
 
     fn document(&mut self) -> Result<Option<Arc<Node>>, Fault> {
@@ -93,8 +116,23 @@ impl<'a> Reader<'a> {
 
     fn next(&mut self) -> Result<Spanned<'a>, Fault> {
         match self.parser.next() {
-            Some(Ok((event, span))) => Ok((event, self.offset(span.start)..self.offset(span.end))),
-            Some(Err(error)) => Err(self.explain(&error)),
+            Some(Ok((mut event, span))) => {
+                let bytes = self.offset(span.start)..self.offset(span.end);
+                if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } = &mut event
+                    && self.written(&bytes).ends_with('-')
+                    && let Some(start) = value.strip_suffix(complaint::DASH)
+                {
+                    *value = format!("{start}-").into();
+                }
+                Ok((event, bytes))
+            }
+            Some(Err(error)) => {
+                let offset = self.offset(*error.marker());
+                let (before, after) =
+                    self.text.split_at_checked(offset - self.base).unwrap_or_default();
+                self.replacement = complaint::replacement(error.kind(), after);
+                Err(complaint::explain(error.kind(), offset, before, after))
+            }
             None => Err(Fault::new(self.end, "invalid YAML: the document ends too early")),
         }
     }
@@ -205,30 +243,6 @@ impl<'a> Reader<'a> {
         };
         let fault = || Fault::new(start, "a key must be a string").hint("quote it");
         name.map(Some).ok_or_else(fault)
-    }
-
-    fn explain(&self, error: &ScanError) -> Fault {
-        let offset = self.offset(*error.marker());
-        let (before, after) = self.text.split_at_checked(offset - self.base).unwrap_or_default();
-        let line_start = before.rsplit('\n').next().unwrap_or_default();
-        let line = line_start.chars().chain(after.chars());
-        let has_tab = line.take_while(|c| matches!(c, ' ' | '\t')).any(|c| c == '\t');
-        let fault = Fault::new(offset, format!("invalid YAML: {}", error.kind()));
-        match error.kind() {
-            ErrorKind::RecursionLimitExceeded => too_deep(offset),
-            // The parser's own message shows the character.
-            ErrorKind::UnexpectedCharacter { .. } => {
-                Fault::new(offset, "invalid YAML: unexpected character").hint("quote the value")
-            }
-            _ if has_tab => fault.hint("indent with spaces, not tabs"),
-            ErrorKind::UnknownAnchor => {
-                fault.hint("an anchor ends at `---`; quote a value that starts with `*`")
-            }
-            ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement => {
-                fault.hint("check the indentation, and quote a value that contains `: `")
-            }
-            _ => fault,
-        }
     }
 }
 
