@@ -87,11 +87,6 @@ pub(crate) fn parse(text: &str) -> Vec<Result<Document, Error>> {
 }
 
 impl Document {
-    /// See [`Positions::locate`].
-    pub(crate) fn locate<'a>(&self, path: impl IntoIterator<Item = impl Into<Step<'a>>>) -> Span {
-        self.positions.locate(path)
-    }
-
     /// See [`Positions::locate_key`].
     pub(crate) fn locate_key<'a>(
         &self,
@@ -116,20 +111,6 @@ impl Positions {
         path: impl IntoIterator<Item = impl Into<Step<'a>>>,
     ) -> Span {
         self.source.span(self.walk(path).0)
-    }
-
-    /// Where line `line` (from 1) of a string is written, if that is a line of the file too, as in
-    /// a `|` block. Otherwise where the whole value is.
-    pub(crate) fn locate_line<'a>(
-        &self,
-        path: impl IntoIterator<Item = impl Into<Step<'a>>> + Clone,
-        line: usize,
-    ) -> Span {
-        let found = self.walk(path.clone()).1.and_then(|node| {
-            let Content::Scalar(Value::String(string)) = &node.content else { return None };
-            self.source.line_of_string(node.bytes.clone(), string, line)
-        });
-        found.unwrap_or_else(|| self.locate(path))
     }
 
     /// The positions of the value at `path`, as a document of its own.

@@ -16,7 +16,7 @@ fn values(text: &str) -> Vec<Option<Value>> {
     parse(text).into_iter().map(|read| read.ok().map(|read| read.value)).collect()
 }
 
-fn steps(path: &str) -> impl Iterator<Item = Step<'_>> + Clone {
+fn steps(path: &str) -> impl Iterator<Item = Step<'_>> {
     path.split_terminator('.').map(|step| step.parse().map_or(Step::Key(step), Step::Index))
 }
 
@@ -78,7 +78,7 @@ fn locates_values_and_keys() {
         (json, "b", (2, 7, "\"x\""), (2, 2, "\"b\"")),
     ] {
         let read = document(text);
-        assert_eq!(shown(text, read.locate(steps(path))), value, "{path}");
+        assert_eq!(shown(text, read.positions.locate(steps(path))), value, "{path}");
         assert_eq!(shown(text, read.locate_key(steps(path))), key, "{path}");
     }
 }
@@ -86,21 +86,7 @@ fn locates_values_and_keys() {
 #[test]
 fn columns_count_characters_on_a_long_line() {
     let text = format!("{{\"a\":\"{}\",\"b\":1}}", "é".repeat(1000));
-    assert_eq!(shown(&text, document(&text).locate(["b"])), (1, 1013, "1"));
-}
-
-#[test]
-fn locates_lines_of_a_block() {
-    for (text, line, expected) in [
-        ("a: | # c\n  one\n\n    two\nb: 1", 1, (2, 3, "one")),
-        ("a: |\r\n  one\r\n\r\n    two\r\nb: 1", 3, (4, 5, "two")),
-        ("a: |-\n\n  one\n  two", 3, (4, 3, "two")),
-        ("a: |\n  one\nb: 1", 2, (2, 3, "one")),
-        ("a: \"one\\ntwo\"\n", 2, (1, 4, "\"one\\ntwo\"")),
-    ] {
-        let span = document(text).positions.locate_line(["a"], line);
-        assert_eq!(shown(text, span), expected, "{text:?}");
-    }
+    assert_eq!(shown(&text, document(&text).positions.locate(["b"])), (1, 1013, "1"));
 }
 
 #[test]
@@ -203,7 +189,7 @@ fn any_text_gives_spans_within_it() {
         let text: String = (0..8).map(|_| *random.choice(&pieces).unwrap()).collect();
         for read in parse(&text).into_iter().flatten() {
             for path in ["", "a", "0", "0.a"] {
-                assert!(text.get(read.locate(steps(path)).bytes).is_some(), "{text:?}");
+                assert!(text.get(read.positions.locate(steps(path)).bytes).is_some(), "{text:?}");
             }
         }
     }
