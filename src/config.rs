@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -23,6 +24,8 @@ pub(crate) struct Config {
     pub rules: BTreeMap<String, String>,
     /// Values for fields that a new object leaves out. The first entry that has a field wins.
     pub defaults: Vec<SiteDefault>,
+    /// Checks of the image and the BMC before a host is given its image.
+    pub preflight: Preflight,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -34,6 +37,19 @@ pub(crate) struct SiteDefault {
     pub namespaces: Option<Vec<String>>,
     /// Part of that kind's spec.
     pub spec: Value,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Preflight {
+    /// The networks that the checks may call, such as 192.0.2.0/24. With none, they are off.
+    pub networks: Vec<String>,
+}
+
+impl Preflight {
+    pub(crate) fn networks(&self) -> Vec<IpNet> {
+        self.networks.iter().filter_map(|network| network.parse().ok()).collect()
+    }
 }
 
 impl Config {

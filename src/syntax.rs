@@ -2,6 +2,7 @@
 
 pub(crate) mod bmc_address;
 pub(crate) mod checksum;
+pub(crate) mod checksum_file;
 pub(crate) mod cron;
 pub(crate) mod document;
 pub(crate) mod duration;

@@ -21,7 +21,7 @@ kinds:
 controllers:
   nodeConfig: {enabled: true}
 
-# nodegate's config file: mode, rules, waivers and defaults. See docs/configuration.md.
+# nodegate's config file: mode, rules, waivers, defaults and preflight. See docs/configuration.md.
 # Running pods pick up a change by themselves.
 config: {}
 

@@ -15,9 +15,10 @@ use super::driver::{Events, Id, Reconciler, changes};
 use crate::cluster::inquiry::Inquiry;
 use crate::cluster::objects::Objects;
 use crate::engine;
-use crate::kinds::node_config::plan::{self, Observed, Obstacle, Premises, Step};
+use crate::kinds::node_config::plan::{self, Observed, Obstacle, Preflight, Premises, Step};
 use crate::kinds::node_config::{BMC_SECRET_SUFFIX, Claim, HOST, NODE_CONFIG, Server, rival};
 use crate::policy::{Json, Resource, Seen, Source};
+use crate::preflight::{self, Networks};
 
 /// More writes than any plan needs. Reaching it means that something undoes ours.
 const MOST_WRITES: usize = 20;
@@ -55,7 +56,7 @@ impl NodeConfigs {
         Ok(Some(observed))
     }
 
-    async fn premises(&self, config: &Value) -> Premises {
+    async fn premises(&self, config: &Value, networks: &Networks) -> Premises {
         let now = Timestamp::now();
         let (defaulted, refusal) = engine::vet(config, &self.context.config.borrow(), now);
         let rival = Inquiry::new(&self.objects, &self.context.caches, None)
@@ -66,6 +67,7 @@ impl NodeConfigs {
             refusal,
             rival,
             hold_provisioning: self.context.hold_provisioning,
+            preflight: if networks.0.is_empty() { Preflight::Off } else { Preflight::Due },
             now,
         }
     }
@@ -109,8 +111,12 @@ impl Reconciler for NodeConfigs {
             return Ok(Some(Duration::from_secs(1)));
         }
         let Some(mut observed) = self.observe(namespace, name).await? else { return Ok(None) };
-        let premises = self.premises(&observed.config).await;
+        let networks = Networks(self.context.config.borrow().preflight.networks());
+        let mut premises = self.premises(&observed.config, &networks).await;
         for _ in 0..MOST_WRITES {
+            if let Some(targets) = plan::probes(&observed, &premises) {
+                premises.preflight = Preflight::Done(preflight::run(&targets, &networks).await);
+            }
             let Some(step) = plan::next(&observed, &premises) else {
                 return Ok((!observed.is_synced()).then_some(RECHECK));
             };

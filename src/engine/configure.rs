@@ -1,6 +1,7 @@
 //! Checks the operator's file against the kinds, so that a mistake in it stops nodegate at start
 //! instead of silently doing nothing.
 
+use ipnet::IpNet;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -62,6 +63,13 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     }
     for (path, entry) in Path::root("defaults").items(&config.defaults) {
         check_site_default(entry, path, now, &mut problems);
+    }
+    for (path, network) in
+        Path::root("preflight").field("networks").items(&config.preflight.networks)
+    {
+        if network.parse::<IpNet>().is_err() {
+            problems.add(path, "must be a network in CIDR form, such as 192.0.2.0/24");
+        }
     }
     if problems.0.is_empty() { Ok(config) } else { Err(problems.0) }
 }

@@ -25,7 +25,7 @@ use serde_json::Value;
 pub(crate) use cluster::Cluster;
 pub(crate) use http::{Response, TlsClient};
 pub(crate) use namespace::Namespace;
-pub(crate) use nodegate::{HOME_NAMESPACE, Nodegate, free_port};
+pub(crate) use nodegate::{HOME_NAMESPACE, Nodegate, Process, free_port};
 pub(crate) use output::{Output, run};
 pub(crate) use wait::{consistently, eventually};
 

@@ -5,6 +5,8 @@ mod derived;
 mod disrupted;
 mod never_wipes;
 mod other_peoples;
+#[cfg(feature = "bmc-tests")]
+mod preflight;
 
 use serde_json::{Value, json};
 

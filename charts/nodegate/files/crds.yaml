@@ -408,7 +408,9 @@ spec:
             description: What nodegate has made of the spec.
             properties:
               conditions:
-                description: Ready, Synced and HostHealthy.
+                description: >-
+                  Ready, Synced and HostHealthy; with preflight, also ImageReachable,
+                  ChecksumListed and BmcAccepted.
                 items:
                   description: One aspect of the object's state.
                   properties:
@@ -472,6 +474,11 @@ spec:
               ready:
                 description: The user data is written and the host is associated.
                 type: boolean
+              refusedLogin:
+                description: >-
+                  Stands for the login that the BMC refused, which preflight does not try again.
+                  Its form may change.
+                type: string
               userData:
                 description: The Secret that holds the user data.
                 properties:

@@ -7,6 +7,7 @@ mod deletion;
 mod host_spec;
 mod installation;
 mod ownership;
+mod preflight;
 mod preview;
 mod report;
 mod secrets;
@@ -25,6 +26,7 @@ use super::{NODE_CONFIG, NodeConfigSpec, bmc_secret_name};
 use crate::kinds::common::event::Event;
 use crate::policy::{Json, Resource, View, Write};
 use ownership::Standing;
+pub(crate) use preflight::{Login, Outcome, Outcomes, Preflight, Targets};
 pub(super) use preview::preview;
 
 /// What the cluster holds for one NodeConfig.
@@ -70,6 +72,7 @@ pub(crate) struct Premises {
     pub rival: Option<String>,
     /// Create no host and hand over no image.
     pub hold_provisioning: bool,
+    pub preflight: Preflight,
     pub now: Timestamp,
 }
 
@@ -92,6 +95,7 @@ pub(crate) struct Obstacle {
 enum Stop {
     Do(Box<Step>),
     Wait(Obstacle),
+    Probe(Box<Targets>),
 }
 
 type Progress<T = ()> = Result<T, Stop>;
@@ -124,7 +128,19 @@ pub(crate) fn next(observed: &Observed, premises: &Premises) -> Option<Step> {
     match planner.converge() {
         Err(Stop::Do(step)) => Some(*step),
         Err(Stop::Wait(obstacle)) => planner.report(Some(&obstacle)),
+        Err(Stop::Probe(_)) => None,
         Ok(()) => planner.report(None),
+    }
+}
+
+/// What has to be tried, and put into the premises, before [`next`] can go on.
+pub(crate) fn probes(observed: &Observed, premises: &Premises) -> Option<Targets> {
+    if !matches!(premises.preflight, Preflight::Due) {
+        return None;
+    }
+    match Planner::new(observed, premises).converge() {
+        Err(Stop::Probe(targets)) => Some(*targets),
+        _ => None,
     }
 }
 

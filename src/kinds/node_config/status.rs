@@ -30,12 +30,17 @@ pub(crate) struct Status {
     /// The metadata.generation that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Synced and HostHealthy.
+    /// Ready, Synced and HostHealthy; with preflight, also ImageReachable, ChecksumListed and
+    /// BmcAccepted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The BareMetalHost, as last seen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<HostRecord>,
+    /// Stands for the login that the BMC refused, which preflight does not try again. Its form
+    /// may change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_login: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]

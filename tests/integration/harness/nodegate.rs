@@ -204,14 +204,14 @@ fn print_tail<'a>(title: &str, lines: impl Iterator<Item = &'a str>) {
 }
 
 /// A child that is killed on drop, and also when the tests end without dropping it.
-struct Process {
+pub(crate) struct Process {
     child: Child,
     /// Kills the child once its standard input closes, as it does however this process ends.
     watchdog: Child,
 }
 
 impl Process {
-    fn spawn(command: &mut Command) -> Self {
+    pub(crate) fn spawn(command: &mut Command) -> Self {
         let child = command.spawn().unwrap();
         let watchdog = Command::new("sh")
             .args(["-c", &format!("trap '' HUP INT TERM; read _; kill -KILL {}", child.id())])

@@ -77,6 +77,7 @@ impl Planner<'_> {
         // Metal3 sees no reason to install the same URL again, and takes a host that stops being
         // external to have whatever image it names. So the image has to go first.
         self.check_hold("the server would be wiped")?;
+        self.check_preflight()?;
         let patch = json!({
             "metadata": {"annotations": {REINSTALLING: "true"}},
             "spec": {"image": null, "externallyProvisioned": false},
@@ -115,12 +116,13 @@ impl Planner<'_> {
         host.view.is_idle() && (is_original || !host.view.state.is_empty())
     }
 
-    fn image(&self) -> &Value {
+    pub(super) fn image(&self) -> &Value {
         self.premises.defaulted.at("spec.image")
     }
 
     fn hand_over(&self, host: &LiveHost<'_>, also: Value) -> Progress {
         self.check_hold("the server would be wiped and installed")?;
+        self.check_preflight()?;
         // Metal3's own fields, such as the pull secret, are not ours to drop.
         let ours = json!({"checksum": "", "checksumType": "", "format": ""});
         let mut patch = json!({

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Observed, Planner, Premises, Stop};
+use super::{Observed, Planner, Preflight, Premises, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource, Write};
 
@@ -25,14 +25,21 @@ pub(in crate::kinds::node_config) fn preview(
         .map(|field| (field.to_owned(), config.at("metadata").at(field).clone()));
     let config = json!({"metadata": Map::from_iter(metadata), "spec": config.at("spec")});
     let defaulted = config.clone();
-    let premises =
-        Premises { defaulted, refusal: None, rival: None, hold_provisioning: false, now };
+    let premises = Premises {
+        defaulted,
+        refusal: None,
+        rival: None,
+        hold_provisioning: false,
+        preflight: Preflight::Off,
+        now,
+    };
     let given: BTreeSet<_> = secrets.keys().cloned().collect();
     let mut observed = Observed { config, host: None, secrets };
     for _ in 0..MOST_WRITES {
         match Planner::new(&observed, &premises).converge() {
             Err(Stop::Do(step)) => carry_out(&step.write, &mut observed),
             Err(Stop::Wait(obstacle)) => return Err(obstacle.message),
+            Err(Stop::Probe(_)) => break,
             Ok(()) => {
                 observed.secrets.retain(|name, _| !given.contains(name));
                 let derived = observed.host.iter().chain(observed.secrets.values());

@@ -50,6 +50,7 @@ impl Planner<'_> {
         ];
         let stamp =
             |new: Condition| new.stamped(&self.status.conditions, generation, self.premises.now);
+        let conditions = conditions.into_iter().flatten().map(stamp);
         let (name, namespace) = (self.config.name().to_owned(), self.config.namespace().to_owned());
         let user_data = self.has_user_data().then_some(UserDataSecret { name, namespace });
         let lost = |record| HostRecord { state: String::new(), ..record };
@@ -61,7 +62,8 @@ impl Planner<'_> {
             failure_reason: failure.map(|failure| failure.reason.to_owned()),
             failure_message: failure.map(|failure| failure.message.clone()),
             observed_generation: Some(generation),
-            conditions: conditions.into_iter().flatten().map(stamp).collect(),
+            conditions: conditions.chain(self.preflight_results(obstacle.is_none())).collect(),
+            refused_login: self.status.refused_login.clone(),
             host: host.map(|host| self.record_of(host)).or(self.status.host.clone().map(lost)),
         };
         let write = Write::status(NODE_CONFIG, self.config, &json!(status))?;

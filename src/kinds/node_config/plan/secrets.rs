@@ -114,7 +114,7 @@ impl Planner<'_> {
         self.secrets.get(name).ok_or_else(missing)
     }
 
-    fn read(&self, name: &str, key: &str) -> Progress<Vec<u8>> {
+    pub(super) fn read(&self, name: &str, key: &str) -> Progress<Vec<u8>> {
         let encoded = self.referenced(name)?.at("data").get(key).and_then(Value::as_str);
         let missing = || Stop::wait("SecretMissing", format!("Secret {name:?} has no key {key:?}"));
         encoded.and_then(|text| STANDARD.decode(text).ok()).ok_or_else(missing)

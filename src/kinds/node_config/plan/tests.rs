@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Observed, Premises, next};
+use super::{Observed, Preflight, Premises, next};
 use crate::engine::testing::merged;
 use crate::engine::vet;
 use crate::kinds::node_config::NODE_CONFIG;
@@ -43,7 +43,14 @@ impl World {
     fn step(&mut self) -> bool {
         let now = jiff::Timestamp::UNIX_EPOCH;
         let (defaulted, refusal) = vet(&self.cluster.config, &Default::default(), now);
-        let premises = Premises { defaulted, refusal, rival: None, hold_provisioning: false, now };
+        let premises = Premises {
+            defaulted,
+            refusal,
+            rival: None,
+            hold_provisioning: false,
+            preflight: Preflight::Off,
+            now,
+        };
         let Some(step) = next(&self.cluster, &premises) else { return false };
         let write = step.write;
         assert_ne!(write.verb, Verb::Delete);
