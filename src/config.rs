@@ -22,6 +22,8 @@ pub(crate) struct Config {
     pub waivers: Option<bool>,
     /// deny, warn or off, by the rule's name.
     pub rules: BTreeMap<String, String>,
+    /// Pin the image of every TinkerbellMachineTemplate that does not say otherwise.
+    pub pin_images: bool,
     /// Values for fields that a new object leaves out. The first entry that has a field wins.
     pub defaults: Vec<SiteDefault>,
     /// Checks of the image and the BMC before a host is given its image.

@@ -3,6 +3,7 @@
 pub(crate) mod certificate;
 mod driver;
 mod node_config;
+mod tinkerbell_template;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ use crate::policy::Resource;
 #[value(rename_all = "lower")]
 pub(crate) enum Name {
     NodeConfig,
+    TinkerbellMachineTemplate,
 }
 
 impl Name {
@@ -25,6 +27,7 @@ impl Name {
     pub(crate) fn resource(self) -> Resource {
         match self {
             Self::NodeConfig => node_config::NodeConfigs::RESOURCE,
+            Self::TinkerbellMachineTemplate => tinkerbell_template::Templates::RESOURCE,
         }
     }
 }
@@ -41,6 +44,9 @@ pub(crate) struct Context {
 pub(crate) async fn run(names: &[Name], context: Context) {
     let start = |name: &Name| match name {
         Name::NodeConfig => driver::run(node_config::NodeConfigs::new(&context), context.clone()),
+        Name::TinkerbellMachineTemplate => {
+            driver::run(tinkerbell_template::Templates::new(&context), context.clone())
+        }
     };
     futures::future::join_all(names.iter().map(start)).await;
     std::future::pending().await

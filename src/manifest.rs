@@ -87,6 +87,11 @@ impl Manifest {
     pub(crate) fn locate_key(&self, path: &FieldPath) -> Span {
         self.positions.locate_key(path.segments())
     }
+
+    /// Where line `line` (from 1) of a block scalar is written; failing that, the whole value.
+    pub(crate) fn locate_line(&self, path: &FieldPath, line: usize) -> Span {
+        self.positions.locate_line(path.segments(), line)
+    }
 }
 
 impl<'a> From<&'a Segment> for Step<'a> {

@@ -37,7 +37,9 @@ jobs:
       - uses: azure/setup-helm@v4
       - run: |
           python=$(scripts/fetch-cloud-init)
-          NODEGATE_TEST_CLOUD_INIT=$python make test demo
+          emulators=$(scripts/fetch-bmc-emulators)
+          NODEGATE_TEST_CLOUD_INIT=$python NODEGATE_TEST_BMC_PYTHON=$emulators NODEGATE_TEST_GO=go \
+            make test demo
 
   e2e:
     runs-on: ubuntu-24.04

@@ -20,6 +20,7 @@ kinds:
 
 controllers:
   nodeConfig: {enabled: true}
+  tinkerbellMachineTemplate: {enabled: true}
 
 # nodegate's config file: mode, rules, waivers, defaults and preflight. See docs/configuration.md.
 # Running pods pick up a change by themselves.

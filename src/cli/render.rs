@@ -14,12 +14,18 @@ pub(super) struct Args {
     /// Print passwords, the content of Secrets and credentials in URLs
     #[arg(long)]
     show_secrets: bool,
+    /// The version, such as v1.34.1, to put in a machine template's image URL
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<String>,
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
     let files = args.input.read(&[])?;
     let run = Run::new(&files);
-    let options = RenderOptions { show_secrets: args.show_secrets };
+    let options = RenderOptions {
+        show_secrets: args.show_secrets,
+        kubernetes_version: args.kubernetes_version.clone(),
+    };
     let (mut results, mut failures) = (Vec::new(), Vec::new());
     for entry in &run.entries {
         let Some(judged) = run.judge(entry) else { continue };

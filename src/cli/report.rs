@@ -210,8 +210,13 @@ impl Judged {
 
 impl Remark {
     fn new(finding: Finding, source: Option<&Source<'_>>) -> Self {
-        let Finding { rule, severity, field, message, hint, .. } = finding;
-        let (position, excerpt) = source.map(|s| s.point_at(&field, Some(rule))).unzip();
+        let Finding { rule, severity, field, message, line, hint, .. } = finding;
+        let (position, excerpt) = source
+            .map(|source| match line {
+                Some(line) => source.point_inside(&field, line),
+                None => source.point_at(&field, Some(rule)),
+            })
+            .unzip();
         let placeholder = source.and_then(|source| source.placeholder_at(&field));
         Self {
             rule: rule.name,

@@ -3,24 +3,26 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::pin::pin;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use futures::StreamExt;
 use kube::runtime::watcher::{Config, Event};
 
-use super::watch::{Whole, watch};
+use tokio::sync::watch;
+
+use super::watch::Whole;
 use crate::policy::{Entry, Reading, Source, Table};
 
 /// `None` until the first list is complete.
-type Cache = RwLock<Option<Table>>;
+type Cache = watch::Sender<Option<Table>>;
 
-pub(crate) struct Caches(HashMap<TypeId, Arc<Cache>>);
+pub(crate) struct Caches(HashMap<TypeId, Cache>);
 
 impl Caches {
     pub(crate) fn start(client: &kube::Client, sources: Vec<Source>) -> Arc<Self> {
         let cached = sources.into_iter().filter(|s| s.reading == Reading::Cached);
         let start = |source: Source| {
-            let cache = Arc::<Cache>::default();
+            let cache = Cache::default();
             tokio::spawn(fill(client.clone(), source, cache.clone()));
             (source.id, cache)
         };
@@ -28,28 +30,46 @@ impl Caches {
     }
 
     pub(crate) fn synced(&self) -> bool {
-        self.0.values().all(|cache| cache.read().is_ok_and(|table| table.is_some()))
+        self.0.values().all(|cache| cache.borrow().is_some())
     }
 
     /// `None` if `source` is not cached, or not yet.
     pub(crate) fn read<T>(&self, source: &Source, read: impl FnOnce(&Table) -> T) -> Option<T> {
-        self.0.get(&source.id)?.read().ok()?.as_ref().map(read)
+        self.0.get(&source.id)?.borrow().as_ref().map(read)
+    }
+
+    /// Tells when the cache of `source` has changed.
+    pub(crate) fn changed(&self, source: &Source) -> Option<watch::Receiver<Option<Table>>> {
+        self.0.get(&source.id).map(Cache::subscribe)
     }
 }
 
-async fn fill(client: kube::Client, source: Source, cache: Arc<Cache>) {
+async fn fill(client: kube::Client, source: Source, cache: Cache) {
     let entry = |watched: Whole| -> Entry { (source.read)(&watched.object) };
-    let lock = || cache.write().unwrap_or_else(PoisonError::into_inner);
     // A relist is gathered aside, so that readers never see half of one.
     let mut listed = Table::default();
-    let mut events = pin!(watch(client, source.resource, Config::default()));
+    let mut events = pin!(super::watch::watch(client, source.resource, Config::default()));
     while let Some(event) = events.next().await {
         match event {
             Event::Init => listed = Table::default(),
             Event::InitApply(object) => listed.insert(entry(object)),
-            Event::InitDone => *lock() = Some(std::mem::take(&mut listed)),
-            Event::Apply(object) => lock().get_or_insert_default().insert(entry(object)),
-            Event::Delete(object) => lock().get_or_insert_default().remove(&entry(object).id),
+            Event::InitDone => {
+                let table = std::mem::take(&mut listed);
+                // An absent CRD is listed as empty again and again, which is no news.
+                cache.send_if_modified(|held| {
+                    let is_news = !table.is_empty() || held.as_ref().is_none_or(|t| !t.is_empty());
+                    *held = Some(table);
+                    is_news
+                });
+            }
+            Event::Apply(object) => {
+                let entry = entry(object);
+                cache.send_modify(|table| table.get_or_insert_default().insert(entry));
+            }
+            Event::Delete(object) => {
+                let id = entry(object).id;
+                cache.send_modify(|table| table.get_or_insert_default().remove(&id));
+            }
         }
     }
 }

@@ -56,6 +56,9 @@ pub(super) trait Reconciler: Send + Sync + 'static {
         namespace: &str,
         name: &str,
     ) -> impl Future<Output = Result<Option<Duration>, kube::Error>> + Send;
+
+    /// Drops what is held in memory about an object that has gone.
+    fn forget(&self, _namespace: &str, _name: &str) {}
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -131,7 +134,13 @@ async fn work<R: Reconciler>(reconciler: Arc<R>, client: kube::Client) {
     // stale copy could wipe a server.
     let names = Writer::<Identity>::new(resource.clone());
     let reader = names.as_reader();
-    let changes = reflector(names, watch(client, R::RESOURCE, Default::default()).map(Ok));
+    let forgetful = reconciler.clone();
+    let events = watch(client, R::RESOURCE, Default::default()).inspect(move |event| {
+        if let watcher::Event::<Identity>::Delete(gone) = event {
+            forgetful.forget(&gone.namespace().unwrap_or_default(), &gone.name_any());
+        }
+    });
+    let changes = reflector(names, events.map(Ok));
     let reference = {
         let resource = resource.clone();
         move |(namespace, name): Id| ObjectRef::new_with(&name, resource.clone()).within(&namespace)

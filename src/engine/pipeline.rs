@@ -39,7 +39,14 @@ pub(crate) struct Circumstances<'a> {
 
 impl<'a> Circumstances<'a> {
     fn request<K>(self, new: &'a Object<'a, K>, old: Option<&'a Object<'a, K>>) -> Request<'a, K> {
-        Request { new, old, caller: self.caller, lookup: self.lookup, now: self.now }
+        Request {
+            new,
+            old,
+            caller: self.caller,
+            lookup: self.lookup,
+            pin_images: self.config.pin_images,
+            now: self.now,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod access;
 pub(crate) mod condition;
 pub(crate) mod event;
+pub(crate) mod hardware;
 pub(crate) mod power;
 pub(crate) mod secret;
 pub(crate) mod selector;

@@ -9,6 +9,7 @@ mod image;
 pub(crate) mod plan;
 mod references;
 mod render;
+mod rufio;
 mod server;
 mod spec;
 mod status;
@@ -20,6 +21,7 @@ pub(crate) use host::HOST;
 pub(crate) use server::{Claim, Server, rival};
 pub(crate) use spec::NodeConfigSpec;
 
+use super::common::hardware::Hardware;
 use super::common::{access, secret};
 use crate::policy::{
     Cause, Column, Definition, Draft, Findings, Json, Kind, Path, Profile, RenderOptions,
@@ -69,7 +71,12 @@ impl Kind for NodeConfigSpec {
             changes::RULES,
         ],
         examples: include_str!("node_config/examples.yaml"),
-        reads: &[Source::of::<Claim>(), Source::of::<host::Host>()],
+        reads: &[
+            Source::of::<Claim>(),
+            Source::of::<host::Host>(),
+            Source::of::<Hardware>(),
+            Source::of::<rufio::RufioMachine>(),
+        ],
         renders_from: &[Source::of::<render::SecretData>()],
         secret_fields: &[
             "spec.bmc.password",

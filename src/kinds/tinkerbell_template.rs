@@ -3,19 +3,30 @@
 mod actions;
 mod affinity;
 mod boot;
+mod capacity;
+mod cluster;
+mod expansion;
+mod fleet;
 mod identity;
+mod image;
 mod immutability;
 mod iso_url;
+mod render;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod workflow;
 
 use serde_json::Value;
 
+pub(crate) use capacity::Capacity;
 pub(crate) use spec::TinkerbellTemplateSpec;
 
+use super::common::hardware::Hardware;
 use super::common::selector;
-use crate::policy::{Draft, Findings, Json, Kind, Path, Profile, Request, Resource};
+use crate::policy::{
+    Draft, Findings, Json, Kind, Path, Profile, RenderOptions, Rendering, Request, Resource, Source,
+};
 
 pub(crate) const TINKERBELL_TEMPLATE: Resource = Resource::new(
     "infrastructure.cluster.x-k8s.io",
@@ -38,6 +49,20 @@ impl Kind for TinkerbellTemplateSpec {
             boot::RULES,
             iso_url::RULES,
             actions::RULES,
+            image::RULES,
+            workflow::RULES,
+            workflow::RENDERED_RULES,
+            fleet::RULES,
+        ],
+        reads: &[
+            Source::of::<Hardware>(),
+            Source::of::<cluster::Infrastructure>(),
+            Source::of::<cluster::Cluster<false>>(),
+            Source::of::<cluster::Cluster<true>>(),
+            Source::of::<cluster::User<false, false>>(),
+            Source::of::<cluster::User<false, true>>(),
+            Source::of::<cluster::User<true, false>>(),
+            Source::of::<cluster::User<true, true>>(),
         ],
         secret_fields: &["spec.template.spec.templateOverride"],
         examples: include_str!("tinkerbell_template/examples.yaml"),
@@ -50,6 +75,11 @@ impl Kind for TinkerbellTemplateSpec {
         if request.old.is_none_or(|old| old.spec != request.new.spec) {
             actions::apply_defaults(&request.new.spec.machine().boot_options, draft);
         }
+        cluster::pin_image(request, draft);
+    }
+
+    fn render(request: &Request<'_, Self>, options: &RenderOptions) -> Result<Rendering, String> {
+        Ok(render::render(request, options))
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
@@ -58,6 +88,12 @@ impl Kind for TinkerbellTemplateSpec {
         affinity::check(&machine.hardware_affinity, findings);
         boot::check(&machine.boot_options, findings);
         actions::check(&machine.boot_options, raw, findings);
+        image::check(machine, findings);
+        workflow::check(&machine.template_override, findings);
+        // From then on the controller reports on the fleet.
+        if request.old.is_none() {
+            fleet::check(machine, raw.namespace(), request.lookup, findings);
+        }
 
         // A faulty field may never be used, so a template that is in service is only warned about.
         if request.old.is_some() {

@@ -69,6 +69,11 @@ impl<'a> Draft<'a> {
         draft
     }
 
+    /// The object as it arrived.
+    pub(crate) fn original(&self) -> &'a Value {
+        self.original
+    }
+
     /// The object as edited so far.
     pub(crate) fn snapshot(&self) -> Cow<'a, Value> {
         self.object.clone()

@@ -43,6 +43,8 @@ pub(crate) struct Finding {
     pub value: Option<String>,
     /// States the requirement, in lower case.
     pub message: String,
+    /// Where in the field's text, from 1, if that has several lines.
+    pub line: Option<usize>,
     /// The fix.
     pub hint: Option<String>,
 }
@@ -136,6 +138,7 @@ impl Findings {
             field: field.into(),
             value: None,
             message: message.into(),
+            line: None,
             hint: None,
         })
     }

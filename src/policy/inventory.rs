@@ -35,6 +35,10 @@ impl Table {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
     pub(crate) fn get(&self, namespace: &str, name: &str) -> Option<Erased> {
         self.objects.get(&(namespace.to_owned(), name.to_owned())).map(|(_, seen)| seen.clone())
     }

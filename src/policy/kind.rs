@@ -117,6 +117,8 @@ pub(crate) struct Request<'a, Spec> {
     pub old: Option<&'a Object<'a, Spec>>,
     pub caller: Caller<'a>,
     pub lookup: Lookup<'a>,
+    /// Whether the operator wants templates' images pinned.
+    pub pin_images: bool,
     pub now: Timestamp,
 }
 

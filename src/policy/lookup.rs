@@ -158,7 +158,16 @@ impl Lookup<'_> {
 
     /// The objects, in any namespace, that have `key` among their [`View::keys`].
     pub(crate) fn with_key<V: View>(self, key: &str) -> Option<Vec<Arc<Seen<V>>>> {
-        let listed = self.0.listed(&Source::of::<V>(), Some(key))?;
+        self.listed(Some(key))
+    }
+
+    /// Every object, in any namespace.
+    pub(crate) fn all<V: View>(self) -> Option<Vec<Arc<Seen<V>>>> {
+        self.listed(None)
+    }
+
+    fn listed<V: View>(self, key: Option<&str>) -> Option<Vec<Arc<Seen<V>>>> {
+        let listed = self.0.listed(&Source::of::<V>(), key)?;
         listed.into_iter().map(|seen| seen.downcast().ok()).collect()
     }
 

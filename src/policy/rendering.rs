@@ -5,6 +5,8 @@ use serde_json::Value;
 pub(crate) struct RenderOptions {
     /// Otherwise the kind masks what is secret. Credentials in URLs are masked for it.
     pub show_secrets: bool,
+    /// That of the machines to be made from a template.
+    pub kubernetes_version: Option<String>,
 }
 
 #[derive(Default)]

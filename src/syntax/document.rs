@@ -113,6 +113,20 @@ impl Positions {
         self.source.span(self.walk(path).0)
     }
 
+    /// Where line `line` (from 1) of a string is written, if that is a line of the file too, as in
+    /// a `|` block. Otherwise where the whole value is.
+    pub(crate) fn locate_line<'a>(
+        &self,
+        path: impl IntoIterator<Item = impl Into<Step<'a>>> + Clone,
+        line: usize,
+    ) -> Span {
+        let found = self.walk(path.clone()).1.and_then(|node| {
+            let Content::Scalar(Value::String(string)) = &node.content else { return None };
+            self.source.line_of_string(node.bytes.clone(), string, line)
+        });
+        found.unwrap_or_else(|| self.locate(path))
+    }
+
     /// The positions of the value at `path`, as a document of its own.
     pub(crate) fn below<'a>(
         &self,

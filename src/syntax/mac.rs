@@ -16,6 +16,11 @@ impl Mac {
         octets.try_into().ok().map(Self)
     }
 
+    /// The key under which the objects that have this address are filed.
+    pub(crate) fn index_key(self) -> String {
+        format!("mac {self}")
+    }
+
     /// Whether a network interface can have this address: it is neither multicast nor all zero.
     pub(crate) fn is_assignable(self) -> bool {
         let [first, ..] = self.0;

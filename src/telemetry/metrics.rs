@@ -1,4 +1,4 @@
-//! Prometheus metrics. Every label value is a constant, so no request can add a series.
+//! Prometheus metrics. No request can add a series: labels are constants, or name stored objects.
 
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -29,6 +29,7 @@ pub(crate) struct Metrics {
     reconcile_duration: By<1, Histogram>,
     controller_running: By<1, Gauge>,
     certificate_expiry: By<1, Gauge>,
+    template_hardware: Family<[(Word, String); 3], Gauge>,
     leader: Gauge,
     config_current: Gauge,
 }
@@ -40,6 +41,11 @@ fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metri
 
 fn timer<const LABELS: usize>() -> By<LABELS, Histogram> {
     Family::new_with_constructor(|| Histogram::new(SECONDS))
+}
+
+/// Not `namespace`, which Prometheus uses for the pod's own.
+fn template_labels(namespace: &str, name: &str, state: &str) -> [(Word, String); 3] {
+    [("template_namespace", namespace.into()), ("template", name.into()), ("state", state.into())]
 }
 
 impl Metrics {
@@ -81,6 +87,12 @@ impl Metrics {
                 "config_current",
                 "0 while the file on disk is refused",
                 Gauge::default(),
+            ),
+            template_hardware: add(
+                r,
+                "template_hardware",
+                "Hardware for a template",
+                Family::default(),
             ),
             registry,
         }
@@ -131,6 +143,25 @@ impl Metrics {
 
     pub(crate) fn config_is_current(&self, is_current: bool) {
         self.config_current.set(is_current.into());
+    }
+
+    pub(crate) fn template_hardware(
+        &self,
+        namespace: &str,
+        name: &str,
+        counts: [(Word, usize); 4],
+    ) {
+        for (state, count) in counts {
+            let gauge =
+                self.template_hardware.get_or_create(&template_labels(namespace, name, state));
+            gauge.set(count.try_into().unwrap_or(i64::MAX));
+        }
+    }
+
+    pub(crate) fn forget_template(&self, namespace: &str, name: &str) {
+        for state in ["matching", "claimed", "free", "usable"] {
+            self.template_hardware.remove(&template_labels(namespace, name, state));
+        }
     }
 
     pub(crate) fn leading(&self) -> Raised {

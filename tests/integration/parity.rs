@@ -15,8 +15,15 @@ use cases::{Case, Scene};
 /// Rule, field and severity.
 type Findings = BTreeSet<[String; 3]>;
 
-/// Only a live cluster knows that an object does not exist.
-const LIVE_ONLY: [&str; 2] = ["reference-missing", "hive-secret-missing"];
+/// Only a live cluster knows that an object does not exist, or what other namespaces hold.
+const LIVE_ONLY: &[&str] = &[
+    "hardware-unavailable",
+    "hardware-incomplete",
+    "hardware-boot",
+    "hardware-namespace",
+    "reference-missing",
+    "hive-secret-missing",
+];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
 const SCHEMA_FIRST: [&str; 5] =

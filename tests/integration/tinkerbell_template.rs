@@ -1,8 +1,12 @@
 //! TinkerbellMachineTemplate admission, as kubectl and Cluster API meet it.
 
+mod defaults;
+mod fleet;
+mod workflow;
+
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Namespace, example};
+use crate::harness::{Cluster, Namespace, Output, eventually, example};
 
 const WORKERS: &str = "tinkerbellmachinetemplate/workers";
 
@@ -35,6 +39,20 @@ fn namespace() -> Namespace {
     Cluster::shared().namespace()
 }
 
+/// Waits for the controller's annotations, so that no later write races with them.
+fn counted(ns: &Namespace) -> Value {
+    ns.wait_for(WORKERS, |t| {
+        t["metadata"]["annotations"]["nodegate.io/hardware-usable"].is_string()
+    })
+}
+
+/// kubectl reads the version and then writes, and the controller may write in between.
+fn replace(ns: &Namespace, template: &Value) -> Output {
+    eventually("a replace", || {
+        Some(ns.replace(template)).filter(|o| !o.stderr.contains("Conflict"))
+    })
+}
+
 #[test]
 fn the_bad_example_is_denied_with_every_finding() {
     let bad = example("tinkerbell-machine-template/bad.yaml").remove(0);
@@ -53,13 +71,14 @@ fn the_bad_example_is_denied_with_every_finding() {
 #[test]
 fn the_good_example_gets_its_default_and_writing_it_again_changes_nothing() {
     let ns = namespace();
-    let stored = ns.apply(&good()).admitted().without_warnings().json();
+    let stored = ns.apply(&good()).admitted().json();
+    counted(&ns);
     let config = &stored["spec"]["template"]["spec"]["bootOptions"]["custombootConfig"];
     assert_eq!(config["preparingActions"][1]["virtualMediaAction"]["kind"], "CD");
     assert_eq!(config["postActions"], json!([{"virtualMediaAction": {"kind": "CD"}}]));
 
     let server_side = ns.with(&["--server-side", "--force-conflicts"]);
-    for output in [ns.apply(&good()), ns.replace(&good()), server_side.apply(&good())] {
+    for output in [ns.apply(&good()), server_side.apply(&good()), replace(&ns, &good())] {
         let again = output.admitted().without_warnings().json();
         assert_eq!(again["spec"], stored["spec"]);
         assert_eq!(again["metadata"]["generation"], 1);

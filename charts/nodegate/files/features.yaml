@@ -29,12 +29,19 @@ kinds:
     sensitive: true
     rules:
       - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs], verbs: [get, list, watch]}
+      - {apiGroups: [tinkerbell.org], resources: [hardware], verbs: [get, list, watch]}
+      - {apiGroups: [bmc.tinkerbell.org], resources: [machines], verbs: [get, list, watch]}
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
       - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 
   tinkerbellMachineTemplate:
     resource: tinkerbellmachinetemplates.infrastructure.cluster.x-k8s.io
-    rules: []
+    rules:
+      - {apiGroups: [tinkerbell.org], resources: [hardware], verbs: [get, list, watch]}
+      - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [list, watch]}
+      - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list, watch]}
+      - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get]}
+      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [tinkerbellclusters], verbs: [get]}
 
 controllers:
   nodeConfig:
@@ -46,3 +53,8 @@ controllers:
       - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs/status], verbs: [patch]}
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [create, patch, delete]}
       - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch, delete]}
+
+  tinkerbellMachineTemplate:
+    kinds: [tinkerbellMachineTemplate]
+    rules:
+      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [tinkerbellmachinetemplates], verbs: [get, list, watch, patch]}

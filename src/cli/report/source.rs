@@ -51,6 +51,16 @@ impl<'a> Source<'a> {
         manifest::placeholder(self.value(field)?.as_str()?)
     }
 
+    /// Points at a line inside a field's text, and shows none of it.
+    pub(super) fn point_inside(
+        &self,
+        field: &FieldPath,
+        line: usize,
+    ) -> (Position, Option<Excerpt>) {
+        let at = self.manifest.locate_line(field, line);
+        (Position { line: at.line, column: at.column }, None)
+    }
+
     /// Points at the field, or at the nearest thing to it that the file has.
     pub(super) fn point_at(
         &self,

@@ -46,7 +46,7 @@ fn a_template_is_held_to_its_crd_only_offline() {
         (weight(Value::Null), "deny", heaviest),
     ] {
         let patch = json!({MACHINE: machine});
-        Case::create(object(TEMPLATE, patch.clone())).is_clean();
+        Case::create(object(TEMPLATE, patch.clone())).offline().is_clean();
         offline(TEMPLATE, patch).finds(&[&format!("{verb} upstream-schema {MACHINE}.{field}")]);
     }
     for good in [weight(json!(1)), weight(json!(100)), action(json!({"virtualMediaAction": {}}))] {

@@ -12,6 +12,7 @@ use super::target::{Provider, TARGET};
 use super::{HibernationRequestSpec, duplicate};
 use crate::kinds::cluster_deployment::Hibernatable;
 use crate::kinds::common::access;
+use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::secret::{self, SecretExists};
 use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::kinds::node_config::HOST;
@@ -31,7 +32,6 @@ rules! {
     TARGET_PLATFORM = deny "target-platform";
 }
 
-const HARDWARE: Resource = Resource::new("tinkerbell.org", "v1alpha1", "Hardware", "hardware");
 const CLUSTER: Resource = Resource::new("cluster.x-k8s.io", "v1beta1", "Cluster", "clusters");
 
 /// The labels of a server, filed under its namespace.

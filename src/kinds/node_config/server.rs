@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::bmc::{ADDRESS_FIELD, BOOT_MAC_FIELD};
 use super::host::{HOST, Host};
+use super::rufio::RufioMachine;
 use super::{NODE_CONFIG, NodeConfigSpec};
+use crate::kinds::common::hardware::Hardware;
 use crate::policy::{Cause, Findings, Json, Lookup, Request, Resource, Seen, View, rules};
 use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::mac::Mac;
@@ -17,9 +19,11 @@ rules! {
     /// first. This is what a copied manifest with an unchanged address does. NodeConfigs and hosts
     /// in all namespaces count, however the address is spelt. BMCs that differ in port or Redfish
     /// path are different.
+    /// The BMCs of Tinkerbell's Machines count too.
     BMC_DUPLICATE = guard "bmc-duplicate";
     /// Metal3 tells booting servers apart by MAC address, so one could get the other's image.
     /// NodeConfigs and hosts in all namespaces count.
+    /// The addresses of Tinkerbell's Hardware count too.
     BOOT_MAC_DUPLICATE = guard "boot-mac-duplicate";
 }
 
@@ -34,7 +38,7 @@ impl Server {
     pub(super) fn new(address: &str, boot_mac: &str) -> Self {
         Self {
             bmc: BmcAddress::parse(address).ok().map(|bmc| format!("bmc {}", bmc.identity())),
-            boot_mac: Mac::parse(boot_mac).map(|mac| format!("mac {mac}")),
+            boot_mac: Mac::parse(boot_mac).map(Mac::index_key),
         }
     }
 
@@ -122,6 +126,11 @@ fn holder(
     let mut configs =
         lookup.confirmed_with_key::<Claim>(key, |c| is_other(&c.namespace, &c.name) && counts(c));
     let mut hosts = lookup.confirmed_with_key::<Host>(key, |h| is_other(&h.namespace, &h.name));
+    let mut hardware = lookup.confirmed_with_key::<Hardware>(key, |_| true);
+    let without_system = RufioMachine::key_of(key);
+    let mut machines = lookup.confirmed_with_key::<RufioMachine>(without_system, |_| true);
     (configs.next().map(|other| describe(NODE_CONFIG.kind, &other.namespace, &other.name)))
         .or_else(|| hosts.next().map(|host| describe(HOST.kind, &host.namespace, &host.name)))
+        .or_else(|| hardware.next().map(|h| describe("Tinkerbell Hardware", &h.namespace, &h.name)))
+        .or_else(|| machines.next().map(|m| describe("Tinkerbell Machine", &m.namespace, &m.name)))
 }

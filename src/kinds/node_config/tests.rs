@@ -358,3 +358,32 @@ fn a_misspelt_field_is_an_error_under_strict_validation() {
     assert!(case().messages().contains("did you mean bootMode?"));
     case().caller(Caller::default()).finds(&["warn unknown-field spec.bmc.bootmode"]);
 }
+
+#[test]
+fn a_server_that_tinkerbell_manages_is_taken() {
+    let other = |api_version: &str, kind: &str, spec: Value| json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "n1", "namespace": "lab"}, "spec": spec});
+    let hardware = |mac: &str| {
+        other(
+            "tinkerbell.org/v1alpha1",
+            "Hardware",
+            json!({"interfaces": [{}, {"dhcp": {"mac": mac}}]}),
+        )
+    };
+    create(json!({})).with(hardware("00:00:5e:00:53:0b")).is_clean();
+    create(json!({}))
+        .with(hardware(MAC))
+        .finds(&["deny boot-mac-duplicate spec.bmc.bootMACAddress"]);
+
+    let beside = |address: &str, port: u16| {
+        let connection = json!({"connection": {"host": "BMC.example.test", "port": port}});
+        create(json!({"bmc": {"address": address}})).with(other(
+            "bmc.tinkerbell.org/v1alpha1",
+            "Machine",
+            connection,
+        ))
+    };
+    for address in [BMC, "bmc.example.test"] {
+        beside(address, 623).finds(&["deny bmc-duplicate spec.bmc.address"]);
+        beside(address, 6230).is_clean();
+    }
+}

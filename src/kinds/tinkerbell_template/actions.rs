@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::boot::{CUSTOM_BOOT, Mode};
+use super::expansion;
 use super::spec::{Action, BootOptions};
 use crate::policy::{Draft, FieldPath, Findings, Path, rules};
 
@@ -17,6 +18,9 @@ rules! {
     UNKNOWN_DEVICE = warn "boot-device-unknown";
     /// The Redfish driver refuses any kind of media but CD, DVD, Floppy and USBStick.
     MEDIA_KIND = warn "virtual-media-kind";
+    /// Tinkerbell expands mediaURL as a Go template, so one that does not parse fails the BMC job.
+    /// Outside customboot mode it is a warning.
+    MEDIA_URL = deny "virtual-media-url";
 }
 
 /// Tinkerbell names the first five, and its BMC library the rest.
@@ -89,5 +93,7 @@ fn check_operation(action: &Action, path: Path<'_>, in_use: bool, findings: &mut
     if let Some(media) = &action.virtual_media_action {
         let field = path.field("virtualMediaAction.kind");
         findings.one_of(&MEDIA_KIND, field, &media.kind, MEDIA_KINDS);
+        let field = path.field("virtualMediaAction.mediaURL");
+        expansion::parse(&media.media_url, &MEDIA_URL, field, in_use, findings);
     }
 }

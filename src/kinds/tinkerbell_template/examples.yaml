@@ -18,9 +18,9 @@ rules:
     field: spec.template.spec.hardwareName
     bad: {spec.template.spec: {hardwareName: server-7, hardwareAffinity: null}}
   template-immutable:
-    field: spec.template.spec.imageLookupOSDistro
-    old: &ubuntu {spec.template.spec.imageLookupOSDistro: ubuntu}
-    bad: {spec.template.spec.imageLookupOSDistro: rhel}
+    field: spec.template.spec.imageLookupOSVersion
+    old: &ubuntu {spec.template.spec.imageLookupOSVersion: "22.04"}
+    bad: {spec.template.spec.imageLookupOSVersion: "24.04"}
     good: *ubuntu
 
   affinity-unsatisfiable:
@@ -82,3 +82,179 @@ rules:
     field: spec.template.spec.bootOptions.custombootConfig.preparingActions[0].virtualMediaAction.kind
     bad: {spec.template.spec.bootOptions: {bootMode: customboot, custombootConfig: {preparingActions: [{virtualMediaAction: {kind: ISO}}]}}}
     good: {spec.template.spec.bootOptions: {bootMode: customboot, custombootConfig: {preparingActions: [{virtualMediaAction: {kind: CD}}]}}}
+
+  virtual-media-url:
+    field: spec.template.spec.bootOptions.custombootConfig.preparingActions[0].virtualMediaAction.mediaURL
+    bad: {spec.template.spec.bootOptions: {bootMode: customboot, custombootConfig: {preparingActions: [{virtualMediaAction: {kind: CD, mediaURL: "http://192.0.2.10/{{ .Hardware.Metadata.Instance.ID/hook.iso"}}]}}}
+    good: {spec.template.spec.bootOptions: {bootMode: customboot, custombootConfig: {preparingActions: [{virtualMediaAction: {kind: CD, mediaURL: "http://192.0.2.10/{{ .Hardware.Metadata.Instance.ID }}/hook.iso"}}]}}}
+
+  image-format-syntax:
+    field: spec.template.spec.imageLookupFormat
+    bad: {spec.template.spec.imageLookupFormat: "{{.BaseRegistry}}/{{lower .OSDistro}}.gz"}
+    good: &format {spec.template.spec.imageLookupFormat: "{{.BaseRegistry}}/{{.OSDistro}}.gz"}
+  image-format-field:
+    field: spec.template.spec.imageLookupFormat
+    bad: {spec.template.spec.imageLookupFormat: "{{.Registry}}/{{.OSDistro}}.gz"}
+    good: *format
+  image-reference:
+    field: spec.template.spec.imageLookupFormat
+    bad: {spec.template.spec.imageLookupFormat: "https://{{.BaseRegistry}}/{{.OSDistro}}.raw"}
+    good: *format
+  image-field-unused:
+    field: spec.template.spec.imageLookupOSVersion
+    bad: {spec.template.spec: {imageLookupFormat: "{{.BaseRegistry}}/{{.OSDistro}}.gz", imageLookupOSVersion: "24.04"}}
+    good: {spec.template.spec.imageLookupOSVersion: "24.04"}
+  image-version-inherited:
+    field: spec.template.spec.imageLookupOSVersion
+    bad: {spec.template.spec.imageLookupOSDistro: flatcar}
+    good: {spec.template.spec: {imageLookupOSDistro: flatcar, imageLookupOSVersion: "4081"}}
+
+  workflow-template-syntax:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 0 }"}}
+    good: &workflow
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
+  workflow-foreign-variable:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ ds.meta_data.disk }}"}}
+    good: *workflow
+  workflow-function:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ firstDisk .Hardware }}"}}
+    good: *workflow
+  workflow-data:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ .disk }}"}}
+    good: *workflow
+  workflow-hardware:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 1 }}"}}
+    good: *workflow
+  workflow-yaml:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90s, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
+    good: *workflow
+  workflow-structure:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
+    good: *workflow
+  workflow-action-image:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: "https://actions.example.test/write:v1", timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
+    good: *workflow
+  workflow-timeout:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "{{.device_1}}"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
+    good: *workflow
+  workflow-suspicious:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: |
+        name: install
+        global_timeout: 600
+        tasks:
+          - name: install
+            worker: "00:00:5e:00:53:01"
+            actions:
+              - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
+    good: *workflow
+
+  hardware-unavailable:
+    field: spec.template.spec.hardwareAffinity
+    with:
+      - &hardware {apiVersion: tinkerbell.org/v1alpha1, kind: Hardware, metadata: {name: server-1, namespace: lab, labels: {role: worker}}, spec: {disks: [{device: /dev/sda}], interfaces: [{dhcp: {ip: {address: 192.0.2.21}}}], metadata: {instance: {id: "00:00:5e:00:53:21"}}}}
+    bad: {spec.template.spec.hardwareAffinity.required: [{labelSelector: {matchLabels: {role: storage}}}]}
+  hardware-incomplete:
+    field: spec.template.spec.hardwareAffinity
+    with:
+      - *hardware
+      - {apiVersion: tinkerbell.org/v1alpha1, kind: Hardware, metadata: {name: server-2, namespace: lab, labels: {role: storage}}, spec: {interfaces: [{dhcp: {ip: {address: 192.0.2.21}}}], metadata: {instance: {id: "00:00:5e:00:53:21"}}}}
+    bad: {spec.template.spec.hardwareAffinity.required: [{labelSelector: {matchLabels: {role: storage}}}]}
+  hardware-boot:
+    field: spec.template.spec.bootOptions.bootMode
+    with: [*hardware]
+    bad: {spec.template.spec.bootOptions.bootMode: netboot}
+  hardware-namespace:
+    field: spec.template.spec.hardwareAffinity
+    with:
+      - *hardware
+      - {apiVersion: tinkerbell.org/v1alpha1, kind: Hardware, metadata: {name: server-3, namespace: other, labels: {role: storage}}, spec: {disks: [{device: /dev/sda}], interfaces: [{dhcp: {ip: {address: 192.0.2.21}}}], metadata: {instance: {id: "00:00:5e:00:53:21"}}}}
+    bad: {spec.template.spec.hardwareAffinity.required: [{labelSelector: {matchLabels: {role: storage}}}]}

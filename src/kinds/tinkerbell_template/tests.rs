@@ -1,6 +1,9 @@
 mod affinity;
 mod boot;
+mod fleet;
+mod image;
 mod lifecycle;
+mod workflow;
 
 use serde_json::{Value, json};
 
@@ -13,6 +16,11 @@ fn template(machine: Value) -> Value {
         "metadata": {"name": "workers", "namespace": "lab"},
         "spec": {"template": {"spec": machine}},
     })
+}
+
+/// A create in a cluster whose Hardware is unknown, so that nothing is said about it.
+fn without_fleet(template: Value) -> Case {
+    Case::create(template).offline()
 }
 
 /// As [`Case::finds`], with each path given from `spec.template.spec` and then `prefix`.
@@ -33,7 +41,7 @@ fn accepts_an_empty_template_and_adds_nothing() {
         json!({"hardwareAffinity": {"required": [{"labelSelector": {"matchLabels": null}}]}});
     let forked = json!({"ipamPoolRef": {"name": "pool"}});
     for object in [template(json!({})), no_spec, template(nulls), template(forked)] {
-        let case = Case::create(object.clone());
+        let case = without_fleet(object.clone());
         case.is_clean();
         assert_eq!(case.stored(), object);
     }
@@ -42,18 +50,18 @@ fn accepts_an_empty_template_and_adds_nothing() {
 #[test]
 fn rejects_one_machines_identity() {
     let case =
-        Case::create(template(json!({"hardwareName": "a", "providerID": "tinkerbell://a/b"})));
+        without_fleet(template(json!({"hardwareName": "a", "providerID": "tinkerbell://a/b"})));
     let expected = [
         "deny template-machine-identity hardwareName",
         "deny template-machine-identity providerID",
     ];
     finds(&case, "", &expected);
-    Case::create(template(json!({"hardwareName": "", "providerID": ""}))).is_clean();
+    without_fleet(template(json!({"hardwareName": "", "providerID": ""}))).is_clean();
 }
 
 #[test]
 fn rejects_what_yaml_read_as_another_type() {
-    let case = Case::create(template(json!({
+    let case = without_fleet(template(json!({
         "imageLookupOSVersion": 22.04,
         "hardwareAffinity": {"required": [{"labelSelector": {"matchLabels": {"rack": 1}}}]},
         "bootOptions": {"bootMode": "customboot", "custombootConfig": {

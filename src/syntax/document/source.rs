@@ -35,6 +35,22 @@ impl Source {
         let Span { line, column, .. } = self.span(fault.offset..fault.offset);
         Error { message: fault.message, hint: fault.hint.map(str::to_owned), line, column }
     }
+
+    /// Finds line `line` of `string`, which is written at `bytes`, if it stands there unchanged.
+    pub(super) fn line_of_string(
+        &self,
+        bytes: Range<usize>,
+        string: &str,
+        line: usize,
+    ) -> Option<Span> {
+        let wanted = string.lines().nth(line.checked_sub(1)?)?.trim();
+        // A block's span starts at its first line that is not empty.
+        let skipped = string.lines().take_while(|line| line.is_empty()).count();
+        let (start, written) =
+            lines(self.text.get(..bytes.end)?, bytes.start).nth(line.checked_sub(skipped + 1)?)?;
+        let start = start + written.len() - written.trim_start().len();
+        (written.trim() == wanted).then(|| self.span(start..start + wanted.len()))
+    }
 }
 
 /// The lines from `start` on, each with its offset and its line end.

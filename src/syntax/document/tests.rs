@@ -16,7 +16,7 @@ fn values(text: &str) -> Vec<Option<Value>> {
     parse(text).into_iter().map(|read| read.ok().map(|read| read.value)).collect()
 }
 
-fn steps(path: &str) -> impl Iterator<Item = Step<'_>> {
+fn steps(path: &str) -> impl Iterator<Item = Step<'_>> + Clone {
     path.split_terminator('.').map(|step| step.parse().map_or(Step::Key(step), Step::Index))
 }
 
@@ -87,6 +87,20 @@ fn locates_values_and_keys() {
 fn columns_count_characters_on_a_long_line() {
     let text = format!("{{\"a\":\"{}\",\"b\":1}}", "é".repeat(1000));
     assert_eq!(shown(&text, document(&text).positions.locate(["b"])), (1, 1013, "1"));
+}
+
+#[test]
+fn locates_lines_of_a_block() {
+    for (text, line, expected) in [
+        ("a: | # c\n  one\n\n    two\nb: 1", 1, (2, 3, "one")),
+        ("a: |\r\n  one\r\n\r\n    two\r\nb: 1", 3, (4, 5, "two")),
+        ("a: |-\n\n  one\n  two", 3, (4, 3, "two")),
+        ("a: |\n  one\nb: 1", 2, (2, 3, "one")),
+        ("a: \"one\\ntwo\"\n", 2, (1, 4, "\"one\\ntwo\"")),
+    ] {
+        let span = document(text).positions.locate_line(["a"], line);
+        assert_eq!(shown(text, span), expected, "{text:?}");
+    }
 }
 
 #[test]

@@ -9,6 +9,8 @@ use serde_json::Value;
 
 use super::{Namespace, Nodegate, Output, cli, decode, documents, project_path, run};
 
+const CLUSTER_API: [&str; 2] = ["cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"];
+
 /// Never dropped: its processes end when this one does.
 static SHARED: LazyLock<Nodegate> = LazyLock::new(|| {
     let cluster = Cluster::start();
@@ -114,7 +116,11 @@ impl Cluster {
             }
             let is_ours = ours.iter().any(|our| our["metadata"]["name"] == name);
             let manifest = match &real {
-                Some(dir) if !is_ours => {
+                // Cluster API's own CRDs serve two versions only through its conversion webhook.
+                Some(dir)
+                    if !is_ours
+                        && !CLUSTER_API.contains(&crd["spec"]["group"].as_str().unwrap()) =>
+                {
                     let file = Path::new(dir).join(format!("{name}.yaml"));
                     std::fs::read_to_string(&file).unwrap_or_else(|error| {
                         panic!("NODEGATE_TEST_CRDS must hold {}: {error}", file.display())

@@ -8,7 +8,7 @@ fn affinity(required: &[Value], preferred: &[Value], expected: &[&str]) {
         "required": Vec::from_iter(required.iter().map(term)),
         "preferred": Vec::from_iter(preferred.iter().map(weighted)),
     }});
-    finds(&Case::create(template(machine)), "hardwareAffinity.", expected);
+    finds(&without_fleet(template(machine)), "hardwareAffinity.", expected);
 }
 
 fn label(key: &str, value: &str) -> Value {

@@ -3,7 +3,7 @@ use super::*;
 const ISO: &str = "http://192.0.2.1:7171/iso/hook.iso";
 
 fn booting(options: Value) -> Case {
-    Case::create(template(json!({"bootOptions": options})))
+    without_fleet(template(json!({"bootOptions": options})))
 }
 
 #[track_caller]

@@ -27,16 +27,16 @@ fn faulty() -> Value {
 
 #[test]
 fn rejects_an_edit_and_names_the_field() {
-    for field in [
-        "imageLookupFormat",
-        "imageLookupBaseRegistry",
-        "imageLookupOSDistro",
-        "imageLookupOSVersion",
-        "templateOverride",
+    for (field, value) in [
+        ("imageLookupFormat", "a.gz"),
+        ("imageLookupBaseRegistry", "a"),
+        ("imageLookupOSDistro", "ubuntu"),
+        ("imageLookupOSVersion", "a"),
+        ("templateOverride", "{{ toYaml . }}"),
     ] {
         let expected = format!("deny template-immutable {field}");
-        finds(&edit(json!({}), json!({field: "a"})), "", &[&expected]);
-        finds(&edit(json!({field: "a"}), json!({})), "", &[&expected]);
+        finds(&edit(json!({}), json!({field: value})), "", &[&expected]);
+        finds(&edit(json!({field: value}), json!({})), "", &[&expected]);
     }
 }
 
@@ -52,7 +52,7 @@ fn names_the_innermost_field_of_the_first_difference() {
         (media("a"), media("b"), format!("{action}.virtualMediaAction.mediaURL")),
         (
             pxe(false),
-            merged(pxe(true), json!({"templateOverride": "a"})),
+            merged(pxe(true), json!({"imageLookupOSVersion": "a"})),
             format!("{action}.bootDevice.efiBoot"),
         ),
     ] {
@@ -87,7 +87,7 @@ fn accepts_another_spelling_of_the_same_spec() {
 
 #[test]
 fn accepts_an_edit_only_as_the_topology_controllers_dry_run() {
-    let (old, new) = (template(json!({})), template(json!({"imageLookupOSDistro": "a"})));
+    let (old, new) = (template(json!({})), template(json!({"imageLookupOSDistro": "ubuntu"})));
     let marked =
         with_metadata(&new, json!({"annotations": {"topology.cluster.x-k8s.io/dry-run": ""}}));
     let dry_run = Caller { dry_run: true, ..Caller::default() };
@@ -100,7 +100,7 @@ fn accepts_an_edit_only_as_the_topology_controllers_dry_run() {
 #[test]
 fn the_default_never_counts_as_an_edit() {
     let manifest = template(preparing(json!({"virtualMediaAction": {}})));
-    let stored = Case::create(manifest.clone()).stored();
+    let stored = without_fleet(manifest.clone()).stored();
     let again = Case::update(stored.clone(), manifest.clone());
     again.is_clean();
     assert_eq!(again.stored(), stored);
@@ -135,7 +135,7 @@ fn a_moved_template_is_denied_only_what_the_provider_denies() {
         (owner("example.test/v1", "Cluster"), "deny"),
     ] {
         let url = format!("{verb} iso-url-required bootOptions.isoURL");
-        let case = Case::create(with_metadata(&faulty(), metadata));
+        let case = without_fleet(with_metadata(&faulty(), metadata));
         finds(&case, "", &["deny template-machine-identity hardwareName", &url]);
     }
 }

@@ -1,0 +1,100 @@
+//! Keeps each TinkerbellMachineTemplate's count of Hardware in its annotations and in metrics.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures::stream::{self, BoxStream, StreamExt};
+use tokio::time::Instant;
+
+use super::Context;
+use super::driver::{Events, Id, Reconciler};
+use crate::cluster::inquiry::Inquiry;
+use crate::cluster::objects::Objects;
+use crate::kinds::common::hardware::Hardware;
+use crate::kinds::tinkerbell_template::{Capacity, TINKERBELL_TEMPLATE, TinkerbellTemplateSpec};
+use crate::policy::{Resource, Shape, Source};
+use crate::telemetry::METRICS;
+
+/// Hardware changes in bursts, and each change concerns every template.
+const SETTLE: Duration = Duration::from_secs(1);
+
+pub(super) struct Templates {
+    context: Context,
+    objects: Objects,
+    events: Events,
+    shape: Shape,
+    /// Those that have been counted, to be counted again when Hardware changes.
+    known: Arc<Mutex<BTreeSet<Id>>>,
+}
+
+impl Templates {
+    pub(super) fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            objects: Objects::new(context.client.clone()),
+            events: Events::new(context.client.clone()),
+            shape: Shape::of::<TinkerbellTemplateSpec>(),
+            known: Arc::default(),
+        }
+    }
+
+    fn known(&self) -> MutexGuard<'_, BTreeSet<Id>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Reconciler for Templates {
+    const RESOURCE: Resource = TINKERBELL_TEMPLATE;
+
+    fn triggers(&self) -> BoxStream<'static, Id> {
+        let known = self.known.clone();
+        let changed = self.context.caches.changed(&Source::of::<Hardware>());
+        let bursts = stream::unfold(changed, async |changed| {
+            let mut changed = changed?;
+            changed.changed().await.ok()?;
+            tokio::time::sleep(SETTLE).await;
+            changed.mark_unchanged();
+            Some(((), Some(changed)))
+        });
+        let all = move |()| stream::iter(known.lock().map(|ids| ids.clone()).unwrap_or_default());
+        bursts.flat_map(all).boxed()
+    }
+
+    async fn reconcile(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Duration>, kube::Error> {
+        let Some(template) = self.objects.get(&Self::RESOURCE, namespace, name).await? else {
+            return Ok(None);
+        };
+        self.known().insert((namespace.to_owned(), name.to_owned()));
+        let capacity = Inquiry::new(&self.objects, &self.context.caches, None)
+            .run(Instant::now(), |lookup| Capacity::of(&template, &self.shape, lookup))
+            .await;
+        let Some(capacity) = capacity else {
+            return Ok((!self.context.caches.synced()).then_some(SETTLE));
+        };
+        METRICS.template_hardware(namespace, name, capacity.counts);
+        if let Some((write, event)) = capacity.update(&template) {
+            self.objects.write(&write).await?;
+            if let Some(event) = event {
+                self.events.publish(&template, event).await;
+            }
+        }
+        Ok(None)
+    }
+
+    fn forget(&self, namespace: &str, name: &str) {
+        self.known().remove(&(namespace.to_owned(), name.to_owned()));
+        METRICS.forget_template(namespace, name);
+    }
+}
+
+/// A replica that no longer leads must not go on reporting old counts.
+impl Drop for Templates {
+    fn drop(&mut self) {
+        self.known().iter().for_each(|(namespace, name)| METRICS.forget_template(namespace, name));
+    }
+}

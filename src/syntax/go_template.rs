@@ -1,0 +1,89 @@
+//! Go's `text/template`: a parser for all of it, and an evaluator for what workflows use.
+//!
+//! The gotmpl crate was not enough. It accepts a stray `{{end}}`, an unclosed block and an
+//! undeclared variable, all of which Go refuses, and its output cannot be traced to source lines.
+
+mod evaluate;
+mod lexer;
+mod parser;
+#[cfg(test)]
+mod tests;
+mod uses;
+
+pub(crate) use evaluate::{Output, evaluate};
+pub(crate) use parser::parse;
+pub(crate) use uses::{Use, uses};
+
+/// The functions that every template has.
+pub(crate) const BUILTINS: &[&str] = &[
+    "and", "call", "eq", "ge", "gt", "html", "index", "js", "le", "len", "lt", "ne", "not", "or",
+    "print", "printf", "println", "slice", "urlquery",
+];
+
+/// It never quotes the template, which may hold credentials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Error {
+    /// Go refuses it too.
+    Syntax { line: usize, what: &'static str },
+    /// Past our limits, or something of which we cannot be sure.
+    NotChecked,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Template<'t> {
+    pub body: Vec<Node<'t>>,
+    /// The bodies of `define` and `block`.
+    pub definitions: Vec<Vec<Node<'t>>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Node<'t> {
+    Text {
+        line: usize,
+        text: &'t str,
+    },
+    Print(Pipeline<'t>),
+    Block {
+        keyword: Keyword,
+        head: Pipeline<'t>,
+        body: Vec<Node<'t>>,
+        otherwise: Vec<Node<'t>>,
+    },
+    /// `template` or `block`.
+    Include(Option<Pipeline<'t>>),
+    /// `break` or `continue`.
+    Jump,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keyword {
+    If,
+    With,
+    Range,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pipeline<'t> {
+    pub line: usize,
+    pub variables: Vec<&'t str>,
+    /// `=` rather than `:=`.
+    pub assigns: bool,
+    pub commands: Vec<Vec<Operand<'t>>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Operand<'t> {
+    pub term: Term<'t>,
+    /// As in `.A.B`.
+    pub fields: Vec<&'t str>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Term<'t> {
+    Dot,
+    Variable(&'t str),
+    Function(&'t str),
+    Pipeline(Pipeline<'t>),
+    /// `None` for one whose value we do not work out, such as a float.
+    Constant(Option<serde_json::Value>),
+}

@@ -1,0 +1,275 @@
+//! From tokens to a tree.
+
+use super::lexer::{Token, tokenize};
+use super::{Error, Keyword, Node, Operand, Pipeline, Template, Term};
+
+const MAX_LENGTH: usize = 1 << 20;
+const MAX_DEPTH: usize = 50;
+const MAX_VARIABLES: usize = 200;
+
+const KEYWORDS: &[&str] =
+    &["block", "break", "continue", "define", "else", "end", "if", "range", "template", "with"];
+
+/// Parses without judging the names of functions, which depend on who runs the template.
+pub(crate) fn parse(text: &str) -> Result<Template<'_>, Error> {
+    if text.len() > MAX_LENGTH {
+        return Err(Error::NotChecked);
+    }
+    let mut tokens = tokenize(text)?;
+    tokens.reverse();
+    let mut parser = Parser {
+        tokens,
+        line: 1,
+        depth: 0,
+        in_range: false,
+        variables: Vec::new(),
+        definitions: Vec::new(),
+    };
+    match parser.list()? {
+        (body, Ending::Eof) => Ok(Template { body, definitions: parser.definitions }),
+        _ => Err(parser.fault("there is an end or an else without a block")),
+    }
+}
+
+#[derive(PartialEq)]
+enum Ending {
+    Eof,
+    End,
+    Else,
+}
+
+struct Parser<'t> {
+    /// Last first.
+    tokens: Vec<(usize, Token<'t>)>,
+    line: usize,
+    depth: usize,
+    in_range: bool,
+    variables: Vec<&'t str>,
+    definitions: Vec<Vec<Node<'t>>>,
+}
+
+impl<'t> Parser<'t> {
+    fn fault(&self, what: &'static str) -> Error {
+        Error::Syntax { line: self.line, what }
+    }
+
+    fn peek(&self) -> Option<&Token<'t>> {
+        self.tokens.last().map(|(_, token)| token)
+    }
+
+    fn next(&mut self) -> Option<Token<'t>> {
+        let (line, token) = self.tokens.pop()?;
+        self.line = line;
+        Some(token)
+    }
+
+    fn skip_space(&mut self) {
+        self.tokens.pop_if(|(_, token)| *token == Token::Space);
+    }
+
+    fn accept(&mut self, wanted: &Token<'_>) -> bool {
+        self.skip_space();
+        self.peek() == Some(wanted) && self.next().is_some()
+    }
+
+    fn close(&mut self) -> Result<(), Error> {
+        if self.accept(&Token::Close) {
+            Ok(())
+        } else {
+            Err(self.fault("an action holds too much"))
+        }
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
+        if self.depth == MAX_DEPTH || self.variables.len() > MAX_VARIABLES {
+            return Err(Error::NotChecked);
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn list(&mut self) -> Result<(Vec<Node<'t>>, Ending), Error> {
+        let mut nodes = Vec::new();
+        while let Some(token) = self.next() {
+            if let Token::Text(text) = token {
+                nodes.push(Node::Text { line: self.line, text });
+            } else if self.accept(&Token::Word("end")) {
+                return self.close().map(|()| (nodes, Ending::End));
+            } else if self.accept(&Token::Word("else")) {
+                return Ok((nodes, Ending::Else));
+            } else if self.depth == 0 && self.accept(&Token::Word("define")) {
+                self.template_name()?;
+                self.close()?;
+                self.nested(Self::definition)?;
+            } else {
+                nodes.push(self.nested(Self::action)?);
+            }
+        }
+        Ok((nodes, Ending::Eof))
+    }
+
+    fn action(&mut self) -> Result<Node<'t>, Error> {
+        let Some(&Token::Word(word)) =
+            self.peek().filter(|t| matches!(t, Token::Word(w) if KEYWORDS.contains(w)))
+        else {
+            return self.pipeline(1, &Token::Close).map(Node::Print);
+        };
+        self.next();
+        match word {
+            "if" => self.block(Keyword::If),
+            "with" => self.block(Keyword::With),
+            "range" => self.block(Keyword::Range),
+            "break" | "continue" if self.in_range => self.close().map(|()| Node::Jump),
+            "template" | "block" => {
+                self.template_name()?;
+                let bare = word == "template" && self.accept(&Token::Close);
+                let argument = if bare { None } else { Some(self.pipeline(1, &Token::Close)?) };
+                if word == "block" {
+                    self.definition()?;
+                }
+                Ok(Node::Include(argument))
+            }
+            _ => Err(self.fault("a keyword is out of place")),
+        }
+    }
+
+    fn template_name(&mut self) -> Result<(), Error> {
+        self.skip_space();
+        match self.next() {
+            Some(Token::Constant(Some(name))) if name.is_string() => Ok(()),
+            _ => Err(self.fault("a template's name must be a string")),
+        }
+    }
+
+    /// A body that sees none of the variables or loops around it.
+    fn definition(&mut self) -> Result<(), Error> {
+        let unclosed = self.fault("a block has no end");
+        let outside = (std::mem::take(&mut self.variables), std::mem::take(&mut self.in_range));
+        let (body, Ending::End) = self.list()? else { return Err(unclosed) };
+        (self.variables, self.in_range) = outside;
+        self.definitions.push(body);
+        Ok(())
+    }
+
+    fn block(&mut self, keyword: Keyword) -> Result<Node<'t>, Error> {
+        let unclosed = self.fault("a block has no end");
+        let (in_scope, was_in_range) = (self.variables.len(), self.in_range);
+        let head = self.pipeline(if keyword == Keyword::Range { 2 } else { 1 }, &Token::Close)?;
+        self.in_range |= keyword == Keyword::Range;
+        let (body, ending) = self.list()?;
+        self.in_range = was_in_range;
+        let chained = match keyword {
+            Keyword::If => "if",
+            Keyword::With => "with",
+            Keyword::Range => "",
+        };
+        let otherwise = match ending {
+            Ending::Eof => return Err(unclosed),
+            Ending::End => Vec::new(),
+            Ending::Else if self.accept(&Token::Word(chained)) => {
+                vec![self.nested(|parser| parser.block(keyword))?]
+            }
+            Ending::Else => {
+                self.close()?;
+                let (otherwise, Ending::End) = self.list()? else { return Err(unclosed) };
+                otherwise
+            }
+        };
+        self.variables.truncate(in_scope);
+        Ok(Node::Block { keyword, head, body, otherwise })
+    }
+
+    fn pipeline(&mut self, most_variables: usize, end: &Token<'_>) -> Result<Pipeline<'t>, Error> {
+        let mut pipeline = Pipeline {
+            line: self.line,
+            variables: Vec::new(),
+            assigns: false,
+            commands: Vec::new(),
+        };
+        self.declarations(&mut pipeline, most_variables)?;
+        while !self.accept(end) {
+            let command = self.command()?;
+            let is_constant = |operand: &Operand<'_>| {
+                operand.fields.is_empty() && matches!(operand.term, Term::Constant(_) | Term::Dot)
+            };
+            if !pipeline.commands.is_empty() && command.first().is_some_and(is_constant) {
+                return Err(self.fault("a pipe must lead into a function"));
+            }
+            pipeline.commands.push(command);
+        }
+        if pipeline.commands.is_empty() {
+            Err(self.fault("a value is missing"))
+        } else {
+            Ok(pipeline)
+        }
+    }
+
+    fn declarations(&mut self, pipeline: &mut Pipeline<'t>, most: usize) -> Result<(), Error> {
+        loop {
+            self.skip_space();
+            let mut ahead =
+                self.tokens.iter().rev().map(|(_, t)| t).filter(|t| **t != Token::Space);
+            let (Some(&Token::Variable(name)), Some(&Token::Sign(sign @ (':' | '=' | ',')))) =
+                (ahead.next(), ahead.next())
+            else {
+                // Go lets `range $i, $v` pass, to fail later.
+                return if pipeline.variables.is_empty() { Ok(()) } else { Err(Error::NotChecked) };
+            };
+            self.next();
+            self.accept(&Token::Sign(sign));
+            pipeline.variables.push(name);
+            self.variables.push(name);
+            if sign != ',' {
+                pipeline.assigns = sign == '=';
+                return Ok(());
+            }
+            if pipeline.variables.len() == most {
+                return Err(self.fault("too many variables are declared at once"));
+            }
+        }
+    }
+
+    fn command(&mut self) -> Result<Vec<Operand<'t>>, Error> {
+        let mut operands = vec![self.operand()?];
+        loop {
+            let is_spaced = self.peek() == Some(&Token::Space);
+            if self.accept(&Token::Sign('|'))
+                || matches!(self.peek(), Some(Token::Close | Token::Sign(')')))
+            {
+                return Ok(operands);
+            }
+            if !is_spaced {
+                return Err(self.fault("values must be separated by spaces"));
+            }
+            operands.push(self.operand()?);
+        }
+    }
+
+    fn operand(&mut self) -> Result<Operand<'t>, Error> {
+        let mut fields = Vec::new();
+        let (term, takes_fields) = match self.next() {
+            Some(Token::Field(name)) => {
+                fields.push(name);
+                (Term::Dot, true)
+            }
+            Some(Token::Dot) => (Term::Dot, false),
+            Some(Token::Constant(value)) => (Term::Constant(value), false),
+            Some(Token::Word(name)) if !KEYWORDS.contains(&name) => (Term::Function(name), true),
+            Some(Token::Variable(name)) if name.is_empty() || self.variables.contains(&name) => {
+                (Term::Variable(name), true)
+            }
+            Some(Token::Variable(_)) => return Err(self.fault("a variable is not declared")),
+            Some(Token::Sign('(')) => {
+                (Term::Pipeline(self.nested(|parser| parser.pipeline(1, &Token::Sign(')')))?), true)
+            }
+            _ => return Err(self.fault("a value is missing, or a parenthesis is unmatched")),
+        };
+        while let Some(&Token::Field(name)) = self.peek().filter(|_| takes_fields) {
+            self.next();
+            fields.push(name);
+        }
+        Ok(Operand { term, fields })
+    }
+}

@@ -1,0 +1,97 @@
+//! What a template asks of its functions and its data, without running it.
+
+use super::{Keyword, Node, Operand, Pipeline, Template, Term};
+
+pub(crate) enum Use<'a> {
+    Function {
+        name: &'a str,
+        /// Followed by a field, or alone in its action, as another language's variables are.
+        looks_like_variable: bool,
+    },
+    /// A chain of fields from the root of the data.
+    Data {
+        fields: &'a [&'a str],
+        /// Whether every run reaches it.
+        always: bool,
+        /// N, in `index .A.B N`.
+        index: Option<i64>,
+    },
+}
+
+/// Each use, with its line.
+pub(crate) fn uses<'a>(template: &'a Template<'a>) -> Vec<(usize, Use<'a>)> {
+    let mut walk = Walk { found: Vec::new(), root_is_reassigned: false };
+    walk.nodes(&template.body, Scope { dot_is_root: true, has_root: true, always: true });
+    for body in &template.definitions {
+        walk.nodes(body, Scope { dot_is_root: false, has_root: false, always: false });
+    }
+    walk.found
+}
+
+#[derive(Clone, Copy)]
+struct Scope {
+    dot_is_root: bool,
+    /// Whether `$` is the root.
+    has_root: bool,
+    always: bool,
+}
+
+struct Walk<'a> {
+    found: Vec<(usize, Use<'a>)>,
+    root_is_reassigned: bool,
+}
+
+impl<'a> Walk<'a> {
+    fn nodes(&mut self, nodes: &'a [Node<'a>], scope: Scope) {
+        for node in nodes {
+            match node {
+                Node::Print(pipeline) => self.pipeline(pipeline, scope, true),
+                Node::Include(Some(pipeline)) => self.pipeline(pipeline, scope, false),
+                Node::Block { keyword, head, body, otherwise } => {
+                    self.pipeline(head, scope, false);
+                    let inside = Scope { always: false, ..scope };
+                    let dot_is_root = scope.dot_is_root && *keyword == Keyword::If;
+                    self.nodes(body, Scope { dot_is_root, ..inside });
+                    self.nodes(otherwise, inside);
+                }
+                Node::Text { .. } | Node::Include(None) | Node::Jump => {}
+            }
+        }
+    }
+
+    fn pipeline(&mut self, pipeline: &'a Pipeline<'a>, scope: Scope, is_action: bool) {
+        let is_alone = is_action
+            && pipeline.variables.is_empty()
+            && matches!(pipeline.commands.as_slice(), [command] if command.len() == 1);
+        for command in &pipeline.commands {
+            let function = match command.first() {
+                Some(Operand { term: Term::Function(name), .. }) => *name,
+                _ => "",
+            };
+            let index = match command.get(2) {
+                Some(Operand { term: Term::Constant(Some(n)), .. }) if function == "index" => {
+                    n.as_i64()
+                }
+                _ => None,
+            };
+            for (position, Operand { term, fields }) in command.iter().enumerate() {
+                let is_skippable = position > 1 && matches!(function, "and" | "or");
+                let always = scope.always && !is_skippable;
+                let is_root = match term {
+                    Term::Dot => scope.dot_is_root,
+                    Term::Variable("") => scope.has_root && !self.root_is_reassigned,
+                    _ => false,
+                };
+                if let Term::Function(name) = term {
+                    let looks_like_variable = is_alone || !fields.is_empty();
+                    self.found.push((pipeline.line, Use::Function { name, looks_like_variable }));
+                } else if let Term::Pipeline(inner) = term {
+                    self.pipeline(inner, Scope { always, ..scope }, false);
+                } else if is_root && !fields.is_empty() {
+                    self.found.push((pipeline.line, Use::Data { fields, always, index }));
+                }
+            }
+        }
+        self.root_is_reassigned |= pipeline.variables.contains(&"");
+    }
+}
