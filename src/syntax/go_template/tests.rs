@@ -11,6 +11,7 @@ const VALID: &[&str] = &[
     "{{\n.A\n-}}",
 ];
 
+/// Go refuses each. The gotmpl crate accepts several.
 const INVALID: &[&str] = &[
     "{{.A",
     "{{}}",

@@ -9,13 +9,15 @@ use crate::syntax::go_template::Output;
 use crate::syntax::libyaml::{self, Content, Error, Node};
 
 rules! {
-    /// Tinkerbell cannot decode the workflow. This and the next two rules only warn when the
-    /// workflow depends on more of the host than its id and disks, as it is then tried on a sample.
+    /// Tinkerbell cannot decode the workflow. It is only a warning if the workflow depends on more
+    /// of the host than its id and disks, as it is then tried on a sample.
     YAML = deny "workflow-yaml";
     /// Tinkerbell needs a name of under 200 bytes for the workflow, each task and each action,
-    /// distinct among its siblings; at least one task; and a worker for each.
+    /// distinct among its siblings; at least one task; and a worker for each. On a sampled
+    /// workflow it is only a warning.
     STRUCTURE = deny "workflow-structure";
-    /// Tinkerbell refuses an action whose image is no container image reference.
+    /// Tinkerbell refuses an action whose image is no container image reference. On a sampled
+    /// workflow it is only a warning.
     ACTION_IMAGE = deny "workflow-action-image";
     /// Current agents take a timeout of 0 to have expired at once, and the global timeout ends a
     /// longer action.
