@@ -124,6 +124,11 @@ impl FieldPath {
         self
     }
 
+    /// Whether the last key has a value stuck to it, which may be secret.
+    pub(crate) fn ends_in_value(&self) -> bool {
+        matches!(self.0.last(), Some(Segment::Key(key)) if name_before_value(key).is_some())
+    }
+
     pub(crate) fn has_index(&self) -> bool {
         self.0.iter().any(|segment| matches!(segment, Segment::Index(_)))
     }
@@ -152,6 +157,11 @@ impl FieldPath {
     }
 }
 
+/// `{password:secret}`, without its space, is one key to YAML. No real key has these signs.
+fn name_before_value(key: &str) -> Option<&str> {
+    key.split_once([':', '=']).map(|(name, _)| name)
+}
+
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Names come from users: keep them on one line, and no longer than a label key.
@@ -161,7 +171,10 @@ impl fmt::Display for FieldPath {
                 Segment::Field(name) if position == 0 => f.write_str(&shown(name))?,
                 Segment::Field(name) => write!(f, ".{}", shown(name))?,
                 Segment::Index(index) => write!(f, "[{index}]")?,
-                Segment::Key(key) => write!(f, "[{}]", shown(key))?,
+                Segment::Key(key) => match name_before_value(key) {
+                    Some(name) => write!(f, "[{}:***]", shown(name))?,
+                    None => write!(f, "[{}]", shown(key))?,
+                },
             }
         }
         Ok(())

@@ -84,6 +84,7 @@ impl<'a> Source<'a> {
             (None, Some(key)) => (key, self.with_key(key)),
             (None, None) => (&value, None),
         };
+        let excerpt = excerpt.filter(|_| !shown.ends_in_value());
         (Position { line: at.line, column: at.column }, excerpt)
     }
 

@@ -9,6 +9,8 @@ fn no_report_shows_a_secret() {
         "{bmc: {password: hunter2}}",
         "{bmc: {password: hunter2, credentialsName: both}}",
         "{bmc: {pasword: hunter2}}",
+        "{bmc: {password:hunter2}}",
+        "{bmc: {password=hunter2}}",
         "{bmc: {password: [hunter2]}}",
         "{bmc: {password: &p hunter2, bootMode: *p}}",
         "{bmc: {credentialsName: hunter2!}}",
@@ -39,7 +41,7 @@ fn no_report_shows_a_secret() {
         assert!(!output.to_string().contains(SECRET), "{output}");
     }
     let text = run(binary().arg("check"), &input).stdout;
-    for shown in ["18 denied", "… address: no such …", "… passwd: ***", "ipmi://***@bmc"] {
+    for shown in ["20 denied", "… address: no such …", "… passwd: ***", "ipmi://***@bmc"] {
         assert!(text.contains(shown), "expected {shown:?} in {text}");
     }
 }
