@@ -32,6 +32,8 @@ pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::hibernation_request::HibernationRequestSpec>(),
     Gate::of::<kinds::cluster_deployment::ClusterDeploymentSpec>(),
     Gate::of::<kinds::tinkerbell_template::TinkerbellTemplateSpec>(),
+    Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta1>>(),
+    Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta2>>(),
 ]);
 
 /// The gate for objects of this type, if nodegate judges them.

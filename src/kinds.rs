@@ -3,5 +3,6 @@
 pub(crate) mod cluster_deployment;
 pub(crate) mod common;
 pub(crate) mod hibernation_request;
+pub(crate) mod metal3_template;
 pub(crate) mod node_config;
 pub(crate) mod tinkerbell_template;

@@ -15,6 +15,7 @@ replicaCount: 2
 kinds:
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
+  metal3MachineTemplate: {enabled: true}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}
 

@@ -1,5 +1,7 @@
 //! The two webhook configurations, made from the list of kinds.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use url::Url;
 
@@ -37,7 +39,10 @@ pub(crate) fn configurations(endpoint: &Endpoint) -> [Value; 2] {
         (Phase::Validate, "ValidatingWebhookConfiguration"),
     ]
     .map(|(phase, kind)| {
-        let webhooks = KINDS.iter().map(|gate| webhook(phase, &gate.profile, endpoint));
+        // A webhook matches every version of its kind.
+        let mut seen = HashSet::new();
+        let kinds = KINDS.iter().filter(|gate| seen.insert(gate.profile.resource.to_string()));
+        let webhooks = kinds.map(|gate| webhook(phase, &gate.profile, endpoint));
         json!({
             "apiVersion": "admissionregistration.k8s.io/v1",
             "kind": kind,

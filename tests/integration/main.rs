@@ -17,6 +17,7 @@ mod config;
 mod harness;
 mod hibernation_request;
 mod manifests;
+mod metal3_template;
 mod node_config;
 mod observability;
 mod operations;

@@ -21,6 +21,7 @@ const LIVE_ONLY: &[&str] = &[
     "hardware-incomplete",
     "hardware-boot",
     "hardware-namespace",
+    "metal3-no-host",
     "reference-missing",
     "hive-secret-missing",
 ];

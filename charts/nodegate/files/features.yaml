@@ -24,6 +24,11 @@ kinds:
       - {apiGroups: [""], resources: [secrets], verbs: [get]}
       - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 
+  metal3MachineTemplate:
+    resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io
+    rules:
+      - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
+
   nodeConfig:
     resource: nodeconfigs.bootstrap.tmax.io
     sensitive: true

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use constraints::Constraints;
 
-use crate::policy::{Findings, Path, rules};
+use crate::policy::{Findings, Path, Rule, rules};
 use crate::syntax::labels;
 
 rules! {
@@ -26,6 +26,9 @@ rules! {
     /// No label can have such a key or value, and Kubernetes refuses a selector that names one.
     SELECTOR_LABEL = deny "selector-label";
 }
+
+/// For a kind that checks only the keys and values of a selector of its own.
+pub(crate) const LABEL_RULES: &[&Rule] = &[&SELECTOR_LABEL];
 
 pub(crate) type Labels = BTreeMap<String, String>;
 
@@ -117,13 +120,16 @@ impl LabelSelector {
 
 /// Reports all that Kubernetes would refuse in the selector at `path`. An empty one is valid.
 pub(crate) fn check(selector: &LabelSelector, path: Path<'_>, findings: &mut Findings) {
-    let exact = path.field("matchLabels");
-    for (key, value) in &selector.match_labels {
-        check_key(key, exact.key(key), findings);
-        check_value(value, exact.key(key), findings);
-    }
+    check_labels(&selector.match_labels, path.field("matchLabels"), findings);
     for (path, expression) in path.field("matchExpressions").items(&selector.match_expressions) {
         check_expression(expression, path, findings);
+    }
+}
+
+pub(crate) fn check_labels(labels: &Labels, path: Path<'_>, findings: &mut Findings) {
+    for (key, value) in labels {
+        check_key(key, path.key(key), findings);
+        check_value(value, path.key(key), findings);
     }
 }
 
@@ -153,7 +159,7 @@ fn check_expression(expression: &Expression, path: Path<'_>, findings: &mut Find
 const NAME: &str =
     "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
 
-fn check_key(key: &str, field: Path<'_>, findings: &mut Findings) {
+pub(crate) fn check_key(key: &str, field: Path<'_>, findings: &mut Findings) {
     if key.is_empty() {
         findings.required(&SELECTOR_LABEL, field, "must name a label");
     } else if !labels::is_key(key) {
@@ -163,7 +169,7 @@ fn check_key(key: &str, field: Path<'_>, findings: &mut Findings) {
     }
 }
 
-fn check_value(value: &str, field: Path<'_>, findings: &mut Findings) {
+pub(crate) fn check_value(value: &str, field: Path<'_>, findings: &mut Findings) {
     if !labels::is_value(value) {
         let message = format!("must be a label value: {NAME}");
         findings.invalid(&SELECTOR_LABEL, field, message).showing(value);
