@@ -58,7 +58,14 @@ pub(crate) fn parse(text: &str) -> Result<Rc<Node>, Error> {
             }
         }
     });
-    parsed.unwrap_or(Err(Error::NotChecked))
+    // Go's fork lets a tab indent some comments.
+    let is_comment = |rest: &str| rest.trim_start_matches(['\t', ' ']).starts_with('#');
+    match parsed {
+        Ok(Err(Error::Syntax { offset, .. })) if text.get(offset..).is_some_and(is_comment) => {
+            Err(Error::NotChecked)
+        }
+        parsed => parsed.unwrap_or(Err(Error::NotChecked)),
+    }
 }
 
 struct Reader<'t> {

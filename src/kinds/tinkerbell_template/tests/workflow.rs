@@ -35,6 +35,7 @@ fn reads_as_leniently_as_tinkerbell() {
     for (from, to) in [
         ("hunter2", "0600"),
         ("hunter2", "~"),
+        ("name: install\n", "# one\n\t# two\nname: install\n"),
         ("hunter2", "'{{ `{{ ds.meta_data.hostname }}` }}'"),
         ("hunter2", "{{ .hardware.metadata.name | upper | quote }}"),
         ("hunter2", "{{ range .Hardware.Interfaces }}{{ .DHCP.MAC }}{{ end }}"),
@@ -72,6 +73,8 @@ fn finds_each_fault_on_its_line() {
         ("timeout: 90", "{{/*\n\n*/}}timeout: '90'", "deny workflow-yaml 11"),
         ("timeout: 90", "timeout: 90\n        command: ls", "deny workflow-yaml 10"),
         ("hunter2", "[hunter2]", "deny workflow-yaml 11"),
+        ("hunter2", "éééééééééééééééééééé\n          A: []", "deny workflow-yaml 12"),
+        ("    worker", "\tworker", "deny workflow-yaml 5"),
         ("DISK:", "TOKEN:", "deny workflow-yaml 12"),
         (GOOD, "- hunter2", "deny workflow-yaml 1"),
         ("name: install", "name: ''", "deny workflow-structure 1"),
