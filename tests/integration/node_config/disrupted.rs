@@ -51,8 +51,11 @@ fn the_controller_holds_on_its_own_with_the_webhook_off() {
         running.is_untouched(&ns);
     }
 
-    nodegate.args.push("--hold-provisioning".to_owned());
-    nodegate.restart();
+    // A killed leader releases nothing, so its successor has to see the Lease run out.
+    let mut successor = nodegate.replica();
+    successor.args.push("--hold-provisioning".to_owned());
+    successor.start();
+    nodegate.kill();
     let restored = lab(&cluster);
     restored.apply(&config(&restored, json!({}))).succeeded();
     ns.apply(&config(&ns, json!({"reprovision": 5}))).succeeded();
