@@ -205,30 +205,27 @@ impl Checker<'_> {
     }
 
     fn check_type(&mut self, node: &Node, wanted: Type, path: Path<'_>) -> Option<()> {
-        let (fits, noun) = match (wanted, &node.content) {
-            (Type::Text, _) => (text(node).is_some(), "must be a string"),
+        let is_compound = |node: &&Node| text(node).is_none();
+        let (culprit, message) = match (wanted, &node.content) {
+            (Type::Text, _) => (Some(node).filter(is_compound), "must be a string"),
             (Type::Seconds, _) => {
-                (seconds(node).is_some(), "must be a number of seconds, unquoted")
+                (seconds(node).is_none().then_some(node), "must be a number of seconds, unquoted")
             }
             (Type::Records, Content::List(_)) => return Some(()),
             (Type::TextList, Content::List(items)) => {
                 self.visit(items.len())?;
-                (items.iter().all(|item| text(item).is_some()), "must list strings")
+                (items.iter().map(|item| &**item).find(is_compound), "must list strings")
             }
-            (Type::Records | Type::TextList, _) => (false, "must be a list"),
+            (Type::Records | Type::TextList, _) => (Some(node), "must be a list"),
             (Type::TextMap, _) => {
-                let pairs = self.pairs(node, path, 0)?;
-                (
-                    pairs.iter().all(|(_, value)| text(value).is_some()),
-                    "must have strings as its values",
-                )
+                let mut values = self.pairs(node, path, 0)?.into_iter().map(|(_, value)| value);
+                (values.find(is_compound), "must have strings as its values")
             }
             (Type::Record(keys), _) => return self.record(node, keys, path).map(drop),
         };
-        if !fits {
-            self.fault(&YAML, node, path, noun);
-        }
-        fits.then_some(())
+        let Some(culprit) = culprit else { return Some(()) };
+        self.fault(&YAML, culprit, path, message);
+        None
     }
 
     fn workflow(&mut self, root: &Node) -> Option<()> {
