@@ -15,9 +15,7 @@ use tracing::warn;
 
 use super::caches::Caches;
 use super::objects::Objects;
-use crate::policy::{
-    Access, Answer, Erased, Facts, Freshness, Json, Lookup, Reading, Resource, Source,
-};
+use crate::policy::{Access, Answer, Erased, Facts, Freshness, Json, Lookup, Resource, Source};
 
 const ACCESS_REVIEW: Resource = Resource {
     namespaced: false,
@@ -80,14 +78,9 @@ impl<'a> Inquiry<'a> {
 
     async fn answer(&self, question: Question) -> Result<(), kube::Error> {
         match question {
-            Question::Object(Source { resource, reading, read, .. }, key) => {
+            Question::Object(source, key) => {
                 let (_, namespace, name) = &key;
-                let object = if reading == Reading::LiveMetadata {
-                    self.objects.get_metadata(&resource, namespace, name).await?
-                } else {
-                    self.objects.get(&resource, namespace, name).await?
-                };
-                let answer = object.map_or(Answer::Absent, |o| Answer::Found(read(&o).seen));
+                let answer = self.objects.get_view(&source, namespace, name).await?;
                 self.notes().objects.insert(key, answer);
             }
             Question::Access(access) => {

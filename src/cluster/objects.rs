@@ -8,7 +8,7 @@ use kube::{Client, Error, Resource as _};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::policy::{Json, Resource, Write};
+use crate::policy::{Answer, Erased, Json, Reading, Resource, Source, Write};
 use crate::syntax::json::Trimmed;
 use crate::syntax::names;
 
@@ -63,13 +63,19 @@ impl Objects {
         self.read(resource, namespace, name, Request::get).await
     }
 
-    pub(crate) async fn get_metadata(
+    /// The view of one object, reading no more of it than `source` needs.
+    pub(crate) async fn get_view(
         &self,
-        resource: &Resource,
+        source: &Source,
         namespace: &str,
         name: &str,
-    ) -> Result<Option<Value>, Error> {
-        self.read(resource, namespace, name, Request::get_metadata).await
+    ) -> Result<Answer<Erased>, Error> {
+        let verb = match source.reading {
+            Reading::LiveMetadata => Request::get_metadata,
+            Reading::Cached | Reading::Live => Request::get,
+        };
+        let object = self.read(&source.resource, namespace, name, verb).await?;
+        Ok(object.map_or(Answer::Absent, |object| Answer::Found((source.read)(&object).seen)))
     }
 
     async fn read(

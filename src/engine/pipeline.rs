@@ -153,11 +153,17 @@ impl Gate {
         options: &RenderOptions,
     ) -> Result<Rendering, String> {
         let mut stored = stored.clone();
-        // As a controller sees it: without nulls and unknown fields.
-        if let Some(spec) = stored.get_mut("spec").filter(|_| self.profile.definition.is_some()) {
-            *spec = self.shape.salvage(spec);
+        if self.profile.definition.is_some() {
+            self.keep_known_fields(&mut stored);
         }
         (self.render)(&self.shape, &stored, circumstances, options)
+    }
+
+    /// Leaves the spec as a controller sees it: without nulls and unknown fields.
+    pub(super) fn keep_known_fields(&self, object: &mut Value) {
+        if let Some(spec) = object.get_mut("spec") {
+            *spec = self.shape.salvage(spec);
+        }
     }
 
     pub(crate) fn validate_delete(&self, object: &Value, config: &Config) -> Verdict {

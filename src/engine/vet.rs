@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Change, Circumstances, gate_for};
 use crate::config::Config;
-use crate::policy::{Caller, Finding, Inventory, Json, Lookup};
+use crate::policy::{Caller, Finding, Inventory, Lookup};
 
 /// Enough to start on, without filling the status.
 const MOST_REASONS: usize = 5;
@@ -20,10 +20,7 @@ pub(crate) fn vet(stored: &Value, config: &Config, now: Timestamp) -> (Value, Op
     let circumstances = Circumstances { caller, lookup, config, now };
     let (defaulted, verdict) = gate.admit(Change { new: stored, old: None }, circumstances);
     let mut defaulted = defaulted.into_owned();
-    let known = gate.shape.salvage(defaulted.at("spec"));
-    if let Some(spec) = defaulted.get_mut("spec") {
-        *spec = known;
-    }
+    gate.keep_known_fields(&mut defaulted);
     let reasons: Vec<_> = verdict.errors().take(MOST_REASONS).map(Finding::to_string).collect();
     (defaulted, (!reasons.is_empty()).then(|| reasons.join("\n")))
 }

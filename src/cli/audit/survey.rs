@@ -50,17 +50,7 @@ impl Survey {
     pub(super) async fn fetch_wanted(&mut self, objects: &Objects) -> bool {
         let wanted = self.wanted.take();
         for (question @ (_, namespace, name), source) in &wanted {
-            let read = match source.reading {
-                Reading::LiveMetadata => {
-                    objects.get_metadata(&source.resource, namespace, name).await
-                }
-                _ => objects.get(&source.resource, namespace, name).await,
-            };
-            let answer = match read {
-                Ok(Some(object)) => Answer::Found((source.read)(&object).seen),
-                Ok(None) => Answer::Absent,
-                Err(_) => Answer::Unknown,
-            };
+            let answer = objects.get_view(source, namespace, name).await.unwrap_or(Answer::Unknown);
             self.fetched.insert(question.clone(), answer);
         }
         !wanted.is_empty()
