@@ -1,5 +1,6 @@
 //! What every controller shares: the work queue, retries, events, and waiting for the right CRD.
 
+use std::collections::HashSet;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use kube::ResourceExt;
 use kube::runtime::controller::{self, Action, Controller};
 use kube::runtime::events::{self, EventType, Recorder};
-use kube::runtime::reflector::{ObjectRef, reflector, store::Writer};
+use kube::runtime::reflector::{ObjectRef, store::Writer};
 use kube::runtime::{WatchStreamExt, watcher};
 use serde_json::Value;
 use tracing::{Instrument, debug, info, info_span, warn};
@@ -34,9 +35,6 @@ const CRD: Resource = Resource {
     )
 };
 
-const CONCURRENCY: u16 = 8;
-/// The client has no timeout of its own, and a stuck request must not hold a worker for ever.
-const TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
 /// A conflict only means that someone else wrote first.
 const RETRY_AFTER_CONFLICT: Duration = Duration::from_millis(200);
@@ -46,6 +44,10 @@ pub(super) type Id = (String, String);
 
 pub(super) trait Reconciler: Send + Sync + 'static {
     const RESOURCE: Resource;
+    /// How many objects are reconciled at once. 0 sets no limit.
+    const CONCURRENCY: u16 = 8;
+    /// The client has no timeout of its own, and a stuck request must not hold a worker for ever.
+    const TIMEOUT: Duration = Duration::from_secs(60);
 
     /// The objects to look at again because something else has changed.
     fn triggers(&self) -> BoxStream<'static, Id>;
@@ -135,33 +137,62 @@ async fn work<R: Reconciler>(reconciler: Arc<R>, client: kube::Client) {
     let names = Writer::<Identity>::new(resource.clone());
     let reader = names.as_reader();
     let forgetful = reconciler.clone();
-    let events = watch(client, R::RESOURCE, Default::default()).inspect(move |event| {
-        if let watcher::Event::<Identity>::Delete(gone) = event {
-            forgetful.forget(&gone.namespace().unwrap_or_default(), &gone.name_any());
-        }
-    });
-    let changes = reflector(names, events.map(Ok));
+    let forget = move |(namespace, name): Id| forgetful.forget(&namespace, &name);
+    let changes = once_stored(names, watch(client, R::RESOURCE, Default::default()), forget);
     let reference = {
         let resource = resource.clone();
         move |(namespace, name): Id| ObjectRef::new_with(&name, resource.clone()).within(&namespace)
     };
-    Controller::for_stream_with(changes.applied_objects(), reader, resource)
-        .with_config(controller::Config::default().concurrency(CONCURRENCY))
+    Controller::for_stream_with(changes.map(Ok), reader, resource)
+        .with_config(controller::Config::default().concurrency(R::CONCURRENCY))
         .reconcile_on(reconciler.triggers().map(reference))
         .run(reconcile, retry, reconciler)
         .for_each(|_| future::ready(()))
         .await;
 }
 
+/// Each new or changed object, as soon as it is in `names`.
+///
+/// The queue drops a name that the store lacks, and a list reaches the store only with its last
+/// page. So an object created while the watch was down must not be announced with its own page.
+fn once_stored(
+    mut names: Writer<Identity>,
+    events: impl Stream<Item = watcher::Event<Identity>>,
+    forget: impl Fn(Id),
+) -> impl Stream<Item = Identity> {
+    let store = names.as_reader();
+    events.flat_map(move |event| {
+        let ids = || store.state().iter().map(|object| id(object)).collect::<HashSet<_>>();
+        let before = matches!(event, watcher::Event::InitDone).then(ids).unwrap_or_default();
+        names.apply_watcher_event(&event);
+        stream::iter(match event {
+            watcher::Event::Apply(object) => vec![object],
+            watcher::Event::Delete(gone) => {
+                forget(id(&gone));
+                Vec::new()
+            }
+            watcher::Event::InitDone => {
+                before.difference(&ids()).cloned().for_each(&forget);
+                store.state().into_iter().map(Arc::unwrap_or_clone).collect()
+            }
+            watcher::Event::Init | watcher::Event::InitApply(_) => Vec::new(),
+        })
+    })
+}
+
+fn id(object: &Identity) -> Id {
+    (object.namespace().unwrap_or_default(), object.name_any())
+}
+
 async fn reconcile<R: Reconciler>(
     object: Arc<Identity>,
     reconciler: Arc<R>,
 ) -> Result<Action, Error> {
-    let (namespace, name) = (object.namespace().unwrap_or_default(), object.name_any());
+    let (namespace, name) = id(&object);
     let span = info_span!("reconcile", kind = R::RESOURCE.kind, namespace, name);
     let done = reconciler.reconcile(&namespace, &name).instrument(span);
     let started = Instant::now();
-    let outcome = async { Ok(tokio::time::timeout(TIMEOUT, done).await??) }.await;
+    let outcome = async { Ok(tokio::time::timeout(R::TIMEOUT, done).await??) }.await;
     let result = match &outcome {
         Ok(_) => "ok",
         Err(error) if Error::is_conflict(error) => "conflict",
@@ -184,9 +215,7 @@ fn retry<R: Reconciler>(object: Arc<Identity>, error: &Error, _: Arc<R>) -> Acti
 /// The identity of each object of `resource` as it appears, changes or goes.
 pub(super) fn changes(client: kube::Client, resource: Resource) -> impl Stream<Item = Id> + Send {
     let events = watch::<false>(client, resource, Default::default()).map(Ok);
-    events.touched_objects().filter_map(|object| {
-        future::ready(object.ok().map(|o| (o.namespace().unwrap_or_default(), o.name_any())))
-    })
+    events.touched_objects().filter_map(|object| future::ready(object.ok().as_ref().map(id)))
 }
 
 pub(super) struct Events(Recorder);
@@ -219,5 +248,33 @@ impl Events {
         if let Err(error) = self.0.publish(&event, &regarding).await {
             warn!(%error, "cannot publish an event");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use kube::runtime::watcher::Event::{Init, InitApply, InitDone};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_relist_announces_only_stored_objects_and_forgets_those_that_went() {
+        let listed = |name| {
+            let object = json!({"metadata": {"namespace": "lab", "name": name}});
+            InitApply(serde_json::from_value(object).unwrap())
+        };
+        let events = [Init, listed("old"), InitDone, Init, listed("new"), InitDone];
+        let names = Writer::<Identity>::new(api_resource(&Resource::SECRET));
+        let (store, forgotten) = (names.as_reader(), RefCell::new(Vec::new()));
+        let announced =
+            once_stored(names, stream::iter(events), |(_, name)| forgotten.borrow_mut().push(name))
+                .map(|object| (object.name_any(), store.find(|o| id(o) == id(&object)).is_some()))
+                .collect::<Vec<_>>()
+                .now_or_never();
+        assert_eq!(announced.unwrap(), [("old".to_owned(), true), ("new".to_owned(), true)]);
+        assert_eq!(forgotten.into_inner(), ["old"]);
     }
 }

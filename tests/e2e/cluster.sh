@@ -12,6 +12,8 @@ work='' phase=''
 
 fail() {
   echo "error: $*" >&2
+  # The report ends with the cause, after the pods' logs.
+  [ -z "$work" ] || echo "error: $*" >>"$work/report"
   exit 1
 }
 

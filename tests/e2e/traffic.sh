@@ -85,7 +85,8 @@ send_creates() {
   grep -v '^Warning: ' "$phase/said" >>"$phase/errors" || true
 }
 
-create_node_config() { node_config "$1" | in_objects create --filename - "${@:2}" >/dev/null; }
+# By apply, so that it can be repeated after an answer was lost.
+create_node_config() { node_config "$1" | in_objects apply --filename - "${@:2}" >/dev/null; }
 
 # Only nodegate's findings end in a rule's name; a CRD's schema could refuse the file too.
 refuses() {
