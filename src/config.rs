@@ -28,6 +28,24 @@ pub(crate) struct Config {
     pub defaults: Vec<SiteDefault>,
     /// Checks of the image and the BMC before a host is given its image.
     pub preflight: Preflight,
+    /// Base URLs that take the place of all of a cloud's own, its login service included.
+    pub endpoints: Endpoints,
+    /// Whether a ClusterDeployment that names an AWS role and no Secret may have that role assumed
+    /// with nodegate's own credentials.
+    pub ambient_credentials: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Endpoints {
+    /// For EC2, Auto Scaling and STS.
+    pub aws: Option<String>,
+    /// For Resource Manager and Entra ID.
+    pub azure: Option<String>,
+    /// For Compute Engine and OAuth.
+    pub gcp: Option<String>,
+    /// For VPC and IAM.
+    pub ibmcloud: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]

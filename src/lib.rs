@@ -11,6 +11,7 @@ mod kinds;
 mod manifest;
 mod pki;
 mod policy;
+mod power;
 mod preflight;
 mod syntax;
 mod telemetry;

@@ -31,4 +31,4 @@ pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};
 pub(crate) use shape::{Breach, Mismatch, Shape};
-pub(crate) use write::{Verb, Write, replacing, satisfies};
+pub(crate) use write::{Verb, Write, replacing, satisfies, short_digest};

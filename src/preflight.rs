@@ -5,6 +5,8 @@ mod ipmi;
 mod networks;
 mod tls;
 
+pub(crate) use tls::system_roots;
+
 use std::time::Duration;
 
 use hyper::StatusCode;

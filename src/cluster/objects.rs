@@ -13,6 +13,7 @@ use crate::syntax::json::Trimmed;
 use crate::syntax::names;
 
 const FIELD_MANAGER: &str = "nodegate";
+const PAGE_SIZE: u32 = 200;
 
 #[derive(Clone)]
 pub(crate) struct Objects {
@@ -92,6 +93,26 @@ impl Objects {
         match self.send(verb(&collection(resource, namespace), name, &GetParams::default())).await {
             Err(error) if has_code(&error, 404) => Ok(None),
             found => found.map(Some),
+        }
+    }
+
+    /// Every object of one namespace or of all, or `None` if the resource is not served.
+    pub(crate) async fn list(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+    ) -> Result<Option<Vec<Value>>, Error> {
+        let (mut all, mut from) = (Vec::new(), None);
+        loop {
+            let page = match self.page(resource, namespace, PAGE_SIZE, from).await {
+                Err(error) if has_code(&error, 404) => return Ok(None),
+                page => page?,
+            };
+            all.extend(page.items);
+            from = page.next;
+            if from.is_none() {
+                return Ok(Some(all));
+            }
         }
     }
 

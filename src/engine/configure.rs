@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Change, Circumstances, Gate, KINDS, site};
-use crate::config::{Config, LEVELS, MODES, SiteDefault};
+use crate::config::{Config, Endpoints, LEVELS, MODES, SiteDefault};
 use crate::policy::{
     Caller, Cause, FieldPath, Finding, Inventory, Lookup, Mismatch, Path, Protection, Shape,
 };
@@ -69,6 +69,13 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     {
         if network.parse::<IpNet>().is_err() {
             problems.add(path, "must be a network in CIDR form, such as 192.0.2.0/24");
+        }
+    }
+    let Endpoints { aws, azure, gcp, ibmcloud } = &config.endpoints;
+    for (cloud, url) in [("aws", aws), ("azure", azure), ("gcp", gcp), ("ibmcloud", ibmcloud)] {
+        let is_http = |url: url::Url| matches!(url.scheme(), "http" | "https");
+        if url.as_ref().is_some_and(|url| !url.parse().is_ok_and(is_http)) {
+            problems.add(Path::root("endpoints").field(cloud), "must be an http or https URL");
         }
     }
     if problems.0.is_empty() { Ok(config) } else { Err(problems.0) }

@@ -3,11 +3,12 @@
 mod cloud;
 mod duplicate;
 mod references;
-mod spec;
-mod status;
+pub(crate) mod spec;
+pub(crate) mod status;
 mod target;
 #[cfg(test)]
 mod tests;
+pub(crate) mod timeline;
 mod timing;
 
 pub(crate) use spec::HibernationRequestSpec;

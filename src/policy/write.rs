@@ -40,10 +40,7 @@ impl Write {
         mut desired: Value,
         live: Option<&Value>,
     ) -> Self {
-        let digest =
-            ring::digest::digest(&ring::digest::SHA256, outline(&desired).to_string().as_bytes());
-        let short: String =
-            digest.as_ref().iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let short = short_digest(outline(&desired).to_string().as_bytes());
         json_patch::merge(
             &mut desired,
             &json!({"metadata": {"annotations": {APPLIED_FIELDS: short}}}),
@@ -66,6 +63,12 @@ impl Write {
     pub(crate) fn delete(resource: Resource, live: &Value) -> Self {
         Self { verb: Verb::Delete, resource, body: identity(live) }
     }
+}
+
+/// Enough of a SHA-256, in hexadecimal, to notice a change.
+pub(crate) fn short_digest(bytes: &[u8]) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
+    digest.as_ref().iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// `value` with its keys but none of its scalars.

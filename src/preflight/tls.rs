@@ -12,11 +12,14 @@ use tokio_rustls::client::TlsStream;
 use super::Error;
 use crate::pki::provider;
 
-static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    Arc::new(roots)
-});
+pub(crate) fn system_roots() -> Arc<RootCertStore> {
+    static ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        Arc::new(roots)
+    });
+    ROOTS.clone()
+}
 
 pub(super) async fn connect(
     stream: TcpStream,
@@ -29,7 +32,7 @@ pub(super) async fn connect(
         .with_safe_default_protocol_versions()
         .map_err(|_| Error::Unsupported)?;
     let builder = if verify {
-        builder.with_root_certificates(SYSTEM_ROOTS.clone())
+        builder.with_root_certificates(system_roots())
     } else {
         builder.dangerous().with_custom_certificate_verifier(Arc::new(Unverified))
     };

@@ -74,7 +74,6 @@ impl FromStr for Cron {
 
 impl Cron {
     /// The first tick later than `after`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no controller follows schedules yet"))]
     pub(crate) fn next(&self, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         // A change of the clocks can carry a tick across midnight.
         let start = zone.to_datetime(after).date().yesterday().ok()?;
@@ -83,7 +82,6 @@ impl Cron {
     }
 
     /// The last tick that is not later than `until`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no controller follows schedules yet"))]
     pub(crate) fn previous(&self, until: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         let start = zone.to_datetime(until).date().tomorrow().ok()?;
         let days = start.series((-1).day()).take(SEARCH_DAYS).filter(|&day| self.fires_on(day));

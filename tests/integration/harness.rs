@@ -9,7 +9,9 @@
 
 #![allow(dead_code, unused_imports)]
 
+mod clouds;
 mod cluster;
+pub(crate) mod fake;
 mod garbage;
 mod http;
 mod namespace;
@@ -22,6 +24,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+pub(crate) use clouds::cloud_port;
 pub(crate) use cluster::Cluster;
 pub(crate) use http::{Response, TlsClient};
 pub(crate) use namespace::Namespace;

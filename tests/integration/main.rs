@@ -15,6 +15,7 @@ mod check;
 mod cluster_deployment;
 mod config;
 mod harness;
+mod hibernation;
 mod hibernation_request;
 mod manifests;
 mod metal3_template;

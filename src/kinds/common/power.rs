@@ -1,5 +1,7 @@
 //! Wanted power states, and the record of who asked for one.
 
+pub(crate) mod machine;
+
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 
 rules! {
@@ -15,6 +17,26 @@ pub(crate) const RUNNING: &str = "Running";
 pub(crate) const HIBERNATING: &str = "Hibernating";
 
 const REQUESTER: &str = "nodegate.io/requested-by";
+
+/// A state that can be asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Power {
+    Hibernating,
+    Running,
+}
+
+impl Power {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        [Self::Hibernating, Self::Running].into_iter().find(|power| power.as_str() == text)
+    }
+
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Hibernating => HIBERNATING,
+            Self::Running => RUNNING,
+        }
+    }
+}
 
 pub(crate) fn check_state(state: &str, field: Path<'_>, findings: &mut Findings) {
     findings.one_of(&POWER_STATE, field, state, &[RUNNING, HIBERNATING]);

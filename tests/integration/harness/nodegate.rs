@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::json;
 
-use super::{Cluster, Namespace, Response, TlsClient, binary, eventually, http, run};
+use super::{Cluster, Namespace, Response, TlsClient, binary, clouds, eventually, http, run};
 
 /// Where nodegate keeps its Secret and Lease.
 pub(crate) const HOME_NAMESPACE: &str = "nodegate-system";
@@ -102,6 +102,9 @@ impl Nodegate {
             .stdin(Stdio::null())
             .stdout(log.try_clone().unwrap())
             .stderr(log);
+        if !self.args.iter().any(|arg| arg.starts_with("--config")) {
+            command.arg("--config").arg(clouds::write_config(self.cluster.dir(), self.port));
+        }
         self.process = Some(Process::spawn(&mut command));
     }
 

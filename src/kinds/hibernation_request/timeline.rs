@@ -1,0 +1,108 @@
+//! The wanted state, as a function of the request and the time. No tick can be missed, because
+//! none is ever waited for.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::spec::{HibernationRequestSpec, Schedule};
+use super::status::ScheduleBaseline;
+use crate::kinds::common::power::Power;
+use crate::policy::{Json, short_digest};
+use crate::syntax::cron::{self, Cron};
+
+/// Bounds the search among schedules whose ticks keep cancelling each other.
+const MOST_IDLE_TICKS: usize = 64;
+
+pub(crate) struct Timeline {
+    /// With its end, if it has one.
+    power_override: Option<(Power, Option<Timestamp>)>,
+    fixed: Option<Power>,
+    crons: Vec<(Power, Cron, TimeZone)>,
+    /// Ticks up to this time do not count; until the first one, this state is wanted.
+    baseline: (Timestamp, Option<Power>),
+}
+
+impl Timeline {
+    /// Leaves out whatever the rules deny. Without a `baseline`, every past tick counts.
+    pub(crate) fn new(spec: &HibernationRequestSpec, baseline: Option<&ScheduleBaseline>) -> Self {
+        let crons = spec.schedules.iter().flat_map(|schedule| {
+            [(Power::Hibernating, &schedule.hibernate), (Power::Running, &schedule.resume)].map(
+                |(power, text)| Some((power, text.parse().ok()?, cron::zone(&schedule.time_zone)?)),
+            )
+        });
+        let power_override = spec.power_override.as_ref().and_then(|given| {
+            let until = given.until.as_deref().map(str::parse).transpose().ok()?;
+            Some((Power::parse(&given.power_state)?, until))
+        });
+        let baseline = baseline
+            .and_then(|from| Some((from.time.parse().ok()?, Power::parse(&from.power_state))));
+        Self {
+            power_override,
+            fixed: Power::parse(&spec.power_state),
+            crons: crons.flatten().collect(),
+            baseline: baseline.unwrap_or((Timestamp::MIN, None)),
+        }
+    }
+
+    /// `None` before the first tick of schedules that found the machines partly on and partly off.
+    pub(crate) fn wanted(&self, at: Timestamp) -> Option<Power> {
+        let in_force =
+            self.power_override.filter(|(_, until)| until.is_none_or(|until| at < until));
+        in_force.map(|(power, _)| power).or(self.fixed).or_else(|| {
+            let (since, before_any_tick) = self.baseline;
+            let ticks = self.crons.iter().filter_map(|(power, cron, zone)| {
+                Some((cron.previous(at, zone).filter(|tick| *tick > since)?, *power))
+            });
+            // Running is the greater, so it wins a tie.
+            ticks.max().map(|(_, power)| power).or(before_any_tick)
+        })
+    }
+
+    /// The first tick later than `after` that is not for the state `except`.
+    pub(crate) fn next_tick(&self, after: Timestamp, except: Option<Power>) -> Option<Timestamp> {
+        let crons = self.crons.iter().filter(|(power, ..)| Some(*power) != except);
+        crons.filter_map(|(_, cron, zone)| cron.next(after, zone)).min()
+    }
+
+    /// The first change of the wanted state later than `after`.
+    pub(crate) fn next_change(&self, after: Timestamp) -> Option<(Timestamp, Power)> {
+        let present = self.wanted(after);
+        let first = match self.power_override {
+            Some((_, None)) => None,
+            Some((_, Some(until))) if until > after => Some(until),
+            _ => self.next_tick(after, present),
+        };
+        std::iter::successors(first, |&tick| self.next_tick(tick, present))
+            .take(MOST_IDLE_TICKS)
+            .find_map(|at| Some((at, self.wanted(at).filter(|&power| Some(power) != present)?)))
+    }
+}
+
+/// Where the schedules of `request` start from, given the baseline `stored` in its status and the
+/// state in which the machines are `found`.
+pub(crate) fn baseline(
+    request: &impl Json,
+    schedules: &[Schedule],
+    stored: Option<&ScheduleBaseline>,
+    found: Option<Power>,
+    now: Timestamp,
+) -> Option<ScheduleBaseline> {
+    if schedules.is_empty() {
+        return None;
+    }
+    let lines = schedules.iter().map(|s| format!("{}|{}|{}\n", s.hibernate, s.resume, s.time_zone));
+    let digest = short_digest(lines.collect::<String>().as_bytes());
+    let mut baseline =
+        stored.filter(|stored| stored.digest == digest).cloned().unwrap_or_else(|| {
+            // A request that has never been edited has had these schedules from the start.
+            let time = match request.at("metadata.generation").as_i64() {
+                Some(1) => request.text("metadata.creationTimestamp").to_owned(),
+                _ => format!("{now:.0}"),
+            };
+            ScheduleBaseline { time, power_state: String::new(), digest }
+        });
+    if let Some(found) = found.filter(|_| baseline.power_state.is_empty()) {
+        baseline.power_state = found.as_str().to_owned();
+    }
+    Some(baseline)
+}

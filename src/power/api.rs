@@ -1,0 +1,226 @@
+//! What calls to every cloud share: HTTP, retries, throttling, paging and token caching.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
+
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Bytes;
+use hyper::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
+use hyper::{HeaderMap, Method, StatusCode};
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until, timeout};
+use url::Url;
+
+use crate::kinds::common::power::machine::Fault;
+use crate::preflight::system_roots;
+
+const ATTEMPTS: u32 = 4;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// A provider that asks for a longer pause gets it, but the status says so meanwhile.
+const LONGEST_SILENT_PAUSE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(900);
+const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+const LARGEST_REPLY: usize = 16 << 20;
+const MOST_PAGES: usize = 1000;
+
+/// It follows no redirect, so a token goes only where it is sent.
+static CLIENT: LazyLock<Client<HttpsConnector<HttpConnector>, Full<Bytes>>> = LazyLock::new(|| {
+    let tls = rustls::ClientConfig::builder().with_root_certificates(system_roots());
+    let connector = HttpsConnectorBuilder::new().with_tls_config(tls.with_no_client_auth());
+    Client::builder(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .build(connector.https_or_http().enable_http1().build())
+});
+
+pub(super) struct Call {
+    pub method: Method,
+    pub url: Url,
+    pub headers: Vec<(String, String)>,
+    pub body: Bytes,
+}
+
+impl Call {
+    pub(super) fn get(url: Url) -> Self {
+        Self { method: Method::GET, url, headers: Vec::new(), body: Bytes::new() }
+    }
+
+    pub(super) fn post(url: Url) -> Self {
+        Self { method: Method::POST, ..Self::get(url) }
+    }
+
+    pub(super) fn header(mut self, name: impl ToString, value: impl ToString) -> Self {
+        self.headers.push((name.to_string(), value.to_string()));
+        self
+    }
+
+    pub(super) fn bearer(self, token: &str) -> Self {
+        self.header(AUTHORIZATION, format!("Bearer {token}"))
+    }
+
+    pub(super) fn json(self, body: &Value) -> Self {
+        Self { body: body.to_string().into(), ..self.header(CONTENT_TYPE, "application/json") }
+    }
+
+    pub(super) fn form(self, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
+        let body =
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        Self { body: body.into(), ..self.header(CONTENT_TYPE, "application/x-www-form-urlencoded") }
+    }
+}
+
+/// `base` with more path segments and a query, all of them escaped.
+pub(super) fn url(base: &Url, segments: &[&str], query: &[(&str, &str)]) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    if !query.is_empty() {
+        url.query_pairs_mut().extend_pairs(query);
+    }
+    url
+}
+
+pub(super) struct Reply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl Reply {
+    /// A reply that cannot be read must not pass for an empty list.
+    pub(super) fn json(&self) -> Result<Value, Fault> {
+        serde_json::from_slice(&self.body)
+            .map_err(|_| Fault::Unavailable("the provider's reply is not JSON".to_owned()))
+    }
+
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// What the HTTP status usually means.
+    pub(super) fn fault(&self, message: String) -> Fault {
+        match self.status.as_u16() {
+            401 => Fault::Credentials(message),
+            403 => Fault::Forbidden(message),
+            408 | 429 | 500.. => Fault::Unavailable(message),
+            _ => Fault::Refused(message),
+        }
+    }
+}
+
+/// One account's calls to one provider.
+pub(super) struct Api {
+    /// Reads a reply that is no success. `None` lets it pass for one.
+    diagnose: fn(&Reply) -> Option<Fault>,
+    /// Throttling is by account, so one reply holds back every call.
+    pause: Mutex<Option<(Instant, Fault)>>,
+}
+
+impl Api {
+    pub(super) fn new(diagnose: fn(&Reply) -> Option<Fault>) -> Self {
+        Self { diagnose, pause: Mutex::default() }
+    }
+
+    /// Repeats the call a few times while the provider is [unavailable](Fault::Unavailable).
+    pub(super) async fn send(&self, call: Call) -> Result<Reply, Fault> {
+        let pause = || self.pause.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut attempt = 0;
+        loop {
+            let held_back = pause().clone();
+            if let Some((until, fault)) = held_back {
+                if until > Instant::now() + LONGEST_SILENT_PAUSE {
+                    return Err(fault);
+                }
+                sleep_until(until).await;
+            }
+            let (fault, asked) = match exchange(&call).await {
+                Ok(reply) if reply.status.is_success() => return Ok(reply),
+                Ok(reply) => match (self.diagnose)(&reply) {
+                    None => return Ok(reply),
+                    Some(fault) => (fault, reply.header(RETRY_AFTER.as_str()).map(str::parse)),
+                },
+                Err(fault) => (fault, None),
+            };
+            if !matches!(fault, Fault::Unavailable(_)) {
+                return Err(fault);
+            }
+            let asked = asked.and_then(Result::ok).map(Duration::from_secs);
+            let wait = asked.unwrap_or(FIRST_PAUSE * (1 << attempt)).min(LONGEST_PAUSE);
+            *pause() = Some((Instant::now() + wait, fault.clone()));
+            attempt += 1;
+            if attempt == ATTEMPTS {
+                return Err(fault);
+            }
+        }
+    }
+}
+
+async fn exchange(call: &Call) -> Result<Reply, Fault> {
+    let host = call.url.host_str().unwrap_or_default();
+    let unavailable = |what: &str| Fault::Unavailable(format!("{host} {what}"));
+    let mut request = hyper::Request::builder().method(&call.method).uri(call.url.as_str());
+    request = request.header(USER_AGENT, concat!("nodegate/", env!("CARGO_PKG_VERSION")));
+    if call.method == Method::POST {
+        // Azure and Google answer 411 to an empty POST without it.
+        request = request.header(CONTENT_LENGTH, call.body.len());
+    }
+    for (name, value) in &call.headers {
+        request = request.header(name, value);
+    }
+    let request = request.body(Full::new(call.body.clone())).map_err(|_| {
+        Fault::Credentials("the credentials hold characters that HTTP cannot carry".to_owned())
+    })?;
+    let reply = async {
+        let response =
+            CLIENT.request(request).await.map_err(|_| unavailable("cannot be reached"))?;
+        let (head, body) = response.into_parts();
+        let body = Limited::new(body, LARGEST_REPLY).collect().await;
+        let body = body.map_err(|_| unavailable("sent a broken or oversized reply"))?.to_bytes();
+        Ok(Reply { status: head.status, headers: head.headers, body })
+    };
+    timeout(CALL_TIMEOUT, reply).await.map_err(|_| unavailable("does not answer"))?
+}
+
+/// The items of every page. `page` gets the cursor that the previous one returned.
+pub(super) async fn pages<T, F: Future<Output = Result<(Vec<T>, Option<String>), Fault>>>(
+    page: impl Fn(Option<String>) -> F,
+) -> Result<Vec<T>, Fault> {
+    let (mut all, mut cursor) = (Vec::new(), None);
+    for _ in 0..MOST_PAGES {
+        let (items, next) = page(cursor).await?;
+        all.extend(items);
+        cursor = next.filter(|next| !next.is_empty());
+        if cursor.is_none() {
+            return Ok(all);
+        }
+    }
+    Err(Fault::Refused(format!("the provider's list has over {MOST_PAGES} pages")))
+}
+
+/// A token, or other short-lived credentials, kept for most of their life.
+pub(super) struct Expiring<T>(tokio::sync::Mutex<Option<(T, Instant)>>);
+
+impl<T: Clone> Expiring<T> {
+    pub(super) fn new() -> Self {
+        Self(tokio::sync::Mutex::new(None))
+    }
+
+    /// `renew` is awaited only if need be, and gives the value with its lifetime.
+    pub(super) async fn get(
+        &self,
+        renew: impl Future<Output = Result<(T, Duration), Fault>>,
+    ) -> Result<T, Fault> {
+        let mut held = self.0.lock().await;
+        if let Some((value, _)) = held.as_ref().filter(|(_, until)| *until > Instant::now()) {
+            return Ok(value.clone());
+        }
+        let (value, lifetime) = renew.await?;
+        let kept = lifetime.min(Duration::from_secs(3600)) * 4 / 5;
+        *held = Some((value.clone(), Instant::now() + kept));
+        Ok(value)
+    }
+}

@@ -1,0 +1,40 @@
+//! The contents of a Secret. They have no `Debug`, so that they cannot end up in a log.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::kinds::common::power::machine::Fault;
+use crate::policy::Json;
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Credentials {
+    secret: String,
+    values: BTreeMap<String, String>,
+}
+
+impl Credentials {
+    pub(crate) fn of(secret: &Value) -> Self {
+        let decode = |(key, value): (&String, &Value)| {
+            let text = String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok()?;
+            // `--from-file` keeps the editor's byte order mark and final newline.
+            Some((key.clone(), text.trim_start_matches('\u{feff}').trim().to_owned()))
+        };
+        let values = secret.at("data").as_object().into_iter().flatten().filter_map(decode);
+        Self { secret: secret.name().to_owned(), values: values.collect() }
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.values.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn require(&self, key: &str) -> Result<&str, Fault> {
+        self.get(key).ok_or_else(|| self.fault(&format!("has no key {key}")))
+    }
+
+    /// `complaint` continues the sentence "Secret NAME …", and must quote none of its contents.
+    pub(crate) fn fault(&self, complaint: &str) -> Fault {
+        Fault::Credentials(format!("Secret {} {complaint}", self.secret))
+    }
+}
