@@ -3,6 +3,7 @@
 //! The providers' SDKs are each larger than this whole program, and we need three calls of each.
 
 mod api;
+mod cluster_api;
 mod credentials;
 mod operations;
 
@@ -12,13 +13,24 @@ use futures::future::BoxFuture;
 use futures::{StreamExt, stream};
 use url::Url;
 
+pub(crate) use self::cluster_api::Guard;
 pub(crate) use self::credentials::Credentials;
 use crate::cluster::objects::Objects;
 use crate::config::Config;
+use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal};
+use crate::kinds::common::rufio;
 use crate::kinds::common::selector::LabelSelector;
 use crate::kinds::hibernation_request::spec::Target;
+use crate::kinds::node_config::HOST;
+use crate::policy::Resource;
+
+/// The objects of this cluster whose changes tell of a host's power.
+pub(crate) const WATCHED: &[Resource] = &[HOST, HARDWARE, rufio::MACHINE, rufio::JOB];
+
+/// On a host, the request that has turned it off. On Cluster API's objects, all whose machines sleep.
+const HELD_BY: &str = "nodegate.io/held-by";
 
 /// How many machines of one target are given their order at once.
 const ORDERS_AT_ONCE: usize = 8;

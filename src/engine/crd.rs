@@ -13,13 +13,14 @@ pub(crate) fn definitions() -> Vec<Value> {
     ours.map(|(gate, ours)| definition(&gate.profile.resource, &gate.shape, &ours)).collect()
 }
 
-/// Schemaless definitions of the upstream kinds that nodegate judges or reads, for trying it out
-/// where their operators are not installed.
+/// Schemaless definitions of the upstream kinds that nodegate judges, reads or writes, for trying
+/// it out where their operators are not installed.
 pub(crate) fn stand_ins() -> Vec<Value> {
     let judged = KINDS.iter().map(|gate| gate.profile.resource);
     let read = super::sources(|_| true).into_iter().map(|source| source.resource);
+    let operated = KINDS.iter().flat_map(|gate| gate.profile.operates).copied();
     let mut by_name = BTreeMap::<String, Vec<Resource>>::new();
-    for resource in judged.chain(read).filter(|r| r.is_custom() && !is_ours(r)) {
+    for resource in judged.chain(read).chain(operated).filter(|r| r.is_custom() && !is_ours(r)) {
         let versions = by_name.entry(resource.to_string()).or_default();
         if !versions.contains(&resource) {
             versions.push(resource);

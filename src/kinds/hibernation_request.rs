@@ -15,7 +15,7 @@ pub(crate) use spec::HibernationRequestSpec;
 
 use super::cluster_deployment::Hibernatable;
 use super::common::secret::SecretExists;
-use super::common::{access, power, secret, selector};
+use super::common::{access, cluster_api, power, rufio, secret, selector};
 use crate::policy::{
     Definition, Draft, Findings, Kind, Object, Profile, Request, Resource, SPEC, Shape, Source,
 };
@@ -51,6 +51,7 @@ impl Kind for HibernationRequestSpec {
             Source::of::<Hibernatable>(),
             Source::of::<SecretExists>(),
         ],
+        operates: &[rufio::JOB, cluster_api::machine(false), cluster_api::machine(true)],
         never_defaulted: &["spec.target", "spec.powerState", "spec.schedules", "spec.override"],
         precious: true,
         reviews_delete: true,

@@ -46,6 +46,8 @@ pub(crate) struct Profile {
     pub reads: &'static [Source],
     /// The further views that only [`Kind::render`] looks up. The server never reads them.
     pub renders_from: &'static [Source],
+    /// The resources that only the kind's controller reads or writes.
+    pub operates: &'static [Resource],
     /// Fields, without list indexes, whose values a report must not quote from the user's file.
     pub secret_fields: &'static [&'static str],
     /// Whether deleting an object harms real machines. `kubectl apply --force` answers a 422 by
@@ -71,6 +73,7 @@ impl Profile {
             examples: "",
             reads: &[],
             renders_from: &[],
+            operates: &[],
             secret_fields: &[],
             precious: false,
             default_groups: &[],

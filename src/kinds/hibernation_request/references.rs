@@ -11,10 +11,10 @@ use serde_json::Value;
 use super::target::{Provider, TARGET};
 use super::{HibernationRequestSpec, duplicate};
 use crate::kinds::cluster_deployment::Hibernatable;
-use crate::kinds::common::access;
 use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::secret::{self, SecretExists};
 use crate::kinds::common::selector::{LabelSelector, Labels};
+use crate::kinds::common::{access, cluster_api};
 use crate::kinds::node_config::HOST;
 use crate::policy::{
     Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View, rules,
@@ -32,7 +32,8 @@ rules! {
     TARGET_PLATFORM = deny "target-platform";
 }
 
-const CLUSTER: Resource = Resource::new("cluster.x-k8s.io", "v1beta1", "Cluster", "clusters");
+/// Access is granted to all versions alike.
+const CLUSTER: Resource = cluster_api::cluster(false);
 
 /// The labels of a server, filed under its namespace.
 pub(super) struct ServerLabels<const METAL3: bool>(Labels);

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::server::Server;
+use crate::kinds::common::rufio;
 use crate::policy::{Json, Resource, Seen, View};
 
 /// A Rufio Machine, as the addresses at which Metal3 would reach the same BMC.
@@ -16,8 +17,7 @@ impl RufioMachine {
 }
 
 impl View for RufioMachine {
-    const RESOURCE: Resource =
-        Resource::new("bmc.tinkerbell.org", "v1alpha1", "Machine", "machines");
+    const RESOURCE: Resource = rufio::MACHINE;
 
     fn read(machine: &Value) -> Self {
         let connection = machine.at("spec.connection");

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{MACHINE, TINKERBELL_TEMPLATE, TinkerbellTemplateSpec, image};
+use crate::kinds::common::cluster_api;
 use crate::policy::{
     Draft, Json, Lookup, Reading, Request, Resource, Seen, View, defaulted_fields,
 };
@@ -14,20 +15,11 @@ use crate::policy::{
 const PIN_IMAGE: &str = "nodegate.io/pin-image";
 const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 
-const fn cluster_api(
-    group: &'static str,
-    v1beta2: bool,
-    kind: &'static str,
-    plural: &'static str,
-) -> Resource {
-    Resource::new(group, if v1beta2 { "v1beta2" } else { "v1beta1" }, kind, plural)
-}
-
 /// A Cluster, as the name of its TinkerbellCluster.
 pub(super) struct Cluster<const V1BETA2: bool>(Option<String>);
 
 impl<const V1BETA2: bool> View for Cluster<V1BETA2> {
-    const RESOURCE: Resource = cluster_api("cluster.x-k8s.io", V1BETA2, "Cluster", "clusters");
+    const RESOURCE: Resource = cluster_api::cluster(V1BETA2);
     const READING: Reading = Reading::Live;
 
     fn read(cluster: &Value) -> Self {
@@ -47,14 +39,19 @@ pub(super) struct User<const CONTROL_PLANE: bool, const V1BETA2: bool> {
 
 impl<const CONTROL_PLANE: bool, const V1BETA2: bool> View for User<CONTROL_PLANE, V1BETA2> {
     const RESOURCE: Resource = if CONTROL_PLANE {
-        cluster_api(
+        cluster_api::resource(
             "controlplane.cluster.x-k8s.io",
             V1BETA2,
             "KubeadmControlPlane",
             "kubeadmcontrolplanes",
         )
     } else {
-        cluster_api("cluster.x-k8s.io", V1BETA2, "MachineDeployment", "machinedeployments")
+        cluster_api::resource(
+            cluster_api::GROUP,
+            V1BETA2,
+            "MachineDeployment",
+            "machinedeployments",
+        )
     };
 
     fn read(user: &Value) -> Self {
