@@ -3,6 +3,7 @@
 mod cloud;
 mod duplicate;
 mod references;
+mod render;
 pub(crate) mod spec;
 pub(crate) mod status;
 mod target;
@@ -17,7 +18,8 @@ use super::cluster_deployment::Hibernatable;
 use super::common::secret::SecretExists;
 use super::common::{access, cluster_api, power, rufio, secret, selector};
 use crate::policy::{
-    Definition, Draft, Findings, Kind, Object, Profile, Request, Resource, SPEC, Shape, Source,
+    Definition, Draft, Findings, Kind, Object, Profile, RenderOptions, Rendering, Request,
+    Resource, SPEC, Shape, Source,
 };
 
 pub(crate) const HIBERNATION_REQUEST: Resource =
@@ -82,6 +84,10 @@ impl Kind for HibernationRequestSpec {
 
     fn validate_delete(object: &Object<'_, Self>, findings: &mut Findings) {
         status::check_delete(object, findings);
+    }
+
+    fn render(request: &Request<'_, Self>, _: &RenderOptions) -> Result<Rendering, String> {
+        Ok(render::render(request.new.raw, &request.new.spec, request.now))
     }
 }
 

@@ -1,8 +1,12 @@
 //! The wanted state, as a function of the request and the time. No tick can be missed, because
 //! none is ever waited for.
 
+#[cfg(test)]
+mod tests;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::Deserialize;
 
 use super::spec::{HibernationRequestSpec, Schedule};
 use super::status::ScheduleBaseline;
@@ -44,6 +48,16 @@ impl Timeline {
         }
     }
 
+    /// For a reader who cannot see the machines, and has only what the status of `request` says.
+    pub(crate) fn as_stored(
+        request: &impl Json,
+        spec: &HibernationRequestSpec,
+        now: Timestamp,
+    ) -> Self {
+        let stored = ScheduleBaseline::deserialize(request.at("status.scheduleBaseline")).ok();
+        Self::new(spec, baseline(request, &spec.schedules, stored.as_ref(), None, now).as_ref())
+    }
+
     /// `None` before the first tick of schedules that found the machines partly on and partly off.
     pub(crate) fn wanted(&self, at: Timestamp) -> Option<Power> {
         let in_force =
@@ -58,8 +72,9 @@ impl Timeline {
         })
     }
 
-    /// The first tick later than `after` that is not for the state `except`.
+    /// The first tick later than `after` that counts, and is not for the state `except`.
     pub(crate) fn next_tick(&self, after: Timestamp, except: Option<Power>) -> Option<Timestamp> {
+        let after = after.max(self.baseline.0);
         let crons = self.crons.iter().filter(|(power, ..)| Some(*power) != except);
         crons.filter_map(|(_, cron, zone)| cron.next(after, zone)).min()
     }
@@ -76,6 +91,13 @@ impl Timeline {
             .take(MOST_IDLE_TICKS)
             .find_map(|at| Some((at, self.wanted(at).filter(|&power| Some(power) != present)?)))
     }
+}
+
+/// A time as people read it, such as `Mon 2027-01-04 08:00 CET`.
+pub(crate) fn wall_clock(time: Timestamp, zone: &TimeZone) -> String {
+    let time = time.to_zoned_datetime(zone.clone());
+    let layout = if time.second() == 0 { "%a %F %R %Z" } else { "%a %F %T %Z" };
+    time.strftime(layout).to_string()
 }
 
 /// Where the schedules of `request` start from, given the baseline `stored` in its status and the
