@@ -9,6 +9,7 @@ mod crds;
 mod default;
 mod offline;
 mod output;
+mod power;
 mod render;
 mod report;
 mod rules;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::report::Outcome;
+use crate::kinds::common::power::Power;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -40,6 +42,10 @@ enum Command {
     Render(render::Args),
     /// Judge what a cluster already holds, changing nothing
     Audit(audit::Args),
+    /// Put a HibernationRequest's machines to sleep now, by an override
+    Hibernate(power::Args),
+    /// Wake a HibernationRequest's machines now, by an override
+    Resume(power::Args),
     /// Print nodegate's CustomResourceDefinitions
     Crds(crds::Args),
     /// Print both webhook configurations, without caBundle; `serve` fills that in
@@ -63,6 +69,8 @@ impl Command {
             Self::Default(args) => return judged(default::run(&args)),
             Self::Render(args) => return judged(render::run(&args)),
             Self::Audit(args) => return judged(audit::run(&args)),
+            Self::Hibernate(args) => power::run(&args, Power::Hibernating),
+            Self::Resume(args) => power::run(&args, Power::Running),
             Self::Crds(args) => crds::run(&args),
             Self::Rules(args) => rules::run(&args),
             Self::Schema(args) => schema::run(&args),

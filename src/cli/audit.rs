@@ -12,7 +12,7 @@ use serde_json::Value;
 use self::survey::Survey;
 use super::config_file::ConfigFile;
 use super::report::{Format, Grouping, Judged, Outcome, Report, Unreadable};
-use crate::cluster::client;
+use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::{Objects, has_code};
 use crate::config::Config;
 use crate::engine::{self, Circumstances, KINDS};
@@ -133,9 +133,4 @@ impl Lister<'_> {
         self.survey.add_all(resource, &items);
         Ok(items)
     }
-}
-
-/// The client's errors each repeat their source, and only the last says what happened.
-fn root_cause(error: &kube::Error) -> String {
-    anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default()
 }

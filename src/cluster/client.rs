@@ -20,3 +20,8 @@ pub(crate) async fn connect() -> anyhow::Result<Client> {
 pub(crate) fn lost_race(error: &kube::Error) -> bool {
     matches!(error, kube::Error::Api(status) if status.is_conflict() || status.is_already_exists())
 }
+
+/// The client's errors each repeat their source, and only the last says what happened.
+pub(crate) fn root_cause(error: &kube::Error) -> String {
+    anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default()
+}

@@ -1,0 +1,113 @@
+//! `nodegate hibernate` and `nodegate resume`
+
+mod plan;
+#[cfg(test)]
+mod tests;
+mod wait;
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use jiff::Timestamp;
+use kube::Api;
+use kube::api::{DynamicObject, Patch, PatchParams};
+use serde_json::{Value, json};
+
+use self::plan::Plan;
+use super::output::print;
+use super::report::printable;
+use crate::cluster::client::{self, root_cause};
+use crate::cluster::objects::{Objects, api_resource};
+use crate::kinds::common::power::Power;
+use crate::kinds::hibernation_request::HIBERNATION_REQUEST;
+use crate::policy::Json;
+use crate::syntax::{duration, names};
+
+/// Not kubectl's, whose fields some GitOps tools take back.
+const FIELD_MANAGER: &str = "nodegate-cli";
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The HibernationRequest
+    name: String,
+    /// Its namespace [default: that of the kubeconfig's context]
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// For how long, such as 90m or 48h [default: until the schedules next ask for the opposite;
+    /// without schedules, until undone]
+    #[arg(long = "for", value_name = "DURATION", value_parser = positive_duration)]
+    period: Option<Duration>,
+    /// Follow the machines until they get there, and fail if they cannot
+    #[arg(long)]
+    wait: bool,
+    /// How long to wait
+    #[arg(long, value_name = "DURATION", default_value = "1h", requires = "wait")]
+    #[arg(value_parser = positive_duration)]
+    timeout: Duration,
+}
+
+fn positive_duration(text: &str) -> anyhow::Result<Duration> {
+    let duration = duration::parse(text)?;
+    ensure!(!duration.is_zero(), "must be longer than zero");
+    Ok(duration)
+}
+
+pub(super) fn run(args: &Args, power: Power) -> anyhow::Result<()> {
+    let is_name = args.namespace.as_deref().is_none_or(names::is_subdomain);
+    ensure!(is_name, "--namespace must be the name of a namespace");
+    ensure!(names::is_subdomain(&args.name), "NAME must be a request's name, without its kind");
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
+    runtime.block_on(ask_for(power, args))
+}
+
+async fn ask_for(power: Power, args: &Args) -> anyhow::Result<()> {
+    let client = client::connect().await?;
+    let name = &args.name;
+    let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
+    let objects = Objects::new(client.clone());
+    let request = objects
+        .get(&HIBERNATION_REQUEST, namespace, name)
+        .await
+        .map_err(|error| anyhow!("cannot read {namespace}/{name}: {}", explain(&error)))?
+        .with_context(|| {
+            format!(
+                "there is no HibernationRequest {name} in namespace {namespace}; \
+                 `kubectl get hib --all-namespaces` lists them"
+            )
+        })?;
+
+    let plan = Plan::new(&request, power, args.period, Timestamp::now())?;
+    let written = write_override(client.clone(), &request, plan.power_override())
+        .await
+        .map_err(|error| anyhow!("cannot change {namespace}/{name}: {}", explain(&error)))?;
+    print(&format!("{}\n", plan.summary))?;
+    if request.flag("spec.suspend") {
+        eprintln!("warning: {name} is suspended; nothing happens until spec.suspend is unset");
+    }
+    if args.wait {
+        let generation = written.metadata.generation.unwrap_or_default();
+        let goal = wait::Goal { power, generation, until: plan.until };
+        wait::until_reached(&objects, &request, &goal, args.timeout).await?;
+    }
+    Ok(())
+}
+
+/// A merge patch, because an apply cannot remove an override that somebody else wrote.
+async fn write_override(
+    client: kube::Client,
+    request: &Value,
+    power_override: Value,
+) -> kube::Result<DynamicObject> {
+    let api =
+        Api::namespaced_with(client, request.namespace(), &api_resource(&HIBERNATION_REQUEST));
+    // The uid keeps the write from a namesake that has replaced the request.
+    let patch = json!({"metadata": {"uid": request.uid()}, "spec": {"override": power_override}});
+    api.patch(request.name(), &PatchParams::apply(FIELD_MANAGER), &Patch::Merge(patch)).await
+}
+
+fn explain(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => printable(&status.message),
+        _ => root_cause(error),
+    }
+}
