@@ -16,6 +16,7 @@ image: ## Build the container image IMAGE with docker, podman or buildah
 test: tools ## Run the unit and integration tests
 	$(CARGO) test --locked --no-fail-fast $(if $(NODEGATE_TEST_CLOUD_INIT),--features cloud-init-tests) \
 	  $(if $(NODEGATE_TEST_BMC_PYTHON),--features bmc-tests) \
+	  $(if $(NODEGATE_TEST_MOTO),--features aws-tests) \
 	  $(if $(NODEGATE_TEST_GO),--features go-tests) \
 	  $(if $(shell scripts/find-helm),--features chart-tests,$(warning the chart is not tested without helm))
 

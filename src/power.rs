@@ -3,6 +3,7 @@
 //! The providers' SDKs are each larger than this whole program, and we need three calls of each.
 
 mod api;
+mod aws;
 mod cluster_api;
 mod credentials;
 mod operations;
@@ -71,6 +72,9 @@ pub(crate) fn in_cloud(
     let secret = || credentials.ok_or(Fault::Credentials("no Secret is named".to_owned()));
     let endpoint = |url: &Option<String>| url.as_deref().and_then(|url| Url::parse(url).ok());
     let endpoints = &config.endpoints;
+    if let Some(aws) = &target.aws {
+        return Ok(Arc::new(aws::Aws::new(aws, credentials, endpoint(&endpoints.aws), config)?));
+    }
     Err(Fault::Refused("the target is in no cloud".to_owned()))
 }
 

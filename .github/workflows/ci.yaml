@@ -38,6 +38,8 @@ jobs:
       - run: |
           python=$(scripts/fetch-cloud-init)
           emulators=$(scripts/fetch-bmc-emulators)
+          NODEGATE_TEST_MOTO=$(scripts/fetch-moto)
+          export NODEGATE_TEST_MOTO
           NODEGATE_TEST_CLOUD_INIT=$python NODEGATE_TEST_BMC_PYTHON=$emulators NODEGATE_TEST_GO=go \
             make test demo
 

@@ -1,5 +1,7 @@
 //! Machines put to sleep and woken, through the real API server.
 
+#[cfg(feature = "aws-tests")]
+mod aws;
 use serde_json::{Value, json};
 
 use crate::harness::{Namespace, condition};
