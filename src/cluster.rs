@@ -5,4 +5,5 @@ pub(crate) mod client;
 pub(crate) mod inquiry;
 pub(crate) mod leader;
 pub(crate) mod objects;
+pub(crate) mod remote;
 pub(crate) mod watch;

@@ -7,6 +7,7 @@ mod aws;
 mod cluster_api;
 mod credentials;
 mod operations;
+pub(crate) mod workload;
 
 use std::sync::Arc;
 

@@ -1,6 +1,9 @@
 //! Wanted power states, and the record of who asked for one.
 
+pub(crate) mod certificate_request;
+pub(crate) mod health;
 pub(crate) mod machine;
+pub(crate) mod spot;
 
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 
