@@ -2,6 +2,8 @@
 
 pub(crate) mod certificate;
 mod driver;
+mod hibernation;
+mod hibernation_request;
 mod node_config;
 mod tinkerbell_template;
 
@@ -20,6 +22,7 @@ use crate::policy::Resource;
 pub(crate) enum Name {
     NodeConfig,
     TinkerbellMachineTemplate,
+    HibernationRequest,
 }
 
 impl Name {
@@ -28,6 +31,7 @@ impl Name {
         match self {
             Self::NodeConfig => node_config::NodeConfigs::RESOURCE,
             Self::TinkerbellMachineTemplate => tinkerbell_template::Templates::RESOURCE,
+            Self::HibernationRequest => hibernation_request::Requests::RESOURCE,
         }
     }
 }
@@ -44,6 +48,9 @@ pub(crate) struct Context {
 pub(crate) async fn run(names: &[Name], context: Context) {
     let start = |name: &Name| match name {
         Name::NodeConfig => driver::run(node_config::NodeConfigs::new(&context), context.clone()),
+        Name::HibernationRequest => {
+            driver::run(hibernation_request::Requests::new(&context), context.clone())
+        }
         Name::TinkerbellMachineTemplate => {
             driver::run(tinkerbell_template::Templates::new(&context), context.clone())
         }

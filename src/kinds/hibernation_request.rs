@@ -2,8 +2,11 @@
 
 mod cloud;
 mod duplicate;
+pub(crate) mod hive;
+mod peer;
 mod references;
 mod render;
+mod report;
 pub(crate) mod spec;
 pub(crate) mod status;
 mod target;
@@ -12,6 +15,7 @@ mod tests;
 pub(crate) mod timeline;
 mod timing;
 
+pub(crate) use peer::Peer;
 pub(crate) use spec::HibernationRequestSpec;
 
 use super::cluster_deployment::Hibernatable;
@@ -48,6 +52,7 @@ impl Kind for HibernationRequestSpec {
         examples: include_str!("hibernation_request/examples.yaml"),
         reads: &[
             Source::of::<duplicate::Claim>(),
+            Source::of::<Peer>(),
             Source::of::<references::HostLabels>(),
             Source::of::<references::HardwareLabels>(),
             Source::of::<Hibernatable>(),

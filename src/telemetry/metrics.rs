@@ -19,6 +19,9 @@ type By<const LABELS: usize, M> = Family<[(Word, Word); LABELS], M>;
 const SECONDS: [f64; 12] =
     [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
 
+/// From a virtual machine that stops to a large cluster that is slow to come back.
+const TRANSITION_SECONDS: [f64; 9] = [15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 900.0, 1800.0, 3600.0];
+
 pub(crate) struct Metrics {
     registry: Registry,
     reviews: By<4, Counter>,
@@ -30,6 +33,7 @@ pub(crate) struct Metrics {
     controller_running: By<1, Gauge>,
     certificate_expiry: By<1, Gauge>,
     template_hardware: Family<[(Word, String); 3], Gauge>,
+    power_transition_duration: By<1, Histogram>,
     leader: Gauge,
     config_current: Gauge,
 }
@@ -93,6 +97,12 @@ impl Metrics {
                 "template_hardware",
                 "Hardware for a template",
                 Family::default(),
+            ),
+            power_transition_duration: add(
+                r,
+                "power_transition_duration_seconds",
+                "Time to hibernate or to resume",
+                Family::new_with_constructor(|| Histogram::new(TRANSITION_SECONDS)),
             ),
             registry,
         }
@@ -162,6 +172,10 @@ impl Metrics {
         for state in ["matching", "claimed", "free", "usable"] {
             self.template_hardware.remove(&template_labels(namespace, name, state));
         }
+    }
+
+    pub(crate) fn power_transition(&self, to: Word, took: Duration) {
+        self.power_transition_duration.get_or_create(&[("to", to)]).observe(took.as_secs_f64());
     }
 
     pub(crate) fn leading(&self) -> Raised {

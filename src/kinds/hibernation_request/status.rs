@@ -29,12 +29,16 @@ pub(super) const COLUMNS: &[Column] = &[
 pub(crate) struct Status {
     /// Running or Hibernating once the machines have settled; otherwise the step in progress.
     pub power_state: String,
+    /// When powerState last changed.
+    pub state_since: Option<String>,
     /// Running or Hibernating: what override, powerState and schedules ask for now.
     pub desired_power_state: String,
     /// When work towards desiredPowerState began. resumeTimeout counts from then.
     pub desired_since: Option<String>,
     /// What keeps the machines from the desired state, as one CamelCase word.
     pub reason: String,
+    /// The same, for people: it names the machines, nodes or credentials concerned.
+    pub message: String,
     /// The machines of the target.
     pub machines: Option<Machines>,
     /// The next change of desiredPowerState, if one is due.

@@ -1,0 +1,230 @@
+//! One pass of the hibernation state machine, for whichever kind asks: look at the machines, ask
+//! `kinds::common::power::transition` what to do, and do it.
+
+mod pacing;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+pub(super) use self::pacing::Pacing;
+use super::Context;
+use super::driver::{Events, Id};
+use crate::cluster::objects::Objects;
+use crate::config::Config;
+use crate::kinds::common::power::Power;
+use crate::kinds::common::power::machine::{Fault, Health, Machine};
+use crate::kinds::common::power::phase::Phase;
+use crate::kinds::common::power::transition::{
+    self, Intent, Observed, Outcome, Plan, Progress, Standing,
+};
+use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
+use crate::policy::{Json, Resource};
+use crate::power::cluster_api::Guard;
+use crate::power::workload::Workload;
+use crate::power::{self, Actuator, Credentials, Holder, Rival};
+use crate::telemetry::METRICS;
+
+/// A pass over a large, throttled account takes long, and holds up nobody else.
+pub(super) const PASS_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// The object on whose behalf machines are driven, and what it names.
+pub(super) struct Job<'a> {
+    pub resource: Resource,
+    pub object: &'a Value,
+    pub target: &'a Target,
+    pub kubeconfig: Option<&'a KubeconfigReference>,
+    /// A Cluster API Cluster, and the namespace's requests, any of which may hold it too.
+    pub cluster: Option<(&'a str, Vec<String>)>,
+}
+
+pub(super) type Found = Result<(Arc<dyn Actuator>, Vec<Machine>), Fault>;
+
+/// An actuator, with all that it was made from.
+struct Connection {
+    made_from: (Target, Option<Credentials>, Arc<Config>),
+    actuator: Arc<dyn Actuator>,
+}
+
+pub(super) struct Hibernator {
+    pub context: Context,
+    pub objects: Objects,
+    pub pacing: Arc<Pacing>,
+    events: Events,
+    connections: Mutex<HashMap<Id, Connection>>,
+}
+
+fn id(object: &Value) -> Id {
+    (object.namespace().to_owned(), object.name().to_owned())
+}
+
+impl Hibernator {
+    pub(super) fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            objects: Objects::new(context.client.clone()),
+            pacing: Arc::default(),
+            events: Events::new(context.client.clone()),
+            connections: Mutex::default(),
+        }
+    }
+
+    fn connections(&self) -> MutexGuard<'_, HashMap<Id, Connection>> {
+        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn forget(&self, id: &Id) {
+        self.connections().remove(id);
+        self.pacing.forget(id);
+    }
+
+    /// The machines, in order of name.
+    pub(super) async fn find(&self, job: &Job<'_>, rivals: Vec<Rival>) -> Found {
+        let (namespace, name) = id(job.object);
+        let holder = Holder { objects: self.objects.clone(), namespace, name, rivals };
+        let actuator = match power::on_bare_metal(job.target, holder) {
+            Some(actuator) => actuator,
+            None => self.connect(job).await?,
+        };
+        let mut machines = actuator.machines().await.inspect_err(|fault| {
+            // A token may have been revoked.
+            if matches!(fault, Fault::Credentials(_)) {
+                self.connections().remove(&id(job.object));
+            }
+        })?;
+        machines.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok((actuator, machines))
+    }
+
+    async fn connect(&self, job: &Job<'_>) -> Result<Arc<dyn Actuator>, Fault> {
+        let credentials = match job.target.secret() {
+            Some(name) => Some(self.secret(job, name).await?),
+            None => None,
+        };
+        let made_from = (job.target.clone(), credentials, self.context.config.borrow().clone());
+        let mut connections = self.connections();
+        if let Some(kept) = connections.get(&id(job.object)).filter(|c| c.made_from == made_from) {
+            return Ok(kept.actuator.clone());
+        }
+        let actuator = power::in_cloud(job.target, made_from.1.as_ref(), &made_from.2)?;
+        connections.insert(id(job.object), Connection { made_from, actuator: actuator.clone() });
+        Ok(actuator)
+    }
+
+    async fn secret(&self, job: &Job<'_>, name: &str) -> Result<Credentials, Fault> {
+        let secret = self.objects.get(&Resource::SECRET, job.object.namespace(), name).await?;
+        let missing = || Fault::Credentials(format!("Secret {name} does not exist"));
+        secret.as_ref().map(Credentials::of).ok_or_else(missing)
+    }
+
+    /// Takes the machines one step towards the goal, and notes on each why it was refused.
+    /// `None` if the object has changed meanwhile.
+    pub(super) async fn drive(
+        &self,
+        job: &Job<'_>,
+        intent: &Intent,
+        found: &mut Found,
+        last: &Progress,
+        now: Timestamp,
+    ) -> Result<Option<Outcome>, kube::Error> {
+        let machines = found.as_ref().map(|(_, machines)| machines.clone()).map_err(Fault::clone);
+        let are_up = |machines: &&Vec<Machine>| {
+            intent.goal() == Some(Power::Running)
+                && transition::common_state(machines) == Some(Power::Running)
+        };
+        let cluster = match (job.kubeconfig, machines.as_ref().ok().filter(are_up)) {
+            (Some(kubeconfig), Some(machines)) => {
+                let began = last.began_towards(intent.wanted, now);
+                Some(self.tend_cluster(job, kubeconfig, machines, began).await)
+            }
+            _ => None,
+        };
+        let Plan { mut standing, to_order } =
+            transition::plan(intent, &Observed { machines, cluster }, last, now);
+
+        if let (Some(goal), Ok((actuator, machines))) = (intent.goal(), found) {
+            // Looking may have taken long, and the user may have thought better of it.
+            if !to_order.is_empty() && self.has_changed(job).await? {
+                return Ok(None);
+            }
+            if let Err(obstacle) = self.guard_cluster(job, goal, &standing).await {
+                standing = obstacle;
+            } else if !to_order.is_empty() {
+                let refusals = match goal {
+                    Power::Hibernating => actuator.stop(&to_order).await,
+                    Power::Running => actuator.start(&to_order).await,
+                };
+                for machine in machines {
+                    if let Some(refusal) = refusals.iter().find(|r| r.machine == machine.name) {
+                        machine.trouble = Some(refusal.fault.to_string());
+                    }
+                }
+                standing = Standing::of_refusals(goal, &refusals).unwrap_or(standing);
+            }
+        }
+        Ok(Some(last.advance(intent, standing, now)))
+    }
+
+    async fn has_changed(&self, job: &Job<'_>) -> Result<bool, kube::Error> {
+        let live = self.objects.get(&job.resource, job.object.namespace(), job.object.name()).await?;
+        let parts = ["metadata.uid", "metadata.generation", "metadata.annotations"];
+        Ok(live.is_none_or(|live| parts.iter().any(|part| live.at(part) != job.object.at(part))))
+    }
+
+    /// Helps the cluster on `machines` to come up, and says how far it is.
+    async fn tend_cluster(
+        &self,
+        job: &Job<'_>,
+        kubeconfig: &KubeconfigReference,
+        machines: &[Machine],
+        began: Timestamp,
+    ) -> Result<Health, Fault> {
+        let secret = self.secret(job, &kubeconfig.name).await?;
+        let workload = Workload::connect(secret.require(&kubeconfig.key)?).await?;
+        let health = workload.health(began, machines).await?;
+        let replace_spot = job.target.aws.as_ref().is_some_and(|aws| aws.spot == "Terminate");
+        let (events, fault) = workload.assist(began, machines, replace_spot).await;
+        for event in events {
+            self.events.publish(job.object, event).await;
+        }
+        // What we could not do matters only while nodes are waiting for it.
+        fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
+    }
+
+    /// Keeps Cluster API off the machines from before the first stops until the last is back.
+    async fn guard_cluster(
+        &self,
+        job: &Job<'_>,
+        goal: Power,
+        standing: &Standing,
+    ) -> Result<(), Standing> {
+        let Some((cluster, requests)) = &job.cluster else { return Ok(()) };
+        let (namespace, request) = (job.object.namespace(), job.object.name());
+        let guard = Guard { objects: &self.objects, namespace, request };
+        let is_bare_metal = job.target.secret().is_none();
+        let (outcome, failed) = match (goal, standing.phase) {
+            (Power::Hibernating, Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating) => {
+                (guard.hold(cluster, is_bare_metal).await, Phase::FailedToStop)
+            }
+            // With no machine left, only Cluster API can bring the cluster back.
+            (Power::Running, Phase::Running | Phase::Unknown) => {
+                (guard.release(cluster, requests).await, standing.phase)
+            }
+            _ => return Ok(()),
+        };
+        outcome.map_err(|fault| Standing::new(failed, "ClusterNotGuarded", fault.to_string()))
+    }
+
+    /// Tells of an outcome that has been stored. The one before had phase `last` and message `said`.
+    pub(super) async fn announce(&self, object: &Value, outcome: &Outcome, last: Phase, said: &str) {
+        if let Some((power, took)) = outcome.completed {
+            METRICS.power_transition(power.as_str(), took);
+        }
+        if let Some(event) = outcome.event(last, said) {
+            self.events.publish(object, event).await;
+        }
+    }
+}

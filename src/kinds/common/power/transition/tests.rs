@@ -1,0 +1,174 @@
+use jiff::ToSpan;
+
+use super::*;
+
+const TIMEOUT: Duration = Duration::from_secs(1800);
+
+fn intent(wanted: Power) -> Intent {
+    Intent { wanted: Some(wanted), suspended: false, resume_timeout: TIMEOUT, awaits_operators: true }
+}
+
+fn machines(states: &[State]) -> Vec<Machine> {
+    let machine = |(n, &state)| Machine { name: format!("m{n}"), state, ..Machine::default() };
+    states.iter().enumerate().map(machine).collect()
+}
+
+fn at(seconds: i64) -> Timestamp {
+    Timestamp::UNIX_EPOCH + seconds.seconds()
+}
+
+fn pass(intent: &Intent, observed: &Observed, last: &Progress, now: i64) -> (Vec<String>, Outcome) {
+    let Plan { standing, to_order } = plan(intent, observed, last, at(now));
+    (to_order.into_iter().map(|m| m.name).collect(), last.advance(intent, standing, at(now)))
+}
+
+fn first_pass(wanted: Power, machines: Vec<Machine>) -> (Vec<String>, Standing) {
+    let observed = Observed { machines: Ok(machines), cluster: None };
+    let (ordered, outcome) = pass(&intent(wanted), &observed, &Progress::default(), 0);
+    (ordered, outcome.standing)
+}
+
+fn up(cluster: Result<Health, Fault>) -> Observed {
+    Observed { machines: Ok(machines(&[State::Running])), cluster: Some(cluster) }
+}
+
+#[test]
+fn zero_machines_is_an_error_in_both_directions() {
+    for wanted in [Power::Running, Power::Hibernating] {
+        let (_, standing) = first_pass(wanted, Vec::new());
+        assert_eq!((standing.phase, standing.reason), (Phase::Unknown, "NoMachines"));
+    }
+}
+
+#[test]
+fn only_settled_machines_get_orders_and_unknown_ones_are_waited_for() {
+    use State::{Halfway, InTransit, KeptOff, Running, Stopped, Unknown};
+    let all = || machines(&[Running, Stopped, Halfway, InTransit, KeptOff, Unknown]);
+    let (ordered, standing) = first_pass(Power::Hibernating, all());
+    assert_eq!((ordered.join(" "), &*standing.message), ("m0 m2".into(), "waiting for m0, m2, m3, m5"));
+    let (ordered, standing) = first_pass(Power::Running, all());
+    assert_eq!((ordered.join(" "), &*standing.message), ("m1 m2".into(), "waiting for m1, m2, m3, m5"));
+}
+
+#[test]
+fn one_unstoppable_machine_keeps_all_running_but_hinders_no_resume() {
+    let mut all = machines(&[State::Running, State::Halfway]);
+    all[1].unstoppable = Some("it has a local SSD".into());
+    let (ordered, standing) = first_pass(Power::Hibernating, all.clone());
+    assert_eq!((ordered.len(), standing.reason), (0, "CannotStop"));
+    assert!(standing.message.contains("m1 (it has a local SSD)"));
+    assert_eq!(first_pass(Power::Running, all).0, ["m1"]);
+}
+
+#[test]
+fn a_suspended_request_says_what_it_sees_and_orders_nothing() {
+    let suspended = Intent { suspended: true, ..intent(Power::Hibernating) };
+    let observed = Observed { machines: Ok(machines(&[State::Running])), cluster: None };
+    let (ordered, Outcome { standing, .. }) = pass(&suspended, &observed, &Progress::default(), 0);
+    assert_eq!((ordered.len(), standing.phase, standing.reason), (0, Phase::Running, "Suspended"));
+}
+
+#[test]
+fn a_hiccup_leaves_the_phase_but_bad_credentials_do_not() {
+    let last = Progress { phase: Phase::Running, wanted: Some(Power::Running), ..Default::default() };
+    let after = |wanted, fault| {
+        let observed = Observed { machines: Err(fault), cluster: None };
+        let Standing { phase, reason, .. } = pass(&intent(wanted), &observed, &last, 0).1.standing;
+        (phase, reason)
+    };
+    let busy = || Fault::Unavailable(String::new());
+    assert_eq!(after(Power::Running, busy()), (Phase::Running, "ProviderUnavailable"));
+    assert_eq!(after(Power::Hibernating, busy()), (Phase::Unknown, "ProviderUnavailable"));
+    let refused = Fault::Credentials(String::new());
+    assert_eq!(after(Power::Running, refused), (Phase::Unknown, "InvalidCredentials"));
+}
+
+#[test]
+fn a_resume_waits_for_the_api_the_nodes_and_the_operators_and_is_timed() {
+    let health = |nodes: &[&str], operators: &[&str]| {
+        let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        Ok(Health { ready_nodes: 1, unready_nodes: owned(nodes), unready_operators: Some(owned(operators)) })
+    };
+    let steps = [
+        (0, Err(Fault::Unavailable(String::new())), Phase::WaitingForNodes, "APIUnreachable"),
+        (10, health(&["n1"], &[]), Phase::WaitingForNodes, "NodesNotReady"),
+        (20, health(&[], &[]), Phase::PausingForClusterOperatorsToSettle, "OperatorsNotReady"),
+        (139, health(&[], &[]), Phase::PausingForClusterOperatorsToSettle, "OperatorsNotReady"),
+        (140, health(&[], &["dns"]), Phase::WaitingForClusterOperators, "OperatorsNotReady"),
+        (1800, health(&[], &["dns"]), Phase::WaitingForClusterOperators, "ResumeTimedOut"),
+        (1900, health(&[], &[]), Phase::Running, ""),
+    ];
+    let mut last = Progress { phase: Phase::Hibernating, ..Progress::default() };
+    for (now, cluster, phase, reason) in steps {
+        let (_, outcome) = pass(&intent(Power::Running), &up(cluster), &last, now);
+        assert_eq!((outcome.standing.phase, outcome.standing.reason), (phase, reason), "at {now}");
+        let took = (phase == Phase::Running).then_some((Power::Running, Duration::from_secs(1900)));
+        assert_eq!(outcome.completed, took);
+        last = outcome.progress;
+    }
+}
+
+#[test]
+fn drift_long_after_a_resume_gets_a_timeout_of_its_own() {
+    let last = Progress { phase: Phase::Running, wanted: Some(Power::Running), ..Default::default() };
+    let observed = Observed { machines: Ok(machines(&[State::Stopped])), cluster: None };
+    let (ordered, outcome) = pass(&intent(Power::Running), &observed, &last, 86_400);
+    assert_eq!((ordered.len(), outcome.standing.reason), (1, "MachinesOutstanding"));
+    assert_eq!(outcome.progress.began, at(86_400));
+}
+
+/// Machines that take a few passes to obey, behind a provider that fails while `stormy`.
+#[test]
+fn any_sequence_of_reversals_failures_and_restarts_ends_in_the_wanted_state() {
+    const STORM: i64 = 40;
+    for seed in 0..500 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut world = vec![(State::Running, 0); random.usize(1..6)];
+        let (mut wanted, mut last) = (Power::Running, Progress::default());
+        for step in 0..STORM + 10 {
+            let mut mishap = |one_in: u8| step < STORM && random.u8(..one_in) == 0;
+            if mishap(5) {
+                wanted = if wanted == Power::Running { Power::Hibernating } else { Power::Running };
+            }
+            if mishap(10) {
+                last = Progress::default();
+            }
+            for (state, passes_left) in &mut world {
+                *passes_left = u8::saturating_sub(*passes_left, 1);
+                if mishap(15) {
+                    *state = if mishap(2) { State::Stopped } else { State::Halfway };
+                }
+            }
+            let seen = |&(state, left): &(State, u8)| if left > 0 { State::InTransit } else { state };
+            let seen = machines(&Vec::from_iter(world.iter().map(seen)));
+            let observed = Observed {
+                machines: if mishap(6) { Err(Fault::Unavailable(String::new())) } else { Ok(seen.clone()) },
+                cluster: Some(Ok(Health { ready_nodes: usize::from(!mishap(3)), ..Health::default() })),
+            };
+            let now = at(step * 30);
+            let Plan { standing, to_order } = plan(&intent(wanted), &observed, &last, now);
+            let mut refusals = Vec::new();
+            for machine in to_order {
+                assert_ne!(machine.state, State::InTransit, "seed {seed}");
+                if mishap(4) {
+                    refusals.push(Refusal { machine: machine.name, fault: Fault::Refused(String::new()) });
+                } else if !mishap(5) {
+                    let goal = if wanted == Power::Running { State::Running } else { State::Stopped };
+                    world[machine.name[1..].parse::<usize>().unwrap()] = (goal, 3);
+                }
+            }
+            let standing = Standing::of_refusals(wanted, &refusals).unwrap_or(standing);
+            let Outcome { standing, progress, next_check, .. } = last.advance(&intent(wanted), standing, now);
+            let [asleep, ready] = standing.phase.conditions(standing.reason, "");
+            assert!(!(asleep.holds() && ready.holds()), "seed {seed}");
+            assert!((SOONEST_CHECK..=DRIFT_CHECK).contains(&next_check), "seed {seed}");
+            if standing.phase.is_settled() {
+                assert_eq!(standing.phase, Phase::settled_in(wanted), "seed {seed}");
+                let is_true = seen.iter().all(|machine| machine.state.satisfies(wanted));
+                assert!(is_true || observed.machines.is_err(), "seed {seed}");
+            }
+            last = progress;
+        }
+        assert_eq!(last.phase, Phase::settled_in(wanted), "seed {seed}");
+    }
+}

@@ -1,0 +1,57 @@
+//! A request as the controller sees it when it works on another.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::spec::Target;
+use super::status::ScheduleBaseline;
+use super::timeline::Timeline;
+use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
+use crate::kinds::common::power::Power;
+use crate::policy::{Json, Resource, Seen, View};
+
+/// Filed under its namespace, unless it is being deleted.
+pub(crate) struct Peer {
+    pub spec: HibernationRequestSpec,
+    pub created: String,
+    baseline: Option<ScheduleBaseline>,
+    is_being_deleted: bool,
+}
+
+impl View for Peer {
+    const RESOURCE: Resource = HIBERNATION_REQUEST;
+
+    fn read(object: &Value) -> Self {
+        Self {
+            spec: Deserialize::deserialize(object.at("spec")).unwrap_or_default(),
+            created: object.text("metadata.creationTimestamp").to_owned(),
+            baseline: Deserialize::deserialize(object.at("status.scheduleBaseline")).ok(),
+            is_being_deleted: object.is_being_deleted(),
+        }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        Vec::from_iter((!seen.is_being_deleted).then(|| seen.namespace.clone()))
+    }
+}
+
+impl Peer {
+    pub(crate) fn wants(&self, now: Timestamp) -> Option<Power> {
+        let wanted = Timeline::new(&self.spec, self.baseline.as_ref()).wanted(now);
+        wanted.filter(|_| !self.spec.suspend)
+    }
+
+    pub(crate) fn reads_secret(&self, name: &str) -> bool {
+        self.spec.target.secret() == Some(name)
+            || self.spec.kubeconfig_secret_ref.as_ref().is_some_and(|secret| secret.name == name)
+    }
+}
+
+impl Target {
+    /// The Secret with the cloud's credentials.
+    pub(crate) fn secret(&self) -> Option<&str> {
+        let secret = self.providers().find_map(|(_, provider)| provider.credentials())?;
+        Some(secret.name.as_str()).filter(|name| !name.is_empty())
+    }
+}
