@@ -1,6 +1,7 @@
 //! Controllers: each observes the cluster, works out what should be, and applies it.
 
 pub(crate) mod certificate;
+mod cluster_deployment;
 mod driver;
 mod hibernation;
 mod hibernation_request;
@@ -9,6 +10,7 @@ mod tinkerbell_template;
 
 use std::sync::Arc;
 
+use futures::future::BoxFuture;
 use tokio::sync::watch;
 
 use self::driver::Reconciler;
@@ -17,22 +19,30 @@ use crate::config::Config;
 use crate::policy::Resource;
 
 /// The controllers that only the leader runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[value(rename_all = "lower")]
-pub(crate) enum Name {
-    NodeConfig,
-    TinkerbellMachineTemplate,
-    HibernationRequest,
+pub(crate) const CONTROLLERS: &[Controller] = &[
+    Controller::of::<node_config::NodeConfigs>(),
+    Controller::of::<tinkerbell_template::Templates>(),
+    Controller::of::<hibernation_request::Requests>(),
+    // Beside Hive's own, each would undo the other's writes for ever.
+    Controller::of::<cluster_deployment::Deployments>().opt_in(),
+];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Controller {
+    /// The kind that it reconciles, whose views it reads, and after which it is named.
+    pub resource: Resource,
+    /// Whether it runs only if asked for by name.
+    pub is_opt_in: bool,
+    run: fn(Context) -> BoxFuture<'static, ()>,
 }
 
-impl Name {
-    /// The kind that it reconciles, and whose views it reads.
-    pub(crate) fn resource(self) -> Resource {
-        match self {
-            Self::NodeConfig => node_config::NodeConfigs::RESOURCE,
-            Self::TinkerbellMachineTemplate => tinkerbell_template::Templates::RESOURCE,
-            Self::HibernationRequest => hibernation_request::Requests::RESOURCE,
-        }
+impl Controller {
+    const fn of<R: Reconciler>() -> Self {
+        Self { resource: R::RESOURCE, is_opt_in: false, run: driver::run::<R> }
+    }
+
+    const fn opt_in(self) -> Self {
+        Self { is_opt_in: true, ..self }
     }
 }
 
@@ -44,17 +54,9 @@ pub(crate) struct Context {
     pub hold_provisioning: bool,
 }
 
-/// Runs the named controllers until it is dropped.
-pub(crate) async fn run(names: &[Name], context: Context) {
-    let start = |name: &Name| match name {
-        Name::NodeConfig => driver::run(node_config::NodeConfigs::new(&context), context.clone()),
-        Name::HibernationRequest => {
-            driver::run(hibernation_request::Requests::new(&context), context.clone())
-        }
-        Name::TinkerbellMachineTemplate => {
-            driver::run(tinkerbell_template::Templates::new(&context), context.clone())
-        }
-    };
-    futures::future::join_all(names.iter().map(start)).await;
+/// Runs `controllers` until it is dropped.
+pub(crate) async fn run(controllers: &[Controller], context: Context) {
+    let start = |controller: &Controller| (controller.run)(context.clone());
+    futures::future::join_all(controllers.iter().map(start)).await;
     std::future::pending().await
 }

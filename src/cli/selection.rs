@@ -1,9 +1,8 @@
-//! Flags that take `all`, `none` or a list of names.
+//! Flags that take `none`, or a list of names among which may be `all`.
 
 use anyhow::ensure;
-use clap::ValueEnum;
 
-use crate::controllers::Name;
+use crate::controllers::{CONTROLLERS, Controller};
 use crate::engine::KINDS;
 use crate::policy::Resource;
 
@@ -11,26 +10,27 @@ use crate::policy::Resource;
 #[derive(Clone)]
 pub(super) struct Selection<T>(pub Vec<T>);
 
-pub(super) fn controllers(list: &str) -> anyhow::Result<Selection<Name>> {
-    let named = |name: &Name| Some((name.to_possible_value()?.get_name().to_owned(), *name));
-    select(list, Name::value_variants().iter().filter_map(named).collect())
+pub(super) fn controllers(list: &str) -> anyhow::Result<Selection<Controller>> {
+    select(list, CONTROLLERS.iter().map(|c| (c.resource, !c.is_opt_in, *c)).collect())
 }
 
 pub(super) fn kinds(list: &str) -> anyhow::Result<Selection<Resource>> {
     let resources = KINDS.iter().map(|gate| gate.profile.resource);
-    select(list, resources.map(|resource| (resource.kind.to_lowercase(), resource)).collect())
+    select(list, resources.map(|resource| (resource, true, resource)).collect())
 }
 
-fn select<T>(list: &str, known: Vec<(String, T)>) -> anyhow::Result<Selection<T>> {
-    let mut names: Vec<String> = known.iter().map(|(name, _)| name.clone()).collect();
+/// Each of `known` is named after a kind, and says whether `all` includes it.
+fn select<T>(list: &str, known: Vec<(Resource, bool, T)>) -> anyhow::Result<Selection<T>> {
+    let name = |resource: &Resource| resource.kind.to_lowercase();
+    let mut names: Vec<String> = known.iter().map(|(resource, ..)| name(resource)).collect();
     names.dedup();
-    let wanted = match list {
-        "all" => names.clone(),
-        "none" => Vec::new(),
-        _ => list.split(',').map(|name| name.trim().to_lowercase()).collect(),
-    };
-    let all_known = wanted.iter().all(|name| names.contains(name));
+    let mut wanted: Vec<_> = list.split(',').map(|name| name.trim().to_lowercase()).collect();
+    wanted.retain(|_| list != "none");
+    let all_known = wanted.iter().all(|name| name == "all" || names.contains(name));
     ensure!(all_known, "must be all, none or any of: {}", names.join(", "));
-    let chosen = known.into_iter().filter(|(name, _)| wanted.contains(name));
-    Ok(Selection(chosen.map(|(_, value)| value).collect()))
+    let wants_all = wanted.iter().any(|name| name == "all");
+    let chosen = known
+        .into_iter()
+        .filter(|(resource, is_in_all, _)| wants_all && *is_in_all || wanted.contains(&name(resource)));
+    Ok(Selection(chosen.map(|(.., value)| value).collect()))
 }

@@ -22,7 +22,7 @@ use crate::cluster::caches::Caches;
 use crate::cluster::client;
 use crate::cluster::leader::Election;
 use crate::controllers::certificate::{self, Directory};
-use crate::controllers::{self, Name};
+use crate::controllers::{self, Controller};
 use crate::engine;
 use crate::pki::Host;
 use crate::pki::rotation::Policy;
@@ -69,9 +69,10 @@ pub(super) struct Args {
     cert_dir: Option<PathBuf>,
     #[command(flatten)]
     lifetimes: Lifetimes,
-    /// Controllers that the leader runs: all, none, or names separated by commas
+    /// Controllers that the leader runs: none, or names separated by commas. `all` stands for all
+    /// but clusterdeployment
     #[arg(long, env = "NODEGATE_CONTROLLERS", value_name = "LIST", default_value = "all", value_parser = selection::controllers)]
-    controllers: Selection<Name>,
+    controllers: Selection<Controller>,
     /// Kinds for whose rules other objects are watched: all, none, or names separated by commas
     #[arg(long, env = "NODEGATE_KINDS", value_name = "LIST", default_value = "all", value_parser = selection::kinds)]
     kinds: Selection<Resource>,
@@ -138,7 +139,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let shutdown = Shutdown::default();
     let (Selection(kinds), Selection(names)) = (&args.kinds, &args.controllers);
     let is_wanted =
-        |kind: &Resource| kinds.contains(kind) || names.iter().any(|name| name.resource() == *kind);
+        |kind: &Resource| kinds.contains(kind) || names.iter().any(|c| c.resource == *kind);
     let caches = Caches::start(&client, engine::sources(is_wanted));
     let serving = Arc::new(ServingCertificate::default());
     let readiness = Readiness::new(serving.clone(), caches.clone(), shutdown.draining.clone());

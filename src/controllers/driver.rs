@@ -49,6 +49,8 @@ pub(super) trait Reconciler: Send + Sync + 'static {
     /// The client has no timeout of its own, and a stuck request must not hold a worker for ever.
     const TIMEOUT: Duration = Duration::from_secs(60);
 
+    fn new(context: &Context) -> Self;
+
     /// The objects to look at again because something else has changed.
     fn triggers(&self) -> BoxStream<'static, Id>;
 
@@ -77,9 +79,9 @@ impl Error {
     }
 }
 
-/// Runs `reconciler` for as long as the installed CRD can store all that it writes.
-pub(super) fn run<R: Reconciler>(reconciler: R, context: Context) -> BoxFuture<'static, ()> {
-    let reconciler = Arc::new(reconciler);
+/// Runs an `R` for as long as the installed CRD can store all that it writes.
+pub(super) fn run<R: Reconciler>(context: Context) -> BoxFuture<'static, ()> {
+    let reconciler = Arc::new(R::new(&context));
     let resource = R::RESOURCE;
     let running = METRICS.controller(resource.kind);
     async move {

@@ -61,6 +61,12 @@ fn id(object: &Value) -> Id {
     (object.namespace().to_owned(), object.name().to_owned())
 }
 
+/// Zero for the past, and for ever for `None`.
+pub(super) fn time_until(time: Option<Timestamp>) -> Duration {
+    let until = |time| Timestamp::now().duration_until(time).try_into().unwrap_or_default();
+    time.map_or(Duration::MAX, until)
+}
+
 impl Hibernator {
     pub(super) fn new(context: &Context) -> Self {
         Self {

@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::driver::{Id, Reconciler, changes};
-use super::hibernation::{Hibernator, Job, PASS_TIMEOUT};
+use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
 use crate::cluster::caches::Caches;
+use crate::cluster::client::lost_race;
 use crate::cluster::watch::{Whole, watch};
 use crate::engine;
-use crate::kinds::cluster_deployment::CLUSTER_DEPLOYMENT;
+use crate::kinds::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for};
 use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Fault, Machine};
@@ -64,14 +65,10 @@ impl Pass<'_> {
 }
 
 impl Requests {
-    pub(super) fn new(context: &Context) -> Self {
-        Self(Hibernator::new(context))
-    }
-
     async fn through_hive(&self, pass: &mut Pass<'_>, name: &str) -> Result<Ending, kube::Error> {
         let objects = &self.0.objects;
         let deployment = objects.get(&CLUSTER_DEPLOYMENT, pass.object.namespace(), name).await?;
-        let wanted = pass.wanted(deployment.as_ref().map(hive::asked_for));
+        let wanted = pass.wanted(deployment.as_ref().map(asked_for));
         let Some(mut deployment) = deployment else {
             let message = format!("ClusterDeployment {name} does not exist");
             return Ok(pass.ending(wanted, Standing::new(Phase::Unknown, "NoMachines", message)));
@@ -81,7 +78,7 @@ impl Requests {
         if let Some(write) = intent.goal().and_then(pass_on) {
             match objects.write(&write).await {
                 Ok(written) => deployment = written.unwrap_or_default(),
-                Err(error) if crate::cluster::client::lost_race(&error) => return Err(error),
+                Err(error) if lost_race(&error) => return Err(error),
                 Err(error) => {
                     let standing = Standing::of_fault(Phase::Unknown, &Fault::from(error));
                     return Ok(pass.ending(wanted, standing));
@@ -143,6 +140,10 @@ impl Reconciler for Requests {
     const RESOURCE: Resource = HIBERNATION_REQUEST;
     const CONCURRENCY: u16 = 0;
     const TIMEOUT: Duration = PASS_TIMEOUT;
+
+    fn new(context: &Context) -> Self {
+        Self(Hibernator::new(context))
+    }
 
     fn triggers(&self) -> BoxStream<'static, Id> {
         let Context { client, caches, .. } = self.0.context.clone();
@@ -220,8 +221,7 @@ impl Reconciler for Requests {
             written = objects.write(&write).await?;
             self.0.announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message).await;
         }
-        let until = |(time, _): (Timestamp, _)| Timestamp::now().duration_until(time).try_into().unwrap_or_default();
-        let wait = next.map_or(Duration::MAX, until).min(outcome.next_check);
+        let wait = time_until(next.map(|(time, _)| time)).min(outcome.next_check);
         Ok(Some(pacing.rest(written.as_ref().unwrap_or(&object), wait)))
     }
 

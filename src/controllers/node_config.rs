@@ -34,15 +34,6 @@ pub(super) struct NodeConfigs {
 }
 
 impl NodeConfigs {
-    pub(super) fn new(context: &Context) -> Self {
-        Self {
-            context: context.clone(),
-            objects: Objects::new(context.client.clone()),
-            events: Events::new(context.client.clone()),
-            reservations: Reservations::default(),
-        }
-    }
-
     async fn observe(&self, namespace: &str, name: &str) -> Result<Option<Observed>, kube::Error> {
         let Some(config) = self.objects.get(&NODE_CONFIG, namespace, name).await? else {
             return Ok(None);
@@ -84,6 +75,15 @@ impl NodeConfigs {
 
 impl Reconciler for NodeConfigs {
     const RESOURCE: Resource = NODE_CONFIG;
+
+    fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            objects: Objects::new(context.client.clone()),
+            events: Events::new(context.client.clone()),
+            reservations: Reservations::default(),
+        }
+    }
 
     fn triggers(&self) -> BoxStream<'static, Id> {
         let Context { client, caches, .. } = self.context.clone();

@@ -29,7 +29,15 @@ pub(super) struct Templates {
 }
 
 impl Templates {
-    pub(super) fn new(context: &Context) -> Self {
+    fn known(&self) -> MutexGuard<'_, BTreeSet<Id>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Reconciler for Templates {
+    const RESOURCE: Resource = TINKERBELL_TEMPLATE;
+
+    fn new(context: &Context) -> Self {
         Self {
             context: context.clone(),
             objects: Objects::new(context.client.clone()),
@@ -38,14 +46,6 @@ impl Templates {
             known: Arc::default(),
         }
     }
-
-    fn known(&self) -> MutexGuard<'_, BTreeSet<Id>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Reconciler for Templates {
-    const RESOURCE: Resource = TINKERBELL_TEMPLATE;
 
     fn triggers(&self) -> BoxStream<'static, Id> {
         let known = self.known.clone();

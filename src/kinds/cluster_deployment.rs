@@ -1,6 +1,9 @@
 //! Hive's ClusterDeployment. Only its power fields are judged, and only when they change.
 
+pub(crate) mod driving;
+mod flags;
 mod power_change;
+pub(crate) mod report;
 mod spec;
 #[cfg(test)]
 mod tests;
@@ -10,7 +13,7 @@ use serde_json::Value;
 
 pub(crate) use spec::ClusterDeploymentSpec;
 
-use super::common::power;
+use super::common::power::{self, Power};
 use super::common::secret::SecretExists;
 use crate::policy::{
     Draft, Findings, Json, Kind, MatchCondition, Profile, Reading, Request, Resource, Source, View,
@@ -58,6 +61,11 @@ impl Kind for ClusterDeploymentSpec {
     }
 }
 
+/// An absent `powerState` acts as Running.
+pub(crate) fn asked_for(deployment: &Value) -> Power {
+    Power::parse(deployment.text("spec.powerState")).unwrap_or(Power::Running)
+}
+
 /// Whether Hive can put a ClusterDeployment to sleep.
 pub(crate) struct Hibernatable(pub bool);
 
@@ -67,6 +75,6 @@ impl View for Hibernatable {
 
     fn read(object: &Value) -> Self {
         let platform = spec::Platform::deserialize(object.at("spec.platform")).unwrap_or_default();
-        Self(platform.cloud().is_some() || spec::is_fake(object))
+        Self(platform.cloud().is_some() || flags::is_fake(object))
     }
 }

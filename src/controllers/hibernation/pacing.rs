@@ -14,7 +14,7 @@ use crate::policy::Json;
 
 /// An entry is made as a pass begins, so that a trigger during the pass can remove it.
 #[derive(Default)]
-pub(in crate::controllers) struct Pacing(Mutex<HashMap<Id, Option<Rest>>>);
+pub(crate) struct Pacing(Mutex<HashMap<Id, Option<Rest>>>);
 
 struct Rest {
     resource_version: String,
@@ -27,7 +27,7 @@ impl Pacing {
     }
 
     /// Begins a pass, unless nothing has happened since the last; then says how long to wait.
-    pub(in crate::controllers) fn begin(&self, object: &Value) -> Result<(), Duration> {
+    pub(crate) fn begin(&self, object: &Value) -> Result<(), Duration> {
         let mut rests = self.rests();
         let entry = rests.entry(id(object)).or_default();
         let version = object.text("metadata.resourceVersion");
@@ -36,7 +36,7 @@ impl Pacing {
     }
 
     /// Ends the pass that left `object` as it is.
-    pub(in crate::controllers) fn rest(&self, object: &Value, wait: Duration) -> Duration {
+    pub(crate) fn rest(&self, object: &Value, wait: Duration) -> Duration {
         if let Some(entry) = self.rests().get_mut(&id(object)) {
             let resource_version = object.text("metadata.resourceVersion").to_owned();
             *entry = Some(Rest { resource_version, until: Instant::now() + wait });
@@ -44,7 +44,12 @@ impl Pacing {
         wait
     }
 
-    pub(in crate::controllers) fn forget(&self, id: &Id) {
+    /// Ends the rest of every object of a namespace, and names them.
+    pub(crate) fn forget_namespace(&self, namespace: &str) -> Vec<Id> {
+        self.rests().extract_if(|(ns, _), _| ns == namespace).map(|(id, _)| id).collect()
+    }
+
+    pub(crate) fn forget(&self, id: &Id) {
         self.rests().remove(id);
     }
 }

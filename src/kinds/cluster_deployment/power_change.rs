@@ -5,7 +5,8 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use super::ClusterDeploymentSpec;
-use super::spec::{self, FAKE_CLUSTER};
+use super::flags::{self, FAKE_CLUSTER, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS};
+use super::spec::ClusterDeploymentSpec;
 use crate::kinds::common::power::{self, HIBERNATING};
 use crate::kinds::common::secret::SecretExists;
 use crate::policy::{
@@ -52,11 +53,6 @@ const TIMER: Path<'static> = SPEC.field("hibernateAfter");
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
 const LABELS: Path<'static> = Path::root("metadata.labels");
 
-const RECONCILE_PAUSE: &str = "hive.openshift.io/reconcile-pause";
-const POWER_PAUSE: &str = "hive.openshift.io/powerstate-pause";
-const INFRA_DISABLED: &str = "hive.openshift.io/infra-disabled";
-const RELOCATE: &str = "hive.openshift.io/relocate";
-const SKIP_OPERATORS: &str = "hive.openshift.io/resume-skips-cluster-operators";
 
 const SHORTEST_UPTIME: Duration = Duration::from_mins(10);
 const FIRST_ROTATION: SignedDuration = SignedDuration::from_hours(24);
@@ -95,7 +91,7 @@ pub(super) fn check(request: &Change<'_>, findings: &mut Findings) {
         check_timer(timer, findings);
     }
     check_flags(new, findings);
-    if spec::is_fake(new) {
+    if flags::is_fake(new) {
         return;
     }
 
@@ -135,7 +131,7 @@ fn check_flags(new: &Deployment<'_>, findings: &mut Findings) {
     let annotations = annotations.map(|key| (ANNOTATIONS.key(key), new.annotation(key)));
     let label = (LABELS.key(SKIP_OPERATORS), new.label(SKIP_OPERATORS));
     for (field, value) in annotations.into_iter().chain([label]) {
-        if let Some(value) = value.filter(|value| spec::parse_flag(value).is_none()) {
+        if let Some(value) = value.filter(|value| flags::parse(value).is_none()) {
             let finding = findings.invalid(&HIVE_FLAG, field, "is read as false");
             finding.showing(value).hint("write true or false");
         }
@@ -143,7 +139,7 @@ fn check_flags(new: &Deployment<'_>, findings: &mut Findings) {
 
     let on_azure = new.spec.platform.azure.is_some().then_some(INFRA_DISABLED);
     for key in [RECONCILE_PAUSE, POWER_PAUSE].into_iter().chain(on_azure) {
-        if spec::is_on(new, key) {
+        if flags::is_on(new, key) {
             let message = "keeps Hive from stopping or starting the machines";
             findings.invalid(&HIVE_PAUSED, ANNOTATIONS.key(key), message);
         }

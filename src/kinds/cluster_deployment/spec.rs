@@ -5,10 +5,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::policy::Json;
-
-pub(super) const FAKE_CLUSTER: &str = "hive.openshift.io/fake-cluster";
-
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("required" = ["baseDomain", "clusterName", "platform"]))]
@@ -86,22 +82,4 @@ pub(crate) struct AzureMetadata {
 #[schemars(extend("required" = ["namespace", "poolName"]))]
 pub(crate) struct PoolReference {
     pub pool_name: String,
-}
-
-/// Reads a flag as Go's `strconv.ParseBool` does. Hive takes any other text for false.
-pub(super) fn parse_flag(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
-        _ => None,
-    }
-}
-
-pub(super) fn is_on(object: &impl Json, annotation: &str) -> bool {
-    object.annotation(annotation).and_then(parse_flag).unwrap_or_default()
-}
-
-/// Whether Hive only simulates the cluster.
-pub(super) fn is_fake(object: &impl Json) -> bool {
-    is_on(object, FAKE_CLUSTER)
 }

@@ -3,19 +3,15 @@
 use serde_json::{Value, json};
 
 use super::HibernationRequestSpec;
-use crate::kinds::cluster_deployment::CLUSTER_DEPLOYMENT;
+use crate::kinds::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for, report};
 use crate::kinds::common::power::Power;
-use crate::kinds::common::power::phase::{HIBERNATING_CONDITION, Phase, READY_CONDITION};
+use crate::kinds::common::power::phase::Phase;
 use crate::kinds::common::power::transition::{Intent, Standing};
 use crate::policy::{Json, Write, short_digest};
 
 /// Stands for the last wish that we passed on. Each is passed on once, because `hibernateAfter`,
 /// pools and people write the same field.
 const PASSED_ON: &str = "nodegate.io/power-request";
-
-pub(crate) fn asked_for(deployment: &Value) -> Power {
-    Power::parse(deployment.text("spec.powerState")).unwrap_or(Power::Running)
-}
 
 pub(crate) fn pass_on(
     request: &Value,
@@ -35,13 +31,7 @@ pub(crate) fn pass_on(
 }
 
 pub(crate) fn mirror(intent: &Intent, deployment: &Value) -> Standing {
-    let phase = Phase::parse(deployment.text("status.powerState"));
-    let telling = match phase.heading() {
-        Some(Power::Running) => READY_CONDITION,
-        _ => HIBERNATING_CONDITION,
-    };
-    let condition = deployment.list("status.conditions").iter().find(|c| c.text("type") == telling);
-    let said = condition.map_or("", |condition| condition.text("message"));
+    let (phase, said) = report::stated(deployment);
     match intent.goal() {
         None => Standing::new(phase, "Suspended", "the ClusterDeployment is only observed"),
         Some(goal) if goal != asked_for(deployment) => {
