@@ -20,10 +20,13 @@ kinds:
   tinkerbellMachineTemplate: {enabled: true}
 
 controllers:
+  # Only for hubs that have `hibernation` in HiveConfig's disabledControllers.
+  clusterDeployment: {enabled: false}
+  hibernationRequest: {enabled: true}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}
 
-# nodegate's config file: mode, rules, waivers, defaults and preflight. See docs/configuration.md.
+# nodegate's config file: mode, rules, waivers, defaults and more. See docs/configuration.md.
 # Running pods pick up a change by themselves.
 config: {}
 

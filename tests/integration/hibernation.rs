@@ -2,6 +2,8 @@
 
 #[cfg(feature = "aws-tests")]
 mod aws;
+mod hive;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Namespace, condition};

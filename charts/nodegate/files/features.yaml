@@ -49,6 +49,26 @@ kinds:
       - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [tinkerbellclusters], verbs: [get]}
 
 controllers:
+  clusterDeployment:
+    kinds: [clusterDeployment]
+    rules:
+      - {apiGroups: [hive.openshift.io], resources: [clusterdeployments], verbs: [get, list, watch, patch]}
+      - {apiGroups: [hive.openshift.io], resources: [clusterdeployments/status], verbs: [patch]}
+      - {apiGroups: [hiveinternal.openshift.io], resources: [clustersyncs], verbs: [get]}
+      - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+
+  hibernationRequest:
+    kinds: [hibernationRequest]
+    rules:
+      - {apiGroups: [nodegate.io], resources: [hibernationrequests/status], verbs: [patch]}
+      - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [patch]}
+      - {apiGroups: [tinkerbell.org], resources: [hardware], verbs: [patch]}
+      - {apiGroups: [bmc.tinkerbell.org], resources: [machines], verbs: [get, list, watch]}
+      - {apiGroups: [bmc.tinkerbell.org], resources: [jobs], verbs: [get, list, watch, create, delete]}
+      - {apiGroups: [hive.openshift.io], resources: [clusterdeployments], verbs: [get, list, watch, patch]}
+      - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machines], verbs: [get, list, patch]}
+      - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+
   nodeConfig:
     kinds: [nodeConfig]
     # Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, changing an object's
