@@ -29,8 +29,8 @@ fn select<T>(list: &str, known: Vec<(Resource, bool, T)>) -> anyhow::Result<Sele
     let all_known = wanted.iter().all(|name| name == "all" || names.contains(name));
     ensure!(all_known, "must be all, none or any of: {}", names.join(", "));
     let wants_all = wanted.iter().any(|name| name == "all");
-    let chosen = known
-        .into_iter()
-        .filter(|(resource, is_in_all, _)| wants_all && *is_in_all || wanted.contains(&name(resource)));
+    let chosen = known.into_iter().filter(|(resource, is_in_all, _)| {
+        wants_all && *is_in_all || wanted.contains(&name(resource))
+    });
     Ok(Selection(chosen.map(|(.., value)| value).collect()))
 }

@@ -17,7 +17,7 @@ use crate::kinds::cluster_deployment::report::{self, Report};
 use crate::kinds::common::power::phase::Phase;
 use crate::kinds::common::power::transition::{DRIFT_CHECK, Intent, Outcome, Standing};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec};
-use crate::policy::{Json, Resource};
+use crate::policy::Resource;
 
 pub(super) struct Deployments(Hibernator);
 
@@ -48,7 +48,12 @@ impl Deployments {
     }
 
     /// Hive admits an empty `infraID` or any text for a region. Our own rules do not.
-    fn refusal(&self, spec: Value, typed: &HibernationRequestSpec, now: Timestamp) -> Option<String> {
+    fn refusal(
+        &self,
+        spec: Value,
+        typed: &HibernationRequestSpec,
+        now: Timestamp,
+    ) -> Option<String> {
         let mut request = json!({
             "apiVersion": HIBERNATION_REQUEST.api_version(),
             "kind": HIBERNATION_REQUEST.kind,
@@ -81,7 +86,11 @@ impl Reconciler for Deployments {
             .boxed()
     }
 
-    async fn reconcile(&self, namespace: &str, name: &str) -> Result<Option<Duration>, kube::Error> {
+    async fn reconcile(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Duration>, kube::Error> {
         let Hibernator { objects, pacing, .. } = &self.0;
         let Some(deployment) = objects.get(&Self::RESOURCE, namespace, name).await? else {
             return Ok(None);

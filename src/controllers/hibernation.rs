@@ -23,7 +23,7 @@ use crate::kinds::common::power::transition::{
 };
 use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
 use crate::policy::{Json, Resource};
-use crate::power::cluster_api::Guard;
+use crate::power::Guard;
 use crate::power::workload::Workload;
 use crate::power::{self, Actuator, Credentials, Holder, Rival};
 use crate::telemetry::METRICS;
@@ -175,7 +175,8 @@ impl Hibernator {
     }
 
     async fn has_changed(&self, job: &Job<'_>) -> Result<bool, kube::Error> {
-        let live = self.objects.get(&job.resource, job.object.namespace(), job.object.name()).await?;
+        let live =
+            self.objects.get(&job.resource, job.object.namespace(), job.object.name()).await?;
         let parts = ["metadata.uid", "metadata.generation", "metadata.annotations"];
         Ok(live.is_none_or(|live| parts.iter().any(|part| live.at(part) != job.object.at(part))))
     }
@@ -212,9 +213,10 @@ impl Hibernator {
         let guard = Guard { objects: &self.objects, namespace, request };
         let is_bare_metal = job.target.secret().is_none();
         let (outcome, failed) = match (goal, standing.phase) {
-            (Power::Hibernating, Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating) => {
-                (guard.hold(cluster, is_bare_metal).await, Phase::FailedToStop)
-            }
+            (
+                Power::Hibernating,
+                Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating,
+            ) => (guard.hold(cluster, is_bare_metal).await, Phase::FailedToStop),
             // With no machine left, only Cluster API can bring the cluster back.
             (Power::Running, Phase::Running | Phase::Unknown) => {
                 (guard.release(cluster, requests).await, standing.phase)
@@ -225,7 +227,13 @@ impl Hibernator {
     }
 
     /// Tells of an outcome that has been stored. The one before had phase `last` and message `said`.
-    pub(super) async fn announce(&self, object: &Value, outcome: &Outcome, last: Phase, said: &str) {
+    pub(super) async fn announce(
+        &self,
+        object: &Value,
+        outcome: &Outcome,
+        last: Phase,
+        said: &str,
+    ) {
         if let Some((power, took)) = outcome.completed {
             METRICS.power_transition(power.as_str(), took);
         }

@@ -60,7 +60,10 @@ impl Pass<'_> {
     }
 
     fn ending(&self, wanted: Option<Power>, standing: Standing) -> Ending {
-        (self.status.progress(self.now).advance(&self.spec.intent(wanted), standing, self.now), None)
+        (
+            self.status.progress(self.now).advance(&self.spec.intent(wanted), standing, self.now),
+            None,
+        )
     }
 }
 
@@ -154,7 +157,9 @@ impl Reconciler for Requests {
         let by_name = |resource, is_concerned: fn(&Peer, &str) -> bool| {
             let those = those.clone();
             let changed = changes(client.clone(), resource);
-            changed.flat_map(move |(ns, name)| those(&ns, &|peer| is_concerned(peer, &name))).boxed()
+            changed
+                .flat_map(move |(ns, name)| those(&ns, &|peer| is_concerned(peer, &name)))
+                .boxed()
         };
         let by_labels = |&resource: &Resource| {
             let those = those.clone();
@@ -183,7 +188,11 @@ impl Reconciler for Requests {
             .boxed()
     }
 
-    async fn reconcile(&self, namespace: &str, name: &str) -> Result<Option<Duration>, kube::Error> {
+    async fn reconcile(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Duration>, kube::Error> {
         let Hibernator { context, objects, pacing, .. } = &self.0;
         // Without its caches, a rival would go unseen.
         if !context.caches.synced() {
@@ -217,9 +226,13 @@ impl Reconciler for Requests {
         let generation = object.at("metadata.generation").as_i64().unwrap_or_default();
         let status = pass.status.after(&outcome, machines.as_deref(), next, generation, now);
         let mut written = None;
-        if let Some(write) = Write::status(Self::RESOURCE, &object, &json!(status)).filter(|_| status != stored) {
+        if let Some(write) =
+            Write::status(Self::RESOURCE, &object, &json!(status)).filter(|_| status != stored)
+        {
             written = objects.write(&write).await?;
-            self.0.announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message).await;
+            self.0
+                .announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message)
+                .await;
         }
         let wait = time_until(next.map(|(time, _)| time)).min(outcome.next_check);
         Ok(Some(pacing.rest(written.as_ref().unwrap_or(&object), wait)))

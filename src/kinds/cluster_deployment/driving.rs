@@ -63,7 +63,8 @@ pub(crate) fn course(deployment: &Value, sync: Option<&Value>, now: Timestamp) -
 
     let is_due = timer(deployment, now).is_some_and(|due| due <= now);
     let wanted = asked_for(deployment);
-    let is_running = Phase::parse(deployment.text("status.powerState")).heading() != Some(Power::Hibernating);
+    let is_running =
+        Phase::parse(deployment.text("status.powerState")).heading() != Some(Power::Hibernating);
     let installed = report::time(deployment, "status.installedTimestamp");
     let awaits_sync = sync.is_some_and(|sync| sync.at("status.firstSuccessTime").is_null())
         && installed.is_some_and(|at| now.duration_since(at).unsigned_abs() < SYNC_PATIENCE);
@@ -104,7 +105,9 @@ pub(crate) fn timer(deployment: &Value, now: Timestamp) -> Option<Timestamp> {
         return None;
     }
     let up_since = match progress.phase {
-        Phase::Running => report::time(report::condition(deployment, READY_CONDITION), "lastTransitionTime")?,
+        Phase::Running => {
+            report::time(report::condition(deployment, READY_CONDITION), "lastTransitionTime")?
+        }
         // A cluster that never comes up costs money too.
         _ => progress.began.checked_add(RESUME_TIMEOUT).ok()?,
     };
@@ -137,7 +140,8 @@ fn target(deployment: &Value) -> Option<Value> {
         _ => json!({"region": region, "infraID": infra_id}),
     };
     // Merging leaves out the nulls.
-    let mut target = json!({"credentialsSecretRef": {"name": platform.text("credentialsSecretRef.name")}});
+    let mut target =
+        json!({"credentialsSecretRef": {"name": platform.text("credentialsSecretRef.name")}});
     json_patch::merge(&mut target, &fields);
     Some(json!({cloud: target}))
 }

@@ -5,8 +5,9 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use super::ClusterDeploymentSpec;
-use super::flags::{self, FAKE_CLUSTER, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS};
-use super::spec::ClusterDeploymentSpec;
+use super::flags::{
+    self, FAKE_CLUSTER, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS,
+};
 use crate::kinds::common::power::{self, HIBERNATING};
 use crate::kinds::common::secret::SecretExists;
 use crate::policy::{
@@ -52,7 +53,6 @@ const POWER_STATE: Path<'static> = SPEC.field("powerState");
 const TIMER: Path<'static> = SPEC.field("hibernateAfter");
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
 const LABELS: Path<'static> = Path::root("metadata.labels");
-
 
 const SHORTEST_UPTIME: Duration = Duration::from_mins(10);
 const FIRST_ROTATION: SignedDuration = SignedDuration::from_hours(24);

@@ -70,7 +70,10 @@ impl Report {
 
     fn kept_running(reason: &str, message: &str) -> Self {
         let Self { state, conditions: [_, ready] } = Self::of(&Standing::settled(Power::Running));
-        Self { state, conditions: [Condition::new(HIBERNATING_CONDITION, false, reason, message), ready] }
+        Self {
+            state,
+            conditions: [Condition::new(HIBERNATING_CONDITION, false, reason, message), ready],
+        }
     }
 
     /// Keeps the conditions of Hive's other controllers, and their order.
@@ -98,7 +101,10 @@ impl Report {
             }
         }
         let mut status = deployment.at("status").clone();
-        json_patch::merge(&mut status, &json!({"powerState": self.state, "conditions": conditions}));
+        json_patch::merge(
+            &mut status,
+            &json!({"powerState": self.state, "conditions": conditions}),
+        );
         Write::status(CLUSTER_DEPLOYMENT, deployment, &status)
     }
 }

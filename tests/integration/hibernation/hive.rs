@@ -16,10 +16,12 @@ fn each_change_is_passed_on_once_and_hives_status_is_mirrored() {
         ns.patch_status(DEV, &json!({"status": {"powerState": state, "conditions": conditions}}))
             .succeeded();
     };
-    ns.create(&request("dev", json!({"clusterDeployment": {"name": "dev"}}), "Hibernating")).admitted();
+    ns.create(&request("dev", json!({"clusterDeployment": {"name": "dev"}}), "Hibernating"))
+        .admitted();
     is_held_up_by(&ns, "dev", "NoMachines");
 
-    ns.create(&on(json!({"gcp": {"region": "r", "credentialsSecretRef": {"name": "gcp"}}}))).admitted();
+    ns.create(&on(json!({"gcp": {"region": "r", "credentialsSecretRef": {"name": "gcp"}}})))
+        .admitted();
     ns.wait_for(DEV, |dev| dev["spec"]["powerState"] == "Hibernating");
     hive_reports("WaitingForMachinesToStop", "Hibernating", "2 machines are left");
     let status = reaches(&ns, "dev", "WaitingForMachinesToStop");
@@ -41,8 +43,16 @@ fn each_change_is_passed_on_once_and_hives_status_is_mirrored() {
     ns.wait_for(DEV, |dev| dev["spec"]["powerState"] == "Running");
 
     let metrics = Cluster::shared_nodegate().health("/metrics").body;
-    assert!(metrics.contains(r#"nodegate_power_transition_duration_seconds_count{to="Hibernating"}"#));
+    assert!(
+        metrics.contains(r#"nodegate_power_transition_duration_seconds_count{to="Hibernating"}"#)
+    );
     let events = ns.list("events");
-    assert!(events.iter().any(|e| e["reason"] == "Hibernating" && e["type"] == "Normal"), "{events:?}");
-    assert!(events.iter().any(|e| e["reason"] == "NoMachines" && e["type"] == "Warning"), "{events:?}");
+    assert!(
+        events.iter().any(|e| e["reason"] == "Hibernating" && e["type"] == "Normal"),
+        "{events:?}"
+    );
+    assert!(
+        events.iter().any(|e| e["reason"] == "NoMachines" && e["type"] == "Warning"),
+        "{events:?}"
+    );
 }

@@ -46,10 +46,16 @@ fn annotations_and_platforms_decide_whether_machines_are_driven() {
         (annotated(POWER_PAUSE, "1"), "Unknown PowerStatePaused"),
         (annotated(flags::FAKE_CLUSTER, "true"), "Hibernating Hibernating"),
         (annotated(INFRA_DISABLED, "true"), "driven to Hibernating"),
-        (json!({"metadata": {"annotations": {INFRA_DISABLED: "t"}}, "spec": azure}), "Running Unsupported"),
+        (
+            json!({"metadata": {"annotations": {INFRA_DISABLED: "t"}}, "spec": azure}),
+            "Running Unsupported",
+        ),
         (json!({"spec": {"platform": {"gcp": null, "none": {}}}}), "Running Unsupported"),
         (json!({"spec": {"installed": false}}), "Unknown Initialized"),
-        (json!({"metadata": {"deletionTimestamp": at("10:00")}}), "Unknown ClusterDeploymentDeleted"),
+        (
+            json!({"metadata": {"deletionTimestamp": at("10:00")}}),
+            "Unknown ClusterDeploymentDeleted",
+        ),
     ];
     for (changes, expected) in cases {
         let mut deployment = deployment(changes.clone());
@@ -62,7 +68,10 @@ fn annotations_and_platforms_decide_whether_machines_are_driven() {
 fn a_new_cluster_stays_up_ten_minutes_for_its_sync_sets() {
     let deployment = deployment(json!({"spec": {"powerState": HIBERNATING}}));
     let synced = json!({"status": {"firstSuccessTime": at("08:02")}});
-    assert_eq!(told(&deployment, Some(&json!({})), "08:09"), "SyncSetsNotApplied SyncSetsNotApplied");
+    assert_eq!(
+        told(&deployment, Some(&json!({})), "08:09"),
+        "SyncSetsNotApplied SyncSetsNotApplied"
+    );
     assert_eq!(told(&deployment, Some(&json!({})), "08:10"), "driven to Hibernating");
     assert_eq!(told(&deployment, Some(&synced), "08:09"), "driven to Hibernating");
     assert_eq!(told(&deployment, None, "08:09"), "driven to Hibernating");

@@ -71,7 +71,8 @@ impl Phase {
             }
             Some(Power::Running) => {
                 let note = "the machines are starting or running";
-                let asleep = Condition::new(HIBERNATING_CONDITION, false, RESUMING_OR_RUNNING, note);
+                let asleep =
+                    Condition::new(HIBERNATING_CONDITION, false, RESUMING_OR_RUNNING, note);
                 [asleep, own(READY_CONDITION)]
             }
             None => [HIBERNATING_CONDITION, READY_CONDITION].map(|name| Condition {

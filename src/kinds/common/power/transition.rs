@@ -95,7 +95,10 @@ pub(crate) fn plan(intent: &Intent, observed: &Observed, last: &Progress, now: T
             // A provider's hiccup is no news about the machines.
             let stands = matches!(fault, Fault::Unavailable(_))
                 && intent.goal().is_none_or(|goal| last.phase.heading() == Some(goal));
-            return idle(Standing::of_fault(if stands { last.phase } else { Phase::Unknown }, fault));
+            return idle(Standing::of_fault(
+                if stands { last.phase } else { Phase::Unknown },
+                fault,
+            ));
         }
     };
     let Some(goal) = intent.goal() else { return idle(untouched(intent, machines)) };
@@ -165,11 +168,14 @@ fn coming_up(
     if health.ready_nodes == 0 {
         return waiting("NodesNotReady", "the cluster has no nodes".to_owned());
     }
-    let Some(unready) = health.unready_operators.as_ref().filter(|_| intent.awaits_operators) else {
+    let Some(unready) = health.unready_operators.as_ref().filter(|_| intent.awaits_operators)
+    else {
         return Standing::settled(Power::Running);
     };
     let are_credible = match last.phase {
-        Phase::PausingForClusterOperatorsToSettle => elapsed(last.phase_since, now) >= OPERATORS_SETTLE,
+        Phase::PausingForClusterOperatorsToSettle => {
+            elapsed(last.phase_since, now) >= OPERATORS_SETTLE
+        }
         Phase::WaitingForClusterOperators | Phase::Running | Phase::Unknown => true,
         _ => false,
     };
@@ -247,9 +253,15 @@ impl Progress {
         if self.wanted == wanted { self.began } else { now }
     }
 
-    pub(crate) fn advance(&self, intent: &Intent, mut standing: Standing, now: Timestamp) -> Outcome {
+    pub(crate) fn advance(
+        &self,
+        intent: &Intent,
+        mut standing: Standing,
+        now: Timestamp,
+    ) -> Outcome {
         let (goal, phase) = (intent.goal(), standing.phase);
-        let is_underway = |phase: Phase| goal.is_some() && !phase.is_settled() && phase.heading() == goal;
+        let is_underway =
+            |phase: Phase| goal.is_some() && !phase.is_settled() && phase.heading() == goal;
         let is_setting_out = is_underway(phase) && self.phase.is_settled();
         let began = if is_setting_out { now } else { self.began_towards(intent.wanted, now) };
         let phase_since = if phase == self.phase { self.phase_since } else { now };

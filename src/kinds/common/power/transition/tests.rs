@@ -5,7 +5,12 @@ use super::*;
 const TIMEOUT: Duration = Duration::from_secs(1800);
 
 fn intent(wanted: Power) -> Intent {
-    Intent { wanted: Some(wanted), suspended: false, resume_timeout: TIMEOUT, awaits_operators: true }
+    Intent {
+        wanted: Some(wanted),
+        suspended: false,
+        resume_timeout: TIMEOUT,
+        awaits_operators: true,
+    }
 }
 
 fn machines(states: &[State]) -> Vec<Machine> {
@@ -45,9 +50,15 @@ fn only_settled_machines_get_orders_and_unknown_ones_are_waited_for() {
     use State::{Halfway, InTransit, KeptOff, Running, Stopped, Unknown};
     let all = || machines(&[Running, Stopped, Halfway, InTransit, KeptOff, Unknown]);
     let (ordered, standing) = first_pass(Power::Hibernating, all());
-    assert_eq!((ordered.join(" "), &*standing.message), ("m0 m2".into(), "waiting for m0, m2, m3, m5"));
+    assert_eq!(
+        (ordered.join(" "), &*standing.message),
+        ("m0 m2".into(), "waiting for m0, m2, m3, m5")
+    );
     let (ordered, standing) = first_pass(Power::Running, all());
-    assert_eq!((ordered.join(" "), &*standing.message), ("m1 m2".into(), "waiting for m1, m2, m3, m5"));
+    assert_eq!(
+        (ordered.join(" "), &*standing.message),
+        ("m1 m2".into(), "waiting for m1, m2, m3, m5")
+    );
 }
 
 #[test]
@@ -70,7 +81,8 @@ fn a_suspended_request_says_what_it_sees_and_orders_nothing() {
 
 #[test]
 fn a_hiccup_leaves_the_phase_but_bad_credentials_do_not() {
-    let last = Progress { phase: Phase::Running, wanted: Some(Power::Running), ..Default::default() };
+    let last =
+        Progress { phase: Phase::Running, wanted: Some(Power::Running), ..Default::default() };
     let after = |wanted, fault| {
         let observed = Observed { machines: Err(fault), cluster: None };
         let Standing { phase, reason, .. } = pass(&intent(wanted), &observed, &last, 0).1.standing;
@@ -87,7 +99,11 @@ fn a_hiccup_leaves_the_phase_but_bad_credentials_do_not() {
 fn a_resume_waits_for_the_api_the_nodes_and_the_operators_and_is_timed() {
     let health = |nodes: &[&str], operators: &[&str]| {
         let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
-        Ok(Health { ready_nodes: 1, unready_nodes: owned(nodes), unready_operators: Some(owned(operators)) })
+        Ok(Health {
+            ready_nodes: 1,
+            unready_nodes: owned(nodes),
+            unready_operators: Some(owned(operators)),
+        })
     };
     let steps = [
         (0, Err(Fault::Unavailable(String::new())), Phase::WaitingForNodes, "APIUnreachable"),
@@ -110,7 +126,8 @@ fn a_resume_waits_for_the_api_the_nodes_and_the_operators_and_is_timed() {
 
 #[test]
 fn drift_long_after_a_resume_gets_a_timeout_of_its_own() {
-    let last = Progress { phase: Phase::Running, wanted: Some(Power::Running), ..Default::default() };
+    let last =
+        Progress { phase: Phase::Running, wanted: Some(Power::Running), ..Default::default() };
     let observed = Observed { machines: Ok(machines(&[State::Stopped])), cluster: None };
     let (ordered, outcome) = pass(&intent(Power::Running), &observed, &last, 86_400);
     assert_eq!((ordered.len(), outcome.standing.reason), (1, "MachinesOutstanding"));
@@ -139,11 +156,19 @@ fn any_sequence_of_reversals_failures_and_restarts_ends_in_the_wanted_state() {
                     *state = if mishap(2) { State::Stopped } else { State::Halfway };
                 }
             }
-            let seen = |&(state, left): &(State, u8)| if left > 0 { State::InTransit } else { state };
+            let seen =
+                |&(state, left): &(State, u8)| if left > 0 { State::InTransit } else { state };
             let seen = machines(&Vec::from_iter(world.iter().map(seen)));
             let observed = Observed {
-                machines: if mishap(6) { Err(Fault::Unavailable(String::new())) } else { Ok(seen.clone()) },
-                cluster: Some(Ok(Health { ready_nodes: usize::from(!mishap(3)), ..Health::default() })),
+                machines: if mishap(6) {
+                    Err(Fault::Unavailable(String::new()))
+                } else {
+                    Ok(seen.clone())
+                },
+                cluster: Some(Ok(Health {
+                    ready_nodes: usize::from(!mishap(3)),
+                    ..Health::default()
+                })),
             };
             let now = at(step * 30);
             let Plan { standing, to_order } = plan(&intent(wanted), &observed, &last, now);
@@ -151,14 +176,20 @@ fn any_sequence_of_reversals_failures_and_restarts_ends_in_the_wanted_state() {
             for machine in to_order {
                 assert_ne!(machine.state, State::InTransit, "seed {seed}");
                 if mishap(4) {
-                    refusals.push(Refusal { machine: machine.name, fault: Fault::Refused(String::new()) });
+                    refusals.push(Refusal {
+                        machine: machine.name,
+                        fault: Fault::Refused(String::new()),
+                    });
                 } else if !mishap(5) {
-                    let goal = if wanted == Power::Running { State::Running } else { State::Stopped };
-                    world[machine.name[1..].parse::<usize>().unwrap()] = (goal, 3);
+                    let goal =
+                        if wanted == Power::Running { State::Running } else { State::Stopped };
+                    world[machine.name.trim_start_matches('m').parse::<usize>().unwrap()] =
+                        (goal, 3);
                 }
             }
             let standing = Standing::of_refusals(wanted, &refusals).unwrap_or(standing);
-            let Outcome { standing, progress, next_check, .. } = last.advance(&intent(wanted), standing, now);
+            let Outcome { standing, progress, next_check, .. } =
+                last.advance(&intent(wanted), standing, now);
             let [asleep, ready] = standing.phase.conditions(standing.reason, "");
             assert!(!(asleep.holds() && ready.holds()), "seed {seed}");
             assert!((SOONEST_CHECK..=DRIFT_CHECK).contains(&next_check), "seed {seed}");
