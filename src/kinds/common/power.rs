@@ -3,8 +3,8 @@
 pub(crate) mod certificate_request;
 pub(crate) mod health;
 pub(crate) mod machine;
-pub(crate) mod spot;
 pub(crate) mod phase;
+pub(crate) mod spot;
 pub(crate) mod transition;
 
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
