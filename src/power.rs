@@ -6,8 +6,11 @@ mod api;
 mod aws;
 mod cluster_api;
 mod credentials;
+mod holding;
+mod metal3;
 mod operations;
 pub(crate) mod workload;
+mod tinkerbell;
 
 use std::sync::Arc;
 
@@ -81,7 +84,11 @@ pub(crate) fn in_cloud(
 
 /// The actuator for hosts that are objects of this cluster.
 pub(crate) fn on_bare_metal(target: &Target, holder: Holder) -> Option<Arc<dyn Actuator>> {
-    None
+    if let Some(hosts) = &target.bare_metal_hosts {
+        return Some(Arc::new(metal3::Metal3::new(holder, hosts.selector.clone())));
+    }
+    let hardware = target.tinkerbell_hardware.as_ref()?;
+    Some(Arc::new(tinkerbell::Tinkerbell::new(holder, hardware.selector.clone())))
 }
 
 /// Gives every machine its order, whichever of them refuse.

@@ -3,6 +3,8 @@
 #[cfg(feature = "aws-tests")]
 mod aws;
 mod hive;
+mod metal3;
+mod tinkerbell;
 
 use serde_json::{Value, json};
 
