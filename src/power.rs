@@ -9,8 +9,8 @@ mod credentials;
 mod holding;
 mod metal3;
 mod operations;
-pub(crate) mod workload;
 mod tinkerbell;
+pub(crate) mod workload;
 
 use std::sync::Arc;
 

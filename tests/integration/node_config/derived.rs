@@ -88,6 +88,9 @@ fn changes_propagate_and_drift_is_repaired_but_power_is_left_alone() {
         &json!({"metadata": metal3s, "stringData": {"password": "drift"}}),
     )
     .succeeded();
+    // Hibernation writes under the same manager's name as the controller.
+    let asleep = json!({"metadata": {"annotations": {"reboot.metal3.io/nodegate": "{}"}}});
+    ns.with(&["--field-manager=nodegate"]).patch(HOST, &asleep).succeeded();
     ns.patch(HOST, &json!({"spec": {"online": false, "bootMode": "legacy"}})).succeeded();
     ns.delete("secret/n1").succeeded();
     eventually("the password", || ns.secret_value("n1-bmc-secret", "password") == PASSWORD);
@@ -101,6 +104,7 @@ fn changes_propagate_and_drift_is_repaired_but_power_is_left_alone() {
     let spec = ns.get(HOST)["spec"].take();
     assert_eq!((&spec["image"]["url"], &spec["online"]), (&json!(OTHER_IMAGE), &json!(false)));
     assert!(spec["rootDeviceHints"].is_null());
+    assert_eq!(ns.get(HOST)["metadata"]["annotations"]["reboot.metal3.io/nodegate"], "{}");
 }
 
 #[test]
