@@ -4,10 +4,13 @@
 
 mod api;
 mod aws;
+mod azure;
 mod cluster_api;
 mod credentials;
 mod holding;
 mod metal3;
+mod gcp;
+mod ibmcloud;
 mod operations;
 mod tinkerbell;
 pub(crate) mod workload;
@@ -78,6 +81,18 @@ pub(crate) fn in_cloud(
     let endpoints = &config.endpoints;
     if let Some(aws) = &target.aws {
         return Ok(Arc::new(aws::Aws::new(aws, credentials, endpoint(&endpoints.aws), config)?));
+    }
+    if let Some(azure) = &target.azure {
+        let endpoint = endpoint(&endpoints.azure);
+        return Ok(Arc::new(azure::Azure::new(azure, secret()?, endpoint)?));
+    }
+    if let Some(gcp) = &target.gcp {
+        let endpoint = endpoint(&endpoints.gcp);
+        return Ok(Arc::new(gcp::Gcp::new(gcp, secret()?, endpoint)?));
+    }
+    if let Some(ibmcloud) = &target.ibmcloud {
+        let endpoint = endpoint(&endpoints.ibmcloud);
+        return Ok(Arc::new(ibmcloud::IbmCloud::new(ibmcloud, secret()?, endpoint)?));
     }
     Err(Fault::Refused("the target is in no cloud".to_owned()))
 }

@@ -1,6 +1,6 @@
 //! What calls to every cloud share: HTTP, retries, throttling, paging and token caching.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, Limited};
@@ -16,6 +16,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
 
 use crate::kinds::common::power::machine::Fault;
+use crate::pki;
+use crate::policy::Json;
 use crate::preflight::system_roots;
 
 const ATTEMPTS: u32 = 4;
@@ -27,15 +29,21 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 const LARGEST_REPLY: usize = 16 << 20;
 const MOST_PAGES: usize = 1000;
 
+type HttpsClient = Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
+
 /// It follows no redirect, so a token goes only where it is sent.
-static CLIENT: LazyLock<Client<HttpsConnector<HttpConnector>, Full<Bytes>>> = LazyLock::new(|| {
-    let tls = rustls::ClientConfig::builder().with_root_certificates(system_roots());
+static CLIENT: LazyLock<Option<HttpsClient>> = LazyLock::new(|| {
+    let tls = rustls::ClientConfig::builder_with_provider(Arc::new(pki::provider()));
+    let tls =
+        tls.with_safe_default_protocol_versions().ok()?.with_root_certificates(system_roots());
     let connector = HttpsConnectorBuilder::new().with_tls_config(tls.with_no_client_auth());
-    Client::builder(TokioExecutor::new())
+    let client = Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
-        .build(connector.https_or_http().enable_http1().build())
+        .build(connector.https_or_http().enable_http1().build());
+    Some(client)
 });
 
+#[derive(Clone)]
 pub(super) struct Call {
     pub method: Method,
     pub url: Url,
@@ -72,6 +80,14 @@ impl Call {
     }
 }
 
+/// Where to call `host`: there, unless the operator has given an `endpoint` in its place.
+pub(super) fn https(host: &str, endpoint: Option<&Url>) -> Result<Url, Fault> {
+    let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.');
+    let usual = Url::parse(&format!("https://{host}")).ok().filter(|_| is_plain);
+    let usual = usual.ok_or_else(|| Fault::Refused(format!("{host:?} is no host name")))?;
+    Ok(endpoint.cloned().unwrap_or(usual))
+}
+
 /// `base` with more path segments and a query, all of them escaped.
 pub(super) fn url(base: &Url, segments: &[&str], query: &[(&str, &str)]) -> Url {
     let mut url = base.clone();
@@ -101,6 +117,11 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 
+    /// The HTTP status and the provider's error `code`, which may be empty.
+    pub(super) fn summary(&self, provider: &str, code: &str) -> String {
+        format!("{provider} answered {} {code:.80}", self.status.as_u16()).trim_end().to_owned()
+    }
+
     /// What the HTTP status usually means.
     pub(super) fn fault(&self, message: String) -> Fault {
         match self.status.as_u16() {
@@ -123,6 +144,20 @@ pub(super) struct Api {
 impl Api {
     pub(super) fn new(diagnose: fn(&Reply) -> Option<Fault>) -> Self {
         Self { diagnose, pause: Mutex::default() }
+    }
+
+    /// Asks an OAuth token endpoint for an access token and its lifetime.
+    pub(super) async fn log_in(&self, call: Call) -> Result<(String, Duration), Fault> {
+        let reply = self.send(call).await.map_err(|fault| match fault {
+            Fault::Unavailable(_) => fault,
+            // These endpoints mostly say so with 400.
+            _ => Fault::Credentials(format!("the credentials were not accepted: {fault}")),
+        })?;
+        let grant = reply.json()?;
+        match (grant.at("access_token").as_str(), grant.at("expires_in").as_u64()) {
+            (Some(token), Some(seconds)) => Ok((token.to_owned(), Duration::from_secs(seconds))),
+            _ => Err(Fault::Unavailable("the provider's reply holds no token".to_owned())),
+        }
     }
 
     /// Repeats the call a few times while the provider is [unavailable](Fault::Unavailable).
@@ -175,14 +210,22 @@ async fn exchange(call: &Call) -> Result<Reply, Fault> {
         Fault::Credentials("the credentials hold characters that HTTP cannot carry".to_owned())
     })?;
     let reply = async {
+        let client =
+            CLIENT.as_ref().ok_or_else(|| unavailable("needs TLS, which is not set up"))?;
         let response =
-            CLIENT.request(request).await.map_err(|_| unavailable("cannot be reached"))?;
+            client.request(request).await.map_err(|_| unavailable("cannot be reached"))?;
         let (head, body) = response.into_parts();
         let body = Limited::new(body, LARGEST_REPLY).collect().await;
         let body = body.map_err(|_| unavailable("sent a broken or oversized reply"))?.to_bytes();
         Ok(Reply { status: head.status, headers: head.headers, body })
     };
     timeout(CALL_TIMEOUT, reply).await.map_err(|_| unavailable("does not answer"))?
+}
+
+/// The list in one page. A page without it must not pass for an empty one.
+pub(super) fn items(page: &Value, field: &str) -> Result<Vec<Value>, Fault> {
+    let items = page.at(field).as_array().cloned();
+    items.ok_or_else(|| Fault::Unavailable("the provider's reply holds no list".to_owned()))
 }
 
 /// The items of every page. `page` gets the cursor that the previous one returned.
@@ -224,3 +267,6 @@ impl<T: Clone> Expiring<T> {
         Ok(value)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -33,6 +33,21 @@ impl Credentials {
         self.get(key).ok_or_else(|| self.fault(&format!("has no key {key}")))
     }
 
+    /// The text fields of the JSON object under `key`, as credentials of their own.
+    pub(crate) fn document(&self, key: &str) -> Result<Self, Fault> {
+        let fields: BTreeMap<String, Value> = serde_json::from_str(self.require(key)?)
+            .map_err(|_| self.fault(&format!("has no JSON object under {key}")))?;
+        let text = |(name, value): (String, Value)| Some((name, value.as_str()?.to_owned()));
+        let values = fields.into_iter().filter_map(text).collect();
+        Ok(Self { secret: format!("{} ({key})", self.secret), values })
+    }
+
+    /// For documents written for Go programs, which match names in any letter case.
+    pub(crate) fn require_in_any_case(&self, key: &str) -> Result<&str, Fault> {
+        let spelling = self.values.keys().find(|name| name.eq_ignore_ascii_case(key));
+        self.require(spelling.map_or(key, String::as_str))
+    }
+
     /// `complaint` continues the sentence "Secret NAME …", and must quote none of its contents.
     pub(crate) fn fault(&self, complaint: &str) -> Fault {
         Fault::Credentials(format!("Secret {} {complaint}", self.secret))

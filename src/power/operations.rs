@@ -1,16 +1,23 @@
 //! Orders that a provider has accepted, and may yet fail to carry out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tokio::sync::Mutex;
 use url::Url;
 
 use crate::kinds::common::power::machine::{Fault, Machine, State};
 
+#[derive(Clone)]
 pub(super) enum Progress {
     Underway,
     Done,
     Failed(String),
+}
+
+impl Progress {
+    pub(super) fn failed(code: &str) -> Self {
+        Self::Failed(format!("the order was accepted, then failed with {code:.80}"))
+    }
 }
 
 /// Held in memory only: after a restart the order is repeated, and fails afresh.
@@ -42,13 +49,22 @@ impl Operations {
         list: impl Future<Output = Result<Vec<Machine>, Fault>>,
     ) -> Result<Vec<Machine>, Fault> {
         let mut orders = self.0.lock().await;
-        for order in orders.values_mut() {
-            let Some(status) = order.status.clone() else { continue };
-            match poll(status).await {
-                Ok(Progress::Underway) | Err(Fault::Unavailable(_)) => {}
-                Ok(Progress::Failed(why)) => (order.status, order.failure) = (None, Some(why)),
-                // The list tells the truth about an operation that cannot be read.
-                Ok(Progress::Done) | Err(_) => (order.status, order.failure) = (None, None),
+        // One operation may cover many machines.
+        let underway: BTreeSet<_> = orders.values().filter_map(|o| o.status.clone()).collect();
+        for status in underway {
+            let progress = poll(status.clone()).await;
+            for order in orders.values_mut().filter(|o| o.status.as_ref() == Some(&status)) {
+                match progress.clone() {
+                    Ok(Progress::Underway) => {}
+                    Ok(Progress::Failed(why)) => (order.status, order.failure) = (None, Some(why)),
+                    Ok(Progress::Done) => (order.status, order.failure) = (None, None),
+                    // The list tells the truth about an operation that cannot be read.
+                    Err(_) => order.status = None,
+                }
+            }
+            // Each of the others could take as long to fail.
+            if matches!(progress, Err(Fault::Unavailable(_))) {
+                break;
             }
         }
         let mut machines = list.await?;

@@ -2,9 +2,14 @@
 
 #[cfg(feature = "aws-tests")]
 mod aws;
+mod azure;
+mod every_cloud;
+mod fake_cloud;
+mod gcp;
 mod hive;
 mod metal3;
 mod tinkerbell;
+mod ibmcloud;
 
 use serde_json::{Value, json};
 
