@@ -874,6 +874,9 @@ spec:
                     type: integer
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              message:
+                description: "The same, for people: it names the machines, nodes or credentials concerned."
+                type: string
               nextTransition:
                 description: The next change of desiredPowerState, if one is due.
                 properties:
@@ -911,6 +914,9 @@ spec:
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              stateSince:
+                description: When powerState last changed.
+                type: string
             type: object
             x-kubernetes-preserve-unknown-fields: true
         type: object

@@ -20,8 +20,8 @@ pub(crate) fn pass_on(
     deployment: &Value,
 ) -> Option<Write> {
     // A new override is a new wish, even for the state that was wanted already.
-    let until = spec.power_override.as_ref().map(|given| &given.until);
-    let wish = short_digest(json!([request.uid(), goal.as_str(), until]).to_string().as_bytes());
+    let given = spec.power_override.as_ref().map(|given| (&given.power_state, &given.until));
+    let wish = short_digest(json!([request.uid(), goal.as_str(), given]).to_string().as_bytes());
     let mut patch = json!({"metadata": {"annotations": {PASSED_ON: wish}}});
     if asked_for(deployment) != goal {
         json_patch::merge(&mut patch, &json!({"spec": {"powerState": goal.as_str()}}));
