@@ -7,9 +7,9 @@ mod every_cloud;
 mod fake_cloud;
 mod gcp;
 mod hive;
+mod ibmcloud;
 mod metal3;
 mod tinkerbell;
-mod ibmcloud;
 
 use serde_json::{Value, json};
 
