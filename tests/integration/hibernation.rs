@@ -3,6 +3,7 @@
 #[cfg(feature = "aws-tests")]
 mod aws;
 mod azure;
+mod cluster_api;
 mod every_cloud;
 mod fake_cloud;
 mod gcp;
