@@ -10,6 +10,7 @@ mod gcp;
 mod hive;
 mod ibmcloud;
 mod metal3;
+mod schedules;
 mod tinkerbell;
 
 use serde_json::{Value, json};

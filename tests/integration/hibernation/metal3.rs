@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{is_held_up_by, poke, reaches, request, status_where, want};
 use crate::harness::{Cluster, Namespace};
 
-const KEEP_OFF: &str = "reboot.metal3.io/nodegate";
+pub(super) const KEEP_OFF: &str = "reboot.metal3.io/nodegate";
 const HELD_BY: &str = "nodegate.io/held-by";
 
-fn target(label: &str) -> Value {
+pub(super) fn target(label: &str) -> Value {
     json!({"bareMetalHosts": {"selector": {"matchLabels": {label: "yes"}}}})
 }
 
@@ -16,7 +16,7 @@ fn path(host: &str) -> String {
     format!("baremetalhost/{host}")
 }
 
-fn add_host(ns: &Namespace, name: &str, labels: Value, online: bool) {
+pub(super) fn add_host(ns: &Namespace, name: &str, labels: Value, online: bool) {
     ns.create(&json!({
         "apiVersion": "metal3.io/v1alpha1",
         "kind": "BareMetalHost",
@@ -41,7 +41,7 @@ fn report_power(ns: &Namespace, host: &str, is_on: bool) {
 
 /// Waits until the host's annotation says so, and then switches it.
 #[track_caller]
-fn obey(ns: &Namespace, host: &str, is_on: bool) -> Value {
+pub(super) fn obey(ns: &Namespace, host: &str, is_on: bool) -> Value {
     let found = ns.wait_for(&path(host), |host| annotation(host, KEEP_OFF).is_null() == is_on);
     report_power(ns, host, is_on);
     found
