@@ -12,6 +12,7 @@ mod ibmcloud;
 mod metal3;
 mod schedules;
 mod tinkerbell;
+mod workload;
 
 use serde_json::{Value, json};
 
