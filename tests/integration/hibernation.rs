@@ -4,6 +4,7 @@
 mod aws;
 mod azure;
 mod cluster_api;
+mod cluster_deployment;
 mod every_cloud;
 mod fake_cloud;
 mod gcp;
