@@ -30,15 +30,13 @@ use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal};
 use crate::kinds::common::rufio;
 use crate::kinds::common::selector::LabelSelector;
+use crate::kinds::hibernation_request::servers::HELD_BY;
 use crate::kinds::hibernation_request::spec::Target;
 use crate::kinds::node_config::HOST;
 use crate::policy::Resource;
 
 /// The objects of this cluster whose changes tell of a host's power.
 pub(crate) const WATCHED: &[Resource] = &[HOST, HARDWARE, rufio::MACHINE, rufio::JOB];
-
-/// On a host, the request that has turned it off. On Cluster API's objects, all whose machines sleep.
-const HELD_BY: &str = "nodegate.io/held-by";
 
 /// How many machines of one target are given their order at once.
 const ORDERS_AT_ONCE: usize = 8;
@@ -60,6 +58,8 @@ pub(crate) struct Holder {
     pub name: String,
     /// The namespace's other requests for the same kind of host.
     pub rivals: Vec<Rival>,
+    /// The hosts that bear its mark, whether or not it still selects them.
+    pub marked: Vec<String>,
 }
 
 pub(crate) struct Rival {

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
+use kube::api::ListParams;
 use serde_json::Value;
 
 use self::survey::Survey;
@@ -112,7 +113,8 @@ impl Lister<'_> {
         let (namespace, size) = (self.args.namespace.as_deref(), self.args.chunk_size);
         let (mut items, mut next) = (Vec::new(), None);
         loop {
-            let page = match self.objects.page(resource, namespace, size, next).await {
+            let params = ListParams { continue_token: next, ..ListParams::default().limit(size) };
+            let page = match self.objects.page(resource, namespace, &params).await {
                 Ok(page) => page,
                 Err(error) if has_code(&error, 404) => break,
                 Err(kube::Error::Api(status)) if status.code != 401 => {

@@ -11,7 +11,7 @@ use kube::runtime::watcher::{Config, Event};
 use tokio::sync::watch;
 
 use super::watch::Whole;
-use crate::policy::{Entry, Reading, Source, Table};
+use crate::policy::{Entry, Reading, Seen, Source, Table, View};
 
 /// `None` until the first list is complete.
 type Cache = watch::Sender<Option<Table>>;
@@ -36,6 +36,12 @@ impl Caches {
     /// `None` if `source` is not cached, or not yet.
     pub(crate) fn read<T>(&self, source: &Source, read: impl FnOnce(&Table) -> T) -> Option<T> {
         self.0.get(&source.id)?.borrow().as_ref().map(read)
+    }
+
+    /// The views filed under `key`; none while the cache is not filled.
+    pub(crate) fn with_key<V: View>(&self, key: &str) -> Vec<Arc<Seen<V>>> {
+        let listed = self.read(&Source::of::<V>(), |table| table.list(Some(key)));
+        listed.into_iter().flatten().filter_map(|seen| seen.downcast().ok()).collect()
     }
 
     /// Tells when the cache of `source` has changed.

@@ -102,27 +102,37 @@ impl Objects {
         resource: &Resource,
         namespace: Option<&str>,
     ) -> Result<Option<Vec<Value>>, Error> {
-        let (mut all, mut from) = (Vec::new(), None);
+        self.list_labelled(resource, namespace, None).await
+    }
+
+    /// Like [`Self::list`], but only what a label selector in the API's syntax selects.
+    pub(crate) async fn list_labelled(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+        label_selector: Option<String>,
+    ) -> Result<Option<Vec<Value>>, Error> {
+        let mut params = ListParams { label_selector, ..ListParams::default().limit(PAGE_SIZE) };
+        let mut all = Vec::new();
         loop {
-            let page = match self.page(resource, namespace, PAGE_SIZE, from).await {
+            let page = match self.page(resource, namespace, &params).await {
                 Err(error) if has_code(&error, 404) => return Ok(None),
                 page => page?,
             };
             all.extend(page.items);
-            from = page.next;
-            if from.is_none() {
+            params.continue_token = page.next;
+            if params.continue_token.is_none() {
                 return Ok(Some(all));
             }
         }
     }
 
-    /// Up to `size` objects of one namespace or of all, from the start or from a [`Page::next`].
+    /// Some objects of one namespace or of all. [`Page::next`] is the following `continue_token`.
     pub(crate) async fn page(
         &self,
         resource: &Resource,
         namespace: Option<&str>,
-        size: u32,
-        from: Option<String>,
+        params: &ListParams,
     ) -> Result<Page, Error> {
         #[derive(Deserialize)]
         struct List {
@@ -130,10 +140,9 @@ impl Objects {
             items: Vec<Trimmed>,
         }
         let namespace = namespace.filter(|_| resource.namespaced);
-        let params = ListParams { limit: Some(size), continue_token: from, ..Default::default() };
         let request = Request::new(DynamicObject::url_path(&api_resource(resource), namespace));
         let List { metadata, items } =
-            self.client.request(request.list(&params).map_err(Error::BuildRequest)?).await?;
+            self.client.request(request.list(params).map_err(Error::BuildRequest)?).await?;
         // The items of Kubernetes' own kinds come without their type.
         let of_type = json!({"apiVersion": resource.api_version(), "kind": resource.kind});
         let typed = |Trimmed(mut item)| {

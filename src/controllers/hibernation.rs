@@ -21,8 +21,9 @@ use crate::kinds::common::power::phase::Phase;
 use crate::kinds::common::power::transition::{
     self, Intent, Observed, Outcome, Plan, Progress, Standing,
 };
+use crate::kinds::hibernation_request::servers::{HardwareLabels, HostLabels, holder_key};
 use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
-use crate::policy::{Json, Resource};
+use crate::policy::{Json, Resource, Seen};
 use crate::power::Guard;
 use crate::power::workload::Workload;
 use crate::power::{self, Actuator, Credentials, Holder, Rival};
@@ -61,6 +62,10 @@ fn id(object: &Value) -> Id {
     (object.namespace().to_owned(), object.name().to_owned())
 }
 
+pub(super) fn names<V>(views: &[Arc<Seen<V>>]) -> Vec<String> {
+    views.iter().map(|seen| seen.name.clone()).collect()
+}
+
 /// Zero for the past, and for ever for `None`.
 pub(super) fn time_until(time: Option<Timestamp>) -> Duration {
     let until = |time| Timestamp::now().duration_until(time).try_into().unwrap_or_default();
@@ -90,7 +95,12 @@ impl Hibernator {
     /// The machines, in order of name.
     pub(super) async fn find(&self, job: &Job<'_>, rivals: Vec<Rival>) -> Found {
         let (namespace, name) = id(job.object);
-        let holder = Holder { objects: self.objects.clone(), namespace, name, rivals };
+        let (caches, key) = (&self.context.caches, holder_key(&namespace, &name));
+        let marked = match job.target.bare_metal_hosts {
+            Some(_) => names(&caches.with_key::<HostLabels>(&key)),
+            None => names(&caches.with_key::<HardwareLabels>(&key)),
+        };
+        let holder = Holder { objects: self.objects.clone(), namespace, name, rivals, marked };
         let actuator = match power::on_bare_metal(job.target, holder) {
             Some(actuator) => actuator,
             None => self.connect(job).await?,

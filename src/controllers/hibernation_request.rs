@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::driver::{Id, Reconciler, changes};
-use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
-use crate::cluster::caches::Caches;
+use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, names, time_until};
 use crate::cluster::client::lost_race;
 use crate::cluster::watch::{Whole, watch};
 use crate::engine;
@@ -28,7 +27,7 @@ use crate::kinds::hibernation_request::status::Status;
 use crate::kinds::hibernation_request::timeline::{self, Timeline};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec, Peer, hive};
 use crate::kinds::node_config::HOST;
-use crate::policy::{Json, Resource, Seen, Source, Write};
+use crate::policy::{Json, Resource, Seen, Write};
 use crate::power::{self, Rival};
 
 pub(super) struct Requests(Hibernator);
@@ -97,13 +96,12 @@ impl Requests {
         peers: &[Arc<Seen<Peer>>],
     ) -> Result<Option<Ending>, kube::Error> {
         let spec = pass.spec.clone();
-        let names = || peers.iter().map(|peer| peer.name.clone()).collect();
         let job = Job {
             resource: HIBERNATION_REQUEST,
             object: pass.object,
             target: &spec.target,
             kubeconfig: spec.kubeconfig_secret_ref.as_ref(),
-            cluster: spec.cluster_ref.as_ref().map(|cluster| (cluster.name.as_str(), names())),
+            cluster: spec.cluster_ref.as_ref().map(|cluster| (cluster.name.as_str(), names(peers))),
         };
         let hosts = if spec.target.bare_metal_hosts.is_some() { HOST } else { HARDWARE };
         let rival = |peer: &Arc<Seen<Peer>>| {
@@ -117,12 +115,6 @@ impl Requests {
         let outcome = self.0.drive(&job, &intent, &mut found, &last, pass.now).await?;
         Ok(outcome.map(|outcome| (outcome, found.ok().map(|(_, machines)| machines))))
     }
-}
-
-/// The requests of a namespace.
-fn peers(caches: &Caches, namespace: &str) -> Vec<Arc<Seen<Peer>>> {
-    let listed = caches.read(&Source::of::<Peer>(), |peers| peers.list(Some(namespace)));
-    listed.into_iter().flatten().filter_map(|peer| peer.downcast().ok()).collect()
 }
 
 /// What `target` selects among the objects of `resource`, or among the hosts that they belong to.
@@ -151,7 +143,7 @@ impl Reconciler for Requests {
     fn triggers(&self) -> BoxStream<'static, Id> {
         let Context { client, caches, .. } = self.0.context.clone();
         let those = move |namespace: &str, is_concerned: &dyn Fn(&Peer) -> bool| {
-            let concerned = peers(&caches, namespace).into_iter().filter(|peer| is_concerned(peer));
+            let concerned = caches.with_key::<Peer>(namespace).into_iter().filter(|peer| is_concerned(peer));
             stream::iter(Vec::from_iter(concerned.map(|p| (p.namespace.clone(), p.name.clone()))))
         };
         let by_name = |resource, is_concerned: fn(&Peer, &str) -> bool| {
@@ -210,7 +202,7 @@ impl Reconciler for Requests {
         let stored = Status::deserialize(object.at("status")).unwrap_or_default();
         let spec = Deserialize::deserialize(defaulted.at("spec")).unwrap_or_default();
         let mut pass = Pass { object: &object, spec, status: stored.clone(), now };
-        let peers = peers(&context.caches, namespace);
+        let peers = context.caches.with_key::<Peer>(namespace);
 
         let refusal = refusal.map(|why| Standing::new(Phase::Unknown, "InvalidSpec", why));
         let ending = if let Some(standing) = refusal.or_else(|| elder_twin(&pass, &peers)) {

@@ -17,7 +17,7 @@ use crate::cluster::objects::Objects;
 use crate::engine;
 use crate::kinds::node_config::plan::{self, Observed, Obstacle, Preflight, Premises, Step};
 use crate::kinds::node_config::{BMC_SECRET_SUFFIX, Claim, HOST, NODE_CONFIG, Server, rival};
-use crate::policy::{Json, Resource, Seen, Source};
+use crate::policy::{Json, Resource};
 use crate::preflight::{self, Networks};
 
 /// More writes than any plan needs. Reaching it means that something undoes ours.
@@ -89,9 +89,7 @@ impl Reconciler for NodeConfigs {
         let Context { client, caches, .. } = self.context.clone();
         let users_of = move |(namespace, name): Id| {
             let key = Claim::secret_key(&namespace, &name);
-            let listed = caches.read(&Source::of::<Claim>(), |claims| claims.list(Some(&key)));
-            let claims =
-                listed.into_iter().flatten().filter_map(|c| c.downcast::<Seen<Claim>>().ok());
+            let claims = caches.with_key::<Claim>(&key).into_iter();
             let mut names: Vec<_> = claims.map(|claim| claim.name.clone()).collect();
             names.extend(name.strip_suffix(BMC_SECRET_SUFFIX).map(str::to_owned));
             names.push(name);

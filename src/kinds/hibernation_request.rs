@@ -7,6 +7,7 @@ mod peer;
 mod references;
 mod render;
 mod report;
+pub(crate) mod servers;
 pub(crate) mod spec;
 pub(crate) mod status;
 mod target;
@@ -53,8 +54,8 @@ impl Kind for HibernationRequestSpec {
         reads: &[
             Source::of::<duplicate::Claim>(),
             Source::of::<Peer>(),
-            Source::of::<references::HostLabels>(),
-            Source::of::<references::HardwareLabels>(),
+            Source::of::<servers::HostLabels>(),
+            Source::of::<servers::HardwareLabels>(),
             Source::of::<Hibernatable>(),
             Source::of::<SecretExists>(),
         ],

@@ -34,13 +34,25 @@ pub(super) struct Standing<'a> {
 impl Hosts {
     /// Those that are selected, and those that nobody else would wake.
     pub(super) async fn list(&self) -> Result<Vec<Value>, Fault> {
-        let mut hosts = self.all(&self.resource).await?;
+        let Holder { objects, namespace, marked, .. } = &self.holder;
+        let Some(query) = self.selector.to_query() else { return Ok(Vec::new()) };
+        let mut hosts = self.labelled(&self.resource, Some(query)).await?;
+        for name in marked {
+            if !hosts.iter().any(|host| host.name() == name) {
+                hosts.extend(objects.get(&self.resource, namespace, name).await?);
+            }
+        }
         hosts.retain(|host| !host.is_being_deleted() && self.standing(host).is_some());
         Ok(hosts)
     }
 
     pub(super) async fn all(&self, resource: &Resource) -> Result<Vec<Value>, Fault> {
-        let all = self.holder.objects.list(resource, Some(&self.holder.namespace)).await?;
+        self.labelled(resource, None).await
+    }
+
+    async fn labelled(&self, resource: &Resource, query: Option<String>) -> Result<Vec<Value>, Fault> {
+        let Holder { objects, namespace, .. } = &self.holder;
+        let all = objects.list_labelled(resource, Some(namespace), query).await?;
         all.ok_or_else(|| Fault::Refused(format!("the CRD {resource} is not installed")))
     }
 

@@ -99,6 +99,17 @@ impl LabelSelector {
         self.tests().all(|test| test.is_some_and(|(key, test)| test.passes(labels.get(key))))
     }
 
+    /// As the `labelSelector` of a list request, or `None` if it is malformed.
+    pub(crate) fn to_query(&self) -> Option<String> {
+        let term = |(key, test): (&str, Test<'_>)| match test {
+            Test::In(values) => format!("{key} in ({})", values.join(",")),
+            Test::NotIn(values) => format!("{key} notin ({})", values.join(",")),
+            Test::Exists => key.to_owned(),
+            Test::DoesNotExist => format!("!{key}"),
+        };
+        Some(self.tests().map(|test| test.map(term)).collect::<Option<Vec<_>>>()?.join(","))
+    }
+
     /// What it demands of each label, or `None` if it is malformed.
     pub(crate) fn constraints(&self) -> Option<Constraints<'_>> {
         self.tests().collect()

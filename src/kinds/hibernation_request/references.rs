@@ -5,17 +5,13 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::Value;
-
+use super::servers::ServerLabels;
 use super::target::{Provider, TARGET};
 use super::{HibernationRequestSpec, duplicate};
 use crate::kinds::cluster_deployment::Hibernatable;
-use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::secret::{self, SecretExists};
-use crate::kinds::common::selector::{LabelSelector, Labels};
+use crate::kinds::common::selector::LabelSelector;
 use crate::kinds::common::{access, cluster_api};
-use crate::kinds::node_config::HOST;
 use crate::policy::{
     Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View, rules,
 };
@@ -34,23 +30,6 @@ rules! {
 
 /// Access is granted to all versions alike.
 const CLUSTER: Resource = cluster_api::cluster(false);
-
-/// The labels of a server, filed under its namespace.
-pub(super) struct ServerLabels<const METAL3: bool>(Labels);
-pub(super) type HostLabels = ServerLabels<true>;
-pub(super) type HardwareLabels = ServerLabels<false>;
-
-impl<const METAL3: bool> View for ServerLabels<METAL3> {
-    const RESOURCE: Resource = if METAL3 { HOST } else { HARDWARE };
-
-    fn read(object: &Value) -> Self {
-        Self(Labels::deserialize(object.at("metadata.labels")).unwrap_or_default())
-    }
-
-    fn keys(seen: &Seen<Self>) -> Vec<String> {
-        vec![seen.namespace.clone()]
-    }
-}
 
 pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mut Findings) {
     let (new, old) = (&request.new.spec, request.old.map(|old| &old.spec));
@@ -118,7 +97,7 @@ impl Scope<'_> {
         if let Some(servers) = self.lookup.with_key::<ServerLabels<METAL3>>(self.namespace)
             && !selector.is_empty()
             && selector.constraints().is_some()
-            && !servers.iter().any(|server| selector.matches(&server.0))
+            && !servers.iter().any(|server| selector.matches(&server.labels))
         {
             let message = format!("matches no {} in this namespace yet", resource.kind);
             findings.add(Cause::NotFound, &REFERENCE_MISSING, field, message);

@@ -1,0 +1,41 @@
+//! What is cached of the hosts that requests select.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::kinds::common::hardware::HARDWARE;
+use crate::kinds::common::selector::Labels;
+use crate::kinds::node_config::HOST;
+use crate::policy::{Json, Resource, Seen, View};
+
+/// On a host, the request that has turned it off. On Cluster API's objects, all whose machines sleep.
+pub(crate) const HELD_BY: &str = "nodegate.io/held-by";
+
+/// Filed under its namespace, and under the request that holds it.
+pub(crate) struct ServerLabels<const METAL3: bool> {
+    pub labels: Labels,
+    holder: Option<String>,
+}
+
+pub(crate) type HostLabels = ServerLabels<true>;
+pub(crate) type HardwareLabels = ServerLabels<false>;
+
+pub(crate) fn holder_key(namespace: &str, request: &str) -> String {
+    format!("{namespace}/{request}")
+}
+
+impl<const METAL3: bool> View for ServerLabels<METAL3> {
+    const RESOURCE: Resource = if METAL3 { HOST } else { HARDWARE };
+
+    fn read(object: &Value) -> Self {
+        Self {
+            labels: Labels::deserialize(object.at("metadata.labels")).unwrap_or_default(),
+            holder: object.annotation(HELD_BY).map(str::to_owned),
+        }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        let held = seen.holder.iter().map(|request| holder_key(&seen.namespace, request));
+        held.chain([seen.namespace.clone()]).collect()
+    }
+}
