@@ -143,7 +143,8 @@ impl Reconciler for Requests {
     fn triggers(&self) -> BoxStream<'static, Id> {
         let Context { client, caches, .. } = self.0.context.clone();
         let those = move |namespace: &str, is_concerned: &dyn Fn(&Peer) -> bool| {
-            let concerned = caches.with_key::<Peer>(namespace).into_iter().filter(|peer| is_concerned(peer));
+            let concerned =
+                caches.with_key::<Peer>(namespace).into_iter().filter(|peer| is_concerned(peer));
             stream::iter(Vec::from_iter(concerned.map(|p| (p.namespace.clone(), p.name.clone()))))
         };
         let by_name = |resource, is_concerned: fn(&Peer, &str) -> bool| {

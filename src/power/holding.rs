@@ -50,7 +50,11 @@ impl Hosts {
         self.labelled(resource, None).await
     }
 
-    async fn labelled(&self, resource: &Resource, query: Option<String>) -> Result<Vec<Value>, Fault> {
+    async fn labelled(
+        &self,
+        resource: &Resource,
+        query: Option<String>,
+    ) -> Result<Vec<Value>, Fault> {
         let Holder { objects, namespace, .. } = &self.holder;
         let all = objects.list_labelled(resource, Some(namespace), query).await?;
         all.ok_or_else(|| Fault::Refused(format!("the CRD {resource} is not installed")))

@@ -23,16 +23,19 @@ fn the_opt_in_controller_follows_power_state_timer_and_annotations() {
     let reaches = |state: &str, reasons: [&str; 2]| {
         ns.wait_for(DEV, |dev| {
             let reason = |name| condition(dev, name).and_then(|c| c["reason"].as_str());
-            dev["status"]["powerState"] == state && ["Hibernating", "Ready"].map(reason) == reasons.map(Some)
+            dev["status"]["powerState"] == state
+                && ["Hibernating", "Ready"].map(reason) == reasons.map(Some)
         })
     };
     let asleep = ["Hibernating", "StoppingOrHibernating"];
 
     store_secret(&ns, "admin", json!({"kubeconfig": sleeper.kubeconfig.to_string()}));
-    let mut manifest = on(json!({"gcp": {"region": "r", "credentialsSecretRef": {"name": "cloud"}}}));
+    let mut manifest =
+        on(json!({"gcp": {"region": "r", "credentialsSecretRef": {"name": "cloud"}}}));
     manifest["spec"]["powerState"] = "Hibernating".into();
     ns.create(&manifest).admitted();
-    let mut conditions = reaches("Unknown", ["InvalidCredentials"; 2])["status"]["conditions"].take();
+    let mut conditions =
+        reaches("Unknown", ["InvalidCredentials"; 2])["status"]["conditions"].take();
     let foreign = json!({"type": "Unreachable", "status": "False", "reason": "ClusterReachable"});
     conditions.as_array_mut().unwrap().insert(0, foreign.clone());
     ns.patch_status(DEV, &json!({"status": {"conditions": conditions}})).succeeded();
