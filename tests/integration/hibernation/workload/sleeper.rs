@@ -15,7 +15,7 @@ pub(crate) struct Sleeper {
 }
 
 impl Sleeper {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let cluster = Cluster::start();
         let page = std::fs::read_to_string(project_path("docs/hibernation/resume.md")).unwrap();
         cluster.install(page.rsplit_once("```yaml").unwrap().1.split_once("```").unwrap().0);
@@ -36,7 +36,7 @@ impl Sleeper {
     }
 
     /// A node as etcd remembers it from before the sleep.
-    pub(super) fn add_node(&self, name: &str) {
+    pub(crate) fn add_node(&self, name: &str) {
         let status = json!({"conditions": [{"type": "Ready", "status": "True"}]});
         let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "status": status});
         self.cluster.kubectl_with_input(&["create", "-f-"], &node.to_string()).succeeded();
@@ -47,7 +47,7 @@ impl Sleeper {
         self.renew_lease_at(node, "2020-01-01T00:00:00.000000Z");
     }
 
-    pub(super) fn renew_lease(&self, node: &str) {
+    pub(crate) fn renew_lease(&self, node: &str) {
         self.renew_lease_at(node, &format!("{:.6}", jiff::Timestamp::now()));
     }
 
