@@ -220,11 +220,11 @@ pub(super) fn changes(client: kube::Client, resource: Resource) -> impl Stream<I
     events.touched_objects().filter_map(|object| future::ready(object.ok().as_ref().map(id)))
 }
 
-pub(super) struct Events(Recorder);
+pub(super) struct Events(kube::Client);
 
 impl Events {
     pub(super) fn new(client: kube::Client) -> Self {
-        Self(Recorder::new(client, "nodegate".into()))
+        Self(client)
     }
 
     /// Logs the event and attaches it to `object`. Losing one is no reason to stop.
@@ -247,7 +247,9 @@ impl Events {
             action: "Reconcile".to_owned(),
             secondary: None,
         };
-        if let Err(error) = self.0.publish(&event, &regarding).await {
+        // One that is kept would merge events of one reason, and lose all notes but the first.
+        let recorder = Recorder::new(self.0.clone(), "nodegate".into());
+        if let Err(error) = recorder.publish(&event, &regarding).await {
             warn!(%error, "cannot publish an event");
         }
     }

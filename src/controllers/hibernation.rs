@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use tracing::warn;
 
 pub(super) use self::pacing::Pacing;
 use super::Context;
@@ -207,7 +208,10 @@ impl Hibernator {
         for event in events {
             self.events.publish(job.object, event).await;
         }
-        // What we could not do matters only while nodes are waiting for it.
+        if let Some(error) = &fault {
+            warn!(%error, "cannot approve certificates or replace spot Machines");
+        }
+        // That blocks the resume only while nodes are waiting for it.
         fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
     }
 

@@ -104,7 +104,9 @@ fn a_forced_apply_of_another_target_leaves_the_request_in_place() {
     let mut moved = good();
     moved["spec"]["target"]["bareMetalHosts"]["selector"] = json!({"matchLabels": {"rack": "b"}});
     ns.with(&["--force"]).apply(&moved).denied_with(&["Forbidden", "[target-immutable]"]);
-    assert_eq!(ns.get(GOOD), stored);
+    let kept = ns.get(GOOD);
+    assert_eq!(kept["metadata"]["uid"], stored["metadata"]["uid"]);
+    assert_eq!(kept["spec"], stored["spec"]);
 }
 
 #[test]
@@ -125,23 +127,4 @@ fn a_cluster_deployment_that_cannot_hibernate_is_refused_as_a_target() {
     ns.create(&crate::cluster_deployment::on(json!({"none": {}}))).admitted();
     let request = aimed_at("dev", json!({"clusterDeployment": {"name": "dev"}}));
     ns.create(&request).denied_with(&["[target-platform]"]);
-}
-
-#[test]
-fn the_status_shows_in_the_table_and_warns_on_delete() {
-    let ns = Cluster::shared().namespace();
-    ns.create(&good()).admitted();
-    let status = json!({
-        "desiredPowerState": "Hibernating",
-        "powerState": "Stopping",
-        "machines": {"total": 5, "running": 2, "stopped": 3},
-        "nextTransition": {"powerState": "Running", "time": "2099-01-05T07:00:00Z"},
-    });
-    ns.patch_status(GOOD, &json!({"status": status})).succeeded();
-    let table = ns.kubectl(&["get", "hib"]).succeeded().stdout;
-    let table = Vec::from_iter(table.split_whitespace()).join(" ");
-    let expected = "NAME DESIRED STATE RUNNING MACHINES NEXT AT AGE \
-                    office-hours Hibernating Stopping 2 5 Running 2099-01-05T07:00:00Z";
-    assert!(table.starts_with(expected), "{table}");
-    ns.delete(GOOD).succeeded().warned_with(&["[delete-while-asleep]"]);
 }

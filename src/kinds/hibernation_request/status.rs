@@ -99,7 +99,8 @@ pub(crate) struct ScheduleBaseline {
 pub(super) fn check_delete(object: &impl Json, findings: &mut Findings) {
     let status = Status::deserialize(object.at("status")).unwrap_or_default();
     let some_stopped = status.machines.is_some_and(|machines| machines.stopped > 0);
-    if some_stopped || !["", RUNNING].contains(&status.power_state.as_str()) {
+    let may_sleep = !["", RUNNING].contains(&status.power_state.as_str());
+    if some_stopped || may_sleep && status.reason != "NoMachines" {
         let message = "not every machine is running, and deleting the request wakes none";
         findings
             .forbidden(&DELETE_WHILE_ASLEEP, Path::root("status.powerState"), message)

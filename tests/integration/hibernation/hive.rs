@@ -28,6 +28,8 @@ fn each_change_is_passed_on_once_and_hives_status_is_mirrored() {
     assert_eq!(status["message"], "Hive says: 2 machines are left");
     hive_reports("Hibernating", "Hibernating", "");
     assert_eq!(reaches(&ns, "dev", "Hibernating")["conditions"][0]["status"], "True");
+    let trial = ns.with(&["--dry-run=server"]);
+    trial.delete("hib/dev").succeeded().warned_with(&["[delete-while-asleep]"]);
 
     want(&ns, "dev", "Running");
     ns.wait_for(DEV, |dev| dev["spec"]["powerState"] == "Running");
