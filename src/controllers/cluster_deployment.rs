@@ -42,6 +42,8 @@ impl Deployments {
             target: &typed.target,
             kubeconfig: typed.kubeconfig_secret_ref.as_ref(),
             cluster: None,
+            held_clusters: &[],
+            requests: &[],
         };
         let mut found = self.0.find(&job, Vec::new()).await;
         self.0.drive(&job, intent, &mut found, &last, now).await

@@ -3,7 +3,7 @@
 
 mod pacing;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -39,8 +39,12 @@ pub(super) struct Job<'a> {
     pub object: &'a Value,
     pub target: &'a Target,
     pub kubeconfig: Option<&'a KubeconfigReference>,
-    /// A Cluster API Cluster, and the namespace's requests, any of which may hold it too.
-    pub cluster: Option<(&'a str, Vec<String>)>,
+    /// The Cluster API Cluster to be kept from replacing the machines.
+    pub cluster: Option<&'a str>,
+    /// Those that were named when the machines went to sleep.
+    pub held_clusters: &'a [String],
+    /// The namespace's requests, any of which may hold a Cluster too.
+    pub requests: &'a [String],
 }
 
 pub(super) type Found = Result<(Arc<dyn Actuator>, Vec<Machine>), Fault>;
@@ -167,7 +171,9 @@ impl Hibernator {
             if !to_order.is_empty() && self.has_changed(job).await? {
                 return Ok(None);
             }
-            if let Err(obstacle) = self.guard_cluster(job, goal, &standing).await {
+            if let Err(obstacle) =
+                self.guard_cluster(job, standing.phase, last.is_overdue(intent, now)).await
+            {
                 standing = obstacle;
             } else if !to_order.is_empty() {
                 let refusals = match goal {
@@ -215,29 +221,34 @@ impl Hibernator {
         fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
     }
 
-    /// Keeps Cluster API off the machines from before the first stops until the last is back.
+    /// Keeps Cluster API off the machines from before the first stops until the cluster is back.
     async fn guard_cluster(
         &self,
         job: &Job<'_>,
-        goal: Power,
-        standing: &Standing,
+        phase: Phase,
+        is_overdue: bool,
     ) -> Result<(), Standing> {
-        let Some((cluster, requests)) = &job.cluster else { return Ok(()) };
         let (namespace, request) = (job.object.namespace(), job.object.name());
         let guard = Guard { objects: &self.objects, namespace, request };
-        let is_bare_metal = job.target.secret().is_none();
-        let (outcome, failed) = match (goal, standing.phase) {
-            (
-                Power::Hibernating,
-                Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating,
-            ) => (guard.hold(cluster, is_bare_metal).await, Phase::FailedToStop),
-            // With no machine left, only Cluster API can bring the cluster back.
-            (Power::Running, Phase::Running | Phase::Unknown) => {
-                (guard.release(cluster, requests).await, standing.phase)
+        let failed =
+            |phase, fault: Fault| Standing::new(phase, "ClusterNotGuarded", fault.to_string());
+        match phase {
+            Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating => {
+                let Some(cluster) = job.cluster else { return Ok(()) };
+                let held = guard.hold(cluster, job.target.secret().is_none()).await;
+                return held.map_err(|fault| failed(Phase::FailedToStop, fault));
             }
+            Phase::Running => {}
+            // Only Cluster API can replace a node that does not return.
+            Phase::WaitingForNodes | Phase::WaitingForClusterOperators | Phase::Unknown
+                if is_overdue => {}
             _ => return Ok(()),
-        };
-        outcome.map_err(|fault| Standing::new(failed, "ClusterNotGuarded", fault.to_string()))
+        }
+        let clusters = job.held_clusters.iter().map(String::as_str).chain(job.cluster);
+        for cluster in BTreeSet::from_iter(clusters) {
+            guard.release(cluster, job.requests).await.map_err(|fault| failed(phase, fault))?;
+        }
+        Ok(())
     }
 
     /// Tells of an outcome that has been stored. The one before had phase `last` and message `said`.

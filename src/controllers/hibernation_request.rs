@@ -36,7 +36,7 @@ pub(super) struct Requests(Hibernator);
 struct Pass<'a> {
     object: &'a Value,
     spec: HibernationRequestSpec,
-    /// As stored, but for the schedules' baseline.
+    /// As stored, but for the schedules' baseline and the held Clusters.
     status: Status,
     now: Timestamp,
 }
@@ -76,8 +76,8 @@ impl Requests {
             return Ok(pass.ending(wanted, Standing::new(Phase::Unknown, "NoMachines", message)));
         };
         let intent = pass.spec.intent(wanted);
-        let pass_on = |goal| hive::pass_on(pass.object, &pass.spec, goal, &deployment);
-        if let Some(write) = intent.goal().and_then(pass_on) {
+        let wish = pass.timeline().wish(pass.now).filter(|_| !intent.suspended);
+        if let Some(write) = wish.and_then(|wish| hive::pass_on(pass.object, wish, &deployment)) {
             match objects.write(&write).await {
                 Ok(written) => deployment = written.unwrap_or_default(),
                 Err(error) if lost_race(&error) => return Err(error),
@@ -95,13 +95,15 @@ impl Requests {
         pass: &mut Pass<'_>,
         peers: &[Arc<Seen<Peer>>],
     ) -> Result<Option<Ending>, kube::Error> {
-        let spec = pass.spec.clone();
+        let (spec, held_clusters) = (pass.spec.clone(), pass.status.held_clusters.clone());
         let job = Job {
             resource: HIBERNATION_REQUEST,
             object: pass.object,
             target: &spec.target,
             kubeconfig: spec.kubeconfig_secret_ref.as_ref(),
-            cluster: spec.cluster_ref.as_ref().map(|cluster| (cluster.name.as_str(), names(peers))),
+            cluster: spec.cluster_ref.as_ref().map(|cluster| cluster.name.as_str()),
+            held_clusters: &held_clusters,
+            requests: &names(peers),
         };
         let hosts = if spec.target.bare_metal_hosts.is_some() { HOST } else { HARDWARE };
         let rival = |peer: &Arc<Seen<Peer>>| {
@@ -113,6 +115,18 @@ impl Requests {
         let wanted = pass.wanted(found.as_ref().ok().and_then(|(_, all)| common_state(all)));
         let (intent, last) = (spec.intent(wanted), pass.status.progress(pass.now));
         let outcome = self.0.drive(&job, &intent, &mut found, &last, pass.now).await?;
+        match outcome.as_ref().map(|outcome| &outcome.standing) {
+            Some(Standing { phase: Phase::Running, reason: "", .. }) => {
+                pass.status.held_clusters.clear()
+            }
+            _ if intent.goal() == Some(Power::Hibernating) => {
+                let unlisted = job
+                    .cluster
+                    .filter(|&cluster| !held_clusters.iter().any(|held| held == cluster));
+                pass.status.held_clusters.extend(unlisted.map(str::to_owned));
+            }
+            _ => {}
+        }
         Ok(outcome.map(|outcome| (outcome, found.ok().map(|(_, machines)| machines))))
     }
 }
@@ -215,7 +229,8 @@ impl Reconciler for Requests {
         };
         let Some((outcome, machines)) = ending else { return Ok(None) };
 
-        let next = pass.timeline().next_change(now);
+        let timeline = pass.timeline();
+        let next = timeline.next_change(now);
         let generation = object.at("metadata.generation").as_i64().unwrap_or_default();
         let status = pass.status.after(&outcome, machines.as_deref(), next, generation, now);
         let mut written = None;
@@ -227,7 +242,8 @@ impl Reconciler for Requests {
                 .announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message)
                 .await;
         }
-        let wait = time_until(next.map(|(time, _)| time)).min(outcome.next_check);
+        let due = next.map(|(time, _)| time).into_iter().chain(timeline.next_tick(now, None)).min();
+        let wait = time_until(due).min(outcome.next_check);
         Ok(Some(pacing.rest(written.as_ref().unwrap_or(&object), wait)))
     }
 

@@ -840,6 +840,13 @@ spec:
               desiredSince:
                 description: When work towards desiredPowerState began. resumeTimeout counts from then.
                 type: string
+              heldClusters:
+                description: >-
+                  The Clusters that `clusterRef` has named since the machines last ran. A resume
+                  releases all.
+                items:
+                  type: string
+                type: array
               machines:
                 description: The machines of the target.
                 properties:

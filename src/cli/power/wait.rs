@@ -19,12 +19,13 @@ use crate::syntax::duration;
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The values of `status.reason` that waiting does not cure.
-const FAILURES: [&str; 9] = [
+const FAILURES: [&str; 10] = [
     "CannotStop",
     "DuplicateTarget",
     "InvalidCredentials",
     "InvalidKubeconfig",
     "InvalidSpec",
+    "KeptOff",
     "NoMachines",
     "PermissionDenied",
     "ResumeTimedOut",

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::flags::{self, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS};
 use super::report::{self, Report};
 use super::{CLUSTER_DEPLOYMENT, asked_for};
-use crate::kinds::common::power::phase::{Phase, READY_CONDITION};
+use crate::kinds::common::power::phase::{HIBERNATING_CONDITION, Phase, READY_CONDITION};
 use crate::kinds::common::power::transition::{Intent, Standing};
 use crate::kinds::common::power::{HIBERNATING, Power};
 use crate::policy::{Json, Resource, Write};
@@ -104,13 +104,12 @@ pub(crate) fn timer(deployment: &Value, now: Timestamp) -> Option<Timestamp> {
     if is_unclaimed || [Some(asked_for(deployment)), progress.wanted] != [Some(Power::Running); 2] {
         return None;
     }
-    let up_since = match progress.phase {
-        Phase::Running => {
-            report::time(report::condition(deployment, READY_CONDITION), "lastTransitionTime")?
-        }
-        // A cluster that never comes up costs money too.
-        _ => progress.began.checked_add(RESUME_TIMEOUT).ok()?,
-    };
+    let since = |name, field| report::time(report::condition(deployment, name), field);
+    // A cluster that never comes up costs money too, and so does one whose nodes come and go.
+    let latest = since(HIBERNATING_CONDITION, "lastProbeTime")?.checked_add(RESUME_TIMEOUT).ok()?;
+    let ready =
+        since(READY_CONDITION, "lastTransitionTime").filter(|_| progress.phase == Phase::Running);
+    let up_since = ready.map_or(latest, |ready| ready.min(latest));
     let installed = report::time(deployment, "status.installedTimestamp");
     [installed, claimed].into_iter().flatten().fold(up_since, Ord::max).checked_add(uptime).ok()
 }

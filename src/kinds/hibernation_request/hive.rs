@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::HibernationRequestSpec;
+use super::timeline::Cause;
 use crate::kinds::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for, report};
 use crate::kinds::common::power::Power;
 use crate::kinds::common::power::phase::Phase;
@@ -13,15 +13,13 @@ use crate::policy::{Json, Write, short_digest};
 /// pools and people write the same field.
 const PASSED_ON: &str = "nodegate.io/power-request";
 
+/// Each tick and each override is a new wish, even for the state that was wanted already.
 pub(crate) fn pass_on(
     request: &Value,
-    spec: &HibernationRequestSpec,
-    goal: Power,
+    (goal, cause): (Power, Cause),
     deployment: &Value,
 ) -> Option<Write> {
-    // A new override is a new wish, even for the state that was wanted already.
-    let given = spec.power_override.as_ref().map(|given| (&given.power_state, &given.until));
-    let wish = short_digest(json!([request.uid(), goal.as_str(), given]).to_string().as_bytes());
+    let wish = short_digest(json!([request.uid(), goal.as_str(), cause]).to_string().as_bytes());
     let mut patch = json!({"metadata": {"annotations": {PASSED_ON: wish}}});
     if asked_for(deployment) != goal {
         json_patch::merge(&mut patch, &json!({"spec": {"powerState": goal.as_str()}}));
@@ -41,5 +39,31 @@ pub(crate) fn mirror(intent: &Intent, deployment: &Value) -> Standing {
         Some(goal) if phase == Phase::settled_in(goal) => Standing::new(phase, "", said),
         Some(_) if said.is_empty() => Standing::new(phase, "WaitingForHive", "waiting for Hive"),
         Some(_) => Standing::new(phase, "WaitingForHive", format!("Hive says: {said}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::super::HibernationRequestSpec;
+    use super::super::timeline::Timeline;
+    use super::*;
+
+    #[test]
+    fn every_tick_is_passed_on_once_and_an_override_that_has_run_out_changes_nothing() {
+        let mut deployment = json!({"spec": {"powerState": "Hibernating"}});
+        let mut is_passed_on = |spec: &Value, time: &str| {
+            let timeline = Timeline::new(&HibernationRequestSpec::deserialize(spec).unwrap(), None);
+            let wish = timeline.wish(format!("2027-01-{time}:00:00Z").parse().unwrap()).unwrap();
+            let write = pass_on(&Value::Null, wish, &deployment);
+            write.map(|write| deployment["metadata"] = write.body["metadata"].clone()).is_some()
+        };
+        let mut spec = json!({"schedules": [{"resume": "0 8 * * *"}]});
+        assert!(is_passed_on(&spec, "04T08"));
+        assert!(!is_passed_on(&spec, "05T07"));
+        assert!(is_passed_on(&spec, "05T08"));
+        spec["override"] = json!({"powerState": "Running", "until": "2027-01-01T00:00:00Z"});
+        assert!(!is_passed_on(&spec, "05T09"));
     }
 }

@@ -36,7 +36,7 @@ impl Status {
         }
     }
 
-    /// The status that follows this one. The schedules' baseline is carried over.
+    /// The status that follows this one. The schedules' baseline and the held Clusters are kept.
     pub(crate) fn after(
         &self,
         outcome: &Outcome,
@@ -61,6 +61,7 @@ impl Status {
             machines: machines.map(|machines| count(machines, progress.wanted)),
             next_transition: next.map(transition),
             schedule_baseline: self.schedule_baseline.clone(),
+            held_clusters: self.held_clusters.clone(),
             conditions: conditions.map(|c| c.stamped(&self.conditions, generation, now)).into(),
             observed_generation: generation,
         }

@@ -45,6 +45,8 @@ pub(crate) struct Status {
     pub next_transition: Option<Transition>,
     /// The starting point of the present schedules.
     pub schedule_baseline: Option<ScheduleBaseline>,
+    /// The Clusters that `clusterRef` has named since the machines last ran. A resume releases all.
+    pub held_clusters: Vec<String>,
     /// Hibernating and Ready. At most one is True; neither is while the machines are in transit.
     pub conditions: Vec<Condition>,
     /// The `metadata.generation` that this describes.

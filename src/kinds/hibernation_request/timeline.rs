@@ -17,6 +17,16 @@ use crate::syntax::cron::{self, Cron};
 /// Bounds the search among schedules whose ticks keep cancelling each other.
 const MOST_IDLE_TICKS: usize = 64;
 
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub(crate) enum Cause {
+    Override {
+        until: Option<Timestamp>,
+    },
+    Tick(Timestamp),
+    /// `powerState`, or the state in which new schedules found the machines.
+    Standing,
+}
+
 pub(crate) struct Timeline {
     /// With its end, if it has one.
     power_override: Option<(Power, Option<Timestamp>)>,
@@ -60,15 +70,22 @@ impl Timeline {
 
     /// `None` before the first tick of schedules that found the machines partly on and partly off.
     pub(crate) fn wanted(&self, at: Timestamp) -> Option<Power> {
+        self.wish(at).map(|(power, _)| power)
+    }
+
+    /// The wanted state, and what asks for it.
+    pub(crate) fn wish(&self, at: Timestamp) -> Option<(Power, Cause)> {
         let in_force =
             self.power_override.filter(|(_, until)| until.is_none_or(|until| at < until));
-        in_force.map(|(power, _)| power).or(self.fixed).or_else(|| {
+        let overriding = in_force.map(|(power, until)| (power, Cause::Override { until }));
+        overriding.or(self.fixed.map(|power| (power, Cause::Standing))).or_else(|| {
             let (since, before_any_tick) = self.baseline;
             let ticks = self.crons.iter().filter_map(|(power, cron, zone)| {
                 Some((cron.previous(at, zone).filter(|tick| *tick > since)?, *power))
             });
             // Running is the greater, so it wins a tie.
-            ticks.max().map(|(_, power)| power).or(before_any_tick)
+            let latest = ticks.max().map(|(tick, power)| (power, Cause::Tick(tick)));
+            latest.or(before_any_tick.map(|power| (power, Cause::Standing)))
         })
     }
 

@@ -36,6 +36,7 @@ fn a_cluster_is_paused_until_its_last_holder_runs_and_only_our_pause_is_undone()
     assert_eq!(switch("east", "Hibernating")["spec"]["paused"], true);
     switch("west", "Hibernating");
     assert_eq!(switch("east", "Running")["spec"]["paused"], true);
+    ns.patch("hib/west", &json!({"spec": {"clusterRef": null}})).succeeded();
     let awake = switch("west", "Running");
     assert!(awake["spec"]["paused"].is_null() && awake["metadata"]["annotations"].is_null());
 

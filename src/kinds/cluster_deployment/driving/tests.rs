@@ -102,6 +102,8 @@ fn each_resume_earns_a_full_period_and_a_stuck_one_is_put_back_to_sleep() {
     assert_eq!(enter(Phase::Hibernating, "11:15"), None);
     assert_eq!(enter(Phase::WaitingForNodes, "14:00"), Some(at("16:30")));
     assert_eq!(enter(Phase::Running, "14:05"), Some(at("16:05")));
+    assert_eq!(enter(Phase::WaitingForNodes, "14:50"), Some(at("16:30")));
+    assert_eq!(enter(Phase::Running, "14:55"), Some(at("16:30")));
     // As while power changes are paused.
     assert_eq!(enter(Phase::Unknown, "15:00"), None);
     assert_eq!(enter(Phase::Running, "18:00"), Some(at("20:00")));

@@ -74,14 +74,12 @@ impl Intent {
 
 /// The state that all of the machines are in, if they agree.
 pub(crate) fn common_state(machines: &[Machine]) -> Option<Power> {
-    let all_are = |power| machines.iter().all(|machine| machine.state.satisfies(power));
-    let any_is = |state| machines.iter().any(|machine| machine.state == state);
-    match (all_are(Power::Running), all_are(Power::Hibernating)) {
-        _ if machines.is_empty() => None,
-        (true, _) if any_is(State::Running) => Some(Power::Running),
-        (_, true) => Some(Power::Hibernating),
-        _ => None,
-    }
+    // Those that their owners keep off are no sign of either state.
+    let is_common = |power| {
+        machines.iter().all(|machine| machine.state.satisfies(power))
+            && machines.iter().any(|machine| machine.state != State::KeptOff)
+    };
+    [Power::Running, Power::Hibernating].into_iter().find(|&power| is_common(power))
 }
 
 pub(crate) fn plan(intent: &Intent, observed: &Observed, last: &Progress, now: Timestamp) -> Plan {
@@ -103,6 +101,10 @@ pub(crate) fn plan(intent: &Intent, observed: &Observed, last: &Progress, now: T
     };
     let Some(goal) = intent.goal() else { return idle(untouched(intent, machines)) };
     let outstanding: Vec<_> = machines.iter().filter(|m| !m.state.satisfies(goal)).collect();
+    if goal == Power::Running && machines.iter().all(|machine| machine.state == State::KeptOff) {
+        let message = "every machine has been turned off by its owner, and is left so";
+        return idle(Standing::new(Phase::Unknown, "KeptOff", message));
+    }
     if outstanding.is_empty() {
         return idle(match &observed.cluster {
             Some(cluster) if goal == Power::Running => coming_up(intent, cluster, last, now),
@@ -251,6 +253,12 @@ impl Progress {
     /// When work towards `wanted` began, or begins. Nothing that a cluster said earlier counts.
     pub(crate) fn began_towards(&self, wanted: Option<Power>, now: Timestamp) -> Timestamp {
         if self.wanted == wanted { self.began } else { now }
+    }
+
+    /// Whether a resume, if one is still going on, has outlasted its timeout.
+    pub(crate) fn is_overdue(&self, intent: &Intent, now: Timestamp) -> bool {
+        intent.goal() == Some(Power::Running)
+            && elapsed(self.began_towards(intent.wanted, now), now) >= intent.resume_timeout
     }
 
     pub(crate) fn advance(

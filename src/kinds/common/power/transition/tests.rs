@@ -62,6 +62,16 @@ fn only_settled_machines_get_orders_and_unknown_ones_are_waited_for() {
 }
 
 #[test]
+fn machines_that_their_owners_keep_off_are_neither_running_nor_a_reason_to_sleep() {
+    let (_, standing) = first_pass(Power::Running, machines(&[State::KeptOff]));
+    assert_eq!((standing.phase, standing.reason), (Phase::Unknown, "KeptOff"));
+    let common = |states: &[State]| common_state(&machines(states));
+    assert_eq!(common(&[State::KeptOff]), None);
+    assert_eq!(common(&[State::KeptOff, State::Stopped]), Some(Power::Hibernating));
+    assert_eq!(common(&[State::KeptOff, State::Running]), Some(Power::Running));
+}
+
+#[test]
 fn one_unstoppable_machine_keeps_all_running_but_hinders_no_resume() {
     let mut all = machines(&[State::Running, State::Halfway]);
     all[1].unstoppable = Some("it has a local SSD".into());
