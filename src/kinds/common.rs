@@ -1,6 +1,8 @@
 //! Types and rules that several kinds share.
 
 pub(crate) mod access;
+#[allow(dead_code, reason = "no kind uses it yet")]
+pub(crate) mod capz;
 pub(crate) mod cluster_api;
 pub(crate) mod condition;
 pub(crate) mod event;
