@@ -66,7 +66,12 @@ impl Inventory {
     pub(crate) fn add(&mut self, sources: &[Source], object: &Value) {
         for source in sources.iter().filter(|source| source.resource.kind == object.text("kind")) {
             if source.resource.api_version() == object.text("apiVersion") {
-                self.tables.entry(source.id).or_default().insert((source.read)(object));
+                let mut entry = (source.read)(object);
+                // The API server ignores the namespace of an object that cannot have one.
+                if !source.resource.namespaced {
+                    entry.id.0.clear();
+                }
+                self.tables.entry(source.id).or_default().insert(entry);
             }
         }
     }

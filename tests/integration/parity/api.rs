@@ -113,6 +113,9 @@ impl Api {
             None => format!("{}s", kind.to_lowercase()),
         };
         let root = if version == "v1" { "api" } else { "apis" };
+        if self.crd(object).is_some_and(|crd| crd["spec"]["scope"] == "Cluster") {
+            return format!("/{root}/{version}/{plural}");
+        }
         format!("/{root}/{version}/namespaces/{namespace}/{plural}")
     }
 
