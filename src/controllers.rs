@@ -2,6 +2,7 @@
 
 pub(crate) mod certificate;
 mod cluster_deployment;
+mod derived_names;
 mod driver;
 mod hibernation;
 mod hibernation_request;
@@ -13,9 +14,11 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use tokio::sync::watch;
 
+use self::derived_names::DerivedNames;
 use self::driver::Reconciler;
 use crate::cluster::caches::Caches;
 use crate::config::Config;
+use crate::kinds;
 use crate::policy::Resource;
 
 /// The controllers that only the leader runs.
@@ -23,6 +26,7 @@ pub(crate) const CONTROLLERS: &[Controller] = &[
     Controller::of::<node_config::NodeConfigs>(),
     Controller::of::<tinkerbell_template::Templates>(),
     Controller::of::<hibernation_request::Requests>(),
+    Controller::of::<DerivedNames<kinds::azure_config::AzureConfigSpec>>(),
     // Beside Hive's own, each would undo the other's writes for ever.
     Controller::of::<cluster_deployment::Deployments>().opt_in(),
 ];

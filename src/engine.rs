@@ -34,6 +34,7 @@ pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::tinkerbell_template::TinkerbellTemplateSpec>(),
     Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta1>>(),
     Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta2>>(),
+    Gate::of::<kinds::azure_config::AzureConfigSpec>(),
 ]);
 
 /// The gate for objects of this type, if nodegate judges them.

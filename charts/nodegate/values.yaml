@@ -13,6 +13,7 @@ replicaCount: 2
 # The kinds that are defaulted and validated. Each may also set its own failurePolicy.
 # A kind whose CRD is not installed is idle.
 kinds:
+  azureConfig: {enabled: false}
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
   metal3MachineTemplate: {enabled: true}
@@ -20,6 +21,7 @@ kinds:
   tinkerbellMachineTemplate: {enabled: true}
 
 controllers:
+  azureConfig: {enabled: false}
   # Only for hubs that have `hibernation` in HiveConfig's disabledControllers.
   clusterDeployment: {enabled: false}
   hibernationRequest: {enabled: true}

@@ -4,8 +4,9 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
-use futures::StreamExt;
+use futures::{Stream, StreamExt, stream};
 use kube::runtime::watcher::{Config, Event};
 
 use tokio::sync::watch;
@@ -42,6 +43,21 @@ impl Caches {
     pub(crate) fn with_key<V: View>(&self, key: &str) -> Vec<Arc<Seen<V>>> {
         let listed = self.read(&Source::of::<V>(), |table| table.list(Some(key)));
         listed.into_iter().flatten().filter_map(|seen| seen.downcast().ok()).collect()
+    }
+
+    /// Yields `settle` after the cache of `source` changes, once for all changes until then.
+    pub(crate) fn bursts(
+        &self,
+        source: &Source,
+        settle: Duration,
+    ) -> impl Stream<Item = ()> + use<> {
+        stream::unfold(self.changed(source), move |changed| async move {
+            let mut changed = changed?;
+            changed.changed().await.ok()?;
+            tokio::time::sleep(settle).await;
+            changed.mark_unchanged();
+            Some(((), Some(changed)))
+        })
     }
 
     /// Tells when the cache of `source` has changed.

@@ -49,14 +49,7 @@ impl Reconciler for Templates {
 
     fn triggers(&self) -> BoxStream<'static, Id> {
         let known = self.known.clone();
-        let changed = self.context.caches.changed(&Source::of::<Hardware>());
-        let bursts = stream::unfold(changed, async |changed| {
-            let mut changed = changed?;
-            changed.changed().await.ok()?;
-            tokio::time::sleep(SETTLE).await;
-            changed.mark_unchanged();
-            Some(((), Some(changed)))
-        });
+        let bursts = self.context.caches.bursts(&Source::of::<Hardware>(), SETTLE);
         let all = move |()| stream::iter(known.lock().map(|ids| ids.clone()).unwrap_or_default());
         bursts.flat_map(all).boxed()
     }

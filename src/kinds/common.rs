@@ -6,7 +6,6 @@ pub(crate) mod capz;
 pub(crate) mod cluster_api;
 pub(crate) mod condition;
 pub(crate) mod event;
-#[allow(dead_code)]
 pub(crate) mod giant_swarm;
 pub(crate) mod hardware;
 pub(crate) mod power;

@@ -107,6 +107,16 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Like [`Self::fill`], for a field of a Go type, to which `""` or 0 is the same as absent.
+    pub(crate) fn fill_zero(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
+        let (field, value) = (field.into(), value.into());
+        let zero = if value.is_string() { json!("") } else { json!(0) };
+        if field.find(&self.object) == Some(&zero) {
+            self.remove(&field);
+        }
+        self.fill(field, value);
+    }
+
     /// Fills a field that is derived from another, and keeps it in step for as long as the user
     /// has not set it.
     pub(crate) fn follow(&mut self, field: Path<'_>, value: Option<&str>) {
@@ -138,6 +148,11 @@ impl<'a> Draft<'a> {
         if self.object.annotation(key) != value {
             self.set(&ANNOTATIONS.key(key).into(), value);
         }
+    }
+
+    /// Sets a label. Only the spec's defaults are recorded, so this is done again on each write.
+    pub(crate) fn label(&mut self, key: &str, value: &str) {
+        self.set(&Path::root("metadata.labels").key(key).into(), Some(value));
     }
 
     /// The defaulted object and the patch that makes it.

@@ -9,6 +9,7 @@
 )]
 
 mod audit;
+mod azure_config;
 mod certificates;
 mod chart;
 mod check;

@@ -17,6 +17,7 @@ type Findings = BTreeSet<[String; 3]>;
 
 /// Only a live cluster knows that an object does not exist, or what other namespaces hold.
 const LIVE_ONLY: &[&str] = &[
+    "azure-release-missing",
     "hardware-unavailable",
     "hardware-incomplete",
     "hardware-boot",

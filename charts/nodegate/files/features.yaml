@@ -9,6 +9,11 @@
 #   rules            what else it reads and writes
 
 kinds:
+  azureConfig:
+    resource: azureconfigs.provider.giantswarm.io
+    rules:
+      - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
+
   clusterDeployment:
     resource: clusterdeployments.hive.openshift.io
     rules:
@@ -49,6 +54,12 @@ kinds:
       - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [tinkerbellclusters], verbs: [get]}
 
 controllers:
+  azureConfig:
+    kinds: [azureConfig]
+    rules:
+      - {apiGroups: [provider.giantswarm.io], resources: [azureconfigs], verbs: [get, list, watch]}
+      - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
+
   clusterDeployment:
     kinds: [clusterDeployment]
     rules:

@@ -1,7 +1,7 @@
 //! Giant Swarm's conventions for clusters and node pools on Azure.
 
 pub(crate) mod config_map;
-mod limits;
+pub(crate) mod limits;
 pub(crate) mod names;
 pub(crate) mod release;
 

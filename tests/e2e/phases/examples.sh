@@ -6,6 +6,7 @@
 phase_examples() {
   local bad folder name defaulted
   for bad in examples/*/bad.yaml; do
+    if is_switched_off "$bad"; then continue; fi
     folder=${bad%/*} name=$(basename "$folder")
     refuses "$bad" || fail "$bad was not refused"
 
@@ -17,6 +18,13 @@ phase_examples() {
       [ -n "$defaulted" ] || fail "$folder/good.yaml was given no defaults"
     fi
   done
+}
+
+# Whether the chart, by default, does not judge the kind in file $1.
+is_switched_off() {
+  local switches
+  switches=$(sed -n '/^kinds:/,/^$/p' charts/nodegate/values.yaml)
+  grep -qi "^  $(sed -n '/^kind: /{s///p;q}' "$1"): {enabled: false" <<<"$switches"
 }
 
 field() { in_objects get "$1" --output "jsonpath={$2}"; }

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::names::Values;
 use super::{RELEASE_LABEL, release};
-use crate::policy::{Answer, Json, Lookup, Rendering, Resource, Section, short_digest};
+use crate::policy::{
+    Answer, Json, Lookup, Rendering, Resource, Section, Write, replacing, satisfies, short_digest,
+};
 
 pub(crate) const CONFIG_MAP: Resource =
     Resource::new("", "v1", "ConfigMap", "configmaps").without_status();
@@ -70,10 +72,83 @@ fn add_versions(owner: &Value, values: &mut Values, lookup: Lookup<'_>) -> Vec<S
     gaps
 }
 
+pub(crate) enum Step {
+    Settled,
+    Create(Value),
+    Write(Write),
+    /// Somebody else's ConfigMap has the name.
+    Foreign,
+}
+
+/// What brings `owner`'s ConfigMap from `live` to `desired`. All its data is ours, but others may
+/// add labels and annotations.
+pub(crate) fn next_step(owner: &Value, desired: Option<Value>, live: Option<&Value>) -> Step {
+    let is_owned = |live: &Value| live.owners().iter().any(|it| it.text("uid") == owner.uid());
+    match (desired, live) {
+        (Some(mut desired), None) => {
+            let reference = json!({
+                "apiVersion": owner.text("apiVersion"),
+                "kind": owner.text("kind"),
+                "name": owner.name(),
+                "uid": owner.uid(),
+                "controller": true,
+            });
+            json_patch::merge(&mut desired, &json!({"metadata": {"ownerReferences": [reference]}}));
+            Step::Create(desired)
+        }
+        (Some(_), Some(live)) if !is_owned(live) => Step::Foreign,
+        (Some(desired), Some(live)) => repair(&desired, live).map_or(Step::Settled, Step::Write),
+        (None, Some(live)) if is_owned(live) => Step::Write(Write::delete(CONFIG_MAP, live)),
+        (None, _) => Step::Settled,
+    }
+}
+
+fn repair(desired: &Value, live: &Value) -> Option<Write> {
+    let metadata = json!({"labels": desired.at("metadata.labels")});
+    let data = |object: &Value| object.at("data").as_object().cloned().unwrap_or_default();
+    let is_same = data(live) == data(desired) && live.at("binaryData").is_null();
+    if is_same && satisfies(live.at("metadata"), &metadata) {
+        return None;
+    }
+    if !is_same && live.flag("immutable") {
+        return Some(Write::delete(CONFIG_MAP, live));
+    }
+    let data = replacing(live.at("data"), desired.at("data"));
+    let patch = json!({"metadata": metadata, "data": data, "binaryData": null});
+    Some(Write::merge(CONFIG_MAP, live, patch))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::testing::merged;
     use crate::syntax::names::is_subdomain;
+
+    /// The verb of the write, or else the step's name.
+    fn step(is_desired: bool, live: Value) -> String {
+        let ours = json!({"metadata": {"labels": {NAMES_LABEL: "K"}}, "data": {"a": "1"}});
+        let owned = merged(ours.clone(), json!({"metadata": {"ownerReferences": [{"uid": "1"}]}}));
+        let owner = json!({"metadata": {"uid": "1"}});
+        match next_step(&owner, is_desired.then_some(ours), Some(&merged(owned, live))) {
+            Step::Settled => "Settled".to_owned(),
+            Step::Create(_) => "Create".to_owned(),
+            Step::Foreign => "Foreign".to_owned(),
+            Step::Write(write) => format!("{:?}", write.verb),
+        }
+    }
+
+    #[test]
+    fn only_an_owned_config_map_that_differs_is_written() {
+        let foreign = json!({"metadata": {"ownerReferences": [{"uid": "2"}]}, "data": null});
+        assert_eq!(step(true, json!({"metadata": {"labels": {"team": "a"}}})), "Settled");
+        assert_eq!(step(true, json!({"metadata": {"labels": null}})), "Merge");
+        assert_eq!(step(true, json!({"data": {"stale": "2"}})), "Merge");
+        assert_eq!(step(true, json!({"binaryData": {"b": "YQ=="}})), "Merge");
+        assert_eq!(step(true, json!({"data": {"a": "2"}, "immutable": true})), "Delete");
+        assert_eq!(step(true, foreign.clone()), "Foreign");
+        assert_eq!(step(false, json!({})), "Delete");
+        assert_eq!(step(false, foreign), "Settled");
+    }
 
     #[test]
     fn names_are_valid_and_never_collide() {

@@ -1,6 +1,6 @@
 //! What Azure accepts as the name of each type of resource.
 
-pub(super) struct Limit {
+pub(crate) struct Limit {
     longest: usize,
     is_well_formed: fn(&str) -> bool,
     /// What `is_well_formed` asks, to follow "must".
@@ -9,7 +9,7 @@ pub(super) struct Limit {
 
 impl Limit {
     /// How `name` breaks the limit, as the end of a sentence about it.
-    pub(super) fn breach(&self, name: &str) -> Option<String> {
+    pub(crate) fn breach(&self, name: &str) -> Option<String> {
         let length = name.chars().count();
         if length > self.longest {
             return Some(format!("has {length} characters, and the limit is {}", self.longest));
@@ -49,7 +49,7 @@ pub(super) const NETWORK: Limit = Limit {
 
 pub(super) const VIRTUAL_NETWORK: Limit = Limit { longest: 64, ..NETWORK };
 
-pub(super) const RESOURCE_GROUP: Limit = Limit {
+pub(crate) const RESOURCE_GROUP: Limit = Limit {
     longest: 90,
     is_well_formed: |name| {
         name.chars().all(|c| c.is_alphanumeric() || "_-.()".contains(c)) && !name.ends_with('.')

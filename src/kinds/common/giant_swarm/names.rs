@@ -122,6 +122,8 @@ const fn kubernetes(key: &'static str, formula: &'static [Part]) -> Name {
 /// Ends the host name of a scale set's instance 0. Later ones count up in base 36.
 const FIRST_INSTANCE: Part = Text("-000000");
 
+const ZONE: Name = azure("dnsZone", "DNS zone", DNS_ZONE, &[Id, Text(".k8s."), Zone]);
+
 /// The tightest limit comes first, because only the first breach is reported.
 #[rustfmt::skip]
 const CLUSTER: &[Name] = &[
@@ -138,7 +140,7 @@ const CLUSTER: &[Name] = &[
     azure("vpnGatewayPublicIP", "public address", NETWORK, &[Id, Text("-VPNGateway-PublicIP")]),
     azure("vpnGateway", "VPN gateway", NETWORK, &[Id, Text("-VPNGateway")]),
     azure("routeTable", "route table", NETWORK, &[Id, Text("-RouteTable")]),
-    azure("dnsZone", "DNS zone", DNS_ZONE, &[Id, Text(".k8s."), Zone]),
+    ZONE,
     azure("organizationTag", "tag value", TAG_VALUE, &[Customer]),
     azure("masterIgnitionBlob", "blob", BLOB, &[OperatorVersion, Text("-v7.0.1-master")]),
     azure("workerIgnitionBlob", "blob", BLOB, &[OperatorVersion, Text("-v7.0.1-worker")]),
@@ -179,11 +181,16 @@ pub(crate) fn breach(inputs: &Inputs<'_>) -> Option<String> {
     CLUSTER.iter().chain(POOL).chain(SHARED).find_map(|name| name.breach(inputs))
 }
 
+pub(crate) fn dns_zone(inputs: &Inputs<'_>) -> Option<String> {
+    ZONE.value(inputs)
+}
+
 pub(crate) fn of_cluster(inputs: &Inputs<'_>) -> Values {
     values(CLUSTER, inputs)
 }
 
 /// Those of an AzureMachinePool.
+#[allow(dead_code)]
 pub(crate) fn of_pool(pool: &impl Json) -> Values {
     let mut values = values(POOL, &Inputs { pool: pool.name(), ..Inputs::labelled(pool) });
     values.extend(kubelet_labels(pool).map(|labels| ("kubeletLabels", labels)));

@@ -42,7 +42,7 @@ impl Release {
 
 /// The name of the Release that a release label stands for.
 pub(crate) fn name(label: &str) -> String {
-    format!("v{}", label.strip_prefix('v').unwrap_or(label))
+    format!("v{}", in_full(label))
 }
 
 /// The Release that a release label stands for, perhaps a moment out of date.
@@ -52,15 +52,19 @@ pub(crate) fn find(lookup: Lookup<'_>, label: &str) -> Answer<Arc<Seen<Release>>
 
 /// Reads a label or a Release's name. It may start with `v`, and lack the minor or the patch.
 pub(crate) fn version(text: &str) -> Option<Version> {
+    let version = Version::parse(&in_full(text)).ok()?;
+    // Build metadata must not decide which of two versions is the later.
+    Some(Version { build: semver::BuildMetadata::EMPTY, ..version })
+}
+
+fn in_full(text: &str) -> String {
     let text = text.strip_prefix('v').unwrap_or(text);
     let padding = match text.matches('.').count() {
-        0 => ".0.0",
+        0 if text.ends_with(|c: char| c.is_ascii_digit()) => ".0.0",
         1 => ".0",
         _ => "",
     };
-    let version = Version::parse(&format!("{text}{padding}")).ok()?;
-    // Build metadata must not decide which of two versions is the later.
-    Some(Version { build: semver::BuildMetadata::EMPTY, ..version })
+    format!("{text}{padding}")
 }
 
 #[cfg(test)]
@@ -70,8 +74,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_has_one_v() {
-        assert_eq!([name("12.0.0"), name("v12.0.0")], ["v12.0.0"; 2]);
+    fn a_name_has_one_v_and_three_numbers() {
+        assert_eq!(["12.0.0", "v12.0.0", "12.0", "12"].map(name), ["v12.0.0"; 4]);
     }
 
     #[test]
