@@ -1,6 +1,7 @@
 //! One module per kind: its types, defaults, rules and what follows from it.
 
 pub(crate) mod azure_config;
+pub(crate) mod azure_template;
 pub(crate) mod cluster_deployment;
 pub(crate) mod common;
 pub(crate) mod hibernation_request;

@@ -14,6 +14,7 @@ replicaCount: 2
 # A kind whose CRD is not installed is idle.
 kinds:
   azureConfig: {enabled: false}
+  azureMachineTemplate: {enabled: true}
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
   metal3MachineTemplate: {enabled: true}

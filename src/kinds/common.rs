@@ -1,13 +1,13 @@
 //! Types and rules that several kinds share.
 
 pub(crate) mod access;
-#[allow(dead_code, reason = "no kind uses it yet")]
 pub(crate) mod capz;
 pub(crate) mod cluster_api;
 pub(crate) mod condition;
 pub(crate) mod event;
 pub(crate) mod giant_swarm;
 pub(crate) mod hardware;
+pub(crate) mod immutability;
 pub(crate) mod power;
 pub(crate) mod rufio;
 pub(crate) mod secret;

@@ -9,7 +9,6 @@ mod expansion;
 mod fleet;
 mod identity;
 mod image;
-mod immutability;
 mod iso_url;
 mod render;
 mod spec;
@@ -23,9 +22,10 @@ pub(crate) use capacity::Capacity;
 pub(crate) use spec::TinkerbellTemplateSpec;
 
 use super::common::hardware::Hardware;
-use super::common::selector;
+use super::common::{immutability, selector};
 use crate::policy::{
-    Draft, Findings, Json, Kind, Path, Profile, RenderOptions, Rendering, Request, Resource, Source,
+    Draft, Findings, Json, Kind, Path, Profile, RenderOptions, Rendering, Request, Resource, SPEC,
+    Source,
 };
 
 pub(crate) const TINKERBELL_TEMPLATE: Resource = Resource::new(
@@ -96,8 +96,8 @@ impl Kind for TinkerbellTemplateSpec {
         }
 
         // A faulty field may never be used, so a template that is in service is only warned about.
-        if request.old.is_some() {
-            immutability::check(request, findings);
+        if let Some(old) = request.old {
+            immutability::check(request, &old.spec, &request.new.spec, SPEC, findings);
             findings.soften_except(immutability::RULES);
         } else if is_moved_or_restored(raw) {
             findings.soften_except(identity::RULES);

@@ -10,6 +10,7 @@
 
 mod audit;
 mod azure_config;
+mod azure_template;
 mod certificates;
 mod chart;
 mod check;

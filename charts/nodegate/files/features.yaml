@@ -13,6 +13,9 @@ kinds:
     resource: azureconfigs.provider.giantswarm.io
     rules:
       - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
+  azureMachineTemplate:
+    resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
+    rules: []
 
   clusterDeployment:
     resource: clusterdeployments.hive.openshift.io

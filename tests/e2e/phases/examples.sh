@@ -37,6 +37,11 @@ example_tinkerbell_machine_template() {
     fail "the template's media were given no kind"
 }
 
+example_azure_machine_template() {
+  prints ReadWrite field azuremachinetemplate/workers '..dataDisks[0].cachingType' ||
+    fail "the template's data disk was given no caching type"
+}
+
 # A NodeConfig's whole life, because updates and deletion take permissions of their own.
 example_node_config() {
   local config=nodeconfig/worker-1 host=baremetalhost/worker-1 user_data

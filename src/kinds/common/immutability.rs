@@ -4,10 +4,10 @@
 //! does, so that we refuse nothing that it admits: an absent field equals an empty one, and a
 //! field that we do not know is left to the fork that added it.
 
+use serde::Serialize;
 use serde_json::Value;
 
-use super::TinkerbellTemplateSpec;
-use crate::policy::{Cause, FieldPath, Findings, Json, Path, Request, SPEC, rules};
+use crate::policy::{Cause, FieldPath, Findings, Json, Path, Request, rules};
 
 rules! {
     /// Cluster API copies a template when it makes a machine and never looks back, so an edit
@@ -18,13 +18,22 @@ rules! {
 /// Marks the dry runs by which the topology controller learns whether a template has changed.
 const TOPOLOGY_DRY_RUN: &str = "topology.cluster.x-k8s.io/dry-run";
 
-pub(super) fn check(request: &Request<'_, TinkerbellTemplateSpec>, findings: &mut Findings) {
-    let Some(old) = request.old.filter(|old| old.spec != request.new.spec) else { return };
-    if request.caller.dry_run && request.new.annotation(TOPOLOGY_DRY_RUN).is_some() {
+/// The fields whose members are the user's own keys.
+const MAPS: [&str; 4] = ["matchLabels", "additionalTags", "settings", "protectedSettings"];
+
+/// Judges an update, given the fixed part of the template before and after it, and its `path`.
+pub(crate) fn check<Spec, Fixed: PartialEq + Serialize>(
+    request: &Request<'_, Spec>,
+    old: &Fixed,
+    new: &Fixed,
+    path: Path<'_>,
+    findings: &mut Findings,
+) {
+    if old == new || request.caller.dry_run && request.new.annotation(TOPOLOGY_DRY_RUN).is_some() {
         return;
     }
-    let [old, new] = [old, request.new].map(|o| serde_json::to_value(&o.spec).unwrap_or_default());
-    let field = first_difference(&old, &new, SPEC, "spec");
+    let [old, new] = [old, new].map(|fixed| serde_json::to_value(fixed).unwrap_or_default());
+    let field = first_difference(&old, &new, path, "");
     findings
         .add(Cause::Forbidden, &IMMUTABLE, field, "may not be changed")
         .hint("create a template under a new name, and point infrastructureRef at it");
@@ -36,7 +45,7 @@ fn first_difference(old: &Value, new: &Value, path: Path<'_>, name: &str) -> Fie
         (Value::Object(before), Value::Object(after)) => {
             let changed = before.keys().chain(after.keys()).find(|&k| old.get(k) != new.get(k));
             changed.map(|key| match name {
-                "matchLabels" => path.key(key).into(),
+                _ if MAPS.contains(&name) => path.key(key).into(),
                 _ => first_difference(old.at(key), new.at(key), path.field(key), key),
             })
         }

@@ -1,0 +1,62 @@
+//! AzureMachineTemplate admission. The unit tests imitate the provider's webhook beside it.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, Nodegate, example};
+
+const WORKERS: &str = "azuremachinetemplate/workers";
+
+fn manifest() -> Value {
+    example("azure-machine-template/good.yaml").remove(0)
+}
+
+fn machine(template: &Value) -> &Value {
+    &template["spec"]["template"]["spec"]
+}
+
+#[test]
+fn the_same_template_applied_twice_gets_the_same_patch() {
+    let mut expected = manifest();
+    let defaults = json!({"spec": {"template": {"spec": {
+        "dataDisks": [{"nameSuffix": "containers", "diskSizeGB": 256, "lun": 0, "cachingType": "ReadWrite"}],
+        "networkInterfaces": [{"subnetName": "nodes", "privateIPConfigs": 1}],
+    }}}});
+    json_patch::merge(&mut expected, &defaults);
+    for flags in [&[][..], &["--server-side"]] {
+        let ns = Cluster::shared().namespace().with(flags);
+        for _ in 0..2 {
+            let stored = ns.apply(&manifest()).admitted().without_warnings().json();
+            assert_eq!(stored["spec"], expected["spec"]);
+            assert_eq!(stored["metadata"]["generation"], 1);
+        }
+    }
+}
+
+#[test]
+fn only_the_topologys_dry_run_may_change_the_spec() {
+    let ns = Cluster::shared().namespace();
+    ns.create(&manifest()).admitted();
+    let resize = json!({
+        "metadata": {"annotations": {"topology.cluster.x-k8s.io/dry-run": ""}},
+        "spec": {"template": {"spec": {"vmSize": "Standard_D8s_v5"}}},
+    });
+    ns.with(&["--dry-run=server"]).patch(WORKERS, &resize).admitted();
+    ns.patch(WORKERS, &resize).denied_with(&["spec.template.spec.vmSize", "[template-immutable]"]);
+}
+
+/// The cluster is private because the template must be stored before any webhook exists.
+#[test]
+fn an_old_template_without_a_caching_type_can_gain_an_owner() {
+    let cluster = Cluster::start();
+    cluster.install_crds_where(|_| true);
+    let ns = cluster.namespace();
+    let old = ns.create(&manifest()).succeeded().json();
+    assert!(machine(&old)["dataDisks"][0]["cachingType"].is_null());
+
+    let _nodegate = Nodegate::serve(&cluster, &[]);
+    let owner = json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster", "name": "lab", "uid": "1"});
+    let adoption = json!({"metadata": {"ownerReferences": [owner]}});
+    let new = ns.patch(WORKERS, &adoption).admitted().without_warnings().json();
+    assert_eq!(new["metadata"]["ownerReferences"], json!([owner]));
+    assert_eq!(machine(&new)["dataDisks"][0]["cachingType"], "ReadWrite");
+}
