@@ -6,6 +6,7 @@ mod derived_names;
 mod driver;
 mod hibernation;
 mod hibernation_request;
+mod machine_controller;
 mod node_config;
 mod tinkerbell_template;
 
@@ -27,6 +28,7 @@ pub(crate) const CONTROLLERS: &[Controller] = &[
     Controller::of::<tinkerbell_template::Templates>(),
     Controller::of::<hibernation_request::Requests>(),
     Controller::of::<DerivedNames<kinds::azure_config::AzureConfigSpec>>(),
+    Controller::of::<machine_controller::Stacks>(),
     // Beside Hive's own, each would undo the other's writes for ever.
     Controller::of::<cluster_deployment::Deployments>().opt_in(),
 ];

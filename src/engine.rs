@@ -36,6 +36,7 @@ pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta2>>(),
     Gate::of::<kinds::azure_config::AzureConfigSpec>(),
     Gate::of::<kinds::azure_template::AzureTemplateSpec>(),
+    Gate::of::<kinds::machine_controller::MachineControllerSpec>(),
 ]);
 
 /// The gate for objects of this type, if nodegate judges them.

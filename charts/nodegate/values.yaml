@@ -17,6 +17,7 @@ kinds:
   azureMachineTemplate: {enabled: true}
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
+  machineController: {enabled: false}
   metal3MachineTemplate: {enabled: true}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}
@@ -26,6 +27,8 @@ controllers:
   # Only for hubs that have `hibernation` in HiveConfig's disabledControllers.
   clusterDeployment: {enabled: false}
   hibernationRequest: {enabled: true}
+  # Lets nodegate run pods in any namespace. Switch on kinds.machineController with it.
+  machineController: {enabled: false}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}
 

@@ -87,7 +87,9 @@ impl Objects {
         verb: fn(&Request, &str, &GetParams) -> Built,
     ) -> Result<Option<Value>, Error> {
         // Names come from users and go into a URL. Nothing can exist under a malformed one.
-        if !names::is_subdomain(name) || (resource.namespaced && !names::is_subdomain(namespace)) {
+        // Those of roles may have colons.
+        let is_name = names::is_subdomain(&name.replace(':', "-"));
+        if !is_name || (resource.namespaced && !names::is_subdomain(namespace)) {
             return Ok(None);
         }
         match self.send(verb(&collection(resource, namespace), name, &GetParams::default())).await {

@@ -6,7 +6,7 @@
 
 mod configurations;
 mod external;
-mod secret;
+pub(super) mod secret;
 
 use std::fmt::Debug;
 use std::sync::Arc;

@@ -92,7 +92,7 @@ impl Certificate {
         self.parsed().is_some_and(|parsed| parsed.is_ca())
     }
 
-    pub(super) fn hosts(&self) -> Vec<Host> {
+    pub(crate) fn hosts(&self) -> Vec<Host> {
         let Some(parsed) = self.parsed() else { return Vec::new() };
         let extension = parsed.subject_alternative_name().ok().flatten();
         let names = extension.iter().flat_map(|extension| &extension.value.general_names);

@@ -19,6 +19,7 @@ mod config;
 mod harness;
 mod hibernation;
 mod hibernation_request;
+mod machine_controller;
 mod manifests;
 mod metal3_template;
 mod node_config;

@@ -931,3 +931,163 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: machinecontrollers.nodegate.io
+spec:
+  group: nodegate.io
+  names:
+    kind: MachineController
+    listKind: MachineControllerList
+    plural: machinecontrollers
+    singular: machinecontroller
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Runs machine-controller and its webhook for one hosted cluster.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: >-
+              Which machine-controller to run, and for which cluster. All that it names is in
+              this namespace.
+            properties:
+              caBundleConfigMapRef:
+                description: A ConfigMap with the CAs that both pods trust when they call the cloud.
+                properties:
+                  key:
+                    description: Defaults to ca-bundle.pem.
+                    type: string
+                  name:
+                    description: The ConfigMap's name. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              clusterDNS:
+                description: >-
+                  The IP address of the tenant's DNS service. Required before v1.60.0, and unused
+                  since.
+                type: string
+              credentialsSecretRef:
+                description: "A Secret whose keys become environment variables of both pods: cloud credentials, and any proxy settings."
+                properties:
+                  name:
+                    description: The Secret's name. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              externalCloudProvider:
+                description: Whether the tenant runs an external cloud controller manager.
+                type: boolean
+              imagePullSecrets:
+                description: Secrets with which to pull the images.
+                items:
+                  properties:
+                    name:
+                      description: The Secret's name. Required.
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              imageRepository:
+                description: The image, without a tag. Defaults to quay.io/kubermatic/machine-controller.
+                type: string
+              kubeconfigSecretRef:
+                description: >-
+                  A Secret with a kubeconfig for the tenant cluster, with inline credentials.
+                  Required, and cannot be changed.
+                properties:
+                  key:
+                    description: Defaults to kubeconfig.
+                    type: string
+                  name:
+                    description: The Secret's name. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              paused:
+                description: >-
+                  Scales the controller to 0. The webhook stays up, as the tenant cannot write
+                  Machines without it.
+                type: boolean
+              version:
+                description: The image's tag, v1.45.0 or later. Defaults to v1.66.2.
+                type: string
+              waitForAPIServer:
+                description: >-
+                  Makes both pods wait for the tenant's API server and its Machine CRD before
+                  they start.
+                properties:
+                  host:
+                    description: Where the pods reach the tenant's API server, as host or host:port. Required.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: What nodegate last saw of the stack.
+            properties:
+              certificateNotAfter:
+                description: When the webhook's serving certificate expires. It is renewed well before.
+                type: string
+              conditions:
+                description: InputsFound, ControllerAvailable, WebhookAvailable, TenantRegistered and Ready.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: Which aspect.
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              observedGeneration:
+                description: The `metadata.generation` that this describes.
+                format: int64
+                type: integer
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

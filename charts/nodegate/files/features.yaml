@@ -32,6 +32,11 @@ kinds:
       - {apiGroups: [""], resources: [secrets], verbs: [get]}
       - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 
+  machineController:
+    resource: machinecontrollers.nodegate.io
+    rules:
+      - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+
   metal3MachineTemplate:
     resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io
     rules:
@@ -82,6 +87,40 @@ controllers:
       - {apiGroups: [hive.openshift.io], resources: [clusterdeployments], verbs: [get, list, watch, patch]}
       - {apiGroups: [cluster.x-k8s.io], resources: [clusters, machines], verbs: [get, list, patch]}
       - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+
+  machineController:
+    kinds: [machineController]
+    # Objects are created by server-side apply, so even create is limited to their names. Delete
+    # is for adopting them after a restore, where OwnerReferencesPermissionEnforcement is on.
+    rules:
+      - {apiGroups: [nodegate.io], resources: [machinecontrollers], verbs: [get, list, watch, patch]}
+      - {apiGroups: [nodegate.io], resources: [machinecontrollers/status], verbs: [patch]}
+      - {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch]}
+      - {apiGroups: [""], resources: [services, serviceaccounts], verbs: [list, watch]}
+      - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
+      - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [list, watch]}
+      - apiGroups: [""]
+        resources: [secrets]
+        resourceNames: [machinecontroller-webhook-ca, machinecontroller-webhook-serving-cert]
+        verbs: [create, patch, delete]
+      - apiGroups: [""]
+        resources: [serviceaccounts]
+        resourceNames: [kubermatic-machine-controller, kubermatic-machine-controller-webhook]
+        verbs: [get, create, patch, delete]
+      - apiGroups: [""]
+        resources: [services]
+        resourceNames: [machine-controller-webhook]
+        verbs: [get, create, patch, delete]
+      - apiGroups: [apps]
+        resources: [deployments]
+        resourceNames: [machine-controller, machine-controller-webhook]
+        verbs: [get, create, patch, delete]
+      - apiGroups: [rbac.authorization.k8s.io]
+        resources: [roles, rolebindings]
+        resourceNames: ["kubermatic:machine-controller-webhook"]
+        verbs: [get, create, patch, delete]
+      # Only who holds a Role's permissions may create or bind it.
+      - {apiGroups: [operatingsystemmanager.k8c.io], resources: [operatingsystemprofiles], verbs: [get, list]}
 
   nodeConfig:
     kinds: [nodeConfig]

@@ -14,8 +14,8 @@ use crate::pki::{Authority, Bundle, Identity};
 
 pub(super) const NAME: &str = "nodegate-tls";
 
-pub(super) const TLS_CERT: &str = "tls.crt";
-pub(super) const TLS_KEY: &str = "tls.key";
+pub(crate) const TLS_CERT: &str = "tls.crt";
+pub(crate) const TLS_KEY: &str = "tls.key";
 pub(super) const CA_CERT: &str = "ca.crt";
 const CA_KEY: &str = "ca.key";
 const NEXT_CERT: &str = "next-ca.crt";
@@ -40,7 +40,7 @@ pub(super) fn other_manager(secret: &Secret, our_uid: Option<&str>) -> Option<&'
     if secret.owner_references().iter().any(|owner| owner.controller == Some(true)) {
         return Some("another controller owns it");
     }
-    if version.and_then(|version| version.parse().ok()).is_some_and(|found: u32| found > VERSION) {
+    if is_of_newer_format(secret) {
         return Some("a newer nodegate wrote it");
     }
     let is_ours =
@@ -54,12 +54,17 @@ pub(super) fn other_manager(secret: &Secret, our_uid: Option<&str>) -> Option<&'
     (!is_ours && !is_placeholder).then_some("nodegate did not write it")
 }
 
+pub(crate) fn is_of_newer_format(secret: &Secret) -> bool {
+    let version = secret.annotations().get(FORMAT_VERSION);
+    version.and_then(|version| version.parse().ok()).is_some_and(|found: u32| found > VERSION)
+}
+
 pub(super) fn value(secret: &Secret, key: &str) -> io::Result<Vec<u8>> {
     let value = secret.data.as_ref().and_then(|data| data.get(key));
     value.map(|value| value.0.clone()).ok_or(io::ErrorKind::NotFound.into())
 }
 
-pub(super) fn decode(secret: &Secret) -> Stored {
+pub(crate) fn decode(secret: &Secret) -> Stored {
     let bytes = |key| value(secret, key).unwrap_or_default();
     let authority = |certificate, key| Authority::parse(&bytes(certificate), &bytes(key)).ok();
     let time = |key| secret.annotations().get(key)?.parse::<Timestamp>().ok()?.try_into().ok();
@@ -78,7 +83,7 @@ pub(super) fn decode(secret: &Secret) -> Stored {
 }
 
 /// The Secret that holds `state`. Whatever else is in `existing` is kept.
-pub(super) fn encode(state: &State, existing: Option<Secret>) -> Secret {
+pub(crate) fn encode(state: &State, existing: Option<Secret>) -> Secret {
     let mut secret = existing.unwrap_or_else(|| Secret {
         metadata: ObjectMeta { name: Some(NAME.into()), ..ObjectMeta::default() },
         type_: Some("kubernetes.io/tls".into()),

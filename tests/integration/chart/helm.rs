@@ -49,6 +49,12 @@ pub(super) fn only(kinds: &[&str], controllers: &[&str]) -> Value {
     json!({"kinds": group("kinds", kinds), "controllers": group("controllers", controllers)})
 }
 
+/// Values that also switch on the kinds that are off by default.
+pub(super) fn every_kind() -> Value {
+    let keys = switches("values.yaml", "kinds").into_iter();
+    json!({"kinds": keys.map(|key| (key, json!({"enabled": true}))).collect::<Value>()})
+}
+
 /// Values that between them take both sides of each condition in the templates.
 pub(super) fn variants() -> Vec<Value> {
     let off = json!({"enabled": false});

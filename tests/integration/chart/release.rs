@@ -6,12 +6,13 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::helm::{helm, merged, of_kind, only, template, variants};
+use super::helm::{every_kind, helm, merged, of_kind, only, template, variants};
 use super::{items, permissions, printed, text};
 use crate::harness::{
     Cluster, HOME_NAMESPACE, Namespace, Nodegate, Output, documents, eventually, example,
     project_path,
 };
+use crate::machine_controller;
 
 pub(super) const CONFIGURATIONS: [&str; 2] =
     ["mutatingwebhookconfiguration/nodegate", "validatingwebhookconfiguration/nodegate"];
@@ -58,7 +59,8 @@ impl Release {
     /// The webhooks select no namespace, because nothing answers at the Service's address.
     fn deploy(&self, values: &Value, flags: &[&str]) -> Output {
         let nowhere = json!({"matchLabels": {"example.test/gated": "true"}});
-        let values = merged(json!({"webhook": {"namespaceSelector": nowhere}}), values);
+        let base = merged(every_kind(), &json!({"webhook": {"namespaceSelector": nowhere}}));
+        let values = merged(base, values);
         let args = ["upgrade", "--install", "nodegate", "./nodegate", "--values=-"];
         self.helm(&[&args, flags].concat(), &values.to_string())
     }
@@ -210,7 +212,7 @@ fn an_upgrade_keeps_the_ca_bundle(release: &Release) {
 
 /// Leaves the webhooks pointing at a nodegate that has stopped.
 fn reviews_and_reconciles(release: &Release) -> Namespace {
-    release.upgrade(&json!({}));
+    release.upgrade(&json!({"controllers": {"machineController": {"enabled": true}}}));
     let nodegate = release.serve();
     for (name, path) in CONFIGURATIONS.into_iter().zip(["mutate", "validate"]) {
         let mut webhooks = release.cluster.get(name)["webhooks"].take();
@@ -230,8 +232,18 @@ fn reviews_and_reconciles(release: &Release) -> Namespace {
     }
     ns.wait_for_condition("nodeconfig/worker-1", "Synced", "True");
     eventually("an event", || !ns.list("events").is_empty());
+    builds_a_stack(&ns);
     permissions::assert_sufficient(&nodegate);
     ns
+}
+
+/// The webhook's Deployment is written last, after the Role and its binding.
+fn builds_a_stack(ns: &Namespace) {
+    let webhook = "deployment/machine-controller-webhook";
+    machine_controller::put_inputs(ns, "unusable");
+    machine_controller::wait_for_reason(ns, "WebhookAvailable", "Unavailable");
+    ns.patch(webhook, &json!({"metadata": {"ownerReferences": null}})).succeeded();
+    ns.wait_for(webhook, |found| found["metadata"]["ownerReferences"].is_array());
 }
 
 fn uninstalling_keeps_objects_and_blocks_nothing(release: &Release, ns: &Namespace) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::helm::{helm, of_kind, only, render, template, variants};
+use super::helm::{every_kind, helm, merged, of_kind, only, render, template, variants};
 use super::{chart_file, items, printed, printed_webhooks, switches, text};
 use crate::harness::{HOME_NAMESPACE, documents};
 
@@ -33,8 +33,8 @@ fn rendering_is_repeatable_and_holds_no_certificate() {
 }
 
 #[test]
-fn the_defaults_give_the_binarys_crds_and_webhooks() {
-    let objects = render(&json!({}));
+fn all_kinds_give_the_binarys_crds_and_webhooks() {
+    let objects = render(&every_kind());
     for mut expected in [printed(&["crds"]), printed_webhooks()].concat() {
         let same_kind = of_kind(&objects, text(&expected["kind"]));
         let name = &expected["metadata"]["name"];
@@ -69,10 +69,13 @@ fn a_controller_brings_its_crd_but_no_webhook() {
 #[test]
 fn webhook_settings_reach_every_webhook_and_a_kind_can_differ() {
     let selector = json!({"matchLabels": {"gated": "yes"}});
-    let objects = render(&json!({
-        "webhook": {"failurePolicy": "Ignore", "timeoutSeconds": 5, "namespaceSelector": selector},
-        "kinds": {"nodeConfig": {"failurePolicy": "Fail"}},
-    }));
+    let objects = render(&merged(
+        every_kind(),
+        &json!({
+            "webhook": {"failurePolicy": "Ignore", "timeoutSeconds": 5, "namespaceSelector": selector},
+            "kinds": {"nodeConfig": {"failurePolicy": "Fail"}},
+        }),
+    ));
     let webhooks = Vec::from_iter(objects.iter().flat_map(|object| items(&object["webhooks"])));
     assert_eq!(webhooks.len(), 2 * switches("values.yaml", "kinds").len());
     for webhook in webhooks {
