@@ -44,7 +44,7 @@ impl<'a> Circumstances<'a> {
             old,
             caller: self.caller,
             lookup: self.lookup,
-            pin_images: self.config.pin_images,
+            config: self.config,
             now: self.now,
         }
     }

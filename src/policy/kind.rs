@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use super::{
     Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, Source,
 };
+use crate::config::Config;
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
 ///
@@ -120,8 +121,8 @@ pub(crate) struct Request<'a, Spec> {
     pub old: Option<&'a Object<'a, Spec>>,
     pub caller: Caller<'a>,
     pub lookup: Lookup<'a>,
-    /// Whether the operator wants templates' images pinned.
-    pub pin_images: bool,
+    /// The operator's file, for the kind's own settings. The engine applies the rest of it.
+    pub config: &'a Config,
     pub now: Timestamp,
 }
 

@@ -136,7 +136,7 @@ pub(super) fn resolve(template: &Value, lookup: Lookup<'_>) -> Option<Arc<Seen<I
 pub(super) fn pin_image(request: &Request<'_, TinkerbellTemplateSpec>, draft: &mut Draft<'_>) {
     let template = request.new.raw;
     let is_wanted =
-        template.annotation(PIN_IMAGE).map_or(request.pin_images, |value| value == "true");
+        template.annotation(PIN_IMAGE).map_or(request.config.pin_images, |value| value == "true");
     // One that has been somewhere before must stay as it was.
     let is_new = request.old.is_none()
         && template.owners().is_empty()
