@@ -37,6 +37,7 @@ pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::azure_config::AzureConfigSpec>(),
     Gate::of::<kinds::azure_template::AzureTemplateSpec>(),
     Gate::of::<kinds::machine_controller::MachineControllerSpec>(),
+    Gate::of::<kinds::machine_deployment::MachineDeploymentSpec>(),
 ]);
 
 /// The gate for objects of this type, if nodegate judges them.

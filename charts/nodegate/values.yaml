@@ -18,6 +18,8 @@ kinds:
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
   machineController: {enabled: false}
+  # machine-controller's (cluster.k8s.io), not Cluster API's.
+  machineDeployment: {enabled: false}
   metal3MachineTemplate: {enabled: true}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}

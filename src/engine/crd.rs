@@ -110,7 +110,13 @@ fn stand_in(versions: &[Resource]) -> Option<Value> {
             }},
         })
     };
-    Some(document(stored, &[], versions.iter().map(version).collect()))
+    let mut crd = document(stored, &[], versions.iter().map(version).collect());
+    // The API server refuses a CRD in one of Kubernetes' own groups without this.
+    if stored.group.ends_with(".k8s.io") {
+        let annotations = json!({"api-approved.kubernetes.io": "unapproved, a stand-in"});
+        crd.get_mut("metadata")?.as_object_mut()?.insert("annotations".to_owned(), annotations);
+    }
+    Some(crd)
 }
 
 fn document(resource: &Resource, short_names: &[&str], versions: Vec<Value>) -> Value {

@@ -20,6 +20,7 @@ mod harness;
 mod hibernation;
 mod hibernation_request;
 mod machine_controller;
+mod machine_deployment;
 mod manifests;
 mod metal3_template;
 mod node_config;

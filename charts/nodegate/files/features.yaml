@@ -36,6 +36,9 @@ kinds:
     resource: machinecontrollers.nodegate.io
     rules:
       - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  machineDeployment:
+    resource: machinedeployments.cluster.k8s.io
+    rules: []
 
   metal3MachineTemplate:
     resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io
