@@ -33,6 +33,15 @@ pub(crate) struct Config {
     /// Whether a ClusterDeployment that names an AWS role and no Secret may have that role assumed
     /// with nodegate's own credentials.
     pub ambient_credentials: bool,
+    /// The Giant Swarm installation on Azure.
+    pub azure: Azure,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Azure {
+    /// Its region, such as westeurope. Node pools get it by default, and may have no other.
+    pub location: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]

@@ -38,6 +38,9 @@ pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
     Gate::of::<kinds::azure_template::AzureTemplateSpec>(),
     Gate::of::<kinds::machine_controller::MachineControllerSpec>(),
     Gate::of::<kinds::machine_deployment::MachineDeploymentSpec>(),
+    Gate::of::<kinds::machine_pool::MachinePoolSpec<false>>(),
+    Gate::of::<kinds::machine_pool::MachinePoolSpec<true>>(),
+    Gate::of::<kinds::azure_machine_pool::AzureMachinePoolSpec>(),
 ]);
 
 /// The gate for objects of this type, if nodegate judges them.

@@ -15,17 +15,20 @@ replicaCount: 2
 kinds:
   azureConfig: {enabled: false}
   azureMachineTemplate: {enabled: true}
+  azureMachinePool: {enabled: false}
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
   machineController: {enabled: false}
   # machine-controller's (cluster.k8s.io), not Cluster API's.
   machineDeployment: {enabled: false}
+  machinePool: {enabled: false}
   metal3MachineTemplate: {enabled: true}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}
 
 controllers:
   azureConfig: {enabled: false}
+  azureMachinePool: {enabled: false}
   # Only for hubs that have `hibernation` in HiveConfig's disabledControllers.
   clusterDeployment: {enabled: false}
   hibernationRequest: {enabled: true}

@@ -107,10 +107,14 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Like [`Self::fill`], for a field of a Go type, to which `""` or 0 is the same as absent.
+    /// Like [`Self::fill`], for a field of a Go type, to which `""`, `[]` or 0 means absent.
     pub(crate) fn fill_zero(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
         let (field, value) = (field.into(), value.into());
-        let zero = if value.is_string() { json!("") } else { json!(0) };
+        let zero = match value {
+            Value::String(_) => json!(""),
+            Value::Array(_) => json!([]),
+            _ => json!(0),
+        };
         if field.find(&self.object) == Some(&zero) {
             self.remove(&field);
         }

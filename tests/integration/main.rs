@@ -11,6 +11,7 @@
 mod audit;
 mod azure_config;
 mod azure_template;
+mod azure_pools;
 mod certificates;
 mod chart;
 mod check;

@@ -25,6 +25,7 @@ const LIVE_ONLY: &[&str] = &[
     "metal3-no-host",
     "reference-missing",
     "hive-secret-missing",
+    "azure-pool-reference-missing",
 ];
 
 /// What the API server refuses by itself, before it asks the validating webhook.

@@ -16,6 +16,11 @@ kinds:
   azureMachineTemplate:
     resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
     rules: []
+  azureMachinePool:
+    resource: azuremachinepools.infrastructure.cluster.x-k8s.io
+    rules:
+      - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
+      - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
 
   clusterDeployment:
     resource: clusterdeployments.hive.openshift.io
@@ -39,6 +44,13 @@ kinds:
   machineDeployment:
     resource: machinedeployments.cluster.k8s.io
     rules: []
+
+  machinePool:
+    resource: machinepools.cluster.x-k8s.io
+    rules:
+      - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
+      - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
+      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepools], verbs: [get]}
 
   metal3MachineTemplate:
     resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io
@@ -69,6 +81,12 @@ controllers:
     kinds: [azureConfig]
     rules:
       - {apiGroups: [provider.giantswarm.io], resources: [azureconfigs], verbs: [get, list, watch]}
+      - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
+
+  azureMachinePool:
+    kinds: [azureMachinePool]
+    rules:
+      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepools], verbs: [get, list, watch]}
       - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, patch, delete]}
 
   clusterDeployment:

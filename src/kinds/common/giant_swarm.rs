@@ -3,6 +3,7 @@
 pub(crate) mod config_map;
 pub(crate) mod limits;
 pub(crate) mod names;
+pub(crate) mod pool;
 pub(crate) mod release;
 
 use crate::policy::Path;

@@ -10,6 +10,8 @@ use serde_json::Value;
 use super::{Namespace, Nodegate, Output, cli, decode, documents, project_path, run};
 
 const CLUSTER_API: [&str; 2] = ["cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"];
+/// Tests store it only in its storage version, which needs no conversion.
+const MACHINE_POOLS: &str = "machinepools.cluster.x-k8s.io";
 
 /// Never dropped: its processes end when this one does.
 static SHARED: LazyLock<Nodegate> = LazyLock::new(|| {
@@ -115,12 +117,11 @@ impl Cluster {
                 continue;
             }
             let is_ours = ours.iter().any(|our| our["metadata"]["name"] == name);
+            // Cluster API's own CRDs serve two versions only through its conversion webhook.
+            let needs_conversion = name != MACHINE_POOLS
+                && CLUSTER_API.contains(&crd["spec"]["group"].as_str().unwrap());
             let manifest = match &real {
-                // Cluster API's own CRDs serve two versions only through its conversion webhook.
-                Some(dir)
-                    if !is_ours
-                        && !CLUSTER_API.contains(&crd["spec"]["group"].as_str().unwrap()) =>
-                {
+                Some(dir) if !is_ours && !needs_conversion => {
                     let file = Path::new(dir).join(format!("{name}.yaml"));
                     std::fs::read_to_string(&file).unwrap_or_else(|error| {
                         panic!("NODEGATE_TEST_CRDS must hold {}: {error}", file.display())

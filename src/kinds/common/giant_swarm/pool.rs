@@ -1,0 +1,149 @@
+//! What both halves of a node pool share: whether azure-operator runs it, and for which cluster.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{
+    CLUSTER_LABEL, LABELS, OPERATOR_VERSION_LABEL, ORGANIZATION_LABEL, RELEASE_LABEL, release,
+};
+use crate::kinds::common::cluster_api;
+use crate::policy::{
+    Cause, Findings, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules,
+};
+
+rules! {
+    /// azure-operator finds a pool's cluster and its Azure credentials by the labels
+    /// giantswarm.io/cluster and giantswarm.io/organization. They must name one Cluster and its
+    /// organization, and a pool cannot move to another organization.
+    OWNER = deny "azure-pool-owner";
+    /// A pool gets no machines until its Cluster and its AzureMachinePool exist. It is only a
+    /// warning, because GitOps tools and restores create objects in any order.
+    MISSING = warn "azure-pool-reference-missing";
+    /// azure-operator cannot carry this change over to a scale set that exists. Make a new pool.
+    IMMUTABLE = deny "azure-pool-immutable";
+}
+
+pub(crate) const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+
+/// Without one of these labels [`is_operated`] is false, whatever else the cluster holds.
+pub(crate) const MAY_BE_OPERATED: MatchCondition = MatchCondition {
+    name: "leads-to-a-release",
+    expression: "\
+['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
+  'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
+].exists(key, object.?metadata.?labels[?key].orValue('') != '')",
+};
+
+/// The labels of a Cluster, in whichever version is served.
+pub(crate) struct Cluster<const V1BETA2: bool> {
+    id: Option<String>,
+    organization: Option<String>,
+    release: Option<String>,
+}
+
+impl<const V1BETA2: bool> View for Cluster<V1BETA2> {
+    const RESOURCE: Resource = cluster_api::cluster(V1BETA2);
+
+    fn read(cluster: &Value) -> Self {
+        let [id, organization, release] = [CLUSTER_LABEL, ORGANIZATION_LABEL, RELEASE_LABEL]
+            .map(|key| label(cluster, key).map(str::to_owned));
+        Self { id, organization, release }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        Vec::from_iter(seen.id.clone())
+    }
+}
+
+fn label<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object.label(key).filter(|value| !value.is_empty())
+}
+
+/// Whether azure-operator is known to run this pool. Giant Swarm's other labels do not say so:
+/// its plain CAPZ clusters have them too.
+pub(crate) fn is_operated(pool: &Value, lookup: Lookup<'_>) -> bool {
+    let has_operator = |label: String| {
+        let release = release::find(lookup, &label).found();
+        release.is_some_and(|it| it.component("azure-operator").is_some_and(|v| !v.is_empty()))
+    };
+    label(pool, OPERATOR_VERSION_LABEL).is_some()
+        || release_label(pool, lookup).is_some_and(has_operator)
+}
+
+/// The pool's own, or else its Cluster's.
+pub(crate) fn release_label(pool: &Value, lookup: Lookup<'_>) -> Option<String> {
+    label(pool, RELEASE_LABEL).map(str::to_owned).or_else(|| {
+        let name = label(pool, CLUSTER_NAME_LABEL).or_else(|| label(pool, CLUSTER_LABEL))?;
+        match lookup.get::<Cluster<true>>(pool.namespace(), name).found() {
+            Some(cluster) => cluster.release.clone(),
+            None => lookup.get::<Cluster<false>>(pool.namespace(), name).found()?.release.clone(),
+        }
+    })
+}
+
+/// Whether the rules have anything to say of this write.
+pub(crate) fn is_judged<Spec>(request: &Request<'_, Spec>) -> bool {
+    let is_leaving = request.old.is_some_and(Json::is_being_deleted);
+    !is_leaving && is_operated(request.new.raw, request.lookup)
+}
+
+pub(crate) fn check_owner<Spec>(request: &Request<'_, Spec>, findings: &mut Findings) {
+    let pool = request.new.raw;
+    if let Some(old) = request.old {
+        // A pool that lacks the label may gain it.
+        let before = label(old.raw, ORGANIZATION_LABEL);
+        if before.is_some() && before != label(pool, ORGANIZATION_LABEL) {
+            findings.forbidden(&OWNER, LABELS.key(ORGANIZATION_LABEL), "may not be changed");
+        }
+        return;
+    }
+    for key in [CLUSTER_LABEL, ORGANIZATION_LABEL] {
+        if label(pool, key).is_none() {
+            findings.required(&OWNER, LABELS.key(key), "must be the same as on the Cluster");
+        }
+    }
+    if let Some(id) = label(pool, CLUSTER_LABEL) {
+        check_cluster(id, label(pool, ORGANIZATION_LABEL), request.lookup, findings);
+    }
+}
+
+fn check_cluster(
+    id: &str,
+    organization: Option<&str>,
+    lookup: Lookup<'_>,
+    findings: &mut Findings,
+) {
+    let field = LABELS.key(CLUSTER_LABEL);
+    let served = [organizations::<false>(id, lookup), organizations::<true>(id, lookup)];
+    if served.iter().all(Option::is_none) {
+        return;
+    }
+    let clusters = Organizations::from_iter(served.into_iter().flatten().flatten());
+    // Another namespace's names are not the caller's to learn.
+    match Vec::from_iter(clusters.values())[..] {
+        [] => {
+            findings.add(Cause::NotFound, &MISSING, field, "is on no Cluster yet").showing(id);
+        }
+        [Some(theirs)] if organization.is_some_and(|ours| ours != theirs) => {
+            let field = LABELS.key(ORGANIZATION_LABEL);
+            findings.invalid(&OWNER, field, "must be the same as on the Cluster");
+        }
+        [_] => {}
+        _ => drop(findings.invalid(&OWNER, field, "must be on only one Cluster").showing(id)),
+    }
+}
+
+/// By the namespace and name of a Cluster.
+type Organizations = BTreeMap<(String, String), Option<String>>;
+
+/// Those of the Clusters with this ID, as they are now; `None` if that is unknown.
+fn organizations<const V1BETA2: bool>(id: &str, lookup: Lookup<'_>) -> Option<Organizations> {
+    let now = |cached: &Arc<Seen<Cluster<V1BETA2>>>| {
+        let now = lookup.current::<Cluster<V1BETA2>>(&cached.namespace, &cached.name).found()?;
+        let place = (now.namespace.clone(), now.name.clone());
+        (now.id.as_deref() == Some(id)).then(|| (place, now.organization.clone()))
+    };
+    Some(lookup.with_key(id)?.iter().filter_map(now).collect())
+}
