@@ -29,8 +29,8 @@ fn compare(from: &Value, to: &Value, pointer: &str, edits: &mut Vec<Edit>) {
                 compare(from.get(name).unwrap_or(&Value::Null), value, &below(name), edits);
             }
         }
-        // A draft edits inside list items, but never adds, drops or replaces one.
-        (Value::Array(from), Value::Array(to)) => {
+        // A draft edits inside list items, or fills an empty list as a whole.
+        (Value::Array(from), Value::Array(to)) if from.len() == to.len() => {
             for (index, (from, to)) in from.iter().zip(to).enumerate().filter(|(_, (a, b))| a != b)
             {
                 compare(from, to, &below(&index.to_string()), edits);

@@ -10,8 +10,8 @@
 
 mod audit;
 mod azure_config;
-mod azure_template;
 mod azure_pools;
+mod azure_template;
 mod certificates;
 mod chart;
 mod check;

@@ -29,8 +29,14 @@ const LIVE_ONLY: &[&str] = &[
 ];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
-const SCHEMA_FIRST: [&str; 5] =
-    ["field-type", "metadata-name", "metadata-label", "upstream-schema", "unknown-field"];
+const SCHEMA_FIRST: [&str; 6] = [
+    "field-type",
+    "metadata-name",
+    "metadata-label",
+    "upstream-schema",
+    "unknown-field",
+    "machine-deployment-replicas",
+];
 
 /// Offline there is no caller to record.
 const REQUESTED_BY: &str = "nodegate.io/requested-by";
