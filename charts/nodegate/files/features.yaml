@@ -13,9 +13,11 @@ kinds:
     resource: azureconfigs.provider.giantswarm.io
     rules:
       - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
+
   azureMachineTemplate:
     resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
     rules: []
+
   azureMachinePool:
     resource: azuremachinepools.infrastructure.cluster.x-k8s.io
     rules:

@@ -152,6 +152,31 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchPolicy: Equivalent
+  name: azureconfigs.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - provider.giantswarm.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - azureconfigs
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
   name: azuremachinetemplates.nodegate.io
   reinvocationPolicy: IfNeeded
   rules:
@@ -164,6 +189,93 @@ webhooks:
     - UPDATE
     resources:
     - azuremachinetemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: machinedeployments.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - cluster.k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinedeployments
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
+        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
+      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+    name: leads-to-a-release
+  matchPolicy: Equivalent
+  name: machinepools.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinepools
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
+        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
+      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+    name: leads-to-a-release
+  matchPolicy: Equivalent
+  name: azuremachinepools.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - azuremachinepools
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10
@@ -316,6 +428,30 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchPolicy: Equivalent
+  name: azureconfigs.nodegate.io
+  rules:
+  - apiGroups:
+    - provider.giantswarm.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - azureconfigs
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
   name: azuremachinetemplates.nodegate.io
   rules:
   - apiGroups:
@@ -327,6 +463,90 @@ webhooks:
     - UPDATE
     resources:
     - azuremachinetemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: machinedeployments.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinedeployments
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
+        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
+      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+    name: leads-to-a-release
+  matchPolicy: Equivalent
+  name: machinepools.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinepools
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
+        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
+      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+    name: leads-to-a-release
+  matchPolicy: Equivalent
+  name: azuremachinepools.nodegate.io
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - azuremachinepools
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10
