@@ -18,7 +18,7 @@ use crate::cluster::objects::Objects;
 use crate::cluster::watch::watch;
 use crate::engine::{self, Circumstances};
 use crate::kinds::common::event::Event;
-use crate::kinds::common::giant_swarm::config_map::{self, CONFIG_MAP, NAMES_LABEL, Step};
+use crate::kinds::common::giant_swarm::config_map::{self, NAMES_LABEL, Step};
 use crate::policy::{Caller, Json, Kind, RenderOptions, Rendering, Resource};
 
 /// Releases are applied in bursts, and each change concerns every object.
@@ -82,10 +82,12 @@ impl<K: Kind> DerivedNames<K> {
             Ok(rendering) => rendering.objects.into_iter().find(|object| object.name() == name),
             Err(why) => return Ok(Some(why)),
         };
-        let live = self.objects.get(&CONFIG_MAP, namespace, name).await?;
+        let live = self.objects.get(&Resource::CONFIG_MAP, namespace, name).await?;
         match config_map::next_step(owner, desired, live.as_ref()) {
             Step::Settled => {}
-            Step::Create(object) => drop(self.objects.create(&CONFIG_MAP, &object).await?),
+            Step::Create(object) => {
+                drop(self.objects.create(&Resource::CONFIG_MAP, &object).await?)
+            }
             Step::Write(write) => drop(self.objects.write(&write).await?),
             Step::Foreign => {
                 return Ok(Some(format!("ConfigMap {name} is not owned by this object")));
@@ -117,8 +119,8 @@ impl<K: Kind> Reconciler for DerivedNames<K> {
         let ours = format!("{NAMES_LABEL}={}", Self::RESOURCE.kind);
         let ours = watcher::Config::default().labels(&ours);
         let owners = self.owners.clone();
-        let drift =
-            watch::<false>(self.context.client.clone(), CONFIG_MAP, ours).flat_map(move |event| {
+        let drift = watch::<false>(self.context.client.clone(), Resource::CONFIG_MAP, ours)
+            .flat_map(move |event| {
                 stream::iter(match event {
                     watcher::Event::Apply(changed) | watcher::Event::Delete(changed) => {
                         let id = (changed.namespace().unwrap_or_default(), changed.name_any());

@@ -20,7 +20,7 @@ use super::driver::{Events, Id, Reconciler, changes};
 use crate::cluster::objects::Objects;
 use crate::engine;
 use crate::kinds::common::event::Event;
-use crate::kinds::machine_controller::inputs::{CONFIG_MAP, Input};
+use crate::kinds::machine_controller::inputs::Input;
 use crate::kinds::machine_controller::stack::{self, CONTROLLER, MEMBERS, Stack, WEBHOOK};
 use crate::kinds::machine_controller::status::{AWAITING_WEBHOOK, Check, Obstacle, Report};
 use crate::kinds::machine_controller::{MACHINE_CONTROLLER, MachineControllerSpec, NAME};
@@ -68,8 +68,8 @@ impl Reconciler for Stacks {
     fn triggers(&self) -> BoxStream<'static, Id> {
         let mut resources = Vec::from_iter(MEMBERS.map(|(resource, _)| resource));
         resources.dedup();
-        let watches = resources.into_iter().chain([CONFIG_MAP]).map(|resource| {
-            let may_be_input = [Resource::SECRET, CONFIG_MAP].contains(&resource);
+        let watches = resources.into_iter().chain([Resource::CONFIG_MAP]).map(|resource| {
+            let may_be_input = [Resource::SECRET, Resource::CONFIG_MAP].contains(&resource);
             let matters = move |(_, name): &Id| {
                 ready(may_be_input || MEMBERS.contains(&(resource, name.as_str())))
             };

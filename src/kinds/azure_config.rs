@@ -10,7 +10,6 @@ mod updates;
 
 pub(crate) use spec::AzureConfigSpec;
 
-use super::common::giant_swarm::config_map::CONFIG_MAP;
 use super::common::giant_swarm::names;
 use super::common::giant_swarm::release::Release;
 use crate::policy::{
@@ -22,7 +21,7 @@ impl Kind for AzureConfigSpec {
         rules: &[cluster::RULES, names::RULES, network::RULES, updates::RULES],
         examples: include_str!("azure_config/examples.yaml"),
         reads: &[Source::of::<Release>()],
-        operates: &[CONFIG_MAP],
+        operates: &[Resource::CONFIG_MAP],
         // Deleting one deletes the cluster's resource group.
         precious: true,
         never_defaulted: &["spec.cluster.id", "spec.azure.virtualNetwork"],

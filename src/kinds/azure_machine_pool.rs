@@ -37,7 +37,7 @@ impl Kind for AzureMachinePoolSpec {
             Source::of::<Cluster<false>>(),
             Source::of::<Cluster<true>>(),
         ],
-        operates: &[config_map::CONFIG_MAP],
+        operates: &[Resource::CONFIG_MAP],
         secret_fields: &["spec.template.sshPublicKey", "spec.template.vmExtensions"],
         // A site default would reach plain CAPZ pools too.
         never_defaulted: &["spec"],

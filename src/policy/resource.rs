@@ -17,6 +17,8 @@ pub(crate) struct Resource {
 
 impl Resource {
     pub(crate) const SECRET: Self = Self::new("", "v1", "Secret", "secrets").without_status();
+    pub(crate) const CONFIG_MAP: Self =
+        Self::new("", "v1", "ConfigMap", "configmaps").without_status();
 
     /// A namespaced resource with a status subresource.
     pub(crate) const fn new(

@@ -202,6 +202,31 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchPolicy: Equivalent
+  name: machinecontrollers.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - nodegate.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinecontrollers
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
   name: machinedeployments.nodegate.io
   reinvocationPolicy: IfNeeded
   rules:
@@ -463,6 +488,30 @@ webhooks:
     - UPDATE
     resources:
     - azuremachinetemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchPolicy: Equivalent
+  name: machinecontrollers.nodegate.io
+  rules:
+  - apiGroups:
+    - nodegate.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinecontrollers
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10

@@ -6,9 +6,6 @@ use serde_json::{Value, json};
 use super::MachineControllerSpec;
 use crate::policy::{Json, Resource};
 
-pub(crate) const CONFIG_MAP: Resource =
-    Resource::new("", "v1", "ConfigMap", "configmaps").without_status();
-
 /// An object that must exist before the pods can start.
 pub(crate) struct Input<'a> {
     pub resource: Resource,
@@ -31,7 +28,7 @@ impl MachineControllerSpec {
             key: None,
         });
         let bundle = self.ca_bundle_config_map_ref.iter().map(|map| Input {
-            resource: CONFIG_MAP,
+            resource: Resource::CONFIG_MAP,
             name: &map.name,
             key: Some(&map.key),
         });

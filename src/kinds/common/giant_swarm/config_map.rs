@@ -8,9 +8,6 @@ use crate::policy::{
     Answer, Json, Lookup, Rendering, Resource, Section, Write, replacing, satisfies, short_digest,
 };
 
-pub(crate) const CONFIG_MAP: Resource =
-    Resource::new("", "v1", "ConfigMap", "configmaps").without_status();
-
 /// Marks our ConfigMaps. Its value is the owner's kind.
 pub(crate) const NAMES_LABEL: &str = "nodegate.io/derived-names";
 
@@ -41,8 +38,8 @@ pub(crate) fn render(owner: &Value, mut values: Values, lookup: Lookup<'_>) -> R
     }
     let kind = owner.text("kind");
     let mut config_map = json!({
-        "apiVersion": CONFIG_MAP.api_version(),
-        "kind": CONFIG_MAP.kind,
+        "apiVersion": Resource::CONFIG_MAP.api_version(),
+        "kind": Resource::CONFIG_MAP.kind,
         "metadata": {"name": name(kind, owner.name()), "labels": {NAMES_LABEL: kind}},
         "data": values,
     });
@@ -98,7 +95,9 @@ pub(crate) fn next_step(owner: &Value, desired: Option<Value>, live: Option<&Val
         }
         (Some(_), Some(live)) if !is_owned(live) => Step::Foreign,
         (Some(desired), Some(live)) => repair(&desired, live).map_or(Step::Settled, Step::Write),
-        (None, Some(live)) if is_owned(live) => Step::Write(Write::delete(CONFIG_MAP, live)),
+        (None, Some(live)) if is_owned(live) => {
+            Step::Write(Write::delete(Resource::CONFIG_MAP, live))
+        }
         (None, _) => Step::Settled,
     }
 }
@@ -111,11 +110,11 @@ fn repair(desired: &Value, live: &Value) -> Option<Write> {
         return None;
     }
     if !is_same && live.flag("immutable") {
-        return Some(Write::delete(CONFIG_MAP, live));
+        return Some(Write::delete(Resource::CONFIG_MAP, live));
     }
     let data = replacing(live.at("data"), desired.at("data"));
     let patch = json!({"metadata": metadata, "data": data, "binaryData": null});
-    Some(Write::merge(CONFIG_MAP, live, patch))
+    Some(Write::merge(Resource::CONFIG_MAP, live, patch))
 }
 
 #[cfg(test)]

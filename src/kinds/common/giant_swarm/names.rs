@@ -190,7 +190,6 @@ pub(crate) fn of_cluster(inputs: &Inputs<'_>) -> Values {
 }
 
 /// Those of an AzureMachinePool.
-#[allow(dead_code)]
 pub(crate) fn of_pool(pool: &impl Json) -> Values {
     let mut values = values(POOL, &Inputs { pool: pool.name(), ..Inputs::labelled(pool) });
     values.extend(kubelet_labels(pool).map(|labels| ("kubeletLabels", labels)));
