@@ -2,7 +2,7 @@ CARGO ?= cargo
 IMAGE ?= localhost/nodegate:dev
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts tests/e2e .ci)
 
-.PHONY: help build image test e2e lint fmt generate demo dev certs clean tools
+.PHONY: help build image test bench e2e lint fmt generate demo dev certs clean tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +19,9 @@ test: tools ## Run the unit and integration tests
 	  $(if $(NODEGATE_TEST_MOTO),--features aws-tests) \
 	  $(if $(NODEGATE_TEST_GO),--features go-tests) \
 	  $(if $(shell scripts/find-helm),--features chart-tests,$(warning the chart is not tested without helm))
+
+bench: tools ## Measure the release binary; PARTS picks what (see docs/performance.md)
+	$(CARGO) bench --locked -- $(PARTS)
 
 e2e: ## Run the end-to-end suite on a new kind cluster
 	tests/e2e/on-kind

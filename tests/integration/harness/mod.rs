@@ -34,7 +34,8 @@ pub(crate) use wait::{consistently, eventually};
 
 /// The binary under test.
 pub(crate) fn binary() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_nodegate"));
+    let other = std::env::var_os("NODEGATE_TEST_BINARY");
+    let mut command = Command::new(other.unwrap_or(env!("CARGO_BIN_EXE_nodegate").into()));
     // No test may reach the developer's own cluster.
     command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST");
     command

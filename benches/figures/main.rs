@@ -1,0 +1,29 @@
+//! Measures the release binary: `cargo bench -- [PART...]`. See `docs/performance.md`.
+
+#![allow(
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::string_slice,
+    clippy::unwrap_used
+)]
+
+#[path = "../../tests/integration/harness/mod.rs"]
+mod harness;
+
+/// Each prints its figures as Markdown. Those marked true run when none is named.
+const PARTS: &[(&str, bool, fn())] = &[
+];
+
+fn main() {
+    let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    for name in &named {
+        assert!(PARTS.iter().any(|(known, ..)| known == name), "there is no part {name}");
+    }
+    for (name, is_usual, measure) in PARTS {
+        if named.iter().any(|wanted| wanted == name) || named.is_empty() && *is_usual {
+            println!("\n## {name}\n");
+            measure();
+        }
+    }
+}
