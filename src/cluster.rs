@@ -2,6 +2,7 @@
 
 pub(crate) mod caches;
 pub(crate) mod client;
+pub(crate) mod grants;
 pub(crate) mod inquiry;
 pub(crate) mod leader;
 pub(crate) mod objects;

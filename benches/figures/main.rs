@@ -12,8 +12,7 @@
 mod harness;
 
 /// Each prints its figures as Markdown. Those marked true run when none is named.
-const PARTS: &[(&str, bool, fn())] = &[
-];
+const PARTS: &[(&str, bool, fn())] = &[];
 
 fn main() {
     let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

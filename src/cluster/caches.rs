@@ -1,4 +1,4 @@
-//! One watch per cached view. Only the view is kept, never the object.
+//! One watch per cached resource. Only its views are kept, never the object.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -21,13 +21,13 @@ pub(crate) struct Caches(HashMap<TypeId, Cache>);
 
 impl Caches {
     pub(crate) fn start(client: &kube::Client, sources: Vec<Source>) -> Arc<Self> {
-        let cached = sources.into_iter().filter(|s| s.reading == Reading::Cached);
-        let start = |source: Source| {
-            let cache = Cache::default();
-            tokio::spawn(fill(client.clone(), source, cache.clone()));
-            (source.id, cache)
-        };
-        Arc::new(Self(cached.map(start).collect()))
+        let cached = sources.into_iter().filter(|source| source.reading == Reading::Cached);
+        let mut views: Vec<_> = cached.map(|source| (source, Cache::default())).collect();
+        views.sort_by_key(|(source, _)| source.resource);
+        for views in views.chunk_by(|(a, _), (b, _)| a.resource == b.resource) {
+            tokio::spawn(fill(client.clone(), views.to_vec()));
+        }
+        Arc::new(Self(views.into_iter().map(|(source, cache)| (source.id, cache)).collect()))
     }
 
     pub(crate) fn synced(&self) -> bool {
@@ -66,32 +66,40 @@ impl Caches {
     }
 }
 
-async fn fill(client: kube::Client, source: Source, cache: Cache) {
-    let entry = |watched: Whole| -> Entry { (source.read)(&watched.object) };
+/// Keeps the caches of all `views` of one resource.
+async fn fill(client: kube::Client, views: Vec<(Source, Cache)>) {
+    let Some((Source { resource, .. }, _)) = views.first() else { return };
     // A relist is gathered aside, so that readers never see half of one.
-    let mut listed = Table::default();
-    let mut events = pin!(super::watch::watch(client, source.resource, Config::default()));
+    let mut listed: Vec<_> = views.iter().map(|_| Table::default()).collect();
+    let mut events = pin!(super::watch::watch(client, *resource, Config::default()));
     while let Some(event) = events.next().await {
-        match event {
-            Event::Init => listed = Table::default(),
-            Event::InitApply(object) => listed.insert(entry(object)),
-            Event::InitDone => {
-                let table = std::mem::take(&mut listed);
-                // An absent CRD is listed as empty again and again, which is no news.
-                cache.send_if_modified(|held| {
-                    let is_news = !table.is_empty() || held.as_ref().is_none_or(|t| !t.is_empty());
-                    *held = Some(table);
-                    is_news
-                });
-            }
-            Event::Apply(object) => {
-                let entry = entry(object);
-                cache.send_modify(|table| table.get_or_insert_default().insert(entry));
-            }
-            Event::Delete(object) => {
-                let id = entry(object).id;
-                cache.send_modify(|table| table.get_or_insert_default().remove(&id));
-            }
+        for ((source, cache), listed) in views.iter().zip(&mut listed) {
+            apply(&event, source, cache, listed);
+        }
+    }
+}
+
+fn apply(event: &Event<Whole>, source: &Source, cache: &Cache, listed: &mut Table) {
+    let entry = |watched: &Whole| -> Entry { (source.read)(&watched.object) };
+    match event {
+        Event::Init => *listed = Table::default(),
+        Event::InitApply(object) => listed.insert(entry(object)),
+        Event::InitDone => {
+            let table = std::mem::take(listed);
+            // An absent CRD is listed as empty again and again, which is no news.
+            cache.send_if_modified(|held| {
+                let is_news = !table.is_empty() || held.as_ref().is_none_or(|t| !t.is_empty());
+                *held = Some(table);
+                is_news
+            });
+        }
+        Event::Apply(object) => {
+            let entry = entry(object);
+            cache.send_modify(|table| table.get_or_insert_default().insert(entry));
+        }
+        Event::Delete(object) => {
+            let id = entry(object).id;
+            cache.send_modify(|table| table.get_or_insert_default().remove(&id));
         }
     }
 }

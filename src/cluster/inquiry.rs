@@ -14,6 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use tracing::warn;
 
 use super::caches::Caches;
+use super::grants::Grants;
 use super::objects::Objects;
 use crate::policy::{Access, Answer, Erased, Facts, Freshness, Json, Lookup, Resource, Source};
 
@@ -31,7 +32,7 @@ pub(crate) struct Inquiry<'a> {
     objects: &'a Objects,
     caches: &'a Caches,
     /// Without one, nodegate is acting for itself and may do anything.
-    user: Option<&'a UserInfo>,
+    caller: Option<(&'a UserInfo, &'a Grants)>,
     notes: Mutex<Notes>,
 }
 
@@ -52,9 +53,9 @@ impl<'a> Inquiry<'a> {
     pub(crate) fn new(
         objects: &'a Objects,
         caches: &'a Caches,
-        user: Option<&'a UserInfo>,
+        caller: Option<(&'a UserInfo, &'a Grants)>,
     ) -> Self {
-        Self { objects, caches, user, notes: Mutex::default() }
+        Self { objects, caches, caller, notes: Mutex::default() }
     }
 
     /// Runs `rules` until they ask nothing new. What is unanswered at `deadline` stays unknown.
@@ -70,7 +71,8 @@ impl<'a> Inquiry<'a> {
                     warn!(%error, "look-up failed");
                 }
             });
-            if timeout_at(deadline, fetched).await.is_err() {
+            // Boxed, or every review would carry room for calls that few of them make.
+            if Box::pin(timeout_at(deadline, fetched)).await.is_err() {
                 warn!("look-up timed out");
             }
         }
@@ -84,31 +86,40 @@ impl<'a> Inquiry<'a> {
                 self.notes().objects.insert(key, answer);
             }
             Question::Access(access) => {
-                let review = self.objects.create(&ACCESS_REVIEW, &self.review(&access)).await?;
-                self.notes().access.insert(access, Some(review.flag("status.allowed")));
+                let Some((user, grants)) = self.caller else { return Ok(()) };
+                let asked_at = Instant::now();
+                let answer = self.objects.create(&ACCESS_REVIEW, &review(user, &access)).await?;
+                let is_allowed = answer.flag("status.allowed");
+                if is_allowed {
+                    grants.add(user, &access, asked_at);
+                }
+                self.notes().access.insert(access, Some(is_allowed));
             }
         }
         Ok(())
     }
 
-    fn review(&self, Access { verb, resource, namespace, name }: &Access) -> serde_json::Value {
-        let UserInfo { username, uid, groups, extra } = self.user.cloned().unwrap_or_default();
-        json!({
-            "apiVersion": ACCESS_REVIEW.api_version(),
-            "kind": ACCESS_REVIEW.kind,
-            "spec": {
-                "user": username, "uid": uid, "groups": groups, "extra": extra,
-                "resourceAttributes": {
-                    "verb": verb, "group": resource.group, "resource": resource.plural,
-                    "namespace": namespace, "name": name,
-                },
-            },
-        })
-    }
-
     fn notes(&self) -> std::sync::MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn review(
+    user: &UserInfo,
+    Access { verb, resource, namespace, name }: &Access,
+) -> serde_json::Value {
+    let UserInfo { username, uid, groups, extra } = user;
+    json!({
+        "apiVersion": ACCESS_REVIEW.api_version(),
+        "kind": ACCESS_REVIEW.kind,
+        "spec": {
+            "user": username, "uid": uid, "groups": groups, "extra": extra,
+            "resourceAttributes": {
+                "verb": verb, "group": resource.group, "resource": resource.plural,
+                "namespace": namespace, "name": name,
+            },
+        },
+    })
 }
 
 impl Facts for Inquiry<'_> {
@@ -138,7 +149,7 @@ impl Facts for Inquiry<'_> {
     }
 
     fn permits(&self, wanted: &Access) -> Option<bool> {
-        if self.user.is_none() {
+        if self.caller.is_none_or(|(user, grants)| grants.has(user, wanted, Instant::now())) {
             return Some(true);
         }
         let Notes { access, open, .. } = &mut *self.notes();

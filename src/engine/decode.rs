@@ -86,18 +86,30 @@ pub(super) fn decode<'a, K: Kind>(
         }
     }
 
-    let typed = if needs_salvage || spec.is_null() {
-        K::deserialize(&shape.salvage(spec))
-    } else {
-        K::deserialize(spec)
-    };
-    let spec = typed.unwrap_or_else(|_| {
+    let spec = typed(spec, shape, needs_salvage).unwrap_or_else(|| {
         // Serde's own message would quote the value, which may be secret.
         findings.invalid(&FIELD_TYPE, SPEC, "holds a value that cannot be read");
         unreadable.push(SPEC.into());
         K::default()
     });
     Decoded { object: Object { spec, raw }, findings, unreadable }
+}
+
+/// The object that [`decode`] gives, without looking for findings.
+pub(super) fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> {
+    let (spec, mut needs_salvage) = (raw.at("spec"), false);
+    shape.check(spec, SPEC, &mut |_, mismatch| {
+        needs_salvage |= matches!(mismatch, Mismatch::WrongType { .. } | Mismatch::Null);
+    });
+    Object { spec: typed(spec, shape, needs_salvage).unwrap_or_default(), raw }
+}
+
+fn typed<K: Kind>(spec: &Value, shape: &Shape, needs_salvage: bool) -> Option<K> {
+    if needs_salvage || spec.is_null() {
+        K::deserialize(&shape.salvage(spec)).ok()
+    } else {
+        K::deserialize(spec).ok()
+    }
 }
 
 fn wrong_type(path: Path<'_>, expected: &str, found: &Value, findings: &mut Findings) {
@@ -134,7 +146,10 @@ fn too_deep(value: &Value, path: Path<'_>, depth: usize) -> Option<FieldPath> {
         _ if depth > MAX_DEPTH => Some(path.into()),
         Value::Array(items) => path.items(items).find_map(|(at, v)| too_deep(v, at, depth + 1)),
         Value::Object(members) => {
-            members.iter().find_map(|(name, v)| too_deep(v, path.member(name), depth + 1))
+            let can_be =
+                |value: &Value| depth == MAX_DEPTH || value.is_object() || value.is_array();
+            let mut nested = members.iter().filter(|(_, value)| can_be(value));
+            nested.find_map(|(name, value)| too_deep(value, path.member(name), depth + 1))
         }
         _ => None,
     }

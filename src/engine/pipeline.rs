@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::decode::{self, Decoded, decode};
+use super::decode::{self, Decoded, decode, read};
 use super::{Verdict, ratchet, site, verdict};
 use crate::config::Config;
 use crate::policy::{
@@ -178,10 +178,6 @@ impl Gate {
     pub(crate) fn is_ill_typed(&self, object: &Value) -> bool {
         decode::is_ill_typed(object, &self.shape)
     }
-}
-
-fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> {
-    decode(raw, shape, Caller::default()).object
 }
 
 fn apply_defaults<K: Kind>(

@@ -2,33 +2,46 @@
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{Access, Answer, Entry, Erased, Facts, Freshness, Json, Source};
 
 type Id = (String, String);
+type Key = Arc<str>;
 
 /// The views of one source, by name and by key.
 #[derive(Default)]
 pub(crate) struct Table {
-    objects: BTreeMap<Id, (Vec<String>, Erased)>,
-    index: HashMap<String, BTreeMap<Id, Erased>>,
+    objects: BTreeMap<Arc<Id>, (Box<[Key]>, Erased)>,
+    /// Sorted lists: most keys have one holder, for which a tree would take room for eleven.
+    index: HashMap<Key, Vec<(Arc<Id>, Erased)>>,
 }
 
 impl Table {
     pub(crate) fn insert(&mut self, Entry { id, keys, seen }: Entry) {
         self.remove(&id);
-        for key in &keys {
-            self.index.entry(key.clone()).or_default().insert(id.clone(), seen.clone());
-        }
+        let id = Arc::new(id);
+        let file = |key: String| {
+            let entry = self.index.entry(key.into());
+            let key = entry.key().clone();
+            let holders = entry.or_insert_with(|| Vec::with_capacity(1));
+            if let Err(place) = holders.binary_search_by(|(holder, _)| holder.cmp(&id)) {
+                holders.insert(place, (id.clone(), seen.clone()));
+            }
+            key
+        };
+        let keys = keys.into_iter().map(file).collect();
         self.objects.insert(id, (keys, seen));
     }
 
     pub(crate) fn remove(&mut self, id: &Id) {
         for key in self.objects.remove(id).into_iter().flat_map(|(keys, _)| keys) {
             let Some(holders) = self.index.get_mut(&key) else { continue };
-            holders.remove(id);
+            if let Ok(place) = holders.binary_search_by(|(holder, _)| (**holder).cmp(id)) {
+                holders.remove(place);
+            }
             if holders.is_empty() {
                 self.index.remove(&key);
             }
@@ -47,7 +60,8 @@ impl Table {
         match key {
             None => self.objects.values().map(|(_, seen)| seen.clone()).collect(),
             Some(key) => {
-                self.index.get(key).into_iter().flat_map(BTreeMap::values).cloned().collect()
+                let holders = self.index.get(key).map_or(&[][..], Vec::as_slice);
+                holders.iter().map(|(_, seen)| seen.clone()).collect()
             }
         }
     }

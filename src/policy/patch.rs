@@ -20,7 +20,10 @@ pub(super) fn between(from: &Value, to: &Value) -> Vec<Edit> {
 }
 
 fn compare(from: &Value, to: &Value, pointer: &str, edits: &mut Vec<Edit>) {
-    let below = |name: &str| format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+    let below = |name: &str| match name.contains(['~', '/']) {
+        true => [pointer, &name.replace('~', "~0").replace('/', "~1")].join("/"),
+        false => [pointer, name].join("/"),
+    };
     match (from, to) {
         (Value::Object(from), Value::Object(to)) => {
             let gone = from.keys().filter(|name| !to.contains_key(*name));

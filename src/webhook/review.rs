@@ -5,9 +5,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::engine::{self, Gate, Verdict};
 use crate::policy::{Edit, Finding, Resource};
@@ -153,37 +153,57 @@ impl Outcome {
     }
 
     pub(super) fn into_body(self, uid: &str) -> Vec<u8> {
-        let mut response = Map::new();
-        let mut set = |key: &str, value: Value| response.insert(key.to_owned(), value);
-        set("uid", json!(uid));
-        set("allowed", json!(true));
+        let mut response = Response { uid, ..Response::default() };
         match self {
             Self::Patched(edits) if edits.is_empty() => {}
             Self::Patched(edits) => {
-                set("patchType", json!("JSONPatch"));
-                set("patch", json!(STANDARD.encode(json!(edits).to_string())));
+                response.patch_type = Some("JSONPatch");
+                response.patch = Some(STANDARD.encode(to_json(&edits)));
             }
-            Self::Unchecked(warning) => drop(set("warnings", json!([warning]))),
+            Self::Unchecked(warning) => response.warnings.push(warning),
             Self::Failed(message) => {
-                set("allowed", json!(false));
-                set("status", failure(500, "InternalError", &message, Value::Null));
+                response.status = Some(failure(500, "InternalError", &message, Value::Null));
             }
             Self::Judged { verdict, subject } => {
-                let warnings = warnings(&verdict);
-                if !warnings.is_empty() {
-                    set("warnings", json!(warnings));
-                }
-                if !verdict.waived.is_empty() {
-                    set("auditAnnotations", json!({"waived": verdict.waived.join(",")}));
-                }
-                if !verdict.allowed() {
-                    set("allowed", json!(false));
-                    set("status", denial(&verdict, &subject));
-                }
+                response.warnings = warnings(&verdict);
+                response.audit_annotations = (!verdict.waived.is_empty())
+                    .then(|| json!({"waived": verdict.waived.join(",")}));
+                response.status = (!verdict.allowed()).then(|| denial(&verdict, &subject));
             }
         }
-        json!({"apiVersion": API_VERSION, "kind": KIND, "response": response}).to_string().into()
+        response.allowed = response.status.is_none();
+        to_json(&Answer { api_version: API_VERSION, kind: KIND, response })
     }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer<'a> {
+    api_version: &'static str,
+    kind: &'static str,
+    response: Response<'a>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit_annotations: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Value>,
+}
+
+/// Only a map whose keys are not text can fail, and there is none here.
+fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
 }
 
 fn failure(code: u16, reason: &str, message: &str, details: Value) -> Value {

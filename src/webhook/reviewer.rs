@@ -14,6 +14,7 @@ use tracing::{debug, error, info};
 
 use super::review::{GroupVersionKind, NotAReview, Operation, Outcome, Request, Subject};
 use crate::cluster::caches::Caches;
+use crate::cluster::grants::Grants;
 use crate::cluster::inquiry::Inquiry;
 use crate::cluster::objects::Objects;
 use crate::config::Config;
@@ -40,6 +41,7 @@ impl Phase {
 pub(crate) struct Reviewer {
     objects: Objects,
     caches: Arc<Caches>,
+    grants: Grants,
     config: watch::Receiver<Arc<Config>>,
 }
 
@@ -49,7 +51,7 @@ impl Reviewer {
         caches: Arc<Caches>,
         config: watch::Receiver<Arc<Config>>,
     ) -> Self {
-        Self { objects: Objects::new(client), caches, config }
+        Self { objects: Objects::new(client), caches, grants: Grants::default(), config }
     }
 
     /// Answers a review within `timeout`, the time that the API server says is left.
@@ -104,7 +106,7 @@ impl Reviewer {
             sent: request.object.map_or("", RawValue::get),
         };
         let now = Timestamp::now();
-        Inquiry::new(&self.objects, &self.caches, Some(&request.user_info))
+        Inquiry::new(&self.objects, &self.caches, Some((&request.user_info, &self.grants)))
             .run(deadline, |lookup| {
                 judge(phase, gate, change, Circumstances { caller, lookup, config: &config, now })
             })

@@ -96,7 +96,17 @@ impl LabelSelector {
 
     /// Whether an object with these labels is selected. A malformed selector selects nothing.
     pub(crate) fn matches(&self, labels: &Labels) -> bool {
-        self.tests().all(|test| test.is_some_and(|(key, test)| test.passes(labels.get(key))))
+        self.matcher()(labels)
+    }
+
+    /// [`Self::matches`] for many objects, with the selector's form checked once.
+    pub(crate) fn matcher(&self) -> impl Fn(&Labels) -> bool {
+        let tests: Option<Vec<_>> = self.tests().collect();
+        move |labels| {
+            tests
+                .as_ref()
+                .is_some_and(|all| all.iter().all(|(key, test)| test.passes(labels.get(*key))))
+        }
     }
 
     /// As the `labelSelector` of a list request, or `None` if it is malformed.

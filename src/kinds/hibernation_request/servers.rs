@@ -4,14 +4,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::kinds::common::hardware::HARDWARE;
-use crate::kinds::common::selector::Labels;
+use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::kinds::node_config::HOST;
 use crate::policy::{Json, Resource, Seen, View};
 
 /// On a host, the request that has turned it off. On Cluster API's objects, all whose machines sleep.
 pub(crate) const HELD_BY: &str = "nodegate.io/held-by";
 
-/// Filed under its namespace, and under the request that holds it.
+/// Filed under its namespace, each of its labels, and the request that holds it.
 pub(crate) struct ServerLabels<const METAL3: bool> {
     pub labels: Labels,
     holder: Option<String>,
@@ -22,6 +22,16 @@ pub(crate) type HardwareLabels = ServerLabels<false>;
 
 pub(crate) fn holder_key(namespace: &str, request: &str) -> String {
     format!("{namespace}/{request}")
+}
+
+fn label_key(namespace: &str, (key, value): (&String, &String)) -> String {
+    format!("{namespace} {key}={value}")
+}
+
+/// A key under which is every server that `selector` selects.
+pub(super) fn narrowest_key(namespace: &str, selector: &LabelSelector) -> String {
+    let label = selector.match_labels.first_key_value();
+    label.map_or_else(|| namespace.to_owned(), |label| label_key(namespace, label))
 }
 
 impl<const METAL3: bool> View for ServerLabels<METAL3> {
@@ -36,6 +46,7 @@ impl<const METAL3: bool> View for ServerLabels<METAL3> {
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
         let held = seen.holder.iter().map(|request| holder_key(&seen.namespace, request));
-        held.chain([seen.namespace.clone()]).collect()
+        let labels = seen.labels.iter().map(|label| label_key(&seen.namespace, label));
+        held.chain(labels).chain([seen.namespace.clone()]).collect()
     }
 }

@@ -40,10 +40,13 @@ impl HardwareAffinity {
                 Some((key, value)) => lookup.with_key(&Hardware::label_key(key, value))?,
                 None => lookup.all()?,
             };
-            hosts.extend(listed.into_iter().filter(|host| selector.matches(&host.labels)));
+            let matches = selector.matcher();
+            hosts.extend(listed.into_iter().filter(|host| matches(&host.labels)));
         }
-        hosts.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
-        hosts.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        if self.required.len() > 1 {
+            hosts.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
+            hosts.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        }
         (self.required.len() <= MOST_TERMS).then_some(hosts)
     }
 

@@ -5,6 +5,8 @@
 mod functions;
 mod rendered;
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use super::MACHINE;
@@ -43,7 +45,7 @@ pub(super) fn check(text: &str, findings: &mut Findings) {
     for (line, used) in go_template::uses(&template) {
         check_use(line, &used, findings);
     }
-    if let Some(output) = go_template::evaluate(&template, &sample_host(), functions::call) {
+    if let Some(output) = go_template::evaluate(&template, &SAMPLE_HOST, functions::call) {
         rendered::check(&output, template.body.iter().all(is_exact), findings);
     }
 }
@@ -77,7 +79,7 @@ fn check_use(line: usize, used: &Use<'_>, findings: &mut Findings) {
     at_line(rule, FIELD, line, message, findings).deny_only_if(certain);
 }
 
-fn sample_host() -> Value {
+static SAMPLE_HOST: LazyLock<Value> = LazyLock::new(|| {
     let mac = "00:00:5e:00:53:01";
     let dhcp = json!({
         "MAC": mac, "Hostname": "sample", "IfaceName": "eth0", "Arch": "x86_64", "UEFI": true, "VLANID": "",
@@ -86,7 +88,7 @@ fn sample_host() -> Value {
     });
     let disks: Vec<_> = ('a'..='z').map(|letter| format!("/dev/sd{letter}")).collect();
     json!({"device_1": mac, "Hardware": {"Disks": disks, "Interfaces": [{"DHCP": dhcp}]}})
-}
+});
 
 /// Whether every host gets the same workflow but for its id and its disks' names. Only then is a
 /// fault in the sample's workflow certain.
