@@ -11,10 +11,30 @@
 #[path = "../../tests/integration/harness/mod.rs"]
 mod harness;
 
+mod bodies;
+mod chart;
+mod client;
+mod creates;
+mod floor;
+mod latency;
+mod reviews;
+mod scene;
+mod usage;
+
 /// Each prints its figures as Markdown. Those marked true run when none is named.
 const PARTS: &[(&str, bool, fn())] = &[];
+const PARTS: &[(&str, bool, fn())] = &[
+    ("reviews", true, reviews::measure),
+    ("latency", true, latency::measure),
+    ("creates", true, creates::measure),
+];
 
 fn main() {
+    if let [_, first, port, certificate] = &Vec::from_iter(std::env::args())[..]
+        && first == floor::ARGUMENT
+    {
+        return floor::serve(port.parse().unwrap(), certificate.as_ref());
+    }
     let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     for name in &named {
         assert!(PARTS.iter().any(|(known, ..)| known == name), "there is no part {name}");

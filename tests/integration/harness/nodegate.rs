@@ -133,9 +133,13 @@ impl Nodegate {
         self.process.as_mut().is_some_and(|process| process.child.try_wait().unwrap().is_none())
     }
 
+    pub(crate) fn pid(&self) -> u32 {
+        self.process.as_ref().expect("nodegate is not running").pid()
+    }
+
     /// Sends a signal, such as `TERM`, and does not wait.
     pub(crate) fn signal(&self, name: &str) {
-        let pid = self.process.as_ref().expect("nodegate is not running").child.id();
+        let pid = self.pid();
         run(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]), "").succeeded();
     }
 
@@ -224,6 +228,10 @@ impl Process {
             .spawn()
             .unwrap();
         Self { child, watchdog }
+    }
+
+    pub(crate) fn pid(&self) -> u32 {
+        self.child.id()
     }
 }
 

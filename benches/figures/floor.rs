@@ -1,0 +1,93 @@
+//! The least that a webhook can do: the same HTTPS stack, reading the uid and allowing.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::http::header;
+use axum::response::IntoResponse;
+use axum::routing::post;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use rustls::ServerConfig;
+use rustls::pki_types::PrivateKeyDer;
+use serde::Deserialize;
+use tokio::net::TcpListener;
+use tokio_rustls::TlsAcceptor;
+
+use crate::harness::{Process, TlsClient, eventually, free_port};
+
+/// The first argument of the child, followed by its port and the file for its certificate.
+pub(crate) const ARGUMENT: &str = "--serve-floor";
+
+/// This binary, running as a child so that its CPU time is its own.
+pub(crate) struct Floor {
+    pub(crate) process: Process,
+    pub(crate) client: TlsClient,
+}
+
+impl Floor {
+    pub(crate) fn start() -> Self {
+        let (port, dir) = (free_port(), tempfile::tempdir().unwrap());
+        let certificate = dir.path().join("tls.crt");
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        let process = Process::spawn(command.args([ARGUMENT, &port.to_string()]).arg(&certificate));
+        let client = eventually("the floor to listen", || {
+            let pem = std::fs::read_to_string(&certificate).ok()?;
+            Some(TlsClient::new(port, &pem)).filter(|client| client.connect().is_ok())
+        });
+        Self { process, client }
+    }
+}
+
+pub(crate) fn serve(port: u16, certificate: &Path) {
+    let tls = acceptor(certificate);
+    let routes = Router::new().route("/mutate", post(allow)).route("/validate", post(allow));
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
+        loop {
+            let (stream, _) = listener.accept().await.unwrap();
+            let (tls, routes) = (tls.clone(), TowerToHyperService::new(routes.clone()));
+            tokio::spawn(async move {
+                stream.set_nodelay(true).ok()?;
+                let stream = TokioIo::new(tls.accept(stream).await.ok()?);
+                http1::Builder::new().serve_connection(stream, routes).await.ok()
+            });
+        }
+    })
+}
+
+fn acceptor(certificate: &Path) -> TlsAcceptor {
+    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let unfinished = certificate.with_extension("new");
+    std::fs::write(&unfinished, made.cert.pem()).unwrap();
+    std::fs::rename(unfinished, certificate).unwrap();
+    let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+    #[expect(deprecated, reason = "it is the provider that nodegate uses")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![made.cert.der().clone()], key);
+    TlsAcceptor::from(Arc::new(config.unwrap()))
+}
+
+async fn allow(body: Bytes) -> impl IntoResponse {
+    #[derive(Deserialize)]
+    struct Review {
+        request: Request,
+    }
+    #[derive(Deserialize)]
+    struct Request {
+        uid: String,
+    }
+    let uid = serde_json::from_slice::<Review>(&body).unwrap().request.uid;
+    let answer = format!(
+        r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{uid}","allowed":true}}}}"#
+    );
+    ([(header::CONTENT_TYPE, "application/json")], answer)
+}

@@ -1,0 +1,151 @@
+//! The objects that are reviewed, and a cluster that holds what they refer to.
+
+use serde_json::{Value, json};
+
+use crate::bodies::{Review, SERIAL, USER};
+use crate::harness::{Cluster, Namespace, Nodegate, TlsClient, documents, example};
+
+pub(crate) const NAMESPACE: &str = "fleet";
+/// How many Hardware there are, and how many hosts.
+const SERVERS: usize = 10;
+/// Kinds whose rules leave no room for a number in the name, so that a label has it.
+const FIXED_NAMES: [&str; 4] =
+    ["AzureConfig", "AzureMachinePool", "MachinePool", "MachineController"];
+
+pub(crate) struct Subject {
+    pub(crate) name: String,
+    pub(crate) manifest: Value,
+    /// The most CPU that a review should take, in floors.
+    pub(crate) target: Option<f64>,
+    warnings: &'static [&'static str],
+}
+
+impl Subject {
+    fn new(mut manifest: Value, variant: &str, target: Option<f64>) -> Self {
+        let name = format!("{}{variant}", manifest["kind"].as_str().unwrap());
+        let own_name = manifest["metadata"]["name"].as_str().unwrap();
+        if FIXED_NAMES.contains(&name.as_str()) {
+            manifest["metadata"]["labels"]["serial"] = json!(SERIAL);
+        } else if !own_name.contains(SERIAL) {
+            manifest["metadata"]["name"] = json!(format!("{own_name}-{SERIAL}"));
+        }
+        Self { name, manifest, target, warnings: &[] }
+    }
+
+    fn warned_by(self, warnings: &'static [&'static str]) -> Self {
+        Self { warnings, ..self }
+    }
+
+    /// The requests to `/mutate` and `/validate`.
+    pub(crate) fn reviews(&self, nodegate: &TlsClient) -> [Review; 2] {
+        Review::of_create(nodegate, NAMESPACE, &self.manifest)
+            .map(|review| Review { warnings: self.warnings, ..review })
+    }
+}
+
+fn manifest(name: &str) -> Value {
+    documents(include_str!("manifests.yaml"))[0][name].take()
+}
+
+/// A NodeConfig with a user, files and commands, which names Secret `bmc-login`.
+pub(crate) fn node_config() -> Subject {
+    Subject::new(manifest("node-config"), "", Some(3.0))
+}
+
+pub(crate) fn subjects() -> Vec<Subject> {
+    let good = |folder: &str| example(&format!("{folder}/good.yaml"));
+    let mut own_secret = manifest("node-config");
+    own_secret["spec"]["bmc"]["credentialsName"] = json!(format!("login-{SERIAL}"));
+    let template = good("tinkerbell-machine-template").remove(0);
+    let mut with_workflow = template.clone();
+    with_workflow["spec"]["template"]["spec"]["templateOverride"] = manifest("workflow");
+
+    let mut subjects = vec![
+        node_config(),
+        Subject::new(own_secret, ", own Secret", None).warned_by(&["secret-missing"]),
+        Subject::new(good("hibernation-request").remove(0), "", Some(3.0)),
+        Subject::new(template, "", Some(3.0)),
+        Subject::new(with_workflow, ", workflow", Some(6.0)),
+        Subject::new(manifest("metal3-template"), "", Some(3.0)),
+        Subject::new(good("azure-machine-template").remove(0), "", Some(3.0)),
+    ];
+    let pool = |pool| Subject::new(pool, "", None).warned_by(&["azure-pool-reference-missing"]);
+    subjects.extend(good("azure-pools").into_iter().map(pool));
+    let others = ["azure-config", "machine-deployment", "machine-controller"];
+    let others = others.into_iter().flat_map(good).chain([manifest("cluster-deployment")]);
+    subjects.extend(others.map(|manifest| Subject::new(manifest, "", None)));
+    subjects
+}
+
+/// A new control plane with every CRD and the objects that the subjects refer to.
+pub(crate) fn cluster() -> Cluster {
+    let cluster = Cluster::start();
+    cluster.install_crds_where(|_| true);
+    let rbac = "rbac.authorization.k8s.io";
+    let mut objects = vec![
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}}),
+        json!({
+            "apiVersion": format!("{rbac}/v1"), "kind": "ClusterRoleBinding",
+            "metadata": {"name": "deployer"},
+            "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
+            "subjects": [{"apiGroup": rbac, "kind": "User", "name": USER}],
+        }),
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata("ca-bundle")}),
+    ];
+    objects.extend(["bmc-login", "cloud-credentials", "machinecontroller-kubeconfig"].map(secret));
+    objects.extend((0..SERVERS).flat_map(|number| [hardware(number), host(number)]));
+    cluster.install(&json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
+    let status = json!({"status": {
+        "provisioning": {"ID": "", "state": "available"},
+        "errorCount": 0, "errorMessage": "", "operationalStatus": "OK", "poweredOn": false,
+    }});
+    // Only the last is free, as in a fleet that is in use.
+    let free_host = format!("baremetalhost/host-{}", SERVERS - 1);
+    Namespace::existing(&cluster, NAMESPACE).patch_status(&free_host, &status).succeeded();
+    cluster
+}
+
+/// nodegate as it runs by default, with every kind and controller, in a new [`cluster`].
+pub(crate) fn nodegate() -> Nodegate {
+    Nodegate::serve(&cluster(), &[])
+}
+
+fn metadata(name: &str) -> Value {
+    let labels = json!({"role": "worker", "cluster.x-k8s.io/cluster-name": "dev"});
+    json!({"name": name, "namespace": NAMESPACE, "labels": labels})
+}
+
+fn secret(name: &str) -> Value {
+    let data = json!({"username": "admin", "password": "not-a-real-password"});
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata(name), "stringData": data})
+}
+
+fn hardware(number: usize) -> Value {
+    let (name, mac) = (format!("server-{number}"), format!("00:00:5e:00:53:{number:02x}"));
+    let ip = json!({"address": format!("192.0.2.{}", 100 + number), "netmask": "255.255.255.0"});
+    json!({
+        "apiVersion": "tinkerbell.org/v1alpha1", "kind": "Hardware", "metadata": metadata(&name),
+        "spec": {
+            "bmcRef": {"apiGroup": "bmc.tinkerbell.org", "kind": "Machine", "name": name},
+            "disks": [{"device": "/dev/sda"}],
+            "interfaces": [{
+                "dhcp": {"mac": mac, "ip": ip},
+                "netboot": {"allowPXE": true, "allowWorkflow": true},
+            }],
+            "metadata": {"instance": {"id": mac}},
+        },
+    })
+}
+
+fn host(number: usize) -> Value {
+    let name = format!("host-{number}");
+    let address = format!("redfish://{name}.example.test/redfish/v1/Systems/1");
+    json!({
+        "apiVersion": "metal3.io/v1alpha1", "kind": "BareMetalHost", "metadata": metadata(&name),
+        "spec": {
+            "online": true,
+            "bmc": {"address": address, "credentialsName": "bmc-login"},
+            "bootMACAddress": format!("00:00:5e:00:53:{:02x}", 128 + number),
+        },
+    })
+}
