@@ -3,6 +3,7 @@
 mod body;
 pub(crate) mod configuration;
 pub(crate) mod health;
+mod large;
 pub(crate) mod listener;
 pub(crate) mod review;
 pub(crate) mod reviewer;

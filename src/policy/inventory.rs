@@ -105,6 +105,12 @@ impl Facts for Inventory {
         listed.or_else(|| self.complete.then(Vec::new))
     }
 
+    /// Copies no list, or checking many objects that share a key would take quadratic time.
+    fn holders(&self, source: &Source, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
+        let holders = self.tables.get(&source.id).and_then(|table| table.index.get(key));
+        Box::new(holders.into_iter().flatten().map(|(_, seen)| seen.clone()))
+    }
+
     fn permits(&self, _: &Access) -> Option<bool> {
         Some(true)
     }

@@ -138,6 +138,11 @@ pub(crate) trait Facts {
     /// The objects with `key`, or all of them, ordered by namespace and name.
     fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>>;
 
+    /// The objects with `key`, for a rule that may stop at the first.
+    fn holders(&self, source: &Source, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
+        Box::new(self.listed(source, Some(key)).into_iter().flatten())
+    }
+
     fn permits(&self, access: &Access) -> Option<bool>;
 }
 
@@ -178,7 +183,8 @@ impl Lookup<'_> {
         key: &str,
         wanted: impl Fn(&Seen<V>) -> bool,
     ) -> impl Iterator<Item = Arc<Seen<V>>> {
-        self.with_key::<V>(key).into_iter().flatten().filter(move |cached| {
+        let holders = self.0.holders(&Source::of::<V>(), key);
+        holders.filter_map(|seen| seen.downcast::<Seen<V>>().ok()).filter(move |cached| {
             wanted(cached)
                 && match self.current::<V>(&cached.namespace, &cached.name) {
                     Answer::Found(now) => wanted(&now) && V::keys(&now).iter().any(|k| k == key),

@@ -90,6 +90,22 @@ impl<'de> serde::de::Visitor<'de> for Level {
     }
 }
 
+/// How many keys and values `text` holds, without building any. An empty list or object counts
+/// twice.
+pub(crate) fn count_values(text: &[u8]) -> usize {
+    let (mut count, mut in_string) = (1, false);
+    let mut bytes = text.iter();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            b'[' | b'{' | b',' | b':' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -102,6 +118,12 @@ mod tests {
         let object = json!({"metadata": {"name": "a", "managedFields": []}, "spec": spec});
         let Trimmed(read) = serde_json::from_str(&object.to_string()).unwrap();
         assert_eq!(read, json!({"metadata": {"name": "a"}, "spec": spec}));
+    }
+
+    #[test]
+    fn counts_values_but_not_what_strings_hold() {
+        assert_eq!(count_values(br#"{"a": [1, null], "b": true}"#), 7);
+        assert_eq!(count_values(br#"["{[,:", "\",,,", "\\", 1]"#), 5);
     }
 
     #[test]

@@ -4,13 +4,16 @@
 //! outgrows it reserves its whole size from a shared pool: all at once, so that half-read bodies
 //! cannot block each other, and only then, so that announcing a size costs others nothing.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use http_body_util::BodyExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
+
+use super::large::MAX_VALUES;
 
 /// kube-apiserver takes objects of up to 3 MiB, and a review holds two.
 const MAX_BODY: usize = 8 << 20;
@@ -24,35 +27,41 @@ const PERIOD: Duration = Duration::from_secs(1);
 pub(super) enum Error {
     #[error("the body must be at most {} MiB", MAX_BODY >> 20)]
     TooLarge,
+    #[error("the body must hold at most {MAX_VALUES} JSON keys and values")]
+    TooManyValues,
     #[error("the body arrived too slowly")]
     TooSlow,
     #[error("too many large reviews are in progress")]
     Busy,
     #[error("cannot read the body: {0}")]
     Broken(axum::Error),
+    #[error("the review did not finish: {0}")]
+    Aborted(tokio::task::JoinError),
 }
 
 pub(super) struct Budget {
-    pool: Semaphore,
+    pool: Arc<Semaphore>,
     waiting: AtomicUsize,
 }
 
 /// A whole body. It counts against the budget until it is dropped.
-pub(super) struct Received<'a> {
+pub(super) struct Received {
     pub(super) bytes: Vec<u8>,
-    reservation: Option<SemaphorePermit<'a>>,
+    reservation: Option<OwnedSemaphorePermit>,
+}
+
+impl Received {
+    pub(super) fn is_large(&self) -> bool {
+        self.reservation.is_some()
+    }
 }
 
 impl Budget {
     pub(super) fn new() -> Self {
-        Self { pool: Semaphore::new(POOL), waiting: AtomicUsize::new(0) }
+        Self { pool: Arc::new(Semaphore::new(POOL)), waiting: AtomicUsize::new(0) }
     }
 
-    pub(super) async fn read(
-        &self,
-        mut body: Body,
-        deadline: Instant,
-    ) -> Result<Received<'_>, Error> {
+    pub(super) async fn read(&self, mut body: Body, deadline: Instant) -> Result<Received, Error> {
         let size = body.size_hint().exact().map_or(Ok(MAX_BODY), usize::try_from);
         let size = size.ok().filter(|&size| size <= MAX_BODY).ok_or(Error::TooLarge)?;
         let mut received = Received { bytes: Vec::new(), reservation: None };
@@ -86,9 +95,10 @@ impl Budget {
         }
     }
 
-    async fn reserve(&self, size: usize, deadline: Instant) -> Option<SemaphorePermit<'_>> {
+    async fn reserve(&self, size: usize, deadline: Instant) -> Option<OwnedSemaphorePermit> {
         let _waiting = Waiting::start(&self.waiting);
-        timeout_at(deadline, self.pool.acquire_many(size.try_into().ok()?)).await.ok()?.ok()
+        let reserved = self.pool.clone().acquire_many_owned(size.try_into().ok()?);
+        timeout_at(deadline, reserved).await.ok()?.ok()
     }
 }
 

@@ -12,6 +12,7 @@ use axum::routing::post;
 use tokio::time::Instant;
 
 use super::body::{self, Budget};
+use super::large::Lane;
 use super::reviewer::{Phase, Reviewer};
 use crate::syntax::duration;
 use crate::telemetry::METRICS;
@@ -22,8 +23,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_TIMEOUT: Duration = Duration::from_secs(30);
 
 struct Shared {
-    reviewer: Reviewer,
+    reviewer: Arc<Reviewer>,
     budget: Budget,
+    lane: Lane,
 }
 
 pub(crate) fn router(reviewer: Reviewer) -> Router {
@@ -33,7 +35,11 @@ pub(crate) fn router(reviewer: Reviewer) -> Router {
         .route("/validate", post(|shared, request| review(shared, Phase::Validate, request)))
         .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, USAGE))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, USAGE))
-        .with_state(Arc::new(Shared { reviewer, budget: Budget::new() }))
+        .with_state(Arc::new(Shared {
+            reviewer: Arc::new(reviewer),
+            budget: Budget::new(),
+            lane: Lane::new(),
+        }))
 }
 
 async fn review(
@@ -47,8 +53,15 @@ async fn review(
     }
     let deadline = Instant::now() + timeout_hint(request.uri().query());
     let body = shared.budget.read(request.into_body(), deadline).await?;
-    let time_left = deadline.saturating_duration_since(Instant::now());
-    match shared.reviewer.review(phase, &body.bytes, time_left).await {
+    let time_left = move || deadline.saturating_duration_since(Instant::now());
+    let answer = if body.is_large() {
+        let reviewer = shared.reviewer.clone();
+        let review = async move |body: &[u8]| reviewer.review(phase, body, time_left()).await;
+        shared.lane.run(body, deadline, review).await?
+    } else {
+        shared.reviewer.review(phase, &body.bytes, time_left()).await
+    };
+    match answer {
         Ok(answer) => Ok(([(header::CONTENT_TYPE, JSON)], answer).into_response()),
         Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, error)),
     }
@@ -84,10 +97,11 @@ impl Refusal {
 impl From<body::Error> for Refusal {
     fn from(error: body::Error) -> Self {
         let status = match error {
-            body::Error::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            body::Error::TooLarge | body::Error::TooManyValues => StatusCode::PAYLOAD_TOO_LARGE,
             body::Error::TooSlow => StatusCode::REQUEST_TIMEOUT,
             body::Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
             body::Error::Broken(_) => StatusCode::BAD_REQUEST,
+            body::Error::Aborted(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error)
     }

@@ -52,7 +52,39 @@ impl Facts for StandIn {
         self.inventory.listed(source, key)
     }
 
+    fn holders(&self, source: &Source, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
+        self.inventory.holders(source, key)
+    }
+
     fn permits(&self, access: &Access) -> Option<bool> {
         self.inventory.permits(access)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::kinds::common::hardware::Hardware;
+    use crate::policy::Lookup;
+
+    #[test]
+    fn finding_the_first_holder_of_a_key_touches_no_other() {
+        let mut cluster = StandIn::new();
+        for name in ["a", "b"] {
+            let metadata = json!({"namespace": "lab", "name": name, "labels": {"rack": "1"}});
+            let version = "tinkerbell.org/v1alpha1";
+            cluster.add(&json!({"apiVersion": version, "kind": "Hardware", "metadata": metadata}));
+        }
+        let (lookup, key) = (Lookup(&cluster), Hardware::label_key("rack", "1"));
+        let last = lookup.with_key::<Hardware>(&key).unwrap().pop().unwrap();
+        let copies = Arc::strong_count(&last);
+        let mut holders = lookup.confirmed_with_key::<Hardware>(&key, |_| true);
+        assert_eq!(holders.next().unwrap().name, "a");
+        assert_eq!(Arc::strong_count(&last), copies);
+        assert_eq!(holders.next().unwrap().name, "b");
     }
 }

@@ -50,7 +50,8 @@ fn from_base64(text: &[u8]) -> Result<Vec<u8>, Error> {
 
 /// Like Python, takes any number of members, each of which may be padded with zeros.
 fn inflate(mut rest: &[u8]) -> Result<Vec<u8>, Error> {
-    let most = rest.len().saturating_mul(MOST_INFLATION);
+    // More than the limit is refused for its size, whatever it holds.
+    let most = rest.len().min(super::LIMIT) * MOST_INFLATION;
     let mut file = Vec::new();
     while !rest.is_empty() && file.len() < most {
         let mut member = GzDecoder::new(&mut rest).take((most - file.len()) as u64);
@@ -60,4 +61,19 @@ fn inflate(mut rest: &[u8]) -> Result<Vec<u8>, Error> {
         }
     }
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::LIMIT;
+    use super::*;
+
+    #[test]
+    fn a_larger_bomb_inflates_no_further() {
+        let mut member = Vec::new();
+        let zeros = std::io::repeat(0).take(1 << 16);
+        flate2::read::GzEncoder::new(zeros, Default::default()).read_to_end(&mut member).unwrap();
+        let bomb = member.repeat(2 * LIMIT / member.len());
+        assert_eq!(decode(&bomb, Some(GZIP)).unwrap().len(), LIMIT * MOST_INFLATION);
+    }
 }

@@ -1,0 +1,89 @@
+//! Large reviews. One can take a second and many times its size in memory, so they run few at a
+//! time, and not on the threads that serve the ordinary ones.
+
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout_at};
+
+use super::body::{Error, Received};
+use crate::syntax::json::count_values;
+
+/// More than one, so that a review that waits for the API server does not hold up the rest.
+const AT_ONCE: usize = 2;
+/// Five bytes of JSON can become 600 in memory, so the size of a body is no bound on its tree.
+pub(super) const MAX_VALUES: usize = 250_000;
+
+pub(super) struct Lane(Arc<Semaphore>);
+
+impl Lane {
+    pub(super) fn new() -> Self {
+        Self(Arc::new(Semaphore::new(AT_ONCE)))
+    }
+
+    /// Runs `review` on a thread of its own, if its turn comes before `deadline`.
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        body: Received,
+        deadline: Instant,
+        review: impl AsyncFnOnce(&[u8]) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let turn = timeout_at(deadline, self.0.clone().acquire_owned()).await;
+        let turn = turn.ok().and_then(Result::ok).ok_or(Error::Busy)?;
+        let work = tokio::task::spawn_blocking(move || {
+            // The work goes on if the client hangs up, so it must keep both of its claims.
+            let (_turn, body) = (turn, body);
+            if count_values(&body.bytes) > MAX_VALUES {
+                return Err(Error::TooManyValues);
+            }
+            Ok(Handle::current().block_on(review(&body.bytes)))
+        });
+        work.await.map_err(Error::Aborted)?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use futures::FutureExt;
+
+    use super::*;
+    use crate::webhook::body::Budget;
+
+    fn later() -> Instant {
+        Instant::now() + Duration::from_secs(600)
+    }
+
+    async fn list_of(items: usize) -> Received {
+        let text = format!("[{}]", vec!["0"; items].join(","));
+        Budget::new().read(text.into(), later()).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn refuses_too_many_values_unparsed() {
+        let lane = Lane::new();
+        assert!(lane.run(list_of(MAX_VALUES - 1).await, later(), async |_| ()).await.is_ok());
+        let refused = lane.run(list_of(MAX_VALUES).await, later(), async |_| ()).await;
+        assert!(matches!(refused, Err(Error::TooManyValues)));
+    }
+
+    /// The test's runtime has one thread, which a review that ran on it would block for good.
+    #[tokio::test]
+    async fn reviews_take_turns_even_when_their_clients_have_gone() {
+        let lane = Lane::new();
+        let mut brakes = Vec::new();
+        for _ in 0..AT_ONCE {
+            let (brake, released) = mpsc::channel::<()>();
+            brakes.push(brake);
+            let review = lane.run(list_of(1).await, later(), async move |_| released.recv());
+            assert!(review.now_or_never().is_none());
+        }
+        let refused = lane.run(list_of(1).await, Instant::now(), async |_| ()).await;
+        assert!(matches!(refused, Err(Error::Busy)));
+        brakes.pop();
+        assert!(lane.run(list_of(1).await, later(), async |_| ()).await.is_ok());
+    }
+}
