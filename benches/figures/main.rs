@@ -22,7 +22,6 @@ mod scene;
 mod usage;
 
 /// Each prints its figures as Markdown. Those marked true run when none is named.
-const PARTS: &[(&str, bool, fn())] = &[];
 const PARTS: &[(&str, bool, fn())] = &[
     ("reviews", true, reviews::measure),
     ("latency", true, latency::measure),
