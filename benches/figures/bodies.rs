@@ -54,8 +54,6 @@ impl Stencil {
 pub(crate) struct Review {
     pub(crate) request: Stencil,
     pub(crate) body_size: usize,
-    /// The rules that warn about this object. Any other warning stops the run.
-    pub(crate) warnings: &'static [&'static str],
 }
 
 impl Review {
@@ -83,7 +81,7 @@ impl Review {
              Accept-Encoding: gzip\r\n\r\n",
             body.len()
         );
-        Self { request: Stencil::new(head + body), body_size: body.len(), warnings: &[] }
+        Self { request: Stencil::new(head + body), body_size: body.len() }
     }
 }
 

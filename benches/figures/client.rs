@@ -34,7 +34,7 @@ impl Connection {
         (0..count).map(|_| Self::open(server).unwrap()).collect()
     }
 
-    /// How long a review of a new object took, or why it was not admitted as expected.
+    /// How long a review of a new object took, or why it was not admitted without warnings.
     pub(crate) fn ask(&mut self, review: &Review) -> io::Result<Duration> {
         let serial = next_serial();
         let request = review.request.numbered(serial);
@@ -42,12 +42,8 @@ impl Connection {
         self.0.write_all(&request)?;
         let Response { body, .. } = Response::read(&mut self.0)?;
         let took = start.elapsed();
-        let is_expected =
-            |text: &String| review.warnings.iter().any(|rule| text.ends_with(&format!("[{rule}]")));
         let is_admitted = serde_json::from_str(&body).is_ok_and(|Answer { response }| {
-            response.allowed
-                && response.uid == uid(serial)
-                && response.warnings.iter().all(is_expected)
+            response.allowed && response.uid == uid(serial) && response.warnings.is_empty()
         });
         if is_admitted { Ok(took) } else { Err(io::Error::other(body)) }
     }

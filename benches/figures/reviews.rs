@@ -74,7 +74,7 @@ fn checked_reviews(nodegate: &TlsClient, subjects: &[Subject]) -> Vec<[Review; 2
             }
         }
     }
-    assert!(faults.is_empty(), "not admitted as expected:\n{faults}");
+    assert!(faults.is_empty(), "not admitted without warnings:\n{faults}");
     reviews
 }
 

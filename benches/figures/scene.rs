@@ -17,7 +17,6 @@ pub(crate) struct Subject {
     pub(crate) manifest: Value,
     /// The most CPU that a review should take, in floors.
     pub(crate) target: Option<f64>,
-    warnings: &'static [&'static str],
 }
 
 impl Subject {
@@ -29,17 +28,12 @@ impl Subject {
         } else if !own_name.contains(SERIAL) {
             manifest["metadata"]["name"] = json!(format!("{own_name}-{SERIAL}"));
         }
-        Self { name, manifest, target, warnings: &[] }
-    }
-
-    fn warned_by(self, warnings: &'static [&'static str]) -> Self {
-        Self { warnings, ..self }
+        Self { name, manifest, target }
     }
 
     /// The requests to `/mutate` and `/validate`.
     pub(crate) fn reviews(&self, nodegate: &TlsClient) -> [Review; 2] {
         Review::of_create(nodegate, NAMESPACE, &self.manifest)
-            .map(|review| Review { warnings: self.warnings, ..review })
     }
 }
 
@@ -62,16 +56,14 @@ pub(crate) fn subjects() -> Vec<Subject> {
 
     let mut subjects = vec![
         node_config(),
-        Subject::new(own_secret, ", own Secret", None).warned_by(&["secret-missing"]),
+        Subject::new(own_secret, ", own Secret", None),
         Subject::new(good("hibernation-request").remove(0), "", Some(3.0)),
         Subject::new(template, "", Some(3.0)),
         Subject::new(with_workflow, ", workflow", Some(6.0)),
         Subject::new(manifest("metal3-template"), "", Some(3.0)),
         Subject::new(good("azure-machine-template").remove(0), "", Some(3.0)),
     ];
-    let pool = |pool| Subject::new(pool, "", None).warned_by(&["azure-pool-reference-missing"]);
-    subjects.extend(good("azure-pools").into_iter().map(pool));
-    let others = ["azure-config", "machine-deployment", "machine-controller"];
+    let others = ["azure-config", "azure-pools", "machine-deployment", "machine-controller"];
     let others = others.into_iter().flat_map(good).chain([manifest("cluster-deployment")]);
     subjects.extend(others.map(|manifest| Subject::new(manifest, "", None)));
     subjects
@@ -93,6 +85,7 @@ pub(crate) fn cluster() -> Cluster {
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata("ca-bundle")}),
     ];
     objects.extend(["bmc-login", "cloud-credentials", "machinecontroller-kubeconfig"].map(secret));
+    objects.extend(azure_cluster());
     objects.extend((0..SERVERS).flat_map(|number| [hardware(number), host(number)]));
     cluster.install(&json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
     let status = json!({"status": {
@@ -118,6 +111,18 @@ fn metadata(name: &str) -> Value {
 fn secret(name: &str) -> Value {
     let data = json!({"username": "admin", "password": "not-a-real-password"});
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata(name), "stringData": data})
+}
+
+/// What the example's pools look up: their Cluster, and the MachinePool's AzureMachinePool.
+fn azure_cluster() -> [Value; 2] {
+    let mut pool = example("azure-pools/good.yaml").remove(0);
+    pool["metadata"]["namespace"] = json!(NAMESPACE);
+    let mut metadata = pool["metadata"].clone();
+    metadata["name"] = metadata["labels"]["giantswarm.io/cluster"].clone();
+    [
+        json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "metadata": metadata}),
+        pool,
+    ]
 }
 
 fn hardware(number: usize) -> Value {
