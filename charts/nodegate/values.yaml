@@ -14,8 +14,8 @@ replicaCount: 2
 # A kind whose CRD is not installed is idle.
 kinds:
   azureConfig: {enabled: false}
-  azureMachineTemplate: {enabled: true}
   azureMachinePool: {enabled: false}
+  azureMachineTemplate: {enabled: true}
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
   machineController: {enabled: false}

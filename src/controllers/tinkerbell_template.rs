@@ -81,13 +81,15 @@ impl Reconciler for Templates {
 
     fn forget(&self, namespace: &str, name: &str) {
         self.known().remove(&(namespace.to_owned(), name.to_owned()));
-        METRICS.forget_template(namespace, name);
+        METRICS.forget_template(namespace, name, Capacity::STATES);
     }
 }
 
 /// A replica that no longer leads must not go on reporting old counts.
 impl Drop for Templates {
     fn drop(&mut self) {
-        self.known().iter().for_each(|(namespace, name)| METRICS.forget_template(namespace, name));
+        self.known().iter().for_each(|(namespace, name)| {
+            METRICS.forget_template(namespace, name, Capacity::STATES)
+        });
     }
 }

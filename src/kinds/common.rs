@@ -9,6 +9,7 @@ pub(crate) mod giant_swarm;
 pub(crate) mod hardware;
 pub(crate) mod immutability;
 pub(crate) mod power;
+pub(crate) mod rollout;
 pub(crate) mod rufio;
 pub(crate) mod secret;
 pub(crate) mod selector;

@@ -168,8 +168,8 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn forget_template(&self, namespace: &str, name: &str) {
-        for state in ["matching", "claimed", "free", "usable"] {
+    pub(crate) fn forget_template(&self, namespace: &str, name: &str, states: [Word; 4]) {
+        for state in states {
             self.template_hardware.remove(&template_labels(namespace, name, state));
         }
     }

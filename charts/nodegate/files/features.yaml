@@ -14,15 +14,15 @@ kinds:
     rules:
       - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
 
-  azureMachineTemplate:
-    resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
-    rules: []
-
   azureMachinePool:
     resource: azuremachinepools.infrastructure.cluster.x-k8s.io
     rules:
       - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
       - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
+
+  azureMachineTemplate:
+    resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
+    rules: []
 
   clusterDeployment:
     resource: clusterdeployments.hive.openshift.io

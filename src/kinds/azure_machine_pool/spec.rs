@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::kinds::common::capz::{Image, UserAssignedIdentity};
+use crate::kinds::common::rollout::RollingUpdate;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -21,14 +22,6 @@ pub(crate) struct AzureMachinePoolSpec {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Strategy {
     pub rolling_update: RollingUpdate,
-}
-
-/// Each is a number or a percentage.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct RollingUpdate {
-    pub max_surge: Value,
-    pub max_unavailable: Value,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::spec::{MachineDeploymentSpec, RollingUpdate};
+use super::spec::MachineDeploymentSpec;
+use crate::kinds::common::rollout::RollingUpdate;
 use crate::kinds::common::selector;
 use crate::policy::{Findings, Path, SPEC, rules};
 

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::kinds::common::rollout::RollingUpdate;
 use crate::kinds::common::selector::{LabelSelector, Labels};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -22,14 +23,6 @@ pub(crate) struct MachineDeploymentSpec {
 pub(super) struct Strategy {
     pub r#type: String,
     pub rolling_update: RollingUpdate,
-}
-
-/// Each is a number or a percentage.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct RollingUpdate {
-    pub max_surge: Value,
-    pub max_unavailable: Value,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

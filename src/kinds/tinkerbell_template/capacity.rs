@@ -16,7 +16,7 @@ const NODE_SIZE: &str = "nodegate.io/node-size";
 const ARCHITECTURE: &str = "nodegate.io/node-architecture";
 
 pub(crate) struct Capacity {
-    /// By state: matching, claimed, free and usable.
+    /// For each of [`Self::STATES`].
     pub counts: [(&'static str, usize); 4],
     /// The least of each resource that every matching host has.
     node_size: BTreeMap<String, String>,
@@ -24,6 +24,8 @@ pub(crate) struct Capacity {
 }
 
 impl Capacity {
+    pub(crate) const STATES: [&str; 4] = ["matching", "claimed", "free", "usable"];
+
     /// `None` if the Hardware is unknown.
     pub(crate) fn of(template: &Value, shape: &Shape, lookup: Lookup<'_>) -> Option<Self> {
         let spec = TinkerbellTemplateSpec::deserialize(shape.salvage(template.at("spec"))).ok()?;
@@ -40,12 +42,13 @@ impl Capacity {
             Some((key.clone(), smallest.resources.get(key)?.clone()))
         };
         let architecture = hosts.first().and_then(|host| host.architecture);
+        let [matching, claimed, unclaimed, usable] = Self::STATES;
         Self {
             counts: [
-                ("matching", hosts.len()),
-                ("claimed", hosts.len() - free().count()),
-                ("free", free().count()),
-                ("usable", free().filter(|host| host.lacks.is_none()).count()),
+                (matching, hosts.len()),
+                (claimed, hosts.len() - free().count()),
+                (unclaimed, free().count()),
+                (usable, free().filter(|host| host.lacks.is_none()).count()),
             ],
             node_size: hosts
                 .iter()
