@@ -27,7 +27,7 @@ use crate::kinds::common::power::Power;
 
 #[derive(Parser)]
 #[command(version, about)]
-struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
 }

@@ -4,6 +4,8 @@
 
 mod cli;
 mod cluster;
+#[cfg(test)]
+mod compatibility;
 mod config;
 mod controllers;
 mod engine;

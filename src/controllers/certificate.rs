@@ -6,7 +6,7 @@
 
 mod configurations;
 mod external;
-pub(super) mod secret;
+pub(crate) mod secret;
 
 use std::fmt::Debug;
 use std::sync::Arc;

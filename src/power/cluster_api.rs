@@ -185,4 +185,15 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn stored_brakes_are_released_by_their_last_holder() {
+        let [mut cluster, mut machine] = ["cluster", "machine"].map(crate::compatibility::stored);
+        apply(&mut cluster, |cluster| Brake::Pause.release(cluster, |name| name == "west"));
+        assert!(cluster.flag("spec.paused"));
+        apply(&mut cluster, |cluster| Brake::Pause.release(cluster, |_| false));
+        assert_eq!(cluster["spec"], json!({}));
+        apply(&mut machine, |machine| Brake::SkipRemediation.release(machine, |_| false));
+        assert_eq!(machine["metadata"]["annotations"], json!({}));
+    }
 }

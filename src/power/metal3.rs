@@ -150,4 +150,12 @@ mod tests {
             assert!(machine.unstoppable.unwrap_or_default().contains(obstacle), "{host}");
         }
     }
+
+    #[test]
+    fn a_stored_host_is_known_to_be_ours_to_wake() {
+        let mut host = crate::compatibility::stored("host");
+        host["status"]["poweredOn"] = json!(false);
+        assert_eq!(describe(&host).state, State::Stopped);
+        assert_eq!(host.annotation(crate::power::HELD_BY), Some("office-hours"));
+    }
 }

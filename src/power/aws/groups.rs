@@ -186,3 +186,18 @@ fn on_tag(action: &'static str, infra_id: &str, group: &str) -> Query {
         .with("Tags.member.1.ResourceId", group)
         .with("Tags.member.1.Key", &tag_key(infra_id))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_tag_tells_our_suspensions_from_the_owners() {
+        let text = crate::compatibility::fixture("stored/v1/scaling-group.xml");
+        let document = roxmltree::Document::parse(&text).unwrap();
+        let item = Xml::root(&document).child("member").unwrap();
+        let read = |infra_id| Group::read(item, &tag_key(infra_id)).unwrap();
+        assert_eq!(read("dev-x1").suspended_by_us.unwrap(), ["HealthCheck", "Launch"]);
+        assert_eq!(read("dev-x2").suspended_by_us, None);
+    }
+}

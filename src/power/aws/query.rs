@@ -87,7 +87,7 @@ impl Region {
             fault
         })?;
         parse(&reply.body)
-            .and_then(|document| read(Xml(document.root()).child(&format!("{action}Response"))?))
+            .and_then(|document| read(Xml::root(&document).child(&format!("{action}Response"))?))
             .ok_or_else(|| Fault::Unavailable(format!("{service}:{action}: unreadable reply")))
     }
 }
@@ -104,6 +104,10 @@ fn parse(body: &[u8]) -> Option<Document<'_>> {
 pub(super) struct Xml<'a>(Node<'a, 'a>);
 
 impl<'a> Xml<'a> {
+    pub(super) fn root(document: &'a Document<'a>) -> Self {
+        Self(document.root())
+    }
+
     /// The element at a path such as `instanceState/name`.
     pub(super) fn child(self, path: &str) -> Option<Self> {
         let step = |node: Node<'a, 'a>, name| node.children().find(|n| n.tag_name().name() == name);

@@ -84,3 +84,17 @@ fn job_names_fit_a_label_and_differ_between_machines() {
     assert!(one.len() <= 63 && names::is_subdomain(&one), "{one}");
     assert_ne!(one, other);
 }
+
+#[test]
+fn stored_hardware_is_woken_by_the_job_after_its_stored_one() {
+    use crate::compatibility::{THEN, stored};
+
+    let mut job = stored("rufio-job");
+    job["status"] = json!({"conditions": [{"type": "Completed", "status": "True"}]});
+    let bmc = json!({"metadata": {"name": "n1-bmc"}, "status": {"powerState": "on"}});
+    let host = json!({"hardware": stored("hardware"), "bmc": bmc, "jobs": [job]});
+    let server = Server::new(&host, THEN);
+    assert_eq!(server.describe().state, State::Stopped);
+    assert_eq!(server.towards_on(), Step::Run("on"));
+    assert_eq!(server.next_job("on").name(), "nodegate-n1-bmc-c85463ca3058bc4f-2");
+}
