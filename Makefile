@@ -2,7 +2,7 @@ CARGO ?= cargo
 IMAGE ?= localhost/nodegate:dev
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts tests/e2e .ci)
 
-.PHONY: help build image test bench e2e lint fmt generate demo dev certs clean tools
+.PHONY: help build image test bench e2e lint deny fmt generate demo dev certs clean tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +30,9 @@ lint: ## Check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	shellcheck --external-sources $(SHELL_SCRIPTS)
+
+deny: ## Check the dependencies with cargo-deny; CHECKS picks which checks
+	$(CARGO) deny --locked check $(CHECKS)
 
 fmt: ## Format the code
 	$(CARGO) fmt

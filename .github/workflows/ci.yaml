@@ -23,8 +23,10 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           environment-name: lint
-          create-args: actionlint=1.7 shellcheck=0.11 kubernetes-helm=4
+          create-args: actionlint=1.7 cargo-deny=0.19 shellcheck=0.11 kubernetes-helm=4
       - run: make lint && actionlint
+        shell: bash -el {0}
+      - run: make deny
         shell: bash -el {0}
 
   test:
