@@ -20,12 +20,20 @@ mod latency;
 mod reviews;
 mod scene;
 mod usage;
+mod fleet;
+mod limits;
+mod scale;
+mod soak;
+mod usage;
 
 /// Each prints its figures as Markdown. Those marked true run when none is named.
 const PARTS: &[(&str, bool, fn())] = &[
     ("reviews", true, reviews::measure),
     ("latency", true, latency::measure),
     ("creates", true, creates::measure),
+    ("limits", true, limits::measure),
+    ("scale", true, scale::measure),
+    ("soak", false, soak::measure),
 ];
 
 fn main() {

@@ -27,7 +27,15 @@ fn nanoseconds_by_thread(pid: u32) -> HashMap<OsString, u64> {
 
 /// The most memory that the process has had resident.
 pub(crate) fn peak_mib(pid: u32) -> f64 {
+    mib(pid, "VmHWM:")
+}
+
+pub(crate) fn resident_mib(pid: u32) -> f64 {
+    mib(pid, "VmRSS:")
+}
+
+fn mib(pid: u32, label: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(label)).unwrap();
     line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }

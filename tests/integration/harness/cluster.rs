@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use serde_json::Value;
 
@@ -27,12 +27,28 @@ pub(crate) struct Cluster {
     dir: PathBuf,
 }
 
-struct Launcher(Child);
+struct Launcher {
+    child: Child,
+    output: Mutex<BufReader<ChildStdout>>,
+}
+
+impl Launcher {
+    fn tell(&self, line: &str) {
+        writeln!(self.child.stdin.as_ref().unwrap(), "{line}").unwrap();
+    }
+
+    fn next_line(&self) -> String {
+        let mut line = String::new();
+        self.output.lock().unwrap().read_line(&mut line).unwrap();
+        assert!(!line.is_empty(), "scripts/control-plane failed; it said why on standard error");
+        line.trim_end().to_owned()
+    }
+}
 
 impl Drop for Launcher {
     fn drop(&mut self) {
         // Waiting closes standard input, which is the launcher's sign to stop.
-        self.0.wait().ok();
+        self.child.wait().ok();
     }
 }
 
@@ -54,11 +70,15 @@ impl Cluster {
             .stdout(Stdio::piped())
             .spawn()
             .expect("running scripts/control-plane, which needs bash");
-        let mut dir = String::new();
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut dir).unwrap();
-        let launcher = Arc::new(Launcher(child));
-        assert!(!dir.is_empty(), "scripts/control-plane failed; it said why on standard error");
-        Self { launcher, dir: dir.trim_end().into() }
+        let output = Mutex::new(BufReader::new(child.stdout.take().unwrap()));
+        let launcher = Arc::new(Launcher { child, output });
+        Self { dir: launcher.next_line().into(), launcher }
+    }
+
+    /// Kills the API server, starts it again on the same port, and waits until it is ready.
+    pub(crate) fn restart_api_server(&self) {
+        self.launcher.tell("restart");
+        assert_eq!(self.launcher.next_line(), "ready");
     }
 
     /// A folder that is removed with the cluster.
@@ -153,7 +173,7 @@ impl Cluster {
 
     /// Starts kube-controller-manager, if there is one and it does not run yet.
     pub(crate) fn start_controller_manager(&self) {
-        writeln!(self.launcher.0.stdin.as_ref().unwrap()).unwrap();
+        self.launcher.tell("controllers");
     }
 
     /// Installs both webhook configurations, pointing at `url`.

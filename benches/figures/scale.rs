@@ -1,0 +1,121 @@
+//! Fleets of several sizes: convergence, the cost of a review, and a restart.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::fleet::{self, CONFIGS, HARDWARE, HOSTS, RACK_SIZE, Store, admit};
+use crate::harness::Nodegate;
+use crate::usage::{cpu_during, peak_mib};
+
+const REVIEWS: usize = 5000;
+
+pub(crate) fn measure() {
+    let sizes = std::env::var("NODEGATE_BENCH_SIZES").unwrap_or("1000,10000".to_owned());
+    println!(
+        "| NodeConfigs, and Hardware | Time to converge | Peak RSS \
+         | CPU per NodeConfig review | CPU per template review \
+         | Writes after a restart | Peak RSS after it |\n|--:|--:|--:|--:|--:|--:|--:|"
+    );
+    for size in sizes.split(',') {
+        let size = size.trim().parse().ok().filter(|&size| size >= RACK_SIZE);
+        row(size.expect("NODEGATE_BENCH_SIZES must be numbers from 40 up, such as 100,300"));
+    }
+}
+
+fn row(size: usize) {
+    let cluster = fleet::cluster();
+    let store = Store::connect(&cluster);
+    store.create_all(HARDWARE, (0..size).map(fleet::hardware));
+    store.create_all(CONFIGS, (0..size).map(fleet::node_config));
+    let patience = Duration::from_secs(60 + size as u64 / 5);
+
+    let mut nodegate = Nodegate::new(&cluster, &[]);
+    cluster.install_webhooks(&nodegate.url);
+    let (unwritten, started) = (writes(&store), Instant::now());
+    nodegate.start();
+    wait("the fleet to converge", patience, || count(&store, HOSTS) == size && all_synced(&store));
+    let converged = started.elapsed().as_secs_f64();
+    settle(&nodegate, size, patience);
+
+    let config = cost(&nodegate, |number| fleet::node_config(size + number));
+    let template = cost(&nodegate, |number| fleet::template(number % (size / RACK_SIZE)));
+    let peak = peak_mib(nodegate.pid());
+
+    let before = writes(&store);
+    assert!(before - unwritten >= size, "the API server's metrics missed the controller's writes");
+    nodegate.restart();
+    settle(&nodegate, size, patience);
+    let written = writes(&store) - before;
+    let peak_after = peak_mib(nodegate.pid());
+    println!(
+        "| {size} | {converged:.1} s | {peak:.0} MiB | {config:.0} µs \
+         | {template:.0} µs | {written} | {peak_after:.0} MiB |"
+    );
+}
+
+fn wait(what: &str, patience: Duration, mut is_done: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !is_done() {
+        assert!(started.elapsed() < patience, "timed out waiting for {what}");
+        // Rarely enough to cost little, and often enough to be 2% out at most.
+        sleep((started.elapsed() / 50).max(Duration::from_millis(200)));
+    }
+}
+
+/// Waits until there has been a reconcile for each object, and then none for two seconds.
+fn settle(nodegate: &Nodegate, size: usize, patience: Duration) {
+    let reconciles =
+        || sum(&nodegate.health("/metrics").body, "nodegate_reconciles_total{", |_| true);
+    wait("the controller to rest", patience, || {
+        let before = reconciles();
+        sleep(Duration::from_secs(2));
+        before >= size && reconciles() == before
+    });
+}
+
+fn count(store: &Store, collection: &str) -> usize {
+    let page = store.get(&format!("{collection}?limit=1")).unwrap();
+    let remaining = page["metadata"]["remainingItemCount"].as_u64().unwrap_or_default();
+    page["items"].as_array().unwrap().len() + remaining as usize
+}
+
+fn all_synced(store: &Store) -> bool {
+    let mut token = String::new();
+    loop {
+        let page = store.get(&format!("{CONFIGS}?limit=500&continue={token}")).unwrap();
+        let are_synced = page["items"].as_array().unwrap().iter().all(fleet::is_synced);
+        token = page["metadata"]["continue"].as_str().unwrap_or_default().to_owned();
+        if !are_synced || token.is_empty() {
+            return are_synced;
+        }
+    }
+}
+
+/// The requests to write that the API server has had from anybody, other than for Leases.
+fn writes(store: &Store) -> usize {
+    let metrics = store.send("GET", "/metrics", &Value::Null).unwrap();
+    sum(&metrics, "apiserver_request_total{", |series| {
+        let verbs = ["POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"];
+        verbs.iter().any(|verb| series.contains(&format!("verb=\"{verb}\"")))
+            && !series.contains("resource=\"leases\"")
+    })
+}
+
+fn sum(metrics: &str, prefix: &str, counts: impl Fn(&str) -> bool) -> usize {
+    let lines = metrics.lines().filter(|line| line.starts_with(prefix) && counts(line));
+    lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap() as usize).sum()
+}
+
+/// Server CPU per review, in microseconds.
+fn cost(nodegate: &Nodegate, object: impl Fn(usize) -> Value) -> f64 {
+    let mut stream = nodegate.client().connect().unwrap();
+    let (spent, ()) = cpu_during(nodegate.pid(), || {
+        for number in 0..REVIEWS {
+            let answer = admit(&mut stream, &object(number));
+            assert!(!answer["warnings"].to_string().contains("hardware-"), "{answer}");
+        }
+    });
+    spent.as_secs_f64() * 1e6 / REVIEWS as f64
+}
