@@ -4,11 +4,14 @@ use std::io::{self, Write};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
 use rustls::{ClientConnection, StreamOwned};
 use serde::Deserialize;
+use tokio::runtime::{Builder, Runtime};
 
 use crate::bodies::{Review, next_serial, uid};
-use crate::harness::{Response, TlsClient};
+use crate::harness::{Cluster, Response, TlsClient};
 
 pub(crate) struct Connection(StreamOwned<ClientConnection, TcpStream>);
 
@@ -72,6 +75,20 @@ pub(crate) fn repeat<W: Send>(
         let threads = Vec::from_iter(workers.iter_mut().map(|worker| scope.spawn(|| work(worker))));
         Timings(threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect())
     })
+}
+
+/// A client of the API server, as the admin or as `user`, and the runtime that drives it.
+pub(crate) fn api_client(cluster: &Cluster, user: Option<&str>) -> (Runtime, Client) {
+    let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+    let file = Kubeconfig::read_from(cluster.kubeconfig()).unwrap();
+    let client = runtime.block_on(async {
+        let options = KubeConfigOptions::default();
+        let mut config = Config::from_custom_kubeconfig(file, &options).await.unwrap();
+        config.proxy_url = None;
+        config.auth_info.impersonate = user.map(str::to_owned);
+        Client::try_from(config).unwrap()
+    });
+    (runtime, client)
 }
 
 #[derive(Default)]

@@ -3,13 +3,12 @@
 use std::time::{Duration, Instant};
 
 use hyper::{Request, StatusCode};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use kube::Client;
 use serde_json::json;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
 use crate::bodies::{Stencil, USER, next_serial};
-use crate::client::Timings;
+use crate::client::{Timings, api_client};
 use crate::harness::{Cluster, Nodegate, eventually};
 use crate::scene::{self, NAMESPACE};
 
@@ -84,15 +83,7 @@ struct Api {
 
 impl Api {
     fn connect(cluster: &Cluster) -> Self {
-        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        let file = Kubeconfig::read_from(cluster.kubeconfig()).unwrap();
-        let client = runtime.block_on(async {
-            let options = KubeConfigOptions::default();
-            let mut config = Config::from_custom_kubeconfig(file, &options).await.unwrap();
-            config.proxy_url = None;
-            config.auth_info.impersonate = Some(USER.to_owned());
-            Client::try_from(config).unwrap()
-        });
+        let (runtime, client) = api_client(cluster, Some(USER));
         Self { runtime, client }
     }
 

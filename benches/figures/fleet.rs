@@ -2,11 +2,11 @@
 
 use futures::{StreamExt, stream};
 use hyper::Request;
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use kube::Client;
 use serde_json::{Value, json};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
+use crate::client::api_client;
 use crate::harness::{Cluster, Response, TlsClient, condition};
 
 pub(crate) const CONFIGS: &str = "/apis/bootstrap.tmax.io/v1alpha1/namespaces/default/nodeconfigs";
@@ -110,14 +110,7 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn connect(cluster: &Cluster) -> Self {
-        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        let client = runtime.block_on(async {
-            let file = Kubeconfig::read_from(cluster.kubeconfig()).unwrap();
-            let options = KubeConfigOptions::default();
-            let mut config = Config::from_custom_kubeconfig(file, &options).await.unwrap();
-            config.proxy_url = None;
-            Client::try_from(config).unwrap()
-        });
+        let (runtime, client) = api_client(cluster, None);
         Self { runtime, client }
     }
 

@@ -15,14 +15,13 @@ mod bodies;
 mod chart;
 mod client;
 mod creates;
+mod fleet;
 mod floor;
 mod latency;
-mod reviews;
-mod scene;
-mod usage;
-mod fleet;
 mod limits;
+mod reviews;
 mod scale;
+mod scene;
 mod soak;
 mod usage;
 
