@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
 use super::body::{Error, Received};
@@ -12,14 +12,19 @@ use crate::syntax::json::count_values;
 
 /// More than one, so that a review that waits for the API server does not hold up the rest.
 const AT_ONCE: usize = 2;
-/// Five bytes of JSON can become 600 in memory, so the size of a body is no bound on its tree.
+/// In one review, and in all that run at once. Five bytes of JSON can become 600 in memory, so the
+/// size of a body is no bound on its tree.
 pub(super) const MAX_VALUES: usize = 250_000;
 
-pub(super) struct Lane(Arc<Semaphore>);
+pub(super) struct Lane {
+    turns: Arc<Semaphore>,
+    values: Arc<Semaphore>,
+}
 
 impl Lane {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Semaphore::new(AT_ONCE)))
+        let pool = |size| Arc::new(Semaphore::new(size));
+        Self { turns: pool(AT_ONCE), values: pool(MAX_VALUES) }
     }
 
     /// Runs `review` on a thread of its own, if its turn comes before `deadline`.
@@ -29,18 +34,31 @@ impl Lane {
         deadline: Instant,
         review: impl AsyncFnOnce(&[u8]) -> T + Send + 'static,
     ) -> Result<T, Error> {
-        let turn = timeout_at(deadline, self.0.clone().acquire_owned()).await;
-        let turn = turn.ok().and_then(Result::ok).ok_or(Error::Busy)?;
+        let turn = claim(self.turns.clone(), 1, deadline).await?;
+        let values = self.values.clone();
         let work = tokio::task::spawn_blocking(move || {
-            // The work goes on if the client hangs up, so it must keep both of its claims.
+            // The work goes on if the client hangs up, so it must keep its claims.
             let (_turn, body) = (turn, body);
-            if count_values(&body.bytes) > MAX_VALUES {
+            let count = count_values(&body.bytes);
+            if count > MAX_VALUES {
                 return Err(Error::TooManyValues);
             }
-            Ok(Handle::current().block_on(review(&body.bytes)))
+            Handle::current().block_on(async {
+                let _values = claim(values, count, deadline).await?;
+                Ok(review(&body.bytes).await)
+            })
         });
         work.await.map_err(Error::Aborted)?
     }
+}
+
+async fn claim(
+    pool: Arc<Semaphore>,
+    amount: usize,
+    deadline: Instant,
+) -> Result<OwnedSemaphorePermit, Error> {
+    let claimed = pool.acquire_many_owned(amount.try_into().unwrap_or(u32::MAX));
+    timeout_at(deadline, claimed).await.ok().and_then(Result::ok).ok_or(Error::Busy)
 }
 
 #[cfg(test)]
@@ -68,6 +86,15 @@ mod tests {
         assert!(lane.run(list_of(MAX_VALUES - 1).await, later(), async |_| ()).await.is_ok());
         let refused = lane.run(list_of(MAX_VALUES).await, later(), async |_| ()).await;
         assert!(matches!(refused, Err(Error::TooManyValues)));
+    }
+
+    #[tokio::test]
+    async fn reviews_share_the_values() {
+        let lane = Arc::new(Lane::new());
+        let (same, second) = (lane.clone(), list_of(MAX_VALUES / 2).await);
+        let first = async move |_: &[u8]| same.run(second, Instant::now(), async |_| ()).await;
+        let outcome = lane.run(list_of(MAX_VALUES / 2).await, later(), first).await;
+        assert!(matches!(outcome, Ok(Err(Error::Busy))));
     }
 
     /// The test's runtime has one thread, which a review that ran on it would block for good.

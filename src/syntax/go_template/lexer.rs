@@ -161,7 +161,7 @@ impl<'t> Lexer<'t> {
                 break;
             }
         }
-        let text = start.strip_suffix(self.rest).unwrap_or_default();
+        let text = start.get(..start.len() - self.rest.len()).unwrap_or_default();
         let digits = text.trim_start_matches(['+', '-']);
         if !digits.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
             return Err(self.fault("a sign must be followed by a number"));
