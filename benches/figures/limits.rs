@@ -4,6 +4,7 @@ mod inputs;
 
 use std::io::Write;
 use std::net::TcpStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
@@ -18,47 +19,59 @@ const CONNECTIONS: usize = 1000;
 
 pub(crate) fn measure() {
     let mut nodegate = Nodegate::serve(&fleet::cluster(), &["--controllers=none"]);
+    let (client, port) = (nodegate.client(), nodegate.port);
+    // One failure must not hide the other rows.
+    let mut failed = Vec::new();
+    let mut attempt =
+        |name: &str, row: &mut dyn FnMut() -> String| match catch_unwind(AssertUnwindSafe(row)) {
+            Ok(cells) => println!("| {name} | {cells} |"),
+            Err(_) => failed.push(name.to_owned()),
+        };
+
     println!("| Sent to `serve` | Answer | Slowest answer | Peak RSS | Slowest ordinary review |");
     println!("|---|---|--:|--:|--:|");
+    let mut serve = |name: &str, trial: &(dyn Fn() -> (String, Duration) + Sync)| {
+        attempt(name, &mut || withstand(&mut nodegate, &client, trial));
+    };
     for (name, copies, expected, body) in inputs::reviews() {
         let request = TlsClient::post_head("/validate?timeout=30s", body.len()) + &body;
         let name = if copies == 1 { name.to_owned() } else { format!("{name}, {copies} at once") };
-        row(&mut nodegate, &name, |client| send_at_once(client, &request, copies, expected));
+        serve(&name, &|| send_at_once(&client, &request, copies, expected));
     }
-    let port = nodegate.port;
-    row(&mut nodegate, "1,000 connections that send nothing", |_| stay_silent(port));
-    row(&mut nodegate, "1,000 large bodies that trickle, with a timeout of 2 s", trickle);
+    serve("1,000 connections that send nothing", &|| stay_silent(port));
+    serve("1,000 large bodies that trickle, with a timeout of 2 s", &|| trickle(&client));
 
     println!("\n| Given to `check` | Answer | Time |\n|---|---|--:|");
     for (name, expected, text) in inputs::files() {
-        let started = Instant::now();
-        let mut capped = Command::new("prlimit");
-        let output = run(capped.arg(CAP).arg(binary().get_program()).args(["check", "-"]), &text);
-        let took = started.elapsed().as_millis();
-        let said = output.stdout + &output.stderr;
-        assert!(
-            matches!(output.code, Some(1 | 2)) && said.contains(expected),
-            "{name}: {said:.999}"
-        );
-        println!("| {name} | `{expected}` | {took} ms |");
+        attempt(name, &mut || check(&text, expected));
     }
+    assert!(failed.is_empty(), "these failed: {failed:?}");
+}
+
+fn check(text: &str, expected: &str) -> String {
+    let started = Instant::now();
+    let mut capped = Command::new("prlimit");
+    let output = run(capped.arg(CAP).arg(binary().get_program()).args(["check", "-"]), text);
+    let took = started.elapsed().as_millis();
+    let said = output.stderr + &output.stdout;
+    assert!(matches!(output.code, Some(1 | 2)) && said.contains(expected), "{said:.999}");
+    format!("`{expected}` | {took} ms")
 }
 
 /// Runs `trial` on a new process, so that the peak is its own.
-fn row(
+fn withstand(
     nodegate: &mut Nodegate,
-    name: &str,
-    trial: impl FnOnce(&TlsClient) -> (String, Duration) + Send,
-) {
+    client: &TlsClient,
+    trial: impl FnOnce() -> (String, Duration) + Send,
+) -> String {
     nodegate.restart();
     let pid = nodegate.pid();
     let capped = Command::new("prlimit").args([CAP, &format!("--pid={pid}")]).status();
     assert!(capped.expect("running prlimit, from util-linux").success());
-    let client = nodegate.client();
     let mut ordinary = client.connect().unwrap();
     let mut slowest = Duration::ZERO;
     let (answer, took) = thread::scope(|scope| {
-        let trial = scope.spawn(|| trial(&client));
+        let trial = scope.spawn(trial);
         for number in 0.. {
             let (is_last, started) = (trial.is_finished(), Instant::now());
             admit(&mut ordinary, &node_config(number));
@@ -71,11 +84,7 @@ fn row(
         trial.join().unwrap()
     });
     let peak = peak_mib(pid);
-    println!(
-        "| {name} | {answer} | {} ms | {peak:.0} MiB | {} ms |",
-        took.as_millis(),
-        slowest.as_millis()
-    );
+    format!("{answer} | {} ms | {peak:.0} MiB | {} ms", took.as_millis(), slowest.as_millis())
 }
 
 fn send_at_once(

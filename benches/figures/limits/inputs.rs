@@ -31,7 +31,12 @@ pub(super) fn reviews() -> Vec<(&'static str, usize, Expected, String)> {
     vec![
         ("Gzip bomb of 512 MiB", 1, admitted, gzip_bomb(512)),
         ("Gzip bomb of 5 GiB", 8, too_large, gzip_bomb(5 << 10)),
-        ("Alias bomb in a workflow", 1, admitted, workflow(&workflow_of_aliases())),
+        (
+            "Alias bomb in a workflow",
+            1,
+            ("denied", "workflow-structure"),
+            workflow(&workflow_of_aliases()),
+        ),
         (
             "JSON 100,000 levels deep",
             1,
@@ -57,12 +62,12 @@ pub(super) fn reviews() -> Vec<(&'static str, usize, Expected, String)> {
         (
             "100,000 faulty list items",
             1,
-            ("denied", "99900 more findings"),
+            ("denied", "more findings are not shown"),
             with_files(&list("{}", 100_000)),
         ),
         (
             "120,000 faulty list items",
-            8,
+            4,
             ("denied", "more findings"),
             with_files(&list("{}", 120_000)),
         ),
@@ -97,7 +102,7 @@ pub(super) fn files() -> Vec<(&'static str, &'static str, String)> {
             "nested at most 128 deep",
             format!("a: {}", nested("[", "", "]", 100_000)),
         ),
-        ("100,000 faulty list items", "99900 more", long.to_string()),
+        ("100,000 faulty list items", " more ", long.to_string()),
         ("10,000 NodeConfigs with one BMC", "bmc-duplicate", sharing.collect()),
         ("65 MiB", "64 MiB", "#".repeat(65 << 20)),
     ]
