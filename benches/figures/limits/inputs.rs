@@ -102,7 +102,7 @@ pub(super) fn files() -> Vec<(&'static str, &'static str, String)> {
             "nested at most 128 deep",
             format!("a: {}", nested("[", "", "]", 100_000)),
         ),
-        ("100,000 faulty list items", " more ", long.to_string()),
+        ("100,000 faulty list items", "more findings", long.to_string()),
         ("10,000 NodeConfigs with one BMC", "bmc-duplicate", sharing.collect()),
         ("65 MiB", "64 MiB", "#".repeat(65 << 20)),
     ]
