@@ -62,7 +62,7 @@ impl<'a> Draft<'a> {
         for path in &were_ours {
             match (path.find(old), path.find(new)) {
                 (Some(stored), None) if is_wanted(path) => draft.fill(path.clone(), stored.clone()),
-                (stored, given) if stored != given => drop(draft.filled.remove(path)),
+                (Some(stored), given) if Some(stored) != given => drop(draft.filled.remove(path)),
                 _ => {}
             }
         }
@@ -254,6 +254,13 @@ mod tests {
         let mut draft = Draft::new(&new, Some(&old));
         draft.fill(SPEC.field("a"), "now");
         assert_eq!(*draft.finish().0, old);
+    }
+
+    #[test]
+    fn a_record_of_a_field_that_is_gone_does_not_disown_a_new_default() {
+        let old = stored(json!({}), "spec.a");
+        let defaulted = stored(json!({"a": "ours"}), "spec.a");
+        assert_eq!(Draft::new(&defaulted, Some(&old)).finish().1, []);
     }
 
     #[test]
