@@ -5,6 +5,8 @@ mod crd;
 mod decode;
 pub(crate) mod examples;
 mod pipeline;
+#[cfg(test)]
+mod properties;
 mod ratchet;
 mod site;
 #[cfg(test)]

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::{Change, Circumstances, Gate, Verdict};
 use crate::config::Config;
 use crate::policy::{
-    Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Json, Lookup, Severity, Source,
+    Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Json, Lookup, RenderOptions,
+    Rendering, Severity, Source,
 };
 
 /// `base` with a JSON merge patch applied; null removes a field.
@@ -110,6 +111,14 @@ impl Case {
     #[track_caller]
     pub(crate) fn verdict_on_delete(&self) -> Verdict {
         self.declared(self.gate.validate_delete(&self.new, &self.config))
+    }
+
+    /// What `nodegate render` would show, with secrets masked.
+    #[track_caller]
+    pub(crate) fn rendering(&self) -> Result<Rendering, String> {
+        let options = RenderOptions { show_secrets: false, kubernetes_version: None };
+        let around = Circumstances { lookup: Lookup(&self.cluster), ..self.circumstances() };
+        self.gate.render(&self.stored(), around, &options)
     }
 
     #[track_caller]

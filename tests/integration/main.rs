@@ -24,6 +24,7 @@ mod machine_controller;
 mod machine_deployment;
 mod manifests;
 mod metal3_template;
+mod mutated;
 mod node_config;
 mod observability;
 mod operations;
