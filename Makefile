@@ -2,7 +2,7 @@ CARGO ?= cargo
 IMAGE ?= localhost/nodegate:dev
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*[ /](ba)?sh$$' scripts tests/e2e .ci)
 
-.PHONY: help build image test bench e2e lint deny fmt generate demo dev certs clean tools
+.PHONY: help build image test bench fuzz e2e lint deny fmt generate demo dev certs clean tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,6 +22,9 @@ test: tools ## Run the unit and integration tests
 
 bench: tools ## Measure the release binary; PARTS picks what (see docs/performance.md)
 	$(CARGO) bench --locked -- $(PARTS)
+
+fuzz: ## Fuzz each parser, or those in PARSERS; needs cargo-fuzz
+	@scripts/fuzz $(PARSERS)
 
 e2e: ## Run the end-to-end suite on a new kind cluster
 	tests/e2e/on-kind

@@ -9,6 +9,8 @@ mod compatibility;
 mod config;
 mod controllers;
 mod engine;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod kinds;
 mod manifest;
 mod pki;

@@ -15,6 +15,9 @@ mod operations;
 mod tinkerbell;
 pub(crate) mod workload;
 
+#[cfg(fuzzing)]
+pub(crate) use aws::fuzzing;
+
 use std::sync::Arc;
 
 use futures::future::BoxFuture;

@@ -5,6 +5,8 @@ mod ipmi;
 mod networks;
 mod tls;
 
+#[cfg(fuzzing)]
+pub(crate) use ipmi::fuzzing;
 pub(crate) use tls::system_roots;
 
 use std::time::Duration;

@@ -2,6 +2,8 @@
 
 mod body;
 pub(crate) mod configuration;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 pub(crate) mod health;
 mod large;
 pub(crate) mod listener;

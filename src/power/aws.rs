@@ -1,5 +1,7 @@
 //! The EC2 instances that carry a cluster's tag.
 
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod groups;
 mod identity;
 mod instances;

@@ -3,6 +3,8 @@
 //! One command needs little of the protocol, and a probe has to be asynchronous and to survive
 //! any reply. So this is built on ring, aes and cbc rather than on a general IPMI client.
 
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod packet;
 #[cfg(test)]
 mod tests;

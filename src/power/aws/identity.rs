@@ -74,7 +74,7 @@ fn keys_in(secret: &Credentials) -> Result<Keys, Fault> {
     keys(setting).map_err(|name| secret.fault(&format!("has no key {name}{place}")))
 }
 
-fn default_profile(file: &str) -> BTreeMap<String, String> {
+pub(super) fn default_profile(file: &str) -> BTreeMap<String, String> {
     let (mut settings, mut is_default) = (BTreeMap::new(), false);
     for line in file.lines().map(str::trim) {
         if let Some((section, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
