@@ -17,8 +17,8 @@ use super::common::cluster_api;
 use super::common::giant_swarm::pool::{self, Cluster, IMMUTABLE, MISSING};
 use super::common::giant_swarm::release::Release;
 use crate::policy::{
-    Answer, Cause, Draft, Findings, Json, Kind, Lookup, Path, Profile, Reading, Request, Resource,
-    SPEC, Source, View, rules,
+    Answer, Cause, Draft, Findings, Json, Kind, Lookup, Path, Profile, Request, Resource, SPEC,
+    Source, View, rules,
 };
 
 rules! {
@@ -100,7 +100,6 @@ struct Infrastructure;
 
 impl View for Infrastructure {
     const RESOURCE: Resource = AZURE_MACHINE_POOL;
-    const READING: Reading = Reading::LiveMetadata;
 
     fn read(_: &Value) -> Self {
         Self
@@ -114,9 +113,14 @@ fn check_infrastructure(
     findings: &mut Findings,
 ) {
     let path = MACHINE.field("infrastructureRef");
+    // The two are usually applied together, so the cache may not have it yet.
+    let is_absent = || {
+        matches!(lookup.get::<Infrastructure>(namespace, name), Answer::Absent)
+            && matches!(lookup.current::<Infrastructure>(namespace, name), Answer::Absent)
+    };
     if kind != AZURE_MACHINE_POOL.kind || name.is_empty() {
         findings.invalid(&REFERENCE, path, "must have kind AzureMachinePool and a name");
-    } else if matches!(lookup.current::<Infrastructure>(namespace, name), Answer::Absent) {
+    } else if is_absent() {
         let message = "names no AzureMachinePool yet";
         findings.add(Cause::NotFound, &MISSING, path.field("name"), message).showing(name);
     }

@@ -52,7 +52,7 @@ kinds:
     rules:
       - {apiGroups: [release.giantswarm.io], resources: [releases], verbs: [get, list, watch]}
       - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list, watch]}
-      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepools], verbs: [get]}
+      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepools], verbs: [get, list, watch]}
 
   metal3MachineTemplate:
     resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io

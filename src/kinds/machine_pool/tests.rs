@@ -1,12 +1,18 @@
+use std::cell::Cell;
+
 use serde_json::{Value, json};
 
 use super::defaults::{CLUSTER_API_MIN_SIZE, MAX_SIZE, MIN_SIZE};
-use crate::engine::testing::{Case, merged};
+use crate::config::Config;
+use crate::engine::testing::{Case, merged, summary};
+use crate::engine::{Change, Circumstances, gate_for};
 use crate::kinds::common::giant_swarm::pool::CLUSTER_NAME_LABEL;
 use crate::kinds::common::giant_swarm::{
     CLUSTER_LABEL, OPERATOR_VERSION_LABEL, ORGANIZATION_LABEL, RELEASE_LABEL,
 };
-use crate::policy::Json;
+use crate::policy::{
+    Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Json, Lookup, Reading, Source,
+};
 
 const ORGANIZATION: &str = "deny azure-pool-owner metadata.labels[giantswarm.io/organization]";
 
@@ -36,6 +42,14 @@ fn cluster(version: &str, namespace: &str, organization: &str) -> Value {
         "apiVersion": format!("cluster.x-k8s.io/{version}"),
         "kind": "Cluster",
         "metadata": {"name": "c1", "namespace": namespace, "labels": labels},
+    })
+}
+
+fn infrastructure() -> Value {
+    json!({
+        "apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1",
+        "kind": "AzureMachinePool",
+        "metadata": {"name": "np1", "namespace": "lab"},
     })
 }
 
@@ -102,12 +116,7 @@ fn what_is_not_there_yet_only_warns() {
         "warn azure-pool-reference-missing metadata.labels[giantswarm.io/cluster]",
         "warn azure-pool-reference-missing spec.template.spec.infrastructureRef.name",
     ]);
-    let infrastructure = json!({
-        "apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1",
-        "kind": "AzureMachinePool",
-        "metadata": {"name": "np1", "namespace": "lab"},
-    });
-    case().with(cluster("v1beta2", "lab", "acme")).with(infrastructure).is_clean();
+    case().with(cluster("v1beta2", "lab", "acme")).with(infrastructure()).is_clean();
 }
 
 #[test]
@@ -119,6 +128,64 @@ fn a_new_pool_belongs_to_one_cluster_of_its_organization() {
         .with(cluster("v1beta1", "other", "acme"))
         .finds(&["deny azure-pool-owner metadata.labels[giantswarm.io/cluster]"]);
     with(cluster("v1beta2", "lab", "rival")).finds(&[ORGANIZATION]);
+}
+
+/// A cluster whose caches are behind.
+struct Lagging {
+    cached: Inventory,
+    live: Inventory,
+    live_reads: Cell<usize>,
+}
+
+impl Facts for Lagging {
+    fn named(&self, of: &Source, namespace: &str, name: &str, how: Freshness) -> Answer<Erased> {
+        if how == Freshness::MayLag && of.reading == Reading::Cached {
+            return self.cached.named(of, namespace, name, how);
+        }
+        self.live_reads.update(|count| count + 1);
+        self.live.named(of, namespace, name, how)
+    }
+
+    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+        self.cached.listed(source, key)
+    }
+
+    fn permits(&self, _: &Access) -> Option<bool> {
+        None
+    }
+}
+
+/// The findings on a new pool, and how many requests to the API server they took.
+fn review(cached: &[&Value], live: &[&Value]) -> (Vec<String>, usize) {
+    let new = pool(json!({}));
+    let gate = gate_for(&new).unwrap();
+    let [cached, live] = [cached, live].map(|objects| {
+        let mut inventory = Inventory::default();
+        inventory.complete = true;
+        objects.iter().for_each(|object| inventory.add(gate.profile.reads, object));
+        inventory
+    });
+    let facts = Lagging { cached, live, live_reads: Cell::new(0) };
+    let circumstances = Circumstances {
+        caller: Caller::default(),
+        lookup: Lookup(&facts),
+        config: &Config::default(),
+        now: jiff::Timestamp::UNIX_EPOCH,
+    };
+    let (_, verdict) = gate.admit(Change { new: &new, old: None }, circumstances);
+    (summary(&verdict), facts.live_reads.get())
+}
+
+#[test]
+fn the_api_server_is_asked_only_to_confirm_a_fault() {
+    let [ours, rivals, twin] = &[("lab", "acme"), ("lab", "rival"), ("other", "acme")]
+        .map(|(namespace, organization)| cluster("v1beta2", namespace, organization));
+    let azure = &infrastructure();
+    assert_eq!(review(&[ours, azure], &[ours, azure]), (vec![], 0));
+    assert_eq!(review(&[ours], &[ours, azure]), (vec![], 1));
+    assert_eq!(review(&[rivals, azure], &[ours, azure]), (vec![], 1));
+    assert_eq!(review(&[ours, twin, azure], &[ours, azure]), (vec![], 2));
+    assert_eq!(review(&[rivals, azure], &[rivals, azure]), (vec![ORGANIZATION.to_owned()], 1));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::kinds::common::cluster_api;
 use crate::policy::{
-    Cause, Findings, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules,
+    Cause, Findings, Freshness, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules,
 };
 
 rules! {
@@ -115,35 +115,49 @@ fn check_cluster(
     lookup: Lookup<'_>,
     findings: &mut Findings,
 ) {
+    let clusters = |how| {
+        let served =
+            [organizations::<false>(id, how, lookup), organizations::<true>(id, how, lookup)];
+        let is_known = served.iter().any(Option::is_some);
+        is_known.then(|| Organizations::from_iter(served.into_iter().flatten().flatten()))
+    };
+    let is_fit = |clusters: &Organizations| {
+        let is_other = |theirs: &String| organization.is_some_and(|ours| ours != theirs);
+        clusters.len() <= 1 && !clusters.values().flatten().any(is_other)
+    };
+    let clusters = match clusters(Freshness::MayLag) {
+        Some(cached) if !is_fit(&cached) => clusters(Freshness::Current),
+        cached => cached,
+    };
+    let Some(clusters) = clusters else { return };
     let field = LABELS.key(CLUSTER_LABEL);
-    let served = [organizations::<false>(id, lookup), organizations::<true>(id, lookup)];
-    if served.iter().all(Option::is_none) {
-        return;
-    }
-    let clusters = Organizations::from_iter(served.into_iter().flatten().flatten());
     // Another namespace's names are not the caller's to learn.
-    match Vec::from_iter(clusters.values())[..] {
-        [] => {
-            findings.add(Cause::NotFound, &MISSING, field, "is on no Cluster yet").showing(id);
-        }
-        [Some(theirs)] if organization.is_some_and(|ours| ours != theirs) => {
-            let field = LABELS.key(ORGANIZATION_LABEL);
-            findings.invalid(&OWNER, field, "must be the same as on the Cluster");
-        }
-        [_] => {}
-        _ => drop(findings.invalid(&OWNER, field, "must be on only one Cluster").showing(id)),
+    if clusters.is_empty() {
+        findings.add(Cause::NotFound, &MISSING, field, "is on no Cluster yet").showing(id);
+    } else if clusters.len() > 1 {
+        findings.invalid(&OWNER, field, "must be on only one Cluster").showing(id);
+    } else if !is_fit(&clusters) {
+        let field = LABELS.key(ORGANIZATION_LABEL);
+        findings.invalid(&OWNER, field, "must be the same as on the Cluster");
     }
 }
 
 /// By the namespace and name of a Cluster.
 type Organizations = BTreeMap<(String, String), Option<String>>;
 
-/// Those of the Clusters with this ID, as they are now; `None` if that is unknown.
-fn organizations<const V1BETA2: bool>(id: &str, lookup: Lookup<'_>) -> Option<Organizations> {
-    let now = |cached: &Arc<Seen<Cluster<V1BETA2>>>| {
-        let now = lookup.current::<Cluster<V1BETA2>>(&cached.namespace, &cached.name).found()?;
-        let place = (now.namespace.clone(), now.name.clone());
-        (now.id.as_deref() == Some(id)).then(|| (place, now.organization.clone()))
+/// Those of the Clusters with this ID; `None` if that is unknown.
+fn organizations<const V1BETA2: bool>(
+    id: &str,
+    how: Freshness,
+    lookup: Lookup<'_>,
+) -> Option<Organizations> {
+    let entry = |cached: Arc<Seen<Cluster<V1BETA2>>>| {
+        let cluster = match how {
+            Freshness::MayLag => cached,
+            Freshness::Current => lookup.current(&cached.namespace, &cached.name).found()?,
+        };
+        let place = (cluster.namespace.clone(), cluster.name.clone());
+        (cluster.id.as_deref() == Some(id)).then(|| (place, cluster.organization.clone()))
     };
-    Some(lookup.with_key(id)?.iter().filter_map(now).collect())
+    Some(lookup.with_key(id)?.into_iter().filter_map(entry).collect())
 }
