@@ -53,6 +53,11 @@ fn the_names_follow_the_cluster_and_its_release_and_are_repaired() {
     ns.wait_for(NAMES, |now| now["data"] == names["data"]);
     ns.patch(NAMES, &json!({"metadata": {"labels": null}})).succeeded();
     ns.wait_for(NAMES, |now| now["metadata"]["labels"] == names["metadata"]["labels"]);
+    // As after a restore from an old backup.
+    let restored = json!({"metadata": {"ownerReferences": null}, "data": {"routeTable": "old"}});
+    ns.patch(NAMES, &restored).succeeded();
+    let adopted = ns.wait_for(NAMES, |now| now["data"] == names["data"]);
+    assert_eq!(adopted["metadata"]["ownerReferences"], names["metadata"]["ownerReferences"]);
     ns.kubectl(&["delete", NAMES, "--wait=false"]).succeeded();
     ns.wait_for(NAMES, |now| now["metadata"]["uid"] != names["metadata"]["uid"]);
 

@@ -77,21 +77,28 @@ pub(crate) enum Step {
     Foreign,
 }
 
-/// What brings `owner`'s ConfigMap from `live` to `desired`. All its data is ours, but others may
-/// add labels and annotations.
+/// The next step from `live` towards `desired`. All the data of `owner`'s ConfigMap is ours, but
+/// others may add labels and annotations.
 pub(crate) fn next_step(owner: &Value, desired: Option<Value>, live: Option<&Value>) -> Step {
     let is_owned = |live: &Value| live.owners().iter().any(|it| it.text("uid") == owner.uid());
+    // A restore from backup drops owners, and so does deleting with `--cascade=orphan`.
+    let is_orphan = |live: &Value| {
+        live.owners().is_empty() && live.label(NAMES_LABEL) == Some(owner.text("kind"))
+    };
+    let ownership = json!({"metadata": {"ownerReferences": [{
+        "apiVersion": owner.text("apiVersion"),
+        "kind": owner.text("kind"),
+        "name": owner.name(),
+        "uid": owner.uid(),
+        "controller": true,
+    }]}});
     match (desired, live) {
         (Some(mut desired), None) => {
-            let reference = json!({
-                "apiVersion": owner.text("apiVersion"),
-                "kind": owner.text("kind"),
-                "name": owner.name(),
-                "uid": owner.uid(),
-                "controller": true,
-            });
-            json_patch::merge(&mut desired, &json!({"metadata": {"ownerReferences": [reference]}}));
+            json_patch::merge(&mut desired, &ownership);
             Step::Create(desired)
+        }
+        (Some(_), Some(live)) if is_orphan(live) => {
+            Step::Write(Write::merge(Resource::CONFIG_MAP, live, ownership))
         }
         (Some(_), Some(live)) if !is_owned(live) => Step::Foreign,
         (Some(desired), Some(live)) => repair(&desired, live).map_or(Step::Settled, Step::Write),
@@ -127,7 +134,7 @@ mod tests {
     fn step(is_desired: bool, live: Value) -> String {
         let ours = json!({"metadata": {"labels": {NAMES_LABEL: "K"}}, "data": {"a": "1"}});
         let owned = merged(ours.clone(), json!({"metadata": {"ownerReferences": [{"uid": "1"}]}}));
-        let owner = json!({"metadata": {"uid": "1"}});
+        let owner = json!({"kind": "K", "metadata": {"uid": "1"}});
         match next_step(&owner, is_desired.then_some(ours), Some(&merged(owned, live))) {
             Step::Settled => "Settled".to_owned(),
             Step::Create(_) => "Create".to_owned(),
@@ -147,6 +154,14 @@ mod tests {
         assert_eq!(step(true, foreign.clone()), "Foreign");
         assert_eq!(step(false, json!({})), "Delete");
         assert_eq!(step(false, foreign), "Settled");
+    }
+
+    #[test]
+    fn a_config_map_without_an_owner_is_adopted_only_if_it_has_our_label() {
+        let orphan = |labels| json!({"metadata": {"ownerReferences": null, "labels": labels}});
+        assert_eq!(step(true, orphan(json!({}))), "Merge");
+        assert_eq!(step(true, orphan(Value::Null)), "Foreign");
+        assert_eq!(step(false, orphan(json!({}))), "Settled");
     }
 
     #[test]
