@@ -120,10 +120,14 @@ impl Stacks {
         let mut members = Members::observe(&self.objects, namespace).await?;
         let mut tenant = self.tenant(namespace, spec).await?;
 
-        let outcome = match found.clone().and(members.are_ours()) {
+        let mut outcome = match found.clone().and(members.are_ours()) {
             Ok(()) => self.build(stored, stack, &inputs, &mut members, &mut tenant).await,
-            Err(obstacle) => members.scale(stack).await.and(Err(Stop::Report(obstacle))),
+            Err(obstacle) => Err(Stop::Report(obstacle)),
         };
+        // Left running, machine-controller would replace the machines of a sleeping cluster.
+        if matches!(outcome, Err(Stop::Report(_))) {
+            outcome = members.scale(stack).await.and(outcome);
+        }
         let outcome = match outcome {
             Ok(not_after) => Ok(not_after),
             Err(Stop::Report(obstacle)) => Err(obstacle),

@@ -53,7 +53,7 @@ impl<'a> Members<'a> {
         status::availability(self.get(DEPLOYMENT, deployment))
     }
 
-    /// Follows `paused` while nothing else can be written.
+    /// Follows `paused` while the rest cannot be written.
     pub(super) async fn scale(&mut self, stack: Stack<'_>) -> Result<(), Stop> {
         match self.get(DEPLOYMENT, CONTROLLER) {
             Some(_) => self.keep(&stack.scale()).await,

@@ -159,6 +159,17 @@ fn nothing_is_written_while_an_input_is_missing_or_a_name_is_taken() {
 }
 
 #[test]
+fn a_refused_write_does_not_keep_the_controller_from_pausing() {
+    let ns = built();
+    let stuck = json!({"immutable": true, "stringData": {"cert.pem": "damaged"}});
+    ns.patch(&format!("secret/{SERVING}"), &stuck).succeeded();
+    assert!(wait_for_reason(&ns, "Ready", "WriteRefused").contains(SERVING));
+    ns.patch(STACK, &json!({"spec": {"paused": true}})).admitted();
+    wait_for_reason(&ns, "ControllerAvailable", "Paused");
+    wait_for_reason(&ns, "Ready", "WriteRefused");
+}
+
+#[test]
 fn render_prints_the_stack() {
     let file = crate::harness::project_path("examples/machine-controller/good.yaml");
     let printed = cli(&["render", file.to_str().unwrap()]).succeeded().stdout;
