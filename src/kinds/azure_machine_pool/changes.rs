@@ -1,14 +1,12 @@
 //! What cannot change once a pool exists.
 
-use serde_json::Value;
-
 use super::conventions::{STORAGE_TYPE, is_same_region};
 use super::spec::{Spot, Template};
 use super::{AzureMachinePoolSpec, TEMPLATE};
+use crate::kinds::common::capz;
 use crate::kinds::common::giant_swarm::pool::IMMUTABLE;
 use crate::kinds::common::giant_swarm::{RELEASE_LABEL, release};
 use crate::policy::{Findings, Json, Request, SPEC};
-use crate::syntax::quantity;
 
 /// From this release on, CAPZ's own controller runs a pool.
 const FIRST_CAPZ_RELEASE: &str = "20.0.0-v1alpha3";
@@ -26,6 +24,7 @@ pub(super) fn check(
     let (before, after) = (&old.template, &new.template);
     let [old_storage, new_storage] =
         [before, after].map(|template| &template.os_disk.managed_disk.storage_account_type);
+    let price = |spot: &Spot| capz::spot_price(&spot.max_price);
     let prices = before.spot.as_ref().map(price).zip(after.spot.as_ref().map(price));
     let networking = match after.accelerated_networking {
         None if !after.network_interfaces.is_empty() => "networkInterfaces",
@@ -48,13 +47,4 @@ pub(super) fn check(
 fn is_accelerated(template: &Template) -> Option<bool> {
     let moved = || template.network_interfaces.first()?.accelerated_networking;
     template.accelerated_networking.or_else(moved)
-}
-
-/// In billionths, which is as fine as a quantity gets, so that `5m` equals `0.005`.
-fn price(spot: &Spot) -> Option<f64> {
-    let price = match &spot.max_price {
-        Value::String(text) => quantity::parse(text),
-        other => other.as_f64(),
-    };
-    price.map(|price| (price * 1e9).round())
 }

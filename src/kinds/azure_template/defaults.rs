@@ -6,8 +6,8 @@ use std::mem::take;
 use super::MACHINE;
 use super::disks::LUNS;
 use super::spec::{DataDisk, Interface, Machine, ManagedDisk};
+use crate::kinds::common::capz;
 use crate::policy::Draft;
-use crate::syntax::quantity;
 
 /// Adds the defaults that are safe on an update too, because the provider gives them to the stored
 /// template before it compares the two.
@@ -38,12 +38,10 @@ pub(super) fn completed(given: &Machine) -> Machine {
     }
     complete_data_disks(&mut machine.data_disks);
     complete_network(&mut machine);
-    // The provider respells a quantity, such as 0.5 as 500m, to a precision of 1n.
-    if let Some(spot) = &mut machine.spot_vm_options {
-        let price = &mut spot.max_price;
-        if let Some(amount) = price.as_f64().or_else(|| quantity::parse(price.as_str()?)) {
-            *price = (amount * 1e9).round().into();
-        }
+    if let Some(spot) = &mut machine.spot_vm_options
+        && let Some(price) = capz::spot_price(&spot.max_price)
+    {
+        spot.max_price = price.into();
     }
     machine
 }

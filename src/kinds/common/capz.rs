@@ -1,11 +1,13 @@
-//! The images, identities and resource IDs of Cluster API's provider for Azure (CAPZ).
+//! The images, identities, resource IDs and prices of Cluster API's provider for Azure (CAPZ).
 //!
 //! The `schemars` attributes repeat the limits of its CRDs.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::policy::{Findings, Path, rules};
+use crate::syntax::quantity;
 
 rules! {
     /// An Azure image has exactly one source, and that source is complete. The sources are id,
@@ -78,6 +80,13 @@ struct Plan {
 pub(crate) struct UserAssignedIdentity {
     #[serde(rename = "providerID")]
     pub provider_id: String,
+}
+
+/// A spot machine's `maxPrice` in billionths, which is as fine as a quantity gets. The provider
+/// respells one, such as 0.5 as 500m.
+pub(crate) fn spot_price(price: &Value) -> Option<f64> {
+    let amount = price.as_f64().or_else(|| quantity::parse(price.as_str()?))?;
+    Some((amount * 1e9).round())
 }
 
 /// Checks an image that is present. `path` is the image's own.
