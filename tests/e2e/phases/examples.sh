@@ -42,6 +42,11 @@ example_azure_machine_template() {
     fail "the template's data disk was given no caching type"
 }
 
+example_metal3_machine_template() {
+  prints '' field metal3machinetemplate/workers '.metadata.annotations.nodegate\.io/defaulted' ||
+    fail "the template was given defaults, though its kind has none"
+}
+
 # A NodeConfig's whole life, because updates and deletion take permissions of their own.
 example_node_config() {
   local config=nodeconfig/worker-1 host=baremetalhost/worker-1 user_data
