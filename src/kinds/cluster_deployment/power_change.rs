@@ -42,7 +42,8 @@ rules! {
     /// for rotation may not wake.
     HIVE_YOUNG_CLUSTER = warn "hive-young-cluster";
     /// Hive needs the cloud credentials to stop and start machines, and the kubeconfig to finish a
-    /// resume. Only a caller who may `get` the Secret is told, and its content is not read.
+    /// resume. They are looked for when a write puts the cluster to sleep or wakes it. Only a caller
+    /// who may `get` the Secret is told, and its content is not read.
     HIVE_SECRET_MISSING = warn "hive-secret-missing";
 }
 
@@ -68,6 +69,10 @@ const STARTING: [&str; 5] = [
 
 pub(super) fn changes_state(request: &Change<'_>) -> bool {
     request.new.spec.power_state != request.old.map_or("", |old| &old.spec.power_state)
+}
+
+fn is_to_sleep(deployment: &Deployment<'_>) -> bool {
+    deployment.spec.power_state == HIBERNATING
 }
 
 /// The new `hibernateAfter`, if it is set and has another value than before.
@@ -105,8 +110,11 @@ pub(super) fn check(request: &Change<'_>, findings: &mut Findings) {
         }
     } else if new.spec.installed {
         check_metadata(&new.spec, sleeps, findings);
-        check_secrets(request, findings);
-        check_reversal(request, findings);
+        // The look-ups are calls to the API server, so they wait until Hive is about to need them.
+        if is_to_sleep(new) != request.old.is_some_and(is_to_sleep) {
+            check_secrets(request, findings);
+            check_reversal(request, findings);
+        }
         if sleeps {
             check_age(request, findings);
         }
@@ -187,12 +195,7 @@ fn check_secrets(request: &Change<'_>, findings: &mut Findings) {
 
 fn check_reversal(request: &Change<'_>, findings: &mut Findings) {
     let Some(old) = request.old else { return };
-    let sleeps = |deployment: &Deployment<'_>| deployment.spec.power_state == HIBERNATING;
-    let under_way: &[&str] = match (sleeps(old), sleeps(request.new)) {
-        (true, false) => &STOPPING,
-        (false, true) => &STARTING,
-        _ => return,
-    };
+    let under_way: &[&str] = if is_to_sleep(old) { &STOPPING } else { &STARTING };
     let state = old.text("status.powerState");
     if under_way.contains(&state) {
         let message = format!("reverses a change that is still under way ({state})");

@@ -146,6 +146,24 @@ fn reports_missing_secrets_only_to_those_who_could_look() {
 }
 
 #[test]
+fn asks_about_secrets_only_when_the_cluster_is_to_sleep_or_wake() {
+    let with = |spec| installed(json!({"spec": spec}));
+    let (awake, asleep) = (with(json!({})), with(json!({"powerState": "Hibernating"})));
+    let timed = with(json!({"hibernateAfter": "8h"}));
+    for case in [
+        Case::create(timed.clone()),
+        Case::update(awake.clone(), timed),
+        Case::update(awake.clone(), with(json!({"powerState": "Running"}))),
+        edit(asleep.clone(), json!({"hibernateAfter": "8h"})),
+    ] {
+        case.access(|access| panic!("asked for {access:?}")).is_clean();
+    }
+    for case in [Case::create(asleep.clone()), Case::update(asleep, awake)] {
+        assert!(case.messages().contains("no such Secret"));
+    }
+}
+
+#[test]
 fn records_only_who_changed_the_power_state() {
     let requester = |case: Case| case.stored().annotation(REQUESTED_BY).map(str::to_owned);
     let by = |user| annotated(installed(json!({})), REQUESTED_BY, user);
