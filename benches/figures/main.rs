@@ -9,6 +9,7 @@
 )]
 
 #[path = "../../tests/integration/harness/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod harness;
 
 mod bodies;

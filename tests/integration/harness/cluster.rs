@@ -76,6 +76,7 @@ impl Cluster {
     }
 
     /// Kills the API server, starts it again on the same port, and waits until it is ready.
+    #[allow(dead_code, reason = "the benchmark's soak uses it")]
     pub(crate) fn restart_api_server(&self) {
         self.launcher.tell("restart");
         assert_eq!(self.launcher.next_line(), "ready");
@@ -179,16 +180,6 @@ impl Cluster {
     /// Installs both webhook configurations, pointing at `url`.
     pub(crate) fn install_webhooks(&self, url: &str) {
         self.install(&cli(&["webhooks", "--url", url]).succeeded().stdout);
-    }
-
-    /// Deletes both webhook configurations, and waits until the API server admits without them.
-    pub(crate) fn remove_webhooks(&self) {
-        let kinds = "mutatingwebhookconfiguration,validatingwebhookconfiguration";
-        self.kubectl(&["delete", kinds, "nodegate"]).succeeded();
-        super::eventually("the API server to forget the webhooks", || {
-            let probe = self.probe_admission();
-            if probe.is_success() && probe.stderr.is_empty() { Ok(()) } else { Err(probe) }
-        });
     }
 
     /// The PEM certificates by which the API server trusts the validating webhook.

@@ -7,8 +7,6 @@
 //! let host = eventually("the host", || ns.try_get("baremetalhost/worker-1"));
 //! ```
 
-#![allow(dead_code, unused_imports)]
-
 mod clouds;
 mod cluster;
 pub(crate) mod fake;
@@ -17,6 +15,7 @@ mod http;
 mod namespace;
 mod nodegate;
 mod output;
+mod process;
 mod wait;
 
 use std::path::{Path, PathBuf};
@@ -28,8 +27,10 @@ pub(crate) use clouds::cloud_port;
 pub(crate) use cluster::Cluster;
 pub(crate) use http::{Response, TlsClient};
 pub(crate) use namespace::Namespace;
-pub(crate) use nodegate::{HOME_NAMESPACE, Nodegate, Process, free_port};
+pub(crate) use nodegate::{HOME_NAMESPACE, Nodegate, free_port};
 pub(crate) use output::{Output, run};
+#[allow(unused_imports, reason = "for the benchmark, and for tests behind features")]
+pub(crate) use process::Process;
 pub(crate) use wait::{consistently, eventually};
 
 /// The binary under test.

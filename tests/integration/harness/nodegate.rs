@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::json;
 
+use super::process::Process;
 use super::{Cluster, Namespace, Response, TlsClient, binary, clouds, eventually, http, run};
 
 /// Where nodegate keeps its Secret and Lease.
@@ -130,7 +131,7 @@ impl Nodegate {
     }
 
     pub(crate) fn is_running(&mut self) -> bool {
-        self.process.as_mut().is_some_and(|process| process.child.try_wait().unwrap().is_none())
+        self.process.as_mut().is_some_and(|process| process.exit_status().is_none())
     }
 
     pub(crate) fn pid(&self) -> u32 {
@@ -146,7 +147,7 @@ impl Nodegate {
     /// Waits for the process to end.
     pub(crate) fn wait(&mut self) -> ExitStatus {
         let mut process = self.process.take().expect("nodegate is not running");
-        eventually("nodegate to exit", || process.child.try_wait().unwrap())
+        eventually("nodegate to exit", || process.exit_status())
     }
 
     /// Sends SIGTERM and waits for the process to end.
@@ -208,39 +209,4 @@ pub(super) fn print_logs_about(cluster: &Cluster, namespace: &str) {
 fn print_tail<'a>(title: &str, lines: impl Iterator<Item = &'a str>) {
     let lines = Vec::from_iter(lines);
     eprintln!("log of {title}:\n{}", lines[lines.len().saturating_sub(40)..].join("\n"));
-}
-
-/// A child that is killed on drop, and also when the tests end without dropping it.
-pub(crate) struct Process {
-    child: Child,
-    /// Kills the child once its standard input closes, as it does however this process ends.
-    watchdog: Child,
-}
-
-impl Process {
-    pub(crate) fn spawn(command: &mut Command) -> Self {
-        let child = command.spawn().unwrap();
-        let watchdog = Command::new("sh")
-            .args(["-c", &format!("trap '' HUP INT TERM; read _; kill -KILL {}", child.id())])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        Self { child, watchdog }
-    }
-
-    pub(crate) fn pid(&self) -> u32 {
-        self.child.id()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // The watchdog goes first, so that it cannot signal a process id that has been reused.
-        for process in [&mut self.watchdog, &mut self.child] {
-            process.kill().ok();
-            process.wait().ok();
-        }
-    }
 }
