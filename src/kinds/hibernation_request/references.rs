@@ -11,7 +11,7 @@ use super::{HibernationRequestSpec, duplicate};
 use crate::kinds::cluster_deployment::Hibernatable;
 use crate::kinds::common::secret::{self, SecretExists};
 use crate::kinds::common::selector::LabelSelector;
-use crate::kinds::common::{access, cluster_api};
+use crate::kinds::common::{access, cluster_api, rufio};
 use crate::policy::{
     Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View, rules,
 };
@@ -30,6 +30,7 @@ rules! {
 
 /// Access is granted to all versions alike.
 const CLUSTER: Resource = cluster_api::cluster(false);
+const MACHINE: Resource = cluster_api::machine(false);
 
 pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mut Findings) {
     let (new, old) = (&request.new.spec, request.old.map(|old| &old.spec));
@@ -47,7 +48,12 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     }
     if let Some(cluster) = &new.cluster_ref {
         let scope = scope(old.is_none_or(|old| old.cluster_ref != new.cluster_ref));
-        scope.check_patched(CLUSTER, &cluster.name, SPEC.field("clusterRef.name"), findings);
+        let path = SPEC.field("clusterRef");
+        scope.check_patched(CLUSTER, &cluster.name, path.field("name"), findings);
+        // There it is the Machines that are marked, whichever the Cluster comes to have.
+        if new.target.bare_metal().is_some() {
+            scope.newly_permits("patch", MACHINE, "", path, findings);
+        }
     }
     if let Some(kubeconfig) = &new.kubeconfig_secret_ref {
         let path = SPEC.field("kubeconfigSecretRef");
@@ -72,6 +78,8 @@ impl Scope<'_> {
                 self.check_selected::<true>(selector, path.field("selector"), findings)
             }
             Provider::TinkerbellHardware(selector) => {
+                // Hardware only names a BMC. It is a Job that switches it.
+                self.newly_permits("create", rufio::JOB, "", path, findings);
                 self.check_selected::<false>(selector, path.field("selector"), findings)
             }
             Provider::ClusterDeployment(name) => {

@@ -1,8 +1,10 @@
-//! What is cached of the hosts that requests select.
+//! The hosts that requests select, and what is cached of them.
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::spec::Target;
+use super::target::Provider;
 use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::kinds::node_config::HOST;
@@ -10,6 +12,30 @@ use crate::policy::{Json, Resource, Seen, View};
 
 /// On a host, the request that has turned it off. On Cluster API's objects, all whose machines sleep.
 pub(crate) const HELD_BY: &str = "nodegate.io/held-by";
+
+/// A target whose hosts are objects of this cluster.
+#[derive(Clone, Copy)]
+pub(crate) struct BareMetal<'a> {
+    pub operator: Operator,
+    pub selector: &'a LabelSelector,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Metal3,
+    Tinkerbell,
+}
+
+impl Target {
+    pub(crate) fn bare_metal(&self) -> Option<BareMetal<'_>> {
+        let (operator, selector) = match self.providers().next()?.1 {
+            Provider::BareMetalHosts(selector) => (Operator::Metal3, selector),
+            Provider::TinkerbellHardware(selector) => (Operator::Tinkerbell, selector),
+            _ => return None,
+        };
+        Some(BareMetal { operator, selector })
+    }
+}
 
 /// Filed under its namespace, each of its labels, and the request that holds it.
 pub(crate) struct ServerLabels<const METAL3: bool> {

@@ -35,9 +35,35 @@ fn naming_a_target_needs_access_and_without_it_nothing_is_revealed() {
         let new = annotated(new, "nodegate.io/waive", Some("caller-access"));
         let denial = format!("deny caller-access spec.target.{field}");
         without(Case::create(new.clone()).with(twin), access).finds(&[&denial]);
-        Case::create(new.clone()).access(|_| None).finds(&[&denial]);
+        assert!(summary(&Case::create(new.clone()).access(|_| None).verdict()).contains(&denial));
         Case::create(new).finds(&[&format!("warn reference-missing spec.target.{field}")]);
     }
+}
+
+#[test]
+fn tinkerbell_hardware_needs_access_to_the_jobs_that_switch_it() {
+    const JOBS: &str = "create jobs.bmc.tinkerbell.org lab/";
+    without(create(hardware()), JOBS).finds(&["deny caller-access spec.target.tinkerbellHardware"]);
+    without(edit(hardware(), json!({"powerState": "Hibernating"})), JOBS).is_clean();
+    without(create(request(json!({}))), JOBS).is_clean();
+}
+
+#[test]
+fn a_cluster_on_bare_metal_needs_access_to_its_machines() {
+    const MACHINES: &str = "patch machines.cluster.x-k8s.io lab/";
+    let named = |name| json!({"clusterRef": {"name": name}});
+    for plain in [request(json!({})), hardware()] {
+        let old = with_spec(plain.clone(), named("dev"));
+        for case in
+            [create(old.clone()), edit(plain, named("dev")), edit(old.clone(), named("prod"))]
+        {
+            without(case, MACHINES).finds(&["deny caller-access spec.clusterRef"]);
+        }
+        create(old.clone()).is_clean();
+        without(edit(old, json!({"powerState": "Hibernating"})), MACHINES).is_clean();
+    }
+    let in_cloud = with_spec(aimed_at(cloud("aws", json!({}))), named("dev"));
+    without(create(in_cloud), MACHINES).is_clean();
 }
 
 #[test]
