@@ -24,7 +24,7 @@ use futures::future::BoxFuture;
 use futures::{StreamExt, stream};
 use url::Url;
 
-pub(crate) use self::cluster_api::Guard;
+pub(crate) use self::cluster_api::{Brake, Guard};
 pub(crate) use self::credentials::Credentials;
 use crate::cluster::objects::Objects;
 use crate::config::Config;
@@ -33,7 +33,7 @@ use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal};
 use crate::kinds::common::rufio;
 use crate::kinds::common::selector::LabelSelector;
-use crate::kinds::hibernation_request::servers::HELD_BY;
+use crate::kinds::hibernation_request::servers::{BareMetal, HELD_BY, Operator};
 use crate::kinds::hibernation_request::spec::Target;
 use crate::kinds::node_config::HOST;
 use crate::policy::Resource;
@@ -73,7 +73,7 @@ pub(crate) struct Rival {
 }
 
 /// The actuator for a cloud target. It holds tokens and operations in progress, so keep it.
-/// `credentials` is `None` where the target names no Secret.
+/// Without `credentials`, nodegate's own are used where the operator allows it.
 pub(crate) fn in_cloud(
     target: &Target,
     credentials: Option<&Credentials>,
@@ -101,12 +101,12 @@ pub(crate) fn in_cloud(
 }
 
 /// The actuator for hosts that are objects of this cluster.
-pub(crate) fn on_bare_metal(target: &Target, holder: Holder) -> Option<Arc<dyn Actuator>> {
-    if let Some(hosts) = &target.bare_metal_hosts {
-        return Some(Arc::new(metal3::Metal3::new(holder, hosts.selector.clone())));
+pub(crate) fn on_bare_metal(hosts: BareMetal<'_>, holder: Holder) -> Arc<dyn Actuator> {
+    let selector = hosts.selector.clone();
+    match hosts.operator {
+        Operator::Metal3 => Arc::new(metal3::Metal3::new(holder, selector)),
+        Operator::Tinkerbell => Arc::new(tinkerbell::Tinkerbell::new(holder, selector)),
     }
-    let hardware = target.tinkerbell_hardware.as_ref()?;
-    Some(Arc::new(tinkerbell::Tinkerbell::new(holder, hardware.selector.clone())))
 }
 
 /// Gives every machine its order, whichever of them refuse.

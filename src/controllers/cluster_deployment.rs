@@ -40,12 +40,13 @@ impl Deployments {
             resource: Self::RESOURCE,
             object: deployment,
             target: &typed.target,
+            may_borrow_credentials: true,
             kubeconfig: typed.kubeconfig_secret_ref.as_ref(),
             cluster: None,
             held_clusters: &[],
-            requests: &[],
+            peers: &[],
         };
-        let mut found = self.0.find(&job, Vec::new()).await;
+        let mut found = self.0.find(&job, now).await;
         self.0.drive(&job, intent, &mut found, &last, now).await
     }
 

@@ -17,17 +17,20 @@ use super::driver::{Events, Id};
 use crate::cluster::objects::Objects;
 use crate::config::Config;
 use crate::kinds::common::power::Power;
+use crate::kinds::common::power::custody::{self, Custody};
 use crate::kinds::common::power::machine::{Fault, Health, Machine};
 use crate::kinds::common::power::phase::Phase;
 use crate::kinds::common::power::transition::{
     self, Intent, Observed, Outcome, Plan, Progress, Standing,
 };
-use crate::kinds::hibernation_request::servers::{HardwareLabels, HostLabels, holder_key};
-use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
+use crate::kinds::hibernation_request::Peer;
+use crate::kinds::hibernation_request::servers::{
+    HardwareLabels, HostLabels, Operator, holder_key,
+};
+use crate::kinds::hibernation_request::spec::{Aws, KubeconfigReference, Target};
 use crate::policy::{Json, Resource, Seen};
-use crate::power::Guard;
 use crate::power::workload::Workload;
-use crate::power::{self, Actuator, Credentials, Holder, Rival};
+use crate::power::{self, Actuator, Brake, Credentials, Guard, Holder, Rival};
 use crate::telemetry::METRICS;
 
 /// A pass over a large, throttled account takes long, and holds up nobody else.
@@ -38,13 +41,15 @@ pub(super) struct Job<'a> {
     pub resource: Resource,
     pub object: &'a Value,
     pub target: &'a Target,
+    /// Whether a target without a Secret may be reached with nodegate's own credentials.
+    pub may_borrow_credentials: bool,
     pub kubeconfig: Option<&'a KubeconfigReference>,
     /// The Cluster API Cluster to be kept from replacing the machines.
     pub cluster: Option<&'a str>,
     /// Those that were named when the machines went to sleep.
     pub held_clusters: &'a [String],
-    /// The namespace's requests, any of which may hold a Cluster too.
-    pub requests: &'a [String],
+    /// The namespace's requests, any of which may hold a host or a Cluster too.
+    pub peers: &'a [Arc<Seen<Peer>>],
 }
 
 pub(super) type Found = Result<(Arc<dyn Actuator>, Vec<Machine>), Fault>;
@@ -67,7 +72,7 @@ fn id(object: &Value) -> Id {
     (object.namespace().to_owned(), object.name().to_owned())
 }
 
-pub(super) fn names<V>(views: &[Arc<Seen<V>>]) -> Vec<String> {
+fn names<V>(views: &[Arc<Seen<V>>]) -> Vec<String> {
     views.iter().map(|seen| seen.name.clone()).collect()
 }
 
@@ -98,16 +103,9 @@ impl Hibernator {
     }
 
     /// The machines, in order of name.
-    pub(super) async fn find(&self, job: &Job<'_>, rivals: Vec<Rival>) -> Found {
-        let (namespace, name) = id(job.object);
-        let (caches, key) = (&self.context.caches, holder_key(&namespace, &name));
-        let marked = match job.target.bare_metal_hosts {
-            Some(_) => names(&caches.with_key::<HostLabels>(&key)),
-            None => names(&caches.with_key::<HardwareLabels>(&key)),
-        };
-        let holder = Holder { objects: self.objects.clone(), namespace, name, rivals, marked };
-        let actuator = match power::on_bare_metal(job.target, holder) {
-            Some(actuator) => actuator,
+    pub(super) async fn find(&self, job: &Job<'_>, now: Timestamp) -> Found {
+        let actuator = match job.target.bare_metal() {
+            Some(hosts) => power::on_bare_metal(hosts, self.holder(job, hosts.operator, now)),
             None => self.connect(job).await?,
         };
         let mut machines = actuator.machines().await.inspect_err(|fault| {
@@ -120,10 +118,28 @@ impl Hibernator {
         Ok((actuator, machines))
     }
 
+    fn holder(&self, job: &Job<'_>, operator: Operator, now: Timestamp) -> Holder {
+        let (namespace, name) = id(job.object);
+        let (caches, key) = (&self.context.caches, holder_key(&namespace, &name));
+        let marked = match operator {
+            Operator::Metal3 => names(&caches.with_key::<HostLabels>(&key)),
+            Operator::Tinkerbell => names(&caches.with_key::<HardwareLabels>(&key)),
+        };
+        let rival = |peer: &Arc<Seen<Peer>>| {
+            let hosts = peer.spec.target.bare_metal().filter(|hosts| hosts.operator == operator)?;
+            let selector = hosts.selector.clone();
+            Some(Rival { name: peer.name.clone(), selector, wants: peer.wants(now) })
+        };
+        let rivals = job.peers.iter().filter(|peer| peer.name != name).filter_map(rival).collect();
+        Holder { objects: self.objects.clone(), namespace, name, rivals, marked }
+    }
+
     async fn connect(&self, job: &Job<'_>) -> Result<Arc<dyn Actuator>, Fault> {
         let credentials = match job.target.secret() {
             Some(name) => Some(self.secret(job, name).await?),
-            None => None,
+            None if job.may_borrow_credentials => None,
+            // The rule that asks for a Secret can be waived.
+            None => return Err(Fault::Credentials("the target names no Secret".to_owned())),
         };
         let made_from = (job.target.clone(), credentials, self.context.config.borrow().clone());
         let mut connections = self.connections();
@@ -171,10 +187,11 @@ impl Hibernator {
             if !to_order.is_empty() && self.has_changed(job).await? {
                 return Ok(None);
             }
-            if let Err(obstacle) =
-                self.guard_cluster(job, standing.phase, last.is_overdue(intent, now)).await
-            {
-                standing = obstacle;
+            let custody = custody::due(intent, standing.phase, last, now);
+            if let Err(fault) = self.guard_cluster(job, custody).await {
+                let phase =
+                    if goal == Power::Hibernating { Phase::FailedToStop } else { standing.phase };
+                standing = Standing::new(phase, "ClusterNotGuarded", fault.to_string());
             } else if !to_order.is_empty() {
                 let refusals = match goal {
                     Power::Hibernating => actuator.stop(&to_order).await,
@@ -209,7 +226,7 @@ impl Hibernator {
         let secret = self.secret(job, &kubeconfig.name).await?;
         let workload = Workload::connect(secret.require(&kubeconfig.key)?).await?;
         let health = workload.health(began, machines).await?;
-        let replace_spot = job.target.aws.as_ref().is_some_and(|aws| aws.spot == "Terminate");
+        let replace_spot = job.target.aws.as_ref().is_some_and(Aws::terminates_spot);
         let (events, fault) = workload.assist(began, machines, replace_spot).await;
         for event in events {
             self.events.publish(job.object, event).await;
@@ -221,32 +238,19 @@ impl Hibernator {
         fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
     }
 
-    /// Keeps Cluster API off the machines from before the first stops until the cluster is back.
-    async fn guard_cluster(
-        &self,
-        job: &Job<'_>,
-        phase: Phase,
-        is_overdue: bool,
-    ) -> Result<(), Standing> {
+    async fn guard_cluster(&self, job: &Job<'_>, custody: Option<Custody>) -> Result<(), Fault> {
         let (namespace, request) = (job.object.namespace(), job.object.name());
-        let guard = Guard { objects: &self.objects, namespace, request };
-        let failed =
-            |phase, fault: Fault| Standing::new(phase, "ClusterNotGuarded", fault.to_string());
-        match phase {
-            Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating => {
-                let Some(cluster) = job.cluster else { return Ok(()) };
-                let held = guard.hold(cluster, job.target.secret().is_none()).await;
-                return held.map_err(|fault| failed(Phase::FailedToStop, fault));
+        let guard =
+            Guard { objects: &self.objects, namespace, request, brake: Brake::of(job.target) };
+        match (custody, job.cluster) {
+            (Some(Custody::Hold), Some(cluster)) => guard.hold(cluster).await?,
+            (Some(Custody::Release), named) => {
+                let clusters = job.held_clusters.iter().map(String::as_str).chain(named);
+                for cluster in BTreeSet::from_iter(clusters) {
+                    guard.release(cluster, &names(job.peers)).await?;
+                }
             }
-            Phase::Running => {}
-            // Only Cluster API can replace a node that does not return.
-            Phase::WaitingForNodes | Phase::WaitingForClusterOperators | Phase::Unknown
-                if is_overdue => {}
-            _ => return Ok(()),
-        }
-        let clusters = job.held_clusters.iter().map(String::as_str).chain(job.cluster);
-        for cluster in BTreeSet::from_iter(clusters) {
-            guard.release(cluster, job.requests).await.map_err(|fault| failed(phase, fault))?;
+            _ => {}
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::driver::{Id, Reconciler, changes};
-use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, names, time_until};
+use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
 use crate::cluster::client::lost_race;
 use crate::cluster::watch::{Whole, watch};
 use crate::engine;
@@ -22,13 +22,13 @@ use crate::kinds::common::power::machine::{Fault, Machine};
 use crate::kinds::common::power::phase::Phase;
 use crate::kinds::common::power::transition::{Outcome, Standing, common_state};
 use crate::kinds::common::selector::Labels;
-use crate::kinds::hibernation_request::spec::{Selected, Target};
+use crate::kinds::hibernation_request::servers::{BareMetal, Operator};
 use crate::kinds::hibernation_request::status::Status;
 use crate::kinds::hibernation_request::timeline::{self, Timeline};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec, Peer, hive};
 use crate::kinds::node_config::HOST;
 use crate::policy::{Json, Resource, Seen, Write};
-use crate::power::{self, Rival};
+use crate::power;
 
 pub(super) struct Requests(Hibernator);
 
@@ -100,18 +100,13 @@ impl Requests {
             resource: HIBERNATION_REQUEST,
             object: pass.object,
             target: &spec.target,
+            may_borrow_credentials: false,
             kubeconfig: spec.kubeconfig_secret_ref.as_ref(),
             cluster: spec.cluster_ref.as_ref().map(|cluster| cluster.name.as_str()),
             held_clusters: &held_clusters,
-            requests: &names(peers),
+            peers,
         };
-        let hosts = if spec.target.bare_metal_hosts.is_some() { HOST } else { HARDWARE };
-        let rival = |peer: &Arc<Seen<Peer>>| {
-            let selector = selection(&peer.spec.target, hosts)?.selector.clone();
-            Some(Rival { name: peer.name.clone(), selector, wants: peer.wants(pass.now) })
-        };
-        let others = peers.iter().filter(|peer| peer.name != pass.object.name());
-        let mut found = self.0.find(&job, others.filter_map(rival).collect()).await;
+        let mut found = self.0.find(&job, pass.now).await;
         let wanted = pass.wanted(found.as_ref().ok().and_then(|(_, all)| common_state(all)));
         let (intent, last) = (spec.intent(wanted), pass.status.progress(pass.now));
         let outcome = self.0.drive(&job, &intent, &mut found, &last, pass.now).await?;
@@ -129,11 +124,6 @@ impl Requests {
         }
         Ok(outcome.map(|outcome| (outcome, found.ok().map(|(_, machines)| machines))))
     }
-}
-
-/// What `target` selects among the objects of `resource`, or among the hosts that they belong to.
-fn selection(target: &Target, resource: Resource) -> Option<&Selected> {
-    if resource == HOST { &target.bare_metal_hosts } else { &target.tinkerbell_hardware }.as_ref()
 }
 
 /// Admission refuses a second request for a target, but may have been bypassed.
@@ -174,11 +164,14 @@ impl Reconciler for Requests {
             let concerned = move |changed: Result<Whole, _>| {
                 let object = changed.map(|changed| changed.object).unwrap_or_default();
                 let labels = Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();
-                // Rufio's objects do not have their Hardware's labels.
-                let is_host = [HOST, HARDWARE].contains(&resource);
-                let is_selected = |s: &Selected| !is_host || s.selector.matches(&labels);
+                let is_concerned = |hosts: BareMetal<'_>| match hosts.operator {
+                    Operator::Metal3 => resource == HOST && hosts.selector.matches(&labels),
+                    Operator::Tinkerbell if resource == HARDWARE => hosts.selector.matches(&labels),
+                    // Rufio's objects do not have their Hardware's labels.
+                    Operator::Tinkerbell => resource != HOST,
+                };
                 those(object.namespace(), &|peer| {
-                    selection(&peer.spec.target, resource).is_some_and(is_selected)
+                    peer.spec.target.bare_metal().is_some_and(is_concerned)
                 })
             };
             events.touched_objects().flat_map(concerned).boxed()

@@ -69,7 +69,7 @@ impl Aws {
         Ok(Self {
             account: Account::new(region, source, target.assume_role.clone()),
             infra_id: target.infra_id.clone(),
-            terminates_spot: target.spot == "Terminate",
+            terminates_spot: target.terminates_spot(),
         })
     }
 
@@ -85,7 +85,7 @@ impl Aws {
         let mut refusals = Vec::new();
         for (group, members) in by_group(machines) {
             if let Err(fault) = groups::suspend(&self.account, &self.infra_id, &group).await {
-                refusals.extend(refuse(members.iter().map(|m| m.name.as_str()), &fault));
+                refusals.extend(Refusal::of_all(members.iter().map(|m| m.name.as_str()), &fault));
             }
         }
         for (stop_by, action) in
@@ -110,7 +110,7 @@ impl Aws {
             };
             if let Err(fault) = groups::restore(&self.account, &self.infra_id, &group, &awake).await
             {
-                refusals.extend(refuse(members.iter().map(|m| m.name.as_str()), &fault));
+                refusals.extend(Refusal::of_all(members.iter().map(|m| m.name.as_str()), &fault));
             }
         }
         refusals
@@ -139,11 +139,6 @@ fn by_group(machines: &[Machine]) -> BTreeMap<String, Vec<&Machine>> {
         }
     }
     groups
-}
-
-fn refuse<'a>(names: impl IntoIterator<Item = &'a str>, fault: &Fault) -> Vec<Refusal> {
-    let refusal = |name: &str| Refusal { machine: name.to_owned(), fault: fault.clone() };
-    names.into_iter().map(refusal).collect()
 }
 
 fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> Vec<Machine> {

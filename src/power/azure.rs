@@ -153,8 +153,7 @@ impl Azure {
             let ids: Vec<_> = members.iter().map(|member| member.handle.at("instanceId")).collect();
             let call = Call::post(self.url(&[SETS, set, verb])).json(&json!({"instanceIds": ids}));
             if let Err(fault) = self.begin(call, &members).await {
-                let refusal = |of: Machine| Refusal { machine: of.name, fault: fault.clone() };
-                refusals.extend(members.into_iter().map(refusal));
+                refusals.extend(Refusal::of_all(members.iter().map(|m| m.name.as_str()), &fault));
             }
         }
         refusals

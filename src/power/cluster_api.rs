@@ -10,6 +10,7 @@ use super::HELD_BY;
 use crate::cluster::objects::Objects;
 use crate::kinds::common::cluster_api;
 use crate::kinds::common::power::machine::Fault;
+use crate::kinds::hibernation_request::spec::Target;
 use crate::policy::{Json, Resource, Write};
 
 /// Present if it was nodegate that set the [`Brake`], and not the object's owner.
@@ -21,33 +22,34 @@ pub(crate) struct Guard<'a> {
     pub objects: &'a Objects,
     pub namespace: &'a str,
     pub request: &'a str,
+    /// The request's author had access to what this brake is set on, and perhaps to nothing else.
+    pub brake: Brake,
 }
 
 impl Guard<'_> {
-    /// To be called before any machine is stopped. A bare-metal Cluster is not paused, because
-    /// that would pause its hosts too, and they would not power off.
-    pub(crate) async fn hold(&self, cluster: &str, bare_metal: bool) -> Result<(), Fault> {
+    /// To be called before any machine is stopped.
+    pub(crate) async fn hold(&self, cluster: &str) -> Result<(), Fault> {
         let missing = || Fault::Refused(format!("Cluster {cluster} does not exist"));
         let found = self.cluster(cluster).await?.ok_or_else(missing)?;
-        let (brake, held) = if bare_metal {
-            (Brake::SkipRemediation, self.machines(cluster).await?)
-        } else {
-            (Brake::Pause, vec![found])
+        let held = match self.brake {
+            Brake::Pause => vec![found],
+            Brake::SkipRemediation => self.machines(cluster).await?,
         };
-        self.patch(held, |object| brake.hold(object, self.request)).await
+        self.patch(held, |object| self.brake.hold(object, self.request)).await
     }
 
-    /// To be called once every machine runs. Holders not among `live_requests` are forgotten.
+    /// Holders not among `live_requests` are forgotten.
     pub(crate) async fn release(
         &self,
         cluster: &str,
         live_requests: &[String],
     ) -> Result<(), Fault> {
         let stays = |name: &str| name != self.request && live_requests.iter().any(|n| n == name);
-        let found = self.cluster(cluster).await?;
-        self.patch(Vec::from_iter(found), |found| Brake::Pause.release(found, stays)).await?;
-        let machines = self.machines(cluster).await?;
-        self.patch(machines, |machine| Brake::SkipRemediation.release(machine, stays)).await
+        let held = match self.brake {
+            Brake::Pause => Vec::from_iter(self.cluster(cluster).await?),
+            Brake::SkipRemediation => self.machines(cluster).await?,
+        };
+        self.patch(held, |object| self.brake.release(object, stays)).await
     }
 
     async fn cluster(&self, name: &str) -> Result<Option<(Resource, Value)>, Fault> {
@@ -84,7 +86,7 @@ impl Guard<'_> {
 }
 
 #[derive(Clone, Copy)]
-enum Brake {
+pub(crate) enum Brake {
     /// Of a Cluster.
     Pause,
     /// Of a Machine.
@@ -92,6 +94,11 @@ enum Brake {
 }
 
 impl Brake {
+    /// Pausing a bare-metal Cluster would pause its hosts too, and they would not power off.
+    pub(crate) fn of(target: &Target) -> Self {
+        if target.bare_metal().is_some() { Self::SkipRemediation } else { Self::Pause }
+    }
+
     /// The merge patch, if `object` needs one.
     fn hold(self, object: &Value, request: &str) -> Option<Value> {
         let mut holders = holders(object);

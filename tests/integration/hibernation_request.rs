@@ -98,6 +98,19 @@ fn a_user_cannot_name_what_they_have_no_access_to() {
 }
 
 #[test]
+fn a_waiver_lends_no_request_our_own_cloud_credentials() {
+    let ns = Cluster::shared().namespace();
+    let role = json!({"roleARN": "arn:aws:iam::123456789012:role/hibernate"});
+    let aws = json!({"region": "eu-west-1", "infraID": ns.name, "assumeRole": role});
+    let mut request = aimed_at("dev", json!({"aws": aws}));
+    request["metadata"]["annotations"] = json!({"nodegate.io/waive": "secret-reference"});
+    ns.create(&request).admitted();
+    // It is refused before `ambientCredentials` is even considered.
+    let found = ns.wait_for("hib/dev", |found| found["status"]["reason"] == "InvalidCredentials");
+    assert_eq!(found["status"]["message"], "the target names no Secret");
+}
+
+#[test]
 fn a_forced_apply_of_another_target_leaves_the_request_in_place() {
     let ns = Cluster::shared().namespace();
     let stored = ns.apply(&good()).admitted().json();

@@ -1,6 +1,7 @@
 //! Wanted power states, and the record of who asked for one.
 
 pub(crate) mod certificate_request;
+pub(crate) mod custody;
 pub(crate) mod health;
 pub(crate) mod machine;
 pub(crate) mod phase;

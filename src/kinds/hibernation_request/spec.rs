@@ -90,6 +90,12 @@ pub(crate) struct Aws {
     pub spot: String,
 }
 
+impl Aws {
+    pub(crate) fn terminates_spot(&self) -> bool {
+        self.spot == "Terminate"
+    }
+}
+
 impl Default for Aws {
     fn default() -> Self {
         Self {

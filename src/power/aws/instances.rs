@@ -4,7 +4,6 @@ use std::net::IpAddr;
 
 use super::identity::Account;
 use super::query::{Query, Xml};
-use super::refuse;
 use crate::kinds::common::power::machine::{Fault, Refusal};
 use crate::power::api::pages;
 
@@ -113,7 +112,7 @@ pub(super) async fn in_batches<F: Future<Output = Result<(), Fault>>>(
             Err(Fault::Refused(_) | Fault::Forbidden(_)) if batch.len() > 1 => {
                 batches.extend(batch.chunks(batch.len().div_ceil(2)));
             }
-            Err(fault) => refusals.extend(refuse(batch.iter().copied(), &fault)),
+            Err(fault) => refusals.extend(Refusal::of_all(batch.iter().copied(), &fault)),
         }
     }
     refusals

@@ -115,7 +115,7 @@ async fn one_bad_instance_does_not_hold_up_its_batch() {
         let outcome = if batch.contains(&"i-57") { Err(fault.clone()) } else { Ok(batch.len()) };
         std::future::ready(outcome.map(|count| taken.set(taken.get() + count)))
     });
-    assert_eq!(refusals.await, refuse(["i-57"], &fault));
+    assert_eq!(refusals.await, Refusal::of_all(["i-57"], &fault));
     assert_eq!(taken.get(), 119);
 }
 

@@ -77,6 +77,14 @@ pub(crate) struct Refusal {
     pub fault: Fault,
 }
 
+impl Refusal {
+    /// For machines that were given their order in one call.
+    pub(crate) fn of_all<'a>(names: impl IntoIterator<Item = &'a str>, fault: &Fault) -> Vec<Self> {
+        let refusal = |name: &str| Self { machine: name.to_owned(), fault: fault.clone() };
+        names.into_iter().map(refusal).collect()
+    }
+}
+
 /// How far the cluster on the machines has come. Lists are sorted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Health {

@@ -48,6 +48,16 @@ impl Phase {
         matches!(self, Self::Hibernating | Self::Running)
     }
 
+    /// Whether the machines are up, and the cluster on them is not yet.
+    pub(crate) fn awaits_cluster(self) -> bool {
+        matches!(
+            self,
+            Self::WaitingForNodes
+                | Self::PausingForClusterOperatorsToSettle
+                | Self::WaitingForClusterOperators
+        )
+    }
+
     /// The state that it is in or on the way to.
     pub(crate) fn heading(self) -> Option<Power> {
         match self {

@@ -255,12 +255,6 @@ impl Progress {
         if self.wanted == wanted { self.began } else { now }
     }
 
-    /// Whether a resume, if one is still going on, has outlasted its timeout.
-    pub(crate) fn is_overdue(&self, intent: &Intent, now: Timestamp) -> bool {
-        intent.goal() == Some(Power::Running)
-            && elapsed(self.began_towards(intent.wanted, now), now) >= intent.resume_timeout
-    }
-
     pub(crate) fn advance(
         &self,
         intent: &Intent,
@@ -270,7 +264,10 @@ impl Progress {
         let (goal, phase) = (intent.goal(), standing.phase);
         let is_underway =
             |phase: Phase| goal.is_some() && !phase.is_settled() && phase.heading() == goal;
-        let is_setting_out = is_underway(phase) && self.phase.is_settled();
+        // The time in which machines could not be seen, or were only watched, was no work on them.
+        let gives_orders = !phase.awaits_cluster();
+        let was_idle = self.phase.is_settled() || self.phase == Phase::Unknown && gives_orders;
+        let is_setting_out = is_underway(phase) && was_idle;
         let began = if is_setting_out { now } else { self.began_towards(intent.wanted, now) };
         let phase_since = if phase == self.phase { self.phase_since } else { now };
         let taken = elapsed(began, now);
@@ -315,7 +312,7 @@ impl Outcome {
     }
 }
 
-fn elapsed(since: Timestamp, now: Timestamp) -> Duration {
+pub(super) fn elapsed(since: Timestamp, now: Timestamp) -> Duration {
     now.duration_since(since).try_into().unwrap_or_default()
 }
 

@@ -144,6 +144,22 @@ fn drift_long_after_a_resume_gets_a_timeout_of_its_own() {
     assert_eq!(outcome.progress.began, at(86_400));
 }
 
+#[test]
+fn a_resume_that_could_not_begin_is_timed_from_its_first_order() {
+    // As after hours of bad credentials, or of `suspend` with the machines partly on.
+    let last = Progress { wanted: Some(Power::Running), ..Default::default() };
+    let off = Observed { machines: Ok(machines(&[State::Stopped])), cluster: None };
+    let (_, outcome) = pass(&intent(Power::Running), &off, &last, 7200);
+    assert_eq!(
+        (outcome.standing.reason, outcome.progress.began),
+        ("MachinesOutstanding", at(7200))
+    );
+
+    // Machines that are up already have kubelets whose certificate requests must still count.
+    let (_, outcome) = pass(&intent(Power::Running), &up(Ok(Health::default())), &last, 7200);
+    assert_eq!((outcome.standing.reason, outcome.progress.began), ("ResumeTimedOut", at(0)));
+}
+
 /// Machines that take a few passes to obey, behind a provider that fails while `stormy`.
 #[test]
 fn any_sequence_of_reversals_failures_and_restarts_ends_in_the_wanted_state() {
