@@ -26,13 +26,14 @@ kinds:
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}
 
+# hibernationRequest, machineController and nodeConfig each need their kind above.
 controllers:
   azureConfig: {enabled: false}
   azureMachinePool: {enabled: false}
   # Only for hubs that have `hibernation` in HiveConfig's disabledControllers.
   clusterDeployment: {enabled: false}
   hibernationRequest: {enabled: true}
-  # Lets nodegate run pods in any namespace. Switch on kinds.machineController with it.
+  # Lets nodegate run pods in any namespace.
   machineController: {enabled: false}
   nodeConfig: {enabled: true}
   tinkerbellMachineTemplate: {enabled: true}

@@ -3,6 +3,7 @@
 # kinds.KEY          KEY in lower case is its name in `serve --kinds`
 #   resource         selects its webhooks in webhooks.yaml and, if it is ours, its CRD in crds.yaml
 #   sensitive        its objects can hold passwords, so viewers may not read them
+#   checksAccess     its review checks the author's access, so its controller may not run without it
 #   rules            what its admission rules read: get, and list and watch too for a cached view
 # controllers.KEY    KEY in lower case is its name in `serve --controllers`
 #   kinds            the kinds that it reconciles, whose rules and CRDs it gets as well
@@ -31,6 +32,7 @@ kinds:
 
   hibernationRequest:
     resource: hibernationrequests.nodegate.io
+    checksAccess: true
     rules:
       - {apiGroups: [nodegate.io], resources: [hibernationrequests], verbs: [get, list, watch]}
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
@@ -41,8 +43,10 @@ kinds:
 
   machineController:
     resource: machinecontrollers.nodegate.io
+    checksAccess: true
     rules:
       - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+
   machineDeployment:
     resource: machinedeployments.cluster.k8s.io
     rules: []
@@ -61,6 +65,7 @@ kinds:
 
   nodeConfig:
     resource: nodeconfigs.bootstrap.tmax.io
+    checksAccess: true
     sensitive: true
     rules:
       - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs], verbs: [get, list, watch]}

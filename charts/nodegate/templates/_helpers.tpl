@@ -40,8 +40,14 @@ The entries of files/features.yaml that are switched on, as JSON:
 {{- end }}
 
 {{- $used := merge (dict) $on.kinds }}
-{{- range $on.controllers }}
-  {{- range .kinds }}{{ $_ := set $used . (get $all.kinds .) }}{{ end }}
+{{- range $name, $controller := $on.controllers }}
+  {{- range $key := .kinds }}
+    {{- $kind := get $all.kinds $key }}
+    {{- if and $kind.checksAccess (not (hasKey $on.kinds $key)) }}
+      {{- fail (printf "controllers.%s needs kinds.%s, whose review checks that authors may use the Secrets and machines that they name; switch both on or both off" $name $key) }}
+    {{- end }}
+    {{- $_ := set $used $key $kind }}
+  {{- end }}
 {{- end }}
 {{- range $crd := include "nodegate.documents" (.Files.Get "files/crds.yaml") | fromJsonArray }}
   {{- range $used }}

@@ -84,7 +84,7 @@ pub(super) fn variants() -> Vec<Value> {
         json!({}),
         merged(cert_manager, &json!({"networkPolicy": {"enabled": true}})),
         only(&[], &[]),
-        only(&[], &["nodeConfig"]),
+        only(&[], &["tinkerbellMachineTemplate"]),
         merged(only(&["clusterDeployment"], &[]), &nothing_optional),
         everything_optional,
     ]

@@ -146,7 +146,7 @@ pub(super) fn follow_the_switches(release: &Release) {
         assert_access(&elsewhere, &[], &["list secrets", "patch baremetalhosts"]);
     }
     for controller in switches("values.yaml", "controllers") {
-        start_with(only(&[], &[&controller]));
+        start_with(only(&[&controller], &[&controller]));
         assert_access(&at_home, &["update lease/nodegate"], &["update lease/other"]);
     }
 }

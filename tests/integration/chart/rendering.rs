@@ -58,12 +58,18 @@ fn each_kind_has_its_own_switch() {
 }
 
 #[test]
-fn a_controller_brings_its_crd_but_no_webhook() {
-    let objects = render(&only(&[], &["nodeConfig"]));
-    let [crd] = of_kind(&objects, "CustomResourceDefinition")[..] else { panic!("one CRD") };
-    assert_eq!(crd["spec"]["names"]["kind"], "NodeConfig");
-    assert!(validators(&objects).is_empty());
-    assert!(args(&objects).contains(&"--kinds=none"));
+fn a_controller_runs_without_its_kind_unless_that_checks_access() {
+    let features = chart_file("files/features.yaml").remove(0);
+    for controller in switches("values.yaml", "controllers") {
+        let values = only(&[], &[&controller]);
+        if features["kinds"][&controller]["rules"].to_string().contains("subjectaccessreviews") {
+            template(&values, &[]).failed_with(&[&format!("needs kinds.{controller}")]);
+        } else {
+            let objects = render(&values);
+            assert!(validators(&objects).is_empty());
+            assert!(args(&objects).contains(&"--kinds=none"));
+        }
+    }
 }
 
 #[test]
