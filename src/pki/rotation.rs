@@ -184,6 +184,10 @@ impl Policy {
             state.previous.take_if(|previous| has_waited(previous.retired_at, OVERLAP));
         }
         let is_due = state.ca.certificate().is_due(self.ca_lifetime, now);
+        if observed.stored.rotation_requested {
+            // Its key is stored beside the current one, and would have leaked with it.
+            state.next = None;
+        }
         match &mut state.next {
             None if is_due || observed.stored.rotation_requested => {
                 let ca = Authority::generate(&self.name, self.ca_lifetime, now)?;

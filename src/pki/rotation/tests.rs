@@ -147,6 +147,16 @@ fn rotates_early_on_request_or_when_the_lifetime_is_lowered() {
 }
 
 #[test]
+fn a_request_during_a_rotation_replaces_the_waiting_ca_too() {
+    let waiting = advance(&advance(&first(), 20), 21);
+    let requested = Stored { rotation_requested: true, ..waiting.clone().into() };
+    let state = step(requested, Some(&waiting), &waiting.bundle(), 24);
+    assert_eq!(state.ca, waiting.ca);
+    assert!(!state.bundle().contains(waiting.next.unwrap().ca.certificate()));
+    assert_eq!(state.next.unwrap().published_at, None);
+}
+
+#[test]
 fn short_certificates_are_replaced_in_time_after_the_lifetimes_are_raised() {
     let day = Duration::from_secs(86_400);
     let long = Policy { leaf_lifetime: day, ca_lifetime: day, ..policy() };
