@@ -72,7 +72,8 @@ fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
 fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
     let name = path.display();
     let unreadable = |error: document::Error| {
-        anyhow!("{name}:{}:{}: {}", error.line, error.column, error.message)
+        let hint = error.hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+        anyhow!("{name}:{}:{}: {}{hint}", error.line, error.column, error.message)
     };
     let text = document::decode(bytes).map_err(unreadable)?;
     let documents: Result<Vec<_>, _> = document::parse(&text).into_iter().collect();
@@ -91,4 +92,16 @@ fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
             problems.iter().map(line).collect::<Vec<_>>().join("\n")
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn broken_yaml_is_refused_with_its_place_and_its_fix() {
+        let pasted = "mode:\u{a0}warn\nwaivers: true\n";
+        let error = parse(Path::new("a.yaml"), pasted.as_bytes()).err().unwrap().to_string();
+        assert!(error.starts_with("a.yaml:2:") && error.contains("no-break space"), "{error}");
+    }
 }
