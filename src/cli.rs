@@ -16,6 +16,7 @@ mod rules;
 mod schema;
 mod selection;
 mod serve;
+mod unknown_version;
 mod webhooks;
 
 use std::process::ExitCode;

@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 use self::stand_in::StandIn;
 use super::config_file::ConfigFile;
 use super::report::{Judged, Report, Source, Unreadable};
+use super::unknown_version;
 use crate::config::Config;
-use crate::engine::{self, Change, Circumstances, Gate, KINDS};
+use crate::engine::{self, Change, Circumstances, Gate, Verdict};
 use crate::manifest::{self, File, Manifest};
 use crate::policy::{Caller, Json, Lookup};
 
@@ -105,11 +106,6 @@ impl Entry<'_> {
     fn change(&self) -> Change<'_> {
         Change { new: &self.object, old: self.old.as_ref() }
     }
-
-    fn is_known_in_another_version(&self) -> bool {
-        let mut known = KINDS.iter().map(|gate| gate.profile.resource);
-        known.any(|known| (known.group, known.kind) == (self.group(), self.object.text("kind")))
-    }
 }
 
 /// The input, defaulted.
@@ -156,13 +152,13 @@ impl<'a> Run<'a> {
         let Entry { file, manifest, gate, object, .. } = entry;
         let secret_fields = gate.map_or(&[][..], |gate| gate.profile.secret_fields);
         let source = Source::new(file, manifest, secret_fields);
-        match gate {
-            Some(gate) => {
-                let verdict = gate.validate(entry.change(), self.circumstances());
-                Some(Judged::new(object, verdict, Some(&source)))
+        let verdict = match gate {
+            Some(gate) => gate.validate(entry.change(), self.circumstances()),
+            None => {
+                Verdict { findings: vec![unknown_version::finding(object)?], ..Verdict::default() }
             }
-            None => entry.is_known_in_another_version().then(|| Judged::unchecked(object, &source)),
-        }
+        };
+        Some(Judged::new(object, verdict, Some(&source)))
     }
 
     /// The report on this input, given what was said of its objects.

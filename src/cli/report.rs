@@ -17,7 +17,7 @@ pub(super) use self::source::Source;
 use super::output::print;
 use crate::engine::Verdict;
 use crate::manifest::File;
-use crate::policy::{FieldPath, Finding, Json, Path, Severity};
+use crate::policy::{Finding, Json, Severity};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {
@@ -185,24 +185,6 @@ impl Judged {
         }
     }
 
-    /// For a kind that nodegate knows, in a version that it does not.
-    pub(super) fn unchecked(object: &Value, source: &Source<'_>) -> Self {
-        let field = FieldPath::from(Path::root("apiVersion"));
-        let name = format!("{} {}", object.text("apiVersion"), object.text("kind"));
-        let (position, excerpt) = source.point_at(&field, None);
-        let remark = Remark {
-            rule: "unknown-version",
-            why: "nodegate has no rules for this version of the kind, so it admits the object.",
-            severity: Severity::Warning,
-            field: field.to_string(),
-            message: format!("nodegate does not know {}: not checked", name.escape_debug()),
-            hint: None,
-            position: Some(position),
-            excerpt,
-        };
-        Self { findings: vec![remark], ..Self::new(object, Verdict::default(), Some(source)) }
-    }
-
     pub(super) fn subject(&self) -> String {
         format!("{} {}/{}", self.kind, self.namespace, self.name)
     }
@@ -214,7 +196,7 @@ impl Remark {
         let (position, excerpt) = source
             .map(|source| match line {
                 Some(line) => source.point_inside(&field, line),
-                None => source.point_at(&field, Some(rule)),
+                None => source.point_at(&field, rule),
             })
             .unzip();
         let placeholder = source.and_then(|source| source.placeholder_at(&field));

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::output::print;
 use crate::syntax::spelling::closest;
+pub(super) use catalogue::every_rule;
 use catalogue::{Catalogue, Entry};
 
 #[derive(clap::Args)]

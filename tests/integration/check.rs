@@ -146,6 +146,8 @@ fn pairs_by_namespace_and_then_by_path() {
 fn an_unknown_version_is_admitted_with_a_warning() {
     let future = config("a", "no such").replace("v1alpha1", "v9");
     assert_finds(&[("a.yaml", &future)], &["a.yaml"], 0, &["a warning unknown-version"]);
+    let explained = in_folder(&[], &["rules", "unknown-version"]).succeeded().stdout;
+    assert!(explained.contains("apiVersion: bootstrap.tmax.io/v9"), "{explained}");
     let foreign = future.replace("bootstrap.tmax.io", "example.test");
     assert_finds(&[("a.yaml", &foreign)], &["a.yaml"], 0, &[]);
 }

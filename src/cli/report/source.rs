@@ -62,21 +62,16 @@ impl<'a> Source<'a> {
     }
 
     /// Points at the field, or at the nearest thing to it that the file has.
-    pub(super) fn point_at(
-        &self,
-        field: &FieldPath,
-        rule: Option<&Rule>,
-    ) -> (Position, Option<Excerpt>) {
+    pub(super) fn point_at(&self, field: &FieldPath, rule: &Rule) -> (Position, Option<Excerpt>) {
         let shown = self.nearest(field);
         let key = self.has_key(&shown).then(|| self.manifest.locate_key(&shown));
         let value = self.manifest.locate(&shown);
         let scalar = self.value(&shown).filter(|v| !v.is_object() && !v.is_array());
         // What an unknown field holds could be anything, such as a misspelt key's password.
-        let is_about_value =
-            shown == *field && rule.is_none_or(|rule| rule.name != "unknown-field");
+        let is_about_value = shown == *field && rule.name != "unknown-field";
         let (at, excerpt) = match (scalar.filter(|_| is_about_value), &key) {
             (Some(scalar), _) => {
-                let is_secret = rule == Some(&SECRET_REFERENCE) || self.is_secret(field, scalar);
+                let is_secret = *rule == SECRET_REFERENCE || self.is_secret(field, scalar);
                 let text =
                     if is_secret { Some(MASK.into()) } else { self.spelling(scalar, &value) };
                 (&value, text.and_then(|text| self.with_value(key.as_ref(), &value, &text)))

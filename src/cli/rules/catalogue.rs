@@ -3,6 +3,7 @@
 use anyhow::Context;
 
 use super::scene::Scene;
+use crate::cli::unknown_version;
 use crate::engine::examples::{self, File};
 use crate::engine::{Gate, KINDS};
 use crate::policy::{Protection, Rule, Severity};
@@ -18,15 +19,24 @@ pub(super) struct Entry {
     pub kinds: Vec<&'static str>,
 }
 
+/// Sorted by name.
+pub(in crate::cli) fn every_rule() -> Vec<&'static Rule> {
+    let mut rules = Vec::from_iter(KINDS.iter().flat_map(Gate::rules));
+    rules.push(&unknown_version::RULE);
+    rules.sort_by_key(|rule| rule.name);
+    rules.dedup();
+    rules
+}
+
 impl Catalogue {
     pub(super) fn load() -> anyhow::Result<Self> {
-        let mut rules = Vec::from_iter(KINDS.iter().flat_map(Gate::rules));
-        rules.sort_by_key(|rule| rule.name);
-        rules.dedup();
-        let entry = |rule| Entry { rule, kinds: kinds(|gate| gate.rules().any(|own| own == rule)) };
+        let entry = |rule| {
+            let is_general = rule == &unknown_version::RULE;
+            Entry { rule, kinds: kinds(|gate| is_general || gate.rules().any(|own| own == rule)) }
+        };
         let examples = KINDS.iter().map(|gate| Ok((gate, examples::of(gate)?)));
         Ok(Self {
-            entries: rules.into_iter().map(entry).collect(),
+            entries: every_rule().into_iter().map(entry).collect(),
             examples: examples.collect::<anyhow::Result<_>>()?,
         })
     }
@@ -41,6 +51,9 @@ impl Catalogue {
     }
 
     pub(super) fn scene(&self, entry: &Entry) -> anyhow::Result<Scene> {
+        if entry.rule == &unknown_version::RULE {
+            return Scene::of_unknown_version();
+        }
         let name = entry.rule.name;
         let mut files = self.examples.iter();
         let found = files.find_map(|(gate, file)| Some((gate, &file.base, file.rules.get(name)?)));

@@ -5,8 +5,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::wrap;
+use crate::cli::unknown_version;
 use crate::engine::Gate;
 use crate::engine::examples::{self, Example, Occasion, Patch, nested};
+use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Rule};
 
 /// Its YAML texts are excerpts, not whole manifests.
@@ -42,6 +44,18 @@ impl Scene {
             bad: excerpt(base, example, &example.bad)?,
             finding: finding.context("the bad example breaks no rule")?.to_string(),
             good: excerpt(base, example, &example.good)?,
+        })
+    }
+
+    pub(super) fn of_unknown_version() -> anyhow::Result<Self> {
+        let (kind, unknown) = (NODE_CONFIG.kind, format!("{}/v9", NODE_CONFIG.group));
+        let finding = unknown_version::finding(&json!({"apiVersion": unknown, "kind": kind}));
+        Ok(Self {
+            kind,
+            given: Vec::new(),
+            bad: format!("apiVersion: {unknown}\n"),
+            finding: finding.context("the bad example breaks no rule")?.to_string(),
+            good: format!("apiVersion: {}\n", NODE_CONFIG.api_version()),
         })
     }
 

@@ -1,0 +1,74 @@
+//! The one rule that belongs to no kind's gate, because it reports that there is none.
+
+use serde_json::Value;
+
+use crate::engine::{KINDS, is_ours};
+use crate::policy::{Cause, Finding, Json, Path, Protection, Rule, Severity};
+use crate::syntax::spelling::closest;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unknown-version",
+    severity: Severity::Warning,
+    protection: Protection::Mandatory,
+    why: "nodegate has no rules for this version or spelling of the kind, so it admits the object \
+          unchecked. The operator's file cannot change this warning.",
+};
+
+/// For an object that no gate takes. `None` if it is simply of some other kind.
+pub(super) fn finding(object: &Value) -> Option<Finding> {
+    let (version, kind) = (object.text("apiVersion"), object.text("kind"));
+    let (group, _) = version.split_once('/')?;
+    // Other projects' groups are full of kinds with names much like those that we judge.
+    let resources = KINDS.iter().map(|gate| gate.profile.resource).filter(|known| {
+        known.group == group && (is_ours(known) || known.kind.eq_ignore_ascii_case(kind))
+    });
+    let candidates = Vec::from_iter(resources.map(|known| known.kind));
+    if candidates.is_empty() {
+        return None;
+    }
+    let (field, meant) = if candidates.contains(&kind) {
+        ("apiVersion", None)
+    } else {
+        ("kind", closest(kind, &candidates))
+    };
+    let name = format!("{version} {kind}");
+    Some(Finding {
+        rule: &RULE,
+        severity: RULE.severity,
+        cause: Cause::NotSupported,
+        field: Path::root(field).into(),
+        value: None,
+        message: format!("nodegate does not know {}: not checked", name.escape_debug()),
+        line: None,
+        hint: meant.map(|meant| format!("did you mean {meant}?")),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_near_miss_is_reported() {
+        let cluster_api = "infrastructure.cluster.x-k8s.io/v1beta1";
+        for (version, kind, expected) in [
+            ("nodegate.io/v9", "HibernationRequest", Some(("apiVersion", None))),
+            ("nodegate.io/v1alpha1", "Sleep", Some(("kind", None))),
+            ("bootstrap.tmax.io/v1alpha1", "NodeConfigs", Some(("kind", Some("NodeConfig")))),
+            (cluster_api, "azuremachinepool", Some(("kind", Some("AzureMachinePool")))),
+            (cluster_api, "AzureMachine", None),
+            ("cluster.x-k8s.io/v1beta1", "MachineDeployment", None),
+            ("v1", "Secret", None),
+        ] {
+            let found = finding(&json!({"apiVersion": version, "kind": kind}));
+            let hint = |meant: Option<&str>| meant.map(|meant| format!("did you mean {meant}?"));
+            assert_eq!(
+                found.map(|found| (found.field.to_string(), found.hint)),
+                expected.map(|(field, meant)| (field.to_owned(), hint(meant))),
+                "{version} {kind}"
+            );
+        }
+    }
+}
