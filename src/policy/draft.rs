@@ -5,7 +5,7 @@
 //! whatever has become of the default.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -43,6 +43,8 @@ pub(crate) struct Draft<'a> {
     object: Cow<'a, Value>,
     /// The fields whose present value is ours.
     filled: BTreeSet<FieldPath>,
+    /// Stored defaults that went with their block. They return only if the field is filled again.
+    lapsed: BTreeMap<FieldPath, Value>,
 }
 
 impl<'a> Draft<'a> {
@@ -50,7 +52,8 @@ impl<'a> Draft<'a> {
     pub(crate) fn new(new: &'a Value, old: Option<&Value>) -> Self {
         let mut filled = defaulted_fields(new);
         filled.retain(|path| path.find(new).is_some());
-        let mut draft = Self { original: new, object: Cow::Borrowed(new), filled };
+        let mut draft =
+            Self { original: new, object: Cow::Borrowed(new), filled, lapsed: BTreeMap::new() };
         let Some(old) = old else { return draft };
         let were_ours = defaulted_fields(old);
         // Whoever removes a block of their own means the defaults inside it to go too.
@@ -62,6 +65,7 @@ impl<'a> Draft<'a> {
         for path in &were_ours {
             match (path.find(old), path.find(new)) {
                 (Some(stored), None) if is_wanted(path) => draft.fill(path.clone(), stored.clone()),
+                (Some(stored), None) => drop(draft.lapsed.insert(path.clone(), stored.clone())),
                 (Some(stored), given) if Some(stored) != given => drop(draft.filled.remove(path)),
                 _ => {}
             }
@@ -98,11 +102,13 @@ impl<'a> Draft<'a> {
     /// Gives an absent field a value, making its parents if need be.
     pub(crate) fn fill(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
         let field = field.into();
+        let value = self.lapsed.remove(&field).unwrap_or_else(|| value.into());
+        self.fill_with(field, value);
+    }
+
+    fn fill_with(&mut self, field: FieldPath, value: Value) {
         // List items move, so a default inside one must be a constant, filled again each time.
-        if field.find(&self.object).is_none()
-            && self.put(&field, value.into())
-            && !field.has_index()
-        {
+        if field.find(&self.object).is_none() && self.put(&field, value) && !field.has_index() {
             self.filled.insert(field);
         }
     }
@@ -128,7 +134,7 @@ impl<'a> Draft<'a> {
         let field = FieldPath::from(field);
         let present = field.find(&self.object).map(Value::as_str);
         match (present, value) {
-            (None, Some(value)) => self.fill(field, value),
+            (None, Some(value)) => self.fill_with(field, value.into()),
             // A second pass over our own output must not take the new value for the user's.
             (Some(present), _) if listed && present == value => drop(self.filled.insert(field)),
             (Some(present), _) if present != value && self.filled.contains(&field) => {
@@ -156,7 +162,9 @@ impl<'a> Draft<'a> {
 
     /// Sets a label. Only the spec's defaults are recorded, so this is done again on each write.
     pub(crate) fn label(&mut self, key: &str, value: &str) {
-        self.set(&Path::root("metadata.labels").key(key).into(), Some(value));
+        if self.object.label(key) != Some(value) {
+            self.set(&Path::root("metadata.labels").key(key).into(), Some(value));
+        }
     }
 
     /// The defaulted object and the patch that makes it.
@@ -270,6 +278,15 @@ mod tests {
         assert_eq!(Draft::new(&new, Some(&old)).finish().1, []);
         let all_ours = stored(json!({"a": {"b": "ours"}}), "spec.a.b");
         assert_eq!(*Draft::new(&new, Some(&all_ours)).finish().0, all_ours);
+    }
+
+    #[test]
+    fn a_default_that_returns_with_its_parent_has_its_stored_value() {
+        let old = stored(json!({"a": {"b": "then", "c": "theirs"}}), "spec.a.b");
+        let new = json!({"spec": {}});
+        let mut draft = Draft::new(&new, Some(&old));
+        draft.fill(SPEC.field("a.b"), "now");
+        assert_eq!(*draft.finish().0, stored(json!({"a": {"b": "then"}}), "spec.a.b"));
     }
 
     #[test]
