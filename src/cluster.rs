@@ -7,4 +7,5 @@ pub(crate) mod inquiry;
 pub(crate) mod leader;
 pub(crate) mod objects;
 pub(crate) mod remote;
+pub(crate) mod user;
 pub(crate) mod watch;

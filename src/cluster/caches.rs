@@ -1,7 +1,7 @@
 //! One watch per cached resource. Only its views are kept, never the object.
 
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use crate::policy::{Entry, Reading, Seen, Source, Table, View};
 /// `None` until the first list is complete.
 type Cache = watch::Sender<Option<Table>>;
 
-pub(crate) struct Caches(HashMap<TypeId, Cache>);
+pub(crate) struct Caches(BTreeMap<TypeId, Cache>);
 
 impl Caches {
     pub(crate) fn start(client: &kube::Client, sources: Vec<Source>) -> Arc<Self> {

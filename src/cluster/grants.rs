@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use k8s_openapi::api::authentication::v1::UserInfo;
 use tokio::time::Instant;
 
+use super::user::User;
 use crate::policy::Access;
 
 /// As long as Kubernetes' own aggregated API servers keep such an answer.
@@ -17,28 +17,33 @@ const MOST_USERS_EACH: usize = 8;
 
 /// A refusal is never kept, so a new permission works at once.
 #[derive(Default)]
-pub(crate) struct Grants(Mutex<HashMap<Access, Vec<(UserInfo, Instant)>>>);
+pub(crate) struct Grants(Mutex<HashMap<Access, Vec<Grant>>>);
+
+struct Grant {
+    to: [String; 4],
+    at: Instant,
+}
 
 impl Grants {
-    fn held(&self) -> MutexGuard<'_, HashMap<Access, Vec<(UserInfo, Instant)>>> {
+    fn held(&self) -> MutexGuard<'_, HashMap<Access, Vec<Grant>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn has(&self, user: &UserInfo, access: &Access, now: Instant) -> bool {
-        let is_theirs = |(to, at): &(UserInfo, Instant)| to == user && now < *at + LIFETIME;
+    pub(super) fn has(&self, user: &User<'_>, access: &Access, now: Instant) -> bool {
+        let is_theirs = |grant: &Grant| grant.to == user.identity() && now < grant.at + LIFETIME;
         self.held().get(access).is_some_and(|grants| grants.iter().any(is_theirs))
     }
 
-    pub(super) fn add(&self, user: &UserInfo, access: &Access, asked_at: Instant) {
+    pub(super) fn add(&self, user: &User<'_>, access: &Access, asked_at: Instant) {
         let mut held = self.held();
         if held.len() >= MOST_ACCESSES {
             held.clear();
         }
         let grants = held.entry(access.clone()).or_default();
-        grants.retain(|(to, _)| to != user);
+        grants.retain(|grant| grant.to != user.identity());
         grants.truncate(MOST_USERS_EACH - 1);
         grants.reserve_exact(1);
-        grants.insert(0, (user.clone(), asked_at));
+        grants.insert(0, Grant { to: user.identity().map(str::to_owned), at: asked_at });
     }
 }
 
@@ -49,17 +54,21 @@ mod tests {
 
     #[test]
     fn a_grant_holds_for_the_same_user_groups_and_object_and_not_for_long() {
-        let user = |group: &str| UserInfo {
-            username: Some("eve".into()),
-            groups: Some(vec![group.into()]),
-            ..UserInfo::default()
-        };
+        let user = |text| serde_json::from_str::<User<'_>>(text).unwrap();
+        let admin = user(r#"{"username": "eve", "groups": ["admins"]}"#);
         let secret = |name| Access::to("get", Resource::SECRET, "lab", name);
         let (grants, now) = (Grants::default(), Instant::now());
-        grants.add(&user("admins"), &secret("a"), now);
-        assert!(grants.has(&user("admins"), &secret("a"), now + LIFETIME / 2));
-        assert!(!grants.has(&user("admins"), &secret("a"), now + LIFETIME));
-        assert!(!grants.has(&user("admins"), &secret("b"), now));
-        assert!(!grants.has(&user("guests"), &secret("a"), now));
+        grants.add(&admin, &secret("a"), now);
+        assert!(grants.has(&admin, &secret("a"), now + LIFETIME / 2));
+        assert!(!grants.has(&admin, &secret("a"), now + LIFETIME));
+        assert!(!grants.has(&admin, &secret("b"), now));
+        for other in [
+            r#"{"username": "bob", "groups": ["admins"]}"#,
+            r#"{"username": "eve", "groups": ["guests"]}"#,
+            r#"{"username": "eve", "groups": ["admins"], "uid": "2"}"#,
+            r#"{"username": "eve", "groups": ["admins"], "extra": {"scopes": ["none"]}}"#,
+        ] {
+            assert!(!grants.has(&user(other), &secret("a"), now), "{other}");
+        }
     }
 }

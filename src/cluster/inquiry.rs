@@ -8,14 +8,14 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use futures::{StreamExt, stream};
-use k8s_openapi::api::authentication::v1::UserInfo;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 use tracing::warn;
 
 use super::caches::Caches;
 use super::grants::Grants;
 use super::objects::Objects;
+use super::user::User;
 use crate::policy::{Access, Answer, Erased, Facts, Freshness, Json, Lookup, Resource, Source};
 
 const ACCESS_REVIEW: Resource = Resource {
@@ -32,7 +32,7 @@ pub(crate) struct Inquiry<'a> {
     objects: &'a Objects,
     caches: &'a Caches,
     /// Without one, nodegate is acting for itself and may do anything.
-    caller: Option<(&'a UserInfo, &'a Grants)>,
+    caller: Option<(&'a User<'a>, &'a Grants)>,
     notes: Mutex<Notes>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Inquiry<'a> {
     pub(crate) fn new(
         objects: &'a Objects,
         caches: &'a Caches,
-        caller: Option<(&'a UserInfo, &'a Grants)>,
+        caller: Option<(&'a User<'a>, &'a Grants)>,
     ) -> Self {
         Self { objects, caches, caller, notes: Mutex::default() }
     }
@@ -88,7 +88,8 @@ impl<'a> Inquiry<'a> {
             Question::Access(access) => {
                 let Some((user, grants)) = self.caller else { return Ok(()) };
                 let asked_at = Instant::now();
-                let answer = self.objects.create(&ACCESS_REVIEW, &review(user, &access)).await?;
+                let review = review(user, &access).map_err(kube::Error::SerdeError)?;
+                let answer = self.objects.create(&ACCESS_REVIEW, &review).await?;
                 let is_allowed = answer.flag("status.allowed");
                 if is_allowed {
                     grants.add(user, &access, asked_at);
@@ -104,22 +105,17 @@ impl<'a> Inquiry<'a> {
     }
 }
 
-fn review(
-    user: &UserInfo,
-    Access { verb, resource, namespace, name }: &Access,
-) -> serde_json::Value {
-    let UserInfo { username, uid, groups, extra } = user;
-    json!({
-        "apiVersion": ACCESS_REVIEW.api_version(),
-        "kind": ACCESS_REVIEW.kind,
-        "spec": {
-            "user": username, "uid": uid, "groups": groups, "extra": extra,
-            "resourceAttributes": {
-                "verb": verb, "group": resource.group, "resource": resource.plural,
-                "namespace": namespace, "name": name,
-            },
-        },
-    })
+fn review(user: &User<'_>, access: &Access) -> serde_json::Result<Value> {
+    let Access { verb, resource, namespace, name } = access;
+    let attributes = json!({
+        "verb": verb, "group": resource.group, "resource": resource.plural,
+        "namespace": namespace, "name": name,
+    });
+    let mut spec = serde_json::to_value(user)?;
+    if let Some(spec) = spec.as_object_mut() {
+        spec.insert("resourceAttributes".to_owned(), attributes);
+    }
+    Ok(json!({"apiVersion": ACCESS_REVIEW.api_version(), "kind": ACCESS_REVIEW.kind, "spec": spec}))
 }
 
 impl Facts for Inquiry<'_> {

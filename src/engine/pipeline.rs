@@ -97,9 +97,7 @@ impl Gate {
         let mut draft = Draft::new(change.new, change.old);
         match change.old {
             None => site::fill(&self.profile, circumstances.config, change.new, &mut draft),
-            Some(_) => {
-                site::give_way(&self.profile, circumstances.caller.sent, change.new, &mut draft)
-            }
+            Some(_) => site::give_way(&self.profile, circumstances.caller, change.new, &mut draft),
         }
         (self.apply_defaults)(&self.shape, change.old, circumstances, &mut draft);
         draft.finish()

@@ -3,12 +3,11 @@
 //! They are computed on create only. Afterwards the stored values stand, so a change to the
 //! operator's file alters no existing object.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::config::Config;
 use crate::policy::{
-    Cause, Draft, FieldPath, Findings, Json, Path, Profile, SPEC, defaulted_fields, rules,
+    Caller, Cause, Draft, FieldPath, Findings, Json, Path, Profile, SPEC, defaulted_fields, rules,
 };
 
 rules! {
@@ -56,12 +55,12 @@ pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut 
 
 /// On update, withdraws our part of each group of which the user now gives a part. Our checksum
 /// must not be paired with their image.
-pub(super) fn give_way(profile: &Profile, sent: &str, new: &Value, draft: &mut Draft<'_>) {
+pub(super) fn give_way(profile: &Profile, caller: Caller<'_>, new: &Value, draft: &mut Draft<'_>) {
     for group in profile.default_groups {
         let present = members(group).into_iter().filter(|member| draft.has(member));
         let (ours, theirs): (Vec<_>, Vec<_>) = present.partition(|field| draft.is_ours(field));
         for field in ours.iter().filter(|_| !theirs.is_empty()) {
-            if is_in_manifest(field, new, sent) {
+            if is_in_manifest(field, new, caller) {
                 draft.disown(field.clone())
             } else {
                 draft.withdraw(field)
@@ -72,21 +71,13 @@ pub(super) fn give_way(profile: &Profile, sent: &str, new: &Value, draft: &mut D
 
 /// Whether the user's manifest has a field whose value happens to equal ours. An apply merges it
 /// into the stored object, so only its own bookkeeping can tell.
-fn is_in_manifest(field: &FieldPath, new: &Value, sent: &str) -> bool {
-    #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Managed {
-        metadata: Option<Box<Managed>>,
-        managed_fields: Vec<Value>,
-    }
+fn is_in_manifest(field: &FieldPath, new: &Value, caller: Caller<'_>) -> bool {
     let applied = new.annotation("kubectl.kubernetes.io/last-applied-configuration");
     let applied: Value =
         applied.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-    let managers =
-        serde_json::from_str::<Managed>(sent).unwrap_or_default().metadata.unwrap_or_default();
+    let mut managers = caller.managed_fields.iter().flat_map(|read| read());
     let owned = format!("fieldsV1.f:{}", field.to_string().replace('.', ".f:"));
-    field.find(&applied).is_some()
-        || managers.managed_fields.iter().any(|m| !m.at(&owned).is_null())
+    field.find(&applied).is_some() || managers.any(|manager| !manager.at(&owned).is_null())
 }
 
 pub(super) fn check_stale(config: &Config, stored: &Value, findings: &mut Findings) {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::{
     Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, Source,
@@ -136,6 +137,7 @@ pub(crate) struct Caller<'a> {
     pub strict: bool,
     /// Whether no API server checks the object against its schema.
     pub offline: bool,
-    /// The object's JSON as it arrived, `managedFields` and all. Empty outside the webhook.
-    pub sent: &'a str,
+    /// Reads the `metadata.managedFields` that was sent, which the object here lacks. Absent
+    /// outside the webhook.
+    pub managed_fields: Option<&'a (dyn Fn() -> Vec<Value> + Sync)>,
 }

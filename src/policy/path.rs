@@ -1,5 +1,6 @@
 //! Field paths, written as Kubernetes writes them: `spec.files[0].path`, `metadata.labels[app]`.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde_json::Value;
@@ -52,6 +53,9 @@ impl<'a> Path<'a> {
     }
 }
 
+/// Few paths have more segments, so few are moved as they grow.
+const USUAL_DEPTH: usize = 8;
+
 /// A finished path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct FieldPath(Vec<Segment>);
@@ -65,7 +69,9 @@ pub(crate) enum Segment {
 
 impl From<Path<'_>> for FieldPath {
     fn from(path: Path<'_>) -> Self {
-        let mut segments = path.parent.map_or_else(Vec::new, |parent| Self::from(*parent).0);
+        let mut segments = path
+            .parent
+            .map_or_else(|| Vec::with_capacity(USUAL_DEPTH), |parent| Self::from(*parent).0);
         match path.step {
             Step::Fields("") => {}
             Step::Fields(names) => segments.extend(names.split('.').map(field)),
@@ -162,10 +168,17 @@ fn name_before_value(key: &str) -> Option<&str> {
     key.split_once([':', '=']).map(|(name, _)| name)
 }
 
+/// Names come from users: keep them on one line, and no longer than a label key.
+fn shown(name: &str) -> Cow<'_, str> {
+    const LONGEST: usize = 320;
+    if name.len() <= LONGEST && name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return name.into();
+    }
+    name.escape_debug().take(LONGEST).collect()
+}
+
 impl fmt::Display for FieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Names come from users: keep them on one line, and no longer than a label key.
-        let shown = |name: &str| name.escape_debug().take(320).collect::<String>();
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
                 Segment::Field(name) if position == 0 => f.write_str(&shown(name))?,

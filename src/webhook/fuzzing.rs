@@ -1,25 +1,22 @@
 //! From the body of a review to the bodies of both answers, without a cluster.
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::review::{Outcome, Request, Subject};
+use super::request::{self, Request};
+use super::response::{Outcome, Subject};
 use crate::engine::{Change, Circumstances};
 use crate::fuzzing::circumstances;
 use crate::policy::{Caller, Json};
-use crate::syntax::json::Trimmed;
 
 pub(crate) fn review(body: &[u8]) {
-    let Ok(request) = Request::parse(body) else { return };
-    let read = |raw: Option<&RawValue>| {
-        let Trimmed(object) = serde_json::from_str(raw?.get()).ok()?;
-        Some(object).filter(Value::is_object)
+    let Ok(mut request) = Request::parse(body) else { return };
+    let (Some([Some(new), old]), Some(gate)) = (request.take_objects(), request.gate()) else {
+        return;
     };
-    let (Some(gate), Some(new)) = (request.gate(), read(request.object)) else { return };
-    let old = read(request.old_object);
+    let managed_fields = || request::managed_fields(body);
     let change = Change { new: &new, old: old.as_ref() };
     let outcomes = circumstances(|around| {
-        let caller = Caller { sent: request.object.map_or("", RawValue::get), ..around.caller };
+        let caller = Caller { managed_fields: Some(&managed_fields), ..around.caller };
         let around = Circumstances { caller, ..around };
         let name = new.name().to_owned();
         let subject = Subject { resource: gate.profile.resource, name, forbid: old.is_some() };

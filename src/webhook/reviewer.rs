@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tracing::{debug, error, info};
 
-use super::review::{GroupVersionKind, NotAReview, Operation, Outcome, Request, Subject};
+use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, Request};
+use super::response::{Outcome, Subject};
 use crate::cluster::caches::Caches;
 use crate::cluster::grants::Grants;
 use crate::cluster::inquiry::Inquiry;
@@ -20,7 +20,6 @@ use crate::cluster::objects::Objects;
 use crate::config::Config;
 use crate::engine::{Change, Circumstances, Gate};
 use crate::policy::{Caller, Json};
-use crate::syntax::json::Trimmed;
 use crate::telemetry::METRICS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,18 +61,28 @@ impl Reviewer {
         timeout: Duration,
     ) -> Result<Vec<u8>, NotAReview> {
         let started = Instant::now();
-        let request = Request::parse(body)?;
+        let mut request = match Request::parse(body) {
+            Ok(request) => request,
+            Err(NotAReview(why)) => {
+                return Ok(answer(phase, &Outline::parse(body)?, unreadable(&why), started));
+            }
+        };
         // The API server rounds its hint up, and an answer that comes late is no answer.
         let deadline = started + timeout.min(Duration::from_secs(30)) / 2;
-        let decided = AssertUnwindSafe(self.decide(phase, &request, deadline)).catch_unwind();
-        let outcome = decided.await.unwrap_or_else(|_| {
+        let decided = AssertUnwindSafe(self.decide(phase, &mut request, body, deadline));
+        let outcome = decided.catch_unwind().await.unwrap_or_else(|_| {
             Outcome::Failed("nodegate failed while reviewing this object; see its log".to_owned())
         });
-        record(phase, &request, &outcome, started.elapsed());
-        Ok(outcome.into_body(&request.uid))
+        Ok(answer(phase, &request, outcome, started))
     }
 
-    async fn decide(&self, phase: Phase, request: &Request<'_>, deadline: Instant) -> Outcome {
+    async fn decide(
+        &self,
+        phase: Phase,
+        request: &mut Request<'_>,
+        body: &[u8],
+        deadline: Instant,
+    ) -> Outcome {
         let Some(gate) = request.gate() else {
             let GroupVersionKind { group, version, kind } = &request.kind;
             let name = format!("{group}/{version} {kind}");
@@ -83,10 +92,8 @@ impl Reviewer {
         if !request.sub_resource.is_empty() {
             return Outcome::Patched(Vec::new());
         }
-        let read = |raw: Option<_>| raw.map(|raw| read_object(raw, &request.namespace)).transpose();
-        let (new, old) = match (read(request.object), read(request.old_object)) {
-            (Ok(new), Ok(old)) => (new, old),
-            (Err(why), _) | (_, Err(why)) => return Outcome::Failed(why),
+        let Some([new, old]) = request.take_objects() else {
+            return unreadable("it is not a JSON object");
         };
         let config = self.config.borrow().clone();
         let change = match (request.operation, &new, &old) {
@@ -103,7 +110,7 @@ impl Reviewer {
             dry_run: request.dry_run.unwrap_or_default(),
             strict: request.is_strict(),
             offline: false,
-            sent: request.object.map_or("", RawValue::get),
+            managed_fields: Some(&|| request::managed_fields(body)),
         };
         let now = Timestamp::now();
         Inquiry::new(&self.objects, &self.caches, Some((&request.user_info, &self.grants)))
@@ -134,24 +141,23 @@ fn subject(gate: &Gate, object: &Value, forbid: bool) -> Subject {
     Subject { resource: gate.profile.resource, name: object.name().to_owned(), forbid }
 }
 
-fn read_object(raw: &RawValue, namespace: &str) -> Result<Value, String> {
-    let Trimmed(mut object) = serde_json::from_str(raw.get())
-        .map_err(|error| format!("nodegate cannot read the object: {error}"))?;
-    if !object.is_object() {
-        return Err("nodegate cannot read the object: it is not a JSON object".to_owned());
-    }
-    // Access is checked in the object's namespace, so the request's own word for it counts.
-    if let Some(Value::Object(metadata)) = object.get_mut("metadata")
-        && !namespace.is_empty()
-    {
-        metadata.insert("namespace".to_owned(), json!(namespace));
-    }
-    Ok(object)
+fn unreadable(why: &str) -> Outcome {
+    Outcome::Failed(format!("nodegate cannot read the object: {why}"))
+}
+
+fn answer<O>(
+    phase: Phase,
+    request: &Request<'_, O>,
+    outcome: Outcome,
+    started: Instant,
+) -> Vec<u8> {
+    record(phase, request, &outcome, started.elapsed());
+    outcome.into_body(&request.uid)
 }
 
 /// Counts and logs a review. Only denials and failures are logged by default.
-fn record(phase: Phase, request: &Request<'_>, outcome: &Outcome, took: Duration) {
-    let Request { uid, namespace, .. } = request;
+fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Outcome, took: Duration) {
+    let (uid, namespace) = (&*request.uid, &*request.namespace);
     let kind = request.gate().map_or("other", |gate| gate.profile.resource.kind);
     let (phase, operation, verdict) = (phase.word(), request.operation.word(), outcome.word());
     METRICS.review(phase, kind, operation, verdict, took);
@@ -161,7 +167,7 @@ fn record(phase: Phase, request: &Request<'_>, outcome: &Outcome, took: Duration
             for finding in &found.findings {
                 METRICS.finding(kind, finding.rule.name, finding.severity.word());
             }
-            let (name, user) = (&subject.name, &request.user_info.username);
+            let (name, user) = (&subject.name, request.user_info.username.as_deref());
             let rules = || found.findings.iter().map(|f| f.rule.name).collect::<Vec<_>>().join(",");
             if found.allowed() {
                 debug!(

@@ -157,10 +157,15 @@ fn an_applied_value_that_equals_the_default_is_kept() {
     let edited = merged(stored(), json!({"spec": {"image": image}}));
     let manifest = json!({"spec": {"image": image}}).to_string();
     let client_side = json!({"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": manifest}}});
-    let sent = r#"{"metadata": {"managedFields": [{"fieldsV1": {"f:spec": {"f:image": {"f:checksum": {}}}}}]}}"#;
+    let server_side = Caller {
+        managed_fields: Some(&|| {
+            vec![json!({"fieldsV1": {"f:spec": {"f:image": {"f:checksum": {}}}}})]
+        }),
+        ..Caller::default()
+    };
     for case in [
         Case::update(stored(), merged(edited.clone(), client_side)),
-        Case::update(stored(), edited).caller(Caller { sent, ..Caller::default() }),
+        Case::update(stored(), edited).caller(server_side),
     ] {
         assert_eq!(
             case.stored()["spec"]["image"],

@@ -1,123 +1,18 @@
-//! AdmissionReview on the wire.
+//! The answer to an AdmissionReview.
 //!
-//! Written here because kube's own types lose the uid when an object does not decode, cannot
-//! carry causes, and send the patch as an array of numbers.
+//! kube's own type cannot carry causes, and sends the patch as an array of numbers.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::engine::{self, Gate, Verdict};
+use super::request::{API_VERSION, KIND};
+use crate::engine::Verdict;
 use crate::policy::{Edit, Finding, Resource};
-
-const API_VERSION: &str = "admission.k8s.io/v1";
-const KIND: &str = "AdmissionReview";
 
 /// Past this many characters in all, the API server cuts warnings short and then drops them.
 const WARNING_BUDGET: usize = 4000;
-
-#[derive(Debug, thiserror::Error)]
-#[error("the body is not an {API_VERSION} {KIND}: {0}")]
-pub(crate) struct NotAReview(String);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Envelope<'a> {
-    api_version: String,
-    kind: String,
-    #[serde(borrow)]
-    request: Request<'a>,
-}
-
-/// The objects stay unparsed here, so that nothing in them can cost us the uid.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Request<'a> {
-    pub uid: String,
-    pub kind: GroupVersionKind,
-    pub operation: Operation,
-    #[serde(default)]
-    pub sub_resource: String,
-    #[serde(default)]
-    pub namespace: String,
-    #[serde(default)]
-    pub user_info: k8s_openapi::api::authentication::v1::UserInfo,
-    #[serde(borrow)]
-    pub object: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub old_object: Option<&'a RawValue>,
-    pub dry_run: Option<bool>,
-    options: Option<Options>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct GroupVersionKind {
-    #[serde(default)]
-    pub group: String,
-    pub version: String,
-    pub kind: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub(super) enum Operation {
-    Create,
-    Update,
-    Delete,
-    Connect,
-}
-
-impl Operation {
-    pub(super) fn word(self) -> &'static str {
-        match self {
-            Self::Create => "CREATE",
-            Self::Update => "UPDATE",
-            Self::Delete => "DELETE",
-            Self::Connect => "CONNECT",
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Options {
-    field_validation: Option<String>,
-}
-
-impl<'a> Request<'a> {
-    pub(super) fn parse(body: &'a [u8]) -> Result<Self, NotAReview> {
-        let Envelope { api_version, kind, request } =
-            serde_json::from_slice(body).map_err(|error| NotAReview(error.to_string()))?;
-        let (needs_new, needs_old) = match request.operation {
-            Operation::Create => (true, false),
-            Operation::Update => (true, true),
-            Operation::Delete => (false, true),
-            Operation::Connect => (false, false),
-        };
-        let fault = if api_version != API_VERSION || kind != KIND {
-            "it has another apiVersion or kind"
-        } else if request.uid.is_empty() {
-            "request.uid is empty"
-        } else if needs_new && request.object.is_none() {
-            "request.object is missing"
-        } else if needs_old && request.old_object.is_none() {
-            "request.oldObject is missing"
-        } else {
-            return Ok(request);
-        };
-        Err(NotAReview(fault.to_owned()))
-    }
-
-    pub(super) fn gate(&self) -> Option<&'static Gate> {
-        engine::gate(&self.kind.group, &self.kind.version, &self.kind.kind)
-    }
-
-    pub(super) fn is_strict(&self) -> bool {
-        self.options.as_ref().is_some_and(|o| o.field_validation.as_deref() == Some("Strict"))
-    }
-}
 
 /// What a review came to. A denial cannot carry a patch, and the uid is added on the way out.
 pub(super) enum Outcome {
@@ -201,9 +96,11 @@ struct Response<'a> {
     status: Option<Value>,
 }
 
-/// Only a map whose keys are not text can fail, and there is none here.
 fn to_json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).unwrap_or_default()
+    // Room for most answers and patches.
+    let mut text = Vec::with_capacity(1000);
+    // Only a map whose keys are not text can fail, and there is none here.
+    serde_json::to_writer(&mut text, value).map_or_else(|_| Vec::new(), |()| text)
 }
 
 fn failure(code: u16, reason: &str, message: &str, details: Value) -> Value {

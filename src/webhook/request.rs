@@ -1,0 +1,203 @@
+//! An AdmissionReview as it arrives.
+//!
+//! kube's own type loses the uid when an object does not decode, and copies all that it reads.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::cluster::user::User;
+use crate::engine::{self, Gate};
+use crate::syntax::json::Trimmed;
+
+pub(super) const API_VERSION: &str = "admission.k8s.io/v1";
+pub(super) const KIND: &str = "AdmissionReview";
+
+#[derive(Debug, thiserror::Error)]
+#[error("the body is not an {API_VERSION} {KIND}: {0}")]
+pub(crate) struct NotAReview(pub(super) String);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a, Object> {
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: Request<'a, Object>,
+}
+
+/// A request whose objects are skipped, so that nothing in them can cost us the uid.
+pub(super) type Outline<'a> = Request<'a, IgnoredAny>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Request<'a, Object = Trimmed> {
+    #[serde(borrow)]
+    pub uid: Cow<'a, str>,
+    #[serde(borrow)]
+    pub kind: GroupVersionKind<'a>,
+    pub operation: Operation,
+    #[serde(default, borrow)]
+    pub sub_resource: Cow<'a, str>,
+    #[serde(default, borrow)]
+    pub namespace: Cow<'a, str>,
+    #[serde(default, borrow)]
+    pub user_info: User<'a>,
+    object: Option<Object>,
+    old_object: Option<Object>,
+    pub dry_run: Option<bool>,
+    #[serde(borrow)]
+    options: Option<Options<'a>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct GroupVersionKind<'a> {
+    #[serde(default, borrow)]
+    pub group: Cow<'a, str>,
+    #[serde(borrow)]
+    pub version: Cow<'a, str>,
+    #[serde(borrow)]
+    pub kind: Cow<'a, str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(super) enum Operation {
+    Create,
+    Update,
+    Delete,
+    Connect,
+}
+
+impl Operation {
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+            Self::Connect => "CONNECT",
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Options<'a> {
+    #[serde(borrow)]
+    field_validation: Option<Cow<'a, str>>,
+}
+
+impl<'a, Object: Deserialize<'a>> Request<'a, Object> {
+    pub(super) fn parse(body: &'a [u8]) -> Result<Self, NotAReview> {
+        // Checking the whole text at once is faster than checking each string in it.
+        let body = str::from_utf8(body).map_err(|error| NotAReview(error.to_string()))?;
+        let Envelope::<Object> { api_version, kind, request } =
+            serde_json::from_str(body).map_err(|error| NotAReview(error.to_string()))?;
+        let (needs_new, needs_old) = match request.operation {
+            Operation::Create => (true, false),
+            Operation::Update => (true, true),
+            Operation::Delete => (false, true),
+            Operation::Connect => (false, false),
+        };
+        let fault = if api_version != API_VERSION || kind != KIND {
+            "it has another apiVersion or kind"
+        } else if request.uid.is_empty() {
+            "request.uid is empty"
+        } else if needs_new && request.object.is_none() {
+            "request.object is missing"
+        } else if needs_old && request.old_object.is_none() {
+            "request.oldObject is missing"
+        } else {
+            return Ok(request);
+        };
+        Err(NotAReview(fault.to_owned()))
+    }
+}
+
+impl<Object> Request<'_, Object> {
+    pub(super) fn gate(&self) -> Option<&'static Gate> {
+        engine::gate(&self.kind.group, &self.kind.version, &self.kind.kind)
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.options.as_ref().is_some_and(|o| o.field_validation.as_deref() == Some("Strict"))
+    }
+}
+
+impl Request<'_> {
+    /// The new object and the old one. `None` if either is some other kind of JSON value.
+    pub(super) fn take_objects(&mut self) -> Option<[Option<Value>; 2]> {
+        let mut objects = [&mut self.object, &mut self.old_object].map(|o| o.take().map(|o| o.0));
+        for object in objects.iter_mut().flatten() {
+            // Access is checked in the object's namespace, so the request's own word for it counts.
+            if let Some(Value::Object(metadata)) = object.as_object_mut()?.get_mut("metadata")
+                && !self.namespace.is_empty()
+                && metadata.get("namespace").and_then(Value::as_str) != Some(&self.namespace)
+            {
+                metadata.insert("namespace".to_owned(), Value::from(&*self.namespace));
+            }
+        }
+        Some(objects)
+    }
+}
+
+/// The new object's `metadata.managedFields`, which [`Request`] skips because few reviews need it.
+pub(super) fn managed_fields(body: &[u8]) -> Vec<Value> {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Metadata {
+        #[serde(default)]
+        managed_fields: Vec<Value>,
+    }
+    let object = Request::<Object>::parse(body).ok().and_then(|request| request.object);
+    object.map(|object| object.metadata.managed_fields).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::policy::Json;
+
+    fn create(object: &str) -> Vec<u8> {
+        let request = json!({
+            "uid": "1", "kind": {"version": "v1", "kind": "A"}, "operation": "CREATE",
+            "namespace": "lab", "object": "OBJECT",
+        });
+        let review = json!({"apiVersion": API_VERSION, "kind": KIND, "request": request});
+        review.to_string().replace("\"OBJECT\"", object).into()
+    }
+
+    #[test]
+    fn an_object_is_in_the_namespace_of_its_request() {
+        let body = create(r#"{"metadata": {"namespace": "other"}}"#);
+        let [new, _] = Request::parse(&body).unwrap().take_objects().unwrap();
+        assert_eq!(new.unwrap().namespace(), "lab");
+        assert!(Request::parse(&create("[]")).unwrap().take_objects().is_none());
+    }
+
+    #[test]
+    fn an_unreadable_object_leaves_the_outline_readable() {
+        for object in [r#"{"a": 1e999}"#, r#"{"a": "\ud800"}"#] {
+            let body = create(object);
+            assert!(<Request>::parse(&body).is_err());
+            assert_eq!(Outline::parse(&body).unwrap().uid, "1");
+        }
+    }
+
+    #[test]
+    fn managed_fields_are_read_on_demand() {
+        let body = create(r#"{"metadata": {"managedFields": [{"manager": "helm"}]}}"#);
+        assert_eq!(managed_fields(&body), [json!({"manager": "helm"})]);
+        assert_eq!(managed_fields(&create(r#"{"metadata": {}}"#)), [] as [Value; 0]);
+    }
+}
