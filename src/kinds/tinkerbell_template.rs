@@ -50,6 +50,7 @@ impl Kind for TinkerbellTemplateSpec {
             iso_url::RULES,
             actions::RULES,
             image::RULES,
+            expansion::RULES,
             workflow::RULES,
             workflow::RENDERED_RULES,
             fleet::RULES,

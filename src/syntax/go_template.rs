@@ -10,7 +10,7 @@ mod parser;
 mod tests;
 mod uses;
 
-pub(crate) use evaluate::{Output, evaluate};
+pub(crate) use evaluate::{Halt, Output, evaluate};
 pub(crate) use parser::parse;
 pub(crate) use uses::{Use, uses};
 
@@ -25,7 +25,9 @@ pub(crate) const BUILTINS: &[&str] = &[
 pub(crate) enum Error {
     /// Go refuses it too.
     Syntax { line: usize, what: &'static str },
-    /// Past our limits, or something of which we cannot be sure.
+    /// Past the limit that it states.
+    TooLarge(&'static str),
+    /// Something of which we cannot be sure.
     NotChecked,
 }
 

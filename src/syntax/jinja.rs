@@ -31,6 +31,8 @@ enum Fault {
     UnknownStatement,
     #[error("the statement belongs to no open block")]
     StrayStatement,
+    #[error("it nests more than {} levels deep", grammar::DEEPEST)]
+    TooDeep,
 }
 
 /// A text, split into what Jinja acts on and what must come out as it went in.

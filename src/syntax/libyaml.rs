@@ -35,6 +35,7 @@ pub(crate) enum Error {
         offset: usize,
         problem: &'static str,
     },
+    TooDeep,
     NotChecked,
 }
 
@@ -91,7 +92,7 @@ impl Reader<'_> {
     fn node(&mut self, event: Event, depth: usize) -> Result<Option<Rc<Node>>, Error> {
         let bytes = offset(event.start_mark.index)..offset(event.end_mark.index);
         let (anchor, content) = match event.data {
-            _ if depth > MAX_DEPTH => return Err(Error::NotChecked),
+            _ if depth > MAX_DEPTH => return Err(Error::TooDeep),
             EventData::Alias { anchor } => {
                 return self.anchors.get(&anchor).cloned().map(Some).ok_or(Error::NotChecked);
             }

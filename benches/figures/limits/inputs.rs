@@ -21,7 +21,7 @@ pub(super) fn reviews() -> Vec<(&'static str, usize, Expected, String)> {
     let too_large = ("denied", "user-data-size");
     let too_many = ("413", "JSON keys and values");
     let unknown = ("denied", "field-type");
-    let admitted = ("admitted", "");
+    let (past_limit, too_deep) = (("denied", "template-limit"), ("denied", "jinja-syntax"));
     let loops = "{{range $.Hardware.Disks}}".repeat(20) + "x" + &"{{end}}".repeat(20);
     let recursion = r#"{{define "a"}}{{template "a"}}{{template "a"}}{{end}}{{template "a"}}"#;
     let jinja = |text| config(json!({"templating": "Jinja", "cloudInitCommands": [text]}));
@@ -29,34 +29,29 @@ pub(super) fn reviews() -> Vec<(&'static str, usize, Expected, String)> {
     let file = json!({"path": "/opt/data", "content": "x".repeat(ROOM)});
     let chain = nested(r#"{"":"#, "0", "}", 50);
     vec![
-        ("Gzip bomb of 512 MiB", 1, admitted, gzip_bomb(512)),
+        ("Gzip bomb of 512 MiB", 1, ("denied", "file-inflated-size"), gzip_bomb(512)),
         ("Gzip bomb of 5 GiB", 8, too_large, gzip_bomb(5 << 10)),
-        (
-            "Alias bomb in a workflow",
-            1,
-            ("denied", "workflow-structure"),
-            workflow(&workflow_of_aliases()),
-        ),
+        ("Alias bomb in a workflow", 1, past_limit, workflow(&workflow_of_aliases())),
         (
             "JSON 100,000 levels deep",
             1,
             ("denied", "nesting-depth"),
             with_files(&nested("[", "", "]", 100_000)),
         ),
-        ("Workflow 100,000 levels deep", 1, admitted, workflow(&nested("[", "", "]", 100_000))),
+        ("Workflow 100,000 levels deep", 1, past_limit, workflow(&nested("[", "", "]", 100_000))),
         (
             "Go template 50,000 levels deep",
             1,
-            admitted,
+            past_limit,
             workflow(&nested("{{if 1}}", "", "{{end}}", 50_000)),
         ),
-        ("Go template of 26²⁰ rounds", 1, admitted, workflow(&loops)),
-        ("Go template that calls itself", 1, admitted, workflow(recursion)),
-        ("Jinja with 1,000 nested loops", 1, admitted, jinja(endless)),
+        ("Go template of 26²⁰ rounds", 1, past_limit, workflow(&loops)),
+        ("Go template that calls itself", 1, ("admitted", ""), workflow(recursion)),
+        ("Jinja with 1,000 nested loops", 1, too_deep, jinja(endless)),
         (
             "Jinja 100,000 levels deep",
             1,
-            admitted,
+            too_deep,
             jinja(format!("{{{{ {} }}}}", nested("(", "1", ")", 100_000))),
         ),
         (

@@ -214,6 +214,10 @@ rules:
     field: spec.files[0].content
     bad: {spec.files: [{path: /etc/motd, encoding: base64, content: hello}]}
     good: {spec.files: [{path: /etc/motd, encoding: base64, content: aGVsbG8=}]}
+  file-inflated-size:
+    field: spec.files[0].content
+    bad: {spec.files: [{path: /opt/zeros, encoding: gzip+base64, content: {$repeat: H4sIAAAAAAACA+3BMQEAAADCoPVPbQlPoAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPgYgSgJlMHUAAAAA, times: 800}}]}
+    good: {spec.cloudInitCommands: ["truncate --size 24M /opt/zeros"]}
 
   user-name:
     field: spec.users[0].name

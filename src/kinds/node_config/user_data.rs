@@ -12,12 +12,12 @@ pub(super) mod templating;
 pub(super) mod tests;
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use self::document::Node;
+use self::document::{Document, Node};
 use self::templating::Templating;
 use super::spec::{File, NodeConfigSpec, Ntp, SecretKey, User, ValueFrom};
 use crate::policy::{FieldPath, Path, SPEC};
@@ -59,15 +59,23 @@ pub(crate) fn render<'s>(
     spec: &NodeConfigSpec,
     secret: &dyn Fn(&SecretKey) -> Option<&'s [u8]>,
 ) -> Result<String, Error> {
-    let (text, errors) = Builder::new(spec, secret).build();
-    errors.into_iter().next().map_or(Ok(text), Err)
+    let (document, errors) = Builder::new(spec, secret).build();
+    errors.into_iter().next().map_or_else(|| write(&document), Err)
 }
 
 /// Every error that [`render`] would meet, whatever the Secrets hold.
 pub(super) fn certain_errors(spec: &NodeConfigSpec) -> Vec<Error> {
-    let (_, mut errors) = Builder::new(spec, &|_| None).build();
+    let (document, mut errors) = Builder::new(spec, &|_| None).build();
     errors.retain(|error| !matches!(error, Error::MissingSecret { .. }));
+    if document.most_bytes() > LIMIT {
+        errors.extend(write(&document).err());
+    }
     errors
+}
+
+fn write(document: &Document<'_>) -> Result<String, Error> {
+    let text = document.write();
+    if text.len() > LIMIT { Err(Error::TooLarge { size: text.len() }) } else { Ok(text) }
 }
 
 /// Leaves out whatever fails and carries on, so that one pass finds every error.
@@ -88,7 +96,7 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         Self { spec, secret, templating, jinja, typed_bytes: 0, errors: Vec::new() }
     }
 
-    fn build(mut self) -> (String, Vec<Error>) {
+    fn build(mut self) -> (Document<'a>, Vec<Error>) {
         let spec = self.spec;
         let accounts = Accounts::of(&spec.users);
         let (files, users) = (SPEC.field("files"), SPEC.field("users"));
@@ -99,11 +107,7 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         let users = Node::list(users.items(&spec.users).map(|(at, user)| self.user(user, at)));
         let ntp = spec.ntp.as_ref().map(|ntp| self.ntp(ntp));
         let root = [("write_files", files), ("runcmd", commands), ("users", users), ("ntp", ntp)];
-        let text = document::write(&Node::map(root), self.jinja);
-        if text.len() > LIMIT {
-            self.errors.push(Error::TooLarge { size: text.len() });
-        }
-        (text, self.errors)
+        (Document { root: Node::map(root), jinja: self.jinja }, self.errors)
     }
 
     fn file(&mut self, file: &'a File, accounts: &Accounts<'_>, path: Path<'_>) -> Node<'a> {
@@ -157,7 +161,7 @@ impl<'a, 's: 'a> Builder<'a, 's> {
 
     fn ntp(&mut self, ntp: &'a Ntp) -> Node<'a> {
         // cloud-init's schema refuses a server that is listed twice.
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         let path = SPEC.field("ntp.servers");
         let servers = path.items(&ntp.servers).filter(|(_, server)| seen.insert(*server));
         let servers = Node::list(servers.map(|(path, server)| self.typed(server, path)));
@@ -169,6 +173,9 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         self.typed_bytes += text.len();
         if self.typed_bytes > LIMIT {
             // The document will be refused, so parsing more would only delay the answer.
+            return Node::text(text);
+        }
+        if !jinja::has_tag(text) {
             return Node::text(text);
         }
         match self.templating.parse(text) {
@@ -214,7 +221,11 @@ fn secret_content<'a>(
     bytes: &'a [u8],
     declared: Option<&'a str>,
 ) -> Result<(Cow<'a, str>, Option<&'a str>), Unusable> {
-    encoding::decode(bytes, declared)?;
+    match encoding::Decoder::new().decode(bytes, declared) {
+        // A Secret has no way to waive the limit, and cloud-init has none.
+        Ok(_) | Err(encoding::Error::TooLarge) => {}
+        Err(error) => return Err(error.into()),
+    }
     let in_base64 = |encoding| (BASE64_STANDARD.encode(bytes).into(), Some(encoding));
     Ok(match (declared, str::from_utf8(bytes)) {
         (Some(encoding::GZIP), _) => in_base64(encoding::GZIP_BASE64),
@@ -250,9 +261,9 @@ fn secret_keys(bytes: &[u8]) -> Result<Vec<&str>, Unusable> {
 /// What comes into being with the users, which is after cloud-init has written its files.
 #[derive(Default)]
 struct Accounts<'a> {
-    users: HashSet<&'a str>,
-    groups: HashSet<&'a str>,
-    homes: HashSet<PathBuf>,
+    users: BTreeSet<&'a str>,
+    groups: BTreeSet<&'a str>,
+    homes: BTreeSet<PathBuf>,
 }
 
 impl<'a> Accounts<'a> {

@@ -189,6 +189,10 @@ rules:
             actions:
               - {name: write, image: actions.example.test/write:v1, timeout: 90s, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
     good: *workflow
+  template-limit:
+    field: spec.template.spec.templateOverride
+    bad: {spec.template.spec.templateOverride: {$repeat: "{{ if .device_1 }}", times: 60}}
+    good: *workflow
   workflow-structure:
     field: spec.template.spec.templateOverride
     bad:

@@ -65,7 +65,9 @@ impl Machine {
             "OSVersion": version.replace('.', ""),
             "KubernetesVersion": kubernetes_version,
         });
-        Some(go_template::evaluate(&go_template::parse(format).ok()?, &data, |_, _| None)?.text)
+        Some(
+            go_template::evaluate(&go_template::parse(format).ok()?, &data, |_, _| None).ok()?.text,
+        )
     }
 }
 

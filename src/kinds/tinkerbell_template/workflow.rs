@@ -10,9 +10,9 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::MACHINE;
-use super::expansion::{self, at_line};
+use super::expansion::{self, at_line, past_limit};
 use crate::policy::{Findings, Path, rules};
-use crate::syntax::go_template::{self, Node, Operand, Pipeline, Term, Use};
+use crate::syntax::go_template::{self, Halt, Node, Operand, Pipeline, Term, Use};
 use functions::Standing;
 pub(super) use rendered::RULES as RENDERED_RULES;
 
@@ -45,8 +45,18 @@ pub(super) fn check(text: &str, findings: &mut Findings) {
     for (line, used) in go_template::uses(&template) {
         check_use(line, &used, findings);
     }
-    if let Some(output) = go_template::evaluate(&template, &SAMPLE_HOST, functions::call) {
-        rendered::check(&output, template.body.iter().all(is_exact), findings);
+    let run_on = |host: &Value| go_template::evaluate(&template, host, functions::call);
+    let output = match run_on(&SAMPLE_HOST) {
+        // Its many disks can make honest loops look endless.
+        Err(Halt::Runaway) => run_on(&sample_host('b')),
+        output => output,
+    };
+    match output {
+        Ok(output) => rendered::check(&output, template.body.iter().all(is_exact), findings),
+        Err(Halt::Runaway) => {
+            past_limit(FIELD, "must give at most 256 KiB, in at most 20,000 steps", findings);
+        }
+        Err(Halt::Unknown) => {}
     }
 }
 
@@ -79,16 +89,18 @@ fn check_use(line: usize, used: &Use<'_>, findings: &mut Findings) {
     at_line(rule, FIELD, line, message, findings).deny_only_if(certain);
 }
 
-static SAMPLE_HOST: LazyLock<Value> = LazyLock::new(|| {
+static SAMPLE_HOST: LazyLock<Value> = LazyLock::new(|| sample_host('z'));
+
+fn sample_host(last_disk: char) -> Value {
     let mac = "00:00:5e:00:53:01";
     let dhcp = json!({
         "MAC": mac, "Hostname": "sample", "IfaceName": "eth0", "Arch": "x86_64", "UEFI": true, "VLANID": "",
         "NameServers": ["192.0.2.53", "192.0.2.54"], "TimeServers": ["192.0.2.123"],
         "IP": {"Address": "192.0.2.10", "Netmask": "255.255.255.0", "Gateway": "192.0.2.1", "Family": 4},
     });
-    let disks: Vec<_> = ('a'..='z').map(|letter| format!("/dev/sd{letter}")).collect();
+    let disks: Vec<_> = ('a'..=last_disk).map(|letter| format!("/dev/sd{letter}")).collect();
     json!({"device_1": mac, "Hardware": {"Disks": disks, "Interfaces": [{"DHCP": dhcp}]}})
-});
+}
 
 /// Whether every host gets the same workflow but for its id and its disks' names. Only then is a
 /// fault in the sample's workflow certain.

@@ -1,5 +1,7 @@
 //! Runs a template on sample data. Whatever it cannot run, or would fail, gives no output at all.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{Keyword, Node, Operand, Pipeline, Template, Term};
@@ -42,24 +44,37 @@ impl Output {
 
     fn push(&mut self, text: &str, line: usize, is_computed: bool) -> Option<()> {
         self.pieces.push(Piece { offset: self.text.len(), line, is_computed });
-        (self.text.len() + text.len() <= MAX_OUTPUT).then(|| self.text.push_str(text))
+        self.text.push_str(text);
+        (self.text.len() <= MAX_OUTPUT).then_some(())
     }
+}
+
+/// Why a run gave no output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    /// It would fail, or uses what we cannot run.
+    Unknown,
+    /// It takes too many steps, or gives too much.
+    Runaway,
 }
 
 pub(crate) fn evaluate(
     template: &Template<'_>,
     data: &Value,
     function: Function,
-) -> Option<Output> {
-    let variables = vec![("", data.clone())];
+) -> Result<Output, Halt> {
+    let variables = vec![("", Cow::Borrowed(data))];
     let mut run = Run { function, variables, steps: MAX_STEPS, output: Output::default() };
-    run.nodes(&template.body, data)?;
-    Some(run.output)
+    match run.nodes(&template.body, data) {
+        Some(()) => Ok(run.output),
+        None if run.steps == 0 || run.output.text.len() > MAX_OUTPUT => Err(Halt::Runaway),
+        None => Err(Halt::Unknown),
+    }
 }
 
 struct Run<'t> {
     function: Function,
-    variables: Vec<(&'t str, Value)>,
+    variables: Vec<(&'t str, Cow<'t, Value>)>,
     steps: usize,
     output: Output,
 }
@@ -121,16 +136,17 @@ impl<'t> Run<'t> {
     /// Gives the pipeline's last variable the last value, and so on backwards.
     fn bind(&mut self, pipeline: &Pipeline<'t>, values: &[Value]) -> Option<()> {
         for (name, value) in pipeline.variables.iter().rev().zip(values.iter().rev()) {
+            let value = Cow::Owned(value.clone());
             if pipeline.assigns {
-                *self.variable(name)? = value.clone();
+                *self.variable(name)? = value;
             } else {
-                self.variables.push((name, value.clone()));
+                self.variables.push((name, value));
             }
         }
         Some(())
     }
 
-    fn variable(&mut self, name: &str) -> Option<&mut Value> {
+    fn variable(&mut self, name: &str) -> Option<&mut Cow<'t, Value>> {
         self.variables.iter_mut().rfind(|(known, _)| *known == name).map(|(_, value)| value)
     }
 

@@ -13,7 +13,7 @@ const KEYWORDS: &[&str] =
 /// Parses without judging the names of functions, which depend on who runs the template.
 pub(crate) fn parse(text: &str) -> Result<Template<'_>, Error> {
     if text.len() > MAX_LENGTH {
-        return Err(Error::NotChecked);
+        return Err(Error::TooLarge("must be at most 1 MiB long"));
     }
     let mut tokens = tokenize(text)?;
     tokens.reverse();
@@ -81,8 +81,11 @@ impl<'t> Parser<'t> {
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        if self.depth == MAX_DEPTH || self.variables.len() > MAX_VARIABLES {
-            return Err(Error::NotChecked);
+        if self.depth == MAX_DEPTH {
+            return Err(Error::TooLarge("must nest at most 50 levels deep"));
+        }
+        if self.variables.len() > MAX_VARIABLES {
+            return Err(Error::TooLarge("must have at most 200 variables in scope"));
         }
         self.depth += 1;
         let parsed = parse(self);

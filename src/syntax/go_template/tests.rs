@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Error, evaluate, parse};
+use super::{Error, Halt, evaluate, parse};
 
 const VALID: &[&str] = &[
     "a }} { {{-3}} {{- /* c */ -}} {{\"}}\"}} {{`\n`}} {{'\\''}} {{1.5}}",
@@ -34,9 +34,9 @@ const INVALID: &[&str] = &[
     "{{.A | 1}}",
 ];
 
-fn run(text: &str) -> Option<String> {
+fn run(text: &str) -> Result<String, Halt> {
     let data = json!({"A": {"B": "b"}, "List": ["x", "y"], "Empty": ""});
-    evaluate(&parse(text).ok()?, &data, |_, _| None).map(|output| output.text)
+    evaluate(&parse(text).unwrap(), &data, |_, _| None).map(|output| output.text)
 }
 
 #[test]
@@ -59,10 +59,10 @@ fn evaluation() {
         ("{{$x := 1}}{{if true}}{{$x = 2}}{{end}}{{$x}}{{1 | index .List}}", "2y"),
         ("{{slice \"v1.30\" 1}}", "1.30"),
     ] {
-        assert_eq!(run(text).as_deref(), Some(expected), "{text}");
+        assert_eq!(run(text).as_deref(), Ok(expected), "{text}");
     }
-    assert_eq!(run("{{.Missing}}"), None);
-    assert_eq!(run("{{unknown 1}}"), None);
+    assert_eq!(run("{{.Missing}}"), Err(Halt::Unknown));
+    assert_eq!(run("{{unknown 1}}"), Err(Halt::Unknown));
 }
 
 #[test]
@@ -70,10 +70,13 @@ fn depth_steps_and_output_are_bounded() {
     let nested =
         |depth, body: &str| "{{range $.List}}".repeat(depth) + body + &"{{end}}".repeat(depth);
     assert_eq!(run(&nested(3, "x")).unwrap().len(), 8);
-    assert_eq!(run(&nested(40, "")), None);
-    assert_eq!(run(&nested(9, &"x".repeat(1000))), None);
-    assert_eq!(parse(&nested(1000, "")).err(), Some(Error::NotChecked));
-    assert_eq!(parse(&format!("{{{{{}}}}}", "(".repeat(100_000))).err(), Some(Error::NotChecked));
+    assert_eq!(run(&nested(40, "")), Err(Halt::Runaway));
+    assert_eq!(run(&nested(9, &"x".repeat(1000))), Err(Halt::Runaway));
+    let variables = "{{$a := 1}}".repeat(201) + "{{if 1}}{{end}}";
+    let brackets = format!("{{{{{}}}}}", "(".repeat(100_000));
+    for text in [nested(1000, ""), brackets, variables, " ".repeat((1 << 20) + 1)] {
+        assert!(matches!(parse(&text), Err(Error::TooLarge(_))));
+    }
 }
 
 #[cfg(feature = "go-tests")]

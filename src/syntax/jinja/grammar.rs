@@ -7,6 +7,8 @@ use super::{Fault, after_sign, is_space};
 /// minijinja recurses once per operator, so it is not shown code that could exhaust the stack.
 const LONGEST_JUDGED: usize = 256;
 const DEEPEST_JUDGED: usize = 12;
+/// Python's stack ends before this for every kind of bracket and block.
+pub(super) const DEEPEST: usize = 256;
 
 /// Each statement that opens a block, and the one that ends it.
 const BLOCKS: [(&str, &str); 9] = [
@@ -63,6 +65,9 @@ impl Grammar {
                 block.ok_or(Fault::StrayStatement)?.has_else = name == "else";
             }
             _ => match BLOCKS.iter().find(|(start, end)| name == *start || name == *end) {
+                Some(&(start, _)) if name == start && self.open.len() == DEEPEST => {
+                    return Err(Fault::TooDeep);
+                }
                 Some(&(start, end)) if name == start => {
                     self.open.push(Block { end, has_else: false, rest: body.len() });
                 }
@@ -109,6 +114,7 @@ impl Code {
             rest = chars.as_str();
             match c {
                 '"' | '\'' => rest = after_string(rest, c)?,
+                '(' | '[' | '{' if expected.len() == DEEPEST => return Err(Fault::TooDeep),
                 '(' => expected.push(')'),
                 '[' => expected.push(']'),
                 '{' => expected.push('}'),

@@ -65,7 +65,17 @@ fn long_and_deep_code_does_not_exhaust_the_stack() {
     for count in [12, 60, 120, 250, 100_000] {
         for (before, after) in [("(", ")"), ("-", ""), ("not ", ""), ("", ".a"), ("", "+1")] {
             let text = format!("{{{{ {}a{} }}}}", before.repeat(count), after.repeat(count));
-            assert!(Template::parse(&text).is_ok(), "{before}a{after} {count} times");
+            let fault = Template::parse(&text).err().map(|error| error.fault);
+            let expected = (before == "(" && count > grammar::DEEPEST).then_some(Fault::TooDeep);
+            assert_eq!(fault, expected, "{before}a{after} {count} times");
         }
     }
+}
+
+#[test]
+fn blocks_nest_up_to_a_limit() {
+    let nested = |depth| "{% with %}".repeat(depth) + &"{% endwith %}".repeat(depth);
+    assert!(Template::parse(&nested(grammar::DEEPEST)).is_ok());
+    let error = Error { line: 1, fault: Fault::TooDeep };
+    assert_eq!(Template::parse(&nested(grammar::DEEPEST + 1)).err(), Some(error));
 }

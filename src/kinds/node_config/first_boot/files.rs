@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use crate::kinds::node_config::spec::File;
-use crate::kinds::node_config::user_data::encoding::{self, BASE64, GZIP, GZIP_BASE64};
+use crate::kinds::node_config::user_data::encoding::{BASE64, Decoder, Error, GZIP, GZIP_BASE64};
 use crate::kinds::node_config::user_data::templating::Templating;
 use crate::policy::{Cause, Findings, Path, SPEC, rules};
 use crate::syntax::ssh_key;
@@ -31,13 +31,16 @@ rules! {
     FILE_EMPTY = warn "file-empty";
     /// cloud-init would write the file undecoded, or fail and skip every file after it.
     FILE_ENCODING = deny "file-encoding";
+    /// cloud-init inflates each gzip file in memory, and nodegate checks no more than 20 MiB of
+    /// them. Put data of this size in the image. If you waive this, the rest goes unchecked.
+    FILE_INFLATED_SIZE = deny "file-inflated-size";
 }
 
 const DEFAULT_MODE: u32 = 0o644;
 const OTHERS_READ: u32 = 0o004;
 
 pub(super) fn check(files: &[File], templating: Templating, findings: &mut Findings) {
-    let mut seen = HashSet::new();
+    let (mut seen, mut decoder) = (HashSet::new(), Decoder::new());
     for (path, file) in SPEC.field("files").items(files) {
         if templating.is_literal(&file.path) {
             check_path(&file.path, path.field("path"), findings);
@@ -55,7 +58,7 @@ pub(super) fn check(files: &[File], templating: Templating, findings: &mut Findi
                 .showing(&file.owner);
         }
         check_source(file, path, findings);
-        let content = check_encoding(file, templating, path, findings);
+        let content = check_encoding(file, templating, &mut decoder, path, findings);
         if templating.is_literal(&file.permissions) {
             check_permissions(&file.permissions, &content, path.field("permissions"), findings);
         }
@@ -99,6 +102,7 @@ fn check_source(file: &File, path: Path<'_>, findings: &mut Findings) {
 fn check_encoding<'a>(
     file: &'a File,
     templating: Templating,
+    decoder: &mut Decoder,
     path: Path<'_>,
     findings: &mut Findings,
 ) -> Cow<'a, [u8]> {
@@ -111,8 +115,11 @@ fn check_encoding<'a>(
             .invalid(&FILE_ENCODING, field, "is text, so it cannot hold gzip data")
             .hint("use encoding gzip+base64, or take the content from a Secret");
     } else {
-        match encoding::decode(content.as_bytes(), Some(name)) {
+        match decoder.decode(content.as_bytes(), Some(name)) {
             Ok(decoded) => return decoded,
+            Err(error @ Error::TooLarge) => {
+                findings.add(Cause::TooLong, &FILE_INFLATED_SIZE, field, error.to_string());
+            }
             Err(error) if templating.is_literal(content) => {
                 findings.invalid(&FILE_ENCODING, field, error.to_string());
             }

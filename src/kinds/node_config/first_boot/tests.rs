@@ -110,11 +110,13 @@ fn content_is_encoded_as_declared() {
 }
 
 #[test]
-fn a_gzip_bomb_is_not_inflated_to_its_end() {
-    let mut bomb = gzip(&vec![0; 1 << 20]);
+fn a_gzip_bomb_is_refused_before_its_end() {
+    let mebibyte = gzip(&vec![0; 1 << 20]);
+    encoded("gzip+base64", &mebibyte.repeat(20)).is_clean();
+    let mut bomb = mebibyte.repeat(22);
     // Only a reader that got to the end would miss this byte.
     bomb.pop();
-    encoded("gzip+base64", &bomb).is_clean();
+    encoded("gzip+base64", &bomb).finds(&["deny file-inflated-size spec.files[0].content"]);
 }
 
 #[test]

@@ -51,19 +51,46 @@ impl<'a> Node<'a> {
     pub(super) fn map(entries: impl IntoIterator<Item = (&'static str, Option<Self>)>) -> Self {
         Self::Map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
     }
+
+    fn most_bytes(&self) -> usize {
+        /// Indentation, a key, and the call around a template.
+        const PER_NODE: usize = 128;
+        /// A control character under Jinja becomes `{{ "\u0001" }}`.
+        const PER_BYTE: usize = 16;
+        let content = match self {
+            Self::Bool(_) => 0,
+            Self::Text(text) => text.len().saturating_mul(PER_BYTE),
+            Self::Template(template) => template.source().len(),
+            Self::List(items) => items.iter().map(Self::most_bytes).sum(),
+            Self::Map(entries) => entries.iter().map(|(_, node)| node.most_bytes()).sum(),
+        };
+        PER_NODE + content
+    }
 }
 
-/// `jinja` must be set if there is a template in `root`.
-pub(super) fn write(root: &Node<'_>, jinja: bool) -> String {
-    let header = if jinja { JINJA_HEADER } else { HEADER };
-    let mut writer = Writer { out: header.to_owned(), jinja };
-    writer.node(root, 0);
-    let mut text = writer.out;
-    if looks_like_mail(&text) && !text.is_ascii() {
-        let padding = format!("# Keeps this from being read as MIME.{}\n", " ".repeat(SNIFFED));
-        text.insert_str(header.len(), &padding);
+pub(super) struct Document<'a> {
+    pub root: Node<'a>,
+    /// Must be set if there is a template in `root`.
+    pub jinja: bool,
+}
+
+impl Document<'_> {
+    pub(super) fn write(&self) -> String {
+        let header = if self.jinja { JINJA_HEADER } else { HEADER };
+        let mut writer = Writer { out: header.to_owned(), jinja: self.jinja };
+        writer.node(&self.root, 0);
+        let mut text = writer.out;
+        if looks_like_mail(&text) && !text.is_ascii() {
+            let padding = format!("# Keeps this from being read as MIME.{}\n", " ".repeat(SNIFFED));
+            text.insert_str(header.len(), &padding);
+        }
+        text
     }
-    text
+
+    /// A size that the written text cannot exceed, found without writing it.
+    pub(super) fn most_bytes(&self) -> usize {
+        2 * SNIFFED + self.root.most_bytes()
+    }
 }
 
 /// cloud-init gives such user data to a mail parser, which garbles all that is not ASCII.

@@ -11,9 +11,9 @@ pub(crate) const BASE64: &str = "base64";
 pub(crate) const GZIP: &str = "gzip";
 pub(crate) const GZIP_BASE64: &str = "gzip+base64";
 
-/// How many times its own size gzip data is inflated. Text seldom reaches half of this; a bomb
-/// reaches a thousand.
-const MOST_INFLATION: usize = 20;
+/// What the gzip files of one NodeConfig may inflate to, together. Text seldom grows tenfold, and
+/// user data holds 1 MiB; a bomb grows a thousandfold.
+const MOST_INFLATED: usize = 20 << 20;
 
 /// Python wants the padding, but ignores the spare bits before it.
 const PYTHON_BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -28,19 +28,52 @@ pub(crate) enum Error {
     Base64,
     #[error("must hold complete gzip data, as the file's encoding says")]
     Gzip,
+    #[error("must inflate to at most {} MiB, together with the files before it", MOST_INFLATED >> 20)]
+    TooLarge,
 }
 
-/// The file that `content` stands for, or its start if it inflates beyond reason.
-pub(crate) fn decode<'a>(
-    content: &'a [u8],
-    encoding: Option<&str>,
-) -> Result<Cow<'a, [u8]>, Error> {
-    Ok(match encoding {
-        Some(BASE64) => from_base64(content)?.into(),
-        Some(GZIP) => inflate(content)?.into(),
-        Some(GZIP_BASE64) => inflate(&from_base64(content)?)?.into(),
-        _ => content.into(),
-    })
+/// Decodes the files of one NodeConfig.
+pub(crate) struct Decoder {
+    /// How much more may be inflated.
+    room: usize,
+}
+
+impl Decoder {
+    pub(crate) fn new() -> Self {
+        Self { room: MOST_INFLATED }
+    }
+
+    /// The file that `content` stands for.
+    pub(crate) fn decode<'a>(
+        &mut self,
+        content: &'a [u8],
+        encoding: Option<&str>,
+    ) -> Result<Cow<'a, [u8]>, Error> {
+        Ok(match encoding {
+            Some(BASE64) => from_base64(content)?.into(),
+            Some(GZIP) => self.inflate(content)?.into(),
+            Some(GZIP_BASE64) => self.inflate(&from_base64(content)?)?.into(),
+            _ => content.into(),
+        })
+    }
+
+    /// Like Python, takes any number of members, each of which may be padded with zeros.
+    fn inflate(&mut self, mut rest: &[u8]) -> Result<Vec<u8>, Error> {
+        let mut file = Vec::new();
+        while !rest.is_empty() {
+            let (before, room) = (file.len(), self.room);
+            let read = GzDecoder::new(&mut rest).take(room as u64 + 1).read_to_end(&mut file);
+            // Damaged data has cost its time too.
+            self.room = room.saturating_sub(file.len() - before);
+            if read.map_err(|_| Error::Gzip)? > room {
+                return Err(Error::TooLarge);
+            }
+            while let [0, after @ ..] = rest {
+                rest = after;
+            }
+        }
+        Ok(file)
+    }
 }
 
 fn from_base64(text: &[u8]) -> Result<Vec<u8>, Error> {
@@ -48,32 +81,16 @@ fn from_base64(text: &[u8]) -> Result<Vec<u8>, Error> {
     PYTHON_BASE64.decode(joined).map_err(|_| Error::Base64)
 }
 
-/// Like Python, takes any number of members, each of which may be padded with zeros.
-fn inflate(mut rest: &[u8]) -> Result<Vec<u8>, Error> {
-    // More than the limit is refused for its size, whatever it holds.
-    let most = rest.len().min(super::LIMIT) * MOST_INFLATION;
-    let mut file = Vec::new();
-    while !rest.is_empty() && file.len() < most {
-        let mut member = GzDecoder::new(&mut rest).take((most - file.len()) as u64);
-        member.read_to_end(&mut file).map_err(|_| Error::Gzip)?;
-        while let [0, after @ ..] = rest {
-            rest = after;
-        }
-    }
-    Ok(file)
-}
-
 #[cfg(test)]
 mod tests {
-    use super::super::LIMIT;
+    use super::super::tests::gzip;
     use super::*;
 
     #[test]
-    fn a_larger_bomb_inflates_no_further() {
-        let mut member = Vec::new();
-        let zeros = std::io::repeat(0).take(1 << 16);
-        flate2::read::GzEncoder::new(zeros, Default::default()).read_to_end(&mut member).unwrap();
-        let bomb = member.repeat(2 * LIMIT / member.len());
-        assert_eq!(decode(&bomb, Some(GZIP)).unwrap().len(), LIMIT * MOST_INFLATION);
+    fn files_share_the_room_to_the_byte() {
+        let (mut decoder, file) = (Decoder { room: 30 }, gzip(&[0; 10]));
+        assert_eq!(decoder.decode(&file.repeat(2), Some(GZIP)).unwrap().len(), 20);
+        assert!(decoder.decode(&file, Some(GZIP)).is_ok());
+        assert!(matches!(decoder.decode(&gzip(&[0]), Some(GZIP)), Err(Error::TooLarge)));
     }
 }

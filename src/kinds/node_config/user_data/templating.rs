@@ -32,7 +32,7 @@ impl Templating {
 
     /// Whether `text` is what the server gets, so that a rule can judge it.
     pub(crate) fn is_literal(self, text: &str) -> bool {
-        self.parse(text).is_ok_and(|template| template.is_literal())
+        !jinja::has_tag(text) || self.parse(text).is_ok_and(|template| template.is_literal())
     }
 }
 

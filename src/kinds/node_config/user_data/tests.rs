@@ -174,3 +174,19 @@ fn the_limit_is_exactly_that_of_a_secret() {
     assert_eq!(rendered(&spec, &vec![b'a'; room]).unwrap().len(), 1_048_576);
     assert!(matches!(rendered(&spec, &vec![b'a'; room + 1]), Err(Error::TooLarge { .. })));
 }
+
+#[test]
+fn text_that_outgrows_the_limit_only_by_its_escapes_is_refused() {
+    for (templating, unit) in [("Jinja", "{{ 1 }}\u{1}"), ("None", "\u{1}"), ("None", "a\n")] {
+        for count in [1, 1000, LIMIT / 8] {
+            let file = json!({"path": "/a", "content": unit.repeat(count)});
+            let spec =
+                json!({"templating": templating, "files": [file], "cloudInitCommands": [""]});
+            let spec = serde_json::from_value(spec).unwrap();
+            let (document, _) = Builder::new(&spec, &|_| None).build();
+            let size = document.write().len();
+            assert!(size <= document.most_bytes(), "{count} of {unit:?}");
+            assert_eq!(certain_errors(&spec).len(), usize::from(size > LIMIT));
+        }
+    }
+}

@@ -109,12 +109,28 @@ fn a_blank_workflow_has_no_tasks() {
 }
 
 #[test]
-fn an_alias_bomb_is_left_unchecked() {
+fn what_is_past_a_limit_is_refused() {
     let levels = (1..30)
         .map(|n| format!("  l{n}: &l{n} {{<<: [{}]}}\n", format!("*l{},", n - 1).repeat(50)));
     let bomb =
         format!("id: ~\nversion: ~\n<<:\n  l0: &l0 {{}}\n{}  <<: *l7\n", String::from_iter(levels));
-    assert_eq!(edited("name: install\n", &bomb), [""; 0]);
+    let nested = |open: &str, close: &str, depth| open.repeat(depth) + &close.repeat(depth);
+    for text in [
+        GOOD.replace("name: install\n", &bomb),
+        nested("[", "]", 100),
+        nested("{{if 1}}", "{{end}}", 100),
+        nested("{{range $.Hardware.Disks}}", "{{end}}", 20),
+        "#".repeat(257 << 10),
+    ] {
+        without_fleet(template(json!({"templateOverride": text})))
+            .finds(&["deny template-limit spec.template.spec.templateOverride"]);
+    }
+}
+
+#[test]
+fn loops_that_are_long_only_on_a_host_with_many_disks_pass() {
+    let loops = "{{range $.Hardware.Disks}}".repeat(4) + "x" + &"{{end}}".repeat(4);
+    assert_eq!(edited("hunter2", &loops), [""; 0]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::FIELD;
-use crate::kinds::tinkerbell_template::expansion::at_line;
+use crate::kinds::tinkerbell_template::expansion::{at_line, past_limit};
 use crate::policy::{FieldPath, Findings, Path, Rule, rules};
 use crate::syntax::go_template::Output;
 use crate::syntax::libyaml::{self, Content, Error, Node};
@@ -71,13 +71,18 @@ const MAX_VISITS: usize = 20_000;
 const MAX_MERGE_DEPTH: usize = 8;
 
 pub(super) fn check(output: &Output, is_exact: bool, findings: &mut Findings) {
-    let mut checker = Checker { output, is_exact, findings, visits: 0 };
+    let mut checker = Checker { output, is_exact, findings, visits: 0, is_past_limits: false };
     match libyaml::parse(&output.text) {
         Ok(root) => drop(checker.workflow(&root)),
         Err(Error::Syntax { offset, problem }) => {
             checker.report(&YAML, offset, &format!("must be YAML: {problem}"), true);
         }
+        Err(Error::TooDeep) => checker.is_past_limits = true,
         Err(Error::NotChecked) => {}
+    }
+    if checker.is_past_limits {
+        let requirement = "must give at most 20,000 values, 64 levels and 8 levels of <<";
+        past_limit(FIELD, requirement, findings).deny_only_if(is_exact);
     }
 }
 
@@ -130,6 +135,7 @@ struct Checker<'a> {
     is_exact: bool,
     findings: &'a mut Findings,
     visits: usize,
+    is_past_limits: bool,
 }
 
 impl Checker<'_> {
@@ -148,7 +154,8 @@ impl Checker<'_> {
 
     fn visit(&mut self, count: usize) -> Option<()> {
         self.visits += count + 1;
-        (self.visits <= MAX_VISITS).then_some(())
+        self.is_past_limits |= self.visits > MAX_VISITS;
+        (!self.is_past_limits).then_some(())
     }
 
     /// The pairs of a mapping, its own before those that it merges.
@@ -161,7 +168,10 @@ impl Checker<'_> {
         let pairs = match &node.content {
             Content::Null => return Some(Vec::new()),
             Content::Map(pairs) if depth < MAX_MERGE_DEPTH => pairs,
-            Content::Map(_) => return None,
+            Content::Map(_) => {
+                self.is_past_limits = true;
+                return None;
+            }
             _ => {
                 self.fault(&YAML, node, path, "must be a mapping");
                 return None;
