@@ -144,6 +144,10 @@ impl Facts for Inquiry<'_> {
         self.caches.read(source, |table| table.list(key))
     }
 
+    fn count(&self, source: &Source, key: &str) -> usize {
+        self.caches.read(source, |table| table.count(key)).unwrap_or_default()
+    }
+
     fn permits(&self, wanted: &Access) -> Option<bool> {
         if self.caller.is_none_or(|(user, grants)| grants.has(user, wanted, Instant::now())) {
             return Some(true);

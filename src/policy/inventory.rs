@@ -56,6 +56,10 @@ impl Table {
         self.objects.get(&(namespace.to_owned(), name.to_owned())).map(|(_, seen)| seen.clone())
     }
 
+    pub(crate) fn count(&self, key: &str) -> usize {
+        self.index.get(key).map_or(0, Vec::len)
+    }
+
     pub(crate) fn list(&self, key: Option<&str>) -> Vec<Erased> {
         match key {
             None => self.objects.values().map(|(_, seen)| seen.clone()).collect(),

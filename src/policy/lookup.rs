@@ -48,6 +48,11 @@ impl<V: View> Seen<V> {
         let (namespace, name) = (object.namespace().to_owned(), object.name().to_owned());
         Self { namespace, name, view: V::read(object) }
     }
+
+    /// What lists are ordered by.
+    pub(crate) fn id(&self) -> (&str, &str) {
+        (&self.namespace, &self.name)
+    }
 }
 
 impl<V> Deref for Seen<V> {
@@ -138,6 +143,11 @@ pub(crate) trait Facts {
     /// The objects with `key`, or all of them, ordered by namespace and name.
     fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>>;
 
+    /// How many objects are known to have `key`.
+    fn count(&self, source: &Source, key: &str) -> usize {
+        self.holders(source, key).count()
+    }
+
     /// The objects with `key`, for a rule that may stop at the first.
     fn holders(&self, source: &Source, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
         Box::new(self.listed(source, Some(key)).into_iter().flatten())
@@ -164,6 +174,11 @@ impl Lookup<'_> {
     /// The objects, in any namespace, that have `key` among their [`View::keys`].
     pub(crate) fn with_key<V: View>(self, key: &str) -> Option<Vec<Arc<Seen<V>>>> {
         self.listed(Some(key))
+    }
+
+    /// How many objects [`Self::with_key`] would give, for less than it costs.
+    pub(crate) fn count<V: View>(self, key: &str) -> usize {
+        self.0.count(&Source::of::<V>(), key)
     }
 
     /// Every object, in any namespace.

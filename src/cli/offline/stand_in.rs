@@ -69,6 +69,7 @@ mod tests {
 
     use super::*;
     use crate::kinds::common::hardware::Hardware;
+    use crate::kinds::common::selector::index;
     use crate::policy::Lookup;
 
     #[test]
@@ -79,7 +80,7 @@ mod tests {
             let version = "tinkerbell.org/v1alpha1";
             cluster.add(&json!({"apiVersion": version, "kind": "Hardware", "metadata": metadata}));
         }
-        let (lookup, key) = (Lookup(&cluster), Hardware::label_key("rack", "1"));
+        let (lookup, key) = (Lookup(&cluster), index::key(None, "rack", "1"));
         let last = lookup.with_key::<Hardware>(&key).unwrap().pop().unwrap();
         let copies = Arc::strong_count(&last);
         let mut holders = lookup.confirmed_with_key::<Hardware>(&key, |_| true);

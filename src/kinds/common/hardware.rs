@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::selector::Labels;
+use super::selector::index::{self, Labelled};
 use crate::policy::{Json, Resource, Seen, View};
 use crate::syntax::mac::Mac;
 
@@ -17,6 +18,7 @@ const OWN_WORKFLOW: &str = "hardware.tinkerbell.org/capt-template-override";
 
 pub(crate) struct Hardware {
     pub labels: Labels,
+    pub is_claimed: bool,
     pub instance_id: String,
     /// The name of its Rufio Machine, if it has one.
     pub bmc: String,
@@ -30,16 +32,14 @@ pub(crate) struct Hardware {
 }
 
 impl Hardware {
-    pub(crate) fn label_key(key: &str, value: &str) -> String {
-        format!("label {key}={value}")
-    }
-
-    pub(crate) fn is_claimed(&self) -> bool {
-        self.labels.contains_key(OWNER)
-    }
-
     pub(crate) fn has_mac_as_id(&self) -> bool {
         Mac::parse(&self.instance_id.replace('-', ":")).is_some()
+    }
+}
+
+impl Labelled for Hardware {
+    fn labels(&self) -> &Labels {
+        &self.labels
     }
 }
 
@@ -60,6 +60,7 @@ impl View for Hardware {
         let resources = spec.at("resources").as_object().into_iter().flatten();
         Self {
             labels: Labels::deserialize(hardware.at("metadata.labels")).unwrap_or_default(),
+            is_claimed: hardware.label(OWNER).is_some(),
             instance_id: instance_id.to_owned(),
             bmc: spec.text("bmcRef.name").to_owned(),
             lacks: needs.into_iter().find_map(|(is_lacking, what)| is_lacking.then_some(what)),
@@ -82,7 +83,7 @@ impl View for Hardware {
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
-        let labels = seen.labels.iter().map(|(key, value)| Self::label_key(key, value));
+        let labels = index::keys(None, &seen.labels);
         labels.chain(seen.macs.iter().map(|mac| mac.index_key())).collect()
     }
 }

@@ -4,6 +4,7 @@
 //! expression without saying where it is.
 
 mod constraints;
+pub(crate) mod index;
 #[cfg(test)]
 mod tests;
 

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::servers::{ServerLabels, narrowest_key};
+use super::servers::ServerLabels;
 use super::target::{Provider, TARGET};
 use super::{HibernationRequestSpec, duplicate};
 use crate::kinds::cluster_deployment::Hibernatable;
@@ -102,11 +102,11 @@ impl Scope<'_> {
         if !self.newly_permits("patch", resource, "", field, findings) {
             return false;
         }
-        if let Some(servers) =
-            self.lookup.with_key::<ServerLabels<METAL3>>(&narrowest_key(self.namespace, selector))
-            && !selector.is_empty()
+        if !selector.is_empty()
             && selector.constraints().is_some()
-            && !servers.iter().any(|server| selector.matches(&server.labels))
+            && let Some(servers) =
+                selector.select::<ServerLabels<METAL3>>(Some(self.namespace), self.lookup)
+            && servers.is_empty()
         {
             let message = format!("matches no {} in this namespace yet", resource.kind);
             findings.add(Cause::NotFound, &REFERENCE_MISSING, field, message);

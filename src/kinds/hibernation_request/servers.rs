@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::spec::Target;
 use super::target::Provider;
 use crate::kinds::common::hardware::HARDWARE;
+use crate::kinds::common::selector::index::{self, Labelled};
 use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::kinds::node_config::HOST;
 use crate::policy::{Json, Resource, Seen, View};
@@ -50,14 +51,10 @@ pub(crate) fn holder_key(namespace: &str, request: &str) -> String {
     format!("{namespace}/{request}")
 }
 
-fn label_key(namespace: &str, (key, value): (&String, &String)) -> String {
-    format!("{namespace} {key}={value}")
-}
-
-/// A key under which is every server that `selector` selects.
-pub(super) fn narrowest_key(namespace: &str, selector: &LabelSelector) -> String {
-    let label = selector.match_labels.first_key_value();
-    label.map_or_else(|| namespace.to_owned(), |label| label_key(namespace, label))
+impl<const METAL3: bool> Labelled for ServerLabels<METAL3> {
+    fn labels(&self) -> &Labels {
+        &self.labels
+    }
 }
 
 impl<const METAL3: bool> View for ServerLabels<METAL3> {
@@ -72,7 +69,7 @@ impl<const METAL3: bool> View for ServerLabels<METAL3> {
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
         let held = seen.holder.iter().map(|request| holder_key(&seen.namespace, request));
-        let labels = seen.labels.iter().map(|label| label_key(&seen.namespace, label));
+        let labels = index::keys(Some(&seen.namespace), &seen.labels);
         held.chain(labels).chain([seen.namespace.clone()]).collect()
     }
 }

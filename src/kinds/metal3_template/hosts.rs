@@ -1,5 +1,7 @@
 //! Whether a machine made from the template would find a host.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -41,24 +43,30 @@ impl View for Candidate {
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
-        vec![seen.namespace.clone()]
+        let as_free = seen.is_free.then(|| free_key(&seen.namespace));
+        as_free.into_iter().chain([seen.namespace.clone()]).collect()
     }
 }
 
+fn free_key(namespace: &str) -> String {
+    format!("{namespace} free")
+}
+
 pub(super) fn check<S>(selector: &HostSelector, request: &Request<'_, S>, findings: &mut Findings) {
-    let Some(hosts) = request.lookup.with_key::<Candidate>(request.new.raw.namespace()) else {
+    let namespace = request.new.raw.namespace();
+    let is_selected = |host: &&Arc<Seen<Candidate>>| selector.matches(&host.labels);
+    // Most of a fleet is taken, so those are read only to explain a warning.
+    let free = request.lookup.with_key(&free_key(namespace)).unwrap_or_default();
+    if free.iter().any(|host| is_selected(&host)) {
         return;
-    };
+    }
+    let Some(hosts) = request.lookup.with_key::<Candidate>(namespace) else { return };
     // Files tell which hosts are free only if they were exported from a cluster.
     let is_known = !request.caller.offline || hosts.iter().any(|host| host.has_state);
     if !is_known || !selector.is_well_formed() {
         return;
     }
-    let selected = || hosts.iter().filter(|host| selector.matches(&host.labels));
-    if selected().any(|host| host.is_free) {
-        return;
-    }
-    let message = match selected().count() {
+    let message = match hosts.iter().filter(is_selected).count() {
         0 => "selects no BareMetalHost in this namespace".to_owned(),
         count => format!("selects no free BareMetalHost: {count} selected, all taken or not ready"),
     };

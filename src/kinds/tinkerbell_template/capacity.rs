@@ -33,7 +33,7 @@ impl Capacity {
     }
 
     pub(super) fn of_hosts(hosts: &[Host]) -> Self {
-        let free = || hosts.iter().filter(|host| !host.is_claimed());
+        let free = || hosts.iter().filter(|host| !host.is_claimed);
         let least = |key: &String| {
             let amount =
                 |host: &'_ Host| Some((quantity::parse(host.resources.get(key)?)?, host.clone()));

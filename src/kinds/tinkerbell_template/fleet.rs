@@ -36,15 +36,10 @@ impl HardwareAffinity {
         }
         let mut hosts = Vec::new();
         for selector in self.required.iter().take(MOST_TERMS).map(|term| &term.label_selector) {
-            let listed: Vec<Host> = match selector.match_labels.first_key_value() {
-                Some((key, value)) => lookup.with_key(&Hardware::label_key(key, value))?,
-                None => lookup.all()?,
-            };
-            let matches = selector.matcher();
-            hosts.extend(listed.into_iter().filter(|host| matches(&host.labels)));
+            hosts.extend(selector.select::<Hardware>(None, lookup)?);
         }
         if self.required.len() > 1 {
-            hosts.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
+            hosts.sort_by(|a, b| a.id().cmp(&b.id()));
             hosts.dedup_by(|a, b| Arc::ptr_eq(a, b));
         }
         (self.required.len() <= MOST_TERMS).then_some(hosts)
@@ -60,7 +55,7 @@ impl HardwareAffinity {
 
     pub(super) fn ranked(&self, lookup: Lookup<'_>) -> Option<Vec<Host>> {
         let mut hosts = self.matching(lookup)?;
-        hosts.sort_by_cached_key(|host| (host.is_claimed(), Reverse(self.score(host))));
+        hosts.sort_by_cached_key(|host| (host.is_claimed, Reverse(self.score(host))));
         Some(hosts)
     }
 }
@@ -88,7 +83,7 @@ pub(super) fn check(
     findings: &mut Findings,
 ) {
     let Some(matching) = machine.hardware_affinity.matching(lookup) else { return };
-    let free: Vec<_> = matching.iter().filter(|host| !host.is_claimed()).collect();
+    let free: Vec<_> = matching.iter().filter(|host| !host.is_claimed).collect();
     if free.is_empty() {
         let message = if matching.is_empty() {
             "matches no Hardware"

@@ -79,7 +79,7 @@ fn table(machine: &Machine, hosts: &[Host]) -> String {
     let mut table = format!("{:width$}  SCORE  OUTCOME\n", "NAME");
     for host in hosts {
         let mut outcome = match (host.lacks, boot_fault(machine, host)) {
-            _ if host.is_claimed() => "claimed".to_owned(),
+            _ if host.is_claimed => "claimed".to_owned(),
             (Some(lack), _) => format!("unusable: {lack}"),
             (None, Some(fault)) => format!("free, but {fault}"),
             (None, None) if Mode::of(&machine.boot_options) == Mode::Iso => {
