@@ -18,6 +18,10 @@ impl Planner<'_> {
         }
         if let Standing::Ours(host) = standing
             && deletes
+            // Taking the finalizer off calls the deletion off, whichever others remain.
+            && self.has_finalizer()
+            // A manifest for another server says nothing about this one.
+            && self.has_our_bmc(host)
             && host.origin() == Some(CREATED)
         {
             if host.raw.is_being_deleted() {
@@ -30,11 +34,15 @@ impl Planner<'_> {
         Err(Stop::wait("Deleting", "the NodeConfig is being deleted"))
     }
 
+    fn has_finalizer(&self) -> bool {
+        self.config.list("metadata.finalizers").iter().any(|name| name == FINALIZER)
+    }
+
     fn set_finalizer(&self, wanted: bool) -> Progress {
-        let present = self.config.list("metadata.finalizers");
-        if present.iter().any(|name| name == FINALIZER) == wanted {
+        if self.has_finalizer() == wanted {
             return Ok(());
         }
+        let present = self.config.list("metadata.finalizers");
         let others = present.iter().filter(|name| *name != FINALIZER).cloned();
         let finalizers: Vec<_> = others.chain(wanted.then(|| json!(FINALIZER))).collect();
         let patch = json!({"metadata": {"finalizers": finalizers}});

@@ -30,11 +30,16 @@ const TRACKING_LABELS: &[&str] = &[
     "argocd.argoproj.io/",
     "configmanagement.gke.io/",
     "configsync.gke.io/",
+    "fluxcd.io/",
     "helm.sh/",
     "helm.toolkit.fluxcd.io/",
     "kapp.k14s.io/",
+    "kluctl.io/",
+    "kubecfg.ksonnet.io/",
     "kustomize.toolkit.fluxcd.io/",
     "objectset.rio.cattle.io/",
+    "qbec.io/",
+    "tanka.dev/",
 ];
 
 impl Planner<'_> {

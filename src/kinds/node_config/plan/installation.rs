@@ -15,9 +15,14 @@ const HANDED_TO: &str = "nodegate.io/image-handed-to";
 const REINSTALLING: &str = "nodegate.io/reinstalling";
 
 impl LiveHost<'_> {
+    /// A restored copy of a running host passes through these states before it has its status back.
+    fn has_known_state(&self) -> bool {
+        !matches!(self.view.state.as_str(), "" | "registering")
+    }
+
     /// Whether [`HANDED_TO`] can name this host without making it pass for blank.
     fn may_be_stamped(&self) -> bool {
-        !self.view.state.is_empty() || self.view.externally_provisioned
+        self.has_known_state() || self.view.externally_provisioned
     }
 }
 
@@ -25,7 +30,11 @@ impl Planner<'_> {
     pub(super) fn install(&self, host: &LiveHost<'_>) -> Progress {
         let Some(acted_on) = host.view.reprovision else { return self.install_first(host) };
         let raised = self.spec.reprovision > acted_on;
-        let is_copy = host.raw.annotation(HANDED_TO).is_some_and(|uid| uid != host.raw.uid());
+        let handed_to = host.raw.annotation(HANDED_TO);
+        if handed_to.is_none() && host.may_be_stamped() && !raised {
+            return Err(Stop::write(self.record(host, json!({}))));
+        }
+        let is_copy = handed_to.is_some_and(|uid| uid != host.raw.uid());
         if is_copy && (raised || host.may_be_stamped()) {
             // The backup may be older than the reinstallation that used this consent.
             let note = "the host is a restored copy, so only a later raise of reprovision counts";
@@ -36,6 +45,11 @@ impl Planner<'_> {
             return if raised { Err(Stop::write(self.record(host, json!({})))) } else { Ok(()) };
         }
         if host.raw.annotation(REINSTALLING).is_some() && !host.view.externally_provisioned {
+            if !host.view.image_url.is_empty() {
+                // Someone has put an image back, so the host will never become available.
+                let patch = json!({"metadata": {"annotations": {REINSTALLING: null}}});
+                return Err(Stop::write(Write::merge(HOST, host.raw, patch)));
+            }
             if !matches!(host.view.state.as_str(), "available" | "ready") {
                 return Err(Stop::wait("Reinstalling", "waiting for the host to become available"));
             }
@@ -47,9 +61,8 @@ impl Planner<'_> {
     /// For a server that is declared external too late. Metal3 takes that flag only once the host
     /// is available, which is also the moment at which it starts to install.
     pub(super) fn call_off_installation(&self, host: &LiveHost<'_>) -> Progress {
-        // A restored copy passes through these before it has its status back.
-        let is_known = !matches!(host.view.state.as_str(), "" | "registering");
-        let is_pending = is_known && host.view.is_idle() && !host.view.image_url.is_empty();
+        let is_pending =
+            host.has_known_state() && host.view.is_idle() && !host.view.image_url.is_empty();
         if !(is_pending && self.spec.host.externally_provisioned) {
             return Ok(());
         }
@@ -63,19 +76,22 @@ impl Planner<'_> {
             // There is no telling which value of `reprovision` led here, so none is consent.
             return Err(Stop::write(self.record(host, json!({}))));
         }
+        // The host may have waited long for its image, and someone else has taken the server since.
+        self.check_rival().map_err(Stop::Wait)?;
         self.hand_over(host, json!({"online": true}))
     }
 
     fn reinstall(&self, host: &LiveHost<'_>) -> Progress {
         let LiveHost { view, .. } = host;
         let url = self.image().text("url");
-        let replaces =
-            !view.image_url.is_empty() && url != view.image_url && url != view.installed_url;
+        let is_new = |present: &str| !present.is_empty() && present != url;
+        let replaces = is_new(&view.image_url) && is_new(&view.installed_url);
         if (replaces && !view.externally_provisioned) || self.is_blank(host) {
             return self.hand_over(host, json!({}));
         }
-        // Metal3 sees no reason to install the same URL again, and takes a host that stops being
-        // external to have whatever image it names. So the image has to go first.
+        // Metal3 sees no reason to install the same URL again. It takes a host to have whatever
+        // image it names when it stops being external, or when an installation under way ends. So
+        // the image has to go first.
         self.check_hold("the server would be wiped")?;
         self.check_preflight()?;
         let patch = json!({
@@ -109,11 +125,10 @@ impl Planner<'_> {
         Err(Stop::wait("ReprovisionRequired", message))
     }
 
-    /// Whether the server is known to have nothing installed. A host with no status may be a
-    /// restored copy of one that is running.
+    /// Whether the server is known to have nothing installed.
     fn is_blank(&self, host: &LiveHost<'_>) -> bool {
         let is_original = host.raw.annotation(HANDED_TO) == Some(host.raw.uid());
-        host.view.is_idle() && (is_original || !host.view.state.is_empty())
+        host.view.is_idle() && (is_original || host.has_known_state())
     }
 
     pub(super) fn image(&self) -> &Value {

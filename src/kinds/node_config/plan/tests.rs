@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::{Observed, Preflight, Premises, next};
 use crate::engine::testing::merged;
 use crate::engine::vet;
-use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::tests::config;
+use crate::kinds::node_config::{HOST, NODE_CONFIG};
 use crate::policy::{Json, Resource, Verb};
 
 #[derive(Default)]
@@ -16,7 +16,10 @@ struct World {
     serial: u64,
     /// Whether the server's disk holds a system.
     running: bool,
+    /// The image that was last written to it.
+    written: String,
     wipes: i64,
+    rival: Option<String>,
 }
 
 impl World {
@@ -46,14 +49,18 @@ impl World {
         let premises = Premises {
             defaulted,
             refusal,
-            rival: None,
+            rival: self.rival.clone(),
             hold_provisioning: false,
             preflight: Preflight::Off,
             now,
         };
         let Some(step) = next(&self.cluster, &premises) else { return false };
         let write = step.write;
-        assert_ne!(write.verb, Verb::Delete);
+        if write.verb == Verb::Delete {
+            assert!(write.resource == HOST && self.cluster.config.is_being_deleted());
+            self.cluster.host = None;
+            return true;
+        }
         let live = match write.resource {
             NODE_CONFIG => Some(self.cluster.config.clone()),
             Resource::SECRET => self.cluster.secrets.get(write.body.name()).cloned(),
@@ -71,30 +78,29 @@ impl World {
     fn run_metal3(&mut self) {
         let Some(host) = &mut self.cluster.host else { return };
         let wanted = host.text("spec.image.url").to_owned();
-        let (state, installed) = match host.text("status.provisioning.state") {
+        let state = match host.text("status.provisioning.state") {
             "provisioned" if wanted == host.text("status.provisioning.image.url") => return,
             "externally provisioned" if host.flag("spec.externallyProvisioned") => return,
-            "externally provisioned" if !wanted.is_empty() => {
-                // Metal3 takes the server to have this image already.
+            "externally provisioned" | "provisioning" if !wanted.is_empty() => {
+                // Metal3 takes the server to have this image, whichever was written.
                 host["status"] =
                     json!({"provisioning": {"state": "provisioned", "image": {"url": wanted}}});
                 return;
             }
-            "provisioned" | "externally provisioned" => ("deprovisioning", ""),
-            "available" if !wanted.is_empty() && host.flag("spec.online") => {
-                ("provisioned", &*wanted)
-            }
-            _ => ("available", ""),
+            "provisioning" | "provisioned" | "externally provisioned" => "deprovisioning",
+            "available" if !wanted.is_empty() && host.flag("spec.online") => "provisioning",
+            _ => "available",
         };
         if state != "available" {
             self.wipes += i64::from(self.running);
-            self.running = state == "provisioned";
+            self.running = state == "provisioning";
+            self.written = wanted;
         }
-        host["status"] = json!({"provisioning": {"state": state, "image": {"url": installed}}});
+        host["status"] = json!({"provisioning": {"state": state}});
     }
 
     fn run_everything(&mut self) {
-        for _ in 0..5 {
+        for _ in 0..7 {
             self.settle();
             self.run_metal3();
         }
@@ -102,6 +108,15 @@ impl World {
 
     fn host(&self) -> &Value {
         self.cluster.host.as_ref().unwrap()
+    }
+
+    fn reason(&self) -> &str {
+        let conditions = self.cluster.config.list("status.conditions");
+        conditions.iter().find(|c| c.text("type") == "Synced").unwrap().text("reason")
+    }
+
+    fn set_state(&mut self, state: &str) {
+        self.cluster.host.as_mut().unwrap()["status"] = json!({"provisioning": {"state": state}});
     }
 
     fn provisioned() -> Self {
@@ -130,13 +145,84 @@ fn each_raise_reinstalls_exactly_once_with_the_same_image_or_another() {
 }
 
 #[test]
+fn a_new_image_during_an_installation_is_really_installed() {
+    let mut world = World::provisioned();
+    world.set_state("provisioning");
+    world.edit(spec(1, 1));
+    world.run_everything();
+    assert_eq!((&*world.written, world.reason()), ("https://images.example.test/1", "Synced"));
+}
+
+#[test]
+fn a_reinstallation_called_off_by_hand_does_not_block_the_next() {
+    let mut world = World::provisioned();
+    let image = world.host().at("spec.image").clone();
+    world.edit(spec(0, 1));
+    world.settle();
+    assert_eq!(world.reason(), "Reinstalling");
+    world.cluster.host.as_mut().unwrap()["spec"]["image"] = image;
+    for (reprovision, wipes) in [(1, 0), (2, 1)] {
+        world.edit(spec(0, reprovision));
+        world.run_everything();
+        assert_eq!((world.wipes, world.reason()), (wipes, "Synced"));
+    }
+}
+
+#[test]
 fn a_restored_host_without_status_keeps_its_image() {
     let mut world = World::provisioned();
-    let copy = merged(world.cluster.host.take().unwrap(), json!({"status": null}));
+    let copy = world.host().clone();
     world.cluster.host = Some(world.identified(copy));
     world.create(spec(1, 0));
+    for state in ["", "registering"] {
+        world.set_state(state);
+        world.settle();
+        assert_eq!(world.host().text("spec.image.url"), "https://images.example.test/0");
+    }
+}
+
+#[test]
+fn a_host_recorded_without_its_uid_gets_it_later() {
+    const HANDED_TO: &str = "nodegate.io/image-handed-to";
+    let mut world = World::provisioned();
+    let unstamped = json!({"metadata": {"annotations": {HANDED_TO: null}}});
+    world.cluster.host = Some(merged(world.host().clone(), unstamped));
     world.settle();
-    assert_eq!(world.cluster.host.unwrap().text("spec.image.url"), "https://images.example.test/0");
+    assert_eq!(world.host().annotation(HANDED_TO), Some(world.host().uid()));
+}
+
+#[test]
+fn a_server_taken_while_its_host_waited_gets_no_image() {
+    let mut world = World::default();
+    world.set_login(true);
+    world.create(json!({"host": {"networkData": {"name": "missing"}}}));
+    world.settle();
+    world.edit(json!({}));
+    for (rival, reason) in [(Some("another host"), "BmcConflict"), (None, "Synced")] {
+        world.rival = rival.map(str::to_owned);
+        world.settle();
+        assert_eq!(world.reason(), reason);
+        assert_eq!(world.host().at("spec.image").is_null(), rival.is_some());
+    }
+}
+
+#[test]
+fn policy_delete_needs_the_finalizer_and_the_hosts_own_bmc() {
+    for (edit, host_stays) in [
+        (json!({}), false),
+        (json!({"metadata": {"finalizers": ["foregroundDeletion"]}}), true),
+        (json!({"spec": {"bmc": {"address": "other"}}}), true),
+    ] {
+        let mut world = World::provisioned();
+        world.edit(merged(spec(0, 0), json!({"deletionPolicy": "Delete"})));
+        world.settle();
+        let deleted = json!({"metadata": {"deletionTimestamp": "1970-01-01T00:00:00Z"}});
+        world.cluster.config = merged(world.cluster.config.take(), merged(deleted, edit));
+        world.settle();
+        assert_eq!(world.cluster.host.is_some(), host_stays);
+        let finalizers = world.cluster.config.list("metadata.finalizers");
+        assert!(!finalizers.contains(&json!("nodegate.io/delete-host")));
+    }
 }
 
 #[test]
@@ -164,8 +250,7 @@ fn an_external_server_is_really_reinstalled_with_consent() {
     world.set_login(true);
     world.create(external());
     world.settle();
-    world.cluster.host.as_mut().unwrap()["status"] =
-        json!({"provisioning": {"state": "externally provisioned"}});
+    world.set_state("externally provisioned");
     for (reprovision, wipes) in [(0, 0), (1, 1)] {
         world.edit(spec(0, reprovision));
         world.run_everything();
@@ -196,8 +281,7 @@ fn a_server_declared_external_during_inspection_is_not_installed() {
     world.set_login(true);
     world.create(spec(0, 0));
     world.settle();
-    world.cluster.host.as_mut().unwrap()["status"] =
-        json!({"provisioning": {"state": "inspecting"}});
+    world.set_state("inspecting");
     world.edit(external());
     world.run_everything();
     assert_eq!((world.wipes, world.running), (0, true));
@@ -223,8 +307,7 @@ fn a_spec_for_another_server_changes_neither_host_nor_secrets() {
     }));
     world.settle();
     assert_eq!((&world.cluster.host, &world.cluster.secrets), (&before.host, &before.secrets));
-    let conditions = world.cluster.config.list("status.conditions");
-    assert!(conditions.iter().any(|condition| condition.text("reason") == "HostDiffers"));
+    assert_eq!(world.reason(), "HostDiffers");
 }
 
 #[test]
@@ -265,6 +348,8 @@ fn no_history_wipes_more_often_than_reprovision_was_raised() {
         }
         world.run_everything();
         assert!(world.wipes <= highest, "seed {seed}");
+        let claimed = world.cluster.host.as_ref().map(|h| h.text("status.provisioning.image.url"));
+        assert!(claimed.is_none_or(|url| url.is_empty() || url == world.written), "seed {seed}");
         wipes += world.wipes;
     }
     assert!(wipes > 0, "the model never wipes, so it proves nothing");
