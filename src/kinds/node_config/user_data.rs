@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use self::document::{Document, Node};
+use self::encoding::Decoder;
 use self::templating::Templating;
 use super::spec::{File, NodeConfigSpec, Ntp, SecretKey, User, ValueFrom};
 use crate::policy::{FieldPath, Path, SPEC};
@@ -25,6 +26,9 @@ use crate::syntax::{jinja, ssh_key};
 
 /// The most that a Secret holds.
 const LIMIT: usize = 1 << 20;
+/// Many fields can name one large Secret, so the document could fill the memory before its size is
+/// known. This is more than [`LIMIT`], since comments among keys are dropped.
+const MOST_READ: usize = 2 * LIMIT;
 
 /// Why there is no user data. The messages name fields and Secrets, and never show their content.
 #[derive(Debug, thiserror::Error)]
@@ -48,6 +52,8 @@ pub(crate) enum Unusable {
     NotOneLine,
     #[error("must hold public keys, not a private key")]
     PrivateKey,
+    #[error("must fit, with the values before it, into the 1 MiB of user data")]
+    NoRoom,
     #[error(transparent)]
     Encoding(#[from] encoding::Error),
 }
@@ -86,6 +92,8 @@ struct Builder<'a, 's> {
     /// Whether cloud-init is to run Jinja over the document.
     jinja: bool,
     typed_bytes: usize,
+    read_bytes: usize,
+    decoder: Decoder,
     errors: Vec<Error>,
 }
 
@@ -93,7 +101,16 @@ impl<'a, 's: 'a> Builder<'a, 's> {
     fn new(spec: &'a NodeConfigSpec, secret: &'a dyn Fn(&SecretKey) -> Option<&'s [u8]>) -> Self {
         let templating = Templating::of(spec);
         let jinja = templating == Templating::Jinja;
-        Self { spec, secret, templating, jinja, typed_bytes: 0, errors: Vec::new() }
+        Self {
+            spec,
+            secret,
+            templating,
+            jinja,
+            typed_bytes: 0,
+            read_bytes: 0,
+            decoder: Decoder::new(),
+            errors: Vec::new(),
+        }
     }
 
     fn build(mut self) -> (Document<'a>, Vec<Error>) {
@@ -114,7 +131,9 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         let declared = file.encoding.as_deref();
         let (content, encoding) = match &file.content_from {
             Some(from) => self
-                .read(from, path.field("contentFrom"), |bytes| secret_content(bytes, declared))
+                .read(from, path.field("contentFrom"), |bytes, decoder| {
+                    secret_content(bytes, declared, decoder)
+                })
                 .map_or((None, None), |(content, encoding)| (Some(Node::Text(content)), encoding)),
             None => {
                 let content = file.content.as_deref().unwrap_or_default();
@@ -133,12 +152,15 @@ impl<'a, 's: 'a> Builder<'a, 's> {
 
     fn user(&mut self, user: &'a User, path: Path<'_>) -> Node<'a> {
         let passwd = match &user.passwd_from {
-            Some(from) => self.read(from, path.field("passwdFrom"), secret_hash).map(Node::text),
+            Some(from) => self
+                .read(from, path.field("passwdFrom"), |bytes, _| secret_hash(bytes))
+                .map(Node::text),
             None => self.given(&user.passwd, path.field("passwd")),
         };
         let mut keys = self.all_typed(&user.ssh_authorized_keys, path.field("sshAuthorizedKeys"));
         if let Some(from) = &user.ssh_authorized_keys_from {
-            let lines = self.read(from, path.field("sshAuthorizedKeysFrom"), secret_keys);
+            let field = path.field("sshAuthorizedKeysFrom");
+            let lines = self.read(from, field, |bytes, _| secret_keys(bytes));
             keys.extend(lines.into_iter().flatten().map(Node::text));
         }
         // cloud-init's own `inactive` is a number of days: a boolean fails its schema and disables
@@ -203,10 +225,17 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         &mut self,
         from: &ValueFrom,
         field: Path<'_>,
-        interpret: impl FnOnce(&'a [u8]) -> Result<T, Unusable>,
+        interpret: impl FnOnce(&'a [u8], &mut Decoder) -> Result<T, Unusable>,
     ) -> Option<T> {
         let SecretKey { name, key } = from.secret.clone();
-        let error = match (self.secret)(&from.secret).map(interpret) {
+        let value = (self.secret)(&from.secret).map(|bytes| {
+            self.read_bytes = self.read_bytes.saturating_add(bytes.len());
+            if self.read_bytes > MOST_READ {
+                return Err(Unusable::NoRoom);
+            }
+            interpret(bytes, &mut self.decoder)
+        });
+        let error = match value {
             Some(Ok(value)) => return Some(value),
             Some(Err(fault)) => Error::UnusableSecret { field: field.into(), name, key, fault },
             None => Error::MissingSecret { field: field.into(), name, key },
@@ -220,8 +249,9 @@ impl<'a, 's: 'a> Builder<'a, 's> {
 fn secret_content<'a>(
     bytes: &'a [u8],
     declared: Option<&'a str>,
+    decoder: &mut Decoder,
 ) -> Result<(Cow<'a, str>, Option<&'a str>), Unusable> {
-    match encoding::Decoder::new().decode(bytes, declared) {
+    match decoder.decode(bytes, declared) {
         // A Secret has no way to waive the limit, and cloud-init has none.
         Ok(_) | Err(encoding::Error::TooLarge) => {}
         Err(error) => return Err(error.into()),

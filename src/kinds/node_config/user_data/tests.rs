@@ -176,6 +176,16 @@ fn the_limit_is_exactly_that_of_a_secret() {
 }
 
 #[test]
+fn a_large_secret_named_many_times_is_refused_before_it_is_copied() {
+    let spec = json!({"files": vec![json!({"path": "/a", "contentFrom": from_secret()}); 100]});
+    let error = error(spec, &vec![0; LIMIT]);
+    assert!(
+        error.starts_with("spec.files[2].contentFrom:") && error.contains("must fit"),
+        "{error}"
+    );
+}
+
+#[test]
 fn text_that_outgrows_the_limit_only_by_its_escapes_is_refused() {
     for (templating, unit) in [("Jinja", "{{ 1 }}\u{1}"), ("None", "\u{1}"), ("None", "a\n")] {
         for count in [1, 1000, LIMIT / 8] {
