@@ -119,10 +119,10 @@ impl Kind for NodeConfigSpec {
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let spec = &request.new.spec;
         check_name(request.new.name(), findings);
-        bmc::check(spec.bmc.as_ref(), findings);
+        let speaks_ipmi = bmc::check(spec.bmc.as_ref(), findings);
         image::check(spec.image.as_ref(), findings);
         first_boot::check(spec, findings);
-        host_settings::check(&spec.host, request.new.namespace(), findings);
+        host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
         check_lifecycle(spec, findings);
         references::check(request, findings);
         server::check(request, findings);

@@ -36,10 +36,11 @@ pub(super) const CREDENTIALS_NAME_FIELD: Path<'static> = BMC.field("credentialsN
 
 const LONGEST_IPMI_PASSWORD: usize = 20;
 
-pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) {
+/// Returns whether the BMC is reached over IPMI.
+pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> bool {
     let Some(bmc) = bmc else {
         findings.required(&ADDRESS, BMC, "must give the BMC's address and credentials");
-        return;
+        return false;
     };
     let address = check_address(&bmc.address, findings);
     let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
@@ -53,6 +54,7 @@ pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) {
                 .hint("use a Redfish address, or UEFI");
         }
     }
+    speaks_ipmi
 }
 
 fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {

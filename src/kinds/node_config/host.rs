@@ -29,7 +29,7 @@ pub(super) struct Host {
     pub boot_mac: String,
     /// The image that the host is told to have.
     pub image_url: String,
-    /// The image that Metal3 has installed, or is installing.
+    /// The image that Metal3 has finished installing.
     pub installed_url: String,
     pub state: String,
     pub detached: bool,

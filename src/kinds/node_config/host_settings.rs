@@ -109,7 +109,12 @@ struct SoftwareVolume {
     size_gibibytes: i64,
 }
 
-pub(super) fn check(host: &HostSettings, namespace: &str, findings: &mut Findings) {
+pub(super) fn check(
+    host: &HostSettings,
+    namespace: &str,
+    speaks_ipmi: bool,
+    findings: &mut Findings,
+) {
     let path = SPEC.field("host");
     if let Some(hints) = &host.root_device_hints {
         check_hints(hints, path.field("rootDeviceHints"), findings);
@@ -119,7 +124,7 @@ pub(super) fn check(host: &HostSettings, namespace: &str, findings: &mut Finding
         findings.one_of(&HOST_SETTING, field, mode, &["metadata", "disabled"]);
     }
     if let Some(raid) = &host.raid {
-        check_raid(raid, path.field("raid"), findings);
+        check_raid(raid, speaks_ipmi, path.field("raid"), findings);
     }
     let references =
         [("networkData.namespace", &host.network_data), ("metaData.namespace", &host.meta_data)];
@@ -146,13 +151,18 @@ fn check_hints(hints: &DeviceHints, path: Path<'_>, findings: &mut Findings) {
     at_least(0, hints.min_size_gigabytes, path.field("minSizeGigabytes"), findings);
 }
 
-fn check_raid(raid: &Raid, path: Path<'_>, findings: &mut Findings) {
+fn check_raid(raid: &Raid, speaks_ipmi: bool, path: Path<'_>, findings: &mut Findings) {
     let (hardware, software) =
         (path.field("hardwareRAIDVolumes"), path.field("softwareRAIDVolumes"));
     if !raid.hardware.is_empty() && !raid.software.is_empty() {
         findings.forbidden(&HOST_SETTING, software, "may not be set beside hardwareRAIDVolumes");
     } else if raid.software.len() > 2 {
         findings.invalid(&HOST_SETTING, software, "must have at most two volumes");
+    }
+    if speaks_ipmi && !raid.hardware.is_empty() {
+        findings
+            .forbidden(&HOST_SETTING, hardware, "may not be set with IPMI, which cannot build RAID")
+            .hint("use a Redfish address, or softwareRAIDVolumes");
     }
     for (path, volume) in hardware.items(&raid.hardware) {
         let levels = ["0", "1", "2", "5", "6", "1+0", "5+0", "6+0"];
@@ -166,7 +176,14 @@ fn check_raid(raid: &Raid, path: Path<'_>, findings: &mut Findings) {
             );
         }
         if let Some(disks) = volume.number_of_physical_disks {
-            at_least(1, disks, path.field("numberOfPhysicalDisks"), findings);
+            let (field, listed) =
+                (path.field("numberOfPhysicalDisks"), volume.physical_disks.len());
+            if listed > 0 && usize::try_from(disks) != Ok(listed) {
+                let message = format!("must be {listed}, the number of physicalDisks");
+                findings.invalid(&HOST_SETTING, field, message);
+            } else {
+                at_least(1, disks, field, findings);
+            }
         }
     }
     for (path, volume) in software.items(&raid.software) {

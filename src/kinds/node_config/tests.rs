@@ -142,7 +142,14 @@ fn bmc_addresses() {
     for good in ["192.0.2.1", "bmc:623", "[2001:db8::1]:623", "ilo5-virtualmedia+https://bmc/s/1"] {
         at(good).is_clean();
     }
-    for bad in ["https://bmc", "bmc:99999", "redfish://root:hunter2@bmc"] {
+    for bad in [
+        "https://bmc",
+        "bmc:99999",
+        "redfish://root:hunter2@bmc",
+        "root:hunter2@bmc",
+        "redfish://root:a/hunter2@bmc",
+        "root:a#hunter2@bmc",
+    ] {
         at(bad).finds(&["deny bmc-address spec.bmc.address"]);
         assert!(!at(bad).messages().contains("hunter2"));
     }
@@ -280,6 +287,23 @@ fn host_settings() {
     ] {
         create(json!({"host": bad})).finds(&[&format!("deny host-setting spec.host.{field}")]);
     }
+}
+
+#[test]
+fn hardware_raid_needs_redfish_and_a_count_that_fits_its_disks() {
+    const VOLUMES: &str = "deny host-setting spec.host.raid.hardwareRAIDVolumes";
+    let with = |address: &str, raid: Value| {
+        create(json!({"bmc": {"address": address}, "host": {"raid": raid}}))
+    };
+    let hardware = |count: u8| {
+        let volume = json!({"level": "1", "controller": "c", "physicalDisks": ["a", "b"], "numberOfPhysicalDisks": count});
+        json!({"hardwareRAIDVolumes": [volume]})
+    };
+    with(BMC, hardware(2)).is_clean();
+    with(BMC, hardware(3)).finds(&[&format!("{VOLUMES}[0].numberOfPhysicalDisks")]);
+    with("bmc", hardware(2)).finds(&[VOLUMES]);
+    with("bmc", json!({"hardwareRAIDVolumes": [], "softwareRAIDVolumes": [{"level": "1"}]}))
+        .is_clean();
 }
 
 #[test]
