@@ -25,7 +25,7 @@ pub(crate) use lookup::{
     Access, Answer, Entry, Erased, Facts, Freshness, Lookup, Reading, Seen, Source, View,
 };
 pub(crate) use object::{Json, Object};
-pub(crate) use patch::Edit;
+pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;

@@ -133,7 +133,8 @@ impl<'a> Run<'a> {
         entries.iter().for_each(|entry| self.cluster.add(&entry.object));
         for entry in entries {
             let Some(gate) = entry.gate else { continue };
-            entry.object = gate.default(entry.change(), self.circumstances()).0.into_owned();
+            entry.object =
+                gate.default(entry.change(), self.circumstances()).to_object().into_owned();
             self.cluster.add(&entry.object);
         }
     }

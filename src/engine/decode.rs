@@ -80,9 +80,10 @@ pub(super) fn decode<'a, K: Kind>(
         });
     }
     for (name, value) in raw.as_object().into_iter().flatten() {
-        if let Some(path) = too_deep(value, Path::root(name), 1) {
+        if let Some(below) = too_deep(value, 1) {
             let message = format!("must not nest more than {MAX_DEPTH} levels deep");
-            findings.add(Cause::TooLong, &NESTING_DEPTH, path.truncated(6), message);
+            let path = FieldPath::from(Path::root(name)).join(&below).truncated(6);
+            findings.add(Cause::TooLong, &NESTING_DEPTH, path, message);
         }
     }
 
@@ -141,16 +142,19 @@ fn unknown_field(
     }
 }
 
-fn too_deep(value: &Value, path: Path<'_>, depth: usize) -> Option<FieldPath> {
+/// The way from `value` to something that lies too deep.
+fn too_deep(value: &Value, depth: usize) -> Option<FieldPath> {
+    const HERE: Path<'static> = Path::root("");
+    let deeper = |value| too_deep(value, depth + 1);
+    let via = |step: Path<'_>, below| FieldPath::from(step).join(&below);
     match value {
-        _ if depth > MAX_DEPTH => Some(path.into()),
-        Value::Array(items) => path.items(items).find_map(|(at, v)| too_deep(v, at, depth + 1)),
-        Value::Object(members) => {
-            let can_be =
-                |value: &Value| depth == MAX_DEPTH || value.is_object() || value.is_array();
-            let mut nested = members.iter().filter(|(_, value)| can_be(value));
-            nested.find_map(|(name, value)| too_deep(value, path.member(name), depth + 1))
+        _ if depth > MAX_DEPTH => Some(FieldPath::default()),
+        Value::Array(items) => {
+            HERE.items(items).find_map(|(at, item)| Some(via(at, deeper(item)?)))
         }
+        Value::Object(members) => members
+            .iter()
+            .find_map(|(name, member)| deeper(member).map(|below| via(HERE.member(name), below))),
         _ => None,
     }
 }

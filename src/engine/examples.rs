@@ -52,7 +52,8 @@ pub(crate) fn judge(
     let caller = Caller { username: Some("ops"), strict: true, offline: true, ..Caller::default() };
     let around = Circumstances { caller, lookup: Lookup(&cluster), config: &config, now: NOW };
 
-    let stored = |new: Value| gate.default(Change { new: &new, old: None }, around).0.into_owned();
+    let stored =
+        |new: Value| gate.default(Change { new: &new, old: None }, around).to_object().into_owned();
     let (new, old) = (side.apply(base), example.old.as_ref().map(|old| stored(old.apply(base))));
     let change = Change { new: &new, old: old.as_ref() };
     Ok(match example.during {

@@ -10,7 +10,7 @@ use super::decode::{self, Decoded, decode, read};
 use super::{Verdict, ratchet, site, verdict};
 use crate::config::Config;
 use crate::policy::{
-    Caller, Draft, Edit, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Profile,
+    Caller, Draft, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Patched, Profile,
     RenderOptions, Rendering, Request, Rule, Shape,
 };
 
@@ -85,14 +85,14 @@ impl Gate {
             .copied()
     }
 
-    /// The object as it is to be stored, and the patch that makes it so.
+    /// The object as it is to be stored.
     pub(crate) fn default<'a>(
         &self,
         change: Change<'a>,
         circumstances: Circumstances<'_>,
-    ) -> (Cow<'a, Value>, Vec<Edit>) {
+    ) -> Patched<'a> {
         if change.only_tidies_up() {
-            return (Cow::Borrowed(change.new), Vec::new());
+            return Patched::new(change.new);
         }
         let mut draft = Draft::new(change.new, change.old);
         match change.old {
@@ -138,7 +138,7 @@ impl Gate {
         change: Change<'a>,
         circumstances: Circumstances<'_>,
     ) -> (Cow<'a, Value>, Verdict) {
-        let (stored, _) = self.default(change, circumstances);
+        let stored = self.default(change, circumstances).to_object();
         let verdict = self.validate(Change { new: &stored, old: change.old }, circumstances);
         (stored, verdict)
     }

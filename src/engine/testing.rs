@@ -84,14 +84,14 @@ impl Case {
     #[track_caller]
     pub(crate) fn stored(&self) -> Value {
         let old = self.old.as_ref();
-        let (stored, edits) =
-            self.gate.default(Change { new: &self.new, old }, self.circumstances());
+        let defaulted = self.gate.default(Change { new: &self.new, old }, self.circumstances());
+        let (stored, edits) = (defaulted.to_object(), defaulted.into_edits());
         let patch: json_patch::Patch = serde_json::from_value(json!(edits)).unwrap();
         let mut patched = self.new.clone();
         json_patch::patch(&mut patched, &patch).expect("the patch applies");
         assert_eq!(patched, *stored, "the patch does not give the defaulted object");
-        let (_, again) = self.gate.default(Change { new: &patched, old }, self.circumstances());
-        assert_eq!(again, [], "defaulting is not idempotent");
+        let again = self.gate.default(Change { new: &patched, old }, self.circumstances());
+        assert_eq!(again.into_edits(), [], "defaulting is not idempotent");
         patched
     }
 

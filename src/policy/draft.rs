@@ -9,8 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::path::Segment;
-use super::{Edit, FieldPath, Json, Path, patch};
+use super::{FieldPath, Json, Patched, Path};
 
 /// Comma-separated field paths.
 const DEFAULTED: &str = "nodegate.io/defaulted";
@@ -39,8 +38,7 @@ fn is_all_among(fields: &BTreeSet<FieldPath>, block: &FieldPath, object: &Value)
 
 /// An object being defaulted.
 pub(crate) struct Draft<'a> {
-    original: &'a Value,
-    object: Cow<'a, Value>,
+    object: Patched<'a>,
     /// The fields whose present value is ours.
     filled: BTreeSet<FieldPath>,
     /// Stored defaults that went with their block. They return only if the field is filled again.
@@ -52,8 +50,7 @@ impl<'a> Draft<'a> {
     pub(crate) fn new(new: &'a Value, old: Option<&Value>) -> Self {
         let mut filled = defaulted_fields(new);
         filled.retain(|path| path.find(new).is_some());
-        let mut draft =
-            Self { original: new, object: Cow::Borrowed(new), filled, lapsed: BTreeMap::new() };
+        let mut draft = Self { object: Patched::new(new), filled, lapsed: BTreeMap::new() };
         let Some(old) = old else { return draft };
         let were_ours = defaulted_fields(old);
         // Whoever removes a block of their own means the defaults inside it to go too.
@@ -75,16 +72,16 @@ impl<'a> Draft<'a> {
 
     /// The object as it arrived.
     pub(crate) fn original(&self) -> &'a Value {
-        self.original
+        self.object.original()
     }
 
     /// The object as edited so far.
     pub(crate) fn snapshot(&self) -> Cow<'a, Value> {
-        self.object.clone()
+        self.object.to_object()
     }
 
     pub(crate) fn has(&self, field: &FieldPath) -> bool {
-        field.find(&self.object).is_some()
+        self.object.find(field).is_some()
     }
 
     /// Whether the field's present value is one that nodegate filled.
@@ -95,7 +92,7 @@ impl<'a> Draft<'a> {
     /// Removes a field if its value is ours.
     pub(crate) fn withdraw(&mut self, field: &FieldPath) {
         if self.filled.remove(field) {
-            self.remove(field);
+            self.object.remove(field.segments());
         }
     }
 
@@ -108,7 +105,10 @@ impl<'a> Draft<'a> {
 
     fn fill_with(&mut self, field: FieldPath, value: Value) {
         // List items move, so a default inside one must be a constant, filled again each time.
-        if field.find(&self.object).is_none() && self.put(&field, value) && !field.has_index() {
+        if self.object.find(&field).is_none()
+            && self.object.put(field.segments(), value)
+            && !field.has_index()
+        {
             self.filled.insert(field);
         }
     }
@@ -121,8 +121,8 @@ impl<'a> Draft<'a> {
             Value::Array(_) => json!([]),
             _ => json!(0),
         };
-        if field.find(&self.object) == Some(&zero) {
-            self.remove(&field);
+        if self.object.find(&field) == Some(&zero) {
+            self.object.remove(field.segments());
         }
         self.fill(field, value);
     }
@@ -130,9 +130,9 @@ impl<'a> Draft<'a> {
     /// Fills a field that is derived from another, and keeps it in step for as long as the user
     /// has not set it.
     pub(crate) fn follow(&mut self, field: Path<'_>, value: Option<&str>) {
-        let listed = is_defaulted(&self.object, field);
+        let listed = is_defaulted(self.original(), field);
         let field = FieldPath::from(field);
-        let present = field.find(&self.object).map(Value::as_str);
+        let present = self.object.find(&field).map(Value::as_str);
         match (present, value) {
             (None, Some(value)) => self.fill_with(field, value.into()),
             // A second pass over our own output must not take the new value for the user's.
@@ -148,77 +148,38 @@ impl<'a> Draft<'a> {
     /// Takes a value that the caller sent to be theirs, whatever their copy of the record says.
     pub(crate) fn disown(&mut self, field: impl Into<FieldPath>) {
         let field = field.into();
-        if field.find(self.original).is_some() {
+        if field.find(self.original()).is_some() {
             self.filled.remove(&field);
         }
     }
 
     /// Sets or removes one of nodegate's own annotations, whatever the caller sent.
     pub(crate) fn annotate(&mut self, key: &str, value: Option<&str>) {
-        if self.object.annotation(key) != value {
-            self.set(&ANNOTATIONS.key(key).into(), value);
-        }
+        self.set(&ANNOTATIONS.key(key).into(), value);
     }
 
     /// Sets a label. Only the spec's defaults are recorded, so this is done again on each write.
     pub(crate) fn label(&mut self, key: &str, value: &str) {
-        if self.object.label(key) != Some(value) {
-            self.set(&Path::root("metadata.labels").key(key).into(), Some(value));
-        }
+        self.set(&Path::root("metadata.labels").key(key).into(), Some(value));
     }
 
-    /// The defaulted object and the patch that makes it.
-    pub(crate) fn finish(mut self) -> (Cow<'a, Value>, Vec<Edit>) {
+    /// Records what was filled, and gives the defaulted object.
+    pub(crate) fn finish(mut self) -> Patched<'a> {
         let record: Vec<String> = self.filled.iter().map(FieldPath::to_string).collect();
         self.annotate(DEFAULTED, Some(record.join(",").as_str()).filter(|text| !text.is_empty()));
-        let edits = match &self.object {
-            Cow::Borrowed(_) => Vec::new(),
-            Cow::Owned(edited) => patch::between(self.original, edited),
-        };
-        (self.object, edits)
+        self.object
     }
 
+    /// Does nothing if something on the way has the wrong type; validation explains that.
     fn set(&mut self, field: &FieldPath, value: Option<&str>) {
         match value {
-            Some(value) => drop(self.put(field, json!(value))),
-            None => drop(self.remove(field)),
-        }
-    }
-
-    /// Writes `value`, unless something on the way has the wrong type; validation explains that.
-    fn put(&mut self, field: &FieldPath, value: Value) -> bool {
-        let segments = field.segments();
-        let Some((name, parent)) = segments.split_last() else { return false };
-        let Some(name) = member_name(name) else { return false };
-        match descend(self.object.to_mut(), parent) {
-            Some(Value::Object(members)) => {
-                members.insert(name.to_owned(), value);
-                true
+            Some(value) => drop(self.object.put(field.segments(), value.into())),
+            None if self.object.find(field).is_some_and(Value::is_string) => {
+                self.object.remove(field.segments());
             }
-            None | Some(Value::Null) => self.put(&field.parent(), json!({name: value})),
-            Some(_) => false,
+            None => {}
         }
     }
-
-    fn remove(&mut self, field: &FieldPath) -> Option<()> {
-        let (name, parent) = field.segments().split_last()?;
-        descend(self.object.to_mut(), parent)?.as_object_mut()?.remove(member_name(name)?)?;
-        Some(())
-    }
-}
-
-fn member_name(segment: &Segment) -> Option<&str> {
-    match segment {
-        Segment::Field(name) | Segment::Key(name) => Some(name),
-        Segment::Index(_) => None,
-    }
-}
-
-fn descend<'v>(root: &'v mut Value, segments: &[Segment]) -> Option<&'v mut Value> {
-    segments.iter().try_fold(root, |value, segment| match segment {
-        Segment::Field(name) | Segment::Key(name) => value.get_mut(name),
-        Segment::Index(index) => value.get_mut(index),
-    })
 }
 
 #[cfg(test)]
@@ -236,7 +197,7 @@ mod tests {
         let mut draft = Draft::new(&new, None);
         draft.fill(SPEC.field("a.b"), 1);
         assert_eq!(
-            json!(draft.finish().1),
+            json!(draft.finish().into_edits()),
             json!([
                 {"op": "add", "path": "/metadata/annotations", "value": {DEFAULTED: "spec.a.b"}},
                 {"op": "add", "path": "/spec/a", "value": {"b": 1}},
@@ -252,7 +213,7 @@ mod tests {
         draft.fill(SPEC.field("wrong.a.b"), "x");
         draft.fill(SPEC.field("list").index(0).field("a"), "x");
         draft.fill(SPEC.field("list").index(5).field("a"), "x");
-        assert_eq!(draft.finish().1, []);
+        assert_eq!(draft.finish().into_edits(), []);
     }
 
     #[test]
@@ -261,23 +222,23 @@ mod tests {
         let new = json!({"spec": {}});
         let mut draft = Draft::new(&new, Some(&old));
         draft.fill(SPEC.field("a"), "now");
-        assert_eq!(*draft.finish().0, old);
+        assert_eq!(*draft.finish().to_object(), old);
     }
 
     #[test]
     fn a_record_of_a_field_that_is_gone_does_not_disown_a_new_default() {
         let old = stored(json!({}), "spec.a");
         let defaulted = stored(json!({"a": "ours"}), "spec.a");
-        assert_eq!(Draft::new(&defaulted, Some(&old)).finish().1, []);
+        assert_eq!(Draft::new(&defaulted, Some(&old)).finish().into_edits(), []);
     }
 
     #[test]
     fn a_default_goes_with_its_parent() {
         let old = stored(json!({"a": {"b": "ours", "c": "theirs"}}), "spec.a.b");
         let new = json!({"spec": {}});
-        assert_eq!(Draft::new(&new, Some(&old)).finish().1, []);
+        assert_eq!(Draft::new(&new, Some(&old)).finish().into_edits(), []);
         let all_ours = stored(json!({"a": {"b": "ours"}}), "spec.a.b");
-        assert_eq!(*Draft::new(&new, Some(&all_ours)).finish().0, all_ours);
+        assert_eq!(*Draft::new(&new, Some(&all_ours)).finish().to_object(), all_ours);
     }
 
     #[test]
@@ -286,14 +247,14 @@ mod tests {
         let new = json!({"spec": {}});
         let mut draft = Draft::new(&new, Some(&old));
         draft.fill(SPEC.field("a.b"), "now");
-        assert_eq!(*draft.finish().0, stored(json!({"a": {"b": "then"}}), "spec.a.b"));
+        assert_eq!(*draft.finish().to_object(), stored(json!({"a": {"b": "then"}}), "spec.a.b"));
     }
 
     #[test]
     fn a_value_that_the_user_changes_leaves_the_record() {
         let old = stored(json!({"a": "ours", "b": "ours"}), "spec.a,spec.b");
         let new = stored(json!({"a": "theirs", "b": "ours"}), "spec.a,spec.b");
-        let (object, _) = Draft::new(&new, Some(&old)).finish();
+        let object = Draft::new(&new, Some(&old)).finish().to_object();
         assert_eq!(object.annotation(DEFAULTED), Some("spec.b"));
     }
 }

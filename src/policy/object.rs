@@ -57,7 +57,8 @@ pub(crate) trait Json {
 
 impl Json for Value {
     fn at(&self, fields: &str) -> &Value {
-        fields.split('.').try_fold(self, |value, name| value.get(name)).unwrap_or(&Value::Null)
+        // For names this short, a list of separators is faster than the search for one.
+        fields.split(['.']).try_fold(self, |value, name| value.get(name)).unwrap_or(&Value::Null)
     }
 }
 

@@ -1,9 +1,15 @@
-//! The JSON Patch from an object to its defaulted form.
+//! An object with changes laid over it. They are few and it is large, so it is not copied, and the
+//! JSON Patch needs no comparison.
+
+use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-/// One operation.
+use super::FieldPath;
+use super::path::{Segment, descend, descend_mut};
+
+/// One operation of a JSON Patch.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(crate) enum Edit {
@@ -13,32 +19,173 @@ pub(crate) enum Edit {
     Remove { path: String },
 }
 
-pub(super) fn between(from: &Value, to: &Value) -> Vec<Edit> {
-    let mut edits = Vec::new();
-    compare(from, to, "", &mut edits);
-    edits
+pub(crate) struct Patched<'a> {
+    original: &'a Value,
+    /// None lies below another, and each one's parent is an object in the original.
+    changes: Vec<Change>,
 }
 
-fn compare(from: &Value, to: &Value, pointer: &str, edits: &mut Vec<Edit>) {
-    let below = |name: &str| match name.contains(['~', '/']) {
-        true => [pointer, &name.replace('~', "~0").replace('/', "~1")].join("/"),
-        false => [pointer, name].join("/"),
+struct Change {
+    member: Vec<Segment>,
+    /// Absent if the member is removed.
+    value: Option<Value>,
+}
+
+impl<'a> Patched<'a> {
+    pub(crate) fn new(original: &'a Value) -> Self {
+        Self { original, changes: Vec::new() }
+    }
+
+    pub(super) fn original(&self) -> &'a Value {
+        self.original
+    }
+
+    /// The value at `field`, unless it is null. Changes further down do not show in it.
+    pub(super) fn find(&self, field: &FieldPath) -> Option<&Value> {
+        self.at(field.segments()).filter(|value| !value.is_null())
+    }
+
+    fn at(&self, path: &[Segment]) -> Option<&Value> {
+        match self.changes.iter().find_map(|change| Some((change, below(path, &change.member)?))) {
+            Some((change, rest)) => descend(change.value.as_ref()?, rest),
+            None => descend(self.original, path),
+        }
+    }
+
+    /// Writes `value` and makes its parents, unless something on the way has the wrong type.
+    pub(super) fn put(&mut self, path: &[Segment], value: Value) -> bool {
+        let Some((last, parent)) = path.split_last() else { return false };
+        let Some(name) = last.name() else { return false };
+        match self.at(parent) {
+            Some(Value::Object(_)) => self.set(path, Some(value)),
+            None | Some(Value::Null) => return self.put(parent, json!({name: value})),
+            Some(_) => return false,
+        }
+        true
+    }
+
+    pub(super) fn remove(&mut self, path: &[Segment]) {
+        if path.last().and_then(Segment::name).is_some() && self.at(path).is_some() {
+            self.set(path, None);
+        }
+    }
+
+    /// `member` must be that of an object.
+    fn set(&mut self, member: &[Segment], value: Option<Value>) {
+        self.changes.retain(|change| below(&change.member, member).is_none());
+        let around = self
+            .changes
+            .iter_mut()
+            .find_map(|change| Some((below(member, &change.member)?, change.value.as_mut()?)));
+        match around {
+            Some((rest, outer)) => drop(write(outer, rest, value)),
+            None if value.as_ref() == descend(self.original, member) => {}
+            None => self.changes.push(Change { member: member.to_vec(), value }),
+        }
+    }
+
+    /// The object with its changes made.
+    pub(crate) fn to_object(&self) -> Cow<'a, Value> {
+        let mut object = Cow::Borrowed(self.original);
+        for Change { member, value } in &self.changes {
+            write(object.to_mut(), member, value.clone());
+        }
+        object
+    }
+
+    /// The patch that makes the changes.
+    pub(crate) fn into_edits(mut self) -> Vec<Edit> {
+        self.changes.sort_by(|a, b| a.member.cmp(&b.member));
+        let edit = |Change { member, value }| {
+            let path = pointer(&member);
+            match value {
+                // A member may have been taken away and then put back piece by piece.
+                Some(value) if descend(self.original, &member) == Some(&value) => None,
+                Some(value) => Some(Edit::Add { path, value }),
+                None => Some(Edit::Remove { path }),
+            }
+        };
+        self.changes.into_iter().filter_map(edit).collect()
+    }
+}
+
+/// The rest of `path`, if it is `outer` or leads through it.
+fn below<'p>(path: &'p [Segment], outer: &[Segment]) -> Option<&'p [Segment]> {
+    let (start, rest) = path.split_at_checked(outer.len())?;
+    // A field and a key are the same thing in JSON.
+    let is_same = |(a, b): (&Segment, &Segment)| a.name().map_or(a == b, |a| b.name() == Some(a));
+    start.iter().zip(outer).all(is_same).then_some(rest)
+}
+
+fn write(root: &mut Value, member: &[Segment], value: Option<Value>) -> Option<()> {
+    let (last, parent) = member.split_last()?;
+    let (name, members) = (last.name()?, descend_mut(root, parent)?.as_object_mut()?);
+    match value {
+        Some(value) => members.insert(name.to_owned(), value),
+        None => members.remove(name),
     };
-    match (from, to) {
-        (Value::Object(from), Value::Object(to)) => {
-            let gone = from.keys().filter(|name| !to.contains_key(*name));
-            edits.extend(gone.map(|name| Edit::Remove { path: below(name) }));
-            for (name, value) in to.iter().filter(|(name, value)| from.get(*name) != Some(value)) {
-                compare(from.get(name).unwrap_or(&Value::Null), value, &below(name), edits);
+    Some(())
+}
+
+fn pointer(path: &[Segment]) -> String {
+    let mut pointer = String::new();
+    for segment in path {
+        pointer.push('/');
+        match segment {
+            Segment::Field(name) | Segment::Key(name) if name.contains(['~', '/']) => {
+                pointer += &name.replace('~', "~0").replace('/', "~1");
             }
+            Segment::Field(name) | Segment::Key(name) => pointer += name,
+            Segment::Index(index) => pointer += &index.to_string(),
         }
-        // A draft edits inside list items, or fills an empty list as a whole.
-        (Value::Array(from), Value::Array(to)) if from.len() == to.len() => {
-            for (index, (from, to)) in from.iter().zip(to).enumerate().filter(|(_, (a, b))| a != b)
-            {
-                compare(from, to, &below(&index.to_string()), edits);
+    }
+    pointer
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Writes straight into the object, for comparison.
+    fn put(object: &mut Value, path: &[Segment], value: Value) -> Option<()> {
+        let (last, parent) = path.split_last()?;
+        match descend(object, parent) {
+            None | Some(Value::Null) => put(object, parent, json!({last.name()?: value})),
+            Some(_) => write(object, path, Some(value)),
+        }
+    }
+
+    #[test]
+    fn any_changes_give_what_editing_a_copy_would() {
+        let original = json!({"a": {"a": 1, "~/": null}, "~/": [{"a": {}}, 2]});
+        let steps = [
+            Segment::Field("a".into()),
+            Segment::Key("a".into()),
+            Segment::Key("~/".into()),
+            Segment::Field("b".into()),
+            Segment::Index(0),
+        ];
+        let values = [json!(1), json!({}), json!({"a": 1}), json!([{}])];
+        for seed in 0..2000 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (mut patched, mut copy) = (Patched::new(&original), original.clone());
+            for _ in 0..8 {
+                let length = rng.u8(1..5);
+                let path = Vec::from_iter((0..length).map(|_| rng.choice(&steps).unwrap().clone()));
+                if rng.u8(..3) == 0 {
+                    patched.remove(&path);
+                    write(&mut copy, &path, None);
+                } else {
+                    let value = rng.choice(&values).unwrap();
+                    let is_put = put(&mut copy, &path, value.clone()).is_some();
+                    assert_eq!(patched.put(&path, value.clone()), is_put, "seed {seed}");
+                }
+                assert_eq!(*patched.to_object(), copy, "seed {seed}");
             }
+            let patch = serde_json::from_value::<json_patch::Patch>(json!(patched.into_edits()));
+            let mut applied = original.clone();
+            json_patch::patch(&mut applied, &patch.unwrap()).unwrap();
+            assert_eq!(applied, copy, "seed {seed}");
         }
-        _ => edits.push(Edit::Add { path: pointer.to_owned(), value: to.clone() }),
     }
 }

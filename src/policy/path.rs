@@ -67,6 +67,30 @@ pub(crate) enum Segment {
     Key(String),
 }
 
+impl Segment {
+    /// The member of an object that it stands for.
+    pub(super) fn name(&self) -> Option<&str> {
+        match self {
+            Self::Field(name) | Self::Key(name) => Some(name),
+            Self::Index(_) => None,
+        }
+    }
+}
+
+pub(super) fn descend<'v>(root: &'v Value, path: &[Segment]) -> Option<&'v Value> {
+    path.iter().try_fold(root, |value, segment| match segment {
+        Segment::Field(name) | Segment::Key(name) => value.get(name),
+        Segment::Index(index) => value.get(index),
+    })
+}
+
+pub(super) fn descend_mut<'v>(root: &'v mut Value, path: &[Segment]) -> Option<&'v mut Value> {
+    path.iter().try_fold(root, |value, segment| match segment {
+        Segment::Field(name) | Segment::Key(name) => value.get_mut(name),
+        Segment::Index(index) => value.get_mut(index),
+    })
+}
+
 impl From<Path<'_>> for FieldPath {
     fn from(path: Path<'_>) -> Self {
         let mut segments = path
@@ -147,19 +171,12 @@ impl FieldPath {
 
     /// The value at this path. Null counts as absent, as it does for the API server.
     pub(crate) fn find<'v>(&self, root: &'v Value) -> Option<&'v Value> {
-        self.follow(root).filter(|value| !value.is_null())
+        descend(root, &self.0).filter(|value| !value.is_null())
     }
 
     /// Whether `root` has this path, if only as null.
     pub(crate) fn is_written_in(&self, root: &Value) -> bool {
-        self.follow(root).is_some()
-    }
-
-    fn follow<'v>(&self, root: &'v Value) -> Option<&'v Value> {
-        self.0.iter().try_fold(root, |value, segment| match segment {
-            Segment::Field(name) | Segment::Key(name) => value.get(name),
-            Segment::Index(index) => value.get(index),
-        })
+        descend(root, &self.0).is_some()
     }
 }
 

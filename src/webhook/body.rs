@@ -17,6 +17,7 @@ use super::large::MAX_VALUES;
 
 /// kube-apiserver takes objects of up to 3 MiB, and a review holds two.
 const MAX_BODY: usize = 8 << 20;
+const USUAL_BODY: usize = 8 << 10;
 const ALLOWANCE: usize = 64 << 10;
 const POOL: usize = 64 << 20;
 /// While others wait for the pool, a sender that delivers less than this per period loses its part.
@@ -64,7 +65,8 @@ impl Budget {
     pub(super) async fn read(&self, mut body: Body, deadline: Instant) -> Result<Received, Error> {
         let size = body.size_hint().exact().map_or(Ok(MAX_BODY), usize::try_from);
         let size = size.ok().filter(|&size| size <= MAX_BODY).ok_or(Error::TooLarge)?;
-        let mut received = Received { bytes: Vec::new(), reservation: None };
+        let bytes = Vec::with_capacity(size.min(USUAL_BODY));
+        let mut received = Received { bytes, reservation: None };
         let (mut checked_at, mut checked_length) = (Instant::now(), 0);
         loop {
             let length = received.bytes.len();

@@ -21,7 +21,7 @@ pub(crate) fn review(body: &[u8]) {
         let name = new.name().to_owned();
         let subject = Subject { resource: gate.profile.resource, name, forbid: old.is_some() };
         let judged = Outcome::Judged { verdict: gate.admit(change, around).1, subject };
-        [Outcome::Patched(gate.default(change, around).1), judged]
+        [Outcome::Patched(gate.default(change, around).into_edits()), judged]
     });
     for outcome in outcomes {
         let answer = serde_json::from_slice::<Value>(&outcome.into_body(&request.uid));

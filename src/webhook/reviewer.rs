@@ -134,7 +134,7 @@ fn judge(phase: Phase, gate: &Gate, change: Change<'_>, given: Circumstances<'_>
             return judged(verdict);
         }
     }
-    Outcome::Patched(gate.default(change, given).1)
+    Outcome::Patched(gate.default(change, given).into_edits())
 }
 
 fn subject(gate: &Gate, object: &Value, forbid: bool) -> Subject {
