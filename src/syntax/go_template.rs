@@ -47,14 +47,21 @@ pub(crate) enum Node<'t> {
     Print(Pipeline<'t>),
     Block {
         keyword: Keyword,
-        head: Pipeline<'t>,
-        body: Vec<Node<'t>>,
+        first: Branch<'t>,
+        /// Each `else if` or `else with`. A chain may be long, so it does not nest.
+        chained: Vec<Branch<'t>>,
         otherwise: Vec<Node<'t>>,
     },
     /// `template` or `block`.
     Include(Option<Pipeline<'t>>),
     /// `break` or `continue`.
     Jump,
+}
+
+#[derive(Debug)]
+pub(crate) struct Branch<'t> {
+    pub head: Pipeline<'t>,
+    pub body: Vec<Node<'t>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

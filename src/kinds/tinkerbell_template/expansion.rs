@@ -6,7 +6,8 @@ use crate::syntax::go_template::{self, Error, Template};
 rules! {
     /// A Go template, or the workflow that it gives, is too long, too deep or too slow to be
     /// checked, by limits that real ones come nowhere near. If you waive this, the rest of it goes
-    /// unchecked. In a field that is not in use it is a warning.
+    /// unchecked. In a field that is not in use, or for too many values or levels in a sampled
+    /// workflow, it is a warning.
     LIMIT = deny "template-limit";
 }
 

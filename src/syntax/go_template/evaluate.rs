@@ -1,10 +1,12 @@
 //! Runs a template on sample data. Whatever it cannot run, or would fail, gives no output at all.
 
 use std::borrow::Cow;
+use std::iter::once;
 
 use serde_json::Value;
 
-use super::{Keyword, Node, Operand, Pipeline, Template, Term};
+use super::parser::MAX_VARIABLES;
+use super::{Branch, Keyword, Node, Operand, Pipeline, Template, Term};
 
 /// Tinkerbell's own limit.
 const MAX_OUTPUT: usize = 256 << 10;
@@ -92,15 +94,20 @@ impl<'t> Run<'t> {
                 .zip(text.split_inclusive('\n'))
                 .try_for_each(|(line, text)| self.output.push(text, line, false)),
             Node::Print(pipeline) => {
+                // A whole file is often quoted to keep its braces, so this may exceed `MAX_VALUE`.
+                if let Some(text) = literal(pipeline) {
+                    self.step()?;
+                    return self.output.push(text, pipeline.line, false);
+                }
                 let value = self.pipeline(pipeline, dot)?;
                 if !pipeline.variables.is_empty() {
-                    return self.bind(pipeline, &[value]);
+                    return self.bind(pipeline, &[&value]);
                 }
                 self.output.push(&printed(&value)?, pipeline.line, !is_constant(pipeline))
             }
-            Node::Block { keyword, head, body, otherwise } => {
+            Node::Block { keyword, first, chained, otherwise } => {
                 let in_scope = self.variables.len();
-                self.block(*keyword, head, body, otherwise, dot)?;
+                self.block(*keyword, once(first).chain(chained), otherwise, dot)?;
                 self.variables.truncate(in_scope);
                 Some(())
             }
@@ -108,35 +115,38 @@ impl<'t> Run<'t> {
         })
     }
 
-    fn block(
+    fn block<'n>(
         &mut self,
         keyword: Keyword,
-        head: &Pipeline<'t>,
-        body: &[Node<'t>],
+        branches: impl Iterator<Item = &'n Branch<'t>>,
         otherwise: &[Node<'t>],
         dot: &Value,
-    ) -> Option<()> {
-        let value = self.pipeline(head, dot)?;
-        if keyword == Keyword::Range && is_true(&value) {
-            let in_scope = self.variables.len();
-            return value.as_array()?.iter().enumerate().try_for_each(|(index, item)| {
-                self.variables.truncate(in_scope);
-                self.bind(head, &[index.into(), item.clone()])?;
-                self.nodes(body, item)
-            });
+    ) -> Option<()>
+    where
+        't: 'n,
+    {
+        for Branch { head, body } in branches {
+            let value = self.pipeline(head, dot)?;
+            if keyword == Keyword::Range && is_true(&value) {
+                let in_scope = self.variables.len();
+                return value.as_array()?.iter().enumerate().try_for_each(|(index, item)| {
+                    self.variables.truncate(in_scope);
+                    self.bind(head, &[&index.into(), item])?;
+                    self.nodes(body, item)
+                });
+            }
+            self.bind(head, &[&value])?;
+            if is_true(&value) {
+                return self.nodes(body, if keyword == Keyword::With { &value } else { dot });
+            }
         }
-        self.bind(head, std::slice::from_ref(&value))?;
-        match (is_true(&value), keyword) {
-            (false, _) => self.nodes(otherwise, dot),
-            (true, Keyword::With) => self.nodes(body, &value),
-            (true, _) => self.nodes(body, dot),
-        }
+        self.nodes(otherwise, dot)
     }
 
     /// Gives the pipeline's last variable the last value, and so on backwards.
-    fn bind(&mut self, pipeline: &Pipeline<'t>, values: &[Value]) -> Option<()> {
+    fn bind(&mut self, pipeline: &Pipeline<'t>, values: &[&Value]) -> Option<()> {
         for (name, value) in pipeline.variables.iter().rev().zip(values.iter().rev()) {
-            let value = Cow::Owned(value.clone());
+            let value = Cow::Owned(Value::clone(value));
             if pipeline.assigns {
                 *self.variable(name)? = value;
             } else {
@@ -147,6 +157,8 @@ impl<'t> Run<'t> {
     }
 
     fn variable(&mut self, name: &str) -> Option<&mut Cow<'t, Value>> {
+        // Declaring a name again and again makes this search long.
+        self.steps = self.steps.saturating_sub(self.variables.len() / MAX_VARIABLES);
         self.variables.iter_mut().rfind(|(known, _)| *known == name).map(|(_, value)| value)
     }
 
@@ -186,6 +198,13 @@ impl<'t> Run<'t> {
             Term::Pipeline(_) | Term::Function(_) => None,
         }
     }
+}
+
+/// The string, if the pipeline is nothing else.
+fn literal<'p>(pipeline: &'p Pipeline<'_>) -> Option<&'p str> {
+    let ([], [command]) = (&pipeline.variables[..], &pipeline.commands[..]) else { return None };
+    let [Operand { term: Term::Constant(Some(value)), .. }] = &command[..] else { return None };
+    value.as_str()
 }
 
 fn is_constant(pipeline: &Pipeline<'_>) -> bool {

@@ -1,11 +1,11 @@
 //! From tokens to a tree.
 
 use super::lexer::{Token, tokenize};
-use super::{Error, Keyword, Node, Operand, Pipeline, Template, Term};
+use super::{Branch, Error, Keyword, Node, Operand, Pipeline, Template, Term};
 
 const MAX_LENGTH: usize = 1 << 20;
 const MAX_DEPTH: usize = 50;
-const MAX_VARIABLES: usize = 200;
+pub(super) const MAX_VARIABLES: usize = 200;
 
 const KEYWORDS: &[&str] =
     &["block", "break", "continue", "define", "else", "end", "if", "range", "template", "with"];
@@ -84,9 +84,6 @@ impl<'t> Parser<'t> {
         if self.depth == MAX_DEPTH {
             return Err(Error::TooLarge("must nest at most 50 levels deep"));
         }
-        if self.variables.len() > MAX_VARIABLES {
-            return Err(Error::TooLarge("must have at most 200 variables in scope"));
-        }
         self.depth += 1;
         let parsed = parse(self);
         self.depth -= 1;
@@ -158,22 +155,22 @@ impl<'t> Parser<'t> {
 
     fn block(&mut self, keyword: Keyword) -> Result<Node<'t>, Error> {
         let unclosed = self.fault("a block has no end");
-        let (in_scope, was_in_range) = (self.variables.len(), self.in_range);
-        let head = self.pipeline(if keyword == Keyword::Range { 2 } else { 1 }, &Token::Close)?;
-        self.in_range |= keyword == Keyword::Range;
-        let (body, ending) = self.list()?;
-        self.in_range = was_in_range;
-        let chained = match keyword {
+        let in_scope = self.variables.len();
+        let (first, mut ending) = self.branch(keyword)?;
+        let link = Token::Word(match keyword {
             Keyword::If => "if",
             Keyword::With => "with",
             Keyword::Range => "",
-        };
+        });
+        let mut chained = Vec::new();
+        while ending == Ending::Else && self.accept(&link) {
+            let (branch, next) = self.branch(keyword)?;
+            chained.push(branch);
+            ending = next;
+        }
         let otherwise = match ending {
             Ending::Eof => return Err(unclosed),
             Ending::End => Vec::new(),
-            Ending::Else if self.accept(&Token::Word(chained)) => {
-                vec![self.nested(|parser| parser.block(keyword))?]
-            }
             Ending::Else => {
                 self.close()?;
                 let (otherwise, Ending::End) = self.list()? else { return Err(unclosed) };
@@ -181,7 +178,16 @@ impl<'t> Parser<'t> {
             }
         };
         self.variables.truncate(in_scope);
-        Ok(Node::Block { keyword, head, body, otherwise })
+        Ok(Node::Block { keyword, first, chained, otherwise })
+    }
+
+    fn branch(&mut self, keyword: Keyword) -> Result<(Branch<'t>, Ending), Error> {
+        let was_in_range = self.in_range;
+        let head = self.pipeline(if keyword == Keyword::Range { 2 } else { 1 }, &Token::Close)?;
+        self.in_range |= keyword == Keyword::Range;
+        let (body, ending) = self.list()?;
+        self.in_range = was_in_range;
+        Ok((Branch { head, body }, ending))
     }
 
     fn pipeline(&mut self, most_variables: usize, end: &Token<'_>) -> Result<Pipeline<'t>, Error> {
@@ -223,7 +229,7 @@ impl<'t> Parser<'t> {
             self.next();
             self.accept(&Token::Sign(sign));
             pipeline.variables.push(name);
-            self.variables.push(name);
+            self.declare(name)?;
             if sign != ',' {
                 pipeline.assigns = sign == '=';
                 return Ok(());
@@ -232,6 +238,17 @@ impl<'t> Parser<'t> {
                 return Err(self.fault("too many variables are declared at once"));
             }
         }
+    }
+
+    /// A name counts once, however many branches set it.
+    fn declare(&mut self, name: &'t str) -> Result<(), Error> {
+        if !self.variables.contains(&name) {
+            self.variables.push(name);
+        }
+        if self.variables.len() > MAX_VARIABLES {
+            return Err(Error::TooLarge("must have at most 200 variables in scope"));
+        }
+        Ok(())
     }
 
     fn command(&mut self) -> Result<Vec<Operand<'t>>, Error> {

@@ -57,6 +57,8 @@ fn evaluation() {
         ("{{range $i, $v := .List}}{{if $i}}, {{end}}{{$v}}{{.}}{{end}}", "xx, yy"),
         ("{{with .Empty}}no{{else with .A}}{{.B}}{{$.A.B}}{{end}}", "bb"),
         ("{{$x := 1}}{{if true}}{{$x = 2}}{{end}}{{$x}}{{1 | index .List}}", "2y"),
+        ("{{if $a := 0}}a{{else if $b := 0}}b{{else if 1}}{{$a}}{{$b}}{{else}}d{{end}}", "00"),
+        ("{{if 0}}a{{else if 0}}b{{else}}c{{end}}{{range .Empty}}d{{else}}e{{end}}", "ce"),
         ("{{slice \"v1.30\" 1}}", "1.30"),
     ] {
         assert_eq!(run(text).as_deref(), Ok(expected), "{text}");
@@ -72,7 +74,8 @@ fn depth_steps_and_output_are_bounded() {
     assert_eq!(run(&nested(3, "x")).unwrap().len(), 8);
     assert_eq!(run(&nested(40, "")), Err(Halt::Runaway));
     assert_eq!(run(&nested(9, &"x".repeat(1000))), Err(Halt::Runaway));
-    let variables = "{{$a := 1}}".repeat(201) + "{{if 1}}{{end}}";
+    assert_eq!(run(&("{{$a := 1}}".repeat(5000) + &"{{$a}}".repeat(5000))), Err(Halt::Runaway));
+    let variables = String::from_iter((0..201).map(|n| format!("{{{{$a{n} := 1}}}}")));
     let brackets = format!("{{{{{}}}}}", "(".repeat(100_000));
     for text in [nested(1000, ""), brackets, variables, " ".repeat((1 << 20) + 1)] {
         assert!(matches!(parse(&text), Err(Error::TooLarge(_))));

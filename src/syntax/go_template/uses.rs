@@ -1,6 +1,6 @@
 //! What a template asks of its functions and its data, without running it.
 
-use super::{Keyword, Node, Operand, Pipeline, Template, Term};
+use super::{Branch, Keyword, Node, Operand, Pipeline, Template, Term};
 
 pub(crate) enum Use<'a> {
     Function {
@@ -47,16 +47,21 @@ impl<'a> Walk<'a> {
             match node {
                 Node::Print(pipeline) => self.pipeline(pipeline, scope, true),
                 Node::Include(Some(pipeline)) => self.pipeline(pipeline, scope, false),
-                Node::Block { keyword, head, body, otherwise } => {
-                    self.pipeline(head, scope, false);
+                Node::Block { keyword, first, chained, otherwise } => {
                     let inside = Scope { always: false, ..scope };
-                    let dot_is_root = scope.dot_is_root && *keyword == Keyword::If;
-                    self.nodes(body, Scope { dot_is_root, ..inside });
+                    self.branch(*keyword, first, scope);
+                    chained.iter().for_each(|branch| self.branch(*keyword, branch, inside));
                     self.nodes(otherwise, inside);
                 }
                 Node::Text { .. } | Node::Include(None) | Node::Jump => {}
             }
         }
+    }
+
+    fn branch(&mut self, keyword: Keyword, Branch { head, body }: &'a Branch<'a>, scope: Scope) {
+        self.pipeline(head, scope, false);
+        let dot_is_root = scope.dot_is_root && keyword == Keyword::If;
+        self.nodes(body, Scope { dot_is_root, always: false, ..scope });
     }
 
     fn pipeline(&mut self, pipeline: &'a Pipeline<'a>, scope: Scope, is_action: bool) {

@@ -66,6 +66,8 @@ fn finds_each_fault_on_its_line() {
         ("hunter2", "{{ now }}", "warn workflow-function 11"),
         ("hunter2", "{{ $.device_2 }}", "deny workflow-data 11"),
         ("hunter2", "{{ if false }}{{ .device_2 }}{{ end }}", "warn workflow-data 11"),
+        ("hunter2", "{{ if 1 }}{{ else if .device_2 }}{{ end }}", "warn workflow-data 11"),
+        ("hunter2", &format!("[{{{{ `{}` }}}}]", "x".repeat(5000)), "deny workflow-yaml 11"),
         ("hunter2", "{{ or 1 .device_2 }}", "warn workflow-data 11"),
         ("hunter2", "{{ .Hardware.BMCRef }}", "warn workflow-hardware 11"),
         ("hunter2", "{{ index .Hardware.Disks 1 }}", "warn workflow-hardware 11"),
@@ -131,6 +133,17 @@ fn what_is_past_a_limit_is_refused() {
 fn loops_that_are_long_only_on_a_host_with_many_disks_pass() {
     let loops = "{{range $.Hardware.Disks}}".repeat(4) + "x" + &"{{end}}".repeat(4);
     assert_eq!(edited("hunter2", &loops), [""; 0]);
+}
+
+#[test]
+fn a_branch_for_each_host_is_past_no_limit() {
+    let branch =
+        |n| format!(r#"{{{{else if eq .device_1 "{n}"}}}}{{{{$ip = {n}}}}}{{{{$a := 1}}}}"#);
+    let branches = String::from_iter((0..1000).map(branch));
+    let chain =
+        |last| format!("{{{{$ip := 0}}}}{{{{if 0}}}}{branches}{{{{else}}}}{last}{{{{end}}}}");
+    assert_eq!(edited("hunter2", &chain("x")), [""; 0]);
+    assert_eq!(edited("hunter2", &chain("[x]")), ["warn workflow-yaml 11"]);
 }
 
 #[test]
