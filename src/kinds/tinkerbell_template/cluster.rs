@@ -74,7 +74,8 @@ impl<const CONTROL_PLANE: bool, const V1BETA2: bool> View for User<CONTROL_PLANE
 
 /// What a TinkerbellCluster gives to templates that say nothing themselves.
 pub(super) struct Infrastructure {
-    pub image_fields: [String; 4],
+    /// In the order of [`image::FIELDS`].
+    pub image_fields: [Option<String>; 4],
     pub has_workflow: bool,
 }
 
@@ -90,7 +91,7 @@ impl View for Infrastructure {
     fn read(cluster: &Value) -> Self {
         let spec = cluster.at("spec");
         Self {
-            image_fields: image::FIELDS.map(|field| spec.text(field).to_owned()),
+            image_fields: image::FIELDS.map(|field| spec.at(field).as_str().map(str::to_owned)),
             has_workflow: !spec.text("templateOverride").is_empty()
                 || !spec.at("templateOverrideRef").is_null(),
         }
@@ -145,9 +146,9 @@ pub(super) fn pin_image(request: &Request<'_, TinkerbellTemplateSpec>, draft: &m
         return;
     }
     let Some(cluster) = resolve(template, request.lookup) else { return };
-    for (field, value) in
-        image::FIELDS.into_iter().zip(&cluster.image_fields).filter(|(_, v)| !v.is_empty())
-    {
-        draft.fill(MACHINE.field(field), value.as_str());
+    for (field, value) in image::FIELDS.into_iter().zip(&cluster.image_fields) {
+        if let Some(value) = value.as_deref().filter(|value| !value.is_empty()) {
+            draft.fill(MACHINE.field(field), value);
+        }
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn render(
     } else {
         let version = options.kubernetes_version.as_deref().unwrap_or("KUBERNETES_VERSION");
         let given =
-            cluster.as_ref().map(|cluster| cluster.image_fields.each_ref().map(String::as_str));
+            cluster.as_ref().map(|cluster| cluster.image_fields.each_ref().map(Option::as_deref));
         let url = machine.image_url(with_stock_values(given.unwrap_or_default()), version);
         let caveat = if cluster.is_some() {
             ""
@@ -57,19 +57,18 @@ pub(super) fn render(
     Rendering { sections, objects: Vec::new() }
 }
 
-/// A cluster's image fields once the provider has defaulted them.
-fn with_stock_values(given: [&str; 4]) -> [&str; 4] {
-    let [_, _, distro, _] = given;
-    let mut stock = image::STOCK;
-    if let [.., version] = &mut stock
-        && !matches!(&*distro.to_lowercase(), "" | "ubuntu")
-    {
-        *version = "";
-    }
-    for (stock, given) in stock.iter_mut().zip(given).filter(|(_, given)| !given.is_empty()) {
-        *stock = given;
-    }
-    stock
+/// A cluster's image fields once the provider has defaulted them. Its CRD fills only a registry or
+/// a distro that is absent, and its webhook a format or a version that is empty too.
+fn with_stock_values([format, registry, distro, version]: [Option<&str>; 4]) -> [&str; 4] {
+    let [stock_format, stock_registry, stock_distro, stock_version] = image::STOCK;
+    let distro = distro.unwrap_or(stock_distro);
+    let stock_version = if distro.eq_ignore_ascii_case(stock_distro) { stock_version } else { "" };
+    [
+        format.filter(|format| !format.is_empty()).unwrap_or(stock_format),
+        registry.unwrap_or(stock_registry),
+        distro,
+        version.filter(|version| !version.is_empty()).unwrap_or(stock_version),
+    ]
 }
 
 fn table(machine: &Machine, hosts: &[Host]) -> String {

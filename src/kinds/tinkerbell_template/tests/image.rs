@@ -41,14 +41,36 @@ fn deployment(cluster: &str) -> Value {
 }
 
 fn in_cluster(case: Case) -> Case {
-    let reference = json!({"infrastructureRef": {"kind": "TinkerbellCluster", "name": "metal"}});
     let image = json!({"imageLookupOSDistro": "ubuntu", "imageLookupOSVersion": "24.04", "imageLookupBaseRegistry": ""});
+    in_cluster_with(case, image)
+}
+
+fn in_cluster_with(case: Case, image: Value) -> Case {
+    let reference = json!({"infrastructureRef": {"kind": "TinkerbellCluster", "name": "metal"}});
     case.with(object("cluster.x-k8s.io/v1beta1", "Cluster", "dev", reference)).with(object(
         "infrastructure.cluster.x-k8s.io/v1beta1",
         "TinkerbellCluster",
         "metal",
         image,
     ))
+}
+
+#[test]
+fn the_rendered_image_has_the_defaults_that_the_provider_gives_a_cluster() {
+    for (image, expected) in [
+        (json!({}), "STOCK/ubuntu-2004"),
+        (json!({"imageLookupFormat": "", "imageLookupOSVersion": ""}), "STOCK/ubuntu-2004"),
+        (json!({"imageLookupOSDistro": "Ubuntu"}), "STOCK/ubuntu-2004"),
+        (json!({"imageLookupOSDistro": "rhel"}), "STOCK/rhel-"),
+        (json!({"imageLookupBaseRegistry": ""}), "/ubuntu-2004"),
+    ] {
+        let case =
+            in_cluster_with(Case::create(template(json!({}))), image).with(deployment("dev"));
+        let sections = case.rendering().unwrap().sections;
+        let url = &sections.iter().find(|section| section.title == "Image").unwrap().text;
+        let url = url.replace("ghcr.io/tinkerbell/cluster-api-provider-tinkerbell", "STOCK");
+        assert_eq!(url, format!("{expected}:KUBERNETES_VERSION.gz"));
+    }
 }
 
 #[test]
