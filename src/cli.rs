@@ -16,7 +16,6 @@ mod rules;
 mod schema;
 mod selection;
 mod serve;
-mod unknown_version;
 mod webhooks;
 
 use std::process::ExitCode;

@@ -13,6 +13,7 @@ mod site;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+pub(crate) mod unknown_version;
 mod verdict;
 mod vet;
 

@@ -2,6 +2,7 @@
 //! one another standing in for the cluster.
 
 mod stand_in;
+mod untyped;
 
 use std::collections::HashMap;
 use std::io::IsTerminal;
@@ -14,9 +15,8 @@ use serde_json::{Value, json};
 use self::stand_in::StandIn;
 use super::config_file::ConfigFile;
 use super::report::{Judged, Report, Source, Unreadable};
-use super::unknown_version;
 use crate::config::Config;
-use crate::engine::{self, Change, Circumstances, Gate, Verdict};
+use crate::engine::{self, Change, Circumstances, Gate, Verdict, unknown_version};
 use crate::manifest::{self, File, Manifest};
 use crate::policy::{Caller, Json, Lookup};
 
@@ -46,7 +46,9 @@ impl Input {
             eprintln!("reading manifests from standard input; end them with Ctrl-D");
         }
         let namespace = self.namespace.clone().unwrap_or_else(|| "default".to_owned());
-        Ok(Files { new: manifest::read(paths), old: manifest::read(old), namespace, config })
+        let mut new = manifest::read(paths);
+        new.iter_mut().for_each(untyped::refuse);
+        Ok(Files { new, old: manifest::read(old), namespace, config })
     }
 }
 

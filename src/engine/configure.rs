@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Change, Circumstances, Gate, KINDS, site};
+use super::{Change, Circumstances, Gate, KINDS, site, unknown_version};
 use crate::config::{Config, Endpoints, LEVELS, MODES, SiteDefault};
 use crate::policy::{
-    Caller, Cause, FieldPath, Finding, Inventory, Lookup, Mismatch, Path, Protection, Shape,
+    Caller, Cause, FieldPath, Finding, Inventory, Lookup, Mismatch, Path, Protection, Severity,
+    Shape,
 };
 use crate::syntax::names;
 use crate::syntax::spelling::closest;
@@ -83,12 +84,15 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
 
 fn check_rule(name: &str, level: &str, problems: &mut Problems) {
     let section = Path::root("rules");
-    let (field, rules) = (section.key(name), || KINDS.iter().flat_map(Gate::rules));
+    let field = section.key(name);
+    let rules = || KINDS.iter().flat_map(Gate::rules).chain([&unknown_version::RULE]);
     match rules().find(|rule| rule.name == name) {
         None => problems.unknown(field, "rule", name, &rules().map(|r| r.name).collect::<Vec<_>>()),
-        Some(rule) if rule.protection == Protection::Mandatory && level != "deny" => {
-            problems.add(field, "cannot be softened");
-        }
+        Some(rule) if rule.protection == Protection::Mandatory => match (rule.severity, level) {
+            (Severity::Error, "deny") | (Severity::Warning, "warn") => {}
+            (Severity::Error, _) => problems.add(field, "cannot be softened"),
+            (Severity::Warning, _) => problems.add(field, "cannot be changed: it always warns"),
+        },
         Some(_) => problems.one_of(field, level, LEVELS),
     }
 }

@@ -153,6 +153,14 @@ fn an_unknown_version_is_admitted_with_a_warning() {
 }
 
 #[test]
+fn a_known_kind_without_its_version_is_not_skipped() {
+    let untyped = config("a", "one").replace("apiVersion:", "apiversion:");
+    let output = in_folder(&[("a.yaml", &untyped)], &["check", "a.yaml", "-ojson"]);
+    assert_eq!((output.code, &output.json()["skipped"]), (Some(2), &json!(0)), "{output}");
+    assert_eq!(output.json()["errors"][0]["message"], "apiVersion must be set, with its group");
+}
+
+#[test]
 fn an_unexpanded_variable_is_named_as_such() {
     let output = in_folder(&[("a.yaml", &config("a", "${BMC}"))], &["check", "a.yaml", "-ojson"]);
     let hint = &output.json()["results"][0]["findings"][0]["hint"];

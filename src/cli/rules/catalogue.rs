@@ -3,9 +3,8 @@
 use anyhow::Context;
 
 use super::scene::Scene;
-use crate::cli::unknown_version;
 use crate::engine::examples::{self, File};
-use crate::engine::{Gate, KINDS};
+use crate::engine::{Gate, KINDS, unknown_version};
 use crate::policy::{Protection, Rule, Severity};
 
 pub(super) struct Catalogue {

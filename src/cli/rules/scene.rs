@@ -5,9 +5,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::wrap;
-use crate::cli::unknown_version;
-use crate::engine::Gate;
 use crate::engine::examples::{self, Example, Occasion, Patch, nested};
+use crate::engine::{Gate, unknown_version};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Rule};
 

@@ -72,6 +72,15 @@ fn every_mistake_is_named_by_its_path() {
 }
 
 #[test]
+fn a_rule_that_belongs_to_no_kind_is_known_but_fixed() {
+    let at = |level| problems(json!({"rules": {"unknown-version": level}}));
+    for level in ["off", "deny"] {
+        assert_eq!(at(level), ["rules[unknown-version]: cannot be changed: it always warns"]);
+    }
+    assert_eq!(at("warn"), [""; 0]);
+}
+
+#[test]
 fn the_operator_sets_severities_and_updates_still_ratchet() {
     let flawed = config(
         json!({"bmc": {"address": "redfish+http://bmc", "bootMACAddress": "x"}, "reprovision": -1}),

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::engine::{KINDS, is_ours};
+use super::{KINDS, is_ours};
 use crate::policy::{Cause, Finding, Json, Path, Protection, Rule, Severity};
 use crate::syntax::spelling::closest;
 
-pub(super) static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     name: "unknown-version",
     severity: Severity::Warning,
     protection: Protection::Mandatory,
@@ -15,7 +15,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 /// For an object that no gate takes. `None` if it is simply of some other kind.
-pub(super) fn finding(object: &Value) -> Option<Finding> {
+pub(crate) fn finding(object: &Value) -> Option<Finding> {
     let (version, kind) = (object.text("apiVersion"), object.text("kind"));
     let (group, _) = version.split_once('/')?;
     // Other projects' groups are full of kinds with names much like those that we judge.
