@@ -14,7 +14,6 @@ mod tests;
 mod tree;
 mod yaml;
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -174,12 +173,3 @@ impl Fault {
         Self { hint: Some(hint), ..self }
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}, column {}: {}", self.line, self.column, self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(f, " ({hint})"))
-    }
-}
-
-impl std::error::Error for Error {}

@@ -131,14 +131,17 @@ fn errors_name_the_cause_and_the_line() {
         ("a: \"{{ v1.hostname }}\"\nb: echo ${HOME}: x\n", 2, "invalid YAML"),
     ] {
         let error = error(text);
-        assert!(error.line == line && error.to_string().contains(cause), "{text:?}: {error}");
+        assert!(
+            error.line == line && format!("{} {:?}", error.message, error.hint).contains(cause),
+            "{text:?}: {error:?}"
+        );
     }
 }
 
 #[test]
 fn errors_never_quote_the_content() {
     for value in ["@§", "*§", "!§!x a", "\"\\§\"", "!!int §", "'§", "|§", "[§"] {
-        let error = error(&format!("password: {value}\n")).to_string();
+        let error = format!("{:?}", error(&format!("password: {value}\n")));
         assert!(!error.contains(['§', '@']), "{error}");
     }
 }

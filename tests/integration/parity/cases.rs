@@ -1,7 +1,7 @@
 //! The objects to compare, and what must be stored first.
 
 #[path = "../../../src/engine/examples/file.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, reason = "nodegate itself uses the rest")]
 mod file;
 
 use std::fs;
