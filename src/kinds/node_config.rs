@@ -27,6 +27,7 @@ use crate::policy::{
     Cause, Column, Definition, Draft, Findings, Json, Kind, Path, Profile, RenderOptions,
     Rendering, Request, Resource, SPEC, Shape, Source, rules,
 };
+use crate::syntax::bmc_address::BmcAddress;
 
 pub(crate) const NODE_CONFIG: Resource =
     Resource::new("bootstrap.tmax.io", "v1alpha1", "NodeConfig", "nodeconfigs");
@@ -119,8 +120,9 @@ impl Kind for NodeConfigSpec {
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let spec = &request.new.spec;
         check_name(request.new.name(), findings);
-        let speaks_ipmi = bmc::check(spec.bmc.as_ref(), findings);
-        image::check(spec.image.as_ref(), findings);
+        let address = bmc::check(spec.bmc.as_ref(), findings);
+        let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
+        image::check(spec.image.as_ref(), address.as_ref(), findings);
         first_boot::check(spec, findings);
         host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
         check_lifecycle(spec, findings);

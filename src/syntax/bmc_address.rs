@@ -30,6 +30,8 @@ pub(crate) struct BmcAddress {
     pub driver: Driver,
     /// Whether the scheme ends in `+http`.
     pub plain_http: bool,
+    /// Whether the driver has the BMC fetch what is booted, rather than use PXE.
+    pub boots_images: bool,
     /// In lower case, or an IP address in its shortest form.
     pub host: String,
     pub port: u16,
@@ -68,13 +70,16 @@ impl BmcAddress {
         if !path.is_empty() && !text.contains("://") {
             return Err(Error::PathWithoutScheme);
         }
-        let (driver, plain_http) = parse_scheme(&scheme.to_ascii_lowercase())?;
+        let scheme = scheme.to_ascii_lowercase();
+        let (driver, plain_http) = parse_scheme(&scheme)?;
+        let boots_images = scheme.contains("-virtualmedia") || scheme.contains("-uefihttp");
         let (host, port) = parse_authority(authority)?;
         let (usual_port, path) = match driver {
             Driver::Ipmi | Driver::Libvirt => (623, ""),
             Driver::Redfish | Driver::Removed => (if plain_http { 80 } else { 443 }, path),
         };
-        Ok(Self { driver, plain_http, host, port: port.unwrap_or(usual_port), path: path.into() })
+        let port = port.unwrap_or(usual_port);
+        Ok(Self { driver, plain_http, boots_images, host, port, path: path.into() })
     }
 
     pub(crate) fn speaks_ipmi(&self) -> bool {

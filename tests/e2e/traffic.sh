@@ -46,7 +46,7 @@ apiVersion: bootstrap.tmax.io/v1alpha1
 kind: NodeConfig
 metadata: {name: $1}
 spec:
-  bmc: {address: "redfish://$1.example.test/redfish/v1/Systems/1", credentialsName: bmc-login}
+  bmc: {address: "ipmi://$1.example.test", credentialsName: bmc-login}
   image:
     url: https://images.example.test/os.qcow2
     checksum: https://images.example.test/SHA256SUMS

@@ -8,6 +8,8 @@ mod other_peoples;
 #[cfg(feature = "bmc-tests")]
 mod preflight;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde_json::{Value, json};
 
 use crate::harness::{Cluster, Namespace, condition};
@@ -28,6 +30,12 @@ fn bmc(ns: &Namespace) -> String {
     format!("redfish://bmc.example.test/redfish/v1/Systems/{}", ns.name)
 }
 
+/// Unique to the namespace too.
+fn boot_mac(ns: &Namespace) -> String {
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&ns.name).to_be_bytes();
+    hash[..5].iter().fold("02".to_owned(), |mac, octet| format!("{mac}:{octet:02x}"))
+}
+
 /// A good NodeConfig with `spec` merged in.
 fn config(ns: &Namespace, spec: Value) -> Value {
     let good = json!({
@@ -35,7 +43,7 @@ fn config(ns: &Namespace, spec: Value) -> Value {
         "kind": "NodeConfig",
         "metadata": {"name": "n1"},
         "spec": {
-            "bmc": {"address": bmc(ns), "credentialsName": "login"},
+            "bmc": {"address": bmc(ns), "credentialsName": "login", "bootMACAddress": boot_mac(ns)},
             "image": {"url": IMAGE, "checksum": "a".repeat(64)},
         },
     });

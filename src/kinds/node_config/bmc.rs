@@ -23,6 +23,9 @@ rules! {
     /// Metal3 recognises a booting server by this address. With a wrong one it waits for ever. It
     /// may not be multicast or all zero, and a `libvirt` machine must have one.
     BOOT_MAC = deny "boot-mac";
+    /// Most releases of Metal3 refuse a Redfish host that has no boot MAC, so the server would get
+    /// no host. The newest find the address by inspection; with those, turn this rule off.
+    BOOT_MAC_MISSING = warn "boot-mac-missing";
     /// Metal3 refuses a boot mode that it does not know, or that the BMC's driver cannot set. IPMI
     /// cannot set secure boot.
     BOOT_MODE = deny "boot-mode";
@@ -36,16 +39,16 @@ pub(super) const CREDENTIALS_NAME_FIELD: Path<'static> = BMC.field("credentialsN
 
 const LONGEST_IPMI_PASSWORD: usize = 20;
 
-/// Returns whether the BMC is reached over IPMI.
-pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> bool {
+/// Returns the address, if it is well formed.
+pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> Option<BmcAddress> {
     let Some(bmc) = bmc else {
         findings.required(&ADDRESS, BMC, "must give the BMC's address and credentials");
-        return false;
+        return None;
     };
     let address = check_address(&bmc.address, findings);
     let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
     check_credentials(bmc, speaks_ipmi, findings);
-    check_boot_mac(&bmc.boot_mac_address, address.map(|address| address.driver), findings);
+    check_boot_mac(&bmc.boot_mac_address, address.as_ref().map(|address| address.driver), findings);
     if let Some(mode) = &bmc.boot_mode {
         findings.one_of(&BOOT_MODE, BOOT_MODE_FIELD, mode, &["UEFI", "UEFISecureBoot", "legacy"]);
         if mode == "UEFISecureBoot" && speaks_ipmi {
@@ -54,7 +57,7 @@ pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> bool {
                 .hint("use a Redfish address, or UEFI");
         }
     }
-    speaks_ipmi
+    address
 }
 
 fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
@@ -120,6 +123,9 @@ fn check_boot_mac(text: &str, driver: Option<Driver>, findings: &mut Findings) {
     if text.is_empty() {
         if driver == Some(Driver::Libvirt) {
             findings.required(&BOOT_MAC, BOOT_MAC_FIELD, "must be given for a libvirt machine");
+        } else if driver == Some(Driver::Redfish) {
+            let message = "should be given, as most releases of Metal3 require it with Redfish";
+            findings.required(&BOOT_MAC_MISSING, BOOT_MAC_FIELD, message);
         }
         return;
     }

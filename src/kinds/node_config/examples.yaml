@@ -85,6 +85,9 @@ rules:
   boot-mac:
     field: spec.bmc.bootMACAddress
     bad: {spec.bmc.bootMACAddress: 00-00-5e-00-53-01}
+  boot-mac-missing:
+    field: spec.bmc.bootMACAddress
+    bad: {spec.bmc.bootMACAddress: null}
   boot-mode:
     field: spec.bmc.bootMode
     bad: {spec.bmc.bootMode: BIOS}
@@ -121,6 +124,10 @@ rules:
     field: spec.image.format
     bad: {spec.image.format: qcow}
     good: {spec.image.format: qcow2}
+  live-iso-driver:
+    field: spec.image.format
+    bad: {spec.image.format: live-iso}
+    good: {spec.image.format: live-iso, spec.bmc.address: "redfish-virtualmedia://bmc-1.example.test/redfish/v1/Systems/1"}
 
   reprovision-required:
     field: spec.image.url

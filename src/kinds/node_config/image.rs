@@ -4,6 +4,7 @@ use url::Url;
 
 use super::spec::Image;
 use crate::policy::{Findings, Path, SPEC, rules};
+use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::checksum::{Checksum, absolute_url};
 
 rules! {
@@ -18,6 +19,9 @@ rules! {
     CHECKSUM_TYPE = deny "image-checksum-type";
     /// Metal3 refuses a disk format that it does not know.
     FORMAT = deny "image-format";
+    /// Some releases of Metal3 refuse a `live-iso` unless the BMC itself boots it, by virtual media
+    /// or UEFI HTTP. The server would then get no host.
+    LIVE_ISO_DRIVER = warn "live-iso-driver";
 }
 
 const IMAGE: Path<'static> = SPEC.field("image");
@@ -37,7 +41,7 @@ impl Image {
     }
 }
 
-pub(super) fn check(image: Option<&Image>, findings: &mut Findings) {
+pub(super) fn check(image: Option<&Image>, bmc: Option<&BmcAddress>, findings: &mut Findings) {
     let Some(image) = image else {
         findings.required(&URL, IMAGE, "must give the image's URL and checksum");
         return;
@@ -56,6 +60,15 @@ pub(super) fn check(image: Option<&Image>, findings: &mut Findings) {
     if let Some(format) = &image.format {
         let formats = ["raw", "qcow2", "vdi", "vmdk", "live-iso"];
         findings.one_of(&FORMAT, IMAGE.field("format"), format, &formats);
+        if format == "live-iso" && bmc.is_some_and(|bmc| !bmc.boots_images) {
+            findings
+                .invalid(
+                    &LIVE_ISO_DRIVER,
+                    IMAGE.field("format"),
+                    "needs a BMC that can boot an ISO",
+                )
+                .hint("use a redfish-virtualmedia address");
+        }
     }
 }
 

@@ -182,7 +182,8 @@ fn boot_mac_addresses() {
     let with = |address: &str, mac: &str| {
         create(json!({"bmc": {"address": address, "bootMACAddress": mac}}))
     };
-    with(BMC, "").is_clean();
+    with("ipmi://bmc", "").is_clean();
+    with(BMC, "").finds(&["warn boot-mac-missing spec.bmc.bootMACAddress"]);
     with("libvirt://bmc", "00:00:5E:00:53:AB").is_clean();
     with("libvirt://bmc", "").finds(&[DENIED]);
     for bad in [
@@ -221,7 +222,10 @@ fn images() {
             &[][..],
         ),
         (json!({"url": "oci://r.example.test/os:1", "checksum": null}), &[]),
-        (json!({"format": "live-iso", "checksum": null}), &[]),
+        (
+            json!({"format": "live-iso", "checksum": null}),
+            &["warn live-iso-driver spec.image.format"],
+        ),
         (json!({"url": "images.example.test/os.img"}), &[URL]),
         (json!({"url": "http:///os.img"}), &[URL]),
         (json!({"url": "file:///os.img"}), &[URL]),

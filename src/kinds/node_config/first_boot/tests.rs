@@ -7,7 +7,7 @@ use crate::syntax::ssh_key::tests::{PRIVATE, PUBLIC};
 
 fn with(spec: Value) -> Case {
     let base = json!({
-        "bmc": {"address": "redfish://bmc.example.test/redfish/v1/Systems/1", "credentialsName": "bmc"},
+        "bmc": {"address": "ipmi://bmc.example.test", "credentialsName": "bmc"},
         "image": {"url": "https://images.example.test/os.qcow2", "checksum": "ab".repeat(32)},
     });
     let secret = |name| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": "lab"}});
