@@ -3,12 +3,15 @@
 //! They are computed on create only. Afterwards the stored values stand, so a change to the
 //! operator's file alters no existing object.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use crate::config::Config;
 use crate::policy::{
     Caller, Cause, Draft, FieldPath, Findings, Json, Path, Profile, SPEC, defaulted_fields, rules,
 };
+use crate::syntax::json::LAST_APPLIED;
 
 rules! {
     /// The object keeps the value that was the site default when it was created. Only `audit`
@@ -56,11 +59,12 @@ pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut 
 /// On update, withdraws our part of each group of which the user now gives a part. Our checksum
 /// must not be paired with their image.
 pub(super) fn give_way(profile: &Profile, caller: Caller<'_>, new: &Value, draft: &mut Draft<'_>) {
+    let sent = LazyCell::new(|| caller.sent.map_or_else(|| new.clone(), |read| read()));
     for group in profile.default_groups {
         let present = members(group).into_iter().filter(|member| draft.has(member));
         let (ours, theirs): (Vec<_>, Vec<_>) = present.partition(|field| draft.is_ours(field));
         for field in ours.iter().filter(|_| !theirs.is_empty()) {
-            if is_in_manifest(field, new, caller) {
+            if is_in_manifest(field, &sent) {
                 draft.disown(field.clone())
             } else {
                 draft.withdraw(field)
@@ -71,13 +75,11 @@ pub(super) fn give_way(profile: &Profile, caller: Caller<'_>, new: &Value, draft
 
 /// Whether the user's manifest has a field whose value happens to equal ours. An apply merges it
 /// into the stored object, so only its own bookkeeping can tell.
-fn is_in_manifest(field: &FieldPath, new: &Value, caller: Caller<'_>) -> bool {
-    let applied = new.annotation("kubectl.kubernetes.io/last-applied-configuration");
-    let applied: Value =
-        applied.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-    let mut managers = caller.managed_fields.iter().flat_map(|read| read());
+fn is_in_manifest(field: &FieldPath, sent: &Value) -> bool {
+    let applied = sent.annotation(LAST_APPLIED).and_then(|text| serde_json::from_str(text).ok());
     let owned = format!("fieldsV1.f:{}", field.to_string().replace('.', ".f:"));
-    field.find(&applied).is_some() || managers.any(|manager| !manager.at(&owned).is_null())
+    applied.is_some_and(|applied| field.find(&applied).is_some())
+        || sent.list("metadata.managedFields").iter().any(|manager| !manager.at(&owned).is_null())
 }
 
 pub(super) fn check_stale(config: &Config, stored: &Value, findings: &mut Findings) {

@@ -127,7 +127,7 @@ impl Kind for NodeConfigSpec {
         host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
         check_lifecycle(spec, findings);
         references::check(request, findings);
-        server::check(request, findings);
+        server::check(request, address.as_ref(), findings);
         changes::check(request, findings);
     }
 

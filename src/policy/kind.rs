@@ -137,7 +137,6 @@ pub(crate) struct Caller<'a> {
     pub strict: bool,
     /// Whether no API server checks the object against its schema.
     pub offline: bool,
-    /// Reads the `metadata.managedFields` that was sent, which the object here lacks. Absent
-    /// outside the webhook.
-    pub managed_fields: Option<&'a (dyn Fn() -> Vec<Value> + Sync)>,
+    /// Reads the object as it arrived, `managedFields` and all. Only the webhook's lacks those.
+    pub sent: Option<&'a (dyn Fn() -> Value + Sync)>,
 }

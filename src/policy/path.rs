@@ -51,10 +51,28 @@ impl<'a> Path<'a> {
     pub(crate) fn items<'i, T>(&'a self, list: &'i [T]) -> impl Iterator<Item = (Self, &'i T)> {
         list.iter().enumerate().map(|(index, item)| (self.index(index), item))
     }
-}
 
-/// Few paths have more segments, so few are moved as they grow.
-const USUAL_DEPTH: usize = 8;
+    fn segment_count(&self) -> usize {
+        let own = match self.step {
+            Step::Fields("") => 0,
+            Step::Fields(names) => 1 + names.bytes().filter(|&byte| byte == b'.').count(),
+            Step::Index(_) | Step::Key(_) => 1,
+        };
+        own + self.parent.map_or(0, Self::segment_count)
+    }
+
+    fn append_to(&self, segments: &mut Vec<Segment>) {
+        if let Some(parent) = self.parent {
+            parent.append_to(segments);
+        }
+        match self.step {
+            Step::Fields("") => {}
+            Step::Fields(names) => segments.extend(names.split(['.']).map(field)),
+            Step::Index(index) => segments.push(Segment::Index(index)),
+            Step::Key(key) => segments.push(Segment::Key(key.to_owned())),
+        }
+    }
+}
 
 /// A finished path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -93,15 +111,9 @@ pub(super) fn descend_mut<'v>(root: &'v mut Value, path: &[Segment]) -> Option<&
 
 impl From<Path<'_>> for FieldPath {
     fn from(path: Path<'_>) -> Self {
-        let mut segments = path
-            .parent
-            .map_or_else(|| Vec::with_capacity(USUAL_DEPTH), |parent| Self::from(*parent).0);
-        match path.step {
-            Step::Fields("") => {}
-            Step::Fields(names) => segments.extend(names.split('.').map(field)),
-            Step::Index(index) => segments.push(Segment::Index(index)),
-            Step::Key(key) => segments.push(Segment::Key(key.to_owned())),
-        }
+        // There may be one for each item of a very long list, so none has room to spare.
+        let mut segments = Vec::with_capacity(path.segment_count());
+        path.append_to(&mut segments);
         Self(segments)
     }
 }

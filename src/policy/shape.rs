@@ -19,7 +19,8 @@ use super::{Json, Path};
 pub(crate) struct Shape {
     description: String,
     form: Form,
-    limits: Limits,
+    /// Few shapes have any.
+    limits: Option<Box<Limits>>,
     complete: bool,
 }
 
@@ -79,7 +80,10 @@ impl Shape {
         Self {
             description: schema.text("description").replace('\n', " "),
             form,
-            limits: Limits::deserialize(schema).unwrap_or_default(),
+            limits: Limits::deserialize(schema)
+                .ok()
+                .filter(|l| *l != Limits::default())
+                .map(Box::new),
             complete: schema.flag("x-complete"),
         }
     }
@@ -150,8 +154,9 @@ impl Shape {
             Form::Record(fields) => fields.contains_key(name),
             _ => true,
         };
-        self.limits
-            .check(value, is_kept, path, &mut |at, breach| report(at, Mismatch::Breach(breach)));
+        if let Some(limits) = &self.limits {
+            limits.check(value, is_kept, path, &mut |at, why| report(at, Mismatch::Breach(why)));
+        }
         match (&self.form, value) {
             (Form::List(item), Value::Array(items)) => {
                 path.items(items).for_each(|(path, value)| item.check(value, path, report));

@@ -11,21 +11,32 @@ use serde_json::{Map, Value};
 /// Values nested deeper than this read as null.
 pub(crate) const MAX_DEPTH: usize = 64;
 
-/// A Kubernetes object, cut off at [`MAX_DEPTH`] and without `metadata.managedFields`, which is
-/// often the larger half and which nothing here reads.
+/// The annotation in which `kubectl apply` keeps a copy of the manifest.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// A Kubernetes object, cut off at [`MAX_DEPTH`] and without `metadata.managedFields` and
+/// [`LAST_APPLIED`], which are most of it and which hardly anything here reads.
 #[derive(Clone, Default)]
 pub(crate) struct Trimmed(pub Value);
 
 impl<'de> Deserialize<'de> for Trimmed {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Level { depth: 0, is_metadata: false }.deserialize(deserializer).map(Self)
+        Level { depth: 0, place: Place::Object }.deserialize(deserializer).map(Self)
     }
 }
 
 #[derive(Clone, Copy)]
 struct Level {
     depth: usize,
-    is_metadata: bool,
+    place: Place,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Object,
+    Metadata,
+    Annotations,
+    Elsewhere,
 }
 
 impl<'de> DeserializeSeed<'de> for Level {
@@ -72,19 +83,23 @@ impl<'de> serde::de::Visitor<'de> for Level {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        let below = Self { depth: self.depth + 1, is_metadata: false };
+        let below = Self { depth: self.depth + 1, place: Place::Elsewhere };
         std::iter::from_fn(|| list.next_element_seed(below).transpose()).collect()
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut members = Map::new();
         while let Some(name) = map.next_key::<String>()? {
-            if self.is_metadata && name == "managedFields" {
-                map.next_value::<IgnoredAny>()?;
-                continue;
-            }
-            let is_metadata = self.depth == 0 && name == "metadata";
-            members.insert(name, map.next_value_seed(Self { depth: self.depth + 1, is_metadata })?);
+            let place = match (self.place, name.as_str()) {
+                (Place::Metadata, "managedFields") | (Place::Annotations, LAST_APPLIED) => {
+                    map.next_value::<IgnoredAny>()?;
+                    continue;
+                }
+                (Place::Object, "metadata") => Place::Metadata,
+                (Place::Metadata, "annotations") => Place::Annotations,
+                _ => Place::Elsewhere,
+            };
+            members.insert(name, map.next_value_seed(Self { depth: self.depth + 1, place })?);
         }
         Ok(Value::Object(members))
     }
@@ -113,11 +128,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn drops_only_the_objects_own_managed_fields() {
-        let spec = json!({"metadata": {"managedFields": 1}, "all": [null, true, -1, 1.5, "x"]});
-        let object = json!({"metadata": {"name": "a", "managedFields": []}, "spec": spec});
+    fn drops_only_the_objects_own_bookkeeping() {
+        let metadata = json!({"managedFields": [], "annotations": {LAST_APPLIED: "{}", "a": "b"}});
+        let spec = json!({"metadata": metadata, "all": [null, true, -1, 1.5, "x"]});
+        let object = json!({"metadata": metadata, "spec": spec});
         let Trimmed(read) = serde_json::from_str(&object.to_string()).unwrap();
-        assert_eq!(read, json!({"metadata": {"name": "a"}, "spec": spec}));
+        assert_eq!(read, json!({"metadata": {"annotations": {"a": "b"}}, "spec": spec}));
     }
 
     #[test]

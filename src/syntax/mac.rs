@@ -12,13 +12,16 @@ impl Mac {
             let well_formed = digits.len() == 2 && digits.chars().all(|c| c.is_ascii_hexdigit());
             u8::from_str_radix(digits, 16).ok().filter(|_| well_formed)
         };
-        let octets: Vec<u8> = text.splitn(7, ':').map(octet).collect::<Option<_>>()?;
-        octets.try_into().ok().map(Self)
+        let (mut parts, mut octets) = (text.split([':']), [0; 6]);
+        for place in &mut octets {
+            *place = octet(parts.next()?)?;
+        }
+        parts.next().is_none().then_some(Self(octets))
     }
 
     /// The key under which the objects that have this address are filed.
     pub(crate) fn index_key(self) -> String {
-        format!("mac {self}")
+        format!("mac {:x}", self.0.iter().fold(0, |all, &octet| all << 8 | u64::from(octet)))
     }
 
     /// Whether a network interface can have this address: it is neither multicast nor all zero.

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 pub(crate) fn is_subdomain(text: &str) -> bool {
     let lower_alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     text.len() <= 253
-        && text.split('.').all(|label| {
+        && text.split(['.']).all(|label| {
             label.starts_with(lower_alphanumeric)
                 && label.ends_with(lower_alphanumeric)
                 && label.chars().all(|c| lower_alphanumeric(c) || c == '-')
@@ -32,7 +32,7 @@ pub(crate) fn is_host_name(text: &str) -> bool {
             && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
     };
     let is_number = |label: &str| label.chars().all(|c| c.is_ascii_digit());
-    text.len() <= 253 && text.split('.').all(is_label) && !text.rsplit('.').take(1).all(is_number)
+    text.len() <= 253 && text.split(['.']).all(is_label) && !text.rsplit('.').take(1).all(is_number)
 }
 
 /// Whether `text` is a host name or an IP address, without brackets or port.

@@ -8,7 +8,8 @@ pub(crate) fn has_private_key(text: &str) -> bool {
         let label = rest.split(['-', '\n']).next().unwrap_or_default();
         label.contains("PRIVATE KEY")
     };
-    text.split("BEGIN ").skip(1).any(is_armour) || text.contains("PuTTY-User-Key-File-")
+    text.contains("BEGIN ") && text.split("BEGIN ").skip(1).any(is_armour)
+        || text.contains("PuTTY-User-Key-File-")
 }
 
 /// The lines of an authorized_keys file that are neither blank nor comments.

@@ -13,10 +13,10 @@ pub(crate) fn review(body: &[u8]) {
     let (Some([Some(new), old]), Some(gate)) = (request.take_objects(), request.gate()) else {
         return;
     };
-    let managed_fields = || request::managed_fields(body);
+    let sent = || request::whole_object(body);
     let change = Change { new: &new, old: old.as_ref() };
     let outcomes = circumstances(|around| {
-        let caller = Caller { managed_fields: Some(&managed_fields), ..around.caller };
+        let caller = Caller { sent: Some(&sent), ..around.caller };
         let around = Circumstances { caller, ..around };
         let name = new.name().to_owned();
         let subject = Subject { resource: gate.profile.resource, name, forbid: old.is_some() };

@@ -104,7 +104,11 @@ impl Server {
     {
         let routes = TowerToHyperService::new(self.routes.clone());
         let service = service_fn(|request| {
-            used.send_replace(Instant::now());
+            // Nobody waits for this, so nobody is woken.
+            used.send_if_modified(|at| {
+                *at = Instant::now();
+                false
+            });
             routes.call(request).map_ok(|mut response| {
                 if self.shutdown.draining.is_cancelled() {
                     let close = HeaderValue::from_static("close");

@@ -145,20 +145,9 @@ impl Request<'_> {
     }
 }
 
-/// The new object's `metadata.managedFields`, which [`Request`] skips because few reviews need it.
-pub(super) fn managed_fields(body: &[u8]) -> Vec<Value> {
-    #[derive(Deserialize)]
-    struct Object {
-        metadata: Metadata,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Metadata {
-        #[serde(default)]
-        managed_fields: Vec<Value>,
-    }
-    let object = Request::<Object>::parse(body).ok().and_then(|request| request.object);
-    object.map(|object| object.metadata.managed_fields).unwrap_or_default()
+/// The new object, with the bookkeeping that [`Trimmed`] skips because few reviews need it.
+pub(super) fn whole_object(body: &[u8]) -> Value {
+    Request::<Value>::parse(body).ok().and_then(|request| request.object).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -195,9 +184,8 @@ mod tests {
     }
 
     #[test]
-    fn managed_fields_are_read_on_demand() {
-        let body = create(r#"{"metadata": {"managedFields": [{"manager": "helm"}]}}"#);
-        assert_eq!(managed_fields(&body), [json!({"manager": "helm"})]);
-        assert_eq!(managed_fields(&create(r#"{"metadata": {}}"#)), [] as [Value; 0]);
+    fn the_whole_object_is_read_on_demand() {
+        let object = json!({"metadata": {"managedFields": [{"manager": "helm"}]}});
+        assert_eq!(whole_object(&create(&object.to_string())), object);
     }
 }

@@ -110,7 +110,7 @@ impl Reviewer {
             dry_run: request.dry_run.unwrap_or_default(),
             strict: request.is_strict(),
             offline: false,
-            managed_fields: Some(&|| request::managed_fields(body)),
+            sent: Some(&|| request::whole_object(body)),
         };
         let now = Timestamp::now();
         Inquiry::new(&self.objects, &self.caches, Some((&request.user_info, &self.grants)))

@@ -166,12 +166,8 @@ fn an_applied_value_that_equals_the_default_is_kept() {
     let edited = merged(stored(), json!({"spec": {"image": image}}));
     let manifest = json!({"spec": {"image": image}}).to_string();
     let client_side = json!({"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": manifest}}});
-    let server_side = Caller {
-        managed_fields: Some(&|| {
-            vec![json!({"fieldsV1": {"f:spec": {"f:image": {"f:checksum": {}}}}})]
-        }),
-        ..Caller::default()
-    };
+    let sent = &|| json!({"metadata": {"managedFields": [{"fieldsV1": {"f:spec": {"f:image": {"f:checksum": {}}}}}]}});
+    let server_side = Caller { sent: Some(sent), ..Caller::default() };
     for case in [
         Case::update(stored(), merged(edited.clone(), client_side)),
         Case::update(stored(), edited).caller(server_side),

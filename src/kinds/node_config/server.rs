@@ -36,8 +36,12 @@ pub(crate) struct Server {
 
 impl Server {
     pub(super) fn new(address: &str, boot_mac: &str) -> Self {
+        Self::at(BmcAddress::parse(address).ok().as_ref(), boot_mac)
+    }
+
+    fn at(address: Option<&BmcAddress>, boot_mac: &str) -> Self {
         Self {
-            bmc: BmcAddress::parse(address).ok().map(|bmc| format!("bmc {}", bmc.identity())),
+            bmc: address.map(|bmc| ["bmc ", &bmc.identity()].concat()),
             boot_mac: Mac::parse(boot_mac).map(Mac::index_key),
         }
     }
@@ -87,8 +91,13 @@ impl View for Claim {
     }
 }
 
-pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findings) {
-    let Server { bmc, boot_mac } = Server::of(request.new.raw);
+pub(super) fn check(
+    request: &Request<'_, NodeConfigSpec>,
+    address: Option<&BmcAddress>,
+    findings: &mut Findings,
+) {
+    let boot_mac = request.new.spec.bmc.as_ref().map_or("", |bmc| &bmc.boot_mac_address);
+    let Server { bmc, boot_mac } = Server::at(address, boot_mac);
     for (key, rule, field) in
         [(bmc, &BMC_DUPLICATE, ADDRESS_FIELD), (boot_mac, &BOOT_MAC_DUPLICATE, BOOT_MAC_FIELD)]
     {

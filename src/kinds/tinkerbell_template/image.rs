@@ -72,6 +72,9 @@ impl Machine {
 }
 
 pub(super) fn check(machine: &Machine, findings: &mut Findings) {
+    if machine.image_fields().iter().all(|field| field.is_empty()) {
+        return;
+    }
     let is_used = machine.template_override.is_empty();
     let named = check_format(&machine.image_lookup_format, is_used, findings);
     for ((field, value), datum) in FIELDS.into_iter().zip(machine.image_fields()).zip(DATA) {

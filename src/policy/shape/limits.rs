@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::policy::{Cause, Path};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Limits {
     #[serde(rename = "enum")]
