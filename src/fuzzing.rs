@@ -120,7 +120,7 @@ fn read_jinja(input: &[u8]) {
 
 fn read_mac(input: &[u8]) {
     if let Some(mac) = Mac::parse(&text(input)) {
-        assert!(Mac::parse(&mac.to_string()) == Some(mac));
+        assert!(Mac::parse(&text(input).to_uppercase()) == Some(mac));
     }
 }
 
