@@ -45,7 +45,7 @@ fn site_defaults_complete_a_short_manifest_and_a_reload_alters_nothing_stored() 
 
     let mut another = short.clone();
     another["metadata"]["name"] = json!("another");
-    another["spec"]["bmc"]["address"] = json!("another.example.test");
+    another["spec"]["bmc"] = json!({"address": "another.example.test"});
     let dry = ns.with(&["--dry-run=server"]);
     let todays_image = || dry.create(&another).admitted().json()["spec"]["image"]["url"].take();
     let newer = "https://images.example.test/ubuntu-26.04.qcow2";

@@ -17,10 +17,8 @@ fn without_webhooks(args: &[&str]) -> (Cluster, Nodegate) {
 }
 
 fn at_own_bmc(ns: &Namespace, index: usize) -> Value {
-    named(
-        config(ns, json!({"bmc": {"address": format!("{}-{index}", bmc(ns))}})),
-        &format!("n{index}"),
-    )
+    let bmc = json!({"address": format!("bmc-{index}.example.test"), "bootMACAddress": null});
+    named(config(ns, json!({"bmc": bmc})), &format!("n{index}"))
 }
 
 #[test]

@@ -100,11 +100,11 @@ fn the_boot_mac_is_set_once() {
     let unset = merged(host("available"), json!({"spec": {"bootMACAddress": null}}));
     to(&MAC.to_uppercase()).with(host("available")).is_clean();
     to("00:00:5e:00:53:0b").with(unset).is_clean();
-    for mac in ["00:00:5e:00:53:0b", ""] {
-        to(mac)
-            .with(host("registering"))
-            .finds(&["deny boot-mac-immutable spec.bmc.bootMACAddress"]);
-    }
+    let denied = "deny boot-mac-immutable spec.bmc.bootMACAddress";
+    to("00:00:5e:00:53:0b").with(host("registering")).finds(&[denied]);
+    to("")
+        .with(host("registering"))
+        .finds(&[denied, "warn boot-mac-missing spec.bmc.bootMACAddress"]);
 }
 
 #[test]
