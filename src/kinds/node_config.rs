@@ -123,7 +123,7 @@ impl Kind for NodeConfigSpec {
         let address = bmc::check(spec.bmc.as_ref(), findings);
         let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
         image::check(spec.image.as_ref(), address.as_ref(), findings);
-        first_boot::check(spec, findings);
+        first_boot::check(request.new, findings);
         host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
         check_lifecycle(spec, findings);
         references::check(request, findings);

@@ -11,7 +11,7 @@ mod users;
 use super::spec::NodeConfigSpec;
 use super::user_data::templating::Templating;
 use super::user_data::{self, Error};
-use crate::policy::{Cause, Findings, SPEC, rules};
+use crate::policy::{Cause, Findings, Json, Object, SPEC, rules};
 use crate::syntax::names;
 
 pub(super) use files::RULES as FILE_RULES;
@@ -30,7 +30,8 @@ rules! {
     NTP_SERVER = deny "ntp-server";
 }
 
-pub(super) fn check(spec: &NodeConfigSpec, findings: &mut Findings) {
+pub(super) fn check(config: &Object<'_, NodeConfigSpec>, findings: &mut Findings) {
+    let spec = &config.spec;
     if let Some(name) = &spec.templating {
         findings.one_of(&TEMPLATING, SPEC.field("templating"), name, &Templating::NAMES);
     }
@@ -40,7 +41,9 @@ pub(super) fn check(spec: &NodeConfigSpec, findings: &mut Findings) {
     if let Some(ntp) = &spec.ntp {
         check_time_servers(&ntp.servers, templating, findings);
     }
-    check_user_data(spec, templating, findings);
+    if !user_data::is_harmless(config.at("spec")) {
+        check_user_data(spec, templating, findings);
+    }
 }
 
 fn check_time_servers(servers: &[String], templating: Templating, findings: &mut Findings) {

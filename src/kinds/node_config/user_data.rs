@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
 
 use self::document::{Document, Node};
 use self::encoding::Decoder;
@@ -73,10 +74,30 @@ pub(crate) fn render<'s>(
 pub(super) fn certain_errors(spec: &NodeConfigSpec) -> Vec<Error> {
     let (document, mut errors) = Builder::new(spec, &|_| None).build();
     errors.retain(|error| !matches!(error, Error::MissingSecret { .. }));
-    if document.most_bytes() > LIMIT {
-        errors.extend(write(&document).err());
-    }
+    errors.extend(write(&document).err());
     errors
+}
+
+/// Whether [`certain_errors`] would find none in this spec. Most are far too short to reach the
+/// limit and hold no Jinja, which is quicker to see than the document is to build.
+pub(super) fn is_harmless(spec: &Value) -> bool {
+    most_bytes(spec).is_some_and(|size| size < LIMIT / 2)
+}
+
+/// The most that `value` can add to the document. Unknown if it may hold Jinja.
+fn most_bytes(value: &Value) -> Option<usize> {
+    /// Indentation, keys, and the call around a template.
+    const PER_VALUE: usize = 256;
+    /// A control character under Jinja becomes `{{ "\u0001" }}`.
+    const PER_BYTE: usize = 16;
+    let content = match value {
+        Value::String(text) if jinja::has_tag(text) => return None,
+        Value::String(text) => PER_BYTE * text.len(),
+        Value::Array(items) => items.iter().map(most_bytes).sum::<Option<_>>()?,
+        Value::Object(members) => members.values().map(most_bytes).sum::<Option<_>>()?,
+        _ => 0,
+    };
+    Some(PER_VALUE + content)
 }
 
 fn write(document: &Document<'_>) -> Result<String, Error> {

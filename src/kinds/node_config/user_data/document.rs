@@ -51,21 +51,6 @@ impl<'a> Node<'a> {
     pub(super) fn map(entries: impl IntoIterator<Item = (&'static str, Option<Self>)>) -> Self {
         Self::Map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
     }
-
-    fn most_bytes(&self) -> usize {
-        /// Indentation, a key, and the call around a template.
-        const PER_NODE: usize = 128;
-        /// A control character under Jinja becomes `{{ "\u0001" }}`.
-        const PER_BYTE: usize = 16;
-        let content = match self {
-            Self::Bool(_) => 0,
-            Self::Text(text) => text.len().saturating_mul(PER_BYTE),
-            Self::Template(template) => template.source().len(),
-            Self::List(items) => items.iter().map(Self::most_bytes).sum(),
-            Self::Map(entries) => entries.iter().map(|(_, node)| node.most_bytes()).sum(),
-        };
-        PER_NODE + content
-    }
 }
 
 pub(super) struct Document<'a> {
@@ -85,11 +70,6 @@ impl Document<'_> {
             text.insert_str(header.len(), &padding);
         }
         text
-    }
-
-    /// A size that the written text cannot exceed, found without writing it.
-    pub(super) fn most_bytes(&self) -> usize {
-        2 * SNIFFED + self.root.most_bytes()
     }
 }
 

@@ -186,17 +186,17 @@ fn a_large_secret_named_many_times_is_refused_before_it_is_copied() {
 }
 
 #[test]
-fn text_that_outgrows_the_limit_only_by_its_escapes_is_refused() {
-    for (templating, unit) in [("Jinja", "{{ 1 }}\u{1}"), ("None", "\u{1}"), ("None", "a\n")] {
-        for count in [1, 1000, LIMIT / 8] {
-            let file = json!({"path": "/a", "content": unit.repeat(count)});
-            let spec =
-                json!({"templating": templating, "files": [file], "cloudInitCommands": [""]});
-            let spec = serde_json::from_value(spec).unwrap();
-            let (document, _) = Builder::new(&spec, &|_| None).build();
-            let size = document.write().len();
-            assert!(size <= document.most_bytes(), "{count} of {unit:?}");
-            assert_eq!(certain_errors(&spec).len(), usize::from(size > LIMIT));
+fn no_spec_that_looks_harmless_outgrows_its_estimate() {
+    for unit in ["\u{1}", "\u{1}a", "a\n", "{", ""] {
+        for (length, files) in [(1000, 1), (1, 300)] {
+            let file = json!({"path": "/home/a/b", "content": unit.repeat(length)});
+            let users = [json!({"name": "a", "inactive": true})];
+            let spec = json!({"templating": "Jinja", "files": vec![file; files], "users": users});
+            assert_eq!(is_harmless(&spec), unit != "{" || length == 1, "{unit:?}");
+            if let Some(most) = most_bytes(&spec) {
+                assert!(text(spec).len() <= most, "{unit:?} in {files} files");
+            }
         }
     }
+    assert!(!is_harmless(&json!({"cloudInitCommands": ["a".repeat(LIMIT / 16)]})));
 }
