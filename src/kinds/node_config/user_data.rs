@@ -2,28 +2,29 @@
 //!
 //! It is built as a tree and then written out, so no value can change the document's structure.
 
+mod accounts;
 #[cfg(test)]
 #[cfg(feature = "cloud-init-tests")]
 mod cloud_init_tests;
 mod document;
 pub(super) mod encoding;
+mod from_secret;
 pub(super) mod templating;
 #[cfg(test)]
 pub(super) mod tests;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use self::accounts::Accounts;
 use self::document::{Document, Node};
 use self::encoding::Decoder;
+use self::from_secret::Unusable;
 use self::templating::Templating;
 use super::spec::{File, NodeConfigSpec, Ntp, SecretKey, User, ValueFrom};
 use crate::policy::{FieldPath, Path, SPEC};
-use crate::syntax::{jinja, ssh_key};
+use crate::syntax::jinja;
 
 /// The most that a Secret holds.
 const LIMIT: usize = 1 << 20;
@@ -42,21 +43,6 @@ pub(crate) enum Error {
     Template { field: FieldPath, fault: jinja::Error },
     #[error("the user data has {size} bytes, and a Secret holds at most {LIMIT}")]
     TooLarge { size: usize },
-}
-
-/// What is wrong with a Secret's value. Each message states the requirement.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Unusable {
-    #[error("must be UTF-8 text")]
-    NotText,
-    #[error("must be one line with a password hash")]
-    NotOneLine,
-    #[error("must hold public keys, not a private key")]
-    PrivateKey,
-    #[error("must fit, with the values before it, into the 1 MiB of user data")]
-    NoRoom,
-    #[error(transparent)]
-    Encoding(#[from] encoding::Error),
 }
 
 /// Renders the user data, asking `secret` for the value of each Secret key that the spec names.
@@ -153,7 +139,7 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         let (content, encoding) = match &file.content_from {
             Some(from) => self
                 .read(from, path.field("contentFrom"), |bytes, decoder| {
-                    secret_content(bytes, declared, decoder)
+                    from_secret::content(bytes, declared, decoder)
                 })
                 .map_or((None, None), |(content, encoding)| (Some(Node::Text(content)), encoding)),
             None => {
@@ -174,14 +160,14 @@ impl<'a, 's: 'a> Builder<'a, 's> {
     fn user(&mut self, user: &'a User, path: Path<'_>) -> Node<'a> {
         let passwd = match &user.passwd_from {
             Some(from) => self
-                .read(from, path.field("passwdFrom"), |bytes, _| secret_hash(bytes))
+                .read(from, path.field("passwdFrom"), |bytes, _| from_secret::hash(bytes))
                 .map(Node::text),
             None => self.given(&user.passwd, path.field("passwd")),
         };
         let mut keys = self.all_typed(&user.ssh_authorized_keys, path.field("sshAuthorizedKeys"));
         if let Some(from) = &user.ssh_authorized_keys_from {
             let field = path.field("sshAuthorizedKeysFrom");
-            let lines = self.read(from, field, |bytes, _| secret_keys(bytes));
+            let lines = self.read(from, field, |bytes, _| from_secret::keys(bytes));
             keys.extend(lines.into_iter().flatten().map(Node::text));
         }
         // cloud-init's own `inactive` is a number of days: a boolean fails its schema and disables
@@ -263,91 +249,5 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         };
         self.errors.push(error);
         None
-    }
-}
-
-/// A file's bytes as text that YAML can carry, and the encoding which that text then has.
-fn secret_content<'a>(
-    bytes: &'a [u8],
-    declared: Option<&'a str>,
-    decoder: &mut Decoder,
-) -> Result<(Cow<'a, str>, Option<&'a str>), Unusable> {
-    match decoder.decode(bytes, declared) {
-        // A Secret has no way to waive the limit, and cloud-init has none.
-        Ok(_) | Err(encoding::Error::TooLarge) => {}
-        Err(error) => return Err(error.into()),
-    }
-    let in_base64 = |encoding| (BASE64_STANDARD.encode(bytes).into(), Some(encoding));
-    Ok(match (declared, str::from_utf8(bytes)) {
-        (Some(encoding::GZIP), _) => in_base64(encoding::GZIP_BASE64),
-        // Escapes would make a run of zeros, which is valid UTF-8, far larger than base64 does.
-        (_, Ok(text)) if !text.contains('\0') => (text.into(), declared),
-        (None, _) => in_base64(encoding::BASE64),
-        (Some(_), _) => return Err(Unusable::NotText),
-    })
-}
-
-/// Without the byte order mark and the final line break that editors and shells add.
-fn secret_text(bytes: &[u8]) -> Result<&str, Unusable> {
-    let text = str::from_utf8(bytes).map_err(|_| Unusable::NotText)?;
-    Ok(text.trim_start_matches('\u{feff}').trim())
-}
-
-fn secret_hash(bytes: &[u8]) -> Result<&str, Unusable> {
-    let hash = secret_text(bytes)?;
-    if hash.is_empty() || hash.contains(char::is_control) {
-        return Err(Unusable::NotOneLine);
-    }
-    Ok(hash)
-}
-
-fn secret_keys(bytes: &[u8]) -> Result<Vec<&str>, Unusable> {
-    let text = secret_text(bytes)?;
-    if ssh_key::has_private_key(text) {
-        return Err(Unusable::PrivateKey);
-    }
-    Ok(ssh_key::entries(text).collect())
-}
-
-/// What comes into being with the users, which is after cloud-init has written its files.
-#[derive(Default)]
-struct Accounts<'a> {
-    users: BTreeSet<&'a str>,
-    groups: BTreeSet<&'a str>,
-    homes: BTreeSet<PathBuf>,
-}
-
-impl<'a> Accounts<'a> {
-    fn of(users: &'a [User]) -> Self {
-        let mut accounts = Self::default();
-        // Every image has root already, and its files must not wait for the end of the boot.
-        let is_new = |name: &&str| !matches!(*name, "" | "root");
-        for user in users {
-            let groups = user.groups.split(',').chain([&*user.name, &*user.primary_group]);
-            accounts.groups.extend(groups.map(str::trim).filter(is_new));
-            if is_new(&user.name.as_str()) {
-                accounts.users.insert(&user.name);
-                accounts.homes.insert(match user.home_dir.as_str() {
-                    "" => format!("/home/{}", user.name).into(),
-                    home => home.into(),
-                });
-            }
-        }
-        accounts
-    }
-
-    /// Written too early, the file could not be given to its owner, or would leave a home that
-    /// belongs to root.
-    fn must_precede(&self, file: &File) -> bool {
-        /// Bounds the work that a path of a million components can cause.
-        const DEEPEST_HOME: usize = 16;
-        let (user, group) = file.owner.split_once(':').unwrap_or((&file.owner, ""));
-        let mut directory = PathBuf::new();
-        self.users.contains(user.trim())
-            || self.groups.contains(group.trim())
-            || std::path::Path::new(&file.path).components().take(DEEPEST_HOME).any(|component| {
-                directory.push(component);
-                self.homes.contains(&directory)
-            })
     }
 }
