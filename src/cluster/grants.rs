@@ -12,7 +12,8 @@ use crate::policy::Access;
 
 /// As long as Kubernetes' own aggregated API servers keep such an answer.
 const LIFETIME: Duration = Duration::from_secs(10);
-const MOST_ACCESSES: usize = 1024;
+/// Only what is asked often gains from being kept, and each entry takes about a kilobyte.
+const MOST_ACCESSES: usize = 256;
 const MOST_USERS_EACH: usize = 8;
 
 /// A refusal is never kept, so a new permission works at once.
