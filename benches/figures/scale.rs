@@ -6,10 +6,13 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::fleet::{self, CONFIGS, HARDWARE, HOSTS, RACK_SIZE, Store, admit};
+use crate::floor::Floor;
 use crate::harness::Nodegate;
 use crate::usage::{cpu_during, peak_mib};
 
-const REVIEWS: usize = 5000;
+const ROUNDS: usize = 10;
+/// In each round.
+const REVIEWS: usize = 500;
 
 pub(crate) fn measure() {
     let sizes = std::env::var("NODEGATE_BENCH_SIZES").unwrap_or("1000,10000".to_owned());
@@ -50,8 +53,8 @@ fn row(size: usize) {
     let written = writes(&store) - before;
     let peak_after = peak_mib(nodegate.pid());
     println!(
-        "| {size} | {converged:.1} s | {peak:.0} MiB | {config:.0} µs \
-         | {template:.0} µs | {written} | {peak_after:.0} MiB |"
+        "| {size} | {converged:.1} s | {peak:.0} MiB | {config} \
+         | {template} | {written} | {peak_after:.0} MiB |"
     );
 }
 
@@ -108,14 +111,23 @@ fn sum(metrics: &str, prefix: &str, counts: impl Fn(&str) -> bool) -> usize {
     lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap() as usize).sum()
 }
 
-/// Server CPU per review, in microseconds.
-fn cost(nodegate: &Nodegate, object: impl Fn(usize) -> Value) -> f64 {
-    let mut stream = nodegate.client().connect().unwrap();
-    let (spent, ()) = cpu_during(nodegate.pid(), || {
-        for number in 0..REVIEWS {
-            let answer = admit(&mut stream, &object(number));
-            assert!(!answer["warnings"].to_string().contains("hardware-"), "{answer}");
+/// Server CPU per review. The machine's speed drifts between rows, so the floor takes turns with
+/// nodegate, and each one's best round counts.
+fn cost(nodegate: &Nodegate, object: impl Fn(usize) -> Value) -> String {
+    let floor = Floor::start();
+    let servers = [(nodegate.pid(), &nodegate.client()), (floor.process.pid(), &floor.client)];
+    let mut servers = servers.map(|(pid, client)| (pid, client.connect().unwrap(), f64::INFINITY));
+    for round in 0..ROUNDS {
+        for (pid, stream, least) in &mut servers {
+            let (spent, ()) = cpu_during(*pid, || {
+                for number in round * REVIEWS..(round + 1) * REVIEWS {
+                    let answer = admit(&mut *stream, &object(number));
+                    assert!(!answer["warnings"].to_string().contains("hardware-"), "{answer}");
+                }
+            });
+            *least = least.min(spent.as_secs_f64() * 1e6 / REVIEWS as f64);
         }
-    });
-    spent.as_secs_f64() * 1e6 / REVIEWS as f64
+    }
+    let [ours, floor] = servers.map(|(.., least)| least);
+    format!("{ours:.0} µs, {:.1} floors", ours / floor)
 }
