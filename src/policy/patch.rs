@@ -2,6 +2,7 @@
 //! JSON Patch needs no comparison.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -21,19 +22,14 @@ pub(crate) enum Edit {
 
 pub(crate) struct Patched<'a> {
     original: &'a Value,
-    /// None lies below another, and each one's parent is an object in the original.
-    changes: Vec<Change>,
-}
-
-struct Change {
-    member: Vec<Segment>,
-    /// Absent if the member is removed.
-    value: Option<Value>,
+    /// The new value of each member, or none if it is removed. None lies below another, and each
+    /// one's parent is an object in the original. There may be one for each item of a long list.
+    changes: BTreeMap<Vec<Segment>, Option<Value>>,
 }
 
 impl<'a> Patched<'a> {
     pub(crate) fn new(original: &'a Value) -> Self {
-        Self { original, changes: Vec::new() }
+        Self { original, changes: BTreeMap::new() }
     }
 
     pub(super) fn original(&self) -> &'a Value {
@@ -46,10 +42,17 @@ impl<'a> Patched<'a> {
     }
 
     fn at(&self, path: &[Segment]) -> Option<&Value> {
-        match self.changes.iter().find_map(|change| Some((change, below(path, &change.member)?))) {
-            Some((change, rest)) => descend(change.value.as_ref()?, rest),
-            None => descend(self.original, path),
+        let path = without_keys(path);
+        match self.split_at_change(&path) {
+            Some((changed, rest)) => descend(self.changes.get(changed)?.as_ref()?, rest),
+            None => descend(self.original, &path),
         }
+    }
+
+    /// The changed member that `path` is or leads through, and the rest of `path`.
+    fn split_at_change<'p>(&self, path: &'p [Segment]) -> Option<(&'p [Segment], &'p [Segment])> {
+        let mut splits = (1..=path.len()).filter_map(|length| path.split_at_checked(length));
+        splits.find(|(start, _)| self.changes.contains_key(*start))
     }
 
     /// Writes `value` and makes its parents, unless something on the way has the wrong type.
@@ -72,31 +75,33 @@ impl<'a> Patched<'a> {
 
     /// `member` must be that of an object.
     fn set(&mut self, member: &[Segment], value: Option<Value>) {
-        self.changes.retain(|change| below(&change.member, member).is_none());
-        let around = self
-            .changes
-            .iter_mut()
-            .find_map(|change| Some((below(member, &change.member)?, change.value.as_mut()?)));
-        match around {
-            Some((rest, outer)) => drop(write(outer, rest, value)),
-            None if value.as_ref() == descend(self.original, member) => {}
-            None => self.changes.push(Change { member: member.to_vec(), value }),
+        let member = without_keys(member).into_owned();
+        let later = self.changes.range::<Vec<Segment>, _>(&member..).map(|(path, _)| path);
+        for replaced in Vec::from_iter(later.take_while(|path| path.starts_with(&member)).cloned())
+        {
+            self.changes.remove(&replaced);
+        }
+        if let Some((changed, rest)) = self.split_at_change(&member) {
+            if let Some(Some(outer)) = self.changes.get_mut(changed) {
+                write(outer, rest, value);
+            }
+        } else if value.as_ref() != descend(self.original, &member) {
+            self.changes.insert(member, value);
         }
     }
 
     /// The object with its changes made.
     pub(crate) fn to_object(&self) -> Cow<'a, Value> {
         let mut object = Cow::Borrowed(self.original);
-        for Change { member, value } in &self.changes {
+        for (member, value) in &self.changes {
             write(object.to_mut(), member, value.clone());
         }
         object
     }
 
     /// The patch that makes the changes.
-    pub(crate) fn into_edits(mut self) -> Vec<Edit> {
-        self.changes.sort_by(|a, b| a.member.cmp(&b.member));
-        let edit = |Change { member, value }| {
+    pub(crate) fn into_edits(self) -> Vec<Edit> {
+        let edit = |(member, value): (Vec<Segment>, Option<Value>)| {
             let path = pointer(&member);
             match value {
                 // A member may have been taken away and then put back piece by piece.
@@ -109,12 +114,16 @@ impl<'a> Patched<'a> {
     }
 }
 
-/// The rest of `path`, if it is `outer` or leads through it.
-fn below<'p>(path: &'p [Segment], outer: &[Segment]) -> Option<&'p [Segment]> {
-    let (start, rest) = path.split_at_checked(outer.len())?;
-    // A field and a key are the same thing in JSON.
-    let is_same = |(a, b): (&Segment, &Segment)| a.name().map_or(a == b, |a| b.name() == Some(a));
-    start.iter().zip(outer).all(is_same).then_some(rest)
+/// A field and a key are the same thing in JSON.
+fn without_keys(path: &[Segment]) -> Cow<'_, [Segment]> {
+    if !path.iter().any(|segment| matches!(segment, Segment::Key(_))) {
+        return path.into();
+    }
+    let as_field = |segment: &Segment| match segment {
+        Segment::Key(name) => Segment::Field(name.clone()),
+        other => other.clone(),
+    };
+    path.iter().map(as_field).collect()
 }
 
 fn write(root: &mut Value, member: &[Segment], value: Option<Value>) -> Option<()> {
