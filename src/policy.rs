@@ -11,6 +11,7 @@ mod lookup;
 mod object;
 mod patch;
 mod path;
+mod redact;
 mod rendering;
 mod resource;
 mod rule;
@@ -18,7 +19,7 @@ mod shape;
 mod write;
 
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
-pub(crate) use finding::{Cause, Finding, Findings, without_credentials};
+pub(crate) use finding::{Cause, Finding, Findings};
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{Caller, Column, Definition, Kind, MatchCondition, Profile, Request};
 pub(crate) use lookup::{
@@ -27,6 +28,7 @@ pub(crate) use lookup::{
 pub(crate) use object::{Json, Object};
 pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
+pub(crate) use redact::{redact, without_credentials};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, Severity, rules};

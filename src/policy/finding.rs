@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{FieldPath, Path, Rule, Severity};
+use super::{FieldPath, Path, Rule, Severity, without_credentials};
 
 /// Kubernetes' own classes of field error, which kubectl users know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,21 +90,6 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.field, self.detail())
-    }
-}
-
-/// `value` without the parts of a URL that carry credentials.
-pub(crate) fn without_credentials(value: &str) -> String {
-    let (scheme, rest) = value.split_at(value.find("://").map_or(0, |at| at + "://".len()));
-    let rest = match rest.rsplit_once('@') {
-        // The `@` may be in the query, or the `?` in the password, so neither side is safe.
-        Some((user, _)) if user.contains('?') && rest.contains('=') => "***".to_owned(),
-        Some((user, host)) if !scheme.is_empty() || user.contains(':') => format!("***@{host}"),
-        _ => rest.to_owned(),
-    };
-    match rest.split_once('?') {
-        Some((path, query)) if query.contains('=') => format!("{scheme}{path}?***"),
-        _ => format!("{scheme}{rest}"),
     }
 }
 

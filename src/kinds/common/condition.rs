@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::policy::redact;
+
 /// One aspect of the object's state.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -24,12 +26,13 @@ pub(crate) struct Condition {
 }
 
 impl Condition {
+    /// The message may quote another program, so its credentials are masked.
     pub(crate) fn new(name: &str, holds: bool, reason: &str, message: impl Into<String>) -> Self {
         Self {
             name: name.to_owned(),
             status: if holds { "True" } else { "False" }.to_owned(),
             reason: reason.to_owned(),
-            message: message.into(),
+            message: redact(&message.into()),
             ..Self::default()
         }
     }
