@@ -6,6 +6,7 @@ pub(crate) mod grants;
 pub(crate) mod inquiry;
 pub(crate) mod leader;
 pub(crate) mod objects;
+mod proxy;
 pub(crate) mod remote;
 pub(crate) mod user;
 pub(crate) mod watch;

@@ -5,6 +5,8 @@ use std::time::Duration;
 use anyhow::Context;
 use kube::{Client, Config};
 
+use super::proxy;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A client for the cluster that kubectl would use, or else the pod's own. Nothing is sent yet.
@@ -13,7 +15,10 @@ pub(crate) async fn connect() -> anyhow::Result<Client> {
         anyhow::anyhow!("found no cluster; set KUBECONFIG or run in a pod ({error})")
     })?;
     config.connect_timeout = Some(CONNECT_TIMEOUT);
-    Client::try_from(config).context("cannot use the cluster's credentials")
+    match proxy::take(&mut config) {
+        Some(proxy) => proxy::client(&proxy, &config).context("cannot connect through the proxy"),
+        None => Client::try_from(config).context("cannot use the cluster's credentials"),
+    }
 }
 
 /// Whether a write lost a race with another writer, which is routine among replicas.
