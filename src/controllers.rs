@@ -8,6 +8,8 @@ mod hibernation;
 mod hibernation_request;
 mod machine_controller;
 mod node_config;
+mod scope;
+mod scoped;
 mod tinkerbell_template;
 
 use std::sync::Arc;
@@ -17,6 +19,7 @@ use tokio::sync::watch;
 
 use self::derived_names::DerivedNames;
 use self::driver::Reconciler;
+pub(crate) use self::scope::Scope;
 use crate::cluster::caches::Caches;
 use crate::config::Config;
 use crate::kinds;
@@ -58,6 +61,7 @@ pub(crate) struct Context {
     pub client: kube::Client,
     pub caches: Arc<Caches>,
     pub config: watch::Receiver<Arc<Config>>,
+    pub scope: Scope,
     pub hold_provisioning: bool,
 }
 

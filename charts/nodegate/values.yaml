@@ -47,9 +47,10 @@ holdProvisioning: false
 
 webhook:
   # While nodegate is unreachable, Fail refuses writes to its kinds and Ignore admits them unchecked.
+  # hibernationRequest, machineController and nodeConfig always Fail while their controller is on.
   failurePolicy: Fail
   timeoutSeconds: 10
-  # The namespaces whose objects are reviewed. Empty selects all.
+  # The namespaces whose objects are reviewed and acted on. Empty selects all.
   namespaceSelector: {}
 
 certificates:

@@ -1,9 +1,11 @@
-//! Flags that take `none`, or a list of names among which may be `all`.
+//! Flags that select kinds, controllers and namespaces.
 
 use anyhow::ensure;
+use serde_json::{Map, Value};
 
 use crate::controllers::{CONTROLLERS, Controller};
 use crate::engine::KINDS;
+use crate::kinds::common::selector::LabelSelector;
 use crate::policy::Resource;
 
 /// Nothing is in it twice.
@@ -19,7 +21,17 @@ pub(super) fn kinds(list: &str) -> anyhow::Result<Selection<Resource>> {
     select(list, resources.map(|resource| (resource, true, resource)).collect())
 }
 
-/// Each of `known` is named after a kind, and says whether `all` includes it.
+pub(super) fn namespaces(json: &str) -> anyhow::Result<LabelSelector> {
+    let fields: Map<String, Value> = serde_json::from_str(json)?;
+    // A misspelt field would select every namespace.
+    let is_known = |name: &String| name == "matchLabels" || name == "matchExpressions";
+    ensure!(fields.keys().all(is_known), "may have only matchLabels and matchExpressions");
+    let selector: LabelSelector = serde_json::from_value(fields.into())?;
+    ensure!(selector.constraints().is_some(), "has a malformed expression");
+    Ok(selector)
+}
+
+/// `list` is `none`, or names among which may be `all`. Each of `known` is named after a kind, and says whether `all` includes it.
 fn select<T>(list: &str, known: Vec<(Resource, bool, T)>) -> anyhow::Result<Selection<T>> {
     let name = |resource: &Resource| resource.kind.to_lowercase();
     let mut names: Vec<String> = known.iter().map(|(resource, ..)| name(resource)).collect();

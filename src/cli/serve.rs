@@ -22,8 +22,9 @@ use crate::cluster::caches::Caches;
 use crate::cluster::client;
 use crate::cluster::leader::Election;
 use crate::controllers::certificate::{self, Directory};
-use crate::controllers::{self, Controller};
+use crate::controllers::{self, Controller, Scope};
 use crate::engine;
+use crate::kinds::common::selector::LabelSelector;
 use crate::pki::Host;
 use crate::pki::rotation::Policy;
 use crate::policy::Resource;
@@ -73,6 +74,10 @@ pub(super) struct Args {
     /// but clusterdeployment
     #[arg(long, env = "NODEGATE_CONTROLLERS", value_name = "LIST", default_value = "all", value_parser = selection::controllers)]
     controllers: Selection<Controller>,
+    /// The webhooks' namespaceSelector, as JSON. Controllers keep to it even while the webhook
+    /// configurations are absent
+    #[arg(long, env = "NODEGATE_NAMESPACE_SELECTOR", value_name = "JSON", value_parser = selection::namespaces)]
+    namespace_selector: Option<LabelSelector>,
     /// Kinds for whose rules other objects are watched: all, none, or names separated by commas
     #[arg(long, env = "NODEGATE_KINDS", value_name = "LIST", default_value = "all", value_parser = selection::kinds)]
     kinds: Selection<Resource>,
@@ -165,11 +170,12 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     });
 
     let election = Election::new(client.clone(), namespace, webhook_address);
-    let context =
-        controllers::Context { client, caches, config, hold_provisioning: args.hold_provisioning };
     let leading = async {
         // A replica with no controllers must not keep the Lease from one that has some.
         if !names.is_empty() {
+            let scope = Scope::follow(client.clone(), args.namespace_selector.unwrap_or_default());
+            let hold_provisioning = args.hold_provisioning;
+            let context = controllers::Context { client, caches, config, scope, hold_provisioning };
             election.run(&shutdown.draining, || controllers::run(names, context.clone())).await;
         }
     };

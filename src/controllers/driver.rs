@@ -18,11 +18,12 @@ use serde_json::Value;
 use tracing::{Instrument, debug, info, info_span, warn};
 
 use super::Context;
+use super::scoped::Scoped;
 use crate::cluster::objects::{api_resource, has_code};
 use crate::cluster::watch::{Identity, Whole, watch};
 use crate::engine;
 use crate::kinds::common::event::Event;
-use crate::policy::{Json, Resource};
+use crate::policy::{Json, Resource, redact};
 use crate::telemetry::{METRICS, Raised};
 
 const CRD: Resource = Resource {
@@ -81,7 +82,7 @@ impl Error {
 
 /// Runs an `R` for as long as the installed CRD can store all that it writes.
 pub(super) fn run<R: Reconciler>(context: Context) -> BoxFuture<'static, ()> {
-    let reconciler = Arc::new(R::new(&context));
+    let reconciler = Arc::new(Scoped::<R>::new(&context));
     let resource = R::RESOURCE;
     let running = METRICS.controller(resource.kind);
     async move {
@@ -229,6 +230,8 @@ impl Events {
 
     /// Logs the event and attaches it to `object`. Losing one is no reason to stop.
     pub(super) async fn publish(&self, object: &Value, Event { reason, note, is_warning }: Event) {
+        // A note may quote another program.
+        let note = redact(&note);
         info!(reason, note, "event");
         let text = |fields| Some(object.text(fields).to_owned());
         let regarding = ObjectReference {

@@ -46,6 +46,13 @@ The entries of files/features.yaml that are switched on, as JSON:
     {{- if and $kind.checksAccess (not (hasKey $on.kinds $key)) }}
       {{- fail (printf "controllers.%s needs kinds.%s, whose review checks that authors may use the Secrets and machines that they name; switch both on or both off" $name $key) }}
     {{- end }}
+    {{- if $kind.checksAccess }}
+      {{- $reviewed := get $on.kinds $key }}
+      {{- if eq ($reviewed.failurePolicy | default "Fail") "Ignore" }}
+        {{- fail (printf "controllers.%s needs kinds.%s.failurePolicy to be Fail, or it would act on objects whose authors' access was never checked" $name $key) }}
+      {{- end }}
+      {{- $_ := set $reviewed "failurePolicy" "Fail" }}
+    {{- end }}
     {{- $_ := set $used $key $kind }}
   {{- end }}
 {{- end }}

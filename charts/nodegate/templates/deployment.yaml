@@ -43,6 +43,9 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --kinds={{ include "nodegate.selection" $features.kinds }}
             - --controllers={{ include "nodegate.selection" $features.controllers }}
+            {{- with .Values.webhook.namespaceSelector }}
+            - {{ printf "--namespace-selector=%s" (toJson .) | quote }}
+            {{- end }}
             {{- if $certManager }}
             - --cert-dir=/etc/nodegate/tls
             {{- else }}

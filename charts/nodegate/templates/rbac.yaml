@@ -27,6 +27,10 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
+  # Controllers act only in the namespaces that the webhooks select.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
   {{- with $features.crds }}
   # A controller idles while the installed CRD lacks our fields.
   - apiGroups: [apiextensions.k8s.io]

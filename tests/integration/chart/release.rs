@@ -226,6 +226,10 @@ fn reviews_and_reconciles(release: &Release) -> Namespace {
     nodegate.wait_until_called();
 
     let ns = release.cluster.namespace();
+    release
+        .cluster
+        .kubectl(&["label", "namespace", &ns.name, "example.test/gated=true"])
+        .succeeded();
     let folders = std::fs::read_dir(project_path("examples")).unwrap().flatten();
     for good in folders.map(|folder| folder.path().join("good.yaml")).filter(|file| file.exists()) {
         ns.kubectl(&["apply", "-f", good.to_str().unwrap()]).admitted();

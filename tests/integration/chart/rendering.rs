@@ -79,13 +79,17 @@ fn webhook_settings_reach_every_webhook_and_a_kind_can_differ() {
         every_kind(),
         &json!({
             "webhook": {"failurePolicy": "Ignore", "timeoutSeconds": 5, "namespaceSelector": selector},
-            "kinds": {"nodeConfig": {"failurePolicy": "Fail"}},
+            "kinds": {"machinePool": {"failurePolicy": "Fail"}},
+            "controllers": {"hibernationRequest": {"enabled": false}},
         }),
     ));
+    assert!(args(&objects).contains(&format!("--namespace-selector={selector}").as_str()));
+    // The NodeConfig controller relies on the review.
+    let failing = ["machinepools.nodegate.io", "nodeconfigs.nodegate.io"];
     let webhooks = Vec::from_iter(objects.iter().flat_map(|object| items(&object["webhooks"])));
     assert_eq!(webhooks.len(), 2 * switches("values.yaml", "kinds").len());
     for webhook in webhooks {
-        let policy = if webhook["name"] == "nodeconfigs.nodegate.io" { "Fail" } else { "Ignore" };
+        let policy = if failing.contains(&text(&webhook["name"])) { "Fail" } else { "Ignore" };
         assert_eq!(webhook["failurePolicy"], policy);
         assert_eq!(webhook["timeoutSeconds"], 5);
         assert_eq!(webhook["namespaceSelector"], selector);
@@ -159,6 +163,7 @@ fn wrong_values_are_refused_by_name() {
         (json!({"certificates": {"issuerRef": {"kind": "Issuer"}}}), "issuerRef"),
         (json!({"kinds": {"nodeConfig": {"enabled": "no"}}}), "enabled"),
         (json!({"kinds": {"nodeConfig": {"failurePolicy": "Warn"}}}), "failurePolicy"),
+        (json!({"kinds": {"nodeConfig": {"failurePolicy": "Ignore"}}}), "failurePolicy to be Fail"),
         (json!({"kinds": {"nodeconfig": {"enabled": false}}}), "kinds.nodeconfig is unknown"),
         (json!({"controllers": {"x": {"enabled": true}}}), "controllers.x is unknown"),
         (json!({"podAnnotations": {"scrape": true}}), "scrape"),
