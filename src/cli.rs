@@ -89,7 +89,7 @@ fn judged(outcome: anyhow::Result<Outcome>) -> ExitCode {
 }
 
 fn failed(error: &anyhow::Error, code: ExitCode) -> ExitCode {
-    eprintln!("error: {error:#}");
+    eprintln!("error: {}", crate::policy::redact(&format!("{error:#}")));
     code
 }
 

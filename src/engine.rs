@@ -8,6 +8,7 @@ mod pipeline;
 #[cfg(test)]
 mod properties;
 mod ratchet;
+mod secrets;
 mod site;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -22,6 +23,7 @@ use std::sync::LazyLock;
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use pipeline::{Change, Circumstances, Gate};
+pub(crate) use secrets::Secrets;
 pub(crate) use verdict::Verdict;
 pub(crate) use vet::vet;
 

@@ -97,7 +97,7 @@ impl Manifest {
 impl<'a> From<&'a Segment> for Step<'a> {
     fn from(segment: &'a Segment) -> Self {
         match segment {
-            Segment::Field(name) | Segment::Key(name) => Self::Key(name),
+            Segment::Field(name) | Segment::Key(name) | Segment::Hidden(name) => Self::Key(name),
             Segment::Index(index) => Self::Index(*index),
         }
     }

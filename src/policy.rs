@@ -19,7 +19,7 @@ mod shape;
 mod write;
 
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
-pub(crate) use finding::{Cause, Finding, Findings};
+pub(crate) use finding::{Cause, Finding, Findings, Softener};
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{Caller, Column, Definition, Kind, MatchCondition, Profile, Request};
 pub(crate) use lookup::{

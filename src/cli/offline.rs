@@ -153,8 +153,7 @@ impl<'a> Run<'a> {
     /// `None` for a kind that is none of nodegate's business.
     pub(super) fn judge(&self, entry: &Entry<'_>) -> Option<Judged> {
         let Entry { file, manifest, gate, object, .. } = entry;
-        let secret_fields = gate.map_or(&[][..], |gate| gate.profile.secret_fields);
-        let source = Source::new(file, manifest, secret_fields);
+        let source = Source::new(file, manifest);
         let verdict = match gate {
             Some(gate) => gate.validate(entry.change(), self.circumstances()),
             None => {

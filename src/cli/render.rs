@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::offline::{Input, Run};
 use super::output::{print, print_documents};
 use super::report::{Outcome, Unreadable, printable};
-use crate::policy::{RenderOptions, Rendering, Section, without_credentials};
+use crate::policy::{RenderOptions, Rendering, Section, redact};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -56,28 +56,19 @@ fn show(subject: &str, mut rendering: Rendering, options: &RenderOptions) -> any
         text.extend(body.lines().map(|line| format!("  {line}\n")));
     }
     if !options.show_secrets {
-        text = mask_urls(&text);
-        rendering.objects.iter_mut().for_each(mask_urls_in);
+        text = redact(&text);
+        rendering.objects.iter_mut().for_each(redact_all);
     }
     let comment = |line| format!("{}\n", format!("# {}", printable(line)).trim_end());
     print(&text.lines().map(comment).collect::<String>())?;
     print_documents(&rendering.objects)
 }
 
-fn mask_urls_in(value: &mut Value) {
+fn redact_all(value: &mut Value) {
     match value {
-        Value::String(text) => *text = mask_urls(text),
-        Value::Array(items) => items.iter_mut().for_each(mask_urls_in),
-        Value::Object(members) => members.values_mut().for_each(mask_urls_in),
+        Value::String(text) => *text = redact(text),
+        Value::Array(items) => items.iter_mut().for_each(redact_all),
+        Value::Object(members) => members.values_mut().for_each(redact_all),
         _ => {}
     }
-}
-
-fn mask_urls(text: &str) -> String {
-    let mask = |word: &str| {
-        let url = word.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\''));
-        let end = word.strip_prefix(url).unwrap_or_default();
-        if url.contains("://") { without_credentials(url) + end } else { word.to_owned() }
-    };
-    text.split_inclusive(char::is_whitespace).map(mask).collect()
 }

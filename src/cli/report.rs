@@ -17,7 +17,7 @@ pub(super) use self::source::Source;
 use super::output::print;
 use crate::engine::Verdict;
 use crate::manifest::File;
-use crate::policy::{Finding, Json, Severity};
+use crate::policy::{Finding, Json, Severity, redact};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {
@@ -191,7 +191,10 @@ impl Judged {
 }
 
 impl Remark {
-    fn new(finding: Finding, source: Option<&Source<'_>>) -> Self {
+    fn new(mut finding: Finding, source: Option<&Source<'_>>) -> Self {
+        if source.is_some_and(|source| source.is_outdented(&finding.field)) {
+            finding.hide_name();
+        }
         let Finding { rule, severity, field, message, line, hint, .. } = finding;
         let (position, excerpt) = source
             .map(|source| match line {
@@ -221,6 +224,7 @@ impl Remark {
 
 impl Unreadable {
     pub(super) fn new(file: Option<&File>, message: String) -> Self {
+        let message = redact(&message);
         Self { file: file.map(|file| file.name.clone()), message, hint: None, position: None }
     }
 

@@ -213,7 +213,7 @@ impl Store {
             Some(held) if held.previous != state.previous => "dropped the previous CA",
             Some(_) => "renewed the serving certificate",
         };
-        info!(secret = secret::NAME, "{change}");
+        info!(name = secret::NAME, "{change}");
         Ok(())
     }
 }

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::Secrets;
 use crate::config::Config;
-use crate::policy::{Finding, Json, Protection, Severity};
+use crate::policy::{Finding, Json, Severity, Softener};
 
 /// Comma-separated names of rules whose denials become warnings for this object.
 const WAIVE: &str = "nodegate.io/waive";
@@ -27,14 +28,19 @@ impl Verdict {
             if config.allows_waivers() { waive(&mut findings, object) } else { Vec::new() };
         super::decode::drop_repeats(&mut findings);
         if config.only_warns() {
-            for finding in findings.iter_mut().filter(|finding| is_softenable_error(finding)) {
-                finding.severity = Severity::Warning;
-                finding.message.insert_str(0, "would be denied: ");
+            for finding in &mut findings {
+                if finding.soften(Softener::Operator) {
+                    finding.message.insert_str(0, "would be denied: ");
+                }
             }
         }
         findings.sort_by_key(|finding| finding.severity);
         let omitted = findings.len().saturating_sub(MAX_FINDINGS);
         findings.truncate(MAX_FINDINGS);
+        if !findings.is_empty() {
+            let secrets = Secrets::of(object);
+            findings.iter_mut().for_each(|finding| secrets.mask(finding));
+        }
         Self { findings, omitted, waived }
     }
 
@@ -51,18 +57,18 @@ impl Verdict {
     }
 }
 
-fn is_softenable_error(finding: &Finding) -> bool {
-    finding.is_error() && finding.rule.protection != Protection::Mandatory
-}
-
 /// Gives each finding the severity that the operator has set for its rule.
 pub(super) fn grade(mut findings: Vec<Finding>, config: &Config) -> Vec<Finding> {
     findings.retain_mut(|finding| {
         // Where a denying rule chose to warn, failure is not certain. `deny` leaves that be.
         let is_doubtful = finding.severity != finding.rule.severity;
-        let graded = config.severity(finding.rule.name, finding.severity);
-        finding.severity = graded.filter(|_| !is_doubtful).unwrap_or(finding.severity);
-        graded.is_some()
+        match config.severity(finding.rule.name, finding.severity) {
+            Some(Severity::Error) if !is_doubtful => finding.severity = Severity::Error,
+            Some(Severity::Error) => {}
+            Some(Severity::Warning) => _ = finding.soften(Softener::Operator),
+            None => return finding.is_error() && !finding.soften(Softener::Operator),
+        }
+        true
     });
     findings
 }
@@ -72,8 +78,7 @@ fn waive(findings: &mut [Finding], object: &Value) -> Vec<&'static str> {
     let names: std::collections::HashSet<&str> = names.split(',').map(str::trim).collect();
     let mut waived = Vec::new();
     for finding in findings.iter_mut().filter(|f| f.is_error() && names.contains(f.rule.name)) {
-        if finding.rule.protection == Protection::Waivable {
-            finding.severity = Severity::Warning;
+        if finding.soften(Softener::Author) {
             waived.push(finding.rule.name);
         } else {
             finding.message.push_str(" (this rule cannot be waived)");

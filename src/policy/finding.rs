@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{FieldPath, Path, Rule, Severity, without_credentials};
+use super::{FieldPath, Path, Protection, Rule, Severity, without_credentials};
 
 /// Kubernetes' own classes of field error, which kubectl users know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,17 @@ impl Cause {
             Self::Internal => ("InternalError", "Internal error"),
         }
     }
+}
+
+/// Who asks for a denial to become a warning.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Softener {
+    /// The kind's own rules, where failure is not certain.
+    Kind,
+    /// The config file.
+    Operator,
+    /// A waiver on the object.
+    Author,
 }
 
 #[derive(Clone, Debug)]
@@ -64,9 +75,29 @@ impl Finding {
     /// For a rule that denies only where failure is certain.
     pub(crate) fn deny_only_if(&mut self, certain: bool) -> &mut Self {
         if !certain {
-            self.severity = Severity::Warning;
+            self.soften(Softener::Kind);
         }
         self
+    }
+
+    /// Turns an error into a warning if its rule lets `by` do so, and returns whether it did.
+    pub(crate) fn soften(&mut self, by: Softener) -> bool {
+        let is_softened = self.is_error()
+            && match self.rule.protection {
+                Protection::Waivable => true,
+                Protection::Guard => !matches!(by, Softener::Author),
+                Protection::Mandatory => false,
+            };
+        if is_softened {
+            self.severity = Severity::Warning;
+        }
+        is_softened
+    }
+
+    /// For an unknown field whose name may be a piece of a secret.
+    pub(crate) fn hide_name(&mut self) {
+        self.field.hide_last();
+        self.hint("its name may be part of a secret: check the quotes and indentation around it");
     }
 
     pub(crate) fn is_error(&self) -> bool {
@@ -176,7 +207,7 @@ impl Findings {
         }
     }
 
-    /// Turns the errors found so far into warnings, except those of `keep`.
+    /// Turns the errors found so far into warnings, except those of `keep` and mandatory ones.
     pub(crate) fn soften_except(&mut self, keep: &[&Rule]) {
         for finding in &mut self.0 {
             finding.deny_only_if(keep.contains(&finding.rule));
@@ -197,7 +228,36 @@ impl Findings {
 
 #[cfg(test)]
 mod tests {
-    use super::quote;
+    use super::*;
+    use crate::policy::{SPEC, rules};
+
+    rules! {
+        /// For tests.
+        WAIVABLE = deny "waivable";
+        /// For tests.
+        GUARD = guard "guard";
+        /// For tests.
+        MANDATORY = enforce "mandatory";
+    }
+
+    fn still_denied(soften: impl Fn(&mut Findings)) -> Vec<&'static str> {
+        let mut findings = Findings::default();
+        for rule in RULES {
+            findings.invalid(rule, SPEC, "");
+        }
+        soften(&mut findings);
+        findings.0.iter().filter(|found| found.is_error()).map(|found| found.rule.name).collect()
+    }
+
+    #[test]
+    fn nothing_softens_a_mandatory_rule() {
+        assert_eq!(still_denied(|all| all.soften_except(&[])), ["mandatory"]);
+        assert_eq!(still_denied(|all| all.soften_except(&[&GUARD])), ["guard", "mandatory"]);
+        assert_eq!(still_denied(|all| all.soften(RULES)), ["mandatory"]);
+        let by = |who| still_denied(|all| all.0.iter_mut().for_each(|one| _ = one.soften(who)));
+        assert_eq!(by(Softener::Operator), ["mandatory"]);
+        assert_eq!(by(Softener::Author), ["guard", "mandatory"]);
+    }
 
     #[test]
     fn quoted_values_lose_their_credentials() {

@@ -141,10 +141,12 @@ fn pointer(path: &[Segment]) -> String {
     for segment in path {
         pointer.push('/');
         match segment {
-            Segment::Field(name) | Segment::Key(name) if name.contains(['~', '/']) => {
+            Segment::Field(name) | Segment::Key(name) | Segment::Hidden(name)
+                if name.contains(['~', '/']) =>
+            {
                 pointer += &name.replace('~', "~0").replace('/', "~1");
             }
-            Segment::Field(name) | Segment::Key(name) => pointer += name,
+            Segment::Field(name) | Segment::Key(name) | Segment::Hidden(name) => pointer += name,
             Segment::Index(index) => pointer += &index.to_string(),
         }
     }

@@ -83,13 +83,15 @@ pub(crate) enum Segment {
     Field(String),
     Index(usize),
     Key(String),
+    /// A member whose name is not printed.
+    Hidden(String),
 }
 
 impl Segment {
     /// The member of an object that it stands for.
     pub(super) fn name(&self) -> Option<&str> {
         match self {
-            Self::Field(name) | Self::Key(name) => Some(name),
+            Self::Field(name) | Self::Key(name) | Self::Hidden(name) => Some(name),
             Self::Index(_) => None,
         }
     }
@@ -97,14 +99,14 @@ impl Segment {
 
 pub(super) fn descend<'v>(root: &'v Value, path: &[Segment]) -> Option<&'v Value> {
     path.iter().try_fold(root, |value, segment| match segment {
-        Segment::Field(name) | Segment::Key(name) => value.get(name),
+        Segment::Field(name) | Segment::Key(name) | Segment::Hidden(name) => value.get(name),
         Segment::Index(index) => value.get(index),
     })
 }
 
 pub(super) fn descend_mut<'v>(root: &'v mut Value, path: &[Segment]) -> Option<&'v mut Value> {
     path.iter().try_fold(root, |value, segment| match segment {
-        Segment::Field(name) | Segment::Key(name) => value.get_mut(name),
+        Segment::Field(name) | Segment::Key(name) | Segment::Hidden(name) => value.get_mut(name),
         Segment::Index(index) => value.get_mut(index),
     })
 }
@@ -166,9 +168,21 @@ impl FieldPath {
         self
     }
 
-    /// Whether the last key has a value stuck to it, which may be secret.
-    pub(crate) fn ends_in_value(&self) -> bool {
-        matches!(self.0.last(), Some(Segment::Key(key)) if name_before_value(key).is_some())
+    /// Keeps the last name from being printed.
+    pub(crate) fn hide_last(&mut self) {
+        if let Some(last) = self.0.last_mut()
+            && let Some(name) = last.name()
+        {
+            *last = Segment::Hidden(name.to_owned());
+        }
+    }
+
+    /// Whether the last name is hidden, or has a value stuck to it, which may be secret.
+    pub(crate) fn ends_in_secret(&self) -> bool {
+        match self.0.last() {
+            Some(Segment::Key(key)) => name_before_value(key).is_some(),
+            last => matches!(last, Some(Segment::Hidden(_))),
+        }
     }
 
     pub(crate) fn has_index(&self) -> bool {
@@ -213,6 +227,7 @@ impl fmt::Display for FieldPath {
                 Segment::Field(name) if position == 0 => f.write_str(&shown(name))?,
                 Segment::Field(name) => write!(f, ".{}", shown(name))?,
                 Segment::Index(index) => write!(f, "[{index}]")?,
+                Segment::Hidden(_) => f.write_str("[***]")?,
                 Segment::Key(key) => match name_before_value(key) {
                     Some(name) => write!(f, "[{}:***]", shown(name))?,
                     None => write!(f, "[{}]", shown(key))?,

@@ -117,8 +117,8 @@ fn user_infos(text: &str) -> Vec<Range<usize>> {
     }
     for (start, word) in words(text, |c| c.is_whitespace() || is_quote(c)) {
         // A Kubernetes user may be called `oidc:alice@example.test`.
-        let label = before(text, start).trim_end_matches([' ', '"', '\\', '=', ':']);
-        if !word.contains("://") && !label.ends_with("user") {
+        let label = || before(text, start).trim_end_matches([' ', '"', '\\', '=', ':']);
+        if word.contains('@') && !word.contains("://") && !label().ends_with("user") {
             found.extend(user_info(word, false).map(|length| start..start + length));
         }
     }

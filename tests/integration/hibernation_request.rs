@@ -88,7 +88,9 @@ fn a_user_cannot_name_what_they_have_no_access_to() {
     let gcp = json!({"gcp": {"infraID": ns.name, "credentialsSecretRef": {"name": "cloud"}}});
     let in_gcp = aimed_at("cloud", gcp);
     eve.create(&good()).denied_with(&["patch baremetalhosts.metal3.io", "[caller-access]"]);
-    eve.create(&in_gcp).denied_with(&["get secrets \"cloud\""]).without_warnings();
+    eve.create(&in_gcp)
+        .denied_with(&["gcp.credentialsSecretRef.name", "get secrets"])
+        .without_warnings();
 
     let role = ["create", "role", "cloud", "--verb=get", "--resource=secrets"];
     ns.with(&["--resource-name=cloud"]).kubectl(&role).succeeded();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::{Cluster, documents, eventually, example, project_path};
 
@@ -11,7 +11,7 @@ fn exported() -> String {
     let (nodegate, ns) = (Cluster::shared_nodegate(), Cluster::shared().namespace());
     ns.create(&example("node-config/bad.yaml")[0]).denied_with(&["boot-mac"]);
     let mut good = example("node-config/good.yaml").remove(1);
-    good["spec"]["bmc"] = serde_json::json!({"address": ns.name, "credentialsName": "absent"});
+    good["spec"]["bmc"] = json!({"address": ns.name, "credentialsName": "absent"});
     ns.create(&good).admitted();
     nodegate.client().post("/validate", "no review");
     eventually("a reconcile", || {
@@ -94,5 +94,37 @@ fn the_dashboard_and_the_alerts_use_only_metrics_and_labels_that_are_exported() 
                 assert!(known.contains(&label), "no label {label} for {query}");
             }
         }
+    }
+}
+
+#[test]
+fn another_programs_error_is_passed_on_without_its_credentials() {
+    let ns = Cluster::shared().namespace();
+    let address = format!("ipmi://{}.example.test", ns.name);
+    ns.create(&json!({
+        "apiVersion": "bootstrap.tmax.io/v1alpha1",
+        "kind": "NodeConfig",
+        "metadata": {"name": "n1"},
+        "spec": {
+            "bmc": {"address": address, "username": "admin", "password": "correct-horse"},
+            "image": {"url": "https://images.example.test/a.qcow2", "checksum": "a".repeat(64)},
+        },
+    }))
+    .admitted();
+    ns.wait_for_condition("nodeconfig/n1", "Synced", "True");
+    let status = json!({"status": {
+        "errorCount": 1, "errorType": "provisioning error", "operationalStatus": "error",
+        "errorMessage": "cannot fetch https://ci:hunter2@h.example.test/a?sig=hunter2",
+        "poweredOn": true, "provisioningFailCount": 1,
+        "provisioning": {"ID": "id", "state": "provisioning"},
+    }});
+    ns.patch_status("baremetalhost/n1", &status).succeeded();
+    let masked = "https://***@h.example.test/a?***";
+    let events = eventually("the event", || {
+        Some(Value::from(ns.list("events")).to_string()).filter(|all| all.contains(masked))
+    });
+    let conditions = ns.get("nodeconfig/n1")["status"]["conditions"].to_string();
+    for text in [events, conditions, Cluster::shared_nodegate().logs()] {
+        assert!(text.contains(masked) && !text.contains("ci:hunter2"), "{text}");
     }
 }

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Position, printable};
+use crate::engine::Secrets;
 use crate::kinds::common::secret::SECRET_REFERENCE;
 use crate::manifest::{self, File, Manifest, Span};
 use crate::policy::{FieldPath, Path, Rule, without_credentials};
@@ -19,8 +20,8 @@ const LEFT_OUT: &str = "…";
 const LONGEST: usize = 100;
 const DEEPEST_INDENT: usize = 40;
 
-/// Of every kind. Annotations hold whole copies of the object, such as kubectl's last-applied.
-const ALWAYS_SECRET: &[&str] = &["metadata.annotations"];
+/// Annotations hold whole copies of the object, such as kubectl's last-applied.
+const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
 
 /// A line, in three parts.
 pub(super) struct Excerpt {
@@ -33,18 +34,19 @@ pub(super) struct Excerpt {
 pub(in crate::cli) struct Source<'a> {
     pub(super) file: &'a File,
     manifest: &'a Manifest,
-    secret_fields: &'static [&'static str],
-    /// An alias can put a secret in any field.
-    secret_values: OnceCell<HashSet<&'a str>>,
+    secrets: OnceCell<Secrets<'a>>,
+    spill: OnceCell<Option<usize>>,
 }
 
 impl<'a> Source<'a> {
-    pub(in crate::cli) fn new(
-        file: &'a File,
-        manifest: &'a Manifest,
-        secret_fields: &'static [&'static str],
-    ) -> Self {
-        Self { file, manifest, secret_fields, secret_values: OnceCell::new() }
+    pub(in crate::cli) fn new(file: &'a File, manifest: &'a Manifest) -> Self {
+        Self { file, manifest, secrets: OnceCell::new(), spill: OnceCell::new() }
+    }
+
+    /// Whether `field` may be a line of a secret text that lacks its indentation.
+    pub(super) fn is_outdented(&self, field: &FieldPath) -> bool {
+        let is_after = |spill| self.manifest.locate_key(field).bytes.start >= spill;
+        self.secrets().is_unknown(field) && self.spill().is_some_and(is_after)
     }
 
     pub(super) fn placeholder_at(&self, field: &FieldPath) -> Option<&'static str> {
@@ -71,7 +73,7 @@ impl<'a> Source<'a> {
         let is_about_value = shown == *field && rule.name != "unknown-field";
         let (at, excerpt) = match (scalar.filter(|_| is_about_value), &key) {
             (Some(scalar), _) => {
-                let is_secret = *rule == SECRET_REFERENCE || self.is_secret(field, scalar);
+                let is_secret = *rule == SECRET_REFERENCE || self.is_secret(field);
                 let text =
                     if is_secret { Some(MASK.into()) } else { self.spelling(scalar, &value) };
                 (&value, text.and_then(|text| self.with_value(key.as_ref(), &value, &text)))
@@ -79,7 +81,7 @@ impl<'a> Source<'a> {
             (None, Some(key)) => (key, self.with_key(key)),
             (None, None) => (&value, None),
         };
-        let excerpt = excerpt.filter(|_| !shown.ends_in_value());
+        let excerpt = excerpt.filter(|_| !self.is_secret_key(&shown));
         (Position { line: at.line, column: at.column }, excerpt)
     }
 
@@ -103,32 +105,41 @@ impl<'a> Source<'a> {
         paths.min_by_key(|path| self.manifest.locate_key(path).bytes.start).unwrap_or(present)
     }
 
-    fn is_secret(&self, field: &FieldPath, value: &Value) -> bool {
-        let field = field.without_indexes();
-        // Text in place of a block, as in `bmc: admin:password`, may be any part of that block.
-        let overlaps = |secret: &&str| {
-            let secret = FieldPath::from(Path::root(secret));
-            field.starts_with(&secret) || secret.starts_with(&field)
-        };
-        self.secret_fields.iter().chain(ALWAYS_SECRET).any(overlaps)
-            || value.as_str().is_some_and(|text| self.secret_values().contains(text))
+    fn secrets(&self) -> &Secrets<'a> {
+        self.secrets.get_or_init(|| Secrets::of(&self.manifest.object))
     }
 
-    fn secret_values(&self) -> &HashSet<&'a str> {
-        fn collect<'v>(value: &'v Value, fields: &str, found: &mut HashSet<&'v str>) {
-            let (name, rest) = fields.split_once('.').unwrap_or((fields, ""));
-            match value {
-                Value::Array(items) => items.iter().for_each(|item| collect(item, fields, found)),
-                Value::String(text) if fields.is_empty() && !text.is_empty() => {
-                    found.insert(text);
-                }
-                _ => value.get(name).into_iter().for_each(|member| collect(member, rest, found)),
-            }
-        }
-        self.secret_values.get_or_init(|| {
-            let mut found = HashSet::new();
-            self.secret_fields.iter().for_each(|f| collect(&self.manifest.object, f, &mut found));
-            found
+    fn is_secret(&self, field: &FieldPath) -> bool {
+        let annotations = FieldPath::from(ANNOTATIONS);
+        field.starts_with(&annotations)
+            || annotations.starts_with(field)
+            || self.secrets().hides_value(field)
+    }
+
+    /// A command with `: ` in it is a key to YAML, as is a line of a file without its indentation.
+    fn is_secret_key(&self, field: &FieldPath) -> bool {
+        field.ends_in_secret()
+            || self.has_key(field) && self.secrets().is_in_secret_field(&field.parent())
+            || self.secrets().hides_name(field)
+            || self.is_outdented(field)
+    }
+
+    /// Where the first unknown field starts that directly follows a secret block of text.
+    fn spill(&self) -> Option<usize> {
+        *self.spill.get_or_init(|| {
+            let unknown = self.secrets().unknown();
+            let starts: HashSet<_> =
+                unknown.map(|field| self.manifest.locate_key(field).bytes.start).collect();
+            let next = |block| {
+                let rest = self.file.text.get(self.manifest.locate(block).bytes.end..)?;
+                let (_, rest) = rest.split_once('\n')?;
+                let is_filler =
+                    |line: &&str| line.trim().is_empty() || line.trim().starts_with('#');
+                let skipped: usize =
+                    rest.split_inclusive('\n').take_while(is_filler).map(str::len).sum();
+                Some(self.file.text.len() - rest.get(skipped..)?.trim_start().len())
+            };
+            self.secrets().blocks().filter_map(next).filter(|at| starts.contains(at)).min()
         })
     }
 

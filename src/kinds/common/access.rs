@@ -25,7 +25,9 @@ pub(crate) fn require(
     findings: &mut Findings,
 ) -> bool {
     let Access { verb, resource, name, .. } = access;
-    let object = if name.is_empty() { String::new() } else { format!(" {name:?}") };
+    // In place of a Secret's name, the author may have typed the secret itself.
+    let is_named = !name.is_empty() && *resource != Resource::SECRET;
+    let object = if is_named { format!(" {name:?}") } else { String::new() };
     match lookup.permits(access) {
         Some(true) => return true,
         Some(false) => {

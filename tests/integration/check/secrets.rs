@@ -24,6 +24,20 @@ fn no_report_shows_a_secret() {
         "{templating: Jinja, cloudInitCommands: ['join hunter2 {{']}",
         "\n  deletionPolicy: Keep # was hunter2",
         "\n  files:\n  - content: |\n      hunter2\n    encoding: base64",
+        "{bmc: {credentialsName: hunter2, username: u}}",
+        "{bmc: {credentialsName: Hunter2!, password: p}}",
+        "{bmc: {password: abc,hunter2}}",
+        "{bmc: {password: abc,hunter}}",
+        "{bmc: {password: abc,hunter2=x,hunter$}}",
+        "{users: [{hunter2, passwd: a}, {name: a, passwdFrom: hunter2}]}",
+        "\n  cloudInitCommands:\n  - echo hunter2: done",
+        "\n  files:\n  - content: |\n      a: b\n    hunter: x\n    hunter 2: y",
+        "\n  files:\n  - content: |\n    hunter: x",
+        "\n  files:\n  - content: |\n      a: b\n\n  # c\n  hunter: x\n  hunters: y",
+        "\n  files:\n  - content: |\n      a: b\nhunter: x",
+        "\n  files:\n  - content: |\nhunter: x",
+        "\n  cloudInitCommands:\n  - |\n    cat <<E\n  hunter: x",
+        "{bmc: {password: p, vendor: dell}, colour: red}",
         "{bmc: {password: hunter2, address: [",
     ];
     let head = "apiVersion: bootstrap.tmax.io/v1alpha1\nkind: NodeConfig\nmetadata: {name: a}";
@@ -38,10 +52,39 @@ fn no_report_shows_a_secret() {
     for format in ["text", "json", "sarif", "github"] {
         let output = run(binary().args(["check", "--output", format]), &input);
         assert_eq!(output.code, Some(2), "{output}");
-        assert!(!output.to_string().contains(SECRET), "{output}");
+        assert!(!output.to_string().to_lowercase().contains("hunter"), "{output}");
     }
     let text = run(binary().arg("check"), &input).stdout;
-    for shown in ["20 denied", "… address: no such …", "… passwd: ***", "ipmi://***@bmc"] {
+    for shown in [
+        "34 denied",
+        "spec.bmc[***]",
+        "spec.bmc.vendor",
+        "spec.colour",
+        "… address: no such …",
+        "… passwd: ***",
+        "ipmi://***@bmc",
+    ] {
         assert!(text.contains(shown), "expected {shown:?} in {text}");
     }
+}
+
+#[test]
+fn no_denial_shows_a_secret() {
+    let ns = crate::harness::Cluster::shared().namespace();
+    ns.kubectl(&["create", "role", "r", "--verb=*", "--resource=nodeconfigs"]).succeeded();
+    ns.kubectl(&["create", "rolebinding", "r", "--role=r", "--user=eve"]).succeeded();
+    let manifest = "\
+apiVersion: bootstrap.tmax.io/v1alpha1
+kind: NodeConfig
+metadata: {name: a}
+spec:
+  bmc: {credentialsName: hunter2, password: abc,hunter2: x}
+  files:
+  - content: |
+      a: b
+    hunter: x
+";
+    let denial = ns.kubectl_with_input(&["create", "--as=eve", "-f-"], manifest);
+    assert!(!denial.stderr.contains("hunter"), "{denial}");
+    denial.denied_with(&["caller-access", "spec.bmc[***]", "spec.files[0][***]"]);
 }

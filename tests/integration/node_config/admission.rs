@@ -51,7 +51,7 @@ fn a_caller_cannot_use_a_secret_that_they_may_not_read() {
     };
     grant("configs", &["--verb=*", "--resource=nodeconfigs"]);
     let eve = ns.with(&["--as=eve"]);
-    let denial = ["caller-access", r#"get secrets "login""#];
+    let denial = ["caller-access", "spec.bmc.credentialsName", "get secrets"];
     eve.create(&config(&ns, json!({}))).denied_with(&denial);
 
     ns.create(&config(&ns, json!({}))).admitted();
