@@ -11,8 +11,8 @@ mod tests;
 use spec::Version;
 pub(crate) use spec::{Metal3TemplateSpec, V1Beta1, V1Beta2};
 
-use super::common::selector;
-use crate::policy::{Findings, Json, Kind, Path, Profile, Request, Resource, Source};
+use super::common::{access, selector};
+use crate::policy::{Findings, Kind, Path, Profile, Request, Resource, Source};
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
@@ -25,6 +25,7 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
             selector::LABEL_RULES,
             hosts::RULES,
             clones::RULES,
+            access::RULES,
         ],
         examples: include_str!("metal3_template/examples.yaml"),
         reads: &[Source::of::<hosts::Candidate>()],
@@ -61,7 +62,7 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
             image::check(&machine.image, findings);
         }
         host_selector::check(&machine.host_selector, findings);
-        clones::check(machine, request.new.raw.namespace(), findings);
+        clones::check(request, findings);
         // A template in service has usually taken all its hosts, which is no news.
         let is_audit = request.caller.username.is_none() && !request.caller.offline;
         let is_new =

@@ -1,8 +1,9 @@
 //! Fields that go wrong once the template is copied into machines.
 
 use super::MACHINE;
-use super::spec::Machine;
-use crate::policy::{Findings, rules};
+use super::spec::{Machine, Metal3TemplateSpec, SecretReference, Version};
+use crate::kinds::common::access;
+use crate::policy::{Access, Findings, Json, Request, Resource, rules};
 
 rules! {
     /// Recent releases of Metal3 refuse a machine whose Secrets are in another namespace. The
@@ -12,18 +13,34 @@ rules! {
     PROVIDER_ID = warn "metal3-provider-id";
 }
 
-pub(super) fn check<V: Default>(machine: &Machine<V>, namespace: &str, findings: &mut Findings) {
-    for (field, secret) in [
+fn secrets<V: Default>(machine: &Machine<V>) -> [(&'static str, &SecretReference); 3] {
+    [
         ("userData.namespace", &machine.user_data),
         ("metaData.namespace", &machine.meta_data),
         ("networkData.namespace", &machine.network_data),
-    ] {
+    ]
+}
+
+pub(super) fn check<V: Version>(
+    request: &Request<'_, Metal3TemplateSpec<V>>,
+    findings: &mut Findings,
+) {
+    let (machine, namespace) = (request.new.spec.machine(), request.new.namespace());
+    for (field, secret) in secrets(machine) {
         // A file need not say which namespace it is meant for.
-        if !namespace.is_empty() && !secret.namespace.is_empty() && secret.namespace != namespace {
-            findings
-                .invalid(&SECRET_NAMESPACE, MACHINE.field(field), "should be the template's own")
-                .showing(&secret.namespace)
-                .hint("copy the Secret to the template's namespace");
+        if namespace.is_empty() || ["", namespace].contains(&secret.namespace.as_str()) {
+            continue;
+        }
+        findings
+            .invalid(&SECRET_NAMESPACE, MACHINE.field(field), "should be the template's own")
+            .showing(&secret.namespace)
+            .hint("copy the Secret to the template's namespace");
+        // Older releases of Metal3 read it with their own permissions, and hand it to the server.
+        let mut stored = request.old.into_iter().flat_map(|old| secrets(old.spec.machine()));
+        if !stored.any(|(_, old)| (&old.namespace, &old.name) == (&secret.namespace, &secret.name))
+        {
+            let needed = Access::to("get", Resource::SECRET, &secret.namespace, &secret.name);
+            access::require(&needed, MACHINE.field(field), request.lookup, findings);
         }
     }
     if !machine.provider_id.is_empty() {

@@ -132,7 +132,7 @@ pub(super) struct Requirement {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct SecretReference {
-    name: String,
+    pub name: String,
     pub namespace: String,
 }
 

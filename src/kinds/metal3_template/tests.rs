@@ -141,3 +141,19 @@ fn a_site_image_is_given_only_to_a_template_with_no_other() {
         assert!(stored(json!({"image": null, "customDeploy": {"method": "a"}})).is_null());
     }
 }
+
+#[test]
+fn a_secret_of_another_namespace_needs_the_authors_access() {
+    let naming = |name: &str, namespace: &str| {
+        template("v1beta2", json!({"userData": {"name": name, "namespace": namespace}}))
+    };
+    let as_eve = |case: Case| case.offline().access(|access| Some(access.name == "public"));
+    let warning = "warn metal3-secret-namespace spec.template.spec.userData.namespace";
+    let denial = "deny caller-access spec.template.spec.userData.namespace";
+    as_eve(Case::create(naming("key", "lab"))).is_clean();
+    as_eve(Case::create(naming("public", "vault"))).finds(&[warning]);
+    as_eve(Case::create(naming("key", "vault"))).finds(&[denial, warning]);
+    as_eve(Case::update(naming("public", "vault"), naming("key", "vault")))
+        .finds(&[denial, warning]);
+    as_eve(Case::update(naming("key", "vault"), naming("key", "vault"))).finds(&[warning]);
+}
