@@ -22,13 +22,8 @@ const RENDERED: &[&str] =
 /// A providerSpec is secret for its credentials. These choose from a list, and are quoted.
 const CHOICES: &[&str] = &["cloudprovider", "operatingsystem"];
 
-/// Metadata that is set whatever the caller sent: ours, and what other projects' webhooks set.
-const MANAGED: &[&str] = &[
-    "/metadata/annotations/nodegate.io/",
-    "/metadata/annotations/cluster.k8s.io/cluster-api-autoscaler-node-group-",
-    "/metadata/labels/cluster.x-k8s.io/cluster-name",
-    "/metadata/labels/giantswarm.io/cluster",
-];
+/// nodegate's own annotations are set whatever the caller sent.
+const MANAGED: &str = "/metadata/annotations/nodegate.io/";
 
 struct Sample<'a> {
     gate: &'a Gate,
@@ -110,13 +105,13 @@ fn any_object_is_judged_and_keeps_what_its_author_wrote() {
         let case = sample.case();
         let ours = defaulted_fields(&sample.new);
         let ours = ours.iter().map(|field| format!("/{}", field.to_string().replace('.', "/")));
-        let exempt = Vec::from_iter(ours.chain(MANAGED.iter().map(ToString::to_string)));
+        let exempt = Vec::from_iter(ours.chain([MANAGED.to_owned()]));
         let mut changed = Vec::new();
         list_changes(&sample.new, &case.stored(), "", &mut changed);
         for (pointer, written) in changed {
             // To a Go type, these mean that the field is absent.
             let is_unset = sample.gate.profile.definition.is_none()
-                && [json!(""), json!(0), json!([])].contains(written);
+                && [json!(""), json!([])].contains(written);
             let is_exempt = exempt.iter().any(|prefix| pointer.starts_with(prefix));
             assert!(is_unset || is_exempt, "defaulting changed {pointer}");
         }

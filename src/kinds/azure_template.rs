@@ -58,6 +58,7 @@ impl Kind for AzureTemplateSpec {
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
         defaults::apply(request.new.spec.machine(), draft);
+        access::keep_stored_key(request, draft);
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
@@ -69,12 +70,9 @@ impl Kind for AzureTemplateSpec {
         let Some(old) = request.old else {
             return access::check_blank_key(request.new.raw, findings);
         };
-        let mut old = defaults::completed(old.spec.machine());
-        // The provider generates a key for a stored template that has none. And a manifest on
-        // disk lacks a generated key, which applying it leaves in place.
-        let is_left_out = request.caller.offline && !access::has_blank_key(request.new.raw);
-        if old.ssh_public_key.is_empty() || is_left_out && new.ssh_public_key.is_empty() {
-            old.ssh_public_key.clear();
+        let old = defaults::completed(old.spec.machine());
+        // The provider generates a key for a stored template that has none.
+        if old.ssh_public_key.is_empty() {
             new.ssh_public_key.clear();
         }
         immutability::check(request, &old, &new, MACHINE, findings);

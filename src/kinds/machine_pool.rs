@@ -1,5 +1,6 @@
 //! Cluster API's MachinePool, where Giant Swarm's azure-operator runs it. Any other is left alone.
 
+mod autoscaler;
 mod defaults;
 mod spec;
 #[cfg(test)]
@@ -31,7 +32,7 @@ const MACHINE: Path<'static> = Path::root("spec.template.spec");
 
 impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
     const PROFILE: Profile = Profile {
-        rules: &[pool::RULES, RULES],
+        rules: &[pool::RULES, RULES, autoscaler::RULES],
         examples: include_str!("machine_pool/examples.yaml"),
         reads: &[
             Source::of::<Release>(),
@@ -53,6 +54,7 @@ impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
         if pool::is_judged(request) {
+            autoscaler::fill(request, draft);
             defaults::apply(request, draft);
         }
     }
@@ -63,6 +65,7 @@ impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
         }
         let (new, namespace) = (&request.new.spec, request.new.namespace());
         pool::check_owner(request, findings);
+        autoscaler::check(request, findings);
         check_references(&new.template.spec, namespace, findings);
         let Some(old) = request.old.map(|old| &old.spec) else {
             let reference = &new.template.spec.infrastructure_ref;

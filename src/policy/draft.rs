@@ -113,15 +113,11 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Like [`Self::fill`], for a field of a Go type, to which `""`, `[]` or 0 means absent.
-    pub(crate) fn fill_zero(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
+    /// Like [`Self::fill`], for a field of a Go type, whose clients write `""` or `[]` for absent.
+    pub(crate) fn fill_empty(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
         let (field, value) = (field.into(), value.into());
-        let zero = match value {
-            Value::String(_) => json!(""),
-            Value::Array(_) => json!([]),
-            _ => json!(0),
-        };
-        if self.object.find(&field) == Some(&zero) {
+        let empty = if value.is_array() { json!([]) } else { json!("") };
+        if self.object.find(&field) == Some(&empty) {
             self.object.remove(field.segments());
         }
         self.fill(field, value);
@@ -158,9 +154,18 @@ impl<'a> Draft<'a> {
         self.set(&ANNOTATIONS.key(key).into(), value);
     }
 
-    /// Sets a label. Only the spec's defaults are recorded, so this is done again on each write.
-    pub(crate) fn label(&mut self, key: &str, value: &str) {
-        self.set(&Path::root("metadata.labels").key(key).into(), Some(value));
+    /// Fills an absent or empty label or annotation. Only the spec's defaults are recorded, so this
+    /// is done again on each write.
+    pub(crate) fn fill_metadata(&mut self, field: Path<'_>, value: &str) {
+        let field = field.into();
+        if self.object.find(&field).is_none_or(|present| present == "") {
+            self.set(&field, Some(value));
+        }
+    }
+
+    /// Puts back a stored value that another webhook generated. It is not recorded as ours.
+    pub(crate) fn keep_stored(&mut self, field: Path<'_>, stored: &str) {
+        self.set(&field.into(), Some(stored));
     }
 
     /// Records what was filled, and gives the defaulted object.

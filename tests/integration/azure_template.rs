@@ -33,6 +33,18 @@ fn the_same_template_applied_twice_gets_the_same_patch() {
 }
 
 #[test]
+fn an_empty_key_applied_again_keeps_the_generated_one() {
+    let ns = Cluster::shared().namespace();
+    let with_key = |key: &str| json!({"spec": {"template": {"spec": {"sshPublicKey": key}}}});
+    let mut blank = manifest();
+    json_patch::merge(&mut blank, &with_key(""));
+    ns.apply(&blank).admitted();
+    let key = "c3NoLWVkMjU1MTkgQUFBQUMzTnphQzFsWkRJMU5URTVBQUFBSUFBQkFnTUVCUVlIQ0FrS0N3d05EZzhRRVJJVEZCVVdGeGdaR2hzY0hSNGYK";
+    let stored = ns.patch(WORKERS, &with_key(key)).admitted().json();
+    assert_eq!(ns.apply(&blank).admitted().without_warnings().json()["spec"], stored["spec"]);
+}
+
+#[test]
 fn only_the_topologys_dry_run_may_change_the_spec() {
     let ns = Cluster::shared().namespace();
     ns.create(&manifest()).admitted();

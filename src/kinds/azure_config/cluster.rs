@@ -27,8 +27,8 @@ pub(super) fn fill_label(request: &Request<'_, AzureConfigSpec>, draft: &mut Dra
     let id = stored.unwrap_or(&request.new.spec.cluster.id);
     // The API server would refuse some bad IDs as labels, before we could say what is wrong.
     let is_usable = stored.is_some() || names::breach(&of_id(id)).is_none();
-    if is_usable && !id.is_empty() && request.new.label(CLUSTER_LABEL).is_none_or(str::is_empty) {
-        draft.label(CLUSTER_LABEL, id);
+    if is_usable && !id.is_empty() {
+        draft.fill_metadata(LABELS.key(CLUSTER_LABEL), id);
     }
 }
 

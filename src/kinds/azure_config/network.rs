@@ -59,7 +59,7 @@ pub(super) fn fill_subnets(request: &Request<'_, AzureConfigSpec>, draft: &mut D
         let field = VIRTUAL_NETWORK.field(name);
         // The manifest that was applied at first still says "" when it is applied again.
         if request.old.is_none_or(|old| is_defaulted(old.raw, field)) {
-            draft.fill_zero(field, subnet.to_string());
+            draft.fill_empty(field, subnet.to_string());
         }
     }
 }

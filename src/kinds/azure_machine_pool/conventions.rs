@@ -51,7 +51,7 @@ pub(super) fn apply_defaults(request: &Request<'_, AzureMachinePoolSpec>, draft:
             Some(_) => None,
         };
         if let Some(value) = value {
-            draft.fill_zero(field, value);
+            draft.fill_empty(field, value);
         }
     }
 }

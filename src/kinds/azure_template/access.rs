@@ -3,21 +3,22 @@
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::MACHINE;
 use super::spec::Machine;
-use crate::kinds::common::capz;
-use crate::policy::{Findings, Json, Path, rules};
+use super::{AzureTemplateSpec, MACHINE};
+use crate::kinds::common::{capz, immutability};
+use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 use crate::syntax::ssh_key;
 
 rules! {
     /// sshPublicKey is a line of authorized_keys, encoded once more in base64. The provider
     /// refuses a key that is pasted as it is.
     KEY = deny "azure-template-ssh-key";
-    /// The provider replaces an empty sshPublicKey with a generated key. When the manifest is
-    /// applied again it generates another, and then refuses its own change. nodegate sees the empty
-    /// string only in `check`, or if its webhook is the only one.
+    /// The provider replaces an empty sshPublicKey with a generated key, on each apply, and then
+    /// refuses its own change. nodegate keeps the stored key if it can tell that the manifest has
+    /// none. With Helm or server-side apply it cannot, if the provider's webhook comes first.
     BLANK_KEY = warn "azure-template-blank-ssh-key";
     /// systemAssignedIdentityRole needs the identity SystemAssigned, a definitionID and a scope.
     /// A template cannot name the role assignment, because each machine needs its own.
@@ -25,6 +26,33 @@ rules! {
 }
 
 const KEY_FIELD: Path<'static> = Path::root("spec.template.spec.sshPublicKey");
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// A manifest without a key asks for a generated one, and the stored template has that.
+pub(super) fn keep_stored_key(request: &Request<'_, AzureTemplateSpec>, draft: &mut Draft<'_>) {
+    let Some(old) = request.old else { return };
+    let (stored, given) =
+        (&old.spec.machine().ssh_public_key, &request.new.spec.machine().ssh_public_key);
+    // The provider's webhook usually comes first, and has then generated another already.
+    let was_generated_again = || {
+        let applied = request.new.annotation(LAST_APPLIED).map(serde_json::from_str::<Value>);
+        looks_generated(given) && matches!(applied, Some(Ok(manifest)) if has_blank_key(&manifest))
+    };
+    if !stored.is_empty()
+        && given != stored
+        && !immutability::is_topology_dry_run(request)
+        && (given.is_empty() || was_generated_again())
+    {
+        draft.keep_stored(KEY_FIELD, stored);
+    }
+}
+
+/// The provider makes RSA keys without a comment.
+fn looks_generated(encoded: &str) -> bool {
+    let line = String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap_or_default());
+    line.is_ok_and(|line| line.strip_prefix("ssh-rsa ").is_some_and(|key| !key.contains(' ')))
+}
 
 pub(super) fn check(machine: &Machine, findings: &mut Findings) {
     check_key(&machine.ssh_public_key, findings);
@@ -34,14 +62,14 @@ pub(super) fn check(machine: &Machine, findings: &mut Findings) {
 }
 
 /// Whether the key is written as `""`, rather than left out.
-pub(super) fn has_blank_key(template: &Value) -> bool {
+fn has_blank_key(template: &Value) -> bool {
     template.at("spec.template.spec.sshPublicKey") == ""
 }
 
 pub(super) fn check_blank_key(template: &Value, findings: &mut Findings) {
     if has_blank_key(template) {
         findings
-            .invalid(&BLANK_KEY, KEY_FIELD, "is empty, so the provider would refuse a second apply")
+            .invalid(&BLANK_KEY, KEY_FIELD, "is empty, so the provider may refuse a second apply")
             .hint("leave the field out, or give a key");
     }
 }

@@ -17,12 +17,12 @@ pub(super) fn apply(given: &Machine, draft: &mut Draft<'_>) {
         if let Some(lun) = disk.lun {
             draft.fill(path.field("lun"), lun);
         }
-        draft.fill_zero(path.field("cachingType"), disk.caching_type.as_str());
+        draft.fill_empty(path.field("cachingType"), disk.caching_type.as_str());
     }
     // Making an interface of the deprecated fields would rewrite what the user wrote.
     if !given.has_deprecated_network() {
         for (path, _) in MACHINE.field("networkInterfaces").items(&given.network_interfaces) {
-            draft.fill_zero(path.field("privateIPConfigs"), 1);
+            draft.fill(path.field("privateIPConfigs"), 1);
         }
     }
 }

@@ -53,7 +53,7 @@ fn disks_and_interfaces_get_the_providers_defaults_and_nothing_else() {
             disk("b", json!({"lun": 0, "cachingType": "ReadOnly"})),
             disk("c", json!({"lun": 2, "cachingType": "None", "managedDisk": ultra, "fromAFork": true})),
         ],
-        "networkInterfaces": [{"privateIPConfigs": 1}, {"privateIPConfigs": 1}, {"privateIPConfigs": 3}],
+        "networkInterfaces": [{"privateIPConfigs": 1}, {"privateIPConfigs": 0}, {"privateIPConfigs": 3}],
     }));
     assert_eq!(Case::create(given).stored(), expected);
 }
@@ -94,7 +94,6 @@ fn a_change_is_denied_at_its_field() {
         (json!({"vmSize": "a"}), json!({"vmSize": "b"}), "vmSize"),
         (json!({}), json!({"additionalTags": {"a.b": "c"}}), "additionalTags[a.b]"),
         (json!({"sshPublicKey": key("a")}), json!({"sshPublicKey": key("b")}), "sshPublicKey"),
-        (json!({"sshPublicKey": key("a")}), json!({}), "sshPublicKey"),
         (json!({"subnetName": "a"}), json!({"subnetName": "b"}), "networkInterfaces[0].subnetName"),
         (
             json!({"spotVMOptions": {"maxPrice": "0.5"}}),
@@ -119,12 +118,35 @@ fn another_spelling_is_no_change() {
 }
 
 #[test]
-fn a_manifest_on_disk_may_leave_out_the_generated_key() {
-    let offline = Caller { offline: true, ..Caller::default() };
-    let from_generated = |new| update(json!({"sshPublicKey": key("a")}), new).caller(offline);
-    from_generated(json!({})).is_clean();
-    from_generated(json!({"sshPublicKey": ""}))
-        .finds(&["deny template-immutable spec.template.spec.sshPublicKey"]);
+fn a_manifest_without_a_key_keeps_the_stored_one() {
+    for offline in [false, true] {
+        for new in [json!({}), json!({"sshPublicKey": ""})] {
+            let case = update(json!({"sshPublicKey": key("a")}), new)
+                .caller(Caller { offline, ..Caller::default() });
+            case.is_clean();
+            assert_eq!(case.stored().at(MACHINE)["sshPublicKey"], key("a"));
+        }
+    }
+}
+
+#[test]
+fn a_key_that_the_provider_generated_for_a_second_apply_gives_way() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let generated = BASE64_STANDARD.encode("ssh-rsa AAAAB3NzaC1yc2EAAAADAQABAAAAAQE=\n");
+    let apply = |in_manifest: &str, arriving: &str| {
+        let manifest = template(json!({"sshPublicKey": in_manifest})).to_string();
+        let annotations = json!({"kubectl.kubernetes.io/last-applied-configuration": manifest});
+        let new = template(json!({"sshPublicKey": arriving}));
+        let new = merged(new, json!({"metadata": {"annotations": annotations}}));
+        Case::update(template(json!({"sshPublicKey": key("a")})), new)
+    };
+    apply("", &generated).is_clean();
+    assert_eq!(apply("", &generated).stored().at(MACHINE)["sshPublicKey"], key("a"));
+    for (in_manifest, written) in [(&*generated, &generated), ("", &key("b"))] {
+        let case = apply(in_manifest, written);
+        assert!(!case.verdict().allowed());
+        assert_eq!(case.stored().at(MACHINE)["sshPublicKey"], *written);
+    }
 }
 
 #[test]

@@ -21,6 +21,10 @@ const TOPOLOGY_DRY_RUN: &str = "topology.cluster.x-k8s.io/dry-run";
 /// The fields whose members are the user's own keys.
 const MAPS: [&str; 4] = ["matchLabels", "additionalTags", "settings", "protectedSettings"];
 
+pub(crate) fn is_topology_dry_run<Spec>(request: &Request<'_, Spec>) -> bool {
+    request.caller.dry_run && request.new.annotation(TOPOLOGY_DRY_RUN).is_some()
+}
+
 /// Judges an update, given the fixed part of the template before and after it, and its `path`.
 pub(crate) fn check<Spec, Fixed: PartialEq + Serialize>(
     request: &Request<'_, Spec>,
@@ -29,7 +33,7 @@ pub(crate) fn check<Spec, Fixed: PartialEq + Serialize>(
     path: Path<'_>,
     findings: &mut Findings,
 ) {
-    if old == new || request.caller.dry_run && request.new.annotation(TOPOLOGY_DRY_RUN).is_some() {
+    if old == new || is_topology_dry_run(request) {
         return;
     }
     let [old, new] = [old, new].map(|fixed| serde_json::to_value(fixed).unwrap_or_default());

@@ -25,6 +25,10 @@ rules:
   azure-pool-reference:
     field: spec.template.spec.infrastructureRef
     bad: {spec.template.spec.infrastructureRef.kind: AzureMachineTemplate}
+  azure-pool-autoscaler-bounds:
+    field: metadata.annotations[cluster.k8s.io/cluster-api-autoscaler-node-group-max-size]
+    bad: {metadata.annotations: {cluster.k8s.io/cluster-api-autoscaler-node-group-max-size: 2O}}
+    good: {metadata.annotations: {cluster.k8s.io/cluster-api-autoscaler-node-group-max-size: "20"}}
   azure-pool-immutable:
     field: spec.failureDomains
     old: {}

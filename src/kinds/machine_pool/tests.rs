@@ -2,7 +2,7 @@ use std::cell::Cell;
 
 use serde_json::{Value, json};
 
-use super::defaults::{CLUSTER_API_MIN_SIZE, MAX_SIZE, MIN_SIZE};
+use super::autoscaler::{CLUSTER_API_MIN_SIZE, MAX_SIZE, MIN_SIZE};
 use crate::config::Config;
 use crate::engine::testing::{Case, merged, summary};
 use crate::engine::{Change, Circumstances, gate_for};
@@ -84,15 +84,42 @@ fn the_autoscalers_bounds_follow_the_replicas() {
         (json!(3), json!(null), ["3", "3"]),
         (json!(null), json!(null), ["1", "1"]),
         (json!(null), json!({CLUSTER_API_MIN_SIZE: "4"}), ["4", "4"]),
-        (json!(3), json!({MIN_SIZE: "5", MAX_SIZE: "2"}), ["5", "5"]),
+        (json!(3), json!({MIN_SIZE: "5"}), ["5", "5"]),
         (json!(3), json!({MIN_SIZE: "0", MAX_SIZE: "9"}), ["0", "9"]),
-        (json!(3), json!({MIN_SIZE: "-1", MAX_SIZE: "many"}), ["3", "3"]),
+        (json!(3), json!({MAX_SIZE: "5"}), ["3", "5"]),
     ] {
         let patch = json!({"metadata": {"annotations": given}, "spec": {"replicas": replicas}});
         let stored = Case::create(pool(patch)).stored();
         assert_eq!([MIN_SIZE, MAX_SIZE].map(|key| stored.annotation(key).unwrap()), expected);
         assert_eq!(*stored.at("spec.replicas"), replicas);
     }
+}
+
+#[test]
+fn bounds_that_cannot_work_are_denied_and_never_replaced() {
+    for (given, at_fault) in [
+        (json!({MIN_SIZE: "3", MAX_SIZE: "20 "}), MAX_SIZE),
+        (json!({MIN_SIZE: "3", MAX_SIZE: "2O"}), MAX_SIZE),
+        (json!({MAX_SIZE: "5"}), MAX_SIZE),
+        (json!({MIN_SIZE: "5", MAX_SIZE: "2"}), MAX_SIZE),
+        (json!({MIN_SIZE: "-1"}), MIN_SIZE),
+    ] {
+        let object = pool(json!({"metadata": {"annotations": given}, "spec": {"replicas": 10}}));
+        let finding = format!("azure-pool-autoscaler-bounds metadata.annotations[{at_fault}]");
+        let case = Case::create(object.clone()).offline();
+        case.finds(&[&format!("deny {finding}")]);
+        let stored = case.stored();
+        for key in [MIN_SIZE, MAX_SIZE] {
+            assert_eq!(stored.annotation(key), given[key].as_str());
+        }
+        Case::update(object.clone(), object).finds(&[&format!("warn {finding}")]);
+    }
+}
+
+#[test]
+fn a_cluster_name_label_that_is_given_stays() {
+    let stored = Case::create(labelled(json!({CLUSTER_NAME_LABEL: "other"}))).stored();
+    assert_eq!(stored.label(CLUSTER_NAME_LABEL), Some("other"));
 }
 
 #[test]
