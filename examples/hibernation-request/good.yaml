@@ -1,4 +1,5 @@
 # Admitted. nodegate adds resumeTimeout and records who asked. It warns while no host has the label.
+# Once Cluster API uses the hosts, it also adds clusterRef, without which none of them is stopped.
 apiVersion: nodegate.io/v1alpha1
 kind: HibernationRequest
 metadata:

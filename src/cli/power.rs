@@ -37,6 +37,9 @@ pub(super) struct Args {
     /// without schedules, until undone]
     #[arg(long = "for", value_name = "DURATION", value_parser = positive_duration)]
     period: Option<Duration>,
+    /// Only remove the override, so that the request's own powerState or schedules decide again
+    #[arg(long, conflicts_with_all = ["period", "wait"])]
+    undo: bool,
     /// Follow the machines until they get there, and fail if they cannot
     #[arg(long)]
     wait: bool,
@@ -76,7 +79,11 @@ async fn ask_for(power: Power, args: &Args) -> anyhow::Result<()> {
             )
         })?;
 
-    let plan = Plan::new(&request, power, args.period, Timestamp::now())?;
+    let plan = if args.undo {
+        Plan::undo(&request, Timestamp::now())?
+    } else {
+        Plan::new(&request, power, args.period, Timestamp::now())?
+    };
     let written = write_override(client.clone(), &request, plan.power_override())
         .await
         .map_err(|error| anyhow!("cannot change {namespace}/{name}: {}", explain(&error)))?;

@@ -15,6 +15,7 @@ use crate::kinds::cluster_deployment::CLUSTER_DEPLOYMENT;
 use crate::kinds::cluster_deployment::driving::{self, CLUSTER_SYNC, Course};
 use crate::kinds::cluster_deployment::report::{self, Report};
 use crate::kinds::common::power::phase::Phase;
+use crate::kinds::common::power::safeguards::Safeguards;
 use crate::kinds::common::power::transition::{DRIFT_CHECK, Intent, Outcome, Standing};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec};
 use crate::policy::Resource;
@@ -42,7 +43,11 @@ impl Deployments {
             target: &typed.target,
             may_borrow_credentials: true,
             kubeconfig: typed.kubeconfig_secret_ref.as_ref(),
-            cluster: None,
+            is_kubeconfig_optional: false,
+            safeguards: Safeguards {
+                discards_local_disks: typed.discard_local_disks,
+                ..Safeguards::default()
+            },
             held_clusters: &[],
             peers: &[],
         };

@@ -19,16 +19,19 @@ use crate::config::Config;
 use crate::kinds::common::power::Power;
 use crate::kinds::common::power::custody::{self, Custody};
 use crate::kinds::common::power::machine::{Fault, Health, Machine};
+use crate::kinds::common::power::membership::ClusterMachine;
+use crate::kinds::common::power::own_node::Node;
 use crate::kinds::common::power::phase::Phase;
+use crate::kinds::common::power::safeguards::Safeguards;
 use crate::kinds::common::power::transition::{
     self, Intent, Observed, Outcome, Plan, Progress, Standing,
 };
-use crate::kinds::hibernation_request::Peer;
 use crate::kinds::hibernation_request::servers::{
     HardwareLabels, HostLabels, Operator, holder_key,
 };
 use crate::kinds::hibernation_request::spec::{Aws, KubeconfigReference, Target};
-use crate::policy::{Json, Resource, Seen};
+use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, Peer};
+use crate::policy::{Inventory, Json, Lookup, Resource, Seen, Source};
 use crate::power::workload::Workload;
 use crate::power::{self, Actuator, Brake, Credentials, Guard, Holder, Rival};
 use crate::telemetry::METRICS;
@@ -44,9 +47,10 @@ pub(super) struct Job<'a> {
     /// Whether a target without a Secret may be reached with nodegate's own credentials.
     pub may_borrow_credentials: bool,
     pub kubeconfig: Option<&'a KubeconfigReference>,
-    /// The Cluster API Cluster to be kept from replacing the machines.
-    pub cluster: Option<&'a str>,
-    /// Those that were named when the machines went to sleep.
+    /// Whether nodegate chose the kubeconfig, so that a resume must not depend on it.
+    pub is_kubeconfig_optional: bool,
+    pub safeguards: Safeguards<'a>,
+    /// The Clusters that were named when the machines went to sleep.
     pub held_clusters: &'a [String],
     /// The namespace's requests, any of which may hold a host or a Cluster too.
     pub peers: &'a [Arc<Seen<Peer>>],
@@ -167,6 +171,12 @@ impl Hibernator {
         last: &Progress,
         now: Timestamp,
     ) -> Result<Option<Outcome>, kube::Error> {
+        if intent.goal() == Some(Power::Hibernating)
+            && let Ok((_, machines)) = found
+            && let Err(fault) = self.note_obstacles(job, machines).await
+        {
+            *found = Err(fault);
+        }
         let machines = found.as_ref().map(|(_, machines)| machines.clone()).map_err(Fault::clone);
         let are_up = |machines: &&Vec<Machine>| {
             intent.goal() == Some(Power::Running)
@@ -175,10 +185,21 @@ impl Hibernator {
         let cluster = match (job.kubeconfig, machines.as_ref().ok().filter(are_up)) {
             (Some(kubeconfig), Some(machines)) => {
                 let began = last.began_towards(intent.wanted, now);
-                Some(self.tend_cluster(job, kubeconfig, machines, began).await)
+                // Nodes that have not slept have no stale status to disprove.
+                let awake_since = if intent.rests_in(last.phase) { Timestamp::MIN } else { began };
+                match self.tend_cluster(job, kubeconfig, machines, began, awake_since).await {
+                    Err(Fault::Credentials(_) | Fault::Forbidden(_))
+                        if job.is_kubeconfig_optional =>
+                    {
+                        None
+                    }
+                    health => Some(health),
+                }
             }
             _ => None,
         };
+        let sees_nodes = matches!(cluster, Some(Ok(_)));
+        let mut has_released = false;
         let Plan { mut standing, to_order } =
             transition::plan(intent, &Observed { machines, cluster }, last, now);
 
@@ -187,8 +208,10 @@ impl Hibernator {
             if !to_order.is_empty() && self.has_changed(job).await? {
                 return Ok(None);
             }
-            let custody = custody::due(intent, standing.phase, last, now);
-            if let Err(fault) = self.guard_cluster(job, custody).await {
+            let custody = custody::due(intent, standing.phase, sees_nodes, last, now);
+            let guarded = self.guard_cluster(job, custody).await;
+            has_released = custody == Some(Custody::Release) && guarded.is_ok();
+            if let Err(fault) = guarded {
                 let phase =
                     if goal == Power::Hibernating { Phase::FailedToStop } else { standing.phase };
                 standing = Standing::new(phase, "ClusterNotGuarded", fault.to_string());
@@ -205,7 +228,45 @@ impl Hibernator {
                 standing = Standing::of_refusals(goal, &refusals).unwrap_or(standing);
             }
         }
-        Ok(Some(last.advance(intent, standing, now)))
+        Ok(Some(Outcome { has_released, ..last.advance(intent, standing, now) }))
+    }
+
+    /// Marks the machines that may not be stopped, whatever their provider says.
+    async fn note_obstacles(&self, job: &Job<'_>, machines: &mut [Machine]) -> Result<(), Fault> {
+        let is_at_stake = |m: &Machine| !m.is_leaving && !m.state.satisfies(Power::Hibernating);
+        if !machines.iter().any(is_at_stake) {
+            return Ok(());
+        }
+        let mut inventory = self.own_nodes().await?;
+        // Hive's clusters are none of Cluster API's.
+        if job.resource == HIBERNATION_REQUEST {
+            for source in
+                [Source::of::<ClusterMachine<true>>(), Source::of::<ClusterMachine<false>>()]
+            {
+                if self.read_into(&mut inventory, source).await? {
+                    break;
+                }
+            }
+        }
+        for machine in machines.iter_mut().filter(|machine| is_at_stake(machine)) {
+            let obstacle = job.safeguards.obstacle(machine, Lookup(&inventory));
+            machine.unstoppable = obstacle.or(machine.unstoppable.take());
+        }
+        Ok(())
+    }
+
+    /// Read afresh, because a cache may lack the Node that has just joined.
+    pub(super) async fn own_nodes(&self) -> Result<Inventory, kube::Error> {
+        let mut inventory = Inventory::default();
+        self.read_into(&mut inventory, Source::of::<Node>()).await?;
+        Ok(inventory)
+    }
+
+    /// False if the resource is not served.
+    async fn read_into(&self, inventory: &mut Inventory, source: Source) -> kube::Result<bool> {
+        let listed = self.objects.list(&source.resource, None).await?;
+        listed.iter().flatten().for_each(|object| inventory.add(&[source], object));
+        Ok(listed.is_some())
     }
 
     async fn has_changed(&self, job: &Job<'_>) -> Result<bool, kube::Error> {
@@ -222,10 +283,11 @@ impl Hibernator {
         kubeconfig: &KubeconfigReference,
         machines: &[Machine],
         began: Timestamp,
+        awake_since: Timestamp,
     ) -> Result<Health, Fault> {
         let secret = self.secret(job, &kubeconfig.name).await?;
         let workload = Workload::connect(secret.require(&kubeconfig.key)?).await?;
-        let health = workload.health(began, machines).await?;
+        let health = workload.health(awake_since, machines).await?;
         let replace_spot = job.target.aws.as_ref().is_some_and(Aws::terminates_spot);
         let (events, fault) = workload.assist(began, machines, replace_spot).await;
         for event in events {
@@ -242,7 +304,7 @@ impl Hibernator {
         let (namespace, request) = (job.object.namespace(), job.object.name());
         let guard =
             Guard { objects: &self.objects, namespace, request, brake: Brake::of(job.target) };
-        match (custody, job.cluster) {
+        match (custody, job.safeguards.cluster) {
             (Some(Custody::Hold), Some(cluster)) => guard.hold(cluster).await?,
             (Some(Custody::Release), named) => {
                 let clusters = job.held_clusters.iter().map(String::as_str).chain(named);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::stream::{self, BoxStream, StreamExt};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kube::runtime::WatchStreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,16 +19,23 @@ use crate::kinds::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for};
 use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Fault, Machine};
+use crate::kinds::common::power::own_node::{self, OWN_CLUSTER};
 use crate::kinds::common::power::phase::Phase;
+use crate::kinds::common::power::safeguards::{Safeguards, wanted_running_by};
 use crate::kinds::common::power::transition::{Outcome, Standing, common_state};
 use crate::kinds::common::selector::Labels;
+use crate::kinds::hibernation_request::cluster_defaults::KUBECONFIG;
 use crate::kinds::hibernation_request::servers::{BareMetal, Operator};
 use crate::kinds::hibernation_request::status::Status;
 use crate::kinds::hibernation_request::timeline::{self, Timeline};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec, Peer, hive};
 use crate::kinds::node_config::HOST;
-use crate::policy::{Json, Resource, Seen, Write};
+use crate::policy::{Json, Lookup, Resource, Seen, Write, is_defaulted};
 use crate::power;
+
+/// Requests that are applied together arrive one by one. A new one waits this long before it
+/// stops anything, so that it sees those that want its machines running.
+const ARRIVAL_GRACE: SignedDuration = SignedDuration::from_secs(3);
 
 pub(super) struct Requests(Hibernator);
 
@@ -38,12 +45,14 @@ struct Pass<'a> {
     spec: HibernationRequestSpec,
     /// As stored, but for the schedules' baseline and the held Clusters.
     status: Status,
+    /// The namespace's requests.
+    peers: &'a [Arc<Seen<Peer>>],
     now: Timestamp,
 }
 
 type Ending = (Outcome, Option<Vec<Machine>>);
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
     fn timeline(&self) -> Timeline {
         Timeline::new(&self.spec, self.status.schedule_baseline.as_ref())
     }
@@ -54,8 +63,25 @@ impl Pass<'_> {
         let found = found.or(Power::parse(&self.status.desired_power_state));
         let stored = self.status.schedule_baseline.as_ref();
         self.status.schedule_baseline =
-            timeline::baseline(self.object, &self.spec.schedules, stored, found, self.now);
+            timeline::baseline(self.object, &self.spec, stored, found, self.now);
         self.timeline().wanted(self.now)
+    }
+
+    /// Another request for the same machines that wants them running.
+    fn needed_by(&self) -> Option<&'a str> {
+        let others = self.peers.iter().filter(|peer| peer.name != self.object.name());
+        let mut twins = others.filter(|peer| peer.spec.target.is_same_as(&self.spec.target));
+        twins.find(|twin| twin.wants(self.now) == Some(Power::Running)).map(|twin| &*twin.name)
+    }
+
+    /// What is left of [`ARRIVAL_GRACE`], if the request wants sleep from the start.
+    fn grace(&self) -> Option<Duration> {
+        let created: Timestamp = self.object.text("metadata.creationTimestamp").parse().ok()?;
+        // The API server's clock may be ahead of ours, which must not prolong the wait.
+        let age = self.now.duration_since(created);
+        let wanted = Timeline::as_stored(self.object, &self.spec, self.now).wanted(self.now);
+        (wanted == Some(Power::Hibernating) && age.abs() < ARRIVAL_GRACE)
+            .then(|| (ARRIVAL_GRACE - age).unsigned_abs())
     }
 
     fn ending(&self, wanted: Option<Power>, standing: Standing) -> Ending {
@@ -78,6 +104,14 @@ impl Requests {
         let intent = pass.spec.intent(wanted);
         let wish = pass.timeline().wish(pass.now).filter(|_| !intent.suspended);
         if let Some(write) = wish.and_then(|wish| hive::pass_on(pass.object, wish, &deployment)) {
+            if intent.goal() == Some(Power::Hibernating)
+                && let Some(why) = self.obstacle_for_hive(pass, &deployment).await?
+            {
+                let message = format!("stopping nothing, because of {name} ({why})");
+                return Ok(
+                    pass.ending(wanted, Standing::new(Phase::FailedToStop, "CannotStop", message))
+                );
+            }
             match objects.write(&write).await {
                 Ok(written) => deployment = written.unwrap_or_default(),
                 Err(error) if lost_race(&error) => return Err(error),
@@ -90,11 +124,19 @@ impl Requests {
         Ok(pass.ending(wanted, hive::mirror(&intent, &deployment)))
     }
 
-    async fn by_ourselves(
+    async fn obstacle_for_hive(
         &self,
-        pass: &mut Pass<'_>,
-        peers: &[Arc<Seen<Peer>>],
-    ) -> Result<Option<Ending>, kube::Error> {
+        pass: &Pass<'_>,
+        deployment: &Value,
+    ) -> Result<Option<String>, kube::Error> {
+        let (infra_id, nodes) =
+            (deployment.text("spec.clusterMetadata.infraID"), self.0.own_nodes().await?);
+        let own = own_node::is_own_cluster(infra_id, Lookup(&nodes))
+            .then(|| format!("it is {OWN_CLUSTER}"));
+        Ok(own.or(pass.needed_by().map(wanted_running_by)))
+    }
+
+    async fn by_ourselves(&self, pass: &mut Pass<'_>) -> Result<Option<Ending>, kube::Error> {
         let (spec, held_clusters) = (pass.spec.clone(), pass.status.held_clusters.clone());
         let job = Job {
             resource: HIBERNATION_REQUEST,
@@ -102,35 +144,48 @@ impl Requests {
             target: &spec.target,
             may_borrow_credentials: false,
             kubeconfig: spec.kubeconfig_secret_ref.as_ref(),
-            cluster: spec.cluster_ref.as_ref().map(|cluster| cluster.name.as_str()),
+            is_kubeconfig_optional: is_defaulted(pass.object, KUBECONFIG),
+            safeguards: Safeguards {
+                namespace: pass.object.namespace(),
+                cluster: spec.cluster_ref.as_ref().map(|cluster| cluster.name.as_str()),
+                discards_local_disks: spec.discard_local_disks,
+                needed_by: pass.needed_by(),
+            },
             held_clusters: &held_clusters,
-            peers,
+            peers: pass.peers,
         };
         let mut found = self.0.find(&job, pass.now).await;
         let wanted = pass.wanted(found.as_ref().ok().and_then(|(_, all)| common_state(all)));
         let (intent, last) = (spec.intent(wanted), pass.status.progress(pass.now));
-        let outcome = self.0.drive(&job, &intent, &mut found, &last, pass.now).await?;
-        match outcome.as_ref().map(|outcome| &outcome.standing) {
-            Some(Standing { phase: Phase::Running, reason: "", .. }) => {
-                pass.status.held_clusters.clear()
-            }
-            _ if intent.goal() == Some(Power::Hibernating) => {
-                let unlisted = job
-                    .cluster
-                    .filter(|&cluster| !held_clusters.iter().any(|held| held == cluster));
-                pass.status.held_clusters.extend(unlisted.map(str::to_owned));
-            }
-            _ => {}
+        let Some(mut outcome) = self.0.drive(&job, &intent, &mut found, &last, pass.now).await?
+        else {
+            return Ok(None);
+        };
+        let held = &mut pass.status.held_clusters;
+        if intent.goal() == Some(Power::Hibernating) {
+            let unlisted =
+                job.safeguards.cluster.filter(|cluster| !held.iter().any(|it| it == cluster));
+            held.extend(unlisted.map(str::to_owned));
+        } else if outcome.has_released {
+            held.clear();
+        } else if outcome.standing == Standing::settled(Power::Running) && !held.is_empty() {
+            let release = outcome.progress.phase_since.checked_add(intent.resume_timeout).ok();
+            outcome.next_check = outcome.next_check.min(time_until(release));
+            outcome.standing.message = format!(
+                "the machines are running; Cluster {} stays held for resumeTimeout, because \
+                 no usable kubeconfig shows its nodes",
+                held.join(", ")
+            );
         }
-        Ok(outcome.map(|outcome| (outcome, found.ok().map(|(_, machines)| machines))))
+        Ok(Some((outcome, found.ok().map(|(_, machines)| machines))))
     }
 }
 
 /// Admission refuses a second request for a target, but may have been bypassed.
-fn elder_twin(pass: &Pass<'_>, peers: &[Arc<Seen<Peer>>]) -> Option<Standing> {
+fn elder_twin(pass: &Pass<'_>) -> Option<Standing> {
     let age = (pass.object.text("metadata.creationTimestamp"), pass.object.name());
     let elder = |peer: &&Arc<Seen<Peer>>| (peer.created.as_str(), peer.name.as_str()) < age;
-    let twin = peers.iter().filter(elder).find(|peer| peer.spec.target == pass.spec.target)?;
+    let twin = pass.peers.iter().filter(elder).find(|peer| peer.spec.target == pass.spec.target)?;
     let message = format!("HibernationRequest {} has the same target", twin.name);
     Some(Standing::new(Phase::Unknown, "DuplicateTarget", message))
 }
@@ -194,7 +249,7 @@ impl Reconciler for Requests {
         name: &str,
     ) -> Result<Option<Duration>, kube::Error> {
         let Hibernator { context, objects, pacing, .. } = &self.0;
-        // Without its caches, a rival would go unseen.
+        // Without its caches, a host that has left the target would go unseen.
         if !context.caches.synced() {
             return Ok(Some(Duration::from_secs(1)));
         }
@@ -209,16 +264,22 @@ impl Reconciler for Requests {
         let (defaulted, refusal) = engine::vet(&object, &context.config.borrow(), now);
         let stored = Status::deserialize(object.at("status")).unwrap_or_default();
         let spec = Deserialize::deserialize(defaulted.at("spec")).unwrap_or_default();
-        let mut pass = Pass { object: &object, spec, status: stored.clone(), now };
-        let peers = context.caches.with_key::<Peer>(namespace);
+        // A cache may lack the rival that has just been created.
+        let peers = objects.list(&Self::RESOURCE, Some(namespace)).await?.unwrap_or_default();
+        let peers = peers.iter().filter(|peer| !peer.is_being_deleted());
+        let peers = Vec::from_iter(peers.map(|peer| Arc::new(Seen::of(peer))));
+        let mut pass = Pass { object: &object, spec, status: stored.clone(), peers: &peers, now };
+        if let Some(wait) = pass.grace() {
+            return Ok(Some(wait));
+        }
 
         let refusal = refusal.map(|why| Standing::new(Phase::Unknown, "InvalidSpec", why));
-        let ending = if let Some(standing) = refusal.or_else(|| elder_twin(&pass, &peers)) {
+        let ending = if let Some(standing) = refusal.or_else(|| elder_twin(&pass)) {
             Some(pass.ending(None, standing))
         } else if let Some(deployment) = pass.spec.target.cluster_deployment.clone() {
             Some(self.through_hive(&mut pass, &deployment.name).await?)
         } else {
-            self.by_ourselves(&mut pass, &peers).await?
+            self.by_ourselves(&mut pass).await?
         };
         let Some((outcome, machines)) = ending else { return Ok(None) };
 

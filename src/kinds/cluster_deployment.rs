@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub(crate) use spec::ClusterDeploymentSpec;
 
-use super::common::power::{self, Power};
+use super::common::power::{self, Power, own_node};
 use super::common::secret::SecretExists;
 use crate::policy::{
     Draft, Findings, Json, Kind, MatchCondition, Profile, Reading, Request, Resource, Source, View,
@@ -42,9 +42,9 @@ const POWER_FIELDS_CHANGE: MatchCondition = MatchCondition {
 
 impl Kind for ClusterDeploymentSpec {
     const PROFILE: Profile = Profile {
-        rules: &[power_change::RULES, power::RULES],
+        rules: &[power_change::RULES, power::RULES, own_node::RULES],
         examples: include_str!("cluster_deployment/examples.yaml"),
-        reads: &[Source::of::<SecretExists>()],
+        reads: &[Source::of::<SecretExists>(), Source::of::<own_node::Node>()],
         never_defaulted: &["spec"],
         precious: true,
         match_conditions: &[POWER_FIELDS_CHANGE],
@@ -66,8 +66,12 @@ pub(crate) fn asked_for(deployment: &Value) -> Power {
     Power::parse(deployment.text("spec.powerState")).unwrap_or(Power::Running)
 }
 
-/// Whether Hive can put a ClusterDeployment to sleep.
-pub(crate) struct Hibernatable(pub bool);
+/// A ClusterDeployment as the target of a request.
+pub(crate) struct Hibernatable {
+    /// Whether Hive can put it to sleep.
+    pub is_supported: bool,
+    pub infra_id: String,
+}
 
 impl View for Hibernatable {
     const RESOURCE: Resource = CLUSTER_DEPLOYMENT;
@@ -75,6 +79,9 @@ impl View for Hibernatable {
 
     fn read(object: &Value) -> Self {
         let platform = spec::Platform::deserialize(object.at("spec.platform")).unwrap_or_default();
-        Self(platform.cloud().is_some() || flags::is_fake(object))
+        Self {
+            is_supported: platform.cloud().is_some() || flags::is_fake(object),
+            infra_id: object.text("spec.clusterMetadata.infraID").to_owned(),
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! HibernationRequest: machines that are to sleep or run, now or on a schedule.
 
 mod cloud;
+pub(crate) mod cluster_defaults;
 mod duplicate;
 pub(crate) mod hive;
 mod peer;
 mod references;
 mod render;
 mod report;
+mod selection;
 pub(crate) mod servers;
 pub(crate) mod spec;
 pub(crate) mod status;
@@ -20,8 +22,10 @@ pub(crate) use peer::Peer;
 pub(crate) use spec::HibernationRequestSpec;
 
 use super::cluster_deployment::Hibernatable;
+use super::common::power::membership::ClusterMachine;
+use super::common::power::own_node;
 use super::common::secret::SecretExists;
-use super::common::{access, cluster_api, power, rufio, secret, selector};
+use super::common::{access, power, rufio, secret, selector};
 use crate::policy::{
     Definition, Draft, Findings, Kind, Object, Profile, RenderOptions, Rendering, Request,
     Resource, SPEC, Shape, Source,
@@ -43,6 +47,8 @@ impl Kind for HibernationRequestSpec {
             cloud::RULES,
             duplicate::RULES,
             references::RULES,
+            selection::RULES,
+            own_node::RULES,
             timing::RULES,
             status::RULES,
             access::RULES,
@@ -58,9 +64,18 @@ impl Kind for HibernationRequestSpec {
             Source::of::<servers::HardwareLabels>(),
             Source::of::<Hibernatable>(),
             Source::of::<SecretExists>(),
+            Source::of::<own_node::Node>(),
+            Source::of::<ClusterMachine<false>>(),
+            Source::of::<ClusterMachine<true>>(),
         ],
-        operates: &[rufio::JOB, cluster_api::machine(false), cluster_api::machine(true)],
-        never_defaulted: &["spec.target", "spec.powerState", "spec.schedules", "spec.override"],
+        operates: &[rufio::JOB],
+        never_defaulted: &[
+            "spec.target",
+            "spec.powerState",
+            "spec.schedules",
+            "spec.override",
+            "spec.discardLocalDisks",
+        ],
         precious: true,
         reviews_delete: true,
         ..Profile::of(HIBERNATION_REQUEST)
@@ -75,7 +90,8 @@ impl Kind for HibernationRequestSpec {
         if spec.target.aws.is_some() {
             draft.fill(SPEC.field("target.aws.spot"), spec::DEFAULT_SPOT);
         }
-        if spec.kubeconfig_secret_ref.is_some() {
+        cluster_defaults::fill(request, draft);
+        if draft.has(&cluster_defaults::KUBECONFIG.into()) {
             draft.fill(SPEC.field("kubeconfigSecretRef.key"), spec::DEFAULT_KUBECONFIG_KEY);
         }
         power::record_requester(request, asks_for_change(request), draft);
@@ -104,4 +120,9 @@ fn asks_for_change(request: &Request<'_, HibernationRequestSpec>) -> bool {
             || old.schedules != new.schedules
             || old.power_override != new.power_override
     })
+}
+
+/// False for an audit or a controller, which judge what is stored already.
+fn is_write(request: &Request<'_, HibernationRequestSpec>) -> bool {
+    request.caller.username.is_some() || request.caller.offline
 }

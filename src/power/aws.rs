@@ -24,6 +24,7 @@ use self::query::Region;
 use super::{Actuator, Credentials};
 use crate::config::Config;
 use crate::kinds::common::power::Power;
+use crate::kinds::common::power::identity::Identity;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::spec;
 
@@ -179,13 +180,19 @@ fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> 
             provider_state: instance.state.clone(),
             trouble: instance.trouble(),
             unstoppable: obstacle.filter(|_| instance.state != "stopped"),
-            host_names: instance.host_names.clone(),
-            addresses: instance.addresses.clone(),
+            // Whoever has spot instances terminated has given up their disks.
+            has_local_disks: stop_by == StopBy::Stopping && instance.has_instance_store(),
+            identity: Identity::in_cloud(
+                &format!("aws:///{}", instance.id),
+                instance.host_names.clone(),
+                instance.addresses.clone(),
+            ),
             handle: json!(Handle {
                 group: instance.group.clone(),
                 awake_members: group.and_then(awake_members),
                 stop_by,
             }),
+            ..Machine::default()
         }
     };
     // A group whose instances were all terminated stands in for them, or nothing would restore it.

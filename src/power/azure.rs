@@ -11,6 +11,7 @@ use url::Url;
 use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
 use super::operations::{Operations, Progress};
 use super::{Actuator, Credentials, ORDERS_AT_ONCE, order_each};
+use crate::kinds::common::power::identity::Identity;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::spec;
 use crate::policy::Json;
@@ -214,7 +215,7 @@ fn machine(vm: &Value, view: &Value, set: Option<&Value>) -> Machine {
         provider_state: power.to_owned(),
         trouble: status("ProvisioningState/failed/").map(|code| format!("failed with {code}")),
         unstoppable: unstoppable.filter(|_| state != State::Stopped).map(str::to_owned),
-        host_names,
+        identity: Identity::in_cloud(&format!("azure://{}", vm.text("id")), host_names, Vec::new()),
         ..Machine::default()
     }
 }

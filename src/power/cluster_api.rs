@@ -9,13 +9,11 @@ use serde_json::{Value, json};
 use super::HELD_BY;
 use crate::cluster::objects::Objects;
 use crate::kinds::common::cluster_api;
+use crate::kinds::common::power::identity::SKIP_REMEDIATION;
 use crate::kinds::common::power::machine::Fault;
+use crate::kinds::common::power::membership::UNDO_ON_RESUME;
 use crate::kinds::hibernation_request::spec::Target;
 use crate::policy::{Json, Resource, Write};
-
-/// Present if it was nodegate that set the [`Brake`], and not the object's owner.
-const UNDO_ON_RESUME: &str = "nodegate.io/undo-on-resume";
-const SKIP_REMEDIATION: &str = "cluster.x-k8s.io/skip-remediation";
 
 /// Acts for one request.
 pub(crate) struct Guard<'a> {

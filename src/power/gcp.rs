@@ -16,6 +16,7 @@ use url::Url;
 use super::api::{Api, Call, Expiring, Reply, https, pages, url};
 use super::operations::{Operations, Progress};
 use super::{Actuator, Credentials, order_each};
+use crate::kinds::common::power::identity::Identity;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::spec;
 use crate::policy::Json;
@@ -154,9 +155,13 @@ impl Gcp {
             provider_state: status.to_owned(),
             trouble: None,
             unstoppable: obstacle.map(str::to_owned),
-            host_names,
-            addresses: addresses.filter_map(|address| address.parse().ok()).collect(),
+            identity: Identity::in_cloud(
+                &format!("gce://{}/{zone}/{name}", self.project_id),
+                host_names,
+                addresses.filter_map(|address| address.parse().ok()).collect(),
+            ),
             handle: json!({"zone": zone, "name": name}),
+            ..Machine::default()
         }
     }
 

@@ -7,6 +7,7 @@ use super::{HELD_BY, Holder};
 use crate::cluster::objects::has_code;
 use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Fault, Machine, State};
+use crate::kinds::common::power::safeguards::wanted_running_by;
 use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::policy::{Json, Resource, Write};
 
@@ -117,19 +118,14 @@ impl Standing<'_> {
             }
         } else if !self.is_selected {
             machine.unstoppable = None;
+            machine.is_leaving = true;
             machine.trouble.get_or_insert_with(|| "no longer matches the selector".to_owned());
         } else if let Some(rival) = self.needed_by
             && !self.is_marked
             && machine.state != State::KeptOff
         {
-            machine.unstoppable = Some(format!("HibernationRequest {rival} wants it running"));
+            machine.unstoppable = Some(wanted_running_by(rival));
         }
         machine
     }
-}
-
-/// The distinct names that are not empty.
-pub(super) fn host_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-    let names: std::collections::BTreeSet<_> = names.into_iter().collect();
-    names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }

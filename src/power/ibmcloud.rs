@@ -9,6 +9,7 @@ use url::Url;
 
 use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
 use super::{Actuator, Credentials, order_each};
+use crate::kinds::common::power::identity::Identity;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::spec;
 use crate::policy::Json;
@@ -126,9 +127,14 @@ fn machine(instance: &Value) -> Machine {
         provider_state: status.to_owned(),
         trouble: (!reasons.is_empty()).then(|| reasons.join(", ")),
         unstoppable: None,
-        host_names: vec![name.to_owned()],
-        addresses: interfaces.filter_map(|i| i.text("primary_ip.address").parse().ok()).collect(),
+        has_local_disks: !instance.list("disks").is_empty(),
+        identity: Identity::in_cloud(
+            &format!("ibm:///{}", instance.text("id")),
+            vec![name.to_owned()],
+            interfaces.filter_map(|i| i.text("primary_ip.address").parse().ok()).collect(),
+        ),
         handle: json!({"id": instance.at("id")}),
+        ..Machine::default()
     }
 }
 

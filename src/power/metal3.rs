@@ -5,9 +5,10 @@
 use futures::future::BoxFuture;
 use serde_json::Value;
 
-use super::holding::{Hosts, host_names};
+use super::holding::Hosts;
 use super::{Actuator, Holder, order_each};
-use crate::kinds::common::power::machine::{Fault, Machine, Refusal, State};
+use crate::kinds::common::power::identity::Identity;
+use crate::kinds::common::power::machine::{Fault, Machine, Refusal, State, quoted};
 use crate::kinds::common::selector::LabelSelector;
 use crate::kinds::node_config::HOST;
 use crate::policy::Json;
@@ -73,32 +74,33 @@ fn describe(host: &Value) -> Machine {
     };
     let hands_off = HANDS_OFF.into_iter().find(|key| host.annotation(key).is_some());
     let hands_off = hands_off.map(|key| format!("annotation {key} keeps Metal3 from switching it"));
+    // Whatever has failed, Metal3 switches no power until that is mended.
+    let error = Some(host.text("status.errorType")).filter(|error| !error.is_empty());
+    let error = error.map(|error| format!("{error}: {}", quoted(host.text("status.errorMessage"))));
     let unstoppable = if matches!(state, State::Stopped | State::KeptOff) {
         None
     } else if host.flag("spec.disablePowerOff") {
         Some("spec.disablePowerOff is set".to_owned())
     } else if !matches!(stage, "provisioned" | "externally provisioned") {
-        Some("it is not provisioned".to_owned())
+        let cause = error.as_ref().map(|error| format!("; {error}")).unwrap_or_default();
+        Some(format!("it is not provisioned{cause}"))
     } else {
         hands_off.clone()
     };
-    let power_error = (host.text("status.errorType") == "power management error")
-        .then(|| format!("power management error: {}", host.text("status.errorMessage")));
     let power = match (is_on, is_read) {
         (true, _) => "powered on",
         (false, true) => "powered off",
         (false, false) => "power not read yet",
     };
-    let nics = host.list("status.hardware.nics");
     Machine {
         name: host.name().to_owned(),
         state,
         provider_state: if stage.is_empty() { power.into() } else { format!("{stage}, {power}") },
-        trouble: hands_off.or(power_error),
+        trouble: hands_off.or(error),
         unstoppable,
-        host_names: host_names([host.name(), host.text("status.hardware.hostname")]),
-        addresses: nics.iter().filter_map(|nic| nic.text("ip").parse().ok()).collect(),
+        identity: Identity::of_bare_metal_host(host),
         handle: host.clone(),
+        ..Machine::default()
     }
 }
 
@@ -149,6 +151,19 @@ mod tests {
             assert_eq!(machine.unstoppable.is_none(), obstacle.is_empty(), "{host}");
             assert!(machine.unstoppable.unwrap_or_default().contains(obstacle), "{host}");
         }
+    }
+
+    #[test]
+    fn every_error_is_passed_on_without_credentials() {
+        let failed = |stage: &str, error: &str| {
+            let message = "cannot reach https://root:hunter2@bmc.example.test/ in time";
+            let status = json!({"provisioning": {"state": stage}, "errorType": error, "errorMessage": message});
+            describe(&json!({"spec": {"online": true}, "status": status}))
+        };
+        let said = "registration error: cannot reach https://***@bmc.example.test/ in time";
+        assert_eq!(failed("provisioned", "registration error").trouble.unwrap(), said);
+        assert!(failed("registering", "registration error").unstoppable.unwrap().ends_with(said));
+        assert_eq!(failed("provisioned", "").trouble, None);
     }
 
     #[test]

@@ -14,13 +14,13 @@ use crate::kinds::common::event::Event;
 use crate::kinds::common::power::certificate_request::{self, Evidence};
 use crate::kinds::common::power::health::{self, Readiness};
 use crate::kinds::common::power::machine::{Fault, Health, Machine};
+use crate::kinds::common::power::own_node::NODE;
 use crate::kinds::common::power::spot;
 use crate::policy::{Json, Resource, Verb, Write};
 
 /// For one look at the cluster, or one round of help.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 
-const NODE: Resource = cluster_wide(Resource::new("", "v1", "Node", "nodes"));
 const LEASE: Resource =
     Resource::new("coordination.k8s.io", "v1", "Lease", "leases").without_status();
 const SIGNING_REQUEST: Resource = cluster_wide(Resource::new(

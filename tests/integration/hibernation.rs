@@ -11,6 +11,7 @@ mod gcp;
 mod hive;
 mod ibmcloud;
 mod metal3;
+mod safeguards;
 mod schedules;
 mod tinkerbell;
 mod workload;

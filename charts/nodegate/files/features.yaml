@@ -28,6 +28,7 @@ kinds:
   clusterDeployment:
     resource: clusterdeployments.hive.openshift.io
     rules:
+      - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
       - {apiGroups: [""], resources: [secrets], verbs: [get]}
 
   hibernationRequest:
@@ -38,6 +39,8 @@ kinds:
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
       - {apiGroups: [tinkerbell.org], resources: [hardware], verbs: [get, list, watch]}
       - {apiGroups: [hive.openshift.io], resources: [clusterdeployments], verbs: [get]}
+      - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list, watch]}
+      - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
       - {apiGroups: [""], resources: [secrets], verbs: [get]}
       - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 

@@ -8,6 +8,7 @@ use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::FIELD_MANAGER;
 use crate::kinds::common::power::Power;
 use crate::kinds::hibernation_request::HibernationRequestSpec;
 use crate::kinds::hibernation_request::timeline::{Timeline, wall_clock};
@@ -23,33 +24,77 @@ pub(super) struct Plan {
     pub summary: String,
 }
 
+/// A request as it would be without its override.
+struct Own<'a> {
+    request: &'a Value,
+    spec: HibernationRequestSpec,
+    timeline: Timeline,
+}
+
+impl<'a> Own<'a> {
+    fn of(request: &'a Value, now: Timestamp) -> anyhow::Result<Self> {
+        let mut spec = HibernationRequestSpec::deserialize(request.at("spec"))
+            .context("cannot understand the request")?;
+        spec.power_override = None;
+        Ok(Self { request, timeline: Timeline::as_stored(request, &spec, now), spec })
+    }
+
+    fn wants(&self, state: &str, end: Option<Timestamp>) -> String {
+        let zone = self.spec.schedules.first().and_then(|schedule| cron::zone(&schedule.time_zone));
+        let zone = zone.unwrap_or(TimeZone::UTC);
+        let lasting =
+            end.map_or("with no end".to_owned(), |end| format!("until {}", wall_clock(end, &zone)));
+        format!("{}/{} wants {state} {lasting}", self.request.namespace(), self.request.name())
+    }
+
+    /// The command that takes back a new override for `power`. It means the same whenever it is
+    /// run, which asking for the opposite state would not.
+    fn undo_command(&self, power: Power, now: Timestamp) -> String {
+        let (name, namespace) = (self.request.name(), self.request.namespace());
+        let earlier = self.request.at("spec.override");
+        let until = earlier.text("until").parse::<Timestamp>().ok();
+        match Power::parse(earlier.text("powerState")).filter(|_| until.is_none_or(|end| now < end))
+        {
+            Some(state) => {
+                let restored = json!({"powerState": state.as_str(), "until": until});
+                let patch = json!({"spec": {"override": restored}});
+                format!(
+                    "kubectl patch hib {name} -n {namespace} --field-manager={FIELD_MANAGER} \
+                     --type=merge -p '{patch}'"
+                )
+            }
+            None => {
+                let verb = if power == Power::Running { "resume" } else { "hibernate" };
+                format!("nodegate {verb} {name} -n {namespace} --undo")
+            }
+        }
+    }
+}
+
 impl Plan {
+    /// Removes the override.
+    pub(super) fn undo(request: &Value, now: Timestamp) -> anyhow::Result<Self> {
+        let own = Own::of(request, now)?;
+        let state = own.timeline.wanted(now).map_or("no change", Power::as_str);
+        let wants = own.wants(state, own.timeline.next_change(now).map(|(time, _)| time));
+        let source = if own.spec.schedules.is_empty() { "powerState" } else { "schedules" };
+        let had_override = !request.at("spec.override").is_null();
+        let change = if had_override { "override removed" } else { "nothing changed" };
+        let summary = format!("{wants}, by its own {source}; {change}");
+        Ok(Self { forced: None, until: None, summary })
+    }
+
     pub(super) fn new(
         request: &Value,
         power: Power,
         period: Option<Duration>,
         now: Timestamp,
     ) -> anyhow::Result<Self> {
-        let mut spec = HibernationRequestSpec::deserialize(request.at("spec"))
-            .context("cannot understand the request")?;
-        let had_override = spec.power_override.take().is_some();
-        let own = Timeline::as_stored(request, &spec, now);
-        let (name, namespace, state) = (request.name(), request.namespace(), power.as_str());
-        let zone = spec.schedules.first().and_then(|schedule| cron::zone(&schedule.time_zone));
-        let zone = zone.unwrap_or(TimeZone::UTC);
-        let lasting = |end: Option<Timestamp>| {
-            end.map_or("with no end".to_owned(), |end| format!("until {}", wall_clock(end, &zone)))
-        };
-
+        let own = Own::of(request, now)?;
+        let Own { spec, timeline, .. } = &own;
         // A period has to outlast any tick, so it needs an override even if the schedules agree.
-        if own.wanted(now) == Some(power) && (period.is_none() || spec.schedules.is_empty()) {
-            let lasting = lasting(own.next_change(now).map(|(time, _)| time));
-            let source = if spec.schedules.is_empty() { "powerState" } else { "schedules" };
-            let change = if had_override { "override removed" } else { "nothing changed" };
-            let summary = format!(
-                "{namespace}/{name} wants {state} {lasting}, by its own {source}; {change}"
-            );
-            return Ok(Self { forced: None, until: None, summary });
+        if timeline.wanted(now) == Some(power) && (period.is_none() || spec.schedules.is_empty()) {
+            return Self::undo(request, now);
         }
 
         let until = match period {
@@ -58,20 +103,10 @@ impl Plan {
                 Some(now.checked_add(period)?.round(up)?)
             }
             // If no tick ever asks for the opposite, the next one keeps the state anyway.
-            None => own.next_tick(now, Some(power)).or_else(|| own.next_tick(now, None)),
+            None => timeline.next_tick(now, Some(power)).or_else(|| timeline.next_tick(now, None)),
         };
-        // Asking for the request's own state removes the override.
-        let undo = match own.wanted(now) {
-            Some(Power::Running) => format!("nodegate resume {name} -n {namespace}"),
-            Some(Power::Hibernating) => format!("nodegate hibernate {name} -n {namespace}"),
-            None => {
-                let patch = json!({"spec": {"override": null}});
-                format!("kubectl patch hib {name} -n {namespace} --type=merge -p '{patch}'")
-            }
-        };
-        let lasting = lasting(until);
-        let summary =
-            format!("{namespace}/{name} wants {state} {lasting}, by an override; to undo: {undo}");
+        let (wants, undo) = (own.wants(power.as_str(), until), own.undo_command(power, now));
+        let summary = format!("{wants}, by an override; to undo: {undo}");
         Ok(Self { forced: Some(power), until, summary })
     }
 

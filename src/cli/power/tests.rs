@@ -28,7 +28,7 @@ fn without_a_period_an_override_lasts_until_the_opposite_tick() {
     assert_eq!(
         late.summary,
         "lab/dev wants Running until Tue 2027-01-05 20:00 CET, by an override; \
-         to undo: nodegate hibernate dev -n lab"
+         to undo: nodegate resume dev -n lab --undo"
     );
     let early = plan(&office_hours(), Hibernating, None, "15:00");
     assert_eq!(early.power_override()["until"], "2027-01-05T07:00:00Z");
@@ -39,7 +39,11 @@ fn an_override_ends_even_if_no_tick_asks_for_the_opposite() {
     let new =
         plan(&json!({"schedules": [{"hibernate": "0 20 * * *"}]}), Hibernating, None, "12:00");
     assert_eq!(new.until, Some(at("20:00")));
-    assert!(new.summary.contains("to undo: kubectl patch hib dev"), "{}", new.summary);
+    assert!(
+        new.summary.contains("to undo: nodegate hibernate dev -n lab --undo"),
+        "{}",
+        new.summary
+    );
 }
 
 #[test]
@@ -68,6 +72,18 @@ fn asking_for_the_requests_own_state_removes_the_override() {
         assert_eq!(undone.power_override(), Value::Null);
         assert!(undone.summary.ends_with("override removed"), "{}", undone.summary);
     }
+}
+
+#[test]
+fn undoing_puts_back_an_override_that_was_in_force() {
+    let mut spec = office_hours();
+    spec["override"] = json!({"powerState": "Hibernating", "until": at("13:00")});
+    let said = plan(&spec, Running, Some("2h"), "12:00").summary;
+    assert!(
+        said.ends_with(&format!("-p '{}'", json!({"spec": {"override": spec["override"]}}))),
+        "{said}"
+    );
+    assert!(plan(&spec, Running, Some("2h"), "13:00").summary.ends_with("--undo"));
 }
 
 /// The progress of a resume that generation 2 asked for, until noon.

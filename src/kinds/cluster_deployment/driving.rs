@@ -84,12 +84,15 @@ pub(crate) fn course(deployment: &Value, sync: Option<&Value>, now: Timestamp) -
         suspended: false,
         resume_timeout: RESUME_TIMEOUT,
         awaits_operators: skips_operators != Some(true),
+        stays_settled: true,
     };
     let kubeconfig = deployment.text("spec.clusterMetadata.adminKubeconfigSecretRef.name");
     let spec = json!({
         "target": target,
         "powerState": wanted.as_str(),
         "kubeconfigSecretRef": {"name": kubeconfig, "key": "kubeconfig"},
+        // As Hive does, whose users have no field for the choice.
+        "discardLocalDisks": true,
     });
     Course::Drive(intent, spec)
 }

@@ -8,7 +8,7 @@ use super::ClusterDeploymentSpec;
 use super::flags::{
     self, FAKE_CLUSTER, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS,
 };
-use crate::kinds::common::power::{self, HIBERNATING};
+use crate::kinds::common::power::{self, HIBERNATING, own_node};
 use crate::kinds::common::secret::SecretExists;
 use crate::policy::{
     Access, Answer, Cause, Findings, Json, Object, Path, Request, Resource, SPEC, rules,
@@ -101,6 +101,12 @@ pub(super) fn check(request: &Change<'_>, findings: &mut Findings) {
     }
 
     let sleeps = new_state && state == HIBERNATING;
+    if sleeps || new_timer.is_some() {
+        let field = if sleeps { POWER_STATE } else { TIMER };
+        let (infra_id, is_supported) =
+            (&new.spec.cluster_metadata.infra_id, new.spec.platform.cloud().is_some());
+        own_node::check_infra_id(infra_id, is_supported, field, request.lookup, findings);
+    }
     if new.spec.platform.cloud().is_none() {
         if sleeps || new_timer.is_some() {
             let message = "has no effect: Hive hibernates only AWS, Azure, GCP and IBM Cloud";

@@ -80,19 +80,29 @@ impl Report {
     pub(crate) fn write(&self, deployment: &Value, now: Timestamp) -> Option<Write> {
         let now = format!("{now:.0}");
         let mut conditions = deployment.list("status.conditions").to_vec();
+        // A ClusterPool times a resume from Hibernating's last transition, and deletes a cluster
+        // that takes too long. So each new wait must have a time of its own.
+        let is_resuming =
+            |phase: Phase| phase.heading() == Some(Power::Running) && !phase.is_settled();
+        let sets_out = is_resuming(Phase::parse(&self.state)) && !is_resuming(stated(deployment).0);
         for Condition { name, status, reason, message, .. } in &self.conditions {
             let old = condition(deployment, name);
             let same_status = old.text("status") == status;
-            if same_status && old.text("reason") == reason && old.text("message") == message {
+            let is_same =
+                same_status && old.text("reason") == reason && old.text("message") == message;
+            let is_restarted = sets_out && name == HIBERNATING_CONDITION;
+            if is_same && !is_restarted {
                 continue;
             }
-            let since = old.at("lastTransitionTime").as_str().filter(|_| same_status);
+            let since =
+                old.at("lastTransitionTime").as_str().filter(|_| same_status && !is_restarted);
+            let probed = old.at("lastProbeTime").as_str().filter(|_| is_same);
             let new = json!({
                 "type": name,
                 "status": status,
                 "reason": reason,
                 "message": message,
-                "lastProbeTime": now,
+                "lastProbeTime": probed.unwrap_or(&now),
                 "lastTransitionTime": since.unwrap_or(&now),
             });
             match conditions.iter_mut().find(|condition| condition.text("type") == name) {

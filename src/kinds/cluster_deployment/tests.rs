@@ -38,6 +38,21 @@ fn annotated(object: Value, key: &str, value: &str) -> Value {
 }
 
 #[test]
+fn the_hub_itself_may_not_sleep() {
+    let beside = |case: Case, infra_id: &str| {
+        let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "hub-1"}});
+        let machine = format!("openshift-machine-api/{infra_id}-master-0");
+        case.with(annotated(node, "machine.openshift.io/machine", &machine))
+    };
+    let dev = || installed(json!({}));
+    beside(hibernate(dev()), "dev-x7k2p").finds(&["deny own-node spec.powerState"]);
+    beside(edit(dev(), json!({"hibernateAfter": "8h"})), "dev-x7k2p")
+        .finds(&["deny own-node spec.hibernateAfter"]);
+    beside(edit(dev(), json!({"powerState": "Running"})), "dev-x7k2p").is_clean();
+    beside(hibernate(dev()), "hub-q4z8n").is_clean();
+}
+
+#[test]
 fn hibernates_only_where_hive_can() {
     for old in [installed(json!({})), on("gcp"), on("ibmcloud")] {
         hibernate(old).is_clean();

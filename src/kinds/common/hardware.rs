@@ -13,7 +13,8 @@ use crate::syntax::mac::Mac;
 pub(crate) const HARDWARE: Resource =
     Resource::new("tinkerbell.org", "v1alpha1", "Hardware", "hardware");
 
-const OWNER: &str = "v1alpha1.tinkerbell.org/ownerName";
+pub(crate) const OWNER: &str = "v1alpha1.tinkerbell.org/ownerName";
+pub(crate) const OWNER_NAMESPACE: &str = "v1alpha1.tinkerbell.org/ownerNamespace";
 const OWN_WORKFLOW: &str = "hardware.tinkerbell.org/capt-template-override";
 
 pub(crate) struct Hardware {

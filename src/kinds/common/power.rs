@@ -3,8 +3,12 @@
 pub(crate) mod certificate_request;
 pub(crate) mod custody;
 pub(crate) mod health;
+pub(crate) mod identity;
 pub(crate) mod machine;
+pub(crate) mod membership;
+pub(crate) mod own_node;
 pub(crate) mod phase;
+pub(crate) mod safeguards;
 pub(crate) mod spot;
 pub(crate) mod transition;
 

@@ -50,6 +50,14 @@ impl Claim {
     }
 }
 
+impl Target {
+    /// Whether two targets of one namespace are certainly the same machines.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let claim = |target: &Self| target.providers().next().map(|(_, it)| Claim::new(it, ""));
+        claim(self) == claim(other)
+    }
+}
+
 impl View for Claim {
     const RESOURCE: Resource = HIBERNATION_REQUEST;
 

@@ -69,6 +69,27 @@ rules:
     bad: {spec.target: {bareMetalHosts: null, clusterDeployment: {name: dev}}}
     also: [reference-missing]
 
+  own-node:
+    field: spec.target.bareMetalHosts.selector
+    with:
+      - {apiVersion: v1, kind: Node, metadata: {name: hub-1}, spec: {providerID: "metal3://lab/hub-1/hub-x7k2p"}}
+      - {apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: hub-1, namespace: lab, labels: {cluster: hub}}, spec: {online: true}}
+      - &worker {apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {name: worker-1, namespace: lab, labels: {cluster: dev}}, spec: {online: true}}
+    bad: {spec.target.bareMetalHosts.selector.matchLabels: {cluster: hub}}
+  cluster-not-held:
+    field: spec.clusterRef
+    with:
+      - apiVersion: metal3.io/v1alpha1
+        kind: BareMetalHost
+        metadata: {name: worker-1, namespace: lab, labels: {cluster: dev, cluster.x-k8s.io/cluster-name: dev}}
+        spec: {online: true, consumerRef: {kind: Metal3Machine, namespace: lab, name: dev-x7k2p}}
+    bad: {spec.clusterRef.name: prod}
+    good: {spec.clusterRef.name: dev}
+  selected-hosts:
+    field: spec.target.bareMetalHosts.selector
+    with: [*worker]
+    bad: {spec.target.bareMetalHosts.selector: {matchLabels: null, matchExpressions: [{key: keep-awake, operator: DoesNotExist}]}}
+
   state-or-schedules:
     field: spec.powerState
     bad: {spec.schedules: null}

@@ -38,7 +38,13 @@ impl View for Peer {
 
 impl Peer {
     pub(crate) fn wants(&self, now: Timestamp) -> Option<Power> {
-        let wanted = Timeline::new(&self.spec, self.baseline.as_ref()).wanted(now);
+        // New schedules that have not seen their machines yet would keep running ones running.
+        let power_state = Power::Running.as_str().to_owned();
+        let unseen =
+            ScheduleBaseline { time: self.created.clone(), power_state, ..Default::default() };
+        let baseline =
+            self.baseline.as_ref().or(Some(&unseen).filter(|_| !self.spec.schedules.is_empty()));
+        let wanted = Timeline::new(&self.spec, baseline).wanted(now);
         wanted.filter(|_| !self.spec.suspend)
     }
 

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use super::servers::ServerLabels;
 use super::target::{Provider, TARGET};
-use super::{HibernationRequestSpec, duplicate};
+use super::{HibernationRequestSpec, duplicate, selection};
 use crate::kinds::cluster_deployment::Hibernatable;
 use crate::kinds::common::secret::{self, SecretExists};
 use crate::kinds::common::selector::LabelSelector;
 use crate::kinds::common::{access, cluster_api, rufio};
 use crate::policy::{
-    Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View, rules,
+    Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View,
+    is_defaulted, rules,
 };
 use crate::syntax::names;
 
@@ -29,8 +30,8 @@ rules! {
 }
 
 /// Access is granted to all versions alike.
-const CLUSTER: Resource = cluster_api::cluster(false);
-const MACHINE: Resource = cluster_api::machine(false);
+pub(super) const CLUSTER: Resource = cluster_api::cluster(false);
+pub(super) const MACHINE: Resource = cluster_api::machine(false);
 
 pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mut Findings) {
     let (new, old) = (&request.new.spec, request.old.map(|old| &old.spec));
@@ -40,11 +41,16 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     let scope =
         |is_new| Scope { namespace: request.new.namespace(), lookup: request.lookup, is_new };
 
+    let mut may_use_target = old.is_some();
     for (name, provider) in new.target.providers() {
         let path = TARGET.field(name);
         if scope(old.is_none()).check_target(provider, path, findings) {
             duplicate::check(request, provider, path, findings);
+            may_use_target = true;
         }
+    }
+    if may_use_target {
+        selection::check(request, findings);
     }
     if let Some(cluster) = &new.cluster_ref {
         let scope = scope(old.is_none_or(|old| old.cluster_ref != new.cluster_ref));
@@ -58,8 +64,14 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     if let Some(kubeconfig) = &new.kubeconfig_secret_ref {
         let path = SPEC.field("kubeconfigSecretRef");
         secret::check_key(&kubeconfig.key, path.field("key"), findings);
-        scope(old.is_none_or(|old| old.kubeconfig_secret_ref != new.kubeconfig_secret_ref))
-            .check_secret(&kubeconfig.name, path.field("name"), findings);
+        let scope =
+            scope(old.is_none_or(|old| old.kubeconfig_secret_ref != new.kubeconfig_secret_ref));
+        if is_defaulted(request.new.raw, path) {
+            // Cluster API may be yet to write it, and a resume can do without.
+            scope.may_read(&kubeconfig.name, path.field("name"), findings);
+        } else {
+            scope.check_secret(&kubeconfig.name, path.field("name"), findings);
+        }
     }
 }
 
@@ -119,7 +131,8 @@ impl Scope<'_> {
         if !self.check_patched(Hibernatable::RESOURCE, name, field, findings) {
             return false;
         }
-        if self.find::<Hibernatable>(name, field, findings).is_some_and(|found| !found.0) {
+        if self.find::<Hibernatable>(name, field, findings).is_some_and(|found| !found.is_supported)
+        {
             let message = "must name a cluster on a platform that Hive can hibernate";
             findings
                 .forbidden(&TARGET_PLATFORM, field, message)
@@ -129,9 +142,13 @@ impl Scope<'_> {
         true
     }
 
+    fn may_read(&self, secret: &str, field: Path<'_>, findings: &mut Findings) -> bool {
+        secret::check_name(secret, field, findings)
+            && self.newly_permits("get", Resource::SECRET, secret, field, findings)
+    }
+
     fn check_secret(&self, name: &str, field: Path<'_>, findings: &mut Findings) -> bool {
-        let usable = secret::check_name(name, field, findings)
-            && self.newly_permits("get", Resource::SECRET, name, field, findings);
+        let usable = self.may_read(name, field, findings);
         if usable {
             self.find::<SecretExists>(name, field, findings);
         }

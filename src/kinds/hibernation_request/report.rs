@@ -21,6 +21,7 @@ impl HibernationRequestSpec {
             suspended: self.suspend,
             resume_timeout: duration::parse(timeout).unwrap_or_default(),
             awaits_operators: true,
+            stays_settled: false,
         }
     }
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::spec::Target;
 use super::target::Provider;
 use crate::kinds::common::hardware::HARDWARE;
+use crate::kinds::common::power::identity::Identity;
 use crate::kinds::common::selector::index::{self, Labelled};
 use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::kinds::node_config::HOST;
@@ -27,6 +28,15 @@ pub(crate) enum Operator {
     Tinkerbell,
 }
 
+impl Operator {
+    pub(crate) fn resource(self) -> Resource {
+        match self {
+            Self::Metal3 => HOST,
+            Self::Tinkerbell => HARDWARE,
+        }
+    }
+}
+
 impl Target {
     pub(crate) fn bare_metal(&self) -> Option<BareMetal<'_>> {
         let (operator, selector) = match self.providers().next()?.1 {
@@ -41,6 +51,7 @@ impl Target {
 /// Filed under its namespace, each of its labels, and the request that holds it.
 pub(crate) struct ServerLabels<const METAL3: bool> {
     pub labels: Labels,
+    pub identity: Identity,
     holder: Option<String>,
 }
 
@@ -63,6 +74,11 @@ impl<const METAL3: bool> View for ServerLabels<METAL3> {
     fn read(object: &Value) -> Self {
         Self {
             labels: Labels::deserialize(object.at("metadata.labels")).unwrap_or_default(),
+            identity: if METAL3 {
+                Identity::of_bare_metal_host(object)
+            } else {
+                Identity::of_hardware(object)
+            },
             holder: object.annotation(HELD_BY).map(str::to_owned),
         }
     }

@@ -30,12 +30,16 @@ pub(crate) struct HibernationRequestSpec {
     #[serde(rename = "override")]
     pub power_override: Option<Override>,
     /// A Cluster API Cluster in this namespace, to be kept from replacing its sleeping machines.
+    /// Required if it uses any of them. Defaults to the Cluster of the selected hosts.
     pub cluster_ref: Option<Reference>,
     /// A Secret in this namespace with a kubeconfig for the sleeping cluster. With it, a resume
-    /// waits for the nodes and approves their certificates.
+    /// waits for the nodes and approves their certificates. Defaults to the one that Cluster API
+    /// writes for clusterRef, if you may read it.
     pub kubeconfig_secret_ref: Option<KubeconfigReference>,
     /// How long a resume may take before it is reported as failed, such as 1h30m. Defaults to 30m.
     pub resume_timeout: Option<String>,
+    /// Stop AWS and IBM Cloud instances even if that erases their instance storage.
+    pub discard_local_disks: bool,
     /// Observe the machines, but touch nothing.
     pub suspend: bool,
 }

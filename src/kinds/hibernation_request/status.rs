@@ -9,7 +9,7 @@ use crate::policy::{Column, Findings, Json, Path, rules};
 
 rules! {
     /// Deleting a request wakes nothing: its machines stay as they are until a new request picks
-    /// them up.
+    /// them up. Nor does it release a Cluster that is still held.
     DELETE_WHILE_ASLEEP = warn "delete-while-asleep";
 }
 
@@ -107,5 +107,12 @@ pub(super) fn check_delete(object: &impl Json, findings: &mut Findings) {
         findings
             .forbidden(&DELETE_WHILE_ASLEEP, Path::root("status.powerState"), message)
             .hint("to wake them, create a request for the same target with powerState: Running");
+    } else if !status.held_clusters.is_empty() {
+        let held = status.held_clusters.join(", ");
+        let message =
+            format!("Cluster {held} is still held, and deleting the request leaves it so");
+        findings.forbidden(&DELETE_WHILE_ASLEEP, Path::root("status.heldClusters"), message).hint(
+            "to release it, create a request with the same clusterRef and powerState: Running",
+        );
     }
 }

@@ -1,4 +1,5 @@
 mod references;
+mod selection;
 mod target;
 mod timing;
 
@@ -142,6 +143,8 @@ fn deleting_warns_if_machines_are_not_running() {
     for status in [json!({"powerState": "Stopping"}), json!({"machines": {"stopped": 1}})] {
         assert_eq!(deleting(status), ["warn delete-while-asleep status.powerState"]);
     }
+    let held = json!({"powerState": "Running", "heldClusters": ["dev"]});
+    assert_eq!(deleting(held), ["warn delete-while-asleep status.heldClusters"]);
     for status in [Value::Null, json!({"powerState": "Running", "machines": {"running": 3}})] {
         assert_eq!(deleting(status), [""; 0]);
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use super::spec::{HibernationRequestSpec, Schedule};
+use super::spec::HibernationRequestSpec;
 use super::status::ScheduleBaseline;
 use crate::kinds::common::power::Power;
 use crate::policy::{Json, short_digest};
@@ -65,7 +65,7 @@ impl Timeline {
         now: Timestamp,
     ) -> Self {
         let stored = ScheduleBaseline::deserialize(request.at("status.scheduleBaseline")).ok();
-        Self::new(spec, baseline(request, &spec.schedules, stored.as_ref(), None, now).as_ref())
+        Self::new(spec, baseline(request, spec, stored.as_ref(), None, now).as_ref())
     }
 
     /// `None` before the first tick of schedules that found the machines partly on and partly off.
@@ -121,11 +121,12 @@ pub(crate) fn wall_clock(time: Timestamp, zone: &TimeZone) -> String {
 /// state in which the machines are `found`.
 pub(crate) fn baseline(
     request: &impl Json,
-    schedules: &[Schedule],
+    spec: &HibernationRequestSpec,
     stored: Option<&ScheduleBaseline>,
     found: Option<Power>,
     now: Timestamp,
 ) -> Option<ScheduleBaseline> {
+    let schedules = &spec.schedules;
     if schedules.is_empty() {
         return None;
     }
@@ -138,7 +139,12 @@ pub(crate) fn baseline(
                 Some(1) => request.text("metadata.creationTimestamp").to_owned(),
                 _ => format!("{now:.0}"),
             };
-            ScheduleBaseline { time, power_state: String::new(), digest }
+            // The state of overridden machines is the override's, and must end with it.
+            let timeline = Timeline::new(spec, None);
+            let is_overridden = matches!(timeline.wish(now), Some((_, Cause::Override { .. })));
+            let own = Timeline { power_override: None, ..timeline }.wanted(now);
+            let power_state = own.filter(|_| is_overridden).map_or("", Power::as_str).to_owned();
+            ScheduleBaseline { time, power_state, digest }
         });
     if let Some(found) = found.filter(|_| baseline.power_state.is_empty()) {
         baseline.power_state = found.as_str().to_owned();

@@ -16,6 +16,7 @@ pub(super) struct Instance {
     /// The code of the last change of state.
     pub reason: Option<String>,
     pub group: Option<String>,
+    pub instance_type: String,
     pub is_spot: bool,
     pub has_local_root: bool,
     pub host_names: Vec<String>,
@@ -33,6 +34,19 @@ impl Instance {
         } else {
             self.has_local_root.then_some("its root volume is an instance store")
         }
+    }
+
+    /// The list shows no instance store volumes, and asking for the type's would need another
+    /// permission. A `d` after the generation marks them, except in the families listed here.
+    pub(super) fn has_instance_store(&self) -> bool {
+        const SERIES: [&str; 8] = ["d", "dl", "f", "h", "i", "im", "is", "trn"];
+        const FAMILIES: [&str; 21] = [
+            "c1", "c3", "g2", "g5", "g6", "g6e", "g6f", "g7e", "gr6", "gr6f", "m1", "m2", "m3",
+            "p5", "p5e", "p5en", "p6", "p6e", "r3", "x1", "x1e",
+        ];
+        let family = self.instance_type.split(['.', '-']).next().unwrap_or_default();
+        let (series, options) = family.split_once(|c: char| c.is_ascii_digit()).unwrap_or_default();
+        options.contains('d') || SERIES.contains(&series) || FAMILIES.contains(&family)
     }
 
     /// A start that is accepted and then fails leaves only this trace.
@@ -64,6 +78,7 @@ impl Instance {
             state: item.text("instanceState/name")?,
             reason: item.text("stateReason/code"),
             group: tag(item, "aws:autoscaling:groupName"),
+            instance_type: item.text("instanceType").unwrap_or_default(),
             is_spot: item.text("instanceLifecycle").as_deref() == Some("spot"),
             has_local_root: item.text("rootDeviceType").as_deref() == Some("instance-store"),
             host_names: names.into_iter().flatten().collect(),

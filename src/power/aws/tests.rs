@@ -177,3 +177,19 @@ fn a_group_is_restored_only_when_all_of_its_members_run() {
     let stand_in = machines("terminated", "terminated").pop().unwrap();
     assert_eq!((stand_in.name.as_str(), stand_in.state), ("g", State::Stopped));
 }
+
+#[test]
+fn an_instance_store_is_known_by_the_type_and_an_instance_by_its_id() {
+    let of_type = |name: &str| {
+        let typed = Instance { instance_type: name.to_owned(), ..instance("i-1", "running") };
+        describe(&[typed], &[], false).remove(0)
+    };
+    for name in ["m5d.large", "c6gd.metal", "g4dn.xlarge", "i3en.large", "im4gn.large", "g5.xlarge"]
+    {
+        assert!(of_type(name).has_local_disks, "{name}");
+    }
+    for name in ["m5.large", "c7i-flex.large", "inf2.xlarge", "g5g.xlarge", "hpc6a.48xlarge", ""] {
+        assert!(!of_type(name).has_local_disks, "{name}");
+    }
+    assert_eq!(of_type("").identity.keys, ["aws i-1"]);
+}

@@ -3,11 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::kinds::common::power::machine::{Machine, State};
+use crate::kinds::common::power::identity::Identity;
+use crate::kinds::common::power::machine::{Machine, State, quoted};
 use crate::kinds::common::rufio::JOB;
 use crate::policy::{Json, short_digest};
 use crate::power::HELD_BY;
-use crate::power::holding::host_names;
 
 /// Counts a Machine's Jobs, and tells ours from others.
 const SEQUENCE: &str = "nodegate.io/sequence";
@@ -52,23 +52,19 @@ impl<'a> Server<'a> {
         let unstoppable = match self.hardware.text("spec.bmcRef.name") {
             "" => Some("it has no spec.bmcRef".to_owned()),
             name if self.bmc.is_null() => Some(format!("Rufio Machine {name} does not exist")),
-            name => (state == State::Unknown)
-                .then(|| format!("Rufio Machine {name} does not know whether it is on")),
+            name => (state == State::Unknown).then(|| {
+                self.with_bmc_error(format!("Rufio Machine {name} does not know whether it is on"))
+            }),
         };
         let power = self.is_on().map_or("unknown", |is_on| if is_on { "on" } else { "off" });
-        let interfaces = self.hardware.list("spec.interfaces");
-        let names = [self.hardware.name(), self.hardware.text("spec.metadata.instance.hostname")];
-        let leased_names = interfaces.iter().map(|interface| interface.text("dhcp.hostname"));
-        let address = |interface: &Value| interface.text("dhcp.ip.address").parse().ok();
         Machine {
             name: self.hardware.name().to_owned(),
             state,
             provider_state: power.to_owned(),
             trouble: self.trouble().or_else(|| unstoppable.clone()),
             unstoppable,
-            host_names: host_names(names.into_iter().chain(leased_names)),
-            addresses: interfaces.iter().filter_map(address).collect(),
-            handle: Value::Null,
+            identity: Identity::of_hardware(self.hardware),
+            ..Machine::default()
         }
     }
 
@@ -134,14 +130,25 @@ impl<'a> Server<'a> {
 
     fn trouble(&self) -> Option<String> {
         if let Some(job) = self.running_job() {
-            return Some(format!("waiting for Rufio Job {}", job.name()));
+            return Some(self.with_bmc_error(format!("waiting for Rufio Job {}", job.name())));
         }
         if let Some(job) = self.failed_job() {
-            let why = condition(job, "Failed", "True")?.text("message");
+            let why = quoted(condition(job, "Failed", "True")?.text("message"));
             return Some(format!("power action {} failed: {why}", power_action(job)?));
         }
-        let why = condition(self.bmc, "Contactable", "False")?.text("message");
+        self.bmc_error()
+    }
+
+    fn bmc_error(&self) -> Option<String> {
+        let why = quoted(condition(self.bmc, "Contactable", "False")?.text("message"));
         Some(format!("Rufio cannot reach the BMC: {why}"))
+    }
+
+    fn with_bmc_error(&self, symptom: String) -> String {
+        match self.bmc_error() {
+            Some(error) => format!("{symptom}; {error}"),
+            None => symptom,
+        }
     }
 
     /// Anyone's: Rufio would run a second one beside it.

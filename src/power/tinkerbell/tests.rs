@@ -98,3 +98,16 @@ fn stored_hardware_is_woken_by_the_job_after_its_stored_one() {
     assert_eq!(server.towards_on(), Step::Run("on"));
     assert_eq!(server.next_job("on").name(), "nodegate-n1-bmc-c85463ca3058bc4f-2");
 }
+
+#[test]
+fn a_bmc_that_refuses_the_login_is_named_as_the_cause() {
+    let refusing = |mut host: Value| {
+        let condition = json!({"type": "Contactable", "status": "False", "message": "401"});
+        host["bmc"]["status"]["conditions"] = json!([condition]);
+        Server::new(&host, NOW).describe()
+    };
+    let waiting = refusing(after(host("on", true), "soft", "Running", 0));
+    for said in [waiting.trouble, refusing(host("unknown", false)).unstoppable] {
+        assert!(said.unwrap().ends_with("Rufio cannot reach the BMC: 401"));
+    }
+}

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::fake_cloud::{Account, Phase};
 use super::gcp::fake::GCP;
-use super::{is_held_up_by, poke, reaches, want};
+use super::workload::sleeper::Sleeper;
+use super::{is_held_up_by, poke, reaches, status_where, store_secret, want};
 
 const CLUSTER: &str = "clusters.cluster.x-k8s.io/dev";
 
@@ -18,12 +19,15 @@ fn a_cluster_is_paused_until_its_last_holder_runs_and_only_our_pause_is_undone()
     let ns = account.namespace();
     let switch = |request, power_state| {
         want(&ns, request, power_state);
-        reaches(&ns, request, power_state);
+        status_where(&ns, request, |status| {
+            let is_released = status["heldClusters"][0].is_null();
+            status["powerState"] == power_state && is_released == (power_state == "Running")
+        });
         ns.get(CLUSTER)
     };
     for request in ["east", "west"] {
         account.request(&ns, request, "Running");
-        let reference = json!({"spec": {"clusterRef": {"name": "dev"}}});
+        let reference = json!({"spec": {"clusterRef": {"name": "dev"}, "resumeTimeout": "1s"}});
         ns.patch(&format!("hib/{request}"), &reference).succeeded();
     }
     want(&ns, "east", "Hibernating");
@@ -79,4 +83,24 @@ fn a_resume_that_times_out_releases_the_cluster_but_no_machine_of_others() {
     ns.patch("hib/dev", &json!({"spec": {"resumeTimeout": "2s"}})).succeeded();
     is_held_up_by(&ns, "dev", "ResumeTimedOut");
     assert_eq!(ns.get("machines.cluster.x-k8s.io/metal")["metadata"]["annotations"], annotations);
+}
+
+#[test]
+fn cluster_apis_own_kubeconfig_shows_when_the_nodes_are_back() {
+    let (account, sleeper) = (Account::open(&GCP).with_cluster("dev", 1), Sleeper::start());
+    let ns = account.namespace();
+    sleeper.add_node("dev-master-0");
+    store_secret(&ns, "dev-kubeconfig", json!({"value": sleeper.kubeconfig.to_string()}));
+    ns.create(&object("Cluster", json!({"name": "dev"}), json!({}))).succeeded();
+    account.request(&ns, "dev", "Running");
+    let spec = json!({"powerState": "Hibernating", "clusterRef": {"name": "dev"}});
+    ns.patch("hib/dev", &json!({"spec": spec})).succeeded();
+    reaches(&ns, "dev", "Hibernating");
+
+    want(&ns, "dev", "Running");
+    is_held_up_by(&ns, "dev", "NodesNotReady");
+    assert_eq!(ns.get(CLUSTER)["spec"]["paused"], true);
+    sleeper.renew_lease("dev-master-0");
+    reaches(&ns, "dev", "Running");
+    assert!(ns.get(CLUSTER)["spec"]["paused"].is_null());
 }

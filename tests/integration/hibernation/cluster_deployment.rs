@@ -7,7 +7,7 @@ use super::gcp::fake::GCP;
 use super::store_secret;
 use super::workload::sleeper::Sleeper;
 use crate::cluster_deployment::on;
-use crate::harness::{Nodegate, condition};
+use crate::harness::{Nodegate, condition, free_port};
 
 const DEV: &str = "clusterdeployment/dev";
 
@@ -53,6 +53,15 @@ fn the_opt_in_controller_follows_power_state_timer_and_annotations() {
     sleeper.renew_lease("dev-x7k2p-master-0");
     reaches("Running", ["ResumingOrRunning", "Running"]);
     assert_eq!(account.phases("dev-x7k2p"), [Phase::Running; 2]);
+
+    // A ClusterPool would take any other state for a resume that has timed out.
+    let mut unreachable = sleeper.kubeconfig.clone();
+    unreachable["clusters"][0]["cluster"]["server"] =
+        format!("https://127.0.0.1:{}", free_port()).into();
+    store_secret(&ns, "admin", json!({"kubeconfig": unreachable.to_string()}));
+    let dev = ns.wait_for(DEV, |dev| dev["status"].to_string().contains("API server fails"));
+    assert_eq!(dev["status"]["powerState"], "Running");
+    assert_eq!(condition(&dev, "Ready").unwrap()["status"], "True");
 
     patch(json!({"spec": {"hibernateAfter": "3s"}}));
     let dev = reaches("Hibernating", asleep);

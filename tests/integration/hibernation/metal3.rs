@@ -81,6 +81,11 @@ fn hosts_sleep_and_wake_but_not_those_of_others() {
     let error = json!({"errorType": "power management error", "errorMessage": "BMC is busy"});
     ns.patch_status(&path("b"), &json!({"status": error})).succeeded();
     blames(&ns, "dev", "b", "BMC is busy");
+    let error = json!({"errorType": "registration error", "errorMessage": "wrong password"});
+    ns.patch_status(&path("b"), &json!({"status": error})).succeeded();
+    status_where(&ns, "dev", |status| {
+        status["message"] == "waiting for b (registration error: wrong password)"
+    });
 
     // A reversal reaches the host that is still on, and the next one the host that is still off.
     want(&ns, "dev", "Running");
@@ -158,6 +163,9 @@ fn cluster_api_skips_remediation_while_the_hosts_sleep() {
     ns.wait_for(&path("a"), |host| annotation(host, KEEP_OFF).is_null());
     assert_eq!(annotation(&ns.get(&machine("a")), SKIP), "", "the host is not up yet");
     report_power(&ns, "a", true);
+    assert_eq!(reaches(&ns, "dev", "Running")["heldClusters"], json!(["dev"]));
+    assert_eq!(annotation(&ns.get(&machine("a")), SKIP), "", "nothing shows that its node is");
+    ns.patch("hib/dev", &json!({"spec": {"resumeTimeout": "2s"}})).admitted();
     ns.wait_for(&machine("a"), |machine| machine["metadata"]["annotations"].is_null());
     ns.wait_for(&machine("exempt"), |m| m["metadata"]["annotations"] == json!({SKIP: "true"}));
 }

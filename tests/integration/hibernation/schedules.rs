@@ -67,10 +67,7 @@ fn resume_for_a_while_survives_a_sync_from_git_and_then_runs_out() {
     goes_to(&ns, "dev", "Hibernating");
 
     let said = nodegate(cluster, &ns, &["resume", "dev", "--for", "1h"]).succeeded().stdout;
-    assert!(
-        said.contains("wants Running until") && said.contains("nodegate hibernate dev"),
-        "{said}"
-    );
+    assert!(said.contains("wants Running until"), "{said}");
     let written = ns.get("hib/dev")["spec"]["override"].clone();
     let status = goes_to(&ns, "dev", "Running");
     let next = json!({"time": written["until"], "powerState": "Hibernating"});
@@ -122,6 +119,22 @@ fn writing_a_schedule_powers_nothing_on_or_off() {
     nodegate(Cluster::shared(), &ns, &["resume", "dev"]).succeeded();
     let status = goes_to(&ns, "dev", "Running");
     assert_eq!(status["nextTransition"]["time"], ns.get("hib/dev")["spec"]["override"]["until"]);
+}
+
+#[test]
+fn the_printed_command_undoes_an_override_whatever_the_schedules_want_by_then() {
+    let cluster = Cluster::shared();
+    let ns = cluster.namespace();
+    add_host(&ns, "dev");
+    ns.create(&scheduled("dev", -1, 3)).admitted();
+    stays(&ns, "dev", "Running");
+    let said = nodegate(cluster, &ns, &["resume", "dev", "--for", "2h"]).succeeded().stdout;
+    // The tick to sleep passes.
+    backdate(&ns, "dev", 2);
+    let undo = said.split_once("to undo: nodegate ").unwrap().1.split_whitespace();
+    run(binary().env("KUBECONFIG", cluster.kubeconfig()).args(undo), "").succeeded();
+    assert_eq!(ns.get("hib/dev")["spec"].get("override"), None);
+    goes_to(&ns, "dev", "Hibernating");
 }
 
 /// As if the schedules had been written this many hours ago.

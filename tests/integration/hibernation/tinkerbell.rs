@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use super::{is_held_up_by, reaches, request, status_where, want};
 use crate::harness::{Cluster, Namespace, eventually};
 
-const JOBS: &str = "jobs.bmc.tinkerbell.org";
+pub(super) const JOBS: &str = "jobs.bmc.tinkerbell.org";
 
-fn target() -> Value {
+pub(super) fn target() -> Value {
     json!({"tinkerbellHardware": {"selector": {"matchLabels": {"cluster": "dev"}}}})
 }
 
-fn add_hardware(ns: &Namespace, name: &str, cluster: &str) {
+pub(super) fn add_hardware(ns: &Namespace, name: &str, cluster: &str) {
     ns.create(&json!({
         "apiVersion": "tinkerbell.org/v1alpha1",
         "kind": "Hardware",
@@ -23,7 +23,7 @@ fn add_hardware(ns: &Namespace, name: &str, cluster: &str) {
 }
 
 /// Its status is never refreshed, as with Rufio for half an hour.
-fn add_bmc(ns: &Namespace, host: &str, power: &str) {
+pub(super) fn add_bmc(ns: &Namespace, host: &str, power: &str) {
     ns.create(&json!({
         "apiVersion": "bmc.tinkerbell.org/v1alpha1",
         "kind": "Machine",

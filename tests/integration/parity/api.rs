@@ -113,7 +113,7 @@ impl Api {
             None => format!("{}s", kind.to_lowercase()),
         };
         let root = if version == "v1" { "api" } else { "apis" };
-        if self.crd(object).is_some_and(|crd| crd["spec"]["scope"] == "Cluster") {
+        if kind == "Node" || self.crd(object).is_some_and(|crd| crd["spec"]["scope"] == "Cluster") {
             return format!("/{root}/{version}/{plural}");
         }
         format!("/{root}/{version}/namespaces/{namespace}/{plural}")

@@ -114,3 +114,17 @@ fn an_unchanged_report_causes_no_write() {
     let report = Report::of(&Standing::settled(Power::Running));
     assert!(report.write(&deployment(json!({})), at("23:00")).is_none());
 }
+
+#[test]
+fn a_pool_times_each_wait_from_its_own_beginning() {
+    let mut deployment = deployment(json!({}));
+    let mut enter = |phase, time| {
+        store(&mut deployment, &Report::of(&Standing::new(phase, "Cause", "")), time);
+        report::time(report::condition(&deployment, HIBERNATING_CONDITION), "lastTransitionTime")
+    };
+    assert_eq!(enter(Phase::WaitingForNodes, "14:00"), Some(at("14:00")));
+    assert_eq!(enter(Phase::WaitingForClusterOperators, "14:10"), Some(at("14:00")));
+    assert_eq!(enter(Phase::Running, "14:20"), Some(at("14:00")));
+    assert_eq!(enter(Phase::Stopping, "18:00"), Some(at("14:00")));
+    assert_eq!(enter(Phase::StartingMachines, "18:01"), Some(at("18:01")));
+}

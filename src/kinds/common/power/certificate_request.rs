@@ -13,6 +13,7 @@ use x509_parser::prelude::{
 };
 
 use super::health::{Readiness, time};
+use super::identity::Identity;
 use super::machine::Machine;
 use crate::policy::Json;
 
@@ -186,8 +187,10 @@ impl Evidence<'_> {
     /// Those of the one machine that is this node's.
     fn names_of(&self, node: &str, purpose: Purpose) -> Result<Names, Doubt> {
         if self.openshift.is_empty() {
-            let its = self.machines.iter().filter(|machine| includes(&machine.host_names, node));
-            let Machine { host_names, addresses, .. } = only(its).ok_or(Doubt::NoMachine)?;
+            let its =
+                self.machines.iter().filter(|machine| includes(&machine.identity.host_names, node));
+            let Identity { host_names, addresses, .. } =
+                &only(its).ok_or(Doubt::NoMachine)?.identity;
             return Ok(Names { dns: host_names.clone(), addresses: addresses.clone() });
         }
         let is_its = |machine: &&Value| match purpose {

@@ -16,6 +16,7 @@ pub(crate) enum Custody {
 pub(crate) fn due(
     intent: &Intent,
     phase: Phase,
+    sees_nodes: bool,
     last: &Progress,
     now: Timestamp,
 ) -> Option<Custody> {
@@ -26,7 +27,8 @@ pub(crate) fn due(
         Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating => {
             return Some(Custody::Hold);
         }
-        Phase::Running => true,
+        // Machines run long before their nodes do. Unseen, those get the whole timeout.
+        Phase::Running => sees_nodes || last.phase == phase && is_long_ago(last.phase_since),
         // Only Cluster API can replace a node that does not return. But it would do so at once,
         // so the nodes get the whole timeout however long their machines took to start.
         Phase::WaitingForNodes => {
@@ -50,10 +52,26 @@ mod tests {
 
     /// With a timeout of 30 minutes, for work that began at minute 0.
     fn due_at(minute: i64, wanted: Power, phase: Phase, last: (Phase, i64)) -> Option<Custody> {
+        due_seeing(true, minute, wanted, phase, last)
+    }
+
+    fn due_seeing(
+        sees_nodes: bool,
+        minute: i64,
+        wanted: Power,
+        phase: Phase,
+        last: (Phase, i64),
+    ) -> Option<Custody> {
         let (wanted, resume_timeout) = (Some(wanted), Duration::from_mins(30));
-        let intent = Intent { wanted, suspended: false, resume_timeout, awaits_operators: true };
+        let intent = Intent {
+            wanted,
+            suspended: false,
+            resume_timeout,
+            awaits_operators: true,
+            stays_settled: false,
+        };
         let last = Progress { phase: last.0, phase_since: at(last.1), wanted, began: at(0) };
-        due(&intent, phase, &last, at(minute))
+        due(&intent, phase, sees_nodes, &last, at(minute))
     }
 
     #[test]
@@ -77,6 +95,14 @@ mod tests {
         for phase in [Phase::WaitingForMachines, Phase::FailedToStartMachines] {
             assert_eq!(around_timeout(phase), [None; 2], "{phase:?}");
         }
+    }
+
+    #[test]
+    fn nodes_that_cannot_be_seen_get_the_whole_timeout() {
+        let running = |at, last| due_seeing(false, at, Power::Running, Phase::Running, last);
+        assert_eq!(running(120, (Phase::WaitingForMachines, 0)), None);
+        assert_eq!(running(149, (Phase::Running, 120)), None);
+        assert_eq!(running(150, (Phase::Running, 120)), Some(Custody::Release));
     }
 
     #[test]

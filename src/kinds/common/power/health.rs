@@ -52,7 +52,9 @@ fn is_kept_off(node: &Value, machines: &[Machine]) -> bool {
     };
     let is_its = |machine: &&Machine| match host {
         Some(host) => machine.name == host,
-        None => machine.host_names.iter().any(|name| name.eq_ignore_ascii_case(node.name())),
+        None => {
+            machine.identity.host_names.iter().any(|name| name.eq_ignore_ascii_case(node.name()))
+        }
     };
     let mut its = machines.iter().filter(is_its).peekable();
     its.peek().is_some() && its.all(|machine| machine.state == State::KeptOff)
@@ -71,6 +73,7 @@ pub(super) fn time(object: &Value, field: &str) -> Option<Timestamp> {
 mod tests {
     use serde_json::json;
 
+    use super::super::identity::Identity;
     use super::*;
 
     fn object(name: &str, condition: &str, status: &str) -> Value {
@@ -100,7 +103,7 @@ mod tests {
     fn leaves_out_only_nodes_whose_machine_is_kept_off() {
         let machine = |name: &str, host: &str, state| Machine {
             name: name.to_owned(),
-            host_names: vec![host.to_owned()],
+            identity: Identity { host_names: vec![host.to_owned()], ..Identity::default() },
             state,
             ..Machine::default()
         };

@@ -1,10 +1,10 @@
 //! What an actuator reports, in terms that every provider shares.
 
-use std::net::IpAddr;
-
 use serde_json::Value;
 
 use super::Power;
+use super::identity::Identity;
+use crate::policy::without_credentials;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum State {
@@ -45,11 +45,18 @@ pub(crate) struct Machine {
     pub trouble: Option<String>,
     /// Why it cannot or may not be stopped. While one machine says so, none is stopped.
     pub unstoppable: Option<String>,
-    /// The names that its node may have, and that its kubelet's certificate may carry.
-    pub host_names: Vec<String>,
-    pub addresses: Vec<IpAddr>,
+    /// It has left the target, and is listed only to be woken.
+    pub is_leaving: bool,
+    /// Whether stopping it erases disks that may hold data.
+    pub has_local_disks: bool,
+    pub identity: Identity,
     /// Whatever the actuator that listed it needs in order to act on it.
     pub handle: Value,
+}
+
+/// An operator's message, fit for a status: it may quote a URL with a password.
+pub(crate) fn quoted(message: &str) -> String {
+    Vec::from_iter(message.split_whitespace().map(without_credentials)).join(" ")
 }
 
 /// Why a call to a provider or a cluster failed. The message goes into a status, so it holds no

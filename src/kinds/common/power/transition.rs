@@ -32,6 +32,8 @@ pub(crate) struct Intent {
     pub suspended: bool,
     pub resume_timeout: Duration,
     pub awaits_operators: bool,
+    /// Whether a settled state stands while it cannot be checked, as with Hive.
+    pub stays_settled: bool,
 }
 
 pub(crate) struct Observed {
@@ -70,6 +72,11 @@ impl Intent {
     pub(crate) fn goal(&self) -> Option<Power> {
         self.wanted.filter(|_| !self.suspended)
     }
+
+    /// Whether `phase` is the goal, and only evidence against it may end it.
+    pub(crate) fn rests_in(&self, phase: Phase) -> bool {
+        self.stays_settled && self.goal().map(Phase::settled_in) == Some(phase)
+    }
 }
 
 /// The state that all of the machines are in, if they agree.
@@ -92,7 +99,8 @@ pub(crate) fn plan(intent: &Intent, observed: &Observed, last: &Progress, now: T
         Err(fault) => {
             // A provider's hiccup is no news about the machines.
             let stands = matches!(fault, Fault::Unavailable(_))
-                && intent.goal().is_none_or(|goal| last.phase.heading() == Some(goal));
+                && intent.goal().is_none_or(|goal| last.phase.heading() == Some(goal))
+                || intent.rests_in(last.phase);
             return idle(Standing::of_fault(
                 if stands { last.phase } else { Phase::Unknown },
                 fault,
@@ -153,14 +161,16 @@ fn coming_up(
     now: Timestamp,
 ) -> Standing {
     let waiting = |reason, message: String| Standing::new(Phase::WaitingForNodes, reason, message);
+    let phase = if intent.rests_in(last.phase) { last.phase } else { Phase::WaitingForNodes };
+    let unchecked = |reason, message: String| Standing::new(phase, reason, message);
     let health = match cluster {
         Ok(health) => health,
         Err(Fault::Credentials(why) | Fault::Forbidden(why)) => {
-            return waiting("InvalidKubeconfig", format!("the kubeconfig is of no use: {why}"));
+            return unchecked("InvalidKubeconfig", format!("the kubeconfig is of no use: {why}"));
         }
         Err(why) => {
             let message = format!("the machines run, but the cluster's API server fails: {why}");
-            return waiting("APIUnreachable", message);
+            return unchecked("APIUnreachable", message);
         }
     };
     if !health.unready_nodes.is_empty() {
@@ -247,6 +257,8 @@ pub(crate) struct Outcome {
     pub next_check: Duration,
     /// The transition that has just been completed, and how long it took.
     pub completed: Option<(Power, Duration)>,
+    /// Whether Cluster API has been given its Clusters back.
+    pub has_released: bool,
 }
 
 impl Progress {
@@ -297,6 +309,7 @@ impl Progress {
             progress: Self { phase, phase_since, wanted: intent.wanted, began },
             next_check,
             completed: goal.filter(|_| has_arrived).map(|goal| (goal, taken)),
+            has_released: false,
         }
     }
 }
@@ -316,7 +329,7 @@ pub(super) fn elapsed(since: Timestamp, now: Timestamp) -> Duration {
     now.duration_since(since).try_into().unwrap_or_default()
 }
 
-fn listed(names: &[String]) -> String {
+pub(crate) fn listed(names: &[String]) -> String {
     match names.split_at_checked(MOST_NAMES) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),

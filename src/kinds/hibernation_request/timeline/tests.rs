@@ -157,19 +157,30 @@ fn ticks_up_to_the_baseline_do_not_count() {
 fn the_baseline_moves_only_when_the_schedules_change() {
     let (created, now) = ("2027-01-04T09:00:00Z", at("2027-01-04T22:00:00.5"));
     let request = |n: i64| json!({"metadata": {"generation": n, "creationTimestamp": created}});
-    let schedules = spec(office_hours()).schedules;
+    let schedules = spec(office_hours());
 
     let unsettled = baseline(&request(1), &schedules, None, None, now).unwrap();
     assert_eq!((&*unsettled.time, &*unsettled.power_state), (created, ""));
     let first = baseline(&request(1), &schedules, Some(&unsettled), Some(Running), now).unwrap();
     assert_eq!((&*first.time, &*first.power_state), (created, "Running"));
 
+    let unscheduled = HibernationRequestSpec::default();
     let later = |schedules| baseline(&request(2), schedules, Some(&first), Some(Hibernating), now);
     assert_eq!(later(&schedules).as_ref(), Some(&first));
-    assert_eq!(later(&[]), None);
-    let moved = [Schedule { time_zone: "Asia/Tokyo".to_owned(), ..schedules[0].clone() }];
+    assert_eq!(later(&unscheduled), None);
+    let mut moved = schedules.clone();
+    moved.schedules[0].time_zone = "Asia/Tokyo".to_owned();
     let edited = later(&moved).unwrap();
     assert_eq!((&*edited.time, &*edited.power_state), ("2027-01-04T22:00:00Z", "Hibernating"));
+
+    // `resume --for 1h` at night, and then an edit: the machines still go back to sleep.
+    let mut woken = schedules.clone();
+    let until = "2027-01-04T23:00:00Z";
+    woken.power_override =
+        Deserialize::deserialize(json!({"powerState": "Running", "until": until})).unwrap();
+    let during = baseline(&request(2), &woken, None, Some(Running), now);
+    let timeline = Timeline::new(&woken, during.as_ref());
+    assert_eq!(timeline.next_change(now), Some((until.parse().unwrap(), Hibernating)));
 }
 
 #[test]

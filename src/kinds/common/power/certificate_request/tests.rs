@@ -67,8 +67,11 @@ struct World {
 impl World {
     fn plain() -> Self {
         let machine = |name: &str, addresses: &[&str]| Machine {
-            host_names: vec![name.to_owned()],
-            addresses: addresses.iter().map(|address| address.parse().unwrap()).collect(),
+            identity: Identity::in_cloud(
+                "",
+                vec![name.to_owned()],
+                addresses.iter().map(|address| address.parse().unwrap()).collect(),
+            ),
             ..Machine::default()
         };
         let machines = vec![

@@ -10,6 +10,7 @@ fn intent(wanted: Power) -> Intent {
         suspended: false,
         resume_timeout: TIMEOUT,
         awaits_operators: true,
+        stays_settled: false,
     }
 }
 
@@ -103,6 +104,27 @@ fn a_hiccup_leaves_the_phase_but_bad_credentials_do_not() {
     assert_eq!(after(Power::Hibernating, busy()), (Phase::Unknown, "ProviderUnavailable"));
     let refused = Fault::Credentials(String::new());
     assert_eq!(after(Power::Running, refused), (Phase::Unknown, "InvalidCredentials"));
+}
+
+#[test]
+fn in_hives_place_only_evidence_ends_a_settled_state() {
+    let after = |stays_settled, phase: Phase, observed: &Observed| {
+        let last = Progress { phase, wanted: phase.heading(), ..Default::default() };
+        let intent = Intent { stays_settled, ..intent(phase.heading().unwrap()) };
+        pass(&intent, observed, &last, 0).1.standing.phase
+    };
+    for fault in [Fault::Unavailable, Fault::Credentials, Fault::Forbidden, Fault::Refused] {
+        let unreachable = up(Err(fault(String::new())));
+        assert_eq!(after(true, Phase::Running, &unreachable), Phase::Running);
+        assert_eq!(after(true, Phase::StartingMachines, &unreachable), Phase::WaitingForNodes);
+        assert_eq!(after(false, Phase::Running, &unreachable), Phase::WaitingForNodes);
+        let unlisted = Observed { machines: Err(fault(String::new())), cluster: None };
+        for phase in [Phase::Running, Phase::Hibernating] {
+            assert_eq!(after(true, phase, &unlisted), phase);
+        }
+    }
+    let sick = up(Ok(Health { unready_nodes: vec!["n1".to_owned()], ..Health::default() }));
+    assert_eq!(after(true, Phase::Running, &sick), Phase::WaitingForNodes);
 }
 
 #[test]
