@@ -47,7 +47,7 @@ pub(super) struct Job<'a> {
     /// Whether a target without a Secret may be reached with nodegate's own credentials.
     pub may_borrow_credentials: bool,
     pub kubeconfig: Option<&'a KubeconfigReference>,
-    /// Whether nodegate chose the kubeconfig, so that a resume must not depend on it.
+    /// Whether nodegate chose the kubeconfig, so that a resume can do without it.
     pub is_kubeconfig_optional: bool,
     pub safeguards: Safeguards<'a>,
     /// The Clusters that were named when the machines went to sleep.
@@ -188,11 +188,7 @@ impl Hibernator {
                 // Nodes that have not slept have no stale status to disprove.
                 let awake_since = if intent.rests_in(last.phase) { Timestamp::MIN } else { began };
                 match self.tend_cluster(job, kubeconfig, machines, began, awake_since).await {
-                    Err(Fault::Credentials(_) | Fault::Forbidden(_))
-                        if job.is_kubeconfig_optional =>
-                    {
-                        None
-                    }
+                    Err(Fault::Credentials(_)) if job.is_kubeconfig_optional => None,
                     health => Some(health),
                 }
             }
@@ -286,7 +282,10 @@ impl Hibernator {
         awake_since: Timestamp,
     ) -> Result<Health, Fault> {
         let secret = self.secret(job, &kubeconfig.name).await?;
-        let workload = Workload::connect(secret.require(&kubeconfig.key)?).await?;
+        // Another request may keep the rest of the Cluster asleep.
+        let awaits_all_nodes = !job.is_kubeconfig_optional;
+        let workload =
+            Workload::connect(secret.require(&kubeconfig.key)?, awaits_all_nodes).await?;
         let health = workload.health(awake_since, machines).await?;
         let replace_spot = job.target.aws.as_ref().is_some_and(Aws::terminates_spot);
         let (events, fault) = workload.assist(began, machines, replace_spot).await;

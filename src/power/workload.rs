@@ -41,6 +41,8 @@ const fn cluster_wide(resource: Resource) -> Resource {
 pub(crate) struct Workload {
     client: Client,
     objects: Objects,
+    /// If not, only the nodes on the target's machines count.
+    awaits_all_nodes: bool,
 }
 
 /// What a round of help has done so far, which outlasts its time limit.
@@ -51,10 +53,10 @@ struct Report {
 }
 
 impl Workload {
-    pub(crate) async fn connect(kubeconfig: &str) -> Result<Self, Fault> {
+    pub(crate) async fn connect(kubeconfig: &str, awaits_all_nodes: bool) -> Result<Self, Fault> {
         let client =
             remote::connect(kubeconfig).map_err(|error| Fault::Credentials(error.to_string()))?;
-        Ok(Self { objects: Objects::new(client.clone()), client })
+        Ok(Self { objects: Objects::new(client.clone()), client, awaits_all_nodes })
     }
 
     pub(crate) async fn health(
@@ -100,7 +102,8 @@ impl Workload {
     }
 
     async fn nodes(&self, since: Timestamp, machines: &[Machine]) -> Result<Readiness, Fault> {
-        let nodes = self.list(&NODE, None).await?;
+        let mut nodes = self.list(&NODE, None).await?;
+        nodes.retain(|node| self.awaits_all_nodes || !health::is_elsewhere(node, machines));
         let leases = self.list(&LEASE, Some("kube-node-lease")).await?;
         Ok(health::readiness(&nodes, &leases, machines, since))
     }

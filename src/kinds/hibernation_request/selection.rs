@@ -141,7 +141,7 @@ fn check_clusters(request: &Change<'_>, hosts: &[Selected], findings: &mut Findi
         "until then nothing is stopped"
     };
     for (why, (names, is_known)) in unheld {
-        let message = format!("each selected host among {} {why}", listed(&names));
+        let message = format!("each of these hosts ({}) {why}", listed(&names));
         findings
             .forbidden(&CLUSTER_NOT_HELD, SPEC.field("clusterRef"), message)
             .hint(hint)

@@ -90,6 +90,10 @@ fn cluster_apis_own_kubeconfig_shows_when_the_nodes_are_back() {
     let (account, sleeper) = (Account::open(&GCP).with_cluster("dev", 1), Sleeper::start());
     let ns = account.namespace();
     sleeper.add_node("dev-master-0");
+    let spec = json!({"providerID": "gce://project/zone/of-another-request"});
+    let asleep =
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "x"}, "spec": spec});
+    sleeper.cluster.install(&asleep.to_string());
     store_secret(&ns, "dev-kubeconfig", json!({"value": sleeper.kubeconfig.to_string()}));
     ns.create(&object("Cluster", json!({"name": "dev"}), json!({}))).succeeded();
     account.request(&ns, "dev", "Running");

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::identity::{is_uid_key, provider_key};
 use super::machine::{Health, Machine, State};
 use crate::policy::Json;
 
@@ -42,6 +43,12 @@ fn unready_operators(operators: &[Value]) -> Vec<String> {
         operators.iter().filter(is_unready).map(|it| it.name().to_owned()).collect();
     names.sort();
     names
+}
+
+/// Whether the node's provider ID proves that it is on none of `machines`.
+pub(crate) fn is_elsewhere(node: &Value, machines: &[Machine]) -> bool {
+    let key = provider_key(node.text("spec.providerID")).filter(|key| !is_uid_key(key));
+    key.is_some_and(|key| !machines.iter().any(|machine| machine.identity.keys.contains(&key)))
 }
 
 fn is_kept_off(node: &Value, machines: &[Machine]) -> bool {
@@ -116,6 +123,16 @@ mod tests {
         let mut nodes = ["renamed", "off", "on", "shared"].map(|it| object(it, "Ready", "False"));
         nodes[0]["spec"] = json!({"providerID": "metal3://lab/a/worker-x7"});
         assert_eq!(judged(&nodes, &[], &machines).unready_nodes, ["on", "shared"]);
+    }
+
+    #[test]
+    fn only_a_provider_id_that_names_another_machine_puts_a_node_elsewhere() {
+        let host = json!({"metadata": {"namespace": "lab", "name": "a"}});
+        let machines =
+            [Machine { identity: Identity::of_bare_metal_host(&host), ..Machine::default() }];
+        let judged = ["metal3://lab/b/m", "metal3://lab/a/m", "metal3://1234", ""]
+            .map(|id| is_elsewhere(&json!({"spec": {"providerID": id}}), &machines));
+        assert_eq!(judged, [true, false, false, false]);
     }
 
     #[test]

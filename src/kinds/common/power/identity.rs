@@ -131,3 +131,8 @@ pub(crate) fn provider_key(provider_id: &str) -> Option<String> {
         _ => None,
     }
 }
+
+/// Whether the key holds a BareMetalHost's uid, which changes when the host is moved or restored.
+pub(super) fn is_uid_key(key: &str) -> bool {
+    key.starts_with("metal3 ") && !key.contains('/')
+}
