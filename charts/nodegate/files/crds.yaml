@@ -552,17 +552,22 @@ spec:
               clusterRef:
                 description: >-
                   A Cluster API Cluster in this namespace, to be kept from replacing its sleeping
-                  machines.
+                  machines. Required if it uses any of them. Defaults to the Cluster of the
+                  selected hosts.
                 properties:
                   name:
                     description: The object's name. Required.
                     type: string
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              discardLocalDisks:
+                description: Stop AWS and IBM Cloud instances even if that erases their instance storage.
+                type: boolean
               kubeconfigSecretRef:
                 description: >-
                   A Secret in this namespace with a kubeconfig for the sleeping cluster. With it,
-                  a resume waits for the nodes and approves their certificates.
+                  a resume waits for the nodes and approves their certificates. Defaults to the
+                  one that Cluster API writes for clusterRef, if you may read it.
                 properties:
                   key:
                     description: Defaults to value, as Cluster API writes it.
