@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use tracing::warn;
 
 pub(super) use self::pacing::Pacing;
@@ -38,6 +39,8 @@ use crate::telemetry::METRICS;
 
 /// A pass over a large, throttled account takes long, and holds up nobody else.
 pub(super) const PASS_TIMEOUT: Duration = Duration::from_secs(600);
+/// Any number of passes run at once, and each Secret may have 1 MiB.
+const CONCURRENT_SECRET_READS: usize = 8;
 
 /// The object on whose behalf machines are driven, and what it names.
 pub(super) struct Job<'a> {
@@ -70,6 +73,7 @@ pub(super) struct Hibernator {
     pub pacing: Arc<Pacing>,
     events: Events,
     connections: Mutex<HashMap<Id, Connection>>,
+    secret_reads: Semaphore,
 }
 
 fn id(object: &Value) -> Id {
@@ -94,6 +98,7 @@ impl Hibernator {
             pacing: Arc::default(),
             events: Events::new(context.client.clone()),
             connections: Mutex::default(),
+            secret_reads: Semaphore::new(CONCURRENT_SECRET_READS),
         }
     }
 
@@ -156,9 +161,10 @@ impl Hibernator {
     }
 
     async fn secret(&self, job: &Job<'_>, name: &str) -> Result<Credentials, Fault> {
+        let _permit = self.secret_reads.acquire().await;
         let secret = self.objects.get(&Resource::SECRET, job.object.namespace(), name).await?;
         let missing = || Fault::Credentials(format!("Secret {name} does not exist"));
-        secret.as_ref().map(Credentials::of).ok_or_else(missing)
+        Credentials::of(&secret.ok_or_else(missing)?)
     }
 
     /// Takes the machines one step towards the goal, and notes on each why it was refused.

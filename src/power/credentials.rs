@@ -8,6 +8,9 @@ use serde_json::Value;
 use crate::kinds::common::power::machine::Fault;
 use crate::policy::Json;
 
+/// They stay in memory for as long as the object that names them exists.
+const MOST_KIB: usize = 256;
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Credentials {
     secret: String,
@@ -15,14 +18,21 @@ pub(crate) struct Credentials {
 }
 
 impl Credentials {
-    pub(crate) fn of(secret: &Value) -> Self {
+    pub(crate) fn of(secret: &Value) -> Result<Self, Fault> {
         let decode = |(key, value): (&String, &Value)| {
             let text = String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok()?;
             // `--from-file` keeps the editor's byte order mark and final newline.
             Some((key.clone(), text.trim_start_matches('\u{feff}').trim().to_owned()))
         };
         let values = secret.at("data").as_object().into_iter().flatten().filter_map(decode);
-        Self { secret: secret.name().to_owned(), values: values.collect() }
+        let read = Self { secret: secret.name().to_owned(), values: values.collect() };
+        let size: usize = read.values.iter().map(|(key, value)| key.len() + value.len()).sum();
+        if size > MOST_KIB << 10 {
+            return Err(read.fault(&format!(
+                "has over {MOST_KIB} KiB of text; give the credentials one of their own"
+            )));
+        }
+        Ok(read)
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
@@ -51,5 +61,23 @@ impl Credentials {
     /// `complaint` continues the sentence "Secret NAME …", and must quote none of its contents.
     pub(crate) fn fault(&self, complaint: &str) -> Fault {
         Fault::Credentials(format!("Secret {} {complaint}", self.secret))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_past_the_limit_is_refused() {
+        let of_size = |size| {
+            Credentials::of(
+                &serde_json::json!({"data": {"k": BASE64_STANDARD.encode("x".repeat(size))}}),
+            )
+        };
+        assert!(of_size(200 << 10).is_ok());
+        assert!(
+            matches!(of_size(300 << 10), Err(Fault::Credentials(why)) if why.contains("256 KiB"))
+        );
     }
 }

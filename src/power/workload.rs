@@ -16,7 +16,7 @@ use crate::kinds::common::power::health::{self, Readiness};
 use crate::kinds::common::power::machine::{Fault, Health, Machine};
 use crate::kinds::common::power::own_node::NODE;
 use crate::kinds::common::power::spot;
-use crate::policy::{Json, Resource, Verb, Write};
+use crate::policy::{Json, Resource, Verb, Write, redact};
 
 /// For one look at the cluster, or one round of help.
 const TIME_LIMIT: Duration = Duration::from_secs(20);
@@ -197,7 +197,7 @@ impl Report {
 fn fault(mut error: kube::Error) -> Fault {
     if let kube::Error::Api(status) = &mut error {
         status.message = match status.reason.as_str() {
-            "Forbidden" => status.message.chars().take(400).collect(),
+            "Forbidden" => redact(&status.message).chars().take(400).collect(),
             _ => format!("the Kubernetes API answered with status {}", status.code),
         };
     }

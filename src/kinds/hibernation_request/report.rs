@@ -9,6 +9,7 @@ use crate::kinds::common::power::Power;
 use crate::kinds::common::power::machine::{Machine, State};
 use crate::kinds::common::power::phase::Phase;
 use crate::kinds::common::power::transition::{Intent, Outcome, Progress, Standing};
+use crate::policy::redact;
 use crate::syntax::duration;
 
 const MOST_OUTSTANDING: usize = 20;
@@ -58,7 +59,7 @@ impl Status {
             desired_power_state: progress.wanted.map_or("", Power::as_str).to_owned(),
             desired_since: Some(format!("{:.0}", progress.began)),
             reason: (*reason).to_owned(),
-            message: message.clone(),
+            message: redact(message),
             machines: machines.map(|machines| count(machines, progress.wanted)),
             next_transition: next.map(transition),
             schedule_baseline: self.schedule_baseline.clone(),
@@ -79,7 +80,10 @@ fn count(machines: &[Machine], wanted: Option<Power>) -> Machines {
         OutstandingMachine {
             name: machine.name.clone(),
             state: machine.provider_state.clone(),
-            message: obstacle.or(machine.trouble.as_ref()).cloned().unwrap_or_default(),
+            message: obstacle
+                .or(machine.trouble.as_ref())
+                .map(|text| redact(text))
+                .unwrap_or_default(),
         }
     };
     let is_outstanding = |machine: &&Machine| wanted.is_some_and(|w| !machine.state.satisfies(w));

@@ -44,7 +44,7 @@ fn a_secret_holds_plain_keys_or_a_config_file() {
     let read = |values: &[(&str, &str)]| {
         let data = values.iter().map(|(k, v)| ((*k).to_owned(), json!(BASE64_STANDARD.encode(v))));
         let secret = json!({"metadata": {"name": "s"}, "data": Map::from_iter(data)});
-        let (secret, target) = (Credentials::of(&secret), spec::Aws::default());
+        let (secret, target) = (Credentials::of(&secret).unwrap(), spec::Aws::default());
         summary(Source::choose(&target, Some(&secret), &Config::default(), |_| panic!("ambient")))
     };
     let (id, key) = (("aws_access_key_id", "id\n"), ("aws_secret_access_key", "key"));
