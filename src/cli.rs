@@ -1,5 +1,7 @@
 //! The command line: one module per command.
 
+mod api;
+mod approve;
 mod audit;
 mod certs;
 mod check;
@@ -24,6 +26,7 @@ use clap::{Parser, Subcommand};
 
 use self::report::Outcome;
 use crate::kinds::common::power::Power;
+use crate::kinds::node_config::hold::Decision;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -42,6 +45,10 @@ enum Command {
     Render(render::Args),
     /// Judge what a cluster already holds, changing nothing
     Audit(audit::Args),
+    /// Let held servers be erased and installed. With --all -A, also confirm the cluster
+    Approve(approve::Args),
+    /// Take held servers on as they run, without touching them
+    Adopt(approve::Args),
     /// Put a HibernationRequest's machines to sleep now, by an override
     Hibernate(power::Args),
     /// Wake a HibernationRequest's machines now, by an override
@@ -69,6 +76,8 @@ impl Command {
             Self::Default(args) => return judged(default::run(&args)),
             Self::Render(args) => return judged(render::run(&args)),
             Self::Audit(args) => return judged(audit::run(&args)),
+            Self::Approve(args) => approve::run(&args, Decision::Approve),
+            Self::Adopt(args) => approve::run(&args, Decision::Adopt),
             Self::Hibernate(args) => power::run(&args, Power::Hibernating),
             Self::Resume(args) => power::run(&args, Power::Running),
             Self::Crds(args) => crds::run(&args),

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::kinds::common::selector::{LabelSelector, Labels};
 use crate::policy::{Json, Severity};
 
 pub(crate) const MODES: &[&str] = &["enforce", "warn"];
@@ -26,6 +27,9 @@ pub(crate) struct Config {
     pub pin_images: bool,
     /// Values for fields that a new object leaves out. The first entry that has a field wins.
     pub defaults: Vec<SiteDefault>,
+    /// Groups of NodeConfigs, and how many of each may be wiped at a time. The first match counts.
+    /// The others go one at a time in each namespace.
+    pub rollouts: Vec<Rollout>,
     /// Checks of the image and the BMC before a host is given its image.
     pub preflight: Preflight,
     /// Base URLs that take the place of all of a cloud's own, its login service included.
@@ -73,6 +77,33 @@ pub(crate) struct SiteDefault {
 pub(crate) struct Preflight {
     /// The networks that the checks may call, such as 192.0.2.0/24. With none, they are off.
     pub networks: Vec<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Rollout {
+    /// The namespaces of its members. All, if absent.
+    pub namespaces: Option<Vec<String>>,
+    /// The labels of its members.
+    pub selector: LabelSelector,
+    /// A number, or a percentage of the members such as 10%.
+    pub max_unavailable: Value,
+}
+
+impl Rollout {
+    pub(crate) fn selects(&self, namespace: &str, labels: &Labels) -> bool {
+        let here = |names: &Vec<String>| names.iter().any(|name| name == namespace);
+        self.namespaces.as_ref().is_none_or(here) && self.selector.matches(labels)
+    }
+
+    /// How many members may be wiped at a time, which is at least one. `None` if it is malformed.
+    pub(crate) fn limit(&self, members: impl FnOnce() -> usize) -> Option<usize> {
+        if let Some(count) = self.max_unavailable.as_u64() {
+            return count.try_into().ok().filter(|count| *count > 0);
+        }
+        let percent: usize = self.max_unavailable.as_str()?.strip_suffix('%')?.parse().ok()?;
+        (1..=100).contains(&percent).then(|| (members() * percent / 100).max(1))
+    }
 }
 
 impl Preflight {

@@ -2,6 +2,7 @@
 
 pub(crate) mod certificate;
 mod cluster_deployment;
+pub(crate) mod confirmation;
 mod derived_names;
 mod driver;
 mod hibernation;

@@ -21,7 +21,9 @@ mod write;
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use finding::{Cause, Finding, Findings, Softener};
 pub(crate) use inventory::{Inventory, Table};
-pub(crate) use kind::{Caller, Column, Definition, Kind, MatchCondition, Profile, Request};
+pub(crate) use kind::{
+    Caller, Column, Definition, Kind, MatchCondition, Profile, Renewal, Request,
+};
 pub(crate) use lookup::{
     Access, Answer, Entry, Erased, Facts, Freshness, Lookup, Reading, Seen, Source, View,
 };

@@ -42,7 +42,11 @@ controllers:
 # Running pods pick up a change by themselves.
 config: {}
 
-# Create no host and hand over no image, as when restoring a management cluster.
+# The uid of this cluster's namespace kube-system, to install new servers without approval.
+# Write the uid itself: in a rebuilt cluster it then confirms nothing.
+confirmedCluster: ""
+
+# Create no host and hand over no image, even with approval.
 holdProvisioning: false
 
 webhook:

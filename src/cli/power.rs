@@ -14,17 +14,14 @@ use kube::api::{DynamicObject, Patch, PatchParams};
 use serde_json::{Value, json};
 
 use self::plan::Plan;
+use super::api::{FIELD_MANAGER, explain};
 use super::output::print;
-use super::report::printable;
-use crate::cluster::client::{self, root_cause};
+use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
 use crate::kinds::common::power::Power;
 use crate::kinds::hibernation_request::HIBERNATION_REQUEST;
 use crate::policy::Json;
 use crate::syntax::{duration, names};
-
-/// Not kubectl's, whose fields some GitOps tools take back.
-const FIELD_MANAGER: &str = "nodegate-cli";
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -110,11 +107,4 @@ async fn write_override(
     // The uid keeps the write from a namesake that has replaced the request.
     let patch = json!({"metadata": {"uid": request.uid()}, "spec": {"override": power_override}});
     api.patch(request.name(), &PatchParams::apply(FIELD_MANAGER), &Patch::Merge(patch)).await
-}
-
-fn explain(error: &kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => printable(&status.message),
-        _ => root_cause(error),
-    }
 }

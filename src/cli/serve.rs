@@ -21,10 +21,12 @@ use super::selection::{self, Selection};
 use crate::cluster::caches::Caches;
 use crate::cluster::client;
 use crate::cluster::leader::Election;
+use crate::cluster::objects::Objects;
 use crate::controllers::certificate::{self, Directory};
-use crate::controllers::{self, Controller, Scope};
+use crate::controllers::{self, Controller, Scope, confirmation};
 use crate::engine;
 use crate::kinds::common::selector::LabelSelector;
+use crate::kinds::node_config::NODE_CONFIG;
 use crate::pki::Host;
 use crate::pki::rotation::Policy;
 use crate::policy::Resource;
@@ -83,7 +85,10 @@ pub(super) struct Args {
     kinds: Selection<Resource>,
     #[command(flatten)]
     config: ConfigFile,
-    /// Create no host and hand over no image, as when restoring a management cluster
+    /// Install new servers without approval, if this is the uid of namespace kube-system
+    #[arg(long, env = "NODEGATE_CONFIRMED_CLUSTER", value_name = "UID")]
+    confirmed_cluster: Option<String>,
+    /// Create no host and hand over no image, even with approval
     #[arg(long, env = "NODEGATE_HOLD_PROVISIONING", value_parser = BoolishValueParser::new())]
     hold_provisioning: bool,
     /// How long to keep accepting reviews after SIGTERM
@@ -146,6 +151,10 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let is_wanted =
         |kind: &Resource| kinds.contains(kind) || names.iter().any(|c| c.resource == *kind);
     let caches = Caches::start(&client, engine::sources(is_wanted));
+    if names.iter().any(|controller| controller.resource == NODE_CONFIG) {
+        let objects = Objects::new(client.clone());
+        tokio::spawn(confirmation::run(objects, caches.clone(), args.confirmed_cluster));
+    }
     let serving = Arc::new(ServingCertificate::default());
     let readiness = Readiness::new(serving.clone(), caches.clone(), shutdown.draining.clone());
     let readiness = Arc::new(readiness);

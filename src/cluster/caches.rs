@@ -21,10 +21,14 @@ pub(crate) struct Caches(BTreeMap<TypeId, Cache>);
 
 impl Caches {
     pub(crate) fn start(client: &kube::Client, sources: Vec<Source>) -> Arc<Self> {
-        let cached = sources.into_iter().filter(|source| source.reading == Reading::Cached);
+        let cached = sources
+            .into_iter()
+            .filter(|source| matches!(source.reading, Reading::Cached | Reading::Only(_)));
         let mut views: Vec<_> = cached.map(|source| (source, Cache::default())).collect();
         views.sort_by_key(|(source, _)| source.resource);
-        for views in views.chunk_by(|(a, _), (b, _)| a.resource == b.resource) {
+        for views in
+            views.chunk_by(|(a, _), (b, _)| (a.resource, a.reading) == (b.resource, b.reading))
+        {
             tokio::spawn(fill(client.clone(), views.to_vec()));
         }
         Arc::new(Self(views.into_iter().map(|(source, cache)| (source.id, cache)).collect()))
@@ -68,10 +72,14 @@ impl Caches {
 
 /// Keeps the caches of all `views` of one resource.
 async fn fill(client: kube::Client, views: Vec<(Source, Cache)>) {
-    let Some((Source { resource, .. }, _)) = views.first() else { return };
+    let Some((Source { resource, reading, .. }, _)) = views.first() else { return };
+    let config = match reading {
+        Reading::Only(name) => Config::default().fields(&format!("metadata.name={name}")),
+        _ => Config::default(),
+    };
     // A relist is gathered aside, so that readers never see half of one.
     let mut listed: Vec<_> = views.iter().map(|_| Table::default()).collect();
-    let mut events = pin!(super::watch::watch(client, *resource, Config::default()));
+    let mut events = pin!(super::watch::watch(client, *resource, config));
     while let Some(event) = events.next().await {
         for ((source, cache), listed) in views.iter().zip(&mut listed) {
             apply(&event, source, cache, listed);

@@ -73,7 +73,7 @@ impl Objects {
     ) -> Result<Answer<Erased>, Error> {
         let verb = match source.reading {
             Reading::LiveMetadata => Request::get_metadata,
-            Reading::Cached | Reading::Live => Request::get,
+            Reading::Cached | Reading::Only(_) | Reading::Live => Request::get,
         };
         let object = self.read(&source.resource, namespace, name, verb).await?;
         Ok(object.map_or(Answer::Absent, |object| Answer::Found((source.read)(&object).seen)))
@@ -166,11 +166,20 @@ impl Objects {
 
     /// Returns the object as it then is, or `None` if it has gone.
     pub(crate) async fn write(&self, write: &Write) -> Result<Option<Value>, Error> {
+        self.send_write(write, false).await
+    }
+
+    /// Takes the write through validation and admission, and stores nothing.
+    pub(crate) async fn dry_run(&self, write: &Write) -> Result<(), Error> {
+        self.send_write(write, true).await.map(drop)
+    }
+
+    async fn send_write(&self, write: &Write, dry_run: bool) -> Result<Option<Value>, Error> {
         use crate::policy::Verb::{Apply, Delete, Merge, MergeStatus};
 
         let Write { verb, resource, body } = write;
         let (at, name) = (collection(resource, body.namespace()), body.name());
-        let params = PatchParams::apply(FIELD_MANAGER);
+        let params = PatchParams { dry_run, ..PatchParams::apply(FIELD_MANAGER) };
         let request = match verb {
             Apply => at.patch(name, &params.force(), &Patch::Apply(body)),
             Merge => at.patch(name, &params, &Patch::Merge(body)),
@@ -179,7 +188,8 @@ impl Objects {
                 let uid = Some(body.uid().to_owned());
                 let resource_version = Some(body.text("metadata.resourceVersion").to_owned());
                 let same_object = Preconditions { uid, resource_version };
-                at.delete(name, &DeleteParams::background().preconditions(same_object))
+                let params = DeleteParams { dry_run, ..DeleteParams::background() };
+                at.delete(name, &params.preconditions(same_object))
             }
         };
         let answer = self.send(request).await?;

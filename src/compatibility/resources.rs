@@ -16,7 +16,9 @@ use crate::kinds::machine_controller::MachineControllerSpec;
 use crate::kinds::machine_controller::drift::is_ours;
 use crate::kinds::machine_controller::stack::Stack;
 use crate::kinds::node_config::HOST;
-use crate::kinds::node_config::plan::{self, Observed, Preflight, Premises};
+use crate::kinds::node_config::confirmation::was_installed_here;
+use crate::kinds::node_config::plan::{self, Need, Next, Observed, Preflight, Premises};
+use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Object, Verb, Write, defaulted_fields};
 
 fn at(time: &str) -> Timestamp {
@@ -69,48 +71,68 @@ fn server(change: Value) -> Observed {
         config: merged(stored("node-config"), change),
         host: Some(stored("host")),
         secrets: secrets.into_iter().map(|secret| (secret.name().to_owned(), secret)).collect(),
+        turns: Some(Turns { holders: Vec::new(), limit: 1, is_current: true }),
+        ..Observed::default()
     }
 }
 
-fn next_write(observed: &Observed) -> Option<Write> {
+/// The stored host, which is asleep, after its resume.
+fn awake_host() -> Value {
+    merged(
+        stored("host"),
+        json!({"metadata": {"annotations": {"reboot.metal3.io/nodegate": null}}}),
+    )
+}
+
+/// Follows the plan, in a cluster that is not confirmed, to its first write to a host. A status
+/// and the claim of a turn change nothing for the server, so it goes on past those.
+fn write_to_host(observed: &mut Observed) -> Option<Write> {
     let (defaulted, refusal) = vet(&observed.config, &Config::default(), THEN);
     let premises = Premises {
         defaulted,
         refusal,
         rival: None,
+        is_confirmed: false,
         hold_provisioning: false,
         preflight: Preflight::Off,
         now: THEN,
     };
-    plan::next(observed, &premises).map(|step| step.write)
-}
-
-/// Lets the plan bring the status up to date first.
-fn write_to_host(mut observed: Observed) -> Option<Write> {
-    for _ in 0..5 {
-        let write = next_write(&observed)?;
-        if write.resource == HOST {
-            return Some(write);
+    for _ in 0..10 {
+        match plan::next(observed, &premises) {
+            Next::Rest => return None,
+            Next::Find(Need::DryRun(write)) => observed.note_dry_run(&write, None),
+            Next::Find(_) => panic!("the turns are given, and preflight is off"),
+            Next::Do(step) if step.write.body.label("nodegate.io/turn") == Some("claimed") => {
+                json_patch::merge(observed.host.as_mut().unwrap(), &step.write.body);
+            }
+            Next::Do(step) if step.write.resource == HOST => return Some(step.write),
+            Next::Do(step) => {
+                assert_eq!(step.write.verb, Verb::MergeStatus);
+                json_patch::merge(&mut observed.config, &step.write.body);
+            }
         }
-        assert_eq!(write.verb, Verb::MergeStatus);
-        json_patch::merge(&mut observed.config, &write.body);
     }
     panic!("the plan never ends");
 }
 
 #[test]
-fn a_provisioned_server_is_left_alone() {
-    assert_eq!(next_write(&server(json!({}))).map(|write| write.body), None);
+fn a_provisioned_server_is_left_alone_and_confirms_its_cluster() {
+    let mut observed = server(json!({}));
+    assert!(write_to_host(&mut observed).is_none() && observed.is_synced());
+    let conditions = observed.config.list("status.conditions");
+    assert!(conditions.iter().all(|condition| condition.text("status") == "True"));
+    assert!(was_installed_here(&stored("host")));
 }
 
 #[test]
 fn consent_that_was_used_stays_used() {
     let image = json!({"spec": {"image": {"url": "https://images.example.test/next.qcow2"}}});
-    assert!(write_to_host(server(image.clone())).is_none());
-    assert!(write_to_host(Observed { host: None, ..server(json!({})) }).is_none());
+    assert!(write_to_host(&mut server(image.clone())).is_none());
+    assert!(write_to_host(&mut Observed { host: None, ..server(json!({})) }).is_none());
 
     let raised = server(merged(image, json!({"spec": {"reprovision": 3}})));
-    let write = write_to_host(raised.clone()).unwrap();
+    let raised = Observed { host: Some(awake_host()), ..raised };
+    let write = write_to_host(&mut raised.clone()).unwrap();
     assert_eq!(write.body.text("spec.image.url"), "https://images.example.test/next.qcow2");
 
     let copy = merged(stored("host"), json!({"metadata": {"uid": "restored"}}));
@@ -119,7 +141,7 @@ fn consent_that_was_used_stays_used() {
         let secret = restored.secrets.get_mut(secret).unwrap();
         secret["metadata"]["ownerReferences"][0]["uid"] = json!("restored");
     }
-    assert_eq!(write_to_host(restored).unwrap().body.get("spec"), None);
+    assert_eq!(write_to_host(&mut restored).unwrap().body.get("spec"), None);
 }
 
 #[test]
@@ -129,17 +151,18 @@ fn a_reinstallation_under_way_is_finished() {
         "spec": {"image": null},
         "status": {"provisioning": {"state": "available", "image": null}},
     });
-    let observed = Observed { host: Some(merged(stored("host"), emptied)), ..server(json!({})) };
+    let mut observed =
+        Observed { host: Some(merged(stored("host"), emptied)), ..server(json!({})) };
     assert_eq!(
-        write_to_host(observed).unwrap().body["spec"]["image"],
+        write_to_host(&mut observed).unwrap().body["spec"]["image"],
         stored("host")["spec"]["image"]
     );
 }
 
 #[test]
 fn a_host_that_nodegate_created_goes_with_its_node_config() {
-    let deleted = server(json!({"metadata": {"deletionTimestamp": THEN}}));
-    assert_eq!(write_to_host(deleted).unwrap().verb, Verb::Delete);
+    let mut deleted = server(json!({"metadata": {"deletionTimestamp": THEN}}));
+    assert_eq!(write_to_host(&mut deleted).unwrap().verb, Verb::Delete);
 }
 
 #[test]

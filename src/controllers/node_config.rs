@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use futures::stream::{self, BoxStream, StreamExt};
+use futures::stream::{self, BoxStream, Stream, StreamExt};
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -15,13 +15,21 @@ use super::driver::{Events, Id, Reconciler, changes};
 use crate::cluster::inquiry::Inquiry;
 use crate::cluster::objects::Objects;
 use crate::engine;
-use crate::kinds::node_config::plan::{self, Observed, Obstacle, Preflight, Premises, Step};
-use crate::kinds::node_config::{BMC_SECRET_SUFFIX, Claim, HOST, NODE_CONFIG, Server, rival};
-use crate::policy::{Json, Resource};
+use crate::kinds::node_config::confirmation::Confirmation;
+use crate::kinds::node_config::plan::{
+    self, Need, Next, Observed, Obstacle, Preflight, Premises, Step,
+};
+use crate::kinds::node_config::rollout::{Turns, count_turns};
+use crate::kinds::node_config::{
+    BMC_SECRET_SUFFIX, Claim, HOST, Host, NODE_CONFIG, Server, TURN, rival,
+};
+use crate::policy::{Json, Lookup, Resource, Source};
 use crate::preflight::{self, Networks};
 
-/// More writes than any plan needs. Reaching it means that something undoes ours.
-const MOST_WRITES: usize = 20;
+/// More steps than any plan needs. Reaching it means that something undoes our writes.
+const MOST_STEPS: usize = 40;
+/// Hosts change in bursts, and each look at the turns wakes every queued NodeConfig.
+const SETTLE: Duration = Duration::from_millis(250);
 /// For obstacles whose end no watch reports, such as a rival that goes.
 const RECHECK: Duration = Duration::from_secs(15);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -31,6 +39,8 @@ pub(super) struct NodeConfigs {
     objects: Objects,
     events: Events,
     reservations: Reservations,
+    /// Held while a turn is claimed. Claimants that saw each other would both step back.
+    claiming: tokio::sync::Mutex<()>,
 }
 
 impl NodeConfigs {
@@ -40,27 +50,113 @@ impl NodeConfigs {
         };
         let host = self.objects.get(&HOST, namespace, name).await?;
         let mut observed = Observed { config, host, ..Observed::default() };
-        for name in plan::secret_names(&observed.config) {
-            let secret = self.objects.get(&Resource::SECRET, namespace, &name).await?;
-            observed.secrets.extend(secret.map(|secret| (name, secret)));
+        let mut used = 0;
+        for wanted in observed.wanted_secrets() {
+            if let Some(secret) =
+                self.objects.get(&Resource::SECRET, namespace, &wanted.name).await?
+            {
+                observed.add_secret(wanted, secret, &mut used);
+            }
+            if observed.has_too_much_data {
+                break;
+            }
         }
         Ok(Some(observed))
     }
 
-    async fn premises(&self, config: &Value, networks: &Networks) -> Premises {
+    async fn look_up<T>(&self, question: impl Fn(Lookup<'_>) -> T) -> T {
+        let inquiry = Inquiry::new(&self.objects, &self.context.caches, None);
+        inquiry.run(Instant::now() + LOOKUP_TIMEOUT, question).await
+    }
+
+    async fn premises(&self, config: &Value, is_confirmed: bool, networks: &Networks) -> Premises {
         let now = Timestamp::now();
         let (defaulted, refusal) = engine::vet(config, &self.context.config.borrow(), now);
-        let rival = Inquiry::new(&self.objects, &self.context.caches, None)
-            .run(Instant::now() + LOOKUP_TIMEOUT, |lookup| rival(config, lookup))
-            .await;
         Premises {
             defaulted,
             refusal,
-            rival,
+            rival: self.look_up(|lookup| rival(config, lookup)).await,
+            is_confirmed,
             hold_provisioning: self.context.hold_provisioning,
             preflight: if networks.0.is_empty() { Preflight::Off } else { Preflight::Due },
             now,
         }
+    }
+
+    async fn turns(&self, config: &Value, listed: Option<&[Value]>) -> Turns {
+        let settings = self.context.config.borrow().clone();
+        self.look_up(|lookup| count_turns(config, &settings.rollouts, listed, lookup)).await
+    }
+
+    /// Takes the plan's steps until it rests, and says when to look again.
+    async fn follow_plan(
+        &self,
+        mut observed: Observed,
+        is_confirmed: bool,
+    ) -> Result<Option<Duration>, kube::Error> {
+        let networks = Networks(self.context.config.borrow().preflight.networks());
+        let mut premises = self.premises(&observed.config, is_confirmed, &networks).await;
+        let mut claiming = None;
+        for _ in 0..MOST_STEPS {
+            match plan::next(&observed, &premises) {
+                Next::Rest => return Ok((!observed.is_synced()).then_some(RECHECK)),
+                Next::Find(Need::Probes(targets)) => {
+                    premises.preflight = Preflight::Done(preflight::run(&targets, &networks).await);
+                }
+                Next::Find(Need::DryRun(write)) => {
+                    let refusal = match self.objects.dry_run(&write).await {
+                        Ok(()) => None,
+                        Err(error) => Some(refusal(write.resource, &error).ok_or(error)?),
+                    };
+                    observed.note_dry_run(&write, refusal);
+                }
+                Next::Find(Need::CachedTurns) => {
+                    observed.turns = Some(self.turns(&observed.config, None).await);
+                }
+                Next::Find(Need::CurrentTurns) => {
+                    if claiming.is_none() {
+                        claiming = Some(self.claiming.lock().await);
+                    }
+                    let listed = self.objects.list_labelled(&HOST, None, Some(TURN.into())).await?;
+                    let listed = listed.unwrap_or_default();
+                    observed.turns = Some(self.turns(&observed.config, Some(&listed)).await);
+                }
+                Next::Do(step) => {
+                    if step.claims_server && !self.reservations.reserve(&observed.config) {
+                        return Ok(Some(Duration::from_secs(1)));
+                    }
+                    let resource = step.write.resource;
+                    if let Err(error) = self.take(*step, &mut observed).await {
+                        let cause = refusal(resource, &error).ok_or(error)?;
+                        let obstacle = Obstacle::write_refused(resource.kind, &cause);
+                        if let Some(step) = plan::report(&observed, &premises, &obstacle) {
+                            self.take(step, &mut observed).await?;
+                        }
+                        break;
+                    }
+                }
+            }
+            // The NodeConfig has gone, or is no longer the one that the premises are about.
+            let generation = "metadata.generation";
+            if observed.config.at(generation) != premises.defaulted.at(generation) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(RECHECK))
+    }
+
+    /// The queued NodeConfigs, each time that the holders of turns change.
+    fn queued_on_new_turns(&self) -> impl Stream<Item = Id> + use<> {
+        let caches = self.context.caches.clone();
+        let mut known = Vec::new();
+        caches.bursts(&Source::of::<Host>(), SETTLE).flat_map(move |()| {
+            let id = |(namespace, name): (&str, &str)| (namespace.to_owned(), name.to_owned());
+            let holders: Vec<Id> =
+                caches.with_key::<Host>(TURN).iter().map(|h| id(h.id())).collect();
+            let is_news = std::mem::replace(&mut known, holders.clone()) != holders;
+            let queued = is_news.then(|| caches.with_key::<Claim>(Claim::QUEUED_KEY));
+            stream::iter(queued.into_iter().flatten().map(move |claim| id(claim.id())))
+        })
     }
 
     async fn take(&self, step: Step, observed: &mut Observed) -> Result<(), kube::Error> {
@@ -82,6 +178,7 @@ impl Reconciler for NodeConfigs {
             objects: Objects::new(context.client.clone()),
             events: Events::new(context.client.clone()),
             reservations: Reservations::default(),
+            claiming: tokio::sync::Mutex::default(),
         }
     }
 
@@ -96,7 +193,8 @@ impl Reconciler for NodeConfigs {
             stream::iter(names.into_iter().map(move |name| (namespace.clone(), name)))
         };
         let secrets = changes(client.clone(), Resource::SECRET).flat_map(users_of);
-        stream::select(changes(client, HOST), secrets).boxed()
+        let others = stream::select(secrets, self.queued_on_new_turns());
+        stream::select(changes(client, HOST), others).boxed()
     }
 
     async fn reconcile(
@@ -108,40 +206,17 @@ impl Reconciler for NodeConfigs {
         if !self.context.caches.synced() {
             return Ok(Some(Duration::from_secs(1)));
         }
-        let Some(mut observed) = self.observe(namespace, name).await? else { return Ok(None) };
-        let networks = Networks(self.context.config.borrow().preflight.networks());
-        let mut premises = self.premises(&observed.config, &networks).await;
-        for _ in 0..MOST_WRITES {
-            if let Some(targets) = plan::probes(&observed, &premises) {
-                premises.preflight = Preflight::Done(preflight::run(&targets, &networks).await);
-            }
-            let Some(step) = plan::next(&observed, &premises) else {
-                return Ok((!observed.is_synced()).then_some(RECHECK));
-            };
-            if step.claims_server && !self.reservations.reserve(&observed.config) {
-                return Ok(Some(Duration::from_secs(1)));
-            }
-            let resource = step.write.resource;
-            if let Err(error) = self.take(step, &mut observed).await {
-                let obstacle = refusal(resource, &error).ok_or(error)?;
-                if let Some(step) = plan::report(&observed, &premises, &obstacle) {
-                    self.take(step, &mut observed).await?;
-                }
-                break;
-            }
-            // The NodeConfig has gone, or is no longer the one that the premises are about.
-            if observed.config.at("metadata.generation")
-                != premises.defaulted.at("metadata.generation")
-            {
-                return Ok(None);
-            }
+        let confirmation = self.look_up(Confirmation::of_cluster).await;
+        if confirmation == Confirmation::Undecided {
+            return Ok(Some(Duration::from_secs(1)));
         }
-        Ok(Some(RECHECK))
+        let Some(observed) = self.observe(namespace, name).await? else { return Ok(None) };
+        self.follow_plan(observed, confirmation == Confirmation::Confirmed).await
     }
 }
 
-/// A failed write that retrying alone will not mend, as the user should hear of it.
-fn refusal(resource: Resource, error: &kube::Error) -> Option<Obstacle> {
+/// The cause of a failed write that retrying alone will not mend, as the user should hear of it.
+fn refusal(resource: Resource, error: &kube::Error) -> Option<String> {
     let kube::Error::Api(status) = error else { return None };
     let cause = match status.code {
         _ if resource == NODE_CONFIG => return None,
@@ -153,10 +228,7 @@ fn refusal(resource: Resource, error: &kube::Error) -> Option<Obstacle> {
         500 if resource == HOST && status.message.contains("typed patch") => &status.message,
         _ => return None,
     };
-    Some(Obstacle {
-        reason: "WriteRefused",
-        message: format!("cannot write the {}: {cause}", resource.kind),
-    })
+    Some(cause.to_owned())
 }
 
 /// Servers just taken, whose hosts may not have reached the cache yet. Without this, two
@@ -171,11 +243,12 @@ impl Reservations {
         let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         held.retain(|_, (_, since)| since.elapsed() < Self::LIFETIME);
         let holder = format!("{}/{}", config.namespace(), config.name());
-        let keys: Vec<String> = Server::of(config).keys().collect();
-        if keys.iter().filter_map(|key| held.get(key)).any(|(other, _)| *other != holder) {
+        let server = Server::of(config);
+        let is_taken = |key: &String| held.get(key).is_some_and(|(other, _)| *other != holder);
+        if server.conflicting_keys().iter().any(is_taken) {
             return false;
         }
-        held.extend(keys.into_iter().map(|key| (key, (holder.clone(), Instant::now()))));
+        held.extend(server.keys().into_iter().map(|key| (key, (holder.clone(), Instant::now()))));
         true
     }
 }

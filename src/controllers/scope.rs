@@ -27,8 +27,6 @@ const CONFIGURATION: Resource = Resource {
         "validatingwebhookconfigurations",
     )
 };
-const NAMESPACE: Resource =
-    Resource { namespaced: false, ..Resource::new("", "v1", "Namespace", "namespaces") };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Coverage {
@@ -76,7 +74,8 @@ async fn follow_webhooks(client: &kube::Client, state: &watch::Sender<State>) {
 async fn follow_namespaces(client: &kube::Client, state: &watch::Sender<State>) {
     // Without a selector, this needs neither the memory nor the permission.
     drop(state.subscribe().wait_for(State::has_selector).await);
-    let mut events = pin!(watch_objects::<true>(client.clone(), NAMESPACE, Default::default()));
+    let mut events =
+        pin!(watch_objects::<true>(client.clone(), Resource::NAMESPACE, Default::default()));
     let mut listed = HashMap::new();
     let entry = |Whole { object, .. }| {
         let labels = Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();

@@ -7,10 +7,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Change, Circumstances, Gate, KINDS, site, unknown_version};
-use crate::config::{Config, Endpoints, LEVELS, MODES, SiteDefault};
+use crate::config::{Config, Endpoints, LEVELS, MODES, Rollout, SiteDefault};
+use crate::kinds::common::selector;
 use crate::policy::{
-    Caller, Cause, FieldPath, Finding, Inventory, Lookup, Mismatch, Path, Protection, Severity,
-    Shape,
+    Caller, Cause, FieldPath, Finding, Findings, Inventory, Lookup, Mismatch, Path, Protection,
+    Severity, Shape,
 };
 use crate::syntax::names;
 use crate::syntax::spelling::closest;
@@ -65,6 +66,9 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     for (path, entry) in Path::root("defaults").items(&config.defaults) {
         check_site_default(entry, path, now, &mut problems);
     }
+    for (path, rollout) in Path::root("rollouts").items(&config.rollouts) {
+        check_rollout(rollout, path, &mut problems);
+    }
     for (path, network) in
         Path::root("preflight").field("networks").items(&config.preflight.networks)
     {
@@ -97,17 +101,35 @@ fn check_rule(name: &str, level: &str, problems: &mut Problems) {
     }
 }
 
+fn check_namespaces(names: Option<&[String]>, entry: Path<'_>, problems: &mut Problems) {
+    for (path, name) in entry.field("namespaces").items(names.unwrap_or_default()) {
+        if !names::is_subdomain(name) {
+            problems.add(path, "must be the name of a namespace");
+        }
+    }
+}
+
+fn check_rollout(rollout: &Rollout, path: Path<'_>, problems: &mut Problems) {
+    check_namespaces(rollout.namespaces.as_deref(), path, problems);
+    let mut findings = Findings::default();
+    selector::check(&rollout.selector, path.field("selector"), &mut findings);
+    findings
+        .into_vec()
+        .into_iter()
+        .for_each(|finding| problems.add(finding.field, finding.message));
+    if rollout.limit(|| 0).is_none() {
+        let message = "must be an unquoted number from 1, or a percentage from 1% to 100%";
+        problems.add(path.field("maxUnavailable"), message);
+    }
+}
+
 fn check_site_default(
     entry: &SiteDefault,
     path: Path<'_>,
     now: Timestamp,
     problems: &mut Problems,
 ) {
-    for (path, name) in path.field("namespaces").items(entry.namespaces.as_deref().unwrap_or(&[])) {
-        if !names::is_subdomain(name) {
-            problems.add(path, "must be the name of a namespace");
-        }
-    }
+    check_namespaces(entry.namespaces.as_deref(), path, problems);
     let kinds: Vec<_> = KINDS.iter().map(|gate| gate.profile.resource.kind).collect();
     let Some(gate) = KINDS.iter().rfind(|gate| gate.profile.resource.kind == entry.kind) else {
         return problems.unknown(path.field("kind"), "kind", &entry.kind, &kinds);

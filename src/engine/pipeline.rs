@@ -11,7 +11,7 @@ use super::{Verdict, ratchet, site, verdict};
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Patched, Profile,
-    RenderOptions, Rendering, Request, Rule, Shape,
+    RenderOptions, Rendering, Renewal, Request, Rule, Shape,
 };
 
 /// A create, or an update if there is an `old`.
@@ -56,6 +56,7 @@ pub(crate) struct Gate {
     /// Of the spec.
     pub shape: Shape,
     apply_defaults: fn(&Shape, Option<&Value>, Circumstances<'_>, &mut Draft<'_>),
+    renewal: fn(&Value, &Value, Lookup<'_>, &Config) -> Option<Renewal>,
     findings: fn(&Shape, Change<'_>, Circumstances<'_>) -> Vec<Finding>,
     delete_findings: fn(&Shape, &Value) -> Vec<Finding>,
     render: fn(&Shape, &Value, Circumstances<'_>, &RenderOptions) -> Result<Rendering, String>,
@@ -67,6 +68,7 @@ impl Gate {
             profile: K::PROFILE,
             shape: Shape::of::<K>(),
             apply_defaults: apply_defaults::<K>,
+            renewal: K::renewal,
             findings: findings::<K>,
             delete_findings: delete_findings::<K>,
             render: render::<K>,
@@ -94,10 +96,16 @@ impl Gate {
         if change.only_tidies_up() {
             return Patched::new(change.new);
         }
+        let Circumstances { caller, lookup, config, .. } = circumstances;
         let mut draft = Draft::new(change.new, change.old);
         match change.old {
-            None => site::fill(&self.profile, circumstances.config, change.new, &mut draft),
-            Some(_) => site::give_way(&self.profile, circumstances.caller, change.new, &mut draft),
+            None => site::fill(&self.profile, config, change.new, &mut draft),
+            Some(old) => {
+                if let Some(renewal) = (self.renewal)(change.new, old, lookup, config) {
+                    site::renew(&self.profile, caller, &renewal, &mut draft);
+                }
+                site::give_way(&self.profile, caller, change.new, &mut draft);
+            }
         }
         (self.apply_defaults)(&self.shape, change.old, circumstances, &mut draft);
         draft.finish()

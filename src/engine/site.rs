@@ -1,15 +1,17 @@
 //! Site defaults: the operator's values for fields that a new object leaves out.
 //!
-//! They are computed on create only. Afterwards the stored values stand, so a change to the
-//! operator's file alters no existing object.
+//! They are computed on create. Afterwards the stored values stand until the kind asks for a
+//! [`Renewal`], so a change to the operator's file alters no existing object.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::config::Config;
 use crate::policy::{
-    Caller, Cause, Draft, FieldPath, Findings, Json, Path, Profile, SPEC, defaulted_fields, rules,
+    Caller, Cause, Draft, FieldPath, Findings, Json, Path, Profile, Renewal, SPEC,
+    defaulted_fields, rules,
 };
 use crate::syntax::json::LAST_APPLIED;
 
@@ -45,7 +47,11 @@ pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut 
     if is_managed || !defaulted_fields(new).is_empty() {
         return;
     }
-    for spec in config.site_defaults(new) {
+    fill_from(profile, config.site_defaults(new), draft);
+}
+
+fn fill_from<'s>(profile: &Profile, specs: impl Iterator<Item = &'s Value>, draft: &mut Draft<'_>) {
+    for spec in specs {
         let groups = profile.default_groups.iter().map(|group| members(group));
         let begun = groups.filter(|group| group.iter().any(|member| draft.has(member)));
         let closed: Vec<_> = begun.flatten().collect();
@@ -53,6 +59,38 @@ pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut 
         {
             draft.fill(field, value.clone());
         }
+    }
+}
+
+/// On update, fills the renewal's fields as a create would, and leaves what the user gave.
+pub(super) fn renew(
+    profile: &Profile,
+    caller: Caller<'_>,
+    renewal: &Renewal,
+    draft: &mut Draft<'_>,
+) {
+    let (new, empty) = (draft.original(), json!({}));
+    let mut today = Draft::new(&empty, None);
+    fill_from(profile, renewal.specs.iter(), &mut today);
+    let (today, present) = (today.snapshot(), draft.snapshot());
+    let (listed, sent) =
+        (defaulted_fields(new), caller.sent.map_or_else(|| new.clone(), |read| read()));
+    let is_users = |field: &FieldPath| {
+        // A second pass finds our new value where the stored object has the old one.
+        let is_renewed = listed.contains(field) && field.find(new) == field.find(&today);
+        draft.has(field) && (is_in_manifest(field, &sent) || !(draft.is_ours(field) || is_renewed))
+    };
+    let groups = profile.default_groups.iter().map(|group| members(group));
+    let closed: Vec<_> = groups.filter(|group| group.iter().any(is_users)).flatten().collect();
+    let scope = members(renewal.fields);
+    let all = [&today, &present].into_iter().flat_map(|object| leaves(object.at("spec")));
+    let open: BTreeSet<_> = (all.map(|(field, _)| field))
+        .filter(|field| scope.iter().any(|start| field.starts_with(start)))
+        .filter(|field| !closed.contains(field) && !is_users(field))
+        .collect();
+    for field in open {
+        let value = field.find(&today);
+        draft.renew(field, value);
     }
 }
 

@@ -2,13 +2,17 @@
 
 mod bmc;
 mod changes;
+pub(crate) mod confirmation;
 mod first_boot;
+pub(crate) mod hold;
 mod host;
 mod host_settings;
 mod image;
 pub(crate) mod plan;
 mod references;
 mod render;
+mod renewal;
+pub(crate) mod rollout;
 mod rufio;
 mod server;
 mod spec;
@@ -17,15 +21,18 @@ mod status;
 pub(crate) mod tests;
 mod user_data;
 
-pub(crate) use host::HOST;
+pub(crate) use host::{HOST, Host, TURN};
 pub(crate) use server::{Claim, Server, rival};
 pub(crate) use spec::NodeConfigSpec;
 
+use serde_json::Value;
+
 use super::common::hardware::Hardware;
 use super::common::{access, secret};
+use crate::config::Config;
 use crate::policy::{
-    Cause, Column, Definition, Draft, Findings, Json, Kind, Path, Profile, RenderOptions,
-    Rendering, Request, Resource, SPEC, Shape, Source, rules,
+    Cause, Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object, Path,
+    Profile, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, Source, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 
@@ -43,7 +50,17 @@ rules! {
     /// `spec.deletionPolicy` decides whether deleting the NodeConfig wipes the server, so it must
     /// be exactly Retain or Delete.
     DELETION_POLICY = deny "deletion-policy";
+    /// With `deletionPolicy: Delete`, whatever deletes the NodeConfig wipes the server: a GitOps
+    /// prune and `kubectl replace --force` too. It warns when the policy is set, and on deletion.
+    DELETION_WIPES = warn "deletion-wipes";
 }
+
+/// Other deletions harm nothing, and so go through while nodegate is down.
+const DELETION_WIPES_SERVER: MatchCondition = MatchCondition {
+    name: "deletion-wipes",
+    expression: "request.operation != 'DELETE' || oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'",
+};
+const DELETION_POLICY_FIELD: Path<'static> = SPEC.field("deletionPolicy");
 
 impl Kind for NodeConfigSpec {
     const PROFILE: Profile = Profile {
@@ -55,6 +72,7 @@ impl Kind for NodeConfigSpec {
                 Column::text("Ready", r#".status.conditions[?(@.type=="Ready")].status"#),
                 Column::text("Reason", r#".status.conditions[?(@.type=="Synced")].reason"#),
                 Column::text("Host state", ".status.host.state"),
+                Column::text("Error", ".status.host.error"),
                 Column::text("BMC", ".spec.bmc.address"),
             ],
         }),
@@ -70,11 +88,14 @@ impl Kind for NodeConfigSpec {
             access::RULES,
             server::RULES,
             changes::RULES,
+            hold::RULES,
         ],
         examples: include_str!("node_config/examples.yaml"),
         reads: &[
             Source::of::<Claim>(),
-            Source::of::<host::Host>(),
+            Source::of::<Host>(),
+            Source::of::<confirmation::Confirmation>(),
+            Source::of::<renewal::HostImage>(),
             Source::of::<Hardware>(),
             Source::of::<rufio::RufioMachine>(),
         ],
@@ -88,7 +109,7 @@ impl Kind for NodeConfigSpec {
             "spec.users.sshAuthorizedKeys",
         ],
         default_groups: &[
-            &["spec.image.url", "spec.image.checksum", "spec.image.format"],
+            renewal::IMAGE_FIELDS,
             &["spec.bmc.credentialsName", "spec.bmc.username", "spec.bmc.password"],
         ],
         never_defaulted: &[
@@ -98,6 +119,8 @@ impl Kind for NodeConfigSpec {
             "spec.deletionPolicy",
         ],
         precious: true,
+        reviews_delete: true,
+        match_conditions: &[DELETION_WIPES_SERVER],
         ..Profile::of(NODE_CONFIG)
     };
 
@@ -109,12 +132,17 @@ impl Kind for NodeConfigSpec {
         if let Some(image) = &spec.image {
             draft.follow(image::CHECKSUM_TYPE_FIELD, image.implied_checksum_type());
         }
-        draft.fill(SPEC.field("deletionPolicy"), "Retain");
+        draft.fill(DELETION_POLICY_FIELD, "Retain");
         // An exported manifest lists the field as defaulted even after it is edited. Removing the
         // line later must not bring Delete back.
-        if spec.deletion_policy.as_deref() == Some("Delete") {
-            draft.disown(SPEC.field("deletionPolicy"));
+        if spec.deletes_host() {
+            draft.disown(DELETION_POLICY_FIELD);
         }
+        hold::mark(request, draft);
+    }
+
+    fn renewal(new: &Value, old: &Value, lookup: Lookup<'_>, config: &Config) -> Option<Renewal> {
+        renewal::renewal(new, old, lookup, config)
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
@@ -125,10 +153,21 @@ impl Kind for NodeConfigSpec {
         image::check(spec.image.as_ref(), address.as_ref(), findings);
         first_boot::check(request.new, findings);
         host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
-        check_lifecycle(spec, findings);
+        check_lifecycle(request, findings);
         references::check(request, findings);
         server::check(request, address.as_ref(), findings);
         changes::check(request, findings);
+        hold::check(request, findings);
+    }
+
+    fn validate_delete(config: &Object<'_, Self>, findings: &mut Findings) {
+        if config.spec.deletes_host() {
+            let message =
+                format!("is Delete, so server {} will be wiped in its turn", config.name());
+            findings
+                .invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message)
+                .hint("until then, setting Retain keeps it");
+        }
     }
 
     fn render(request: &Request<'_, Self>, options: &RenderOptions) -> Result<Rendering, String> {
@@ -155,12 +194,17 @@ fn check_name(name: &str, findings: &mut Findings) {
     }
 }
 
-fn check_lifecycle(spec: &NodeConfigSpec, findings: &mut Findings) {
+fn check_lifecycle(request: &Request<'_, NodeConfigSpec>, findings: &mut Findings) {
+    let spec = &request.new.spec;
     if spec.reprovision < 0 {
         findings.invalid(&REPROVISION, SPEC.field("reprovision"), "must not be negative");
     }
     if let Some(policy) = &spec.deletion_policy {
-        let field = SPEC.field("deletionPolicy");
-        findings.one_of(&DELETION_POLICY, field, policy, &["Retain", "Delete"]);
+        findings.one_of(&DELETION_POLICY, DELETION_POLICY_FIELD, policy, &["Retain", "Delete"]);
+    }
+    if spec.deletes_host() && !request.old.is_some_and(|old| old.spec.deletes_host()) {
+        let message =
+            format!("is Delete, so deleting this NodeConfig wipes server {}", request.new.name());
+        findings.invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message);
     }
 }

@@ -141,6 +141,20 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Gives a field that is absent or ours another default, or none.
+    pub(crate) fn renew(&mut self, field: FieldPath, value: Option<&Value>) {
+        match value {
+            Some(value) if self.object.find(&field) == Some(value) => {
+                self.filled.insert(field);
+            }
+            Some(value) => {
+                self.object.remove(field.segments());
+                self.fill_with(field, value.clone());
+            }
+            None => self.withdraw(&field),
+        }
+    }
+
     /// Takes a value that the caller sent to be theirs, whatever their copy of the record says.
     pub(crate) fn disown(&mut self, field: impl Into<FieldPath>) {
         let field = field.into();

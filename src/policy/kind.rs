@@ -21,6 +21,11 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
     /// Fills absent fields. The request has not been validated, and may have no name yet.
     fn apply_defaults(_request: &Request<'_, Self>, _draft: &mut Draft<'_>) {}
 
+    /// The site defaults that an update takes afresh. Most updates keep the stored ones.
+    fn renewal(_new: &Value, _old: &Value, _: Lookup<'_>, _: &Config) -> Option<Renewal> {
+        None
+    }
+
     /// Judges a create or an update. It reports all that is wrong; the engine forgives what
     /// an update only inherits.
     fn validate(request: &Request<'_, Self>, findings: &mut Findings);
@@ -32,6 +37,14 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
     fn render(_request: &Request<'_, Self>, _options: &RenderOptions) -> Result<Rendering, String> {
         Ok(Rendering::default())
     }
+}
+
+/// Site defaults that are filled again.
+pub(crate) struct Renewal {
+    /// These, and all below them.
+    pub fields: &'static [&'static str],
+    /// The partial specs to fill them from, in order of precedence.
+    pub specs: Vec<Value>,
 }
 
 /// The facts about a kind from which its CRD, webhook rules and caches follow.

@@ -29,6 +29,8 @@ pub(crate) trait View: Any + Send + Sync + Sized {
 pub(crate) enum Reading {
     /// Every object is watched.
     Cached,
+    /// The one object of this name is watched.
+    Only(&'static str),
     /// One object is read when asked for; there are no lists.
     Live,
     /// Like `Live`, but only the metadata is read.

@@ -19,6 +19,8 @@ impl Resource {
     pub(crate) const SECRET: Self = Self::new("", "v1", "Secret", "secrets").without_status();
     pub(crate) const CONFIG_MAP: Self =
         Self::new("", "v1", "ConfigMap", "configmaps").without_status();
+    pub(crate) const NAMESPACE: Self =
+        Self { namespaced: false, ..Self::new("", "v1", "Namespace", "namespaces") };
 
     /// A namespaced resource with a status subresource.
     pub(crate) const fn new(

@@ -1,6 +1,7 @@
 //! BMC addresses as Metal3 writes them. Not left to a URL parser, because `host:623` is no URL.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::borrow::Cow;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 use super::names;
 
@@ -34,7 +35,11 @@ pub(crate) struct BmcAddress {
     pub boots_images: bool,
     /// In lower case, or an IP address in its shortest form.
     pub host: String,
+    /// Whether the host was written as Metal3 requires: no underscore, final dot or IPv6 zone.
+    pub has_strict_host: bool,
     pub port: u16,
+    /// Whether that is the protocol's usual port.
+    pub has_usual_port: bool,
     /// The Redfish system, without a final slash.
     pub path: String,
 }
@@ -79,7 +84,20 @@ impl BmcAddress {
             Driver::Redfish | Driver::Removed => (if plain_http { 80 } else { 443 }, path),
         };
         let port = port.unwrap_or(usual_port);
-        Ok(Self { driver, plain_http, boots_images, host, port, path: path.into() })
+        let has_strict_host = !(authority.contains(['_', '%'])
+            || authority.contains(".:")
+            || authority.ends_with('.'));
+        let (has_usual_port, path) = (port == usual_port, path.into());
+        Ok(Self {
+            driver,
+            plain_http,
+            boots_images,
+            host,
+            has_strict_host,
+            port,
+            has_usual_port,
+            path,
+        })
     }
 
     pub(crate) fn speaks_ipmi(&self) -> bool {
@@ -92,6 +110,12 @@ impl BmcAddress {
         let family = if self.speaks_ipmi() { "ipmi" } else { "redfish" };
         format!("{family} {} {} {}", self.host, self.port, self.path)
     }
+}
+
+/// `text` in a form that Metal3 reads. To it, the name in `name:623` is a scheme.
+pub(crate) fn for_metal3(text: &str) -> Cow<'_, str> {
+    let is_read = text.contains("://") || !text.contains(':') || text.parse::<SocketAddr>().is_ok();
+    if is_read { text.into() } else { format!("ipmi://{text}").into() }
 }
 
 fn parse_scheme(scheme: &str) -> Result<(Driver, bool), Error> {
@@ -157,6 +181,16 @@ mod tests {
             ("bmc:443", "redfish://bmc"),
         ] {
             assert_ne!(identity(one), identity(other));
+        }
+    }
+
+    #[test]
+    fn a_scheme_is_added_only_where_metal3_needs_one() {
+        for kept in ["bmc", "192.0.2.1:623", "[2001:db8::1]:623", "redfish://bmc:443"] {
+            assert_eq!(for_metal3(kept), kept);
+        }
+        for bare in ["bmc.example.test:623", "[2001:db8::1]", "192.0.2.1:623?privilegelevel=USER"] {
+            assert_eq!(for_metal3(bare), format!("ipmi://{bare}"));
         }
     }
 

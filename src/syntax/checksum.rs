@@ -43,3 +43,24 @@ pub(crate) fn absolute_url(text: &str, schemes: &[&str]) -> Option<Url> {
         .ok()
         .filter(|url| !repaired && url.has_host() && schemes.contains(&url.scheme()))
 }
+
+/// What Go's parser, and so Metal3, finds wrong with a URL that a browser would repair.
+pub(crate) fn refused_by_go(text: &str) -> Option<&'static str> {
+    let (_, rest) = text.split_once("://")?;
+    // Go leaves the query as it is, and in a request's URL a `#` starts no fragment.
+    let rest = rest.split('?').next().unwrap_or_default();
+    let authority = rest.split('/').next().unwrap_or_default();
+    let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~!$&'()*+,;=:".contains(c);
+    let is_host = |c: char| is_plain(c) || !c.is_ascii() || "[]<>\"%".contains(c);
+    if !rest.split('%').skip(1).all(is_escape) {
+        Some("must have two hex digits after each %; write the sign itself as %25")
+    } else if !host.chars().all(is_host) {
+        Some("must have a host with no backslash or other stray character")
+    } else if !user.chars().all(|c| is_plain(c) || "%@".contains(c)) {
+        Some("must have the special characters of its user and password percent-encoded")
+    } else {
+        None
+    }
+}

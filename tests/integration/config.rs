@@ -37,7 +37,7 @@ fn site_defaults_complete_a_short_manifest_and_a_reload_alters_nothing_stored() 
 
     let short = example("node-config/short.yaml").remove(0);
     ns.apply(&short).without_warnings();
-    let stored = ns.wait_for_condition(CONFIG, "Ready", "True");
+    let stored = ns.wait_for_condition(CONFIG, "Synced", "True");
     let host = ns.get(HOST);
     assert_eq!(host["spec"]["image"]["url"], "https://images.example.test/ubuntu-24.04.qcow2");
     let user_data = ns.secret_value("worker-3", "value");
@@ -61,6 +61,16 @@ fn site_defaults_complete_a_short_manifest_and_a_reload_alters_nothing_stored() 
     unchanged(ns.replace(&short).without_warnings().json());
     unchanged(ns.with(&["--server-side"]).apply(&short).admitted().json());
     assert_eq!(ns.get(HOST), host);
+
+    let mut raised = short.clone();
+    raised["spec"]["reprovision"] = json!(1);
+    for applier in [&dry, &dry.with(&["--server-side"])] {
+        let renewed = applier.apply(&raised).admitted().json()["spec"].take();
+        assert_eq!(
+            (&renewed["image"]["url"], &renewed["cloudInitCommands"]),
+            (&json!(newer), &json!(["date"]))
+        );
+    }
 
     // The user's own image, verified by the same checksum file as the default one.
     let mut own = short.clone();

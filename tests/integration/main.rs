@@ -23,6 +23,8 @@ mod hibernation_request;
 mod machine_controller;
 mod machine_deployment;
 mod manifests;
+#[path = "../metal3/mod.rs"]
+mod metal3;
 mod metal3_template;
 mod mutated;
 mod node_config;

@@ -1,23 +1,29 @@
-//! NodeConfig through a real API server. The tests play Metal3's part by writing hosts' status.
+//! NodeConfig through a real API server. Metal3 is the model in `tests/metal3`.
 
 mod admission;
 mod derived;
 mod disrupted;
+mod held;
 mod never_wipes;
+mod operator;
 mod other_peoples;
 #[cfg(feature = "bmc-tests")]
 mod preflight;
+mod turns;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Namespace, condition};
+pub(crate) use self::operator::Metal3;
+use crate::harness::{Cluster, Namespace, Nodegate, condition, eventually};
+use crate::metal3::{Release, Server};
 
 const CONFIG: &str = "nodeconfig/n1";
 const HOST: &str = "baremetalhost/n1";
 const IMAGE: &str = "https://images.example.test/one.qcow2";
 const OTHER_IMAGE: &str = "https://images.example.test/two.qcow2";
+const BROKEN_IMAGE: &str = "https://images.example.test/broken.qcow2";
 const PASSWORD: &str = "correct-horse";
 
 fn merged(mut base: Value, patch: Value) -> Value {
@@ -58,9 +64,34 @@ fn secret(name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})
 }
 
-/// A new namespace that holds the BMC's credentials.
+/// One of several servers in a namespace, named `n0`, `n1` and so on.
+fn numbered(ns: &Namespace, index: usize, spec: Value) -> Value {
+    let address = format!("bmc-{index}.{}.example.test", ns.name);
+    let bmc = json!({"address": address, "bootMACAddress": null});
+    named(config(ns, merged(json!({"bmc": bmc}), spec)), &format!("n{index}"))
+}
+
+fn fleet(ns: &Namespace, size: usize, spec: &Value) -> Value {
+    let items = Value::from_iter((0..size).map(|index| numbered(ns, index, spec.clone())));
+    json!({"apiVersion": "v1", "kind": "List", "items": items})
+}
+
+/// A cluster of its own, with a nodegate that has not started.
+fn without_webhooks(args: &[&str]) -> (Cluster, Nodegate) {
+    let cluster = Cluster::start();
+    cluster.install_crds();
+    let nodegate = Nodegate::new(&cluster, args);
+    (cluster, nodegate)
+}
+
+/// A new namespace that holds the BMC's credentials, and whose hosts Metal3's webhook reviews.
 fn lab(cluster: &Cluster) -> Namespace {
+    lab_with(cluster, Release::Current)
+}
+
+fn lab_with(cluster: &Cluster, release: Release) -> Namespace {
     let ns = cluster.namespace();
+    operator::install_webhook(&ns, release);
     ns.create(&secret("login", json!({"username": "admin", "password": PASSWORD}))).succeeded();
     ns
 }
@@ -76,6 +107,7 @@ fn foreign_host(ns: &Namespace, spec: Value) -> Value {
     })
 }
 
+/// For a host whose past does not matter.
 fn set_state(ns: &Namespace, state: &str) {
     let installed = (state == "provisioned").then(|| ns.get(HOST)["spec"]["image"].take());
     let status = json!({
@@ -94,12 +126,23 @@ fn synced(ns: &Namespace, reason: &str) -> Value {
     })
 }
 
+/// The reason of each NodeConfig's Synced condition, once they all describe the current specs.
+fn reasons(ns: &Namespace) -> Vec<String> {
+    eventually("the statuses", || {
+        let reason = |config: &Value| {
+            let is_current =
+                config["status"]["observedGeneration"] == config["metadata"]["generation"];
+            Some(condition(config, "Synced").filter(|_| is_current)?["reason"].as_str()?.to_owned())
+        };
+        ns.list("nodeconfigs").iter().map(reason).collect::<Option<_>>()
+    })
+}
+
 /// Applies a NodeConfig and has its host provisioned.
 fn provision(ns: &Namespace, spec: Value) -> Running {
     ns.apply(&config(ns, spec)).admitted();
     synced(ns, "Synced");
-    set_state(ns, "provisioned");
-    ns.wait_for(CONFIG, |config| config["status"]["host"]["state"] == "provisioned");
+    Metal3::new(ns).run_until_ready();
     Running::observe(ns)
 }
 

@@ -34,7 +34,7 @@ fn shows_what_the_controller_writes() {
     let mut objects = secretive();
     objects[1]["spec"]["bmc"] = json!({"address": format!("{}.example.test", ns.name), "credentialsName": "worker-1-login"});
     objects.iter().for_each(|object| drop(ns.create(object).admitted()));
-    ns.wait_for_condition("nodeconfig/worker-1", "Ready", "True");
+    ns.wait_for_condition("nodeconfig/worker-1", "Synced", "True");
 
     let output = render(&objects, &["--show-secrets", "--namespace", &ns.name]).succeeded();
     let [host, secrets @ ..] = &documents(&output.stdout)[..] else { panic!("{output}") };

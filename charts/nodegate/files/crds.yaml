@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.host.state
       name: Host state
       type: string
+    - jsonPath: .status.host.error
+      name: Error
+      type: string
     - jsonPath: .spec.bmc.address
       name: BMC
       type: string
@@ -409,8 +412,8 @@ spec:
             properties:
               conditions:
                 description: >-
-                  Ready, Synced and HostHealthy; with preflight, also ImageReachable,
-                  ChecksumListed and BmcAccepted.
+                  Ready, Synced, HostHealthy and BmcUnverified; with preflight, also
+                  ImageReachable, ChecksumListed and BmcAccepted.
                 items:
                   description: One aspect of the object's state.
                   properties:
@@ -445,9 +448,15 @@ spec:
               failureReason:
                 description: Why the NodeConfig is not ready, as one word.
                 type: string
+              held:
+                description: The server is not installed until it is approved.
+                type: boolean
               host:
                 description: The BareMetalHost, as last seen.
                 properties:
+                  error:
+                    description: The type of error that Metal3 reports, if any.
+                    type: string
                   reprovision:
                     description: >-
                       The highest spec.reprovision seen while it existed. If the host goes, only a
@@ -472,13 +481,29 @@ spec:
                 format: int64
                 type: integer
               ready:
-                description: The user data is written and the host is associated.
+                description: >-
+                  The user data is written and the host is associated, as tmax's operator meant
+                  it. Condition Ready says whether the server is provisioned and healthy.
                 type: boolean
               refusedLogin:
                 description: >-
                   Stands for the login that the BMC refused, which preflight does not try again.
                   Its form may change.
                 type: string
+              replacedHost:
+                description: The host that nodegate has deleted in order to create it again.
+                properties:
+                  reprovision:
+                    description: >-
+                      The new host installs the server only if spec.reprovision is higher than this.
+                      If absent, it does not.
+                    format: int64
+                    type: integer
+                  uid:
+                    description: Its uid.
+                    type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               userData:
                 description: The Secret that holds the user data.
                 properties:

@@ -64,6 +64,7 @@ kinds:
   metal3MachineTemplate:
     resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io
     rules:
+      - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
 
   nodeConfig:
@@ -72,6 +73,7 @@ kinds:
     sensitive: true
     rules:
       - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs], verbs: [get, list, watch]}
+      - {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get, list, watch]}
       - {apiGroups: [tinkerbell.org], resources: [hardware], verbs: [get, list, watch]}
       - {apiGroups: [bmc.tinkerbell.org], resources: [machines], verbs: [get, list, watch]}
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [get, list, watch]}
@@ -160,6 +162,7 @@ controllers:
     rules:
       - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs], verbs: [patch, delete]}
       - {apiGroups: [bootstrap.tmax.io], resources: [nodeconfigs/status], verbs: [patch]}
+      - {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [patch]}
       - {apiGroups: [metal3.io], resources: [baremetalhosts], verbs: [create, patch, delete]}
       - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch, delete]}
 

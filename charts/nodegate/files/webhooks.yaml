@@ -14,6 +14,11 @@ webhooks:
       path: /mutate
       port: 443
   failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      request.operation != 'DELETE' || oldObject.?spec.?deletionPolicy.orValue('') ==
+      'Delete'
+    name: deletion-wipes
   matchPolicy: Equivalent
   name: nodeconfigs.nodegate.io
   reinvocationPolicy: IfNeeded
@@ -319,6 +324,11 @@ webhooks:
       path: /validate
       port: 443
   failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      request.operation != 'DELETE' || oldObject.?spec.?deletionPolicy.orValue('') ==
+      'Delete'
+    name: deletion-wipes
   matchPolicy: Equivalent
   name: nodeconfigs.nodegate.io
   rules:
@@ -329,6 +339,7 @@ webhooks:
     operations:
     - CREATE
     - UPDATE
+    - DELETE
     resources:
     - nodeconfigs
     scope: Namespaced

@@ -50,4 +50,42 @@ metadata:
 spec:
   policyName: nodegate
   validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: nodegate-confirmation
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [namespaces], resourceNames: [kube-system], operations: [UPDATE], scope: Cluster}
+  matchConditions:
+    - name: by-nodegate
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:nodegate'
+  variables:
+    - {name: before, expression: "oldObject.metadata.?annotations.orValue({})"}
+    - {name: after, expression: "object.metadata.?annotations.orValue({})"}
+  validations:
+    - expression: >-
+        [variables.before, variables.after].all(annotations, annotations.all(key,
+          key.startsWith('nodegate.io/') || variables.before[?key] == variables.after[?key]))
+        {{- range list "labels" "finalizers" "ownerReferences" }}
+        && object.metadata.?{{ . }} == oldObject.metadata.?{{ . }}
+        {{- end }}
+      message: nodegate may change only its own annotations on kube-system
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: nodegate-confirmation
+  labels: {{- include "nodegate.labels" . | nindent 4 }}
+spec:
+  policyName: nodegate-confirmation
+  validationActions: [Deny]
 {{- end }}

@@ -52,6 +52,9 @@ spec:
             - --cert-lifetime={{ .Values.certificates.lifetime }}
             - --ca-lifetime={{ .Values.certificates.caLifetime }}
             {{- end }}
+            {{- with .Values.confirmedCluster }}
+            - {{ printf "--confirmed-cluster=%s" . | quote }}
+            {{- end }}
             {{- if .Values.holdProvisioning }}
             - --hold-provisioning
             {{- end }}

@@ -8,7 +8,7 @@ use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::FIELD_MANAGER;
+use crate::cli::api::FIELD_MANAGER;
 use crate::kinds::common::power::Power;
 use crate::kinds::hibernation_request::HibernationRequestSpec;
 use crate::kinds::hibernation_request::timeline::{Timeline, wall_clock};

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::explain;
+use crate::cli::api::explain;
 use crate::cli::output::print;
 use crate::cli::report::printable;
 use crate::cluster::objects::{Objects, has_code};

@@ -5,7 +5,7 @@ use url::{ParseError, Url};
 use super::MACHINE;
 use super::spec::{Image, Version};
 use crate::policy::{Findings, rules};
-use crate::syntax::checksum::Checksum;
+use crate::syntax::checksum::{Checksum, refused_by_go};
 
 rules! {
     /// Metal3 refuses a template without the URL of an image, unless it has a customDeploy method.
@@ -23,7 +23,8 @@ pub(super) fn check<V: Version>(image: &Image<V>, findings: &mut Findings) {
     if image.url.is_empty() {
         findings.required(&URL, field, "must be set, unless customDeploy.method is");
     } else if !is_request_uri(&image.url) {
-        findings.invalid(&URL, field, "must be a URL with a scheme").showing(&image.url);
+        let message = refused_by_go(&image.url).unwrap_or("must be a URL with a scheme");
+        findings.invalid(&URL, field, message).showing(&image.url);
     }
     if !image.url.to_ascii_lowercase().starts_with("oci://") {
         check_checksum(image, findings);
@@ -67,7 +68,7 @@ fn is_request_uri(text: &str) -> bool {
     let port = host.rsplit(']').next().and_then(|end| end.rsplit_once(':')).map(|(_, port)| port);
     let is_absolute = Url::parse(text) != Err(ParseError::RelativeUrlWithoutBase)
         && !text.starts_with(' ')
-        && !host.contains(' ')
+        && refused_by_go(text).is_none()
         && port.is_none_or(|port| port.bytes().all(|byte| byte.is_ascii_digit()));
     !text.contains(|c: char| c.is_ascii_control()) && (text.starts_with('/') || is_absolute)
 }

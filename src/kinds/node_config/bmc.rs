@@ -1,18 +1,22 @@
 //! Rules for `spec.bmc`.
 
-use super::spec::Bmc;
+use super::host::Host;
+use super::spec::{Bmc, NodeConfigSpec};
 use crate::policy::{Findings, Path, SPEC, rules};
 use crate::syntax::bmc_address::{BmcAddress, Driver, Error};
 use crate::syntax::mac::Mac;
 
 rules! {
     /// Metal3 cannot register a server without a BMC address that it understands. It may not hold
-    /// credentials.
+    /// credentials, and its host may have no underscore, final dot or IPv6 zone.
     ADDRESS = deny "bmc-address";
     /// Current releases of Metal3 have dropped the vendors' own protocols in favour of Redfish.
     DRIVER_REMOVED = warn "bmc-driver-removed";
     /// Over plain HTTP, the BMC's password crosses the network unencrypted.
     PLAIN_HTTP = warn "bmc-plain-http";
+    /// A host that nodegate took over goes on accepting any certificate from its BMC, as tmax's
+    /// operator set it to. Verifying it unasked could cut off a running server.
+    UNVERIFIED = warn "bmc-certificate-unverified";
     /// Metal3 needs exactly one user name and password to log in to the BMC. Give either
     /// `credentialsName`, or `username` and `password`.
     CREDENTIALS = deny "bmc-credentials";
@@ -60,6 +64,26 @@ pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> Option<BmcAdd
     address
 }
 
+pub(super) const VERIFY_HINT: &str = "the host accepts any certificate from its BMC; set \
+    spec.bmc.disableCertificateVerification to false to verify it, or to true to say that you know";
+
+/// Whether the host skips the check of its BMC's certificate although the spec does not say so.
+pub(super) fn skips_certificate_unasked(spec: &NodeConfigSpec, host: &Host) -> bool {
+    let is_unasked =
+        spec.bmc.as_ref().is_some_and(|b| b.disable_certificate_verification.is_none());
+    let uses_tls = |address: BmcAddress| !address.speaks_ipmi() && !address.plain_http;
+    host.keeps_own_settings
+        && host.skips_certificate
+        && is_unasked
+        && BmcAddress::parse(&host.address).is_ok_and(uses_tls)
+}
+
+pub(super) fn check_certificate(spec: &NodeConfigSpec, host: &Host, findings: &mut Findings) {
+    if skips_certificate_unasked(spec, host) {
+        findings.required(&UNVERIFIED, BMC.field("disableCertificateVerification"), VERIFY_HINT);
+    }
+}
+
 fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
     if text.is_empty() {
         findings.required(&ADDRESS, ADDRESS_FIELD, "must give the BMC's address");
@@ -74,6 +98,11 @@ fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
         }
     });
     let address = address.ok()?;
+    if !address.has_strict_host {
+        let message =
+            "must have a host with no underscore, final dot or IPv6 zone, which Metal3 refuses";
+        findings.invalid(&ADDRESS, ADDRESS_FIELD, message).showing(text);
+    }
     if address.driver == Driver::Removed {
         findings
             .invalid(&DRIVER_REMOVED, ADDRESS_FIELD, "uses a driver that Metal3 has removed")

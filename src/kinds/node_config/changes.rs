@@ -4,18 +4,22 @@
 //! edited while the webhook was off, or deleted and created again.
 
 use super::NodeConfigSpec;
-use super::bmc::{ADDRESS_FIELD, BOOT_MAC_FIELD};
-use super::host::{Consumer, Host};
+use super::bmc::{self, ADDRESS_FIELD, BOOT_MAC_FIELD};
+use super::hold::Decision;
+use super::host::{Consumer, HOST, Host};
 use super::image::URL_FIELD;
 use super::server::Server;
-use crate::policy::{Answer, Findings, Json, Object, Path, Request, SPEC, rules};
+use crate::kinds::common::access;
+use crate::policy::{
+    Access, Answer, Findings, Json, Object, Path, Request, SPEC, rules, without_credentials,
+};
 
 rules! {
     /// Metal3 wipes a provisioned server as soon as its image URL changes, or as soon as it is no
     /// longer marked as externally provisioned. Raising `spec.reprovision` is the consent to that.
     /// On create it only warns, so that a restore goes through.
     REPROVISION_REQUIRED = guard "reprovision-required";
-    /// Raising `spec.reprovision` erases the server's disks and installs it again.
+    /// Raising `spec.reprovision` erases the server's disks and installs it again, in its turn.
     REPROVISION_WIPES = warn "reprovision-wipes";
     /// Metal3 refuses a new BMC address unless the host is registering or detached. On create it
     /// only warns, so that a restore goes through.
@@ -40,6 +44,9 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
         }
         _ => lookup.get::<Host>(new.namespace(), new.name()),
     };
+    if let Answer::Found(host) = &answer {
+        check_takeover(request, host, findings);
+    }
     let assumed;
     let host = match (&answer, old) {
         (Answer::Found(host), _) if belongs_to(host, old.unwrap_or(new)) => &host.view,
@@ -49,11 +56,27 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
         }
         _ => return,
     };
+    bmc::check_certificate(&new.spec, host, findings);
     check_identity(new, old, host, findings);
     check_installation(new, old, host, findings);
     if old.is_none() {
         // A restore from git must go through. The controller leaves the host as it is.
         findings.soften(RULES);
+    }
+}
+
+/// A NodeConfig that comes to control a host can wipe its server and replace its credentials.
+fn check_takeover(request: &Request<'_, NodeConfigSpec>, host: &Host, findings: &mut Findings) {
+    let Request { new, old, lookup, .. } = *request;
+    let is_own =
+        |old: &Config<'_>| !old.at("status.host").is_null() && host.consumer == Consumer::Namesake;
+    let is_unchanged = |old: &Config<'_>| {
+        old.at("spec") == new.at("spec") && Decision::of(old.raw) == Decision::of(new.raw)
+    };
+    let is_known = old.is_some_and(|old| is_own(old) || is_unchanged(old));
+    if !is_known && host.consumer != Consumer::Other {
+        let access = Access::to("patch", HOST, new.namespace(), new.name());
+        access::require(&access, Path::root("metadata.name"), lookup, findings);
     }
 }
 
@@ -71,12 +94,10 @@ fn provisioned_from(old: &Config<'_>) -> Host {
         address: old.spec.bmc_address().to_owned(),
         boot_mac: old.text("spec.bmc.bootMACAddress").to_owned(),
         image_url: old.text("spec.image.url").to_owned(),
-        installed_url: String::new(),
         state: "provisioned".to_owned(),
-        detached: false,
         externally_provisioned: old.spec.host.externally_provisioned,
         consumer: Consumer::Namesake,
-        reprovision: None,
+        ..Host::default()
     }
 }
 
@@ -86,7 +107,7 @@ fn check_identity(
     host: &Host,
     findings: &mut Findings,
 ) {
-    if new.spec.bmc_address() != host.address && !host.may_move() {
+    if !host.has_address(new.spec.bmc_address()) && !host.may_move() {
         let message = "may change only while the host is registering or detached";
         findings.forbidden(&BMC_ADDRESS_IMMUTABLE, ADDRESS_FIELD, message).hint(REPLACED_MAINBOARD);
     }
@@ -105,13 +126,15 @@ fn check_installation(
     host: &Host,
     findings: &mut Findings,
 ) {
-    if host.is_idle() || host.state == "deprovisioning" {
+    if host.is_erased() {
         return;
     }
     let acted_on = host.reprovision.unwrap_or(old.unwrap_or(new).spec.reprovision);
     let stays_external = new.spec.host.externally_provisioned;
     if new.spec.reprovision > acted_on && !stays_external {
-        let message = "is raised, so the server will be wiped and installed again";
+        let (name, image) = (new.name(), without_credentials(new.text("spec.image.url")));
+        let message =
+            format!("is raised, so server {name} will be wiped and installed with {image}");
         findings.invalid(&REPROVISION_WIPES, SPEC.field("reprovision"), message);
         return;
     }
@@ -121,15 +144,13 @@ fn check_installation(
             .forbidden(&REPROVISION_REQUIRED, field, message)
             .hint(format!("to wipe and reinstall it, also set spec.reprovision to {next}"));
     };
-    if host.externally_provisioned {
-        if !stays_external {
-            let field = SPEC.field("host.externallyProvisioned");
-            refuse(field, "must stay true, or Metal3 would reinstall the running server");
-        }
-    } else if !stays_external
-        && !host.image_url.is_empty()
-        && new.text("spec.image.url") != host.image_url
-    {
+    let image = host.adopted_url.as_ref().unwrap_or(&host.image_url);
+    if stays_external {
+        // Nothing is installed, so the image is free.
+    } else if host.externally_provisioned && host.adopted_url.is_none() {
+        let field = SPEC.field("host.externallyProvisioned");
+        refuse(field, "must stay true, or Metal3 would reinstall the running server");
+    } else if !image.is_empty() && new.text("spec.image.url") != image {
         refuse(URL_FIELD, "must stay the host's image, or Metal3 would wipe the server");
     }
     for field in

@@ -57,6 +57,14 @@ rules:
     field: spec.deletionPolicy
     bad: {spec.deletionPolicy: Orphan}
     good: {spec.deletionPolicy: Retain}
+  deletion-wipes:
+    field: spec.deletionPolicy
+    bad: {spec.deletionPolicy: Delete}
+    good: {spec.deletionPolicy: Retain}
+  installation-held:
+    field: metadata.name
+    bad: {metadata.labels: {velero.io/restore-name: monday}}
+    good: {metadata.labels: {velero.io/restore-name: monday}, spec.host.externallyProvisioned: true}
   host-setting:
     field: spec.host.rootDeviceHints.deviceName
     bad: {spec.host.rootDeviceHints.deviceName: sda}
@@ -71,6 +79,17 @@ rules:
   bmc-plain-http:
     field: spec.bmc.address
     bad: {spec.bmc.address: "redfish+http://bmc-1.example.test/redfish/v1/Systems/1"}
+  bmc-certificate-unverified:
+    field: spec.bmc.disableCertificateVerification
+    with:
+      - apiVersion: metal3.io/v1alpha1
+        kind: BareMetalHost
+        metadata: {name: worker-1, namespace: lab}
+        spec:
+          online: false
+          bmc: {address: *bmc, credentialsName: bmc-login, disableCertificateVerification: true}
+    bad: {spec.bmc.disableCertificateVerification: null}
+    good: {spec.bmc.disableCertificateVerification: false}
   bmc-credentials:
     field: spec.bmc.credentialsName
     bad: {spec.bmc.credentialsName: null}

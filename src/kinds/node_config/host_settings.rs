@@ -2,16 +2,20 @@
 //!
 //! The rules repeat what Metal3 refuses, so that users hear of it at once.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::policy::{Findings, Path, SPEC, rules};
+use crate::policy::{Cause, Findings, Path, SPEC, rules};
 
 rules! {
     /// Metal3 refuses a BareMetalHost with this setting, so the server would get no host. That
     /// includes a Secret in another namespace.
     HOST_SETTING = deny "host-setting";
 }
+
+const LONGEST_VOLUME_NAME: usize = 64;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -125,6 +129,7 @@ pub(super) fn check(
     }
     if let Some(raid) = &host.raid {
         check_raid(raid, speaks_ipmi, path.field("raid"), findings);
+        check_root_volume(raid, host.root_device_hints.is_some(), path.field("raid"), findings);
     }
     let references =
         [("networkData.namespace", &host.network_data), ("metaData.namespace", &host.meta_data)];
@@ -164,7 +169,14 @@ fn check_raid(raid: &Raid, speaks_ipmi: bool, path: Path<'_>, findings: &mut Fin
             .forbidden(&HOST_SETTING, hardware, "may not be set with IPMI, which cannot build RAID")
             .hint("use a Redfish address, or softwareRAIDVolumes");
     }
+    let mut names = HashSet::new();
     for (path, volume) in hardware.items(&raid.hardware) {
+        if volume.name.chars().count() > LONGEST_VOLUME_NAME {
+            let message = format!("must have at most {LONGEST_VOLUME_NAME} characters");
+            findings.add(Cause::TooLong, &HOST_SETTING, path.field("name"), message);
+        } else if !volume.name.is_empty() && !names.insert(&volume.name) {
+            findings.add(Cause::Duplicate, &HOST_SETTING, path.field("name"), "must be unique");
+        }
         let levels = ["0", "1", "2", "5", "6", "1+0", "5+0", "6+0"];
         findings.one_of(&HOST_SETTING, path.field("level"), &volume.level, &levels);
         at_least(0, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
@@ -197,6 +209,25 @@ fn check_raid(raid: &Raid, speaks_ipmi: bool, path: Path<'_>, findings: &mut Fin
         for (path, disk) in path.items(disks) {
             at_least(0, disk.min_size_gigabytes, path.field("minSizeGigabytes"), findings);
         }
+    }
+}
+
+/// Metal3 boots only from a mirror, which is the first software volume or the one so marked.
+fn check_root_volume(raid: &Raid, has_hints: bool, path: Path<'_>, findings: &mut Findings) {
+    let (software, mut has_root) = (path.field("softwareRAIDVolumes"), false);
+    for (index, (path, volume)) in software.items(&raid.software).enumerate() {
+        let is_striped = matches!(volume.level.as_str(), "0" | "1+0");
+        if is_striped && (index == 0 || volume.root_volume) {
+            let message = r#"must be "1" for the first volume and for the root volume"#;
+            findings.invalid(&HOST_SETTING, path.field("level"), message);
+        }
+        let field = path.field("rootVolume");
+        if volume.root_volume && has_root {
+            findings.forbidden(&HOST_SETTING, field, "may be set on one volume only");
+        } else if volume.root_volume && has_hints {
+            findings.forbidden(&HOST_SETTING, field, "may not be set beside rootDeviceHints");
+        }
+        has_root |= volume.root_volume;
     }
 }
 

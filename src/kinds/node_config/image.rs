@@ -5,7 +5,7 @@ use url::Url;
 use super::spec::Image;
 use crate::policy::{Findings, Path, SPEC, rules};
 use crate::syntax::bmc_address::BmcAddress;
-use crate::syntax::checksum::{Checksum, absolute_url};
+use crate::syntax::checksum::{Checksum, absolute_url, refused_by_go};
 
 rules! {
     /// Metal3 can fetch an image only from an absolute http, https, ftp or oci URL.
@@ -51,6 +51,8 @@ pub(super) fn check(image: Option<&Image>, bmc: Option<&BmcAddress>, findings: &
         findings.required(&URL, URL_FIELD, "must give the image's URL");
     } else if url.is_none() {
         let message = "must be an absolute http, https, ftp or oci URL";
+        findings.invalid(&URL, URL_FIELD, message).showing(&image.url);
+    } else if let Some(message) = refused_by_go(&image.url) {
         findings.invalid(&URL, URL_FIELD, message).showing(&image.url);
     }
     let checksum = check_checksum(image, url.as_ref(), findings);

@@ -4,8 +4,12 @@
 //! can be killed after any write and carry on from there.
 
 mod deletion;
+mod external;
+mod former_secrets;
+mod hold;
 mod host_spec;
 mod installation;
+mod observed;
 mod ownership;
 mod preflight;
 mod preview;
@@ -13,53 +17,26 @@ mod report;
 mod secrets;
 #[cfg(test)]
 mod tests;
+mod turn;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::NodeConfigSpec;
 use super::host::Host;
+use super::rollout::Turns;
 use super::status::Status;
-use super::{NODE_CONFIG, NodeConfigSpec, bmc_secret_name};
 use crate::kinds::common::event::Event;
-use crate::policy::{Json, Resource, View, Write};
+use crate::policy::{Json, View, Write};
+pub(crate) use observed::Observed;
 use ownership::Standing;
 pub(crate) use preflight::{Login, Outcome, Outcomes, Preflight, Targets};
 pub(super) use preview::preview;
-
-/// What the cluster holds for one NodeConfig.
-#[derive(Clone, Default)]
-pub(crate) struct Observed {
-    pub config: Value,
-    pub host: Option<Value>,
-    /// Those of [`secret_names`] that exist.
-    pub secrets: BTreeMap<String, Value>,
-}
-
-impl Observed {
-    pub(crate) fn is_synced(&self) -> bool {
-        let conditions = self.config.list("status.conditions");
-        conditions.iter().any(|c| c.text("type") == report::SYNCED && c.text("status") == "True")
-    }
-
-    /// Takes in the API server's answer to a write.
-    pub(crate) fn update(&mut self, resource: Resource, answer: Option<Value>) {
-        match resource {
-            NODE_CONFIG => self.config = answer.unwrap_or_default(),
-            Resource::SECRET => self.secrets.extend(answer.map(|s| (s.name().to_owned(), s))),
-            _ => self.host = answer,
-        }
-    }
-}
-
-/// The Secrets that a plan depends on.
-pub(crate) fn secret_names(config: &Value) -> BTreeSet<String> {
-    let spec = NodeConfigSpec::deserialize(config.at("spec")).unwrap_or_default();
-    let referenced = spec.references().into_iter().map(|secret| secret.name.to_owned());
-    referenced.chain([config.name().to_owned(), bmc_secret_name(config.name())]).collect()
-}
+pub(super) use report::synced_reason;
+pub(super) use turn::QUEUED;
 
 /// What does not change from one write to the next.
 pub(crate) struct Premises {
@@ -70,6 +47,8 @@ pub(crate) struct Premises {
     pub refusal: Option<String>,
     /// Who else has a better claim to its server, if anyone.
     pub rival: Option<String>,
+    /// Whether new servers may be installed without approval.
+    pub is_confirmed: bool,
     /// Create no host and hand over no image.
     pub hold_provisioning: bool,
     pub preflight: Preflight,
@@ -91,11 +70,41 @@ pub(crate) struct Obstacle {
     pub message: String,
 }
 
+impl Obstacle {
+    pub(crate) fn write_refused(kind: &str, cause: &str) -> Self {
+        Self { reason: "WriteRefused", message: format!("cannot write the {kind}: {cause}") }
+    }
+}
+
+/// What the controller has to find out before the plan can go on.
+pub(crate) enum Need {
+    /// For [`Premises::preflight`].
+    Probes(Box<Targets>),
+    /// For [`Observed::note_dry_run`].
+    DryRun(Box<Write>),
+    /// For [`Observed::turns`].
+    CachedTurns,
+    CurrentTurns,
+}
+
+pub(crate) enum Next {
+    Do(Box<Step>),
+    Find(Need),
+    /// There is nothing to do but wait.
+    Rest,
+}
+
 /// Ends the walk through [`Planner::converge`] at the first thing that is not as it should be.
 enum Stop {
     Do(Box<Step>),
     Wait(Obstacle),
-    Probe(Box<Targets>),
+    Need(Need),
+}
+
+impl From<Obstacle> for Stop {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Wait(obstacle)
+    }
 }
 
 type Progress<T = ()> = Result<T, Stop>;
@@ -122,26 +131,19 @@ impl Stop {
     }
 }
 
-/// The next write, or `None` if there is nothing to do but wait.
-pub(crate) fn next(observed: &Observed, premises: &Premises) -> Option<Step> {
+pub(crate) fn next(observed: &Observed, premises: &Premises) -> Next {
     let planner = Planner::new(observed, premises);
-    match planner.converge() {
-        Err(Stop::Do(step)) => Some(*step),
-        Err(Stop::Wait(obstacle)) => planner.report(Some(&obstacle)),
-        Err(Stop::Probe(_)) => None,
-        Ok(()) => planner.report(None),
-    }
-}
-
-/// What has to be tried, and put into the premises, before [`next`] can go on.
-pub(crate) fn probes(observed: &Observed, premises: &Premises) -> Option<Targets> {
-    if !matches!(premises.preflight, Preflight::Due) {
-        return None;
-    }
-    match Planner::new(observed, premises).converge() {
-        Err(Stop::Probe(targets)) => Some(*targets),
-        _ => None,
-    }
+    let outcome = match planner.converge() {
+        at_rest @ (Ok(()) | Err(Stop::Wait(_))) => planner.drop_claim().and(at_rest),
+        busy => busy,
+    };
+    let obstacle = match outcome {
+        Err(Stop::Do(step)) => return Next::Do(step),
+        Err(Stop::Need(need)) => return Next::Find(need),
+        Err(Stop::Wait(obstacle)) => Some(obstacle),
+        Ok(()) => None,
+    };
+    planner.report(obstacle.as_ref()).map_or(Next::Rest, |step| Next::Do(Box::new(step)))
 }
 
 /// The write that puts an obstacle met outside the plan into the status.
@@ -165,6 +167,9 @@ struct Planner<'a> {
     status: Status,
     host: Option<LiveHost<'a>>,
     secrets: &'a BTreeMap<String, Value>,
+    has_too_much_data: bool,
+    turns: Option<&'a Turns>,
+    dry_runs: &'a BTreeMap<String, Option<String>>,
     premises: &'a Premises,
 }
 
@@ -179,6 +184,9 @@ impl<'a> Planner<'a> {
             status,
             host: observed.host.as_ref().map(|raw| LiveHost { raw, view: Host::read(raw) }),
             secrets: &observed.secrets,
+            has_too_much_data: observed.has_too_much_data,
+            turns: observed.turns.as_ref(),
+            dry_runs: &observed.dry_runs,
             premises,
         }
     }
@@ -186,40 +194,53 @@ impl<'a> Planner<'a> {
     fn converge(&self) -> Progress {
         // First what protects a running server, however wrong the spec may be.
         let standing = self.standing();
-        if let Standing::Ours(host) = standing {
+        let own_host = standing.own_host();
+        if let Some(host) = own_host {
             self.secure(host)?;
+            self.end_turn(host)?;
         }
         self.honour_deletion_policy(&standing)?;
         if let Some(refusal) = &self.premises.refusal {
             return Err(Stop::wait("InvalidSpec", refusal));
         }
         self.check_secret_conflicts()?;
+        own_host.map_or(Ok(()), |host| self.check_not_deleted(host))?;
+        self.check_held(own_host)?;
         let host = match standing {
             Standing::Ours(host) => host,
             Standing::Missing => return self.create_host(),
             Standing::Adoptable(host) => return self.adopt(host),
-            Standing::Barred(obstacle) => return Err(Stop::Wait(obstacle)),
+            Standing::Barred(obstacle) => return Err(obstacle.into()),
         };
-        self.call_off_installation(host)?;
-        self.check_same_bmc(host).map_err(Stop::Wait)?;
+        self.use_decision(host)?;
+        self.stop_installation(host)?;
+        self.check_same_bmc(host)?;
         self.write_bmc_secret()?;
         let same_server = self.update_host(host)?;
+        self.release_former_secrets(host)?;
         self.write_user_data()?;
-        same_server.map_err(Stop::Wait)?;
-        self.install(host)
+        same_server?;
+        self.install(host)?;
+        self.check_external(host)
+    }
+
+    /// Why the API server, or Metal3's webhook behind it, would refuse `write`, if it would.
+    fn dry_run(&self, write: Write) -> Progress<Option<&str>> {
+        match self.dry_runs.get(&write.body.to_string()) {
+            Some(refusal) => Ok(refusal.as_deref()),
+            None => Err(Stop::Need(Need::DryRun(Box::new(write)))),
+        }
+    }
+
+    fn check_accepted(&self, write: Write) -> Progress {
+        let kind = write.resource.kind;
+        self.dry_run(write)?
+            .map_or(Ok(()), |cause| Err(Obstacle::write_refused(kind, cause).into()))
     }
 
     fn check_rival(&self) -> Result<(), Obstacle> {
         let Some(rival) = &self.premises.rival else { return Ok(()) };
         let message = format!("the BMC or boot MAC address belongs to {rival}");
         Err(Obstacle { reason: "BmcConflict", message })
-    }
-
-    fn check_hold(&self, consequence: &str) -> Progress {
-        if !self.premises.hold_provisioning {
-            return Ok(());
-        }
-        let message = format!("nodegate runs with --hold-provisioning; without it, {consequence}");
-        Err(Stop::wait("ProvisioningHeld", message))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::bmc::CREDENTIALS_NAME_FIELD;
+use super::host_settings::SecretReference;
 use super::spec::{NodeConfigSpec, ValueFrom};
 use crate::kinds::common::{access, secret};
 use crate::policy::{Access, Findings, Json, Path, Request, Resource, SPEC};
@@ -10,6 +11,8 @@ use crate::policy::{Access, Findings, Json, Path, Request, Resource, SPEC};
 /// A Secret, and where its content goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Reference<'a> {
+    /// Empty for the NodeConfig's own.
+    namespace: &'a str,
     pub name: &'a str,
     pub key: Option<&'a str>,
     destination: Destination<'a>,
@@ -27,7 +30,7 @@ enum Destination<'a> {
 impl NodeConfigSpec {
     /// Calls `visit` with each reference and the paths of its name and its key.
     fn each_reference<'a>(&'a self, mut visit: impl FnMut(Reference<'a>, Path<'_>, Path<'_>)) {
-        let whole = |name, destination| Reference { name, key: None, destination };
+        let whole = |name, destination| Reference { namespace: "", name, key: None, destination };
         if let Some(bmc) = &self.bmc
             && let Some(name) = &bmc.credentials_name
         {
@@ -36,21 +39,24 @@ impl NodeConfigSpec {
             visit(whole(name, Destination::Bmc { verified }), field, field);
         }
         let host = &self.host;
-        for (field, name) in [
-            ("host.networkData.name", host.network_data.as_ref().map(|data| &data.name)),
-            ("host.metaData.name", host.meta_data.as_ref().map(|data| &data.name)),
-            (
-                "host.preprovisioningNetworkDataName",
-                host.preprovisioning_network_data_name.as_ref(),
-            ),
+        let placed = |data: &'a Option<SecretReference>| {
+            data.as_ref().map(|data| (&*data.namespace, &data.name))
+        };
+        let for_ramdisk = host.preprovisioning_network_data_name.as_ref();
+        for (field, secret) in [
+            ("host.networkData.name", placed(&host.network_data)),
+            ("host.metaData.name", placed(&host.meta_data)),
+            ("host.preprovisioningNetworkDataName", for_ramdisk.map(|name| ("", name))),
         ] {
-            if let Some(name) = name {
-                visit(whole(name, Destination::Host(field)), SPEC.field(field), SPEC.field(field));
+            if let Some((namespace, name)) = secret {
+                let reference = Reference { namespace, ..whole(name, Destination::Host(field)) };
+                visit(reference, SPEC.field(field), SPEC.field(field));
             }
         }
         let mut keyed = |from: &'a Option<ValueFrom>, destination, path: Path<'_>| {
             let Some(ValueFrom { secret }) = from else { return };
-            let reference = Reference { name: &secret.name, key: Some(&secret.key), destination };
+            let reference =
+                Reference { key: Some(&secret.key), ..whole(&secret.name, destination) };
             visit(reference, path.field("secret.name"), path.field("secret.key"));
         };
         for (path, file) in SPEC.field("files").items(&self.files) {
@@ -90,7 +96,10 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
             findings.forbidden(&secret::SECRET_REFERENCE, name_field, message);
         }
         if !granted.contains(&reference) && !reference.name.is_empty() {
-            let access = Access::to("get", Resource::SECRET, new.namespace(), reference.name);
+            // The rule against another namespace can be waived, and older Metal3 would read it.
+            let namespace = Some(reference.namespace).filter(|given| !given.is_empty());
+            let namespace = namespace.unwrap_or(new.namespace());
+            let access = Access::to("get", Resource::SECRET, namespace, reference.name);
             access::require(&access, name_field, request.lookup, findings);
         }
     });

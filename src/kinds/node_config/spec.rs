@@ -35,6 +35,12 @@ pub(crate) struct NodeConfigSpec {
     pub deletion_policy: Option<String>,
 }
 
+impl NodeConfigSpec {
+    pub(super) fn deletes_host(&self) -> bool {
+        self.deletion_policy.as_deref() == Some("Delete")
+    }
+}
+
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Bmc {

@@ -9,7 +9,8 @@ use crate::kinds::common::condition::Condition;
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Status {
-    /// The user data is written and the host is associated.
+    /// The user data is written and the host is associated, as tmax's operator meant it. Condition
+    /// Ready says whether the server is provisioned and healthy.
     pub ready: bool,
     /// tmax's operator set ready. It then stays true, since that operator deletes the host of a
     /// NodeConfig that is not ready.
@@ -30,13 +31,19 @@ pub(crate) struct Status {
     /// The metadata.generation that this status describes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
-    /// Ready, Synced and HostHealthy; with preflight, also ImageReachable, ChecksumListed and
+    /// Ready, Synced, HostHealthy and BmcUnverified; with preflight, also ImageReachable, ChecksumListed and
     /// BmcAccepted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
     /// The BareMetalHost, as last seen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<HostRecord>,
+    /// The server is not installed until it is approved.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub held: bool,
+    /// The host that nodegate has deleted in order to create it again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_host: Option<ReplacedHost>,
     /// Stands for the login that the BMC refused, which preflight does not try again. Its form
     /// may change.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,7 +66,21 @@ pub(crate) struct HostRecord {
     pub uid: String,
     /// Its provisioning state.
     pub state: String,
+    /// The type of error that Metal3 reports, if any.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub error: String,
     /// The highest spec.reprovision seen while it existed. If the host goes, only a higher one
     /// makes another.
     pub reprovision: i64,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct ReplacedHost {
+    /// Its uid.
+    pub uid: String,
+    /// The new host installs the server only if spec.reprovision is higher than this. If absent,
+    /// it does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reprovision: Option<i64>,
 }

@@ -1,10 +1,11 @@
 //! Both sides of each rule, except those about first boot, which have their own.
 
 mod changes;
+mod hold;
 
 use serde_json::{Value, json};
 
-use crate::engine::testing::{Case, merged};
+use crate::engine::testing::{Case, merged, summary};
 use crate::policy::{Caller, Json};
 
 pub(super) const BMC: &str = "redfish://bmc.example.test/redfish/v1/Systems/1";
@@ -149,6 +150,10 @@ fn bmc_addresses() {
         "root:hunter2@bmc",
         "redfish://root:a/hunter2@bmc",
         "root:a#hunter2@bmc",
+        "bmc_1.example.test",
+        "redfish://bmc.example.test./s/1",
+        "bmc.example.test.:623",
+        "ipmi://[fe80::1%25eth0]",
     ] {
         at(bad).finds(&["deny bmc-address spec.bmc.address"]);
         assert!(!at(bad).messages().contains("hunter2"));
@@ -229,6 +234,11 @@ fn images() {
         (json!({"url": "images.example.test/os.img"}), &[URL]),
         (json!({"url": "http:///os.img"}), &[URL]),
         (json!({"url": "file:///os.img"}), &[URL]),
+        (json!({"url": "https://u:p%40@images.example.test/a%20b c.img?sig=100%"}), &[]),
+        (json!({"url": "https://images.example.test/100%.img"}), &[URL]),
+        (json!({"url": "https://images.example.test/os.img#%"}), &[URL]),
+        (json!({"url": "https://images.example.test\\os.img"}), &[URL]),
+        (json!({"url": "https://u:p^@images.example.test/os.img"}), &[URL]),
         (json!({"url": "https://images.example.test/os.img\n"}), &[URL]),
         (json!({"url": "oci://r.example.test/os:1"}), &[CHECKSUM]),
         (json!({"checksum": "a".repeat(40)}), &[CHECKSUM]),
@@ -248,9 +258,24 @@ fn images() {
 
 #[test]
 fn lifecycle_fields() {
-    create(json!({"reprovision": 3, "deletionPolicy": "Delete"})).is_clean();
+    create(json!({"reprovision": 3, "deletionPolicy": "Retain"})).is_clean();
     create(json!({"reprovision": -1, "deletionPolicy": "delete"}))
         .finds(&["deny reprovision spec.reprovision", "deny deletion-policy spec.deletionPolicy"]);
+}
+
+#[test]
+fn policy_delete_warns_by_name_when_it_is_set_and_when_it_is_used() {
+    const WARNING: &str = "warn deletion-wipes spec.deletionPolicy";
+    let deleting = config(json!({"deletionPolicy": "Delete"}));
+    Case::create(deleting.clone()).finds(&[WARNING]);
+    let set = Case::update(config(json!({})), deleting.clone());
+    set.finds(&[WARNING]);
+    assert!(set.messages().contains("server n1"));
+    Case::update(deleting.clone(), deleting.clone()).is_clean();
+    let verdict = Case::create(deleting).verdict_on_delete();
+    assert_eq!(summary(&verdict), [WARNING]);
+    assert!(verdict.findings[0].message.contains("server n1"));
+    assert!(create(json!({})).verdict_on_delete().findings.is_empty());
 }
 
 #[test]
@@ -294,6 +319,33 @@ fn host_settings() {
 }
 
 #[test]
+fn raid_volumes_that_metal3_refuses() {
+    let software = |volumes: Value| json!({"raid": {"softwareRAIDVolumes": volumes}});
+    let named = |names: &[&str]| {
+        let volumes = names.iter().map(|name| json!({"level": "0", "name": name}));
+        json!({"raid": {"hardwareRAIDVolumes": Value::from_iter(volumes)}})
+    };
+    let (root, long) = (json!({"level": "1", "rootVolume": true}), "n".repeat(64));
+    for good in [software(json!([root, {"level": "0"}])), named(&[&long, "", ""])] {
+        create(json!({"host": good})).is_clean();
+    }
+    let hinted = merged(software(json!([root])), json!({"rootDeviceHints": {"hctl": "0:0:0:0"}}));
+    for (bad, field) in [
+        (software(json!([root, root])), "softwareRAIDVolumes[1].rootVolume"),
+        (hinted, "softwareRAIDVolumes[0].rootVolume"),
+        (
+            software(json!([{"level": "1"}, {"level": "0", "rootVolume": true}])),
+            "softwareRAIDVolumes[1].level",
+        ),
+        (software(json!([{"level": "0"}])), "softwareRAIDVolumes[0].level"),
+        (named(&[&format!("{long}n")]), "hardwareRAIDVolumes[0].name"),
+        (named(&["a", "a"]), "hardwareRAIDVolumes[1].name"),
+    ] {
+        create(json!({"host": bad})).finds(&[&format!("deny host-setting spec.host.raid.{field}")]);
+    }
+}
+
+#[test]
 fn hardware_raid_needs_redfish_and_a_count_that_fits_its_disks() {
     const VOLUMES: &str = "deny host-setting spec.host.raid.hardwareRAIDVolumes";
     let with = |address: &str, raid: Value| {
@@ -329,6 +381,65 @@ fn a_server_belongs_to_one_object() {
     let stranger = beside(renamed(host("available"), "private", "hidden"));
     stranger.finds(BOTH);
     assert!(!stranger.messages().contains("private") && !stranger.messages().contains("hidden"));
+}
+
+#[test]
+fn one_bmc_is_one_server_whatever_the_protocol() {
+    const ONE: &str = "redfish://192.0.2.1/redfish/v1/Systems/1";
+    let beside = |address: &str, other: &str| {
+        let theirs = json!({"spec": {"bmc": {"address": other}, "bootMACAddress": null}});
+        let theirs = renamed(merged(host("provisioned"), theirs), "lab", "n2");
+        let findings = create(json!({"bmc": {"address": address}})).with(theirs).verdict();
+        summary(&findings).contains(&"deny bmc-duplicate spec.bmc.address".to_owned())
+    };
+    for same in [
+        "ipmi://192.0.2.1",
+        "redfish+http://192.0.2.1/redfish/v1/Systems/1",
+        "redfish://192.0.2.1",
+        "redfish://192.0.2.1/redfish/v1/",
+        "idrac-virtualmedia://192.0.2.1/redfish/v1/systems/1/",
+    ] {
+        assert!(beside(ONE, same) && beside(same, ONE), "{same}");
+    }
+    for (one, other) in [
+        (ONE, "redfish://192.0.2.1/redfish/v1/Systems/2"),
+        (ONE, "redfish://192.0.2.1:8443/redfish/v1/Systems/1"),
+        (ONE, "ipmi://192.0.2.10"),
+        ("192.0.2.1:623", "192.0.2.1:6230"),
+        ("192.0.2.1:6230", "redfish://192.0.2.1:8000/redfish/v1/Systems/1"),
+    ] {
+        assert!(!beside(one, other) && !beside(other, one), "{one} and {other}");
+    }
+}
+
+#[test]
+fn a_boot_mac_that_inspection_found_in_another_server_is_taken() {
+    let other = |mac: &str| {
+        let spec = json!({"bmc": {"address": "other"}, "bootMACAddress": null});
+        let found = json!({"spec": spec, "status": {"hardware": {"nics": [{}, {"mac": mac}]}}});
+        renamed(merged(host("provisioned"), found), "lab", "n2")
+    };
+    create(json!({})).with(other("00:00:5e:00:53:0b")).is_clean();
+    create(json!({})).with(other(MAC)).finds(&["deny boot-mac-duplicate spec.bmc.bootMACAddress"]);
+}
+
+#[test]
+fn no_waiver_opens_another_namespaces_secret() {
+    let waiver = json!({"metadata": {"annotations": {"nodegate.io/waive": "host-setting"}}});
+    let from = |namespace| {
+        merged(
+            config(json!({"host": {"networkData": {"name": "net", "namespace": namespace}}})),
+            waiver.clone(),
+        )
+    };
+    let expected = [
+        "warn host-setting spec.host.networkData.namespace",
+        "deny caller-access spec.host.networkData.name",
+    ];
+    Case::create(from("vault")).finds(&expected[..1]);
+    for case in [Case::create(from("vault")), Case::update(from("lab"), from("vault"))] {
+        case.access(|access| Some(access.namespace == "lab")).finds(&expected);
+    }
 }
 
 fn with_secrets(path: &str) -> Value {

@@ -50,7 +50,10 @@ example_metal3_machine_template() {
 # A NodeConfig's whole life, because updates and deletion take permissions of their own.
 example_node_config() {
   local config=nodeconfig/worker-1 host=baremetalhost/worker-1 user_data
-  in_objects wait $config --for condition=Ready --timeout 120s >/dev/null
+  eventually "the hold" prints true field $config .status.held
+  prints '' in_objects get $host --ignore-not-found --output name || fail "a held server has a host"
+  in_objects annotate $config "nodegate.io/approved=$(field $config .metadata.uid)" >/dev/null
+  in_objects wait $config --for condition=Synced --timeout 120s >/dev/null
   prints UEFI field $config .spec.bmc.bootMode || fail "$config has no default boot mode"
   prints worker-1 field $host .spec.userData.name || fail "$host has no user data"
   eventually "an event" prints_other_than '' in_objects get events --output name \

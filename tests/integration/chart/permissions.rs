@@ -116,6 +116,16 @@ pub(super) fn only_the_ca_bundle_can_be_written(Release { cluster, home }: &Rele
     }
 }
 
+pub(super) fn only_the_confirmation_can_be_written(Release { home, .. }: &Release) {
+    let nodegate = home.with(&["--dry-run=server", AS_NODEGATE]);
+    let mark = |verb, mark| nodegate.kubectl(&[verb, "namespace/kube-system", "--overwrite", mark]);
+    let denial = "only its own annotations";
+    eventually("the policy to be in force", || mark("label", "a=b").stderr.contains(denial));
+    mark("annotate", "a=b").denied_with(&[denial]);
+    mark("annotate", "nodegate.io/confirmed=another").admitted();
+    assert_access(&home.with(&[AS_NODEGATE]), &[], &["patch namespace/default"]);
+}
+
 pub(super) fn follow_the_switches(release: &Release) {
     let at_home = release.home.with(&[AS_NODEGATE]);
     let elsewhere = release.cluster.namespace().with(&[AS_NODEGATE]);

@@ -25,6 +25,7 @@ fn a_release_through_its_life() {
     every_variant_is_accepted(&release);
     permissions::users_get_roles(&release);
     permissions::only_the_ca_bundle_can_be_written(&release);
+    permissions::only_the_confirmation_can_be_written(&release);
     an_upgrade_keeps_the_ca_bundle(&release);
     permissions::follow_the_switches(&release);
     let ns = reviews_and_reconciles(&release);
@@ -86,6 +87,7 @@ impl Release {
         let token = self.home.kubectl(&["create", "token", text(&pod["serviceAccountName"])]);
         let mut config = self.cluster.kubectl(&["config", "view", "-ojson"]).succeeded().json();
         config["users"][0]["user"] = json!({"token": token.succeeded().stdout.trim_end()});
+        nodegate.confirms_cluster = false;
         nodegate.kubeconfig = self.cluster.dir().join("service-account");
         std::fs::write(&nodegate.kubeconfig, config.to_string()).unwrap();
         nodegate.start();
@@ -234,6 +236,7 @@ fn reviews_and_reconciles(release: &Release) -> Namespace {
     for good in folders.map(|folder| folder.path().join("good.yaml")).filter(|file| file.exists()) {
         ns.kubectl(&["apply", "-f", good.to_str().unwrap()]).admitted();
     }
+    release.cluster.nodegate(&["approve", "worker-1", "-n", &ns.name], "").succeeded();
     ns.wait_for_condition("nodeconfig/worker-1", "Synced", "True");
     eventually("an event", || !ns.list("events").is_empty());
     builds_a_stack(&ns);

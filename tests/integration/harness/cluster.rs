@@ -3,11 +3,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::{Namespace, Nodegate, Output, cli, decode, documents, project_path, run};
+use super::{Namespace, Nodegate, Output, binary, cli, decode, documents, project_path, run};
 
 const CLUSTER_API: [&str; 2] = ["cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"];
 /// Tests store it only in its storage version, which needs no conversion.
@@ -30,6 +30,7 @@ pub(crate) struct Cluster {
 struct Launcher {
     child: Child,
     output: Mutex<BufReader<ChildStdout>>,
+    uid: OnceLock<String>,
 }
 
 impl Launcher {
@@ -71,7 +72,7 @@ impl Cluster {
             .spawn()
             .expect("running scripts/control-plane, which needs bash");
         let output = Mutex::new(BufReader::new(child.stdout.take().unwrap()));
-        let launcher = Arc::new(Launcher { child, output });
+        let launcher = Arc::new(Launcher { child, output, uid: OnceLock::new() });
         Self { dir: launcher.next_line().into(), launcher }
     }
 
@@ -90,6 +91,17 @@ impl Cluster {
     /// The cluster admin's kubeconfig.
     pub(crate) fn kubeconfig(&self) -> PathBuf {
         self.dir.join("kubeconfig")
+    }
+
+    /// The uid of namespace `kube-system`.
+    pub(crate) fn uid(&self) -> &str {
+        let read = || self.get("namespace/kube-system")["metadata"]["uid"].as_str().unwrap().into();
+        self.launcher.uid.get_or_init(read)
+    }
+
+    /// Runs a nodegate command as the cluster's admin.
+    pub(crate) fn nodegate(&self, args: &[&str], input: &str) -> Output {
+        run(binary().env("KUBECONFIG", self.kubeconfig()).args(args), input)
     }
 
     /// A new, empty namespace.

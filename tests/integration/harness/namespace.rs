@@ -10,7 +10,7 @@ use super::{Cluster, Output, condition, decode, eventually};
 /// Writes return kubectl's output, whose [`json`](Output::json) is the stored object.
 pub(crate) struct Namespace {
     pub(crate) name: String,
-    pub(super) cluster: Cluster,
+    pub(crate) cluster: Cluster,
     flags: Vec<String>,
 }
 

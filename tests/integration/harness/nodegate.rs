@@ -33,6 +33,8 @@ pub(crate) struct Nodegate {
     /// Further arguments of `serve`.
     pub(crate) args: Vec<String>,
     pub(crate) kubeconfig: PathBuf,
+    /// Whether it gets `--confirmed-cluster`, so that NodeConfigs need no approval.
+    pub(crate) confirms_cluster: bool,
     process: Option<Process>,
     cluster: Cluster,
 }
@@ -41,11 +43,15 @@ impl Nodegate {
     /// Installs the webhooks, starts a replica, and waits until the API server calls it.
     /// The CRDs must be installed.
     pub(crate) fn serve(cluster: &Cluster, args: &[&str]) -> Self {
-        let mut nodegate = Self::new(cluster, args);
-        cluster.install_webhooks(&nodegate.url);
-        nodegate.start();
-        nodegate.wait_until_called();
-        nodegate
+        Self::new(cluster, args).behind_webhooks()
+    }
+
+    /// Like [`Self::serve`], for a replica that is not yet started.
+    pub(crate) fn behind_webhooks(mut self) -> Self {
+        self.cluster.install_webhooks(&self.url);
+        self.start();
+        self.wait_until_called();
+        self
     }
 
     /// A replica with ports of its own, not yet started.
@@ -60,6 +66,7 @@ impl Nodegate {
             url: format!("https://127.0.0.1:{port}"),
             args: args.iter().map(|&arg| arg.to_owned()).collect(),
             kubeconfig: cluster.kubeconfig(),
+            confirms_cluster: true,
             process: None,
             cluster: cluster.clone(),
         }
@@ -71,6 +78,7 @@ impl Nodegate {
         replica.url.clone_from(&self.url);
         replica.args.clone_from(&self.args);
         replica.kubeconfig.clone_from(&self.kubeconfig);
+        replica.confirms_cluster = self.confirms_cluster;
         replica
     }
 
@@ -105,6 +113,9 @@ impl Nodegate {
             .stderr(log);
         if !self.args.iter().any(|arg| arg.starts_with("--config")) {
             command.arg("--config").arg(clouds::write_config(self.cluster.dir(), self.port));
+        }
+        if self.confirms_cluster {
+            command.env("NODEGATE_CONFIRMED_CLUSTER", self.cluster.uid());
         }
         self.process = Some(Process::spawn(&mut command));
     }

@@ -63,3 +63,19 @@ fn a_caller_cannot_use_a_secret_that_they_may_not_read() {
     eve.patch(CONFIG, &json!({"spec": {"bmc": {"disableCertificateVerification": true}}}))
         .admitted();
 }
+
+#[test]
+fn a_caller_cannot_take_over_a_host_that_they_may_not_patch() {
+    let ns = lab(Cluster::shared());
+    let running = provision(&ns, json!({}));
+    ns.delete(CONFIG).succeeded();
+    ns.kubectl(&["create", "role", "eve", "--verb=create", "--resource=nodeconfigs"]).succeeded();
+    ns.kubectl(&["create", "rolebinding", "eve", "--role=eve", "--user=eve"]).succeeded();
+    let mut takeover =
+        config(&ns, json!({"bmc": {"username": "eve", "password": "wrong"}, "reprovision": 1}));
+    takeover["spec"]["bmc"]["credentialsName"].take();
+    ns.with(&["--as=eve"])
+        .create(&takeover)
+        .denied_with(&["caller-access", "patch baremetalhosts"]);
+    running.is_untouched(&ns);
+}

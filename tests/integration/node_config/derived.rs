@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::harness::eventually;
 
 #[test]
 fn a_node_config_becomes_a_host_and_two_secrets() {
@@ -41,13 +40,29 @@ fn a_node_config_becomes_a_host_and_two_secrets() {
     }
     assert_eq!((&status["ready"], &status["dataSecretName"]), (&json!(true), &json!("n1")));
 
-    set_state(&ns, "provisioning");
-    eventually("the columns", || {
-        let table = ns.kubectl(&["get", CONFIG, "--no-headers"]).succeeded().stdout;
-        table.split_whitespace().take(5).eq(["n1", "True", "Synced", "provisioning", &bmc(&ns)])
+    let shows = |columns: &str| {
+        eventually(columns, || {
+            let table = ns.kubectl(&["get", CONFIG, "--no-headers"]).succeeded().stdout;
+            Vec::from_iter(table.split_whitespace()).join(" ").starts_with(columns)
+        });
+    };
+    let mut metal3 = Metal3::new(&ns);
+    metal3.run_until("provisioning");
+    shows(&format!("n1 False Synced provisioning {}", bmc(&ns)));
+    metal3.run_until_ready();
+    shows("n1 True Synced provisioned");
+    eventually("the events", || {
+        let events = ns.list("events");
+        events
+            .iter()
+            .map(|event| &event["reason"])
+            .eq(["HostCreated", "ImageHandedOver", "Ready"].map(Value::from).iter())
     });
-    let reasons: Vec<_> = ns.list("events").iter().map(|event| event["reason"].clone()).collect();
-    assert_eq!(reasons, ["HostCreated", "ImageHandedOver", "Ready"]);
+
+    ns.apply(&secret("login", json!({"password": "wrong"}))).succeeded();
+    eventually("the new password", || ns.secret_value("n1-bmc-secret", "password") == "wrong");
+    metal3.step();
+    shows("n1 False Synced provisioned registration error");
 }
 
 #[test]
@@ -111,30 +126,54 @@ fn changes_propagate_and_drift_is_repaired_but_power_is_left_alone() {
 fn a_hosts_error_surfaces_without_the_password() {
     let ns = lab(Cluster::shared());
     provision(&ns, json!({}));
-    let error = json!({"operationalStatus": "error", "errorType": "power management error", "errorMessage": format!("-P {PASSWORD} failed")});
+    let error = json!({"operationalStatus": "error", "errorType": "power management error", "errorMessage": format!("-P {PASSWORD} failed for https://u:hunter2@h.example.test/a?token=hunter2")});
     ns.patch_status(HOST, &json!({"status": error})).succeeded();
     let config = ns.wait_for_condition(CONFIG, "HostHealthy", "False");
     assert_eq!(
         condition(&config, "HostHealthy").unwrap()["message"],
-        "power management error: -P *** failed"
+        "power management error: -P *** failed for https://***@h.example.test/a?***"
     );
     eventually("the event", || {
         ns.list("events").iter().any(|event| event["reason"] == "HostError")
     });
-    assert!(!json!(ns.list("events")).to_string().contains(PASSWORD));
-    assert!(!Cluster::shared_nodegate().logs().contains(PASSWORD));
+    let told =
+        json!(ns.list("events,nodeconfigs")).to_string() + &Cluster::shared_nodegate().logs();
+    assert!(!told.contains(PASSWORD) && !told.contains("hunter2@h.example.test"));
 }
 
 #[test]
 fn policy_delete_removes_the_host_and_waits_for_it() {
     let ns = lab(Cluster::shared());
     provision(&ns, json!({"deletionPolicy": "Delete"}));
-    ns.patch(HOST, &json!({"metadata": {"finalizers": ["baremetalhost.metal3.io"]}})).succeeded();
-    ns.delete(CONFIG).succeeded();
+    ns.delete(CONFIG).warned_with(&["server n1 will be wiped", "deletion-wipes"]);
     synced(&ns, "Deleting");
     assert!(ns.get(HOST)["metadata"]["deletionTimestamp"].is_string());
-    ns.patch(HOST, &json!({"metadata": {"finalizers": null}})).succeeded();
+    Metal3::new(&ns).run_until_gone();
     ns.wait_until_gone(CONFIG);
     ns.collect_garbage("nodeconfigs,baremetalhosts,secrets");
     assert_eq!(ns.list("baremetalhosts,secrets").len(), 1, "only the user's own Secret is left");
+}
+
+#[test]
+fn a_bmc_name_with_a_port_works_as_documented() {
+    let ns = lab(Cluster::shared());
+    let address = format!("{}.example.test:623", ns.name);
+    provision(&ns, json!({"bmc": {"address": address}}));
+    assert_eq!(ns.get(HOST)["spec"]["bmc"]["address"], format!("ipmi://{address}"));
+    ns.patch(CONFIG, &json!({"spec": {"bmc": {"bootMode": "legacy"}}})).without_warnings();
+    synced(&ns, "Synced");
+}
+
+#[test]
+fn more_secret_data_than_user_data_holds_is_refused() {
+    let ns = lab(Cluster::shared());
+    let file = |index| {
+        let name = format!("large-{index}");
+        ns.create(&secret(&name, json!({"k": "x".repeat(900_000)}))).succeeded();
+        json!({"path": format!("/{name}"), "contentFrom": {"secret": {"name": name, "key": "k"}}})
+    };
+    ns.apply(&config(&ns, json!({"files": Value::from_iter((0..4).map(file))}))).admitted();
+    let refused = synced(&ns, "SecretInvalid");
+    assert!(refused["status"]["failureMessage"].as_str().unwrap().contains("1 MiB of user data"));
+    assert!(ns.get(HOST)["spec"]["image"].is_null());
 }

@@ -5,21 +5,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
-use crate::harness::{Nodegate, eventually};
 
 const CRD: &str = "crd/nodeconfigs.bootstrap.tmax.io";
-
-fn without_webhooks(args: &[&str]) -> (Cluster, Nodegate) {
-    let cluster = Cluster::start();
-    cluster.install_crds();
-    let nodegate = Nodegate::new(&cluster, args);
-    (cluster, nodegate)
-}
-
-fn at_own_bmc(ns: &Namespace, index: usize) -> Value {
-    let bmc = json!({"address": format!("bmc-{index}.example.test"), "bootMACAddress": null});
-    named(config(ns, json!({"bmc": bmc})), &format!("n{index}"))
-}
 
 #[test]
 fn the_controller_holds_on_its_own_with_the_webhook_off() {
@@ -31,7 +18,7 @@ fn the_controller_holds_on_its_own_with_the_webhook_off() {
     }
     nodegate.start();
     synced(&twins, "BmcConflict");
-    twins.wait_for_condition("nodeconfig/n0", "Ready", "True");
+    twins.wait_for_condition("nodeconfig/n0", "Synced", "True");
     assert_eq!(twins.list("baremetalhosts").len(), 1);
 
     let running = provision(&ns, json!({}));
@@ -68,8 +55,7 @@ fn killing_nodegate_in_mid_reconcile_loses_nothing() {
     const SERVERS: usize = 40;
     let (cluster, mut nodegate) = without_webhooks(&[]);
     let ns = lab(&cluster);
-    let items: Vec<_> = (0..SERVERS).map(|index| at_own_bmc(&ns, index)).collect();
-    ns.create(&json!({"apiVersion": "v1", "kind": "List", "items": items})).succeeded();
+    ns.create(&fleet(&ns, SERVERS, &json!({}))).succeeded();
     let ready = || ns.list("nodeconfigs").iter().filter(|c| c["status"]["ready"] == true).count();
 
     // Eight are reconciled at a time, so each kill catches several, at different writes.
@@ -121,6 +107,7 @@ fn install_upstreams_crd(cluster: &Cluster) {
 #[test]
 fn what_upstreams_operator_made_is_taken_over_without_a_reinstall() {
     let (cluster, mut nodegate) = without_webhooks(&[]);
+    nodegate.confirms_cluster = false;
     let ours = cluster.get(CRD);
     install_upstreams_crd(&cluster);
     let ns = cluster.namespace();
@@ -162,6 +149,8 @@ fn what_upstreams_operator_made_is_taken_over_without_a_reinstall() {
         (&taken["status"]["ready"], &taken["spec"]["image"]["url"]),
         (&json!(true), &json!(IMAGE))
     );
+    assert_eq!(condition(&taken, "BmcUnverified").unwrap()["status"], "True");
+    assert!(cluster.nodegate(&["audit"], "").stdout.contains("bmc-certificate-unverified"));
     assert_eq!(taken["metadata"]["ownerReferences"].as_array().map_or(0, Vec::len), 0);
     let spec = ns.get(HOST)["spec"].take();
     assert_eq!(merged(spec.clone(), as_upstream_sets), spec);

@@ -34,7 +34,8 @@ fn raising_reprovision_reinstalls_and_a_revert_does_not() {
     let upgraded = config(&ns, json!({"image": {"url": OTHER_IMAGE}, "reprovision": 1}));
     ns.apply(&upgraded).warned_with(&["reprovision-wipes"]);
     synced(&ns, "Synced");
-    set_state(&ns, "provisioned");
+    Metal3::new(&ns).run_until_ready();
+    ns.wait_for(HOST, |host| host["metadata"]["labels"]["nodegate.io/turn"].is_null());
     let running = Running::observe(&ns);
     assert_eq!(running.image["url"], OTHER_IMAGE);
 
@@ -49,7 +50,7 @@ fn raising_reprovision_reinstalls_and_a_revert_does_not() {
     ns.patch(CONFIG, &json!({"spec": {"reprovision": 2}})).admitted();
     synced(&ns, "Reinstalling");
     assert!(ns.get(HOST)["spec"]["image"].is_null());
-    set_state(&ns, "available");
+    Metal3::new(&ns).run_until("available");
     synced(&ns, "Synced");
     assert_eq!(ns.get(HOST)["spec"]["image"], running.image);
 }
@@ -92,32 +93,51 @@ fn a_lost_host_is_made_again_only_with_consent() {
     let ns = lab(Cluster::shared());
     let running = provision(&ns, json!({}));
     ns.delete(HOST).succeeded();
+    Metal3::new(&ns).run_until_gone();
     assert_eq!(synced(&ns, "HostLost")["status"]["ready"], false);
     assert_eq!(ns.try_get(HOST), None);
     ns.patch(CONFIG, &json!({"spec": {"reprovision": 1}})).admitted();
-    synced(&ns, "Synced");
+    Metal3::new(&ns).run_until_ready();
     assert_eq!(ns.get(HOST)["spec"]["image"], running.image);
 }
 
 #[test]
-fn an_external_server_is_created_powered_on_and_gets_no_image() {
-    let ns = lab(Cluster::shared());
-    ns.apply(&config(&ns, json!({"host": {"externallyProvisioned": true}}))).admitted();
-    assert_eq!(synced(&ns, "Synced")["status"]["ready"], true);
-    let host = ns.get(HOST);
-    assert_eq!(host["metadata"]["generation"], 1, "it was never otherwise");
-    assert_eq!((&host["spec"]["online"], &host["spec"]["image"]), (&json!(true), &Value::Null));
-    ns.apply(&config(&ns, json!({}))).denied_with(&["spec.host.externallyProvisioned"]);
+fn an_external_server_is_untouched_until_it_is_reinstalled_with_consent() {
+    for release in [Release::Current, Release::BeforeMay2026] {
+        let ns = lab_with(Cluster::shared(), release);
+        let mut metal3 = Metal3::of(&ns, release).beside_running(&["n1"]);
+        ns.apply(&config(&ns, json!({"host": {"externallyProvisioned": true}}))).admitted();
+        assert_eq!(synced(&ns, "Synced")["status"]["ready"], true);
+        let host = ns.get(HOST);
+        assert_eq!(host["metadata"]["generation"], 1, "it was never otherwise");
+        assert_eq!((&host["spec"]["online"], &host["spec"]["image"]), (&json!(true), &Value::Null));
+        ns.apply(&config(&ns, json!({}))).denied_with(&["spec.host.externallyProvisioned"]);
+        metal3.run_until_ready();
 
-    set_state(&ns, "externally provisioned");
-    ns.apply(&config(&ns, json!({"reprovision": 1}))).admitted();
-    synced(&ns, "Reinstalling");
-    assert!(ns.get(HOST)["spec"]["image"].is_null());
-    set_state(&ns, "available");
+        let refused = config(&ns, json!({"image": {"url": format!("{IMAGE}%")}, "reprovision": 1}));
+        ns.apply(&refused).denied_with(&["image-url"]);
+        let waiver = json!({"metadata": {"annotations": {"nodegate.io/waive": "image-url"}}});
+        ns.apply(&merged(refused, waiver)).admitted();
+        synced(&ns, "WriteRefused");
+        metal3.step();
+        assert!(metal3.has_touched_nothing());
+
+        ns.apply(&config(&ns, json!({"reprovision": 1}))).admitted();
+        metal3.run_until_ready();
+        let server = &metal3.servers["n1"];
+        assert_eq!((server.wipes, server.system.as_deref()), (1, Some(IMAGE)), "{release:?}");
+    }
+}
+
+#[test]
+fn a_server_declared_external_while_it_is_registering_is_untouched() {
+    let ns = lab(Cluster::shared());
+    let mut metal3 = Metal3::new(&ns).beside_running(&["n1"]);
+    ns.apply(&config(&ns, json!({}))).admitted();
     synced(&ns, "Synced");
-    let spec = ns.get(HOST)["spec"].take();
-    assert_eq!(
-        (&spec["externallyProvisioned"], &spec["image"]["url"]),
-        (&json!(false), &json!(IMAGE))
-    );
+    metal3.run_until("registering");
+    ns.apply(&config(&ns, json!({"host": {"externallyProvisioned": true}}))).admitted();
+    synced(&ns, "ReplacingHost");
+    metal3.run_until_ready();
+    assert!(metal3.has_touched_nothing());
 }

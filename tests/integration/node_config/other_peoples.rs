@@ -24,7 +24,7 @@ fn a_free_host_is_adopted_with_its_own_settings_and_never_deleted() {
 fn a_host_in_use_is_left_alone() {
     for (spec, state) in [
         (json!({"consumerRef": {"kind": "Metal3Machine", "name": "m"}}), "available"),
-        (json!({"image": {"url": OTHER_IMAGE}}), "available"),
+        (json!({"image": {"url": OTHER_IMAGE, "checksum": "a".repeat(32)}}), "available"),
         (json!({"bmc": {"address": "elsewhere.example.test"}}), "available"),
         (json!({}), "deprovisioning"),
     ] {
@@ -50,4 +50,18 @@ fn a_secret_of_our_name_is_never_overwritten() {
     ns.apply(&config(&ns, json!({"bmc": {"credentialsName": "n1-bmc-secret"}}))).admitted();
     synced(&ns, "Synced");
     assert_eq!(ns.get("secret/n1-bmc-secret"), before);
+}
+
+#[test]
+fn an_adopted_hosts_own_secret_is_released() {
+    let ns = lab(Cluster::shared());
+    ns.create(&secret("theirs", json!({"username": "admin", "password": PASSWORD}))).succeeded();
+    ns.create(&foreign_host(&ns, json!({"bmc": {"credentialsName": "theirs"}}))).succeeded();
+    let mut metal3 = Metal3::new(&ns);
+    metal3.run_until("available");
+    assert!(ns.get("secret/theirs")["metadata"]["finalizers"].is_array());
+    ns.apply(&config(&ns, json!({}))).admitted();
+    metal3.run_until_ready();
+    ns.delete("secret/theirs").succeeded();
+    ns.wait_until_gone("secret/theirs");
 }

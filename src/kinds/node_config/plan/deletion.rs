@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::ownership::{CREATED, Standing};
+use super::ownership::Standing;
 use super::{Planner, Progress, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::host::HOST;
+use crate::kinds::node_config::host::{CREATED, HOST};
 use crate::policy::{Json, Write};
 
 const FINALIZER: &str = "nodegate.io/delete-host";
@@ -26,6 +26,10 @@ impl Planner<'_> {
         {
             if host.raw.is_being_deleted() {
                 return Err(Stop::wait("Deleting", "waiting for Metal3 to remove the host"));
+            }
+            self.check_active(host)?;
+            if host.view.is_running() {
+                self.take_turn(Some(host))?;
             }
             let note = "deleting the BareMetalHost, as deletionPolicy is Delete";
             return Err(Stop::announce(Write::delete(HOST, host.raw), "HostDeleted", note));

@@ -5,12 +5,13 @@
 
 use serde_json::{Map, Value, json};
 
-use super::ownership::{ADOPTED, CREATED, ORIGIN};
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
 use crate::kinds::node_config::bmc::BOOT_MODE_FIELD;
 use crate::kinds::node_config::bmc_secret_name;
-use crate::kinds::node_config::host::HOST;
+use crate::kinds::node_config::hold::Decision;
+use crate::kinds::node_config::host::{ADOPTED, ADOPTED_IMAGE, CREATED, HOST, ORIGIN, TURN, Turn};
 use crate::policy::{Json, Write, is_defaulted, satisfies};
+use crate::syntax::bmc_address;
 
 /// Of `spec.host`, what goes to the host unchanged.
 const PASSED_ON: &[&str] = &[
@@ -44,37 +45,47 @@ const TRACKING_LABELS: &[&str] = &[
 
 impl Planner<'_> {
     pub(super) fn create_host(&self) -> Progress {
-        self.check_rival().map_err(Stop::Wait)?;
-        self.check_hold(if self.spec.host.externally_provisioned {
+        self.check_rival()?;
+        self.check_hold_flag(if self.wants_external() {
             "the server would be taken on as it is"
         } else {
             "the server would be wiped and installed"
         })?;
         self.write_bmc_secret()?;
+        if self.creation_wipes() {
+            self.check_queue(None)?;
+            // Metal3 cleans the disks of a new host, so all that it needs has to be there first.
+            self.write_user_data()?;
+            self.check_preflight()?;
+            self.take_turn(None)?;
+        }
         let write = Write::apply_tracked(HOST, self.desired_host(None, true), None);
         Err(Stop::announce(write, "HostCreated", "created the BareMetalHost").claiming())
+    }
+
+    /// Whether a new host would wipe a server that was installed, and so needs a turn.
+    fn creation_wipes(&self) -> bool {
+        self.had_host() && !self.wants_external()
     }
 
     /// Brings the host in step. The inner error is why it still stands for another server than
     /// the spec names.
     pub(super) fn update_host(&self, host: &LiveHost<'_>) -> Progress<Result<(), Obstacle>> {
-        if host.raw.is_being_deleted() {
-            return Err(Stop::wait("HostLost", "the host is being deleted"));
-        }
-        let moves = self.spec.bmc_address() != host.view.address || self.changes_boot_mac(host);
+        let moves = !host.view.has_address(self.spec.bmc_address()) || self.changes_boot_mac(host);
         let movable = if moves { self.check_movable(host) } else { Ok(()) };
         let desired = self.desired_host(Some(host), movable.is_ok());
         let write = Write::apply_tracked(HOST, desired, Some(host.raw));
         if satisfies(host.raw, &write.body) {
             return Ok(movable);
         }
+        self.note_former_secrets(host, &write.body)?;
         Err(if moves { Stop::write(write).claiming() } else { Stop::write(write) })
     }
 
     /// A host that cannot follow the spec to another BMC must not get that server's credentials,
     /// user data or disk layout.
     pub(super) fn check_same_bmc(&self, host: &LiveHost<'_>) -> Result<(), Obstacle> {
-        let stays = self.spec.bmc_address() == host.view.address || self.has_our_bmc(host);
+        let stays = host.view.has_address(self.spec.bmc_address()) || self.has_our_bmc(host);
         if stays { Ok(()) } else { self.check_movable(host) }
     }
 
@@ -112,15 +123,16 @@ impl Planner<'_> {
         let unverified = "spec.bmc.disableCertificateVerification";
         let takes_unverified = made_by_us || !config.at(unverified).is_null();
         // Only `installation` may take this off a host, since that reinstalls the server.
-        // Metal3 refuses to put it on a host that it has installed.
-        let external = kept("spec.externallyProvisioned") == true
-            || (self.spec.host.externally_provisioned && live.is_none_or(|h| h.view.is_idle()));
+        let takes_flag = live.is_none_or(|host| host.view.is_idle() && host.view.is_available());
+        let external =
+            kept("spec.externallyProvisioned") == true || (self.wants_external() && takes_flag);
         // Until a host of ours is installed, `online: false` is our placeholder, not the user's wish.
         let is_running = external && made_by_us && live.is_none_or(|host| !host.is_installed());
 
+        let address = bmc_address::for_metal3(self.spec.bmc_address());
         let mut spec = json!({
             "bmc": {
-                "address": either(takes_address, "spec.bmc.address", "spec.bmc.address"),
+                "address": if takes_address { &*address } else { live.map_or("", |host| &host.view.address) },
                 "credentialsName": bmc_secret_name(config.name()),
                 "disableCertificateVerification": either(takes_unverified, unverified, unverified) == true,
             },
@@ -144,8 +156,27 @@ impl Planner<'_> {
             "bootMode".into(),
             either(takes_mode, "spec.bmc.bootMode", "spec.bootMode").clone(),
         );
+        if !external && live.is_some_and(|host| self.is_becoming_external(host)) {
+            // On the way to available, Metal3 would build the RAID volumes and clean the disks.
+            optional.insert("raid".into(), Value::Null);
+            optional.insert("automatedCleaningMode".into(), json!("disabled"));
+        }
         // As a merge patch, the nulls among them are left out.
         json_patch::merge(&mut spec, &Value::Object(optional));
+
+        let is_adopting =
+            self.decision() == Some(Decision::Adopt) && !self.spec.host.externally_provisioned;
+        let adopted_image =
+            live.and_then(|host| host.raw.annotation(ADOPTED_IMAGE)).map(str::to_owned);
+        let adopted_image = adopted_image.or_else(|| is_adopting.then(|| self.image().to_string()));
+        let mut annotations = Map::from_iter([(ORIGIN.into(), json!(origin.unwrap_or(ADOPTED)))]);
+        annotations.extend(
+            adopted_image.filter(|_| external).map(|image| (ADOPTED_IMAGE.into(), json!(image))),
+        );
+        let mut labels = self.host_labels();
+        if live.map_or(self.creation_wipes(), |host| host.view.turn == Some(Turn::Created)) {
+            labels.insert(TURN.into(), json!(Turn::Created.label()));
+        }
 
         json!({
             "apiVersion": HOST.api_version(),
@@ -153,8 +184,8 @@ impl Planner<'_> {
             "metadata": {
                 "name": config.name(),
                 "namespace": config.namespace(),
-                "labels": self.host_labels(),
-                "annotations": {ORIGIN: origin.unwrap_or(ADOPTED)},
+                "labels": labels,
+                "annotations": annotations,
             },
             "spec": spec,
         })
@@ -165,6 +196,7 @@ impl Planner<'_> {
             TRACKING_LABELS.iter().any(|t| key == *t || (t.ends_with('/') && key.starts_with(t)))
         };
         let labels = self.config.at("metadata.labels").as_object().into_iter().flatten();
-        labels.filter(|(key, _)| !is_tracking(key)).map(|(k, v)| (k.clone(), v.clone())).collect()
+        let labels = labels.filter(|(key, _)| !is_tracking(key) && *key != TURN);
+        labels.map(|(k, v)| (k.clone(), v.clone())).collect()
     }
 }

@@ -4,17 +4,10 @@ use serde_json::{Value, json};
 
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::host::{Consumer, HOST};
+use crate::kinds::node_config::host::{ADOPTED, Consumer, HOST, INHERITED, ORIGIN};
 use crate::kinds::node_config::server::Server;
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
-
-/// On the host: how it came to be ours.
-pub(super) const ORIGIN: &str = "nodegate.io/origin";
-pub(super) const CREATED: &str = "created";
-pub(super) const ADOPTED: &str = "adopted";
-/// From tmax's operator.
-pub(super) const INHERITED: &str = "inherited";
 
 /// How the NodeConfig stands towards the host of its name.
 pub(super) enum Standing<'a> {
@@ -22,6 +15,12 @@ pub(super) enum Standing<'a> {
     Adoptable(&'a LiveHost<'a>),
     Ours(&'a LiveHost<'a>),
     Barred(Obstacle),
+}
+
+impl<'a> Standing<'a> {
+    pub(super) fn own_host(&self) -> Option<&'a LiveHost<'a>> {
+        if let Self::Ours(host) = self { Some(host) } else { None }
+    }
 }
 
 impl LiveHost<'_> {
@@ -59,17 +58,22 @@ impl Planner<'_> {
         let record = self.status.host.as_ref();
         let survives = matches!(standing, Standing::Ours(host) if host.is_installed() || self.is_recorded(host));
         let acted_on = record.map_or(0, |record| record.reprovision);
-        let had_host = record.is_some() || self.status.inherited;
-        if had_host && !survives && self.spec.reprovision <= acted_on {
+        let has_consent = self.spec.reprovision > acted_on || self.decision().is_some();
+        if self.had_host() && !survives && !has_consent {
+            let (namespace, name) = (self.config.namespace(), self.config.name());
             let next = acted_on.saturating_add(1);
             let message = format!(
                 "the host has gone, and a new one would reinstall the server; to do that, set \
-                 spec.reprovision to {next}; to keep the server, create this NodeConfig again \
-                 with host.externallyProvisioned"
+                 spec.reprovision to {next}; if it still runs, keep it with `nodegate adopt -n \
+                 {namespace} {name}`"
             );
             return barred("HostLost", message);
         }
         standing
+    }
+
+    pub(super) fn had_host(&self) -> bool {
+        self.status.host.is_some() || self.status.inherited
     }
 
     fn is_recorded(&self, host: &LiveHost<'_>) -> bool {
@@ -100,7 +104,7 @@ impl Planner<'_> {
 
     fn objection_to_adopting(&self, host: &LiveHost<'_>) -> Option<String> {
         let LiveHost { raw, view } = host;
-        let both_external = view.externally_provisioned && self.spec.host.externally_provisioned;
+        let both_external = view.externally_provisioned && self.wants_external();
         let objection = if view.consumer == Consumer::Other {
             "has another consumer"
         } else if !self.has_our_bmc(host) {
@@ -122,7 +126,10 @@ impl Planner<'_> {
     }
 
     pub(super) fn adopt(&self, host: &LiveHost<'_>) -> Progress {
-        self.check_rival().map_err(Stop::Wait)?;
+        self.check_rival()?;
+        if !host.view.externally_provisioned {
+            self.check_hold_flag("the existing host would be taken over")?;
+        }
         let note = "adopted the existing BareMetalHost";
         Err(Stop::announce(self.mark(host, ADOPTED), "HostAdopted", note).claiming())
     }

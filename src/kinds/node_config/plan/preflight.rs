@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{Planner, Progress, Stop};
+use super::{Need, Planner, Progress, Stop};
 use crate::kinds::common::condition::Condition;
 use crate::kinds::node_config::{NODE_CONFIG, bmc_secret_name};
 use crate::policy::{Json, Write};
@@ -79,7 +79,7 @@ impl Planner<'_> {
     pub(super) fn check_preflight(&self) -> Progress {
         let Outcomes { image, checksum, bmc } = match &self.premises.preflight {
             Preflight::Off => return Ok(()),
-            Preflight::Due => return Err(Stop::Probe(Box::new(self.targets()?))),
+            Preflight::Due => return Err(Stop::Need(Need::Probes(Box::new(self.targets()?)))),
             Preflight::Done(outcomes) => outcomes,
         };
         let generation = self.config.at("metadata.generation").as_i64().unwrap_or_default();

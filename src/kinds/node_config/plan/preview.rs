@@ -21,7 +21,7 @@ pub(in crate::kinds::node_config) fn preview(
     now: Timestamp,
 ) -> Result<Vec<Value>, String> {
     // Without the status and the other traces of a past life that an exported manifest has.
-    let metadata = ["name", "namespace", "labels", "annotations"]
+    let metadata = ["name", "namespace", "labels"]
         .map(|field| (field.to_owned(), config.at("metadata").at(field).clone()));
     let config = json!({"metadata": Map::from_iter(metadata), "spec": config.at("spec")});
     let defaulted = config.clone();
@@ -29,17 +29,18 @@ pub(in crate::kinds::node_config) fn preview(
         defaulted,
         refusal: None,
         rival: None,
+        is_confirmed: true,
         hold_provisioning: false,
         preflight: Preflight::Off,
         now,
     };
     let given: BTreeSet<_> = secrets.keys().cloned().collect();
-    let mut observed = Observed { config, host: None, secrets };
+    let mut observed = Observed { config, secrets, ..Observed::default() };
     for _ in 0..MOST_WRITES {
         match Planner::new(&observed, &premises).converge() {
             Err(Stop::Do(step)) => carry_out(&step.write, &mut observed),
             Err(Stop::Wait(obstacle)) => return Err(obstacle.message),
-            Err(Stop::Probe(_)) => break,
+            Err(Stop::Need(_)) => break,
             Ok(()) => {
                 observed.secrets.retain(|name, _| !given.contains(name));
                 let derived = observed.host.iter().chain(observed.secrets.values());

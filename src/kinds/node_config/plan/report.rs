@@ -1,18 +1,26 @@
 //! The status, and the events that announce its changes.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::ownership::Standing;
+use super::external::REPLACING_HOST;
+use super::turn::QUEUED;
 use super::{Event, LiveHost, Obstacle, Planner, Step};
 use crate::kinds::common::condition::Condition;
-use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::status::{HostRecord, Status, UserDataSecret};
-use crate::policy::{Json, Write};
+use crate::kinds::node_config::{NODE_CONFIG, bmc};
+use crate::policy::{Json, Write, redact};
 
+const READY: &str = "Ready";
 pub(super) const SYNCED: &str = "Synced";
 
 /// Obstacles that are a normal part of life.
-const EXPECTED: &[&str] = &["Deleting", "Reinstalling"];
+const EXPECTED: &[&str] = &["Deleting", "Reinstalling", QUEUED, REPLACING_HOST];
+
+/// The reason of a stored NodeConfig's `Synced` condition.
+pub(in crate::kinds::node_config) fn synced_reason(config: &Value) -> &str {
+    let conditions = config.list("status.conditions");
+    conditions.iter().find(|c| c.text("type") == SYNCED).map_or("", |c| c.text("reason"))
+}
 
 impl Planner<'_> {
     pub(super) fn record_of(&self, host: &LiveHost<'_>) -> HostRecord {
@@ -21,48 +29,47 @@ impl Planner<'_> {
         HostRecord {
             uid: host.raw.uid().to_owned(),
             state: host.view.state.clone(),
+            error: host.view.error.clone(),
             reprovision: highest.max(self.spec.reprovision),
         }
     }
 
     pub(super) fn report(&self, obstacle: Option<&Obstacle>) -> Option<Step> {
-        let host = match self.standing() {
-            Standing::Ours(host) => Some(host),
-            _ => None,
-        };
+        let host = self.standing().own_host();
         let associated =
             host.is_some_and(|host| host.is_installed() && !host.raw.is_being_deleted());
         let ready = associated && self.has_user_data();
         let failure = obstacle.filter(|_| !ready);
-        let condition = |name, obstacle: Option<&Obstacle>, all_well| match obstacle {
-            None => Condition::new(name, true, name, all_well),
-            Some(obstacle) => Condition::new(name, false, obstacle.reason, &obstacle.message),
+        let synced = match obstacle {
+            None => {
+                Condition::new(SYNCED, true, SYNCED, "the host and the Secrets follow the spec")
+            }
+            Some(obstacle) => Condition::new(SYNCED, false, obstacle.reason, &obstacle.message),
         };
         let generation = self.config.at("metadata.generation").as_i64().unwrap_or_default();
         let conditions = [
-            Some(condition(
-                "Ready",
-                failure,
-                "the user data is written and the host is associated",
-            )),
-            Some(condition(SYNCED, obstacle, "the host and the Secrets follow the spec")),
+            Some(self.readiness(host, obstacle)),
+            Some(synced),
             host.map(|host| self.health(host)),
+            host.and_then(|host| self.unverified_certificate(host)),
         ];
         let stamp =
             |new: Condition| new.stamped(&self.status.conditions, generation, self.premises.now);
         let conditions = conditions.into_iter().flatten().map(stamp);
         let (name, namespace) = (self.config.name().to_owned(), self.config.namespace().to_owned());
         let user_data = self.has_user_data().then_some(UserDataSecret { name, namespace });
-        let lost = |record| HostRecord { state: String::new(), ..record };
+        let lost = |record| HostRecord { state: String::new(), error: String::new(), ..record };
         let status = Status {
             ready: ready || self.status.inherited,
             inherited: self.status.inherited,
             data_secret_name: user_data.as_ref().map(|secret| secret.name.clone()),
             user_data,
             failure_reason: failure.map(|failure| failure.reason.to_owned()),
-            failure_message: failure.map(|failure| failure.message.clone()),
+            failure_message: failure.map(|failure| redact(&failure.message)),
             observed_generation: Some(generation),
             conditions: conditions.chain(self.preflight_results(obstacle.is_none())).collect(),
+            held: self.is_held(host),
+            replaced_host: self.replacement_under_way().cloned(),
             refused_login: self.status.refused_login.clone(),
             host: host.map(|host| self.record_of(host)).or(self.status.host.clone().map(lost)),
         };
@@ -70,27 +77,57 @@ impl Planner<'_> {
         Some(Step { write, events: self.events(&status), claims_server: false })
     }
 
+    fn readiness(&self, host: Option<&LiveHost<'_>>, obstacle: Option<&Obstacle>) -> Condition {
+        let not_ready = |reason, message: &str| Condition::new(READY, false, reason, message);
+        match (host, obstacle) {
+            (Some(host), _) if host.view.is_ready() => {
+                Condition::new(READY, true, READY, "the server is provisioned and healthy")
+            }
+            (Some(host), _) if !host.view.error.is_empty() => {
+                Condition { name: READY.to_owned(), ..self.health(host) }
+            }
+            (_, Some(obstacle)) => not_ready(obstacle.reason, &obstacle.message),
+            (host, None) => {
+                let message = match host.map_or("", |host| &host.view.state) {
+                    "" => "waiting for Metal3 to take up the host".to_owned(),
+                    "provisioned" => "the server is about to be wiped".to_owned(),
+                    state => format!("the host is {state}"),
+                };
+                not_ready("Provisioning", &message)
+            }
+        }
+    }
+
+    fn unverified_certificate(&self, host: &LiveHost<'_>) -> Option<Condition> {
+        let is_unverified = bmc::skips_certificate_unasked(&self.spec, &host.view);
+        is_unverified
+            .then(|| Condition::new("BmcUnverified", true, "KeptFromHost", bmc::VERIFY_HINT))
+    }
+
     fn health(&self, host: &LiveHost<'_>) -> Condition {
         let (kind, detail) =
             (host.raw.text("status.errorType"), host.raw.text("status.errorMessage"));
-        if kind.is_empty() && host.raw.text("status.operationalStatus") != "error" {
+        if host.view.error.is_empty() {
             return Condition::new("HostHealthy", true, "NoError", "Metal3 reports no error");
         }
         // Ironic quotes commands and their output.
         let password = self.bmc_password();
         let detail =
             if password.is_empty() { detail.to_owned() } else { detail.replace(&password, "***") };
-        let message: String = format!("{kind}: {detail}").chars().take(500).collect();
+        // A cut could take the `@` by which a password is recognised.
+        let message: String = redact(&format!("{kind}: {detail}")).chars().take(500).collect();
         Condition::new("HostHealthy", false, "HostError", message.trim_matches([':', ' ']))
     }
 
     fn events(&self, status: &Status) -> Vec<Event> {
         let is_news = |new: &&Condition| {
             let old = self.status.conditions.iter().find(|old| old.name == new.name);
-            old.is_none_or(|old| (&old.reason, &old.message) != (&new.reason, &new.message))
+            // Each turn changes whom all the queued servers wait for.
+            let is_same = |old: &Condition| old.message == new.message || new.reason == QUEUED;
+            old.is_none_or(|old| old.reason != new.reason || !is_same(old))
         };
-        // Why it is not ready is also why it is not synced, and once is enough.
-        let is_worth_telling = |new: &&Condition| (new.name == "Ready") == new.holds();
+        // Another condition already says why it is not ready, and once is enough.
+        let is_worth_telling = |new: &&Condition| (new.name == READY) == new.holds();
         let event = |new: &Condition| Event {
             reason: new.reason.clone(),
             note: new.message.clone(),

@@ -7,9 +7,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value, json};
 
-use super::ownership::{INHERITED, is_owned_by, owners_except};
+use super::ownership::{is_owned_by, owners_except};
 use super::{LiveHost, Planner, Progress, Stop};
-use crate::kinds::node_config::host::HOST;
+use crate::kinds::node_config::host::{HOST, INHERITED};
 use crate::kinds::node_config::spec::SecretKey;
 use crate::kinds::node_config::{bmc_secret_name, user_data};
 use crate::policy::{Json, Resource, Write, satisfies};
@@ -88,6 +88,10 @@ impl Planner<'_> {
     }
 
     pub(super) fn write_user_data(&self) -> Progress {
+        if self.has_too_much_data {
+            let message = "the values taken from Secrets must fit into the 1 MiB of user data";
+            return Err(Stop::wait("SecretInvalid", message));
+        }
         let mut values = BTreeMap::<&str, BTreeMap<&str, Vec<u8>>>::new();
         for reference in self.spec.references() {
             self.referenced(reference.name)?;

@@ -1,208 +1,122 @@
-//! The plan against a model of the API server and of Metal3, interrupted at random. The tests
-//! against a real API server cover single stories; this covers their combinations.
+//! The plan against models of the API server and of Metal3.
+
+mod external;
+mod histories;
+mod holds;
+#[path = "../../../../tests/metal3/mod.rs"]
+mod metal3;
+mod turns;
+mod world;
 
 use serde_json::{Value, json};
 
-use super::{Observed, Preflight, Premises, next};
+use self::metal3::{Release, Server};
+use self::world::{World, image, spec};
 use crate::engine::testing::merged;
-use crate::engine::vet;
-use crate::kinds::node_config::tests::config;
 use crate::kinds::node_config::{HOST, NODE_CONFIG};
-use crate::policy::{Json, Resource, Verb};
+use crate::policy::{Json, Resource};
 
-#[derive(Default)]
-struct World {
-    cluster: Observed,
-    serial: u64,
-    /// Whether the server's disk holds a system.
-    running: bool,
-    /// The image that was last written to it.
-    written: String,
-    wipes: i64,
-    rival: Option<String>,
-}
+const RELEASES: [Release; 2] = [Release::Current, Release::BeforeMay2026];
 
-impl World {
-    fn identified(&mut self, object: Value) -> Value {
-        self.serial += 1;
-        merged(object, json!({"metadata": {"uid": self.serial.to_string(), "generation": 1}}))
-    }
-
-    fn create(&mut self, spec: Value) {
-        self.cluster.config = self.identified(config(spec));
-    }
-
-    fn edit(&mut self, spec: Value) {
-        self.cluster.config["spec"] = config(spec)["spec"].take();
-    }
-
-    fn set_login(&mut self, present: bool) {
-        let login = json!({"metadata": {"name": "login"}, "data": {"username": "dQ==", "password": "cA=="}});
-        self.cluster.secrets.remove("login");
-        self.cluster.secrets.extend(present.then(|| ("login".to_owned(), login)));
-    }
-
-    /// Makes one write, if the plan has one.
-    fn step(&mut self) -> bool {
-        let now = jiff::Timestamp::UNIX_EPOCH;
-        let (defaulted, refusal) = vet(&self.cluster.config, &Default::default(), now);
-        let premises = Premises {
-            defaulted,
-            refusal,
-            rival: self.rival.clone(),
-            hold_provisioning: false,
-            preflight: Preflight::Off,
-            now,
-        };
-        let Some(step) = next(&self.cluster, &premises) else { return false };
-        let write = step.write;
-        if write.verb == Verb::Delete {
-            assert!(write.resource == HOST && self.cluster.config.is_being_deleted());
-            self.cluster.host = None;
-            return true;
-        }
-        let live = match write.resource {
-            NODE_CONFIG => Some(self.cluster.config.clone()),
-            Resource::SECRET => self.cluster.secrets.get(write.body.name()).cloned(),
-            _ => self.cluster.host.clone(),
-        };
-        let live = live.unwrap_or_else(|| self.identified(json!({})));
-        self.cluster.update(write.resource, Some(merged(live, write.body)));
-        true
-    }
-
-    fn settle(&mut self) {
-        assert!((0..20).any(|_| !self.step()), "the plan never ends");
-    }
-
-    fn run_metal3(&mut self) {
-        let Some(host) = &mut self.cluster.host else { return };
-        let wanted = host.text("spec.image.url").to_owned();
-        let state = match host.text("status.provisioning.state") {
-            "provisioned" if wanted == host.text("status.provisioning.image.url") => return,
-            "externally provisioned" if host.flag("spec.externallyProvisioned") => return,
-            "externally provisioned" | "provisioning" if !wanted.is_empty() => {
-                // Metal3 takes the server to have this image, whichever was written.
-                host["status"] =
-                    json!({"provisioning": {"state": "provisioned", "image": {"url": wanted}}});
-                return;
-            }
-            "provisioning" | "provisioned" | "externally provisioned" => "deprovisioning",
-            "available" if !wanted.is_empty() && host.flag("spec.online") => "provisioning",
-            _ => "available",
-        };
-        if state != "available" {
-            self.wipes += i64::from(self.running);
-            self.running = state == "provisioning";
-            self.written = wanted;
-        }
-        host["status"] = json!({"provisioning": {"state": state}});
-    }
-
-    fn run_everything(&mut self) {
-        for _ in 0..7 {
-            self.settle();
-            self.run_metal3();
-        }
-    }
-
-    fn host(&self) -> &Value {
-        self.cluster.host.as_ref().unwrap()
-    }
-
-    fn reason(&self) -> &str {
-        let conditions = self.cluster.config.list("status.conditions");
-        conditions.iter().find(|c| c.text("type") == "Synced").unwrap().text("reason")
-    }
-
-    fn set_state(&mut self, state: &str) {
-        self.cluster.host.as_mut().unwrap()["status"] = json!({"provisioning": {"state": state}});
-    }
-
-    fn provisioned() -> Self {
-        let mut world = Self::default();
-        world.set_login(true);
-        world.create(spec(0, 0));
-        world.run_everything();
-        assert!(world.running && world.cluster.is_synced());
-        world
-    }
-}
-
-fn spec(image: u8, reprovision: i64) -> Value {
-    json!({"image": {"url": format!("https://images.example.test/{image}")}, "reprovision": reprovision})
+fn ready(world: &World) -> (&str, &str) {
+    let condition = world.condition(0, "Ready");
+    (condition.text("status"), condition.text("reason"))
 }
 
 #[test]
 fn each_raise_reinstalls_exactly_once_with_the_same_image_or_another() {
-    let mut world = World::provisioned();
-    for (image, reprovision) in [(0, 1), (1, 2), (1, 3)] {
-        world.edit(spec(image, reprovision));
-        world.run_everything();
-        assert_eq!((world.wipes, world.running), (reprovision, true));
-        assert!(world.cluster.is_synced());
+    let mut world = World::provisioned(1);
+    for (image, reprovision) in [("first", 1), ("second", 2), ("second", 3)] {
+        world.edit(0, spec(image, reprovision));
+        world.run();
+        assert_eq!((world.servers[0].wipes, world.systems()[0]), (reprovision, Some(image)));
+        assert_eq!(world.reason(0), "Synced");
     }
+}
+
+#[test]
+fn ready_means_provisioned_and_healthy() {
+    let mut world = World::with(vec![Server::default()]);
+    world.locked_out = vec![0];
+    world.create(0, spec("first", 0));
+    world.run();
+    assert_eq!(ready(&world), ("False", "HostError"));
+    assert_eq!(world.config(0).text("status.host.error"), "registration error");
+    assert!(world.config(0).flag("status.ready"), "that keeps tmax's meaning");
+    world.locked_out.clear();
+    world.run_until(0, "provisioning");
+    assert_eq!(ready(&world), ("False", "Provisioning"));
+    world.run();
+    assert_eq!(ready(&world), ("True", "Ready"));
+
+    world.edit(0, spec("broken", 1));
+    world.settle();
+    assert_eq!(world.host(0).text("status.provisioning.state"), "provisioned");
+    assert_eq!(ready(&world), ("False", "Provisioning"), "the wipe is ordered");
+    world.run();
+    assert_eq!(ready(&world), ("False", "HostError"));
 }
 
 #[test]
 fn a_new_image_during_an_installation_is_really_installed() {
-    let mut world = World::provisioned();
-    world.set_state("provisioning");
-    world.edit(spec(1, 1));
-    world.run_everything();
-    assert_eq!((&*world.written, world.reason()), ("https://images.example.test/1", "Synced"));
+    let mut world = World::with(vec![Server::default()]);
+    world.create(0, spec("first", 0));
+    world.run_until(0, "provisioning");
+    world.edit(0, spec("second", 1));
+    world.run();
+    assert_eq!((world.systems()[0], world.reason(0)), (Some("second"), "Synced"));
 }
 
 #[test]
-fn a_reinstallation_called_off_by_hand_does_not_block_the_next() {
-    let mut world = World::provisioned();
-    let image = world.host().at("spec.image").clone();
-    world.edit(spec(0, 1));
-    world.settle();
-    assert_eq!(world.reason(), "Reinstalling");
-    world.cluster.host.as_mut().unwrap()["spec"]["image"] = image;
-    for (reprovision, wipes) in [(1, 0), (2, 1)] {
-        world.edit(spec(0, reprovision));
-        world.run_everything();
-        assert_eq!((world.wipes, world.reason()), (wipes, "Synced"));
+fn an_image_that_is_corrected_during_a_reinstallation_is_the_one_installed() {
+    for state in ["deprovisioning", "available", "provisioning"] {
+        for mistaken in ["first", "second"] {
+            let mut world = World::provisioned(1);
+            world.edit(0, spec(mistaken, 1));
+            world.run_until(0, state);
+            world.edit(0, spec("third", 1));
+            world.run();
+            let outcome = (world.systems()[0], world.servers[0].wipes, world.reason(0));
+            assert_eq!(outcome, (Some("third"), 1, "Synced"), "{state}");
+        }
     }
 }
 
 #[test]
-fn a_restored_host_without_status_keeps_its_image() {
-    let mut world = World::provisioned();
-    let copy = world.host().clone();
-    world.cluster.host = Some(world.identified(copy));
-    world.create(spec(1, 0));
-    for state in ["", "registering"] {
-        world.set_state(state);
-        world.settle();
-        assert_eq!(world.host().text("spec.image.url"), "https://images.example.test/0");
+fn a_reinstallation_called_off_by_hand_does_not_block_the_next() {
+    let mut world = World::provisioned(1);
+    let image = world.host(0).at("spec.image").clone();
+    world.edit(0, spec("first", 1));
+    world.settle();
+    assert_eq!(world.reason(0), "Reinstalling");
+    world.patch(HOST, 0, json!({"spec": {"image": image}}));
+    for (reprovision, wipes) in [(1, 0), (2, 1)] {
+        world.edit(0, spec("first", reprovision));
+        world.run();
+        assert_eq!((world.servers[0].wipes, world.reason(0)), (wipes, "Synced"));
     }
 }
 
 #[test]
 fn a_host_recorded_without_its_uid_gets_it_later() {
     const HANDED_TO: &str = "nodegate.io/image-handed-to";
-    let mut world = World::provisioned();
-    let unstamped = json!({"metadata": {"annotations": {HANDED_TO: null}}});
-    world.cluster.host = Some(merged(world.host().clone(), unstamped));
+    let mut world = World::provisioned(1);
+    world.annotate_host(0, HANDED_TO, None);
     world.settle();
-    assert_eq!(world.host().annotation(HANDED_TO), Some(world.host().uid()));
+    assert_eq!(world.host(0).annotation(HANDED_TO), Some(world.host(0).uid()));
 }
 
 #[test]
 fn a_server_taken_while_its_host_waited_gets_no_image() {
-    let mut world = World::default();
-    world.set_login(true);
-    world.create(json!({"host": {"networkData": {"name": "missing"}}}));
+    let mut world = World::with(vec![Server::default()]);
+    world.create(0, json!({"host": {"networkData": {"name": "missing"}}}));
     world.settle();
-    world.edit(json!({}));
+    world.edit(0, json!({}));
     for (rival, reason) in [(Some("another host"), "BmcConflict"), (None, "Synced")] {
         world.rival = rival.map(str::to_owned);
         world.settle();
-        assert_eq!(world.reason(), reason);
-        assert_eq!(world.host().at("spec.image").is_null(), rival.is_some());
+        assert_eq!(world.reason(0), reason);
+        assert_eq!(world.host(0).at("spec.image").is_null(), rival.is_some());
     }
 }
 
@@ -213,144 +127,82 @@ fn policy_delete_needs_the_finalizer_and_the_hosts_own_bmc() {
         (json!({"metadata": {"finalizers": ["foregroundDeletion"]}}), true),
         (json!({"spec": {"bmc": {"address": "other"}}}), true),
     ] {
-        let mut world = World::provisioned();
-        world.edit(merged(spec(0, 0), json!({"deletionPolicy": "Delete"})));
+        let mut world = World::provisioned(1);
+        world.edit(0, merged(spec("first", 0), json!({"deletionPolicy": "Delete"})));
         world.settle();
-        let deleted = json!({"metadata": {"deletionTimestamp": "1970-01-01T00:00:00Z"}});
-        world.cluster.config = merged(world.cluster.config.take(), merged(deleted, edit));
-        world.settle();
-        assert_eq!(world.cluster.host.is_some(), host_stays);
-        let finalizers = world.cluster.config.list("metadata.finalizers");
+        world.delete(NODE_CONFIG, 0);
+        world.patch(NODE_CONFIG, 0, edit);
+        world.run();
+        assert_eq!(world.get(HOST, 0).is_some(), host_stays);
+        let finalizers =
+            world.get(NODE_CONFIG, 0).map_or(&[][..], |c| c.list("metadata.finalizers"));
         assert!(!finalizers.contains(&json!("nodegate.io/delete-host")));
     }
 }
 
 #[test]
-fn a_host_from_an_older_backup_does_not_use_consent_again() {
-    let mut world = World::provisioned();
-    let backup = world.host().clone();
-    world.edit(spec(0, 1));
-    world.run_everything();
-    world.cluster.host = Some(world.identified(backup));
-    world.create(spec(0, 1));
-    world.run_everything();
-    assert_eq!(world.wipes, 1);
-    world.edit(spec(0, 2));
-    world.run_everything();
-    assert_eq!((world.wipes, world.running), (2, true));
-}
-
-fn external() -> Value {
-    json!({"host": {"externallyProvisioned": true}})
-}
-
-#[test]
-fn an_external_server_is_really_reinstalled_with_consent() {
-    let mut world = World { running: true, ..World::default() };
-    world.set_login(true);
-    world.create(external());
-    world.settle();
-    world.set_state("externally provisioned");
-    for (reprovision, wipes) in [(0, 0), (1, 1)] {
-        world.edit(spec(0, reprovision));
-        world.run_everything();
-        assert_eq!((world.wipes, world.running), (wipes, true));
-    }
-    assert!(world.cluster.is_synced());
-}
-
-#[test]
-fn a_server_declared_external_before_it_got_an_image_is_not_switched_off() {
-    let mut world = World::default();
-    world.set_login(true);
-    world.create(json!({"host": {"networkData": {"name": "missing"}}}));
-    world.settle();
-    assert!(!world.host().flag("spec.online"));
-    world.edit(external());
-    world.settle();
-    assert!(world.host().flag("spec.online") && world.host().flag("spec.externallyProvisioned"));
-
-    world.cluster.host.as_mut().unwrap()["spec"]["online"] = json!(false);
-    world.settle();
-    assert!(!world.host().flag("spec.online"), "from then on, power is the user's");
-}
-
-#[test]
-fn a_server_declared_external_during_inspection_is_not_installed() {
-    let mut world = World { running: true, ..World::default() };
-    world.set_login(true);
-    world.create(spec(0, 0));
-    world.settle();
-    world.set_state("inspecting");
-    world.edit(external());
-    world.run_everything();
-    assert_eq!((world.wipes, world.running), (0, true));
-}
-
-#[test]
-fn a_host_that_metal3_installed_is_not_marked_external() {
-    let mut world = World::provisioned();
-    let before = world.host().at("spec").clone();
-    world.edit(merged(spec(1, 0), external()));
-    world.settle();
-    assert_eq!(*world.host().at("spec"), before);
-}
-
-#[test]
 fn a_spec_for_another_server_changes_neither_host_nor_secrets() {
-    let mut world = World::provisioned();
-    let before = world.cluster.clone();
-    world.edit(json!({
-        "bmc": {"address": "other", "credentialsName": null, "username": "a", "password": "b"},
-        "cloudInitCommands": ["true"],
-        "host": {"rootDeviceHints": {"deviceName": "/dev/sdb"}},
-    }));
+    let derived = |world: &World| -> Vec<Value> {
+        let objects = world.objects.iter().filter(|((resource, _), _)| *resource != NODE_CONFIG);
+        objects.map(|(_, object)| object.clone()).collect()
+    };
+    let mut world = World::provisioned(1);
+    let before = derived(&world);
+    world.edit(
+        0,
+        json!({
+            "bmc": {"address": "other", "username": "a", "password": "b"},
+            "cloudInitCommands": ["true"],
+            "host": {"rootDeviceHints": {"deviceName": "/dev/sdb"}},
+        }),
+    );
+    world.patch(NODE_CONFIG, 0, json!({"spec": {"bmc": {"credentialsName": null}}}));
     world.settle();
-    assert_eq!((&world.cluster.host, &world.cluster.secrets), (&before.host, &before.secrets));
-    assert_eq!(world.reason(), "HostDiffers");
+    assert_eq!((derived(&world), world.reason(0)), (before, "HostDiffers"));
 }
 
 #[test]
-fn no_history_wipes_more_often_than_reprovision_was_raised() {
-    let mut wipes = 0;
-    for seed in 0..150 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut world = World::provisioned();
-        let mut highest = 0;
-        for _ in 0..40 {
-            let edited = spec(random.u8(0..3), random.i64(0..=highest));
-            match random.u8(0..16) {
-                0 if seed % 2 == 0 => {
-                    highest += 1;
-                    world.edit(spec(random.u8(0..3), highest));
-                }
-                1 | 2 => world.edit(edited),
-                3 => world.edit(merged(edited, json!({"image": null}))),
-                4 => world.edit(merged(edited, json!({"bmc": {"address": "other"}}))),
-                // With the host gone too, a new NodeConfig is a request for a new server.
-                5 if world
-                    .cluster
-                    .host
-                    .as_ref()
-                    .is_some_and(|h| h.annotation("nodegate.io/reprovision").is_some()) =>
-                {
-                    world.create(edited);
-                    world.step();
-                }
-                6 => world.set_login(random.bool()),
-                7 if random.u8(0..4) == 0 && !world.cluster.config.at("status.host").is_null() => {
-                    world.cluster.host = None;
-                }
-                8..=10 => world.run_metal3(),
-                _ => drop(world.step()),
-            }
-            assert!(world.wipes <= highest, "seed {seed}");
-        }
-        world.run_everything();
-        assert!(world.wipes <= highest, "seed {seed}");
-        let claimed = world.cluster.host.as_ref().map(|h| h.text("status.provisioning.image.url"));
-        assert!(claimed.is_none_or(|url| url.is_empty() || url == world.written), "seed {seed}");
-        wipes += world.wipes;
+fn a_bmc_name_with_a_port_gets_the_scheme_that_metal3_needs() {
+    let mut world = World::with(vec![Server::default()]);
+    world.create(0, merged(spec("first", 0), json!({"bmc": {"address": "bmc1.example.test:623"}})));
+    world.run();
+    assert_eq!(world.host(0).text("spec.bmc.address"), "ipmi://bmc1.example.test:623");
+    assert_eq!((world.systems()[0], world.reason(0)), (Some("first"), "Synced"));
+}
+
+#[test]
+fn a_secret_that_the_host_stops_using_loses_metal3s_finalizer() {
+    let mut world = World::provisioned(1);
+    let finalizers = json!(["baremetalhost.metal3.io/secret", "example.test/other"]);
+    world.insert(
+        Resource::SECRET,
+        json!({"metadata": {"name": "ramdisk", "finalizers": finalizers}}),
+    );
+    let named = json!({"host": {"preprovisioningNetworkDataName": "ramdisk"}});
+    for (host, left) in [(named, 2), (json!({}), 1)] {
+        world.edit(0, merged(spec("first", 0), host));
+        world.settle();
+        let secret = &world.objects[&(Resource::SECRET, "ramdisk".to_owned())];
+        assert_eq!(secret.list("metadata.finalizers").len(), left);
     }
-    assert!(wipes > 0, "the model never wipes, so it proves nothing");
+    assert_eq!(world.host(0).annotation("nodegate.io/former-secrets"), None);
+}
+
+#[test]
+fn secrets_take_no_more_memory_than_user_data_can_use() {
+    let read = |used_size: usize| {
+        let from = |index| json!({"path": format!("/{index}"), "contentFrom": {"secret": {"name": format!("s{index}"), "key": "used"}}});
+        let files = Value::from_iter((0..400).map(from));
+        let config = crate::kinds::node_config::tests::config(json!({"files": files}));
+        let (mut observed, mut used) = (super::Observed { config, ..Default::default() }, 0);
+        let data = json!({"used": "A".repeat(used_size), "other": "A".repeat(100_000)});
+        for wanted in observed.wanted_secrets().into_iter().skip(2) {
+            if !observed.has_too_much_data {
+                observed.add_secret(wanted, json!({"data": data}), &mut used);
+            }
+        }
+        (observed.has_too_much_data, json!(observed.secrets).to_string().len())
+    };
+    assert!(matches!(read(4), (false, ..100_000)));
+    assert!(matches!(read(1 << 20), (true, ..5_000_000)));
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{IMAGE, MAC, config, host};
-use crate::engine::testing::{Case, merged};
+use crate::engine::testing::{Case, merged, summary};
 
 const WIPE_REFUSED: &str = "deny reprovision-required spec.image.url";
 const WIPE_ANNOUNCED: &str = "warn reprovision-wipes spec.reprovision";
@@ -112,4 +112,74 @@ fn first_boot_data_comes_too_late_for_an_installed_server() {
     let edit = || change(json!({"cloudInitCommands": ["true"]}));
     edit().with(host("available")).is_clean();
     edit().with(host("provisioned")).finds(&["warn first-boot-changed spec.cloudInitCommands"]);
+}
+
+#[test]
+fn the_warning_of_a_wipe_names_the_server_and_the_image() {
+    let raised =
+        json!({"image": {"url": "https://u:hunter2@images.example.test/next"}, "reprovision": 1});
+    let said = change(raised).with(host("provisioned")).messages();
+    assert!(said.contains("server n1") && said.contains("***@images.example.test/next"), "{said}");
+}
+
+#[test]
+fn a_server_with_nothing_left_to_lose_takes_any_image() {
+    for failed in [
+        json!({"status": {"errorType": "provisioning error"}}),
+        json!({"status": {"provisioningFailCount": 1}}),
+        json!({"metadata": {"labels": {"nodegate.io/turn": "taken"}}}),
+    ] {
+        change(new_image(0)).with(merged(host("provisioning"), failed)).is_clean();
+    }
+    let unreachable = json!({"status": {"errorType": "power management error"}});
+    change(new_image(0)).with(merged(host("provisioned"), unreachable)).finds(&[WIPE_REFUSED]);
+}
+
+#[test]
+fn an_adopted_server_is_guarded_like_one_that_nodegate_installed() {
+    let image = json!({"url": IMAGE}).to_string();
+    let adopted = merged(
+        host("externally provisioned"),
+        json!({
+            "metadata": {"annotations": {"nodegate.io/adopted-image": image}},
+            "spec": {"externallyProvisioned": true, "image": null},
+        }),
+    );
+    change(json!({"bmc": {"bootMode": "legacy"}})).with(adopted.clone()).is_clean();
+    change(new_image(0)).with(adopted.clone()).finds(&[WIPE_REFUSED]);
+    change(new_image(1)).with(adopted).finds(&[WIPE_ANNOUNCED]);
+}
+
+#[test]
+fn taking_a_host_over_needs_the_right_to_patch_it() {
+    const DENIED: &str = "deny caller-access metadata.name";
+    let limited = |case: Case| case.access(|access| Some(access.verb != "patch"));
+    limited(Case::create(config(json!({})))).is_clean();
+    limited(Case::create(config(json!({}))).with(host("provisioned"))).finds(&[DENIED]);
+
+    let elsewhere = config(json!({"bmc": {"address": "other"}}));
+    limited(Case::update(elsewhere, config(json!({}))).with(host("provisioned"))).finds(&[DENIED]);
+    let own = merged(config(json!({})), json!({"status": {"host": {"uid": "u"}}}));
+    limited(Case::update(own, config(new_image(1))).with(host("provisioned")))
+        .finds(&[WIPE_ANNOUNCED]);
+}
+
+#[test]
+fn a_host_that_skips_the_certificate_unasked_is_reported() {
+    let inherited = merged(
+        host("provisioned"),
+        json!({"spec": {"bmc": {"disableCertificateVerification": true}}}),
+    );
+    let audited = |bmc: Value| {
+        summary(
+            &Case::create(config(json!({"bmc": bmc}))).with(inherited.clone()).verdict_on_audit(),
+        )
+    };
+    assert_eq!(
+        audited(json!({})),
+        ["warn bmc-certificate-unverified spec.bmc.disableCertificateVerification"]
+    );
+    for given in [true, false] {
+        assert!(audited(json!({"disableCertificateVerification": given})).is_empty());
+    }
 }

@@ -1,0 +1,76 @@
+//! Decides, once for each cluster, whether it was in use before nodegate began to hold new servers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use kube::api::ListParams;
+use tracing::{info, warn};
+
+use crate::cluster::caches::Caches;
+use crate::cluster::objects::{Objects, has_code};
+use crate::kinds::node_config::HOST;
+use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
+use crate::policy::{Json, Resource, Source, View};
+
+const RETRY: Duration = Duration::from_secs(2);
+const PAGE_SIZE: u32 = 200;
+
+/// Keeps the record on `kube-system`. Every replica runs this from its start, so that the first
+/// review need not wait for a leader. `confirmed_uid` is the value of `--confirmed-cluster`.
+pub(crate) async fn run(objects: Objects, caches: Arc<Caches>, confirmed_uid: Option<String>) {
+    let Some(mut changes) = caches.changed(&Source::of::<Confirmation>()) else { return };
+    let mut known = Confirmation::Undecided;
+    loop {
+        match settle(&objects, confirmed_uid.as_deref(), known).await {
+            Ok(state) => known = state,
+            Err(error) if has_code(&error, 409) => continue,
+            Err(error) => {
+                warn!(%error, "cannot annotate namespace {SYSTEM_NAMESPACE}; NodeConfigs wait");
+                tokio::time::sleep(RETRY).await;
+                continue;
+            }
+        }
+        if changes.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn settle(
+    objects: &Objects,
+    confirmed_uid: Option<&str>,
+    known: Confirmation,
+) -> Result<Confirmation, kube::Error> {
+    let namespace = objects.get(&Resource::NAMESPACE, "", SYSTEM_NAMESPACE).await?;
+    let Some(namespace) = namespace else { return Ok(known) };
+    let is_named = confirmed_uid == Some(namespace.uid());
+    if confirmed_uid.is_some() && !is_named && known == Confirmation::Undecided {
+        warn!("--confirmed-cluster is another cluster's uid, and confirms nothing");
+    }
+    let is_confirmed = match (Confirmation::read(&namespace), known) {
+        (Confirmation::Confirmed, _) => return Ok(Confirmation::Confirmed),
+        _ if is_named => true,
+        (Confirmation::Unconfirmed, _) => return Ok(Confirmation::Unconfirmed),
+        (Confirmation::Undecided, Confirmation::Undecided) => has_installed_hosts(objects).await?,
+        // Something has removed the record. Hosts that have come since then prove nothing.
+        (Confirmation::Undecided, _) => false,
+    };
+    objects.write(&confirmation::record(&namespace, is_confirmed)).await?;
+    info!(is_confirmed, "recorded whether new servers are installed without approval");
+    Ok(if is_confirmed { Confirmation::Confirmed } else { Confirmation::Unconfirmed })
+}
+
+async fn has_installed_hosts(objects: &Objects) -> Result<bool, kube::Error> {
+    let mut params = ListParams::default().limit(PAGE_SIZE);
+    loop {
+        let page = match objects.page(&HOST, None, &params).await {
+            Err(error) if has_code(&error, 404) => return Ok(false),
+            page => page?,
+        };
+        let is_found = page.items.iter().any(confirmation::was_installed_here);
+        if is_found || page.next.is_none() {
+            return Ok(is_found);
+        }
+        params.continue_token = page.next;
+    }
+}

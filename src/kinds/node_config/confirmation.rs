@@ -1,0 +1,127 @@
+//! Whether nodegate may install servers in this cluster without asking.
+//!
+//! In a rebuilt cluster every server looks new. The record is on namespace `kube-system` and holds
+//! that namespace's uid, so neither git nor a backup can carry it to another cluster.
+
+use serde_json::{Value, json};
+
+use super::host::{ADOPTED_IMAGE, HANDED_TO, Host, PAUSED};
+use crate::policy::{Json, Lookup, Reading, Resource, View, Write};
+
+pub(crate) const SYSTEM_NAMESPACE: &str = "kube-system";
+const CONFIRMED: &str = "nodegate.io/confirmed";
+/// nodegate has looked for installed hosts. It looks only once.
+const CHECKED: &str = "nodegate.io/hosts-checked";
+/// Velero puts it on all that it restores.
+pub(super) const RESTORE_LABEL: &str = "velero.io/restore-name";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Confirmation {
+    Confirmed,
+    Unconfirmed,
+    /// nodegate has not yet looked for installed hosts.
+    Undecided,
+}
+
+impl View for Confirmation {
+    const RESOURCE: Resource = Resource::NAMESPACE;
+    const READING: Reading = Reading::Only(SYSTEM_NAMESPACE);
+
+    fn read(namespace: &Value) -> Self {
+        let has = |annotation| namespace.annotation(annotation) == Some(namespace.uid());
+        match (has(CONFIRMED), has(CHECKED)) {
+            (true, _) => Self::Confirmed,
+            (false, true) => Self::Unconfirmed,
+            (false, false) => Self::Undecided,
+        }
+    }
+}
+
+impl Confirmation {
+    /// A no is read afresh, since the cluster may have been confirmed a moment ago.
+    pub(crate) fn of_cluster(lookup: Lookup<'_>) -> Self {
+        let cached = lookup.get::<Self>("", SYSTEM_NAMESPACE).found();
+        let confirmed = cached.filter(|seen| seen.view == Self::Confirmed);
+        let seen = confirmed.or_else(|| lookup.current("", SYSTEM_NAMESPACE).found());
+        seen.map_or(Self::Undecided, |seen| seen.view)
+    }
+}
+
+/// Records on `kube-system` whether the cluster is confirmed.
+pub(crate) fn record(namespace: &Value, is_confirmed: bool) -> Write {
+    let uid = namespace.uid();
+    let annotations = json!({CHECKED: uid, CONFIRMED: is_confirmed.then_some(uid)});
+    Write::merge(Resource::NAMESPACE, namespace, json!({"metadata": {"annotations": annotations}}))
+}
+
+/// Whether the host came into service in this cluster, which shows that the cluster is not new.
+pub(crate) fn was_installed_here(host: &Value) -> bool {
+    let view = Host::read(host);
+    if !view.is_running() || host.annotation(ADOPTED_IMAGE).is_some() {
+        return false;
+    }
+    if let Some(uid) = host.annotation(HANDED_TO) {
+        return uid == host.uid();
+    }
+    // A copy's status tells of an installation from before the copy was made, or of none.
+    let history = host.at("status.operationHistory");
+    let is_copy = host.label(RESTORE_LABEL).is_some()
+        || host.annotation(PAUSED).is_some()
+        || (!history.is_null()
+            && history.text("provision.start") < host.text("metadata.creationTimestamp"));
+    view.state == "provisioned" && !is_copy
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::testing::merged;
+    use crate::kinds::node_config::tests::host;
+
+    #[test]
+    fn a_record_counts_only_in_the_cluster_that_made_it() {
+        let new = json!({"metadata": {"name": SYSTEM_NAMESPACE, "uid": "this"}});
+        assert_eq!(Confirmation::read(&new), Confirmation::Undecided);
+        for (is_confirmed, state) in
+            [(true, Confirmation::Confirmed), (false, Confirmation::Unconfirmed)]
+        {
+            let recorded = merged(new.clone(), record(&new, is_confirmed).body);
+            assert_eq!(Confirmation::read(&recorded), state);
+            let restored = merged(recorded, json!({"metadata": {"uid": "other"}}));
+            assert_eq!(Confirmation::read(&restored), Confirmation::Undecided);
+        }
+    }
+
+    #[test]
+    fn only_a_host_that_is_no_copy_shows_that_the_cluster_is_in_use() {
+        let counts = |state, patch| {
+            let made =
+                json!({"metadata": {"uid": "u", "creationTimestamp": "2026-06-01T00:00:00Z"}});
+            was_installed_here(&merged(merged(host(state), made), patch))
+        };
+        let annotated = |annotations| json!({"metadata": {"annotations": annotations}});
+        let history = |history| json!({"status": {"operationHistory": history}});
+        let external = json!({"spec": {"externallyProvisioned": true}});
+        let ours = annotated(json!({HANDED_TO: "u"}));
+
+        assert!(counts("provisioned", ours.clone()));
+        assert!(counts("externally provisioned", merged(ours.clone(), external.clone())));
+        assert!(counts(
+            "provisioned",
+            history(json!({"provision": {"start": "2026-06-02T00:00:00Z"}}))
+        ));
+
+        assert!(!counts("provisioning", ours));
+        assert!(!counts("externally provisioned", external.clone()));
+        for copy in [
+            annotated(json!({HANDED_TO: "other"})),
+            merged(annotated(json!({HANDED_TO: "u", ADOPTED_IMAGE: "{}"})), external),
+            annotated(json!({PAUSED: ""})),
+            json!({"metadata": {"labels": {RESTORE_LABEL: "monday"}}}),
+            history(json!({"provision": {"start": "2026-05-01T00:00:00Z"}})),
+            history(json!({"register": {"start": "2026-06-01T00:00:01Z"}})),
+        ] {
+            assert!(!counts("provisioned", copy.clone()), "{copy}");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Metal3 leaves its finalizer on a Secret that a host has stopped using. That Secret, and with it
+//! the namespace, could then never be deleted.
+
+use serde_json::{Value, json};
+
+use super::ownership::{is_owned_by, owners_except};
+use super::{LiveHost, Planner, Progress, Stop};
+use crate::kinds::node_config::host::HOST;
+use crate::policy::{Json, Resource, Write};
+
+/// On the host: the Secrets that are still to be released, separated by commas.
+const FORMER_SECRETS: &str = "nodegate.io/former-secrets";
+const FINALIZER: &str = "baremetalhost.metal3.io/secret";
+/// The fields that name a Secret on which Metal3 puts it.
+const FIELDS: [&str; 2] = ["spec.bmc.credentialsName", "spec.preprovisioningNetworkDataName"];
+
+/// The Secrets that the host may be found to have stopped using.
+pub(super) fn releasable_secrets(host: &Value) -> impl Iterator<Item = &str> {
+    let used = FIELDS.into_iter().map(|field| host.text(field));
+    former_secrets(host).chain(used.filter(|name| !name.is_empty()))
+}
+
+fn former_secrets(host: &Value) -> impl Iterator<Item = &str> {
+    host.annotation(FORMER_SECRETS).unwrap_or_default().split_terminator(',')
+}
+
+fn set_former_secrets(host: &LiveHost<'_>, names: &[&str]) -> Stop {
+    let listed = Some(names.join(",")).filter(|listed| !listed.is_empty());
+    let patch = json!({"metadata": {"annotations": {FORMER_SECRETS: listed}}});
+    Stop::write(Write::merge(HOST, host.raw, patch))
+}
+
+impl Planner<'_> {
+    /// Notes the Secrets that the host is about to stop using.
+    pub(super) fn note_former_secrets(&self, host: &LiveHost<'_>, desired: &Value) -> Progress {
+        let noted: Vec<_> = former_secrets(host.raw).collect();
+        let changed =
+            FIELDS.into_iter().filter(|field| host.raw.text(field) != desired.text(field));
+        let mut names = changed.map(|field| host.raw.text(field));
+        match names.find(|name| !name.is_empty() && !noted.contains(name)) {
+            Some(name) => Err(set_former_secrets(host, &[&noted[..], &[name]].concat())),
+            None => Ok(()),
+        }
+    }
+
+    /// If another host uses one of them, Metal3 puts the finalizer back.
+    pub(super) fn release_former_secrets(&self, host: &LiveHost<'_>) -> Progress {
+        let noted: Vec<_> = former_secrets(host.raw).collect();
+        // Until Metal3 has tried the new credentials, it may still claim the old ones.
+        let tried = host.raw.text("status.triedCredentials.credentials.name");
+        let (waiting, due): (Vec<&str>, Vec<&str>) = noted.iter().partition(|name| **name == tried);
+        // Hosts that were adopted without the note mostly have their Secret named in the spec.
+        let login = self.secrets.get(self.config.text("spec.bmc.credentialsName"));
+        let login = login.filter(|login| is_owned_by(login, host.raw) && login.name() != tried);
+        for secret in due.iter().filter_map(|name| self.secrets.get(*name)).chain(login) {
+            let finalizers = secret.list("metadata.finalizers");
+            let kept: Vec<_> = finalizers.iter().filter(|name| *name != FINALIZER).collect();
+            let is_used = FIELDS.iter().any(|field| host.raw.text(field) == secret.name());
+            if !is_used && kept.len() < finalizers.len() {
+                let owners = owners_except(secret, host.raw);
+                let patch = json!({"metadata": {"finalizers": kept, "ownerReferences": owners}});
+                return Err(Stop::write(Write::merge(Resource::SECRET, secret, patch)));
+            }
+        }
+        if due.is_empty() { Ok(()) } else { Err(set_former_secrets(host, &waiting)) }
+    }
+}

@@ -1,0 +1,116 @@
+//! Holds a server that may be running, and carries out what users then decide.
+
+use serde_json::{Value, json};
+
+use super::{LiveHost, Obstacle, Planner, Progress, Stop};
+use crate::kinds::node_config::NODE_CONFIG;
+use crate::kinds::node_config::hold::{self, Decision, HELD};
+use crate::kinds::node_config::host::{HANDED_TO, HOST};
+use crate::kinds::node_config::status::Status;
+use crate::policy::{Json, Write};
+
+pub(super) const PROVISIONING_HELD: &str = "ProvisioningHeld";
+
+impl LiveHost<'_> {
+    /// Whether consent was recorded on this very object.
+    pub(super) fn is_original(&self) -> bool {
+        self.raw.annotation(HANDED_TO) == Some(self.raw.uid())
+    }
+
+    /// Whether it was restored from a backup, or has an image and no status to explain it.
+    pub(super) fn is_copy(&self) -> bool {
+        match self.raw.annotation(HANDED_TO) {
+            Some(uid) => uid != self.raw.uid(),
+            None => !self.view.image_url.is_empty() && !self.view.has_known_state(),
+        }
+    }
+}
+
+impl Planner<'_> {
+    /// The user's decision, or the one that follows from why nodegate deleted the last host.
+    pub(super) fn decision(&self) -> Option<Decision> {
+        Decision::of(self.config).or_else(|| {
+            let acted_on = self.replaced_host()?.reprovision;
+            if acted_on.is_none_or(|acted_on| self.spec.reprovision <= acted_on) {
+                return Some(Decision::Adopt);
+            }
+            // A status that was restored with the NodeConfig approves nothing.
+            self.config.annotation(HELD).is_none().then_some(Decision::Approve)
+        })
+    }
+
+    /// Whether the server is to be taken on as it runs.
+    pub(super) fn wants_external(&self) -> bool {
+        self.spec.host.externally_provisioned || self.decision() == Some(Decision::Adopt)
+    }
+
+    /// Whether installing needs an approval that has not been given. `host` is our own, if any.
+    pub(super) fn is_held(&self, host: Option<&LiveHost<'_>>) -> bool {
+        let is_settled = host.is_some_and(|host| host.view.is_running() || host.is_original());
+        let is_doubtful = host.is_some_and(LiveHost::is_copy)
+            || self.config.annotation(HELD).is_some()
+            || self.status.held
+            || !self.premises.is_confirmed;
+        is_doubtful && !is_settled && self.decision() != Some(Decision::Approve)
+    }
+
+    /// Comes before every write that could make Metal3 start on the server, Secrets included.
+    pub(super) fn check_held(&self, host: Option<&LiveHost<'_>>) -> Progress {
+        let can_be_external = host.is_none_or(|host| host.view.is_idle());
+        if !self.is_held(host) || (self.wants_external() && can_be_external) {
+            return Ok(());
+        }
+        if let Some(host) = host.filter(|host| host.is_copy()) {
+            self.withdraw_image(host)?;
+        }
+        let message = if self.wants_external() {
+            "the host was restored in the middle of an installation; to keep the server as it is, \
+             pause the host, remove its finalizer and delete it"
+                .to_owned()
+        } else {
+            hold::advice(self.config, !self.premises.is_confirmed)
+        };
+        Err(Stop::wait(PROVISIONING_HELD, message))
+    }
+
+    /// For `serve --hold-provisioning`.
+    pub(super) fn check_hold_flag(&self, consequence: &str) -> Result<(), Obstacle> {
+        if !self.premises.hold_provisioning {
+            return Ok(());
+        }
+        let message = format!("nodegate runs with --hold-provisioning; without it, {consequence}");
+        Err(Obstacle { reason: PROVISIONING_HELD, message })
+    }
+
+    /// Records a decision on the host and then drops it, so that it cannot count for another host.
+    pub(super) fn use_decision(&self, host: &LiveHost<'_>) -> Progress {
+        let Some(decision) = self.decision() else { return Ok(()) };
+        let view = &host.view;
+        let is_pending = match decision {
+            Decision::Approve if view.is_running() || host.is_original() => false,
+            Decision::Approve => {
+                self.check_hold_flag("the server would be wiped and installed")?;
+                let stamp = json!({"metadata": {"annotations": {HANDED_TO: host.raw.uid()}}});
+                return Err(Stop::write(match view.reprovision {
+                    Some(_) => self.record(host, stamp),
+                    None => Write::merge(HOST, host.raw, stamp),
+                }));
+            }
+            Decision::Adopt if view.externally_provisioned => {
+                view.adopted_url.is_none() && !self.spec.host.externally_provisioned
+            }
+            Decision::Adopt => view.is_idle() || self.is_held(Some(host)),
+        };
+        if is_pending {
+            return Ok(());
+        }
+        let status = Status { held: false, replaced_host: None, ..self.status.clone() };
+        if let Some(write) = Write::status(NODE_CONFIG, self.config, &json!(status)) {
+            return Err(Stop::write(write));
+        }
+        let used = [HELD, Decision::Approve.annotation(), Decision::Adopt.annotation()];
+        let annotations = Value::from_iter(used.map(|key| (key, Value::Null)));
+        let patch = json!({"metadata": {"annotations": annotations}});
+        Err(Stop::write(Write::merge(NODE_CONFIG, self.config, patch)))
+    }
+}

@@ -1,0 +1,134 @@
+//! A reinstallation takes today's site defaults, and reverting it takes the image back.
+
+use serde_json::{Value, json};
+
+use super::host::{HOST, Host, adopted_image};
+use crate::config::Config;
+use crate::policy::{Answer, Json, Lookup, Reading, Renewal, Resource, View};
+
+pub(super) const IMAGE_FIELDS: &[&str] =
+    &["spec.image.url", "spec.image.checksum", "spec.image.format"];
+/// What counts at an installation. The BMC's settings and the server's own Secrets stay.
+const INSTALLED: &[&str] = &[
+    "spec.image.url",
+    "spec.image.checksum",
+    "spec.image.format",
+    "spec.cloudInitCommands",
+    "spec.files",
+    "spec.ntp",
+    "spec.templating",
+    "spec.users",
+    "spec.host.automatedCleaningMode",
+    "spec.host.raid",
+    "spec.host.rootDeviceHints",
+];
+
+pub(super) struct HostImage {
+    /// Absent unless the server runs it.
+    running: Option<Value>,
+    reprovision: Option<i64>,
+}
+
+impl View for HostImage {
+    const RESOURCE: Resource = HOST;
+    const READING: Reading = Reading::Live;
+
+    fn read(host: &Value) -> Self {
+        let view = Host::read(host);
+        let image = adopted_image(host).unwrap_or_else(|| host.at("spec.image").clone());
+        let running = (!view.is_erased() && !image.is_null()).then_some(image);
+        Self { running, reprovision: view.reprovision }
+    }
+}
+
+pub(super) fn renewal(
+    new: &Value,
+    old: &Value,
+    lookup: Lookup<'_>,
+    config: &Config,
+) -> Option<Renewal> {
+    let [now, before] =
+        [new, old].map(|config| config.at("spec.reprovision").as_i64().unwrap_or_default());
+    if now == before {
+        return None;
+    }
+    let answer = lookup.current::<HostImage>(new.namespace(), new.name());
+    let is_unknown = matches!(answer, Answer::Unknown);
+    let host = answer.found();
+    let is_raised = now > host.as_ref().and_then(|host| host.reprovision).unwrap_or(before);
+    if is_unknown && !is_raised {
+        return None;
+    }
+    let running = host.filter(|_| !is_raised).and_then(|host| host.running.clone());
+    // With no site default left, the stored image is better than none.
+    let stored = json!({"image": old.at("spec.image")});
+    let first = running.map(|image| json!({"image": image}));
+    let specs = first.into_iter().chain(config.site_defaults(new).cloned()).chain([stored]);
+    Some(Renewal {
+        fields: if is_raised { INSTALLED } else { IMAGE_FIELDS },
+        specs: specs.collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::testing::{Case, merged};
+    use crate::kinds::node_config::tests::{IMAGE, config, host};
+
+    const NEXT: &str = "https://images.example.test/next.qcow2";
+
+    fn site(url: &str, user: Option<&str>) -> Value {
+        let users = user.map(|name| json!([{"name": name}]));
+        let spec = json!({"image": {"url": url, "checksum": "a".repeat(64)}, "users": users});
+        json!({"defaults": [{"kind": "NodeConfig", "spec": spec}]})
+    }
+
+    fn manifest(reprovision: i64) -> Value {
+        config(json!({"image": null, "reprovision": reprovision}))
+    }
+
+    fn installed() -> Value {
+        let image = json!({"spec": {"image": {"checksum": "a".repeat(64)}}});
+        merged(host("provisioned"), image)
+    }
+
+    /// As `kubectl replace` and as `kubectl apply` would send it.
+    fn updates(old: &Value, new: &Value, host: &Value, site: &Value) -> [Case; 2] {
+        [new.clone(), merged(old.clone(), new.clone())]
+            .map(|new| Case::update(old.clone(), new).with(host.clone()).config(site))
+    }
+
+    #[test]
+    fn a_raise_takes_todays_defaults_and_its_revert_the_hosts_image() {
+        let old = Case::create(manifest(0)).config(&site(IMAGE, Some("former"))).stored();
+        let today = site(NEXT, None);
+        for case in updates(&old, &manifest(0), &installed(), &today) {
+            assert_eq!(case.stored(), old);
+        }
+        for raise in updates(&old, &manifest(1), &installed(), &today) {
+            let raised = raise.stored();
+            assert_eq!(
+                (raised.text("spec.image.url"), raised.at("spec.users")),
+                (NEXT, &Value::Null)
+            );
+            assert!(raise.messages().contains(NEXT));
+            for revert in updates(&raised, &manifest(0), &installed(), &today) {
+                assert_eq!(revert.stored().at("spec.image"), old.at("spec.image"));
+                revert.is_clean();
+            }
+        }
+    }
+
+    #[test]
+    fn the_users_own_image_and_one_with_no_successor_stay() {
+        let old = Case::create(manifest(0)).config(&site(IMAGE, None)).stored();
+        let own = config(json!({"image": {"url": format!("{IMAGE}.own")}, "reprovision": 1}));
+        for (new, today) in [(own, site(NEXT, None)), (manifest(1), json!({}))] {
+            for case in updates(&old, &new, &installed(), &today) {
+                let url = new.at("spec.image.url").as_str().unwrap_or(IMAGE);
+                assert_eq!(case.stored().text("spec.image.url"), url);
+            }
+        }
+    }
+}
