@@ -14,7 +14,7 @@ use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
-use crate::kinds::node_config::hold::{Decision, accepts_decision, awaits_decision};
+use crate::kinds::node_config::hold::{Decision, accepts_decision, awaits_decision, foreign_host};
 use crate::policy::{Json, Resource, View, without_credentials};
 use crate::syntax::names;
 
@@ -95,6 +95,9 @@ async fn named(objects: &Objects, namespace: &str, names: &[String]) -> anyhow::
         let config = config
             .map_err(|error| anyhow!("cannot read {namespace}/{name}: {}", explain(&error)))?
             .with_context(|| format!("there is no NodeConfig {name} in namespace {namespace}"))?;
+        if let Some(why) = foreign_host(&config) {
+            bail!("nothing was changed, since for {namespace}/{name} {}", printable(why));
+        }
         ensure!(
             accepts_decision(&config),
             "{namespace}/{name} is not held, so nothing was changed; `kubectl get nodeconfigs` \

@@ -27,6 +27,6 @@ pub(crate) fn lost_race(error: &kube::Error) -> bool {
 }
 
 /// The client's errors each repeat their source, and only the last says what happened.
-pub(crate) fn root_cause(error: &kube::Error) -> String {
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default()
 }

@@ -13,6 +13,7 @@ use tokio::time::{Instant, timeout_at};
 use tracing::warn;
 
 use super::caches::Caches;
+use super::client::root_cause;
 use super::grants::Grants;
 use super::objects::Objects;
 use super::user::User;
@@ -68,7 +69,7 @@ impl<'a> Inquiry<'a> {
             }
             let fetched = stream::iter(open).for_each_concurrent(CONCURRENT_REQUESTS, async |q| {
                 if let Err(error) = self.answer(q).await {
-                    warn!(%error, "look-up failed");
+                    warn!(error = root_cause(&error), "look-up failed");
                 }
             });
             // Boxed, or every review would carry room for calls that few of them make.

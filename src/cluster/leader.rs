@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use super::client::lost_race;
+use super::client::root_cause;
 use crate::telemetry::METRICS;
 
 const NAME: &str = "nodegate";
@@ -68,7 +69,7 @@ impl Election {
         .await;
         match timeout(CALL_TIMEOUT, self.release()).await {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => warn!(%error, "cannot release the Lease"),
+            Ok(Err(error)) => warn!(error = root_cause(&error), "cannot release the Lease"),
             Err(_) => warn!("timed out releasing the Lease"),
         }
     }
@@ -103,7 +104,7 @@ impl Election {
         match timeout(CALL_TIMEOUT, self.claim()).await {
             Ok(Ok(is_ours)) => return Some(is_ours),
             Ok(Err(error)) if lost_race(&error) => {}
-            Ok(Err(error)) => warn!(%error, "cannot claim Lease {NAME}"),
+            Ok(Err(error)) => warn!(error = root_cause(&error), "cannot claim Lease {NAME}"),
             Err(_) => warn!("timed out claiming Lease {NAME}"),
         }
         None

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use tracing::{debug, warn};
 
+use super::client::root_cause;
 use super::objects::{api_resource, has_code};
 use crate::policy::{Json, Resource};
 use crate::syntax::json::Trimmed;
@@ -55,7 +56,7 @@ pub(crate) fn watch<const WHOLE: bool>(
                     (vec![Event::Init, Event::InitDone], (start(), RETRY))
                 }
                 Err(error) => {
-                    warn!(%resource, %error, "watch failed; retrying");
+                    warn!(%resource, error = root_cause(&error), "watch failed; retrying");
                     (Vec::new(), (events, RETRY))
                 }
             })

@@ -7,6 +7,7 @@ use kube::api::ListParams;
 use tracing::{info, warn};
 
 use crate::cluster::caches::Caches;
+use crate::cluster::client::root_cause;
 use crate::cluster::objects::{Objects, has_code};
 use crate::kinds::node_config::HOST;
 use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
@@ -25,7 +26,10 @@ pub(crate) async fn run(objects: Objects, caches: Arc<Caches>, confirmed_uid: Op
             Ok(state) => known = state,
             Err(error) if has_code(&error, 409) => continue,
             Err(error) => {
-                warn!(%error, "cannot annotate namespace {SYSTEM_NAMESPACE}; NodeConfigs wait");
+                warn!(
+                    error = root_cause(&error),
+                    "cannot annotate namespace {SYSTEM_NAMESPACE}; NodeConfigs wait"
+                );
                 tokio::time::sleep(RETRY).await;
                 continue;
             }

@@ -19,6 +19,7 @@ use tracing::{Instrument, debug, info, info_span, warn};
 
 use super::Context;
 use super::scoped::Scoped;
+use crate::cluster::client::root_cause;
 use crate::cluster::objects::{api_resource, has_code};
 use crate::cluster::watch::{Identity, Whole, watch};
 use crate::engine;
@@ -211,7 +212,7 @@ fn retry<R: Reconciler>(object: Arc<Identity>, error: &Error, _: Arc<R>) -> Acti
         debug!(kind, namespace, name, "changed meanwhile; retrying");
         return Action::requeue(RETRY_AFTER_CONFLICT);
     }
-    warn!(kind, namespace, name, %error, "reconcile failed; retrying");
+    warn!(kind, namespace, name, error = root_cause(error), "reconcile failed; retrying");
     Action::requeue(RETRY)
 }
 
@@ -253,7 +254,7 @@ impl Events {
         // One that is kept would merge events of one reason, and lose all notes but the first.
         let recorder = Recorder::new(self.0.clone(), "nodegate".into());
         if let Err(error) = recorder.publish(&event, &regarding).await {
-            warn!(%error, "cannot publish an event");
+            warn!(error = root_cause(&error), "cannot publish an event");
         }
     }
 }

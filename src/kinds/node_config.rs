@@ -50,8 +50,9 @@ rules! {
     /// `spec.deletionPolicy` decides whether deleting the NodeConfig wipes the server, so it must
     /// be exactly Retain or Delete.
     DELETION_POLICY = deny "deletion-policy";
-    /// With `deletionPolicy: Delete`, whatever deletes the NodeConfig wipes the server: a GitOps
-    /// prune and `kubectl replace --force` too. It warns when the policy is set, and on deletion.
+    /// With `deletionPolicy: Delete`, whatever deletes the NodeConfig wipes the server, or switches
+    /// it off if it is external: a GitOps prune and `kubectl replace --force` too. It warns when
+    /// the policy is set, and on deletion.
     DELETION_WIPES = warn "deletion-wipes";
 }
 
@@ -162,8 +163,8 @@ impl Kind for NodeConfigSpec {
 
     fn validate_delete(config: &Object<'_, Self>, findings: &mut Findings) {
         if config.spec.deletes_host() {
-            let message =
-                format!("is Delete, so server {} will be wiped in its turn", config.name());
+            let (name, fate) = (config.name(), fate_on_deletion(config));
+            let message = format!("is Delete, so server {name} will be {fate} in its turn");
             findings
                 .invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message)
                 .hint("until then, setting Retain keeps it");
@@ -203,8 +204,17 @@ fn check_lifecycle(request: &Request<'_, NodeConfigSpec>, findings: &mut Finding
         findings.one_of(&DELETION_POLICY, DELETION_POLICY_FIELD, policy, &["Retain", "Delete"]);
     }
     if spec.deletes_host() && !request.old.is_some_and(|old| old.spec.deletes_host()) {
-        let message =
-            format!("is Delete, so deleting this NodeConfig wipes server {}", request.new.name());
+        let (name, fate) = (request.new.name(), fate_on_deletion(request.new));
+        let message = format!("is Delete, so server {name} is {fate} when this is deleted");
         findings.invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message);
     }
+}
+
+/// Metal3 does not clean a server that it did not install.
+fn fate_on_deletion(config: &Object<'_, NodeConfigSpec>) -> &'static str {
+    let is_external = match config.text("status.host.state") {
+        "" => config.spec.host.externally_provisioned,
+        state => state == "externally provisioned",
+    };
+    if is_external { "switched off" } else { "wiped" }
 }

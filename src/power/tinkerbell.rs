@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use self::server::{Server, Step};
 use super::holding::Hosts;
 use super::{Actuator, HELD_BY, Holder, order_each};
+use crate::cluster::client::root_cause;
 use crate::cluster::objects::has_code;
 use crate::kinds::common::hardware::HARDWARE;
 use crate::kinds::common::power::machine::{Fault, Machine, Refusal};
@@ -47,7 +48,11 @@ impl Tinkerbell {
         for old in server.our_jobs() {
             // The order stands regardless, and the next one tries again.
             if let Err(error) = objects.write(&Write::delete(JOB, old)).await {
-                tracing::warn!(job = old.name(), %error, "cannot delete a finished Rufio Job");
+                tracing::warn!(
+                    job = old.name(),
+                    error = root_cause(&error),
+                    "cannot delete a finished Rufio Job"
+                );
             }
         }
         Ok(())

@@ -84,7 +84,7 @@ fn the_author_needs_the_access_that_the_pods_get() {
     let until = |what, attempt: &dyn Fn() -> bool| crate::harness::eventually(what, attempt);
     grant("stacks", "get,create,patch", "machinecontrollers");
     until("a denial", &|| dana.create(&manifest()).stderr.contains("caller-access"));
-    dana.create(&manifest()).denied_with(&["create deployments.apps", "\"cloud-credentials\""]);
+    dana.create(&manifest()).denied_with(&["create deployments.apps", "get secrets"]);
 
     ns.create(&manifest()).admitted();
     dana.patch(STACK, &json!({"spec": {"paused": true}})).admitted();

@@ -138,7 +138,8 @@ fn advance(release: Release, host: &Value, server: &mut Server) -> Value {
             }
             enter("available")
         }
-        "available" if !wanted.is_empty() && spec["online"] == true => {
+        "available" if wanted.is_empty() => json!({"provisioningFailCount": 0}),
+        "available" if spec["online"] == true => {
             let failures = if server.writing == wanted { failures } else { 0 };
             if failures >= MOST_FAILURES {
                 return error("provisioning error", "retry limit reached");

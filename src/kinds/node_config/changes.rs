@@ -5,7 +5,7 @@
 
 use super::NodeConfigSpec;
 use super::bmc::{self, ADDRESS_FIELD, BOOT_MAC_FIELD};
-use super::hold::Decision;
+use super::hold::{Decision, HELD};
 use super::host::{Consumer, HOST, Host};
 use super::image::URL_FIELD;
 use super::server::Server;
@@ -21,6 +21,9 @@ rules! {
     REPROVISION_REQUIRED = guard "reprovision-required";
     /// Raising `spec.reprovision` erases the server's disks and installs it again, in its turn.
     REPROVISION_WIPES = warn "reprovision-wipes";
+    /// An external server is never installed, so a raise of `spec.reprovision` is used up and does
+    /// nothing unless the same edit drops `spec.host.externallyProvisioned`.
+    REPROVISION_IGNORED = warn "reprovision-ignored";
     /// Metal3 refuses a new BMC address unless the host is registering or detached. On create it
     /// only warns, so that a restore goes through.
     BMC_ADDRESS_IMMUTABLE = deny "bmc-address-immutable";
@@ -138,6 +141,17 @@ fn check_installation(
         findings.invalid(&REPROVISION_WIPES, SPEC.field("reprovision"), message);
         return;
     }
+    if new.spec.reprovision > acted_on && old.is_some() {
+        findings
+            .invalid(
+                &REPROVISION_IGNORED,
+                SPEC.field("reprovision"),
+                "does nothing on an external server",
+            )
+            .hint(
+                "to reinstall it, raise this and drop spec.host.externallyProvisioned in one edit",
+            );
+    }
     let mut refuse = |field, message: &str| {
         let next = acted_on.saturating_add(1);
         findings
@@ -145,8 +159,8 @@ fn check_installation(
             .hint(format!("to wipe and reinstall it, also set spec.reprovision to {next}"));
     };
     let image = host.adopted_url.as_ref().unwrap_or(&host.image_url);
-    if stays_external {
-        // Nothing is installed, so the image is free.
+    if stays_external || (old.is_none() && new.annotation(HELD).is_some()) {
+        // Nothing is installed, so the image is free. A hold gives its own advice.
     } else if host.externally_provisioned && host.adopted_url.is_none() {
         let field = SPEC.field("host.externallyProvisioned");
         refuse(field, "must stay true, or Metal3 would reinstall the running server");

@@ -169,6 +169,12 @@ rules:
     with: *provisioned
     old: {}
     bad: {spec.reprovision: 1}
+  reprovision-ignored:
+    field: spec.reprovision
+    with: *provisioned
+    old: {spec.host.externallyProvisioned: true}
+    bad: {spec.host.externallyProvisioned: true, spec.reprovision: 1}
+    good: {spec.host.externallyProvisioned: true}
   bmc-address-immutable:
     field: spec.bmc.address
     with: *provisioned

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::NodeConfigSpec;
 use super::confirmation::{Confirmation, RESTORE_LABEL};
-use super::host::{Consumer, HOST, Host, IDLE_STATES};
+use super::host::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
+use super::plan::{HOST_UNAVAILABLE, synced};
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 
 rules! {
@@ -59,6 +60,17 @@ pub(crate) fn awaits_decision(config: &Value, confirmation: Confirmation) -> boo
         && Decision::of(config).is_none()
         && !config.flag("spec.host.externallyProvisioned")
         && !config.is_being_deleted()
+        && foreign_host(config).is_none()
+}
+
+/// Why the host of this name cannot be taken over, unless adopting it would do.
+pub(crate) fn foreign_host(config: &Value) -> Option<&str> {
+    let (reason, message) = (synced(config).text("reason"), synced(config).text("message"));
+    (reason == HOST_UNAVAILABLE && !message.contains("`nodegate adopt")).then_some(message)
+}
+
+pub(super) fn is_reported_running(config: &Value) -> bool {
+    INSTALLED_STATES.contains(&config.text("status.host.state"))
 }
 
 /// Whether a decision can still matter: it is held, its host is lost, or nothing is installed yet.
@@ -69,21 +81,22 @@ pub(crate) fn accepts_decision(config: &Value) -> bool {
 /// Why the server is held, and the commands that go on from there.
 pub(super) fn advice(config: &Value, is_unconfirmed: bool) -> String {
     let (name, target) = (config.name(), format!("-n {} {}", config.namespace(), config.name()));
-    let (cause, approval) = if is_unconfirmed {
-        ("this cluster is not confirmed", "--all -A")
+    let (cause, whom, approval) = if is_unconfirmed {
+        ("this cluster is not confirmed", "all that are held", "--all -A")
     } else {
-        ("it may be running", &*target)
+        ("it may be running", "it", &*target)
     };
     format!(
-        "server {name} is held, as {cause}; to erase and install it, run `nodegate approve \
+        "server {name} is held, as {cause}; to erase and install {whom}, run `nodegate approve \
          {approval}`; to keep it as it is, `nodegate adopt {target}`"
     )
 }
 
-/// Marks a new NodeConfig that is to be held, and keeps the mark until there is a decision.
+/// Marks a new NodeConfig that is to be held, and keeps the mark until the hold ends.
 pub(super) fn mark(request: &Request<'_, NodeConfigSpec>, draft: &mut Draft<'_>) {
     let cause = match request.old {
-        Some(old) => old.annotation(HELD).filter(|_| Decision::of(old.raw).is_none()),
+        Some(old) if Decision::of(old.raw).is_some() || is_reported_running(old.raw) => None,
+        Some(old) => old.annotation(HELD),
         None => cause(request, draft.original()),
     };
     if cause.is_some() {

@@ -37,7 +37,7 @@ pub(super) const FOR_REPLACEMENT: &str = "nodegate.io/replacing";
 /// Provisioning states in which nothing is installed.
 pub(super) const IDLE_STATES: &[&str] =
     &["", "registering", "inspecting", "match profile", "preparing", "ready", "available"];
-const INSTALLED_STATES: &[&str] = &["provisioned", "externally provisioned"];
+pub(super) const INSTALLED_STATES: &[&str] = &["provisioned", "externally provisioned"];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Consumer {

@@ -32,10 +32,11 @@ use super::status::Status;
 use crate::kinds::common::event::Event;
 use crate::policy::{Json, View, Write};
 pub(crate) use observed::Observed;
+pub(super) use ownership::HOST_UNAVAILABLE;
 use ownership::Standing;
 pub(crate) use preflight::{Login, Outcome, Outcomes, Preflight, Targets};
 pub(super) use preview::preview;
-pub(super) use report::synced_reason;
+pub(super) use report::{synced, synced_reason};
 pub(super) use turn::QUEUED;
 
 /// What does not change from one write to the next.
@@ -205,6 +206,11 @@ impl<'a> Planner<'a> {
         }
         self.check_secret_conflicts()?;
         own_host.map_or(Ok(()), |host| self.check_not_deleted(host))?;
+        if let Standing::Barred(obstacle) = &standing
+            && obstacle.reason == HOST_UNAVAILABLE
+        {
+            return Err(obstacle.clone().into());
+        }
         self.check_held(own_host)?;
         let host = match standing {
             Standing::Ours(host) => host,
@@ -213,6 +219,7 @@ impl<'a> Planner<'a> {
             Standing::Barred(obstacle) => return Err(obstacle.into()),
         };
         self.use_decision(host)?;
+        self.check_not_erased(host)?;
         self.stop_installation(host)?;
         self.check_same_bmc(host)?;
         self.write_bmc_secret()?;

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::host::{HOST, Host, adopted_image};
+use super::image::URL_FIELD;
 use crate::config::Config;
-use crate::policy::{Answer, Json, Lookup, Reading, Renewal, Resource, View};
+use crate::policy::{Answer, Json, Lookup, Reading, Renewal, Resource, View, is_defaulted};
 
 pub(super) const IMAGE_FIELDS: &[&str] =
     &["spec.image.url", "spec.image.checksum", "spec.image.format"];
@@ -50,7 +51,7 @@ pub(super) fn renewal(
     let [now, before] =
         [new, old].map(|config| config.at("spec.reprovision").as_i64().unwrap_or_default());
     if now == before {
-        return None;
+        return correction(new, old, now, lookup, config);
     }
     let answer = lookup.current::<HostImage>(new.namespace(), new.name());
     let is_unknown = matches!(answer, Answer::Unknown);
@@ -67,6 +68,26 @@ pub(super) fn renewal(
     Some(Renewal {
         fields: if is_raised { INSTALLED } else { IMAGE_FIELDS },
         specs: specs.collect(),
+    })
+}
+
+/// A corrected default reaches a server that has failed, or still waits for its turn.
+fn correction(
+    new: &Value,
+    old: &Value,
+    reprovision: i64,
+    lookup: Lookup<'_>,
+    config: &Config,
+) -> Option<Renewal> {
+    if !is_defaulted(old, URL_FIELD) {
+        return None;
+    }
+    let host = lookup.get::<Host>(new.namespace(), new.name()).found()?;
+    let is_queued = host.reprovision.is_some_and(|acted_on| reprovision > acted_on);
+    (is_queued || (host.has_failed && host.is_erased())).then(|| {
+        let stored = json!({"image": old.at("spec.image")});
+        let specs = config.site_defaults(new).cloned().chain([stored]).collect();
+        Renewal { fields: IMAGE_FIELDS, specs }
     })
 }
 
@@ -116,6 +137,24 @@ mod tests {
             for revert in updates(&raised, &manifest(0), &installed(), &today) {
                 assert_eq!(revert.stored().at("spec.image"), old.at("spec.image"));
                 revert.is_clean();
+            }
+        }
+    }
+
+    #[test]
+    fn a_corrected_default_reaches_a_server_that_has_failed_or_is_queued() {
+        let old = Case::create(manifest(1)).config(&site(IMAGE, None)).stored();
+        let acted_on = |host, value: &str| {
+            merged(host, json!({"metadata": {"annotations": {"nodegate.io/reprovision": value}}}))
+        };
+        let failed = json!({"status": {"errorType": "provisioning error"}});
+        for (host, url) in [
+            (acted_on(merged(host("provisioning"), failed), "1"), NEXT),
+            (acted_on(installed(), "0"), NEXT),
+            (acted_on(installed(), "1"), IMAGE),
+        ] {
+            for case in updates(&old, &manifest(1), &host, &site(NEXT, None)) {
+                assert_eq!(case.stored().text("spec.image.url"), url);
             }
         }
     }

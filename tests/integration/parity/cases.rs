@@ -48,6 +48,7 @@ pub(super) fn all() -> Vec<Scene> {
         for (rule, example) in rules {
             // `check` has no caller and judges only writes, and the shared nodegate has no file.
             if example.forbidden.is_some()
+                || rule == "installation-held"
                 || example.during != Occasion::Write
                 || example.config.is_some()
             {

@@ -34,6 +34,8 @@ impl Planner<'_> {
             let note = "deleting the BareMetalHost, as deletionPolicy is Delete";
             return Err(Stop::announce(Write::delete(HOST, host.raw), "HostDeleted", note));
         }
+        // Nobody would be left to give the turn back.
+        self.drop_claim()?;
         self.set_finalizer(false)?;
         Err(Stop::wait("Deleting", "the NodeConfig is being deleted"))
     }

@@ -9,7 +9,8 @@ use serde_json::json;
 use super::installation::REINSTALLING;
 use super::{LiveHost, Planner, Progress, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::host::{CREATED, DETACHED, FOR_REPLACEMENT, HOST};
+use crate::kinds::node_config::hold::Decision;
+use crate::kinds::node_config::host::{CREATED, DETACHED, FOR_REPLACEMENT, HOST, Turn};
 use crate::kinds::node_config::status::{ReplacedHost, Status};
 use crate::policy::{Json, Write};
 
@@ -21,6 +22,23 @@ impl Planner<'_> {
     /// Whether the server is to stay as it is, but its host does not say so yet.
     pub(super) fn is_becoming_external(&self, host: &LiveHost<'_>) -> bool {
         self.wants_external() && host.view.is_idle()
+    }
+
+    /// A revert that comes after the wipe must not pass an empty server off as a running one.
+    pub(super) fn check_not_erased(&self, host: &LiveHost<'_>) -> Progress {
+        let view = &host.view;
+        let is_cleaned = host.raw.text("spec.automatedCleaningMode") != "disabled";
+        let was_erased = matches!(view.turn, Some(Turn::Taken | Turn::Created))
+            && view.is_available()
+            && (is_cleaned || view.has_failed)
+            && !host.is_copy();
+        let is_adopted = Decision::of(self.config) == Some(Decision::Adopt);
+        if !was_erased || is_adopted || !self.is_becoming_external(host) {
+            return Ok(());
+        }
+        let message = "the server has been erased; to install it, drop host.externallyProvisioned; \
+                       if you have installed it by hand since, run `nodegate adopt`";
+        Err(Stop::wait("HostDiffers", message))
     }
 
     /// Comes before the BMC's Secret is written, which would let Metal3 inspect the server.

@@ -84,7 +84,7 @@ impl Planner<'_> {
 
     /// Records a decision on the host and then drops it, so that it cannot count for another host.
     pub(super) fn use_decision(&self, host: &LiveHost<'_>) -> Progress {
-        let Some(decision) = self.decision() else { return Ok(()) };
+        let Some(decision) = self.decision() else { return self.drop_mark(host) };
         let view = &host.view;
         let is_pending = match decision {
             Decision::Approve if view.is_running() || host.is_original() => false,
@@ -108,9 +108,20 @@ impl Planner<'_> {
         if let Some(write) = Write::status(NODE_CONFIG, self.config, &json!(status)) {
             return Err(Stop::write(write));
         }
+        Err(self.forget_hold())
+    }
+
+    /// A hold also ends when the host turns out to be running.
+    fn drop_mark(&self, host: &LiveHost<'_>) -> Progress {
+        let is_over = host.view.is_running() && hold::is_reported_running(self.config);
+        let is_marked = self.config.annotation(HELD).is_some();
+        if is_over && is_marked { Err(self.forget_hold()) } else { Ok(()) }
+    }
+
+    fn forget_hold(&self) -> Stop {
         let used = [HELD, Decision::Approve.annotation(), Decision::Adopt.annotation()];
         let annotations = Value::from_iter(used.map(|key| (key, Value::Null)));
         let patch = json!({"metadata": {"annotations": annotations}});
-        Err(Stop::write(Write::merge(NODE_CONFIG, self.config, patch)))
+        Stop::write(Write::merge(NODE_CONFIG, self.config, patch))
     }
 }

@@ -35,6 +35,8 @@ impl LiveHost<'_> {
         let is_other = |present: &str| !present.is_empty() && present != url;
         match view.state.as_str() {
             _ if view.externally_provisioned => false,
+            // It gives up on an image after five failures, until the host has been without it.
+            _ if view.has_failed && view.image_url == url => false,
             "provisioning" => view.error == "provisioning error",
             "provisioned" => is_other(&view.installed_url),
             _ => self.is_blank(),
@@ -86,7 +88,8 @@ impl Planner<'_> {
                 let patch = json!({"metadata": {"annotations": {REINSTALLING: null}}});
                 return Err(Stop::write(Write::merge(HOST, host.raw, patch)));
             }
-            if !host.view.is_available() {
+            let failures = host.raw.at("status.provisioningFailCount").as_i64();
+            if !host.view.is_available() || failures > Some(0) {
                 return Err(Stop::wait("Reinstalling", "waiting for the host to become available"));
             }
             return self.replace_image(host);

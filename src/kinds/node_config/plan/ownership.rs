@@ -9,6 +9,8 @@ use crate::kinds::node_config::server::Server;
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
 
+pub(in crate::kinds::node_config) const HOST_UNAVAILABLE: &str = "HostUnavailable";
+
 /// How the NodeConfig stands towards the host of its name.
 pub(super) enum Standing<'a> {
     Missing,
@@ -52,7 +54,7 @@ impl Planner<'_> {
             Some(host) if self.is_ours(host) => Standing::Ours(host),
             Some(host) => match self.objection_to_adopting(host) {
                 None => Standing::Adoptable(host),
-                Some(why) => return barred("HostUnavailable", format!("the existing host {why}")),
+                Some(why) => return barred(HOST_UNAVAILABLE, format!("the existing host {why}")),
             },
         };
         let record = self.status.host.as_ref();
@@ -118,7 +120,12 @@ impl Planner<'_> {
         } else if view.is_idle() || both_external {
             return None;
         } else if view.externally_provisioned {
-            "is externally provisioned, and this NodeConfig is not"
+            return Some(format!(
+                "is externally provisioned, and this NodeConfig is not; to take it on as it is, \
+                 run `nodegate adopt -n {} {}`",
+                raw.namespace(),
+                raw.name()
+            ));
         } else {
             return Some(format!("is {}", view.state));
         };

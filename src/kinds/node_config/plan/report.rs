@@ -16,10 +16,14 @@ pub(super) const SYNCED: &str = "Synced";
 /// Obstacles that are a normal part of life.
 const EXPECTED: &[&str] = &["Deleting", "Reinstalling", QUEUED, REPLACING_HOST];
 
-/// The reason of a stored NodeConfig's `Synced` condition.
-pub(in crate::kinds::node_config) fn synced_reason(config: &Value) -> &str {
+/// A stored NodeConfig's `Synced` condition, or null.
+pub(in crate::kinds::node_config) fn synced(config: &Value) -> &Value {
     let conditions = config.list("status.conditions");
-    conditions.iter().find(|c| c.text("type") == SYNCED).map_or("", |c| c.text("reason"))
+    conditions.iter().find(|c| c.text("type") == SYNCED).unwrap_or(&Value::Null)
+}
+
+pub(in crate::kinds::node_config) fn synced_reason(config: &Value) -> &str {
+    synced(config).text("reason")
 }
 
 impl Planner<'_> {

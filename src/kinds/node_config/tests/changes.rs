@@ -71,7 +71,8 @@ fn an_external_server_stays_external_without_consent() {
         Case::update(config(external.clone()), config(spec))
             .with(merged(host("externally provisioned"), running.clone()))
     };
-    to(merged(new_image(1), external.clone())).is_clean();
+    to(merged(new_image(1), external.clone()))
+        .finds(&["warn reprovision-ignored spec.reprovision"]);
     to(json!({})).finds(&["deny reprovision-required spec.host.externallyProvisioned"]);
     to(json!({"reprovision": 1})).finds(&[WIPE_ANNOUNCED]);
 }

@@ -61,8 +61,10 @@ fn tag(infra_id: &str, value: &str) -> Value {
 /// Launches an instance and returns its ID. `ownership` is `owned` or `shared`.
 pub(super) fn launch(infra_id: &str, ownership: &str, is_spot: bool) -> Value {
     let tags = json!([{"ResourceType": "instance", "Tags": [tag(infra_id, ownership)]}]);
-    let mut launch =
-        json!({"ImageId": "ami-12345678", "MinCount": 1, "MaxCount": 1, "TagSpecifications": tags});
+    let mut launch = json!({
+        "ImageId": "ami-12345678", "InstanceType": "m5.large", "MinCount": 1, "MaxCount": 1,
+        "TagSpecifications": tags,
+    });
     if is_spot {
         launch["InstanceMarketOptions"] = json!({"MarketType": "spot"});
     }

@@ -45,6 +45,26 @@ fn a_revert_while_the_host_is_being_replaced_keeps_the_server() {
 }
 
 #[test]
+fn a_revert_after_the_wipe_does_not_pass_an_empty_server_off_as_ready() {
+    for release in RELEASES {
+        let mut world = running();
+        world.release = release;
+        world.create(0, external());
+        world.run();
+        world.edit(0, spec("broken", 1));
+        world.run_until(0, "deprovisioning");
+        world.edit(0, external());
+        world.run();
+        assert_eq!((world.systems()[0], ready(&world).0), (None, "False"), "{release:?}");
+        assert!(!world.host(0).flag("spec.externallyProvisioned"));
+
+        world.edit(0, spec("first", 1));
+        world.run();
+        assert_eq!((world.systems()[0], world.reason(0)), (Some("first"), "Synced"));
+    }
+}
+
+#[test]
 fn a_server_is_not_wiped_for_an_image_that_metal3_refuses() {
     let mut world = running();
     world.create(0, external());

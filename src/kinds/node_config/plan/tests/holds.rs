@@ -1,6 +1,7 @@
 use super::metal3::PAUSED;
 use super::*;
-use crate::kinds::node_config::hold::Decision;
+use crate::kinds::node_config::confirmation::Confirmation;
+use crate::kinds::node_config::hold::{Decision, awaits_decision, foreign_host};
 
 /// Two running servers whose NodeConfigs have been applied to a new cluster.
 fn rebuilt() -> World {
@@ -136,4 +137,30 @@ fn consent_that_an_earlier_host_used_does_not_count_on_the_next() {
     world.edit(0, spec("first", 1));
     world.run();
     assert_eq!((world.servers[0].wipes, world.reason(0)), (1, "Synced"));
+}
+
+#[test]
+fn the_mark_goes_when_the_host_turns_out_to_be_running() {
+    let mut world = World::provisioned(1);
+    let mark = json!({"metadata": {"annotations": {"nodegate.io/held": "restored"}}});
+    world.patch(NODE_CONFIG, 0, mark);
+    world.settle();
+    assert_eq!(world.config(0).annotation("nodegate.io/held"), None);
+}
+
+#[test]
+fn no_decision_is_asked_for_that_could_not_take_effect() {
+    let external = json!({"spec": {"image": null, "externallyProvisioned": true}});
+    for (made_by_hand, can_be_adopted) in [(json!({}), false), (external, true)] {
+        let mut world = World::provisioned(1);
+        let untied = json!({"metadata": {"annotations": null}, "spec": {"consumerRef": null}});
+        let host = merged(merged(world.host(0).clone(), untied), made_by_hand);
+        world.rebuild();
+        world.insert(HOST, host);
+        world.create(0, spec("first", 0));
+        world.settle();
+        assert_eq!(world.reason(0), "HostUnavailable");
+        assert_eq!(foreign_host(world.config(0)).is_none(), can_be_adopted);
+        assert_eq!(awaits_decision(world.config(0), Confirmation::Unconfirmed), can_be_adopted);
+    }
 }

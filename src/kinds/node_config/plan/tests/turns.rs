@@ -30,6 +30,29 @@ fn a_broken_image_costs_one_server_and_a_revert_or_a_correction_ends_it() {
 }
 
 #[test]
+fn a_raise_tries_an_image_again_that_metal3_has_given_up_on() {
+    let mut world = World::provisioned(1);
+    commit(&mut world, &spec("broken", 1));
+    (0..2).for_each(|_| world.run());
+    assert_eq!(world.host(0).text("status.errorMessage"), "retry limit reached");
+    commit(&mut world, &spec("broken", 2));
+    world.run_until(0, "provisioning");
+    assert_eq!(world.host(0).at("status.provisioningFailCount"), 0);
+}
+
+#[test]
+fn a_claim_does_not_outlive_its_node_config() {
+    let mut world = World::provisioned(1);
+    commit(&mut world, &merged(spec("first", 0), json!({"deletionPolicy": "Delete"})));
+    world.settle();
+    world.delete(NODE_CONFIG, 0);
+    world.patch(HOST, 0, json!({"metadata": {"labels": {"nodegate.io/turn": "claimed"}}}));
+    world.patch(NODE_CONFIG, 0, json!({"spec": {"deletionPolicy": "Retain"}}));
+    world.run();
+    assert_eq!((world.get(NODE_CONFIG, 0), world.host(0).label("nodegate.io/turn")), (None, None));
+}
+
+#[test]
 fn rollouts_set_how_many_go_at_once() {
     let mut world = World::provisioned(3);
     world.rollouts = vec![Rollout { max_unavailable: json!(2), ..Rollout::default() }];
