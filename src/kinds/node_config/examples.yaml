@@ -88,6 +88,7 @@ rules:
         spec:
           online: false
           bmc: {address: *bmc, credentialsName: bmc-login, disableCertificateVerification: true}
+        status: {provisioning: {ID: "1", state: available}, operationalStatus: OK, poweredOn: false, errorCount: 0, errorMessage: ""}
     bad: {spec.bmc.disableCertificateVerification: null}
     good: {spec.bmc.disableCertificateVerification: false}
   bmc-credentials:
