@@ -8,8 +8,8 @@ COPY src src
 # Only the last crate gets the flag, because procedural macros cannot be linked statically.
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target,sharing=locked \
-    cargo rustc --locked --release --bin nodegate -- -C target-feature=+crt-static && \
-    install -D target/release/nodegate /out/nodegate && \
+    cargo rustc --locked --profile dist --bin nodegate -- -C target-feature=+crt-static && \
+    install -D target/dist/nodegate /out/nodegate && \
     cp /etc/ssl/certs/ca-certificates.crt /out/
 
 FROM scratch AS prebuilt

@@ -13,15 +13,11 @@ build: ## Build target/release/nodegate
 image: ## Build the container image IMAGE with docker, podman or buildah
 	scripts/image $(IMAGE)
 
-test: tools ## Run the unit and integration tests
-	$(CARGO) test --locked --no-fail-fast $(if $(NODEGATE_TEST_CLOUD_INIT),--features cloud-init-tests) \
-	  $(if $(NODEGATE_TEST_BMC_PYTHON),--features bmc-tests) \
-	  $(if $(NODEGATE_TEST_MOTO),--features aws-tests) \
-	  $(if $(NODEGATE_TEST_GO),--features go-tests) \
-	  $(if $(shell scripts/find-helm),--features chart-tests,$(warning the chart is not tested without helm))
+test: tools ## Run the unit and integration tests, and name any tier that is left out
+	@CARGO=$(CARGO) scripts/test
 
-bench: tools ## Measure the release binary; PARTS picks what (see docs/performance.md)
-	$(CARGO) bench --locked -- $(PARTS)
+bench: tools ## Measure the dist build; PARTS picks what (see docs/performance.md)
+	$(CARGO) bench --locked --profile dist -- $(PARTS)
 
 fuzz: ## Fuzz each parser, or those in PARSERS; needs cargo-fuzz
 	@scripts/fuzz $(PARSERS)
@@ -40,7 +36,7 @@ deny: ## Check the dependencies with cargo-deny; CHECKS picks which checks
 fmt: ## Format the code
 	$(CARGO) fmt
 
-generate: ## Update the chart's CRDs and webhooks, docs/rules.md and schemas/ from the code
+generate: ## Update the chart's kinds, CRDs and webhooks, docs/rules.md and schemas/ from the code
 	scripts/generate $(CARGO) run --locked --quiet --
 
 demo: ## Walk through examples/ on a throw-away control plane

@@ -9,11 +9,10 @@ mod completions;
 mod config_file;
 mod crds;
 mod default;
+mod kinds;
 mod offline;
-mod output;
 mod power;
 mod render;
-mod report;
 mod rules;
 mod schema;
 mod selection;
@@ -24,9 +23,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::report::Outcome;
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
 use crate::kinds::node_config::hold::Decision;
+use crate::report::ExitStatus;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -57,6 +56,8 @@ enum Command {
     Crds(crds::Args),
     /// Print both webhook configurations, without caBundle; `serve` fills that in
     Webhooks(webhooks::Args),
+    /// Print the kinds that are judged, each with the permissions that its rules need
+    Kinds,
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Print the JSON Schema of one of nodegate's kinds, for editors
@@ -81,6 +82,7 @@ impl Command {
             Self::Hibernate(args) => power::run(&args, Power::Hibernating),
             Self::Resume(args) => power::run(&args, Power::Running),
             Self::Crds(args) => crds::run(&args),
+            Self::Kinds => kinds::run(),
             Self::Rules(args) => rules::run(&args),
             Self::Schema(args) => schema::run(&args),
             Self::Completions(args) => completions::run(&args),
@@ -93,8 +95,8 @@ impl Command {
 }
 
 /// For commands whose exit code 1 means a denial, and so cannot mean that they failed.
-fn judged(outcome: anyhow::Result<Outcome>) -> ExitCode {
-    outcome.map_or_else(|error| failed(&error, Outcome::Unreadable.into()), ExitCode::from)
+fn judged(outcome: anyhow::Result<ExitStatus>) -> ExitCode {
+    outcome.map_or_else(|error| failed(&error, ExitStatus::Unreadable.into()), ExitCode::from)
 }
 
 fn failed(error: &anyhow::Error, code: ExitCode) -> ExitCode {

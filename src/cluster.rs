@@ -1,10 +1,10 @@
 //! Access to the Kubernetes API.
 
+pub(crate) mod access_cache;
 pub(crate) mod caches;
 pub(crate) mod client;
-pub(crate) mod grants;
-pub(crate) mod inquiry;
 pub(crate) mod leader;
+pub(crate) mod lookup;
 pub(crate) mod objects;
 mod proxy;
 pub(crate) mod remote;

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::kinds::common::selector::{LabelSelector, Labels};
-use crate::policy::{Json, Severity};
+use crate::policy::selector::{LabelSelector, Labels};
+use crate::policy::{Json, Settings, Severity};
 
 pub(crate) const MODES: &[&str] = &["enforce", "warn"];
 pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
@@ -64,7 +64,7 @@ pub(crate) struct Endpoints {
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct SiteDefault {
-    /// The kind, such as NodeConfig.
+    /// The kind, such as NodeConfig or NodeConfig.bootstrap.tmax.io.
     pub kind: String,
     /// Where it applies. Everywhere, if absent.
     pub namespaces: Option<Vec<String>>,
@@ -106,6 +106,15 @@ impl Rollout {
     }
 }
 
+impl Endpoints {
+    /// By the cloud's name, which is also that of its member in a request's target.
+    pub(crate) fn by_cloud(&self) -> impl Iterator<Item = (&'static str, Option<&str>)> {
+        let Self { aws, azure, gcp, ibmcloud } = self;
+        let all = [("aws", aws), ("azure", azure), ("gcp", gcp), ("ibmcloud", ibmcloud)];
+        all.into_iter().map(|(cloud, url)| (cloud, url.as_deref()))
+    }
+}
+
 impl Preflight {
     pub(crate) fn networks(&self) -> Vec<IpNet> {
         self.networks.iter().filter_map(|network| network.parse().ok()).collect()
@@ -115,6 +124,10 @@ impl Preflight {
 impl Config {
     pub(crate) fn only_warns(&self) -> bool {
         self.mode.as_deref() == Some("warn")
+    }
+
+    pub(crate) fn settings(&self) -> Settings<'_> {
+        Settings { pin_images: self.pin_images, azure_location: self.azure.location.as_deref() }
     }
 
     pub(crate) fn allows_waivers(&self) -> bool {
@@ -135,7 +148,8 @@ impl Config {
     pub(crate) fn site_defaults(&self, object: &Value) -> impl Iterator<Item = &Value> {
         let applies = |entry: &&SiteDefault| {
             let here = |names: &Vec<String>| names.iter().any(|name| name == object.namespace());
-            entry.kind == object.text("kind") && entry.namespaces.as_ref().is_none_or(here)
+            entry.kind.split_once('.') == Some((object.text("kind"), object.group()))
+                && entry.namespaces.as_ref().is_none_or(here)
         };
         self.defaults.iter().filter(applies).map(|entry| &entry.spec)
     }

@@ -31,9 +31,9 @@ pub(crate) const CONTROLLERS: &[Controller] = &[
     Controller::of::<node_config::NodeConfigs>(),
     Controller::of::<tinkerbell_template::Templates>(),
     Controller::of::<hibernation_request::Requests>(),
-    Controller::of::<DerivedNames<kinds::azure_config::AzureConfigSpec>>(),
+    Controller::of::<DerivedNames<kinds::azure::config::AzureConfigSpec>>(),
     Controller::of::<machine_controller::Stacks>(),
-    Controller::of::<DerivedNames<kinds::azure_machine_pool::AzureMachinePoolSpec>>(),
+    Controller::of::<DerivedNames<kinds::azure::machine_pool::AzureMachinePoolSpec>>(),
     // Beside Hive's own, each would undo the other's writes for ever.
     Controller::of::<cluster_deployment::Deployments>().opt_in(),
 ];

@@ -1,14 +1,18 @@
 //! The list of kinds, and the one pipeline through which every verdict passes.
 
+pub(crate) mod chart;
 mod configure;
 mod crd;
 mod decode;
 pub(crate) mod examples;
+mod file_lookup;
 mod pipeline;
 #[cfg(test)]
 mod properties;
 mod ratchet;
+mod revalidate;
 mod secrets;
+mod set;
 mod site;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -16,56 +20,60 @@ pub(crate) mod testing;
 mod tests;
 pub(crate) mod unknown_version;
 mod verdict;
-mod vet;
+pub(crate) mod webhooks;
 
 use std::sync::LazyLock;
 
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
-pub(crate) use pipeline::{Change, Circumstances, Gate};
+pub(crate) use pipeline::{Change, ReviewContext, Validator};
+pub(crate) use revalidate::revalidate;
 pub(crate) use secrets::Secrets;
+pub(crate) use set::{Member, ObjectSet};
 pub(crate) use verdict::Verdict;
-pub(crate) use vet::vet;
 
-use crate::kinds;
-use crate::policy::{Json, Resource, Source};
+use crate::kinds::{
+    azure, cluster_api, hibernation_request, hive, kubermatic, metal3, node_config, tinkerbell,
+};
+use crate::policy::{Json, Resource, ViewType};
 
-/// Every kind. Dispatch, CRDs, webhook configurations and caches all follow from this list.
+/// Every kind. Dispatch, CRDs, caches, the webhooks and the chart's RBAC all follow from this list.
 #[rustfmt::skip]
-pub(crate) static KINDS: LazyLock<Vec<Gate>> = LazyLock::new(|| vec![
-    Gate::of::<kinds::node_config::NodeConfigSpec>(),
-    Gate::of::<kinds::hibernation_request::HibernationRequestSpec>(),
-    Gate::of::<kinds::cluster_deployment::ClusterDeploymentSpec>(),
-    Gate::of::<kinds::tinkerbell_template::TinkerbellTemplateSpec>(),
-    Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta1>>(),
-    Gate::of::<kinds::metal3_template::Metal3TemplateSpec<kinds::metal3_template::V1Beta2>>(),
-    Gate::of::<kinds::azure_config::AzureConfigSpec>(),
-    Gate::of::<kinds::azure_template::AzureTemplateSpec>(),
-    Gate::of::<kinds::machine_controller::MachineControllerSpec>(),
-    Gate::of::<kinds::machine_deployment::MachineDeploymentSpec>(),
-    Gate::of::<kinds::machine_pool::MachinePoolSpec<false>>(),
-    Gate::of::<kinds::machine_pool::MachinePoolSpec<true>>(),
-    Gate::of::<kinds::azure_machine_pool::AzureMachinePoolSpec>(),
+pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
+    Validator::of::<node_config::NodeConfigSpec>(),
+    Validator::of::<hibernation_request::HibernationRequestSpec>(),
+    Validator::of::<hive::cluster_deployment::ClusterDeploymentSpec>(),
+    Validator::of::<tinkerbell::machine_template::TinkerbellTemplateSpec>(),
+    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta1>>(),
+    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta2>>(),
+    Validator::of::<azure::config::AzureConfigSpec>(),
+    Validator::of::<azure::machine_template::AzureTemplateSpec>(),
+    Validator::of::<kubermatic::machine_controller::MachineControllerSpec>(),
+    Validator::of::<kubermatic::machine_deployment::MachineDeploymentSpec>(),
+    Validator::of::<cluster_api::machine_pool::MachinePoolSpec<false>>(),
+    Validator::of::<cluster_api::machine_pool::MachinePoolSpec<true>>(),
+    Validator::of::<azure::machine_pool::AzureMachinePoolSpec>(),
 ]);
 
-/// The gate for objects of this type, if nodegate judges them.
-pub(crate) fn gate(group: &str, version: &str, kind: &str) -> Option<&'static Gate> {
-    KINDS.iter().find(|gate| {
-        let resource = &gate.profile.resource;
+/// The validator for objects of this type, if nodegate judges them.
+pub(crate) fn validator(group: &str, version: &str, kind: &str) -> Option<&'static Validator> {
+    KINDS.iter().find(|validator| {
+        let resource = &validator.profile.resource;
         (resource.group, resource.version, resource.kind) == (group, version, kind)
     })
 }
 
-/// The gate for `object`, going by its `apiVersion` and `kind`.
-pub(crate) fn gate_for(object: &serde_json::Value) -> Option<&'static Gate> {
-    let (group, version) = object.text("apiVersion").split_once('/')?;
-    gate(group, version, object.text("kind"))
+/// The validator for `object`, going by its `apiVersion` and `kind`.
+pub(crate) fn validator_for(object: &serde_json::Value) -> Option<&'static Validator> {
+    let version = object.text("apiVersion").rsplit('/').next()?;
+    validator(object.group(), version, object.text("kind"))
 }
 
 /// Every view that the wanted kinds read, once each.
-pub(crate) fn sources(is_wanted: impl Fn(&Resource) -> bool) -> Vec<Source> {
-    let wanted = KINDS.iter().filter(|gate| is_wanted(&gate.profile.resource));
-    let mut sources: Vec<_> = wanted.flat_map(|gate| gate.profile.reads).copied().collect();
+pub(crate) fn sources(is_wanted: impl Fn(&Resource) -> bool) -> Vec<ViewType> {
+    let wanted = KINDS.iter().filter(|validator| is_wanted(&validator.profile.resource));
+    let mut sources: Vec<_> =
+        wanted.flat_map(|validator| validator.profile.reads).copied().collect();
     sources.sort_by_key(|source| (source.resource, source.id));
     sources.dedup_by_key(|source| source.id);
     sources

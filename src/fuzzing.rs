@@ -7,7 +7,7 @@ use std::hint::black_box;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-pub(crate) use objects::circumstances;
+pub(crate) use objects::context;
 
 use crate::policy::FieldPath;
 use crate::syntax::bmc_address::BmcAddress;
@@ -21,8 +21,8 @@ pub type Target = fn(&[u8]);
 
 /// `scripts/fuzz` reads the names from these lines.
 const TARGETS: &[(&str, Target)] = &[
-    ("aws-config", |input| crate::power::fuzzing::config(&text(input))),
-    ("aws-xml", crate::power::fuzzing::reply),
+    ("aws-config", |input| crate::providers::fuzzing::config(&text(input))),
+    ("aws-xml", crate::providers::fuzzing::reply),
     ("bmc-address", read_bmc_address),
     ("checksum-file", read_checksum_file),
     ("cron", read_cron),
@@ -54,7 +54,7 @@ fn read_bmc_address(input: &[u8]) {
 }
 
 fn read_checksum_file(input: &[u8]) {
-    black_box(checksum_file::covers(&text(input), "a.qcow2"));
+    black_box(checksum_file::covers(input, "a.qcow2"));
     black_box(Checksum::parse(&text(input)).map(|checksum| checksum.algorithm()));
 }
 

@@ -2,6 +2,8 @@
 //!
 //! The interface is the `nodegate` command. This library holds its code and promises no API.
 
+mod apis;
+mod checks;
 mod cli;
 mod cluster;
 #[cfg(test)]
@@ -11,12 +13,17 @@ mod controllers;
 mod engine;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod hibernation;
 mod kinds;
+#[cfg(test)]
+mod layers;
 mod manifest;
+mod net;
 mod pki;
 mod policy;
-mod power;
 mod preflight;
+mod providers;
+mod report;
 mod syntax;
 mod telemetry;
 mod webhook;

@@ -29,6 +29,19 @@ pub(crate) struct Manifest {
     positions: Positions,
 }
 
+/// Where an object is written.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub file: &'a File,
+    pub manifest: &'a Manifest,
+}
+
+impl AsRef<str> for Place<'_> {
+    fn as_ref(&self) -> &str {
+        &self.file.name
+    }
+}
+
 /// Reads files, the manifests below folders, and standard input for `-`; each of them once.
 pub(crate) fn read(paths: &[PathBuf]) -> Vec<File> {
     let files = input::find(paths).into_iter().map(|input| {
@@ -54,6 +67,10 @@ impl File {
             }
         }
         file
+    }
+
+    pub(crate) fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        self.objects.iter().map(|manifest| Place { file: self, manifest })
     }
 
     /// Adds the object, or the items if it is a list.

@@ -15,17 +15,18 @@ mod redact;
 mod rendering;
 mod resource;
 mod rule;
+pub(crate) mod selector;
 mod shape;
 mod write;
 
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
-pub(crate) use finding::{Cause, Finding, Findings, Softener};
+pub(crate) use finding::{Cause, Finding, Findings, Related, SoftenedBy};
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{
-    Caller, Column, Definition, Kind, MatchCondition, Profile, Renewal, Request,
+    Caller, Column, Definition, Kind, MatchCondition, Origin, Profile, Renewal, Request, Settings,
 };
 pub(crate) use lookup::{
-    Access, Answer, Entry, Erased, Facts, Freshness, Lookup, Reading, Seen, Source, View,
+    Access, Answer, Entry, Erased, Freshness, Lookup, LookupBackend, Reading, Seen, View, ViewType,
 };
 pub(crate) use object::{Json, Object};
 pub(crate) use patch::{Edit, Patched};
@@ -33,6 +34,6 @@ pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use redact::{redact, without_credentials};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
-pub(crate) use rule::{Protection, Rule, Severity, rules};
-pub(crate) use shape::{Breach, Mismatch, Shape};
+pub(crate) use rule::{Protection, Rule, RuleRef, Severity, rules};
+pub(crate) use shape::{Mismatch, Shape, Violation};
 pub(crate) use write::{Verb, Write, replacing, satisfies, short_digest};

@@ -3,18 +3,16 @@
 mod http;
 mod ipmi;
 mod networks;
-mod tls;
 
 #[cfg(fuzzing)]
 pub(crate) use ipmi::fuzzing;
-pub(crate) use tls::system_roots;
 
 use std::time::Duration;
 
 use hyper::StatusCode;
 use url::Url;
 
-use crate::kinds::node_config::plan::{Login, Outcome, Outcomes, Targets};
+use crate::kinds::node_config::plan::{Login, ProbeResult, ProbeResults, Targets};
 use crate::syntax::bmc_address::{BmcAddress, Driver};
 use crate::syntax::checksum::{Checksum, absolute_url};
 use crate::syntax::checksum_file;
@@ -35,14 +33,10 @@ enum Error {
     LoginRefused,
     #[error("has a host name that does not resolve")]
     Unresolved,
-    #[error("cannot be reached: {0}")]
-    Connect(std::io::ErrorKind),
-    #[error("failed the TLS handshake: {0}")]
-    Tls(&'static str),
+    #[error("{}", crate::net::cause(.0))]
+    Http(#[from] reqwest::Error),
     #[error("did not answer in time")]
     Silent,
-    #[error("gave no valid HTTP answer")]
-    Http,
     #[error("answered {0}")]
     Status(StatusCode),
     #[error("redirects {0}")]
@@ -57,26 +51,26 @@ enum Error {
     Ipmi(ipmi::Error),
 }
 
-pub(crate) async fn run(targets: &Targets, networks: &Networks) -> Outcomes {
+pub(crate) async fn run(targets: &Targets, networks: &Networks) -> ProbeResults {
     let (image, checksum, bmc) = tokio::join!(
         outcome("the image", image(targets, networks)),
         outcome("the checksum file", checksum(targets, networks)),
         outcome("the BMC", bmc(targets.login.as_ref(), networks)),
     );
-    Outcomes { image, checksum, bmc }
+    ProbeResults { image, checksum, bmc }
 }
 
 /// What was found to be well, or why not.
 type Checked = Result<&'static str, Error>;
 
-async fn outcome(subject: &str, check: impl Future<Output = Checked>) -> Outcome {
+async fn outcome(subject: &str, check: impl Future<Output = Checked>) -> ProbeResult {
     match tokio::time::timeout(DEADLINE, check).await.unwrap_or(Err(Error::Silent)) {
-        Ok(message) => Outcome::Passed(message),
-        Err(Error::LoginRefused) => Outcome::LoginRefused,
+        Ok(message) => ProbeResult::Passed(message),
+        Err(Error::LoginRefused) => ProbeResult::LoginRefused,
         Err(error @ (Error::Unlisted | Error::Unsupported)) => {
-            Outcome::NotChecked(format!("{subject} {error}"))
+            ProbeResult::NotChecked(format!("{subject} {error}"))
         }
-        Err(error) => Outcome::Failed(format!("{subject} {error}")),
+        Err(error) => ProbeResult::Failed(format!("{subject} {error}")),
     }
 }
 
@@ -97,7 +91,7 @@ async fn checksum(targets: &Targets, networks: &Networks) -> Checked {
     // As written: Ironic does not decode or encode the name.
     let path = targets.image.split(['?', '#']).next().unwrap_or_default();
     let name = path.rsplit('/').next().unwrap_or_default();
-    let is_listed = checksum_file::covers(&String::from_utf8_lossy(&file), name);
+    let is_listed = checksum_file::covers(&file, name);
     is_listed.then_some("the checksum file has a digest for the image").ok_or(Error::NoDigest)
 }
 

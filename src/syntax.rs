@@ -16,3 +16,4 @@ pub(crate) mod names;
 pub(crate) mod quantity;
 pub(crate) mod spelling;
 pub(crate) mod ssh_key;
+pub(crate) mod text;

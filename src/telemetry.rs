@@ -4,4 +4,4 @@ mod logs;
 mod metrics;
 
 pub(crate) use logs::{LogFormat, init_logs};
-pub(crate) use metrics::{METRICS, Raised};
+pub(crate) use metrics::{GaugeGuard, METRICS};

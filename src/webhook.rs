@@ -1,7 +1,6 @@
 //! The HTTPS endpoint that kube-apiserver calls, and the configurations that point it there.
 
 mod body;
-pub(crate) mod configuration;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 pub(crate) mod health;

@@ -11,7 +11,7 @@ imagePullSecrets: []
 replicaCount: 2
 
 # The kinds that are defaulted and validated. Each may also set its own failurePolicy.
-# A kind whose CRD is not installed is idle.
+# files/kinds.yaml has them all, and those not listed here are on. A kind without its CRD is idle.
 kinds:
   azureConfig: {enabled: false}
   azureMachinePool: {enabled: false}

@@ -1,7 +1,7 @@
 //! What the commands that write to a cluster share.
 
-use super::report::printable;
 use crate::cluster::client::root_cause;
+use crate::report::printable;
 
 /// Not kubectl's, whose fields some GitOps tools take back.
 pub(super) const FIELD_MANAGER: &str = "nodegate-cli";

@@ -8,14 +8,14 @@ use kube::api::{DynamicObject, Patch, PatchParams};
 use serde_json::Value;
 
 use super::api::{FIELD_MANAGER, explain};
-use super::output::print;
-use super::report::printable;
 use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
 use crate::kinds::node_config::hold::{Decision, accepts_decision, awaits_decision, foreign_host};
 use crate::policy::{Json, Resource, View, without_credentials};
+use crate::report::output::print;
+use crate::report::printable;
 use crate::syntax::names;
 
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 //! `nodegate audit`
 
-mod survey;
+mod lookup;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -10,14 +10,14 @@ use jiff::Timestamp;
 use kube::api::ListParams;
 use serde_json::Value;
 
-use self::survey::Survey;
 use super::config_file::ConfigFile;
-use super::report::{Format, Grouping, Judged, Outcome, Report, Unreadable};
+use crate::cli::audit::lookup::AuditLookup;
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::{Objects, has_code};
 use crate::config::Config;
-use crate::engine::{self, Circumstances, KINDS};
-use crate::policy::{Caller, Json, Lookup, Reading, Resource};
+use crate::engine::{self, KINDS, ReviewContext};
+use crate::policy::{Caller, Json, Lookup, Origin, Reading, Resource};
+use crate::report::{ExitStatus, Format, Grouping, ObjectResult, Report, Unreadable};
 use crate::syntax::names;
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub(super) struct Args {
     config: ConfigFile,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let config = args.config.load()?;
     // The name goes into a URL.
     let is_name = args.namespace.as_deref().is_none_or(names::is_subdomain);
@@ -54,27 +54,27 @@ async fn audit(args: &Args, config: &Config) -> anyhow::Result<Report> {
         args,
         objects: &objects,
         progress: &progress,
-        survey: Survey::new(args.namespace.clone()),
+        lookup: AuditLookup::new(args.namespace.clone()),
         errors: Vec::new(),
     };
     let stored = lister.list_all().await?;
-    let Lister { mut survey, errors, .. } = lister;
+    let Lister { mut lookup, errors, .. } = lister;
 
     progress.set_message("judging");
     progress.set_length(stored.len() as u64);
     progress.set_position(0);
-    let (caller, now) = (Caller { strict: true, ..Caller::default() }, Timestamp::now());
+    let (caller, now) = (Caller::strict(Origin::Stored), Timestamp::now());
     let mut results = Vec::new();
     for object in progress.wrap_iter(stored.iter()) {
-        let Some(gate) = engine::gate_for(object) else { continue };
+        let Some(validator) = engine::validator_for(object) else { continue };
         let verdict = loop {
-            let lookup = Lookup(&survey);
-            let verdict = gate.audit(object, Circumstances { caller, lookup, config, now });
-            if !survey.fetch_wanted(&objects).await {
+            let context = ReviewContext { caller, lookup: Lookup(&lookup), config, now };
+            let verdict = validator.audit(object, context);
+            if !lookup.fetch_wanted(&objects).await {
                 break verdict;
             }
         };
-        results.push(Judged::new(object, verdict, None));
+        results.push(ObjectResult::new(object, verdict, None, &|_| None));
     }
     Ok(Report { results, errors, skipped: 0 })
 }
@@ -83,14 +83,15 @@ struct Lister<'a> {
     args: &'a Args,
     objects: &'a Objects,
     progress: &'a ProgressBar,
-    survey: Survey,
+    lookup: AuditLookup,
     errors: Vec<Unreadable>,
 }
 
 impl Lister<'_> {
-    /// Returns the objects to judge, having surveyed them and whatever their rules read.
+    /// Returns the objects to judge, having noted them and whatever their rules read.
     async fn list_all(&mut self) -> anyhow::Result<Vec<Value>> {
-        let judged: BTreeSet<_> = KINDS.iter().map(|gate| gate.profile.resource).collect();
+        let judged: BTreeSet<_> =
+            KINDS.iter().map(|validator| validator.profile.resource).collect();
         let mut stored = Vec::new();
         // An object is served in every version of its kind.
         let mut uids = HashSet::new();
@@ -98,8 +99,9 @@ impl Lister<'_> {
             let is_new = |object: &Value| uids.insert(object.uid().to_owned());
             stored.extend(self.list(resource).await?.into_iter().filter(is_new));
         }
-        let present: HashSet<_> = stored.iter().map(|object| object.text("kind")).collect();
-        let sources = engine::sources(|resource| present.contains(resource.kind));
+        let present: HashSet<_> = stored.iter().map(|o| (o.group(), o.text("kind"))).collect();
+        let sources =
+            engine::sources(|resource| present.contains(&(resource.group, resource.kind)));
         let cached = sources.iter().filter(|source| source.reading == Reading::Cached);
         for resource in cached.map(|s| s.resource).collect::<BTreeSet<_>>().difference(&judged) {
             self.list(resource).await?;
@@ -132,7 +134,7 @@ impl Lister<'_> {
                 break;
             }
         }
-        self.survey.add_all(resource, &items);
+        self.lookup.add_all(resource, &items);
         Ok(items)
     }
 }

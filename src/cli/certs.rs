@@ -8,9 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, bail};
 
+use crate::engine::webhooks::NAME;
 use crate::pki::{Authority, Host};
 use crate::syntax::duration;
-use crate::webhook::configuration::NAME;
 
 /// Certificates count in whole seconds, and a renewal needs a few of them.
 const MIN_LIFETIME: Duration = Duration::from_secs(5);

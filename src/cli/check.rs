@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::offline::{Input, Run};
-use super::report::{Format, Grouping, Outcome};
+use crate::report::{ExitStatus, Format, Grouping};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
     input: Input,
-    /// The manifests as they were; an object found there is judged as an update. May be repeated
+    /// The manifests as they were; an object found there is judged as an update, or as a deletion if it is gone. May be repeated
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
     /// How to report
@@ -17,7 +17,7 @@ pub(super) struct Args {
     output: Format,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let files = args.input.read(&args.old)?;
     Run::new(&files).judge_all().print(args.output, Grouping::ByObject)
 }

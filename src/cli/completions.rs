@@ -5,8 +5,8 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 
 use super::Cli;
-use super::output::print;
 use super::rules::every_rule;
+use crate::report::output::print;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,7 +16,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<()> {
     // Only here: with this parser, `--help` and every misspelling would list all the names.
-    let names = PossibleValuesParser::new(every_rule().into_iter().map(|rule| rule.name));
+    let names = PossibleValuesParser::new(every_rule().into_iter().map(|rule| &*rule.name));
     let mut command = Cli::command()
         .mut_subcommand("rules", |rules| rules.mut_arg("name", |name| name.value_parser(names)));
     let mut script = Vec::new();

@@ -1,7 +1,7 @@
 //! `nodegate crds`
 
-use super::output::print_documents;
 use crate::engine;
+use crate::report::output::print_documents;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

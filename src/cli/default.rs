@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::offline::{Entry, Input, Run, in_namespace};
-use super::output::{print, print_documents};
-use super::report::Outcome;
 use crate::policy::Json;
+use crate::report::ExitStatus;
+use crate::report::output::{print, print_documents};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -27,10 +27,10 @@ enum Format {
     Json,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let files = args.input.read(&[])?;
     let run = Run::new(&files);
-    let objects: Vec<_> = run.entries.iter().filter_map(|entry| args.shown(entry)).collect();
+    let objects: Vec<_> = run.set.members.iter().filter_map(|entry| args.shown(entry)).collect();
     match args.output {
         Format::Yaml => print_documents(&objects)?,
         Format::Json => {
@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
 
 impl Args {
     fn shown(&self, entry: &Entry<'_>) -> Option<Value> {
-        let (given, stored) = (&entry.manifest.object, &entry.object);
+        let (given, stored) = (&entry.place.manifest.object, &entry.object);
         let mut shown = if self.diff {
             let mut added = added(&in_namespace(given.clone(), stored.namespace()), stored)?;
             let identity = json!({

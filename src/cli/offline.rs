@@ -1,10 +1,8 @@
 //! What `check`, `default` and `render` share: manifests from files, taken through the engine with
 //! one another standing in for the cluster.
 
-mod stand_in;
 mod untyped;
 
-use std::collections::HashMap;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -12,13 +10,12 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use self::stand_in::StandIn;
 use super::config_file::ConfigFile;
-use super::report::{Judged, Report, Source, Unreadable};
 use crate::config::Config;
-use crate::engine::{self, Change, Circumstances, Gate, Verdict, unknown_version};
-use crate::manifest::{self, File, Manifest};
-use crate::policy::{Caller, Json, Lookup};
+use crate::engine::{Member, ObjectSet, Verdict};
+use crate::manifest::{self, File, Place};
+use crate::policy::{Json, Related};
+use crate::report::{ObjectResult, Report, Unreadable};
 
 const STDIN: &str = "-";
 
@@ -61,18 +58,14 @@ pub(super) struct Files {
 
 impl Files {
     /// The Kubernetes objects in `files`, not yet defaulted.
-    fn entries<'a>(&self, files: &'a [File]) -> Vec<Entry<'a>> {
-        let manifests = files.iter().flat_map(|file| file.objects.iter().map(move |m| (file, m)));
-        let is_typed =
-            |object: &Value| !["apiVersion", "kind"].map(|f| object.text(f)).contains(&"");
-        let entry = |(file, manifest): (&'a File, &'a Manifest)| Entry {
-            file,
-            manifest,
-            gate: engine::gate_for(&manifest.object),
-            object: in_namespace(manifest.object.clone(), &self.namespace),
-            old: None,
+    fn members<'a>(&self, files: &'a [File]) -> Vec<Entry<'a>> {
+        let is_typed = |place: &Place<'_>| {
+            !["apiVersion", "kind"].map(|field| place.manifest.object.text(field)).contains(&"")
         };
-        manifests.filter(|(_, manifest)| is_typed(&manifest.object)).map(entry).collect()
+        let member = |place: Place<'a>| {
+            Member::new(place, in_namespace(place.manifest.object.clone(), &self.namespace))
+        };
+        files.iter().flat_map(File::places).filter(is_typed).map(member).collect()
     }
 }
 
@@ -85,111 +78,46 @@ pub(super) fn in_namespace(mut object: Value, namespace: &str) -> Value {
     object
 }
 
-/// One object of the input.
-pub(super) struct Entry<'a> {
-    pub file: &'a File,
-    pub manifest: &'a Manifest,
-    /// Absent if nodegate does not judge the kind.
-    pub gate: Option<&'static Gate>,
-    /// As it would be stored.
-    pub object: Value,
-    old: Option<Value>,
-}
-
-impl Entry<'_> {
-    fn group(&self) -> &str {
-        self.object.text("apiVersion").split_once('/').map_or("", |(group, _)| group)
-    }
-
-    fn identity(&self) -> [&str; 4] {
-        [self.group(), self.object.text("kind"), self.object.namespace(), self.object.name()]
-    }
-
-    fn change(&self) -> Change<'_> {
-        Change { new: &self.object, old: self.old.as_ref() }
-    }
-}
+pub(super) type Entry<'a> = Member<Place<'a>>;
 
 /// The input, defaulted.
 pub(super) struct Run<'a> {
     files: &'a Files,
-    cluster: StandIn,
-    now: Timestamp,
-    pub entries: Vec<Entry<'a>>,
+    pub set: ObjectSet<'a, Place<'a>>,
 }
 
 impl<'a> Run<'a> {
     pub(super) fn new(files: &'a Files) -> Self {
-        let (mut old, mut new) = (files.entries(&files.old), files.entries(&files.new));
-        let now = Timestamp::now();
-        let mut run = Self { files, cluster: StandIn::new(), now, entries: Vec::new() };
-        run.store(&mut old);
-        pair(&mut new, &old);
-        run.store(&mut new);
-        Self { entries: new, ..run }
+        let (new, old) = (files.members(&files.new), files.members(&files.old));
+        Self { files, set: ObjectSet::new(new, old, &files.config, Timestamp::now()) }
     }
 
-    /// Defaults the objects and puts them in the cluster.
-    fn store(&mut self, entries: &mut [Entry<'_>]) {
-        // A default may be copied from an object further on in the input.
-        entries.iter().for_each(|entry| self.cluster.add(&entry.object));
-        for entry in entries {
-            let Some(gate) = entry.gate else { continue };
-            entry.object =
-                gate.default(entry.change(), self.circumstances()).to_object().into_owned();
-            self.cluster.add(&entry.object);
-        }
+    /// `None` for a kind that nodegate does not judge.
+    pub(super) fn judge(&self, entry: &Entry<'a>) -> Option<ObjectResult> {
+        Some(self.result(entry, self.set.judge(entry)?))
     }
 
-    pub(super) fn circumstances(&self) -> Circumstances<'_> {
-        Circumstances {
-            caller: Caller { strict: true, offline: true, ..Caller::default() },
-            lookup: Lookup(&self.cluster),
-            config: &self.files.config,
-            now: self.now,
-        }
-    }
-
-    /// `None` for a kind that is none of nodegate's business.
-    pub(super) fn judge(&self, entry: &Entry<'_>) -> Option<Judged> {
-        let Entry { file, manifest, gate, object, .. } = entry;
-        let source = Source::new(file, manifest);
-        let verdict = match gate {
-            Some(gate) => gate.validate(entry.change(), self.circumstances()),
-            None => {
-                Verdict { findings: vec![unknown_version::finding(object)?], ..Verdict::default() }
-            }
-        };
-        Some(Judged::new(object, verdict, Some(&source)))
+    fn result(&self, entry: &Entry<'a>, verdict: Verdict) -> ObjectResult {
+        let locate = |related: &Related| self.set.find(related).map(|other| other.place);
+        ObjectResult::new(&entry.object, verdict, Some(entry.place), &locate)
     }
 
     /// The report on this input, given what was said of its objects.
-    pub(super) fn report(&self, results: Vec<Judged>) -> Report {
+    pub(super) fn report(&self, mut results: Vec<ObjectResult>) -> Report {
         let Files { new, old, .. } = self.files;
         let documents: usize = new.iter().map(|file| file.objects.len()).sum();
+        let skipped = documents.saturating_sub(results.len());
+        // An object that cannot be read is not known to be gone.
+        if new.iter().all(|file| file.errors.is_empty()) {
+            let deletion =
+                |entry| Some(self.result(entry, self.set.judge_deletion(entry)?).deleted());
+            results.extend(self.set.deleted.iter().filter_map(deletion));
+        }
         let errors = old.iter().chain(new).flat_map(Unreadable::parts_of).collect();
-        Report { skipped: documents.saturating_sub(results.len()), results, errors }
+        Report { skipped, results, errors }
     }
 
     pub(super) fn judge_all(&self) -> Report {
-        self.report(self.entries.iter().filter_map(|entry| self.judge(entry)).collect())
-    }
-}
-
-/// Gives each new object the old one that it replaces.
-fn pair(new: &mut [Entry<'_>], old: &[Entry<'_>]) {
-    let mut by_identity = HashMap::<_, Vec<_>>::new();
-    for entry in old.iter().filter(|entry| !entry.object.name().is_empty()) {
-        by_identity.entry(entry.identity()).or_default().push(entry);
-    }
-    for entry in new {
-        // Overlays for several clusters hold the same object, each at a path of its own.
-        let likeness = |old: &&&Entry<'_>| {
-            let ends = old.file.name.bytes().rev().zip(entry.file.name.bytes().rev());
-            ends.take_while(|(old, new)| old == new).count()
-        };
-        let replaced =
-            by_identity.get(&entry.identity()).into_iter().flatten().max_by_key(likeness);
-        entry.old = replaced.map(|old| old.object.clone());
+        self.report(self.set.members.iter().filter_map(|entry| self.judge(entry)).collect())
     }
 }

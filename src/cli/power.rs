@@ -15,12 +15,12 @@ use serde_json::{Value, json};
 
 use self::plan::Plan;
 use super::api::{FIELD_MANAGER, explain};
-use super::output::print;
 use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
 use crate::kinds::hibernation_request::HIBERNATION_REQUEST;
 use crate::policy::Json;
+use crate::report::output::print;
 use crate::syntax::{duration, names};
 
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::offline::{Input, Run};
-use super::output::{print, print_documents};
-use super::report::{Outcome, Unreadable, printable};
 use crate::policy::{RenderOptions, Rendering, Section, redact};
+use crate::report::output::{print, print_documents};
+use crate::report::{ExitStatus, Unreadable, printable};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -19,7 +19,7 @@ pub(super) struct Args {
     kubernetes_version: Option<String>,
 }
 
-pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
+pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let files = args.input.read(&[])?;
     let run = Run::new(&files);
     let options = RenderOptions {
@@ -27,14 +27,14 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Outcome> {
         kubernetes_version: args.kubernetes_version.clone(),
     };
     let (mut results, mut failures) = (Vec::new(), Vec::new());
-    for entry in &run.entries {
+    for entry in &run.set.members {
         let Some(judged) = run.judge(entry) else { continue };
-        if let Some(gate) = entry.gate.filter(|_| judged.allowed) {
-            match gate.render(&entry.object, run.circumstances(), &options) {
+        if let Some(validator) = entry.validator.filter(|_| judged.allowed) {
+            match validator.render(&entry.object, run.set.context(), &options) {
                 Ok(rendering) => show(&judged.subject(), rendering, &options)?,
                 Err(why) => {
                     let message = format!("cannot render {}: {why}", judged.subject());
-                    failures.push(Unreadable::new(Some(entry.file), message));
+                    failures.push(Unreadable::new(Some(entry.place.file), message));
                 }
             }
         }

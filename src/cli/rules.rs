@@ -1,15 +1,15 @@
 //! `nodegate rules`
 
 mod catalogue;
+mod example;
 mod markdown;
-mod scene;
 
 use std::fmt::Write;
 
 use anyhow::{Context, bail};
 use serde_json::{Value, json};
 
-use super::output::print;
+use crate::report::output::print;
 use crate::syntax::spelling::closest;
 pub(super) use catalogue::every_rule;
 use catalogue::{Catalogue, Entry};
@@ -45,19 +45,19 @@ pub(super) fn run(args: &Args) -> anyhow::Result<()> {
         });
     };
     let entry = find(&catalogue, name)?;
-    let scene = catalogue.scene(entry)?;
+    let shown = catalogue.shown(entry)?;
     print(&match args.output {
         Format::Text => {
-            let (title, why) = (format!("{name}: {}", entry.standing()), wrap(entry.rule.why));
-            format!("{title}\nKinds: {}\n\n{why}\n\n{}", entry.kinds.join(", "), scene.to_yaml())
+            let (title, why) = (format!("{name}: {}", entry.enforcement()), wrap(&entry.rule.why));
+            format!("{title}\nKinds: {}\n\n{why}\n\n{}", entry.kinds.join(", "), shown.to_yaml())
         }
         Format::Json => {
             let mut facts = facts(entry);
             let members = facts.as_object_mut().context("a rule's facts are not an object")?;
-            members.insert("example".to_owned(), json!(scene));
+            members.insert("example".to_owned(), json!(shown));
             format!("{facts:#}\n")
         }
-        Format::Markdown => markdown::section(entry, &scene),
+        Format::Markdown => markdown::section(entry, &shown),
     })
 }
 
@@ -65,7 +65,7 @@ fn find<'a>(catalogue: &'a Catalogue, name: &str) -> anyhow::Result<&'a Entry> {
     if let Some(entry) = catalogue.entries.iter().find(|entry| entry.rule.name == name) {
         return Ok(entry);
     }
-    let names = Vec::from_iter(catalogue.entries.iter().map(|entry| entry.rule.name));
+    let names = Vec::from_iter(catalogue.entries.iter().map(|entry| &*entry.rule.name));
     match closest(name, &names) {
         Some(meant) => bail!("there is no rule {name:?}; did you mean {meant}?"),
         None => bail!("there is no rule {name:?}; `nodegate rules` lists them"),
@@ -78,7 +78,7 @@ fn list(catalogue: &Catalogue) -> anyhow::Result<String> {
     for (heading, entries) in catalogue.by_kind() {
         writeln!(text, "\n{heading}")?;
         for entry in entries {
-            let (name, verdict, waivable) = (entry.rule.name, entry.verdict(), entry.waivable());
+            let (name, verdict, waivable) = (&entry.rule.name, entry.verdict(), entry.waivable());
             writeln!(text, "  {name:width$}  {verdict:7}  {waivable:8}  {}", entry.summary())?;
         }
     }

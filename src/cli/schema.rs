@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 use serde_json::json;
 
-use super::output::print;
 use crate::engine::KINDS;
 use crate::policy::Resource;
+use crate::report::output::print;
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
@@ -38,8 +38,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn schemas() -> impl Iterator<Item = (Resource, String)> {
-    KINDS.iter().filter_map(|gate| {
-        let (resource, definition) = (gate.profile.resource, gate.profile.definition?);
+    KINDS.iter().filter_map(|validator| {
+        let (resource, definition) = (validator.profile.resource, validator.profile.definition?);
         let schema = json!({
             "$schema": "http://json-schema.org/draft-07/schema#",
             "title": resource.kind,
@@ -51,7 +51,7 @@ fn schemas() -> impl Iterator<Item = (Resource, String)> {
                 "apiVersion": {"const": resource.api_version()},
                 "kind": {"const": resource.kind},
                 "metadata": {"type": "object"},
-                "spec": gate.shape.to_json_schema(),
+                "spec": validator.shape.to_json_schema(),
                 "status": {},
             },
         });

@@ -22,22 +22,22 @@ use crate::cluster::caches::Caches;
 use crate::cluster::client;
 use crate::cluster::leader::Election;
 use crate::cluster::objects::Objects;
-use crate::controllers::certificate::{self, Directory};
+use crate::controllers::certificate::{self, Directory, ServingCertificate};
 use crate::controllers::{self, Controller, Scope, confirmation};
 use crate::engine;
-use crate::kinds::common::selector::LabelSelector;
+use crate::engine::webhooks::NAME;
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::pki::Host;
 use crate::pki::rotation::Policy;
 use crate::policy::Resource;
+use crate::policy::selector::LabelSelector;
 use crate::syntax::duration;
 use crate::telemetry::{self, LogFormat};
-use crate::webhook::configuration::NAME;
 use crate::webhook::health::{self, Readiness};
 use crate::webhook::listener::{Server, Shutdown};
 use crate::webhook::reviewer::Reviewer;
 use crate::webhook::routes;
-use crate::webhook::tls::{self, ServingCertificate};
+use crate::webhook::tls;
 
 /// How long requests in flight get to finish. With the default delay, that ends well within a
 /// pod's default grace period of 30 s.
@@ -160,7 +160,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let readiness = Arc::new(readiness);
 
     // Probes are answered until the process ends.
-    let routes = health::router(readiness.clone());
+    let routes = health::router(readiness);
     tokio::spawn(Server { routes, tls: None, shutdown: Shutdown::default() }.run(health_listener));
 
     let routes = routes::router(Reviewer::new(client.clone(), caches.clone(), config.clone()));
@@ -168,7 +168,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let webhook = Server { routes, tls, shutdown: shutdown.clone() };
     let webhook = tokio::spawn(webhook.run(webhook_listener));
 
-    let certificates = certificate::Controller::new(client.clone(), serving, readiness);
+    let certificates = certificate::Controller::new(client.clone(), serving);
     let certificates = tokio::spawn(match directory {
         Some(directory) => certificates.run_on_directory(directory).boxed(),
         None => {

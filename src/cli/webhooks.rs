@@ -3,8 +3,8 @@
 use anyhow::{bail, ensure};
 use url::Url;
 
-use super::output::print_documents;
-use crate::webhook::configuration::{Endpoint, configurations};
+use crate::engine::webhooks::{Endpoint, configurations};
+use crate::report::output::print_documents;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

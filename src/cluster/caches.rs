@@ -11,8 +11,8 @@ use kube::runtime::watcher::{Config, Event};
 
 use tokio::sync::watch;
 
-use super::watch::Whole;
-use crate::policy::{Entry, Reading, Seen, Source, Table, View};
+use super::watch::FullObject;
+use crate::policy::{Entry, Reading, Seen, Table, View, ViewType};
 
 /// `None` until the first list is complete.
 type Cache = watch::Sender<Option<Table>>;
@@ -20,7 +20,7 @@ type Cache = watch::Sender<Option<Table>>;
 pub(crate) struct Caches(BTreeMap<TypeId, Cache>);
 
 impl Caches {
-    pub(crate) fn start(client: &kube::Client, sources: Vec<Source>) -> Arc<Self> {
+    pub(crate) fn start(client: &kube::Client, sources: Vec<ViewType>) -> Arc<Self> {
         let cached = sources
             .into_iter()
             .filter(|source| matches!(source.reading, Reading::Cached | Reading::Only(_)));
@@ -39,20 +39,20 @@ impl Caches {
     }
 
     /// `None` if `source` is not cached, or not yet.
-    pub(crate) fn read<T>(&self, source: &Source, read: impl FnOnce(&Table) -> T) -> Option<T> {
+    pub(crate) fn read<T>(&self, source: &ViewType, read: impl FnOnce(&Table) -> T) -> Option<T> {
         self.0.get(&source.id)?.borrow().as_ref().map(read)
     }
 
     /// The views filed under `key`; none while the cache is not filled.
     pub(crate) fn with_key<V: View>(&self, key: &str) -> Vec<Arc<Seen<V>>> {
-        let listed = self.read(&Source::of::<V>(), |table| table.list(Some(key)));
+        let listed = self.read(&ViewType::of::<V>(), |table| table.list(Some(key)));
         listed.into_iter().flatten().filter_map(|seen| seen.downcast().ok()).collect()
     }
 
     /// Yields `settle` after the cache of `source` changes, once for all changes until then.
     pub(crate) fn bursts(
         &self,
-        source: &Source,
+        source: &ViewType,
         settle: Duration,
     ) -> impl Stream<Item = ()> + use<> {
         stream::unfold(self.changed(source), move |changed| async move {
@@ -65,14 +65,14 @@ impl Caches {
     }
 
     /// Tells when the cache of `source` has changed.
-    pub(crate) fn changed(&self, source: &Source) -> Option<watch::Receiver<Option<Table>>> {
+    pub(crate) fn changed(&self, source: &ViewType) -> Option<watch::Receiver<Option<Table>>> {
         self.0.get(&source.id).map(Cache::subscribe)
     }
 }
 
 /// Keeps the caches of all `views` of one resource.
-async fn fill(client: kube::Client, views: Vec<(Source, Cache)>) {
-    let Some((Source { resource, reading, .. }, _)) = views.first() else { return };
+async fn fill(client: kube::Client, views: Vec<(ViewType, Cache)>) {
+    let Some((ViewType { resource, reading, .. }, _)) = views.first() else { return };
     let config = match reading {
         Reading::Only(name) => Config::default().fields(&format!("metadata.name={name}")),
         _ => Config::default(),
@@ -87,8 +87,8 @@ async fn fill(client: kube::Client, views: Vec<(Source, Cache)>) {
     }
 }
 
-fn apply(event: &Event<Whole>, source: &Source, cache: &Cache, listed: &mut Table) {
-    let entry = |watched: &Whole| -> Entry { (source.read)(&watched.object) };
+fn apply(event: &Event<FullObject>, source: &ViewType, cache: &Cache, listed: &mut Table) {
+    let entry = |watched: &FullObject| -> Entry { (source.read)(&watched.object) };
     match event {
         Event::Init => *listed = Table::default(),
         Event::InitApply(object) => listed.insert(entry(object)),

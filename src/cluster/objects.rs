@@ -8,7 +8,7 @@ use kube::{Client, Error, Resource as _};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::policy::{Answer, Erased, Json, Reading, Resource, Source, Write};
+use crate::policy::{Answer, Erased, Json, Reading, Resource, ViewType, Write};
 use crate::syntax::json::Trimmed;
 use crate::syntax::names;
 
@@ -67,7 +67,7 @@ impl Objects {
     /// The view of one object, reading no more of it than `source` needs.
     pub(crate) async fn get_view(
         &self,
-        source: &Source,
+        source: &ViewType,
         namespace: &str,
         name: &str,
     ) -> Result<Answer<Erased>, Error> {

@@ -17,10 +17,10 @@ use ipnet::IpNet;
 use kube::client::retry::RetryPolicy;
 use kube::client::{Body, ConfigExt};
 use kube::{Client, Config};
+use rustls_platform_verifier::BuilderVerifierExt;
 use tower::{BoxError, Service, ServiceBuilder};
 
 use crate::pki::provider;
-use crate::preflight::system_roots;
 
 /// Takes the proxy out of `config`, and returns it unless the cluster is exempt.
 pub(super) fn take(config: &mut Config) -> Option<Uri> {
@@ -68,7 +68,7 @@ pub(super) fn client(proxy: &Uri, config: &Config) -> anyhow::Result<Client> {
         Some("http" | "https") => {
             let tls = rustls::ClientConfig::builder_with_provider(Arc::new(provider()))
                 .with_safe_default_protocol_versions()?
-                .with_root_certificates(system_roots())
+                .with_platform_verifier()?
                 .with_no_client_auth();
             let connector = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
             let tunnel =

@@ -29,14 +29,14 @@ pub(crate) enum Error {
 }
 
 /// A client for the current context. Nothing is sent yet. It is too impatient for watches.
-pub(crate) fn connect(kubeconfig: &str) -> Result<Client, Error> {
+pub(crate) fn connect(kubeconfig: &[u8]) -> Result<Client, Error> {
     Client::try_from(configure(kubeconfig)?).map_err(|_| Error::Credentials)
 }
 
 /// kube's own loader is not used, because it takes a proxy from the environment.
-fn configure(kubeconfig: &str) -> Result<Config, Error> {
-    let text = kubeconfig.trim_start_matches('\u{feff}');
-    let file = Kubeconfig::from_yaml(text).map_err(|_| Error::Malformed)?;
+fn configure(kubeconfig: &[u8]) -> Result<Config, Error> {
+    let text = crate::syntax::text::decode(kubeconfig).map_err(|_| Error::Malformed)?;
+    let file = Kubeconfig::from_yaml(&text).map_err(|_| Error::Malformed)?;
     if let Some(field) = forbidden_field(&file) {
         return Err(Error::Forbidden(field));
     }
@@ -126,18 +126,18 @@ mod tests {
     fn error_with(parent: &str, field: &str, value: Value) -> Option<Error> {
         let mut file = kubeconfig();
         file.pointer_mut(parent).unwrap()[field] = value;
-        connect(&file.to_string()).err()
+        connect(file.to_string().as_bytes()).err()
     }
 
     #[tokio::test]
     async fn accepts_inline_credentials() {
-        assert_eq!(connect(&format!("\u{feff}{:#}\r\n", kubeconfig())).err(), None);
+        assert_eq!(connect(format!("\u{feff}{:#}\r\n", kubeconfig()).as_bytes()).err(), None);
         assert_eq!(error_with("/users/1", "user", json!({"token": "abc"})), None);
     }
 
     #[test]
     fn uses_no_proxy_and_short_timeouts() {
-        let config = configure(&kubeconfig().to_string()).unwrap();
+        let config = configure(kubeconfig().to_string().as_bytes()).unwrap();
         assert_eq!(config.cluster_url, "https://127.0.0.1:6443");
         assert_eq!((config.proxy_url, config.root_cert_file), (None, None));
         assert_eq!(config.connect_timeout, Some(Duration::from_secs(5)));

@@ -27,7 +27,7 @@ pub(crate) struct Watched<const WHOLE: bool> {
     pub object: Value,
 }
 
-pub(crate) type Whole = Watched<true>;
+pub(crate) type FullObject = Watched<true>;
 /// Not even annotations are kept: kubectl copies a Secret's contents into one.
 pub(crate) type Identity = Watched<false>;
 

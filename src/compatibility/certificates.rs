@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 use super::{THEN, stored};
 use crate::controllers::certificate::secret::{decode, encode};
-use crate::kinds::machine_controller::inputs::decoded;
-use crate::kinds::machine_controller::stack::{SERVING_CERT, SERVING_KEY};
+use crate::kinds::kubermatic::machine_controller::inputs::decoded;
+use crate::kinds::kubermatic::machine_controller::stack::{SERVING_CERT, SERVING_KEY};
 use crate::pki::Identity;
 use crate::pki::rotation::{Observed, Policy, State};
 use crate::policy::Json;

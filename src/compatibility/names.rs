@@ -60,7 +60,7 @@ fn add_values(names: &mut Names, path: &str, values: &Value) {
 fn add_metrics(names: &mut Names) {
     // A metric is listed only once it has a series.
     METRICS.review("", "", "", "", Duration::ZERO);
-    METRICS.finding("", "", "");
+    METRICS.finding("", "".into(), "");
     METRICS.refused_request("");
     METRICS.reconcile("", "", Duration::ZERO);
     METRICS.controller("").set(0);
@@ -74,7 +74,7 @@ fn add_metrics(names: &mut Names) {
 
 #[test]
 fn no_released_name_has_gone() {
-    let rules = KINDS.iter().flat_map(|gate| gate.rules());
+    let rules = KINDS.iter().flat_map(|validator| validator.rules());
     let mut names: Names = rules.map(|rule| format!("rule {}", rule.name)).collect();
     add_commands(&mut names);
     add_definitions(&mut names);

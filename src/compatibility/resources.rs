@@ -6,18 +6,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{THEN, stored};
+use crate::apis::metal3::HOST;
 use crate::config::Config;
 use crate::engine::testing::merged;
-use crate::engine::{definitions, vet};
-use crate::kinds::common::power::Power;
+use crate::engine::{definitions, revalidate};
+use crate::hibernation::Power;
 use crate::kinds::hibernation_request::timeline::{Cause, Timeline};
 use crate::kinds::hibernation_request::{HibernationRequestSpec, hive};
-use crate::kinds::machine_controller::MachineControllerSpec;
-use crate::kinds::machine_controller::drift::is_ours;
-use crate::kinds::machine_controller::stack::Stack;
-use crate::kinds::node_config::HOST;
+use crate::kinds::kubermatic::machine_controller::MachineControllerSpec;
+use crate::kinds::kubermatic::machine_controller::drift::is_ours;
+use crate::kinds::kubermatic::machine_controller::stack::Stack;
 use crate::kinds::node_config::confirmation::was_installed_here;
-use crate::kinds::node_config::plan::{self, Need, Next, Observed, Preflight, Premises};
+use crate::kinds::node_config::plan::{self, Inputs, Need, Next, Observed, Preflight};
 use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Object, Verb, Write, defaulted_fields};
 
@@ -46,7 +46,7 @@ fn each_resource_is_admitted_whole() {
     let names =
         ["node-config", "hibernation-request", "hibernation-request-hive", "machine-controller"];
     for object in names.map(stored) {
-        let (defaulted, refusal) = vet(&object, &Config::default(), THEN);
+        let (defaulted, refusal) = revalidate(&object, &Config::default(), THEN);
         assert_eq!(refusal, None);
         assert_eq!(defaulted["spec"], object["spec"]);
         let listed = object.annotation("nodegate.io/defaulted").unwrap().split(',');
@@ -87,8 +87,8 @@ fn awake_host() -> Value {
 /// Follows the plan, in a cluster that is not confirmed, to its first write to a host. A status
 /// and the claim of a turn change nothing for the server, so it goes on past those.
 fn write_to_host(observed: &mut Observed) -> Option<Write> {
-    let (defaulted, refusal) = vet(&observed.config, &Config::default(), THEN);
-    let premises = Premises {
+    let (defaulted, refusal) = revalidate(&observed.config, &Config::default(), THEN);
+    let inputs = Inputs {
         defaulted,
         refusal,
         rival: None,
@@ -98,7 +98,7 @@ fn write_to_host(observed: &mut Observed) -> Option<Write> {
         now: THEN,
     };
     for _ in 0..10 {
-        match plan::next(observed, &premises) {
+        match plan::next(observed, &inputs) {
             Next::Rest => return None,
             Next::Find(Need::DryRun(write)) => observed.note_dry_run(&write, None),
             Next::Find(_) => panic!("the turns are given, and preflight is off"),
@@ -173,7 +173,7 @@ fn a_request_keeps_its_override_and_the_ticks_since_its_baseline() {
     let saturday = at("2026-12-26T12:00:00Z");
     let timeline = Timeline::as_stored(&request, &spec, saturday);
     assert_eq!(timeline.wanted(THEN), Some(Power::Hibernating));
-    assert_eq!(timeline.wish(at("2026-12-25T18:00:00Z")), Some((Power::Running, Cause::Standing)));
+    assert_eq!(timeline.wish(at("2026-12-25T18:00:00Z")), Some((Power::Running, Cause::Spec)));
     let friday_evening = Cause::Tick(at("2026-12-25T19:00:00Z"));
     assert_eq!(timeline.wish(saturday), Some((Power::Hibernating, friday_evening)));
 }
@@ -182,7 +182,7 @@ fn a_request_keeps_its_override_and_the_ticks_since_its_baseline() {
 fn a_wish_that_hive_has_had_is_not_passed_on_again() {
     let (request, deployment) = (stored("hibernation-request-hive"), stored("cluster-deployment"));
     let pass_on = |cause| hive::pass_on(&request, (Power::Hibernating, cause), &deployment);
-    assert!(pass_on(Cause::Standing).is_none());
+    assert!(pass_on(Cause::Spec).is_none());
 
     let time = at("2027-01-04T19:00:00Z");
     for (cause, digest) in [

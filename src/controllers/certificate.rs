@@ -7,6 +7,7 @@
 mod configurations;
 mod external;
 pub(crate) mod secret;
+mod serving;
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -26,11 +27,10 @@ use tracing::{info, warn};
 use self::configurations::{Configurations, Wanted};
 pub(crate) use self::external::Directory;
 use self::external::External;
+pub(crate) use self::serving::ServingCertificate;
 use crate::cluster::client::lost_race;
 use crate::pki::rotation::{Observed, Policy, State};
 use crate::telemetry::METRICS;
-use crate::webhook::health::Readiness;
-use crate::webhook::tls::ServingCertificate;
 
 /// The longest time between passes. Timers stop while a machine is suspended, so nothing sleeps
 /// until an expiry: each pass looks at the wall clock.
@@ -45,7 +45,6 @@ const SETTLE: Duration = Duration::from_secs(1);
 pub(crate) struct Controller {
     configurations: Configurations,
     serving: Arc<ServingCertificate>,
-    readiness: Arc<Readiness>,
     last_problem: Option<String>,
 }
 
@@ -60,12 +59,8 @@ struct Store {
 }
 
 impl Controller {
-    pub(crate) fn new(
-        client: Client,
-        serving: Arc<ServingCertificate>,
-        readiness: Arc<Readiness>,
-    ) -> Self {
-        Self { configurations: Configurations::new(client), serving, readiness, last_problem: None }
+    pub(crate) fn new(client: Client, serving: Arc<ServingCertificate>) -> Self {
+        Self { configurations: Configurations::new(client), serving, last_problem: None }
     }
 
     /// Makes and renews the certificates in the Secret, for ever.
@@ -148,7 +143,7 @@ impl Controller {
 
         self.configurations.publish(&configurations, Wanted::Exactly(&bundle)).await?;
         store.trusted_since.get_or_insert_with(Instant::now);
-        self.readiness.mark_published();
+        self.serving.mark_published();
         Ok(!should_wait)
     }
 
@@ -162,7 +157,7 @@ impl Controller {
         }
         self.serving.set(&external.leaf);
         published?;
-        self.readiness.mark_published();
+        self.serving.mark_published();
         Ok(true)
     }
 

@@ -11,13 +11,14 @@ use super::Context;
 use super::driver::{Id, Reconciler, changes};
 use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
 use crate::engine;
-use crate::kinds::cluster_deployment::CLUSTER_DEPLOYMENT;
-use crate::kinds::cluster_deployment::driving::{self, CLUSTER_SYNC, Course};
-use crate::kinds::cluster_deployment::report::{self, Report};
-use crate::kinds::common::power::phase::Phase;
-use crate::kinds::common::power::safeguards::Safeguards;
-use crate::kinds::common::power::transition::{DRIFT_CHECK, Intent, Outcome, Standing};
+use crate::hibernation::phase::Phase;
+use crate::hibernation::reason::Reason;
+use crate::hibernation::safeguards::Safeguards;
+use crate::hibernation::transition::{DRIFT_CHECK, Intent, PassResult, PowerStatus};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec};
+use crate::kinds::hive::cluster_deployment::CLUSTER_DEPLOYMENT;
+use crate::kinds::hive::cluster_deployment::driving::{self, Action, CLUSTER_SYNC};
+use crate::kinds::hive::cluster_deployment::report::{self, Report};
 use crate::policy::Resource;
 
 pub(super) struct Deployments(Hibernator);
@@ -29,13 +30,13 @@ impl Deployments {
         intent: &Intent,
         spec: Value,
         now: Timestamp,
-    ) -> Result<Option<Outcome>, kube::Error> {
+    ) -> Result<Option<PassResult>, kube::Error> {
         let last = report::progress(deployment, now);
         let typed = HibernationRequestSpec::deserialize(&spec).unwrap_or_default();
         if let Some(why) = self.refusal(spec, &typed, now) {
             let message = format!("as a HibernationRequest, it would be refused: {why}");
-            let standing = Standing::new(Phase::Unknown, "InvalidSpec", message);
-            return Ok(Some(last.advance(intent, standing, now)));
+            let power = PowerStatus::new(Phase::Unknown, Reason::InvalidSpec, message);
+            return Ok(Some(last.advance(intent, power, now)));
         }
         let job = Job {
             resource: Self::RESOURCE,
@@ -73,7 +74,7 @@ impl Deployments {
             let aws = json!({"credentialsSecretRef": {"name": "none"}});
             json_patch::merge(&mut request, &json!({"spec": {"target": {"aws": aws}}}));
         }
-        engine::vet(&request, &self.0.context.config.borrow(), now).1
+        engine::revalidate(&request, &self.0.context.config.borrow(), now).1
     }
 }
 
@@ -108,17 +109,18 @@ impl Reconciler for Deployments {
         }
         let sync = objects.get(&CLUSTER_SYNC, namespace, name).await?;
         let now = Timestamp::now();
-        let (report, next_check, outcome) = match driving::course(&deployment, sync.as_ref(), now) {
-            Course::LeaveAlone => return Ok(None),
-            Course::PutToSleep(write) => return objects.write(&write).await.map(|_| None),
-            Course::Report(report, wait) => (report, wait.unwrap_or(DRIFT_CHECK), None),
-            Course::Drive(intent, spec) => {
-                let Some(outcome) = self.drive(&deployment, &intent, spec, now).await? else {
-                    return Ok(None);
-                };
-                (Report::of(&outcome.standing), outcome.next_check, Some(outcome))
-            }
-        };
+        let (report, next_check, outcome) =
+            match driving::next_action(&deployment, sync.as_ref(), now) {
+                Action::LeaveAlone => return Ok(None),
+                Action::PutToSleep(write) => return objects.write(&write).await.map(|_| None),
+                Action::Report(report, wait) => (report, wait.unwrap_or(DRIFT_CHECK), None),
+                Action::Drive(intent, spec) => {
+                    let Some(outcome) = self.drive(&deployment, &intent, spec, now).await? else {
+                        return Ok(None);
+                    };
+                    (Report::of(&outcome.power), outcome.next_check, Some(outcome))
+                }
+            };
         let mut written = None;
         if let Some(write) = report.write(&deployment, now) {
             written = objects.write(&write).await?;

@@ -6,12 +6,12 @@ use std::time::Duration;
 use kube::api::ListParams;
 use tracing::{info, warn};
 
+use crate::apis::metal3::HOST;
 use crate::cluster::caches::Caches;
 use crate::cluster::client::root_cause;
 use crate::cluster::objects::{Objects, has_code};
-use crate::kinds::node_config::HOST;
 use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
-use crate::policy::{Json, Resource, Source, View};
+use crate::policy::{Json, Resource, View, ViewType};
 
 const RETRY: Duration = Duration::from_secs(2);
 const PAGE_SIZE: u32 = 200;
@@ -19,7 +19,7 @@ const PAGE_SIZE: u32 = 200;
 /// Keeps the record on `kube-system`. Every replica runs this from its start, so that the first
 /// review need not wait for a leader. `confirmed_uid` is the value of `--confirmed-cluster`.
 pub(crate) async fn run(objects: Objects, caches: Arc<Caches>, confirmed_uid: Option<String>) {
-    let Some(mut changes) = caches.changed(&Source::of::<Confirmation>()) else { return };
+    let Some(mut changes) = caches.changed(&ViewType::of::<Confirmation>()) else { return };
     let mut known = Confirmation::Undecided;
     loop {
         match settle(&objects, confirmed_uid.as_deref(), known).await {

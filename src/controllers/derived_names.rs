@@ -13,12 +13,12 @@ use tokio::time::Instant;
 
 use super::Context;
 use super::driver::{Events, Id, Reconciler};
-use crate::cluster::inquiry::Inquiry;
+use crate::apis::event::Event;
+use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::cluster::watch::watch;
-use crate::engine::{self, Circumstances};
-use crate::kinds::common::event::Event;
-use crate::kinds::common::giant_swarm::config_map::{self, NAMES_LABEL, Step};
+use crate::engine::{self, ReviewContext};
+use crate::kinds::azure::giant_swarm::config_map::{self, NAMES_LABEL, Step};
 use crate::policy::{Caller, Json, Kind, RenderOptions, Rendering, Resource};
 
 /// Releases are applied in bursts, and each change concerns every object.
@@ -61,13 +61,17 @@ impl<K: Kind> DerivedNames<K> {
     }
 
     async fn render(&self, owner: &Value) -> Result<Rendering, String> {
-        let gate = engine::gate_for(owner).ok_or("nodegate does not know this kind")?;
+        let validator = engine::validator_for(owner).ok_or("nodegate does not know this kind")?;
         let config = self.context.config.borrow().clone();
         let options = RenderOptions { show_secrets: false, kubernetes_version: None };
         let (caller, now) = (Caller::default(), jiff::Timestamp::now());
-        Inquiry::new(&self.objects, &self.context.caches, None)
+        LiveLookup::new(&self.objects, &self.context.caches, None)
             .run(Instant::now() + LOOKUP_TIMEOUT, |lookup| {
-                gate.render(owner, Circumstances { caller, lookup, config: &config, now }, &options)
+                validator.render(
+                    owner,
+                    ReviewContext { caller, lookup, config: &config, now },
+                    &options,
+                )
             })
             .await
     }

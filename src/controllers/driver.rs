@@ -19,13 +19,13 @@ use tracing::{Instrument, debug, info, info_span, warn};
 
 use super::Context;
 use super::scoped::Scoped;
+use crate::apis::event::Event;
 use crate::cluster::client::root_cause;
 use crate::cluster::objects::{api_resource, has_code};
-use crate::cluster::watch::{Identity, Whole, watch};
+use crate::cluster::watch::{FullObject, Identity, watch};
 use crate::engine;
-use crate::kinds::common::event::Event;
 use crate::policy::{Json, Resource, redact};
-use crate::telemetry::{METRICS, Raised};
+use crate::telemetry::{GaugeGuard, METRICS};
 
 const CRD: Resource = Resource {
     namespaced: false,
@@ -94,7 +94,7 @@ pub(super) fn run<R: Reconciler>(context: Context) -> BoxFuture<'static, ()> {
                 None => return,
                 Some(None) => {
                     info!(%resource, "controller started");
-                    let _running = Raised::new(running.clone());
+                    let _running = GaugeGuard::new(running.clone());
                     let mut broken = faults.as_mut().filter(|fault| future::ready(fault.is_some()));
                     tokio::select! {
                         () = work(reconciler.clone(), context.client.clone()) => return,
@@ -122,7 +122,7 @@ fn definition_faults(
     }
     let only = watcher::Config::default().fields(&format!("metadata.name={resource}"));
     let mut installed = Value::Null;
-    let fault = move |event: watcher::Event<Whole>| {
+    let fault = move |event: watcher::Event<FullObject>| {
         let settled = !matches!(event, watcher::Event::Init | watcher::Event::InitApply(_));
         match event {
             watcher::Event::Init | watcher::Event::Delete(_) => installed = Value::Null,

@@ -1,5 +1,5 @@
 //! One pass of the hibernation state machine, for whichever kind asks: look at the machines, ask
-//! `kinds::common::power::transition` what to do, and do it.
+//! `hibernation::transition` what to do, and do it.
 
 mod pacing;
 
@@ -15,26 +15,31 @@ use tracing::warn;
 pub(super) use self::pacing::Pacing;
 use super::Context;
 use super::driver::{Events, Id};
+use crate::apis::identity::held_key;
+use crate::apis::metal3::Host;
+use crate::apis::tinkerbell::Hardware;
 use crate::cluster::objects::Objects;
 use crate::config::Config;
-use crate::kinds::common::power::Power;
-use crate::kinds::common::power::custody::{self, Custody};
-use crate::kinds::common::power::machine::{Fault, Health, Machine};
-use crate::kinds::common::power::membership::ClusterMachine;
-use crate::kinds::common::power::own_node::Node;
-use crate::kinds::common::power::phase::Phase;
-use crate::kinds::common::power::safeguards::Safeguards;
-use crate::kinds::common::power::transition::{
-    self, Intent, Observed, Outcome, Plan, Progress, Standing,
+use crate::hibernation::Power;
+use crate::hibernation::cluster_hold::{self, ClusterHold};
+use crate::hibernation::machine::{Fault, Health, Machine};
+use crate::hibernation::membership::ClusterMachine;
+use crate::hibernation::own_node::Node;
+use crate::hibernation::phase::Phase;
+use crate::hibernation::reason::Reason;
+use crate::hibernation::safeguards::Safeguards;
+use crate::hibernation::transition::{
+    self, Intent, Observed, PassResult, Plan, PowerStatus, Progress,
 };
-use crate::kinds::hibernation_request::servers::{
-    HardwareLabels, HostLabels, Operator, holder_key,
-};
-use crate::kinds::hibernation_request::spec::{Aws, KubeconfigReference, Target};
+use crate::kinds::hibernation_request::cloud::aws::Aws;
+use crate::kinds::hibernation_request::servers::Operator;
+use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, Peer};
-use crate::policy::{Inventory, Json, Lookup, Resource, Seen, Source};
-use crate::power::workload::Workload;
-use crate::power::{self, Actuator, Brake, Credentials, Guard, Holder, Rival};
+use crate::policy::{Inventory, Json, Lookup, Resource, Seen, ViewType};
+use crate::providers::workload::Workload;
+use crate::providers::{
+    self, Actuator, ClusterHolder, Credentials, Holder, OtherRequest, Suspension,
+};
 use crate::telemetry::METRICS;
 
 /// A pass over a large, throttled account takes long, and holds up nobody else.
@@ -114,7 +119,7 @@ impl Hibernator {
     /// The machines, in order of name.
     pub(super) async fn find(&self, job: &Job<'_>, now: Timestamp) -> Found {
         let actuator = match job.target.bare_metal() {
-            Some(hosts) => power::on_bare_metal(hosts, self.holder(job, hosts.operator, now)),
+            Some(hosts) => providers::on_bare_metal(hosts, self.holder(job, hosts.operator, now)),
             None => self.connect(job).await?,
         };
         let mut machines = actuator.machines().await.inspect_err(|fault| {
@@ -129,15 +134,15 @@ impl Hibernator {
 
     fn holder(&self, job: &Job<'_>, operator: Operator, now: Timestamp) -> Holder {
         let (namespace, name) = id(job.object);
-        let (caches, key) = (&self.context.caches, holder_key(&namespace, &name));
+        let (caches, key) = (&self.context.caches, held_key(&namespace, &name));
         let marked = match operator {
-            Operator::Metal3 => names(&caches.with_key::<HostLabels>(&key)),
-            Operator::Tinkerbell => names(&caches.with_key::<HardwareLabels>(&key)),
+            Operator::Metal3 => names(&caches.with_key::<Host>(&key)),
+            Operator::Tinkerbell => names(&caches.with_key::<Hardware>(&key)),
         };
         let rival = |peer: &Arc<Seen<Peer>>| {
             let hosts = peer.spec.target.bare_metal().filter(|hosts| hosts.operator == operator)?;
             let selector = hosts.selector.clone();
-            Some(Rival { name: peer.name.clone(), selector, wants: peer.wants(now) })
+            Some(OtherRequest { name: peer.name.clone(), selector, wants: peer.wants(now) })
         };
         let rivals = job.peers.iter().filter(|peer| peer.name != name).filter_map(rival).collect();
         Holder { objects: self.objects.clone(), namespace, name, rivals, marked }
@@ -155,7 +160,7 @@ impl Hibernator {
         if let Some(kept) = connections.get(&id(job.object)).filter(|c| c.made_from == made_from) {
             return Ok(kept.actuator.clone());
         }
-        let actuator = power::in_cloud(job.target, made_from.1.as_ref(), &made_from.2)?;
+        let actuator = providers::in_cloud(job.target, made_from.1.as_ref(), &made_from.2)?;
         connections.insert(id(job.object), Connection { made_from, actuator: actuator.clone() });
         Ok(actuator)
     }
@@ -176,7 +181,7 @@ impl Hibernator {
         found: &mut Found,
         last: &Progress,
         now: Timestamp,
-    ) -> Result<Option<Outcome>, kube::Error> {
+    ) -> Result<Option<PassResult>, kube::Error> {
         if intent.goal() == Some(Power::Hibernating)
             && let Ok((_, machines)) = found
             && let Err(fault) = self.note_obstacles(job, machines).await
@@ -202,7 +207,7 @@ impl Hibernator {
         };
         let sees_nodes = matches!(cluster, Some(Ok(_)));
         let mut has_released = false;
-        let Plan { mut standing, to_order } =
+        let Plan { mut power, to_order } =
             transition::plan(intent, &Observed { machines, cluster }, last, now);
 
         if let (Some(goal), Ok((actuator, machines))) = (intent.goal(), found) {
@@ -210,13 +215,13 @@ impl Hibernator {
             if !to_order.is_empty() && self.has_changed(job).await? {
                 return Ok(None);
             }
-            let custody = custody::due(intent, standing.phase, sees_nodes, last, now);
-            let guarded = self.guard_cluster(job, custody).await;
-            has_released = custody == Some(Custody::Release) && guarded.is_ok();
+            let cluster_hold = cluster_hold::due(intent, power.phase, sees_nodes, last, now);
+            let guarded = self.guard_cluster(job, cluster_hold).await;
+            has_released = cluster_hold == Some(ClusterHold::Release) && guarded.is_ok();
             if let Err(fault) = guarded {
                 let phase =
-                    if goal == Power::Hibernating { Phase::FailedToStop } else { standing.phase };
-                standing = Standing::new(phase, "ClusterNotGuarded", fault.to_string());
+                    if goal == Power::Hibernating { Phase::FailedToStop } else { power.phase };
+                power = PowerStatus::new(phase, Reason::ClusterNotGuarded, fault.to_string());
             } else if !to_order.is_empty() {
                 let refusals = match goal {
                     Power::Hibernating => actuator.stop(&to_order).await,
@@ -227,10 +232,10 @@ impl Hibernator {
                         machine.trouble = Some(refusal.fault.to_string());
                     }
                 }
-                standing = Standing::of_refusals(goal, &refusals).unwrap_or(standing);
+                power = PowerStatus::of_refusals(goal, &refusals).unwrap_or(power);
             }
         }
-        Ok(Some(Outcome { has_released, ..last.advance(intent, standing, now) }))
+        Ok(Some(PassResult { has_released, ..last.advance(intent, power, now) }))
     }
 
     /// Marks the machines that may not be stopped, whatever their provider says.
@@ -243,7 +248,7 @@ impl Hibernator {
         // Hive's clusters are none of Cluster API's.
         if job.resource == HIBERNATION_REQUEST {
             for source in
-                [Source::of::<ClusterMachine<true>>(), Source::of::<ClusterMachine<false>>()]
+                [ViewType::of::<ClusterMachine<true>>(), ViewType::of::<ClusterMachine<false>>()]
             {
                 if self.read_into(&mut inventory, source).await? {
                     break;
@@ -260,12 +265,12 @@ impl Hibernator {
     /// Read afresh, because a cache may lack the Node that has just joined.
     pub(super) async fn own_nodes(&self) -> Result<Inventory, kube::Error> {
         let mut inventory = Inventory::default();
-        self.read_into(&mut inventory, Source::of::<Node>()).await?;
+        self.read_into(&mut inventory, ViewType::of::<Node>()).await?;
         Ok(inventory)
     }
 
     /// False if the resource is not served.
-    async fn read_into(&self, inventory: &mut Inventory, source: Source) -> kube::Result<bool> {
+    async fn read_into(&self, inventory: &mut Inventory, source: ViewType) -> kube::Result<bool> {
         let listed = self.objects.list(&source.resource, None).await?;
         listed.iter().flatten().for_each(|object| inventory.add(&[source], object));
         Ok(listed.is_some())
@@ -305,13 +310,21 @@ impl Hibernator {
         fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
     }
 
-    async fn guard_cluster(&self, job: &Job<'_>, custody: Option<Custody>) -> Result<(), Fault> {
+    async fn guard_cluster(
+        &self,
+        job: &Job<'_>,
+        cluster_hold: Option<ClusterHold>,
+    ) -> Result<(), Fault> {
         let (namespace, request) = (job.object.namespace(), job.object.name());
-        let guard =
-            Guard { objects: &self.objects, namespace, request, brake: Brake::of(job.target) };
-        match (custody, job.safeguards.cluster) {
-            (Some(Custody::Hold), Some(cluster)) => guard.hold(cluster).await?,
-            (Some(Custody::Release), named) => {
+        let guard = ClusterHolder {
+            objects: &self.objects,
+            namespace,
+            request,
+            suspension: Suspension::of(job.target),
+        };
+        match (cluster_hold, job.safeguards.cluster) {
+            (Some(ClusterHold::Hold), Some(cluster)) => guard.hold(cluster).await?,
+            (Some(ClusterHold::Release), named) => {
                 let clusters = job.held_clusters.iter().map(String::as_str).chain(named);
                 for cluster in BTreeSet::from_iter(clusters) {
                     guard.release(cluster, &names(job.peers)).await?;
@@ -326,7 +339,7 @@ impl Hibernator {
     pub(super) async fn announce(
         &self,
         object: &Value,
-        outcome: &Outcome,
+        outcome: &PassResult,
         last: Phase,
         said: &str,
     ) {

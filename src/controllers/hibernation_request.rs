@@ -12,26 +12,27 @@ use serde_json::{Value, json};
 use super::Context;
 use super::driver::{Id, Reconciler, changes};
 use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
+use crate::apis::metal3::HOST;
+use crate::apis::tinkerbell::HARDWARE;
 use crate::cluster::client::lost_race;
-use crate::cluster::watch::{Whole, watch};
+use crate::cluster::watch::{FullObject, watch};
 use crate::engine;
-use crate::kinds::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for};
-use crate::kinds::common::hardware::HARDWARE;
-use crate::kinds::common::power::Power;
-use crate::kinds::common::power::machine::{Fault, Machine};
-use crate::kinds::common::power::own_node::{self, OWN_CLUSTER};
-use crate::kinds::common::power::phase::Phase;
-use crate::kinds::common::power::safeguards::{Safeguards, wanted_running_by};
-use crate::kinds::common::power::transition::{Outcome, Standing, common_state};
-use crate::kinds::common::selector::Labels;
+use crate::hibernation::Power;
+use crate::hibernation::machine::{Fault, Machine};
+use crate::hibernation::own_node::{self, OWN_CLUSTER};
+use crate::hibernation::phase::Phase;
+use crate::hibernation::reason::Reason;
+use crate::hibernation::safeguards::{Safeguards, wanted_running_by};
+use crate::hibernation::transition::{PassResult, PowerStatus, common_state};
 use crate::kinds::hibernation_request::cluster_defaults::KUBECONFIG;
 use crate::kinds::hibernation_request::servers::{BareMetal, Operator};
 use crate::kinds::hibernation_request::status::Status;
 use crate::kinds::hibernation_request::timeline::{self, Timeline};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec, Peer, hive};
-use crate::kinds::node_config::HOST;
+use crate::kinds::hive::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for};
+use crate::policy::selector::Labels;
 use crate::policy::{Json, Lookup, Resource, Seen, Write, is_defaulted};
-use crate::power;
+use crate::providers;
 
 /// Requests that are applied together arrive one by one. A new one waits this long before it
 /// stops anything, so that it sees those that want its machines running.
@@ -50,7 +51,7 @@ struct Pass<'a> {
     now: Timestamp,
 }
 
-type Ending = (Outcome, Option<Vec<Machine>>);
+type PassEnd = (PassResult, Option<Vec<Machine>>);
 
 impl<'a> Pass<'a> {
     fn timeline(&self) -> Timeline {
@@ -84,22 +85,21 @@ impl<'a> Pass<'a> {
             .then(|| (ARRIVAL_GRACE - age).unsigned_abs())
     }
 
-    fn ending(&self, wanted: Option<Power>, standing: Standing) -> Ending {
-        (
-            self.status.progress(self.now).advance(&self.spec.intent(wanted), standing, self.now),
-            None,
-        )
+    fn ending(&self, wanted: Option<Power>, power: PowerStatus) -> PassEnd {
+        (self.status.progress(self.now).advance(&self.spec.intent(wanted), power, self.now), None)
     }
 }
 
 impl Requests {
-    async fn through_hive(&self, pass: &mut Pass<'_>, name: &str) -> Result<Ending, kube::Error> {
+    async fn through_hive(&self, pass: &mut Pass<'_>, name: &str) -> Result<PassEnd, kube::Error> {
         let objects = &self.0.objects;
         let deployment = objects.get(&CLUSTER_DEPLOYMENT, pass.object.namespace(), name).await?;
         let wanted = pass.wanted(deployment.as_ref().map(asked_for));
         let Some(mut deployment) = deployment else {
             let message = format!("ClusterDeployment {name} does not exist");
-            return Ok(pass.ending(wanted, Standing::new(Phase::Unknown, "NoMachines", message)));
+            return Ok(
+                pass.ending(wanted, PowerStatus::new(Phase::Unknown, Reason::NoMachines, message))
+            );
         };
         let intent = pass.spec.intent(wanted);
         let wish = pass.timeline().wish(pass.now).filter(|_| !intent.suspended);
@@ -108,16 +108,17 @@ impl Requests {
                 && let Some(why) = self.obstacle_for_hive(pass, &deployment).await?
             {
                 let message = format!("stopping nothing, because of {name} ({why})");
-                return Ok(
-                    pass.ending(wanted, Standing::new(Phase::FailedToStop, "CannotStop", message))
-                );
+                return Ok(pass.ending(
+                    wanted,
+                    PowerStatus::new(Phase::FailedToStop, Reason::CannotStop, message),
+                ));
             }
             match objects.write(&write).await {
                 Ok(written) => deployment = written.unwrap_or_default(),
                 Err(error) if lost_race(&error) => return Err(error),
                 Err(error) => {
-                    let standing = Standing::of_fault(Phase::Unknown, &Fault::from(error));
-                    return Ok(pass.ending(wanted, standing));
+                    let power = PowerStatus::of_fault(Phase::Unknown, &Fault::from(error));
+                    return Ok(pass.ending(wanted, power));
                 }
             }
         }
@@ -136,7 +137,7 @@ impl Requests {
         Ok(own.or(pass.needed_by().map(wanted_running_by)))
     }
 
-    async fn by_ourselves(&self, pass: &mut Pass<'_>) -> Result<Option<Ending>, kube::Error> {
+    async fn by_ourselves(&self, pass: &mut Pass<'_>) -> Result<Option<PassEnd>, kube::Error> {
         let (spec, held_clusters) = (pass.spec.clone(), pass.status.held_clusters.clone());
         let job = Job {
             resource: HIBERNATION_REQUEST,
@@ -168,10 +169,10 @@ impl Requests {
             held.extend(unlisted.map(str::to_owned));
         } else if outcome.has_released {
             held.clear();
-        } else if outcome.standing == Standing::settled(Power::Running) && !held.is_empty() {
+        } else if outcome.power == PowerStatus::settled(Power::Running) && !held.is_empty() {
             let release = outcome.progress.phase_since.checked_add(intent.resume_timeout).ok();
             outcome.next_check = outcome.next_check.min(time_until(release));
-            outcome.standing.message = format!(
+            outcome.power.message = format!(
                 "the machines are running; Cluster {} stays held for resumeTimeout, because \
                  no usable kubeconfig shows its nodes",
                 held.join(", ")
@@ -182,12 +183,12 @@ impl Requests {
 }
 
 /// Admission refuses a second request for a target, but may have been bypassed.
-fn elder_twin(pass: &Pass<'_>) -> Option<Standing> {
+fn elder_twin(pass: &Pass<'_>) -> Option<PowerStatus> {
     let age = (pass.object.text("metadata.creationTimestamp"), pass.object.name());
     let elder = |peer: &&Arc<Seen<Peer>>| (peer.created.as_str(), peer.name.as_str()) < age;
     let twin = pass.peers.iter().filter(elder).find(|peer| peer.spec.target == pass.spec.target)?;
     let message = format!("HibernationRequest {} has the same target", twin.name);
-    Some(Standing::new(Phase::Unknown, "DuplicateTarget", message))
+    Some(PowerStatus::new(Phase::Unknown, Reason::DuplicateTarget, message))
 }
 
 impl Reconciler for Requests {
@@ -216,7 +217,7 @@ impl Reconciler for Requests {
         let by_labels = |&resource: &Resource| {
             let those = those.clone();
             let events = watch(client.clone(), resource, Default::default()).map(Ok);
-            let concerned = move |changed: Result<Whole, _>| {
+            let concerned = move |changed: Result<FullObject, _>| {
                 let object = changed.map(|changed| changed.object).unwrap_or_default();
                 let labels = Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();
                 let is_concerned = |hosts: BareMetal<'_>| match hosts.operator {
@@ -238,7 +239,7 @@ impl Reconciler for Requests {
             }),
         ];
         let pacing = self.0.pacing.clone();
-        stream::select_all(power::WATCHED.iter().map(by_labels).chain(named))
+        stream::select_all(providers::WATCHED.iter().map(by_labels).chain(named))
             .inspect(move |id| pacing.forget(id))
             .boxed()
     }
@@ -261,7 +262,7 @@ impl Reconciler for Requests {
             return Ok(Some(wait));
         }
         let now = Timestamp::now();
-        let (defaulted, refusal) = engine::vet(&object, &context.config.borrow(), now);
+        let (defaulted, refusal) = engine::revalidate(&object, &context.config.borrow(), now);
         let stored = Status::deserialize(object.at("status")).unwrap_or_default();
         let spec = Deserialize::deserialize(defaulted.at("spec")).unwrap_or_default();
         // A cache may lack the rival that has just been created.
@@ -273,9 +274,9 @@ impl Reconciler for Requests {
             return Ok(Some(wait));
         }
 
-        let refusal = refusal.map(|why| Standing::new(Phase::Unknown, "InvalidSpec", why));
-        let ending = if let Some(standing) = refusal.or_else(|| elder_twin(&pass)) {
-            Some(pass.ending(None, standing))
+        let refusal = refusal.map(|why| PowerStatus::new(Phase::Unknown, Reason::InvalidSpec, why));
+        let ending = if let Some(power) = refusal.or_else(|| elder_twin(&pass)) {
+            Some(pass.ending(None, power))
         } else if let Some(deployment) = pass.spec.target.cluster_deployment.clone() {
             Some(self.through_hive(&mut pass, &deployment.name).await?)
         } else {

@@ -1,4 +1,4 @@
-//! The MachineController controller: keeps the stack that `kinds::machine_controller` derives in
+//! The MachineController controller: keeps the stack that `kinds::kubermatic::machine_controller` derives in
 //! the host, and its registration in the tenant.
 
 mod certificates;
@@ -17,13 +17,19 @@ use self::members::Members;
 use self::tenant::Tenant;
 use super::Context;
 use super::driver::{Events, Id, Reconciler, changes};
+use crate::apis::event::Event;
 use crate::cluster::objects::Objects;
 use crate::engine;
-use crate::kinds::common::event::Event;
-use crate::kinds::machine_controller::inputs::Input;
-use crate::kinds::machine_controller::stack::{self, CONTROLLER, MEMBERS, Stack, WEBHOOK};
-use crate::kinds::machine_controller::status::{AWAITING_WEBHOOK, Check, Obstacle, Report};
-use crate::kinds::machine_controller::{MACHINE_CONTROLLER, MachineControllerSpec, NAME};
+use crate::kinds::kubermatic::machine_controller::inputs::Input;
+use crate::kinds::kubermatic::machine_controller::stack::{
+    self, CONTROLLER, MEMBERS, Stack, WEBHOOK,
+};
+use crate::kinds::kubermatic::machine_controller::status::{
+    AWAITING_WEBHOOK, Check, Obstacle, Report,
+};
+use crate::kinds::kubermatic::machine_controller::{
+    MACHINE_CONTROLLER, MachineControllerSpec, NAME,
+};
 use crate::policy::{Json, Object, Resource, Write};
 
 const FINALIZER: &str = "nodegate.io/tenant-registration";
@@ -86,10 +92,10 @@ impl Reconciler for Stacks {
         let Some(mut stored) = self.objects.get(&MACHINE_CONTROLLER, namespace, name).await? else {
             return Ok(None);
         };
-        let (vetted, refusal) =
-            engine::vet(&stored, &self.context.config.borrow(), Timestamp::now());
-        let spec = MachineControllerSpec::deserialize(vetted.at("spec")).unwrap_or_default();
-        let object = Object { spec, raw: &vetted };
+        let (defaulted, refusal) =
+            engine::revalidate(&stored, &self.context.config.borrow(), Timestamp::now());
+        let spec = MachineControllerSpec::deserialize(defaulted.at("spec")).unwrap_or_default();
+        let object = Object { spec, raw: &defaulted };
         if stored.is_being_deleted() {
             return self.finalize(&mut stored, &object.spec).await;
         }

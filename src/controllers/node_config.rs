@@ -12,18 +12,18 @@ use tokio::time::Instant;
 
 use super::Context;
 use super::driver::{Events, Id, Reconciler, changes};
-use crate::cluster::inquiry::Inquiry;
+use crate::apis::metal3::{HOST, Host, TURN};
+use crate::apis::server::Server;
+use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::engine;
 use crate::kinds::node_config::confirmation::Confirmation;
 use crate::kinds::node_config::plan::{
-    self, Need, Next, Observed, Obstacle, Preflight, Premises, Step,
+    self, Inputs, Need, Next, Observed, Obstacle, Preflight, Step,
 };
 use crate::kinds::node_config::rollout::{Turns, count_turns};
-use crate::kinds::node_config::{
-    BMC_SECRET_SUFFIX, Claim, HOST, Host, NODE_CONFIG, Server, TURN, rival,
-};
-use crate::policy::{Json, Lookup, Resource, Source};
+use crate::kinds::node_config::{BMC_SECRET_SUFFIX, Claim, NODE_CONFIG, rival};
+use crate::policy::{Json, Lookup, Resource, ViewType};
 use crate::preflight::{self, Networks};
 
 /// More steps than any plan needs. Reaching it means that something undoes our writes.
@@ -65,14 +65,14 @@ impl NodeConfigs {
     }
 
     async fn look_up<T>(&self, question: impl Fn(Lookup<'_>) -> T) -> T {
-        let inquiry = Inquiry::new(&self.objects, &self.context.caches, None);
-        inquiry.run(Instant::now() + LOOKUP_TIMEOUT, question).await
+        let lookup = LiveLookup::new(&self.objects, &self.context.caches, None);
+        lookup.run(Instant::now() + LOOKUP_TIMEOUT, question).await
     }
 
-    async fn premises(&self, config: &Value, is_confirmed: bool, networks: &Networks) -> Premises {
+    async fn inputs(&self, config: &Value, is_confirmed: bool, networks: &Networks) -> Inputs {
         let now = Timestamp::now();
-        let (defaulted, refusal) = engine::vet(config, &self.context.config.borrow(), now);
-        Premises {
+        let (defaulted, refusal) = engine::revalidate(config, &self.context.config.borrow(), now);
+        Inputs {
             defaulted,
             refusal,
             rival: self.look_up(|lookup| rival(config, lookup)).await,
@@ -95,13 +95,13 @@ impl NodeConfigs {
         is_confirmed: bool,
     ) -> Result<Option<Duration>, kube::Error> {
         let networks = Networks(self.context.config.borrow().preflight.networks());
-        let mut premises = self.premises(&observed.config, is_confirmed, &networks).await;
+        let mut inputs = self.inputs(&observed.config, is_confirmed, &networks).await;
         let mut claiming = None;
         for _ in 0..MOST_STEPS {
-            match plan::next(&observed, &premises) {
+            match plan::next(&observed, &inputs) {
                 Next::Rest => return Ok((!observed.is_synced()).then_some(RECHECK)),
                 Next::Find(Need::Probes(targets)) => {
-                    premises.preflight = Preflight::Done(preflight::run(&targets, &networks).await);
+                    inputs.preflight = Preflight::Done(preflight::run(&targets, &networks).await);
                 }
                 Next::Find(Need::DryRun(write)) => {
                     let refusal = match self.objects.dry_run(&write).await {
@@ -129,7 +129,7 @@ impl NodeConfigs {
                     if let Err(error) = self.take(*step, &mut observed).await {
                         let cause = refusal(resource, &error).ok_or(error)?;
                         let obstacle = Obstacle::write_refused(resource.kind, &cause);
-                        if let Some(step) = plan::report(&observed, &premises, &obstacle) {
+                        if let Some(step) = plan::report(&observed, &inputs, &obstacle) {
                             self.take(step, &mut observed).await?;
                         }
                         break;
@@ -138,7 +138,7 @@ impl NodeConfigs {
             }
             // The NodeConfig has gone, or is no longer the one that the premises are about.
             let generation = "metadata.generation";
-            if observed.config.at(generation) != premises.defaulted.at(generation) {
+            if observed.config.at(generation) != inputs.defaulted.at(generation) {
                 return Ok(None);
             }
         }
@@ -149,7 +149,7 @@ impl NodeConfigs {
     fn queued_on_new_turns(&self) -> impl Stream<Item = Id> + use<> {
         let caches = self.context.caches.clone();
         let mut known = Vec::new();
-        caches.bursts(&Source::of::<Host>(), SETTLE).flat_map(move |()| {
+        caches.bursts(&ViewType::of::<Host>(), SETTLE).flat_map(move |()| {
             let id = |(namespace, name): (&str, &str)| (namespace.to_owned(), name.to_owned());
             let holders: Vec<Id> =
                 caches.with_key::<Host>(TURN).iter().map(|h| id(h.id())).collect();

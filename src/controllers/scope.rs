@@ -11,12 +11,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::cluster::watch::{Whole, watch as watch_objects};
+use crate::checks::access::CALLER_ACCESS;
+use crate::cluster::watch::{FullObject, watch as watch_objects};
 use crate::engine;
-use crate::kinds::common::access::CALLER_ACCESS;
-use crate::kinds::common::selector::{LabelSelector, Labels};
+use crate::engine::webhooks::NAME;
+use crate::policy::selector::{LabelSelector, Labels};
 use crate::policy::{Json, Resource};
-use crate::webhook::configuration::NAME;
 
 const CONFIGURATION: Resource = Resource {
     namespaced: false,
@@ -77,7 +77,7 @@ async fn follow_namespaces(client: &kube::Client, state: &watch::Sender<State>) 
     let mut events =
         pin!(watch_objects::<true>(client.clone(), Resource::NAMESPACE, Default::default()));
     let mut listed = HashMap::new();
-    let entry = |Whole { object, .. }| {
+    let entry = |FullObject { object, .. }| {
         let labels = Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();
         (object.name().to_owned(), labels)
     };
@@ -125,7 +125,7 @@ impl Webhook {
 }
 
 impl State {
-    fn note_configuration(&mut self, event: Event<Whole>) {
+    fn note_configuration(&mut self, event: Event<FullObject>) {
         match event {
             Event::InitApply(found) | Event::Apply(found) => {
                 self.webhooks = Vec::deserialize(found.object.at("webhooks")).ok().or(Some(vec![]));
@@ -171,8 +171,9 @@ impl State {
 
 /// The controllers of other kinds rely on no review, and may be run without one.
 fn checks_access(resource: &Resource) -> bool {
-    engine::gate(resource.group, resource.version, resource.kind)
-        .is_none_or(|gate| gate.profile.rules.iter().any(|rules| rules.contains(&&CALLER_ACCESS)))
+    engine::validator(resource.group, resource.version, resource.kind).is_none_or(|validator| {
+        validator.profile.rules.iter().any(|rules| rules.contains(&&CALLER_ACCESS))
+    })
 }
 
 #[cfg(test)]
@@ -180,19 +181,19 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::engine::webhooks::{Endpoint, configurations};
     use crate::kinds::node_config::NODE_CONFIG;
-    use crate::kinds::tinkerbell_template::TINKERBELL_TEMPLATE;
-    use crate::webhook::configuration::{Endpoint, configurations};
+    use crate::kinds::tinkerbell::machine_template::TINKERBELL_TEMPLATE;
 
     /// Our own configuration, with `change` merged into each webhook.
-    fn configuration(change: Value) -> Whole {
+    fn configuration(change: Value) -> FullObject {
         let [_, mut ours] = configurations(&Endpoint::Url("https://example.test".parse().unwrap()));
         let webhooks = ours["webhooks"].as_array_mut().unwrap();
         webhooks.iter_mut().for_each(|webhook| json_patch::merge(webhook, &change));
         serde_json::from_value(ours).unwrap()
     }
 
-    fn state(events: impl IntoIterator<Item = Event<Whole>>) -> State {
+    fn state(events: impl IntoIterator<Item = Event<FullObject>>) -> State {
         let namespace = |name: &str| (name.to_owned(), [("name".into(), name.into())].into());
         let mut state =
             State { namespaces: ["in", "out"].map(namespace).into(), ..State::default() };

@@ -9,8 +9,8 @@ use futures::stream::{self, BoxStream, StreamExt};
 use super::Context;
 use super::driver::{Events, Id, Reconciler};
 use super::scope::Coverage;
+use crate::apis::event::Event;
 use crate::cluster::objects::Objects;
-use crate::kinds::common::event::Event;
 use crate::policy::Resource;
 
 /// A reconciler that is kept from the objects that the webhook does not review.

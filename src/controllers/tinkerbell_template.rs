@@ -9,11 +9,13 @@ use tokio::time::Instant;
 
 use super::Context;
 use super::driver::{Events, Id, Reconciler};
-use crate::cluster::inquiry::Inquiry;
+use crate::apis::tinkerbell::Hardware;
+use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
-use crate::kinds::common::hardware::Hardware;
-use crate::kinds::tinkerbell_template::{Capacity, TINKERBELL_TEMPLATE, TinkerbellTemplateSpec};
-use crate::policy::{Resource, Shape, Source};
+use crate::kinds::tinkerbell::machine_template::{
+    Capacity, TINKERBELL_TEMPLATE, TinkerbellTemplateSpec,
+};
+use crate::policy::{Resource, Shape, ViewType};
 use crate::telemetry::METRICS;
 
 /// Hardware changes in bursts, and each change concerns every template.
@@ -49,7 +51,7 @@ impl Reconciler for Templates {
 
     fn triggers(&self) -> BoxStream<'static, Id> {
         let known = self.known.clone();
-        let bursts = self.context.caches.bursts(&Source::of::<Hardware>(), SETTLE);
+        let bursts = self.context.caches.bursts(&ViewType::of::<Hardware>(), SETTLE);
         let all = move |()| stream::iter(known.lock().map(|ids| ids.clone()).unwrap_or_default());
         bursts.flat_map(all).boxed()
     }
@@ -63,7 +65,7 @@ impl Reconciler for Templates {
             return Ok(None);
         };
         self.known().insert((namespace.to_owned(), name.to_owned()));
-        let capacity = Inquiry::new(&self.objects, &self.context.caches, None)
+        let capacity = LiveLookup::new(&self.objects, &self.context.caches, None)
             .run(Instant::now(), |lookup| Capacity::of(&template, &self.shape, lookup))
             .await;
         let Some(capacity) = capacity else {

@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Change, Circumstances, Gate, KINDS, site, unknown_version};
-use crate::config::{Config, Endpoints, LEVELS, MODES, Rollout, SiteDefault};
-use crate::kinds::common::selector;
+use super::{Change, KINDS, ReviewContext, Validator, site, unknown_version};
+use crate::checks::selector;
+use crate::config::{Config, LEVELS, MODES, Rollout, SiteDefault};
 use crate::policy::{
-    Caller, Cause, FieldPath, Finding, Findings, Inventory, Lookup, Mismatch, Path, Protection,
-    Severity, Shape,
+    Caller, Cause, FieldPath, Finding, Findings, Inventory, Lookup, Mismatch, Origin, Path,
+    Protection, Severity, Shape,
 };
 use crate::syntax::names;
 use crate::syntax::spelling::closest;
@@ -56,7 +56,7 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
         Mismatch::UnknownField { name, known } => problems.unknown(path, "key", name, &known),
         _ => {}
     });
-    let config = Config::deserialize(shape.salvage(&document)).unwrap_or_default();
+    let mut config = Config::deserialize(shape.salvage(&document)).unwrap_or_default();
     if let Some(mode) = &config.mode {
         problems.one_of(Path::root("mode"), mode, MODES);
     }
@@ -65,6 +65,11 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     }
     for (path, entry) in Path::root("defaults").items(&config.defaults) {
         check_site_default(entry, path, now, &mut problems);
+    }
+    for entry in &mut config.defaults {
+        entry.kind = named(&entry.kind)
+            .map(|kind| kind.profile.resource.qualified_kind())
+            .unwrap_or_default();
     }
     for (path, rollout) in Path::root("rollouts").items(&config.rollouts) {
         check_rollout(rollout, path, &mut problems);
@@ -76,10 +81,9 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
             problems.add(path, "must be a network in CIDR form, such as 192.0.2.0/24");
         }
     }
-    let Endpoints { aws, azure, gcp, ibmcloud } = &config.endpoints;
-    for (cloud, url) in [("aws", aws), ("azure", azure), ("gcp", gcp), ("ibmcloud", ibmcloud)] {
+    for (cloud, url) in config.endpoints.by_cloud() {
         let is_http = |url: url::Url| matches!(url.scheme(), "http" | "https");
-        if url.as_ref().is_some_and(|url| !url.parse().is_ok_and(is_http)) {
+        if url.is_some_and(|url| !url.parse().is_ok_and(is_http)) {
             problems.add(Path::root("endpoints").field(cloud), "must be an http or https URL");
         }
     }
@@ -89,9 +93,11 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
 fn check_rule(name: &str, level: &str, problems: &mut Problems) {
     let section = Path::root("rules");
     let field = section.key(name);
-    let rules = || KINDS.iter().flat_map(Gate::rules).chain([&unknown_version::RULE]);
+    let rules = || KINDS.iter().flat_map(Validator::rules).chain([&unknown_version::RULE]);
     match rules().find(|rule| rule.name == name) {
-        None => problems.unknown(field, "rule", name, &rules().map(|r| r.name).collect::<Vec<_>>()),
+        None => {
+            problems.unknown(field, "rule", name, &rules().map(|r| &*r.name).collect::<Vec<_>>())
+        }
         Some(rule) if rule.protection == Protection::Mandatory => match (rule.severity, level) {
             (Severity::Error, "deny") | (Severity::Warning, "warn") => {}
             (Severity::Error, _) => problems.add(field, "cannot be softened"),
@@ -123,6 +129,11 @@ fn check_rollout(rollout: &Rollout, path: Path<'_>, problems: &mut Problems) {
     }
 }
 
+/// The newest version of the kind.
+fn named(name: &str) -> Option<&'static Validator> {
+    KINDS.iter().rfind(|kind| kind.name == name || kind.profile.resource.qualified_kind() == name)
+}
+
 fn check_site_default(
     entry: &SiteDefault,
     path: Path<'_>,
@@ -130,8 +141,8 @@ fn check_site_default(
     problems: &mut Problems,
 ) {
     check_namespaces(entry.namespaces.as_deref(), path, problems);
-    let kinds: Vec<_> = KINDS.iter().map(|gate| gate.profile.resource.kind).collect();
-    let Some(gate) = KINDS.iter().rfind(|gate| gate.profile.resource.kind == entry.kind) else {
+    let Some(validator) = named(&entry.kind) else {
+        let kinds: Vec<_> = KINDS.iter().map(|validator| &*validator.name).collect();
         return problems.unknown(path.field("kind"), "kind", &entry.kind, &kinds);
     };
     if !entry.spec.is_object() {
@@ -140,23 +151,23 @@ fn check_site_default(
     let within = |field: &FieldPath| FieldPath::from(path).join(field);
     for (field, _) in site::leaves(&entry.spec) {
         let covers = |never: &&str| field.starts_with(&Path::root(never).into());
-        if gate.profile.never_defaulted.iter().any(covers) {
+        if validator.profile.never_defaulted.iter().any(covers) {
             problems.add(within(&field), "may not have a site default: each object must choose it");
         }
     }
 
-    let resource = gate.profile.resource;
+    let resource = validator.profile.resource;
     let object = json!({
         "apiVersion": resource.api_version(),
         "kind": resource.kind,
         "metadata": {"name": "example", "namespace": "example"},
         "spec": entry.spec,
     });
-    let caller = Caller { strict: true, offline: true, ..Caller::default() };
+    let caller = Caller::strict(Origin::File);
     let (lookup, config) = (Lookup(&Inventory::default()), &Config::default());
-    let verdict = gate.validate(
+    let verdict = validator.validate(
         Change { new: &object, old: None },
-        Circumstances { caller, lookup, config, now },
+        ReviewContext { caller, lookup, config, now },
     );
     // The rest of the spec is for each object to give, but a list is filled as a whole.
     let is_at_fault = |finding: &&Finding| {

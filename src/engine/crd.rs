@@ -9,16 +9,18 @@ use crate::policy::{Definition, FieldPath, Json, Path, Resource, Shape};
 
 /// The definitions of the kinds that nodegate owns.
 pub(crate) fn definitions() -> Vec<Value> {
-    let ours = KINDS.iter().filter_map(|gate| Some((gate, gate.profile.definition?)));
-    ours.map(|(gate, ours)| definition(&gate.profile.resource, &gate.shape, &ours)).collect()
+    let ours =
+        KINDS.iter().filter_map(|validator| Some((validator, validator.profile.definition?)));
+    ours.map(|(validator, ours)| definition(&validator.profile.resource, &validator.shape, &ours))
+        .collect()
 }
 
 /// Schemaless definitions of the upstream kinds that nodegate judges, reads or writes, for trying
 /// it out where their operators are not installed.
 pub(crate) fn stand_ins() -> Vec<Value> {
-    let judged = KINDS.iter().map(|gate| gate.profile.resource);
+    let judged = KINDS.iter().map(|validator| validator.profile.resource);
     let read = super::sources(|_| true).into_iter().map(|source| source.resource);
-    let operated = KINDS.iter().flat_map(|gate| gate.profile.operates).copied();
+    let operated = KINDS.iter().flat_map(|validator| validator.profile.operates).copied();
     let mut by_name = BTreeMap::<String, Vec<Resource>>::new();
     for resource in judged.chain(read).chain(operated).filter(|r| r.is_custom() && !is_ours(r)) {
         let versions = by_name.entry(resource.to_string()).or_default();
@@ -30,7 +32,9 @@ pub(crate) fn stand_ins() -> Vec<Value> {
 }
 
 pub(crate) fn is_ours(resource: &Resource) -> bool {
-    KINDS.iter().any(|gate| gate.profile.resource == *resource && gate.profile.definition.is_some())
+    KINDS.iter().any(|validator| {
+        validator.profile.resource == *resource && validator.profile.definition.is_some()
+    })
 }
 
 /// Why `installed`, a CRD or null, cannot store one of our kinds whole. The API server would drop

@@ -10,8 +10,8 @@ use serde_json::Value;
 pub(super) use upstream::drop_repeats;
 
 use crate::policy::{
-    Caller, Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Path, Profile, Rule, SPEC,
-    Shape, rules,
+    Caller, Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Origin, Path, Profile, Rule,
+    SPEC, Shape, rules,
 };
 use crate::syntax::json::MAX_DEPTH;
 use crate::syntax::spelling::closest;
@@ -51,7 +51,7 @@ pub(super) fn decode<'a, K: Kind>(
     // Forks and newer releases add fields to upstream's kinds.
     let strict = caller.strict && is_ours;
     let mut findings = Findings::default();
-    if caller.offline {
+    if caller.origin == Origin::File {
         metadata::check(raw, strict, &mut findings);
     }
     let mut unreadable = Vec::new();
@@ -65,17 +65,17 @@ pub(super) fn decode<'a, K: Kind>(
                 needs_salvage = true;
             }
             Mismatch::UnknownField { name, known }
-                if is_ours || caller.offline && shape.is_complete() =>
+                if is_ours || caller.origin == Origin::File && shape.is_complete() =>
             {
                 unknown_field(path, name, &known, strict, &mut findings);
             }
-            Mismatch::UnknownField { name, known } if caller.offline => {
+            Mismatch::UnknownField { name, known } if caller.origin == Origin::File => {
                 upstream::near_miss(path, name, &known, &mut findings);
             }
-            Mismatch::Breach(breach) if caller.offline && !is_ours => {
-                upstream::breached(path, breach, &mut findings);
+            Mismatch::Violation(violation) if caller.origin == Origin::File && !is_ours => {
+                upstream::violated(path, violation, &mut findings);
             }
-            Mismatch::UnknownField { .. } | Mismatch::Breach(_) => {}
+            Mismatch::UnknownField { .. } | Mismatch::Violation(_) => {}
             Mismatch::Null => needs_salvage = true,
         });
     }

@@ -7,11 +7,13 @@ mod tests;
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub(crate) use file::{Example, File, Occasion, Patch, nested};
+pub(crate) use file::{Example, File, Operation, Patch, nested};
 
-use super::{Change, Circumstances, Gate, Verdict, configure};
+use super::{Change, ReviewContext, Validator, Verdict, configure};
 use crate::config::Config;
-use crate::policy::{Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Lookup, Source};
+use crate::policy::{
+    Access, Answer, Caller, Erased, Freshness, Inventory, Lookup, LookupBackend, Origin, ViewType,
+};
 
 /// When every example takes place: 2027-01-01T12:00:00Z.
 const NOW: Timestamp = Timestamp::constant(1_798_804_800, 0);
@@ -24,43 +26,48 @@ pub(crate) struct Unreadable {
 }
 
 impl Unreadable {
-    fn new(gate: &Gate, reason: String) -> Self {
-        Self { kind: gate.profile.resource.kind, reason }
+    fn new(validator: &Validator, reason: String) -> Self {
+        Self { kind: validator.profile.resource.kind, reason }
     }
 }
 
-pub(crate) fn of(gate: &Gate) -> Result<File, Unreadable> {
-    serde_saphyr::from_str(gate.profile.examples)
-        .map_err(|error| Unreadable::new(gate, error.to_string()))
+pub(crate) fn of(validator: &Validator) -> Result<File, Unreadable> {
+    serde_saphyr::from_str(validator.profile.examples)
+        .map_err(|error| Unreadable::new(validator, error.to_string()))
 }
 
 /// The verdict on one `side` of an example.
 pub(crate) fn judge(
-    gate: &Gate,
+    validator: &Validator,
     base: &Value,
     example: &Example,
     side: &Patch,
 ) -> Result<Verdict, Unreadable> {
     let config = example.config.as_ref().map_or(Ok(Config::default()), |file| configure(file, NOW));
     let config = config.map_err(|problems| {
-        Unreadable::new(gate, problems.into_iter().map(|problem| problem.message).collect())
+        Unreadable::new(validator, problems.into_iter().map(|problem| problem.message).collect())
     })?;
     let mut objects = Inventory::default();
     objects.complete = example.with.is_some();
-    example.with.iter().flatten().for_each(|other| objects.add(gate.profile.reads, other));
+    example.with.iter().flatten().for_each(|other| objects.add(validator.profile.reads, other));
     let cluster = Cluster { objects, forbidden: example.forbidden.as_deref() };
-    let caller = Caller { username: Some("ops"), strict: true, offline: true, ..Caller::default() };
-    let around = Circumstances { caller, lookup: Lookup(&cluster), config: &config, now: NOW };
+    let caller = Caller::strict(match example.during {
+        Operation::Write => Origin::File,
+        Operation::Audit => Origin::Stored,
+        _ => Origin::Webhook { username: Some("ops") },
+    });
+    let around = ReviewContext { caller, lookup: Lookup(&cluster), config: &config, now: NOW };
 
-    let stored =
-        |new: Value| gate.default(Change { new: &new, old: None }, around).to_object().into_owned();
+    let stored = |new: Value| {
+        validator.default(Change { new: &new, old: None }, around).to_object().into_owned()
+    };
     let (new, old) = (side.apply(base), example.old.as_ref().map(|old| stored(old.apply(base))));
     let change = Change { new: &new, old: old.as_ref() };
     Ok(match example.during {
-        Occasion::Write => gate.admit(change, around).1,
-        Occasion::UndefaultedWrite => gate.validate(change, around),
-        Occasion::Delete => gate.validate_delete(&new, &config),
-        Occasion::Audit => gate.audit(&stored(new), around),
+        Operation::Write | Operation::WebhookWrite => validator.admit(change, around).1,
+        Operation::UndefaultedWrite => validator.validate(change, around),
+        Operation::Delete => validator.validate_delete(&new, around),
+        Operation::Audit => validator.audit(&stored(new), around),
     })
 }
 
@@ -69,12 +76,12 @@ struct Cluster<'a> {
     forbidden: Option<&'a str>,
 }
 
-impl Facts for Cluster<'_> {
-    fn named(&self, of: &Source, namespace: &str, name: &str, how: Freshness) -> Answer<Erased> {
+impl LookupBackend for Cluster<'_> {
+    fn named(&self, of: &ViewType, namespace: &str, name: &str, how: Freshness) -> Answer<Erased> {
         self.objects.named(of, namespace, name, how)
     }
 
-    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+    fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {
         self.objects.listed(source, key)
     }
 

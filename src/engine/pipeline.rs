@@ -30,41 +30,45 @@ impl Change<'_> {
 
 /// Everything outside the object on which a verdict may depend.
 #[derive(Clone, Copy)]
-pub(crate) struct Circumstances<'a> {
+pub(crate) struct ReviewContext<'a> {
     pub caller: Caller<'a>,
     pub lookup: Lookup<'a>,
     pub config: &'a Config,
     pub now: Timestamp,
 }
 
-impl<'a> Circumstances<'a> {
+impl<'a> ReviewContext<'a> {
     fn request<K>(self, new: &'a Object<'a, K>, old: Option<&'a Object<'a, K>>) -> Request<'a, K> {
         Request {
             new,
             old,
             caller: self.caller,
             lookup: self.lookup,
-            config: self.config,
+            settings: self.config.settings(),
             now: self.now,
         }
     }
 }
 
 /// One kind, with its type erased.
-pub(crate) struct Gate {
+pub(crate) struct Validator {
+    /// What flags, the config file and metrics call it.
+    pub name: String,
     pub profile: Profile,
     /// Of the spec.
     pub shape: Shape,
-    apply_defaults: fn(&Shape, Option<&Value>, Circumstances<'_>, &mut Draft<'_>),
-    renewal: fn(&Value, &Value, Lookup<'_>, &Config) -> Option<Renewal>,
-    findings: fn(&Shape, Change<'_>, Circumstances<'_>) -> Vec<Finding>,
-    delete_findings: fn(&Shape, &Value) -> Vec<Finding>,
-    render: fn(&Shape, &Value, Circumstances<'_>, &RenderOptions) -> Result<Rendering, String>,
+    apply_defaults: fn(&Shape, Option<&Value>, ReviewContext<'_>, &mut Draft<'_>),
+    renewal: fn(&Value, &Value, Lookup<'_>) -> Option<Renewal>,
+    findings: fn(&Shape, Change<'_>, ReviewContext<'_>) -> Vec<Finding>,
+    delete_findings: fn(&Shape, &Value, ReviewContext<'_>) -> Vec<Finding>,
+    render: fn(&Shape, &Value, ReviewContext<'_>, &RenderOptions) -> Result<Rendering, String>,
 }
 
-impl Gate {
+impl Validator {
     pub(super) fn of<K: Kind>() -> Self {
+        let Profile { resource, needs_group, .. } = K::PROFILE;
         Self {
+            name: if needs_group { resource.qualified_kind() } else { resource.kind.to_owned() },
             profile: K::PROFILE,
             shape: Shape::of::<K>(),
             apply_defaults: apply_defaults::<K>,
@@ -91,63 +95,63 @@ impl Gate {
     pub(crate) fn default<'a>(
         &self,
         change: Change<'a>,
-        circumstances: Circumstances<'_>,
+        context: ReviewContext<'_>,
     ) -> Patched<'a> {
         if change.only_tidies_up() {
             return Patched::new(change.new);
         }
-        let Circumstances { caller, lookup, config, .. } = circumstances;
+        let ReviewContext { caller, lookup, config, .. } = context;
         let mut draft = Draft::new(change.new, change.old);
         match change.old {
             None => site::fill(&self.profile, config, change.new, &mut draft),
             Some(old) => {
-                if let Some(renewal) = (self.renewal)(change.new, old, lookup, config) {
-                    site::renew(&self.profile, caller, &renewal, &mut draft);
+                if let Some(renewal) = (self.renewal)(change.new, old, lookup) {
+                    site::renew(&self.profile, caller, config, &renewal, &mut draft);
                 }
                 site::give_way(&self.profile, caller, change.new, &mut draft);
             }
         }
-        (self.apply_defaults)(&self.shape, change.old, circumstances, &mut draft);
+        (self.apply_defaults)(&self.shape, change.old, context, &mut draft);
         draft.finish()
     }
 
     /// Judges an object that has been defaulted.
-    pub(crate) fn validate(&self, change: Change<'_>, circumstances: Circumstances<'_>) -> Verdict {
+    pub(crate) fn validate(&self, change: Change<'_>, context: ReviewContext<'_>) -> Verdict {
         if change.only_tidies_up() {
             return Verdict::default();
         }
-        let mut findings = self.graded(change, circumstances);
+        let mut findings = self.graded(change, context);
         if let Some(old) = change.old.filter(|_| findings.iter().any(Finding::is_error)) {
             // What an update that changed nothing would be told is what this one inherits.
             let unchanged = Change { new: old, old: Some(old) };
-            let inherited = self.graded(unchanged, circumstances);
+            let inherited = self.graded(unchanged, context);
             ratchet::forgive(&mut findings, change.new, &inherited, old);
         }
-        Verdict::new(findings, change.new, circumstances.config)
+        Verdict::new(findings, change.new, context.config)
     }
 
     /// Judges a stored object as if it were created today.
-    pub(crate) fn audit(&self, stored: &Value, circumstances: Circumstances<'_>) -> Verdict {
-        let config = circumstances.config;
+    pub(crate) fn audit(&self, stored: &Value, context: ReviewContext<'_>) -> Verdict {
+        let config = context.config;
         let mut stale = Findings::default();
         site::check_stale(config, stored, &mut stale);
-        let mut findings = self.graded(Change { new: stored, old: None }, circumstances);
+        let mut findings = self.graded(Change { new: stored, old: None }, context);
         findings.extend(verdict::grade(stale.into_vec(), config));
         Verdict::new(findings, stored, config)
     }
 
-    fn graded(&self, change: Change<'_>, circumstances: Circumstances<'_>) -> Vec<Finding> {
-        verdict::grade((self.findings)(&self.shape, change, circumstances), circumstances.config)
+    fn graded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
+        verdict::grade((self.findings)(&self.shape, change, context), context.config)
     }
 
     /// Defaults an object and then judges it, as a write through the API server does.
     pub(crate) fn admit<'a>(
         &self,
         change: Change<'a>,
-        circumstances: Circumstances<'_>,
+        context: ReviewContext<'_>,
     ) -> (Cow<'a, Value>, Verdict) {
-        let stored = self.default(change, circumstances).to_object();
-        let verdict = self.validate(Change { new: &stored, old: change.old }, circumstances);
+        let stored = self.default(change, context).to_object();
+        let verdict = self.validate(Change { new: &stored, old: change.old }, context);
         (stored, verdict)
     }
 
@@ -155,14 +159,14 @@ impl Gate {
     pub(crate) fn render(
         &self,
         stored: &Value,
-        circumstances: Circumstances<'_>,
+        context: ReviewContext<'_>,
         options: &RenderOptions,
     ) -> Result<Rendering, String> {
         let mut stored = stored.clone();
         if self.profile.definition.is_some() {
             self.keep_known_fields(&mut stored);
         }
-        (self.render)(&self.shape, &stored, circumstances, options)
+        (self.render)(&self.shape, &stored, context, options)
     }
 
     /// Leaves the spec as a controller sees it: without nulls and unknown fields.
@@ -172,12 +176,9 @@ impl Gate {
         }
     }
 
-    pub(crate) fn validate_delete(&self, object: &Value, config: &Config) -> Verdict {
-        Verdict::new(
-            verdict::grade((self.delete_findings)(&self.shape, object), config),
-            object,
-            config,
-        )
+    pub(crate) fn validate_delete(&self, object: &Value, context: ReviewContext<'_>) -> Verdict {
+        let findings = (self.delete_findings)(&self.shape, object, context);
+        Verdict::new(verdict::grade(findings, context.config), object, context.config)
     }
 
     /// Whether the API server's own schema check would refuse the object.
@@ -189,25 +190,25 @@ impl Gate {
 fn apply_defaults<K: Kind>(
     shape: &Shape,
     old: Option<&Value>,
-    circumstances: Circumstances<'_>,
+    context: ReviewContext<'_>,
     draft: &mut Draft<'_>,
 ) {
     let restored = draft.snapshot();
     let new = read::<K>(&restored, shape);
     let old = old.map(|old| read(old, shape));
-    K::apply_defaults(&circumstances.request(&new, old.as_ref()), draft);
+    K::apply_defaults(&context.request(&new, old.as_ref()), draft);
 }
 
 fn findings<K: Kind>(
     shape: &Shape,
     change: Change<'_>,
-    circumstances: Circumstances<'_>,
+    context: ReviewContext<'_>,
 ) -> Vec<Finding> {
     let Decoded { object: new, findings, unreadable } =
-        decode::<K>(change.new, shape, circumstances.caller);
+        decode::<K>(change.new, shape, context.caller);
     let old = change.old.map(|old| read(old, shape));
     let mut by_rules = Findings::default();
-    K::validate(&circumstances.request(&new, old.as_ref()), &mut by_rules);
+    K::validate(&context.request(&new, old.as_ref()), &mut by_rules);
 
     // What the rules say of a value that could not be read is only noise.
     let unreadable: HashSet<_> = unreadable.iter().map(FieldPath::segments).collect();
@@ -220,14 +221,18 @@ fn findings<K: Kind>(
 fn render<K: Kind>(
     shape: &Shape,
     stored: &Value,
-    circumstances: Circumstances<'_>,
+    context: ReviewContext<'_>,
     options: &RenderOptions,
 ) -> Result<Rendering, String> {
-    K::render(&circumstances.request(&read(stored, shape), None), options)
+    K::render(&context.request(&read(stored, shape), None), options)
 }
 
-fn delete_findings<K: Kind>(shape: &Shape, object: &Value) -> Vec<Finding> {
+fn delete_findings<K: Kind>(
+    shape: &Shape,
+    object: &Value,
+    context: ReviewContext<'_>,
+) -> Vec<Finding> {
     let mut findings = Findings::default();
-    K::validate_delete(&read(object, shape), &mut findings);
+    K::validate_delete(&context.request(&read(object, shape), None), &mut findings);
     findings.into_vec()
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use self::mutation::{member, mutate, odd_text, pick, rounds, some_item, splice};
 use super::examples::{self, Example};
 use super::testing::Case;
-use super::{Gate, KINDS};
+use super::{KINDS, Validator};
 use crate::policy::{Json, defaulted_fields};
 
 const MARKER: &str = "hunter2";
@@ -26,7 +26,7 @@ const CHOICES: &[&str] = &["cloudprovider", "operatingsystem"];
 const MANAGED: &str = "/metadata/annotations/nodegate.io/";
 
 struct Sample<'a> {
-    gate: &'a Gate,
+    validator: &'a Validator,
     /// Of the spec.
     schema: &'a Value,
     example: &'a Example,
@@ -50,10 +50,10 @@ fn surround(example: &Example, old: Option<Value>, new: Value) -> Case {
 }
 
 /// Tries `property` on creates and updates of each kind, and shows the first that fails per kind.
-fn for_samples(is_wanted: fn(&Gate) -> bool, property: impl Fn(&mut Rng, &mut Sample<'_>)) {
+fn for_samples(is_wanted: fn(&Validator) -> bool, property: impl Fn(&mut Rng, &mut Sample<'_>)) {
     let mut failures = Vec::new();
-    for gate in KINDS.iter().filter(|gate| is_wanted(gate)) {
-        let (file, schema) = (examples::of(gate).unwrap(), &gate.shape.to_openapi());
+    for validator in KINDS.iter().filter(|validator| is_wanted(validator)) {
+        let (file, schema) = (examples::of(validator).unwrap(), &validator.shape.to_openapi());
         let mut sides = Vec::new();
         for example in file.rules.values() {
             let objects = [&example.good, &example.bad].map(|side| side.apply(&file.base));
@@ -64,7 +64,7 @@ fn for_samples(is_wanted: fn(&Gate) -> bool, property: impl Fn(&mut Rng, &mut Sa
         for seed in 0..rounds(100) {
             let rng = &mut Rng::with_seed(seed);
             let (example, new) = pick(rng, &sides).clone();
-            let mut sample = Sample { gate, schema, example, old: None, new };
+            let mut sample = Sample { validator, schema, example, old: None, new };
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 vary(rng, &mut sample, &file.base);
                 property(rng, &mut sample);
@@ -100,7 +100,7 @@ fn vary(rng: &mut Rng, sample: &mut Sample<'_>, base: &Value) {
 /// idempotent and that each finding's rule is declared.
 #[test]
 fn any_object_is_judged_and_keeps_what_its_author_wrote() {
-    let every_kind = |_: &Gate| true;
+    let every_kind = |_: &Validator| true;
     for_samples(every_kind, |_, sample| {
         let case = sample.case();
         let ours = defaulted_fields(&sample.new);
@@ -110,7 +110,7 @@ fn any_object_is_judged_and_keeps_what_its_author_wrote() {
         list_changes(&sample.new, &case.stored(), "", &mut changed);
         for (pointer, written) in changed {
             // To a Go type, these mean that the field is absent.
-            let is_unset = sample.gate.profile.definition.is_none()
+            let is_unset = sample.validator.profile.definition.is_none()
                 && [json!(""), json!([])].contains(written);
             let is_exempt = exempt.iter().any(|prefix| pointer.starts_with(prefix));
             assert!(is_unset || is_exempt, "defaulting changed {pointer}");
@@ -142,9 +142,9 @@ fn list_changes<'v>(from: &'v Value, to: &Value, at: &str, found: &mut Vec<(Stri
 
 #[test]
 fn a_secret_is_in_no_finding_and_no_masked_rendering() {
-    let has_secrets = |gate: &Gate| !gate.profile.secret_fields.is_empty();
+    let has_secrets = |validator: &Validator| !validator.profile.secret_fields.is_empty();
     for_samples(has_secrets, |rng, sample| {
-        let field = pick(rng, sample.gate.profile.secret_fields);
+        let field = pick(rng, sample.validator.profile.secret_fields);
         let path = Vec::from_iter(field.split('.').skip(1));
         let holder = sample.old.as_mut().filter(|_| rng.u8(..4) == 0).unwrap_or(&mut sample.new);
         plant(rng, &mut holder["spec"], sample.schema, &path);

@@ -22,6 +22,6 @@ pub(super) fn forgive(findings: &mut [Finding], new: &Value, inherited: &[Findin
 }
 
 /// The value stands in for list indexes, which shift.
-fn identity<'v>(finding: &Finding, object: &'v Value) -> (&'v str, FieldPath, Option<&'v Value>) {
-    (finding.rule.name, finding.field.without_indexes(), finding.field.find(object))
+fn identity<'v>(finding: &Finding, object: &'v Value) -> (String, FieldPath, Option<&'v Value>) {
+    (finding.rule.name.to_string(), finding.field.without_indexes(), finding.field.find(object))
 }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::gate_for;
+use super::validator_for;
 use crate::policy::{FieldPath, Finding, Json, Mismatch, Path, SPEC, Segment, redact};
 use crate::syntax::spelling::closest;
 
@@ -29,8 +29,8 @@ pub(crate) struct Secrets<'a> {
 
 impl<'a> Secrets<'a> {
     pub(crate) fn of(object: &'a Value) -> Self {
-        let gate = gate_for(object);
-        let names = gate.map_or(&[][..], |gate| gate.profile.secret_fields);
+        let validator = validator_for(object);
+        let names = validator.map_or(&[][..], |validator| validator.profile.secret_fields);
         let mut written = Vec::new();
         names.iter().for_each(|name| collect(object, Path::root(""), name, &mut written));
 
@@ -44,13 +44,13 @@ impl<'a> Secrets<'a> {
         }
 
         let mut unknown = HashSet::new();
-        if let Some(gate) = gate.filter(|_| !written.is_empty()) {
+        if let Some(validator) = validator.filter(|_| !written.is_empty()) {
             let mut note = |path: Path<'_>, name: &str, known: &[&str]| {
                 if !is_misspelling(name, known) {
                     unknown.insert(path.into());
                 }
             };
-            gate.shape.check(object.at("spec"), SPEC, &mut |path, mismatch| {
+            validator.shape.check(object.at("spec"), SPEC, &mut |path, mismatch| {
                 if let Mismatch::UnknownField { name, known } = mismatch {
                     note(path, name, &known);
                 }

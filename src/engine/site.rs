@@ -5,6 +5,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use serde_json::{Value, json};
 
@@ -66,12 +67,15 @@ fn fill_from<'s>(profile: &Profile, specs: impl Iterator<Item = &'s Value>, draf
 pub(super) fn renew(
     profile: &Profile,
     caller: Caller<'_>,
+    config: &Config,
     renewal: &Renewal,
     draft: &mut Draft<'_>,
 ) {
     let (new, empty) = (draft.original(), json!({}));
     let mut today = Draft::new(&empty, None);
-    fill_from(profile, renewal.specs.iter(), &mut today);
+    let specs =
+        once(&renewal.preferred).chain(config.site_defaults(new)).chain([&renewal.fallback]);
+    fill_from(profile, specs, &mut today);
     let (today, present) = (today.snapshot(), draft.snapshot());
     let (listed, sent) =
         (defaulted_fields(new), caller.sent.map_or_else(|| new.clone(), |read| read()));

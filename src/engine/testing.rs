@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Change, Circumstances, Gate, Verdict};
+use super::{Change, ReviewContext, Validator, Verdict};
 use crate::config::Config;
 use crate::policy::{
-    Access, Answer, Caller, Erased, Facts, Freshness, Inventory, Json, Lookup, RenderOptions,
-    Rendering, Severity, Source,
+    Access, Answer, Caller, Erased, Freshness, Inventory, Json, Lookup, LookupBackend, Origin,
+    RenderOptions, Rendering, Severity, ViewType,
 };
 
 /// `base` with a JSON merge patch applied; null removes a field.
@@ -19,7 +19,7 @@ type Authorizer = dyn Fn(&Access) -> Option<bool>;
 
 /// One write by user `alice`, at noon UTC on Friday 2027-01-01, to an otherwise empty cluster.
 pub(crate) struct Case {
-    gate: &'static Gate,
+    validator: &'static Validator,
     new: Value,
     old: Option<Value>,
     caller: Caller<'static>,
@@ -33,10 +33,10 @@ impl Case {
         let mut cluster = Inventory::default();
         cluster.complete = true;
         Self {
-            gate: super::gate_for(&new).expect("the kind is in the list"),
+            validator: super::validator_for(&new).expect("the kind is in the list"),
             new,
             old: None,
-            caller: Caller { username: Some("alice"), strict: true, ..Caller::default() },
+            caller: Caller::strict(Origin::Webhook { username: Some("alice") }),
             config: Config::default(),
             cluster,
             access: Box::new(|_| Some(true)),
@@ -49,7 +49,7 @@ impl Case {
 
     /// Puts another object in the cluster.
     pub(crate) fn with(mut self, object: Value) -> Self {
-        self.cluster.add(self.gate.profile.reads, &object);
+        self.cluster.add(self.validator.profile.reads, &object);
         self
     }
 
@@ -66,7 +66,7 @@ impl Case {
     /// Sets the operator's file.
     #[track_caller]
     pub(crate) fn config(self, file: &Value) -> Self {
-        let config = super::configure(file, self.circumstances().now);
+        let config = super::configure(file, self.context().now);
         Self { config: config.unwrap_or_else(|problems| panic!("{}", problems[0].message)), ..self }
     }
 
@@ -74,9 +74,9 @@ impl Case {
         Self { access: Box::new(answer), ..self }
     }
 
-    fn circumstances(&self) -> Circumstances<'_> {
+    fn context(&self) -> ReviewContext<'_> {
         let now = "2027-01-01T12:00:00Z".parse().unwrap();
-        Circumstances { caller: self.caller, lookup: Lookup(self), config: &self.config, now }
+        ReviewContext { caller: self.caller, lookup: Lookup(self), config: &self.config, now }
     }
 
     /// The object after defaulting, having checked that the patch makes it and that a second
@@ -84,13 +84,13 @@ impl Case {
     #[track_caller]
     pub(crate) fn stored(&self) -> Value {
         let old = self.old.as_ref();
-        let defaulted = self.gate.default(Change { new: &self.new, old }, self.circumstances());
+        let defaulted = self.validator.default(Change { new: &self.new, old }, self.context());
         let (stored, edits) = (defaulted.to_object(), defaulted.into_edits());
         let patch: json_patch::Patch = serde_json::from_value(json!(edits)).unwrap();
         let mut patched = self.new.clone();
         json_patch::patch(&mut patched, &patch).expect("the patch applies");
         assert_eq!(patched, *stored, "the patch does not give the defaulted object");
-        let again = self.gate.default(Change { new: &patched, old }, self.circumstances());
+        let again = self.validator.default(Change { new: &patched, old }, self.context());
         assert_eq!(again.into_edits(), [], "defaulting is not idempotent");
         patched
     }
@@ -98,33 +98,33 @@ impl Case {
     #[track_caller]
     pub(crate) fn verdict(&self) -> Verdict {
         let change = Change { new: &self.stored(), old: self.old.as_ref() };
-        self.declared(self.gate.validate(change, self.circumstances()))
+        self.declared(self.validator.validate(change, self.context()))
     }
 
     /// The verdict on the object as a stored one.
     #[track_caller]
     pub(crate) fn verdict_on_audit(&self) -> Verdict {
-        self.declared(self.gate.audit(&self.new, self.circumstances()))
+        self.declared(self.validator.audit(&self.new, self.context()))
     }
 
     /// The verdict on deleting the object instead.
     #[track_caller]
     pub(crate) fn verdict_on_delete(&self) -> Verdict {
-        self.declared(self.gate.validate_delete(&self.new, &self.config))
+        self.declared(self.validator.validate_delete(&self.new, self.context()))
     }
 
     /// What `nodegate render` would show, with secrets masked.
     #[track_caller]
     pub(crate) fn rendering(&self) -> Result<Rendering, String> {
         let options = RenderOptions { show_secrets: false, kubernetes_version: None };
-        let around = Circumstances { lookup: Lookup(&self.cluster), ..self.circumstances() };
-        self.gate.render(&self.stored(), around, &options)
+        let around = ReviewContext { lookup: Lookup(&self.cluster), ..self.context() };
+        self.validator.render(&self.stored(), around, &options)
     }
 
     #[track_caller]
     fn declared(&self, verdict: Verdict) -> Verdict {
         for finding in &verdict.findings {
-            let listed = self.gate.rules().any(|rule| rule == finding.rule);
+            let listed = self.validator.rules().any(|rule| *rule == *finding.rule);
             assert!(listed, "{} is not in the kind's profile", finding.rule.name);
         }
         verdict
@@ -149,8 +149,8 @@ impl Case {
         self.verdict().findings.iter().map(|finding| format!("{finding}\n")).collect()
     }
 
-    fn check_declared(&self, source: &Source) {
-        let declared = self.gate.profile.reads.iter().any(|read| read.id == source.id);
+    fn check_declared(&self, source: &ViewType) {
+        let declared = self.validator.profile.reads.iter().any(|read| read.id == source.id);
         assert!(declared, "this view of {} is not in the kind's profile", source.resource);
     }
 }
@@ -166,10 +166,10 @@ pub(crate) fn summary(verdict: &Verdict) -> Vec<String> {
     lines
 }
 
-impl Facts for Case {
+impl LookupBackend for Case {
     fn named(
         &self,
-        source: &Source,
+        source: &ViewType,
         namespace: &str,
         name: &str,
         how: Freshness,
@@ -178,7 +178,7 @@ impl Facts for Case {
         self.cluster.named(source, namespace, name, how)
     }
 
-    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+    fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {
         self.check_declared(source);
         self.cluster.listed(source, key)
     }

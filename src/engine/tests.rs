@@ -22,9 +22,9 @@ fn level(verb: &str, index: usize) -> String {
 #[test]
 fn rule_names_are_kebab_case_and_unique() {
     let mut seen = HashMap::new();
-    for rule in KINDS.iter().flat_map(super::Gate::rules) {
-        assert!(crate::syntax::names::is_subdomain(rule.name), "{}", rule.name);
-        assert_eq!(*seen.entry(rule.name).or_insert(rule), rule);
+    for rule in KINDS.iter().flat_map(super::Validator::rules) {
+        assert!(crate::syntax::names::is_subdomain(&rule.name), "{}", rule.name);
+        assert_eq!(*seen.entry(&rule.name).or_insert(rule), rule);
     }
 }
 

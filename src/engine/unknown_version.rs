@@ -1,4 +1,6 @@
-//! The one rule that belongs to no kind's gate, because it reports that there is none.
+//! The one rule that belongs to no kind's validator, because it reports that there is none.
+
+use std::borrow::Cow;
 
 use serde_json::Value;
 
@@ -7,19 +9,21 @@ use crate::policy::{Cause, Finding, Json, Path, Protection, Rule, Severity};
 use crate::syntax::spelling::closest;
 
 pub(crate) static RULE: Rule = Rule {
-    name: "unknown-version",
+    name: Cow::Borrowed("unknown-version"),
     severity: Severity::Warning,
     protection: Protection::Mandatory,
-    why: "nodegate has no rules for this version or spelling of the kind, so it admits the object \
+    why: Cow::Borrowed(
+        "nodegate has no rules for this version or spelling of the kind, so it admits the object \
           unchecked. The operator's file cannot change this warning.",
+    ),
 };
 
-/// For an object that no gate takes. `None` if it is simply of some other kind.
+/// For an object that no validator takes. `None` if it is simply of some other kind.
 pub(crate) fn finding(object: &Value) -> Option<Finding> {
     let (version, kind) = (object.text("apiVersion"), object.text("kind"));
     let (group, _) = version.split_once('/')?;
     // Other projects' groups are full of kinds with names much like those that we judge.
-    let resources = KINDS.iter().map(|gate| gate.profile.resource).filter(|known| {
+    let resources = KINDS.iter().map(|validator| validator.profile.resource).filter(|known| {
         known.group == group && (is_ours(known) || known.kind.eq_ignore_ascii_case(kind))
     });
     let candidates = Vec::from_iter(resources.map(|known| known.kind));
@@ -33,7 +37,8 @@ pub(crate) fn finding(object: &Value) -> Option<Finding> {
     };
     let name = format!("{version} {kind}");
     Some(Finding {
-        rule: &RULE,
+        rule: (&RULE).into(),
+        related: Vec::new(),
         severity: RULE.severity,
         cause: Cause::NotSupported,
         field: Path::root(field).into(),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Secrets;
 use crate::config::Config;
-use crate::policy::{Finding, Json, Severity, Softener};
+use crate::policy::{Finding, Json, Severity, SoftenedBy};
 
 /// Comma-separated names of rules whose denials become warnings for this object.
 const WAIVE: &str = "nodegate.io/waive";
@@ -19,7 +19,7 @@ pub(crate) struct Verdict {
     /// How many more there were.
     pub omitted: usize,
     /// The rules that would have denied the object but for its waiver.
-    pub waived: Vec<&'static str>,
+    pub waived: Vec<String>,
 }
 
 impl Verdict {
@@ -29,7 +29,7 @@ impl Verdict {
         super::decode::drop_repeats(&mut findings);
         if config.only_warns() {
             for finding in &mut findings {
-                if finding.soften(Softener::Operator) {
+                if finding.soften(SoftenedBy::Operator) {
                     finding.message.insert_str(0, "would be denied: ");
                 }
             }
@@ -62,24 +62,24 @@ pub(super) fn grade(mut findings: Vec<Finding>, config: &Config) -> Vec<Finding>
     findings.retain_mut(|finding| {
         // Where a denying rule chose to warn, failure is not certain. `deny` leaves that be.
         let is_doubtful = finding.severity != finding.rule.severity;
-        match config.severity(finding.rule.name, finding.severity) {
+        match config.severity(&finding.rule.name, finding.severity) {
             Some(Severity::Error) if !is_doubtful => finding.severity = Severity::Error,
             Some(Severity::Error) => {}
-            Some(Severity::Warning) => _ = finding.soften(Softener::Operator),
-            None => return finding.is_error() && !finding.soften(Softener::Operator),
+            Some(Severity::Warning) => _ = finding.soften(SoftenedBy::Operator),
+            None => return finding.is_error() && !finding.soften(SoftenedBy::Operator),
         }
         true
     });
     findings
 }
 
-fn waive(findings: &mut [Finding], object: &Value) -> Vec<&'static str> {
+fn waive(findings: &mut [Finding], object: &Value) -> Vec<String> {
     let Some(names) = object.annotation(WAIVE) else { return Vec::new() };
     let names: std::collections::HashSet<&str> = names.split(',').map(str::trim).collect();
     let mut waived = Vec::new();
-    for finding in findings.iter_mut().filter(|f| f.is_error() && names.contains(f.rule.name)) {
-        if finding.soften(Softener::Author) {
-            waived.push(finding.rule.name);
+    for finding in findings.iter_mut().filter(|f| f.is_error() && names.contains(&*f.rule.name)) {
+        if finding.soften(SoftenedBy::Author) {
+            waived.push(finding.rule.name.to_string());
         } else {
             finding.message.push_str(" (this rule cannot be waived)");
         }
@@ -87,4 +87,32 @@ fn waive(findings: &mut [Finding], object: &Value) -> Vec<&'static str> {
     waived.sort_unstable();
     waived.dedup();
     waived
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::policy::{Findings, Protection, Rule, SPEC};
+
+    #[test]
+    fn a_rule_that_is_made_at_run_time_is_graded_and_waived_like_any_other() {
+        let name = format!("site-{}", 1);
+        let (severity, protection) = (Severity::Error, Protection::Waivable);
+        let rule =
+            Arc::new(Rule { name: name.clone().into(), severity, protection, why: "".into() });
+        let is_allowed = |object: Value, config: Config| {
+            let mut findings = Findings::default();
+            findings.invalid(rule.clone(), SPEC, "is wrong");
+            Verdict::new(grade(findings.into_vec(), &config), &object, &config).allowed()
+        };
+        let softened =
+            Config { rules: [(name.clone(), "warn".into())].into(), ..Config::default() };
+        assert!(!is_allowed(json!({}), Config::default()));
+        assert!(is_allowed(json!({}), softened));
+        assert!(is_allowed(json!({"metadata": {"annotations": {WAIVE: name}}}), Config::default()));
+    }
 }

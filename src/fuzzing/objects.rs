@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::config::Config;
-use crate::engine::{self, Change, Circumstances, KINDS, examples};
-use crate::policy::{Caller, Inventory, Lookup, RenderOptions};
+use crate::engine::{self, Change, KINDS, ReviewContext, examples};
+use crate::policy::{Caller, Inventory, Lookup, Origin, RenderOptions};
 use crate::syntax::document;
 
 /// Calls `act` with nothing known of the cluster, and no operator's file.
-pub(crate) fn circumstances<T>(act: impl FnOnce(Circumstances<'_>) -> T) -> T {
-    act(Circumstances {
-        caller: Caller { strict: true, ..Caller::default() },
+pub(crate) fn context<T>(act: impl FnOnce(ReviewContext<'_>) -> T) -> T {
+    act(ReviewContext {
+        caller: Caller::strict(Origin::Stored),
         lookup: Lookup(&Inventory::default()),
         config: &Config::default(),
         now: Timestamp::constant(1_798_804_800, 0),
@@ -28,9 +28,10 @@ pub(super) fn manifest(input: &[u8]) {
 
 pub(super) fn workflow(text: &str) {
     static TEMPLATE: LazyLock<Value> = LazyLock::new(|| {
-        let mut gates = KINDS.iter();
-        let gate = gates.find(|gate| gate.profile.resource.kind == "TinkerbellMachineTemplate");
-        examples::of(gate.expect("it is a kind")).expect("its examples are readable").base
+        let mut validators = KINDS.iter();
+        let validator = validators
+            .find(|validator| validator.profile.resource.kind == "TinkerbellMachineTemplate");
+        examples::of(validator.expect("it is a kind")).expect("its examples are readable").base
     });
     let mut template = TEMPLATE.clone();
     template["spec"]["template"]["spec"]["templateOverride"] = json!(text);
@@ -38,13 +39,13 @@ pub(super) fn workflow(text: &str) {
 }
 
 fn judge(object: &Value) {
-    let Some(gate) = engine::gate_for(object) else { return };
-    circumstances(|around| {
-        let (stored, verdict) = gate.admit(Change { new: object, old: None }, around);
+    let Some(validator) = engine::validator_for(object) else { return };
+    context(|around| {
+        let (stored, verdict) = validator.admit(Change { new: object, old: None }, around);
         black_box(verdict.findings.iter().map(ToString::to_string).collect::<String>());
         if verdict.allowed() {
             let options = RenderOptions { show_secrets: false, kubernetes_version: None };
-            black_box(gate.render(&stored, around, &options)).ok();
+            black_box(validator.render(&stored, around, &options)).ok();
         }
     });
 }

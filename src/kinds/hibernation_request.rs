@@ -1,6 +1,6 @@
 //! HibernationRequest: machines that are to sleep or run, now or on a schedule.
 
-mod cloud;
+pub(crate) mod cloud;
 pub(crate) mod cluster_defaults;
 mod duplicate;
 pub(crate) mod hive;
@@ -21,14 +21,19 @@ mod timing;
 pub(crate) use peer::Peer;
 pub(crate) use spec::HibernationRequestSpec;
 
-use super::cluster_deployment::Hibernatable;
-use super::common::power::membership::ClusterMachine;
-use super::common::power::own_node;
-use super::common::secret::SecretExists;
-use super::common::{access, power, rufio, secret, selector};
+use crate::apis::metal3::Host;
+use crate::apis::rufio;
+use crate::apis::tinkerbell::Hardware;
+use crate::checks::secret::SecretExists;
+use crate::checks::selector;
+use crate::checks::{access, secret};
+use crate::hibernation;
+use crate::hibernation::membership::ClusterMachine;
+use crate::hibernation::own_node;
+use crate::kinds::hive::cluster_deployment::Hibernatable;
 use crate::policy::{
-    Definition, Draft, Findings, Kind, Object, Profile, RenderOptions, Rendering, Request,
-    Resource, SPEC, Shape, Source,
+    Definition, Draft, Findings, Kind, Object, Origin, Profile, RenderOptions, Rendering, Request,
+    Resource, SPEC, Shape, ViewType,
 };
 
 pub(crate) const HIBERNATION_REQUEST: Resource =
@@ -52,21 +57,21 @@ impl Kind for HibernationRequestSpec {
             timing::RULES,
             status::RULES,
             access::RULES,
-            power::RULES,
+            hibernation::RULES,
             secret::RULES,
             selector::RULES,
         ],
         examples: include_str!("hibernation_request/examples.yaml"),
         reads: &[
-            Source::of::<duplicate::Claim>(),
-            Source::of::<Peer>(),
-            Source::of::<servers::HostLabels>(),
-            Source::of::<servers::HardwareLabels>(),
-            Source::of::<Hibernatable>(),
-            Source::of::<SecretExists>(),
-            Source::of::<own_node::Node>(),
-            Source::of::<ClusterMachine<false>>(),
-            Source::of::<ClusterMachine<true>>(),
+            ViewType::of::<duplicate::Claim>(),
+            ViewType::of::<Peer>(),
+            ViewType::of::<Host>(),
+            ViewType::of::<Hardware>(),
+            ViewType::of::<Hibernatable>(),
+            ViewType::of::<SecretExists>(),
+            ViewType::of::<own_node::Node>(),
+            ViewType::of::<ClusterMachine<false>>(),
+            ViewType::of::<ClusterMachine<true>>(),
         ],
         operates: &[rufio::JOB],
         never_defaulted: &[
@@ -76,7 +81,7 @@ impl Kind for HibernationRequestSpec {
             "spec.override",
             "spec.discardLocalDisks",
         ],
-        precious: true,
+        deletion_harms: true,
         reviews_delete: true,
         ..Profile::of(HIBERNATION_REQUEST)
     };
@@ -88,23 +93,24 @@ impl Kind for HibernationRequestSpec {
             draft.fill(schedule.field("timeZone"), spec::DEFAULT_TIME_ZONE);
         }
         if spec.target.aws.is_some() {
-            draft.fill(SPEC.field("target.aws.spot"), spec::DEFAULT_SPOT);
+            draft.fill(SPEC.field("target.aws.spot"), cloud::aws::DEFAULT_SPOT);
         }
         cluster_defaults::fill(request, draft);
         if draft.has(&cluster_defaults::KUBECONFIG.into()) {
             draft.fill(SPEC.field("kubeconfigSecretRef.key"), spec::DEFAULT_KUBECONFIG_KEY);
         }
-        power::record_requester(request, asks_for_change(request), draft);
+        hibernation::record_requester(request, asks_for_change(request), draft);
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         target::check(request, findings);
         references::check(request, findings);
         timing::check(request, findings);
-        power::check_requester(request, asks_for_change(request), findings);
+        hibernation::check_requester(request, asks_for_change(request), findings);
     }
 
-    fn validate_delete(object: &Object<'_, Self>, findings: &mut Findings) {
+    fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
+        let object = request.new;
         status::check_delete(object, findings);
     }
 
@@ -124,5 +130,5 @@ fn asks_for_change(request: &Request<'_, HibernationRequestSpec>) -> bool {
 
 /// False for an audit or a controller, which judge what is stored already.
 fn is_write(request: &Request<'_, HibernationRequestSpec>) -> bool {
-    request.caller.username.is_some() || request.caller.offline
+    request.caller.origin != Origin::Stored
 }

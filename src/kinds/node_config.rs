@@ -5,7 +5,6 @@ mod changes;
 pub(crate) mod confirmation;
 mod first_boot;
 pub(crate) mod hold;
-mod host;
 mod host_settings;
 mod image;
 pub(crate) mod plan;
@@ -21,18 +20,17 @@ mod status;
 pub(crate) mod tests;
 mod user_data;
 
-pub(crate) use host::{HOST, Host, TURN};
-pub(crate) use server::{Claim, Server, rival};
+pub(crate) use server::{Claim, rival};
 pub(crate) use spec::NodeConfigSpec;
 
 use serde_json::Value;
 
-use super::common::hardware::Hardware;
-use super::common::{access, secret};
-use crate::config::Config;
+use crate::apis::metal3::Host;
+use crate::apis::tinkerbell::Hardware;
+use crate::checks::{access, secret};
 use crate::policy::{
     Cause, Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object, Path,
-    Profile, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, Source, rules,
+    Profile, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, ViewType, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 
@@ -93,14 +91,13 @@ impl Kind for NodeConfigSpec {
         ],
         examples: include_str!("node_config/examples.yaml"),
         reads: &[
-            Source::of::<Claim>(),
-            Source::of::<Host>(),
-            Source::of::<confirmation::Confirmation>(),
-            Source::of::<renewal::HostImage>(),
-            Source::of::<Hardware>(),
-            Source::of::<rufio::RufioMachine>(),
+            ViewType::of::<Claim>(),
+            ViewType::of::<Host>(),
+            ViewType::of::<confirmation::Confirmation>(),
+            ViewType::of::<Hardware>(),
+            ViewType::of::<rufio::RufioMachine>(),
         ],
-        renders_from: &[Source::of::<render::SecretData>()],
+        renders_from: &[ViewType::of::<render::SecretData>()],
         secret_fields: &[
             "spec.bmc.password",
             "spec.cloudInitCommands",
@@ -119,7 +116,7 @@ impl Kind for NodeConfigSpec {
             "spec.reprovision",
             "spec.deletionPolicy",
         ],
-        precious: true,
+        deletion_harms: true,
         reviews_delete: true,
         match_conditions: &[DELETION_WIPES_SERVER],
         ..Profile::of(NODE_CONFIG)
@@ -142,8 +139,8 @@ impl Kind for NodeConfigSpec {
         hold::mark(request, draft);
     }
 
-    fn renewal(new: &Value, old: &Value, lookup: Lookup<'_>, config: &Config) -> Option<Renewal> {
-        renewal::renewal(new, old, lookup, config)
+    fn renewal(new: &Value, old: &Value, lookup: Lookup<'_>) -> Option<Renewal> {
+        renewal::renewal(new, old, lookup)
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
@@ -161,8 +158,11 @@ impl Kind for NodeConfigSpec {
         hold::check(request, findings);
     }
 
-    fn validate_delete(config: &Object<'_, Self>, findings: &mut Findings) {
-        if config.spec.deletes_host() {
+    fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
+        let config = request.new;
+        let host = request.lookup.get::<Host>(config.namespace(), config.name()).found();
+        // A host that nodegate did not create is left.
+        if config.spec.deletes_host() && !host.is_some_and(|host| host.keeps_own_settings) {
             let (name, fate) = (config.name(), fate_on_deletion(config));
             let message = format!("is Delete, so server {name} will be {fate} in its turn");
             findings

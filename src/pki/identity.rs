@@ -23,8 +23,7 @@ impl Identity {
     pub(crate) fn parse(chain_pem: &[u8], key_pem: &[u8]) -> Result<Self, Error> {
         let chain = Certificate::parse_all(chain_pem)?;
         let (certificate, intermediates) = chain.split_first().ok_or(Error::NoCertificate)?;
-        let key_pem = str::from_utf8(key_pem).map_err(|_| Error::NoKey)?;
-        let key_pem = key_pem.trim_start_matches('\u{feff}');
+        let key_pem = crate::syntax::text::decode(key_pem).map_err(|_| Error::NoKey)?;
         let key = PrivateKeyDer::from_pem_slice(key_pem.as_bytes()).map_err(|_| Error::NoKey)?;
         let der = chain.iter().map(|certificate| certificate.der().into_owned()).collect();
         let certified_key =
@@ -36,7 +35,7 @@ impl Identity {
         Ok(Self {
             certificate: certificate.clone(),
             intermediates: intermediates.to_vec(),
-            key_pem: key_pem.to_owned(),
+            key_pem: key_pem.into_owned(),
             certified_key: Arc::new(certified_key),
         })
     }

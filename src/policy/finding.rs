@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{FieldPath, Path, Protection, Rule, Severity, without_credentials};
+use super::{
+    FieldPath, Path, Protection, Resource, Rule, RuleRef, Seen, Severity, View, without_credentials,
+};
 
 /// Kubernetes' own classes of field error, which kubectl users know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +37,7 @@ impl Cause {
 
 /// Who asks for a denial to become a warning.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Softener {
+pub(crate) enum SoftenedBy {
     /// The kind's own rules, where failure is not certain.
     Kind,
     /// The config file.
@@ -46,7 +48,7 @@ pub(crate) enum Softener {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
-    pub rule: &'static Rule,
+    pub rule: RuleRef,
     pub severity: Severity,
     pub cause: Cause,
     pub field: FieldPath,
@@ -58,6 +60,26 @@ pub(crate) struct Finding {
     pub line: Option<usize>,
     /// The fix.
     pub hint: Option<String>,
+    /// Only reports show these. The webhook's caller may have no right to know of them.
+    pub related: Vec<Related>,
+}
+
+/// A field of another object that is involved, such as the other side of a conflict.
+#[derive(Clone, Debug)]
+pub(crate) struct Related {
+    pub resource: Resource,
+    pub namespace: String,
+    pub name: String,
+    pub field: FieldPath,
+    /// A few words on its part in the finding.
+    pub note: &'static str,
+}
+
+impl Related {
+    pub(crate) fn of<V: View>(other: &Seen<V>, field: Path<'_>, note: &'static str) -> Self {
+        let (namespace, name) = (other.namespace.clone(), other.name.clone());
+        Self { resource: V::RESOURCE, namespace, name, field: field.into(), note }
+    }
 }
 
 impl Finding {
@@ -72,20 +94,25 @@ impl Finding {
         self
     }
 
+    pub(crate) fn related(&mut self, place: Related) -> &mut Self {
+        self.related.push(place);
+        self
+    }
+
     /// For a rule that denies only where failure is certain.
     pub(crate) fn deny_only_if(&mut self, certain: bool) -> &mut Self {
         if !certain {
-            self.soften(Softener::Kind);
+            self.soften(SoftenedBy::Kind);
         }
         self
     }
 
     /// Turns an error into a warning if its rule lets `by` do so, and returns whether it did.
-    pub(crate) fn soften(&mut self, by: Softener) -> bool {
+    pub(crate) fn soften(&mut self, by: SoftenedBy) -> bool {
         let is_softened = self.is_error()
             && match self.rule.protection {
                 Protection::Waivable => true,
-                Protection::Guard => !matches!(by, Softener::Author),
+                Protection::Guard => !matches!(by, SoftenedBy::Author),
                 Protection::Mandatory => false,
             };
         if is_softened {
@@ -143,26 +170,28 @@ impl Findings {
     pub(crate) fn add(
         &mut self,
         cause: Cause,
-        rule: &'static Rule,
+        rule: impl Into<RuleRef>,
         field: impl Into<FieldPath>,
         message: impl Into<String>,
     ) -> &mut Finding {
+        let rule = rule.into();
         self.0.push_mut(Finding {
-            rule,
             severity: rule.severity,
+            rule,
             cause,
             field: field.into(),
             value: None,
             message: message.into(),
             line: None,
             hint: None,
+            related: Vec::new(),
         })
     }
 
     /// The field is absent or empty.
     pub(crate) fn required(
         &mut self,
-        rule: &'static Rule,
+        rule: impl Into<RuleRef>,
         field: Path<'_>,
         message: impl Into<String>,
     ) -> &mut Finding {
@@ -172,7 +201,7 @@ impl Findings {
     /// The value is malformed.
     pub(crate) fn invalid(
         &mut self,
-        rule: &'static Rule,
+        rule: impl Into<RuleRef>,
         field: Path<'_>,
         message: impl Into<String>,
     ) -> &mut Finding {
@@ -182,7 +211,7 @@ impl Findings {
     /// The value is well formed, but not allowed here or now.
     pub(crate) fn forbidden(
         &mut self,
-        rule: &'static Rule,
+        rule: impl Into<RuleRef>,
         field: Path<'_>,
         message: impl Into<String>,
     ) -> &mut Finding {
@@ -192,7 +221,7 @@ impl Findings {
     /// Reports `value` unless it is one of `supported`.
     pub(crate) fn one_of(
         &mut self,
-        rule: &'static Rule,
+        rule: impl Into<RuleRef>,
         field: Path<'_>,
         value: &str,
         supported: &[&str],
@@ -210,14 +239,14 @@ impl Findings {
     /// Turns the errors found so far into warnings, except those of `keep` and mandatory ones.
     pub(crate) fn soften_except(&mut self, keep: &[&Rule]) {
         for finding in &mut self.0 {
-            finding.deny_only_if(keep.contains(&finding.rule));
+            finding.deny_only_if(keep.contains(&&*finding.rule));
         }
     }
 
     /// Turns the errors of `rules` found so far into warnings.
     pub(crate) fn soften(&mut self, rules: &[&Rule]) {
         for finding in &mut self.0 {
-            finding.deny_only_if(!rules.contains(&finding.rule));
+            finding.deny_only_if(!rules.contains(&&*finding.rule));
         }
     }
 
@@ -240,13 +269,18 @@ mod tests {
         MANDATORY = enforce "mandatory";
     }
 
-    fn still_denied(soften: impl Fn(&mut Findings)) -> Vec<&'static str> {
+    fn still_denied(soften: impl Fn(&mut Findings)) -> Vec<String> {
         let mut findings = Findings::default();
         for rule in RULES {
-            findings.invalid(rule, SPEC, "");
+            findings.invalid(*rule, SPEC, "");
         }
         soften(&mut findings);
-        findings.0.iter().filter(|found| found.is_error()).map(|found| found.rule.name).collect()
+        findings
+            .0
+            .iter()
+            .filter(|found| found.is_error())
+            .map(|found| found.rule.name.to_string())
+            .collect()
     }
 
     #[test]
@@ -255,8 +289,8 @@ mod tests {
         assert_eq!(still_denied(|all| all.soften_except(&[&GUARD])), ["guard", "mandatory"]);
         assert_eq!(still_denied(|all| all.soften(RULES)), ["mandatory"]);
         let by = |who| still_denied(|all| all.0.iter_mut().for_each(|one| _ = one.soften(who)));
-        assert_eq!(by(Softener::Operator), ["mandatory"]);
-        assert_eq!(by(Softener::Author), ["guard", "mandatory"]);
+        assert_eq!(by(SoftenedBy::Operator), ["mandatory"]);
+        assert_eq!(by(SoftenedBy::Author), ["guard", "mandatory"]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Access, Answer, Entry, Erased, Facts, Freshness, Json, Source};
+use super::{Access, Answer, Entry, Erased, Freshness, Json, LookupBackend, ViewType};
 
 type Id = (String, String);
 type Key = Arc<str>;
@@ -81,7 +81,7 @@ pub(crate) struct Inventory {
 
 impl Inventory {
     /// Files `object` under each of `sources` that is a view of its kind.
-    pub(crate) fn add(&mut self, sources: &[Source], object: &Value) {
+    pub(crate) fn add(&mut self, sources: &[ViewType], object: &Value) {
         for source in sources.iter().filter(|source| source.resource.kind == object.text("kind")) {
             if source.resource.api_version() == object.text("apiVersion") {
                 let mut entry = (source.read)(object);
@@ -95,8 +95,14 @@ impl Inventory {
     }
 }
 
-impl Facts for Inventory {
-    fn named(&self, source: &Source, namespace: &str, name: &str, _: Freshness) -> Answer<Erased> {
+impl LookupBackend for Inventory {
+    fn named(
+        &self,
+        source: &ViewType,
+        namespace: &str,
+        name: &str,
+        _: Freshness,
+    ) -> Answer<Erased> {
         match self.tables.get(&source.id).and_then(|table| table.get(namespace, name)) {
             Some(seen) => Answer::Found(seen),
             None if self.complete => Answer::Absent,
@@ -104,13 +110,13 @@ impl Facts for Inventory {
         }
     }
 
-    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>> {
+    fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {
         let listed = self.tables.get(&source.id).map(|table| table.list(key));
         listed.or_else(|| self.complete.then(Vec::new))
     }
 
     /// Copies no list, or checking many objects that share a key would take quadratic time.
-    fn holders(&self, source: &Source, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
+    fn holders(&self, source: &ViewType, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
         let holders = self.tables.get(&source.id).and_then(|table| table.index.get(key));
         Box::new(holders.into_iter().flatten().map(|(_, seen)| seen.clone()))
     }

@@ -6,9 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
-    Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, Source,
+    Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, ViewType,
 };
-use crate::config::Config;
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
 ///
@@ -22,7 +21,7 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
     fn apply_defaults(_request: &Request<'_, Self>, _draft: &mut Draft<'_>) {}
 
     /// The site defaults that an update takes afresh. Most updates keep the stored ones.
-    fn renewal(_new: &Value, _old: &Value, _: Lookup<'_>, _: &Config) -> Option<Renewal> {
+    fn renewal(_new: &Value, _old: &Value, _: Lookup<'_>) -> Option<Renewal> {
         None
     }
 
@@ -30,8 +29,8 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
     /// an update only inherits.
     fn validate(request: &Request<'_, Self>, findings: &mut Findings);
 
-    /// Judges a deletion, if the profile asks for those.
-    fn validate_delete(_object: &Object<'_, Self>, _findings: &mut Findings) {}
+    /// Judges the deletion of `request.new`, if the profile asks for those.
+    fn validate_delete(_request: &Request<'_, Self>, _findings: &mut Findings) {}
 
     /// What follows from an object that is defaulted and admitted, or why that cannot be said.
     fn render(_request: &Request<'_, Self>, _options: &RenderOptions) -> Result<Rendering, String> {
@@ -43,14 +42,18 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
 pub(crate) struct Renewal {
     /// These, and all below them.
     pub fields: &'static [&'static str],
-    /// The partial specs to fill them from, in order of precedence.
-    pub specs: Vec<Value>,
+    /// A partial spec that wins over the site defaults, or null.
+    pub preferred: Value,
+    /// A partial spec for what the site defaults no longer give.
+    pub fallback: Value,
 }
 
 /// The facts about a kind from which its CRD, webhook rules and caches follow.
 #[derive(Clone, Copy)]
 pub(crate) struct Profile {
     pub resource: Resource,
+    /// Whether other groups have a kind of this name, so that users must call it `Kind.group`.
+    pub needs_group: bool,
     /// Present if nodegate owns the CRD.
     pub definition: Option<Definition>,
     /// The `RULES` of each file.
@@ -58,22 +61,24 @@ pub(crate) struct Profile {
     /// The kind's `examples.yaml`, with a bad and a good example of each of those rules.
     pub examples: &'static str,
     /// Every view that the defaults and rules look up.
-    pub reads: &'static [Source],
+    pub reads: &'static [ViewType],
     /// The further views that only [`Kind::render`] looks up. The server never reads them.
-    pub renders_from: &'static [Source],
+    pub renders_from: &'static [ViewType],
     /// The resources that only the kind's controller reads or writes.
     pub operates: &'static [Resource],
     /// Fields, without list indexes, whose values a report must not quote from the user's file.
     pub secret_fields: &'static [&'static str],
     /// Whether deleting an object harms real machines. `kubectl apply --force` answers a 422 by
     /// deleting, so a denied update of such a kind is a 403.
-    pub precious: bool,
+    pub deletion_harms: bool,
     /// Fields that get site defaults together or not at all.
     pub default_groups: &'static [&'static [&'static str]],
     /// Fields, and all below them, that identify a machine or can harm it: no site default.
     pub never_defaulted: &'static [&'static str],
     /// Whether deletions are reviewed.
     pub reviews_delete: bool,
+    /// Whether writes are admitted while nodegate is down.
+    pub fails_open: bool,
     /// Keeps the writes that are none of our business from reaching the webhook.
     pub match_conditions: &'static [MatchCondition],
 }
@@ -83,6 +88,7 @@ impl Profile {
     pub(crate) const fn of(resource: Resource) -> Self {
         Self {
             resource,
+            needs_group: false,
             definition: None,
             rules: &[],
             examples: "",
@@ -90,10 +96,11 @@ impl Profile {
             renders_from: &[],
             operates: &[],
             secret_fields: &[],
-            precious: false,
+            deletion_harms: false,
             default_groups: &[],
             never_defaulted: &[],
             reviews_delete: false,
+            fails_open: false,
             match_conditions: &[],
         }
     }
@@ -135,21 +142,47 @@ pub(crate) struct Request<'a, Spec> {
     pub old: Option<&'a Object<'a, Spec>>,
     pub caller: Caller<'a>,
     pub lookup: Lookup<'a>,
-    /// The operator's file, for the kind's own settings. The engine applies the rest of it.
-    pub config: &'a Config,
+    pub settings: Settings<'a>,
     pub now: Timestamp,
+}
+
+/// What kinds read of the operator's file. The engine applies the rest of it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Settings<'a> {
+    pub pin_images: bool,
+    pub azure_location: Option<&'a str>,
+}
+
+/// Where the object under review comes from.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Origin<'a> {
+    /// A write that the API server has sent.
+    Webhook { username: Option<&'a str> },
+    /// A user's file, which no API server has checked against its schema.
+    File,
+    /// The cluster holds it already, and an audit or a controller asks.
+    #[default]
+    Stored,
 }
 
 /// Who is asking, and how.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Caller<'a> {
-    /// Absent outside the webhook.
-    pub username: Option<&'a str>,
+    pub origin: Origin<'a>,
     pub dry_run: bool,
     /// Whether unknown fields are to be refused, as kubectl asks by default.
     pub strict: bool,
-    /// Whether no API server checks the object against its schema.
-    pub offline: bool,
     /// Reads the object as it arrived, `managedFields` and all. Only the webhook's lacks those.
     pub sent: Option<&'a (dyn Fn() -> Value + Sync)>,
+}
+
+impl<'a> Caller<'a> {
+    /// One that refuses unknown fields.
+    pub(crate) fn strict(origin: Origin<'a>) -> Self {
+        Self { origin, strict: true, ..Self::default() }
+    }
+
+    pub(crate) fn username(&self) -> Option<&'a str> {
+        if let Origin::Webhook { username } = self.origin { username } else { None }
+    }
 }

@@ -77,14 +77,14 @@ pub(crate) struct Entry {
 
 /// A [`View`] as a value.
 #[derive(Clone, Copy)]
-pub(crate) struct Source {
+pub(crate) struct ViewType {
     pub id: TypeId,
     pub resource: Resource,
     pub reading: Reading,
     pub read: fn(&Value) -> Entry,
 }
 
-impl Source {
+impl ViewType {
     pub(crate) const fn of<V: View>() -> Self {
         Self {
             id: TypeId::of::<V>(),
@@ -133,34 +133,34 @@ pub(crate) struct Access {
 }
 
 /// Whatever answers the rules' questions. `None` means unknown.
-pub(crate) trait Facts {
+pub(crate) trait LookupBackend {
     fn named(
         &self,
-        source: &Source,
+        source: &ViewType,
         namespace: &str,
         name: &str,
         freshness: Freshness,
     ) -> Answer<Erased>;
 
     /// The objects with `key`, or all of them, ordered by namespace and name.
-    fn listed(&self, source: &Source, key: Option<&str>) -> Option<Vec<Erased>>;
+    fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>>;
 
     /// How many objects are known to have `key`.
-    fn count(&self, source: &Source, key: &str) -> usize {
+    fn count(&self, source: &ViewType, key: &str) -> usize {
         self.holders(source, key).count()
     }
 
     /// The objects with `key`, for a rule that may stop at the first.
-    fn holders(&self, source: &Source, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
+    fn holders(&self, source: &ViewType, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
         Box::new(self.listed(source, Some(key)).into_iter().flatten())
     }
 
     fn permits(&self, access: &Access) -> Option<bool>;
 }
 
-/// The typed face of [`Facts`].
+/// The typed face of [`LookupBackend`].
 #[derive(Clone, Copy)]
-pub(crate) struct Lookup<'a>(pub &'a dyn Facts);
+pub(crate) struct Lookup<'a>(pub &'a dyn LookupBackend);
 
 impl Lookup<'_> {
     /// One object, perhaps a moment out of date.
@@ -180,7 +180,7 @@ impl Lookup<'_> {
 
     /// How many objects [`Self::with_key`] would give, for less than it costs.
     pub(crate) fn count<V: View>(self, key: &str) -> usize {
-        self.0.count(&Source::of::<V>(), key)
+        self.0.count(&ViewType::of::<V>(), key)
     }
 
     /// Every object, in any namespace.
@@ -189,7 +189,7 @@ impl Lookup<'_> {
     }
 
     fn listed<V: View>(self, key: Option<&str>) -> Option<Vec<Arc<Seen<V>>>> {
-        let listed = self.0.listed(&Source::of::<V>(), key)?;
+        let listed = self.0.listed(&ViewType::of::<V>(), key)?;
         listed.into_iter().map(|seen| seen.downcast().ok()).collect()
     }
 
@@ -200,7 +200,7 @@ impl Lookup<'_> {
         key: &str,
         wanted: impl Fn(&Seen<V>) -> bool,
     ) -> impl Iterator<Item = Arc<Seen<V>>> {
-        let holders = self.0.holders(&Source::of::<V>(), key);
+        let holders = self.0.holders(&ViewType::of::<V>(), key);
         holders.filter_map(|seen| seen.downcast::<Seen<V>>().ok()).filter(move |cached| {
             wanted(cached)
                 && match self.current::<V>(&cached.namespace, &cached.name) {
@@ -222,7 +222,7 @@ impl Lookup<'_> {
         name: &str,
         freshness: Freshness,
     ) -> Answer<Arc<Seen<V>>> {
-        match self.0.named(&Source::of::<V>(), namespace, name, freshness) {
+        match self.0.named(&ViewType::of::<V>(), namespace, name, freshness) {
             Answer::Found(seen) => seen.downcast().map_or(Answer::Unknown, Answer::Found),
             Answer::Absent => Answer::Absent,
             Answer::Unknown => Answer::Unknown,

@@ -26,6 +26,11 @@ pub(crate) trait Json {
         self.at(fields).as_array().map_or(&[], Vec::as_slice)
     }
 
+    /// Empty for the core group.
+    fn group(&self) -> &str {
+        self.text("apiVersion").split_once('/').map_or("", |(group, _)| group)
+    }
+
     fn name(&self) -> &str {
         self.text("metadata.name")
     }

@@ -43,6 +43,11 @@ impl Resource {
         }
     }
 
+    /// `Kind.group`, as kubectl takes it.
+    pub(crate) fn qualified_kind(&self) -> String {
+        format!("{}.{}", self.kind, self.group)
+    }
+
     /// Whether a CustomResourceDefinition, rather than Kubernetes itself, provides it.
     pub(crate) fn is_custom(&self) -> bool {
         self.group.contains('.')

@@ -1,5 +1,9 @@
 //! Named rules.
 
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::Arc;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Severity {
     /// Certain to fail or to destroy.
@@ -31,11 +35,41 @@ pub(crate) enum Protection {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Rule {
     /// Kebab-case, and stable: users write it in waivers and configuration.
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     pub severity: Severity,
     pub protection: Protection,
     /// What goes wrong without the rule.
-    pub why: &'static str,
+    pub why: Cow<'static, str>,
+}
+
+/// A rule that is built in, or one that was made at run time, such as from a user's policy.
+#[derive(Clone, Debug)]
+pub(crate) enum RuleRef {
+    BuiltIn(&'static Rule),
+    Made(Arc<Rule>),
+}
+
+impl Deref for RuleRef {
+    type Target = Rule;
+
+    fn deref(&self) -> &Rule {
+        match self {
+            Self::BuiltIn(rule) => rule,
+            Self::Made(rule) => rule,
+        }
+    }
+}
+
+impl From<&'static Rule> for RuleRef {
+    fn from(rule: &'static Rule) -> Self {
+        Self::BuiltIn(rule)
+    }
+}
+
+impl From<Arc<Rule>> for RuleRef {
+    fn from(rule: Arc<Rule>) -> Self {
+        Self::Made(rule)
+    }
 }
 
 /// Declares a file's rules, and `RULES` listing them all. The doc comment is the rule's `why`,
@@ -54,10 +88,10 @@ macro_rules! rules {
         $(
             $(#[doc = $why])+
             pub(crate) static $rule: $crate::policy::Rule = $crate::policy::Rule {
-                name: $name,
+                name: ::std::borrow::Cow::Borrowed($name),
                 severity: $crate::policy::rules!(@severity $verb),
                 protection: $crate::policy::rules!(@protection $verb),
-                why: concat!($($why),+).trim_ascii(),
+                why: ::std::borrow::Cow::Borrowed(concat!($($why),+).trim_ascii()),
             };
         )+
         pub(crate) static RULES: &[&$crate::policy::Rule] = &[$(&$rule),+];

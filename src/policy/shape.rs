@@ -10,8 +10,8 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use limits::Breach;
 use limits::Limits;
+pub(crate) use limits::Violation;
 
 use super::{Json, Path};
 
@@ -52,7 +52,7 @@ pub(crate) enum Mismatch<'a> {
         name: &'a str,
         known: Vec<&'a str>,
     },
-    Breach(Breach<'a>),
+    Violation(Violation<'a>),
     /// A member that is null, which means the same as leaving it out.
     Null,
 }
@@ -155,7 +155,7 @@ impl Shape {
             _ => true,
         };
         if let Some(limits) = &self.limits {
-            limits.check(value, is_kept, path, &mut |at, why| report(at, Mismatch::Breach(why)));
+            limits.check(value, is_kept, path, &mut |at, why| report(at, Mismatch::Violation(why)));
         }
         match (&self.form, value) {
             (Form::List(item), Value::Array(items)) => {

@@ -2,18 +2,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use http_body_util::{BodyExt, Empty, LengthLimitError, Limited};
-use hyper::body::{Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, HOST, LOCATION, RANGE, USER_AGENT};
-use hyper::{Request, Response};
-use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpStream;
-use tokio_util::task::AbortOnDropHandle;
-use url::{Position, Url};
+use reqwest::header::{AUTHORIZATION, LOCATION, RANGE};
+use reqwest::{Client, RequestBuilder, Response};
+use url::Url;
 
-use super::{Error, Networks, tls};
+use super::{Error, Networks};
+use crate::net;
 
 const MOST_REDIRECTS: usize = 5;
 const LARGEST_BODY: usize = 1 << 20;
@@ -29,7 +24,7 @@ pub(super) struct Get {
 }
 
 enum Answer {
-    Body(Bytes),
+    Body(Vec<u8>),
     Redirect(Url),
 }
 
@@ -50,7 +45,7 @@ impl Get {
         }
     }
 
-    pub(super) async fn send(&self, networks: &Networks) -> Result<Bytes, Error> {
+    pub(super) async fn send(&self, networks: &Networks) -> Result<Vec<u8>, Error> {
         let mut url = self.url.clone();
         for redirects in 0..=MOST_REDIRECTS {
             url = match self.ask(&url, networks).await {
@@ -71,30 +66,19 @@ impl Get {
     async fn ask(&self, url: &Url, networks: &Networks) -> Result<Answer, Error> {
         let host = url.host_str().unwrap_or_default();
         let peers = networks.resolve(host, url.port_or_known_default().unwrap_or_default()).await?;
-        let stream = TcpStream::connect(&*peers).await.map_err(|e| Error::Connect(e.kind()))?;
-        if url.scheme() == "https" {
-            self.exchange(url, tls::connect(stream, host, self.verify_certificate).await?).await
-        } else {
-            self.exchange(url, stream).await
-        }
+        // Plain HTTP needs no CA certificates to be installed.
+        let is_unverified = !self.verify_certificate || url.scheme() == "http";
+        // A proxy could lead outside the listed networks.
+        let client = net::client().no_proxy().resolve_to_addrs(host, &peers);
+        let client = client.tls_danger_accept_invalid_certs(is_unverified).build()?;
+        self.read(url, self.request(&client, url).send().await?).await
     }
 
-    async fn exchange(
-        &self,
-        url: &Url,
-        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    ) -> Result<Answer, Error> {
-        let handshake = hyper::client::conn::http1::handshake(TokioIo::new(stream));
-        let (mut sender, connection) = handshake.await.map_err(|_| Error::Http)?;
-        let _connection = AbortOnDropHandle::new(tokio::spawn(connection));
-        let response = sender.send_request(self.request(url)?).await.map_err(|_| Error::Http)?;
-        self.read(url, response).await
-    }
-
-    fn request(&self, url: &Url) -> Result<Request<Empty<Bytes>>, Error> {
-        let mut request = Request::get(&url[Position::BeforePath..Position::AfterQuery])
-            .header(HOST, &url[Position::BeforeHost..Position::AfterPort])
-            .header(USER_AGENT, concat!("nodegate/", env!("CARGO_PKG_VERSION")));
+    fn request(&self, client: &Client, url: &Url) -> RequestBuilder {
+        let mut anonymous = url.clone();
+        // These fail only for a URL without a host.
+        let _ = (anonymous.set_username(""), anonymous.set_password(None));
+        let mut request = client.get(anonymous);
         if !self.reads_body {
             // Not HEAD, which a signed URL does not allow.
             request = request.header(RANGE, "bytes=0-0");
@@ -104,10 +88,10 @@ impl Get {
         {
             request = request.header(AUTHORIZATION, value);
         }
-        request.body(Empty::new()).map_err(|_| Error::Unsupported)
+        request
     }
 
-    async fn read(&self, url: &Url, response: Response<Incoming>) -> Result<Answer, Error> {
+    async fn read(&self, url: &Url, response: Response) -> Result<Answer, Error> {
         let status = response.status();
         if status.is_redirection() {
             let location = response.headers().get(LOCATION);
@@ -119,13 +103,9 @@ impl Get {
             return Err(Error::Status(status));
         }
         if !self.reads_body {
-            return Ok(Answer::Body(Bytes::new()));
+            return Ok(Answer::Body(Vec::new()));
         }
-        match Limited::new(response.into_body(), LARGEST_BODY).collect().await {
-            Ok(body) => Ok(Answer::Body(body.to_bytes())),
-            Err(error) if error.is::<LengthLimitError>() => Err(Error::TooLarge),
-            Err(_) => Err(Error::Http),
-        }
+        net::body(response, LARGEST_BODY).await?.map(Answer::Body).ok_or(Error::TooLarge)
     }
 }
 
@@ -137,7 +117,8 @@ mod tests {
     fn credentials_go_to_their_own_origin_only() {
         let get = Get::new("https://me:p%40ss@images.example.test/a".parse().unwrap());
         let sent = |url: &str| {
-            get.request(&url.parse().unwrap()).unwrap().headers().get(AUTHORIZATION).cloned()
+            let request = get.request(&net::client().build().unwrap(), &url.parse().unwrap());
+            request.build().unwrap().headers().get(AUTHORIZATION).cloned()
         };
         assert_eq!(sent("https://images.example.test/b").unwrap(), "Basic bWU6cEBzcw==");
         assert_eq!(sent("http://images.example.test/a"), None);

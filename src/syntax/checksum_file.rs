@@ -2,9 +2,10 @@
 
 use super::checksum::Checksum;
 
-/// Whether `text` is one digest, or has a line that gives one for the file `name`.
-pub(crate) fn covers(text: &str, name: &str) -> bool {
-    let text = text.trim_start_matches('\u{feff}').trim();
+/// Whether `file` is one digest, or has a line that gives one for the file `name`.
+pub(crate) fn covers(file: &[u8], name: &str) -> bool {
+    let (Ok(text) | Err(text)) = super::text::decode(file);
+    let text = text.trim();
     let is_ours = |(digest, path): (&str, &str)| {
         is_digest(digest) && path.strip_prefix("./").unwrap_or(path) == name
     };
@@ -31,7 +32,7 @@ fn bsd(line: &str) -> Option<(&str, &str)> {
 #[cfg(test)]
 mod tests {
     fn covers(text: &str) -> bool {
-        super::covers(&text.replace('#', &"a".repeat(64)), "os.img")
+        super::covers(text.replace('#', &"a".repeat(64)).as_bytes(), "os.img")
     }
 
     #[test]

@@ -4,7 +4,6 @@
 //! an untyped value, so both are built here from the events of a YAML parser.
 
 mod complaint;
-mod encoding;
 mod json;
 mod scalar;
 mod source;
@@ -19,8 +18,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use self::encoding::decode;
-use self::source::Source;
+use self::source::LineIndex;
 pub(crate) use self::template::placeholder;
 use self::tree::{Content, Node};
 
@@ -35,7 +33,7 @@ pub(crate) struct Document {
 #[derive(Clone)]
 pub(crate) struct Positions {
     root: Arc<Node>,
-    source: Arc<Source>,
+    source: Arc<LineIndex>,
 }
 
 /// One step of a path into a document.
@@ -71,11 +69,25 @@ struct Fault {
     hint: Option<&'static str>,
 }
 
+/// A file's text, with positions in mind: YAML takes a lone carriage return for a line end.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, Error> {
+    let decoded = super::text::decode(bytes);
+    let (Ok(text) | Err(text)) = &decoded;
+    // UTF-16 without a byte order mark is valid UTF-8, with a NUL beside each ASCII character.
+    let unreadable = decoded.is_err().then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten();
+    if let Some(offset) = unreadable.or_else(|| text.find('\0')) {
+        let message = "the text is neither UTF-8 nor UTF-16 with a byte order mark";
+        return Err(
+            LineIndex::new(text).error(Fault::new(offset, message).hint("save it as UTF-8"))
+        );
+    }
+    Ok(if text.contains('\n') { text.to_string() } else { text.replace('\r', "\n") })
+}
+
 /// Reads every document that is not empty. A broken one does not hide the others.
 pub(crate) fn parse(text: &str) -> Vec<Result<Document, Error>> {
-    let source = Arc::new(Source::new(text));
-    let start = text.len() - text.trim_start_matches('\u{feff}').len();
-    let (mut roots, rest) = json::read(text, start);
+    let source = Arc::new(LineIndex::new(text));
+    let (mut roots, rest) = json::read(text, 0);
     roots.extend(yaml::read(text, rest));
     let documents = roots.into_iter().map(|root| {
         let root = root.map_err(|fault| source.error(fault))?;

@@ -10,7 +10,7 @@ mod parser;
 mod tests;
 mod uses;
 
-pub(crate) use evaluate::{Halt, Output, evaluate};
+pub(crate) use evaluate::{EvaluationError, Output, evaluate};
 pub(crate) use parser::parse;
 pub(crate) use uses::{Use, uses};
 

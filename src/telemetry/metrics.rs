@@ -1,5 +1,6 @@
 //! Prometheus metrics. No request can add a series: labels are constants, or name stored objects.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -26,7 +27,7 @@ pub(crate) struct Metrics {
     registry: Registry,
     reviews: By<4, Counter>,
     review_duration: By<2, Histogram>,
-    findings: By<3, Counter>,
+    findings: Family<[(Word, Cow<'static, str>); 3], Counter>,
     refused_requests: By<1, Counter>,
     reconciles: By<2, Counter>,
     reconcile_duration: By<1, Histogram>,
@@ -64,7 +65,7 @@ impl Metrics {
         Self {
             reviews: add(r, "reviews", "Admission reviews answered", By::default()),
             review_duration: add(r, "review_duration_seconds", "Time to decide a review", timer()),
-            findings: add(r, "findings", "Findings reported in reviews", By::default()),
+            findings: add(r, "findings", "Findings reported in reviews", Family::default()),
             refused_requests: add(
                 r,
                 "refused_requests",
@@ -130,9 +131,9 @@ impl Metrics {
         self.review_duration.get_or_create(&[phase, kind]).observe(took.as_secs_f64());
     }
 
-    pub(crate) fn finding(&self, kind: Word, rule: Word, severity: Word) {
+    pub(crate) fn finding(&self, kind: Word, rule: Cow<'static, str>, severity: Word) {
         self.findings
-            .get_or_create(&[("kind", kind), ("rule", rule), ("severity", severity)])
+            .get_or_create(&[("kind", kind.into()), ("rule", rule), ("severity", severity.into())])
             .inc();
     }
 
@@ -178,8 +179,8 @@ impl Metrics {
         self.power_transition_duration.get_or_create(&[("to", to)]).observe(took.as_secs_f64());
     }
 
-    pub(crate) fn leading(&self) -> Raised {
-        Raised::new(self.leader.clone())
+    pub(crate) fn leading(&self) -> GaugeGuard {
+        GaugeGuard::new(self.leader.clone())
     }
 
     /// The gauge of the controller for `kind`, which exists, at 0, from the first call.
@@ -189,16 +190,16 @@ impl Metrics {
 }
 
 /// Holds a gauge at 1 until it is dropped, as a cancelled task's values are.
-pub(crate) struct Raised(Gauge);
+pub(crate) struct GaugeGuard(Gauge);
 
-impl Raised {
+impl GaugeGuard {
     pub(crate) fn new(gauge: Gauge) -> Self {
         gauge.set(1);
         Self(gauge)
     }
 }
 
-impl Drop for Raised {
+impl Drop for GaugeGuard {
     fn drop(&mut self) {
         self.0.set(0);
     }

@@ -11,8 +11,8 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 use tokio_util::sync::CancellationToken;
 
-use super::tls::ServingCertificate;
 use crate::cluster::caches::Caches;
+use crate::controllers::certificate::ServingCertificate;
 use crate::telemetry::METRICS;
 
 /// Whether this replica should be sent reviews.
@@ -23,7 +23,6 @@ pub(crate) struct Readiness {
     certificate: Arc<ServingCertificate>,
     caches: Arc<Caches>,
     draining: CancellationToken,
-    was_published: AtomicBool,
     was_synced: AtomicBool,
 }
 
@@ -33,13 +32,7 @@ impl Readiness {
         caches: Arc<Caches>,
         draining: CancellationToken,
     ) -> Self {
-        let (was_published, was_synced) = Default::default();
-        Self { certificate, caches, draining, was_published, was_synced }
-    }
-
-    /// Records that the webhook configurations trust the serving certificate.
-    pub(crate) fn mark_published(&self) {
-        self.was_published.store(true, Ordering::Relaxed);
+        Self { certificate, caches, draining, was_synced: AtomicBool::default() }
     }
 
     fn obstacle(&self) -> Option<String> {
@@ -52,7 +45,7 @@ impl Readiness {
         if let Err(error) = identity.certificate().check_dates(SystemTime::now()) {
             return Some(error.to_string());
         }
-        if !self.was_published.load(Ordering::Relaxed) {
+        if !self.certificate.was_published() {
             return Some("the webhook configurations lack the CA bundle".into());
         }
         let is_synced = self.caches.synced();

@@ -16,12 +16,12 @@ const AT_ONCE: usize = 2;
 /// size of a body is no bound on its tree.
 pub(super) const MAX_VALUES: usize = 250_000;
 
-pub(super) struct Lane {
+pub(super) struct LargeReviews {
     turns: Arc<Semaphore>,
     values: Arc<Semaphore>,
 }
 
-impl Lane {
+impl LargeReviews {
     pub(super) fn new() -> Self {
         let pool = |size| Arc::new(Semaphore::new(size));
         Self { turns: pool(AT_ONCE), values: pool(MAX_VALUES) }
@@ -82,35 +82,38 @@ mod tests {
 
     #[tokio::test]
     async fn refuses_too_many_values_unparsed() {
-        let lane = Lane::new();
-        assert!(lane.run(list_of(MAX_VALUES - 1).await, later(), async |_| ()).await.is_ok());
-        let refused = lane.run(list_of(MAX_VALUES).await, later(), async |_| ()).await;
+        let large_reviews = LargeReviews::new();
+        assert!(
+            large_reviews.run(list_of(MAX_VALUES - 1).await, later(), async |_| ()).await.is_ok()
+        );
+        let refused = large_reviews.run(list_of(MAX_VALUES).await, later(), async |_| ()).await;
         assert!(matches!(refused, Err(Error::TooManyValues)));
     }
 
     #[tokio::test]
     async fn reviews_share_the_values() {
-        let lane = Arc::new(Lane::new());
-        let (same, second) = (lane.clone(), list_of(MAX_VALUES / 2).await);
+        let large_reviews = Arc::new(LargeReviews::new());
+        let (same, second) = (large_reviews.clone(), list_of(MAX_VALUES / 2).await);
         let first = async move |_: &[u8]| same.run(second, Instant::now(), async |_| ()).await;
-        let outcome = lane.run(list_of(MAX_VALUES / 2).await, later(), first).await;
+        let outcome = large_reviews.run(list_of(MAX_VALUES / 2).await, later(), first).await;
         assert!(matches!(outcome, Ok(Err(Error::Busy))));
     }
 
     /// The test's runtime has one thread, which a review that ran on it would block for good.
     #[tokio::test]
     async fn reviews_take_turns_even_when_their_clients_have_gone() {
-        let lane = Lane::new();
-        let mut brakes = Vec::new();
+        let large_reviews = LargeReviews::new();
+        let mut suspensions = Vec::new();
         for _ in 0..AT_ONCE {
-            let (brake, released) = mpsc::channel::<()>();
-            brakes.push(brake);
-            let review = lane.run(list_of(1).await, later(), async move |_| released.recv());
+            let (suspension, released) = mpsc::channel::<()>();
+            suspensions.push(suspension);
+            let review =
+                large_reviews.run(list_of(1).await, later(), async move |_| released.recv());
             assert!(review.now_or_never().is_none());
         }
-        let refused = lane.run(list_of(1).await, Instant::now(), async |_| ()).await;
+        let refused = large_reviews.run(list_of(1).await, Instant::now(), async |_| ()).await;
         assert!(matches!(refused, Err(Error::Busy)));
-        brakes.pop();
-        assert!(lane.run(list_of(1).await, later(), async |_| ()).await.is_ok());
+        suspensions.pop();
+        assert!(large_reviews.run(list_of(1).await, later(), async |_| ()).await.is_ok());
     }
 }

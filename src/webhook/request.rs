@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::cluster::user::User;
-use crate::engine::{self, Gate};
+use crate::engine::{self, Validator};
 use crate::syntax::json::Trimmed;
 
 pub(super) const API_VERSION: &str = "admission.k8s.io/v1";
@@ -119,8 +119,8 @@ impl<'a, Object: Deserialize<'a>> Request<'a, Object> {
 }
 
 impl<Object> Request<'_, Object> {
-    pub(super) fn gate(&self) -> Option<&'static Gate> {
-        engine::gate(&self.kind.group, &self.kind.version, &self.kind.kind)
+    pub(super) fn validator(&self) -> Option<&'static Validator> {
+        engine::validator(&self.kind.group, &self.kind.version, &self.kind.kind)
     }
 
     pub(super) fn is_strict(&self) -> bool {

@@ -15,7 +15,7 @@ use crate::policy::{Edit, Finding, Resource};
 const WARNING_BUDGET: usize = 4000;
 
 /// What a review came to. A denial cannot carry a patch, and the uid is added on the way out.
-pub(super) enum Outcome {
+pub(super) enum Response {
     Patched(Vec<Edit>),
     Judged {
         verdict: Verdict,
@@ -35,7 +35,7 @@ pub(super) struct Subject {
     pub forbid: bool,
 }
 
-impl Outcome {
+impl Response {
     /// One word for logs and metrics.
     pub(super) fn word(&self) -> &'static str {
         match self {
@@ -48,7 +48,7 @@ impl Outcome {
     }
 
     pub(super) fn into_body(self, uid: &str) -> Vec<u8> {
-        let mut response = Response { uid, ..Response::default() };
+        let mut response = Body { uid, ..Body::default() };
         match self {
             Self::Patched(edits) if edits.is_empty() => {}
             Self::Patched(edits) => {
@@ -76,12 +76,12 @@ impl Outcome {
 struct Answer<'a> {
     api_version: &'static str,
     kind: &'static str,
-    response: Response<'a>,
+    response: Body<'a>,
 }
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Response<'a> {
+struct Body<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -12,35 +12,21 @@ use tokio::time::Instant;
 use tracing::{debug, error, info};
 
 use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, Request};
-use super::response::{Outcome, Subject};
+use super::response::{Response, Subject};
+use crate::cluster::access_cache::AccessCache;
 use crate::cluster::caches::Caches;
-use crate::cluster::grants::Grants;
-use crate::cluster::inquiry::Inquiry;
+use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::config::Config;
-use crate::engine::{Change, Circumstances, Gate};
-use crate::policy::{Caller, Json};
+use crate::engine::webhooks::Phase;
+use crate::engine::{Change, ReviewContext, Validator};
+use crate::policy::{Caller, Json, Origin};
 use crate::telemetry::METRICS;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Phase {
-    Mutate,
-    Validate,
-}
-
-impl Phase {
-    fn word(self) -> &'static str {
-        match self {
-            Self::Mutate => "mutate",
-            Self::Validate => "validate",
-        }
-    }
-}
 
 pub(crate) struct Reviewer {
     objects: Objects,
     caches: Arc<Caches>,
-    grants: Grants,
+    access_cache: AccessCache,
     config: watch::Receiver<Arc<Config>>,
 }
 
@@ -50,7 +36,7 @@ impl Reviewer {
         caches: Arc<Caches>,
         config: watch::Receiver<Arc<Config>>,
     ) -> Self {
-        Self { objects: Objects::new(client), caches, grants: Grants::default(), config }
+        Self { objects: Objects::new(client), caches, access_cache: AccessCache::default(), config }
     }
 
     /// Answers a review within `timeout`, the time that the API server says is left.
@@ -71,7 +57,7 @@ impl Reviewer {
         let deadline = started + timeout.min(Duration::from_secs(30)) / 2;
         let decided = AssertUnwindSafe(self.decide(phase, &mut request, body, deadline));
         let outcome = decided.catch_unwind().await.unwrap_or_else(|_| {
-            Outcome::Failed("nodegate failed while reviewing this object; see its log".to_owned())
+            Response::Failed("nodegate failed while reviewing this object; see its log".to_owned())
         });
         Ok(answer(phase, &request, outcome, started))
     }
@@ -82,15 +68,15 @@ impl Reviewer {
         request: &mut Request<'_>,
         body: &[u8],
         deadline: Instant,
-    ) -> Outcome {
-        let Some(gate) = request.gate() else {
+    ) -> Response {
+        let Some(validator) = request.validator() else {
             let GroupVersionKind { group, version, kind } = &request.kind;
             let name = format!("{group}/{version} {kind}");
             let name = name.trim_start_matches('/').escape_debug();
-            return Outcome::Unchecked(format!("nodegate does not know {name}: not checked"));
+            return Response::Unchecked(format!("nodegate does not know {name}: not checked"));
         };
         if !request.sub_resource.is_empty() {
-            return Outcome::Patched(Vec::new());
+            return Response::Patched(Vec::new());
         }
         let Some([new, old]) = request.take_objects() else {
             return unreadable("it is not a JSON object");
@@ -100,55 +86,64 @@ impl Reviewer {
             (Operation::Create, Some(new), _) => Change { new, old: None },
             (Operation::Update, Some(new), old) => Change { new, old: old.as_ref() },
             (Operation::Delete, _, Some(old)) if phase == Phase::Validate => {
-                let subject = subject(gate, old, true);
-                return Outcome::Judged { verdict: gate.validate_delete(old, &config), subject };
+                Change { new: old, old: None }
             }
-            _ => return Outcome::Patched(Vec::new()),
+            _ => return Response::Patched(Vec::new()),
         };
         let caller = Caller {
-            username: request.user_info.username.as_deref(),
+            origin: Origin::Webhook { username: request.user_info.username.as_deref() },
             dry_run: request.dry_run.unwrap_or_default(),
             strict: request.is_strict(),
-            offline: false,
             sent: Some(&|| request::whole_object(body)),
         };
         let now = Timestamp::now();
-        Inquiry::new(&self.objects, &self.caches, Some((&request.user_info, &self.grants)))
+        LiveLookup::new(&self.objects, &self.caches, Some((&request.user_info, &self.access_cache)))
             .run(deadline, |lookup| {
-                judge(phase, gate, change, Circumstances { caller, lookup, config: &config, now })
+                let given = ReviewContext { caller, lookup, config: &config, now };
+                if request.operation != Operation::Delete {
+                    return judge(phase, validator, change, given);
+                }
+                let verdict = validator.validate_delete(change.new, given);
+                Response::Judged { verdict, subject: subject(validator, change.new, true) }
             })
             .await
     }
 }
 
-fn judge(phase: Phase, gate: &Gate, change: Change<'_>, given: Circumstances<'_>) -> Outcome {
-    let forbid = gate.profile.precious && change.old.is_some();
-    let judged = |verdict| Outcome::Judged { verdict, subject: subject(gate, change.new, forbid) };
+fn judge(
+    phase: Phase,
+    validator: &Validator,
+    change: Change<'_>,
+    given: ReviewContext<'_>,
+) -> Response {
+    let forbid = validator.profile.deletion_harms && change.old.is_some();
+    let judged =
+        |verdict| Response::Judged { verdict, subject: subject(validator, change.new, forbid) };
     if phase == Phase::Validate {
-        return judged(gate.validate(change, given));
+        return judged(validator.validate(change, given));
     }
     // The schema check comes next, and its 422 would make `kubectl apply --force` delete.
-    if forbid && gate.profile.definition.is_some() && gate.is_ill_typed(change.new) {
-        let (_, verdict) = gate.admit(change, given);
+    if forbid && validator.profile.definition.is_some() && validator.is_ill_typed(change.new) {
+        let (_, verdict) = validator.admit(change, given);
         if !verdict.allowed() {
             return judged(verdict);
         }
     }
-    Outcome::Patched(gate.default(change, given).into_edits())
+    Response::Patched(validator.default(change, given).into_edits())
 }
 
-fn subject(gate: &Gate, object: &Value, forbid: bool) -> Subject {
-    Subject { resource: gate.profile.resource, name: object.name().to_owned(), forbid }
+fn subject(validator: &Validator, object: &Value, forbid: bool) -> Subject {
+    Subject { resource: validator.profile.resource, name: object.name().to_owned(), forbid }
 }
 
-fn unreadable(why: &str) -> Outcome {
-    Outcome::Failed(format!("nodegate cannot read the object: {why}"))
+fn unreadable(why: &str) -> Response {
+    Response::Failed(format!("nodegate cannot read the object: {why}"))
 }
 
 fn answer<O>(
     phase: Phase,
     request: &Request<'_, O>,
-    outcome: Outcome,
+    outcome: Response,
     started: Instant,
 ) -> Vec<u8> {
     record(phase, request, &outcome, started.elapsed());
@@ -156,45 +151,24 @@ fn answer<O>(
 }
 
 /// Counts and logs a review. Only denials and failures are logged by default.
-fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Outcome, took: Duration) {
+#[rustfmt::skip]
+fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Response, took: Duration) {
     let (uid, namespace) = (&*request.uid, &*request.namespace);
-    let kind = request.gate().map_or("other", |gate| gate.profile.resource.kind);
+    let kind = request.validator().map_or("other", |validator| &validator.name);
     let (phase, operation, verdict) = (phase.word(), request.operation.word(), outcome.word());
     METRICS.review(phase, kind, operation, verdict, took);
     match outcome {
-        Outcome::Failed(cause) => error!(uid, phase, kind, operation, verdict, cause, "review"),
-        Outcome::Judged { verdict: found, subject } if !found.findings.is_empty() => {
+        Response::Failed(cause) => error!(uid, phase, kind, operation, verdict, cause, "review"),
+        Response::Judged { verdict: found, subject } if !found.findings.is_empty() => {
             for finding in &found.findings {
-                METRICS.finding(kind, finding.rule.name, finding.severity.word());
+                METRICS.finding(kind, finding.rule.name.clone(), finding.severity.word());
             }
             let (name, user) = (&subject.name, request.user_info.username.as_deref());
-            let rules = || found.findings.iter().map(|f| f.rule.name).collect::<Vec<_>>().join(",");
+            let rules = || Vec::from_iter(found.findings.iter().map(|f| &*f.rule.name)).join(",");
             if found.allowed() {
-                debug!(
-                    uid,
-                    phase,
-                    kind,
-                    operation,
-                    namespace,
-                    name,
-                    user,
-                    verdict,
-                    rules = rules(),
-                    "review"
-                );
+                debug!(uid, phase, kind, operation, namespace, name, user, verdict, rules = rules(), "review");
             } else {
-                info!(
-                    uid,
-                    phase,
-                    kind,
-                    operation,
-                    namespace,
-                    name,
-                    user,
-                    verdict,
-                    rules = rules(),
-                    "review"
-                );
+                info!(uid, phase, kind, operation, namespace, name, user, verdict, rules = rules(), "review");
             }
         }
         _ => debug!(uid, phase, kind, operation, namespace, verdict, "review"),

@@ -12,8 +12,9 @@ use axum::routing::post;
 use tokio::time::Instant;
 
 use super::body::{self, Budget};
-use super::large::Lane;
-use super::reviewer::{Phase, Reviewer};
+use super::large::LargeReviews;
+use super::reviewer::Reviewer;
+use crate::engine::webhooks::Phase;
 use crate::syntax::duration;
 use crate::telemetry::METRICS;
 
@@ -25,7 +26,7 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(30);
 struct Shared {
     reviewer: Arc<Reviewer>,
     budget: Budget,
-    lane: Lane,
+    large_reviews: LargeReviews,
 }
 
 pub(crate) fn router(reviewer: Reviewer) -> Router {
@@ -38,7 +39,7 @@ pub(crate) fn router(reviewer: Reviewer) -> Router {
         .with_state(Arc::new(Shared {
             reviewer: Arc::new(reviewer),
             budget: Budget::new(),
-            lane: Lane::new(),
+            large_reviews: LargeReviews::new(),
         }))
 }
 
@@ -57,7 +58,7 @@ async fn review(
     let answer = if body.is_large() {
         let reviewer = shared.reviewer.clone();
         let review = async move |body: &[u8]| reviewer.review(phase, body, time_left()).await;
-        shared.lane.run(body, deadline, review).await?
+        shared.large_reviews.run(body, deadline, review).await?
     } else {
         shared.reviewer.review(phase, &body.bytes, time_left()).await
     };

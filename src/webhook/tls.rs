@@ -1,43 +1,12 @@
-//! TLS with a certificate that can be replaced while the server runs.
+//! TLS for the webhook's port.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 use rustls::ServerConfig;
-use rustls::server::{ClientHello, ResolvesServerCert};
-use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
-use crate::pki::{self, Identity};
-use crate::telemetry::METRICS;
-
-/// The certificate that the next handshake gets. Handshakes fail until there is one.
-#[derive(Debug, Default)]
-pub(crate) struct ServingCertificate(RwLock<Option<Arc<Identity>>>);
-
-impl ServingCertificate {
-    pub(crate) fn get(&self) -> Option<Arc<Identity>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub(crate) fn set(&self, identity: &Identity) {
-        if self.get().as_deref() == Some(identity) {
-            return;
-        }
-        *self.0.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(identity.clone()));
-        METRICS.certificate_expires("serving", identity.certificate().not_after());
-        let expires = jiff::Timestamp::try_from(identity.certificate().not_after());
-        tracing::info!(
-            expires = expires.ok().map(tracing::field::display),
-            "serving a new certificate"
-        );
-    }
-}
-
-impl ResolvesServerCert for ServingCertificate {
-    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        self.get().map(|identity| identity.certified_key())
-    }
-}
+use crate::controllers::certificate::ServingCertificate;
+use crate::pki;
 
 pub(crate) fn acceptor(certificate: Arc<ServingCertificate>) -> Result<TlsAcceptor, rustls::Error> {
     let mut config = ServerConfig::builder_with_provider(Arc::new(pki::provider()))

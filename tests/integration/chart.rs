@@ -37,14 +37,15 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("expected text, found {value}"))
 }
 
-/// The keys under `kinds` or `controllers` in a file of the chart.
-fn switches(file: &str, group: &str) -> BTreeSet<String> {
-    chart_file(file)[0][group].as_object().unwrap().keys().cloned().collect()
+/// The keys under `kinds` or `controllers` in the chart's values.
+fn switches(group: &str) -> BTreeSet<String> {
+    chart_file(&format!("files/{group}.yaml"))[0].as_object().unwrap().keys().cloned().collect()
 }
 
 #[test]
 fn the_generated_files_are_current() {
     assert!(chart_file("files/crds.yaml") == printed(&["crds"]), "run `make generate`");
+    assert!(chart_file("files/kinds.yaml") == printed(&["kinds"]), "run `make generate`");
     assert!(chart_file("files/webhooks.yaml") == printed_webhooks(), "run `make generate`");
 }
 
@@ -60,9 +61,7 @@ fn every_kind_and_controller_has_a_switch() {
         let refusal = cli(&["serve", &format!("--{group}=?")]).failed_with(&["any of: "]).stderr;
         let (_, known) = refusal.lines().find_map(|line| line.split_once("any of: ")).unwrap();
         let known = BTreeSet::from_iter(known.split(", ").map(str::to_owned));
-        for file in ["values.yaml", "files/features.yaml"] {
-            let listed = switches(file, group).into_iter().map(|key| key.to_lowercase());
-            assert_eq!(BTreeSet::from_iter(listed), known, "{group} in {file}");
-        }
+        let listed = switches(group).into_iter().map(|key| key.to_lowercase());
+        assert!(listed.eq(BTreeSet::from_iter(known.iter().map(|name| name.replace('.', "-")))));
     }
 }

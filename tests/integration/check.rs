@@ -166,3 +166,22 @@ fn an_unexpanded_variable_is_named_as_such() {
     let hint = &output.json()["results"][0]["findings"][0]["hint"];
     assert!(hint.as_str().unwrap().contains("VARIABLE"), "{output}");
 }
+
+#[test]
+fn a_finding_points_at_the_other_object_in_every_format() {
+    let (a, b) = (config("a", "one"), config("b", "one"));
+    let said = |format| in_folder(&[("a.yaml", &a), ("b.yaml", &b)], &["check", ".", "-o", format]);
+    let related = &said("json").json()["results"][0]["findings"][0]["related"][0];
+    assert_eq!((&related["name"], &related["line"]), (&"b".into(), &6.into()));
+    let sarif = said("sarif").json();
+    let place = &sarif["runs"][0]["results"][0]["relatedLocations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "b.yaml");
+    assert!(said("text").stdout.contains("::: ./b.yaml:6:14: NodeConfig default/b"));
+}
+
+#[test]
+fn what_only_the_old_files_have_is_judged_as_deleted() {
+    let (kept, doomed) = (config("a", "one"), config("b", "two") + "  deletionPolicy: Delete\n");
+    let files = [("new.yaml", &*kept), ("old.yaml", &format!("{kept}---\n{doomed}"))];
+    assert_finds(&files, &["new.yaml", "--old=old.yaml"], 0, &["b warning deletion-wipes"]);
+}

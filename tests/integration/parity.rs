@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Cluster, binary, eventually, run};
 use api::{Answer, Api};
-use cases::{Case, Scene};
+use cases::{Case, Fixture};
 
 /// Rule, field and severity.
 type Findings = BTreeSet<[String; 3]>;
@@ -54,20 +54,20 @@ struct Tally {
 fn check_and_default_agree_with_the_api_server() {
     let api = Api::connect(Cluster::shared());
     let mut tally = Tally::default();
-    for (index, scene) in cases::all().into_iter().enumerate() {
+    for (index, fixture) in cases::all().into_iter().enumerate() {
         let namespace = format!("parity-{index}");
-        let scene = scene.set_apart(&namespace, index);
+        let fixture = fixture.set_apart(&namespace, index);
         api.create_namespace(&namespace);
-        scene.with.iter().chain(&scene.old).for_each(|object| api.store(object));
-        for case in &scene.cases {
-            let offline = Offline::run(&scene, case, &namespace);
+        fixture.with.iter().chain(&fixture.old).for_each(|object| api.store(object));
+        for case in &fixture.cases {
+            let offline = Offline::run(&fixture, case, &namespace);
             // The webhook's caches may be a moment behind what has just been stored.
             let answer = eventually(&format!("agreement on {}", case.name), || {
-                let answer = api.dry_run(&case.object, scene.old.is_some())?;
+                let answer = api.dry_run(&case.object, fixture.old.is_some())?;
                 offline.compare(&answer, api.is_stand_in(&case.object)).map(|()| answer)
             });
             tally.verdicts += 1;
-            tally.updates += usize::from(scene.old.is_some());
+            tally.updates += usize::from(fixture.old.is_some());
             let Answer::Judged { findings, stored } = answer else {
                 tally.refused_by_schema += 1;
                 continue;
@@ -90,8 +90,8 @@ struct Offline {
 }
 
 impl Offline {
-    fn run(scene: &Scene, case: &Case, namespace: &str) -> Self {
-        let input = scene.with.iter().chain([&case.object]).map(|o| format!("---\n{o}\n"));
+    fn run(fixture: &Fixture, case: &Case, namespace: &str) -> Self {
+        let input = fixture.with.iter().chain([&case.object]).map(|o| format!("---\n{o}\n"));
         let input = String::from_iter(input);
         let last = |list: &str, args: &[&str]| {
             let common = ["--output=json", "--namespace", namespace, "-"];
@@ -99,7 +99,7 @@ impl Offline {
             assert!(matches!(output.code, Some(0 | 1)), "{}: {output}", case.name);
             output.json()[list].as_array().and_then(|all| all.last().cloned()).unwrap()
         };
-        let (result, stored) = if let Some(old) = &scene.old {
+        let (result, stored) = if let Some(old) = &fixture.old {
             let mut file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
             write!(file, "{old}").unwrap();
             (last("results", &["check", "--old", file.path().to_str().unwrap()]), None)

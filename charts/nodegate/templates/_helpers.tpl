@@ -19,42 +19,45 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
 {{/*
-The entries of files/features.yaml that are switched on, as JSON:
+The entries of files/kinds.yaml and files/controllers.yaml that are switched on, as JSON:
   kinds, controllers   by key, each with its values merged in
   used                 by key, the kinds that are reviewed or reconciled
   crds                 by name, the definitions of those that are ours
 */}}
 {{- define "nodegate.features" -}}
-{{- $all := .Files.Get "files/features.yaml" | fromYaml }}
 {{- $on := dict "kinds" dict "controllers" dict "crds" dict }}
 {{- range $group := list "kinds" "controllers" }}
-  {{- $known := get $all $group }}
-  {{- range $key, $values := get $.Values $group }}
+  {{- $known := $.Files.Get (printf "files/%s.yaml" $group) | fromYaml }}
+  {{- $given := get $.Values $group | default dict }}
+  {{- range $key, $_ := $given }}
     {{- if not (hasKey $known $key) }}
       {{- fail (printf "%s.%s is unknown; use any of: %s" $group $key (keys $known | sortAlpha | join ", ")) }}
     {{- end }}
-    {{- if $values.enabled }}
-      {{- $_ := set (get $on $group) $key (merge (dict) (get $known $key) $values) }}
+  {{- end }}
+  {{- range $key, $entry := $known }}
+    {{- $values := get $given $key | default dict }}
+    {{- /* A kind is on unless the values say otherwise, and a controller off. */}}
+    {{- if dig "enabled" (eq $group "kinds") $values }}
+      {{- $_ := set (get $on $group) $key (merge (dict) $entry $values (dict "name" (lower $key))) }}
     {{- end }}
   {{- end }}
 {{- end }}
 
+{{- $kinds := .Files.Get "files/kinds.yaml" | fromYaml }}
 {{- $used := merge (dict) $on.kinds }}
-{{- range $name, $controller := $on.controllers }}
-  {{- range $key := .kinds }}
-    {{- $kind := get $all.kinds $key }}
-    {{- if and $kind.checksAccess (not (hasKey $on.kinds $key)) }}
-      {{- fail (printf "controllers.%s needs kinds.%s, whose review checks that authors may use the Secrets and machines that they name; switch both on or both off" $name $key) }}
+{{- range $key, $_ := $on.controllers }}
+  {{- $kind := get $kinds $key }}
+  {{- if $kind.checksAccess }}
+    {{- $reviewed := get $on.kinds $key }}
+    {{- if not $reviewed }}
+      {{- fail (printf "controllers.%s needs kinds.%s, whose review checks that authors may use the Secrets and machines that they name; switch both on or both off" $key $key) }}
     {{- end }}
-    {{- if $kind.checksAccess }}
-      {{- $reviewed := get $on.kinds $key }}
-      {{- if eq ($reviewed.failurePolicy | default "Fail") "Ignore" }}
-        {{- fail (printf "controllers.%s needs kinds.%s.failurePolicy to be Fail, or it would act on objects whose authors' access was never checked" $name $key) }}
-      {{- end }}
-      {{- $_ := set $reviewed "failurePolicy" "Fail" }}
+    {{- if eq ($reviewed.failurePolicy | default "Fail") "Ignore" }}
+      {{- fail (printf "controllers.%s needs kinds.%s.failurePolicy to be Fail, or it would act on objects whose authors' access was never checked" $key $key) }}
     {{- end }}
-    {{- $_ := set $used $key $kind }}
+    {{- $_ := set $reviewed "failurePolicy" "Fail" }}
   {{- end }}
+  {{- $_ := set $used $key $kind }}
 {{- end }}
 {{- range $crd := include "nodegate.documents" (.Files.Get "files/crds.yaml") | fromJsonArray }}
   {{- range $used }}
@@ -66,5 +69,7 @@ The entries of files/features.yaml that are switched on, as JSON:
 
 {{/* The value of --kinds or --controllers. */}}
 {{- define "nodegate.selection" -}}
-{{ keys . | sortAlpha | join "," | lower | default "none" }}
+{{- $names := list }}
+{{- range . }}{{ $names = append $names .name }}{{ end -}}
+{{ join "," $names | default "none" }}
 {{- end }}

@@ -10,7 +10,9 @@
   {{- $rule := first .rules }}
   {{- with get $kinds (printf "%s.%s" (first $rule.resources) (first $rule.apiGroups)) }}
     {{- $_ := set $webhook.clientConfig.service "namespace" $.Release.Namespace }}
-    {{- $_ = set $webhook "failurePolicy" (.failurePolicy | default $settings.failurePolicy) }}
+    {{- /* A webhook that only advises fails open, unless its own kind's values say otherwise. */}}
+    {{- $usual := ternary "Ignore" $settings.failurePolicy (eq $webhook.failurePolicy "Ignore") }}
+    {{- $_ = set $webhook "failurePolicy" (.failurePolicy | default $usual) }}
     {{- $_ = set $webhook "timeoutSeconds" $settings.timeoutSeconds }}
     {{- with $settings.namespaceSelector }}{{ $_ = set $webhook "namespaceSelector" . }}{{ end }}
     {{- $webhooks = append $webhooks $webhook }}

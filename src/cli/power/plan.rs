@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cli::api::FIELD_MANAGER;
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
 use crate::kinds::hibernation_request::HibernationRequestSpec;
 use crate::kinds::hibernation_request::timeline::{Timeline, wall_clock};
 use crate::policy::Json;

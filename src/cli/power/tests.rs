@@ -1,6 +1,6 @@
 use super::wait::{Goal, Progress};
 use super::*;
-use crate::kinds::common::power::Power::{Hibernating, Running};
+use crate::hibernation::Power::{Hibernating, Running};
 
 /// A Monday.
 fn at(time: &str) -> Timestamp {

@@ -8,29 +8,16 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::cli::api::explain;
-use crate::cli::output::print;
-use crate::cli::report::printable;
 use crate::cluster::objects::{Objects, has_code};
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
+use crate::hibernation::reason::Reason;
 use crate::kinds::hibernation_request::HIBERNATION_REQUEST;
 use crate::policy::Json;
+use crate::report::output::print;
+use crate::report::printable;
 use crate::syntax::duration;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
-
-/// The values of `status.reason` that waiting does not cure.
-const FAILURES: [&str; 10] = [
-    "CannotStop",
-    "DuplicateTarget",
-    "InvalidCredentials",
-    "InvalidKubeconfig",
-    "InvalidSpec",
-    "KeptOff",
-    "NoMachines",
-    "PermissionDenied",
-    "ResumeTimedOut",
-    "Suspended",
-];
 
 pub(super) struct Goal {
     pub power: Power,
@@ -67,7 +54,7 @@ impl Goal {
         };
         if is_wanted && state == wanted {
             Progress::Reached
-        } else if FAILURES.contains(&reason) {
+        } else if Reason::parse(reason).is_final() {
             Progress::Failed(format!("{step} ({reason})"))
         } else if is_wanted {
             let count = |field| status.at("machines").at(field).as_u64().unwrap_or_default();

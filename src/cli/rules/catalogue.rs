@@ -2,15 +2,15 @@
 
 use anyhow::Context;
 
-use super::scene::Scene;
+use crate::cli::rules::example::ShownExample;
 use crate::engine::examples::{self, File};
-use crate::engine::{Gate, KINDS, unknown_version};
+use crate::engine::{KINDS, Validator, unknown_version};
 use crate::policy::{Protection, Rule, Severity};
 
 pub(super) struct Catalogue {
     /// Sorted by name.
     pub entries: Vec<Entry>,
-    examples: Vec<(&'static Gate, File)>,
+    examples: Vec<(&'static Validator, File)>,
 }
 
 pub(super) struct Entry {
@@ -20,9 +20,9 @@ pub(super) struct Entry {
 
 /// Sorted by name.
 pub(in crate::cli) fn every_rule() -> Vec<&'static Rule> {
-    let mut rules = Vec::from_iter(KINDS.iter().flat_map(Gate::rules));
+    let mut rules = Vec::from_iter(KINDS.iter().flat_map(Validator::rules));
     rules.push(&unknown_version::RULE);
-    rules.sort_by_key(|rule| rule.name);
+    rules.sort_by_key(|rule| &rule.name);
     rules.dedup();
     rules
 }
@@ -31,9 +31,12 @@ impl Catalogue {
     pub(super) fn load() -> anyhow::Result<Self> {
         let entry = |rule| {
             let is_general = rule == &unknown_version::RULE;
-            Entry { rule, kinds: kinds(|gate| is_general || gate.rules().any(|own| own == rule)) }
+            Entry {
+                rule,
+                kinds: kinds(|validator| is_general || validator.rules().any(|own| own == rule)),
+            }
         };
-        let examples = KINDS.iter().map(|gate| Ok((gate, examples::of(gate)?)));
+        let examples = KINDS.iter().map(|validator| Ok((validator, examples::of(validator)?)));
         Ok(Self {
             entries: every_rule().into_iter().map(entry).collect(),
             examples: examples.collect::<anyhow::Result<_>>()?,
@@ -49,22 +52,25 @@ impl Catalogue {
         [("Every kind", general)].into_iter().chain(kinds.iter().map(|&k| (k, of(k)))).collect()
     }
 
-    pub(super) fn scene(&self, entry: &Entry) -> anyhow::Result<Scene> {
+    pub(super) fn shown(&self, entry: &Entry) -> anyhow::Result<ShownExample> {
         if entry.rule == &unknown_version::RULE {
-            return Scene::of_unknown_version();
+            return ShownExample::of_unknown_version();
         }
-        let name = entry.rule.name;
+        let name = &*entry.rule.name;
         let mut files = self.examples.iter();
-        let found = files.find_map(|(gate, file)| Some((gate, &file.base, file.rules.get(name)?)));
-        let (gate, base, example) = found.with_context(|| format!("{name} has no example"))?;
-        Scene::of(entry.rule, gate, base, example)
+        let found = files
+            .find_map(|(validator, file)| Some((validator, &file.base, file.rules.get(name)?)));
+        let (validator, base, example) = found.with_context(|| format!("{name} has no example"))?;
+        ShownExample::of(entry.rule, validator, base, example)
     }
 }
 
 /// A kind that has several versions is named once.
-fn kinds(is_wanted: impl Fn(&Gate) -> bool) -> Vec<&'static str> {
+fn kinds(is_wanted: impl Fn(&Validator) -> bool) -> Vec<&'static str> {
     let mut kinds = Vec::new();
-    for kind in KINDS.iter().filter(|gate| is_wanted(gate)).map(|gate| gate.profile.resource.kind) {
+    for kind in
+        KINDS.iter().filter(|validator| is_wanted(validator)).map(|validator| &*validator.name)
+    {
         if !kinds.contains(&kind) {
             kinds.push(kind);
         }
@@ -94,7 +100,7 @@ impl Entry {
     }
 
     /// What it does, and who may soften it.
-    pub(super) fn standing(&self) -> &'static str {
+    pub(super) fn enforcement(&self) -> &'static str {
         match (self.rule.severity, self.rule.protection) {
             (Severity::Warning, _) => "warns",
             (_, Protection::Waivable) => "denies, unless waived",
@@ -105,7 +111,7 @@ impl Entry {
 
     /// The first sentence of its reason.
     pub(super) fn summary(&self) -> &'static str {
-        let why = self.rule.why;
+        let why = &*self.rule.why;
         why.find(". ").and_then(|stop| why.get(..=stop)).unwrap_or(why)
     }
 }

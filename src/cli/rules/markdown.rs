@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::catalogue::{Catalogue, Entry};
-use super::scene::Scene;
+use crate::cli::rules::example::ShownExample;
 
 const INTRODUCTION: &str = "\
 <!-- Written by `make generate`. Do not edit. -->
@@ -23,22 +23,22 @@ pub(super) fn reference(catalogue: &Catalogue) -> anyhow::Result<String> {
     for (heading, entries) in catalogue.by_kind() {
         writeln!(page, "\n## {heading}\n\n| Rule | Verdict | Waivable | Why |\n|---|---|---|---|")?;
         for entry in entries {
-            let (name, verdict, waivable) = (entry.rule.name, entry.verdict(), entry.waivable());
+            let (name, verdict, waivable) = (&entry.rule.name, entry.verdict(), entry.waivable());
             let why = escape(entry.summary()).replace('|', "\\|");
             writeln!(page, "| [`{name}`](#{name}) | {verdict} | {waivable} | {why} |")?;
         }
     }
     page += "\n## Each rule\n";
     for entry in &catalogue.entries {
-        write!(page, "\n{}", section(entry, &catalogue.scene(entry)?))?;
+        write!(page, "\n{}", section(entry, &catalogue.shown(entry)?))?;
     }
     Ok(page)
 }
 
-pub(super) fn section(entry: &Entry, scene: &Scene) -> String {
-    let (name, kinds, why) = (entry.rule.name, entry.kinds.join(", "), escape(entry.rule.why));
-    let (standing, yaml) = (entry.standing(), scene.to_yaml());
-    format!("### {name}\n\n{kinds}: {standing}.\n\n{why}\n\n```yaml\n{yaml}```\n")
+pub(super) fn section(entry: &Entry, shown: &ShownExample) -> String {
+    let (name, kinds, why) = (&entry.rule.name, entry.kinds.join(", "), escape(&entry.rule.why));
+    let (enforcement, yaml) = (entry.enforcement(), shown.to_yaml());
+    format!("### {name}\n\n{kinds}: {enforcement}.\n\n{why}\n\n```yaml\n{yaml}```\n")
 }
 
 /// A reason is plain text, but for what stands between backticks.

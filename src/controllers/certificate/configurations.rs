@@ -13,8 +13,8 @@ use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 
+use crate::engine::webhooks::NAME;
 use crate::pki::Bundle;
-use crate::webhook::configuration::NAME;
 
 /// Annotations that ask another controller to write `caBundle`. Two writers would fight for ever.
 const INJECTORS: [&str; 4] = [

@@ -14,15 +14,15 @@ use crate::policy::Json;
 
 /// An entry is made as a pass begins, so that a trigger during the pass can remove it.
 #[derive(Default)]
-pub(crate) struct Pacing(Mutex<HashMap<Id, Option<Rest>>>);
+pub(crate) struct Pacing(Mutex<HashMap<Id, Option<Backoff>>>);
 
-struct Rest {
+struct Backoff {
     resource_version: String,
     until: Instant,
 }
 
 impl Pacing {
-    fn rests(&self) -> MutexGuard<'_, HashMap<Id, Option<Rest>>> {
+    fn rests(&self) -> MutexGuard<'_, HashMap<Id, Option<Backoff>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -39,7 +39,7 @@ impl Pacing {
     pub(crate) fn rest(&self, object: &Value, wait: Duration) -> Duration {
         if let Some(entry) = self.rests().get_mut(&id(object)) {
             let resource_version = object.text("metadata.resourceVersion").to_owned();
-            *entry = Some(Rest { resource_version, until: Instant::now() + wait });
+            *entry = Some(Backoff { resource_version, until: Instant::now() + wait });
         }
         wait
     }

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::members::Members;
 use crate::controllers::certificate::secret;
-use crate::kinds::machine_controller::drift::Derived;
-use crate::kinds::machine_controller::inputs::decoded;
-use crate::kinds::machine_controller::stack::{
+use crate::kinds::kubermatic::machine_controller::drift::Derived;
+use crate::kinds::kubermatic::machine_controller::inputs::decoded;
+use crate::kinds::kubermatic::machine_controller::stack::{
     CA_SECRET, SERVING_CERT, SERVING_KEY, SERVING_SECRET, Stack, WEBHOOK,
 };
-use crate::kinds::machine_controller::status::Obstacle;
+use crate::kinds::kubermatic::machine_controller::status::Obstacle;
 use crate::pki::rotation::{Observed, Policy, State, Stored};
 use crate::pki::{Bundle, Host, Identity};
 use crate::policy::{Json, Resource};

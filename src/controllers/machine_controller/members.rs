@@ -7,9 +7,9 @@ use tracing::info;
 
 use super::Stop;
 use crate::cluster::objects::Objects;
-use crate::kinds::machine_controller::drift::{self, Derived};
-use crate::kinds::machine_controller::stack::{CONTROLLER, DEPLOYMENT, MEMBERS, Stack};
-use crate::kinds::machine_controller::status::{self, Check, Obstacle};
+use crate::kinds::kubermatic::machine_controller::drift::{self, Derived};
+use crate::kinds::kubermatic::machine_controller::stack::{CONTROLLER, DEPLOYMENT, MEMBERS, Stack};
+use crate::kinds::kubermatic::machine_controller::status::{self, Check, Obstacle};
 use crate::policy::{Json, Resource};
 
 pub(super) struct Members<'a> {

@@ -7,10 +7,10 @@ use tracing::{debug, info};
 
 use crate::cluster::objects::{Objects, has_code};
 use crate::cluster::remote;
-use crate::kinds::machine_controller::drift;
-use crate::kinds::machine_controller::inputs::decoded;
-use crate::kinds::machine_controller::registration::{self, MACHINE, NAME, RESOURCE};
-use crate::kinds::machine_controller::status::{Check, Obstacle};
+use crate::kinds::kubermatic::machine_controller::drift;
+use crate::kinds::kubermatic::machine_controller::inputs::decoded;
+use crate::kinds::kubermatic::machine_controller::registration::{self, MACHINE, NAME, RESOURCE};
+use crate::kinds::kubermatic::machine_controller::status::{Check, Obstacle};
 use crate::pki::Bundle;
 use crate::policy::Write;
 
@@ -31,7 +31,7 @@ pub(super) struct Tenant {
 impl Tenant {
     /// `kubeconfig` is in base64, as a Secret holds it.
     pub(super) async fn observe(kubeconfig: &Value, namespace: &str) -> Result<Self, Obstacle> {
-        let client = remote::connect(&String::from_utf8_lossy(&decoded(kubeconfig)))
+        let client = remote::connect(&decoded(kubeconfig))
             .map_err(|error| Obstacle::new("KubeconfigUnusable", error.to_string()))?;
         let objects = Objects::new(client.clone());
         let live = call("read the registration", objects.get(&RESOURCE, "", NAME)).await?;

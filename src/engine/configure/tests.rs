@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::configure;
+use crate::engine::revalidate;
 use crate::engine::testing::{Case, merged, summary};
-use crate::engine::vet;
 use crate::kinds::node_config::tests::config;
 use crate::policy::{Caller, Json};
 
@@ -94,7 +94,7 @@ fn the_operator_sets_severities_and_updates_still_ratchet() {
     Case::update(flawed.clone(), flawed.clone())
         .config(&file)
         .finds(&["warn bmc-plain-http spec.bmc.address", mac]);
-    assert_eq!(vet(&flawed, &configure(&file, NOW).ok().unwrap(), NOW).1, None);
+    assert_eq!(revalidate(&flawed, &configure(&file, NOW).ok().unwrap(), NOW).1, None);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn warn_mode_softens_all_but_the_access_check_and_the_controllers() {
         "warn reprovision spec.reprovision",
         "deny caller-access spec.bmc.credentialsName",
     ]);
-    assert!(vet(&flawed, &configure(&file, NOW).ok().unwrap(), NOW).1.is_some());
+    assert!(revalidate(&flawed, &configure(&file, NOW).ok().unwrap(), NOW).1.is_some());
 }
 
 #[test]

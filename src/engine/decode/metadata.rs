@@ -61,7 +61,7 @@ pub(super) fn check(object: &Value, strict: bool, findings: &mut Findings) {
         Mismatch::UnknownField { name, known } => {
             unknown_field(path, name, &known, strict, findings);
         }
-        Mismatch::Breach(_) | Mismatch::Null => {}
+        Mismatch::Violation(_) | Mismatch::Null => {}
     });
     check_names(object, findings);
     check_labels(object, findings);

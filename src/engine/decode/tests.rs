@@ -5,20 +5,20 @@ use serde_json::{Value, json};
 use crate::engine::examples::{self, Patch};
 use crate::engine::testing::Case;
 use crate::engine::{KINDS, definitions};
-use crate::policy::Caller;
+use crate::policy::{Caller, Origin};
 
 const TEMPLATE: &str = "TinkerbellMachineTemplate";
 const MACHINE: &str = "spec.template.spec";
 
 /// A good object of `kind`, patched as in an example.
 fn object(kind: &str, patch: Value) -> Value {
-    let gate = KINDS.iter().find(|gate| gate.profile.resource.kind == kind).unwrap();
+    let validator = KINDS.iter().find(|validator| validator.profile.resource.kind == kind).unwrap();
     let patch: Patch = serde_json::from_value(patch).unwrap();
-    patch.apply(&examples::of(gate).unwrap().base)
+    patch.apply(&examples::of(validator).unwrap().base)
 }
 
 fn offline(kind: &str, patch: Value) -> Case {
-    let caller = Caller { strict: true, offline: true, ..Caller::default() };
+    let caller = Caller::strict(Origin::File);
     Case::create(object(kind, patch)).offline().caller(caller)
 }
 
@@ -94,7 +94,7 @@ fn unknown_fields_of_other_projects_only_warn() {
 
 #[test]
 fn metadata_is_checked_for_every_kind() {
-    for kind in KINDS.iter().map(|gate| gate.profile.resource.kind) {
+    for kind in KINDS.iter().map(|validator| validator.profile.resource.kind) {
         let with = |metadata| offline(kind, json!({"metadata": metadata}));
         with(json!({"name": null})).finds(&["deny metadata-name metadata.name"]);
         with(json!({"labels": {"rack": 1}, "annotations": {"on": true}})).finds(&[

@@ -1,7 +1,7 @@
 //! What the CRD of another project's kind would refuse, for when there is no API server to ask.
 
 use super::UNKNOWN_FIELD;
-use crate::policy::{Breach, Finding, Findings, Path, rules};
+use crate::policy::{Finding, Findings, Path, Violation, rules};
 
 rules! {
     /// The other project's CRD makes the API server refuse this value. It covers required keys,
@@ -11,12 +11,12 @@ rules! {
     UPSTREAM_SCHEMA = deny "upstream-schema";
 }
 
-pub(super) fn breached(path: Path<'_>, breach: Breach<'_>, findings: &mut Findings) {
-    let finding = findings.add(breach.cause, &UPSTREAM_SCHEMA, path, breach.requirement);
-    if let Some(word) = breach.word {
+pub(super) fn violated(path: Path<'_>, violation: Violation<'_>, findings: &mut Findings) {
+    let finding = findings.add(violation.cause, &UPSTREAM_SCHEMA, path, violation.requirement);
+    if let Some(word) = violation.word {
         finding.showing(word);
     }
-    if !breach.certain {
+    if !violation.certain {
         finding.deny_only_if(false).hint("only some releases accept this, and not the latest");
     }
 }
@@ -38,7 +38,7 @@ pub(super) fn near_miss(path: Path<'_>, name: &str, known: &[&str], findings: &m
 
 /// Drops what the schema says of a field that one of the kind's rules refuses in better words.
 pub(in crate::engine) fn drop_repeats(findings: &mut Vec<Finding>) {
-    let is_schema = |finding: &Finding| std::ptr::eq(finding.rule, &UPSTREAM_SCHEMA);
+    let is_schema = |finding: &Finding| std::ptr::eq(&*finding.rule, &UPSTREAM_SCHEMA);
     if findings.iter().any(is_schema) {
         let refusals = findings.iter().filter(|found| found.is_error() && !is_schema(found));
         let refused: std::collections::HashSet<_> = refusals.map(|f| f.field.clone()).collect();

@@ -34,7 +34,7 @@ pub(crate) struct Example {
     /// The operator's file.
     pub config: Option<Value>,
     #[serde(default)]
-    pub during: Occasion,
+    pub during: Operation,
     /// Other rules that cannot help reporting too.
     #[serde(default)]
     #[cfg_attr(not(test), expect(dead_code, reason = "only the tests care"))]
@@ -43,9 +43,11 @@ pub(crate) struct Example {
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Occasion {
+pub(crate) enum Operation {
     #[default]
     Write,
+    /// A write of which only the webhook can tell.
+    WebhookWrite,
     /// A write that the mutating webhook has not seen.
     UndefaultedWrite,
     Delete,

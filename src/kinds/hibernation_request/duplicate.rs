@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::spec::Target;
 use super::target::Provider;
 use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
-use crate::kinds::common::selector::LabelSelector;
+use crate::policy::selector::LabelSelector;
 use crate::policy::{Cause, Findings, Json, Path, Request, Resource, Seen, View, rules};
 
 rules! {
@@ -36,16 +36,10 @@ impl Claim {
                 format!("hardware {namespace} {}", terms(selector))
             }
             Provider::ClusterDeployment(name) => format!("hive {namespace} {name}"),
-            Provider::Aws(aws) => format!("aws {} {}", aws.region, aws.infra_id),
-            Provider::Azure(azure) => format!("azure {}", azure.resource_group.to_lowercase()),
-            Provider::Gcp(gcp) => format!("gcp {}", gcp.infra_id),
-            Provider::IbmCloud(ibm) => format!("ibmcloud {} {}", ibm.region, ibm.infra_id),
+            Provider::Cloud(cloud) => cloud.key(),
         };
         let secret = provider.credentials().map_or("", |secret| &secret.name);
-        let role = match provider {
-            Provider::Aws(aws) => aws.assume_role.as_ref().map_or("", |role| &role.role_arn),
-            _ => "",
-        };
+        let role = if let Provider::Cloud(cloud) = provider { cloud.role() } else { "" };
         Self { key: Some(key), route: [namespace, secret, role].map(str::to_owned) }
     }
 }

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::timeline::Cause;
-use crate::kinds::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for, report};
-use crate::kinds::common::power::Power;
-use crate::kinds::common::power::phase::Phase;
-use crate::kinds::common::power::transition::{Intent, Standing};
+use crate::hibernation::Power;
+use crate::hibernation::phase::Phase;
+use crate::hibernation::reason::Reason;
+use crate::hibernation::transition::{Intent, PowerStatus};
+use crate::kinds::hive::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for, report};
 use crate::policy::{Json, Write, short_digest};
 
 /// Stands for the last wish that we passed on. Each is passed on once, because `hibernateAfter`,
@@ -28,17 +29,23 @@ pub(crate) fn pass_on(
         .then(|| Write::merge(CLUSTER_DEPLOYMENT, deployment, patch))
 }
 
-pub(crate) fn mirror(intent: &Intent, deployment: &Value) -> Standing {
+pub(crate) fn mirror(intent: &Intent, deployment: &Value) -> PowerStatus {
     let (phase, said) = report::stated(deployment);
     match intent.goal() {
-        None => Standing::new(phase, "Suspended", "the ClusterDeployment is only observed"),
+        None => {
+            PowerStatus::new(phase, Reason::Suspended, "the ClusterDeployment is only observed")
+        }
         Some(goal) if goal != asked_for(deployment) => {
             let message = "something else has changed the ClusterDeployment's powerState since";
-            Standing::new(phase, "ChangedElsewhere", message)
+            PowerStatus::new(phase, Reason::ChangedElsewhere, message)
         }
-        Some(goal) if phase == Phase::settled_in(goal) => Standing::new(phase, "", said),
-        Some(_) if said.is_empty() => Standing::new(phase, "WaitingForHive", "waiting for Hive"),
-        Some(_) => Standing::new(phase, "WaitingForHive", format!("Hive says: {said}")),
+        Some(goal) if phase == Phase::settled_in(goal) => {
+            PowerStatus::new(phase, Reason::Settled, said)
+        }
+        Some(_) if said.is_empty() => {
+            PowerStatus::new(phase, Reason::WaitingForHive, "waiting for Hive")
+        }
+        Some(_) => PowerStatus::new(phase, Reason::WaitingForHive, format!("Hive says: {said}")),
     }
 }
 

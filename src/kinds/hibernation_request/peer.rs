@@ -8,7 +8,7 @@ use super::spec::Target;
 use super::status::ScheduleBaseline;
 use super::timeline::Timeline;
 use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
 use crate::policy::{Json, Resource, Seen, View};
 
 /// Filed under its namespace, unless it is being deleted.

@@ -5,13 +5,16 @@
 
 use std::sync::Arc;
 
-use super::servers::ServerLabels;
 use super::target::{Provider, TARGET};
 use super::{HibernationRequestSpec, duplicate, selection};
-use crate::kinds::cluster_deployment::Hibernatable;
-use crate::kinds::common::secret::{self, SecretExists};
-use crate::kinds::common::selector::LabelSelector;
-use crate::kinds::common::{access, cluster_api, rufio};
+use crate::apis::identity::Identified;
+use crate::apis::metal3::Host;
+use crate::apis::tinkerbell::Hardware;
+use crate::apis::{cluster_api, rufio};
+use crate::checks::access;
+use crate::checks::secret::{self, SecretExists};
+use crate::kinds::hive::cluster_deployment::Hibernatable;
+use crate::policy::selector::LabelSelector;
 use crate::policy::{
     Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View,
     is_defaulted, rules,
@@ -87,12 +90,12 @@ impl Scope<'_> {
     fn check_target(&self, target: Provider<'_>, path: Path<'_>, findings: &mut Findings) -> bool {
         match target {
             Provider::BareMetalHosts(selector) => {
-                self.check_selected::<true>(selector, path.field("selector"), findings)
+                self.check_selected::<Host>(selector, path.field("selector"), findings)
             }
             Provider::TinkerbellHardware(selector) => {
                 // Hardware only names a BMC. It is a Job that switches it.
                 self.newly_permits("create", rufio::JOB, "", path, findings);
-                self.check_selected::<false>(selector, path.field("selector"), findings)
+                self.check_selected::<Hardware>(selector, path.field("selector"), findings)
             }
             Provider::ClusterDeployment(name) => {
                 self.check_deployment(name, path.field("name"), findings)
@@ -103,21 +106,20 @@ impl Scope<'_> {
         }
     }
 
-    fn check_selected<const METAL3: bool>(
+    fn check_selected<V: Identified>(
         &self,
         selector: &LabelSelector,
         field: Path<'_>,
         findings: &mut Findings,
     ) -> bool {
-        let resource = ServerLabels::<METAL3>::RESOURCE;
+        let resource = V::RESOURCE;
         // Labels change, so any server in the namespace may come to be selected.
         if !self.newly_permits("patch", resource, "", field, findings) {
             return false;
         }
         if !selector.is_empty()
             && selector.constraints().is_some()
-            && let Some(servers) =
-                selector.select::<ServerLabels<METAL3>>(Some(self.namespace), self.lookup)
+            && let Some(servers) = selector.select::<V>(Some(self.namespace), self.lookup)
             && servers.is_empty()
         {
             let message = format!("matches no {} in this namespace yet", resource.kind);

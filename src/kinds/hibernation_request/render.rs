@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::HibernationRequestSpec;
 use super::timeline::{Timeline, wall_clock};
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
 use crate::policy::{Rendering, Section};
 use crate::syntax::cron;
 

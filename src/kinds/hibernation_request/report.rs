@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use super::HibernationRequestSpec;
 use super::spec::DEFAULT_RESUME_TIMEOUT;
 use super::status::{Machines, OutstandingMachine, Status, Transition};
-use crate::kinds::common::power::Power;
-use crate::kinds::common::power::machine::{Machine, State};
-use crate::kinds::common::power::phase::Phase;
-use crate::kinds::common::power::transition::{Intent, Outcome, Progress, Standing};
+use crate::hibernation::Power;
+use crate::hibernation::machine::{Machine, State};
+use crate::hibernation::phase::Phase;
+use crate::hibernation::transition::{Intent, PassResult, PowerStatus, Progress};
 use crate::policy::redact;
 use crate::syntax::duration;
 
@@ -41,14 +41,14 @@ impl Status {
     /// The status that follows this one. The schedules' baseline and the held Clusters are kept.
     pub(crate) fn after(
         &self,
-        outcome: &Outcome,
+        outcome: &PassResult,
         machines: Option<&[Machine]>,
         next: Option<(Timestamp, Power)>,
         generation: i64,
         now: Timestamp,
     ) -> Self {
-        let Outcome { standing: Standing { phase, reason, message }, progress, .. } = outcome;
-        let conditions = phase.conditions(reason, message);
+        let PassResult { power: PowerStatus { phase, reason, message }, progress, .. } = outcome;
+        let conditions = phase.conditions(*reason, message);
         let transition = |(time, power): (Timestamp, Power)| Transition {
             time: format!("{time:.0}"),
             power_state: power.as_str().to_owned(),
@@ -58,7 +58,7 @@ impl Status {
             state_since: Some(format!("{:.0}", progress.phase_since)),
             desired_power_state: progress.wanted.map_or("", Power::as_str).to_owned(),
             desired_since: Some(format!("{:.0}", progress.began)),
-            reason: (*reason).to_owned(),
+            reason: reason.name(),
             message: redact(message),
             machines: machines.map(|machines| count(machines, progress.wanted)),
             next_transition: next.map(transition),

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::servers::{BareMetal, Operator, ServerLabels};
+use super::servers::{BareMetal, Operator};
 use super::target::{Provider, TARGET};
 use super::{HibernationRequestSpec, is_write};
-use crate::kinds::cluster_deployment::Hibernatable;
-use crate::kinds::common::power::HIBERNATING;
-use crate::kinds::common::power::identity::CLUSTER_NAME;
-use crate::kinds::common::power::membership::{self, Membership};
-use crate::kinds::common::power::own_node::{self, Match, OWN_NODE};
-use crate::kinds::common::power::transition::listed;
-use crate::kinds::common::selector::LabelSelector;
-use crate::policy::{Findings, Json, Lookup, Path, Request, SPEC, is_defaulted, rules};
+use crate::apis::identity::CLUSTER_NAME;
+use crate::apis::identity::Identified;
+use crate::apis::metal3::Host;
+use crate::apis::tinkerbell::Hardware;
+use crate::hibernation::HIBERNATING;
+use crate::hibernation::membership::{self, Membership};
+use crate::hibernation::own_node::{self, Match, OWN_NODE};
+use crate::hibernation::transition::listed;
+use crate::kinds::hive::cluster_deployment::Hibernatable;
+use crate::policy::selector::LabelSelector;
+use crate::policy::{Findings, Json, Lookup, Origin, Path, Request, SPEC, is_defaulted, rules};
 
 rules! {
     /// Cluster API replaces a node that is off, which wipes its host. So the hosts of a request may
@@ -38,25 +41,25 @@ pub(super) struct Selected {
 
 /// The hosts that are known to match.
 pub(super) fn select(hosts: BareMetal<'_>, namespace: &str, lookup: Lookup<'_>) -> Vec<Selected> {
-    fn of<const METAL3: bool>(
+    fn of<V: Identified>(
         selector: &LabelSelector,
         namespace: &str,
         lookup: Lookup<'_>,
     ) -> Vec<Selected> {
-        let hosts = selector.select::<ServerLabels<METAL3>>(Some(namespace), lookup);
+        let hosts = selector.select::<V>(Some(namespace), lookup);
         let selected = hosts.into_iter().flatten().map(|host| Selected {
             name: host.name.clone(),
-            own_node: own_node::find(&host.identity, lookup),
-            membership: membership::of(&host.identity, lookup),
-            label: host.labels.get(CLUSTER_NAME).cloned(),
+            own_node: own_node::find(host.identity(), lookup),
+            membership: membership::of(host.identity(), lookup),
+            label: host.labels().get(CLUSTER_NAME).cloned(),
         });
         selected.collect()
     }
     match hosts.operator {
         // Other rules refuse these.
         _ if hosts.selector.is_empty() || hosts.selector.constraints().is_none() => Vec::new(),
-        Operator::Metal3 => of::<true>(hosts.selector, namespace, lookup),
-        Operator::Tinkerbell => of::<false>(hosts.selector, namespace, lookup),
+        Operator::Metal3 => of::<Host>(hosts.selector, namespace, lookup),
+        Operator::Tinkerbell => of::<Hardware>(hosts.selector, namespace, lookup),
     }
 }
 
@@ -94,9 +97,7 @@ pub(super) fn check(request: &Change<'_>, findings: &mut Findings) {
         }
     } else if is_newly_at_risk {
         let (infra_id, member) = match provider {
-            Provider::Aws(aws) => (Some(aws.infra_id.clone()), "infraID"),
-            Provider::Gcp(gcp) => (Some(gcp.infra_id.clone()), "infraID"),
-            Provider::IbmCloud(ibm) => (Some(ibm.infra_id.clone()), "infraID"),
+            Provider::Cloud(cloud) => (cloud.infra_id().map(str::to_owned), "infraID"),
             Provider::ClusterDeployment(name) => {
                 let found = lookup.get::<Hibernatable>(namespace, name).found();
                 (found.map(|deployment| deployment.infra_id.clone()), "name")
@@ -146,7 +147,7 @@ fn check_clusters(request: &Change<'_>, hosts: &[Selected], findings: &mut Findi
             .forbidden(&CLUSTER_NOT_HELD, SPEC.field("clusterRef"), message)
             .hint(hint)
             // Files may lack the Machine from which the webhook would fill the reference.
-            .deny_only_if(spec.may_sleep() && (is_known || !request.caller.offline));
+            .deny_only_if(spec.may_sleep() && (is_known || request.caller.origin != Origin::File));
     }
 }
 

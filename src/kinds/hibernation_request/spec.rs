@@ -6,11 +6,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::kinds::common::selector::LabelSelector;
+use super::cloud::{aws, azure, gcp, ibmcloud};
+use crate::policy::selector::LabelSelector;
 
 pub(super) const DEFAULT_RESUME_TIMEOUT: &str = "30m";
 pub(super) const DEFAULT_TIME_ZONE: &str = "UTC";
-pub(super) const DEFAULT_SPOT: &str = "Refuse";
 pub(super) const DEFAULT_KUBECONFIG_KEY: &str = "value";
 
 /// Which machines, and when they sleep.
@@ -54,13 +54,13 @@ pub(crate) struct Target {
     /// A Hive ClusterDeployment. Hive stops and starts its machines.
     pub cluster_deployment: Option<Reference>,
     /// EC2 instances.
-    pub aws: Option<Aws>,
+    pub aws: Option<aws::Aws>,
     /// Azure virtual machines and scale sets.
-    pub azure: Option<Azure>,
+    pub azure: Option<azure::Azure>,
     /// Compute Engine instances.
-    pub gcp: Option<Gcp>,
+    pub gcp: Option<gcp::Gcp>,
     /// IBM Cloud VPC instances.
-    pub ibmcloud: Option<IbmCloud>,
+    pub ibmcloud: Option<ibmcloud::IbmCloud>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -75,88 +75,6 @@ pub(crate) struct Selected {
 pub(crate) struct Reference {
     /// The object's name. Required.
     pub name: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Aws {
-    /// Such as eu-central-1. Required.
-    pub region: String,
-    /// Selects the instances tagged `kubernetes.io/cluster/<infraID>=owned`. Required.
-    #[serde(rename = "infraID")]
-    pub infra_id: String,
-    /// A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required.
-    pub credentials_secret_ref: Reference,
-    /// A role to assume with those credentials.
-    pub assume_role: Option<AssumeRole>,
-    /// What to do about spot instances, which cannot be stopped: Refuse (the default) to
-    /// hibernate, or Terminate them.
-    pub spot: String,
-}
-
-impl Aws {
-    pub(crate) fn terminates_spot(&self) -> bool {
-        self.spot == "Terminate"
-    }
-}
-
-impl Default for Aws {
-    fn default() -> Self {
-        Self {
-            region: String::new(),
-            infra_id: String::new(),
-            credentials_secret_ref: Reference::default(),
-            assume_role: None,
-            spot: DEFAULT_SPOT.to_owned(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct AssumeRole {
-    /// Such as arn:aws:iam::123456789012:role/hibernate. Required.
-    #[serde(rename = "roleARN")]
-    pub role_arn: String,
-    /// The external ID, if the role's trust policy asks for one.
-    #[serde(rename = "externalID")]
-    pub external_id: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Azure {
-    /// Selects every machine in this resource group. Required.
-    pub resource_group: String,
-    /// AzurePublicCloud (if absent), AzureUSGovernmentCloud, AzureChinaCloud or AzureGermanCloud.
-    pub cloud_name: String,
-    /// A Secret with key osServicePrincipal.json. Required.
-    pub credentials_secret_ref: Reference,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Gcp {
-    /// The cluster's infrastructure ID, with which its instances' names start. Required.
-    #[serde(rename = "infraID")]
-    pub infra_id: String,
-    /// Whether stopping discards the contents of local SSDs. If absent, an instance that has one
-    /// cannot be stopped.
-    pub discard_local_ssd: Option<bool>,
-    /// A Secret with key osServiceAccount.json, which also gives the project. Required.
-    pub credentials_secret_ref: Reference,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct IbmCloud {
-    /// Such as eu-de. Required.
-    pub region: String,
-    /// The cluster's infrastructure ID, after which its instances are named. Required.
-    #[serde(rename = "infraID")]
-    pub infra_id: String,
-    /// A Secret with key `ibmcloud_api_key`. Required.
-    pub credentials_secret_ref: Reference,
 }
 
 /// When to sleep, when to wake, or both.

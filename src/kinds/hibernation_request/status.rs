@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::common::condition::Condition;
-use crate::kinds::common::power::RUNNING;
+use crate::apis::condition::Condition;
+use crate::hibernation::RUNNING;
+use crate::hibernation::reason::Reason;
 use crate::policy::{Column, Findings, Json, Path, rules};
 
 rules! {
@@ -102,7 +103,7 @@ pub(super) fn check_delete(object: &impl Json, findings: &mut Findings) {
     let status = Status::deserialize(object.at("status")).unwrap_or_default();
     let some_stopped = status.machines.is_some_and(|machines| machines.stopped > 0);
     let may_sleep = !["", RUNNING].contains(&status.power_state.as_str());
-    if some_stopped || may_sleep && status.reason != "NoMachines" {
+    if some_stopped || may_sleep && Reason::parse(&status.reason) != Reason::NoMachines {
         let message = "not every machine is running, and deleting the request wakes none";
         findings
             .forbidden(&DELETE_WHILE_ASLEEP, Path::root("status.powerState"), message)

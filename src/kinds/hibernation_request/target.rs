@@ -1,8 +1,10 @@
 //! `spec.target`: that it names one set of machines, and always the same one.
 
-use super::spec::{Aws, Azure, Gcp, IbmCloud, Reference, Selected, Target};
-use super::{HibernationRequestSpec, cloud};
-use crate::kinds::common::selector::{self, LabelSelector};
+use super::HibernationRequestSpec;
+use super::cloud::Cloud;
+use super::spec::{Reference, Selected, Target};
+use crate::checks::selector::{self};
+use crate::policy::selector::LabelSelector;
 use crate::policy::{Findings, Path, Request, SPEC, rules};
 
 rules! {
@@ -23,10 +25,7 @@ pub(crate) enum Provider<'a> {
     BareMetalHosts(&'a LabelSelector),
     TinkerbellHardware(&'a LabelSelector),
     ClusterDeployment(&'a str),
-    Aws(&'a Aws),
-    Azure(&'a Azure),
-    Gcp(&'a Gcp),
-    IbmCloud(&'a IbmCloud),
+    Cloud(&'a dyn Cloud),
 }
 
 impl Target {
@@ -46,10 +45,10 @@ impl Target {
             ("bareMetalHosts", hosts.map(Provider::BareMetalHosts)),
             ("tinkerbellHardware", hardware.map(Provider::TinkerbellHardware)),
             ("clusterDeployment", deployment.map(Provider::ClusterDeployment)),
-            ("aws", self.aws.as_ref().map(Provider::Aws)),
-            ("azure", self.azure.as_ref().map(Provider::Azure)),
-            ("gcp", self.gcp.as_ref().map(Provider::Gcp)),
-            ("ibmcloud", self.ibmcloud.as_ref().map(Provider::IbmCloud)),
+            ("aws", self.aws.as_ref().map(|cloud| Provider::Cloud(cloud))),
+            ("azure", self.azure.as_ref().map(|cloud| Provider::Cloud(cloud))),
+            ("gcp", self.gcp.as_ref().map(|cloud| Provider::Cloud(cloud))),
+            ("ibmcloud", self.ibmcloud.as_ref().map(|cloud| Provider::Cloud(cloud))),
         ]
     }
 }
@@ -57,15 +56,7 @@ impl Target {
 impl<'a> Provider<'a> {
     /// The Secret with which a cloud is called.
     pub(crate) fn credentials(self) -> Option<&'a Reference> {
-        match self {
-            Self::Aws(aws) => Some(&aws.credentials_secret_ref),
-            Self::Azure(azure) => Some(&azure.credentials_secret_ref),
-            Self::Gcp(gcp) => Some(&gcp.credentials_secret_ref),
-            Self::IbmCloud(ibm) => Some(&ibm.credentials_secret_ref),
-            Self::BareMetalHosts(_) | Self::TinkerbellHardware(_) | Self::ClusterDeployment(_) => {
-                None
-            }
-        }
+        if let Self::Cloud(cloud) = self { Some(cloud.credentials()) } else { None }
     }
 }
 
@@ -85,10 +76,7 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
             }
             // It has only a name, which is a reference.
             Provider::ClusterDeployment(_) => {}
-            Provider::Aws(aws) => cloud::check_aws(aws, path, findings),
-            Provider::Azure(azure) => cloud::check_azure(azure, path, findings),
-            Provider::Gcp(gcp) => cloud::check_gcp(gcp, path, findings),
-            Provider::IbmCloud(ibm) => cloud::check_ibm(ibm, path, findings),
+            Provider::Cloud(cloud) => cloud.check(path, findings),
         }
     }
 }

@@ -6,8 +6,8 @@ mod timing;
 use serde_json::{Value, json};
 
 use crate::engine::testing::{Case, merged, summary};
-use crate::engine::{Change, Circumstances, gate_for};
-use crate::policy::{Caller, Inventory, Json, Lookup};
+use crate::engine::{Change, ReviewContext, validator_for};
+use crate::policy::{Caller, Inventory, Json, Lookup, Origin};
 
 const REQUESTED_BY: &str = "nodegate.io/requested-by";
 
@@ -88,7 +88,7 @@ fn another_user_applying_the_same_manifest_changes_nothing() {
     manifest["spec"]["target"] = target;
     let stored = create(manifest.clone()).stored();
     let again = Case::update(stored.clone(), manifest)
-        .caller(Caller { username: Some("bob"), ..Caller::default() })
+        .caller(Caller { origin: Origin::Webhook { username: Some("bob") }, ..Caller::default() })
         .access(|_| Some(false));
     assert_eq!(again.stored(), stored);
     again.is_clean();
@@ -124,14 +124,14 @@ fn the_requester_is_whoever_last_asked_for_a_power_change() {
 #[test]
 fn a_requester_changed_after_defaulting_is_denied() {
     let forged = annotated(nightly(), REQUESTED_BY, Some("eve"));
-    let circumstances = Circumstances {
+    let context = ReviewContext {
         config: &Default::default(),
-        caller: Caller { username: Some("alice"), ..Caller::default() },
+        caller: Caller { origin: Origin::Webhook { username: Some("alice") }, ..Caller::default() },
         lookup: Lookup(&Inventory::default()),
         now: jiff::Timestamp::UNIX_EPOCH,
     };
     let verdict =
-        gate_for(&forged).unwrap().validate(Change { new: &forged, old: None }, circumstances);
+        validator_for(&forged).unwrap().validate(Change { new: &forged, old: None }, context);
     let expected = format!("deny requested-by metadata.annotations[{REQUESTED_BY}]");
     assert_eq!(summary(&verdict), [expected]);
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::spec::HibernationRequestSpec;
 use super::status::ScheduleBaseline;
-use crate::kinds::common::power::Power;
+use crate::hibernation::Power;
 use crate::policy::{Json, short_digest};
 use crate::syntax::cron::{self, Cron};
 
@@ -24,7 +24,7 @@ pub(crate) enum Cause {
     },
     Tick(Timestamp),
     /// `powerState`, or the state in which new schedules found the machines.
-    Standing,
+    Spec,
 }
 
 pub(crate) struct Timeline {
@@ -78,14 +78,14 @@ impl Timeline {
         let in_force =
             self.power_override.filter(|(_, until)| until.is_none_or(|until| at < until));
         let overriding = in_force.map(|(power, until)| (power, Cause::Override { until }));
-        overriding.or(self.fixed.map(|power| (power, Cause::Standing))).or_else(|| {
+        overriding.or(self.fixed.map(|power| (power, Cause::Spec))).or_else(|| {
             let (since, before_any_tick) = self.baseline;
             let ticks = self.crons.iter().filter_map(|(power, cron, zone)| {
                 Some((cron.previous(at, zone).filter(|tick| *tick > since)?, *power))
             });
             // Running is the greater, so it wins a tie.
             let latest = ticks.max().map(|(tick, power)| (power, Cause::Tick(tick)));
-            latest.or(before_any_tick.map(|power| (power, Cause::Standing)))
+            latest.or(before_any_tick.map(|power| (power, Cause::Spec)))
         })
     }
 

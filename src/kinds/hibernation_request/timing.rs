@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::HibernationRequestSpec;
 use super::spec::{Override, Schedule};
-use crate::kinds::common::power;
+use crate::hibernation;
 use crate::policy::{Cause, Findings, Path, Request, SPEC, rules};
 use crate::syntax::cron::{self, Cron};
 use crate::syntax::duration;
@@ -62,7 +62,7 @@ fn check_state(spec: &HibernationRequestSpec, findings: &mut Findings) {
         }
         return;
     }
-    power::check_state(&spec.power_state, field, findings);
+    hibernation::check_state(&spec.power_state, field, findings);
     if !spec.schedules.is_empty() {
         findings
             .forbidden(&STATE_OR_SCHEDULES, field, "may not be set together with schedules")
@@ -128,7 +128,7 @@ fn check_override(
     findings: &mut Findings,
 ) {
     let path = SPEC.field("override");
-    power::check_state(&given.power_state, path.field("powerState"), findings);
+    hibernation::check_state(&given.power_state, path.field("powerState"), findings);
     let field = path.field("until");
     let Some(text) = &given.until else {
         if !request.new.spec.schedules.is_empty() {

@@ -1,7 +1,7 @@
 //! Rules for `spec.bmc`.
 
-use super::host::Host;
 use super::spec::{Bmc, NodeConfigSpec};
+use crate::apis::metal3::Host;
 use crate::policy::{Findings, Path, SPEC, rules};
 use crate::syntax::bmc_address::{BmcAddress, Driver, Error};
 use crate::syntax::mac::Mac;

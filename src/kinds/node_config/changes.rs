@@ -6,10 +6,10 @@
 use super::NodeConfigSpec;
 use super::bmc::{self, ADDRESS_FIELD, BOOT_MAC_FIELD};
 use super::hold::{Decision, HELD};
-use super::host::{Consumer, HOST, Host};
 use super::image::URL_FIELD;
-use super::server::Server;
-use crate::kinds::common::access;
+use crate::apis::metal3::{Consumer, HOST, Host};
+use crate::apis::server::Server;
+use crate::checks::access;
 use crate::policy::{
     Access, Answer, Findings, Json, Object, Path, Request, SPEC, rules, without_credentials,
 };

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 
-use super::host::{ADOPTED_IMAGE, HANDED_TO, Host, PAUSED};
+use crate::apis::metal3::{ADOPTED_IMAGE, HANDED_TO, Host, PAUSED};
 use crate::policy::{Json, Lookup, Reading, Resource, View, Write};
 
 pub(crate) const SYSTEM_NAMESPACE: &str = "kube-system";

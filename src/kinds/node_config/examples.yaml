@@ -62,6 +62,7 @@ rules:
     bad: {spec.deletionPolicy: Delete}
     good: {spec.deletionPolicy: Retain}
   installation-held:
+    during: webhook-write
     field: metadata.name
     bad: {metadata.labels: {velero.io/restore-name: monday}}
     good: {metadata.labels: {velero.io/restore-name: monday}, spec.host.externallyProvisioned: true}

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::NodeConfigSpec;
 use super::confirmation::{Confirmation, RESTORE_LABEL};
-use super::host::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
 use super::plan::{HOST_UNAVAILABLE, synced};
+use crate::apis::metal3::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 
 rules! {
@@ -106,7 +106,7 @@ pub(super) fn mark(request: &Request<'_, NodeConfigSpec>, draft: &mut Draft<'_>)
 
 fn cause(request: &Request<'_, NodeConfigSpec>, arrived: &Value) -> Option<&'static str> {
     // Only the webhook sees an object arrive.
-    request.caller.username?;
+    request.caller.username()?;
     if request.new.spec.host.externally_provisioned || has_running_host(request) {
         return None;
     }

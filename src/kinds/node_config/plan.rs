@@ -26,21 +26,21 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::NodeConfigSpec;
-use super::host::Host;
 use super::rollout::Turns;
 use super::status::Status;
-use crate::kinds::common::event::Event;
+use crate::apis::event::Event;
+use crate::apis::metal3::Host;
 use crate::policy::{Json, View, Write};
 pub(crate) use observed::Observed;
 pub(super) use ownership::HOST_UNAVAILABLE;
-use ownership::Standing;
-pub(crate) use preflight::{Login, Outcome, Outcomes, Preflight, Targets};
+use ownership::Ownership;
+pub(crate) use preflight::{Login, Preflight, ProbeResult, ProbeResults, Targets};
 pub(super) use preview::preview;
 pub(super) use report::{synced, synced_reason};
 pub(super) use turn::QUEUED;
 
 /// What does not change from one write to the next.
-pub(crate) struct Premises {
+pub(crate) struct Inputs {
     /// The NodeConfig without unknown fields, and with its defaults, which it lacks if it was
     /// stored while the webhook was off.
     pub defaulted: Value,
@@ -79,7 +79,7 @@ impl Obstacle {
 
 /// What the controller has to find out before the plan can go on.
 pub(crate) enum Need {
-    /// For [`Premises::preflight`].
+    /// For [`Inputs::preflight`].
     Probes(Box<Targets>),
     /// For [`Observed::note_dry_run`].
     DryRun(Box<Write>),
@@ -132,8 +132,8 @@ impl Stop {
     }
 }
 
-pub(crate) fn next(observed: &Observed, premises: &Premises) -> Next {
-    let planner = Planner::new(observed, premises);
+pub(crate) fn next(observed: &Observed, inputs: &Inputs) -> Next {
+    let planner = Planner::new(observed, inputs);
     let outcome = match planner.converge() {
         at_rest @ (Ok(()) | Err(Stop::Wait(_))) => planner.drop_claim().and(at_rest),
         busy => busy,
@@ -148,12 +148,8 @@ pub(crate) fn next(observed: &Observed, premises: &Premises) -> Next {
 }
 
 /// The write that puts an obstacle met outside the plan into the status.
-pub(crate) fn report(
-    observed: &Observed,
-    premises: &Premises,
-    obstacle: &Obstacle,
-) -> Option<Step> {
-    Planner::new(observed, premises).report(Some(obstacle))
+pub(crate) fn report(observed: &Observed, inputs: &Inputs, obstacle: &Obstacle) -> Option<Step> {
+    Planner::new(observed, inputs).report(Some(obstacle))
 }
 
 /// A host as it arrived, and as it reads.
@@ -171,52 +167,52 @@ struct Planner<'a> {
     has_too_much_data: bool,
     turns: Option<&'a Turns>,
     dry_runs: &'a BTreeMap<String, Option<String>>,
-    premises: &'a Premises,
+    inputs: &'a Inputs,
 }
 
 impl<'a> Planner<'a> {
-    fn new(observed: &'a Observed, premises: &'a Premises) -> Self {
+    fn new(observed: &'a Observed, inputs: &'a Inputs) -> Self {
         let mut status = Status::deserialize(observed.config.at("status")).unwrap_or_default();
         status.inherited |= status.ready && status.observed_generation.is_none();
         Self {
             config: &observed.config,
             // A spec that does not decode has a refusal, so the empty one is never acted on.
-            spec: NodeConfigSpec::deserialize(premises.defaulted.at("spec")).unwrap_or_default(),
+            spec: NodeConfigSpec::deserialize(inputs.defaulted.at("spec")).unwrap_or_default(),
             status,
             host: observed.host.as_ref().map(|raw| LiveHost { raw, view: Host::read(raw) }),
             secrets: &observed.secrets,
             has_too_much_data: observed.has_too_much_data,
             turns: observed.turns.as_ref(),
             dry_runs: &observed.dry_runs,
-            premises,
+            inputs,
         }
     }
 
     fn converge(&self) -> Progress {
         // First what protects a running server, however wrong the spec may be.
-        let standing = self.standing();
-        let own_host = standing.own_host();
+        let ownership = self.ownership();
+        let own_host = ownership.own_host();
         if let Some(host) = own_host {
             self.secure(host)?;
             self.end_turn(host)?;
         }
-        self.honour_deletion_policy(&standing)?;
-        if let Some(refusal) = &self.premises.refusal {
+        self.honour_deletion_policy(&ownership)?;
+        if let Some(refusal) = &self.inputs.refusal {
             return Err(Stop::wait("InvalidSpec", refusal));
         }
         self.check_secret_conflicts()?;
         own_host.map_or(Ok(()), |host| self.check_not_deleted(host))?;
-        if let Standing::Barred(obstacle) = &standing
+        if let Ownership::Barred(obstacle) = &ownership
             && obstacle.reason == HOST_UNAVAILABLE
         {
             return Err(obstacle.clone().into());
         }
         self.check_held(own_host)?;
-        let host = match standing {
-            Standing::Ours(host) => host,
-            Standing::Missing => return self.create_host(),
-            Standing::Adoptable(host) => return self.adopt(host),
-            Standing::Barred(obstacle) => return Err(obstacle.into()),
+        let host = match ownership {
+            Ownership::Ours(host) => host,
+            Ownership::Missing => return self.create_host(),
+            Ownership::Adoptable(host) => return self.adopt(host),
+            Ownership::Barred(obstacle) => return Err(obstacle.into()),
         };
         self.use_decision(host)?;
         self.check_not_erased(host)?;
@@ -246,7 +242,7 @@ impl<'a> Planner<'a> {
     }
 
     fn check_rival(&self) -> Result<(), Obstacle> {
-        let Some(rival) = &self.premises.rival else { return Ok(()) };
+        let Some(rival) = &self.inputs.rival else { return Ok(()) };
         let message = format!("the BMC or boot MAC address belongs to {rival}");
         Err(Obstacle { reason: "BmcConflict", message })
     }

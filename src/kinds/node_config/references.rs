@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::bmc::CREDENTIALS_NAME_FIELD;
 use super::host_settings::SecretReference;
 use super::spec::{NodeConfigSpec, ValueFrom};
-use crate::kinds::common::{access, secret};
+use crate::checks::{access, secret};
 use crate::policy::{Access, Findings, Json, Path, Request, Resource, SPEC};
 
 /// A Secret, and where its content goes.

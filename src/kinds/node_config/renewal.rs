@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::host::{HOST, Host, adopted_image};
 use super::image::URL_FIELD;
-use crate::config::Config;
-use crate::policy::{Answer, Json, Lookup, Reading, Renewal, Resource, View, is_defaulted};
+use crate::apis::metal3::Host;
+use crate::policy::{Answer, Json, Lookup, Renewal, is_defaulted};
 
 pub(super) const IMAGE_FIELDS: &[&str] =
     &["spec.image.url", "spec.image.checksum", "spec.image.format"];
@@ -24,70 +23,38 @@ const INSTALLED: &[&str] = &[
     "spec.host.rootDeviceHints",
 ];
 
-pub(super) struct HostImage {
-    /// Absent unless the server runs it.
-    running: Option<Value>,
-    reprovision: Option<i64>,
-}
-
-impl View for HostImage {
-    const RESOURCE: Resource = HOST;
-    const READING: Reading = Reading::Live;
-
-    fn read(host: &Value) -> Self {
-        let view = Host::read(host);
-        let image = adopted_image(host).unwrap_or_else(|| host.at("spec.image").clone());
-        let running = (!view.is_erased() && !image.is_null()).then_some(image);
-        Self { running, reprovision: view.reprovision }
-    }
-}
-
-pub(super) fn renewal(
-    new: &Value,
-    old: &Value,
-    lookup: Lookup<'_>,
-    config: &Config,
-) -> Option<Renewal> {
+pub(super) fn renewal(new: &Value, old: &Value, lookup: Lookup<'_>) -> Option<Renewal> {
     let [now, before] =
         [new, old].map(|config| config.at("spec.reprovision").as_i64().unwrap_or_default());
     if now == before {
-        return correction(new, old, now, lookup, config);
+        return correction(new, old, now, lookup);
     }
-    let answer = lookup.current::<HostImage>(new.namespace(), new.name());
+    let answer = lookup.current::<Host>(new.namespace(), new.name());
     let is_unknown = matches!(answer, Answer::Unknown);
     let host = answer.found();
     let is_raised = now > host.as_ref().and_then(|host| host.reprovision).unwrap_or(before);
     if is_unknown && !is_raised {
         return None;
     }
-    let running = host.filter(|_| !is_raised).and_then(|host| host.running.clone());
-    // With no site default left, the stored image is better than none.
-    let stored = json!({"image": old.at("spec.image")});
-    let first = running.map(|image| json!({"image": image}));
-    let specs = first.into_iter().chain(config.site_defaults(new).cloned()).chain([stored]);
+    let running = host.filter(|_| !is_raised).and_then(|host| host.running_image());
     Some(Renewal {
         fields: if is_raised { INSTALLED } else { IMAGE_FIELDS },
-        specs: specs.collect(),
+        preferred: json!({"image": running}),
+        fallback: json!({"image": old.at("spec.image")}),
     })
 }
 
 /// A corrected default reaches a server that has failed, or still waits for its turn.
-fn correction(
-    new: &Value,
-    old: &Value,
-    reprovision: i64,
-    lookup: Lookup<'_>,
-    config: &Config,
-) -> Option<Renewal> {
+fn correction(new: &Value, old: &Value, reprovision: i64, lookup: Lookup<'_>) -> Option<Renewal> {
     if !is_defaulted(old, URL_FIELD) {
         return None;
     }
     let host = lookup.get::<Host>(new.namespace(), new.name()).found()?;
     let is_queued = host.reprovision.is_some_and(|acted_on| reprovision > acted_on);
-    (is_queued || (host.has_failed && host.is_erased())).then(|| {
-        let stored = json!({"image": old.at("spec.image")});
-        let specs = config.site_defaults(new).cloned().chain([stored]).collect();
-        Renewal { fields: IMAGE_FIELDS, specs }
+    (is_queued || (host.has_failed && host.is_erased())).then(|| Renewal {
+        fields: IMAGE_FIELDS,
+        preferred: Value::Null,
+        fallback: json!({"image": old.at("spec.image")}),
     })
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::host::{Host, TURN};
 use super::server::Claim;
+use crate::apis::metal3::{Host, TURN};
 use crate::config::Rollout;
-use crate::kinds::common::selector::Labels;
+use crate::policy::selector::Labels;
 use crate::policy::{Json, Lookup, Seen};
 
 /// The turns of one NodeConfig's group.
@@ -87,7 +87,7 @@ mod tests {
     use super::*;
     use crate::engine::testing::merged;
     use crate::kinds::node_config::tests::{config, host};
-    use crate::policy::{Inventory, Source};
+    use crate::policy::{Inventory, ViewType};
 
     fn placed(object: Value, namespace: &str, name: &str, rack: &str) -> Value {
         let metadata = json!({"namespace": namespace, "name": name, "labels": {"rack": rack}});
@@ -97,7 +97,7 @@ mod tests {
     /// For `lab/n1` in rack a, beside 29 more there and a server being wiped in each of three places.
     fn turns(rollouts: Value) -> (Vec<String>, usize) {
         let mut cluster = Inventory::default();
-        let sources = [Source::of::<Claim>(), Source::of::<Host>()];
+        let sources = [ViewType::of::<Claim>(), ViewType::of::<Host>()];
         for index in 1..=30 {
             cluster.add(&sources, &placed(config(json!({})), "lab", &format!("n{index}"), "a"));
         }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::server::Server;
-use crate::kinds::common::rufio;
+use crate::apis::rufio;
+use crate::apis::server::Server;
 use crate::policy::{Json, Resource, Seen, View};
 
 /// A Rufio Machine, as the addresses at which Metal3 would reach the same BMC.

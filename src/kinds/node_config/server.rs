@@ -6,13 +6,16 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::bmc::{ADDRESS_FIELD, BOOT_MAC_FIELD};
-use super::host::{HOST, Host};
 use super::plan::{QUEUED, synced_reason};
 use super::rufio::RufioMachine;
 use super::{NODE_CONFIG, NodeConfigSpec};
-use crate::kinds::common::hardware::Hardware;
-use crate::kinds::common::selector::Labels;
-use crate::policy::{Cause, Findings, Json, Lookup, Request, Resource, Seen, View, rules};
+use crate::apis::metal3::Host;
+use crate::apis::server::Server;
+use crate::apis::tinkerbell::Hardware;
+use crate::policy::selector::Labels;
+use crate::policy::{
+    Cause, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View, rules,
+};
 use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::mac::Mac;
 
@@ -26,66 +29,6 @@ rules! {
     /// NodeConfigs and hosts in all namespaces count, with every interface that inspection has
     /// found, and so does Tinkerbell's Hardware.
     BOOT_MAC_DUPLICATE = guard "boot-mac-duplicate";
-}
-
-/// What identifies a server.
-#[derive(Clone, Default)]
-pub(crate) struct Server {
-    bmc: Option<BmcAddress>,
-    boot_mac: Option<Mac>,
-}
-
-impl Server {
-    pub(super) fn new(address: &str, boot_mac: &str) -> Self {
-        Self { bmc: BmcAddress::parse(address).ok(), boot_mac: Mac::parse(boot_mac) }
-    }
-
-    pub(crate) fn of(config: &Value) -> Self {
-        Self::new(config.text("spec.bmc.address"), config.text("spec.bmc.bootMACAddress"))
-    }
-
-    /// The index keys under which it is filed.
-    pub(crate) fn keys(&self) -> Vec<String> {
-        let bmc = self.bmc.iter().map(endpoint_and_system);
-        let bmc = bmc.flat_map(|(endpoint, system)| [format!("{endpoint} {system}"), endpoint]);
-        bmc.chain(self.boot_mac.map(Mac::index_key)).collect()
-    }
-
-    /// The keys under which others that may be the same server are filed.
-    pub(crate) fn conflicting_keys(&self) -> Vec<String> {
-        let mut keys = self.conflicting_bmc_keys();
-        keys.extend(self.boot_mac.map(Mac::index_key));
-        keys
-    }
-
-    /// An address that names no system may mean any of those behind it.
-    fn conflicting_bmc_keys(&self) -> Vec<String> {
-        match self.bmc.as_ref().map(endpoint_and_system) {
-            None => Vec::new(),
-            Some((endpoint, system)) if system.is_empty() => vec![endpoint],
-            Some((endpoint, system)) => {
-                vec![format!("{endpoint} {system}"), format!("{endpoint} ")]
-            }
-        }
-    }
-
-    pub(super) fn has_same_bmc(&self, other: &Self) -> bool {
-        let identity = |server: &Self| server.bmc.as_ref().map(BmcAddress::identity);
-        self.bmc.is_some() && identity(self) == identity(other)
-    }
-}
-
-/// One BMC answers on the usual ports of all protocols. Virtual BMCs have a port each.
-fn endpoint_and_system(address: &BmcAddress) -> (String, String) {
-    let endpoint = match (address.has_usual_port, address.speaks_ipmi()) {
-        (true, _) => format!("bmc {}", address.host),
-        (false, true) => format!("bmc {}/udp/{}", address.host, address.port),
-        (false, false) => format!("bmc {}/tcp/{}", address.host, address.port),
-    };
-    let path = address.path.to_ascii_lowercase();
-    // Hosts' addresses mostly share this start, which the index need not hold.
-    let system = path.trim_start_matches("/redfish/v1").trim_start_matches("/systems");
-    (endpoint, system.to_owned())
 }
 
 /// The server and the Secrets that a NodeConfig claims.
@@ -142,7 +85,8 @@ pub(super) fn check(
         let holder =
             keys.iter().find_map(|key| holder(request.new.raw, key, request.lookup, |_| true));
         if let Some(holder) = holder {
-            findings.add(Cause::Duplicate, rule, field, format!("already belongs to {holder}"));
+            let message = format!("already belongs to {}", describe(&holder, request.new.raw));
+            findings.add(Cause::Duplicate, rule, field, message).related(holder);
         }
     }
 }
@@ -156,6 +100,18 @@ pub(crate) fn rival(config: &Value, lookup: Lookup<'_>) -> Option<String> {
         .conflicting_keys()
         .iter()
         .find_map(|key| holder(config, key, lookup, is_older))
+        .map(|holder| describe(&holder, config))
+}
+
+/// The caller may have no right to know what other namespaces hold.
+fn describe(holder: &Related, config: &Value) -> String {
+    let Related { resource, namespace, name, .. } = holder;
+    let project = if resource.group.ends_with("tinkerbell.org") { "Tinkerbell " } else { "" };
+    if namespace == config.namespace() {
+        format!("{project}{} {name:?}", resource.kind)
+    } else {
+        format!("a {project}{} in another namespace", resource.kind)
+    }
 }
 
 fn holder(
@@ -163,24 +119,23 @@ fn holder(
     key: &str,
     lookup: Lookup<'_>,
     counts: impl Fn(&Seen<Claim>) -> bool,
-) -> Option<String> {
-    let is_other =
-        |namespace: &str, name: &str| (namespace, name) != (config.namespace(), config.name());
-    let describe = |kind: &str, namespace: &str, name: &str| {
-        // The caller may have no right to know what other namespaces hold.
-        if namespace == config.namespace() {
-            format!("{kind} {name:?}")
-        } else {
-            format!("a {kind} in another namespace")
-        }
+) -> Option<Related> {
+    fn first<V: View>(
+        lookup: Lookup<'_>,
+        key: &str,
+        field: &str,
+        counts: impl Fn(&Seen<V>) -> bool,
+    ) -> Option<Related> {
+        let holder = lookup.confirmed_with_key::<V>(key, counts).next()?;
+        Some(Related::of(&holder, Path::root(field), "the same server is named here"))
+    }
+    let own = (config.namespace(), config.name());
+    let (in_config, in_host) = match key.starts_with("mac ") {
+        true => ("spec.bmc.bootMACAddress", "spec.bootMACAddress"),
+        false => ("spec.bmc.address", "spec.bmc.address"),
     };
-    let mut configs =
-        lookup.confirmed_with_key::<Claim>(key, |c| is_other(&c.namespace, &c.name) && counts(c));
-    let mut hosts = lookup.confirmed_with_key::<Host>(key, |h| is_other(&h.namespace, &h.name));
-    let mut hardware = lookup.confirmed_with_key::<Hardware>(key, |_| true);
-    let mut machines = lookup.confirmed_with_key::<RufioMachine>(key, |_| true);
-    (configs.next().map(|other| describe(NODE_CONFIG.kind, &other.namespace, &other.name)))
-        .or_else(|| hosts.next().map(|host| describe(HOST.kind, &host.namespace, &host.name)))
-        .or_else(|| hardware.next().map(|h| describe("Tinkerbell Hardware", &h.namespace, &h.name)))
-        .or_else(|| machines.next().map(|m| describe("Tinkerbell Machine", &m.namespace, &m.name)))
+    first::<Claim>(lookup, key, in_config, |other| other.id() != own && counts(other))
+        .or_else(|| first::<Host>(lookup, key, in_host, |host| host.id() != own))
+        .or_else(|| first::<Hardware>(lookup, key, "spec.interfaces", |_| true))
+        .or_else(|| first::<RufioMachine>(lookup, key, "spec.connection.host", |_| true))
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::kinds::common::condition::Condition;
+use crate::apis::condition::Condition;
 
 /// What nodegate has made of the spec.
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]

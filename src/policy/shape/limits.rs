@@ -30,7 +30,7 @@ pub(super) struct Limits {
 }
 
 /// A limit that a value does not keep.
-pub(crate) struct Breach<'a> {
+pub(crate) struct Violation<'a> {
     pub cause: Cause,
     pub requirement: String,
     /// The value, if it is meant to be one of a few words and so is no secret.
@@ -46,19 +46,23 @@ impl Limits {
         value: &Value,
         is_kept: impl Fn(&str) -> bool,
         path: Path<'_>,
-        report: &mut impl FnMut(Path<'_>, Breach<'_>),
+        report: &mut impl FnMut(Path<'_>, Violation<'_>),
     ) {
-        let breach =
-            |cause, requirement| Breach { cause, requirement, word: None, certain: !self.disputed };
+        let violation = |cause, requirement| Violation {
+            cause,
+            requirement,
+            word: None,
+            certain: !self.disputed,
+        };
         let count = |n: usize| i64::try_from(n).ok();
         let (size, least, most, unit) = match value {
             Value::Number(number) => (number.as_i64(), self.minimum, self.maximum, ""),
             Value::String(text) => {
                 if !self.values.is_empty() && !self.values.contains(text) {
                     let requirement = format!("must be one of {}", self.values.join(", "));
-                    let mut breach = breach(Cause::NotSupported, requirement);
-                    breach.certain &= !self.disputed_values.contains(text);
-                    report(path, Breach { word: Some(text), ..breach });
+                    let mut violation = violation(Cause::NotSupported, requirement);
+                    violation.certain &= !self.disputed_values.contains(text);
+                    report(path, Violation { word: Some(text), ..violation });
                 }
                 let length = self.min_length.or(self.max_length).map(|_| text.chars().count());
                 (length.and_then(count), self.min_length, self.max_length, "character")
@@ -67,7 +71,7 @@ impl Limits {
             Value::Object(members) => {
                 let is_given = |name: &str| members.get(name).is_some_and(|v| !v.is_null());
                 for name in self.required.iter().filter(|name| !is_given(name)) {
-                    report(path.field(name), breach(Cause::Required, "must be set".to_owned()));
+                    report(path.field(name), violation(Cause::Required, "must be set".to_owned()));
                 }
                 let kept = || members.keys().filter(|name| is_given(name) && is_kept(name)).count();
                 (self.max_properties.and_then(|_| count(kept())), None, self.max_properties, "key")
@@ -84,6 +88,6 @@ impl Limits {
             (_, 1) => format!("must have {side} one {unit}"),
             _ => format!("must have {side} {bound} {unit}s"),
         };
-        report(path, breach(Cause::Invalid, requirement));
+        report(path, violation(Cause::Invalid, requirement));
     }
 }

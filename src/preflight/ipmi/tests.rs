@@ -18,7 +18,7 @@ async fn probe(mut reply: impl FnMut(&[u8]) -> Vec<Vec<u8>>) -> Result<(), Error
     }
 }
 
-/// Grants an Open Session request as it was made.
+/// AccessCache an Open Session request as it was made.
 fn granted(request: &[u8]) -> Vec<u8> {
     packet::plain(OPEN_SESSION + 1, &[&request[16..24], b"bmc!", &request[24..]].concat())
 }

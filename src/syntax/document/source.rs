@@ -7,13 +7,13 @@ use super::{Error, Fault, Span};
 /// A lookup scans at most this many bytes, even in a file that is one long line.
 const STRIDE: usize = 256;
 
-pub(super) struct Source {
+pub(super) struct LineIndex {
     text: String,
     /// The line and column of every [`STRIDE`]th byte.
     marks: Vec<(usize, usize)>,
 }
 
-impl Source {
+impl LineIndex {
     pub(super) fn new(text: &str) -> Self {
         let mut marks = vec![(1, 1)];
         marks.extend(text.as_bytes().chunks(STRIDE).scan((1, 1), |position, chunk| {

@@ -182,13 +182,13 @@ fn alias_expansion_is_limited() {
 #[test]
 fn decodes_what_editors_save() {
     let text = "a: é😀\r\n";
-    for marked in [text.to_owned(), format!("\u{feff}{text}")] {
-        assert_eq!(decode(marked.as_bytes()).unwrap(), text);
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<_> = marked.encode_utf16().flat_map(order).collect();
-            assert_eq!(decode(&bytes).unwrap(), text);
-            assert_eq!(decode(&bytes[..bytes.len() - 1]).unwrap_err().line, 1);
-        }
+    let marked = format!("\u{feff}{text}");
+    assert_eq!([text, &marked].map(|text| decode(text.as_bytes()).unwrap()), [text; 2]);
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<_> = marked.encode_utf16().flat_map(order).collect();
+        assert_eq!(decode(&bytes).unwrap(), text);
+        assert_eq!(decode(&bytes[..bytes.len() - 1]).unwrap_err().line, 1);
+        assert!(decode(&bytes[2..8]).unwrap_err().message.contains("byte order mark"));
     }
     assert_eq!(decode(b"a: 1\rb: 2\r").unwrap(), "a: 1\nb: 2\n");
     let latin = decode(b"a: 1\nb: \xe9\n").unwrap_err();

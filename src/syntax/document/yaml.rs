@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         let mut root = None;
         loop {
             match self.next()? {
-                (Event::StreamEnd { .. }, _) => return Ok(root),
+                (Event::StreamEnd, _) => return Ok(root),
                 (event, _) if !event.is_node() => {}
                 (_, bytes) if root.is_some() => {
                     let fault = Fault::new(bytes.start, "kubectl ignores what follows `...`");
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
         match self.parser.next() {
             Some(Ok((mut event, span))) => {
                 let bytes = self.offset(span.start)..self.offset(span.end);
-                if let Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } = &mut event
+                if let Event::Scalar(value, ScalarStyle::Plain, ..) = &mut event
                     && self.written(&bytes).ends_with('-')
                     && let Some(start) = value.strip_suffix(complaint::DASH)
                 {
@@ -148,11 +148,11 @@ impl<'a> Reader<'a> {
     fn node(&mut self, (event, bytes): Spanned<'a>, depth: usize) -> Result<Arc<Node>, Fault> {
         let anchor = event.anchor_id();
         let node = match event {
-            Event::Alias { anchor_id, .. } => return self.alias(anchor_id, bytes),
-            Event::Scalar { value, style, tag, .. } => {
+            Event::Alias(anchor_id) => return self.alias(anchor_id, bytes),
+            Event::Scalar(value, style, _, tag) => {
                 let scalar = resolve(&value, style, tag.as_deref(), bytes.start)?;
                 // The parser gives a value that is left out the span of a neighbour.
-                let omitted = matches!(style, ScalarStyle::Plain { .. })
+                let omitted = style == ScalarStyle::Plain
                     && scalar == Scalar::Null
                     && self.written(&bytes) != value;
                 let length = if omitted { 0 } else { self.written(&bytes).trim_end().len() };
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 check_depth(depth, bytes.start)?;
-                let is_list = matches!(event, Event::SequenceStart { .. });
+                let is_list = matches!(event, Event::SequenceStart(..));
                 let content = if is_list { self.list(depth)? } else { self.map(depth)? };
                 Node::new(content, bytes.start..self.end.max(bytes.start))?
             }
@@ -222,11 +222,10 @@ impl<'a> Reader<'a> {
     fn key(&mut self, (event, bytes): Spanned<'a>, depth: usize) -> Result<Option<String>, Fault> {
         let start = bytes.start;
         let scalar = match &event {
-            Event::Scalar { value, style, tag, .. } => {
-                let merges =
-                    tag.as_ref().map_or(matches!(style, ScalarStyle::Plain { .. }), |tag| {
-                        tag.suffix_in_namespace(CORE_TAGS).is_some_and(|name| name == "merge")
-                    });
+            Event::Scalar(value, style, _, tag) => {
+                let merges = tag.as_ref().map_or(*style == ScalarStyle::Plain, |tag| {
+                    tag.suffix_in_namespace(CORE_TAGS).is_some_and(|name| name == "merge")
+                });
                 if merges && value == "<<" {
                     return Ok(None);
                 }
@@ -255,9 +254,7 @@ fn resolve(
     match tag.and_then(|tag| tag.suffix_in_namespace(CORE_TAGS)) {
         Some(name) => Scalar::tagged(&name, text)
             .ok_or_else(|| Fault::new(offset, "the value must be of the type that its tag names")),
-        None if tag.is_none() && matches!(style, ScalarStyle::Plain { .. }) => {
-            Ok(Scalar::plain(text))
-        }
+        None if tag.is_none() && style == ScalarStyle::Plain => Ok(Scalar::plain(text)),
         None => Ok(Scalar::String(text.to_owned())),
     }
 }

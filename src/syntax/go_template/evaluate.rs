@@ -53,7 +53,7 @@ impl Output {
 
 /// Why a run gave no output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Halt {
+pub(crate) enum EvaluationError {
     /// It would fail, or uses what we cannot run.
     Unknown,
     /// It takes too many steps, or gives too much.
@@ -64,13 +64,15 @@ pub(crate) fn evaluate(
     template: &Template<'_>,
     data: &Value,
     function: Function,
-) -> Result<Output, Halt> {
+) -> Result<Output, EvaluationError> {
     let variables = vec![("", Cow::Borrowed(data))];
     let mut run = Run { function, variables, steps: MAX_STEPS, output: Output::default() };
     match run.nodes(&template.body, data) {
         Some(()) => Ok(run.output),
-        None if run.steps == 0 || run.output.text.len() > MAX_OUTPUT => Err(Halt::Runaway),
-        None => Err(Halt::Unknown),
+        None if run.steps == 0 || run.output.text.len() > MAX_OUTPUT => {
+            Err(EvaluationError::Runaway)
+        }
+        None => Err(EvaluationError::Unknown),
     }
 }
 

@@ -26,13 +26,13 @@ pub(crate) fn parse(text: &str) -> Result<Template<'_>, Error> {
         definitions: Vec::new(),
     };
     match parser.list()? {
-        (body, Ending::Eof) => Ok(Template { body, definitions: parser.definitions }),
+        (body, Terminator::Eof) => Ok(Template { body, definitions: parser.definitions }),
         _ => Err(parser.fault("there is an end or an else without a block")),
     }
 }
 
 #[derive(PartialEq)]
-enum Ending {
+enum Terminator {
     Eof,
     End,
     Else,
@@ -90,15 +90,15 @@ impl<'t> Parser<'t> {
         parsed
     }
 
-    fn list(&mut self) -> Result<(Vec<Node<'t>>, Ending), Error> {
+    fn list(&mut self) -> Result<(Vec<Node<'t>>, Terminator), Error> {
         let mut nodes = Vec::new();
         while let Some(token) = self.next() {
             if let Token::Text(text) = token {
                 nodes.push(Node::Text { line: self.line, text });
             } else if self.accept(&Token::Word("end")) {
-                return self.close().map(|()| (nodes, Ending::End));
+                return self.close().map(|()| (nodes, Terminator::End));
             } else if self.accept(&Token::Word("else")) {
-                return Ok((nodes, Ending::Else));
+                return Ok((nodes, Terminator::Else));
             } else if self.depth == 0 && self.accept(&Token::Word("define")) {
                 self.template_name()?;
                 self.close()?;
@@ -107,7 +107,7 @@ impl<'t> Parser<'t> {
                 nodes.push(self.nested(Self::action)?);
             }
         }
-        Ok((nodes, Ending::Eof))
+        Ok((nodes, Terminator::Eof))
     }
 
     fn action(&mut self) -> Result<Node<'t>, Error> {
@@ -147,7 +147,7 @@ impl<'t> Parser<'t> {
     fn definition(&mut self) -> Result<(), Error> {
         let unclosed = self.fault("a block has no end");
         let outside = (std::mem::take(&mut self.variables), std::mem::take(&mut self.in_range));
-        let (body, Ending::End) = self.list()? else { return Err(unclosed) };
+        let (body, Terminator::End) = self.list()? else { return Err(unclosed) };
         (self.variables, self.in_range) = outside;
         self.definitions.push(body);
         Ok(())
@@ -163,17 +163,17 @@ impl<'t> Parser<'t> {
             Keyword::Range => "",
         });
         let mut chained = Vec::new();
-        while ending == Ending::Else && self.accept(&link) {
+        while ending == Terminator::Else && self.accept(&link) {
             let (branch, next) = self.branch(keyword)?;
             chained.push(branch);
             ending = next;
         }
         let otherwise = match ending {
-            Ending::Eof => return Err(unclosed),
-            Ending::End => Vec::new(),
-            Ending::Else => {
+            Terminator::Eof => return Err(unclosed),
+            Terminator::End => Vec::new(),
+            Terminator::Else => {
                 self.close()?;
-                let (otherwise, Ending::End) = self.list()? else { return Err(unclosed) };
+                let (otherwise, Terminator::End) = self.list()? else { return Err(unclosed) };
                 otherwise
             }
         };
@@ -181,7 +181,7 @@ impl<'t> Parser<'t> {
         Ok(Node::Block { keyword, first, chained, otherwise })
     }
 
-    fn branch(&mut self, keyword: Keyword) -> Result<(Branch<'t>, Ending), Error> {
+    fn branch(&mut self, keyword: Keyword) -> Result<(Branch<'t>, Terminator), Error> {
         let was_in_range = self.in_range;
         let head = self.pipeline(if keyword == Keyword::Range { 2 } else { 1 }, &Token::Close)?;
         self.in_range |= keyword == Keyword::Range;

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{Error, Halt, evaluate, parse};
+use super::{Error, EvaluationError, evaluate, parse};
 
 const VALID: &[&str] = &[
     "a }} { {{-3}} {{- /* c */ -}} {{\"}}\"}} {{`\n`}} {{'\\''}} {{1.5}}",
@@ -34,7 +34,7 @@ const INVALID: &[&str] = &[
     "{{.A | 1}}",
 ];
 
-fn run(text: &str) -> Result<String, Halt> {
+fn run(text: &str) -> Result<String, EvaluationError> {
     let data = json!({"A": {"B": "b"}, "List": ["x", "y"], "Empty": ""});
     evaluate(&parse(text).unwrap(), &data, |_, _| None).map(|output| output.text)
 }
@@ -63,8 +63,8 @@ fn evaluation() {
     ] {
         assert_eq!(run(text).as_deref(), Ok(expected), "{text}");
     }
-    assert_eq!(run("{{.Missing}}"), Err(Halt::Unknown));
-    assert_eq!(run("{{unknown 1}}"), Err(Halt::Unknown));
+    assert_eq!(run("{{.Missing}}"), Err(EvaluationError::Unknown));
+    assert_eq!(run("{{unknown 1}}"), Err(EvaluationError::Unknown));
 }
 
 #[test]
@@ -72,9 +72,12 @@ fn depth_steps_and_output_are_bounded() {
     let nested =
         |depth, body: &str| "{{range $.List}}".repeat(depth) + body + &"{{end}}".repeat(depth);
     assert_eq!(run(&nested(3, "x")).unwrap().len(), 8);
-    assert_eq!(run(&nested(40, "")), Err(Halt::Runaway));
-    assert_eq!(run(&nested(9, &"x".repeat(1000))), Err(Halt::Runaway));
-    assert_eq!(run(&("{{$a := 1}}".repeat(5000) + &"{{$a}}".repeat(5000))), Err(Halt::Runaway));
+    assert_eq!(run(&nested(40, "")), Err(EvaluationError::Runaway));
+    assert_eq!(run(&nested(9, &"x".repeat(1000))), Err(EvaluationError::Runaway));
+    assert_eq!(
+        run(&("{{$a := 1}}".repeat(5000) + &"{{$a}}".repeat(5000))),
+        Err(EvaluationError::Runaway)
+    );
     let variables = String::from_iter((0..201).map(|n| format!("{{{{$a{n} := 1}}}}")));
     let brackets = format!("{{{{{}}}}}", "(".repeat(100_000));
     for text in [nested(1000, ""), brackets, variables, " ".repeat((1 << 20) + 1)] {

@@ -43,7 +43,7 @@ pub(super) fn merged(mut base: Value, patch: &Value) -> Value {
 /// Values that switch on these kinds and controllers, and no others.
 pub(super) fn only(kinds: &[&str], controllers: &[&str]) -> Value {
     let group = |group, wanted: &[&str]| -> Value {
-        let keys = switches("values.yaml", group).into_iter();
+        let keys = switches(group).into_iter();
         keys.map(|key| (key.clone(), json!({"enabled": wanted.contains(&key.as_str())}))).collect()
     };
     json!({"kinds": group("kinds", kinds), "controllers": group("controllers", controllers)})
@@ -51,7 +51,7 @@ pub(super) fn only(kinds: &[&str], controllers: &[&str]) -> Value {
 
 /// Values that also switch on the kinds that are off by default.
 pub(super) fn every_kind() -> Value {
-    let keys = switches("values.yaml", "kinds").into_iter();
+    let keys = switches("kinds").into_iter();
     json!({"kinds": keys.map(|key| (key, json!({"enabled": true}))).collect::<Value>()})
 }
 

@@ -25,7 +25,7 @@ fn assert_access(who: &Namespace, allowed: &[&str], refused: &[&str]) {
 #[track_caller]
 pub(super) fn assert_sufficient(nodegate: &Nodegate) {
     let log = nodegate.logs();
-    assert!(!log.contains("is forbidden"), "files/features.yaml lacks a rule:\n{log}");
+    assert!(!log.contains("is forbidden"), "the chart lacks a rule:\n{log}");
 }
 
 pub(super) fn users_get_roles(Release { cluster, .. }: &Release) {
@@ -151,11 +151,11 @@ pub(super) fn follow_the_switches(release: &Release) {
         release.upgrade(&values);
         assert_sufficient(&release.serve());
     };
-    for kind in switches("values.yaml", "kinds") {
+    for kind in switches("kinds") {
         start_with(only(&[&kind], &[]));
         assert_access(&elsewhere, &[], &["list secrets", "patch baremetalhosts"]);
     }
-    for controller in switches("values.yaml", "controllers") {
+    for controller in switches("controllers") {
         start_with(only(&[&controller], &[&controller]));
         assert_access(&at_home, &["update lease/nodegate"], &["update lease/other"]);
     }

@@ -39,7 +39,7 @@ fn all_kinds_give_the_binarys_crds_and_webhooks() {
         let same_kind = of_kind(&objects, text(&expected["kind"]));
         let name = &expected["metadata"]["name"];
         let found = same_kind.iter().find(|object| object["metadata"]["name"] == *name);
-        let found = found.unwrap_or_else(|| panic!("files/features.yaml lacks {name}"));
+        let found = found.unwrap_or_else(|| panic!("the chart lacks {name}"));
         expected["metadata"] = found["metadata"].clone();
         assert_eq!(**found, expected);
     }
@@ -47,7 +47,7 @@ fn all_kinds_give_the_binarys_crds_and_webhooks() {
 
 #[test]
 fn each_kind_has_its_own_switch() {
-    for kind in switches("values.yaml", "kinds") {
+    for kind in switches("kinds") {
         let (objects, name) = (render(&only(&[&kind], &[])), kind.to_lowercase());
         let [webhook] = validators(&objects) else { panic!("{kind} must have one webhook") };
         let plural = text(&webhook["rules"][0]["resources"][0]);
@@ -59,10 +59,10 @@ fn each_kind_has_its_own_switch() {
 
 #[test]
 fn a_controller_runs_without_its_kind_unless_that_checks_access() {
-    let features = chart_file("files/features.yaml").remove(0);
-    for controller in switches("values.yaml", "controllers") {
+    let features = chart_file("files/kinds.yaml").remove(0);
+    for controller in switches("controllers") {
         let values = only(&[], &[&controller]);
-        if features["kinds"][&controller]["rules"].to_string().contains("subjectaccessreviews") {
+        if features[&controller]["rules"].to_string().contains("subjectaccessreviews") {
             template(&values, &[]).failed_with(&[&format!("needs kinds.{controller}")]);
         } else {
             let objects = render(&values);
@@ -87,7 +87,7 @@ fn webhook_settings_reach_every_webhook_and_a_kind_can_differ() {
     // The NodeConfig controller relies on the review.
     let failing = ["machinepools.nodegate.io", "nodeconfigs.nodegate.io"];
     let webhooks = Vec::from_iter(objects.iter().flat_map(|object| items(&object["webhooks"])));
-    assert_eq!(webhooks.len(), 2 * switches("values.yaml", "kinds").len());
+    assert_eq!(webhooks.len(), 2 * switches("kinds").len());
     for webhook in webhooks {
         let policy = if failing.contains(&text(&webhook["name"])) { "Fail" } else { "Ignore" };
         assert_eq!(webhook["failurePolicy"], policy);

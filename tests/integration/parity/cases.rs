@@ -4,17 +4,18 @@
 #[allow(dead_code, reason = "nodegate itself uses the rest")]
 mod file;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
 use crate::harness::{documents, project_path};
-use file::{File, Occasion};
+use file::{File, Operation};
 
 /// Cases that need the same objects in the cluster.
 #[derive(Default)]
-pub(super) struct Scene {
+pub(super) struct Fixture {
     pub with: Vec<Value>,
     pub old: Option<Value>,
     pub cases: Vec<Case>,
@@ -25,7 +26,7 @@ pub(super) struct Case {
     pub object: Value,
 }
 
-impl Scene {
+impl Fixture {
     /// Gives it a namespace, BMCs and MAC addresses that no other test has.
     pub(super) fn set_apart(mut self, namespace: &str, index: usize) -> Self {
         let cases = self.cases.iter_mut().map(|case| &mut case.object);
@@ -40,16 +41,18 @@ impl Scene {
     }
 }
 
-pub(super) fn all() -> Vec<Scene> {
-    let (mut scenes, mut plain) = (Vec::new(), Scene::default());
-    for path in in_folders_of("src/kinds").filter(|path| path.ends_with("examples.yaml")) {
+pub(super) fn all() -> Vec<Fixture> {
+    let (mut fixtures, mut plain) = (Vec::new(), Fixture::default());
+    for path in files_below(project_path("src/kinds"))
+        .into_iter()
+        .filter(|path| path.ends_with("examples.yaml"))
+    {
         let text = fs::read_to_string(path).unwrap();
         let File { base, rules } = serde_saphyr::from_str(&text).unwrap();
         for (rule, example) in rules {
             // `check` has no caller and judges only writes, and the shared nodegate has no file.
             if example.forbidden.is_some()
-                || rule == "installation-held"
-                || example.during != Occasion::Write
+                || example.during != Operation::Write
                 || example.config.is_some()
             {
                 continue;
@@ -60,23 +63,29 @@ pub(super) fn all() -> Vec<Scene> {
             match (example.with, example.old.map(|old| old.apply(&base))) {
                 (None, None) => plain.cases.extend(cases),
                 (with, old) => {
-                    scenes.push(Scene { with: with.unwrap_or_default(), old, cases: cases.into() });
+                    fixtures.push(Fixture {
+                        with: with.unwrap_or_default(),
+                        old,
+                        cases: cases.into(),
+                    });
                 }
             }
         }
     }
-    for path in in_folders_of("examples").filter(|path| path.extension() == Some("yaml".as_ref())) {
+    let is_manifest = |path: &PathBuf| {
+        path.parent() != Some(&project_path("examples"))
+            && path.extension() == Some("yaml".as_ref())
+    };
+    for path in files_below(project_path("examples")).into_iter().filter(is_manifest) {
         let objects = documents(&fs::read_to_string(&path).unwrap());
         let judged = objects.into_iter().filter(|object| object["apiVersion"] != "v1");
         plain.cases.extend(judged.map(|object| Case { name: path.display().to_string(), object }));
     }
-    scenes.push(plain);
-    scenes
+    fixtures.push(plain);
+    fixtures
 }
 
-/// Whatever lies two levels below `dir`, in order.
-fn in_folders_of(dir: &str) -> impl Iterator<Item = PathBuf> {
-    let entries = |dir| fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
-    let folders = entries(project_path(dir)).filter(|path| path.is_dir());
-    std::collections::BTreeSet::from_iter(folders.flat_map(entries)).into_iter()
+fn files_below(path: PathBuf) -> BTreeSet<PathBuf> {
+    let Ok(entries) = fs::read_dir(&path) else { return [path].into() };
+    entries.flat_map(|entry| files_below(entry.unwrap().path())).collect()
 }

@@ -134,8 +134,9 @@ fn nothing_is_filled_that_the_caller_may_not_use() {
     assert_eq!(*blind.stored().at("spec.kubeconfigSecretRef"), Value::Null);
 
     let stored = with_spec(nightly(), naming("dev"));
-    let (vetted, _) = crate::engine::vet(&stored, &Default::default(), jiff::Timestamp::UNIX_EPOCH);
-    assert_eq!(*vetted.at("spec.kubeconfigSecretRef"), Value::Null);
+    let (defaulted, _) =
+        crate::engine::revalidate(&stored, &Default::default(), jiff::Timestamp::UNIX_EPOCH);
+    assert_eq!(*defaulted.at("spec.kubeconfigSecretRef"), Value::Null);
 }
 
 #[test]

@@ -2,7 +2,7 @@ use jiff::ToSpan;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::kinds::common::power::Power::{Hibernating, Running};
+use crate::hibernation::Power::{Hibernating, Running};
 
 fn at(text: &str) -> Timestamp {
     format!("{text}Z").parse().unwrap()

@@ -2,21 +2,21 @@
 
 use serde_json::json;
 
-use super::ownership::Standing;
+use super::ownership::Ownership;
 use super::{Planner, Progress, Stop};
+use crate::apis::metal3::{CREATED, HOST};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::host::{CREATED, HOST};
 use crate::policy::{Json, Write};
 
 const FINALIZER: &str = "nodegate.io/delete-host";
 
 impl Planner<'_> {
-    pub(super) fn honour_deletion_policy(&self, standing: &Standing<'_>) -> Progress {
+    pub(super) fn honour_deletion_policy(&self, ownership: &Ownership<'_>) -> Progress {
         let deletes = self.config.text("spec.deletionPolicy") == "Delete";
         if !self.config.is_being_deleted() {
             return self.set_finalizer(deletes);
         }
-        if let Standing::Ours(host) = standing
+        if let Ownership::Ours(host) = ownership
             && deletes
             // Taking the finalizer off calls the deletion off, whichever others remain.
             && self.has_finalizer()

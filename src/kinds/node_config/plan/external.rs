@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::installation::REINSTALLING;
 use super::{LiveHost, Planner, Progress, Stop};
+use crate::apis::metal3::{CREATED, DETACHED, FOR_REPLACEMENT, HOST, Turn};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::hold::Decision;
-use crate::kinds::node_config::host::{CREATED, DETACHED, FOR_REPLACEMENT, HOST, Turn};
 use crate::kinds::node_config::status::{ReplacedHost, Status};
 use crate::policy::{Json, Write};
 

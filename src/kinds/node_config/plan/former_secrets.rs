@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::ownership::{is_owned_by, owners_except};
 use super::{LiveHost, Planner, Progress, Stop};
-use crate::kinds::node_config::host::HOST;
+use crate::apis::metal3::HOST;
 use crate::policy::{Json, Resource, Write};
 
 /// On the host: the Secrets that are still to be released, separated by commas.

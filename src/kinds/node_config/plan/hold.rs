@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
+use crate::apis::metal3::{HANDED_TO, HOST};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::hold::{self, Decision, HELD};
-use crate::kinds::node_config::host::{HANDED_TO, HOST};
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
 
@@ -50,7 +50,7 @@ impl Planner<'_> {
         let is_doubtful = host.is_some_and(LiveHost::is_copy)
             || self.config.annotation(HELD).is_some()
             || self.status.held
-            || !self.premises.is_confirmed;
+            || !self.inputs.is_confirmed;
         is_doubtful && !is_settled && self.decision() != Some(Decision::Approve)
     }
 
@@ -68,14 +68,14 @@ impl Planner<'_> {
              pause the host, remove its finalizer and delete it"
                 .to_owned()
         } else {
-            hold::advice(self.config, !self.premises.is_confirmed)
+            hold::advice(self.config, !self.inputs.is_confirmed)
         };
         Err(Stop::wait(PROVISIONING_HELD, message))
     }
 
     /// For `serve --hold-provisioning`.
     pub(super) fn check_hold_flag(&self, consequence: &str) -> Result<(), Obstacle> {
-        if !self.premises.hold_provisioning {
+        if !self.inputs.hold_provisioning {
             return Ok(());
         }
         let message = format!("nodegate runs with --hold-provisioning; without it, {consequence}");

@@ -6,10 +6,10 @@
 use serde_json::{Map, Value, json};
 
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
+use crate::apis::metal3::{ADOPTED, ADOPTED_IMAGE, CREATED, HOST, ORIGIN, TURN, Turn};
 use crate::kinds::node_config::bmc::BOOT_MODE_FIELD;
 use crate::kinds::node_config::bmc_secret_name;
 use crate::kinds::node_config::hold::Decision;
-use crate::kinds::node_config::host::{ADOPTED, ADOPTED_IMAGE, CREATED, HOST, ORIGIN, TURN, Turn};
 use crate::policy::{Json, Write, is_defaulted, satisfies};
 use crate::syntax::bmc_address;
 
@@ -111,7 +111,7 @@ impl Planner<'_> {
     }
 
     fn desired_host(&self, live: Option<&LiveHost<'_>>, may_move: bool) -> Value {
-        let config = &self.premises.defaulted;
+        let config = &self.inputs.defaulted;
         let kept = |fields| live.map_or(&Value::Null, |host| host.raw.at(fields));
         let origin = live.map_or(Some(CREATED), LiveHost::origin);
         let made_by_us = origin == Some(CREATED);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::external::REPLACING_HOST;
 use super::turn::labelled;
 use super::{LiveHost, Planner, Progress, Stop};
-use crate::kinds::node_config::host::{
+use crate::apis::metal3::{
     ADOPTED_IMAGE, CREATED, DETACHED, FOR_REPLACEMENT, HANDED_TO, HOST, INHERITED, REPROVISION,
     Turn,
 };
@@ -195,7 +195,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn image(&self) -> &Value {
-        self.premises.defaulted.at("spec.image")
+        self.inputs.defaulted.at("spec.image")
     }
 
     fn check_startable(&self) -> Progress {

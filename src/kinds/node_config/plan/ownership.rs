@@ -3,23 +3,23 @@
 use serde_json::{Value, json};
 
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
+use crate::apis::metal3::{ADOPTED, Consumer, HOST, INHERITED, ORIGIN};
+use crate::apis::server::Server;
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::host::{ADOPTED, Consumer, HOST, INHERITED, ORIGIN};
-use crate::kinds::node_config::server::Server;
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
 
 pub(in crate::kinds::node_config) const HOST_UNAVAILABLE: &str = "HostUnavailable";
 
 /// How the NodeConfig stands towards the host of its name.
-pub(super) enum Standing<'a> {
+pub(super) enum Ownership<'a> {
     Missing,
     Adoptable(&'a LiveHost<'a>),
     Ours(&'a LiveHost<'a>),
     Barred(Obstacle),
 }
 
-impl<'a> Standing<'a> {
+impl<'a> Ownership<'a> {
     pub(super) fn own_host(&self) -> Option<&'a LiveHost<'a>> {
         if let Self::Ours(host) = self { Some(host) } else { None }
     }
@@ -47,18 +47,18 @@ pub(super) fn owners_except(object: &Value, owner: &Value) -> Vec<Value> {
 }
 
 impl Planner<'_> {
-    pub(super) fn standing(&self) -> Standing<'_> {
-        let barred = |reason, message: String| Standing::Barred(Obstacle { reason, message });
-        let standing = match &self.host {
-            None => Standing::Missing,
-            Some(host) if self.is_ours(host) => Standing::Ours(host),
+    pub(super) fn ownership(&self) -> Ownership<'_> {
+        let barred = |reason, message: String| Ownership::Barred(Obstacle { reason, message });
+        let ownership = match &self.host {
+            None => Ownership::Missing,
+            Some(host) if self.is_ours(host) => Ownership::Ours(host),
             Some(host) => match self.objection_to_adopting(host) {
-                None => Standing::Adoptable(host),
+                None => Ownership::Adoptable(host),
                 Some(why) => return barred(HOST_UNAVAILABLE, format!("the existing host {why}")),
             },
         };
         let record = self.status.host.as_ref();
-        let survives = matches!(standing, Standing::Ours(host) if host.is_installed() || self.is_recorded(host));
+        let survives = matches!(ownership, Ownership::Ours(host) if host.is_installed() || self.is_recorded(host));
         let acted_on = record.map_or(0, |record| record.reprovision);
         let has_consent = self.spec.reprovision > acted_on || self.decision().is_some();
         if self.had_host() && !survives && !has_consent {
@@ -71,7 +71,7 @@ impl Planner<'_> {
             );
             return barred("HostLost", message);
         }
-        standing
+        ownership
     }
 
     pub(super) fn had_host(&self) -> bool {

@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::{Need, Planner, Progress, Stop};
-use crate::kinds::common::condition::Condition;
+use crate::apis::condition::Condition;
 use crate::kinds::node_config::{NODE_CONFIG, bmc_secret_name};
 use crate::policy::{Json, Write};
 
@@ -15,7 +15,7 @@ pub(crate) enum Preflight {
     Off,
     /// On, but nothing has been tried yet.
     Due,
-    Done(Outcomes),
+    Done(ProbeResults),
 }
 
 pub(crate) struct Targets {
@@ -33,20 +33,20 @@ pub(crate) struct Login {
     pub verify_certificate: bool,
 }
 
-pub(crate) struct Outcomes {
-    pub image: Outcome,
-    pub checksum: Outcome,
-    pub bmc: Outcome,
+pub(crate) struct ProbeResults {
+    pub image: ProbeResult,
+    pub checksum: ProbeResult,
+    pub bmc: ProbeResult,
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum ProbeResult {
     Passed(&'static str),
     NotChecked(String),
     Failed(String),
     LoginRefused,
 }
 
-impl Outcome {
+impl ProbeResult {
     fn condition(&self, name: &str) -> Condition {
         match self {
             Self::Passed(message) => Condition::new(name, true, "Passed", *message),
@@ -77,7 +77,7 @@ fn has_failed(condition: &Condition) -> bool {
 impl Planner<'_> {
     /// The results are stored before they are acted on, so that no restart forgets a refusal.
     pub(super) fn check_preflight(&self) -> Progress {
-        let Outcomes { image, checksum, bmc } = match &self.premises.preflight {
+        let ProbeResults { image, checksum, bmc } = match &self.inputs.preflight {
             Preflight::Off => return Ok(()),
             Preflight::Due => return Err(Stop::Need(Need::Probes(Box::new(self.targets()?)))),
             Preflight::Done(outcomes) => outcomes,
@@ -85,12 +85,13 @@ impl Planner<'_> {
         let generation = self.config.at("metadata.generation").as_i64().unwrap_or_default();
         let results: Vec<_> = std::iter::zip([image, checksum, bmc], CONDITIONS)
             .map(|(outcome, name)| outcome.condition(name))
-            .map(|new| new.stamped(&self.status.conditions, generation, self.premises.now))
+            .map(|new| new.stamped(&self.status.conditions, generation, self.inputs.now))
             .collect();
         let mut status = self.status.clone();
         status.conditions.retain(|condition| !is_result(condition));
         status.conditions.extend(results.iter().cloned());
-        status.refused_login = matches!(bmc, Outcome::LoginRefused).then(|| self.login_version());
+        status.refused_login =
+            matches!(bmc, ProbeResult::LoginRefused).then(|| self.login_version());
         if let Some(write) = Write::status(NODE_CONFIG, self.config, &json!(status)) {
             return Err(Stop::write(write));
         }
@@ -104,13 +105,13 @@ impl Planner<'_> {
 
     /// The stored results that still mean something. A failure does not, once nothing is held up.
     pub(super) fn preflight_results(&self, is_synced: bool) -> impl Iterator<Item = Condition> {
-        let is_on = !matches!(self.premises.preflight, Preflight::Off);
+        let is_on = !matches!(self.inputs.preflight, Preflight::Off);
         let stands = move |c: &&Condition| is_on && is_result(c) && !(is_synced && has_failed(c));
         self.status.conditions.iter().filter(stands).cloned()
     }
 
     fn targets(&self) -> Progress<Targets> {
-        let (image, bmc) = (self.image(), self.premises.defaulted.at("spec.bmc"));
+        let (image, bmc) = (self.image(), self.inputs.defaulted.at("spec.bmc"));
         let secret = bmc_secret_name(self.config.name());
         // Metal3 trims them too.
         let credential = |key| self.read(&secret, key).map(|value| value.trim_ascii().to_vec());

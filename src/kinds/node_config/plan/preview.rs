@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Observed, Planner, Preflight, Premises, Stop};
+use super::{Inputs, Observed, Planner, Preflight, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource, Write};
 
@@ -25,7 +25,7 @@ pub(in crate::kinds::node_config) fn preview(
         .map(|field| (field.to_owned(), config.at("metadata").at(field).clone()));
     let config = json!({"metadata": Map::from_iter(metadata), "spec": config.at("spec")});
     let defaulted = config.clone();
-    let premises = Premises {
+    let inputs = Inputs {
         defaulted,
         refusal: None,
         rival: None,
@@ -37,7 +37,7 @@ pub(in crate::kinds::node_config) fn preview(
     let given: BTreeSet<_> = secrets.keys().cloned().collect();
     let mut observed = Observed { config, secrets, ..Observed::default() };
     for _ in 0..MOST_WRITES {
-        match Planner::new(&observed, &premises).converge() {
+        match Planner::new(&observed, &inputs).converge() {
             Err(Stop::Do(step)) => carry_out(&step.write, &mut observed),
             Err(Stop::Wait(obstacle)) => return Err(obstacle.message),
             Err(Stop::Need(_)) => break,

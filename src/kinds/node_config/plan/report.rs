@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::external::REPLACING_HOST;
 use super::turn::QUEUED;
 use super::{Event, LiveHost, Obstacle, Planner, Step};
-use crate::kinds::common::condition::Condition;
+use crate::apis::condition::Condition;
 use crate::kinds::node_config::status::{HostRecord, Status, UserDataSecret};
 use crate::kinds::node_config::{NODE_CONFIG, bmc};
 use crate::policy::{Json, Write, redact};
@@ -39,7 +39,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn report(&self, obstacle: Option<&Obstacle>) -> Option<Step> {
-        let host = self.standing().own_host();
+        let host = self.ownership().own_host();
         let associated =
             host.is_some_and(|host| host.is_installed() && !host.raw.is_being_deleted());
         let ready = associated && self.has_user_data();
@@ -58,7 +58,7 @@ impl Planner<'_> {
             host.and_then(|host| self.unverified_certificate(host)),
         ];
         let stamp =
-            |new: Condition| new.stamped(&self.status.conditions, generation, self.premises.now);
+            |new: Condition| new.stamped(&self.status.conditions, generation, self.inputs.now);
         let conditions = conditions.into_iter().flatten().map(stamp);
         let (name, namespace) = (self.config.name().to_owned(), self.config.namespace().to_owned());
         let user_data = self.has_user_data().then_some(UserDataSecret { name, namespace });

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::ownership::{is_owned_by, owners_except};
 use super::{LiveHost, Planner, Progress, Stop};
-use crate::kinds::node_config::host::{HOST, INHERITED};
+use crate::apis::metal3::{HOST, INHERITED};
 use crate::kinds::node_config::spec::SecretKey;
 use crate::kinds::node_config::{bmc_secret_name, user_data};
 use crate::policy::{Json, Resource, Write, satisfies};

@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use self::metal3::{Release, Server};
 use self::world::{World, image, spec};
+use crate::apis::metal3::HOST;
 use crate::engine::testing::merged;
-use crate::kinds::node_config::{HOST, NODE_CONFIG};
+use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource};
 
 const RELEASES: [Release; 2] = [Release::Current, Release::BeforeMay2026];

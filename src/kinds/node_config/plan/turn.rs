@@ -7,7 +7,7 @@
 use serde_json::{Value, json};
 
 use super::{LiveHost, Need, Planner, Progress, Stop};
-use crate::kinds::node_config::host::{DETACHED, HOST, PAUSED, TURN, Turn};
+use crate::apis::metal3::{DETACHED, HOST, PAUSED, TURN, Turn};
 use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Write};
 

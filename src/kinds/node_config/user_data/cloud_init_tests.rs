@@ -31,7 +31,7 @@ const TRAPS: &[&str] = &[
 const BRACES: &[&str] =
     &["{", "{{", "{%", "{#", "{{.Names}}", "${#array[@]}", "{{ foo }}", "{% endcall %}", "{% raw %}"];
 
-/// Source that is live in the automatic mode too, and what it expands to.
+/// ViewType that is live in the automatic mode too, and what it expands to.
 const EXPRESSIONS: &[(&str, &str)] = &[
     ("{{ local_hostname }}", "node-1"),
     ("{{v1.instance_id}}", "i-1"),

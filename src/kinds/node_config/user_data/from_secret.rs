@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::encoding::{self, Decoder};
-use crate::syntax::ssh_key;
+use crate::syntax::{ssh_key, text};
 
 /// What is wrong with a Secret's value. Each message states the requirement.
 #[derive(Debug, thiserror::Error)]
@@ -43,13 +43,12 @@ pub(super) fn content<'a>(
     })
 }
 
-/// Without the byte order mark and the final line break that editors and shells add.
-fn plain_text(bytes: &[u8]) -> Result<&str, Unusable> {
-    let text = str::from_utf8(bytes).map_err(|_| Unusable::NotText)?;
-    Ok(text.trim_start_matches('\u{feff}').trim())
+/// Without the final line break that editors and shells add.
+fn plain_text(bytes: &[u8]) -> Result<String, Unusable> {
+    Ok(text::decode(bytes).map_err(|_| Unusable::NotText)?.trim().to_owned())
 }
 
-pub(super) fn hash(bytes: &[u8]) -> Result<&str, Unusable> {
+pub(super) fn hash(bytes: &[u8]) -> Result<String, Unusable> {
     let hash = plain_text(bytes)?;
     if hash.is_empty() || hash.contains(char::is_control) {
         return Err(Unusable::NotOneLine);
@@ -57,10 +56,10 @@ pub(super) fn hash(bytes: &[u8]) -> Result<&str, Unusable> {
     Ok(hash)
 }
 
-pub(super) fn keys(bytes: &[u8]) -> Result<Vec<&str>, Unusable> {
+pub(super) fn keys(bytes: &[u8]) -> Result<Vec<String>, Unusable> {
     let text = plain_text(bytes)?;
-    if ssh_key::has_private_key(text) {
+    if ssh_key::has_private_key(&text) {
         return Err(Unusable::PrivateKey);
     }
-    Ok(ssh_key::entries(text).collect())
+    Ok(ssh_key::entries(&text).map(str::to_owned).collect())
 }

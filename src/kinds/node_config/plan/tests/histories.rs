@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use super::metal3::{self, DETACHED, PAUSED, Release};
 use super::world::{Reconcile, World, spec};
+use crate::apis::metal3::HOST;
 use crate::config::Rollout;
 use crate::engine::testing::merged;
+use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::hold::{Decision, accepts_decision};
-use crate::kinds::node_config::{HOST, NODE_CONFIG};
 use crate::policy::Json;
 
 const SERVERS: usize = 3;

@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::metal3::{self, Release, Server};
+use crate::apis::metal3::{HOST, Host, TURN};
 use crate::config::Rollout;
+use crate::engine::revalidate;
 use crate::engine::testing::merged;
-use crate::engine::vet;
+use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::hold::Decision;
-use crate::kinds::node_config::plan::{self, Need, Next, Observed, Obstacle, Preflight, Premises};
+use crate::kinds::node_config::plan::{self, Inputs, Need, Next, Observed, Obstacle, Preflight};
 use crate::kinds::node_config::rollout::count_turns;
 use crate::kinds::node_config::tests::config;
-use crate::kinds::node_config::{HOST, Host, NODE_CONFIG, TURN};
-use crate::policy::{Inventory, Json, Lookup, Resource, Source, Verb, Write};
+use crate::policy::{Inventory, Json, Lookup, Resource, Verb, ViewType, Write};
 
 type Key = (Resource, String);
 
@@ -27,7 +28,7 @@ pub(super) enum Refused {
 pub(super) struct Reconcile {
     pub index: usize,
     pub observed: Observed,
-    premises: Premises,
+    inputs: Inputs,
 }
 
 #[derive(Default)]
@@ -231,7 +232,7 @@ impl World {
     pub(super) fn begin(&self, index: usize) -> Option<Reconcile> {
         let config = self.get(NODE_CONFIG, index)?.clone();
         let now = jiff::Timestamp::UNIX_EPOCH;
-        let (defaulted, refusal) = vet(&config, &Default::default(), now);
+        let (defaulted, refusal) = revalidate(&config, &Default::default(), now);
         let mut observed =
             Observed { config, host: self.get(HOST, index).cloned(), ..Observed::default() };
         for wanted in observed.wanted_secrets() {
@@ -239,7 +240,7 @@ impl World {
                 observed.add_secret(wanted, secret.clone(), &mut 0);
             }
         }
-        let premises = Premises {
+        let inputs = Inputs {
             defaulted,
             refusal,
             rival: self.rival.clone(),
@@ -248,12 +249,12 @@ impl World {
             preflight: Preflight::Off,
             now,
         };
-        Some(Reconcile { index, observed, premises })
+        Some(Reconcile { index, observed, inputs })
     }
 
     /// Makes the reconcile's next request, and returns whether it goes on.
-    pub(super) fn step(&mut self, Reconcile { observed, premises, .. }: &mut Reconcile) -> bool {
-        match plan::next(observed, premises) {
+    pub(super) fn step(&mut self, Reconcile { observed, inputs, .. }: &mut Reconcile) -> bool {
+        match plan::next(observed, inputs) {
             Next::Rest => return false,
             Next::Find(Need::Probes(_)) => unreachable!("preflight is off"),
             Next::Find(Need::DryRun(write)) => match self.admit(&write) {
@@ -267,7 +268,7 @@ impl World {
                 });
                 let hosts: Vec<_> = hosts.map(|(_, host)| host.clone()).collect();
                 let mut cache = Inventory::default();
-                hosts.iter().for_each(|host| cache.add(&[Source::of::<Host>()], host));
+                hosts.iter().for_each(|host| cache.add(&[ViewType::of::<Host>()], host));
                 let listed = matches!(need, Need::CurrentTurns).then_some(&*hosts);
                 observed.turns =
                     Some(count_turns(&observed.config, &self.rollouts, listed, Lookup(&cache)));
@@ -276,11 +277,8 @@ impl World {
                 Ok(answer) => observed.update(step.write.resource, answer),
                 Err(Refused::Conflict) => return false,
                 Err(Refused::ByMetal3(cause)) => {
-                    let report = plan::report(
-                        observed,
-                        premises,
-                        &Obstacle::write_refused(HOST.kind, cause),
-                    );
+                    let report =
+                        plan::report(observed, inputs, &Obstacle::write_refused(HOST.kind, cause));
                     report.map(|step| self.write(&step.write));
                     return false;
                 }

@@ -1,0 +1,11 @@
+//! Other projects' resources, with one partial type for each.
+
+pub(crate) mod cluster_api;
+pub(crate) mod condition;
+pub(crate) mod event;
+pub(crate) mod identity;
+pub(crate) mod metal3;
+pub(crate) mod rolling_update;
+pub(crate) mod rufio;
+pub(crate) mod server;
+pub(crate) mod tinkerbell;

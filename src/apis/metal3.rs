@@ -1,0 +1,281 @@
+//! Metal3's BareMetalHost, with the marks that nodegate puts on it.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::identity::{HELD_BY, Identified, Identity, held_key};
+use super::server::Server;
+use crate::policy::selector::Labels;
+use crate::policy::selector::index::{self, Labelled};
+use crate::policy::{Json, Resource, Seen, View};
+use crate::syntax::bmc_address;
+use crate::syntax::mac::Mac;
+
+pub(crate) const HOST: Resource =
+    Resource::new("metal3.io", "v1alpha1", "BareMetalHost", "baremetalhosts");
+
+/// On the host: how it came to be ours.
+pub(crate) const ORIGIN: &str = "nodegate.io/origin";
+pub(crate) const CREATED: &str = "created";
+pub(crate) const ADOPTED: &str = "adopted";
+/// From tmax's operator.
+pub(crate) const INHERITED: &str = "inherited";
+
+/// On the host: the value of `spec.reprovision` that has been acted on.
+pub(crate) const REPROVISION: &str = "nodegate.io/reprovision";
+/// On the host: its uid when consent was last recorded. A copy restored from a backup has another.
+pub(crate) const HANDED_TO: &str = "nodegate.io/image-handed-to";
+/// On an adopted host: `spec.image` at the adoption, as JSON. The server is taken to run that.
+pub(crate) const ADOPTED_IMAGE: &str = "nodegate.io/adopted-image";
+/// A label on the host, so that the API server can list the holders. See [`Turn`].
+pub(crate) const TURN: &str = "nodegate.io/turn";
+
+pub(crate) const PAUSED: &str = "baremetalhost.metal3.io/paused";
+pub(crate) const DETACHED: &str = "baremetalhost.metal3.io/detached";
+const UNHEALTHY: &str = "capm3.metal3.io/unhealthy";
+/// The value of [`DETACHED`] on a host that nodegate is about to delete and create again.
+pub(crate) const FOR_REPLACEMENT: &str = "nodegate.io/replacing";
+
+/// Provisioning states in which nothing is installed.
+pub(crate) const IDLE_STATES: &[&str] =
+    &["", "registering", "inspecting", "match profile", "preparing", "ready", "available"];
+pub(crate) const INSTALLED_STATES: &[&str] = &["provisioned", "externally provisioned"];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Consumer {
+    #[default]
+    Nobody,
+    /// The NodeConfig of the same name.
+    Namesake,
+    Other,
+}
+
+/// How far a host's turn in a rollout has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Turn {
+    /// Announced, so that other claimants see it. The server is untouched.
+    Claimed,
+    /// The wipe has been ordered.
+    Taken,
+    /// The host was created, in its turn, for a server that had one before.
+    Created,
+}
+
+impl Turn {
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Claimed => "claimed",
+            Self::Taken => "taken",
+            Self::Created => "created",
+        }
+    }
+
+    fn parse(label: &str) -> Self {
+        let known = [Self::Claimed, Self::Created].into_iter().find(|turn| turn.label() == label);
+        known.unwrap_or(Self::Taken)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Host {
+    pub address: String,
+    pub boot_mac: String,
+    /// Those that inspection has found.
+    pub macs: Vec<Mac>,
+    /// The image that the host is told to have.
+    pub image_url: String,
+    /// The image that Metal3 has finished installing.
+    pub installed_url: String,
+    /// Of the adopted image if there is one, else of the spec's.
+    pub checksum: String,
+    pub format: Option<String>,
+    /// From [`ADOPTED_IMAGE`].
+    pub adopted_url: Option<String>,
+    pub state: String,
+    /// Metal3's `errorType`, or empty.
+    pub error: String,
+    /// Whether Metal3 has failed to install this image, and may be trying again.
+    pub has_failed: bool,
+    pub detached: bool,
+    /// Whether it is being deleted, or nodegate is about to replace it.
+    pub is_leaving: bool,
+    pub externally_provisioned: bool,
+    pub skips_certificate: bool,
+    /// Whether someone else made it, so that it keeps the settings which the spec leaves out.
+    pub keeps_own_settings: bool,
+    pub consumer: Consumer,
+    pub reprovision: Option<i64>,
+    pub turn: Option<Turn>,
+    pub labels: Labels,
+    pub identity: Identity,
+    /// The HibernationRequest that has turned it off.
+    pub held_by: Option<String>,
+    /// Whether Cluster API's provider could pick it for a new machine.
+    pub is_free: bool,
+}
+
+impl Host {
+    pub(crate) fn server(&self) -> Server {
+        Server::new(&self.address, &self.boot_mac)
+    }
+
+    /// Whether a NodeConfig's `address` is the one that the host has.
+    pub(crate) fn has_address(&self, address: &str) -> bool {
+        self.address == address || self.address == bmc_address::for_metal3(address)
+    }
+
+    /// A restored copy of a running host passes through these states before it has its status back.
+    pub(crate) fn has_known_state(&self) -> bool {
+        !matches!(self.state.as_str(), "" | "registering")
+    }
+
+    pub(crate) fn is_available(&self) -> bool {
+        matches!(self.state.as_str(), "available" | "ready")
+    }
+
+    /// Whether Metal3 has installed nothing, and has not begun to.
+    pub(crate) fn is_idle(&self) -> bool {
+        IDLE_STATES.contains(&self.state.as_str())
+            && self.installed_url.is_empty()
+            && !self.externally_provisioned
+    }
+
+    /// Whether the spec orders a wipe that Metal3 has not begun. It compares with the status.
+    fn awaits_wipe(&self) -> bool {
+        match self.state.as_str() {
+            "provisioned" => {
+                self.image_url.is_empty()
+                    || (!self.installed_url.is_empty() && self.installed_url != self.image_url)
+            }
+            "externally provisioned" => !self.externally_provisioned && self.image_url.is_empty(),
+            _ => false,
+        }
+    }
+
+    /// Whether the server has an operating system that Metal3 will leave alone.
+    pub(crate) fn is_running(&self) -> bool {
+        let is_installed = INSTALLED_STATES.contains(&self.state.as_str());
+        (is_installed || self.externally_provisioned) && !self.awaits_wipe()
+    }
+
+    /// Whether it is running, and Metal3 has said so and reports no error.
+    pub(crate) fn is_ready(&self) -> bool {
+        let is_installed = INSTALLED_STATES.contains(&self.state.as_str());
+        is_installed && !self.awaits_wipe() && self.error.is_empty() && !self.is_leaving
+    }
+
+    /// Whether another image would cost nothing, as the server is empty or past saving.
+    pub(crate) fn is_erased(&self) -> bool {
+        let was_ordered = matches!(self.turn, Some(Turn::Taken | Turn::Created));
+        match self.state.as_str() {
+            "deprovisioning" => true,
+            "provisioning" => was_ordered || self.has_failed,
+            _ => self.is_idle() || (was_ordered && self.awaits_wipe()),
+        }
+    }
+
+    /// The image that the server runs or is getting, in the form of `spec.image`.
+    pub(crate) fn running_image(&self) -> Option<Value> {
+        let url = self.adopted_url.as_ref().unwrap_or(&self.image_url);
+        let checksum = Some(&self.checksum).filter(|checksum| !checksum.is_empty());
+        let image = json!({"url": url, "checksum": checksum, "format": self.format});
+        (!url.is_empty() && !self.is_erased()).then_some(image)
+    }
+
+    /// The index key of a namespace's free hosts.
+    pub(crate) fn free_key(namespace: &str) -> String {
+        format!("{namespace} free")
+    }
+
+    /// A turn lasts until the server is ready again, even if its NodeConfig goes meanwhile.
+    pub(crate) fn holds_turn(&self) -> bool {
+        self.turn.is_some_and(|turn| turn == Turn::Claimed || !self.is_ready())
+    }
+
+    /// Whether Metal3 would take a new BMC address.
+    pub(crate) fn may_move(&self) -> bool {
+        self.address.is_empty() || self.state == "registering" || self.detached
+    }
+}
+
+/// The image that an adopted server is taken to run.
+fn adopted_image(host: &Value) -> Option<Value> {
+    let image = host.annotation(ADOPTED_IMAGE).filter(|_| host.flag("spec.externallyProvisioned"));
+    serde_json::from_str(image?).ok()
+}
+
+impl View for Host {
+    const RESOURCE: Resource = HOST;
+
+    fn read(host: &Value) -> Self {
+        let consumer = host.at("spec.consumerRef");
+        let is_namesake = consumer.text("kind") == "NodeConfig"
+            && consumer.text("name") == host.name()
+            && ["", host.namespace()].contains(&consumer.text("namespace"));
+        let error = match host.text("status.errorType") {
+            "" if host.text("status.operationalStatus") == "error" => "error",
+            error => error,
+        };
+        let failures = host.at("status.provisioningFailCount").as_i64().unwrap_or_default();
+        let nics = host.list("status.hardware.nics");
+        let turn = host.label(TURN).map(Turn::parse);
+        let (adopted, state) = (adopted_image(host), host.text("status.provisioning.state"));
+        let image = adopted.as_ref().unwrap_or(host.at("spec.image"));
+        Self {
+            address: host.text("spec.bmc.address").to_owned(),
+            boot_mac: host.text("spec.bootMACAddress").to_owned(),
+            macs: nics.iter().filter_map(|nic| Mac::parse(nic.text("mac"))).collect(),
+            image_url: host.text("spec.image.url").to_owned(),
+            installed_url: host.text("status.provisioning.image.url").to_owned(),
+            checksum: image.text("checksum").to_owned(),
+            format: image.at("format").as_str().map(str::to_owned),
+            adopted_url: adopted.as_ref().map(|image| image.text("url").to_owned()),
+            state: state.to_owned(),
+            error: error.to_owned(),
+            has_failed: error == "provisioning error" || failures > 0,
+            detached: host.text("status.operationalStatus") == "detached",
+            is_leaving: host.is_being_deleted()
+                || host.annotation(DETACHED) == Some(FOR_REPLACEMENT),
+            externally_provisioned: host.flag("spec.externallyProvisioned"),
+            skips_certificate: host.flag("spec.bmc.disableCertificateVerification"),
+            keeps_own_settings: host.annotation(ORIGIN) != Some(CREATED),
+            consumer: match consumer {
+                Value::Null => Consumer::Nobody,
+                _ if is_namesake => Consumer::Namesake,
+                _ => Consumer::Other,
+            },
+            reprovision: host.annotation(REPROVISION).and_then(|text| text.parse().ok()),
+            turn,
+            labels: Labels::deserialize(host.at("metadata.labels")).unwrap_or_default(),
+            identity: Identity::of_bare_metal_host(host),
+            held_by: host.annotation(HELD_BY).map(str::to_owned),
+            is_free: matches!(state, "available" | "ready")
+                && consumer.is_null()
+                && host.text("status.errorMessage").is_empty()
+                && !host.is_being_deleted()
+                && [PAUSED, UNHEALTHY].iter().all(|mark| host.annotation(mark).is_none()),
+        }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        let macs = seen.macs.iter().map(|mac| mac.index_key());
+        let turn = seen.holds_turn().then(|| TURN.to_owned());
+        let free = seen.is_free.then(|| Self::free_key(&seen.namespace));
+        let held = seen.held_by.iter().map(|request| held_key(&seen.namespace, request));
+        let labels = index::keys(Some(&seen.namespace), &seen.labels);
+        let marks = turn.into_iter().chain(free).chain(held).chain([seen.namespace.clone()]);
+        seen.server().keys().into_iter().chain(macs).chain(labels).chain(marks).collect()
+    }
+}
+
+impl Labelled for Host {
+    fn labels(&self) -> &Labels {
+        &self.labels
+    }
+}
+
+impl Identified for Host {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+}

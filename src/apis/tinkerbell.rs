@@ -1,0 +1,110 @@
+//! What rules know about Tinkerbell's Hardware.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::identity::{HELD_BY, Identified, Identity, held_key};
+use crate::policy::selector::Labels;
+use crate::policy::selector::index::{self, Labelled};
+use crate::policy::{Json, Resource, Seen, View};
+use crate::syntax::mac::Mac;
+
+pub(crate) const HARDWARE: Resource =
+    Resource::new("tinkerbell.org", "v1alpha1", "Hardware", "hardware");
+
+pub(crate) const OWNER: &str = "v1alpha1.tinkerbell.org/ownerName";
+pub(crate) const OWNER_NAMESPACE: &str = "v1alpha1.tinkerbell.org/ownerNamespace";
+const OWN_WORKFLOW: &str = "hardware.tinkerbell.org/capt-template-override";
+
+pub(crate) struct Hardware {
+    pub labels: Labels,
+    pub is_claimed: bool,
+    pub instance_id: String,
+    /// The name of its Rufio Machine, if it has one.
+    pub bmc: String,
+    /// The first thing that the provider needs and it has not.
+    pub lacks: Option<&'static str>,
+    /// The Template that replaces the cluster's workflow on this host.
+    pub workflow: Option<String>,
+    pub resources: BTreeMap<String, String>,
+    pub architecture: Option<&'static str>,
+    identity: Identity,
+    /// The HibernationRequest that has turned it off.
+    held_by: Option<String>,
+    macs: Vec<Mac>,
+}
+
+impl Hardware {
+    pub(crate) fn has_mac_as_id(&self) -> bool {
+        Mac::parse(&self.instance_id.replace('-', ":")).is_some()
+    }
+}
+
+impl Labelled for Hardware {
+    fn labels(&self) -> &Labels {
+        &self.labels
+    }
+}
+
+impl Identified for Hardware {
+    fn identity(&self) -> &Identity {
+        &self.identity
+    }
+}
+
+impl View for Hardware {
+    const RESOURCE: Resource = HARDWARE;
+
+    fn read(hardware: &Value) -> Self {
+        let spec = hardware.at("spec");
+        let dhcp = spec.list("interfaces").first().map_or(&Value::Null, |first| first.at("dhcp"));
+        let instance_id = spec.text("metadata.instance.id");
+        let needs = [
+            (dhcp.text("ip.address").is_empty(), "has no IP address on its first interface"),
+            (spec.list("disks").is_empty(), "has no disk"),
+            (instance_id.is_empty(), "has no instance id"),
+        ];
+        let amount =
+            |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let resources = spec.at("resources").as_object().into_iter().flatten();
+        Self {
+            labels: Labels::deserialize(hardware.at("metadata.labels")).unwrap_or_default(),
+            is_claimed: hardware.label(OWNER).is_some(),
+            instance_id: instance_id.to_owned(),
+            bmc: spec.text("bmcRef.name").to_owned(),
+            lacks: needs.into_iter().find_map(|(is_lacking, what)| is_lacking.then_some(what)),
+            workflow: hardware
+                .annotation(OWN_WORKFLOW)
+                .filter(|n| !n.is_empty())
+                .map(str::to_owned),
+            resources: resources.map(|(key, value)| (key.clone(), amount(value))).collect(),
+            architecture: match dhcp.text("arch") {
+                "x86_64" => Some("amd64"),
+                "aarch64" => Some("arm64"),
+                _ => None,
+            },
+            identity: Identity::of_hardware(hardware),
+            held_by: hardware.annotation(HELD_BY).map(str::to_owned),
+            macs: spec
+                .list("interfaces")
+                .iter()
+                .filter_map(|i| Mac::parse(i.text("dhcp.mac")))
+                .collect(),
+        }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        // Templates select in all namespaces, and HibernationRequests in their own.
+        let labels = [None, Some(&*seen.namespace)]
+            .into_iter()
+            .flat_map(|scope| index::keys(scope, &seen.labels));
+        let held = seen.held_by.iter().map(|request| held_key(&seen.namespace, request));
+        labels
+            .chain(held)
+            .chain([seen.namespace.clone()])
+            .chain(seen.macs.iter().map(|mac| mac.index_key()))
+            .collect()
+    }
+}

@@ -1,0 +1,30 @@
+//! The rules, run by a controller before it acts: an object may have got past admission.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Change, ReviewContext, validator_for};
+use crate::config::Config;
+use crate::policy::{Caller, Finding, Inventory, Lookup, Origin};
+
+/// Enough to start on, without filling the status.
+const MOST_REASONS: usize = 5;
+
+/// `stored` with its defaults and without unknown fields, and why the rules refuse it if they do.
+/// It is judged on its own: what it conflicts with is for the controller to settle.
+pub(crate) fn revalidate(
+    stored: &Value,
+    config: &Config,
+    now: Timestamp,
+) -> (Value, Option<String>) {
+    let Some(validator) = validator_for(stored) else { return (stored.clone(), None) };
+    // Strictly, because a misspelt `externallyProvisioned` would cost a server.
+    let caller = Caller::strict(Origin::Stored);
+    let (lookup, config) = (Lookup(&Inventory::default()), &config.for_controllers());
+    let context = ReviewContext { caller, lookup, config, now };
+    let (defaulted, verdict) = validator.admit(Change { new: stored, old: None }, context);
+    let mut defaulted = defaulted.into_owned();
+    validator.keep_known_fields(&mut defaulted);
+    let reasons: Vec<_> = verdict.errors().take(MOST_REASONS).map(Finding::to_string).collect();
+    (defaulted, (!reasons.is_empty()).then(|| reasons.join("\n")))
+}

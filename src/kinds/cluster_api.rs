@@ -1,0 +1,3 @@
+//! Cluster API's own kinds.
+
+pub(crate) mod machine_pool;

@@ -1,0 +1,38 @@
+//! `spec.target.gcp`. The doc comments of its fields are what `kubectl explain` shows.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Cloud, NAMED_INFRA_ID, Reference};
+use crate::policy::{Findings, Path};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Gcp {
+    /// The cluster's infrastructure ID, with which its instances' names start. Required.
+    #[serde(rename = "infraID")]
+    pub infra_id: String,
+    /// Whether stopping discards the contents of local SSDs. If absent, an instance that has one
+    /// cannot be stopped.
+    pub discard_local_ssd: Option<bool>,
+    /// A Secret with key osServiceAccount.json, which also gives the project. Required.
+    pub credentials_secret_ref: Reference,
+}
+
+impl Cloud for Gcp {
+    fn credentials(&self) -> &Reference {
+        &self.credentials_secret_ref
+    }
+
+    fn key(&self) -> String {
+        format!("gcp {}", self.infra_id)
+    }
+
+    fn infra_id(&self) -> Option<&str> {
+        Some(&self.infra_id)
+    }
+
+    fn check(&self, path: Path<'_>, findings: &mut Findings) {
+        NAMED_INFRA_ID.check(&self.infra_id, path.field("infraID"), findings);
+    }
+}

@@ -1,0 +1,3 @@
+//! Hive's kinds.
+
+pub(crate) mod cluster_deployment;

@@ -1,0 +1,37 @@
+//! Whether a machine made from the template would find a host.
+
+use std::sync::Arc;
+
+use super::MACHINE;
+use super::spec::HostSelector;
+use crate::apis::metal3::Host;
+use crate::policy::{Cause, Findings, Json, Origin, Request, Seen, rules};
+
+rules! {
+    /// No BareMetalHost in the template's namespace is both selected and free, so a new machine
+    /// would wait. A free host is available or ready, has no consumer and no error, and is not
+    /// paused, marked unhealthy or being deleted.
+    NO_HOST = warn "metal3-no-host";
+}
+
+pub(super) fn check<S>(selector: &HostSelector, request: &Request<'_, S>, findings: &mut Findings) {
+    let namespace = request.new.raw.namespace();
+    let is_selected = |host: &&Arc<Seen<Host>>| selector.matches(&host.labels);
+    // Most of a fleet is taken, so those are read only to explain a warning.
+    let free = request.lookup.with_key(&Host::free_key(namespace)).unwrap_or_default();
+    if free.iter().any(|host| is_selected(&host)) {
+        return;
+    }
+    let Some(hosts) = request.lookup.with_key::<Host>(namespace) else { return };
+    // Files tell which hosts are free only if they were exported from a cluster.
+    let is_known =
+        request.caller.origin != Origin::File || hosts.iter().any(|host| !host.state.is_empty());
+    if !is_known || !selector.is_well_formed() {
+        return;
+    }
+    let message = match hosts.iter().filter(is_selected).count() {
+        0 => "selects no BareMetalHost in this namespace".to_owned(),
+        count => format!("selects no free BareMetalHost: {count} selected, all taken or not ready"),
+    };
+    findings.add(Cause::NotFound, &NO_HOST, MACHINE.field("hostSelector"), message);
+}

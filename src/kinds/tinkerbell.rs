@@ -1,0 +1,3 @@
+//! Tinkerbell's kinds.
+
+pub(crate) mod machine_template;

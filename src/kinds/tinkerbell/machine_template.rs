@@ -1,0 +1,121 @@
+//! TinkerbellMachineTemplate: what Cluster API copies into each machine that Tinkerbell installs.
+
+mod actions;
+mod affinity;
+mod boot;
+mod capacity;
+mod cluster;
+mod expansion;
+mod fleet;
+mod identity;
+mod image;
+mod iso_url;
+mod render;
+mod spec;
+#[cfg(test)]
+mod tests;
+mod workflow;
+
+use serde_json::Value;
+
+pub(crate) use capacity::Capacity;
+pub(crate) use spec::TinkerbellTemplateSpec;
+
+use crate::apis::tinkerbell::Hardware;
+use crate::checks::immutability;
+use crate::checks::selector;
+use crate::policy::{
+    Draft, Findings, Json, Kind, Path, Profile, RenderOptions, Rendering, Request, Resource, SPEC,
+    ViewType,
+};
+
+pub(crate) const TINKERBELL_TEMPLATE: Resource = Resource::new(
+    "infrastructure.cluster.x-k8s.io",
+    "v1beta1",
+    "TinkerbellMachineTemplate",
+    "tinkerbellmachinetemplates",
+)
+.without_status();
+
+/// Where the machine's spec lies in the template.
+const MACHINE: Path<'static> = Path::root("spec.template.spec");
+
+impl Kind for TinkerbellTemplateSpec {
+    const PROFILE: Profile = Profile {
+        rules: &[
+            identity::RULES,
+            immutability::RULES,
+            affinity::RULES,
+            selector::RULES,
+            boot::RULES,
+            iso_url::RULES,
+            actions::RULES,
+            image::RULES,
+            expansion::RULES,
+            workflow::RULES,
+            workflow::RENDERED_RULES,
+            fleet::RULES,
+        ],
+        reads: &[
+            ViewType::of::<Hardware>(),
+            ViewType::of::<cluster::Infrastructure>(),
+            ViewType::of::<cluster::Cluster<false>>(),
+            ViewType::of::<cluster::Cluster<true>>(),
+            ViewType::of::<cluster::User<false, false>>(),
+            ViewType::of::<cluster::User<false, true>>(),
+            ViewType::of::<cluster::User<true, false>>(),
+            ViewType::of::<cluster::User<true, true>>(),
+        ],
+        secret_fields: &["spec.template.spec.templateOverride"],
+        examples: include_str!("machine_template/examples.yaml"),
+        never_defaulted: &["spec.template.spec.hardwareName", "spec.template.spec.providerID"],
+        ..Profile::of(TINKERBELL_TEMPLATE)
+    };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        // A default would turn an update of the metadata into a change of the immutable spec.
+        if request.old.is_none_or(|old| old.spec != request.new.spec) {
+            actions::apply_defaults(&request.new.spec.machine().boot_options, draft);
+        }
+        cluster::pin_image(request, draft);
+    }
+
+    fn render(request: &Request<'_, Self>, options: &RenderOptions) -> Result<Rendering, String> {
+        Ok(render::render(request, options))
+    }
+
+    fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
+        let (machine, raw) = (request.new.spec.machine(), request.new.raw);
+        identity::check(machine, findings);
+        affinity::check(&machine.hardware_affinity, findings);
+        boot::check(&machine.boot_options, findings);
+        actions::check(&machine.boot_options, raw, findings);
+        image::check(machine, findings);
+        workflow::check(&machine.template_override, findings);
+        // From then on the controller reports on the fleet.
+        if request.old.is_none() {
+            fleet::check(machine, raw.namespace(), request.lookup, findings);
+        }
+
+        // A faulty field may never be used, so a template that is in service is only warned about.
+        if let Some(old) = request.old {
+            immutability::check(request, &old.spec, &request.new.spec, SPEC, findings);
+            findings.soften_except(immutability::RULES);
+        } else if is_moved_or_restored(raw) {
+            findings.soften_except(identity::RULES);
+        }
+    }
+}
+
+/// Whether a template being created has been in service elsewhere. Denying it would abort
+/// `clusterctl move` or a restore midway.
+///
+/// Cluster API adds its owner reference only after creation, except to what a topology generates.
+fn is_moved_or_restored(template: &Value) -> bool {
+    let is_cluster = |owner: &Value| {
+        owner.text("apiVersion").starts_with("cluster.x-k8s.io/")
+            && matches!(owner.text("kind"), "Cluster" | "ClusterClass")
+    };
+    template.owners().iter().any(is_cluster)
+        && template.label("topology.cluster.x-k8s.io/owned").is_none()
+}

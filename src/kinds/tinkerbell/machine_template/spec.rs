@@ -1,0 +1,140 @@
+//! The fields of `v1beta1`, which has kept its name while releases changed its schema.
+//!
+//! Enums are strings here: their values differ by release, and the installed CRD checks them.
+//! The `schemars` attributes repeat its limits for when there is no cluster.
+//! An empty string means the same as none. A workflow often holds credentials, so nothing here
+//! implements `Debug`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::policy::selector::LabelSelector;
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["template"], "x-complete" = true))]
+pub(crate) struct TinkerbellTemplateSpec {
+    template: Template,
+}
+
+impl TinkerbellTemplateSpec {
+    pub(super) fn machine(&self) -> &Machine {
+        &self.template.spec
+    }
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["spec"]))]
+struct Template {
+    spec: Machine,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Machine {
+    /// A Go template that gives the image's URL. Each image field falls back on the cluster's.
+    pub image_lookup_format: String,
+    pub image_lookup_base_registry: String,
+    #[serde(rename = "imageLookupOSDistro")]
+    pub image_lookup_os_distro: String,
+    #[serde(rename = "imageLookupOSVersion")]
+    pub image_lookup_os_version: String,
+    /// A Go template that gives the workflow, in place of the built-in one.
+    pub template_override: String,
+    pub hardware_affinity: HardwareAffinity,
+    pub boot_options: BootOptions,
+    /// Written by the controller on each machine.
+    pub hardware_name: String,
+    /// Written by the controller on each machine.
+    #[serde(rename = "providerID")]
+    #[schemars(length(min = 1, max = 512), extend("x-in-some-releases" = true))]
+    pub provider_id: String,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct HardwareAffinity {
+    /// Hardware must match one of these, if there are any.
+    pub required: Vec<Term>,
+    /// Hardware is ranked by the weight of the last of these that it matches.
+    pub preferred: Vec<WeightedTerm>,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["labelSelector"]))]
+pub(super) struct Term {
+    pub label_selector: LabelSelector,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["weight", "hardwareAffinityTerm"]))]
+pub(super) struct WeightedTerm {
+    #[schemars(range(min = 1, max = 100))]
+    pub weight: i32,
+    pub hardware_affinity_term: Term,
+}
+
+/// What the BMC is told to do. Hardware without one ignores all of it.
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct BootOptions {
+    /// If absent the BMC is left alone, which is not the same as `netboot`.
+    #[schemars(extend("enum" = ["netboot", "isoboot", "iso", "customboot"]))]
+    #[schemars(extend("x-enum-in-some-releases" = ["none"]))]
+    pub boot_mode: String,
+    #[serde(rename = "isoURL")]
+    #[schemars(length(min = 1), extend("x-in-some-releases" = true))]
+    pub iso_url: String,
+    pub customboot_config: CustomBoot,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct CustomBoot {
+    /// Run before the workflow.
+    pub preparing_actions: Vec<Action>,
+    /// Run after the workflow has succeeded.
+    pub post_actions: Vec<Action>,
+}
+
+/// One operation of the BMC. The CRD allows at most one field.
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("maxProperties" = 1))]
+pub(super) struct Action {
+    #[schemars(extend("enum" = ["on", "off", "soft", "status", "cycle", "reset"]))]
+    pub power_action: String,
+    pub boot_device: Option<BootDevice>,
+    /// Deprecated in favour of `bootDevice`.
+    pub one_time_boot_device_action: Option<OneTimeBootDevice>,
+    pub virtual_media_action: Option<VirtualMedia>,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct BootDevice {
+    pub device: String,
+    pub persistent: bool,
+    pub efi_boot: bool,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["device"]))]
+pub(super) struct OneTimeBootDevice {
+    /// Only the first is used.
+    pub device: Vec<String>,
+    pub efi_boot: bool,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct VirtualMedia {
+    pub kind: String,
+    /// What to insert; without it, the action ejects.
+    #[serde(rename = "mediaURL")]
+    pub media_url: String,
+}

@@ -1,0 +1,342 @@
+//! The workflow that the template gives for a sample host, read as leniently as Tinkerbell does.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::FIELD;
+use crate::kinds::tinkerbell::machine_template::expansion::{at_line, past_limit};
+use crate::policy::{FieldPath, Findings, Path, Rule, rules};
+use crate::syntax::go_template::Output;
+use crate::syntax::libyaml::{self, Content, Error, Node};
+
+rules! {
+    /// Tinkerbell cannot decode the workflow. It is only a warning if the workflow depends on more
+    /// of the host than its id and disks, as it is then tried on a sample.
+    YAML = deny "workflow-yaml";
+    /// Tinkerbell needs a name of under 200 bytes for the workflow, each task and each action,
+    /// distinct among its siblings; at least one task; and a worker for each. On a sampled
+    /// workflow it is only a warning.
+    STRUCTURE = deny "workflow-structure";
+    /// Tinkerbell refuses an action whose image is no container image reference. On a sampled
+    /// workflow it is only a warning.
+    ACTION_IMAGE = deny "workflow-action-image";
+    /// Current agents take a timeout of 0 to have expired at once, and the global timeout ends a
+    /// longer action.
+    TIMEOUT = warn "workflow-timeout";
+    /// A task without actions does nothing, a fixed worker sends every machine's workflow to one
+    /// host, and a misspelt key is ignored.
+    SUSPICIOUS = warn "workflow-suspicious";
+}
+
+#[derive(Clone, Copy)]
+enum Type {
+    Text,
+    Seconds,
+    TextList,
+    TextMap,
+    Records,
+    Record(Keys),
+}
+
+type Keys = &'static [(&'static str, Type)];
+
+const WORKFLOW: Keys = &[
+    ("name", Type::Text),
+    ("version", Type::Text),
+    ("id", Type::Text),
+    ("global_timeout", Type::Seconds),
+    ("tasks", Type::Records),
+];
+const TASK: Keys = &[
+    ("name", Type::Text),
+    ("worker", Type::Text),
+    ("actions", Type::Records),
+    ("volumes", Type::TextList),
+    ("environment", Type::TextMap),
+];
+const ACTION: Keys = &[
+    ("name", Type::Text),
+    ("image", Type::Text),
+    ("timeout", Type::Seconds),
+    ("command", Type::TextList),
+    ("on-timeout", Type::TextList),
+    ("on-failure", Type::TextList),
+    ("volumes", Type::TextList),
+    ("environment", Type::TextMap),
+    ("pid", Type::Text),
+    ("namespaces", Type::Record(&[("network", Type::Text), ("pid", Type::Text)])),
+];
+
+/// Aliases can make a small text stand for a huge tree.
+const MAX_VISITS: usize = 20_000;
+const MAX_MERGE_DEPTH: usize = 8;
+
+pub(super) fn check(output: &Output, is_exact: bool, findings: &mut Findings) {
+    let mut checker = Checker { output, is_exact, findings, visits: 0, is_past_limits: false };
+    match libyaml::parse(&output.text) {
+        Ok(root) => drop(checker.workflow(&root)),
+        Err(Error::Syntax { offset, problem }) => {
+            checker.report(&YAML, offset, &format!("must be YAML: {problem}"), true);
+        }
+        Err(Error::TooDeep) => checker.is_past_limits = true,
+        Err(Error::NotChecked) => {}
+    }
+    if checker.is_past_limits {
+        let requirement = "must give at most 20,000 values, 64 levels and 8 levels of <<";
+        past_limit(FIELD, requirement, findings).deny_only_if(is_exact);
+    }
+}
+
+/// A mapping whose types are right, with its merges made and its nulls dropped.
+struct Record<'n> {
+    node: &'n Node,
+    members: BTreeMap<&'n str, &'n Node>,
+}
+
+fn text(node: &Node) -> Option<&str> {
+    match &node.content {
+        Content::Scalar { text, .. } => Some(text),
+        Content::Null => Some(""),
+        Content::List(_) | Content::Map(_) => None,
+    }
+}
+
+fn seconds(node: &Node) -> Option<f64> {
+    let Content::Scalar { text, is_text: false } = &node.content else { return None };
+    let digits = text.replace('_', "").to_lowercase();
+    let based = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| {
+        u32::from_str_radix(digits.trim_start_matches(['+', '-']).strip_prefix(prefix)?, radix).ok()
+    });
+    based.map(f64::from).or(digits.parse().ok())
+}
+
+impl<'n> Record<'n> {
+    fn at(&self, key: &str) -> &'n Node {
+        self.members.get(key).copied().unwrap_or(self.node)
+    }
+
+    fn text(&self, key: &str) -> &'n str {
+        self.members.get(key).and_then(|node| text(node)).unwrap_or_default()
+    }
+
+    fn items(&self, key: &str) -> Vec<&'n Node> {
+        let Some(Node { content: Content::List(items), .. }) = self.members.get(key) else {
+            return Vec::new();
+        };
+        items
+            .iter()
+            .map(|item| &**item)
+            .filter(|item| !matches!(item.content, Content::Null))
+            .collect()
+    }
+}
+
+struct Checker<'a> {
+    output: &'a Output,
+    is_exact: bool,
+    findings: &'a mut Findings,
+    visits: usize,
+    is_past_limits: bool,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, rule: &'static Rule, offset: usize, message: &str, certain: bool) {
+        let line = self.output.line_at(offset.min(self.output.text.len().saturating_sub(1)));
+        at_line(rule, FIELD, line, message, self.findings).deny_only_if(certain && self.is_exact);
+    }
+
+    /// A fault in a value that came from the sample host is not certain.
+    fn fault(&mut self, rule: &'static Rule, node: &Node, path: Path<'_>, message: &str) {
+        let place = FieldPath::from(path).to_string();
+        let place = if place.is_empty() { "the workflow" } else { &place };
+        let is_sampled = text(node).is_some() && self.output.is_computed(node.bytes.clone());
+        self.report(rule, node.bytes.start, &format!("{place} {message}"), !is_sampled);
+    }
+
+    fn visit(&mut self, count: usize) -> Option<()> {
+        self.visits += count + 1;
+        self.is_past_limits |= self.visits > MAX_VISITS;
+        (!self.is_past_limits).then_some(())
+    }
+
+    /// The pairs of a mapping, its own before those that it merges.
+    fn pairs<'n>(
+        &mut self,
+        node: &'n Node,
+        path: Path<'_>,
+        depth: usize,
+    ) -> Option<Vec<(&'n Node, &'n Node)>> {
+        let pairs = match &node.content {
+            Content::Null => return Some(Vec::new()),
+            Content::Map(pairs) if depth < MAX_MERGE_DEPTH => pairs,
+            Content::Map(_) => {
+                self.is_past_limits = true;
+                return None;
+            }
+            _ => {
+                self.fault(&YAML, node, path, "must be a mapping");
+                return None;
+            }
+        };
+        self.visit(pairs.len())?;
+        let (mut seen, mut own, mut merged) = (HashSet::new(), Vec::new(), Vec::new());
+        for (key, value) in pairs {
+            if text(key).is_some_and(|name| !seen.insert(name)) {
+                self.fault(&YAML, key, path, "must not have a key twice");
+            }
+            match (text(key), &value.content) {
+                (Some("<<"), Content::List(maps)) => {
+                    for map in maps {
+                        merged.extend(self.pairs(map, path, depth + 1)?);
+                    }
+                }
+                (Some("<<"), _) => merged.extend(self.pairs(value, path, depth + 1)?),
+                _ => own.push((&**key, &**value)),
+            }
+        }
+        merged.retain(|(key, _)| text(key).is_some_and(|name| seen.insert(name)));
+        own.extend(merged);
+        Some(own)
+    }
+
+    /// `None` if a type is wrong, since other findings would then only be noise.
+    fn record<'n>(&mut self, node: &'n Node, keys: Keys, path: Path<'_>) -> Option<Record<'n>> {
+        let (mut members, mut is_readable) = (BTreeMap::new(), true);
+        for (key, value) in self.pairs(node, path, 0)? {
+            match keys.iter().find(|(name, _)| Some(*name) == text(key)) {
+                None => self.fault(&SUSPICIOUS, key, path, "has a key that Tinkerbell ignores"),
+                Some(_) if matches!(value.content, Content::Null) => {}
+                Some((name, wanted)) => {
+                    is_readable &= self.check_type(value, *wanted, path.field(name)).is_some();
+                    members.insert(*name, value);
+                }
+            }
+        }
+        is_readable.then_some(Record { node, members })
+    }
+
+    fn check_type(&mut self, node: &Node, wanted: Type, path: Path<'_>) -> Option<()> {
+        let is_compound = |node: &&Node| text(node).is_none();
+        let (culprit, message) = match (wanted, &node.content) {
+            (Type::Text, _) => (Some(node).filter(is_compound), "must be a string"),
+            (Type::Seconds, _) => {
+                (seconds(node).is_none().then_some(node), "must be a number of seconds, unquoted")
+            }
+            (Type::Records, Content::List(_)) => return Some(()),
+            (Type::TextList, Content::List(items)) => {
+                self.visit(items.len())?;
+                (items.iter().map(|item| &**item).find(is_compound), "must list strings")
+            }
+            (Type::Records | Type::TextList, _) => (Some(node), "must be a list"),
+            (Type::TextMap, _) => {
+                let mut values = self.pairs(node, path, 0)?.into_iter().map(|(_, value)| value);
+                (values.find(is_compound), "must have strings as its values")
+            }
+            (Type::Record(keys), _) => return self.record(node, keys, path).map(drop),
+        };
+        let Some(culprit) = culprit else { return Some(()) };
+        self.fault(&YAML, culprit, path, message);
+        None
+    }
+
+    fn workflow(&mut self, root: &Node) -> Option<()> {
+        let path = Path::root("");
+        let workflow = self.record(root, WORKFLOW, path)?;
+        self.name(&workflow, path, &mut HashSet::new());
+        let global = self.timeout(&workflow, "global_timeout", path);
+        let (tasks, mut names) = (workflow.items("tasks"), HashSet::new());
+        if tasks.is_empty() {
+            self.fault(&STRUCTURE, workflow.at("tasks"), path, "must have a task");
+        }
+        for (position, (path, node)) in Path::root("tasks").items(&tasks).enumerate() {
+            let Some(task) = self.record(node, TASK, path) else { continue };
+            self.name(&task, path, &mut names);
+            let worker = task.at("worker");
+            if task.text("worker").is_empty() {
+                self.fault(
+                    &STRUCTURE,
+                    worker,
+                    path.field("worker"),
+                    "must be set, usually to {{.device_1}}",
+                );
+            } else if position == 0 && !self.output.is_computed(worker.bytes.clone()) {
+                self.fault(
+                    &SUSPICIOUS,
+                    worker,
+                    path.field("worker"),
+                    "names one host; use {{.device_1}}",
+                );
+            }
+            self.actions(&task, path, global)?;
+        }
+        Some(())
+    }
+
+    fn actions(&mut self, task: &Record<'_>, path: Path<'_>, global: Option<f64>) -> Option<()> {
+        let (actions, mut names) = (task.items("actions"), HashSet::new());
+        self.visit(actions.len())?;
+        if actions.is_empty() {
+            self.fault(&SUSPICIOUS, task.node, path, "has no actions");
+        }
+        for (path, node) in path.field("actions").items(&actions) {
+            let Some(action) = self.record(node, ACTION, path) else { continue };
+            self.name(&action, path, &mut names);
+            if let Some(fault) = image_fault(action.text("image")) {
+                self.fault(&ACTION_IMAGE, action.at("image"), path.field("image"), fault);
+            }
+            if self
+                .timeout(&action, "timeout", path)
+                .zip(global)
+                .is_some_and(|(own, all)| own > all)
+            {
+                self.fault(
+                    &TIMEOUT,
+                    action.at("timeout"),
+                    path.field("timeout"),
+                    "is above global_timeout",
+                );
+            }
+        }
+        Some(())
+    }
+
+    fn name<'n>(&mut self, record: &Record<'n>, path: Path<'_>, siblings: &mut HashSet<&'n str>) {
+        let message = match record.text("name") {
+            "" => "must be set",
+            name if name.len() >= 200 => "must have fewer than 200 bytes",
+            name if !siblings.insert(name) => "must differ from the names before it",
+            _ => return,
+        };
+        self.fault(&STRUCTURE, record.at("name"), path.field("name"), message);
+    }
+
+    fn timeout(&mut self, record: &Record<'_>, key: &str, path: Path<'_>) -> Option<f64> {
+        let given = seconds(record.at(key)).filter(|seconds| *seconds > 0.0);
+        if given.is_none() {
+            self.fault(&TIMEOUT, record.at(key), path.field(key), "should be above 0");
+        }
+        given
+    }
+}
+
+fn image_fault(image: &str) -> Option<&'static str> {
+    // No real one is this long, and an alias could have us scan it many times.
+    let image = image.get(..image.floor_char_boundary(1024))?;
+    let name = image.split('@').next()?;
+    // A host and a tag may have upper case.
+    let path = name.split_once('/').map_or(name, |(_, path)| path);
+    let repository = path.rsplit_once(':').map_or(path, |(repository, _)| repository);
+    Some(match image {
+        "" => "must be set",
+        _ if image.contains(char::is_whitespace) || image.contains('$') => {
+            "must hold no white space or $"
+        }
+        _ if image.contains("//") || image.starts_with('/') => {
+            "must have no scheme and no empty part"
+        }
+        _ if image.ends_with(':') => "must have a tag after its colon",
+        _ if repository.contains(|c: char| c.is_ascii_uppercase()) => {
+            "must have a repository in lower case"
+        }
+        _ => return None,
+    })
+}

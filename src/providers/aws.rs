@@ -1,0 +1,213 @@
+//! The EC2 instances that carry a cluster's tag.
+
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
+mod groups;
+mod identity;
+mod instances;
+mod query;
+mod signing;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use url::Url;
+
+use self::groups::Group;
+use self::identity::{Account, CredentialSource};
+use self::instances::Instance;
+use self::query::Region;
+use super::{Actuator, Credentials};
+use crate::apis::identity::Identity;
+use crate::config::Config;
+use crate::hibernation::Power;
+use crate::hibernation::machine::{Fault, Machine, Refusal, State};
+use crate::kinds::hibernation_request::cloud::aws as spec;
+
+pub(super) struct Aws {
+    account: Account,
+    infra_id: String,
+    terminates_spot: bool,
+}
+
+/// What listing found out about a machine.
+#[derive(Default, Deserialize, Serialize)]
+struct Handle {
+    group: Option<String>,
+    /// The instances of its group, all of which run. `None` while one does not.
+    awake_members: Option<Vec<String>>,
+    stop_by: StopBy,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+enum StopBy {
+    #[default]
+    Stopping,
+    /// Termination cannot be undone, so it comes when everything else has stopped.
+    Waiting,
+    Terminating,
+}
+
+impl Handle {
+    fn of(machine: &Machine) -> Self {
+        Self::deserialize(&machine.handle).unwrap_or_default()
+    }
+}
+
+impl Aws {
+    pub(super) fn new(
+        target: &spec::Aws,
+        credentials: Option<&Credentials>,
+        endpoint: Option<Url>,
+        config: &Config,
+    ) -> Result<Self, Fault> {
+        let source =
+            CredentialSource::choose(target, credentials, config, |name| std::env::var(name).ok())?;
+        let region = Region::new(&target.region, endpoint)?;
+        Ok(Self {
+            account: Account::new(region, source, target.assume_role.clone()),
+            infra_id: target.infra_id.clone(),
+            terminates_spot: target.terminates_spot(),
+        })
+    }
+
+    async fn list(&self) -> Result<Vec<Machine>, Fault> {
+        let instances = instances::list(&self.account, &self.infra_id).await?;
+        let living = instances.iter().filter(|instance| !instance.is_gone());
+        let names: BTreeSet<_> = living.filter_map(|i| i.group.as_deref()).collect();
+        let groups = groups::list(&self.account, &self.infra_id, names).await?;
+        Ok(describe(&instances, &groups, self.terminates_spot))
+    }
+
+    async fn put_to_sleep(&self, machines: &[Machine]) -> Vec<Refusal> {
+        let mut refusals = Vec::new();
+        for (group, members) in by_group(machines) {
+            if let Err(fault) = groups::suspend(&self.account, &self.infra_id, &group).await {
+                refusals.extend(Refusal::of_all(members.iter().map(|m| m.name.as_str()), &fault));
+            }
+        }
+        for (stop_by, action) in
+            [(StopBy::Stopping, "StopInstances"), (StopBy::Terminating, "TerminateInstances")]
+        {
+            let is_safe = |machine: &&Machine| !refusals.iter().any(|r| r.machine == machine.name);
+            let due = machines.iter().filter(is_safe).filter(|m| Handle::of(m).stop_by == stop_by);
+            let ids: Vec<_> = due.map(|machine| machine.name.as_str()).collect();
+            refusals.extend(instances::order(&self.account, action, &ids).await);
+        }
+        refusals
+    }
+
+    async fn wake(&self, machines: &[Machine]) -> Vec<Refusal> {
+        let is_off =
+            |m: &&Machine| m.state == State::Stopped && Handle::of(m).awake_members.is_none();
+        let ids: Vec<_> = machines.iter().filter(is_off).map(|m| m.name.as_str()).collect();
+        let mut refusals = instances::order(&self.account, "StartInstances", &ids).await;
+        for (group, members) in by_group(machines) {
+            let Some(awake) = members.first().and_then(|m| Handle::of(m).awake_members) else {
+                continue;
+            };
+            if let Err(fault) = groups::restore(&self.account, &self.infra_id, &group, &awake).await
+            {
+                refusals.extend(Refusal::of_all(members.iter().map(|m| m.name.as_str()), &fault));
+            }
+        }
+        refusals
+    }
+}
+
+impl Actuator for Aws {
+    fn machines(&self) -> BoxFuture<'_, Result<Vec<Machine>, Fault>> {
+        Box::pin(self.list())
+    }
+
+    fn stop<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
+        Box::pin(self.put_to_sleep(machines))
+    }
+
+    fn start<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
+        Box::pin(self.wake(machines))
+    }
+}
+
+fn by_group(machines: &[Machine]) -> BTreeMap<String, Vec<&Machine>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for machine in machines {
+        if let Some(group) = Handle::of(machine).group {
+            groups.entry(group).or_default().push(machine);
+        }
+    }
+    groups
+}
+
+fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> Vec<Machine> {
+    let living = || instances.iter().filter(|instance| !instance.is_gone());
+    let group_of = |i: &Instance| groups.iter().find(|g| i.group.as_ref() == Some(&g.name));
+    let state_of = |instance: &Instance| match (instance.state.as_str(), group_of(instance)) {
+        ("running", Some(group)) if group.suspended_by_us.is_some() => State::Halfway,
+        ("running", _) => State::Running,
+        // A warm pool's instances carry the group's tag without being members.
+        ("stopped", Some(group)) if !group.has(&instance.id) => State::KeptOff,
+        ("stopped", _) => State::Stopped,
+        ("pending" | "stopping", _) => State::InTransit,
+        _ => State::Unknown,
+    };
+    let members = |group: &Group| -> Vec<&Instance> {
+        let theirs = living().filter(|instance| instance.group.as_ref() == Some(&group.name));
+        theirs.filter(|instance| state_of(instance) != State::KeptOff).collect()
+    };
+    let awake_members = |group: &Group| {
+        let id_if_awake = |i: &Instance| (i.state == "running").then(|| i.id.clone());
+        members(group).into_iter().map(id_if_awake).collect::<Option<Vec<_>>>()
+    };
+    let only_spot_is_left =
+        living().all(|i| i.is_spot || state_of(i).satisfies(Power::Hibernating));
+
+    let machine = |instance: &Instance| {
+        let group = group_of(instance);
+        let stop_by = match (instance.is_spot && terminates_spot, only_spot_is_left) {
+            (false, _) => StopBy::Stopping,
+            (true, false) => StopBy::Waiting,
+            (true, true) => StopBy::Terminating,
+        };
+        let obstacle = instance.obstacle().filter(|_| stop_by == StopBy::Stopping);
+        let obstacle = obstacle.map(str::to_owned).or_else(|| group?.obstacle(instances));
+        Machine {
+            name: instance.id.clone(),
+            state: state_of(instance),
+            provider_state: instance.state.clone(),
+            trouble: instance.trouble(),
+            unstoppable: obstacle.filter(|_| instance.state != "stopped"),
+            // Whoever has spot instances terminated has given up their disks.
+            has_local_disks: stop_by == StopBy::Stopping && instance.has_instance_store(),
+            identity: Identity::in_cloud(
+                &format!("aws:///{}", instance.id),
+                instance.host_names.clone(),
+                instance.addresses.clone(),
+            ),
+            handle: json!(Handle {
+                group: instance.group.clone(),
+                awake_members: group.and_then(awake_members),
+                stop_by,
+            }),
+            ..Machine::default()
+        }
+    };
+    // A group whose instances were all terminated stands in for them, or nothing would restore it.
+    let is_emptied = |group: &&Group| group.suspended_by_us.is_some() && members(group).is_empty();
+    let stand_in = |group: &Group| Machine {
+        name: group.name.clone(),
+        state: State::Stopped,
+        provider_state: "suspended".to_owned(),
+        handle: json!(Handle {
+            group: Some(group.name.clone()),
+            awake_members: Some(Vec::new()),
+            ..Handle::default()
+        }),
+        ..Machine::default()
+    };
+    living().map(machine).chain(groups.iter().filter(is_emptied).map(stand_in)).collect()
+}

@@ -1,0 +1,203 @@
+//! Auto Scaling groups, which terminate a stopped member unless their processes are suspended.
+//!
+//! A tag on the group lists what we suspended. It is written first and removed last, so any request
+//! for the same cluster can carry on from wherever another was cut off.
+
+use std::collections::BTreeSet;
+
+use super::identity::Account;
+use super::instances::Instance;
+use super::query::{Query, Xml};
+use crate::hibernation::machine::Fault;
+use crate::providers::api::pages;
+
+const PROCESSES: [&str; 8] = [
+    "AZRebalance",
+    "AlarmNotification",
+    "HealthCheck",
+    "InstanceRefresh",
+    "Launch",
+    "ReplaceUnhealthy",
+    "ScheduledActions",
+    "Terminate",
+];
+const NAMES_PER_CALL: usize = 50;
+
+#[derive(Default)]
+pub(super) struct Group {
+    pub name: String,
+    pub members: Vec<Member>,
+    pub suspended: Vec<String>,
+    /// What our tag lists, if it is there.
+    pub suspended_by_us: Option<Vec<String>>,
+}
+
+#[derive(Default)]
+pub(super) struct Member {
+    pub id: String,
+    pub is_unhealthy: bool,
+    pub is_leaving: bool,
+}
+
+impl Group {
+    pub(super) fn has(&self, id: &str) -> bool {
+        self.members.iter().any(|member| member.id == id)
+    }
+
+    /// To suspend a shared group would leave its other members without healing and scaling.
+    pub(super) fn obstacle(&self, target: &[Instance]) -> Option<String> {
+        // While suspended it gains no members, but keeps terminated ones that EC2 has forgotten.
+        if self.suspended_by_us.is_some() {
+            return None;
+        }
+        let staying = self.members.iter().filter(|member| !member.is_leaving);
+        let outsider =
+            staying.map(|m| &m.id).filter(|id| !target.iter().any(|i| i.id == **id)).min()?;
+        Some(format!(
+            "its Auto Scaling group {} also holds {outsider}, outside the target",
+            self.name
+        ))
+    }
+
+    fn read(item: Xml<'_>, tag_key: &str) -> Option<Self> {
+        let member = |member: Xml<'_>| {
+            Some(Member {
+                id: member.text("InstanceId")?,
+                is_unhealthy: member.text("HealthStatus")?.eq_ignore_ascii_case("unhealthy"),
+                is_leaving: member.text("LifecycleState")?.starts_with("Terminat"),
+            })
+        };
+        let tag =
+            item.items("Tags").into_iter().find(|t| t.text("Key").as_deref() == Some(tag_key));
+        let listed = tag.map(|tag| tag.text("Value").unwrap_or_default());
+        let suspended = item.items("SuspendedProcesses");
+        Some(Self {
+            name: item.text("AutoScalingGroupName")?,
+            members: item.items("Instances").into_iter().map(member).collect::<Option<_>>()?,
+            suspended: suspended.iter().filter_map(|one| one.text("ProcessName")).collect(),
+            suspended_by_us: listed
+                .map(|list| list.split_whitespace().map(str::to_owned).collect()),
+        })
+    }
+
+    fn is_suspended(&self, process: &str) -> bool {
+        self.suspended.iter().any(|name| name == process)
+    }
+
+    fn is_ours(&self, process: &str) -> bool {
+        self.suspended_by_us.iter().flatten().any(|name| name == process)
+    }
+}
+
+fn tag_key(infra_id: &str) -> String {
+    format!("nodegate.io/suspended/{infra_id}")
+}
+
+/// The groups with these names, and those that carry our tag.
+pub(super) async fn list(
+    account: &Account,
+    infra_id: &str,
+    mut names: BTreeSet<&str>,
+) -> Result<Vec<Group>, Fault> {
+    let by_tag = |query: Query| {
+        let query = query.with("Filters.member.1.Name", "tag-key");
+        query.with("Filters.member.1.Values.member.1", &tag_key(infra_id))
+    };
+    let mut groups = match describe(account, infra_id, by_tag).await {
+        // A cluster without groups needs no Auto Scaling permissions.
+        Err(Fault::Forbidden(_)) if names.is_empty() => Vec::new(),
+        groups => groups?,
+    };
+    for group in &groups {
+        names.remove(group.name.as_str());
+    }
+    let names = Vec::from_iter(names);
+    for names in names.chunks(NAMES_PER_CALL) {
+        groups.extend(named(account, infra_id, names).await?);
+    }
+    Ok(groups)
+}
+
+async fn named(account: &Account, infra_id: &str, names: &[&str]) -> Result<Vec<Group>, Fault> {
+    describe(account, infra_id, |query| query.with_list("AutoScalingGroupNames.member", names))
+        .await
+}
+
+async fn describe(
+    account: &Account,
+    infra_id: &str,
+    select: impl Fn(Query) -> Query,
+) -> Result<Vec<Group>, Fault> {
+    let key = &tag_key(infra_id);
+    pages(|cursor| {
+        let query = select(Query::auto_scaling("DescribeAutoScalingGroups"));
+        account.ask(query.with_any("NextToken", cursor.as_deref()), move |reply| {
+            let result = reply.child("DescribeAutoScalingGroupsResult")?;
+            let groups = result.items("AutoScalingGroups").into_iter().map(|g| Group::read(g, key));
+            Some((groups.collect::<Option<_>>()?, result.text("NextToken")))
+        })
+    })
+    .await
+}
+
+pub(super) async fn suspend(account: &Account, infra_id: &str, name: &str) -> Result<(), Fault> {
+    let Some(group) = named(account, infra_id, &[name]).await?.pop() else { return Ok(()) };
+    let active = Vec::from_iter(PROCESSES.into_iter().filter(|p| !group.is_suspended(p)));
+    if active.is_empty() {
+        return Ok(());
+    }
+    let ours = PROCESSES.into_iter().filter(|p| group.is_ours(p) || active.contains(p));
+    let record = on_tag("CreateOrUpdateTags", infra_id, name)
+        .with("Tags.member.1.Value", &Vec::from_iter(ours).join(" "))
+        .with("Tags.member.1.PropagateAtLaunch", "false");
+    account.tell(record).await?;
+    account.tell(on_processes("SuspendProcesses", name, &active)).await
+}
+
+/// Hands the group back to its own processes. `awake` are its instances, which all run.
+pub(super) async fn restore(
+    account: &Account,
+    infra_id: &str,
+    name: &str,
+    awake: &[String],
+) -> Result<(), Fault> {
+    let group = named(account, infra_id, &[name]).await?.pop();
+    let Some(group) = group.filter(|group| group.suspended_by_us.is_some()) else { return Ok(()) };
+    for member in group.members.iter().filter(|m| m.is_unhealthy && awake.contains(&m.id)) {
+        let query = Query::auto_scaling("SetInstanceHealth").with("InstanceId", &member.id);
+        account.tell(query.with("HealthStatus", "Healthy")).await?;
+    }
+    let ours = Vec::from_iter(PROCESSES.into_iter().filter(|process| group.is_ours(process)));
+    // An empty list would mean all of them, the owner's too.
+    if !ours.is_empty() {
+        account.tell(on_processes("ResumeProcesses", name, &ours)).await?;
+    }
+    account.tell(on_tag("DeleteTags", infra_id, name)).await
+}
+
+fn on_processes(action: &'static str, group: &str, processes: &[&str]) -> Query {
+    let query = Query::auto_scaling(action).with("AutoScalingGroupName", group);
+    query.with_list("ScalingProcesses.member", processes)
+}
+
+fn on_tag(action: &'static str, infra_id: &str, group: &str) -> Query {
+    Query::auto_scaling(action)
+        .with("Tags.member.1.ResourceType", "auto-scaling-group")
+        .with("Tags.member.1.ResourceId", group)
+        .with("Tags.member.1.Key", &tag_key(infra_id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_tag_tells_our_suspensions_from_the_owners() {
+        let text = crate::compatibility::fixture("stored/v1/scaling-group.xml");
+        let document = roxmltree::Document::parse(&text).unwrap();
+        let item = Xml::root(&document).child("member").unwrap();
+        let read = |infra_id| Group::read(item, &tag_key(infra_id)).unwrap();
+        assert_eq!(read("dev-x1").suspended_by_us.unwrap(), ["HealthCheck", "Launch"]);
+        assert_eq!(read("dev-x2").suspended_by_us, None);
+    }
+}

@@ -1,0 +1,204 @@
+//! Keeping Cluster API from replacing the machines that are asleep.
+//!
+//! What is to be undone is recorded on the objects, so it outlasts the request.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::HELD_BY;
+use crate::apis::cluster_api;
+use crate::apis::identity::SKIP_REMEDIATION;
+use crate::cluster::objects::Objects;
+use crate::hibernation::machine::Fault;
+use crate::hibernation::membership::UNDO_ON_RESUME;
+use crate::kinds::hibernation_request::spec::Target;
+use crate::policy::{Json, Resource, Write};
+
+/// Acts for one request.
+pub(crate) struct ClusterHolder<'a> {
+    pub objects: &'a Objects,
+    pub namespace: &'a str,
+    pub request: &'a str,
+    /// The request's author had access to what this suspension is set on, and perhaps to nothing else.
+    pub suspension: Suspension,
+}
+
+impl ClusterHolder<'_> {
+    /// To be called before any machine is stopped.
+    pub(crate) async fn hold(&self, cluster: &str) -> Result<(), Fault> {
+        let missing = || Fault::Refused(format!("Cluster {cluster} does not exist"));
+        let found = self.cluster(cluster).await?.ok_or_else(missing)?;
+        let held = match self.suspension {
+            Suspension::Pause => vec![found],
+            Suspension::SkipRemediation => self.machines(cluster).await?,
+        };
+        self.patch(held, |object| self.suspension.hold(object, self.request)).await
+    }
+
+    /// Holders not among `live_requests` are forgotten.
+    pub(crate) async fn release(
+        &self,
+        cluster: &str,
+        live_requests: &[String],
+    ) -> Result<(), Fault> {
+        let stays = |name: &str| name != self.request && live_requests.iter().any(|n| n == name);
+        let held = match self.suspension {
+            Suspension::Pause => Vec::from_iter(self.cluster(cluster).await?),
+            Suspension::SkipRemediation => self.machines(cluster).await?,
+        };
+        self.patch(held, |object| self.suspension.release(object, stays)).await
+    }
+
+    async fn cluster(&self, name: &str) -> Result<Option<(Resource, Value)>, Fault> {
+        for resource in [true, false].map(cluster_api::cluster) {
+            if let Some(cluster) = self.objects.get(&resource, self.namespace, name).await? {
+                return Ok(Some((resource, cluster)));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn machines(&self, cluster: &str) -> Result<Vec<(Resource, Value)>, Fault> {
+        for resource in [true, false].map(cluster_api::machine) {
+            if let Some(all) = self.objects.list(&resource, Some(self.namespace)).await? {
+                let members = all.into_iter().filter(|m| m.text("spec.clusterName") == cluster);
+                return Ok(members.map(|machine| (resource, machine)).collect());
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    async fn patch(
+        &self,
+        objects: Vec<(Resource, Value)>,
+        patch_for: impl Fn(&Value) -> Option<Value>,
+    ) -> Result<(), Fault> {
+        for (resource, object) in objects {
+            if let Some(patch) = patch_for(&object) {
+                self.objects.write(&Write::merge(resource, &object, patch)).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Suspension {
+    /// Of a Cluster.
+    Pause,
+    /// Of a Machine.
+    SkipRemediation,
+}
+
+impl Suspension {
+    /// Pausing a bare-metal Cluster would pause its hosts too, and they would not power off.
+    pub(crate) fn of(target: &Target) -> Self {
+        if target.bare_metal().is_some() { Self::SkipRemediation } else { Self::Pause }
+    }
+
+    /// The merge patch, if `object` needs one.
+    fn hold(self, object: &Value, request: &str) -> Option<Value> {
+        let mut holders = holders(object);
+        let is_new = holders.insert(request);
+        let mut patch = json!({"metadata": {"annotations": {HELD_BY: joined(holders)}}});
+        if self.is_set(object) {
+            return is_new.then_some(patch);
+        }
+        self.switch(&mut patch, true);
+        Some(patch)
+    }
+
+    /// The merge patch that leaves only the holders that stay, if `object` needs one.
+    fn release(self, object: &Value, stays: impl Fn(&str) -> bool) -> Option<Value> {
+        let (staying, leaving): (BTreeSet<_>, BTreeSet<_>) =
+            holders(object).into_iter().partition(|holder| stays(holder));
+        let is_undone = staying.is_empty() && object.annotation(UNDO_ON_RESUME).is_some();
+        let mut patch = json!({"metadata": {"annotations": {HELD_BY: joined(staying)}}});
+        if is_undone {
+            self.switch(&mut patch, false);
+        }
+        (is_undone || !leaving.is_empty()).then_some(patch)
+    }
+
+    fn is_set(self, object: &Value) -> bool {
+        match self {
+            Self::Pause => object.flag("spec.paused"),
+            Self::SkipRemediation => object.annotation(SKIP_REMEDIATION).is_some(),
+        }
+    }
+
+    /// Adds to `patch` the suspension and our record of it, or the removal of both.
+    fn switch(self, patch: &mut Value, on: bool) {
+        let mut annotate = |key: &str, value: &str| {
+            if let Some(Value::Object(annotations)) = patch.pointer_mut("/metadata/annotations") {
+                annotations.insert(key.to_owned(), json!(on.then_some(value)));
+            }
+        };
+        match self {
+            Self::SkipRemediation => {
+                annotate(UNDO_ON_RESUME, SKIP_REMEDIATION);
+                annotate(SKIP_REMEDIATION, "");
+            }
+            Self::Pause => {
+                annotate(UNDO_ON_RESUME, "spec.paused");
+                if let Value::Object(patch) = patch {
+                    patch.insert("spec".to_owned(), json!({"paused": on.then_some(true)}));
+                }
+            }
+        }
+    }
+}
+
+fn holders(object: &Value) -> BTreeSet<&str> {
+    let names = object.annotation(HELD_BY).unwrap_or_default().split(',');
+    names.filter(|name| !name.is_empty()).collect()
+}
+
+fn joined(holders: BTreeSet<&str>) -> Option<String> {
+    (!holders.is_empty()).then(|| Vec::from_iter(holders).join(","))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn apply(object: &mut Value, patch: impl Fn(&Value) -> Option<Value>) {
+        let first = patch(object).unwrap();
+        json_patch::merge(object, &first);
+        assert_eq!(patch(object), None, "a second pass writes nothing");
+    }
+
+    #[test]
+    fn the_last_holder_undoes_only_what_nodegate_set() {
+        let plain = json!({"metadata": {"annotations": {}}, "spec": {}});
+        let suspended =
+            json!({"metadata": {"annotations": {SKIP_REMEDIATION: "x"}}, "spec": {"paused": true}});
+        for suspension in [Suspension::Pause, Suspension::SkipRemediation] {
+            for original in [&plain, &suspended] {
+                let mut object = original.clone();
+                assert_eq!(suspension.release(&object, |_| false), None);
+                for request in ["dev", "gone", "dev-2"] {
+                    apply(&mut object, |object| suspension.hold(object, request));
+                }
+                apply(&mut object, |object| suspension.release(object, |name| name == "dev-2"));
+                assert!(suspension.is_set(&object));
+                assert_eq!(object.annotation(HELD_BY), Some("dev-2"));
+                apply(&mut object, |object| suspension.release(object, |_| false));
+                assert_eq!(&object, original);
+            }
+        }
+    }
+
+    #[test]
+    fn stored_brakes_are_released_by_their_last_holder() {
+        let [mut cluster, mut machine] = ["cluster", "machine"].map(crate::compatibility::stored);
+        apply(&mut cluster, |cluster| Suspension::Pause.release(cluster, |name| name == "west"));
+        assert!(cluster.flag("spec.paused"));
+        apply(&mut cluster, |cluster| Suspension::Pause.release(cluster, |_| false));
+        assert_eq!(cluster["spec"], json!({}));
+        apply(&mut machine, |machine| Suspension::SkipRemediation.release(machine, |_| false));
+        assert_eq!(machine["metadata"]["annotations"], json!({}));
+    }
+}

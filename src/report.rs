@@ -1,0 +1,335 @@
+//! What a command has found, and the formats in which it is told. The types here are the JSON.
+
+mod github;
+pub(crate) mod output;
+mod sarif;
+mod source;
+mod text;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use self::source::Excerpt;
+use self::source::Quoter;
+use crate::engine::Verdict;
+use crate::manifest::{File, Place};
+use crate::policy::{Finding, Json, Related, RuleRef, Severity, redact};
+use crate::report::output::print;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    Text,
+    /// For scripts
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// How text is arranged.
+#[derive(Clone, Copy)]
+pub(crate) enum Grouping {
+    ByObject,
+    ByRule,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ExitStatus {
+    Admitted = 0,
+    Denied = 1,
+    Unreadable = 2,
+}
+
+impl From<ExitStatus> for ExitCode {
+    fn from(outcome: ExitStatus) -> Self {
+        Self::from(outcome as u8)
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Report {
+    pub results: Vec<ObjectResult>,
+    pub errors: Vec<Unreadable>,
+    /// How many documents were of other kinds.
+    pub skipped: usize,
+}
+
+/// The verdict on one object.
+#[derive(Serialize)]
+pub(crate) struct ObjectResult {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    kind: String,
+    namespace: String,
+    name: String,
+    /// Whether this is about its deletion. Its places are then in the old files.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    deleted: bool,
+    pub allowed: bool,
+    findings: Vec<ReportedFinding>,
+    /// How many more findings there were.
+    #[serde(skip_serializing_if = "is_zero")]
+    omitted: usize,
+}
+
+/// A finding and its place.
+#[derive(Serialize)]
+struct ReportedFinding {
+    #[serde(serialize_with = "by_name")]
+    rule: RuleRef,
+    #[serde(serialize_with = "as_word")]
+    severity: Severity,
+    field: String,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    #[serde(flatten)]
+    position: Option<Position>,
+    #[serde(skip)]
+    excerpt: Option<Excerpt>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<RelatedPlace>,
+}
+
+/// A field of another object that is involved in a finding.
+#[derive(Serialize)]
+struct RelatedPlace {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    kind: &'static str,
+    namespace: String,
+    name: String,
+    field: String,
+    message: &'static str,
+    #[serde(flatten)]
+    position: Option<Position>,
+}
+
+/// Finds another object among the files.
+type Locate<'a> = dyn Fn(&Related) -> Option<Place<'a>> + 'a;
+
+/// Both count from 1.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+struct Position {
+    line: usize,
+    column: usize,
+}
+
+/// Input that could not be read, and so was not judged.
+#[derive(Serialize)]
+pub(crate) struct Unreadable {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    #[serde(flatten)]
+    position: Option<Position>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+fn by_name<S: Serializer>(rule: &RuleRef, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&rule.name)
+}
+
+fn as_word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(severity.word())
+}
+
+impl Report {
+    pub(crate) fn print(&self, format: Format, grouping: Grouping) -> anyhow::Result<ExitStatus> {
+        print(&match format {
+            Format::Text => {
+                let is_plain = AutoStream::choice(&std::io::stdout()) == ColorChoice::Never;
+                let text = text::write(self, grouping);
+                if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text }
+            }
+            Format::Json => serde_json::to_string_pretty(self)? + "\n",
+            Format::Sarif => format!("{:#}\n", sarif::log(self)),
+            Format::Github => github::write(self),
+        })?;
+        Ok(self.outcome())
+    }
+
+    /// For a command whose output is something else: tells standard error, if there is cause.
+    pub(crate) fn print_aside(&self) -> ExitStatus {
+        if !self.errors.is_empty() || self.findings().next().is_some() {
+            // There is nowhere left to report a failure to.
+            let _ = anstream::stderr().write_all(text::write(self, Grouping::ByObject).as_bytes());
+        }
+        self.outcome()
+    }
+
+    fn outcome(&self) -> ExitStatus {
+        if !self.errors.is_empty() {
+            ExitStatus::Unreadable
+        } else if self.results.iter().all(|judged| judged.allowed) {
+            ExitStatus::Admitted
+        } else {
+            ExitStatus::Denied
+        }
+    }
+
+    fn findings(&self) -> impl Iterator<Item = (&ObjectResult, &ReportedFinding)> {
+        self.results.iter().flat_map(|judged| judged.findings.iter().map(move |r| (judged, r)))
+    }
+
+    fn summary(&self) -> String {
+        let denied = self.results.iter().filter(|judged| !judged.allowed).count();
+        let warnings = self.findings().filter(|(_, r)| r.severity == Severity::Warning).count();
+        let (objects, warnings) = (count(self.results.len(), "object"), count(warnings, "warning"));
+        let mut summary = format!("{objects} checked: {denied} denied, {warnings}");
+        if self.skipped > 0 {
+            summary += &format!("; {} of other kinds skipped", self.skipped);
+        }
+        if !self.errors.is_empty() {
+            summary += &format!("; {} in reading the input", count(self.errors.len(), "error"));
+        }
+        summary
+    }
+}
+
+impl ObjectResult {
+    pub(crate) fn new(
+        object: &Value,
+        verdict: Verdict,
+        place: Option<Place<'_>>,
+        locate: &Locate<'_>,
+    ) -> Self {
+        let source = place.map(|place| Quoter::new(place.file, place.manifest));
+        let source = source.as_ref();
+        Self {
+            file: source.map(|source| source.file.name.clone()),
+            kind: object.text("kind").to_owned(),
+            namespace: object.namespace().to_owned(),
+            name: object.name().to_owned(),
+            deleted: false,
+            allowed: verdict.allowed(),
+            omitted: verdict.omitted,
+            findings: verdict
+                .findings
+                .into_iter()
+                .map(|f| ReportedFinding::new(f, source, locate))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn deleted(self) -> Self {
+        Self { deleted: true, ..self }
+    }
+
+    pub(crate) fn subject(&self) -> String {
+        let operation = if self.deleted { "deleted " } else { "" };
+        format!("{operation}{} {}/{}", self.kind, self.namespace, self.name)
+    }
+}
+
+impl RelatedPlace {
+    fn new(related: Related, locate: &Locate<'_>) -> Self {
+        let place = locate(&related);
+        let Related { resource, namespace, name, field, note } = related;
+        let span = place.map(|place| place.manifest.locate(&field));
+        Self {
+            file: place.map(|place| place.file.name.clone()),
+            kind: resource.kind,
+            namespace,
+            name,
+            field: field.to_string(),
+            message: note,
+            position: span.map(|at| Position { line: at.line, column: at.column }),
+        }
+    }
+
+    fn sentence(&self) -> String {
+        let Self { kind, namespace, name, field, message, .. } = self;
+        printable(&format!("{kind} {namespace}/{name}: {field}: {message}"))
+    }
+}
+
+impl ReportedFinding {
+    fn new(mut finding: Finding, source: Option<&Quoter<'_>>, locate: &Locate<'_>) -> Self {
+        if source.is_some_and(|source| source.is_outdented(&finding.field)) {
+            finding.hide_name();
+        }
+        let Finding { rule, severity, field, message, line, hint, related, .. } = finding;
+        let (position, excerpt) = source
+            .map(|source| match line {
+                Some(line) => source.point_inside(&field, line),
+                None => source.point_at(&field, &rule),
+            })
+            .unzip();
+        let placeholder = source.and_then(|source| source.placeholder_at(&field));
+        Self {
+            rule,
+            severity,
+            field: field.to_string(),
+            message,
+            hint: placeholder.map(str::to_owned).or(hint),
+            position,
+            excerpt: excerpt.flatten(),
+            related: related.into_iter().map(|other| RelatedPlace::new(other, locate)).collect(),
+        }
+    }
+
+    /// All but the rule and the place, for formats that take one piece of text.
+    fn sentence(&self, about: &ObjectResult) -> String {
+        let Self { field, message, hint, .. } = self;
+        with_hint(&format!("{}: {field}: {message}", about.subject()), hint.as_deref())
+    }
+}
+
+impl Unreadable {
+    pub(crate) fn new(file: Option<&File>, message: String) -> Self {
+        let message = redact(&message);
+        Self { file: file.map(|file| file.name.clone()), message, hint: None, position: None }
+    }
+
+    pub(crate) fn parts_of(file: &File) -> impl Iterator<Item = Self> {
+        file.errors.iter().map(|error| Self {
+            hint: error.hint.clone(),
+            position: (error.line > 0)
+                .then_some(Position { line: error.line, column: error.column }),
+            ..Self::new(Some(file), error.message.clone())
+        })
+    }
+
+    fn sentence(&self) -> String {
+        with_hint(&self.message, self.hint.as_deref())
+    }
+}
+
+fn with_hint(message: &str, hint: Option<&str>) -> String {
+    printable(&hint.map_or_else(|| message.to_owned(), |hint| format!("{message}; {hint}")))
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `text` without what could move a terminal's cursor, end a line or reverse its direction.
+pub(crate) fn printable(text: &str) -> String {
+    let replace = |c: char| match c {
+        '\t' => ' ',
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => c,
+    };
+    text.chars().map(replace).collect()
+}
+
+/// A file's name as code hosts want it: from the working directory, which is the checkout.
+fn from_checkout(file: &str) -> String {
+    let (path, here) = (std::path::Path::new(file), std::env::current_dir().unwrap_or_default());
+    let path = path.strip_prefix(here).unwrap_or(path);
+    let path = path.strip_prefix(".").unwrap_or(path);
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

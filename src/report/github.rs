@@ -1,0 +1,37 @@
+//! Workflow commands, which GitHub Actions shows as annotations on the lines that they name.
+
+use super::{Position, Report, from_checkout};
+use crate::policy::Severity;
+
+pub(super) fn write(report: &Report) -> String {
+    let findings = report.findings().map(|(judged, finding)| {
+        let (file, text) = (judged.file.as_deref(), finding.sentence(judged));
+        command(finding.severity, &finding.rule.name, file, finding.position, &text)
+    });
+    let errors = report.errors.iter().map(|error| {
+        let (file, text) = (error.file.as_deref(), error.sentence());
+        command(Severity::Error, "unreadable-input", file, error.position, &text)
+    });
+    findings.chain(errors).chain([report.summary() + "\n"]).collect()
+}
+
+fn command(
+    severity: Severity,
+    title: &str,
+    file: Option<&str>,
+    position: Option<Position>,
+    text: &str,
+) -> String {
+    let file = file.map(|file| format!("file={},", escape_property(&from_checkout(file))));
+    let position = position.map(|Position { line, column }| format!("line={line},col={column},"));
+    let (file, position) = (file.unwrap_or_default(), position.unwrap_or_default());
+    format!("::{} {file}{position}title={title}::{}\n", severity.word(), escape(text))
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape(text).replace(':', "%3A").replace(',', "%2C")
+}
