@@ -17,6 +17,7 @@ use crate::syntax::cron::{self, Cron};
 /// Bounds the search among schedules whose ticks keep cancelling each other.
 const MOST_IDLE_TICKS: usize = 64;
 
+/// Its JSON goes into a stored digest, so that must not change.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) enum Cause {
     Override {
@@ -24,6 +25,7 @@ pub(crate) enum Cause {
     },
     Tick(Timestamp),
     /// `powerState`, or the state in which new schedules found the machines.
+    #[serde(rename = "Standing")]
     Spec,
 }
 
