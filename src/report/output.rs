@@ -15,7 +15,7 @@ pub(crate) fn print(text: &str) -> anyhow::Result<()> {
 /// Prints objects as a stream of YAML documents.
 pub(crate) fn print_documents(objects: &[Value]) -> anyhow::Result<()> {
     for object in objects {
-        print(&format!("---\n{}", serde_saphyr::to_string(object)?))?;
+        print(&format!("---\n{}", yaml_writer::to_string(object)?))?;
     }
     Ok(())
 }
