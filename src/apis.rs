@@ -2,10 +2,12 @@
 
 pub(crate) mod cluster_api;
 pub(crate) mod condition;
+pub(crate) mod consent;
 pub(crate) mod event;
 pub(crate) mod identity;
 pub(crate) mod metal3;
 pub(crate) mod rolling_update;
 pub(crate) mod rufio;
+pub(crate) mod secret;
 pub(crate) mod server;
 pub(crate) mod tinkerbell;

@@ -1,6 +1,15 @@
 //! Rules that several kinds share.
 
 pub(crate) mod access;
+pub(crate) mod bmc;
+pub(crate) mod confirmation;
+pub(crate) mod disks;
+pub(crate) mod guard;
+pub(crate) mod image;
 pub(crate) mod immutability;
+pub(crate) mod login;
+pub(crate) mod network_data;
+pub(crate) mod reference;
 pub(crate) mod secret;
 pub(crate) mod selector;
+pub(crate) mod user_data;

@@ -30,6 +30,8 @@ pub(crate) struct Config {
     /// Groups of NodeConfigs, and how many of each may be wiped at a time. The first match counts.
     /// The others go one at a time in each namespace.
     pub rollouts: Vec<Rollout>,
+    /// The guard against wiping servers.
+    pub guard: Guard,
     /// Checks of the image and the BMC before a host is given its image.
     pub preflight: Preflight,
     /// Base URLs that take the place of all of a cloud's own, its login service included.
@@ -39,6 +41,13 @@ pub(crate) struct Config {
     pub ambient_credentials: bool,
     /// The Giant Swarm installation on Azure.
     pub azure: Azure,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Guard {
+    /// Further controllers that may wipe servers, such as system:serviceaccount:NAMESPACE:NAME.
+    pub trusted_users: Vec<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]

@@ -33,7 +33,8 @@ pub(crate) use set::{Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
 use crate::kinds::{
-    azure, cluster_api, hibernation_request, hive, kubermatic, metal3, node_config, tinkerbell,
+    azure, cluster_api, hibernation_request, hive, kubermatic, kubernetes, metal3, node_config,
+    tinkerbell,
 };
 use crate::policy::{Json, Resource, ViewType};
 
@@ -53,6 +54,13 @@ pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
     Validator::of::<cluster_api::machine_pool::MachinePoolSpec<false>>(),
     Validator::of::<cluster_api::machine_pool::MachinePoolSpec<true>>(),
     Validator::of::<azure::machine_pool::AzureMachinePoolSpec>(),
+    Validator::of::<metal3::host::HostSpec>(),
+    Validator::of::<tinkerbell::hardware::HardwareSpec>(),
+    Validator::of::<tinkerbell::template::TemplateSpec>(),
+    Validator::of::<tinkerbell::workflow::WorkflowSpec>(),
+    Validator::of::<tinkerbell::bmc_machine::BmcMachineSpec>(),
+    Validator::of::<kubernetes::namespace::NamespaceSpec>(),
+    Validator::of::<kubernetes::definition::DefinitionSpec>(),
 ]);
 
 /// The validator for objects of this type, if nodegate judges them.

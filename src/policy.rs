@@ -4,6 +4,7 @@
 //! It knows nothing of HTTP, files or the clock, so every caller gets the same verdict.
 
 mod draft;
+mod field;
 mod finding;
 mod inventory;
 mod kind;
@@ -17,9 +18,11 @@ mod resource;
 mod rule;
 pub(crate) mod selector;
 mod shape;
+mod trust;
 mod write;
 
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
+pub(crate) use field::Field;
 pub(crate) use finding::{Cause, Finding, Findings, Related, SoftenedBy};
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{
@@ -36,4 +39,5 @@ pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, RuleRef, Severity, rules};
 pub(crate) use shape::{Mismatch, Shape, Violation};
+pub(crate) use trust::not_a_controller;
 pub(crate) use write::{Verb, Write, replacing, satisfies, short_digest};

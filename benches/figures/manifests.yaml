@@ -60,6 +60,10 @@ workflow: |
             DEST_PATH: /etc/cloud/ds-identify.cfg
             FS_TYPE: ext4
             CONTENTS: "datasource: Ec2"
+            MODE: "0600"
+            DIRMODE: "0700"
+            UID: 0
+            GID: 0
         - name: kexec
           image: actions.example.test/kexec:v1
           timeout: 90

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::consent::allows_deletion;
 use super::identity::{HELD_BY, Identified, Identity, held_key};
 use super::server::Server;
 use crate::policy::selector::Labels;
@@ -32,6 +33,10 @@ pub(crate) const TURN: &str = "nodegate.io/turn";
 
 pub(crate) const PAUSED: &str = "baremetalhost.metal3.io/paused";
 pub(crate) const DETACHED: &str = "baremetalhost.metal3.io/detached";
+/// Metal3 makes its value the status of a new host.
+pub(crate) const STATUS: &str = "baremetalhost.metal3.io/status";
+/// OpenShift's documented way to have a node wiped when its host is deleted.
+const REMOVE_NODE: &str = "bmac.agent-install.openshift.io/remove-agent-and-node-on-delete";
 const UNHEALTHY: &str = "capm3.metal3.io/unhealthy";
 /// The value of [`DETACHED`] on a host that nodegate is about to delete and create again.
 pub(crate) const FOR_REPLACEMENT: &str = "nodegate.io/replacing";
@@ -48,6 +53,22 @@ pub(crate) enum Consumer {
     /// The NodeConfig of the same name.
     Namesake,
     Other,
+}
+
+/// What a deletion does to a server that is in use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Harm {
+    Wipe,
+    PowerOff,
+}
+
+impl Harm {
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Wipe => "wipe",
+            Self::PowerOff => "switch off",
+        }
+    }
 }
 
 /// How far a host's turn in a rollout has come.
@@ -112,6 +133,12 @@ pub(crate) struct Host {
     pub held_by: Option<String>,
     /// Whether Cluster API's provider could pick it for a new machine.
     pub is_free: bool,
+    /// Whether it has a custom deploy step, which takes the place of an image.
+    pub deploys: bool,
+    /// Whether Metal3 has let go of the server, so that deleting the host does nothing to it.
+    pub is_released: bool,
+    pub never_powers_off: bool,
+    pub allows_deletion: bool,
 }
 
 impl Host {
@@ -182,6 +209,21 @@ impl Host {
         (!url.is_empty() && !self.is_erased()).then_some(image)
     }
 
+    /// In a file, a host without a status is taken to have what its spec names.
+    pub(crate) fn deletion_harm(&self, is_file: bool) -> Option<Harm> {
+        let is_assumed = is_file && self.state.is_empty();
+        if self.is_released || self.is_leaving {
+            None
+        } else if self.state == "externally provisioned"
+            || is_assumed && self.externally_provisioned
+        {
+            (!self.never_powers_off).then_some(Harm::PowerOff)
+        } else {
+            let names_system = self.deploys || !self.image_url.is_empty();
+            (self.state == "provisioned" || is_assumed && names_system).then_some(Harm::Wipe)
+        }
+    }
+
     /// The index key of a namespace's free hosts.
     pub(crate) fn free_key(namespace: &str) -> String {
         format!("{namespace} free")
@@ -249,6 +291,12 @@ impl View for Host {
             labels: Labels::deserialize(host.at("metadata.labels")).unwrap_or_default(),
             identity: Identity::of_bare_metal_host(host),
             held_by: host.annotation(HELD_BY).map(str::to_owned),
+            deploys: !host.text("spec.customDeploy.method").is_empty(),
+            // With `deleteAction: delay`, the wipe only waits. OpenShift also needs the status.
+            is_released: host.annotation(DETACHED).is_some_and(|how| !how.contains("delay"))
+                && (state.is_empty() || host.text("status.operationalStatus") == "detached"),
+            never_powers_off: host.flag("spec.disablePowerOff"),
+            allows_deletion: allows_deletion(host) || host.annotation(REMOVE_NODE).is_some(),
             is_free: matches!(state, "available" | "ready")
                 && consumer.is_null()
                 && host.text("status.errorMessage").is_empty()

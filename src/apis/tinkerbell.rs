@@ -16,11 +16,13 @@ pub(crate) const HARDWARE: Resource =
 
 pub(crate) const OWNER: &str = "v1alpha1.tinkerbell.org/ownerName";
 pub(crate) const OWNER_NAMESPACE: &str = "v1alpha1.tinkerbell.org/ownerNamespace";
+pub(crate) const PROVISIONED: &str = "v1alpha1.tinkerbell.org/provisioned";
 const OWN_WORKFLOW: &str = "hardware.tinkerbell.org/capt-template-override";
 
 pub(crate) struct Hardware {
     pub labels: Labels,
     pub is_claimed: bool,
+    pub allows_deletion: bool,
     pub instance_id: String,
     /// The name of its Rufio Machine, if it has one.
     pub bmc: String,
@@ -33,10 +35,21 @@ pub(crate) struct Hardware {
     identity: Identity,
     /// The HibernationRequest that has turned it off.
     held_by: Option<String>,
-    macs: Vec<Mac>,
+    pub macs: Vec<Mac>,
+    pub disks: Vec<String>,
+    pub agent_id: String,
+    /// Whether its boot settings may give the agent any id.
+    pub sets_own_id: bool,
+    pub allows_pxe: bool,
+    pub is_provisioned: bool,
 }
 
 impl Hardware {
+    /// The index key of the Hardware whose `agent`, `instance`, `ip` or `bmc` is `value`.
+    pub(crate) fn key(what: &str, namespace: &str, value: &str) -> String {
+        format!("{what} {namespace} {value}")
+    }
+
     pub(crate) fn has_mac_as_id(&self) -> bool {
         Mac::parse(&self.instance_id.replace('-', ":")).is_some()
     }
@@ -61,6 +74,7 @@ impl View for Hardware {
         let spec = hardware.at("spec");
         let dhcp = spec.list("interfaces").first().map_or(&Value::Null, |first| first.at("dhcp"));
         let instance_id = spec.text("metadata.instance.id");
+        let netboots = || spec.list("interfaces").iter().map(|interface| interface.at("netboot"));
         let needs = [
             (dhcp.text("ip.address").is_empty(), "has no IP address on its first interface"),
             (spec.list("disks").is_empty(), "has no disk"),
@@ -72,6 +86,7 @@ impl View for Hardware {
         Self {
             labels: Labels::deserialize(hardware.at("metadata.labels")).unwrap_or_default(),
             is_claimed: hardware.label(OWNER).is_some(),
+            allows_deletion: super::consent::allows_deletion(hardware),
             instance_id: instance_id.to_owned(),
             bmc: spec.text("bmcRef.name").to_owned(),
             lacks: needs.into_iter().find_map(|(is_lacking, what)| is_lacking.then_some(what)),
@@ -86,6 +101,12 @@ impl View for Hardware {
                 _ => None,
             },
             identity: Identity::of_hardware(hardware),
+            disks: spec.list("disks").iter().map(|disk| disk.text("device").to_owned()).collect(),
+            agent_id: spec.text("agentID").to_owned(),
+            sets_own_id: netboots()
+                .any(|it| !it.at("ipxe").is_null() || !it.list("osie.kernelParams").is_empty()),
+            allows_pxe: netboots().any(|netboot| netboot.flag("allowPXE")),
+            is_provisioned: hardware.annotation(PROVISIONED) == Some("true"),
             held_by: hardware.annotation(HELD_BY).map(str::to_owned),
             macs: spec
                 .list("interfaces")
@@ -101,7 +122,17 @@ impl View for Hardware {
             .into_iter()
             .flat_map(|scope| index::keys(scope, &seen.labels));
         let held = seen.held_by.iter().map(|request| held_key(&seen.namespace, request));
+        let named = [
+            ("agent", "", &seen.agent_id),
+            ("instance", "", &seen.instance_id),
+            ("bmc", &seen.namespace, &seen.bmc),
+        ];
+        let named = named.into_iter().filter(|(.., value)| !value.is_empty());
+        let addresses =
+            seen.identity.addresses.iter().map(|ip| Self::key("ip", "", &ip.to_string()));
         labels
+            .chain(named.map(|(what, scope, value)| Self::key(what, scope, value)))
+            .chain(addresses)
             .chain(held)
             .chain([seen.namespace.clone()])
             .chain(seen.macs.iter().map(|mac| mac.index_key()))

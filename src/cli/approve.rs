@@ -8,10 +8,10 @@ use kube::api::{DynamicObject, Patch, PatchParams};
 use serde_json::Value;
 
 use super::api::{FIELD_MANAGER, explain};
+use crate::checks::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
 use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
 use crate::kinds::node_config::hold::{Decision, accepts_decision, awaits_decision, foreign_host};
 use crate::policy::{Json, Resource, View, without_credentials};
 use crate::report::output::print;
@@ -63,7 +63,7 @@ async fn decide(args: &Args, decision: Decision) -> anyhow::Result<()> {
     let confirms = decision == Decision::Approve && state != Confirmation::Confirmed;
     let listed = objects.list(&NODE_CONFIG, scope).await;
     let listed = listed.map_err(|error| anyhow!("cannot list NodeConfigs: {}", explain(&error)))?;
-    let mut held = listed.context("this cluster has no NodeConfigs: install nodegate first")?;
+    let mut held = listed.unwrap_or_default();
     held.retain(|config| awaits_decision(config, state));
 
     print(&summary(&held, scope, decision, confirms))?;
@@ -124,8 +124,7 @@ fn summary(held: &[Value], scope: Option<&str>, decision: Decision, confirms: bo
         text += &format!("  {:width$}  {address}\n", id(config));
     }
     if confirms {
-        text +=
-            "The cluster will be confirmed: later NodeConfigs are installed without approval.\n";
+        text += "The cluster will be confirmed: later servers are installed without approval.\n";
     }
     text
 }

@@ -90,8 +90,11 @@ struct Lister<'a> {
 impl Lister<'_> {
     /// Returns the objects to judge, having noted them and whatever their rules read.
     async fn list_all(&mut self) -> anyhow::Result<Vec<Value>> {
-        let judged: BTreeSet<_> =
-            KINDS.iter().map(|validator| validator.profile.resource).collect();
+        let judged: BTreeSet<_> = KINDS
+            .iter()
+            .filter(|kind| kind.profile.reviews_writes)
+            .map(|kind| kind.profile.resource)
+            .collect();
         let mut stored = Vec::new();
         // An object is served in every version of its kind.
         let mut uids = HashSet::new();

@@ -24,8 +24,8 @@ use crate::cluster::leader::Election;
 use crate::cluster::objects::Objects;
 use crate::controllers::certificate::{self, Directory, ServingCertificate};
 use crate::controllers::{self, Controller, Scope, confirmation};
-use crate::engine;
 use crate::engine::webhooks::NAME;
+use crate::engine::{self, KINDS, Validator};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::pki::Host;
 use crate::pki::rotation::Policy;
@@ -151,7 +151,11 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let is_wanted =
         |kind: &Resource| kinds.contains(kind) || names.iter().any(|c| c.resource == *kind);
     let caches = Caches::start(&client, engine::sources(is_wanted));
-    if names.iter().any(|controller| controller.resource == NODE_CONFIG) {
+    let is_guarding =
+        |kind: &Validator| kind.needs_confirmation() && kinds.contains(&kind.profile.resource);
+    if KINDS.iter().any(is_guarding)
+        || names.iter().any(|controller| controller.resource == NODE_CONFIG)
+    {
         let objects = Objects::new(client.clone());
         tokio::spawn(confirmation::run(objects, caches.clone(), args.confirmed_cluster));
     }

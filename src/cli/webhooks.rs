@@ -3,6 +3,7 @@
 use anyhow::{bail, ensure};
 use url::Url;
 
+use super::config_file::ConfigFile;
 use crate::engine::webhooks::{Endpoint, configurations};
 use crate::report::output::print_documents;
 
@@ -17,9 +18,12 @@ pub(super) struct Args {
     /// Namespace of the Service
     #[arg(long, value_name = "NS")]
     namespace: Option<String>,
+    #[command(flatten)]
+    config: ConfigFile,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let config = args.config.load()?;
     let endpoint = match args {
         Args { url: Some(url), .. } => {
             ensure!(url.scheme() == "https", "--url must start with https://");
@@ -30,5 +34,5 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         }
         _ => bail!("pass --url URL, or --service NAME with --namespace NS"),
     };
-    print_documents(&configurations(&endpoint))
+    print_documents(&configurations(&endpoint, &config.guard.trusted_users))
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{THEN, stored};
 use crate::apis::metal3::HOST;
+use crate::checks::confirmation::was_installed_here;
 use crate::config::Config;
 use crate::engine::testing::merged;
 use crate::engine::{definitions, revalidate};
@@ -16,7 +17,6 @@ use crate::kinds::hibernation_request::{HibernationRequestSpec, hive};
 use crate::kinds::kubermatic::machine_controller::MachineControllerSpec;
 use crate::kinds::kubermatic::machine_controller::drift::is_ours;
 use crate::kinds::kubermatic::machine_controller::stack::Stack;
-use crate::kinds::node_config::confirmation::was_installed_here;
 use crate::kinds::node_config::plan::{self, Inputs, Need, Next, Observed, Preflight};
 use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Object, Verb, Write, defaulted_fields};

@@ -7,10 +7,10 @@ use kube::api::ListParams;
 use tracing::{info, warn};
 
 use crate::apis::metal3::HOST;
+use crate::checks::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
 use crate::cluster::caches::Caches;
 use crate::cluster::client::root_cause;
 use crate::cluster::objects::{Objects, has_code};
-use crate::kinds::node_config::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
 use crate::policy::{Json, Resource, View, ViewType};
 
 const RETRY: Duration = Duration::from_secs(2);
@@ -28,7 +28,7 @@ pub(crate) async fn run(objects: Objects, caches: Arc<Caches>, confirmed_uid: Op
             Err(error) => {
                 warn!(
                     error = root_cause(&error),
-                    "cannot annotate namespace {SYSTEM_NAMESPACE}; NodeConfigs wait"
+                    "cannot annotate namespace {SYSTEM_NAMESPACE}; new servers wait"
                 );
                 tokio::time::sleep(RETRY).await;
                 continue;

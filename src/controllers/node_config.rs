@@ -14,10 +14,10 @@ use super::Context;
 use super::driver::{Events, Id, Reconciler, changes};
 use crate::apis::metal3::{HOST, Host, TURN};
 use crate::apis::server::Server;
+use crate::checks::confirmation::Confirmation;
 use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::engine;
-use crate::kinds::node_config::confirmation::Confirmation;
 use crate::kinds::node_config::plan::{
     self, Inputs, Need, Next, Observed, Obstacle, Preflight, Step,
 };

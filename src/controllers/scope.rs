@@ -187,7 +187,8 @@ mod tests {
 
     /// Our own configuration, with `change` merged into each webhook.
     fn configuration(change: Value) -> FullObject {
-        let [_, mut ours] = configurations(&Endpoint::Url("https://example.test".parse().unwrap()));
+        let [_, mut ours] =
+            configurations(&Endpoint::Url("https://example.test".parse().unwrap()), &[]);
         let webhooks = ours["webhooks"].as_array_mut().unwrap();
         webhooks.iter_mut().for_each(|webhook| json_patch::merge(webhook, &change));
         serde_json::from_value(ours).unwrap()

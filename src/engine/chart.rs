@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{KINDS, Validator};
 use crate::checks::access::CALLER_ACCESS;
+use crate::checks::confirmation::SYSTEM_NAMESPACE;
 use crate::policy::Reading;
 
 /// By the kind's key under `kinds` in the chart's values.
@@ -32,6 +33,9 @@ fn entry(versions: &[&Validator]) -> Option<Value> {
             Reading::Live | Reading::LiveMetadata => (None, &["get"][..]),
         };
         verbs.entry((view.resource.group, view.resource.plural, name)).or_default().extend(needed);
+    }
+    if first.needs_confirmation() {
+        verbs.entry(("", "namespaces", Some(SYSTEM_NAMESPACE))).or_default().insert(&"patch");
     }
     if checks_access {
         verbs.insert(("authorization.k8s.io", "subjectaccessreviews", None), [&"create"].into());

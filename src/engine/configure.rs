@@ -145,6 +145,9 @@ fn check_site_default(
         let kinds: Vec<_> = KINDS.iter().map(|validator| &*validator.name).collect();
         return problems.unknown(path.field("kind"), "kind", &entry.kind, &kinds);
     };
+    if !validator.profile.mutates {
+        return problems.add(path.field("kind"), "gets no defaults: nodegate only judges it");
+    }
     if !entry.spec.is_object() {
         return problems.add(path.field("spec"), "must be part of that kind's spec");
     }

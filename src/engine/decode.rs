@@ -10,8 +10,8 @@ use serde_json::Value;
 pub(super) use upstream::drop_repeats;
 
 use crate::policy::{
-    Caller, Cause, FieldPath, Findings, Json, Kind, Mismatch, Object, Origin, Path, Profile, Rule,
-    SPEC, Shape, rules,
+    Caller, Cause, FieldPath, Finding, Findings, Json, Kind, Mismatch, Object, Origin, Path,
+    Profile, Rule, SPEC, Shape, rules,
 };
 use crate::syntax::json::MAX_DEPTH;
 use crate::syntax::spelling::closest;
@@ -67,7 +67,10 @@ pub(super) fn decode<'a, K: Kind>(
             Mismatch::UnknownField { name, known }
                 if is_ours || caller.origin == Origin::File && shape.is_complete() =>
             {
-                unknown_field(path, name, &known, strict, &mut findings);
+                let finding = unknown_field(path, name, &known, strict, &mut findings);
+                if let Some(home) = shape.home_of(name, SPEC) {
+                    finding.hint(format!("it belongs under {home}"));
+                }
             }
             Mismatch::UnknownField { name, known } if caller.origin == Origin::File => {
                 upstream::near_miss(path, name, &known, &mut findings);
@@ -128,18 +131,19 @@ fn wrong_type(path: Path<'_>, expected: &str, found: &Value, findings: &mut Find
     }
 }
 
-fn unknown_field(
+fn unknown_field<'f>(
     path: Path<'_>,
     name: &str,
     known: &[&str],
     strict: bool,
-    findings: &mut Findings,
-) {
+    findings: &'f mut Findings,
+) -> &'f mut Finding {
     let finding = findings.forbidden(&UNKNOWN_FIELD, path, "is not a known field");
     finding.deny_only_if(strict);
     if let Some(meant) = closest(name, known) {
         finding.hint(format!("did you mean {meant}?"));
     }
+    finding
 }
 
 /// The way from `value` to something that lies too deep.

@@ -49,10 +49,10 @@ pub(crate) fn judge(
     })?;
     let mut objects = Inventory::default();
     objects.complete = example.with.is_some();
-    example.with.iter().flatten().for_each(|other| objects.add(validator.profile.reads, other));
+    example.with.iter().flatten().for_each(|other| objects.add(&validator.views(), other));
     let cluster = Cluster { objects, forbidden: example.forbidden.as_deref() };
     let caller = Caller::strict(match example.during {
-        Operation::Write => Origin::File,
+        Operation::Write | Operation::Check => Origin::File,
         Operation::Audit => Origin::Stored,
         _ => Origin::Webhook { username: Some("ops") },
     });
@@ -64,7 +64,9 @@ pub(crate) fn judge(
     let (new, old) = (side.apply(base), example.old.as_ref().map(|old| stored(old.apply(base))));
     let change = Change { new: &new, old: old.as_ref() };
     Ok(match example.during {
-        Operation::Write | Operation::WebhookWrite => validator.admit(change, around).1,
+        Operation::Write | Operation::WebhookWrite | Operation::Check => {
+            validator.admit(change, around).1
+        }
         Operation::UndefaultedWrite => validator.validate(change, around),
         Operation::Delete => validator.validate_delete(&new, around),
         Operation::Audit => validator.audit(&stored(new), around),

@@ -19,7 +19,9 @@ pub(super) struct FileLookup {
 impl FileLookup {
     pub(super) fn new() -> Self {
         let mut sources = super::sources(|_| true);
-        sources.extend(KINDS.iter().flat_map(|validator| validator.profile.renders_from));
+        sources.extend(KINDS.iter().flat_map(|validator| validator.profile.reads_offline));
+        sources.sort_by_key(|source| source.id);
+        sources.dedup_by_key(|source| source.id);
         Self { sources, inventory: Inventory::default(), hosts_without_state: HashSet::new() }
     }
 

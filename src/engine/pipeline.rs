@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use super::decode::{self, Decoded, decode, read};
 use super::{Verdict, ratchet, site, verdict};
+use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Json, Kind, Lookup, Object, Patched, Profile,
-    RenderOptions, Rendering, Renewal, Request, Rule, Shape,
+    RenderOptions, Rendering, Renewal, Request, Rule, Shape, ViewType,
 };
 
 /// A create, or an update if there is an `old`.
@@ -81,14 +82,14 @@ impl Validator {
 
     /// Every rule that can report on this kind.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'static Rule> {
-        self.profile
-            .rules
-            .iter()
-            .copied()
-            .flatten()
-            .chain(decode::rules_for(&self.profile))
-            .chain(site::RULES)
-            .copied()
+        let general = decode::rules_for(&self.profile).chain(site::RULES);
+        let general = general.filter(|_| self.profile.reviews_writes);
+        self.profile.rules.iter().copied().flatten().chain(general).copied()
+    }
+
+    /// All that its rules look up, wherever they run.
+    pub(crate) fn views(&self) -> Vec<ViewType> {
+        [self.profile.reads, self.profile.reads_offline].concat()
     }
 
     /// The object as it is to be stored.
@@ -117,7 +118,7 @@ impl Validator {
 
     /// Judges an object that has been defaulted.
     pub(crate) fn validate(&self, change: Change<'_>, context: ReviewContext<'_>) -> Verdict {
-        if change.only_tidies_up() {
+        if change.only_tidies_up() || self.trusts(context) {
             return Verdict::default();
         }
         let mut findings = self.graded(change, context);
@@ -138,6 +139,17 @@ impl Validator {
         let mut findings = self.graded(Change { new: stored, old: None }, context);
         findings.extend(verdict::grade(stale.into_vec(), config));
         Verdict::new(findings, stored, config)
+    }
+
+    fn trusts(&self, context: ReviewContext<'_>) -> bool {
+        self.profile.trusts_controllers
+            && context.caller.is_trusted(&context.config.guard.trusted_users)
+    }
+
+    /// Whether its rules ask if the cluster is confirmed.
+    pub(crate) fn needs_confirmation(&self) -> bool {
+        self.profile.guarded.is_some()
+            && self.profile.reads.iter().any(|view| view.id == ViewType::of::<Confirmation>().id)
     }
 
     fn graded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
@@ -177,6 +189,9 @@ impl Validator {
     }
 
     pub(crate) fn validate_delete(&self, object: &Value, context: ReviewContext<'_>) -> Verdict {
+        if self.trusts(context) {
+            return Verdict::default();
+        }
         let findings = (self.delete_findings)(&self.shape, object, context);
         Verdict::new(verdict::grade(findings, context.config), object, context.config)
     }

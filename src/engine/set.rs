@@ -89,7 +89,10 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
             let findings = vec![unknown_version::finding(&member.object)?];
             return Some(Verdict { findings, ..Verdict::default() });
         };
-        Some(validator.validate(member.change(), self.context()))
+        validator
+            .profile
+            .reviews_writes
+            .then(|| validator.validate(member.change(), self.context()))
     }
 
     /// `None` unless a rule has something to say about deleting the member.

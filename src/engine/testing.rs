@@ -49,7 +49,7 @@ impl Case {
 
     /// Puts another object in the cluster.
     pub(crate) fn with(mut self, object: Value) -> Self {
-        self.cluster.add(self.validator.profile.reads, &object);
+        self.cluster.add(&self.validator.views(), &object);
         self
     }
 
@@ -57,6 +57,11 @@ impl Case {
     pub(crate) fn offline(mut self) -> Self {
         self.cluster.complete = false;
         self
+    }
+
+    /// As `check` would see it.
+    pub(crate) fn in_file(self) -> Self {
+        self.offline().caller(Caller::strict(Origin::File))
     }
 
     pub(crate) fn caller(self, caller: Caller<'static>) -> Self {
@@ -150,7 +155,10 @@ impl Case {
     }
 
     fn check_declared(&self, source: &ViewType) {
-        let declared = self.validator.profile.reads.iter().any(|read| read.id == source.id);
+        let is_live = matches!(self.caller.origin, Origin::Webhook { .. });
+        let views =
+            if is_live { self.validator.profile.reads.to_vec() } else { self.validator.views() };
+        let declared = views.iter().any(|read| read.id == source.id);
         assert!(declared, "this view of {} is not in the kind's profile", source.resource);
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::KINDS;
-use crate::policy::Profile;
+use crate::policy::{Profile, not_a_controller};
 
 /// Of both configurations.
 pub(crate) const NAME: &str = "nodegate";
@@ -34,7 +34,8 @@ pub(crate) enum Endpoint {
 }
 
 impl Endpoint {
-    fn client_config(&self, path: &str) -> Value {
+    fn client_config(&self, phase: Phase) -> Value {
+        let path = format!("/{}", phase.word());
         match self {
             Self::Url(base) => {
                 json!({"url": format!("{}{path}", base.as_str().trim_end_matches('/'))})
@@ -47,7 +48,7 @@ impl Endpoint {
 }
 
 /// Both configurations, without `caBundle`: the server fills that in.
-pub(crate) fn configurations(endpoint: &Endpoint) -> [Value; 2] {
+pub(crate) fn configurations(endpoint: &Endpoint, trusted_users: &[String]) -> [Value; 2] {
     [
         (Phase::Mutate, "MutatingWebhookConfiguration"),
         (Phase::Validate, "ValidatingWebhookConfiguration"),
@@ -55,9 +56,11 @@ pub(crate) fn configurations(endpoint: &Endpoint) -> [Value; 2] {
     .map(|(phase, kind)| {
         // A webhook matches every version of its kind.
         let mut seen = HashSet::new();
-        let kinds =
-            KINDS.iter().filter(|validator| seen.insert(validator.profile.resource.to_string()));
-        let webhooks = kinds.map(|validator| webhook(phase, &validator.profile, endpoint));
+        let kinds = KINDS.iter().filter(|kind| seen.insert(&kind.name));
+        let webhooks = kinds.flat_map(|kind| {
+            let of_kind = Webhooks { phase, profile: &kind.profile, endpoint, trusted_users };
+            of_kind.ordinary().into_iter().chain(of_kind.guard())
+        });
         json!({
             "apiVersion": "admissionregistration.k8s.io/v1",
             "kind": kind,
@@ -67,44 +70,90 @@ pub(crate) fn configurations(endpoint: &Endpoint) -> [Value; 2] {
     })
 }
 
-/// One webhook per kind, so that each can have its own conditions and failure policy.
-fn webhook(phase: Phase, profile: &Profile, endpoint: &Endpoint) -> Value {
-    let resource = &profile.resource;
-    let (path, operations) = match phase {
-        Phase::Mutate => ("/mutate", &["CREATE", "UPDATE"][..]),
-        Phase::Validate if profile.reviews_delete => {
-            ("/validate", &["CREATE", "UPDATE", "DELETE"][..])
+/// Each kind has webhooks of its own, so that it can have its own conditions and failure policy.
+struct Webhooks<'a> {
+    phase: Phase,
+    profile: &'a Profile,
+    endpoint: &'a Endpoint,
+    trusted_users: &'a [String],
+}
+
+fn condition(name: &str, expression: &str) -> Value {
+    json!({"name": name, "expression": Vec::from_iter(expression.split_whitespace()).join(" ")})
+}
+
+impl Webhooks<'_> {
+    fn ordinary(&self) -> Option<Value> {
+        let Profile { resource, reviews_writes, reviews_delete, guarded, .. } = self.profile;
+        let mut operations = if *reviews_writes { vec!["CREATE", "UPDATE"] } else { vec![] };
+        match self.phase {
+            Phase::Mutate if !self.profile.mutates => return None,
+            Phase::Validate if *reviews_delete && guarded.is_none() => operations.push("DELETE"),
+            _ => {}
         }
-        Phase::Validate => ("/validate", &["CREATE", "UPDATE"][..]),
-    };
-    let conditions: Vec<Value> = (profile.match_conditions.iter())
-        .map(|condition| json!({"name": condition.name, "expression": condition.expression}))
-        .collect();
-    let name = if profile.needs_group { resource.to_string() } else { resource.plural.to_owned() };
-    let mut webhook = json!({
-        "name": format!("{name}.nodegate.io"),
-        "admissionReviewVersions": ["v1"],
-        "clientConfig": endpoint.client_config(path),
-        "failurePolicy": if profile.fails_open { "Ignore" } else { "Fail" },
-        "matchPolicy": "Equivalent",
-        "sideEffects": "None",
-        "timeoutSeconds": 10,
-        "rules": [{
-            "apiGroups": [resource.group],
-            // Every version, so that one we do not know gets a warning rather than silence.
-            "apiVersions": ["*"],
-            "resources": [resource.plural],
-            "operations": operations,
-            "scope": "Namespaced",
-        }],
-    });
-    if let Some(webhook) = webhook.as_object_mut() {
-        if !conditions.is_empty() {
-            webhook.insert("matchConditions".to_owned(), json!(conditions));
-        }
-        if phase == Phase::Mutate {
-            webhook.insert("reinvocationPolicy".to_owned(), json!("IfNeeded"));
-        }
+        let own = self.profile.match_conditions.iter().map(|it| condition(it.name, it.expression));
+        // Each write is reviewed once.
+        let rest = guarded.map(|guarded| condition("not-guarded", &format!("!({guarded})")));
+        let policy = if self.profile.fails_open { "Ignore" } else { "Fail" };
+        let resources = [resource.plural.to_owned()];
+        Some(self.webhook("", &operations, &resources, own.chain(rest).collect(), policy))
     }
-    webhook
+
+    fn guard(&self) -> Option<Value> {
+        let guarded = self.profile.guarded.filter(|_| self.phase == Phase::Validate)?;
+        let plural = self.profile.resource.plural;
+        let resources = [plural.to_owned(), format!("{plural}/status")];
+        let conditions = vec![condition("guarded", guarded)];
+        Some(self.webhook(
+            "guard.",
+            &["CREATE", "UPDATE", "DELETE"],
+            &resources,
+            conditions,
+            "Fail",
+        ))
+    }
+
+    fn webhook(
+        &self,
+        prefix: &str,
+        operations: &[&str],
+        resources: &[String],
+        mut conditions: Vec<Value>,
+        failure_policy: &str,
+    ) -> Value {
+        let Profile { resource, needs_group, trusts_controllers, .. } = self.profile;
+        if *trusts_controllers {
+            // The chart adds the second condition wherever it finds the first.
+            conditions.push(condition("not-a-controller", &not_a_controller()));
+            if !self.trusted_users.is_empty() {
+                let listed =
+                    format!("!(request.userInfo.username in {})", json!(self.trusted_users));
+                conditions.push(json!({"name": "not-a-trusted-user", "expression": listed}));
+            }
+        }
+        let name = if *needs_group { resource.to_string() } else { resource.plural.to_owned() };
+        let mut webhook = json!({
+            "name": format!("{prefix}{name}.nodegate.io"),
+            "admissionReviewVersions": ["v1"],
+            "clientConfig": self.endpoint.client_config(self.phase),
+            "failurePolicy": failure_policy,
+            "matchPolicy": "Equivalent",
+            "sideEffects": "None",
+            "timeoutSeconds": 10,
+            "rules": [{
+                "apiGroups": [resource.group],
+                // Every version, so that one we do not know gets a warning rather than silence.
+                "apiVersions": ["*"],
+                "resources": resources,
+                "operations": operations,
+                "scope": if resource.namespaced { "Namespaced" } else { "Cluster" },
+            }],
+        });
+        let optional = json!({
+            "matchConditions": (!conditions.is_empty()).then_some(conditions),
+            "reinvocationPolicy": (self.phase == Phase::Mutate).then_some("IfNeeded"),
+        });
+        json_patch::merge(&mut webhook, &optional);
+        webhook
+    }
 }

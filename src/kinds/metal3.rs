@@ -1,3 +1,4 @@
 //! Metal3's kinds.
 
+pub(crate) mod host;
 pub(crate) mod machine_template;

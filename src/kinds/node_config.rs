@@ -2,18 +2,15 @@
 
 mod bmc;
 mod changes;
-pub(crate) mod confirmation;
 mod first_boot;
 pub(crate) mod hold;
 mod host_settings;
-mod image;
 pub(crate) mod plan;
 mod references;
 mod render;
 mod renewal;
 pub(crate) mod rollout;
-mod rufio;
-mod server;
+pub(crate) mod server;
 mod spec;
 mod status;
 #[cfg(test)]
@@ -27,7 +24,7 @@ use serde_json::Value;
 
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
-use crate::checks::{access, secret};
+use crate::checks::{access, confirmation, disks, image, secret};
 use crate::policy::{
     Cause, Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object, Path,
     Profile, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, ViewType, rules,
@@ -78,11 +75,12 @@ impl Kind for NodeConfigSpec {
         rules: &[
             RULES,
             bmc::RULES,
+            crate::checks::bmc::RULES,
             image::RULES,
             first_boot::RULES,
             first_boot::FILE_RULES,
             first_boot::USER_RULES,
-            host_settings::RULES,
+            disks::RULES,
             secret::RULES,
             access::RULES,
             server::RULES,
@@ -95,9 +93,9 @@ impl Kind for NodeConfigSpec {
             ViewType::of::<Host>(),
             ViewType::of::<confirmation::Confirmation>(),
             ViewType::of::<Hardware>(),
-            ViewType::of::<rufio::RufioMachine>(),
+            server::BMC_MACHINES,
         ],
-        renders_from: &[ViewType::of::<render::SecretData>()],
+        reads_offline: &[ViewType::of::<render::SecretData>()],
         secret_fields: &[
             "spec.bmc.password",
             "spec.cloudInitCommands",
@@ -148,7 +146,16 @@ impl Kind for NodeConfigSpec {
         check_name(request.new.name(), findings);
         let address = bmc::check(spec.bmc.as_ref(), findings);
         let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
-        image::check(spec.image.as_ref(), address.as_ref(), findings);
+        match &spec.image {
+            Some(given) => image::check(given, address.as_ref(), findings),
+            None => {
+                _ = findings.required(
+                    &image::URL,
+                    image::IMAGE,
+                    "must give the image's URL and checksum",
+                )
+            }
+        }
         first_boot::check(request.new, findings);
         host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
         check_lifecycle(request, findings);
@@ -187,10 +194,7 @@ fn check_name(name: &str, findings: &mut Findings) {
         let message = format!("must have at most {LONGEST} characters");
         findings.add(Cause::TooLong, &NAME, field, message);
     }
-    // Metal3's parser also takes a UUID without its hyphens.
-    let groups = || name.split('-').map(str::len);
-    let is_hex = name.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    if is_hex && (groups().eq([8, 4, 4, 4, 12]) || groups().eq([32])) {
+    if crate::syntax::names::is_uuid(name) {
         findings.invalid(&NAME, field, "may not be a UUID").showing(name);
     }
 }

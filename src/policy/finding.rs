@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{
-    FieldPath, Path, Protection, Resource, Rule, RuleRef, Seen, Severity, View, without_credentials,
+    FieldPath, Protection, Resource, Rule, RuleRef, Seen, Severity, View, without_credentials,
 };
 
 /// Kubernetes' own classes of field error, which kubectl users know.
@@ -76,7 +76,11 @@ pub(crate) struct Related {
 }
 
 impl Related {
-    pub(crate) fn of<V: View>(other: &Seen<V>, field: Path<'_>, note: &'static str) -> Self {
+    pub(crate) fn of<V: View>(
+        other: &Seen<V>,
+        field: impl Into<FieldPath>,
+        note: &'static str,
+    ) -> Self {
         let (namespace, name) = (other.namespace.clone(), other.name.clone());
         Self { resource: V::RESOURCE, namespace, name, field: field.into(), note }
     }
@@ -192,7 +196,7 @@ impl Findings {
     pub(crate) fn required(
         &mut self,
         rule: impl Into<RuleRef>,
-        field: Path<'_>,
+        field: impl Into<FieldPath>,
         message: impl Into<String>,
     ) -> &mut Finding {
         self.add(Cause::Required, rule, field, message)
@@ -202,7 +206,7 @@ impl Findings {
     pub(crate) fn invalid(
         &mut self,
         rule: impl Into<RuleRef>,
-        field: Path<'_>,
+        field: impl Into<FieldPath>,
         message: impl Into<String>,
     ) -> &mut Finding {
         self.add(Cause::Invalid, rule, field, message)
@@ -212,7 +216,7 @@ impl Findings {
     pub(crate) fn forbidden(
         &mut self,
         rule: impl Into<RuleRef>,
-        field: Path<'_>,
+        field: impl Into<FieldPath>,
         message: impl Into<String>,
     ) -> &mut Finding {
         self.add(Cause::Forbidden, rule, field, message)
@@ -222,7 +226,7 @@ impl Findings {
     pub(crate) fn one_of(
         &mut self,
         rule: impl Into<RuleRef>,
-        field: Path<'_>,
+        field: impl Into<FieldPath>,
         value: &str,
         supported: &[&str],
     ) {
@@ -247,6 +251,17 @@ impl Findings {
     pub(crate) fn soften(&mut self, rules: &[&Rule]) {
         for finding in &mut self.0 {
             finding.deny_only_if(!rules.contains(&&*finding.rule));
+        }
+    }
+
+    /// Adds `finding`, unless the same has been said already.
+    pub(crate) fn push(&mut self, finding: Finding) {
+        if !self
+            .0
+            .iter()
+            .any(|known| known.field == finding.field && known.message == finding.message)
+        {
+            self.0.push(finding);
         }
     }
 

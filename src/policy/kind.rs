@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
-    Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, ViewType,
+    Draft, Findings, Json, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape,
+    ViewType,
 };
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
@@ -27,7 +28,7 @@ pub(crate) trait Kind: DeserializeOwned + JsonSchema + Default + 'static {
 
     /// Judges a create or an update. It reports all that is wrong; the engine forgives what
     /// an update only inherits.
-    fn validate(request: &Request<'_, Self>, findings: &mut Findings);
+    fn validate(_request: &Request<'_, Self>, _findings: &mut Findings) {}
 
     /// Judges the deletion of `request.new`, if the profile asks for those.
     fn validate_delete(_request: &Request<'_, Self>, _findings: &mut Findings) {}
@@ -62,8 +63,8 @@ pub(crate) struct Profile {
     pub examples: &'static str,
     /// Every view that the defaults and rules look up.
     pub reads: &'static [ViewType],
-    /// The further views that only [`Kind::render`] looks up. The server never reads them.
-    pub renders_from: &'static [ViewType],
+    /// The further views that only `check`, `render` and `audit` look up. The server never reads them.
+    pub reads_offline: &'static [ViewType],
     /// The resources that only the kind's controller reads or writes.
     pub operates: &'static [Resource],
     /// Fields, without list indexes, whose values a report must not quote from the user's file.
@@ -75,6 +76,15 @@ pub(crate) struct Profile {
     pub default_groups: &'static [&'static [&'static str]],
     /// Fields, and all below them, that identify a machine or can harm it: no site default.
     pub never_defaulted: &'static [&'static str],
+    /// Whether it gets defaults, and so a mutating webhook.
+    pub mutates: bool,
+    /// Whether creates and updates are reviewed.
+    pub reviews_writes: bool,
+    /// In CEL, the writes that could destroy a server. Their webhook fails closed, and is also
+    /// called for deletions and for the status.
+    pub guarded: Option<&'static str>,
+    /// Whether the writes of the projects' own controllers go unreviewed.
+    pub trusts_controllers: bool,
     /// Whether deletions are reviewed.
     pub reviews_delete: bool,
     /// Whether writes are admitted while nodegate is down.
@@ -93,18 +103,45 @@ impl Profile {
             rules: &[],
             examples: "",
             reads: &[],
-            renders_from: &[],
+            reads_offline: &[],
             operates: &[],
             secret_fields: &[],
             deletion_harms: false,
             default_groups: &[],
             never_defaulted: &[],
+            mutates: true,
+            reviews_writes: true,
+            guarded: None,
+            trusts_controllers: false,
             reviews_delete: false,
             fails_open: false,
             match_conditions: &[],
         }
     }
+
+    /// A kind on which nodegate only advises: it adds nothing, and never stalls a controller.
+    pub(crate) const fn advising(resource: Resource) -> Self {
+        Self {
+            mutates: false,
+            fails_open: true,
+            trusts_controllers: true,
+            deletion_harms: true,
+            match_conditions: &[EDITED],
+            ..Self::of(resource)
+        }
+    }
+
+    /// A kind of which only deletions are reviewed.
+    pub(crate) const fn of_deletions(resource: Resource) -> Self {
+        Self { mutates: false, reviews_writes: false, reviews_delete: true, ..Self::of(resource) }
+    }
 }
+
+const EDITED: MatchCondition = MatchCondition {
+    name: "edited",
+    expression: "oldObject == null || object.?spec != oldObject.?spec ||
+        object.metadata.?annotations != oldObject.metadata.?annotations",
+};
 
 /// What a CRD needs beyond the spec's type.
 #[derive(Clone, Copy)]
@@ -170,6 +207,8 @@ pub(crate) enum Origin<'a> {
 pub(crate) struct Caller<'a> {
     pub origin: Origin<'a>,
     pub dry_run: bool,
+    /// The field manager that the request names, or empty.
+    pub manager: &'a str,
     /// Whether unknown fields are to be refused, as kubectl asks by default.
     pub strict: bool,
     /// Reads the object as it arrived, `managedFields` and all. Only the webhook's lacks those.
@@ -180,6 +219,22 @@ impl<'a> Caller<'a> {
     /// One that refuses unknown fields.
     pub(crate) fn strict(origin: Origin<'a>) -> Self {
         Self { origin, strict: true, ..Self::default() }
+    }
+
+    /// Whether a controller that is meant to wipe servers, or a user of `trusted`, is writing.
+    pub(crate) fn is_trusted(&self, trusted: &[String]) -> bool {
+        let is_listed =
+            |user| super::trust::is_controller(user) || trusted.iter().any(|it| it == user);
+        // Outside a cluster nodegate runs under whichever account its kubeconfig has.
+        self.manager == "nodegate" || self.username().is_some_and(is_listed)
+    }
+
+    /// Whether `clusterctl move` is creating the object. It acts under the person's own account.
+    pub(crate) fn is_moving(&self) -> bool {
+        let sent = self.sent.map(|read| read()).unwrap_or_default();
+        sent.list("metadata.managedFields")
+            .iter()
+            .any(|entry| entry.text("manager") == "clusterctl")
     }
 
     pub(crate) fn username(&self) -> Option<&'a str> {

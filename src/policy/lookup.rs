@@ -108,6 +108,10 @@ pub(crate) enum Answer<T> {
 }
 
 impl<T> Answer<T> {
+    pub(crate) fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+
     pub(crate) fn found(self) -> Option<T> {
         match self {
             Self::Found(value) => Some(value),

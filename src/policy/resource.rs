@@ -21,6 +21,15 @@ impl Resource {
         Self::new("", "v1", "ConfigMap", "configmaps").without_status();
     pub(crate) const NAMESPACE: Self =
         Self { namespaced: false, ..Self::new("", "v1", "Namespace", "namespaces") };
+    pub(crate) const DEFINITION: Self = Self {
+        namespaced: false,
+        ..Self::new(
+            "apiextensions.k8s.io",
+            "v1",
+            "CustomResourceDefinition",
+            "customresourcedefinitions",
+        )
+    };
 
     /// A namespaced resource with a status subresource.
     pub(crate) const fn new(
@@ -45,12 +54,12 @@ impl Resource {
 
     /// `Kind.group`, as kubectl takes it.
     pub(crate) fn qualified_kind(&self) -> String {
-        format!("{}.{}", self.kind, self.group)
+        format!("{}.{}", self.kind, self.group).trim_end_matches('.').to_owned()
     }
 
     /// Whether a CustomResourceDefinition, rather than Kubernetes itself, provides it.
     pub(crate) fn is_custom(&self) -> bool {
-        self.group.contains('.')
+        self.group.contains('.') && *self != Self::DEFINITION
     }
 }
 

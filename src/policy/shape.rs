@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use limits::Limits;
 pub(crate) use limits::Violation;
 
-use super::{Json, Path};
+use super::{FieldPath, Json, Path};
 
 #[derive(Debug)]
 pub(crate) struct Shape {
@@ -138,6 +138,16 @@ impl Shape {
     /// so on the spec's type, with `#[schemars(extend("x-complete" = true))]`.
     pub(crate) fn is_complete(&self) -> bool {
         self.complete
+    }
+
+    /// Where below `path` a field of this name belongs, if there is exactly one such place.
+    pub(crate) fn home_of(&self, name: &str, path: Path<'_>) -> Option<FieldPath> {
+        let Form::Record(fields) = &self.form else { return None };
+        let here = fields.contains_key(name).then(|| path.into());
+        let below =
+            fields.iter().filter_map(|(field, shape)| shape.home_of(name, path.field(field)));
+        let mut homes = here.into_iter().chain(below);
+        homes.next().filter(|_| homes.next().is_none())
     }
 
     /// Calls `report` for every place where `value` departs from this shape.

@@ -13,6 +13,13 @@ pub(crate) fn is_subdomain(text: &str) -> bool {
         })
 }
 
+/// Metal3's parser also takes a UUID without its hyphens.
+pub(crate) fn is_uuid(text: &str) -> bool {
+    let groups = || text.split('-').map(str::len);
+    let is_hex = text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    is_hex && (groups().eq([8, 4, 4, 4, 12]) || groups().eq([32]))
+}
+
 /// Whether `text` can be a key of a Secret or a ConfigMap.
 pub(crate) fn is_data_key(text: &str) -> bool {
     (1..=253).contains(&text.len())

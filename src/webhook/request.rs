@@ -89,6 +89,8 @@ impl Operation {
 struct Options<'a> {
     #[serde(borrow)]
     field_validation: Option<Cow<'a, str>>,
+    #[serde(borrow)]
+    field_manager: Option<Cow<'a, str>>,
 }
 
 impl<'a, Object: Deserialize<'a>> Request<'a, Object> {
@@ -121,6 +123,10 @@ impl<'a, Object: Deserialize<'a>> Request<'a, Object> {
 impl<Object> Request<'_, Object> {
     pub(super) fn validator(&self) -> Option<&'static Validator> {
         engine::validator(&self.kind.group, &self.kind.version, &self.kind.kind)
+    }
+
+    pub(super) fn manager(&self) -> &str {
+        self.options.as_ref().and_then(|o| o.field_manager.as_deref()).unwrap_or_default()
     }
 
     pub(super) fn is_strict(&self) -> bool {

@@ -121,7 +121,8 @@ fn denial(verdict: &Verdict, Subject { resource, name, forbid }: &Subject) -> Va
         _ => format!(" [{}]", lines.join(", ")),
     };
     let Resource { group, kind, .. } = resource;
-    let message = format!("{kind}.{group} {name:?} is invalid:{list}");
+    let qualified = resource.qualified_kind();
+    let message = format!("{qualified} {name:?} is invalid:{list}");
     let details = json!({"group": group, "kind": kind, "name": name, "causes": causes});
     let (code, reason) = if *forbid { (403, "Forbidden") } else { (422, "Invalid") };
     failure(code, reason, &message, details)

@@ -75,7 +75,9 @@ impl Reviewer {
             let name = name.trim_start_matches('/').escape_debug();
             return Response::Unchecked(format!("nodegate does not know {name}: not checked"));
         };
-        if !request.sub_resource.is_empty() {
+        let is_guarded_status =
+            request.sub_resource == "status" && validator.profile.guarded.is_some();
+        if !request.sub_resource.is_empty() && !is_guarded_status {
             return Response::Patched(Vec::new());
         }
         let Some([new, old]) = request.take_objects() else {
@@ -93,6 +95,7 @@ impl Reviewer {
         let caller = Caller {
             origin: Origin::Webhook { username: request.user_info.username.as_deref() },
             dry_run: request.dry_run.unwrap_or_default(),
+            manager: request.manager(),
             strict: request.is_strict(),
             sent: Some(&|| request::whole_object(body)),
         };

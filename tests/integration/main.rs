@@ -17,6 +17,7 @@ mod chart;
 mod check;
 mod cluster_deployment;
 mod config;
+mod guard;
 mod harness;
 mod hibernation;
 mod hibernation_request;

@@ -42,6 +42,73 @@ azureMachineTemplate:
   resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
   rules: []
   sensitive: true
+bareMetalHost:
+  checksAccess: false
+  name: baremetalhost
+  resource: baremetalhosts.metal3.io
+  rules:
+  - apiGroups:
+    - ""
+    resources:
+    - namespaces
+    verbs:
+    - get
+  - apiGroups:
+    - ""
+    resourceNames:
+    - kube-system
+    resources:
+    - namespaces
+    verbs:
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - bmc.tinkerbell.org
+    resources:
+    - machines
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - bootstrap.tmax.io
+    resources:
+    - nodeconfigs
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machines
+    verbs:
+    - get
+  - apiGroups:
+    - machine.openshift.io
+    resources:
+    - machines
+    verbs:
+    - get
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
 clusterDeployment:
   checksAccess: false
   name: clusterdeployment
@@ -62,6 +129,70 @@ clusterDeployment:
     verbs:
     - get
   sensitive: false
+customResourceDefinition:
+  checksAccess: false
+  name: customresourcedefinition
+  resource: customresourcedefinitions.apiextensions.k8s.io
+  rules:
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+hardware:
+  checksAccess: false
+  name: hardware
+  resource: hardware.tinkerbell.org
+  rules:
+  - apiGroups:
+    - ""
+    resources:
+    - namespaces
+    verbs:
+    - get
+  - apiGroups:
+    - bmc.tinkerbell.org
+    resources:
+    - machines
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - bootstrap.tmax.io
+    resources:
+    - nodeconfigs
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachines
+    verbs:
+    - get
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
 hibernationRequest:
   checksAccess: true
   name: hibernationrequest
@@ -126,6 +257,44 @@ hibernationRequest:
     - list
     - watch
   sensitive: false
+machine-bmc-tinkerbell-org:
+  checksAccess: false
+  name: machine.bmc.tinkerbell.org
+  resource: machines.bmc.tinkerbell.org
+  rules:
+  - apiGroups:
+    - bmc.tinkerbell.org
+    resources:
+    - machines
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - bootstrap.tmax.io
+    resources:
+    - nodeconfigs
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
 machineController:
   checksAccess: true
   name: machinecontroller
@@ -194,6 +363,28 @@ metal3MachineTemplate:
     - list
     - watch
   sensitive: false
+namespace:
+  checksAccess: false
+  name: namespace
+  resource: namespaces
+  rules:
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
 nodeConfig:
   checksAccess: true
   name: nodeconfig
@@ -248,6 +439,28 @@ nodeConfig:
     - list
     - watch
   sensitive: true
+template-tinkerbell-org:
+  checksAccess: false
+  name: template.tinkerbell.org
+  resource: templates.tinkerbell.org
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - workflows
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
 tinkerbellMachineTemplate:
   checksAccess: false
   name: tinkerbellmachinetemplate
@@ -290,3 +503,31 @@ tinkerbellMachineTemplate:
     - list
     - watch
   sensitive: true
+workflow-tinkerbell-org:
+  checksAccess: false
+  name: workflow.tinkerbell.org
+  resource: workflows.tinkerbell.org
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - templates
+    verbs:
+    - get
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - workflows
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false

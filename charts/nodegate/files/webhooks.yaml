@@ -70,16 +70,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: |-
-      [oldObject == null ? dyn({}) : oldObject].exists(old,
-        object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') ||
-        object.?metadata.?annotations[?'nodegate.io/requested-by'] !=
-          old.?metadata.?annotations[?'nodegate.io/requested-by'] ||
-        [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after,
-          after[0] != after[1] && !(
-            after.all(d, type(d) == string &&
-              d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) &&
-            duration(after[0]) == duration(after[1]))))
+  - expression: "[oldObject == null ? dyn({}) : oldObject].exists(old, object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') || object.?metadata.?annotations[?'nodegate.io/requested-by'] != old.?metadata.?annotations[?'nodegate.io/requested-by'] || [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after, after[0] != after[1] && !( after.all(d, type(d) == string && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) && duration(after[0]) == duration(after[1]))))"
     name: power-fields-change
   matchPolicy: Equivalent
   name: clusterdeployments.nodegate.io
@@ -257,10 +248,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: |-
-      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
-        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
-      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+  - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
   matchPolicy: Equivalent
   name: machinepools.nodegate.io
@@ -288,10 +276,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: |-
-      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
-        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
-      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+  - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
   matchPolicy: Equivalent
   name: azuremachinepools.nodegate.io
@@ -380,16 +365,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: |-
-      [oldObject == null ? dyn({}) : oldObject].exists(old,
-        object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') ||
-        object.?metadata.?annotations[?'nodegate.io/requested-by'] !=
-          old.?metadata.?annotations[?'nodegate.io/requested-by'] ||
-        [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after,
-          after[0] != after[1] && !(
-            after.all(d, type(d) == string &&
-              d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) &&
-            duration(after[0]) == duration(after[1]))))
+  - expression: "[oldObject == null ? dyn({}) : oldObject].exists(old, object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') || object.?metadata.?annotations[?'nodegate.io/requested-by'] != old.?metadata.?annotations[?'nodegate.io/requested-by'] || [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after, after[0] != after[1] && !( after.all(d, type(d) == string && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) && duration(after[0]) == duration(after[1]))))"
     name: power-fields-change
   matchPolicy: Equivalent
   name: clusterdeployments.nodegate.io
@@ -560,10 +536,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: |-
-      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
-        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
-      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+  - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
   matchPolicy: Equivalent
   name: machinepools.nodegate.io
@@ -590,10 +563,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: |-
-      ['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version',
-        'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name'
-      ].exists(key, object.?metadata.?labels[?key].orValue('') != '')
+  - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
   matchPolicy: Equivalent
   name: azuremachinepools.nodegate.io
@@ -608,5 +578,277 @@ webhooks:
     resources:
     - azuremachinepools
     scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state == oldObject.?status.?provisioning.?state && (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
+    name: not-guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: baremetalhosts.nodegate.io
+  rules:
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - baremetalhosts
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state == oldObject.?status.?provisioning.?state && (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: guard.baremetalhosts.nodegate.io
+  rules:
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - baremetalhosts
+    - baremetalhosts/status
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!( request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])))"
+    name: not-guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: hardware.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - hardware
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: guard.hardware.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - hardware
+    - hardware/status
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: templates.tinkerbell.org.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - templates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: workflows.tinkerbell.org.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - workflows
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machines.bmc.tinkerbell.org.nodegate.io
+  rules:
+  - apiGroups:
+    - bmc.tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machines
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchPolicy: Equivalent
+  name: namespaces.nodegate.io
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - namespaces
+    scope: Cluster
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      oldObject.metadata.name == 'baremetalhosts.metal3.io' &&
+      oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
+    name: hosts-without-consent
+  matchPolicy: Equivalent
+  name: customresourcedefinitions.nodegate.io
+  rules:
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - customresourcedefinitions
+    scope: Cluster
   sideEffects: None
   timeoutSeconds: 10

@@ -1,4 +1,5 @@
 {{- $settings := .Values.webhook }}
+{{- $trusted := dig "guard" "trustedUsers" list (.Values.config | default dict) }}
 {{- $kinds := dict }}
 {{- range (include "nodegate.features" . | fromJson).kinds }}
   {{- $_ := set $kinds .resource . }}
@@ -8,13 +9,19 @@
 {{- $webhooks := list }}
 {{- range $webhook := .webhooks }}
   {{- $rule := first .rules }}
-  {{- with get $kinds (printf "%s.%s" (first $rule.resources) (first $rule.apiGroups)) }}
+  {{- with get $kinds (printf "%s.%s" (first $rule.resources) (first $rule.apiGroups) | trimSuffix ".") }}
     {{- $_ := set $webhook.clientConfig.service "namespace" $.Release.Namespace }}
     {{- /* A webhook that only advises fails open, unless its own kind's values say otherwise. */}}
     {{- $usual := ternary "Ignore" $settings.failurePolicy (eq $webhook.failurePolicy "Ignore") }}
     {{- $_ = set $webhook "failurePolicy" (.failurePolicy | default $usual) }}
     {{- $_ = set $webhook "timeoutSeconds" $settings.timeoutSeconds }}
     {{- with $settings.namespaceSelector }}{{ $_ = set $webhook "namespaceSelector" . }}{{ end }}
+    {{- range $webhook.matchConditions }}
+      {{- if and $trusted (eq .name "not-a-controller") }}
+        {{- $listed := printf "!(request.userInfo.username in %s)" (toJson $trusted) }}
+        {{- $_ = set $webhook "matchConditions" (append $webhook.matchConditions (dict "name" "not-a-trusted-user" "expression" $listed)) }}
+      {{- end }}
+    {{- end }}
     {{- $webhooks = append $webhooks $webhook }}
   {{- end }}
 {{- end }}

@@ -33,7 +33,10 @@ impl Catalogue {
             let is_general = rule == &unknown_version::RULE;
             Entry {
                 rule,
-                kinds: kinds(|validator| is_general || validator.rules().any(|own| own == rule)),
+                kinds: kinds(|validator| {
+                    is_general && validator.profile.reviews_writes
+                        || validator.rules().any(|own| own == rule)
+                }),
             }
         };
         let examples = KINDS.iter().map(|validator| Ok((validator, examples::of(validator)?)));
@@ -45,9 +48,9 @@ impl Catalogue {
 
     /// The rules that all kinds share, and then the others of each kind.
     pub(super) fn by_kind(&self) -> Vec<(&'static str, Vec<&Entry>)> {
-        let kinds = kinds(|_| true);
+        let (written, kinds) = (kinds(|kind| kind.profile.reviews_writes), kinds(|_| true));
         let (general, special): (Vec<_>, Vec<_>) =
-            self.entries.iter().partition(|entry| entry.kinds == kinds);
+            self.entries.iter().partition(|entry| entry.kinds == written);
         let of = |kind| special.iter().copied().filter(|e| e.kinds.contains(&kind)).collect();
         [("Every kind", general)].into_iter().chain(kinds.iter().map(|&k| (k, of(k)))).collect()
     }

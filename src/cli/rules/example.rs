@@ -74,6 +74,7 @@ fn given(base: &Value, example: &Example) -> anyhow::Result<Vec<Given>> {
     };
     match example.during {
         Operation::Write | Operation::WebhookWrite => {}
+        Operation::Check => add("Only `nodegate check` sees this.", String::new()),
         Operation::UndefaultedWrite => add("The mutating webhook has not run.", String::new()),
         Operation::Delete => add("The object is being deleted.", String::new()),
         Operation::Audit => add("The object is stored, and being audited.", String::new()),

@@ -50,6 +50,8 @@ pub(crate) enum Operation {
     WebhookWrite,
     /// A write that the mutating webhook has not seen.
     UndefaultedWrite,
+    /// Files, among which is something that the webhook does not read.
+    Check,
     Delete,
     Audit,
 }

@@ -23,6 +23,7 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
     const PROFILE: Profile = Profile {
         rules: &[
             image::RULES,
+            crate::checks::image::NAME_RULES,
             host_selector::RULES,
             selector::LABEL_RULES,
             hosts::RULES,

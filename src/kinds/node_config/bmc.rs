@@ -2,16 +2,11 @@
 
 use super::spec::{Bmc, NodeConfigSpec};
 use crate::apis::metal3::Host;
+use crate::checks::bmc::{ADDRESS, BOOT_MAC, check_address, check_boot_mac, check_boot_mode};
 use crate::policy::{Findings, Path, SPEC, rules};
-use crate::syntax::bmc_address::{BmcAddress, Driver, Error};
-use crate::syntax::mac::Mac;
+use crate::syntax::bmc_address::{BmcAddress, Driver};
 
 rules! {
-    /// Metal3 cannot register a server without a BMC address that it understands. It may not hold
-    /// credentials, and its host may have no underscore, final dot or IPv6 zone.
-    ADDRESS = deny "bmc-address";
-    /// Current releases of Metal3 have dropped the vendors' own protocols in favour of Redfish.
-    DRIVER_REMOVED = warn "bmc-driver-removed";
     /// Over plain HTTP, the BMC's password crosses the network unencrypted.
     PLAIN_HTTP = warn "bmc-plain-http";
     /// A host that nodegate took over goes on accepting any certificate from its BMC, as tmax's
@@ -24,15 +19,9 @@ rules! {
     PASSWORD_INLINE = warn "bmc-password-inline";
     /// IPMI carries at most 20 bytes of password, so a longer one is refused or cut short.
     PASSWORD_LENGTH = warn "bmc-password-length";
-    /// Metal3 recognises a booting server by this address. With a wrong one it waits for ever. It
-    /// may not be multicast or all zero, and a `libvirt` machine must have one.
-    BOOT_MAC = deny "boot-mac";
     /// Most releases of Metal3 refuse a Redfish host that has no boot MAC, so the server would get
     /// no host. The newest find the address by inspection; with those, turn this rule off.
     BOOT_MAC_MISSING = warn "boot-mac-missing";
-    /// Metal3 refuses a boot mode that it does not know, or that the BMC's driver cannot set. IPMI
-    /// cannot set secure boot.
-    BOOT_MODE = deny "boot-mode";
 }
 
 const BMC: Path<'static> = SPEC.field("bmc");
@@ -49,17 +38,26 @@ pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> Option<BmcAdd
         findings.required(&ADDRESS, BMC, "must give the BMC's address and credentials");
         return None;
     };
-    let address = check_address(&bmc.address, findings);
+    let address = check_address(&bmc.address, ADDRESS_FIELD, findings);
+    if address.as_ref().is_some_and(|address| address.plain_http) {
+        findings.invalid(&PLAIN_HTTP, ADDRESS_FIELD, "sends the password unencrypted");
+    }
     let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
     check_credentials(bmc, speaks_ipmi, findings);
-    check_boot_mac(&bmc.boot_mac_address, address.as_ref().map(|address| address.driver), findings);
-    if let Some(mode) = &bmc.boot_mode {
-        findings.one_of(&BOOT_MODE, BOOT_MODE_FIELD, mode, &["UEFI", "UEFISecureBoot", "legacy"]);
-        if mode == "UEFISecureBoot" && speaks_ipmi {
-            findings
-                .forbidden(&BOOT_MODE, BOOT_MODE_FIELD, "may not be UEFISecureBoot with IPMI")
-                .hint("use a Redfish address, or UEFI");
+    check_boot_mac(&bmc.boot_mac_address, BOOT_MAC_FIELD, findings);
+    match address.as_ref().filter(|_| bmc.boot_mac_address.is_empty()).map(|address| address.driver)
+    {
+        Some(Driver::Libvirt) => {
+            findings.required(&BOOT_MAC, BOOT_MAC_FIELD, "must be given for a libvirt machine");
         }
+        Some(Driver::Redfish) => {
+            let message = "should be given, as most releases of Metal3 require it with Redfish";
+            findings.required(&BOOT_MAC_MISSING, BOOT_MAC_FIELD, message);
+        }
+        _ => {}
+    }
+    if let Some(mode) = &bmc.boot_mode {
+        check_boot_mode(mode, address.as_ref(), BOOT_MODE_FIELD, findings);
     }
     address
 }
@@ -82,36 +80,6 @@ pub(super) fn check_certificate(spec: &NodeConfigSpec, host: &Host, findings: &m
     if skips_certificate_unasked(spec, host) {
         findings.required(&UNVERIFIED, BMC.field("disableCertificateVerification"), VERIFY_HINT);
     }
-}
-
-fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
-    if text.is_empty() {
-        findings.required(&ADDRESS, ADDRESS_FIELD, "must give the BMC's address");
-        return None;
-    }
-    let address = BmcAddress::parse(text).inspect_err(|error| {
-        let finding = findings.invalid(&ADDRESS, ADDRESS_FIELD, error.to_string()).showing(text);
-        if *error == Error::Credentials {
-            finding.hint("put them in a Secret, and name it in credentialsName");
-        } else if text.starts_with("http") && *error == Error::Scheme {
-            finding.hint("for Redfish, start with redfish://");
-        }
-    });
-    let address = address.ok()?;
-    if !address.has_strict_host {
-        let message =
-            "must have a host with no underscore, final dot or IPv6 zone, which Metal3 refuses";
-        findings.invalid(&ADDRESS, ADDRESS_FIELD, message).showing(text);
-    }
-    if address.driver == Driver::Removed {
-        findings
-            .invalid(&DRIVER_REMOVED, ADDRESS_FIELD, "uses a driver that Metal3 has removed")
-            .hint("use one of the Redfish schemes");
-    }
-    if address.plain_http {
-        findings.invalid(&PLAIN_HTTP, ADDRESS_FIELD, "sends the password unencrypted");
-    }
-    Some(address)
 }
 
 fn check_credentials(bmc: &Bmc, speaks_ipmi: bool, findings: &mut Findings) {
@@ -146,22 +114,4 @@ fn check_credentials(bmc: &Bmc, speaks_ipmi: bool, findings: &mut Findings) {
     if speaks_ipmi && length > LONGEST_IPMI_PASSWORD {
         findings.invalid(&PASSWORD_LENGTH, password, "is longer than the 20 bytes of IPMI");
     }
-}
-
-fn check_boot_mac(text: &str, driver: Option<Driver>, findings: &mut Findings) {
-    if text.is_empty() {
-        if driver == Some(Driver::Libvirt) {
-            findings.required(&BOOT_MAC, BOOT_MAC_FIELD, "must be given for a libvirt machine");
-        } else if driver == Some(Driver::Redfish) {
-            let message = "should be given, as most releases of Metal3 require it with Redfish";
-            findings.required(&BOOT_MAC_MISSING, BOOT_MAC_FIELD, message);
-        }
-        return;
-    }
-    let message = match Mac::parse(text) {
-        Some(mac) if mac.is_assignable() => return,
-        Some(_) => "must be an interface's own address, not multicast or all zero",
-        None => "must be six octets separated by colons, such as 00:00:5e:00:53:01",
-    };
-    findings.invalid(&BOOT_MAC, BOOT_MAC_FIELD, message).showing(text);
 }

@@ -6,10 +6,11 @@
 use super::NodeConfigSpec;
 use super::bmc::{self, ADDRESS_FIELD, BOOT_MAC_FIELD};
 use super::hold::{Decision, HELD};
-use super::image::URL_FIELD;
 use crate::apis::metal3::{Consumer, HOST, Host};
 use crate::apis::server::Server;
 use crate::checks::access;
+use crate::checks::bmc::{ADDRESS_IMMUTABLE, BOOT_MAC_IMMUTABLE};
+use crate::checks::image::URL_FIELD;
 use crate::policy::{
     Access, Answer, Findings, Json, Object, Path, Request, SPEC, rules, without_credentials,
 };
@@ -24,12 +25,6 @@ rules! {
     /// An external server is never installed, so a raise of `spec.reprovision` is used up and does
     /// nothing unless the same edit drops `spec.host.externallyProvisioned`.
     REPROVISION_IGNORED = warn "reprovision-ignored";
-    /// Metal3 refuses a new BMC address unless the host is registering or detached. On create it
-    /// only warns, so that a restore goes through.
-    BMC_ADDRESS_IMMUTABLE = deny "bmc-address-immutable";
-    /// Metal3 refuses any change to a boot MAC address once it is set. On create it only warns, so
-    /// that a restore goes through.
-    BOOT_MAC_IMMUTABLE = deny "boot-mac-immutable";
     /// cloud-init runs once, so a server that is already installed does not see the change.
     FIRST_BOOT_CHANGED = warn "first-boot-changed";
 }
@@ -65,6 +60,7 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
     if old.is_none() {
         // A restore from git must go through. The controller leaves the host as it is.
         findings.soften(RULES);
+        findings.soften(&[&ADDRESS_IMMUTABLE, &BOOT_MAC_IMMUTABLE]);
     }
 }
 
@@ -112,7 +108,7 @@ fn check_identity(
 ) {
     if !host.has_address(new.spec.bmc_address()) && !host.may_move() {
         let message = "may change only while the host is registering or detached";
-        findings.forbidden(&BMC_ADDRESS_IMMUTABLE, ADDRESS_FIELD, message).hint(REPLACED_MAINBOARD);
+        findings.forbidden(&ADDRESS_IMMUTABLE, ADDRESS_FIELD, message).hint(REPLACED_MAINBOARD);
     }
     let boot_mac = new.text("spec.bmc.bootMACAddress");
     let ever_given = !boot_mac.is_empty()

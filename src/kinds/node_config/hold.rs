@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::NodeConfigSpec;
-use super::confirmation::{Confirmation, RESTORE_LABEL};
 use super::plan::{HOST_UNAVAILABLE, synced};
 use crate::apis::metal3::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
+use crate::checks::confirmation::{Confirmation, RESTORE_LABEL};
 use crate::policy::{Draft, Findings, Json, Path, Request, rules};
 
 rules! {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::image::URL_FIELD;
 use crate::apis::metal3::Host;
+use crate::checks::image::URL_FIELD;
 use crate::policy::{Answer, Json, Lookup, Renewal, is_defaulted};
 
 pub(super) const IMAGE_FIELDS: &[&str] =

@@ -1,4 +1,4 @@
-//! One physical server belongs to one NodeConfig.
+//! One physical server belongs to one NodeConfig, host or Hardware.
 
 use std::collections::BTreeSet;
 
@@ -7,14 +7,14 @@ use serde_json::Value;
 
 use super::bmc::{ADDRESS_FIELD, BOOT_MAC_FIELD};
 use super::plan::{QUEUED, synced_reason};
-use super::rufio::RufioMachine;
 use super::{NODE_CONFIG, NodeConfigSpec};
 use crate::apis::metal3::Host;
+use crate::apis::rufio::RufioMachine;
 use crate::apis::server::Server;
 use crate::apis::tinkerbell::Hardware;
 use crate::policy::selector::Labels;
 use crate::policy::{
-    Cause, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View, rules,
+    Cause, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View, ViewType, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::mac::Mac;
@@ -29,6 +29,20 @@ rules! {
     /// NodeConfigs and hosts in all namespaces count, with every interface that inspection has
     /// found, and so does Tinkerbell's Hardware.
     BOOT_MAC_DUPLICATE = guard "boot-mac-duplicate";
+}
+
+pub(crate) const NODE_CONFIGS: ViewType = ViewType::of::<Claim>();
+pub(crate) const HOSTS: ViewType = ViewType::of::<Host>();
+pub(crate) const HARDWARE: ViewType = ViewType::of::<Hardware>();
+pub(crate) const BMC_MACHINES: ViewType = ViewType::of::<RufioMachine>();
+
+/// The object that claims a server.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    /// A NodeConfig or a BareMetalHost. Those of one name are the same claim.
+    Host(&'a Value),
+    /// A Hardware or a Rufio Machine.
+    Tinkerbell(&'a Value),
 }
 
 /// The server and the Secrets that a NodeConfig claims.
@@ -78,17 +92,31 @@ pub(super) fn check(
 ) {
     let boot_mac = request.new.spec.bmc.as_ref().map_or("", |bmc| &bmc.boot_mac_address);
     let server = Server { bmc: address.cloned(), boot_mac: Mac::parse(boot_mac) };
+    let fields = [ADDRESS_FIELD, BOOT_MAC_FIELD];
+    check_duplicates(Subject::Host(request.new.raw), &server, fields, request.lookup, findings);
+}
+
+/// The fields are those of the BMC and of the MAC address. Returns whether there is a duplicate.
+pub(crate) fn check_duplicates(
+    subject: Subject<'_>,
+    server: &Server,
+    [bmc_field, mac_field]: [Path<'_>; 2],
+    lookup: Lookup<'_>,
+    findings: &mut Findings,
+) -> bool {
+    let (Subject::Host(object) | Subject::Tinkerbell(object)) = subject;
+    let mut is_found = false;
     for (keys, rule, field) in [
-        (server.conflicting_bmc_keys(), &BMC_DUPLICATE, ADDRESS_FIELD),
-        (Vec::from_iter(server.boot_mac.map(Mac::index_key)), &BOOT_MAC_DUPLICATE, BOOT_MAC_FIELD),
+        (server.conflicting_bmc_keys(), &BMC_DUPLICATE, bmc_field),
+        (Vec::from_iter(server.boot_mac.map(Mac::index_key)), &BOOT_MAC_DUPLICATE, mac_field),
     ] {
-        let holder =
-            keys.iter().find_map(|key| holder(request.new.raw, key, request.lookup, |_| true));
-        if let Some(holder) = holder {
-            let message = format!("already belongs to {}", describe(&holder, request.new.raw));
+        if let Some(holder) = keys.iter().find_map(|key| holder(subject, key, lookup, |_| true)) {
+            let message = format!("already belongs to {}", describe(&holder, object));
             findings.add(Cause::Duplicate, rule, field, message).related(holder);
+            is_found = true;
         }
     }
+    is_found
 }
 
 /// Who has a better claim to the server of `config`: a host, or an older NodeConfig. Two that are
@@ -99,7 +127,7 @@ pub(crate) fn rival(config: &Value, lookup: Lookup<'_>) -> Option<String> {
     Server::of(config)
         .conflicting_keys()
         .iter()
-        .find_map(|key| holder(config, key, lookup, is_older))
+        .find_map(|key| holder(Subject::Host(config), key, lookup, is_older))
         .map(|holder| describe(&holder, config))
 }
 
@@ -115,7 +143,7 @@ fn describe(holder: &Related, config: &Value) -> String {
 }
 
 fn holder(
-    config: &Value,
+    subject: Subject<'_>,
     key: &str,
     lookup: Lookup<'_>,
     counts: impl Fn(&Seen<Claim>) -> bool,
@@ -129,13 +157,28 @@ fn holder(
         let holder = lookup.confirmed_with_key::<V>(key, counts).next()?;
         Some(Related::of(&holder, Path::root(field), "the same server is named here"))
     }
-    let own = (config.namespace(), config.name());
+    let (own, own_in_tinkerbell) = match subject {
+        Subject::Host(object) => ((object.namespace(), object.name()), ("", "")),
+        Subject::Tinkerbell(object) => (("", ""), (object.namespace(), object.name())),
+    };
+    // Metal3 has let go of a detached host, but nodegate would still manage a NodeConfig's.
+    let is_config =
+        matches!(subject, Subject::Host(object) if object.text("kind") == NODE_CONFIG.kind);
+    let is_rival = |host: &Seen<Host>| host.id() != own && (is_config || !host.is_released);
     let (in_config, in_host) = match key.starts_with("mac ") {
         true => ("spec.bmc.bootMACAddress", "spec.bootMACAddress"),
         false => ("spec.bmc.address", "spec.bmc.address"),
     };
     first::<Claim>(lookup, key, in_config, |other| other.id() != own && counts(other))
-        .or_else(|| first::<Host>(lookup, key, in_host, |host| host.id() != own))
-        .or_else(|| first::<Hardware>(lookup, key, "spec.interfaces", |_| true))
-        .or_else(|| first::<RufioMachine>(lookup, key, "spec.connection.host", |_| true))
+        .or_else(|| first::<Host>(lookup, key, in_host, is_rival))
+        .or_else(|| {
+            first::<Hardware>(lookup, key, "spec.interfaces", |other| {
+                other.id() != own_in_tinkerbell
+            })
+        })
+        .or_else(|| {
+            first::<RufioMachine>(lookup, key, "spec.connection.host", |other| {
+                other.id() != own_in_tinkerbell
+            })
+        })
 }

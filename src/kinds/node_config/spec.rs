@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::host_settings::HostSettings;
+use crate::checks::image::Image;
 
 /// The server, its operating system and how it is set up at first boot.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -60,20 +61,6 @@ pub(crate) struct Bmc {
     pub boot_mode: Option<String>,
     /// Accept the BMC's TLS certificate without verifying it.
     pub disable_certificate_verification: Option<bool>,
-}
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Image {
-    /// An http, https, ftp or oci URL. Required.
-    pub url: String,
-    /// A hex digest, or the URL of a checksum file. Not needed for a live-iso, and not allowed
-    /// for an oci image.
-    pub checksum: String,
-    /// md5, sha256, sha512 or auto. By default it follows from the checksum.
-    pub checksum_type: Option<String>,
-    /// raw, qcow2, vdi, vmdk or live-iso.
-    pub format: Option<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]

@@ -27,7 +27,7 @@ pub(crate) fn config(spec: Value) -> Value {
 }
 
 /// The host of [`config`], in `state`.
-pub(super) fn host(state: &str) -> Value {
+pub(crate) fn host(state: &str) -> Value {
     json!({
         "apiVersion": "metal3.io/v1alpha1",
         "kind": "BareMetalHost",

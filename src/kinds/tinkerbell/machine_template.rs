@@ -1,26 +1,22 @@
 //! TinkerbellMachineTemplate: what Cluster API copies into each machine that Tinkerbell installs.
 
-mod actions;
 mod affinity;
-mod boot;
 mod capacity;
 mod cluster;
-mod expansion;
 mod fleet;
 mod identity;
 mod image;
-mod iso_url;
 mod render;
 mod spec;
 #[cfg(test)]
 mod tests;
-mod workflow;
 
 use serde_json::Value;
 
 pub(crate) use capacity::Capacity;
 pub(crate) use spec::TinkerbellTemplateSpec;
 
+use super::{boot, expansion, tasks};
 use crate::apis::tinkerbell::Hardware;
 use crate::checks::immutability;
 use crate::checks::selector;
@@ -39,6 +35,7 @@ pub(crate) const TINKERBELL_TEMPLATE: Resource = Resource::new(
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
+const BOOT_OPTIONS: Path<'static> = MACHINE.field("bootOptions");
 
 impl Kind for TinkerbellTemplateSpec {
     const PROFILE: Profile = Profile {
@@ -48,12 +45,13 @@ impl Kind for TinkerbellTemplateSpec {
             affinity::RULES,
             selector::RULES,
             boot::RULES,
-            iso_url::RULES,
-            actions::RULES,
+            boot::ISO_RULES,
+            boot::OPERATION_RULES,
             image::RULES,
             expansion::RULES,
-            workflow::RULES,
-            workflow::RENDERED_RULES,
+            tasks::RULES,
+            tasks::ACTION_RULES,
+            tasks::RENDERED_RULES,
             fleet::RULES,
         ],
         reads: &[
@@ -75,7 +73,7 @@ impl Kind for TinkerbellTemplateSpec {
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
         // A default would turn an update of the metadata into a change of the immutable spec.
         if request.old.is_none_or(|old| old.spec != request.new.spec) {
-            actions::apply_defaults(&request.new.spec.machine().boot_options, draft);
+            boot::apply_defaults(&request.new.spec.machine().boot_options, BOOT_OPTIONS, draft);
         }
         cluster::pin_image(request, draft);
     }
@@ -88,10 +86,24 @@ impl Kind for TinkerbellTemplateSpec {
         let (machine, raw) = (request.new.spec.machine(), request.new.raw);
         identity::check(machine, findings);
         affinity::check(&machine.hardware_affinity, findings);
-        boot::check(&machine.boot_options, findings);
-        actions::check(&machine.boot_options, raw, findings);
+        boot::check(&machine.boot_options, BOOT_OPTIONS, boot::IsoUrl::WithoutMac, raw, findings);
         image::check(machine, findings);
-        workflow::check(&machine.template_override, findings);
+        if !machine.template_override.is_empty() {
+            let hosts = machine.hardware_affinity.matching(request.lookup).unwrap_or_default();
+            let free = hosts.into_iter().filter(|host| !host.is_claimed && host.workflow.is_none());
+            let field = MACHINE.field("templateOverride");
+            let run = tasks::check_on_each(
+                &machine.template_override,
+                field,
+                tasks::Keys::OfClusterApi,
+                free,
+                findings,
+            );
+            let powers = !machine.boot_options.customboot_config.post_actions.is_empty();
+            if let Some(fault) = run.and_then(|run| run.incompleteness(powers)) {
+                findings.invalid(&tasks::ORDER, field, fault);
+            }
+        }
         // From then on the controller reports on the fleet.
         if request.old.is_none() {
             fleet::check(machine, raw.namespace(), request.lookup, findings);

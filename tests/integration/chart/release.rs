@@ -2,7 +2,6 @@
 //!
 //! The control plane has no nodes, so the test runs the binary as the pods would.
 
-use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -114,9 +113,8 @@ fn schemaless_crd(group: &str, kind: &str) -> Value {
 }
 
 fn upstreams_crd() -> String {
-    if let Some(dir) = std::env::var_os("NODEGATE_TEST_CRDS").filter(|dir| !dir.is_empty()) {
-        let file = Path::new(&dir).join(format!("{NODE_CONFIGS}.yaml"));
-        return std::fs::read_to_string(file).unwrap();
+    if let Some(real) = crate::harness::real_crd(NODE_CONFIGS) {
+        return real;
     }
     let mut crd = schemaless_crd("bootstrap.tmax.io", "NodeConfig");
     crd["spec"]["versions"][0]["name"] = json!("v1alpha1");

@@ -20,6 +20,13 @@ static SHARED: LazyLock<Nodegate> = LazyLock::new(|| {
     Nodegate::serve(&cluster, &[])
 });
 
+/// The real CRD of this name, if the folder `NODEGATE_TEST_CRDS` has it.
+pub(crate) fn real_crd(name: &str) -> Option<String> {
+    let dir = PathBuf::from(std::env::var_os("NODEGATE_TEST_CRDS").filter(|dir| !dir.is_empty())?);
+    assert!(dir.join("baremetalhosts.metal3.io.yaml").exists(), "{dir:?} is no folder of CRDs");
+    std::fs::read_to_string(dir.join(format!("{name}.yaml"))).ok()
+}
+
 /// A handle on a control plane, which stops when the last handle is dropped.
 #[derive(Clone)]
 pub(crate) struct Cluster {
@@ -139,10 +146,9 @@ impl Cluster {
     }
 
     /// Installs the CRDs whose names are `wanted`. Those of other projects are stand-ins, unless
-    /// `NODEGATE_TEST_CRDS` names a folder with the real ones.
+    /// `NODEGATE_TEST_CRDS` names a folder with the real one.
     pub(crate) fn install_crds_where(&self, wanted: impl Fn(&str) -> bool) {
         let ours = documents(&cli(&["crds"]).succeeded().stdout);
-        let real = std::env::var_os("NODEGATE_TEST_CRDS").filter(|dir| !dir.is_empty());
         let mut manifests = String::new();
         for crd in documents(&cli(&["crds", "--stand-ins"]).succeeded().stdout) {
             let name = crd["metadata"]["name"].as_str().unwrap();
@@ -153,15 +159,8 @@ impl Cluster {
             // Cluster API's own CRDs serve two versions only through its conversion webhook.
             let needs_conversion = name != MACHINE_POOLS
                 && CLUSTER_API.contains(&crd["spec"]["group"].as_str().unwrap());
-            let manifest = match &real {
-                Some(dir) if !is_ours && !needs_conversion => {
-                    let file = Path::new(dir).join(format!("{name}.yaml"));
-                    std::fs::read_to_string(&file).unwrap_or_else(|error| {
-                        panic!("NODEGATE_TEST_CRDS must hold {}: {error}", file.display())
-                    })
-                }
-                _ => crd.to_string(),
-            };
+            let real = real_crd(name).filter(|_| !is_ours && !needs_conversion);
+            let manifest = real.unwrap_or_else(|| crd.to_string());
             manifests += &format!("---\n{manifest}\n");
         }
         self.install(&manifests);

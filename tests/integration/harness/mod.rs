@@ -24,7 +24,7 @@ use std::process::Command;
 use serde_json::Value;
 
 pub(crate) use clouds::cloud_port;
-pub(crate) use cluster::Cluster;
+pub(crate) use cluster::{Cluster, real_crd};
 pub(crate) use http::{Response, TlsClient};
 pub(crate) use namespace::Namespace;
 pub(crate) use nodegate::{HOME_NAMESPACE, Nodegate, free_port};

@@ -11,7 +11,7 @@ rules! {
     /// Metal3 refuses a template without the URL of an image, unless it has a customDeploy method.
     URL = deny "metal3-image-url";
     /// Metal3 refuses an image whose checksum is missing or is a malformed URL. A live ISO needs
-    /// none. Releases disagree about oci:// images, so their checksums are not checked.
+    /// none, and an oci:// image may have none.
     CHECKSUM = deny "metal3-image-checksum";
     /// A checksum is the URL of a checksum file, or a hex digest of the type in checksumType.
     /// Nothing else looks at it until a host is being installed.
@@ -28,7 +28,18 @@ pub(super) fn check<V: Version>(image: &Image<V>, findings: &mut Findings) {
     }
     if !image.url.to_ascii_lowercase().starts_with("oci://") {
         check_checksum(image, findings);
+    } else if !image.checksum.is_empty() {
+        let message = "must be empty for an oci image, or Metal3 refuses to give it to a host";
+        findings.forbidden(&CHECKSUM, MACHINE.field("image.checksum"), message);
     }
+    let format = image.versioned.disk_format();
+    crate::checks::image::check_name(
+        &image.url,
+        &image.checksum,
+        format,
+        MACHINE.field("image"),
+        findings,
+    );
 }
 
 fn check_checksum<V: Version>(image: &Image<V>, findings: &mut Findings) {

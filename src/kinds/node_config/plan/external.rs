@@ -8,14 +8,12 @@ use serde_json::json;
 
 use super::installation::REINSTALLING;
 use super::{LiveHost, Planner, Progress, Stop};
-use crate::apis::metal3::{CREATED, DETACHED, FOR_REPLACEMENT, HOST, Turn};
+use crate::apis::metal3::{CREATED, DETACHED, FOR_REPLACEMENT, HOST, STATUS, Turn};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::hold::Decision;
 use crate::kinds::node_config::status::{ReplacedHost, Status};
 use crate::policy::{Json, Write};
 
-/// Metal3 makes this annotation's value the host's status.
-const STATUS: &str = "baremetalhost.metal3.io/status";
 pub(super) const REPLACING_HOST: &str = "ReplacingHost";
 
 impl Planner<'_> {

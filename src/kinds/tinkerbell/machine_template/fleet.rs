@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::MACHINE;
-use super::boot::{BOOT_OPTIONS, Mode};
 use super::spec::{HardwareAffinity, Machine};
+use super::{BOOT_OPTIONS, MACHINE};
 use crate::apis::tinkerbell::Hardware;
+use crate::kinds::tinkerbell::boot::Mode;
 use crate::policy::{Cause, Findings, Lookup, Path, Rule, Seen, rules};
 
 rules! {

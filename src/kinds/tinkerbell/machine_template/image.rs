@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
+use super::MACHINE;
 use super::spec::Machine;
-use super::{MACHINE, expansion};
+use crate::kinds::tinkerbell::expansion;
 use crate::policy::{Findings, Path, rules};
 use crate::syntax::go_template::{self, BUILTINS, Use};
 

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::boot::Mode;
 use super::capacity::Capacity;
 use super::fleet::{Host, boot_fault};
 use super::spec::Machine;
 use super::{TinkerbellTemplateSpec, cluster, image};
+use crate::kinds::tinkerbell::boot::Mode;
 use crate::policy::{RenderOptions, Rendering, Request, Section};
 
 pub(super) fn render(

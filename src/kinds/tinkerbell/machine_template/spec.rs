@@ -8,6 +8,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::tinkerbell::boot::BootOptions;
 use crate::policy::selector::LabelSelector;
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -75,66 +76,4 @@ pub(super) struct WeightedTerm {
     #[schemars(range(min = 1, max = 100))]
     pub weight: i32,
     pub hardware_affinity_term: Term,
-}
-
-/// What the BMC is told to do. Hardware without one ignores all of it.
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct BootOptions {
-    /// If absent the BMC is left alone, which is not the same as `netboot`.
-    #[schemars(extend("enum" = ["netboot", "isoboot", "iso", "customboot"]))]
-    #[schemars(extend("x-enum-in-some-releases" = ["none"]))]
-    pub boot_mode: String,
-    #[serde(rename = "isoURL")]
-    #[schemars(length(min = 1), extend("x-in-some-releases" = true))]
-    pub iso_url: String,
-    pub customboot_config: CustomBoot,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct CustomBoot {
-    /// Run before the workflow.
-    pub preparing_actions: Vec<Action>,
-    /// Run after the workflow has succeeded.
-    pub post_actions: Vec<Action>,
-}
-
-/// One operation of the BMC. The CRD allows at most one field.
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(extend("maxProperties" = 1))]
-pub(super) struct Action {
-    #[schemars(extend("enum" = ["on", "off", "soft", "status", "cycle", "reset"]))]
-    pub power_action: String,
-    pub boot_device: Option<BootDevice>,
-    /// Deprecated in favour of `bootDevice`.
-    pub one_time_boot_device_action: Option<OneTimeBootDevice>,
-    pub virtual_media_action: Option<VirtualMedia>,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct BootDevice {
-    pub device: String,
-    pub persistent: bool,
-    pub efi_boot: bool,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["device"]))]
-pub(super) struct OneTimeBootDevice {
-    /// Only the first is used.
-    pub device: Vec<String>,
-    pub efi_boot: bool,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default)]
-pub(super) struct VirtualMedia {
-    pub kind: String,
-    /// What to insert; without it, the action ejects.
-    #[serde(rename = "mediaURL")]
-    pub media_url: String,
 }

@@ -1,6 +1,6 @@
 use super::metal3::PAUSED;
 use super::*;
-use crate::kinds::node_config::confirmation::Confirmation;
+use crate::checks::confirmation::Confirmation;
 use crate::kinds::node_config::hold::{Decision, awaits_decision, foreign_host};
 
 /// Two running servers whose NodeConfigs have been applied to a new cluster.

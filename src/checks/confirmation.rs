@@ -13,7 +13,7 @@ const CONFIRMED: &str = "nodegate.io/confirmed";
 /// nodegate has looked for installed hosts. It looks only once.
 const CHECKED: &str = "nodegate.io/hosts-checked";
 /// Velero puts it on all that it restores.
-pub(super) const RESTORE_LABEL: &str = "velero.io/restore-name";
+pub(crate) const RESTORE_LABEL: &str = "velero.io/restore-name";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Confirmation {

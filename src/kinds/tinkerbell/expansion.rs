@@ -1,4 +1,4 @@
-//! What all the Go templates in a machine template share.
+//! What all of Tinkerbell's Go templates share.
 
 use crate::policy::{Cause, Finding, Findings, Path, Rule, rules};
 use crate::syntax::go_template::{self, Error, Template};

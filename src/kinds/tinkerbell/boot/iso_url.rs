@@ -16,22 +16,45 @@ rules! {
     /// BMCs speak only HTTP and HTTPS. A missing, loopback or unspecified host is reported.
     HOST = warn "iso-url-host";
     /// Since v0.6.3 the provider adds each host's MAC to the path itself, and substitutes nothing.
-    /// A MAC address, `:macAddress` or `{{` in the path is reported.
+    /// A MAC address, `:macAddress` or `{{` in the path is reported. A Workflow's URL, in contrast,
+    /// must have the MAC before the file's name.
     PLACEHOLDER = warn "iso-url-placeholder";
 }
 
 pub(super) const USUAL_FORM: &str = "Tinkerbell serves it as http://ADDRESS:7171/iso/hook.iso";
 
-pub(super) fn check(url: &str, field: Path<'_>, findings: &mut Findings) {
+/// Whether the URL is fetched as it is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::kinds::tinkerbell) enum IsoUrl {
+    Complete,
+    /// Cluster API's provider adds the MAC address.
+    WithoutMac,
+}
+
+pub(super) fn check(url: &str, form: IsoUrl, field: Path<'_>, findings: &mut Findings) {
     let (origin, path) = split(url);
     if let Some(message) = unreachable(origin) {
         findings.invalid(&HOST, field, message).showing(url).hint(USUAL_FORM);
+    }
+    let has_placeholder = path.contains(":macAddress") || path.contains("{{");
+    if form == IsoUrl::Complete {
+        let lacks_mac = path.starts_with("/iso/") && !path.rsplit('/').nth(1).is_some_and(is_mac);
+        if has_placeholder || lacks_mac {
+            findings
+                .invalid(
+                    &PLACEHOLDER,
+                    field,
+                    "should have the server's MAC address before the file's name",
+                )
+                .showing(url);
+        }
+        return;
     }
     if !path.starts_with("/iso/") || !path.ends_with(".iso") {
         let message = "should have a path that starts with /iso/ and ends in .iso";
         findings.invalid(&PATH, field, message).showing(url).hint(USUAL_FORM);
     }
-    if path.contains(":macAddress") || path.contains("{{") || path.split('/').any(is_mac) {
+    if has_placeholder || path.split('/').any(is_mac) {
         findings
             .invalid(&PLACEHOLDER, field, "should hold no MAC address or placeholder")
             .showing(url)

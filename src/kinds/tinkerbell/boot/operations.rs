@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::boot::{CUSTOM_BOOT, Mode};
-use super::expansion;
+use super::Mode;
 use super::spec::{Action, BootOptions};
+use crate::kinds::tinkerbell::expansion;
 use crate::policy::{Draft, FieldPath, Findings, Path, rules};
 
 rules! {
@@ -42,27 +42,39 @@ const DEVICES: &[&str] = &[
 
 const MEDIA_KINDS: &[&str] = &["CD", "DVD", "Floppy", "USBStick"];
 
-fn each_action(options: &BootOptions, mut visit: impl FnMut(Path<'_>, &Action)) {
+fn each_action(options: &BootOptions, path: Path<'_>, mut visit: impl FnMut(Path<'_>, &Action)) {
     let custom = &options.customboot_config;
     for (list, actions) in
         [("preparingActions", &custom.preparing_actions), ("postActions", &custom.post_actions)]
     {
-        CUSTOM_BOOT.field(list).items(actions).for_each(|(path, action)| visit(path, action));
+        path.field("custombootConfig")
+            .field(list)
+            .items(actions)
+            .for_each(|(path, action)| visit(path, action));
     }
 }
 
 /// The CRD requires the kind of media, so filling it in changes no template that was valid.
-pub(super) fn apply_defaults(options: &BootOptions, draft: &mut Draft<'_>) {
-    each_action(options, |path, action| {
+pub(in crate::kinds::tinkerbell) fn apply_defaults(
+    options: &BootOptions,
+    path: Path<'_>,
+    draft: &mut Draft<'_>,
+) {
+    each_action(options, path, |path, action| {
         if action.virtual_media_action.is_some() {
             draft.fill(path.field("virtualMediaAction.kind"), "CD");
         }
     });
 }
 
-pub(super) fn check(options: &BootOptions, template: &Value, findings: &mut Findings) {
+pub(super) fn check(
+    options: &BootOptions,
+    path: Path<'_>,
+    template: &Value,
+    findings: &mut Findings,
+) {
     let in_use = Mode::of(options) == Mode::Custom;
-    each_action(options, |path, action| {
+    each_action(options, path, |path, action| {
         // The raw action, because a fork's operation is one too.
         let members = FieldPath::from(path).find(template).and_then(Value::as_object);
         if members.is_some_and(|members| members.values().all(Value::is_null)) {

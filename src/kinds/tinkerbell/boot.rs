@@ -1,7 +1,15 @@
 //! `bootOptions`: each mode has the settings that it needs, and no others.
 
-use super::spec::{BootOptions, CustomBoot};
-use super::{MACHINE, iso_url};
+mod iso_url;
+mod operations;
+mod spec;
+
+use serde_json::Value;
+
+pub(super) use self::iso_url::{IsoUrl, RULES as ISO_RULES};
+pub(super) use self::operations::{RULES as OPERATION_RULES, apply_defaults};
+pub(super) use self::spec::BootOptions;
+use self::spec::CustomBoot;
 use crate::policy::{Findings, Path, rules};
 
 rules! {
@@ -13,9 +21,6 @@ rules! {
     /// stays in PREPARING.
     NO_PREPARATION = warn "boot-preparation-missing";
 }
-
-pub(super) const BOOT_OPTIONS: Path<'static> = MACHINE.field("bootOptions");
-pub(super) const CUSTOM_BOOT: Path<'static> = BOOT_OPTIONS.field("custombootConfig");
 
 /// A boot mode, by the settings that it reads.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,12 +43,20 @@ impl Mode {
     }
 }
 
-pub(super) fn check(options: &BootOptions, findings: &mut Findings) {
-    let mode = Mode::of(options);
+/// `path` is where `object` has the options.
+pub(super) fn check(
+    options: &BootOptions,
+    path: Path<'_>,
+    iso: IsoUrl,
+    object: &Value,
+    findings: &mut Findings,
+) {
+    let (mode, custom_boot) = (Mode::of(options), path.field("custombootConfig"));
+    operations::check(options, path, object, findings);
 
-    let url = BOOT_OPTIONS.field("isoURL");
+    let url = path.field("isoURL");
     if !options.iso_url.is_empty() {
-        iso_url::check(&options.iso_url, url, findings);
+        iso_url::check(&options.iso_url, iso, url, findings);
         if matches!(mode, Mode::Plain | Mode::Custom) {
             unused(url, "isoboot", findings);
         }
@@ -54,11 +67,11 @@ pub(super) fn check(options: &BootOptions, findings: &mut Findings) {
 
     let custom = &options.customboot_config;
     if matches!(mode, Mode::Plain | Mode::Iso) && *custom != CustomBoot::default() {
-        unused(CUSTOM_BOOT, "customboot", findings);
+        unused(custom_boot, "customboot", findings);
     } else if mode == Mode::Custom && custom.preparing_actions.is_empty() {
         let message = "is empty, so nothing boots the host";
         findings
-            .required(&NO_PREPARATION, CUSTOM_BOOT.field("preparingActions"), message)
+            .required(&NO_PREPARATION, custom_boot.field("preparingActions"), message)
             .hint("add actions that set the boot device and power on, or use bootMode netboot");
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::FIELD;
-use crate::kinds::tinkerbell::machine_template::expansion::{at_line, past_limit};
+use super::Run;
+use super::actions::{self, Action, Variable};
+use crate::kinds::tinkerbell::expansion::{at_line, past_limit};
 use crate::policy::{FieldPath, Findings, Path, Rule, rules};
 use crate::syntax::go_template::Output;
 use crate::syntax::libyaml::{self, Content, Error, Node};
@@ -70,10 +71,24 @@ const ACTION: Keys = &[
 const MAX_VISITS: usize = 20_000;
 const MAX_MERGE_DEPTH: usize = 8;
 
-pub(super) fn check(output: &Output, is_exact: bool, findings: &mut Findings) {
-    let mut checker = Checker { output, is_exact, findings, visits: 0, is_past_limits: false };
+/// What the template was run with.
+#[derive(Clone, Copy)]
+pub(super) struct Input<'a> {
+    pub field: Path<'a>,
+    pub is_exact: bool,
+    /// Absent for a sample's.
+    pub disks: Option<&'a [String]>,
+    /// Whether the keys of `hardwareMap` had their real values.
+    pub is_for_one_host: bool,
+    /// Whether many machines are certain to use it.
+    pub is_shared: bool,
+}
+
+pub(super) fn check(output: &Output, input: Input<'_>, findings: &mut Findings) -> Option<Run> {
+    let mut checker = Checker { output, input, findings, visits: 0, is_past_limits: false };
+    let mut run = None;
     match libyaml::parse(&output.text) {
-        Ok(root) => drop(checker.workflow(&root)),
+        Ok(root) => run = checker.workflow(&root),
         Err(Error::Syntax { offset, problem }) => {
             checker.report(&YAML, offset, &format!("must be YAML: {problem}"), true);
         }
@@ -82,8 +97,9 @@ pub(super) fn check(output: &Output, is_exact: bool, findings: &mut Findings) {
     }
     if checker.is_past_limits {
         let requirement = "must give at most 20,000 values, 64 levels and 8 levels of <<";
-        past_limit(FIELD, requirement, findings).deny_only_if(is_exact);
+        past_limit(input.field, requirement, findings).deny_only_if(input.is_exact);
     }
+    run
 }
 
 /// A mapping whose types are right, with its merges made and its nulls dropped.
@@ -132,7 +148,7 @@ impl<'n> Record<'n> {
 
 struct Checker<'a> {
     output: &'a Output,
-    is_exact: bool,
+    input: Input<'a>,
     findings: &'a mut Findings,
     visits: usize,
     is_past_limits: bool,
@@ -141,7 +157,8 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn report(&mut self, rule: &'static Rule, offset: usize, message: &str, certain: bool) {
         let line = self.output.line_at(offset.min(self.output.text.len().saturating_sub(1)));
-        at_line(rule, FIELD, line, message, self.findings).deny_only_if(certain && self.is_exact);
+        at_line(rule, self.input.field, line, message, self.findings)
+            .deny_only_if(certain && self.input.is_exact);
     }
 
     /// A fault in a value that came from the sample host is not certain.
@@ -238,7 +255,7 @@ impl Checker<'_> {
         None
     }
 
-    fn workflow(&mut self, root: &Node) -> Option<()> {
+    fn workflow(&mut self, root: &Node) -> Option<Run> {
         let path = Path::root("");
         let workflow = self.record(root, WORKFLOW, path)?;
         self.name(&workflow, path, &mut HashSet::new());
@@ -247,6 +264,7 @@ impl Checker<'_> {
         if tasks.is_empty() {
             self.fault(&STRUCTURE, workflow.at("tasks"), path, "must have a task");
         }
+        let (mut first_worker, mut all) = (None, Vec::new());
         for (position, (path, node)) in Path::root("tasks").items(&tasks).enumerate() {
             let Some(task) = self.record(node, TASK, path) else { continue };
             self.name(&task, path, &mut names);
@@ -258,7 +276,10 @@ impl Checker<'_> {
                     path.field("worker"),
                     "must be set, usually to {{.device_1}}",
                 );
-            } else if position == 0 && !self.output.is_computed(worker.bytes.clone()) {
+            } else if position == 0
+                && self.input.is_shared
+                && !self.output.is_computed(worker.bytes.clone())
+            {
                 self.fault(
                     &SUSPICIOUS,
                     worker,
@@ -266,12 +287,27 @@ impl Checker<'_> {
                     "names one host; use {{.device_1}}",
                 );
             }
-            self.actions(&task, path, global)?;
+            first_worker.get_or_insert(task.text("worker"));
+            let of_task = self.actions(&task, path, global)?;
+            for fault in actions::check(&of_task, self.input.disks.unwrap_or_default()) {
+                self.report(fault.rule, fault.offset, &fault.message, fault.is_certain);
+            }
+            all.extend(of_task);
         }
-        Some(())
+        Some(Run {
+            worker: first_worker?.to_owned(),
+            never_restarts: actions::never_restarts(&all),
+            installs_nothing: actions::installs_nothing(&all),
+        })
     }
 
-    fn actions(&mut self, task: &Record<'_>, path: Path<'_>, global: Option<f64>) -> Option<()> {
+    fn actions<'n>(
+        &mut self,
+        task: &Record<'n>,
+        path: Path<'_>,
+        global: Option<f64>,
+    ) -> Option<Vec<Action<'n>>> {
+        let mut read = Vec::new();
         let (actions, mut names) = (task.items("actions"), HashSet::new());
         self.visit(actions.len())?;
         if actions.is_empty() {
@@ -295,8 +331,63 @@ impl Checker<'_> {
                     "is above global_timeout",
                 );
             }
+            read.push(self.action(task, &action, path)?);
         }
-        Some(())
+        Some(read)
+    }
+
+    fn action<'n>(
+        &mut self,
+        task: &Record<'n>,
+        action: &Record<'n>,
+        path: Path<'_>,
+    ) -> Option<Action<'n>> {
+        let mut environment = BTreeMap::new();
+        for map in [task, action].into_iter().filter_map(|record| record.members.get("environment"))
+        {
+            for (key, value) in self.pairs_again(map, path)? {
+                let text_of_value = text(value)?;
+                let is_real = self.input.is_for_one_host || text_of_value.starts_with("/dev/");
+                let is_sampled = self.output.is_computed(value.bytes.clone())
+                    && !(is_real && self.input.disks.is_some());
+                environment.insert(
+                    text(key)?,
+                    Variable { text: text_of_value, offset: value.bytes.start, is_sampled },
+                );
+            }
+        }
+        let texts = |record: &Record<'n>, key| record.items(key).into_iter().filter_map(text);
+        let namespaces =
+            action.members.get("namespaces").and_then(|node| self.pairs_again(node, path));
+        let pid = namespaces.into_iter().flatten().find(|(key, _)| text(key) == Some("pid"));
+        let action = Action {
+            place: FieldPath::from(path).to_string(),
+            offset: action.node.bytes.start,
+            image: if self.output.is_computed(action.at("image").bytes.clone()) {
+                ""
+            } else {
+                action.text("image")
+            },
+            environment,
+            command: texts(action, "command").collect(),
+            volumes: texts(task, "volumes").chain(texts(action, "volumes")).collect(),
+            has_host_pid: pid.and_then(|(_, value)| text(value)).unwrap_or(action.text("pid"))
+                == "host",
+        };
+        self.visit(action.volumes.len())?;
+        Some(action)
+    }
+
+    /// [`Self::pairs`] of a mapping whose faults have been reported.
+    fn pairs_again<'n>(
+        &mut self,
+        node: &'n Node,
+        path: Path<'_>,
+    ) -> Option<Vec<(&'n Node, &'n Node)>> {
+        let reported = std::mem::take(self.findings);
+        let pairs = self.pairs(node, path, 0);
+        *self.findings = reported;
+        pairs
     }
 
     fn name<'n>(&mut self, record: &Record<'n>, path: Path<'_>, siblings: &mut HashSet<&'n str>) {

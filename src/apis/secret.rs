@@ -1,0 +1,70 @@
+//! What a Secret among the input files holds. The server never reads this view.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::policy::{FieldPath, Json, Path, Reading, Resource, Seen, View};
+
+/// It has no `Debug`, so that it cannot end up in a message.
+pub(crate) struct SecretFile {
+    pub entries: BTreeMap<String, Entry>,
+    pub is_docker_login: bool,
+}
+
+pub(crate) struct Entry {
+    pub field: FieldPath,
+    pub content: Content,
+}
+
+pub(crate) enum Content {
+    Bytes(Vec<u8>),
+    NotBase64,
+    /// Encrypted, or a placeholder that another tool fills.
+    Unknown,
+}
+
+impl SecretFile {
+    /// The key of the Secrets that have this name, in any namespace.
+    pub(crate) fn name_key(name: &str) -> String {
+        format!("name {name}")
+    }
+
+    /// The key of a namespace's Secrets that hold a user name and a password.
+    pub(crate) fn login_key(namespace: &str) -> String {
+        format!("login {namespace}")
+    }
+}
+
+impl View for SecretFile {
+    const RESOURCE: Resource = Resource::SECRET;
+    const READING: Reading = Reading::Live;
+
+    fn read(secret: &Value) -> Self {
+        let mut entries = BTreeMap::new();
+        for section in ["data", "stringData"] {
+            for (key, value) in secret.at(section).as_object().into_iter().flatten() {
+                let text = value.as_str().unwrap_or_default();
+                let is_placeholder =
+                    ["ENC[", "${", "$(", "{{", "<"].iter().any(|it| text.starts_with(it));
+                let content = match section {
+                    _ if is_placeholder || !value.is_string() => Content::Unknown,
+                    "data" => BASE64_STANDARD
+                        .decode(text.replace(['\r', '\n'], ""))
+                        .map_or(Content::NotBase64, Content::Bytes),
+                    _ => Content::Bytes(text.into()),
+                };
+                let field = Path::root(section).member(key).into();
+                entries.insert(key.clone(), Entry { field, content });
+            }
+        }
+        Self { entries, is_docker_login: secret.text("type").starts_with("kubernetes.io/dockerc") }
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        let is_login = ["username", "password"].iter().all(|key| seen.entries.contains_key(*key));
+        let login = is_login.then(|| Self::login_key(&seen.namespace));
+        [Self::name_key(&seen.name)].into_iter().chain(login).collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! How Metal3 reaches and boots a server.
+
+use crate::policy::{Findings, Path, rules};
+use crate::syntax::bmc_address::{BmcAddress, Driver, Error};
+use crate::syntax::mac::Mac;
+
+rules! {
+    /// Metal3 cannot register a server without a BMC address that it understands. It may not hold
+    /// credentials, and its host may have no underscore, final dot or IPv6 zone.
+    ADDRESS = deny "bmc-address";
+    /// Current releases of Metal3 have dropped the vendors' own protocols in favour of Redfish.
+    DRIVER_REMOVED = warn "bmc-driver-removed";
+    /// Metal3 reads the power state from this path, so it must name one Redfish system, or be left
+    /// out if there is only one. A path that only looks odd is a warning, since proxies change it.
+    REDFISH_PATH = deny "redfish-path";
+    /// The parts of the address do not go together, so Metal3 will probably not reach the BMC or
+    /// not boot the server.
+    ADDRESS_SUSPICIOUS = warn "bmc-address-suspicious";
+    /// Metal3 recognises a booting server by this address. With a wrong one it waits for ever. It
+    /// may not be multicast or all zero, and a `libvirt` machine must have one.
+    BOOT_MAC = deny "boot-mac";
+    /// Metal3 refuses a boot mode that it does not know, or that the BMC's driver cannot set. IPMI
+    /// cannot set secure boot.
+    BOOT_MODE = deny "boot-mode";
+    /// Metal3 refuses a new BMC address unless the host is registering or detached. On creating a
+    /// NodeConfig it only warns, so that a restore goes through.
+    ADDRESS_IMMUTABLE = deny "bmc-address-immutable";
+    /// Metal3 refuses any change to a boot MAC address once it is set. On creating a NodeConfig it only
+    /// warns, so that a restore goes through.
+    BOOT_MAC_IMMUTABLE = deny "boot-mac-immutable";
+}
+
+/// Returns the address, if it is well formed.
+pub(crate) fn check_address(
+    text: &str,
+    field: Path<'_>,
+    findings: &mut Findings,
+) -> Option<BmcAddress> {
+    if text.is_empty() {
+        findings.required(&ADDRESS, field, "must give the BMC's address");
+        return None;
+    }
+    let address = BmcAddress::parse(text).inspect_err(|error| {
+        let finding = findings.invalid(&ADDRESS, field, error.to_string()).showing(text);
+        if *error == Error::Credentials {
+            finding.hint("put them in a Secret, and name it in credentialsName");
+        } else if text.starts_with("http") && *error == Error::Scheme {
+            finding.hint("for Redfish, start with redfish://");
+        }
+    });
+    let address = address.ok()?;
+    if !address.has_strict_host {
+        let message =
+            "must have a host with no underscore, final dot or IPv6 zone, which Metal3 refuses";
+        findings.invalid(&ADDRESS, field, message).showing(text);
+    }
+    if address.driver == Driver::Removed {
+        findings
+            .invalid(&DRIVER_REMOVED, field, "uses a driver that Metal3 has removed")
+            .hint("use one of the Redfish schemes");
+    }
+    check_endpoint(text, &address, field, findings);
+    Some(address)
+}
+
+fn check_endpoint(text: &str, address: &BmcAddress, field: Path<'_>, findings: &mut Findings) {
+    let (text, is_redfish) = (text.to_lowercase(), address.driver == Driver::Redfish);
+    let path = Vec::from_iter(address.path.split('/').skip(1));
+    let fault = match path[..] {
+        _ if !is_redfish => None,
+        ["redfish", "v1", "Systems"] | ["redfish", "v1", "Managers" | "Chassis", ..] => Some(true),
+        [.., "redfish", "v1", "Systems", _] => None,
+        _ => ["redfish", "systems"]
+            .iter()
+            .any(|word| address.path.to_lowercase().contains(word))
+            .then_some(false),
+    };
+    if let Some(is_certain) = fault {
+        let message = "must have the path of a system, such as /redfish/v1/Systems/1";
+        findings.invalid(&REDFISH_PATH, field, message).deny_only_if(is_certain);
+    }
+    let doubt = match (address.port, address.plain_http) {
+        _ if address.speaks_ipmi() && text.contains("/redfish/") => {
+            "has a Redfish path, which IPMI ignores; start it with redfish://"
+        }
+        _ if !is_redfish => return,
+        (623, _) => "has IPMI's port",
+        (80, false) => "speaks HTTPS to port 80; add +http to the scheme",
+        (443, true) => "speaks plain HTTP to port 443; remove +http",
+        _ if text.starts_with("redfish-virtualmedia") && text.contains("system.embedded.") => {
+            "looks like a Dell's, whose older firmware needs idrac-virtualmedia"
+        }
+        _ => return,
+    };
+    findings.invalid(&ADDRESS_SUSPICIOUS, field, doubt);
+}
+
+/// An empty one passes.
+pub(crate) fn check_boot_mac(text: &str, field: Path<'_>, findings: &mut Findings) {
+    let message = match Mac::parse(text) {
+        _ if text.is_empty() => return,
+        Some(mac) if mac.is_assignable() => return,
+        Some(_) => "must be an interface's own address, not multicast or all zero",
+        None => "must be six octets separated by colons, such as 00:00:5e:00:53:01",
+    };
+    findings.invalid(&BOOT_MAC, field, message).showing(text);
+}
+
+pub(crate) fn check_boot_mode(
+    mode: &str,
+    bmc: Option<&BmcAddress>,
+    field: Path<'_>,
+    findings: &mut Findings,
+) {
+    findings.one_of(&BOOT_MODE, field, mode, &["UEFI", "UEFISecureBoot", "legacy"]);
+    if mode == "UEFISecureBoot" && bmc.is_some_and(BmcAddress::speaks_ipmi) {
+        findings
+            .forbidden(&BOOT_MODE, field, "may not be UEFISecureBoot with IPMI")
+            .hint("use a Redfish address, or UEFI");
+    }
+}

@@ -1,0 +1,54 @@
+//! References to other objects. Objects arrive in any order, so an absent one is never a denial.
+
+use std::sync::Arc;
+
+use crate::policy::{
+    Answer, Cause, FieldPath, Findings, Origin, Path, Related, Request, Seen, View, rules,
+};
+use crate::syntax::spelling::closest;
+
+rules! {
+    /// No object has this name, so whatever needs it waits. `audit` reports this, and `check` does
+    /// if the files hold other objects of that kind. At admission the object may still be on its way.
+    DANGLING = warn "reference-dangling";
+}
+
+/// The most objects among which a near miss is looked for.
+const MOST_CANDIDATES: usize = 200;
+
+/// The object, if it is known. An empty name gives none.
+pub(crate) fn find<V: View, S>(
+    request: &Request<'_, S>,
+    namespace: &str,
+    name: &str,
+    field: impl Into<FieldPath>,
+    findings: &mut Findings,
+) -> Option<Arc<Seen<V>>> {
+    if name.is_empty() {
+        return None;
+    }
+    let kind = V::RESOURCE.kind;
+    let message = format!("names no {kind} of this namespace");
+    match (request.lookup.get::<V>(namespace, name), request.caller.origin) {
+        (Answer::Found(found), _) => return Some(found),
+        (Answer::Absent, Origin::Stored) => {
+            _ = findings.add(Cause::NotFound, &DANGLING, field, message)
+        }
+        (_, Origin::File) => {
+            let others = request.lookup.all::<V>().filter(|others| !others.is_empty())?;
+            let finding = findings.add(Cause::NotFound, &DANGLING, field, message);
+            let names = Vec::from_iter(
+                others.iter().take(MOST_CANDIDATES).map(|other| other.name.as_str()),
+            );
+            let meant = closest(name, &names)
+                .and_then(|meant| others.iter().find(|other| other.name == meant));
+            finding.related.extend(
+                meant.map(|other| {
+                    Related::of(other, Path::root("metadata.name"), "was this meant?")
+                }),
+            );
+        }
+        _ => {}
+    }
+    None
+}

@@ -1,0 +1,70 @@
+//! The fields of a BareMetalHost. The `schemars` attributes repeat the limits of its CRD.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::checks::disks::{DeviceHints, Raid};
+use crate::checks::image::Image;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("required" = ["online"], "x-complete" = true))]
+pub(crate) struct HostSpec {
+    pub(super) architecture: String,
+    #[schemars(extend("enum" = ["metadata", "disabled"]))]
+    automated_cleaning_mode: String,
+    pub(super) bmc: Bmc,
+    #[serde(rename = "bootMACAddress")]
+    pub(super) boot_mac_address: String,
+    pub(super) boot_mode: Option<String>,
+    consumer_ref: Value,
+    custom_deploy: CustomDeploy,
+    description: String,
+    pub(super) disable_power_off: bool,
+    pub(super) externally_provisioned: bool,
+    firmware: Value,
+    pub(super) hardware_profile: String,
+    pub(super) image: Option<HostImage>,
+    #[schemars(extend("enum" = ["disabled", "agent", "fast"]))]
+    pub(super) inspection_mode: String,
+    meta_data: SecretReference,
+    network_data: SecretReference,
+    network_interfaces: Vec<Value>,
+    pub(super) online: bool,
+    preprovisioning_network_data_name: String,
+    pub(super) raid: Option<Raid>,
+    pub(super) root_device_hints: Option<DeviceHints>,
+    taints: Vec<Value>,
+    user_data: SecretReference,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Bmc {
+    pub address: String,
+    pub credentials_name: String,
+    disable_certificate_verification: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("required" = ["method"]))]
+struct CustomDeploy {
+    method: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct HostImage {
+    #[serde(flatten)]
+    pub image: Image,
+    oci_auth_secret_name: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct SecretReference {
+    name: String,
+    namespace: String,
+}

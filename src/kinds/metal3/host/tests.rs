@@ -1,0 +1,146 @@
+mod guard;
+
+use serde_json::{Value, json};
+
+use crate::engine::testing::{Case, merged};
+
+const IMAGE: &str = "https://images.example.test/os.qcow2";
+
+fn host(change: Value) -> Value {
+    let bmc = json!({"address": "redfish://bmc.example.test/redfish/v1/Systems/1", "credentialsName": "login"});
+    let image = json!({"url": IMAGE, "checksum": "a".repeat(64)});
+    let host = json!({
+        "apiVersion": "metal3.io/v1alpha1",
+        "kind": "BareMetalHost",
+        "metadata": {"name": "h1", "namespace": "lab"},
+        "spec": {"online": true, "bmc": bmc, "bootMACAddress": "00:00:5e:00:53:0a", "image": image},
+    });
+    merged(host, change)
+}
+
+fn in_file(spec: Value) -> Case {
+    Case::create(host(json!({"spec": spec}))).in_file()
+}
+
+#[test]
+fn addresses_are_judged_as_metal3_reads_them() {
+    let at = |address: &str| in_file(json!({"bmc": {"address": address}}));
+    for good in [
+        "192.0.2.1",
+        "ipmi:bmc",
+        "ipmi://192.0.2.1:",
+        "redfish+http://bmc:8000",
+        "redfish://proxy/a/redfish/v1/Systems/x",
+    ] {
+        at(good).is_clean();
+    }
+    for (address, finding) in [
+        ("bmc:623", "deny bmc-address"),
+        ("redfish://bmc/redfish/v1/Systems/", "deny redfish-path"),
+        ("redfish://bmc/redfish/v1/Chassis/1", "deny redfish-path"),
+        ("redfish://bmc/redfish/v1", "warn redfish-path"),
+        ("redfish://bmc/redfish/v1/systems/1", "warn redfish-path"),
+        ("redfish://bmc:80", "warn bmc-address-suspicious"),
+        (
+            "redfish-virtualmedia://bmc/redfish/v1/Systems/System.Embedded.1",
+            "warn bmc-address-suspicious",
+        ),
+    ] {
+        at(address).finds(&[&format!("{finding} spec.bmc.address")]);
+    }
+    in_file(json!({"bmc": null, "bootMACAddress": null})).is_clean();
+}
+
+#[test]
+fn settings_that_metal3_cannot_use_are_reported() {
+    for (spec, finding) in [
+        (
+            json!({"rootDeviceHints": {"deviceName": "/dev/sda1"}}),
+            "deny host-setting spec.rootDeviceHints.deviceName",
+        ),
+        (
+            json!({"rootDeviceHints": {"hctl": "0:0:0"}}),
+            "deny host-setting spec.rootDeviceHints.hctl",
+        ),
+        (json!({"hardwareProfile": "default"}), "deny host-setting spec.hardwareProfile"),
+        (
+            json!({"userData": {"name": "a", "namespace": "other"}}),
+            "deny host-setting spec.userData.namespace",
+        ),
+        (json!({"userData": {}}), "deny host-setting spec.userData.name"),
+        (
+            json!({"inspectionMode": "disabled", "bootMACAddress": null}),
+            "deny boot-mac spec.bootMACAddress",
+        ),
+        (json!({"image": {"format": "raw"}}), "warn image-suspicious spec.image.url"),
+        (
+            json!({"image": {"checksum": "https://images.example.test/old.qcow2.sha256sum"}}),
+            "warn image-suspicious spec.image.checksum",
+        ),
+    ] {
+        in_file(spec).finds(&[finding]);
+    }
+}
+
+#[test]
+fn a_misplaced_field_is_told_where_it_belongs() {
+    let case = in_file(json!({"disableCertificateVerification": true}));
+    case.finds(&["warn unknown-field spec.disableCertificateVerification"]);
+    assert!(case.messages().contains("it belongs under spec.bmc"));
+}
+
+#[test]
+fn a_server_has_one_host_unless_that_is_detached() {
+    let other = |marks| host(json!({"metadata": {"namespace": "other", "annotations": marks}}));
+    let duplicates =
+        ["deny bmc-duplicate spec.bmc.address", "deny boot-mac-duplicate spec.bootMACAddress"];
+    in_file(json!({})).with(other(json!({}))).finds(&duplicates);
+    in_file(json!({})).with(other(json!({"baremetalhost.metal3.io/detached": ""}))).is_clean();
+}
+
+fn with_secret(field: &str, text: &str) -> Case {
+    let metadata = json!({"name": "data", "namespace": "lab"});
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {field: text}});
+    in_file(json!({field: {"name": "data"}})).with(secret)
+}
+
+#[test]
+fn user_data_is_judged_only_if_it_is_cloud_inits() {
+    for good in [
+        "#cloud-config\nusers: []",
+        "## template: jinja\n#cloud-config\na: {{ ds.x }}",
+        "#!/bin/sh",
+        r#"{"ignition": {}}"#,
+        "ENC[AES256_GCM,data:x]",
+    ] {
+        with_secret("userData", good).is_clean();
+    }
+    for doubtful in [
+        "users: []",
+        "# cloud-config\na: b",
+        "I2Nsb3VkLWNvbmZpZwo=",
+        "#cloud-config\na: x{{ ds.name }}",
+    ] {
+        with_secret("userData", doubtful).finds(&["warn user-data spec.userData.name"]);
+    }
+}
+
+#[test]
+fn network_data_is_judged_as_cloud_init_reads_it() {
+    let good = "{links: [{id: a, type: phy, name: e1}, {id: b, type: bond, bond_links: [a]}], networks: [\
+        {link: b, type: ipv4, ip_address: 192.0.2.5, netmask: 255.255.255.0, routes: [{network: 0.0.0.0, gateway: 192.0.2.1}]}]}";
+    with_secret("networkData", good).is_clean();
+    with_secret("networkData", "interfaces: [{name: for-nmstate}]").is_clean();
+    for (from, to, verdict) in [
+        ("bond_links: [a]", "bond_links: [e1]", "deny"),
+        ("type: bond", "type: vlan, vlan_link: a, vlan_id: 5", "deny"),
+        ("192.0.2.5", "192.0.2.500", "deny"),
+        ("link: b,", "link: c,", "warn"),
+        ("netmask: 255.255.255.0,", "", "warn"),
+        ("192.0.2.1", "198.51.100.1", "warn"),
+        (good, "ethernets: {e1: {}}", "warn"),
+    ] {
+        let case = with_secret("networkData", &good.replace(from, to));
+        case.finds(&[&format!("{verdict} network-data spec.networkData.name")]);
+    }
+}

@@ -1,0 +1,146 @@
+use serde_json::{Value, json};
+
+use super::{IMAGE, host};
+use crate::apis::metal3::{DETACHED, PAUSED, STATUS};
+use crate::engine::testing::{Case, merged, summary};
+
+const NEXT: &str = "https://images.example.test/next.qcow2";
+
+fn running(change: Value) -> Value {
+    let status = json!({"operationalStatus": "OK", "provisioning": {"state": "provisioned", "image": {"url": IMAGE}}});
+    merged(host(json!({"metadata": {"uid": "u"}, "status": status})), change)
+}
+
+fn marked(key: &str, value: &str) -> Value {
+    json!({"metadata": {"annotations": {key: value}}})
+}
+
+fn state(name: &str) -> Value {
+    json!({"status": {"provisioning": {"state": name, "image": null}}})
+}
+
+fn edit(old: &Value, change: Value) -> Case {
+    Case::update(old.clone(), merged(old.clone(), change))
+}
+
+#[test]
+fn only_the_edits_that_wipe_are_denied() {
+    let deploy = json!({"customDeploy": {"method": "a"}});
+    let deployed = running(
+        json!({"spec": merged(json!({}), deploy.clone()), "status": {"provisioning": deploy}}),
+    );
+    let external = merged(
+        running(state("externally provisioned")),
+        json!({"spec": {"externallyProvisioned": true}}),
+    );
+    let (new_url, plain) = (json!({"image": {"url": NEXT}}), running(json!({})));
+    for (old, spec, field) in [
+        (&plain, new_url.clone(), Some("image.url")),
+        (&running(marked(PAUSED, "")), new_url.clone(), Some("image.url")),
+        (&plain, json!({"image": null, "customDeploy": {"method": "a"}}), Some("image.url")),
+        (&deployed, json!({"customDeploy": null}), Some("customDeploy.method")),
+        (
+            &external,
+            json!({"externallyProvisioned": false, "image": null}),
+            Some("externallyProvisioned"),
+        ),
+        (&plain, json!({"customDeploy": {"method": "a"}}), None),
+        (&plain, json!({"image": {"checksum": "b".repeat(64)}}), None),
+        (&external, json!({"externallyProvisioned": false}), None),
+        (&external, new_url.clone(), None),
+        (&running(state("available")), new_url.clone(), None),
+        (&running(state("provisioning")), new_url, None),
+    ] {
+        let expected = field.map(|field| format!("deny wipe-guard spec.{field}"));
+        edit(old, json!({"spec": spec})).finds(&Vec::from_iter(expected.as_deref()));
+    }
+    let status = json!({"status": {"provisioning": {"image": {"url": NEXT}}}});
+    edit(&plain, status).finds(&["deny wipe-guard status.provisioning"]);
+}
+
+#[test]
+fn consent_works_once_and_cannot_be_waived() {
+    let old = running(marked("nodegate.io/allow-wipe", "1"));
+    let with = |key, value| {
+        edit(&old, merged(marked(key, value), json!({"spec": {"image": {"url": NEXT}}})))
+    };
+    with("nodegate.io/allow-wipe", "2").is_clean();
+    for (key, value) in [
+        ("nodegate.io/allow-wipe", "1"),
+        ("nodegate.io/allow-wipe", "0"),
+        ("nodegate.io/waive", "wipe-guard"),
+    ] {
+        with(key, value).finds(&["deny wipe-guard spec.image.url"]);
+    }
+}
+
+#[test]
+fn a_host_is_released_only_while_its_consumer_is_being_deleted() {
+    let old = running(json!({"spec": {"consumerRef": {"kind": "Metal3Machine", "name": "m"}}}));
+    let consumer = |deleted: Option<&str>| {
+        let metadata = json!({"namespace": "lab", "name": "m", "deletionTimestamp": deleted});
+        json!({"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "Metal3Machine", "metadata": metadata})
+    };
+    let release = || edit(&old, json!({"spec": {"image": null, "online": false}}));
+    release().with(consumer(Some("2027-01-01T00:00:00Z"))).is_clean();
+    release().with(consumer(None)).finds(&["deny wipe-guard spec.image.url"]);
+    release().finds(&["deny wipe-guard spec.image.url"]);
+}
+
+#[test]
+fn deleting_needs_consent_unless_metal3_has_let_go() {
+    let detached =
+        |how| merged(marked(DETACHED, how), json!({"status": {"operationalStatus": "detached"}}));
+    for (change, is_denied) in [
+        (json!({}), true),
+        (state("externally provisioned"), true),
+        (marked("nodegate.io/allow-delete", "another"), true),
+        (marked(PAUSED, ""), true),
+        (marked(DETACHED, ""), true),
+        (detached(r#"{"deleteAction":"delay"}"#), true),
+        (detached(""), false),
+        (marked("nodegate.io/allow-delete", "u"), false),
+        (marked("clusterctl.cluster.x-k8s.io/delete-for-move", ""), false),
+        (state("available"), false),
+    ] {
+        let verdict = Case::create(running(change.clone())).verdict_on_delete();
+        assert_eq!(
+            summary(&verdict),
+            Vec::from_iter(is_denied.then_some("deny deletion-guard metadata.name")),
+            "{change}"
+        );
+    }
+}
+
+#[test]
+fn in_a_file_an_image_counts_as_installed() {
+    edit(&host(json!({})), json!({"spec": {"image": {"url": NEXT}}}))
+        .in_file()
+        .finds(&["deny wipe-guard spec.image.url"]);
+    let deleted = |change| summary(&Case::create(host(change)).in_file().verdict_on_delete());
+    assert_eq!(deleted(json!({})), ["deny deletion-guard metadata.name"]);
+    assert_eq!(deleted(json!({"spec": {"image": null}})), ["warn deletion-guard metadata.name"]);
+    assert!(deleted(marked("nodegate.io/allow-delete", "any")).is_empty());
+}
+
+#[test]
+fn a_new_host_needs_a_confirmed_cluster_and_a_copy_its_status() {
+    let metadata =
+        json!({"name": "kube-system", "uid": "k", "annotations": {"nodegate.io/confirmed": "k"}});
+    let confirmed = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+    let copy = json!({"metadata": {"finalizers": ["baremetalhost.metal3.io"]}});
+    let denied = ["deny creation-guard metadata.name"];
+    Case::create(host(json!({"spec": {"image": null}}))).finds(&denied);
+    Case::create(host(json!({}))).with(confirmed.clone()).is_clean();
+    Case::create(host(copy.clone())).with(confirmed).finds(&denied);
+    let status = running(json!({}))["status"].to_string();
+    for safe in [
+        marked(PAUSED, ""),
+        marked(STATUS, &status),
+        json!({"spec": {"externallyProvisioned": true}}),
+    ] {
+        Case::create(host(merged(copy.clone(), safe))).is_clean();
+    }
+    Case::create(host(marked(STATUS, &status.replace(IMAGE, NEXT))))
+        .finds(&["deny creation-guard spec.image.url"]);
+}

@@ -1,0 +1,156 @@
+//! Hardware: one server, as Tinkerbell's DHCP and metadata services know it.
+
+mod guard;
+mod interfaces;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::apis::rufio::RufioMachine;
+use crate::apis::tinkerbell::{HARDWARE, Hardware};
+use crate::checks::guard::{self as shared_guard, consumer};
+use crate::checks::reference;
+use crate::kinds::node_config::server;
+use crate::policy::{
+    Cause, Field, Findings, Json, Kind, Origin, Profile, Related, Request, SPEC, Seen, rules,
+};
+use crate::syntax::device;
+
+rules! {
+    /// Tinkerbell finds Hardware by its agent id and IP address, and fails for both if two have the
+    /// same. One BMC or instance id for two, or an address in another namespace, is a warning.
+    DUPLICATE = deny "hardware-duplicate";
+    /// Tinkerbell does not serve or cannot use this value, so the server is installed without it.
+    UNSERVED = warn "hardware-setting";
+}
+
+/// The rules read the rest without a type. User data often holds credentials, so it has no `Debug`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-complete" = true))]
+pub(crate) struct HardwareSpec {
+    #[serde(rename = "agentID")]
+    agent_id: String,
+    auto: Value,
+    bmc_ref: Value,
+    disks: Vec<Disk>,
+    interfaces: Vec<interfaces::Interface>,
+    metadata: Value,
+    references: Value,
+    resources: Value,
+    tink_version: i64,
+    user_data: String,
+    vendor_data: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Disk {
+    device: String,
+}
+
+impl Kind for HardwareSpec {
+    const PROFILE: Profile = Profile {
+        rules: &[RULES, interfaces::RULES, shared_guard::RULES, server::RULES, reference::RULES],
+        examples: include_str!("hardware/examples.yaml"),
+        reads: &[
+            server::HARDWARE,
+            server::HOSTS,
+            server::NODE_CONFIGS,
+            server::BMC_MACHINES,
+            shared_guard::NAMESPACE_VIEW,
+            consumer::TINKERBELL_MACHINE,
+        ],
+        secret_fields: &["spec.userData", "spec.vendorData", "spec.metadata"],
+        guarded: Some(guard::GUARDED),
+        reviews_delete: true,
+        ..Profile::advising(HARDWARE)
+    };
+
+    fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
+        let (hardware, spec) = (request.new.raw, &request.new.spec);
+        interfaces::check(request, findings);
+        for (path, disk) in SPEC.field("disks").items(&spec.disks) {
+            let name = disk.device.as_str();
+            if !name.starts_with("/dev/")
+                || device::names_partition(name)
+                || device::is_nvme_controller(name)
+            {
+                findings
+                    .invalid(
+                        &UNSERVED,
+                        path.field("device"),
+                        "should be a whole disk, such as /dev/sda",
+                    )
+                    .showing(name);
+            }
+        }
+        let fields = Field::root(hardware).get("spec");
+        let instance = fields.get("metadata.instance");
+        if instance.get("userdata").is_set() && spec.user_data.is_empty() {
+            findings.invalid(
+                &UNSERVED,
+                &instance.get("userdata"),
+                "is not served; move it to spec.userData",
+            );
+        }
+        for (what, field, is_certain) in [
+            ("agent", fields.get("agentID"), true),
+            ("instance", instance.get("id"), false),
+            ("bmc", fields.get("bmcRef.name"), false),
+        ] {
+            let scope = if what == "bmc" { hardware.namespace() } else { "" };
+            check_unique(
+                request,
+                &Hardware::key(what, scope, field.str()),
+                &field,
+                is_certain,
+                findings,
+            );
+        }
+        // Only a Workflow with a boot mode needs the BMC.
+        if request.caller.origin != Origin::File || !hardware.text("spec.bmcRef.name").is_empty() {
+            let name = fields.get("bmcRef.name");
+            reference::find::<RufioMachine, _>(
+                request,
+                hardware.namespace(),
+                name.str(),
+                &name,
+                findings,
+            );
+        }
+        guard::check(request, findings);
+    }
+
+    fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
+        guard::check_deletion(request, findings);
+    }
+}
+
+/// Reports `field` if other Hardware has `key`. Another namespace may have a Tinkerbell of its own.
+fn check_unique(
+    request: &Request<'_, HardwareSpec>,
+    key: &str,
+    field: &Field<'_>,
+    is_certain: bool,
+    findings: &mut Findings,
+) {
+    let own = (request.new.namespace(), request.new.name());
+    let is_other = |other: &Seen<Hardware>| other.id() != own;
+    let Some(other) =
+        field.is_set().then(|| request.lookup.confirmed_with_key(key, is_other).next()).flatten()
+    else {
+        return;
+    };
+    let is_beside = other.namespace == own.0;
+    let whose = if is_beside {
+        format!("Hardware {:?}", other.name)
+    } else {
+        "Hardware in another namespace".to_owned()
+    };
+    findings
+        .add(Cause::Duplicate, &DUPLICATE, field, format!("already belongs to {whose}"))
+        .related(Related::of(&other, field, "it has the same"))
+        .deny_only_if(is_certain && is_beside);
+}

@@ -1,0 +1,38 @@
+base:
+  apiVersion: tinkerbell.org/v1alpha1
+  kind: Workflow
+  metadata: {name: install-worker-1, namespace: lab}
+  spec:
+    templateRef: install
+    hardwareRef: worker-1
+    hardwareMap: {device_1: &mac "00:00:5e:00:53:01"}
+    bootOptions: {toggleAllowNetboot: true}
+
+rules:
+  workflow-incomplete:
+    field: spec.hardwareRef
+    bad: {spec.hardwareRef: null}
+  workflow-worker:
+    field: spec.hardwareMap[device_1]
+    bad: {spec.hardwareMap.device_1: "00:00:5E:00:53:01"}
+  workflow-netboot:
+    field: spec.bootOptions.toggleAllowNetboot
+    with: &hardware
+      - apiVersion: tinkerbell.org/v1alpha1
+        kind: Hardware
+        metadata: {name: worker-1, namespace: lab}
+        spec: {interfaces: [{netboot: {allowPXE: false}, dhcp: {mac: *mac}}]}
+    bad: {spec.bootOptions.toggleAllowNetboot: false}
+  workflow-duplicate:
+    field: spec.hardwareMap[device_1]
+    with:
+      - apiVersion: tinkerbell.org/v1alpha1
+        kind: Workflow
+        metadata: {name: other, namespace: lab}
+        spec: {templateRef: install, hardwareMap: {device_1: "00:00:5e:00:53:02"}}
+    bad: {spec.hardwareMap.device_1: "00:00:5e:00:53:02"}
+  reference-dangling:
+    field: spec.hardwareRef
+    during: check
+    with: *hardware
+    bad: {spec.hardwareRef: worker1}
