@@ -90,7 +90,7 @@ create_node_config() { node_config "$1" | in_objects apply --filename - "${@:2}"
 
 # Only nodegate's findings end in a rule's name; a CRD's schema could refuse the file too.
 refuses() {
-  local output rule='is invalid.* \[[a-z0-9-]+\]'
+  local output rule='(is invalid|denied the request).* \[[a-z0-9-]+\]'
   ! output=$(in_objects create --filename "$1" 2>&1) && [[ $output =~ $rule ]] && return
   echo "$output" >&2
   return 1

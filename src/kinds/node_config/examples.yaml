@@ -147,8 +147,8 @@ rules:
     good: {spec.image.format: qcow2}
   live-iso-driver:
     field: spec.image.format
-    bad: {spec.image.format: live-iso}
-    good: {spec.image.format: live-iso, spec.bmc.address: "redfish-virtualmedia://bmc-1.example.test/redfish/v1/Systems/1"}
+    bad: {spec.image.url: "https://images.example.test/os.iso", spec.image.format: live-iso}
+    good: {spec.image.url: "https://images.example.test/os.iso", spec.image.format: live-iso, spec.bmc.address: "redfish-virtualmedia://bmc-1.example.test/redfish/v1/Systems/1"}
 
   reprovision-required:
     field: spec.image.url

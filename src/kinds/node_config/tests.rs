@@ -75,7 +75,7 @@ fn delete_in_an_exported_manifest_is_not_restored_as_a_default() {
 fn checksum_type_follows_from_the_checksum() {
     for (checksum, expected) in [
         ("a".repeat(32), "md5"),
-        ("A".repeat(64), "sha256"),
+        ("a".repeat(64), "sha256"),
         ("a".repeat(128), "sha512"),
         ("https://h.example.test/os.qcow2.md5sum".into(), "md5"),
         ("https://h.example.test/SHA256SUMS".into(), "sha256"),
@@ -228,7 +228,7 @@ fn images() {
         ),
         (json!({"url": "oci://r.example.test/os:1", "checksum": null}), &[]),
         (
-            json!({"format": "live-iso", "checksum": null}),
+            json!({"url": "https://images.example.test/os.iso", "format": "live-iso", "checksum": null}),
             &["warn live-iso-driver spec.image.format"],
         ),
         (json!({"url": "images.example.test/os.img"}), &[URL]),
@@ -287,7 +287,7 @@ fn host_settings() {
         json!({"rootDeviceHints": {"deviceName": "/dev/disk/by-path/pci-0000:00:1f.2-ata-1"}}),
         json!({"networkData": {"name": "net", "namespace": "lab"}, "metaData": {"name": "meta"}}),
         json!({"raid": {"hardwareRAIDVolumes": [{"level": "1+0", "numberOfPhysicalDisks": 4}]}}),
-        software(json!({"level": "1", "physicalDisks": disks})),
+        software(json!({"level": "1", "rootVolume": true, "physicalDisks": disks})),
     ] {
         create(json!({"host": good})).is_clean();
     }
@@ -325,7 +325,8 @@ fn raid_volumes_that_metal3_refuses() {
         let volumes = names.iter().map(|name| json!({"level": "0", "name": name}));
         json!({"raid": {"hardwareRAIDVolumes": Value::from_iter(volumes)}})
     };
-    let (root, long) = (json!({"level": "1", "rootVolume": true}), "n".repeat(64));
+    let root = json!({"level": "1", "rootVolume": true, "sizeGibibytes": 50});
+    let long = "n".repeat(64);
     for good in [software(json!([root, {"level": "0"}])), named(&[&long, "", ""])] {
         create(json!({"host": good})).is_clean();
     }
@@ -334,10 +335,10 @@ fn raid_volumes_that_metal3_refuses() {
         (software(json!([root, root])), "softwareRAIDVolumes[1].rootVolume"),
         (hinted, "softwareRAIDVolumes[0].rootVolume"),
         (
-            software(json!([{"level": "1"}, {"level": "0", "rootVolume": true}])),
+            software(json!([{"level": "1", "sizeGibibytes": 9}, {"level": "0", "rootVolume": true}])),
             "softwareRAIDVolumes[1].level",
         ),
-        (software(json!([{"level": "0"}])), "softwareRAIDVolumes[0].level"),
+        (software(json!([{"level": "0", "rootVolume": true}])), "softwareRAIDVolumes[0].level"),
         (named(&[&format!("{long}n")]), "hardwareRAIDVolumes[0].name"),
         (named(&["a", "a"]), "hardwareRAIDVolumes[1].name"),
     ] {
@@ -358,7 +359,7 @@ fn hardware_raid_needs_redfish_and_a_count_that_fits_its_disks() {
     with(BMC, hardware(2)).is_clean();
     with(BMC, hardware(3)).finds(&[&format!("{VOLUMES}[0].numberOfPhysicalDisks")]);
     with("bmc", hardware(2)).finds(&[VOLUMES]);
-    with("bmc", json!({"hardwareRAIDVolumes": [], "softwareRAIDVolumes": [{"level": "1"}]}))
+    with("bmc", json!({"hardwareRAIDVolumes": [], "softwareRAIDVolumes": [{"level": "1", "rootVolume": true}]}))
         .is_clean();
 }
 

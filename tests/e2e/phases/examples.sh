@@ -4,13 +4,16 @@
 # shellcheck disable=SC2154 # cluster.sh sets the variables
 
 phase_examples() {
-  local bad folder name defaulted
+  local bad folder name defaulted as
   for bad in examples/*/bad.yaml; do
     if is_switched_off "$bad"; then continue; fi
     folder=${bad%/*} name=$(basename "$folder")
     refuses "$bad" || fail "$bad was not refused"
 
-    defaulted=$(in_objects create --filename "$folder/good.yaml" \
+    # Only a controller may add a host to a cluster that is not confirmed.
+    as=()
+    [ "$name" != bare-metal-host ] || as=(--as system:serviceaccount:ocm:assisted-service --as-group system:masters)
+    defaulted=$(in_objects create --filename "$folder/good.yaml" "${as[@]}" \
       --output 'jsonpath={.metadata.annotations.nodegate\.io/defaulted}')
     if declare -F "example_${name//-/_}" >/dev/null; then
       "example_${name//-/_}"
@@ -40,6 +43,20 @@ example_tinkerbell_machine_template() {
 example_azure_machine_template() {
   prints ReadWrite field azuremachinetemplate/workers '..dataDisks[0].cachingType' ||
     fail "the template's data disk was given no caching type"
+}
+
+example_tinkerbell() { prints edge-1 field hardware.tinkerbell.org/edge-1 .metadata.name; }
+
+# The chart's service account must be able to see the host, or its namespace would go unguarded.
+example_bare_metal_host() {
+  local host=baremetalhost/db-1
+  in_objects patch $host --subresource status --type merge --patch '{"status": {"errorCount": 0, "errorMessage": "",
+    "operationalStatus": "OK", "poweredOn": true, "provisioning": {"ID": "1", "state": "provisioned"}}}' >/dev/null
+  fails_with deletion-guard in_objects delete $host || fail "a running host was deleted"
+  eventually "the namespace to be guarded" fails_with deletion-guard \
+    kubectl delete namespace "$object_namespace" --dry-run=server
+  in_objects annotate $host "nodegate.io/allow-delete=$(field $host .metadata.uid)" >/dev/null
+  in_objects delete $host >/dev/null
 }
 
 example_metal3_machine_template() {
