@@ -36,7 +36,7 @@ deny: ## Check the dependencies with cargo-deny; CHECKS picks which checks
 fmt: ## Format the code
 	$(CARGO) fmt
 
-generate: ## Update the chart's kinds, CRDs and webhooks, docs/rules.md and schemas/ from the code
+generate: ## Update the chart's kinds, CRDs and webhooks, docs/rules/ and schemas/ from the code
 	scripts/generate $(CARGO) run --locked --quiet --
 
 demo: ## Walk through examples/ on a throw-away control plane

@@ -10,4 +10,5 @@ pub(crate) mod rolling_update;
 pub(crate) mod rufio;
 pub(crate) mod secret;
 pub(crate) mod server;
+pub(crate) mod stack;
 pub(crate) mod tinkerbell;

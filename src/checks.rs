@@ -1,9 +1,11 @@
 //! Rules that several kinds share.
 
 pub(crate) mod access;
+pub(crate) mod autoscaler;
 pub(crate) mod bmc;
 pub(crate) mod confirmation;
 pub(crate) mod disks;
+pub(crate) mod first_boot;
 pub(crate) mod guard;
 pub(crate) mod image;
 pub(crate) mod immutability;

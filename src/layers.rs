@@ -29,7 +29,7 @@ const IMPURE: &[&str] = &[
     "axum",
     "hyper",
     "reqwest",
-    "tracing",
+    "tracing::",
     "std::env",
     "std::fs",
     "std::process",

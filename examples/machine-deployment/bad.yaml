@@ -17,5 +17,5 @@ spec:
       providerSpec:
         value:
           cloudProvider: hetzner
-          serverType: cx32 # belongs under cloudProviderSpec
+          serverType: cx33 # belongs under cloudProviderSpec
           operatingSystem: ubuntu

@@ -17,6 +17,6 @@ spec:
         value:
           cloudProvider: hetzner
           cloudProviderSpec:
-            serverType: cx32
+            serverType: cx33
             location: fsn1
           operatingSystem: ubuntu

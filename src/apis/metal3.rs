@@ -103,6 +103,8 @@ pub(crate) struct Host {
     pub boot_mac: String,
     /// Those that inspection has found.
     pub macs: Vec<Mac>,
+    /// Their interfaces' names, separated by spaces.
+    pub interfaces: Box<str>,
     /// The image that the host is told to have.
     pub image_url: String,
     /// The image that Metal3 has finished installing.
@@ -267,6 +269,7 @@ impl View for Host {
             address: host.text("spec.bmc.address").to_owned(),
             boot_mac: host.text("spec.bootMACAddress").to_owned(),
             macs: nics.iter().filter_map(|nic| Mac::parse(nic.text("mac"))).collect(),
+            interfaces: Vec::from_iter(nics.iter().map(|nic| nic.text("name"))).join(" ").into(),
             image_url: host.text("spec.image.url").to_owned(),
             installed_url: host.text("status.provisioning.image.url").to_owned(),
             checksum: image.text("checksum").to_owned(),

@@ -21,6 +21,9 @@ pub(super) struct Args {
     /// The format
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     output: Format,
+    /// Write the reference into this folder, with a page for each project
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["name", "output"])]
+    dir: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,6 +35,14 @@ enum Format {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<()> {
     let catalogue = Catalogue::load()?;
+    if let Some(dir) = &args.dir {
+        std::fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
+        for (name, page) in markdown::pages(&catalogue)? {
+            std::fs::write(dir.join(&name), page)
+                .with_context(|| format!("cannot write {name}"))?;
+        }
+        return Ok(());
+    }
     let Some(name) = &args.name else {
         return print(&match args.output {
             Format::Text => list(&catalogue)?,
@@ -41,7 +52,10 @@ pub(super) fn run(args: &Args) -> anyhow::Result<()> {
                     json!({"rules": Vec::from_iter(catalogue.entries.iter().map(facts))})
                 )
             }
-            Format::Markdown => markdown::reference(&catalogue)?,
+            Format::Markdown => {
+                Vec::from_iter(markdown::pages(&catalogue)?.into_iter().map(|(_, page)| page))
+                    .join("\n")
+            }
         });
     };
     let entry = find(&catalogue, name)?;

@@ -25,10 +25,9 @@ impl Caches {
             .into_iter()
             .filter(|source| matches!(source.reading, Reading::Cached | Reading::Only(_)));
         let mut views: Vec<_> = cached.map(|source| (source, Cache::default())).collect();
-        views.sort_by_key(|(source, _)| source.resource);
-        for views in
-            views.chunk_by(|(a, _), (b, _)| (a.resource, a.reading) == (b.resource, b.reading))
-        {
+        let watched = |view: &ViewType| (view.resource, view.older_version, view.reading);
+        views.sort_by_key(|(source, _)| (source.resource, source.older_version));
+        for views in views.chunk_by(|(a, _), (b, _)| watched(a) == watched(b)) {
             tokio::spawn(fill(client.clone(), views.to_vec()));
         }
         Arc::new(Self(views.into_iter().map(|(source, cache)| (source.id, cache)).collect()))
@@ -72,14 +71,16 @@ impl Caches {
 
 /// Keeps the caches of all `views` of one resource.
 async fn fill(client: kube::Client, views: Vec<(ViewType, Cache)>) {
-    let Some((ViewType { resource, reading, .. }, _)) = views.first() else { return };
+    let Some((ViewType { resource, older_version, reading, .. }, _)) = views.first() else {
+        return;
+    };
     let config = match reading {
         Reading::Only(name) => Config::default().fields(&format!("metadata.name={name}")),
         _ => Config::default(),
     };
     // A relist is gathered aside, so that readers never see half of one.
     let mut listed: Vec<_> = views.iter().map(|_| Table::default()).collect();
-    let mut events = pin!(super::watch::watch(client, *resource, config));
+    let mut events = pin!(super::watch::watch_either(client, *resource, *older_version, config));
     while let Some(event) = events.next().await {
         for ((source, cache), listed) in views.iter().zip(&mut listed) {
             apply(&event, source, cache, listed);

@@ -38,26 +38,49 @@ pub(crate) fn watch<const WHOLE: bool>(
     resource: Resource,
     config: watcher::Config,
 ) -> impl Stream<Item = Event<Watched<WHOLE>>> + Send {
-    let api = Api::<Watched<WHOLE>>::all_with(client, &api_resource(&resource));
+    watch_either(client, resource, None, config)
+}
+
+/// Like [`watch`], but reads `older_version` while that of `resource` is not served.
+pub(crate) fn watch_either<const WHOLE: bool>(
+    client: kube::Client,
+    resource: Resource,
+    older_version: Option<&'static str>,
+    config: watcher::Config,
+) -> impl Stream<Item = Event<Watched<WHOLE>>> + Send {
     // Small pages keep the peak of a list low.
     let config = config.page_size(200);
-    let start = move || watcher::watcher(api.clone(), config.clone()).boxed();
-    let state = (start(), Duration::ZERO);
-    stream::unfold(state, move |(mut events, pause): (BoxStream<'static, _>, _)| {
+    let start = move |version| {
+        let api = Api::<Watched<WHOLE>>::all_with(
+            client.clone(),
+            &api_resource(&Resource { version, ..resource }),
+        );
+        watcher::watcher(api, config.clone()).boxed()
+    };
+    // Most clusters will never have these, and nothing is guarded by them.
+    let absent = if older_version.is_some() { 5 * RETRY } else { RETRY };
+    let state = (start(resource.version), older_version, Duration::ZERO);
+    stream::unfold(state, move |(mut events, untried, pause): (BoxStream<'static, _>, _, _)| {
         let start = start.clone();
         async move {
             if !pause.is_zero() {
                 tokio::time::sleep(pause).await;
             }
             Some(match events.next().await? {
-                Ok(event) => (vec![event], (events, Duration::ZERO)),
-                Err(error) if is_not_served(&error) => {
-                    debug!(%resource, "not installed");
-                    (vec![Event::Init, Event::InitDone], (start(), RETRY))
-                }
+                Ok(event) => (vec![event], (events, untried, Duration::ZERO)),
+                Err(error) if is_not_served(&error) => match untried {
+                    Some(older) => (Vec::new(), (start(older), None, Duration::ZERO)),
+                    None => {
+                        debug!(%resource, "not installed");
+                        (
+                            vec![Event::Init, Event::InitDone],
+                            (start(resource.version), older_version, absent),
+                        )
+                    }
+                },
                 Err(error) => {
                     warn!(%resource, error = root_cause(&error), "watch failed; retrying");
-                    (Vec::new(), (events, RETRY))
+                    (Vec::new(), (events, untried, RETRY))
                 }
             })
         }

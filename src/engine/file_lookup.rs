@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::KINDS;
 use crate::apis::metal3::HOST;
+use crate::apis::stack;
 use crate::policy::{Access, Answer, Erased, Freshness, Inventory, Json, LookupBackend, ViewType};
 
 pub(super) struct FileLookup {
@@ -31,6 +32,12 @@ impl FileLookup {
         if object.text("kind") == HOST.kind && object.text("status.provisioning.state").is_empty() {
             self.hosts_without_state.insert((object.namespace().into(), object.name().into()));
         }
+    }
+
+    /// For an object that the new set has dropped. A server stays, as the guards ask about it.
+    pub(super) fn remove(&mut self, object: &Value) {
+        self.inventory.remove(stack::VIEWS, object);
+        self.inventory.remove(&[stack::IN_FILES], object);
     }
 }
 

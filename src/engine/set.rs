@@ -64,6 +64,7 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
         set.store(&mut members);
         let kept: HashSet<_> = members.iter().map(Member::identity).collect();
         old.retain(|old| !old.object.name().is_empty() && !kept.contains(&old.identity()));
+        old.iter().for_each(|deleted| set.lookup.remove(&deleted.object));
         Self { members, deleted: old, ..set }
     }
 

@@ -64,7 +64,7 @@ mod tests {
             ("bootstrap.tmax.io/v1alpha1", "NodeConfigs", Some(("kind", Some("NodeConfig")))),
             (cluster_api, "azuremachinepool", Some(("kind", Some("AzureMachinePool")))),
             (cluster_api, "AzureMachine", None),
-            ("cluster.x-k8s.io/v1beta1", "MachineDeployment", None),
+            ("cluster.x-k8s.io/v1beta1", "Machine", None),
             ("v1", "Secret", None),
         ] {
             let found = finding(&json!({"apiVersion": version, "kind": kind}));

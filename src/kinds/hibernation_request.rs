@@ -10,6 +10,7 @@ mod render;
 mod report;
 mod selection;
 pub(crate) mod servers;
+mod simulation;
 pub(crate) mod spec;
 pub(crate) mod status;
 mod target;
@@ -55,6 +56,7 @@ impl Kind for HibernationRequestSpec {
             selection::RULES,
             own_node::RULES,
             timing::RULES,
+            simulation::RULES,
             status::RULES,
             access::RULES,
             hibernation::RULES,

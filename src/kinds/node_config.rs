@@ -15,7 +15,7 @@ mod spec;
 mod status;
 #[cfg(test)]
 pub(crate) mod tests;
-mod user_data;
+pub(crate) mod user_data;
 
 pub(crate) use server::{Claim, rival};
 pub(crate) use spec::NodeConfigSpec;
@@ -78,8 +78,9 @@ impl Kind for NodeConfigSpec {
             crate::checks::bmc::RULES,
             image::RULES,
             first_boot::RULES,
-            first_boot::FILE_RULES,
-            first_boot::USER_RULES,
+            crate::checks::first_boot::RULES,
+            crate::checks::first_boot::files::RULES,
+            crate::checks::first_boot::users::RULES,
             disks::RULES,
             secret::RULES,
             access::RULES,

@@ -79,6 +79,26 @@ impl<'a> Field<'a> {
         self.value.as_i64()
     }
 
+    pub(crate) fn flag(&self) -> bool {
+        self.value == true
+    }
+
+    /// Every text at or below this field.
+    pub(crate) fn texts(&self) -> Vec<Self> {
+        let mut found = Vec::new();
+        self.gather_texts(&mut found);
+        found
+    }
+
+    fn gather_texts(&self, found: &mut Vec<Self>) {
+        match self.value {
+            Value::String(_) => found.push(self.clone()),
+            Value::Array(_) => self.items().for_each(|item| item.gather_texts(found)),
+            Value::Object(_) => self.members().for_each(|(_, member)| member.gather_texts(found)),
+            _ => {}
+        }
+    }
+
     /// To a Go program, an empty text is the same as none.
     pub(crate) fn is_set(&self) -> bool {
         !self.value.is_null() && self.value != ""

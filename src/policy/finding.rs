@@ -265,6 +265,10 @@ impl Findings {
         }
     }
 
+    pub(crate) fn has(&self, rule: &Rule) -> bool {
+        self.0.iter().any(|finding| finding.rule.name == rule.name)
+    }
+
     pub(crate) fn into_vec(self) -> Vec<Finding> {
         self.0
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Access, Answer, Entry, Erased, Freshness, Json, LookupBackend, ViewType};
+use super::{Access, Answer, Entry, Erased, Freshness, LookupBackend, ViewType};
 
 type Id = (String, String);
 type Key = Arc<str>;
@@ -82,15 +82,19 @@ pub(crate) struct Inventory {
 impl Inventory {
     /// Files `object` under each of `sources` that is a view of its kind.
     pub(crate) fn add(&mut self, sources: &[ViewType], object: &Value) {
-        for source in sources.iter().filter(|source| source.resource.kind == object.text("kind")) {
-            if source.resource.api_version() == object.text("apiVersion") {
-                let mut entry = (source.read)(object);
-                // The API server ignores the namespace of an object that cannot have one.
-                if !source.resource.namespaced {
-                    entry.id.0.clear();
-                }
-                self.tables.entry(source.id).or_default().insert(entry);
+        for source in sources.iter().filter(|source| source.takes(object)) {
+            let mut entry = (source.read)(object);
+            // The API server ignores the namespace of an object that cannot have one.
+            if !source.resource.namespaced {
+                entry.id.0.clear();
             }
+            self.tables.entry(source.id).or_default().insert(entry);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, sources: &[ViewType], object: &Value) {
+        for source in sources.iter().filter(|source| source.takes(object)) {
+            self.tables.entry(source.id).or_default().remove(&(source.read)(object).id);
         }
     }
 }

@@ -94,6 +94,12 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
+    pub(crate) const EDITED: MatchCondition = MatchCondition {
+        name: "edited",
+        expression: "oldObject == null || object.?spec != oldObject.?spec ||
+            object.metadata.?annotations != oldObject.metadata.?annotations",
+    };
+
     /// An upstream kind with no rules yet, for use with `..`.
     pub(crate) const fn of(resource: Resource) -> Self {
         Self {
@@ -126,7 +132,7 @@ impl Profile {
             fails_open: true,
             trusts_controllers: true,
             deletion_harms: true,
-            match_conditions: &[EDITED],
+            match_conditions: &[Self::EDITED],
             ..Self::of(resource)
         }
     }
@@ -136,12 +142,6 @@ impl Profile {
         Self { mutates: false, reviews_writes: false, reviews_delete: true, ..Self::of(resource) }
     }
 }
-
-const EDITED: MatchCondition = MatchCondition {
-    name: "edited",
-    expression: "oldObject == null || object.?spec != oldObject.?spec ||
-        object.metadata.?annotations != oldObject.metadata.?annotations",
-};
 
 /// What a CRD needs beyond the spec's type.
 #[derive(Clone, Copy)]

@@ -80,15 +80,32 @@ pub(crate) struct Entry {
 pub(crate) struct ViewType {
     pub id: TypeId,
     pub resource: Resource,
+    /// The version that is read where that of `resource` is not served.
+    pub older_version: Option<&'static str>,
     pub reading: Reading,
     pub read: fn(&Value) -> Entry,
 }
 
 impl ViewType {
+    /// As the kind of a view that only files have: every kind whose group ends in the view's.
+    pub(crate) const ANY_KIND: &str = "*";
+
+    pub(crate) fn takes(&self, object: &Value) -> bool {
+        let Resource { group, version, kind, .. } = self.resource;
+        if kind == Self::ANY_KIND {
+            return object.group().ends_with(group);
+        }
+        let written = || object.text("apiVersion").rsplit('/').next();
+        kind == object.text("kind")
+            && group == object.group()
+            && [Some(version), self.older_version].contains(&written())
+    }
+
     pub(crate) const fn of<V: View>() -> Self {
         Self {
             id: TypeId::of::<V>(),
             resource: V::RESOURCE,
+            older_version: None,
             reading: V::READING,
             read: |object| {
                 let seen = Seen::<V>::of(object);

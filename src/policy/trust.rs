@@ -4,6 +4,9 @@
 const ACCOUNTS: &[&str] = &[
     "assisted-service",
     "baremetal-operator-controller-manager",
+    "capi-kubeadm-bootstrap-manager",
+    "capi-kubeadm-control-plane-manager",
+    "capi-manager",
     "capm3-manager",
     "capt-controller-manager",
     "cluster-baremetal-operator",

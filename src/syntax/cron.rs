@@ -75,10 +75,21 @@ impl FromStr for Cron {
 impl Cron {
     /// The first tick later than `after`.
     pub(crate) fn next(&self, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
+        self.ticks(after, zone, SEARCH_DAYS).next()
+    }
+
+    /// The ticks later than `after`, for so many days.
+    pub(crate) fn ticks(
+        &self,
+        after: Timestamp,
+        zone: &TimeZone,
+        days: usize,
+    ) -> impl Iterator<Item = Timestamp> {
         // A change of the clocks can carry a tick across midnight.
-        let start = zone.to_datetime(after).date().yesterday().ok()?;
-        let days = start.series(1.day()).take(SEARCH_DAYS).filter(|&day| self.fires_on(day));
-        days.flat_map(|day| self.ticks_on(day, zone)).find(|&tick| tick > after)
+        let start = zone.to_datetime(after).date().yesterday().into_iter();
+        let days =
+            start.flat_map(|day| day.series(1.day())).take(days).filter(|&day| self.fires_on(day));
+        days.flat_map(|day| self.ticks_on(day, zone)).filter(move |&tick| tick > after)
     }
 
     /// The last tick that is not later than `until`.

@@ -101,6 +101,16 @@ impl<'a> Template<'a> {
         self.0.iter().all(|piece| matches!(piece, Piece::Text(_)))
     }
 
+    /// The insides of its `{{ expressions }}`.
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Tag(tag) => {
+                Some(after_sign(tag.trim().strip_prefix("{{")?.strip_suffix("}}")?).trim())
+            }
+            _ => None,
+        })
+    }
+
     /// Source in which the tags are as written and all else is safe from Jinja, even if a tag
     /// follows it.
     pub(crate) fn source(&self) -> String {

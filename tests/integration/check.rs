@@ -111,7 +111,7 @@ fn a_change_that_would_wipe_a_server_fails_unless_its_host_is_seen_to_be_blank()
     let new = old.replace("one.qcow2", "two.qcow2");
     let consenting = format!("{new}  reprovision: 1\n");
     let host = "apiVersion: metal3.io/v1alpha1\nkind: BareMetalHost\nmetadata: {name: a}\n\
-                spec: {bmc: {address: one.example.test}}\n";
+                spec: {online: true, bmc: {address: one.example.test, credentialsName: a}}\n";
     let blank = format!("{host}status: {{provisioning: {{state: available}}}}\n");
     let files =
         [("old", &*old), ("new", &new), ("yes", &consenting), ("host", host), ("blank", &blank)];

@@ -15,6 +15,7 @@ mod azure_template;
 mod certificates;
 mod chart;
 mod check;
+mod cluster_api;
 mod cluster_deployment;
 mod config;
 mod guard;

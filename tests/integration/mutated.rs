@@ -67,6 +67,9 @@ fn the_api_server_accepts_what_admitted_objects_derive() {
     }
     derived.sort_by_cached_key(Value::to_string);
     derived.dedup();
-    let created = ns.kubectl_with_input(&["create", "--dry-run=server", "-f-"], &list(&derived));
+    let created = ns.kubectl_with_input(
+        &["create", "--dry-run=server", "--field-manager=nodegate", "-f-"],
+        &list(&derived),
+    );
     assert_eq!(created.succeeded().stdout.lines().count(), derived.len());
 }

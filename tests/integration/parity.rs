@@ -24,9 +24,13 @@ const LIVE_ONLY: &[&str] = &[
     "hardware-namespace",
     "metal3-no-host",
     "reference-missing",
+    "stack-conflict",
     "hive-secret-missing",
     "azure-pool-reference-missing",
 ];
+
+/// Only files are taken to be complete.
+const FILES_ONLY: &[&str] = &["reference-dangling"];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
 const SCHEMA_FIRST: [&str; 6] = [
@@ -132,6 +136,7 @@ impl Offline {
         let comparable = |findings: &Findings| {
             let differs = |rule: &str| {
                 LIVE_ONLY.contains(&rule)
+                    || FILES_ONLY.contains(&rule)
                     || is_stand_in && ["upstream-schema", "unknown-field"].contains(&rule)
             };
             Findings::from_iter(findings.iter().filter(|[rule, ..]| !differs(rule)).cloned())

@@ -11,16 +11,15 @@ use crate::harness::{cli, project_path, run};
 
 #[test]
 fn the_generated_files_are_current() {
-    let page = fs::read_to_string(project_path("docs/rules.md")).unwrap();
-    assert!(page == cli(&["rules", "-omarkdown"]).succeeded().stdout, "run `make generate`");
-
     let contents = |dir: &Path| {
         let files = fs::read_dir(dir).unwrap().map(Result::unwrap);
         BTreeMap::from_iter(files.map(|file| (file.file_name(), fs::read(file.path()).unwrap())))
     };
-    let fresh = tempfile::tempdir().unwrap();
-    cli(&["schema", "--dir", fresh.path().to_str().unwrap()]).succeeded();
-    assert!(contents(&project_path("schemas")) == contents(fresh.path()), "run `make generate`");
+    for (command, folder) in [("schema", "schemas"), ("rules", "docs/rules")] {
+        let fresh = tempfile::tempdir().unwrap();
+        cli(&[command, "--dir", fresh.path().to_str().unwrap()]).succeeded();
+        assert!(contents(&project_path(folder)) == contents(fresh.path()), "run `make generate`");
+    }
 }
 
 #[test]
@@ -28,7 +27,15 @@ fn rules_are_listed_and_explained() {
     let listed = cli(&["rules", "--output=json"]).succeeded().json();
     let rule = listed["rules"].as_array().unwrap().iter().find(|r| r["name"] == "bmc-duplicate");
     let facts = ["severity", "kinds", "waivable", "configurable"].map(|key| &rule.unwrap()[key]);
-    assert_eq!(json!(facts), json!(["error", ["NodeConfig"], false, true]));
+    assert_eq!(
+        json!(facts),
+        json!([
+            "error",
+            ["NodeConfig", "BareMetalHost", "Hardware", "Machine.bmc.tinkerbell.org"],
+            false,
+            true
+        ])
+    );
     assert!(cli(&["rules"]).succeeded().stdout.contains("\n  bmc-duplicate "));
 
     let text = cli(&["rules", "boot-mode"]).succeeded().stdout;

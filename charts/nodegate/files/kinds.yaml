@@ -109,6 +109,258 @@ bareMetalHost:
     - list
     - watch
   sensitive: false
+cluster-cluster-x-k8s-io:
+  checksAccess: false
+  name: cluster.cluster.x-k8s.io
+  resource: clusters.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
+clusterClass:
+  checksAccess: false
+  name: clusterclass
+  resource: clusterclasses.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
 clusterDeployment:
   checksAccess: false
   name: clusterdeployment
@@ -138,6 +390,132 @@ customResourceDefinition:
     - metal3.io
     resources:
     - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+globalInClusterIPPool:
+  checksAccess: false
+  name: globalinclusterippool
+  resource: globalinclusterippools.ipam.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
     verbs:
     - get
     - list
@@ -257,6 +635,762 @@ hibernationRequest:
     - list
     - watch
   sensitive: false
+iPPool-ipam-metal3-io:
+  checksAccess: false
+  name: ippool.ipam.metal3.io
+  resource: ippools.ipam.metal3.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+inClusterIPPool:
+  checksAccess: false
+  name: inclusterippool
+  resource: inclusterippools.ipam.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+kubeadmConfig:
+  checksAccess: false
+  name: kubeadmconfig
+  resource: kubeadmconfigs.bootstrap.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
+kubeadmConfigTemplate:
+  checksAccess: false
+  name: kubeadmconfigtemplate
+  resource: kubeadmconfigtemplates.bootstrap.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
+kubeadmControlPlane:
+  checksAccess: false
+  name: kubeadmcontrolplane
+  resource: kubeadmcontrolplanes.controlplane.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
+kubeadmControlPlaneTemplate:
+  checksAccess: false
+  name: kubeadmcontrolplanetemplate
+  resource: kubeadmcontrolplanetemplates.controlplane.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
 machine-bmc-tinkerbell-org:
   checksAccess: false
   name: machine.bmc.tinkerbell.org
@@ -313,6 +1447,258 @@ machineDeployment:
   resource: machinedeployments.cluster.k8s.io
   rules: []
   sensitive: true
+machineDeployment-cluster-x-k8s-io:
+  checksAccess: false
+  name: machinedeployment.cluster.x-k8s.io
+  resource: machinedeployments.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+machineHealthCheck:
+  checksAccess: false
+  name: machinehealthcheck
+  resource: machinehealthchecks.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
 machinePool:
   checksAccess: false
   name: machinepool
@@ -343,6 +1729,384 @@ machinePool:
     - list
     - watch
   sensitive: false
+machineSet-cluster-x-k8s-io:
+  checksAccess: false
+  name: machineset.cluster.x-k8s.io
+  resource: machinesets.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+metal3Cluster:
+  checksAccess: false
+  name: metal3cluster
+  resource: metal3clusters.infrastructure.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: false
+metal3DataTemplate:
+  checksAccess: false
+  name: metal3datatemplate
+  resource: metal3datatemplates.infrastructure.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - metal3.io
+    resources:
+    - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  sensitive: true
 metal3MachineTemplate:
   checksAccess: true
   name: metal3machinetemplate
@@ -355,9 +2119,121 @@ metal3MachineTemplate:
     verbs:
     - create
   - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - metal3.io
     resources:
     - baremetalhosts
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
     verbs:
     - get
     - list

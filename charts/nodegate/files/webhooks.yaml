@@ -596,7 +596,7 @@ webhooks:
     name: edited
   - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state == oldObject.?status.?provisioning.?state && (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
     name: not-guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: baremetalhosts.nodegate.io
@@ -625,7 +625,7 @@ webhooks:
   matchConditions:
   - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state == oldObject.?status.?provisioning.?state && (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
     name: guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: guard.baremetalhosts.nodegate.io
@@ -660,7 +660,7 @@ webhooks:
     name: edited
   - expression: "!( request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])))"
     name: not-guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: hardware.nodegate.io
@@ -689,7 +689,7 @@ webhooks:
   matchConditions:
   - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
     name: guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: guard.hardware.nodegate.io
@@ -722,7 +722,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: templates.tinkerbell.org.nodegate.io
@@ -753,7 +753,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: workflows.tinkerbell.org.nodegate.io
@@ -784,7 +784,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: machines.bmc.tinkerbell.org.nodegate.io
@@ -798,6 +798,468 @@ webhooks:
     - UPDATE
     resources:
     - machines
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: clusters.cluster.x-k8s.io.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusters
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: clusterclasses.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterclasses
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: kubeadmcontrolplanes.nodegate.io
+  rules:
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - kubeadmcontrolplanes
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: kubeadmcontrolplanetemplates.nodegate.io
+  rules:
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - kubeadmcontrolplanetemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: kubeadmconfigtemplates.nodegate.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - kubeadmconfigtemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: kubeadmconfigs.nodegate.io
+  rules:
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - kubeadmconfigs
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machinedeployments.cluster.x-k8s.io.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinedeployments
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machinesets.cluster.x-k8s.io.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinesets
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machinehealthchecks.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinehealthchecks
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: inclusterippools.nodegate.io
+  rules:
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - inclusterippools
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: globalinclusterippools.nodegate.io
+  rules:
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - globalinclusterippools
+    scope: Cluster
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: metal3clusters.nodegate.io
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - metal3clusters
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: metal3datatemplates.nodegate.io
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - metal3datatemplates
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:(.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|nodegate|rufio|tink-controller|tinkerbell)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: ippools.ipam.metal3.io.nodegate.io
+  rules:
+  - apiGroups:
+    - ipam.metal3.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - ippools
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10

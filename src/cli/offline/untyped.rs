@@ -14,7 +14,10 @@ pub(super) fn refuse(file: &mut File) {
 
 fn fault(manifest: &Manifest) -> Option<Error> {
     let (version, kind) = (manifest.object.text("apiVersion"), manifest.object.text("kind"));
-    let resources = KINDS.iter().map(|validator| validator.profile.resource);
+    let resources = KINDS.iter().map(|validator| validator.profile);
+    // Other tools have a Cluster or a Template too.
+    let resources =
+        resources.filter(|it| !it.needs_group && it.resource.is_custom()).map(|it| it.resource);
     let (field, message, meant): (_, _, Vec<_>) = if kind.is_empty() {
         let served = resources.filter(|known| known.api_version() == version);
         ("kind", "kind must be set", served.map(|known| known.kind.to_owned()).collect())

@@ -1,38 +1,92 @@
-//! `docs/rules.md`
+//! `docs/rules/`
 
 use std::fmt::Write;
 
 use super::catalogue::{Catalogue, Entry};
 use crate::cli::rules::example::ShownExample;
+use crate::engine::KINDS;
+
+const NOTICE: &str = "<!-- Written by `make generate`. Do not edit. -->\n\n";
+const GENERAL: &str = "Every kind";
 
 const INTRODUCTION: &str = "\
-<!-- Written by `make generate`. Do not edit. -->
-
 # Rules
 
 `nodegate rules` prints these lists, and `nodegate rules NAME` one rule with its examples. A denial \
-can be [waived](admission.md#waivers) for one object, or [softened](configuration.md) by the \
+can be [waived](../admission.md#waivers) for one object, or [softened](../configuration.md) by the \
 operator, unless the rule says otherwise.
 
 The examples show only the fields that matter, and take place at noon UTC on 2027-01-01. The tests \
 run them all.
 ";
 
-pub(super) fn reference(catalogue: &Catalogue) -> anyhow::Result<String> {
-    let mut page = INTRODUCTION.to_owned();
-    for (heading, entries) in catalogue.by_kind() {
-        writeln!(page, "\n## {heading}\n\n| Rule | Verdict | Waivable | Why |\n|---|---|---|---|")?;
-        for entry in entries {
+/// The title of the page that lists a kind.
+fn project(kind: &str) -> &'static str {
+    let Some(resource) = KINDS.iter().find(|it| it.name == kind).map(|it| it.profile.resource)
+    else {
+        return GENERAL;
+    };
+    let is_of = |word: &str| {
+        resource.group.contains(word) || resource.kind.to_lowercase().starts_with(word)
+    };
+    match resource.kind {
+        "NodeConfig" => "NodeConfig",
+        "HibernationRequest" | "ClusterDeployment" => "Hibernation",
+        "Namespace" | "CustomResourceDefinition" => "Metal3",
+        _ if is_of("metal3") => "Metal3",
+        _ if is_of("tinkerbell") => "Tinkerbell",
+        _ if is_of("azure") || is_of("machinepool") => "Azure",
+        _ if is_of("cluster.x-k8s.io") => "Cluster API",
+        _ => "machine-controller",
+    }
+}
+
+fn file_name(project: &str) -> String {
+    if project == GENERAL {
+        "README.md".to_owned()
+    } else {
+        format!("{}.md", project.to_lowercase().replace(' ', "-"))
+    }
+}
+
+/// Each page with its file's name. A rule is explained on the page of every project that has it.
+pub(super) fn pages(catalogue: &Catalogue) -> anyhow::Result<Vec<(String, String)>> {
+    let mut projects: Vec<(&str, Vec<&str>, Vec<&Entry>)> = Vec::new();
+    for (kind, entries) in catalogue.by_kind() {
+        match projects.iter_mut().find(|(title, ..)| *title == project(kind)) {
+            Some((_, kinds, all)) => {
+                kinds.push(kind);
+                all.extend(entries);
+            }
+            None => projects.push((project(kind), vec![kind], entries)),
+        }
+    }
+    let mut index = format!("{NOTICE}{INTRODUCTION}\n| Page | Kinds |\n|---|---|\n");
+    for (title, kinds, _) in projects.iter().skip(1) {
+        writeln!(index, "| [{title}]({}) | {} |", file_name(title), kinds.join(", "))?;
+    }
+    let mut pages = Vec::new();
+    for (title, _, mut entries) in projects {
+        entries.sort_by_key(|entry| &entry.rule.name);
+        entries.dedup_by_key(|entry| &entry.rule.name);
+        let mut page = if title == GENERAL {
+            format!("{index}\n## {GENERAL}\n")
+        } else {
+            format!("{NOTICE}# Rules: {title}\n")
+        };
+        page += "\n| Rule | Verdict | Waivable | Why |\n|---|---|---|---|\n";
+        for entry in &entries {
             let (name, verdict, waivable) = (&entry.rule.name, entry.verdict(), entry.waivable());
             let why = escape(entry.summary()).replace('|', "\\|");
             writeln!(page, "| [`{name}`](#{name}) | {verdict} | {waivable} | {why} |")?;
         }
+        page += "\n## Each rule\n";
+        for entry in entries {
+            write!(page, "\n{}", section(entry, &catalogue.shown(entry)?))?;
+        }
+        pages.push((file_name(title), page));
     }
-    page += "\n## Each rule\n";
-    for entry in &catalogue.entries {
-        write!(page, "\n{}", section(entry, &catalogue.shown(entry)?))?;
-    }
-    Ok(page)
+    Ok(pages)
 }
 
 pub(super) fn section(entry: &Entry, shown: &ShownExample) -> String {

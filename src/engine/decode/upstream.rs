@@ -1,7 +1,7 @@
 //! What the CRD of another project's kind would refuse, for when there is no API server to ask.
 
 use super::UNKNOWN_FIELD;
-use crate::policy::{Finding, Findings, Path, Violation, rules};
+use crate::policy::{Cause, Finding, Findings, Path, Violation, rules};
 
 rules! {
     /// The other project's CRD makes the API server refuse this value. It covers required keys,
@@ -38,6 +38,14 @@ pub(super) fn near_miss(path: Path<'_>, name: &str, known: &[&str], findings: &m
 
 /// Drops what the schema says of a field that one of the kind's rules refuses in better words.
 pub(in crate::engine) fn drop_repeats(findings: &mut Vec<Finding>) {
+    let is_unknown = |finding: &Finding| *finding.rule == UNKNOWN_FIELD && !finding.is_error();
+    if findings.iter().any(is_unknown) {
+        let explained =
+            findings.iter().filter(|found| found.cause == Cause::Forbidden && !is_unknown(found));
+        let explained: std::collections::HashSet<_> =
+            explained.map(|found| found.field.clone()).collect();
+        findings.retain(|found| !is_unknown(found) || !explained.contains(&found.field));
+    }
     let is_schema = |finding: &Finding| std::ptr::eq(&*finding.rule, &UPSTREAM_SCHEMA);
     if findings.iter().any(is_schema) {
         let refusals = findings.iter().filter(|found| found.is_error() && !is_schema(found));

@@ -5,8 +5,16 @@ use crate::engine::testing::summary;
 use crate::engine::{KINDS, Validator};
 
 fn files() -> impl Iterator<Item = (&'static Validator, File)> {
+    // The stack's kinds have other fields in each version, and examples in one.
+    let is_written_for = |profile: &crate::policy::Profile| {
+        !profile.fails_open
+            || profile
+                .examples
+                .contains(&format!("base:\n  apiVersion: {}", profile.resource.api_version()))
+    };
     KINDS
         .iter()
+        .filter(move |validator| is_written_for(&validator.profile))
         .map(|validator| (validator, of(validator).unwrap_or_else(|error| panic!("{error}"))))
 }
 

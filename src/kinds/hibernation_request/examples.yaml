@@ -114,6 +114,13 @@ rules:
   schedule-never-resumes:
     field: spec.schedules
     bad: {spec.schedules: [{hibernate: "0 20 * * 1-5"}]}
+  schedule-pattern:
+    field: spec.schedules[0].hibernate
+    bad: {spec.schedules: [{hibernate: "0 2 * * 1-5", resume: "0 8 * * 1-5"}]}
+    good: {spec.schedules: [{hibernate: "0 2 * * 2-6", resume: "0 8 * * 1-5"}]}
+  schedule-misleading:
+    field: spec.schedules[0].resume
+    bad: {spec.schedules: [{hibernate: "0 20 * * 1-5", resume: "* 8-19 * * 1-5"}]}
   override-until:
     field: spec.override.until
     old: {}

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::HibernationRequestSpec;
 use super::spec::{Override, Schedule};
 use crate::hibernation;
-use crate::policy::{Cause, Findings, Path, Request, SPEC, rules};
+use crate::policy::{Cause, Findings, Json, Path, Request, SPEC, rules};
 use crate::syntax::cron::{self, Cron};
 use crate::syntax::duration;
 
@@ -40,6 +40,16 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     let spec = &request.new.spec;
     check_state(spec, findings);
     check_schedules(&spec.schedules, findings);
+    let is_sound = [&SCHEDULE_CRON, &SCHEDULE_CONFLICT, &SCHEDULE_COUNT]
+        .iter()
+        .all(|rule| !findings.has(rule));
+    if is_sound
+        && request
+            .old
+            .is_none_or(|old| old.at("spec.schedules") != request.new.at("spec.schedules"))
+    {
+        super::simulation::check(&spec.schedules, request.now, findings);
+    }
     if let Some(given) = &spec.power_override {
         check_override(request, given, findings);
     }

@@ -3,7 +3,9 @@
 //! Its CRD has no schema. machine-controller's webhook may or may not have defaulted the object,
 //! so an absent field is judged as the value that it would be given.
 
+mod cloud;
 mod machine;
+mod node;
 mod rollout;
 mod spec;
 #[cfg(test)]
@@ -11,12 +13,20 @@ mod tests;
 
 pub(crate) use spec::MachineDeploymentSpec;
 
-use crate::checks::selector;
-use crate::policy::{Findings, Json, Kind, Profile, Request, Resource};
+use crate::checks::{autoscaler, selector};
+use crate::policy::{Field, Findings, Json, Kind, Origin, Profile, Request, Resource, ViewType};
 
 impl Kind for MachineDeploymentSpec {
     const PROFILE: Profile = Profile {
-        rules: &[rollout::RULES, selector::RULES, machine::RULES],
+        rules: &[
+            rollout::RULES,
+            selector::RULES,
+            machine::RULES,
+            cloud::RULES,
+            node::RULES,
+            autoscaler::RULES,
+        ],
+        reads_offline: &[ViewType::of::<node::SystemProfile>()],
         examples: include_str!("machine_deployment/examples.yaml"),
         // Cloud credentials, subscriptions and whole cloud-configs, under keys of any case.
         secret_fields: &["spec.template.spec.providerSpec"],
@@ -33,9 +43,20 @@ impl Kind for MachineDeploymentSpec {
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let Request { new, old, .. } = request;
         rollout::check(&new.spec, findings);
+        let deployment = Field::root(new.raw);
+        node::check(
+            &deployment,
+            Some(request.lookup).filter(|_| request.caller.origin == Origin::File),
+            findings,
+        );
         // Scaling makes more of the machines that there are, so it is not warned about them.
         if old.is_none_or(|old| old.at("spec.template.spec") != new.at("spec.template.spec")) {
             machine::check(&new.spec.template.spec, findings);
+            cloud::check(
+                &deployment.get("spec.template.spec.providerSpec.value"),
+                &deployment.get("metadata.name"),
+                findings,
+            );
         }
     }
 }

@@ -2,7 +2,7 @@
 
 mod clones;
 mod host_selector;
-mod hosts;
+pub(crate) mod hosts;
 mod image;
 mod spec;
 #[cfg(test)]
@@ -11,10 +11,12 @@ mod tests;
 use spec::Version;
 pub(crate) use spec::{Metal3TemplateSpec, V1Beta1, V1Beta2};
 
-use crate::apis::metal3::Host;
+use crate::apis::stack;
 use crate::checks::access;
 use crate::checks::selector;
-use crate::policy::{Findings, Kind, Origin, Path, Profile, Request, Resource, ViewType};
+use crate::kinds::cluster_api::references;
+use crate::kinds::cluster_api::review::{self, Review};
+use crate::policy::{Findings, Kind, Origin, Path, Profile, Request, Resource};
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
@@ -29,9 +31,12 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
             hosts::RULES,
             clones::RULES,
             access::RULES,
+            crate::checks::reference::RULES,
+            review::RULES,
         ],
         examples: include_str!("machine_template/examples.yaml"),
-        reads: &[ViewType::of::<Host>()],
+        reads: review::READS,
+        reads_offline: &[stack::IN_FILES],
         default_groups: &[&[
             "spec.template.spec.image.url",
             "spec.template.spec.image.checksum",
@@ -66,6 +71,7 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
         }
         host_selector::check(&machine.host_selector, findings);
         clones::check(request, findings);
+        review::run(request, check_data_template, findings);
         // A template in service has usually taken all its hosts, which is no news.
         let is_audit = request.caller.origin == Origin::Stored;
         let is_new =
@@ -73,5 +79,13 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
         if is_new && !is_audit {
             hosts::check(&machine.host_selector, request, findings);
         }
+    }
+}
+
+fn check_data_template(review: &Review<'_>, findings: &mut Findings) {
+    let reference = review.spec.get("template.spec.dataTemplate");
+    let is_local = ["", review.stack.namespace].contains(&reference.text("namespace"));
+    if is_local && !review.is_patched() {
+        references::check_exists(review, "Metal3DataTemplate", &reference.get("name"), findings);
     }
 }

@@ -1,33 +1,19 @@
-//! Rules for what cloud-init does at first boot: files, commands, users and time servers.
-//!
-//! A value that Jinja expands is known only on the server, so its form is not judged. No finding
-//! shows content, a command, a hash or a key.
+//! Rules for a NodeConfig's user data as a whole.
 
-mod files;
 #[cfg(test)]
 mod tests;
-mod users;
 
 use super::spec::NodeConfigSpec;
-use super::user_data::templating::Templating;
 use super::user_data::{self, Error};
+use crate::checks::first_boot::templating::Templating;
+use crate::checks::first_boot::{JINJA_SYNTAX, check_time_servers, files, users};
 use crate::policy::{Cause, Findings, Json, Object, SPEC, rules};
-use crate::syntax::names;
-
-pub(super) use files::RULES as FILE_RULES;
-pub(super) use users::RULES as USER_RULES;
 
 rules! {
     /// With a value other than None or Jinja, it is not clear which braces are meant for Jinja.
     TEMPLATING = deny "templating";
-    /// One Jinja syntax error makes cloud-init drop all of the user data, so the server boots
-    /// with no users, keys or files.
-    JINJA_SYNTAX = deny "jinja-syntax";
     /// The user data is kept in a Secret, which holds at most 1 MiB.
     USER_DATA_SIZE = deny "user-data-size";
-    /// The NTP client cannot reach such a server, so the clock drifts until certificates fail. Each
-    /// must be a host name or an IP address.
-    NTP_SERVER = deny "ntp-server";
 }
 
 pub(super) fn check(config: &Object<'_, NodeConfigSpec>, findings: &mut Findings) {
@@ -35,25 +21,14 @@ pub(super) fn check(config: &Object<'_, NodeConfigSpec>, findings: &mut Findings
     if let Some(name) = &spec.templating {
         findings.one_of(&TEMPLATING, SPEC.field("templating"), name, &Templating::NAMES);
     }
-    let templating = Templating::of(spec);
-    files::check(&spec.files, templating, findings);
-    users::check(&spec.users, templating, findings);
+    let templating = Templating::named(spec.templating.as_deref());
+    files::check(&spec.files, templating, SPEC, findings);
+    users::check(&spec.users, templating, SPEC, findings);
     if let Some(ntp) = &spec.ntp {
-        check_time_servers(&ntp.servers, templating, findings);
+        check_time_servers(&ntp.servers, templating, SPEC, findings);
     }
     if !user_data::is_harmless(config.at("spec")) {
         check_user_data(spec, templating, findings);
-    }
-}
-
-fn check_time_servers(servers: &[String], templating: Templating, findings: &mut Findings) {
-    for (field, server) in SPEC.field("ntp.servers").items(servers) {
-        if !names::is_host(server) && templating.is_literal(server) {
-            findings
-                .invalid(&NTP_SERVER, field, "must be a host name or an IP address")
-                .showing(server)
-                .hint("give one server per item, without scheme, port or options");
-        }
     }
 }
 

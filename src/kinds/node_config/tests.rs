@@ -308,7 +308,7 @@ fn host_settings() {
             json!({"raid": {"hardwareRAIDVolumes": [{"level": "0", "physicalDisks": ["1"]}]}}),
             "raid.hardwareRAIDVolumes[0].controller",
         ),
-        (software(json!({"level": "5"})), "raid.softwareRAIDVolumes[0].level"),
+        (software(json!({"level": "5", "rootVolume": true})), "raid.softwareRAIDVolumes[0].level"),
         (
             software(json!({"level": "1", "physicalDisks": []})),
             "raid.softwareRAIDVolumes[0].physicalDisks",
@@ -335,7 +335,9 @@ fn raid_volumes_that_metal3_refuses() {
         (software(json!([root, root])), "softwareRAIDVolumes[1].rootVolume"),
         (hinted, "softwareRAIDVolumes[0].rootVolume"),
         (
-            software(json!([{"level": "1", "sizeGibibytes": 9}, {"level": "0", "rootVolume": true}])),
+            software(
+                json!([{"level": "1", "sizeGibibytes": 9}, {"level": "0", "rootVolume": true}]),
+            ),
             "softwareRAIDVolumes[1].level",
         ),
         (software(json!([{"level": "0", "rootVolume": true}])), "softwareRAIDVolumes[0].level"),

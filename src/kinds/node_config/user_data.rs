@@ -7,11 +7,9 @@ mod accounts;
 #[cfg(feature = "cloud-init-tests")]
 mod cloud_init_tests;
 mod document;
-pub(super) mod encoding;
 mod from_secret;
-pub(super) mod templating;
 #[cfg(test)]
-pub(super) mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeSet;
 
@@ -19,10 +17,10 @@ use serde_json::Value;
 
 use self::accounts::Accounts;
 use self::document::{Document, Node};
-use self::encoding::Decoder;
 use self::from_secret::Unusable;
-use self::templating::Templating;
 use super::spec::{File, NodeConfigSpec, Ntp, SecretKey, User, ValueFrom};
+use crate::checks::first_boot::encoding::Decoder;
+use crate::checks::first_boot::templating::Templating;
 use crate::policy::{FieldPath, Path, SPEC};
 use crate::syntax::jinja;
 
@@ -106,7 +104,7 @@ struct Builder<'a, 's> {
 
 impl<'a, 's: 'a> Builder<'a, 's> {
     fn new(spec: &'a NodeConfigSpec, secret: &'a dyn Fn(&SecretKey) -> Option<&'s [u8]>) -> Self {
-        let templating = Templating::of(spec);
+        let templating = Templating::named(spec.templating.as_deref());
         let jinja = templating == Templating::Jinja;
         Self {
             spec,

@@ -3,7 +3,7 @@
 mod affinity;
 mod capacity;
 mod cluster;
-mod fleet;
+pub(crate) mod fleet;
 mod identity;
 mod image;
 mod render;

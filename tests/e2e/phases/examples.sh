@@ -45,6 +45,8 @@ example_azure_machine_template() {
     fail "the template's data disk was given no caching type"
 }
 
+example_cluster_api() { prints 3 field kubeadmcontrolplane/edge .spec.replicas; }
+
 example_tinkerbell() { prints edge-1 field hardware.tinkerbell.org/edge-1 .metadata.name; }
 
 # The chart's service account must be able to see the host, or its namespace would go unguarded.

@@ -21,17 +21,16 @@ phase_install() {
 
 # `create` leaves alone a CRD that the cluster has, be it upstream's or the chart's.
 install_upstream_crds() {
-  local crds=${NODEGATE_TEST_CRDS:-}
-  if [ -z "$crds" ]; then
-    crds=$phase/crds.yaml
-    eventually "the default service account" in_objects get serviceaccount/default
-    in_objects run crds --image "$image" --image-pull-policy IfNotPresent --restart Never \
-      -- crds --stand-ins >/dev/null
-    in_objects wait pod/crds --for 'jsonpath={.status.phase}=Succeeded' --timeout 120s >/dev/null
-    in_objects logs pod/crds >"$crds"
-  fi
-  kubectl create --validate=false --filename "$crds" >/dev/null 2>"$phase/said" || true
-  ! grep -v -e AlreadyExists -e '^Warning: ' "$phase/said" || fail "could not create the CRDs"
+  local crds
+  eventually "the default service account" in_objects get serviceaccount/default
+  in_objects run crds --image "$image" --image-pull-policy IfNotPresent --restart Never \
+    -- crds --stand-ins >/dev/null
+  in_objects wait pod/crds --for 'jsonpath={.status.phase}=Succeeded' --timeout 120s >/dev/null
+  in_objects logs pod/crds >"$phase/crds.yaml"
+  for crds in ${NODEGATE_TEST_CRDS:+"$NODEGATE_TEST_CRDS"} "$phase/crds.yaml"; do
+    kubectl create --validate=false --filename "$crds" >/dev/null 2>"$phase/said" || true
+    ! grep -v -e AlreadyExists -e '^Warning: ' "$phase/said" || fail "could not create the CRDs"
+  done
   eventually "the CRDs" kubectl wait crds --all --for condition=Established --timeout 10s
 }
 

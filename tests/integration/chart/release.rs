@@ -2,7 +2,6 @@
 //!
 //! The control plane has no nodes, so the test runs the binary as the pods would.
 
-
 use serde_json::{Value, json};
 
 use super::helm::{every_kind, helm, merged, of_kind, only, template, variants};
@@ -232,7 +231,12 @@ fn reviews_and_reconciles(release: &Release) -> Namespace {
         .succeeded();
     let folders = std::fs::read_dir(project_path("examples")).unwrap().flatten();
     for good in folders.map(|folder| folder.path().join("good.yaml")).filter(|file| file.exists()) {
-        ns.kubectl(&["apply", "-f", good.to_str().unwrap()]).admitted();
+        let applied = ns.kubectl(&["apply", "-f", good.to_str().unwrap()]);
+        if good.ends_with("bare-metal-host/good.yaml") {
+            applied.denied_with(&["creation-guard"]);
+        } else {
+            applied.admitted();
+        }
     }
     release.cluster.nodegate(&["approve", "worker-1", "-n", &ns.name], "").succeeded();
     ns.wait_for_condition("nodeconfig/worker-1", "Synced", "True");

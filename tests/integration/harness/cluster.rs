@@ -9,7 +9,10 @@ use serde_json::Value;
 
 use super::{Namespace, Nodegate, Output, binary, cli, decode, documents, project_path, run};
 
-const CLUSTER_API: [&str; 2] = ["cluster.x-k8s.io", "controlplane.cluster.x-k8s.io"];
+const CLUSTER_API: [&str; 3] =
+    ["cluster.x-k8s.io", "controlplane.cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io"];
+/// Their two versions have different fields.
+const METAL3: [&str; 2] = ["metal3clusters", "metal3datatemplates"];
 /// Tests store it only in its storage version, which needs no conversion.
 const MACHINE_POOLS: &str = "machinepools.cluster.x-k8s.io";
 
@@ -158,7 +161,8 @@ impl Cluster {
             let is_ours = ours.iter().any(|our| our["metadata"]["name"] == name);
             // Cluster API's own CRDs serve two versions only through its conversion webhook.
             let needs_conversion = name != MACHINE_POOLS
-                && CLUSTER_API.contains(&crd["spec"]["group"].as_str().unwrap());
+                && CLUSTER_API.contains(&crd["spec"]["group"].as_str().unwrap())
+                || METAL3.iter().any(|plural| name.starts_with(plural));
             let real = real_crd(name).filter(|_| !is_ours && !needs_conversion);
             let manifest = real.unwrap_or_else(|| crd.to_string());
             manifests += &format!("---\n{manifest}\n");

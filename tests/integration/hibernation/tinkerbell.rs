@@ -28,7 +28,7 @@ pub(super) fn add_bmc(ns: &Namespace, host: &str, power: &str) {
         "apiVersion": "bmc.tinkerbell.org/v1alpha1",
         "kind": "Machine",
         "metadata": {"name": format!("bmc-{host}")},
-        "spec": {"connection": {"host": format!("{host}.{}.example.test", ns.name), "insecureTLS": false}},
+        "spec": {"connection": {"host": format!("{host}.{}.example.test", ns.name), "insecureTLS": false, "authSecretRef": {"name": "login", "namespace": ns.name}}},
     }))
     .succeeded();
     let machine = format!("machines.bmc.tinkerbell.org/bmc-{host}");

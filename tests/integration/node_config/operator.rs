@@ -152,7 +152,7 @@ pub(super) fn install_webhook(ns: &Namespace, release: Release) {
     });
     ns.cluster.install(&configuration.to_string());
     let refused = foreign_host(ns, json!({"bmc": {"address": "unknown://bmc"}}));
-    let dry = ns.with(&["--dry-run=server"]);
+    let dry = ns.with(&["--dry-run=server", "--field-manager=nodegate"]);
     eventually("Metal3's webhook", || dry.create(&refused).stderr.contains("Unknown BMC type"));
 }
 

@@ -35,7 +35,9 @@ impl Fixture {
             let text = text.replace(".example.test", &format!(".{namespace}.example.test"));
             let text = text.replace("00:00:5e:00:53:", &format!("02:70:61:72:{index:02x}:"));
             *object = serde_json::from_str(&text).unwrap();
-            object["metadata"]["namespace"] = namespace.into();
+            if object["kind"] != "GlobalInClusterIPPool" {
+                object["metadata"]["namespace"] = namespace.into();
+            }
         }
         self
     }

@@ -30,8 +30,8 @@ rules:
     good: {spec.strategy.rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
   machine-deployment-provider-spec:
     field: spec.template.spec.providerSpec.value[serverType]
-    bad: {spec.template.spec.providerSpec.value: {serverType: cx32}}
-    good: {spec.template.spec.providerSpec.value: {cloudProviderSpec: {serverType: cx32}}}
+    bad: {spec.template.spec.providerSpec.value: {serverType: cx33}}
+    good: {spec.template.spec.providerSpec.value: {cloudProviderSpec: {serverType: cx33}}}
   machine-deployment-provider:
     field: spec.template.spec.providerSpec.value[cloudProvider]
     bad: {spec.template.spec.providerSpec.value.cloudProvider: AWS}
@@ -49,3 +49,19 @@ rules:
   machine-deployment-config-source:
     field: spec.template.spec.configSource
     bad: {spec.template.spec.configSource: {configMap: {name: kubelet, namespace: kube-system}}}
+  machine-deployment-cloud:
+    field: spec.template.spec.providerSpec.value.cloudProviderSpec.datacenter
+    bad: {spec.template.spec.providerSpec.value.cloudProviderSpec: {serverType: cx33, location: fsn1, datacenter: fsn1-dc14}}
+    good: {spec.template.spec.providerSpec.value.cloudProviderSpec: {serverType: cx33, location: fsn1}}
+  machine-deployment-profile:
+    field: metadata.annotations[k8c.io/operating-system-profile]
+    bad: {metadata.annotations: {k8c.io/operating-system-profile: osp-flatcar}}
+    good: {metadata.annotations: {k8c.io/operating-system-profile: osp-ubuntu}}
+  machine-deployment-node:
+    field: spec.template.spec.taints[0].effect
+    bad: {spec.template.spec.taints: [{key: gpu, effect: noSchedule}]}
+    good: {spec.template.spec.taints: [{key: gpu, effect: NoSchedule}]}
+  machine-deployment-ignored:
+    field: spec.template.metadata.annotations[k8c.io/operating-system-profile]
+    bad: {spec.template.metadata.annotations: {k8c.io/operating-system-profile: osp-ubuntu}}
+    good: {metadata.annotations: {k8c.io/operating-system-profile: osp-ubuntu}}

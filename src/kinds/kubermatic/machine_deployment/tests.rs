@@ -46,10 +46,13 @@ fn it_passes_untouched_before_and_after_machine_controllers_defaults() {
 }
 
 #[test]
-fn cluster_apis_kind_of_the_same_name_is_not_judged() {
+fn cluster_apis_kind_of_the_same_name_is_another() {
     for version in ["v1alpha1", "v1beta1", "v1beta2"] {
         let group = json!({"apiVersion": format!("cluster.x-k8s.io/{version}")});
-        assert!(validator_for(&merged(deployment(json!({})), group)).is_none());
+        assert!(
+            validator_for(&merged(deployment(json!({})), group))
+                .is_none_or(|it| it.name != "MachineDeployment")
+        );
     }
 }
 
@@ -126,7 +129,7 @@ fn ssh_keys_are_denied_only_where_go_would_refuse_them() {
 #[test]
 fn no_message_quotes_a_secret() {
     let case = settings(json!({
-        "token": "hunter2", "cloudProviderSpec": {"token": "hunter2"}, "sshPublicKeys": [PRIVATE],
+        "token": "hunter2", "cloudProviderSpec": {"token": "hunter2", "serverType": "cx33"}, "sshPublicKeys": [PRIVATE],
     }));
     assert_eq!(case.messages().lines().count(), 2);
     assert!(!case.messages().contains("hunter2"));

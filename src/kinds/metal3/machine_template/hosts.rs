@@ -2,16 +2,31 @@
 
 use std::sync::Arc;
 
+use serde::Deserialize;
+use serde_json::Value;
+
 use super::MACHINE;
 use super::spec::HostSelector;
 use crate::apis::metal3::Host;
-use crate::policy::{Cause, Findings, Json, Origin, Request, Seen, rules};
+use crate::policy::{Cause, Findings, Json, Lookup, Origin, Request, Seen, rules};
 
 rules! {
     /// No BareMetalHost in the template's namespace is both selected and free, so a new machine
     /// would wait. A free host is available or ready, has no consumer and no error, and is not
     /// paused, marked unhealthy or being deleted.
     NO_HOST = warn "metal3-no-host";
+}
+
+/// The hosts that a Metal3MachineTemplate selects, if any of its namespace are known.
+pub(crate) fn selected(template: &Value, lookup: Lookup<'_>) -> Option<Vec<Arc<Seen<Host>>>> {
+    let selector =
+        Option::<HostSelector>::deserialize(template.at("spec.template.spec.hostSelector"))
+            .ok()?
+            .unwrap_or_default();
+    let mut hosts =
+        lookup.with_key::<Host>(template.namespace()).filter(|hosts| !hosts.is_empty())?;
+    hosts.retain(|host| selector.matches(&host.labels));
+    selector.is_well_formed().then_some(hosts)
 }
 
 pub(super) fn check<S>(selector: &HostSelector, request: &Request<'_, S>, findings: &mut Findings) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::encoding::{self, Decoder};
+use crate::checks::first_boot::encoding::{self, Decoder};
 use crate::syntax::{ssh_key, text};
 
 /// What is wrong with a Secret's value. Each message states the requirement.

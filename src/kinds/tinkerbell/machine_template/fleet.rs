@@ -76,6 +76,18 @@ pub(super) fn boot_fault(machine: &Machine, host: &Hardware) -> Option<&'static 
     }
 }
 
+/// The Hardware that a TinkerbellMachineTemplate selects, if any is known.
+pub(crate) fn selected(
+    template: &serde_json::Value,
+    lookup: Lookup<'_>,
+) -> Option<Vec<Arc<Seen<Hardware>>>> {
+    let affinity = template
+        .pointer("/spec/template/spec/hardwareAffinity")
+        .unwrap_or(&serde_json::Value::Null);
+    let affinity: Option<HardwareAffinity> = serde::Deserialize::deserialize(affinity).ok()?;
+    affinity.unwrap_or_default().matching(lookup).filter(|found| !found.is_empty())
+}
+
 pub(super) fn check(
     machine: &Machine,
     namespace: &str,

@@ -1,12 +1,12 @@
-//! `spec.files`.
+//! `files`.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::kinds::node_config::spec::File;
-use crate::kinds::node_config::user_data::encoding::{BASE64, Decoder, Error, GZIP, GZIP_BASE64};
-use crate::kinds::node_config::user_data::templating::Templating;
-use crate::policy::{Cause, Findings, Path, SPEC, rules};
+use super::encoding::{BASE64, Decoder, Error, GZIP, GZIP_BASE64};
+use super::spec::File;
+use super::templating::Templating;
+use crate::policy::{Cause, Findings, Path, rules};
 use crate::syntax::ssh_key;
 
 rules! {
@@ -39,9 +39,14 @@ rules! {
 const DEFAULT_MODE: u32 = 0o644;
 const OTHERS_READ: u32 = 0o004;
 
-pub(super) fn check(files: &[File], templating: Templating, findings: &mut Findings) {
+pub(crate) fn check(
+    files: &[File],
+    templating: Templating,
+    spec: Path<'_>,
+    findings: &mut Findings,
+) {
     let (mut seen, mut decoder) = (HashSet::new(), Decoder::new());
-    for (path, file) in SPEC.field("files").items(files) {
+    for (path, file) in spec.field("files").items(files) {
         if templating.is_literal(&file.path) {
             check_path(&file.path, path.field("path"), findings);
         }

@@ -11,7 +11,7 @@ pub(crate) const BASE64: &str = "base64";
 pub(crate) const GZIP: &str = "gzip";
 pub(crate) const GZIP_BASE64: &str = "gzip+base64";
 
-/// What the gzip files of one NodeConfig may inflate to, together. Text seldom grows tenfold, and
+/// What the gzip files of one object may inflate to, together. Text seldom grows tenfold, and
 /// user data holds 1 MiB; a bomb grows a thousandfold.
 const MOST_INFLATED: usize = 20 << 20;
 
@@ -32,7 +32,7 @@ pub(crate) enum Error {
     TooLarge,
 }
 
-/// Decodes the files of one NodeConfig.
+/// Decodes the files of one object.
 pub(crate) struct Decoder {
     /// How much more may be inflated.
     room: usize,
@@ -83,8 +83,8 @@ fn from_base64(text: &[u8]) -> Result<Vec<u8>, Error> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::tests::gzip;
     use super::*;
+    use crate::kinds::node_config::user_data::tests::gzip;
 
     #[test]
     fn files_share_the_room_to_the_byte() {

@@ -1,6 +1,5 @@
 //! `spec.templating`: which of the text in a spec is meant for Jinja.
 
-use crate::kinds::node_config::NodeConfigSpec;
 use crate::syntax::jinja::{self, Template};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,8 +13,8 @@ pub(crate) enum Templating {
 impl Templating {
     pub(crate) const NAMES: [&str; 2] = ["None", "Jinja"];
 
-    pub(crate) fn of(spec: &NodeConfigSpec) -> Self {
-        match spec.templating.as_deref() {
+    pub(crate) fn named(name: Option<&str>) -> Self {
+        match name {
             Some("None") => Self::None,
             Some("Jinja") => Self::Jinja,
             _ => Self::Automatic,
@@ -36,7 +35,7 @@ impl Templating {
     }
 }
 
-fn is_instance_data(expression: &str) -> bool {
+pub(crate) fn is_instance_data(expression: &str) -> bool {
     let end = expression.find(|c: char| !c.is_alphanumeric() && c != '_');
     match expression.split_at(end.unwrap_or(expression.len())) {
         ("ds" | "v1", rest) => rest.starts_with(['.', '[']),

@@ -1,10 +1,10 @@
-//! `spec.users`.
+//! `users`.
 
 use std::collections::HashSet;
 
-use crate::kinds::node_config::spec::User;
-use crate::kinds::node_config::user_data::templating::Templating;
-use crate::policy::{Cause, Findings, Path, SPEC, rules};
+use super::spec::User;
+use super::templating::Templating;
+use crate::policy::{Cause, Findings, Path, rules};
 use crate::syntax::ssh_key;
 
 rules! {
@@ -28,7 +28,7 @@ rules! {
     USER_PASSWORD_HASH = warn "user-password-hash";
     /// cloud-init locks every password unless told otherwise, so this one could not be used.
     USER_PASSWORD_LOCKED = warn "user-password-locked";
-    /// A private key lets nobody in, and whoever can read the NodeConfig could copy it.
+    /// A private key lets nobody in, and whoever can read the object could copy it.
     SSH_PRIVATE_KEY = deny "ssh-private-key";
     /// sshd ignores a line that it cannot read, so its owner could not log in.
     SSH_PUBLIC_KEY = warn "ssh-public-key";
@@ -37,9 +37,14 @@ rules! {
 /// The room for a name in the login records.
 const LONGEST_NAME: usize = 32;
 
-pub(super) fn check(users: &[User], templating: Templating, findings: &mut Findings) {
+pub(crate) fn check(
+    users: &[User],
+    templating: Templating,
+    spec: Path<'_>,
+    findings: &mut Findings,
+) {
     let mut seen = HashSet::new();
-    for (path, user) in SPEC.field("users").items(users) {
+    for (path, user) in spec.field("users").items(users) {
         if templating.is_literal(&user.name) {
             check_name(&user.name, path.field("name"), findings);
         }
