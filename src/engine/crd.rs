@@ -24,7 +24,7 @@ pub(crate) fn stand_ins() -> Vec<Value> {
     let mut by_name = BTreeMap::<String, Vec<Resource>>::new();
     for resource in judged.chain(read).chain(operated).filter(|r| r.is_custom() && !is_ours(r)) {
         let versions = by_name.entry(resource.to_string()).or_default();
-        if !versions.contains(&resource) {
+        if versions.iter().all(|known| known.version != resource.version) {
             versions.push(resource);
         }
     }

@@ -62,6 +62,9 @@ fn every_kind_and_controller_has_a_switch() {
         let (_, known) = refusal.lines().find_map(|line| line.split_once("any of: ")).unwrap();
         let known = BTreeSet::from_iter(known.split(", ").map(str::to_owned));
         let listed = switches(group).into_iter().map(|key| key.to_lowercase());
-        assert!(listed.eq(BTreeSet::from_iter(known.iter().map(|name| name.replace('.', "-")))));
+        assert_eq!(
+            BTreeSet::from_iter(listed),
+            known.iter().map(|name| name.replace('.', "-")).collect()
+        );
     }
 }

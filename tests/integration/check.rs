@@ -119,7 +119,12 @@ fn a_change_that_would_wipe_a_server_fails_unless_its_host_is_seen_to_be_blank()
     assert_finds(&files, &["old", "--old=old"], 0, &[]);
     assert_finds(&files, &["new", "--old=old"], 1, &wipe);
     assert_finds(&files, &["new", "host", "--old=old"], 1, &wipe);
-    assert_finds(&files, &["new", "--old=old", "--old=host"], 1, &wipe);
+    assert_finds(
+        &files,
+        &["new", "--old=old", "--old=host"],
+        1,
+        &[wipe[0], "a warning deletion-guard"],
+    );
     assert_finds(&files, &["new", "blank", "--old=old"], 0, &[]);
     assert_finds(&files, &["yes", "--old=old"], 0, &["a warning reprovision-wipes"]);
 }

@@ -78,15 +78,16 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
         );
     }
     match gateway.str().parse::<IpAddr>() {
-        Ok(address) if address.is_ipv4() == lowest.is_ipv4() => {
-            if ip::is_off_link(address, subnet) {
-                findings.invalid(
-                    &SUBNET,
-                    &gateway,
-                    format!("is outside the subnet {}", subnet.trunc()),
-                );
-            }
+        Ok(address)
+            if address.is_ipv4() == lowest.is_ipv4() && ip::is_off_link(address, subnet) =>
+        {
+            findings.invalid(
+                &SUBNET,
+                &gateway,
+                format!("is outside the subnet {}", subnet.trunc()),
+            );
         }
+        Ok(address) if address.is_ipv4() == lowest.is_ipv4() => {}
         _ if gateway.is_set() => {
             _ = findings.invalid(&POOL, &gateway, "must be an address of the pool's family")
         }

@@ -206,8 +206,9 @@ mod tests {
     fn every_entry_that_is_named_is_defined_before() {
         let text = include_str!("outline.txt");
         for (at, _) in text.match_indices('$').skip(1) {
-            let name = text[at + 1..].split(|c: char| !c.is_alphanumeric()).next().unwrap();
-            assert!(text[..at].contains(&format!("\n{name} = ")), "{name}");
+            let name =
+                text.split_at(at + 1).1.split(|c: char| !c.is_alphanumeric()).next().unwrap();
+            assert!(text.split_at(at).0.contains(&format!("\n{name} = ")), "{name}");
         }
     }
 

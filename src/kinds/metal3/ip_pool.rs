@@ -31,8 +31,7 @@ pub(crate) fn check(review: &Review<'_>, findings: &mut Findings) {
     if review.changed_from(&spec.get("namePrefix")).is_some() {
         findings.forbidden(&POOL, &spec.get("namePrefix"), "may not be changed");
     }
-    let is_sound =
-        entries.items().fold(true, |is_sound, entry| check_entry(&entry, findings) && is_sound);
+    let is_sound = entries.items().filter(|entry| !check_entry(entry, findings)).count() == 0;
     let mut found = Findings::default();
     for (index, (entry, range)) in pool.ranges.iter().enumerate() {
         check_subnet(spec, entry, *range, &pool, &mut found);

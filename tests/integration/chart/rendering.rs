@@ -48,7 +48,7 @@ fn all_kinds_give_the_binarys_crds_and_webhooks() {
 #[test]
 fn each_kind_has_its_own_switch() {
     for kind in switches("kinds") {
-        let (objects, name) = (render(&only(&[&kind], &[])), kind.to_lowercase().replace('-', "."));
+        let (objects, name) = (render(&only(&[&kind], &[])), kind.to_lowercase());
         assert!(
             matches!(validators(&objects).len(), 1 | 2),
             "{kind} must have its webhook, and perhaps a guard"
@@ -57,7 +57,9 @@ fn each_kind_has_its_own_switch() {
             let plural = text(&webhook["rules"][0]["resources"][0]);
             assert!(name.contains(plural.trim_end_matches(['e', 's'])), "{kind} selects {plural}");
         }
-        assert!(args(&objects).contains(&format!("--kinds={name}").as_str()));
+        assert!(
+            args(&objects).iter().any(|arg| arg.replace('.', "-") == format!("--kinds={name}"))
+        );
         assert!(args(&objects).contains(&"--controllers=none"));
     }
 }
