@@ -1,7 +1,7 @@
 - id: nodegate
   name: nodegate check
   description: Checks machine manifests by the rules of the nodegate webhook. Builds nodegate.
-  entry: nodegate check
+  entry: nodegate check --skip-unrelated
   language: rust
   files: \.(ya?ml|json)$
   # In one run, files are checked against each other.
@@ -10,7 +10,7 @@
 - id: nodegate-system
   name: nodegate check
   description: The same, with the nodegate that is already installed.
-  entry: nodegate check
+  entry: nodegate check --skip-unrelated
   language: system
   files: \.(ya?ml|json)$
   require_serial: true

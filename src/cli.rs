@@ -11,6 +11,7 @@ mod crds;
 mod default;
 mod kinds;
 mod offline;
+mod plan;
 mod power;
 mod render;
 mod rules;
@@ -38,6 +39,8 @@ pub(crate) struct Cli {
 enum Command {
     /// Judge manifests as the webhook would, without a cluster
     Check(check::Args),
+    /// Say what a change to manifests does to machines
+    Plan(plan::Args),
     /// Print manifests as the webhook would store them
     Default(default::Args),
     /// Print the resources and values that would be derived from manifests
@@ -74,6 +77,7 @@ impl Command {
     fn run(self) -> ExitCode {
         let done = match self {
             Self::Check(args) => return judged(check::run(&args)),
+            Self::Plan(args) => return judged(plan::run(&args)),
             Self::Default(args) => return judged(default::run(&args)),
             Self::Render(args) => return judged(render::run(&args)),
             Self::Audit(args) => return judged(audit::run(&args)),

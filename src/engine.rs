@@ -1,12 +1,15 @@
 //! The list of kinds, and the one pipeline through which every verdict passes.
 
+mod applied;
 pub(crate) mod chart;
+pub(crate) mod cluster_rules;
 mod configure;
 mod crd;
 mod decode;
 pub(crate) mod examples;
 mod file_lookup;
 mod pipeline;
+mod plan;
 #[cfg(test)]
 mod properties;
 mod ratchet;
@@ -29,7 +32,7 @@ pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use pipeline::{Change, ReviewContext, Validator};
 pub(crate) use revalidate::revalidate;
 pub(crate) use secrets::Secrets;
-pub(crate) use set::{Member, ObjectSet};
+pub(crate) use set::{Identity, Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
 use crate::kinds::{

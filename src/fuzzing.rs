@@ -78,7 +78,7 @@ fn read_documents(input: &[u8]) {
 /// Reports quote these spans, so each must be a stretch of the text.
 fn locate_all(text: &str, positions: &Positions, value: &Value, path: &[Step<'_>]) {
     let steps = || path.iter().copied();
-    let line = positions.locate_line(steps(), 2);
+    let line = positions.locate_line(steps(), value.as_str().unwrap_or_default(), 2);
     for span in [positions.locate(steps()), positions.locate_key(steps()), line] {
         assert!(text.get(span.bytes.clone()).is_some(), "{span:?} at {path:?}");
     }

@@ -1,32 +1,40 @@
 //! Users' files, read as kubectl reads them, with positions.
 
+pub(crate) mod git;
 mod input;
+mod kustomize;
+mod relevance;
 #[cfg(test)]
 mod tests;
-
-use std::path::PathBuf;
+mod tree;
 
 use serde_json::Value;
 
-use crate::policy::{FieldPath, Json, Segment};
-use crate::syntax::document::{self, Document, Positions, Step};
+use crate::policy::{FieldPath, Json, Packed, Path, Segment};
+use crate::syntax::document::{self, Document, Positions, Repeat, Step};
 pub(crate) use crate::syntax::document::{Error, Span, placeholder};
+pub(crate) use relevance::mentions_ours;
+pub(crate) use tree::{Options, Tree};
 
 /// What one file holds: whatever could be read, and why the rest could not.
+#[derive(Default)]
 pub(crate) struct File {
     /// The path as it was reached, or `<stdin>`.
     pub name: String,
-    /// The decoded text, which spans refer to.
-    pub text: String,
     pub objects: Vec<Manifest>,
     pub errors: Vec<Error>,
+    /// For what kustomize has built: the files of the tree that went into it, patches first.
+    sources: Vec<usize>,
 }
 
 /// A document or an item of a list. It need not be a Kubernetes object.
-#[derive(Clone)]
 pub(crate) struct Manifest {
-    pub object: Value,
+    pub object: Packed,
+    /// Empty unless it has an `apiVersion` too.
+    pub kind: Box<str>,
+    name: Box<str>,
     positions: Positions,
+    repeats: Vec<Repeat>,
 }
 
 /// Where an object is written.
@@ -34,6 +42,7 @@ pub(crate) struct Manifest {
 pub(crate) struct Place<'a> {
     pub file: &'a File,
     pub manifest: &'a Manifest,
+    files: &'a [File],
 }
 
 impl AsRef<str> for Place<'_> {
@@ -42,60 +51,92 @@ impl AsRef<str> for Place<'_> {
     }
 }
 
-/// Reads files, the manifests below folders, and standard input for `-`; each of them once.
-pub(crate) fn read(paths: &[PathBuf]) -> Vec<File> {
-    let files = input::find(paths).into_iter().map(|input| {
-        let name = input.name();
-        match input.read().and_then(|bytes| document::decode(&bytes)) {
-            Ok(text) => File::parse(name, text),
-            Err(error) => {
-                File { name, text: String::new(), objects: Vec::new(), errors: vec![error] }
-            }
-        }
-    });
-    files.collect()
+impl Place<'_> {
+    /// The manifest in which a person wrote this field. For what is not built, that is this one.
+    pub(crate) fn of_field(self, field: &FieldPath) -> Self {
+        let files = self.file.sources.iter().filter_map(|index| self.files.get(*index));
+        let all = files.flat_map(|file| {
+            file.objects.iter().map(move |manifest| Self { file, manifest, ..self })
+        });
+        // An overlay may have put a prefix and a suffix around the name.
+        let mut alike = Vec::from_iter(all.filter(|it| {
+            it.manifest.kind == self.manifest.kind
+                && self.manifest.name.contains(&*it.manifest.name)
+        }));
+        let longest = alike.iter().map(|it| it.manifest.name.len()).max();
+        alike.retain(|it| Some(it.manifest.name.len()) == longest);
+        let Some(base) = alike.last().copied() else { return self };
+        let built = self.manifest.object.unpack();
+        let has_value = |it: &Self| {
+            field
+                .find(&built)
+                .is_some_and(|value| field.find(&it.manifest.object.unpack()) == Some(value))
+        };
+        alike
+            .into_iter()
+            .find(|it| has_value(it) && !field.starts_with(&Path::root("metadata.name").into()))
+            .unwrap_or(base)
+    }
 }
 
 impl File {
-    pub(crate) fn parse(name: String, text: String) -> Self {
-        let documents = document::parse(&text);
-        let mut file = Self { name, text, objects: Vec::new(), errors: Vec::new() };
-        for document in documents {
-            match document {
-                Ok(Document { value, positions }) => file.add(value, positions),
-                Err(error) => file.errors.push(error),
-            }
-        }
+    pub(crate) fn parse(name: String, text: &str) -> Self {
+        let mut file = Self { name, ..Self::default() };
+        document::for_each(text, |document| match document {
+            Ok(Document { value, positions, repeats }) => file.add(value, positions, repeats),
+            Err(error) => file.errors.push(error),
+        });
+        file.errors.sort_by_key(|error| error.line);
         file
     }
 
-    pub(crate) fn places(&self) -> impl Iterator<Item = Place<'_>> {
-        self.objects.iter().map(|manifest| Place { file: self, manifest })
-    }
-
     /// Adds the object, or the items if it is a list.
-    fn add(&mut self, mut object: Value, positions: Positions) {
+    fn add(&mut self, mut object: Value, positions: Positions, repeats: Vec<Repeat>) {
         let item_kind = object.text("kind").strip_suffix("List").map(str::to_owned);
         let items = object.get_mut("items").filter(|items| items.is_array() || items.is_null());
         let (Some(item_kind), Some(items)) = (item_kind, items) else {
-            return self.objects.push(Manifest { object, positions });
+            if let Some(error) = relevance::half_typed(&object, &positions) {
+                return self.errors.push(error);
+            }
+            let kind = if object.text("apiVersion").is_empty() { "" } else { object.text("kind") };
+            return self.objects.push(Manifest {
+                object: Packed::new(&object),
+                kind: kind.into(),
+                name: object.name().into(),
+                positions,
+                repeats,
+            });
         };
         let Value::Array(items) = items.take() else { return };
-        for (index, mut item) in items.into_iter().enumerate() {
+        for (index, (mut item, positions)) in
+            items.into_iter().zip(positions.items("items")).enumerate()
+        {
             // The API server leaves the type out of a typed list's items.
             let inherits = item.text("kind").is_empty() && item.text("apiVersion").is_empty();
             if let Some(item) = item.as_object_mut().filter(|_| inherits && !item_kind.is_empty()) {
                 item.insert("apiVersion".into(), object.at("apiVersion").clone());
                 item.insert("kind".into(), item_kind.as_str().into());
             }
-            if let Some(positions) = positions.below([Step::Key("items"), Step::Index(index)]) {
-                self.add(item, positions);
-            }
+            let own = |repeat: &Repeat| {
+                Some(Repeat {
+                    steps: repeat
+                        .steps
+                        .strip_suffix(&[Err(index), Ok("items".to_owned())])?
+                        .to_vec(),
+                    ..repeat.clone()
+                })
+            };
+            self.add(item, positions, repeats.iter().filter_map(own).collect());
         }
     }
 }
 
 impl Manifest {
+    /// The whole file's.
+    pub(crate) fn text(&self) -> &str {
+        self.positions.text()
+    }
+
     /// Where the value is written; for an absent field, the key of its nearest ancestor.
     pub(crate) fn locate(&self, path: &FieldPath) -> Span {
         self.positions.locate(path.segments())
@@ -105,9 +146,35 @@ impl Manifest {
         self.positions.locate_key(path.segments())
     }
 
-    /// Where line `line` (from 1) of a block scalar is written; failing that, the whole value.
-    pub(crate) fn locate_line(&self, path: &FieldPath, line: usize) -> Span {
-        self.positions.locate_line(path.segments(), line)
+    /// Where line `line` (from 1) of `string`, a block scalar, is written; failing that, the whole value.
+    pub(crate) fn locate_line(&self, path: &FieldPath, string: &str, line: usize) -> Span {
+        self.positions.locate_line(path.segments(), string, line)
+    }
+
+    /// Each key that is given twice, where it was given first, and whether the values differ.
+    pub(crate) fn repeats(&self) -> impl Iterator<Item = (FieldPath, Span, bool)> {
+        const HERE: Path<'static> = Path::root("");
+        self.repeats.iter().map(|repeat| {
+            let step = |step: &Result<String, usize>| {
+                step.as_ref().map_or_else(
+                    |index| FieldPath::from(HERE.index(*index)),
+                    |name| HERE.member(name).into(),
+                )
+            };
+            let field = repeat
+                .steps
+                .iter()
+                .rev()
+                .fold(FieldPath::default(), |path, next| path.join(&step(next)));
+            (field, self.positions.span(repeat.first.clone()), repeat.differs)
+        })
+    }
+
+    /// Whether a forgotten `---` has let this object swallow one of ours.
+    pub(crate) fn has_swallowed_ours(&self) -> bool {
+        let whole = self.locate(&FieldPath::default());
+        self.repeats.iter().any(|repeat| repeat.steps.len() == 1)
+            && mentions_ours(self.text().get(whole.bytes).unwrap_or_default())
     }
 }
 

@@ -4,12 +4,14 @@
 //! It knows nothing of HTTP, files or the clock, so every caller gets the same verdict.
 
 mod draft;
+mod effect;
 mod field;
 mod finding;
 mod inventory;
 mod kind;
 mod lookup;
 mod object;
+mod packed;
 mod patch;
 mod path;
 mod redact;
@@ -22,6 +24,7 @@ mod trust;
 mod write;
 
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
+pub(crate) use effect::{Action, Count, Effect, Planner, Transition, Trigger, differences};
 pub(crate) use field::Field;
 pub(crate) use finding::{Cause, Finding, Findings, Related, SoftenedBy};
 pub(crate) use inventory::{Inventory, Table};
@@ -32,6 +35,7 @@ pub(crate) use lookup::{
     Access, Answer, Entry, Erased, Freshness, Lookup, LookupBackend, Reading, Seen, View, ViewType,
 };
 pub(crate) use object::{Json, Object};
+pub(crate) use packed::Packed;
 pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use redact::{redact, without_credentials};

@@ -2,14 +2,15 @@
 
 mod github;
 pub(crate) mod output;
+pub(crate) mod plan;
 mod sarif;
 mod source;
 mod text;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anstream::{AutoStream, ColorChoice};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -17,8 +18,17 @@ use self::source::Excerpt;
 use self::source::Quoter;
 use crate::engine::Verdict;
 use crate::manifest::{File, Place};
-use crate::policy::{Finding, Json, Related, RuleRef, Severity, redact};
-use crate::report::output::print;
+use crate::policy::{FieldPath, Finding, Json, Related, RuleRef, Severity, redact, rules};
+use crate::report::output::{print, print_json, print_styled};
+
+rules! {
+    /// Of a key that is given twice, kubectl keeps only the last, in silence. A forgotten `---`
+    /// loses a whole object in that way.
+    DUPLICATE_KEY = deny "duplicate-key";
+}
+
+/// More would bury the summary.
+const MOST_KINDS_NAMED: usize = 12;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -52,12 +62,20 @@ impl From<ExitStatus> for ExitCode {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Report {
     pub results: Vec<ObjectResult>,
     pub errors: Vec<Unreadable>,
     /// How many documents were of other kinds.
     pub skipped: usize,
+    #[serde(rename = "skippedKinds", skip_serializing_if = "BTreeMap::is_empty")]
+    pub skipped_kinds: BTreeMap<String, usize>,
+    /// What may be ours, and has not been checked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    /// Whether that, and any warning, is a failure.
+    #[serde(skip)]
+    pub is_strict: bool,
 }
 
 /// The verdict on one object.
@@ -76,6 +94,9 @@ pub(crate) struct ObjectResult {
     /// How many more findings there were.
     #[serde(skip_serializing_if = "is_zero")]
     omitted: usize,
+    /// Those for which a value was not judged.
+    #[serde(skip)]
+    pub variables: Vec<String>,
 }
 
 /// A finding and its place.
@@ -89,6 +110,9 @@ struct ReportedFinding {
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
+    /// If it is not the object's, as for a patch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
     #[serde(flatten)]
     position: Option<Position>,
     #[serde(skip)]
@@ -102,7 +126,7 @@ struct ReportedFinding {
 struct RelatedPlace {
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<String>,
-    kind: &'static str,
+    kind: String,
     namespace: String,
     name: String,
     field: String,
@@ -147,31 +171,39 @@ fn as_word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S
 
 impl Report {
     pub(crate) fn print(&self, format: Format, grouping: Grouping) -> anyhow::Result<ExitStatus> {
-        print(&match format {
-            Format::Text => {
-                let is_plain = AutoStream::choice(&std::io::stdout()) == ColorChoice::Never;
-                let text = text::write(self, grouping);
-                if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text }
-            }
-            Format::Json => serde_json::to_string_pretty(self)? + "\n",
-            Format::Sarif => format!("{:#}\n", sarif::log(self)),
-            Format::Github => github::write(self),
-        })?;
+        match format {
+            Format::Text => print_styled(&text::write(self, grouping))?,
+            Format::Json => print_json(self)?,
+            Format::Sarif => print_json(&sarif::log(self)?)?,
+            Format::Github => print(&github::write(self))?,
+        }
         Ok(self.outcome())
     }
 
     /// For a command whose output is something else: tells standard error, if there is cause.
     pub(crate) fn print_aside(&self) -> ExitStatus {
-        if !self.errors.is_empty() || self.findings().next().is_some() {
+        if !self.errors.is_empty() || !self.unchecked.is_empty() || self.findings().next().is_some()
+        {
             // There is nowhere left to report a failure to.
             let _ = anstream::stderr().write_all(text::write(self, Grouping::ByObject).as_bytes());
         }
         self.outcome()
     }
 
+    /// Counts a document that nothing judges. `kind` is empty if it has none.
+    pub(crate) fn skip(&mut self, kind: &str) {
+        self.skipped += 1;
+        if !kind.is_empty() {
+            *self.skipped_kinds.entry(kind.to_owned()).or_default() += 1;
+        }
+    }
+
     fn outcome(&self) -> ExitStatus {
         if !self.errors.is_empty() {
             ExitStatus::Unreadable
+        } else if self.is_strict && (!self.unchecked.is_empty() || self.findings().next().is_some())
+        {
+            ExitStatus::Denied
         } else if self.results.iter().all(|judged| judged.allowed) {
             ExitStatus::Admitted
         } else {
@@ -191,6 +223,22 @@ impl Report {
         if self.skipped > 0 {
             summary += &format!("; {} of other kinds skipped", self.skipped);
         }
+        let mut kinds = Vec::from_iter(&self.skipped_kinds);
+        kinds.sort_by_key(|(_, number)| std::cmp::Reverse(**number));
+        let more = (kinds.len() > MOST_KINDS_NAMED).then(|| "…".to_owned());
+        let named = Vec::from_iter(
+            kinds
+                .iter()
+                .take(MOST_KINDS_NAMED)
+                .map(|(kind, number)| format!("{number} {}", printable(kind)))
+                .chain(more),
+        );
+        if !named.is_empty() {
+            summary += &format!(" ({})", named.join(", "));
+        }
+        if !self.unchecked.is_empty() {
+            summary += &format!("; {} on what is not checked", count(self.unchecked.len(), "note"));
+        }
         if !self.errors.is_empty() {
             summary += &format!("; {} in reading the input", count(self.errors.len(), "error"));
         }
@@ -205,22 +253,77 @@ impl ObjectResult {
         place: Option<Place<'_>>,
         locate: &Locate<'_>,
     ) -> Self {
-        let source = place.map(|place| Quoter::new(place.file, place.manifest));
-        let source = source.as_ref();
+        let file = place.map(|place| place.of_field(&FieldPath::default()).file.name.clone());
+        let allowed = verdict.allowed();
+        let mut findings = Vec::new();
+        // The findings that lie in one manifest share the work of quoting from it.
+        let placed = Vec::from_iter(
+            verdict
+                .findings
+                .into_iter()
+                .map(|finding| (place.map(|place| place.of_field(&finding.field)), finding)),
+        );
+        for part in placed.chunk_by(|(a, _), (b, _)| {
+            a.zip(*b).is_none_or(|(a, b)| std::ptr::eq(a.manifest, b.manifest))
+        }) {
+            let source = part.first().and_then(|(place, _)| *place);
+            let written = source.map(|place| place.manifest.object.unpack());
+            let quoter = written
+                .as_ref()
+                .zip(source)
+                .map(|(object, place)| Quoter::new(object, place.manifest));
+            let other_file =
+                source.map(|place| &place.file.name).filter(|name| Some(*name) != file.as_ref());
+            findings.extend(part.iter().map(|(_, finding)| ReportedFinding {
+                file: other_file.cloned(),
+                ..ReportedFinding::new(finding.clone(), quoter.as_ref(), locate)
+            }));
+        }
+        findings.shrink_to_fit();
         Self {
-            file: source.map(|source| source.file.name.clone()),
+            file,
             kind: object.text("kind").to_owned(),
             namespace: object.namespace().to_owned(),
             name: object.name().to_owned(),
             deleted: false,
-            allowed: verdict.allowed(),
+            allowed,
             omitted: verdict.omitted,
-            findings: verdict
-                .findings
-                .into_iter()
-                .map(|f| ReportedFinding::new(f, source, locate))
-                .collect(),
+            findings,
+            variables: Vec::new(),
         }
+    }
+
+    /// Adds a finding for each key that is given twice.
+    pub(crate) fn with_repeats(mut self, place: Place<'_>) -> Self {
+        for (field, first, differs) in place.manifest.repeats() {
+            let (at, is_at_root) = (place.manifest.locate_key(&field), field.segments().len() == 1);
+            let (kind, namespace, name, field) =
+                (self.kind.clone(), self.namespace.clone(), self.name.clone(), field.to_string());
+            let earlier = RelatedPlace {
+                file: Some(place.file.name.clone()),
+                kind,
+                namespace,
+                name,
+                field: field.clone(),
+                message: "first given here",
+                position: Some(Position { line: first.line, column: first.column }),
+            };
+            self.allowed &= !differs;
+            self.findings.push(ReportedFinding {
+                rule: (&DUPLICATE_KEY).into(),
+                severity: if differs { Severity::Error } else { Severity::Warning },
+                field,
+                message: "is given twice, and only the last counts".to_owned(),
+                hint: Some(
+                    if is_at_root { "is a `---` missing?" } else { "merge the two" }.to_owned(),
+                ),
+                file: None,
+                position: Some(Position { line: at.line, column: at.column }),
+                excerpt: None,
+                related: vec![earlier],
+            });
+        }
+        self
     }
 
     pub(crate) fn deleted(self) -> Self {
@@ -235,12 +338,12 @@ impl ObjectResult {
 
 impl RelatedPlace {
     fn new(related: Related, locate: &Locate<'_>) -> Self {
-        let place = locate(&related);
+        let place = locate(&related).map(|place| place.of_field(&related.field));
         let Related { resource, namespace, name, field, note } = related;
         let span = place.map(|place| place.manifest.locate(&field));
         Self {
             file: place.map(|place| place.file.name.clone()),
-            kind: resource.kind,
+            kind: resource.kind.to_owned(),
             namespace,
             name,
             field: field.to_string(),
@@ -274,10 +377,15 @@ impl ReportedFinding {
             field: field.to_string(),
             message,
             hint: placeholder.map(str::to_owned).or(hint),
+            file: None,
             position,
             excerpt: excerpt.flatten(),
             related: related.into_iter().map(|other| RelatedPlace::new(other, locate)).collect(),
         }
+    }
+
+    fn file<'a>(&'a self, about: &'a ObjectResult) -> Option<&'a str> {
+        self.file.as_deref().or(about.file.as_deref())
     }
 
     /// All but the rule and the place, for formats that take one piece of text.

@@ -16,6 +16,7 @@ mod bodies;
 mod chart;
 mod client;
 mod creates;
+mod files;
 mod fleet;
 mod floor;
 mod latency;
@@ -32,6 +33,7 @@ const PARTS: &[(&str, bool, fn())] = &[
     ("latency", true, latency::measure),
     ("creates", true, creates::measure),
     ("limits", true, limits::measure),
+    ("files", true, files::measure),
     ("scale", true, scale::measure),
     ("soak", false, soak::measure),
 ];

@@ -76,7 +76,7 @@ async fn audit(args: &Args, config: &Config) -> anyhow::Result<Report> {
         };
         results.push(ObjectResult::new(object, verdict, None, &|_| None));
     }
-    Ok(Report { results, errors, skipped: 0 })
+    Ok(Report { results, errors, ..Report::default() })
 }
 
 struct Lister<'a> {

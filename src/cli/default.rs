@@ -28,9 +28,9 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
-    let files = args.input.read(&[])?;
+    let files = args.input.read(&Default::default(), &Default::default())?;
     let run = Run::new(&files);
-    let objects: Vec<_> = run.set.members.iter().filter_map(|entry| args.shown(entry)).collect();
+    let objects: Vec<_> = run.entries().filter_map(|(_, entry)| args.shown(entry)).collect();
     match args.output {
         Format::Yaml => print_documents(&objects)?,
         Format::Json => {
@@ -38,12 +38,12 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
             print(&format!("{list:#}\n"))?;
         }
     }
-    Ok(run.judge_all().print_aside())
+    Ok(run.judge_all()?.print_aside())
 }
 
 impl Args {
     fn shown(&self, entry: &Entry<'_>) -> Option<Value> {
-        let (given, stored) = (&entry.place.manifest.object, &entry.object);
+        let (given, stored) = (&entry.place.manifest.object.unpack(), &entry.object.unpack());
         let mut shown = if self.diff {
             let mut added = added(&in_namespace(given.clone(), stored.namespace()), stored)?;
             let identity = json!({

@@ -20,17 +20,19 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
-    let files = args.input.read(&[])?;
+    let files = args.input.read(&Default::default(), &Default::default())?;
     let run = Run::new(&files);
     let options = RenderOptions {
         show_secrets: args.show_secrets,
         kubernetes_version: args.kubernetes_version.clone(),
     };
     let (mut results, mut failures) = (Vec::new(), Vec::new());
-    for entry in &run.set.members {
-        let Some(judged) = run.judge(entry) else { continue };
-        if let Some(validator) = entry.validator.filter(|_| judged.allowed) {
-            match validator.render(&entry.object, run.set.context(), &options) {
+    for (set, entry) in run.entries() {
+        let result = run.judge(set, entry);
+        if let Some((validator, judged)) =
+            entry.validator.zip(result.as_ref().filter(|it| it.allowed))
+        {
+            match validator.render(&entry.object.unpack(), set.objects.context(), &options) {
                 Ok(rendering) => show(&judged.subject(), rendering, &options)?,
                 Err(why) => {
                     let message = format!("cannot render {}: {why}", judged.subject());
@@ -38,7 +40,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
                 }
             }
         }
-        results.push(judged);
+        results.push(result);
     }
     let mut report = run.report(results);
     report.errors.extend(failures);

@@ -107,6 +107,35 @@ impl Objects {
         self.list_labelled(resource, namespace, None).await
     }
 
+    /// Like [`Self::list`], but with kubectl's copy of each object's manifest.
+    pub(crate) async fn list_whole(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+    ) -> Result<Option<Vec<Value>>, Error> {
+        let request = Request::new(DynamicObject::url_path(
+            &api_resource(resource),
+            Some(namespace).filter(|_| resource.namespaced),
+        ));
+        let mut list: Value = match self
+            .client
+            .request(request.list(&ListParams::default()).map_err(Error::BuildRequest)?)
+            .await
+        {
+            Err(error) if has_code(&error, 404) => return Ok(None),
+            list => list?,
+        };
+        let mut items: Vec<Value> = list
+            .get_mut("items")
+            .and_then(Value::as_array_mut)
+            .map(std::mem::take)
+            .unwrap_or_default();
+        items.iter_mut().for_each(|item| {
+            json_patch::merge(item, &json!({"metadata": {"managedFields": null}}))
+        });
+        Ok(Some(items))
+    }
+
     /// Like [`Self::list`], but only what a label selector in the API's syntax selects.
     pub(crate) async fn list_labelled(
         &self,

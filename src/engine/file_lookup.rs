@@ -29,8 +29,12 @@ impl FileLookup {
     /// Replaces an earlier object of the same name.
     pub(super) fn add(&mut self, object: &Value) {
         self.inventory.add(&self.sources, object);
-        if object.text("kind") == HOST.kind && object.text("status.provisioning.state").is_empty() {
-            self.hosts_without_state.insert((object.namespace().into(), object.name().into()));
+        if object.text("kind") == HOST.kind {
+            let id = (object.namespace().to_owned(), object.name().to_owned());
+            match object.text("status.provisioning.state") {
+                "" => self.hosts_without_state.insert(id),
+                _ => self.hosts_without_state.remove(&id),
+            };
         }
     }
 

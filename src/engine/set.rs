@@ -1,128 +1,212 @@
 //! Judges a set of objects, and the change from an older set, with the set in place of a cluster.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::file_lookup::FileLookup;
-use super::{Change, ReviewContext, Validator, Verdict, unknown_version, validator_for};
+use super::{Change, ReviewContext, Validator, Verdict, applied, unknown_version, validator_for};
 use crate::config::Config;
-use crate::policy::{Caller, Json, Lookup, Origin, Related};
+use crate::policy::{Caller, Json, Lookup, Origin, Packed};
+
+/// An object's kind, namespace and name, and its group.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Identity(Arc<str>);
+
+impl Identity {
+    pub(crate) fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        Self([group, kind, namespace, name].join("\0").into())
+    }
+
+    /// Without the version, since all versions of a kind are the same objects.
+    pub(crate) fn of(object: &Value) -> Self {
+        let is_global = validator_for(object).is_some_and(|it| !it.profile.resource.namespaced);
+        Self::new(
+            object.group(),
+            object.text("kind"),
+            if is_global { "" } else { object.namespace() },
+            object.name(),
+        )
+    }
+
+    pub(crate) fn parts(&self) -> [&str; 4] {
+        let mut parts = self.0.splitn(4, '\0');
+        std::array::from_fn(|_| parts.next().unwrap_or_default())
+    }
+
+    fn is_named(&self) -> bool {
+        !self.0.ends_with('\0')
+    }
+}
 
 /// One object of a set. `P` says where it is written, and gives the file's path as text.
 pub(crate) struct Member<P> {
     pub place: P,
     /// Absent if nodegate does not judge the kind.
     pub validator: Option<&'static Validator>,
+    pub identity: Identity,
     /// As it would be stored.
-    pub object: Value,
+    pub object: Packed,
     /// The object that it replaces.
-    pub old: Option<Value>,
+    pub old: Option<Packed>,
+    /// Whether it has been read from a cluster, and not written by a person.
+    is_export: bool,
 }
 
 impl<P> Member<P> {
-    pub(crate) fn new(place: P, object: Value) -> Self {
-        Self { place, validator: validator_for(&object), object, old: None }
-    }
-
-    /// Without the version, since all versions of a kind are the same objects.
-    fn identity(&self) -> [&str; 4] {
-        let object = &self.object;
-        [object.group(), object.text("kind"), object.namespace(), object.name()]
-    }
-
-    fn change(&self) -> Change<'_> {
-        Change { new: &self.object, old: self.old.as_ref() }
+    pub(crate) fn new(place: P, object: &Value) -> Self {
+        let is_export = !object.uid().is_empty()
+            || object.at("status").as_object().is_some_and(|status| !status.is_empty());
+        Self {
+            place,
+            validator: validator_for(object),
+            identity: Identity::of(object),
+            object: Packed::new(object),
+            old: None,
+            is_export,
+        }
     }
 }
 
 pub(crate) struct ObjectSet<'a, P> {
-    config: &'a Config,
-    now: Timestamp,
-    lookup: FileLookup,
+    pub(super) config: &'a Config,
+    pub(super) now: Timestamp,
+    pub(super) lookup: FileLookup,
     pub members: Vec<Member<P>>,
     /// The members of the older set that this one lacks.
     pub deleted: Vec<Member<P>>,
-    by_identity: HashMap<[String; 4], usize>,
+    /// What a cluster holds beside them, and keeps.
+    pub others: Vec<Member<P>>,
+    by_identity: HashMap<Identity, usize>,
 }
 
 impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
-    /// Defaults the objects, each as an update if `old` has it.
+    /// Defaults the objects, each as an update if `old` has it. Unless `prunes`, none is deleted.
     pub(crate) fn new(
         mut members: Vec<Member<P>>,
         mut old: Vec<Member<P>>,
+        prunes: bool,
         config: &'a Config,
         now: Timestamp,
     ) -> Self {
-        let identities = members.iter().map(|member| member.identity().map(str::to_owned));
-        let by_identity = identities.zip(0..).collect();
-        let (lookup, deleted) = (FileLookup::new(), Vec::new());
-        let mut set = Self { config, now, lookup, members: Vec::new(), deleted, by_identity };
+        let by_identity: HashMap<_, _> =
+            members.iter().map(|member| member.identity.clone()).zip(0..).collect();
+        let mut set = Self {
+            config,
+            now,
+            lookup: FileLookup::new(),
+            members: Vec::new(),
+            deleted: Vec::new(),
+            others: Vec::new(),
+            by_identity,
+        };
+        let written = unite(&mut old);
         set.store(&mut old);
-        pair(&mut members, &old);
+        pair(&mut members, &old, &written);
         set.store(&mut members);
-        let kept: HashSet<_> = members.iter().map(Member::identity).collect();
-        old.retain(|old| !old.object.name().is_empty() && !kept.contains(&old.identity()));
-        old.iter().for_each(|deleted| set.lookup.remove(&deleted.object));
-        Self { members, deleted: old, ..set }
+        old.retain(|old| old.identity.is_named() && !set.by_identity.contains_key(&old.identity));
+        // What a controller has made does not go because no manifest has it.
+        let is_written = |old: &Member<P>| {
+            !old.is_export
+                || written.contains_key(&old.identity)
+                || !applied::is_generated(&old.object.unpack())
+        };
+        let (deleted, others): (Vec<_>, _) =
+            old.into_iter().partition(|old| prunes && is_written(old));
+        deleted.iter().for_each(|gone| set.lookup.remove(&gone.object.unpack()));
+        Self { members, deleted, others, ..set }
     }
 
     fn store(&mut self, members: &mut [Member<P>]) {
         // A default may be copied from an object further on in the input.
-        members.iter().for_each(|member| self.lookup.add(&member.object));
+        members.iter().for_each(|member| self.lookup.add(&member.object.unpack()));
         for member in members {
-            let Some(validator) = member.validator else { continue };
-            member.object =
-                validator.default(member.change(), self.context()).to_object().into_owned();
-            self.lookup.add(&member.object);
+            let Some(validator) = member.validator.filter(|it| it.profile.mutates) else {
+                continue;
+            };
+            let (new, old) = (member.object.unpack(), member.old.as_ref().map(Packed::unpack));
+            let stored = validator
+                .default(Change { new: &new, old: old.as_ref() }, self.context())
+                .to_object();
+            if *stored != new {
+                member.object = Packed::new(&stored);
+                self.lookup.add(&stored);
+            }
         }
     }
+}
 
+impl<P> ObjectSet<'_, P> {
     pub(crate) fn context(&self) -> ReviewContext<'_> {
         let (caller, lookup) = (Caller::strict(Origin::File), Lookup(&self.lookup));
         ReviewContext { caller, lookup, config: self.config, now: self.now }
     }
 
-    /// `None` for a kind that nodegate does not judge.
-    pub(crate) fn judge(&self, member: &Member<P>) -> Option<Verdict> {
+    /// `None` for an object that nodegate does not judge.
+    pub(crate) fn judge(&self, member: &Member<P>, change: Change<'_>) -> Option<Verdict> {
         let Some(validator) = member.validator else {
-            let findings = vec![unknown_version::finding(&member.object)?];
+            let findings = vec![unknown_version::finding(change.new)?];
             return Some(Verdict { findings, ..Verdict::default() });
         };
-        validator
-            .profile
-            .reviews_writes
-            .then(|| validator.validate(member.change(), self.context()))
+        let is_judged = validator.profile.reviews_writes
+            && (validator.profile.is_judged)(change.new, Lookup(&self.lookup));
+        is_judged.then(|| validator.validate(change, self.context()))
     }
 
     /// `None` unless a rule has something to say about deleting the member.
     pub(crate) fn judge_deletion(&self, member: &Member<P>) -> Option<Verdict> {
-        let verdict = member.validator?.validate_delete(&member.object, self.context());
+        let verdict = member.validator?.validate_delete(&member.object.unpack(), self.context());
         (!verdict.findings.is_empty()).then_some(verdict)
     }
 
-    pub(crate) fn find(&self, related: &Related) -> Option<&Member<P>> {
-        let Related { resource, namespace, name, .. } = related;
-        let identity = [resource.group, resource.kind, namespace, name].map(str::to_owned);
-        self.members.get(*self.by_identity.get(&identity)?)
+    pub(crate) fn find(&self, identity: &Identity) -> Option<&Member<P>> {
+        self.members.get(*self.by_identity.get(identity)?)
     }
 }
 
+/// Of an object that is there both as its manifest and as an export, keeps the export. Returns those manifests.
+fn unite<P>(old: &mut Vec<Member<P>>) -> HashMap<Identity, Packed> {
+    let exported: HashSet<_> = old
+        .iter()
+        .filter(|member| member.is_export)
+        .map(|member| member.identity.clone())
+        .collect();
+    let written =
+        old.extract_if(.., |member| !member.is_export && exported.contains(&member.identity));
+    written.map(|member| (member.identity, member.object)).collect()
+}
+
 /// Gives each new object the old one that it replaces.
-fn pair<P: AsRef<str>>(new: &mut [Member<P>], old: &[Member<P>]) {
+fn pair<P: AsRef<str>>(
+    new: &mut [Member<P>],
+    old: &[Member<P>],
+    written: &HashMap<Identity, Packed>,
+) {
     let mut by_identity = HashMap::<_, Vec<_>>::new();
-    for member in old.iter().filter(|member| !member.object.name().is_empty()) {
-        by_identity.entry(member.identity()).or_default().push(member);
+    for member in old.iter().filter(|member| member.identity.is_named()) {
+        by_identity.entry(&member.identity).or_default().push(member);
     }
     for member in new {
-        // Overlays for several clusters hold the same object, each at a path of its own.
+        // Folders for several clusters hold the same object, each at a path of its own.
         let common_end = |old: &&&Member<P>| {
             let ends = old.place.as_ref().bytes().rev().zip(member.place.as_ref().bytes().rev());
             ends.take_while(|(old, new)| old == new).count()
         };
-        let replaced =
-            by_identity.get(&member.identity()).into_iter().flatten().max_by_key(common_end);
-        member.old = replaced.map(|old| old.object.clone());
+        let Some(replaced) =
+            by_identity.get(&member.identity).into_iter().flatten().max_by_key(common_end)
+        else {
+            continue;
+        };
+        if replaced.is_export && !member.is_export {
+            let last = written.get(&member.identity).map(Packed::unpack);
+            member.object = Packed::new(&applied::over(
+                &replaced.object.unpack(),
+                last,
+                &member.object.unpack(),
+            ));
+        }
+        member.old = Some(replaced.object.clone());
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod ip_pool;
 pub(crate) mod machine_pool;
 pub(crate) mod machines;
 pub(crate) mod outline;
+pub(crate) mod plan;
 pub(crate) mod pools;
 pub(crate) mod references;
 pub(crate) mod review;

@@ -3,6 +3,7 @@
 pub(crate) mod cloud;
 pub(crate) mod cluster_defaults;
 mod duplicate;
+mod effects;
 pub(crate) mod hive;
 mod peer;
 mod references;
@@ -63,6 +64,7 @@ impl Kind for HibernationRequestSpec {
             secret::RULES,
             selector::RULES,
         ],
+        plan: Some(effects::plan),
         examples: include_str!("hibernation_request/examples.yaml"),
         reads: &[
             ViewType::of::<duplicate::Claim>(),

@@ -2,6 +2,7 @@
 
 mod bmc;
 mod changes;
+mod effects;
 mod first_boot;
 pub(crate) mod hold;
 mod host_settings;
@@ -88,6 +89,7 @@ impl Kind for NodeConfigSpec {
             changes::RULES,
             hold::RULES,
         ],
+        plan: Some(effects::plan),
         examples: include_str!("node_config/examples.yaml"),
         reads: &[
             ViewType::of::<Claim>(),

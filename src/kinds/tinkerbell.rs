@@ -2,6 +2,7 @@
 
 pub(crate) mod bmc_machine;
 mod boot;
+mod effects;
 mod expansion;
 pub(crate) mod hardware;
 pub(crate) mod machine_template;

@@ -3,7 +3,10 @@ use std::fs;
 use serde_json::json;
 
 use super::*;
-use crate::policy::Path;
+
+fn read(paths: &[std::path::PathBuf]) -> Tree {
+    Tree::read(paths, &Options::default(), &|path| path.display().to_string()).unwrap()
+}
 
 #[test]
 fn lists_are_flattened_and_keep_their_positions() {
@@ -20,8 +23,8 @@ items:
 ---
 {kind: AllowList, spec: 1}
 ";
-    let file = File::parse(String::new(), text.to_owned());
-    let objects: Vec<_> = file.objects.iter().map(|manifest| manifest.object.clone()).collect();
+    let file = File::parse(String::new(), text);
+    let objects: Vec<_> = file.objects.iter().map(|manifest| manifest.object.unpack()).collect();
     let expected = [
         json!({"apiVersion": "v1", "kind": "Secret"}),
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}),
@@ -43,7 +46,8 @@ fn folders_are_read_in_order_and_each_file_once() {
     }
     std::os::unix::fs::symlink(folder.path(), path("sub/loop")).unwrap();
     let files = read(&["", "sub/../z.yml", "missing", "named"].map(path));
-    let read: Vec<_> = files.iter().map(|file| (file.name.clone(), file.errors.len())).collect();
+    let read: Vec<_> =
+        files.files().iter().map(|file| (file.name.clone(), file.errors.len())).collect();
     let expected = [("a.JSON", 0), ("sub/b.yaml", 0), ("z.yml", 0), ("missing", 1), ("named", 0)];
     assert_eq!(read, expected.map(|(name, errors)| (path(name).display().to_string(), errors)));
 }
@@ -53,7 +57,7 @@ fn an_oversized_file_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len((64 << 20) + 1).unwrap();
     assert_eq!(
-        read(&[file.path().to_owned()])[0].errors[0].message,
+        read(&[file.path().to_owned()]).files()[0].errors[0].message,
         "a file may be at most 64 MiB"
     );
 }

@@ -91,6 +91,10 @@ pub(crate) struct Profile {
     pub fails_open: bool,
     /// Keeps the writes that are none of our business from reaching the webhook.
     pub match_conditions: &'static [MatchCondition],
+    /// Whether an object of the kind is one that the rules are for.
+    pub is_judged: fn(&Value, Lookup<'_>) -> bool,
+    /// What a change does to machines.
+    pub plan: Option<super::Planner>,
 }
 
 impl Profile {
@@ -122,6 +126,8 @@ impl Profile {
             reviews_delete: false,
             fails_open: false,
             match_conditions: &[],
+            is_judged: |_, _| true,
+            plan: None,
         }
     }
 

@@ -94,6 +94,7 @@ macro_rules! rules {
                 why: ::std::borrow::Cow::Borrowed(concat!($($why),+).trim_ascii()),
             };
         )+
+        #[allow(dead_code, reason = "only the rules of a kind are listed")]
         pub(crate) static RULES: &[&$crate::policy::Rule] = &[$(&$rule),+];
     };
     (@severity warn) => { $crate::policy::Severity::Warning };

@@ -5,14 +5,18 @@ use crate::policy::Severity;
 
 pub(super) fn write(report: &Report) -> String {
     let findings = report.findings().map(|(judged, finding)| {
-        let (file, text) = (judged.file.as_deref(), finding.sentence(judged));
+        let (file, text) = (finding.file(judged), finding.sentence(judged));
         command(finding.severity, &finding.rule.name, file, finding.position, &text)
     });
     let errors = report.errors.iter().map(|error| {
         let (file, text) = (error.file.as_deref(), error.sentence());
         command(Severity::Error, "unreadable-input", file, error.position, &text)
     });
-    findings.chain(errors).chain([report.summary() + "\n"]).collect()
+    let notes = report
+        .unchecked
+        .iter()
+        .map(|note| command(Severity::Warning, "not-checked", None, None, note));
+    findings.chain(errors).chain(notes).chain([report.summary() + "\n"]).collect()
 }
 
 fn command(

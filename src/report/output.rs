@@ -12,6 +12,22 @@ pub(crate) fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
+/// Prints styled text, without its styles unless they are wanted.
+pub(super) fn print_styled(text: &str) -> anyhow::Result<()> {
+    let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
+    if is_plain { print(&anstream::adapter::strip_str(text).to_string()) } else { print(text) }
+}
+
+/// Prints JSON as it is made, since all of it may not fit in memory.
+pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut output = std::io::BufWriter::new(std::io::stdout());
+    let written = serde_json::to_writer_pretty(&mut output, value).map_err(std::io::Error::from);
+    match written.and_then(|()| output.write_all(b"\n")).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
 /// Prints objects as a stream of YAML documents.
 pub(crate) fn print_documents(objects: &[Value]) -> anyhow::Result<()> {
     for object in objects {

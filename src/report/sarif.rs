@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::{Position, Report, from_checkout};
@@ -9,14 +11,31 @@ use crate::policy::Severity;
 
 const UNREADABLE: &str = "unreadable-input";
 
-pub(super) fn log(report: &Report) -> Value {
+#[derive(Serialize)]
+pub(super) struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    tool: Value,
+    column_kind: &'static str,
+    /// As text, which takes a tenth of the memory.
+    results: Vec<Box<RawValue>>,
+}
+
+pub(super) fn log(report: &Report) -> serde_json::Result<Log> {
     let mut rules = BTreeMap::new();
     let mut results = Vec::new();
     for (judged, finding) in report.findings() {
         rules.insert(&*finding.rule.name, &*finding.rule.why);
         // Code scanning refuses a result without a file, so a stored object's name stands in.
         let stored = || format!("{}/{}/{}", judged.namespace, judged.kind, judged.name);
-        let file = judged.file.as_deref().map_or_else(stored, from_checkout);
+        let file = finding.file(judged).map_or_else(stored, from_checkout);
         let text = finding.sentence(judged);
         let mut result =
             result(&finding.rule.name, finding.severity, &text, &file, finding.position);
@@ -27,12 +46,18 @@ pub(super) fn log(report: &Report) -> Value {
         if !related.is_empty() {
             json_patch::merge(&mut result, &json!({"relatedLocations": related}));
         }
-        results.push(result);
+        results.push(to_raw_value(&result)?);
     }
     for error in &report.errors {
         rules.insert(UNREADABLE, "What cannot be read has not been checked.");
         let file = error.file.as_deref().map_or_else(|| "cluster".to_owned(), from_checkout);
-        results.push(result(UNREADABLE, Severity::Error, &error.sentence(), &file, error.position));
+        results.push(to_raw_value(&result(
+            UNREADABLE,
+            Severity::Error,
+            &error.sentence(),
+            &file,
+            error.position,
+        ))?);
     }
     let rule = |(name, why)| {
         json!({
@@ -42,19 +67,11 @@ pub(super) fn log(report: &Report) -> Value {
             "help": {"text": why},
         })
     };
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {
-                "name": "nodegate",
-                "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": rules.into_iter().map(rule).collect::<Vec<_>>(),
-            }},
-            "columnKind": "unicodeCodePoints",
-            "results": results,
-        }],
-    })
+    let rules = Vec::from_iter(rules.into_iter().map(rule));
+    let tool = json!({"driver": {"name": "nodegate", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules}});
+    report.unchecked.iter().for_each(|note| eprintln!("note: {}", super::printable(note)));
+    let runs = [Run { tool, column_kind: "unicodeCodePoints", results }];
+    Ok(Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs })
 }
 
 fn result(rule: &str, level: Severity, text: &str, file: &str, at: Option<Position>) -> Value {

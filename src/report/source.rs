@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Position, printable};
 use crate::checks::secret::SECRET_REFERENCE;
 use crate::engine::Secrets;
-use crate::manifest::{self, File, Manifest, Span};
+use crate::manifest::{self, Manifest, Span};
 use crate::policy::{FieldPath, Path, Rule, without_credentials};
 
 const MASK: &str = "***";
@@ -32,15 +32,15 @@ pub(super) struct Excerpt {
 
 /// An object as its file has it.
 pub(crate) struct Quoter<'a> {
-    pub(super) file: &'a File,
+    object: &'a Value,
     manifest: &'a Manifest,
     secrets: OnceCell<Secrets<'a>>,
     spill: OnceCell<Option<usize>>,
 }
 
 impl<'a> Quoter<'a> {
-    pub(crate) fn new(file: &'a File, manifest: &'a Manifest) -> Self {
-        Self { file, manifest, secrets: OnceCell::new(), spill: OnceCell::new() }
+    pub(crate) fn new(object: &'a Value, manifest: &'a Manifest) -> Self {
+        Self { object, manifest, secrets: OnceCell::new(), spill: OnceCell::new() }
     }
 
     /// Whether `field` may be a line of a secret text that lacks its indentation.
@@ -59,7 +59,11 @@ impl<'a> Quoter<'a> {
         field: &FieldPath,
         line: usize,
     ) -> (Position, Option<Excerpt>) {
-        let at = self.manifest.locate_line(field, line);
+        let at = self.manifest.locate_line(
+            field,
+            self.value(field).and_then(Value::as_str).unwrap_or_default(),
+            line,
+        );
         (Position { line: at.line, column: at.column }, None)
     }
 
@@ -86,7 +90,7 @@ impl<'a> Quoter<'a> {
     }
 
     fn value(&self, field: &FieldPath) -> Option<&'a Value> {
-        field.find(&self.manifest.object)
+        field.find(self.object)
     }
 
     fn has_key(&self, field: &FieldPath) -> bool {
@@ -95,7 +99,7 @@ impl<'a> Quoter<'a> {
 
     fn nearest(&self, field: &FieldPath) -> FieldPath {
         let mut present = field.clone();
-        while !present.segments().is_empty() && !present.is_written_in(&self.manifest.object) {
+        while !present.segments().is_empty() && !present.is_written_in(self.object) {
             present = present.parent();
         }
         // A list item or a document has no key of its own, so its first one stands for it.
@@ -106,7 +110,7 @@ impl<'a> Quoter<'a> {
     }
 
     fn secrets(&self) -> &Secrets<'a> {
-        self.secrets.get_or_init(|| Secrets::of(&self.manifest.object))
+        self.secrets.get_or_init(|| Secrets::of(self.object))
     }
 
     fn is_secret(&self, field: &FieldPath) -> bool {
@@ -131,13 +135,13 @@ impl<'a> Quoter<'a> {
             let starts: HashSet<_> =
                 unknown.map(|field| self.manifest.locate_key(field).bytes.start).collect();
             let next = |block| {
-                let rest = self.file.text.get(self.manifest.locate(block).bytes.end..)?;
+                let rest = self.manifest.text().get(self.manifest.locate(block).bytes.end..)?;
                 let (_, rest) = rest.split_once('\n')?;
                 let is_filler =
                     |line: &&str| line.trim().is_empty() || line.trim().starts_with('#');
                 let skipped: usize =
                     rest.split_inclusive('\n').take_while(is_filler).map(str::len).sum();
-                Some(self.file.text.len() - rest.get(skipped..)?.trim_start().len())
+                Some(self.manifest.text().len() - rest.get(skipped..)?.trim_start().len())
             };
             self.secrets().blocks().filter_map(next).filter(|at| starts.contains(at)).min()
         })
@@ -150,12 +154,12 @@ impl<'a> Quoter<'a> {
     }
 
     fn token(&self, at: &Span) -> Option<&'a str> {
-        self.file.text.get(at.bytes.clone()).filter(|text| !text.starts_with(['{', '[']))
+        self.manifest.text().get(at.bytes.clone()).filter(|text| !text.starts_with(['{', '[']))
     }
 
     fn with_value(&self, key: Option<&Span>, value: &Span, text: &str) -> Option<Excerpt> {
         let labelled = key.filter(|key| key.line == value.line).and_then(|key| {
-            let gap = self.file.text.get(key.bytes.end..value.bytes.start)?;
+            let gap = self.manifest.text().get(key.bytes.end..value.bytes.start)?;
             let gap = if gap == ":" { ":" } else { ": " };
             Some(format!("{}{}{gap}", self.margin(key)?, clipped(self.token(key)?)))
         });
@@ -173,7 +177,7 @@ impl<'a> Quoter<'a> {
 
     /// The start of the line, if that is only indentation and dashes.
     fn margin(&self, at: &Span) -> Option<String> {
-        let before = self.file.text.get(..at.bytes.start)?;
+        let before = self.manifest.text().get(..at.bytes.start)?;
         let rest = before.trim_end_matches([' ', '\t', '-']);
         let margin = before.strip_prefix(rest)?;
         let is_whole = (rest.is_empty() || rest.ends_with('\n')) && margin.len() <= DEEPEST_INDENT;
@@ -182,7 +186,7 @@ impl<'a> Quoter<'a> {
 
     /// Whether the line has more than a comment from here on.
     fn continues(&self, offset: usize) -> bool {
-        let (before, rest) = self.file.text.split_at_checked(offset).unwrap_or_default();
+        let (before, rest) = self.manifest.text().split_at_checked(offset).unwrap_or_default();
         let next = rest.chars().find(|c| !matches!(c, ' ' | '\t' | ','));
         !before.ends_with('\n') && next.is_some_and(|c| !matches!(c, '\r' | '\n' | '#'))
     }

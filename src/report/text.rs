@@ -11,7 +11,7 @@ use super::{
 };
 use crate::policy::Severity;
 
-const STRONG: Style = Style::new().bold();
+pub(super) const STRONG: Style = Style::new().bold();
 const FRAME: Style = AnsiColor::Blue.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
 
@@ -22,7 +22,7 @@ fn style(severity: Severity) -> Style {
     }
 }
 
-fn paint(style: Style, text: &str) -> String {
+pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
@@ -36,6 +36,9 @@ pub(super) fn write(report: &Report, grouping: Grouping) -> String {
         paragraphs.push(vec![printable(&format!("{} has {more}", judged.subject()))]);
     }
     paragraphs.extend(report.errors.iter().map(unreadable));
+    paragraphs.extend(
+        report.unchecked.iter().map(|note| vec![paint(HINT, "note:") + " " + &printable(note)]),
+    );
     paragraphs.push(vec![paint(STRONG, &report.summary())]);
     paragraphs.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
@@ -54,7 +57,7 @@ fn heading(finding: &ReportedFinding, text: &str) -> String {
 fn diagnostic(judged: &ObjectResult, finding: &ReportedFinding) -> Vec<String> {
     let number = finding.position.map(|at| at.line.to_string()).unwrap_or_default();
     let gutter = " ".repeat(number.len());
-    let place = place(judged.file.as_deref().unwrap_or_default(), finding.position);
+    let place = place(finding.file(judged).unwrap_or_default(), finding.position);
     let mut lines = vec![
         heading(finding, &format!("{}: {}", finding.field, finding.message)),
         format!("{gutter}{} {place} ({})", paint(FRAME, "-->"), printable(&judged.subject())),

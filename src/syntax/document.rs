@@ -5,6 +5,7 @@
 
 mod complaint;
 mod json;
+mod positions;
 mod scalar;
 mod source;
 mod template;
@@ -18,22 +19,18 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+pub(crate) use self::positions::Positions;
 use self::source::LineIndex;
-pub(crate) use self::template::placeholder;
-use self::tree::{Content, Node};
+pub(crate) use self::template::{is_template, placeholder, substitute, variable_name};
+pub(crate) use self::tree::Repeat;
 
 /// One YAML document, or one JSON value of a stream.
 #[derive(Clone)]
 pub(crate) struct Document {
     pub value: Value,
     pub positions: Positions,
-}
-
-/// Where the parts of a value are written.
-#[derive(Clone)]
-pub(crate) struct Positions {
-    root: Arc<Node>,
-    source: Arc<LineIndex>,
+    /// The keys that are given twice.
+    pub repeats: Vec<Repeat>,
 }
 
 /// One step of a path into a document.
@@ -86,15 +83,29 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Error> {
 
 /// Reads every document that is not empty. A broken one does not hide the others.
 pub(crate) fn parse(text: &str) -> Vec<Result<Document, Error>> {
+    let mut documents = Vec::new();
+    for_each(text, |document| documents.push(document));
+    documents
+}
+
+/// Like [`parse`], with one document in memory at a time.
+pub(crate) fn for_each(text: &str, mut take: impl FnMut(Result<Document, Error>)) {
     let source = Arc::new(LineIndex::new(text));
-    let (mut roots, rest) = json::read(text, 0);
-    roots.extend(yaml::read(text, rest));
-    let documents = roots.into_iter().map(|root| {
-        let root = root.map_err(|fault| source.error(fault))?;
-        let value = root.to_value();
-        Ok(Document { value, positions: Positions { root, source: Arc::clone(&source) } })
-    });
-    documents.filter(|read| !matches!(read, Ok(Document { value: Value::Null, .. }))).collect()
+    let mut convert = |read: Result<tree::Root, Fault>| match read {
+        Ok((root, repeats)) => {
+            let value = root.to_value();
+            if !value.is_null() {
+                take(Ok(Document {
+                    value,
+                    positions: Positions::new(&root, source.clone()),
+                    repeats,
+                }));
+            }
+        }
+        Err(fault) => take(Err(source.error(fault))),
+    };
+    let rest = json::read(text, &mut convert);
+    yaml::read(text, rest, &mut convert);
 }
 
 impl Document {
@@ -104,69 +115,6 @@ impl Document {
         path: impl IntoIterator<Item = impl Into<Step<'a>>>,
     ) -> Span {
         self.positions.locate_key(path)
-    }
-}
-
-impl Positions {
-    /// Where the value is written, which for an alias is at its anchor. An empty value gives its
-    /// key, and an absent one the key of its nearest ancestor.
-    pub(crate) fn locate<'a>(&self, path: impl IntoIterator<Item = impl Into<Step<'a>>>) -> Span {
-        let (key, node) = self.walk(path);
-        let written = node.map(|node| node.bytes.clone()).filter(|bytes| !bytes.is_empty());
-        self.source.span(written.unwrap_or(key))
-    }
-
-    /// Where the key is written. A list item or a whole document gives its first key.
-    pub(crate) fn locate_key<'a>(
-        &self,
-        path: impl IntoIterator<Item = impl Into<Step<'a>>>,
-    ) -> Span {
-        self.source.span(self.walk(path).0)
-    }
-
-    /// Where line `line` (from 1) of a string is written, if that is a line of the file too, as in
-    /// a `|` block. Otherwise where the whole value is.
-    pub(crate) fn locate_line<'a>(
-        &self,
-        path: impl IntoIterator<Item = impl Into<Step<'a>>> + Clone,
-        line: usize,
-    ) -> Span {
-        let found = self.walk(path.clone()).1.and_then(|node| {
-            let Content::Scalar(Value::String(string)) = &node.content else { return None };
-            self.source.line_of_string(node.bytes.clone(), string, line)
-        });
-        found.unwrap_or_else(|| self.locate(path))
-    }
-
-    /// The positions of the value at `path`, as a document of its own.
-    pub(crate) fn below<'a>(
-        &self,
-        path: impl IntoIterator<Item = impl Into<Step<'a>>>,
-    ) -> Option<Self> {
-        let root = Arc::clone(self.walk(path).1?);
-        Some(Self { root, source: Arc::clone(&self.source) })
-    }
-
-    /// The last key on the way that exists, and the node at the end if there is one.
-    fn walk<'a>(
-        &self,
-        path: impl IntoIterator<Item = impl Into<Step<'a>>>,
-    ) -> (Range<usize>, Option<&Arc<Node>>) {
-        let (mut key, mut node) = (self.root.head.clone(), &self.root);
-        for step in path {
-            let next = match (&node.content, step.into()) {
-                (Content::Map(members), Step::Key(name)) => {
-                    members.get(name).map(|member| (&member.key, &member.value))
-                }
-                (Content::List(items), Step::Index(index)) => {
-                    items.get(index).map(|item| (&item.head, item))
-                }
-                _ => None,
-            };
-            let Some((next_key, next_node)) = next else { return (key, None) };
-            (key, node) = (next_key.clone(), next_node);
-        }
-        (key, Some(node))
     }
 }
 

@@ -1,8 +1,11 @@
 //! `nodegate check` and `nodegate default`, which need no cluster.
 
+mod cluster_rules;
 mod default;
 mod formats;
 mod picture;
+mod plan;
+mod repositories;
 mod secrets;
 
 use std::fs;
@@ -13,13 +16,27 @@ use crate::harness::{Output, binary, cli, example, project_path, run};
 
 /// Runs nodegate in a new folder that holds `files`.
 fn in_folder(files: &[(&str, &str)], args: &[&str]) -> Output {
+    run_in(&folder_with(files), args)
+}
+
+/// kubectl is at hand there, to build kustomizations.
+fn run_in(folder: &tempfile::TempDir, args: &[&str]) -> Output {
+    let path = format!(
+        "{}/bin:{}",
+        crate::harness::Cluster::shared().dir().display(),
+        std::env::var("PATH").unwrap()
+    );
+    run(binary().current_dir(folder).env("PATH", path).env_remove("CLICOLOR_FORCE").args(args), "")
+}
+
+fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    run(binary().current_dir(&folder).env_remove("CLICOLOR_FORCE").args(args), "")
+    folder
 }
 
 /// A good NodeConfig, with its BMC's address on line 6 and its image's URL on line 9.
@@ -76,7 +93,10 @@ fn reads_standard_input_and_counts_what_it_skips() {
     let others = "apiVersion: v1\nkind: ConfigMap\n---\nreplicas: 3\n---\n- a list\n";
     let input = format!("{}---\n{others}", config("a", "one"));
     let output = run(binary().arg("check"), &input).succeeded();
-    assert_eq!(output.stdout, "1 object checked: 0 denied, 0 warnings; 3 of other kinds skipped\n");
+    assert_eq!(
+        output.stdout,
+        "1 object checked: 0 denied, 0 warnings; 3 of other kinds skipped (1 ConfigMap)\n"
+    );
     let twice = run(binary().args(["check", "--old=-"]), &input).failed_with(&["only once"]);
     assert_eq!(twice.code, Some(2));
 }

@@ -9,7 +9,8 @@ fn a_conflict_is_told_to_whoever_comes_second_and_a_certain_failure_is_denied() 
     let ns = Cluster::shared().namespace();
     for object in example("cluster-api/good.yaml").iter().rev() {
         let said = ns.create(object).admitted().stderr;
-        assert!(said.lines().all(|line| line.contains("metal3-no-host")), "{said}");
+        let expected = |line: &str| line.contains("metal3-no-host") || line.contains("deprecated");
+        assert!(said.lines().all(expected), "{said}");
     }
     let (dry, pool) = (
         ns.with(&["--dry-run=server"]),

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::{Cluster, example};
 
 #[test]
-fn only_machine_controllers_kind_is_judged() {
+fn each_kind_is_judged_by_its_own_rules() {
     let ns = Cluster::shared().namespace();
     let [good, mut bad] =
         ["good", "bad"].map(|side| example(&format!("machine-deployment/{side}.yaml")).remove(0));
@@ -14,5 +14,6 @@ fn only_machine_controllers_kind_is_judged() {
     ns.apply(&bad).denied_with(&["[machine-deployment-selector]"]);
 
     bad["apiVersion"] = json!("cluster.x-k8s.io/v1beta2");
-    ns.create(&bad).admitted().without_warnings();
+    let denial = ns.create(&bad).denied_with(&["[cluster-api-"]);
+    assert!(!denial.stderr.contains("[machine-deployment-"), "{denial}");
 }

@@ -25,10 +25,10 @@ fn without_iso_url() -> Value {
     template(json!({"bootOptions": {"bootMode": "isoboot"}}))
 }
 
-/// The garbage collector leaves its dependents alone, because this kind is not installed.
+/// The garbage collector leaves its dependents alone, because this version is not served.
 fn cluster_owner() -> Value {
     json!([{
-        "apiVersion": "cluster.x-k8s.io/v1beta2",
+        "apiVersion": "cluster.x-k8s.io/v1alpha1",
         "kind": "ClusterClass",
         "name": "lab",
         "uid": "5d0b2f0e-7c1a-4a57-9d53-0f6f1c1e8a11",

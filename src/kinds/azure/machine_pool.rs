@@ -31,6 +31,7 @@ const TEMPLATE: Path<'static> = Path::root("spec.template");
 impl Kind for AzureMachinePoolSpec {
     const PROFILE: Profile = Profile {
         rules: &[pool::RULES, names::RULES, conventions::RULES, scale_set::RULES, capz::RULES],
+        is_judged: pool::is_operated,
         examples: include_str!("machine_pool/examples.yaml"),
         reads: &[
             ViewType::of::<Release>(),

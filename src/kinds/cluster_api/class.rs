@@ -1,6 +1,6 @@
 //! ClusterClass.
 
-mod patches;
+pub(super) mod patches;
 pub(super) mod variables;
 
 use std::collections::HashSet;
@@ -33,6 +33,7 @@ outlined_kind!(
             review::RULES,
             outline::RULES
         ],
+        plan: Some(super::plan::topology::of_class),
         examples: include_str!("class/examples.yaml"),
         secret_fields: &[
             "spec.patches.definitions.jsonPatches.value",
@@ -45,7 +46,7 @@ outlined_kind!(
 pub(super) const WORKER_LISTS: [&str; 2] = ["workers.machineDeployments", "workers.machinePools"];
 
 /// One of the templates that a class names.
-pub(super) struct Slot<'a> {
+pub(crate) struct Slot<'a> {
     pub reference: Field<'a>,
     target: Target,
     /// The member of a patch's `matchResources` that selects it, and the name of its worker class.

@@ -30,6 +30,7 @@ outlined_kind!(
             review::RULES,
             outline::RULES,
         ],
+        plan: Some(super::plan::topology::of_cluster),
         examples: include_str!("cluster/examples.yaml"),
         secret_fields: &["spec.topology.variables"],
         ..review::profile(stack::version(&stack::CLUSTER, NEWER))

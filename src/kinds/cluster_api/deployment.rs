@@ -2,7 +2,7 @@
 
 mod selection;
 
-pub(super) use selection::machine_labels;
+pub(super) use selection::{machine_labels, own_label};
 
 use super::machines::{self, Image};
 use super::outline::{self, outlined_kind};

@@ -33,6 +33,7 @@ const MACHINE: Path<'static> = Path::root("spec.template.spec");
 impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
     const PROFILE: Profile = Profile {
         rules: &[pool::RULES, RULES, autoscaler::RULES],
+        is_judged: pool::is_operated,
         examples: include_str!("machine_pool/examples.yaml"),
         reads: &[
             ViewType::of::<Release>(),

@@ -158,6 +158,31 @@ fn servers(template: &Value, stack: &Stack<'_>) -> Option<(usize, Option<usize>)
     }
 }
 
+/// The servers that a template selects, without those that are known to be free.
+pub(super) fn candidates(template: &Value, stack: &Stack<'_>) -> Vec<String> {
+    match template.text("kind") {
+        "Metal3MachineTemplate" => {
+            let hosts = metal3::machine_template::hosts::selected(template, stack.lookup)
+                .unwrap_or_default();
+            hosts
+                .iter()
+                .filter(|host| host.state.is_empty() || !host.is_idle())
+                .map(|host| host.name.clone())
+                .collect()
+        }
+        "TinkerbellMachineTemplate" => {
+            let all = tinkerbell::machine_template::fleet::selected(template, stack.lookup)
+                .unwrap_or_default();
+            let has_claims = all.iter().any(|server| server.is_claimed);
+            all.iter()
+                .filter(|server| server.is_claimed || !has_claims)
+                .map(|server| server.name.clone())
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// `rolls_out` says that this update replaces the machines.
 pub(super) fn check_servers(
     review: &Review<'_>,

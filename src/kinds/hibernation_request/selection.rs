@@ -32,7 +32,7 @@ rules! {
 type Change<'a> = Request<'a, HibernationRequestSpec>;
 
 pub(super) struct Selected {
-    name: String,
+    pub name: String,
     own_node: Option<Match>,
     pub membership: Option<Membership>,
     /// The cluster that its label names, whether or not Cluster API uses it.

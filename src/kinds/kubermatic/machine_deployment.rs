@@ -14,7 +14,11 @@ mod tests;
 pub(crate) use spec::MachineDeploymentSpec;
 
 use crate::checks::{autoscaler, selector};
-use crate::policy::{Field, Findings, Json, Kind, Origin, Profile, Request, Resource, ViewType};
+use crate::kinds::cluster_api::plan::scale_and_roll;
+use crate::policy::{
+    Effect, Field, Findings, Json, Kind, Origin, Profile, Request, Resource, SPEC, Transition,
+    ViewType,
+};
 
 impl Kind for MachineDeploymentSpec {
     const PROFILE: Profile = Profile {
@@ -27,6 +31,7 @@ impl Kind for MachineDeploymentSpec {
             autoscaler::RULES,
         ],
         reads_offline: &[ViewType::of::<node::SystemProfile>()],
+        plan: Some(plan),
         examples: include_str!("machine_deployment/examples.yaml"),
         // Cloud credentials, subscriptions and whole cloud-configs, under keys of any case.
         secret_fields: &["spec.template.spec.providerSpec"],
@@ -49,6 +54,14 @@ impl Kind for MachineDeploymentSpec {
             Some(request.lookup).filter(|_| request.caller.origin == Origin::File),
             findings,
         );
+        if let Some(former) =
+            Some(deployment.get("spec.template.spec.providerConfig")).filter(Field::is_set)
+        {
+            findings
+                .forbidden(&machine::PROVIDER_SPEC, &former, "has been renamed")
+                .hint("call it providerSpec");
+            return;
+        }
         // Scaling makes more of the machines that there are, so it is not warned about them.
         if old.is_none_or(|old| old.at("spec.template.spec") != new.at("spec.template.spec")) {
             machine::check(&new.spec.template.spec, findings);
@@ -59,4 +72,15 @@ impl Kind for MachineDeploymentSpec {
             );
         }
     }
+}
+
+/// Any edit of the template replaces the machines, even one of its labels.
+fn plan(change: &Transition<'_>) -> Vec<Effect> {
+    let rolls = change.changes(&["spec.template"]).into_iter().map(Into::into).collect();
+    scale_and_roll(
+        [change.old, change.new],
+        autoscaler::MACHINE_CONTROLLER,
+        SPEC.field("replicas").into(),
+        rolls,
+    )
 }

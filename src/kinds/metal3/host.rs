@@ -1,6 +1,7 @@
 //! BareMetalHost: one physical server, as Metal3 manages it.
 
 mod annotations;
+mod effects;
 mod guard;
 mod inventory;
 mod secrets;
@@ -47,6 +48,7 @@ impl Kind for HostSpec {
             disks::RULES,
             server::RULES,
         ],
+        plan: Some(effects::plan),
         examples: include_str!("host/examples.yaml"),
         reads: &[
             ViewType::of::<Host>(),

@@ -19,6 +19,7 @@ outlined_kind!(
     Profile {
         needs_group: true,
         rules: &[pools::RULES, reference::RULES, review::RULES, outline::RULES],
+        plan: Some(crate::kinds::cluster_api::plan::of_pool),
         examples: include_str!("ip_pool/examples.yaml"),
         ..review::profile(stack::METAL3_POOL.resource)
     }

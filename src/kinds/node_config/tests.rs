@@ -310,7 +310,7 @@ fn host_settings() {
         ),
         (software(json!({"level": "5", "rootVolume": true})), "raid.softwareRAIDVolumes[0].level"),
         (
-            software(json!({"level": "1", "physicalDisks": []})),
+            software(json!({"level": "1", "rootVolume": true, "physicalDisks": []})),
             "raid.softwareRAIDVolumes[0].physicalDisks",
         ),
     ] {

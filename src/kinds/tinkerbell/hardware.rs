@@ -53,6 +53,7 @@ struct Disk {
 impl Kind for HardwareSpec {
     const PROFILE: Profile = Profile {
         rules: &[RULES, interfaces::RULES, shared_guard::RULES, server::RULES, reference::RULES],
+        plan: Some(super::effects::of_hardware),
         examples: include_str!("hardware/examples.yaml"),
         reads: &[
             server::HARDWARE,

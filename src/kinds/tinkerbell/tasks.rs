@@ -185,7 +185,13 @@ fn check_use(
             )
         }
         Use::Data { fields: ["Hardware", key, ..], .. } if !HARDWARE_KEYS.contains(key) => {
-            (&HARDWARE, "names a field that .Hardware does not have", false)
+            let hint = match crate::syntax::spelling::closest(key, HARDWARE_KEYS) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => format!("it has {}", HARDWARE_KEYS.join(", ")),
+            };
+            at_line(&HARDWARE, field, line, "names a field that .Hardware does not have", findings)
+                .hint(hint);
+            return;
         }
         Use::Data { fields: ["Hardware", "Disks"], index: Some(index), always }
             if disks.is_some_and(|all| usize::try_from(index).is_ok_and(|at| at >= all.len())) =>

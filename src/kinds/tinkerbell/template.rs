@@ -36,6 +36,7 @@ impl Kind for TemplateSpec {
     const PROFILE: Profile = Profile {
         needs_group: true,
         rules: &[expansion::RULES, tasks::RULES, tasks::RENDERED_RULES, tasks::ACTION_RULES],
+        plan: Some(super::effects::of_template),
         examples: include_str!("template/examples.yaml"),
         reads: &[ViewType::of::<WorkflowView>(), ViewType::of::<Hardware>()],
         secret_fields: &["spec.data"],

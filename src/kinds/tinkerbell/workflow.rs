@@ -109,6 +109,7 @@ impl Kind for WorkflowSpec {
             expansion::RULES,
             tasks::HOST_RULES,
         ],
+        plan: Some(super::effects::of_workflow),
         examples: include_str!("workflow/examples.yaml"),
         reads: &[
             ViewType::of::<WorkflowView>(),

@@ -10,25 +10,26 @@ use serde_json::{Deserializer, Value};
 
 use super::Fault;
 use super::scalar::Scalar;
-use super::tree::{Content, Member, Node, check_depth};
+use super::tree::{Content, Member, Node, Repeat, Root, check_depth};
 
-/// Reads JSON objects from `start` for as long as there are any, and returns where it stopped.
+/// Reads JSON objects for as long as there are any, and returns where it stopped.
 /// Like kubectl we take the rest for YAML, which also begins with `{` at times.
-pub(super) fn read(text: &str, mut start: usize) -> (Vec<Result<Arc<Node>, Fault>>, usize) {
-    let mut roots = Vec::new();
+pub(super) fn read(text: &str, take: &mut dyn FnMut(Result<Root, Fault>)) -> usize {
+    let mut start = 0;
     while text.get(start..).is_some_and(|rest| rest.trim_ascii_start().starts_with('{')) {
-        let mut reader = Reader { text, offset: start };
+        let mut reader = Reader { text, offset: start, repeats: Vec::new() };
         let Ok((IgnoredAny, bytes)) = reader.clone().take() else { break };
-        roots.push(reader.node(1));
+        take(reader.node(1).map(|root| (root, reader.repeats)));
         start = bytes.end;
     }
-    (roots, start)
+    start
 }
 
 #[derive(Clone)]
 struct Reader<'a> {
     text: &'a str,
     offset: usize,
+    repeats: Vec<Repeat>,
 }
 
 impl Reader<'_> {
@@ -39,11 +40,17 @@ impl Reader<'_> {
         self.offset += 1;
         let (mut items, mut members) = (Vec::new(), BTreeMap::new());
         while !matches!(self.peek(), Some(b']' | b'}')) {
+            let since = self.repeats.len();
             if bracket == b'[' {
                 items.push(self.node(depth + 1)?);
+                self.repeats
+                    .iter_mut()
+                    .skip(since)
+                    .for_each(|repeat| repeat.steps.push(Err(items.len() - 1)));
             } else {
                 let (name, key) = self.take()?;
-                members.insert(name, Member { key, value: self.node(depth + 1)? });
+                let member = Member { key, value: self.node(depth + 1)? };
+                Repeat::insert(&mut members, name, member, &mut self.repeats, since);
             }
         }
         self.offset += 1;

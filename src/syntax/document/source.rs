@@ -8,7 +8,7 @@ use super::{Error, Fault, Span};
 const STRIDE: usize = 256;
 
 pub(super) struct LineIndex {
-    text: String,
+    pub text: String,
     /// The line and column of every [`STRIDE`]th byte.
     marks: Vec<(usize, usize)>,
 }

@@ -98,7 +98,11 @@ fn locates_lines_of_a_block() {
         ("a: |\n  one\nb: 1", 2, (2, 3, "one")),
         ("a: \"one\\ntwo\"\n", 2, (1, 4, "\"one\\ntwo\"")),
     ] {
-        let span = document(text).positions.locate_line(["a"], line);
+        let span = document(text).positions.locate_line(
+            ["a"],
+            document(text).value["a"].as_str().unwrap_or_default(),
+            line,
+        );
         assert_eq!(shown(text, span), expected, "{text:?}");
     }
 }

@@ -13,6 +13,8 @@ use super::scalar::Scalar;
 /// How deep lists and maps may be nested.
 pub(super) const MAX_DEPTH: usize = 128;
 
+const MOST_REPEATS: usize = 20;
+
 /// A string counts as one more value for each time it is this long.
 const BYTES_PER_VALUE: usize = 64;
 
@@ -36,6 +38,37 @@ pub(super) enum Content {
 pub(super) struct Member {
     pub key: Range<usize>,
     pub value: Arc<Node>,
+}
+
+/// A document, and the keys in it that are given twice.
+pub(super) type Root = (Arc<Node>, Vec<Repeat>);
+
+#[derive(Clone)]
+pub(crate) struct Repeat {
+    /// The way to the key, from the inside out: names, or indexes.
+    pub steps: Vec<Result<String, usize>>,
+    pub first: Range<usize>,
+    /// Whether the two values differ, so that one is lost.
+    pub differs: bool,
+}
+
+impl Repeat {
+    /// Inserts `member`. The repeats from `since` on were found inside it.
+    pub(super) fn insert(
+        members: &mut BTreeMap<String, Member>,
+        name: String,
+        member: Member,
+        repeats: &mut Vec<Self>,
+        since: usize,
+    ) {
+        if let Some(earlier) = members.get(&name).filter(|_| repeats.len() < MOST_REPEATS) {
+            let differs = earlier.value.size != member.value.size
+                || earlier.value.to_value() != member.value.to_value();
+            repeats.push(Self { steps: Vec::new(), first: earlier.key.clone(), differs });
+        }
+        repeats.iter_mut().skip(since).for_each(|repeat| repeat.steps.push(Ok(name.clone())));
+        members.insert(name, member);
+    }
 }
 
 impl Node {

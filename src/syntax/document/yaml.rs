@@ -8,7 +8,7 @@ use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScalarStyle, S
 
 use super::scalar::Scalar;
 use super::source::lines;
-use super::tree::{Content, Member, Node, check_depth};
+use super::tree::{Content, Member, Node, Repeat, Root, check_depth};
 use super::{Fault, complaint, template};
 
 /// How many values the aliases of one file may stand for.
@@ -21,8 +21,7 @@ const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
 /// Reads the documents from `start` on. Like kubectl we cut at `---` before parsing, so a fault
 /// and an anchor both end there.
-pub(super) fn read(text: &str, mut start: usize) -> Vec<Result<Arc<Node>, Fault>> {
-    let mut roots = Vec::new();
+pub(super) fn read(text: &str, mut start: usize, take: &mut dyn FnMut(Result<Root, Fault>)) {
     let mut aliased = 0;
     let separators = lines(text, start).filter(|(_, line)| line.starts_with("---"));
     for (end, separator) in separators.chain([(text.len(), "")]) {
@@ -30,28 +29,27 @@ pub(super) fn read(text: &str, mut start: usize) -> Vec<Result<Arc<Node>, Fault>
         match read_part(part, start, aliased) {
             Ok((root, total)) => {
                 aliased = total;
-                roots.extend(root.map(Ok));
+                root.map(Ok).into_iter().for_each(&mut *take);
             }
-            Err(fault) => roots.push(Err(template::blame(part, start, fault))),
+            Err(fault) => take(Err(template::blame(part, start, fault))),
         }
         let after = separator.get(3..).unwrap_or_default().trim();
         if !after.is_empty() && !after.starts_with('#') {
             let fault = Fault::new(end, "only a comment may follow `---` on its line");
-            roots.push(Err(fault.hint("start the document on the next line")));
+            take(Err(fault.hint("start the document on the next line")));
         }
         start = end + separator.len();
     }
-    roots
 }
 
 /// The document between two separators, and the new total of aliased values.
-fn read_part(part: &str, base: usize, aliased: usize) -> Result<(Option<Arc<Node>>, usize), Fault> {
+fn read_part(part: &str, base: usize, aliased: usize) -> Result<(Option<Root>, usize), Fault> {
     let mut mended = part.to_owned();
     let mut attempts_left = MAX_MENDED;
     loop {
         let mut reader = Reader::new(&mended, part, base, aliased);
         let fault = match reader.document() {
-            Ok(root) => return Ok((root, reader.aliased)),
+            Ok(root) => return Ok((root.map(|root| (root, reader.repeats)), reader.aliased)),
             Err(fault) => fault,
         };
         let (offset, replacement) = (fault.offset - base, reader.replacement);
@@ -74,6 +72,7 @@ struct Reader<'a> {
     end: usize,
     anchors: HashMap<usize, Arc<Node>>,
     aliased: usize,
+    repeats: Vec<Repeat>,
     /// What would get the parser past the place where it stopped.
     replacement: Option<&'static str>,
 }
@@ -85,7 +84,16 @@ impl<'a> Reader<'a> {
         let mut options = Options::default();
         options.set_emit_comments(false);
         let parser = Parser::new_from_str_with_options(mended, options);
-        Self { parser, text, base, end: base, anchors: HashMap::new(), aliased, replacement: None }
+        Self {
+            parser,
+            text,
+            base,
+            end: base,
+            anchors: HashMap::new(),
+            aliased,
+            repeats: Vec::new(),
+            replacement: None,
+        }
     }
 
     fn document(&mut self) -> Result<Option<Arc<Node>>, Fault> {
@@ -198,21 +206,40 @@ impl<'a> Reader<'a> {
     fn list(&mut self, depth: usize) -> Result<Content, Fault> {
         let mut items = Vec::new();
         while let Some(event) = self.entry()? {
+            let since = self.repeats.len();
             items.push(self.node(event, depth + 1)?);
+            self.repeats
+                .iter_mut()
+                .skip(since)
+                .for_each(|repeat| repeat.steps.push(Err(items.len() - 1)));
         }
         Ok(Content::List(items))
     }
 
     /// Whatever comes last wins, be it a repeated key or a merge.
     fn map(&mut self, depth: usize) -> Result<Content, Fault> {
-        let mut members = BTreeMap::new();
+        let (mut members, mut merged) = (BTreeMap::new(), std::collections::HashSet::new());
         while let Some((event, key)) = self.entry()? {
             let name = self.key((event, key.clone()), depth)?;
-            let event = self.next()?;
+            let (event, since) = (self.next()?, self.repeats.len());
             let value = self.node(event, depth + 1)?;
             match name {
-                Some(name) => drop(members.insert(name, Member { key, value })),
-                None => merge(&mut members, &value, key.start)?,
+                Some(name) => {
+                    // Overriding what was merged in is no repeat.
+                    merged.take(&name).and_then(|name| members.remove(&name));
+                    Repeat::insert(
+                        &mut members,
+                        name,
+                        Member { key, value },
+                        &mut self.repeats,
+                        since,
+                    );
+                }
+                None => {
+                    self.repeats.truncate(since);
+                    merge(&mut members, &value, key.start)?;
+                    merged.extend(members.keys().cloned());
+                }
             }
         }
         Ok(Content::Map(members))

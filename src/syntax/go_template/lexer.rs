@@ -147,6 +147,9 @@ impl<'t> Lexer<'t> {
         if self.rest.is_empty() || self.rest.starts_with(ends) || self.rest.starts_with("}}") {
             return Ok(name);
         }
+        if self.rest.starts_with('}') {
+            return Err(self.fault("an action must end in two braces, }}"));
+        }
         Err(self.fault("a name may hold only letters, digits and _"))
     }
 

@@ -54,18 +54,26 @@ fn draw(output: &str) -> String {
     svg + "</svg>\n"
 }
 
-#[test]
-fn the_readmes_picture_is_current() {
-    let args = ["check", "examples/node-config/slips.yaml"];
+/// Runs nodegate in `folder`, and compares what it prints with the picture `file`.
+pub(super) fn assert_current(folder: &std::path::Path, args: &[&str], file: &str) {
     let mut command = binary();
-    command.args(args).current_dir(project_path("")).env("CLICOLOR_FORCE", "1");
+    command.args(args).current_dir(folder).env("CLICOLOR_FORCE", "1");
     let output = run(command.env_remove("NO_COLOR"), "");
     assert!(output.code == Some(1) && output.stdout.contains('\x1b'), "{output}");
     let picture = draw(&format!("$ nodegate {}\n{}", args.join(" "), output.stdout));
-    let path = project_path("docs/check.svg");
+    let path = project_path(file);
     if std::env::var_os("NODEGATE_TEST_REDRAW").is_some() {
         fs::write(&path, &picture).unwrap();
     }
     let is_current = fs::read_to_string(path).is_ok_and(|stored| stored == picture);
-    assert!(is_current, "run this test with NODEGATE_TEST_REDRAW=1 to redraw docs/check.svg");
+    assert!(is_current, "run this test with NODEGATE_TEST_REDRAW=1 to redraw {file}");
+}
+
+#[test]
+fn the_readmes_picture_is_current() {
+    assert_current(
+        &project_path(""),
+        &["check", "examples/node-config/slips.yaml"],
+        "docs/check.svg",
+    );
 }

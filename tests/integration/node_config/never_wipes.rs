@@ -92,6 +92,8 @@ fn deleting_a_referenced_secret_takes_nothing_from_the_host() {
 fn a_lost_host_is_made_again_only_with_consent() {
     let ns = lab(Cluster::shared());
     let running = provision(&ns, json!({}));
+    let consent = json!({"nodegate.io/allow-delete": ns.get(HOST)["metadata"]["uid"]});
+    ns.patch(HOST, &json!({"metadata": {"annotations": consent}})).succeeded();
     ns.delete(HOST).succeeded();
     Metal3::new(&ns).run_until_gone();
     assert_eq!(synced(&ns, "HostLost")["status"]["ready"], false);

@@ -51,9 +51,11 @@ impl Api {
 
     /// Creates an object, status and all.
     pub(super) fn store(&self, object: &Value) {
-        self.send("POST", &self.collection(object), object).succeeded();
+        // What an example only refers to need not pass the rules itself.
+        let writer = if object["kind"] == "NodeConfig" { "" } else { "?fieldManager=nodegate" };
+        self.send("POST", &(self.collection(object) + writer), object).succeeded();
         if let Some(status) = object.get("status") {
-            let path = format!("{}/status", self.path(object));
+            let path = format!("{}/status{writer}", self.path(object));
             self.send("PATCH", &path, &json!({"status": status})).succeeded();
         }
     }

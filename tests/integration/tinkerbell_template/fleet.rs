@@ -3,7 +3,9 @@ use serde_json::{Value, json};
 use super::{WORKERS, namespace, template};
 use crate::harness::{Cluster, binary, eventually, run};
 
-fn hardware(name: &str, pool: &str, disks: Value) -> Value {
+fn hardware(name: &str, number: u8, pool: &str, disks: Value) -> Value {
+    let mac = format!("00:00:5e:00:53:{number:02x}");
+    let ip = json!({"address": format!("192.0.2.{number}"), "netmask": "255.255.255.0"});
     json!({
         "apiVersion": "tinkerbell.org/v1alpha1",
         "kind": "Hardware",
@@ -11,8 +13,8 @@ fn hardware(name: &str, pool: &str, disks: Value) -> Value {
         "spec": {
             "bmcRef": {"apiGroup": "bmc.tinkerbell.org", "kind": "Machine", "name": name},
             "disks": disks,
-            "interfaces": [{"dhcp": {"arch": "aarch64", "ip": {"address": "192.0.2.1"}}}],
-            "metadata": {"instance": {"id": "00:00:5e:00:53:01"}},
+            "interfaces": [{"dhcp": {"arch": "aarch64", "mac": mac, "ip": ip, "lease_time": 86400}}],
+            "metadata": {"instance": {"id": mac}},
             "resources": {"cpu": "8"},
         },
     })
@@ -35,7 +37,7 @@ fn hardware_only_in_another_namespace_gives_a_warning() {
     let (ns, other) = (namespace(), namespace());
     let dry_run = || ns.with(&["--dry-run=server"]).create(&for_pool(&ns.name)).admitted();
     dry_run().warned_with(&["matches no Hardware"]);
-    other.create(&hardware("hidden", &ns.name, disk())).succeeded();
+    other.create(&hardware("hidden", 201, &ns.name, disk())).succeeded();
     let warned = eventually("the warning", || {
         Some(dry_run()).filter(|o| o.stderr.contains("hardware-namespace"))
     });
@@ -46,8 +48,8 @@ fn hardware_only_in_another_namespace_gives_a_warning() {
 #[test]
 fn the_controller_counts_hardware_and_writes_only_on_a_change() {
     let ns = namespace();
-    ns.create(&hardware("a", &ns.name, disk())).succeeded();
-    ns.create(&hardware("b", &ns.name, json!([]))).succeeded();
+    ns.create(&hardware("a", 202, &ns.name, disk())).succeeded();
+    ns.create(&hardware("b", 203, &ns.name, json!([]))).succeeded();
     ns.create(&for_pool(&ns.name)).admitted();
     let counts = |wanted: [&str; 4]| {
         ns.wait_for(WORKERS, |template| {
@@ -85,9 +87,9 @@ fn the_controller_counts_hardware_and_writes_only_on_a_change() {
 fn render_shows_the_image_and_each_hosts_outcome() {
     let objects = [
         for_pool("p"),
-        hardware("b", "p", disk()),
-        hardware("a", "p", json!([])),
-        hardware("c", "q", disk()),
+        hardware("b", 1, "p", disk()),
+        hardware("a", 2, "p", json!([])),
+        hardware("c", 3, "q", disk()),
     ];
     let input = String::from_iter(objects.map(|object| format!("---\n{object}\n")));
     let shown = run(binary().args(["render", "--kubernetes-version=v1.34.1", "-"]), &input)

@@ -18,7 +18,7 @@ rules! {
 /// Bounds the work, which grows with patches times templates.
 const MOST_TRIED: usize = 2000;
 
-fn selects(selector: &Value, slot: &Slot<'_>) -> bool {
+pub(crate) fn selects(selector: &Value, slot: &Slot<'_>) -> bool {
     let (role, class) = slot.role;
     let is_named = |name: &Value| match name.as_str().unwrap_or_default().split_once('*') {
         Some((start, end)) => class.starts_with(start) && class.ends_with(end),

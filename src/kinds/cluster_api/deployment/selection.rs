@@ -23,7 +23,7 @@ const DEPLOYMENT: &str = "cluster.x-k8s.io/deployment-name";
 const SET: &str = "cluster.x-k8s.io/set-name";
 const LABELS: Path<'static> = Path::root("spec.selector.matchLabels");
 
-fn own_label(group: &Value) -> &'static str {
+pub(crate) fn own_label(group: &Value) -> &'static str {
     match group.text("kind") {
         "MachineDeployment" => DEPLOYMENT,
         "MachineSet" => SET,

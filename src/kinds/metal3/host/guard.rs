@@ -47,7 +47,7 @@ const EXTERNAL: &str = "spec.externallyProvisioned";
 
 /// What a server has on it. Metal3 compares the spec with this, and not with the previous spec.
 #[derive(Clone, Copy)]
-enum Installed<'a> {
+pub(super) enum Installed<'a> {
     ByMetal3 {
         url: &'a str,
         method: &'a str,
@@ -59,7 +59,7 @@ enum Installed<'a> {
 }
 
 impl<'a> Installed<'a> {
-    fn of_status(status: &'a Value) -> Option<Self> {
+    pub(super) fn of_status(status: &'a Value) -> Option<Self> {
         let text = |fields| status.at("provisioning").text(fields);
         match text("state") {
             "provisioned" => {
@@ -71,7 +71,7 @@ impl<'a> Installed<'a> {
     }
 
     /// A file seldom has a status. What its spec names is then taken to be installed.
-    fn of(host: &'a Value, is_file: bool) -> Option<Self> {
+    pub(super) fn of(host: &'a Value, is_file: bool) -> Option<Self> {
         let (url, method) = (host.text(URL), host.text(METHOD));
         match host.text("status.provisioning.state") {
             "" | "registering" if host.flag(EXTERNAL) => {
@@ -86,7 +86,7 @@ impl<'a> Installed<'a> {
     }
 
     /// The field of `host` that makes Metal3 wipe the server, if one does.
-    fn wiped_by(self, host: &Value) -> Option<&'static str> {
+    pub(super) fn wiped_by(self, host: &Value) -> Option<&'static str> {
         let has_nothing = [host.text(URL), host.text(METHOD)] == ["", ""];
         match self {
             Self::ByMetal3 { method, .. } if !method.is_empty() && method != host.text(METHOD) => {
@@ -213,12 +213,12 @@ fn check_creation(request: &Request<'_, HostSpec>, findings: &mut Findings) {
         .deny_only_if(request.caller.origin != Origin::File);
 }
 
-fn annotation_json(host: &Value, key: &str) -> Value {
+pub(super) fn annotation_json(host: &Value, key: &str) -> Value {
     host.annotation(key).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
 }
 
 /// Only a controller or a backup leaves these marks.
-fn is_copy(host: &Value) -> bool {
+pub(super) fn is_copy(host: &Value) -> bool {
     host.list("metadata.finalizers").iter().any(|name| name == "baremetalhost.metal3.io")
         || matches!(host.text("spec.consumerRef.kind"), "Metal3Machine" | "Machine")
         || host.label(RESTORE_LABEL).is_some()

@@ -1,0 +1,149 @@
+//! The flags that say which files to read.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+
+use crate::cli::config_file::ConfigFile;
+use crate::config::Config;
+use crate::manifest::git::Checkout;
+use crate::manifest::{Options, Tree};
+
+const STDIN: &str = "-";
+
+#[derive(clap::Args)]
+pub(crate) struct Input {
+    /// Files and folders of manifests; `-`, or nothing, for standard input
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The namespace of objects that name none [default: default]
+    #[arg(short, long, value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// Leave out what matches this, as a line of .gitignore would. May be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// The value of a ${VARIABLE}. May be repeated
+    #[arg(long = "var", value_name = "NAME=VALUE")]
+    variables: Vec<String>,
+    /// A file with such values, one on each line. May be repeated
+    #[arg(long, value_name = "FILE")]
+    env_file: Vec<PathBuf>,
+    /// Pass over named files that are not for nodegate, as is done in folders
+    #[arg(long)]
+    skip_unrelated: bool,
+    #[command(flatten)]
+    config: ConfigFile,
+}
+
+#[derive(clap::Args, Default)]
+pub(crate) struct Earlier {
+    /// The manifests as they were; an object found there is judged as an update, or as a deletion if it is gone. May be repeated
+    #[arg(long, value_name = "PATH")]
+    old: Vec<PathBuf>,
+    /// Take the old manifests from this git commit, at the same paths
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "old")]
+    base: Option<String>,
+}
+
+#[derive(clap::Args, Default)]
+pub(crate) struct Rules {
+    /// CRDs, by whose schemas objects are judged too. May be repeated
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+    /// ValidatingAdmissionPolicies with their bindings and parameters. May be repeated
+    #[arg(long, value_name = "PATH")]
+    policies: Vec<PathBuf>,
+}
+
+pub(crate) struct Files {
+    pub new: Tree,
+    pub old: Tree,
+    pub rules: Tree,
+    /// Whether `old` is a cluster, from which nothing is taken to be deleted.
+    pub is_live: bool,
+    pub namespace: String,
+    pub config: Config,
+}
+
+/// A file that a kustomization has led to is named from the working directory, where it is below that.
+fn shown(path: &Path) -> String {
+    path.strip_prefix(std::env::current_dir().unwrap_or_default())
+        .unwrap_or(path)
+        .display()
+        .to_string()
+}
+
+impl Earlier {
+    pub(crate) fn is_given(&self) -> bool {
+        !self.old.is_empty() || self.base.is_some()
+    }
+}
+
+impl Input {
+    fn options(&self) -> anyhow::Result<Options> {
+        let mut options = Options {
+            excluded: self.exclude.clone(),
+            skips_unrelated: self.skip_unrelated,
+            ..Options::default()
+        };
+        for path in &self.env_file {
+            // Its errors quote the line, which may be secret.
+            let lines = dotenvy::from_path_iter(path)
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            for line in lines {
+                let (name, value) = line.map_err(|_| anyhow!("each line of {} must be NAME=VALUE, with quotes around a value that has spaces", path.display()))?;
+                options.variables.insert(name.trim_start_matches('\u{feff}').to_owned(), value);
+            }
+        }
+        for setting in &self.variables {
+            let (name, value) = setting.split_once('=').context("--var must be NAME=VALUE")?;
+            options.variables.insert(name.to_owned(), value.to_owned());
+        }
+        Ok(options)
+    }
+
+    pub(crate) fn read(&self, earlier: &Earlier, rules: &Rules) -> anyhow::Result<Files> {
+        let (config, options) = (self.config.load()?, self.options()?);
+        let mut paths =
+            if self.paths.is_empty() { vec![PathBuf::from(STDIN)] } else { self.paths.clone() };
+        let readers =
+            paths.iter().chain(&earlier.old).filter(|path| *path == Path::new(STDIN)).count();
+        ensure!(readers <= 1, "standard input can be read only once; give a file or a folder");
+        ensure!(
+            readers == 0 || earlier.base.is_none(),
+            "--base needs files or folders, not standard input"
+        );
+        if readers == 1 && std::io::stdin().is_terminal() {
+            eprintln!("reading manifests from standard input; end them with Ctrl-D");
+        }
+        let old = match earlier.base.as_deref().zip(paths.first()) {
+            Some((reference, first)) => {
+                let checkout = Checkout::new(reference, first)?;
+                let there = paths
+                    .iter()
+                    .map(|path| checkout.find(path))
+                    .collect::<anyhow::Result<Vec<_>>>()?;
+                // A path that only the commit has is deleted, not misspelt.
+                let mut was_there = there.iter();
+                paths.retain(|path| was_there.next().is_some_and(Option::is_none) || path.exists());
+                Tree::read(&Vec::from_iter(there.into_iter().flatten()), &options, &|path| {
+                    checkout.shown(path)
+                })?
+            }
+            None => Tree::read(&earlier.old, &options, &shown)?,
+        };
+        Ok(Files {
+            new: Tree::read(&paths, &options, &shown)?,
+            old,
+            rules: Tree::read(
+                &[&rules.crds[..], &rules.policies].concat(),
+                &Options::default(),
+                &shown,
+            )?,
+            is_live: false,
+            namespace: self.namespace.clone().unwrap_or_else(|| "default".to_owned()),
+            config,
+        })
+    }
+}

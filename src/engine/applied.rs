@@ -1,0 +1,48 @@
+//! What a stored object becomes when a manifest is applied over it.
+
+use serde_json::{Value, json};
+
+use crate::policy::Json;
+use crate::syntax::json::LAST_APPLIED;
+
+pub(super) fn is_generated(stored: &Value) -> bool {
+    let is_controlled = stored
+        .owners()
+        .iter()
+        .any(|owner| owner.flag("controller") && owner.text("kind") != "Cluster");
+    is_controlled
+        || stored.text("spec.consumerRef.kind") == "NodeConfig"
+        || stored.text("kind").ends_with("Machine") && stored.group().ends_with("cluster.x-k8s.io")
+}
+
+/// `last` is the manifest that was applied before. Without it or kubectl's copy, whatever the
+/// manifest lacks is taken to be removed, except what Cluster API writes into servers.
+pub(super) fn over(stored: &Value, last: Option<Value>, manifest: &Value) -> Value {
+    let last = last.or_else(|| serde_json::from_str(stored.annotation(LAST_APPLIED)?).ok());
+    let is_claimed = !stored.at("spec.consumerRef").is_null() || stored.text("kind") == "Hardware";
+    let mut result = stored.clone();
+    match last {
+        Some(last) if stored.at("apiVersion") == manifest.at("apiVersion") => {
+            remove_dropped(&mut result, &last, manifest)
+        }
+        _ if is_claimed => {}
+        _ => json_patch::merge(&mut result, &json!({"spec": null})),
+    }
+    json_patch::merge(&mut result, manifest);
+    result
+}
+
+fn remove_dropped(stored: &mut Value, last: &Value, manifest: &Value) {
+    let (Some(members), Some(last)) = (stored.as_object_mut(), last.as_object()) else { return };
+    for (name, was) in last {
+        match (manifest.get(name), members.get_mut(name)) {
+            (Some(kept), Some(member)) => remove_dropped(member, was, kept),
+            // Controllers add their own labels and annotations to the same maps.
+            (None, Some(member)) if name == "labels" || name == "annotations" => {
+                remove_dropped(member, was, &Value::Null)
+            }
+            (None, _) => _ = members.remove(name),
+            (Some(_), None) => {}
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The schemas of CRDs: JSON Schema by boon, and the CEL rules by kube-cel.
+
+use std::collections::{HashMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+
+use boon::{
+    Compiler, Draft, ErrorKind, InstanceToken, SchemaIndex, SchemeUrlLoader, ValidationError,
+};
+use serde_json::{Value, json};
+
+use super::{NOT_EVALUATED, SCHEMA, expression, version};
+use crate::engine::{Change, ratchet};
+use crate::policy::{Cause, Field, FieldPath, Findings, Json, Path};
+
+const HERE: Path<'static> = Path::root("");
+
+struct Served {
+    schema: Value,
+    has_status: bool,
+    /// Most CRDs of a repository have no object in it.
+    compiled: OnceLock<Option<(boon::Schemas, SchemaIndex, Option<kube_cel::CompiledSchema>)>>,
+}
+
+/// By group and kind: the plural, and the versions.
+pub(super) struct Schemas(HashMap<(String, String), (String, HashMap<String, Served>)>);
+
+impl Schemas {
+    pub(super) fn new(objects: &[Value]) -> Self {
+        let entry = |crd: &Value| {
+            let versions =
+                crd.list("spec.versions").iter().filter(|it| it.flag("served")).map(|it| {
+                    let (schema, has_status) = (
+                        it.at("schema.openAPIV3Schema").clone(),
+                        it.at("subresources.status").is_object(),
+                    );
+                    (
+                        it.text("name").to_owned(),
+                        Served { schema, has_status, compiled: OnceLock::new() },
+                    )
+                });
+            (
+                (crd.text("spec.group").to_owned(), crd.text("spec.names.kind").to_owned()),
+                (crd.text("spec.names.plural").to_owned(), versions.collect()),
+            )
+        };
+        let is_whole = |crd: &&Value| {
+            crd.text("apiVersion") == "apiextensions.k8s.io/v1"
+                && crd.list("spec.versions").iter().any(|it| it.at("schema").is_object())
+        };
+        Self(objects.iter().filter(is_whole).map(entry).collect())
+    }
+
+    fn of(&self, object: &Value) -> Option<&(String, HashMap<String, Served>)> {
+        self.0.get(&(object.group().to_owned(), object.text("kind").to_owned()))
+    }
+
+    pub(super) fn plural(&self, object: &Value) -> Option<&str> {
+        self.of(object).map(|(plural, _)| plural.as_str())
+    }
+
+    /// Returns the object with its CRD's defaults, if that is at hand.
+    pub(super) fn check(&self, change: Change<'_>, findings: &mut Findings) -> Option<Value> {
+        let Some(served) = self.of(change.new)?.1.get(version(change.new)) else {
+            findings.add(
+                Cause::NotSupported,
+                &SCHEMA,
+                Path::root("apiVersion"),
+                "is no version that the CRD serves",
+            );
+            return None;
+        };
+        let (new, old) = (
+            served.stored(change.new),
+            change
+                .old
+                .filter(|old| version(old) == version(change.new))
+                .map(|old| served.stored(old)),
+        );
+        let mut found = served.judge(&new, old.as_ref()).into_vec();
+        if let Some(old) = &old {
+            ratchet::forgive(&mut found, &new, &served.judge(old, Some(old)).into_vec(), old);
+        }
+        found.into_iter().for_each(|finding| findings.push(finding));
+        Some(new)
+    }
+}
+
+impl Served {
+    fn stored(&self, object: &Value) -> Value {
+        let mut stored = object.clone();
+        json_patch::merge(
+            &mut stored,
+            &if self.has_status { json!({"status": null}) } else { json!({}) },
+        );
+        drop_nulls(&mut stored);
+        kube_cel::apply_defaults(&self.schema, &stored)
+    }
+
+    fn compile(&self) -> Option<(boon::Schemas, SchemaIndex, Option<kube_cel::CompiledSchema>)> {
+        let (mut schemas, mut compiler, url) =
+            (boon::Schemas::new(), Compiler::new(), "urn:nodegate:crd");
+        compiler.set_default_draft(Draft::V4);
+        // No `$ref` may read a file.
+        compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+        compiler.add_resource(url, json_schema(&self.schema, true)).ok()?;
+        let index = compiler.compile(url, &mut schemas).ok()?;
+        let is_bounded = Field::root(&self.schema).texts().iter().all(|text| {
+            !text.str().contains("self")
+                || text.str().contains(". ")
+                || expression::excess(text.str()).is_none()
+        });
+        let rules = is_bounded
+            .then(|| catch_unwind(AssertUnwindSafe(|| kube_cel::compile_schema(&self.schema))).ok())
+            .flatten();
+        Some((schemas, index, rules))
+    }
+
+    fn judge(&self, new: &Value, old: Option<&Value>) -> Findings {
+        let mut findings = Findings::default();
+        let Some((schemas, index, rules)) = self.compiled.get_or_init(|| self.compile()) else {
+            findings.invalid(
+                &NOT_EVALUATED,
+                Path::root("kind"),
+                "has a CRD whose schema nodegate cannot compile",
+            );
+            return findings;
+        };
+        if let Err(error) = schemas.validate(new, *index) {
+            // Cluster API's own webhooks fill some of what its CRDs require.
+            report(&error, !new.group().ends_with("cluster.x-k8s.io"), &mut findings);
+        }
+        check_lists(&Field::root(new), &self.schema, &mut findings);
+        let outcome = rules.as_ref().and_then(|rules| {
+            catch_unwind(AssertUnwindSafe(|| kube_cel::validate_compiled(rules, new, old))).ok()
+        });
+        let Some(outcome) = outcome else {
+            findings.invalid(
+                &NOT_EVALUATED,
+                Path::root("kind"),
+                "has a CRD whose CEL rules nodegate cannot evaluate",
+            );
+            return findings;
+        };
+        let is_well_typed = !findings.has(&SCHEMA);
+        for error in outcome.err().into_iter().flatten() {
+            let field = FieldPath::parse(&error.field_path).unwrap_or(Path::root("kind").into());
+            if error.kind == kube_cel::ErrorKind::ValidationFailure {
+                findings.invalid(&SCHEMA, field, error.message);
+            } else if is_well_typed {
+                findings.invalid(
+                    &NOT_EVALUATED,
+                    field,
+                    format!("is not known to pass its CRD's rule {}", error.rule),
+                );
+            }
+        }
+        findings
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
+}
+
+/// A structural schema as JSON Schema, under strict field validation.
+fn json_schema(schema: &Value, is_resource: bool) -> Value {
+    let Some(mut converted) = schema.as_object().cloned() else { return schema.clone() };
+    let inner = |schema: &Value| json_schema(schema, schema.flag("x-kubernetes-embedded-resource"));
+    converted.retain(|keyword, _| {
+        !["format", "id", "$ref", "$schema", "default"].contains(&keyword.as_str())
+    });
+    for keyword in ["items", "additionalProperties"] {
+        converted.get_mut(keyword).into_iter().for_each(|child| *child = inner(child));
+    }
+    if schema.flag("x-kubernetes-int-or-string") {
+        converted.insert("type".into(), json!(["integer", "string"]));
+    }
+    if schema.text("type") == "object" && !converted.contains_key("additionalProperties") {
+        let mut properties: serde_json::Map<_, _> = schema
+            .at("properties")
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, it)| (name.clone(), inner(it)))
+            .collect();
+        properties.extend(
+            ["apiVersion", "kind", "metadata"]
+                .into_iter()
+                .filter(|_| is_resource)
+                .map(|name| (name.to_owned(), json!({}))),
+        );
+        converted.insert("properties".into(), properties.into());
+        converted.insert(
+            "additionalProperties".into(),
+            schema.flag("x-kubernetes-preserve-unknown-fields").into(),
+        );
+    }
+    converted.into()
+}
+
+/// boon's own messages quote values, which may be secret.
+fn report(error: &ValidationError<'_, '_>, requires: bool, findings: &mut Findings) {
+    let field =
+        error.instance_location.tokens.iter().fold(
+            FieldPath::default(),
+            |path, token| match token {
+                InstanceToken::Prop(name) => path.join(&HERE.member(name).into()),
+                InstanceToken::Item(index) => path.join(&HERE.index(*index).into()),
+            },
+        );
+    let below = |name: &str| field.clone().join(&HERE.member(name).into());
+    let message = match &error.kind {
+        ErrorKind::Group | ErrorKind::Schema { .. } | ErrorKind::AllOf => {
+            return error.causes.iter().for_each(|cause| report(cause, requires, findings));
+        }
+        ErrorKind::Required { want } => {
+            return want.iter().for_each(|name| {
+                _ = findings.required(&SCHEMA, below(name), "must be set").deny_only_if(requires)
+            });
+        }
+        ErrorKind::AdditionalProperties { got } => {
+            return got.iter().for_each(|name| {
+                _ = findings.forbidden(&SCHEMA, below(name), "is not a known field")
+            });
+        }
+        ErrorKind::Type { want, .. } => format!(
+            "must be of type {}",
+            Vec::from_iter(want.iter().map(|it| it.to_string())).join(" or ")
+        ),
+        ErrorKind::Enum { want } => format!(
+            "must be one of {}",
+            Vec::from_iter(want.iter().map(Value::to_string)).join(", ")
+        ),
+        ErrorKind::Pattern { want, .. } => {
+            format!("must match {}", String::from_iter(want.chars().take(120)))
+        }
+        ErrorKind::Minimum { want, .. } => format!("must be at least {want}"),
+        ErrorKind::Maximum { want, .. } => format!("must be at most {want}"),
+        ErrorKind::MinLength { want, .. }
+        | ErrorKind::MinItems { want, .. }
+        | ErrorKind::MinProperties { want, .. } => format!("must have a length of at least {want}"),
+        ErrorKind::MaxLength { want, .. }
+        | ErrorKind::MaxItems { want, .. }
+        | ErrorKind::MaxProperties { want, .. } => format!("must have a length of at most {want}"),
+        _ => "is not what the CRD allows here".to_owned(),
+    };
+    findings.invalid(&SCHEMA, field, message);
+}
+
+/// Lists whose items, or their keys, are unique.
+fn check_lists(field: &Field<'_>, schema: &Value, findings: &mut Findings) {
+    let (keys, mut seen) = (schema.list("x-kubernetes-list-map-keys"), HashSet::new());
+    for item in field.items() {
+        let identity = if keys.is_empty() {
+            item.value.to_string()
+        } else {
+            json!(Vec::from_iter(keys.iter().map(|key| item.value.get(key.as_str()?)))).to_string()
+        };
+        if matches!(schema.text("x-kubernetes-list-type"), "map" | "set") && !seen.insert(identity)
+        {
+            findings.add(Cause::Duplicate, &SCHEMA, &item, "repeats an earlier item");
+        }
+        check_lists(&item, schema.at("items"), findings);
+    }
+    for (name, member) in field.members() {
+        if let Some(schema) =
+            schema.at("properties").get(name).or(schema.get("additionalProperties"))
+        {
+            check_lists(&member, schema, findings);
+        }
+    }
+}

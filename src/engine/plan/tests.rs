@@ -1,0 +1,311 @@
+//! Each edit that wipes, beside its neighbours that do not.
+
+use serde_json::{Value, json};
+
+use crate::config::Config;
+use crate::engine::examples::nested;
+use crate::engine::testing::merged;
+use crate::engine::{Member, ObjectSet};
+use crate::kinds::cluster_api::tests::{edited, stack};
+use crate::policy::Count;
+
+/// Each effect as `Action NAME COUNT`, sorted.
+fn plan(old: &[Value], new: &[Value]) -> String {
+    let members =
+        |objects: &[Value]| objects.iter().map(|object| Member::new("", object)).collect();
+    let config = Config::default();
+    let set = ObjectSet::new(
+        members(new),
+        members(old),
+        true,
+        &config,
+        "2027-01-01T12:00:00Z".parse().unwrap(),
+    );
+    let mut lines = Vec::from_iter(set.plan().into_iter().map(|(member, effect)| {
+        let count = match effect.machines {
+            Count::Exactly(0) => String::new(),
+            Count::Exactly(count) => format!(" {count}"),
+            Count::AtMost(count) => format!(" ≤{count}"),
+            Count::Unknown => " ?".to_owned(),
+        };
+        format!("{:?} {}{count}", effect.action, member.identity.parts()[3])
+    }));
+    lines.sort();
+    lines.join(", ")
+}
+
+fn object(version: &str, kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": version, "kind": kind, "metadata": {"name": name, "namespace": "lab"}, "spec": spec})
+}
+
+/// Rows of an edit to the old object, an edit to the new one, and the plan. Null deletes.
+#[track_caller]
+fn assert_rows(base: &Value, beside: &[Value], rows: Value) {
+    let with = |base: &Value, edits: &Value| {
+        edits.as_object().map(|edits| {
+            edits.iter().fold(base.clone(), |object, (path, value)| {
+                merged(object, nested(path, value.clone()))
+            })
+        })
+    };
+    for row in rows.as_array().unwrap() {
+        let [old, new] = [&row[0], &row[1]].map(|edits| {
+            Vec::from_iter(with(base, edits).into_iter().chain(beside.iter().cloned()))
+        });
+        assert_eq!(plan(&old, &new), row[2], "{row}");
+    }
+}
+
+#[test]
+fn hosts() {
+    let spec = json!({"online": true, "bmc": {"address": "ipmi://bmc.example.test"}, "image": {"url": "https://images.example.test/a"}, "userData": {"name": "boot"}});
+    let host = object("metal3.io/v1alpha1", "BareMetalHost", "h", spec);
+    let (other, marks) = ("https://images.example.test/b", "metadata.annotations");
+    let [paused, detached] =
+        ["paused", "detached"].map(|key| json!({format!("baremetalhost.metal3.io/{key}"): ""}));
+    let status = |url: &str| json!({"baremetalhost.metal3.io/status": json!({"provisioning": {"state": "provisioned", "image": {"url": url}}}).to_string()});
+    let running = json!({"provisioning": {"state": "provisioned", "image": host["spec"]["image"]}});
+    assert_rows(
+        &host,
+        &[],
+        json!([
+            [{}, {}, ""],
+            [{}, {"spec.image.url": other}, "Reinstall h 1"],
+            [{}, {"spec.image.url": other, "spec.online": false}, "Wipe h 1"],
+            [{}, {"spec.image.url": other, marks: paused}, "Reinstall h 1"],
+            [{"spec.image.url": other, marks: paused, "status": running}, {"spec.image.url": other, "status": running}, "Reinstall h 1"],
+            [{}, {"spec.image": null}, "Wipe h 1"],
+            [{}, {"spec.image": null, "spec.customDeploy.method": "a"}, "Reinstall h 1"],
+            [{"spec.customDeploy.method": "a"}, {"spec.customDeploy.method": "b"}, "Reinstall h 1"],
+            [{}, {"spec.customDeploy.method": "a"}, "Deferred h"],
+            [{}, {"spec.image.checksum": "a", "spec.bootMode": "legacy"}, "Deferred h"],
+            [{}, {"spec.description": "a"}, ""],
+            [{}, {"spec.online": false}, "PowerOff h 1"],
+            [{"spec.online": false}, {}, "PowerOn h 1"],
+            [{}, {marks: {"reboot.metal3.io/a": ""}}, "PowerOff h 1"],
+            [{}, {marks: detached}, "Release h 1"],
+            [{"spec.image": null}, {}, "Install h 1"],
+            [{"status.provisioning.state": "provisioning"}, {"spec.image": null}, "Wipe h 1"],
+            [{"spec.externallyProvisioned": true}, {}, ""],
+            [{"spec.externallyProvisioned": true}, {"spec.image": null}, "Wipe h 1"],
+            [{}, null, "Wipe h 1"],
+            [{"spec.image": null}, null, "Wipe h ≤1"],
+            [{"spec.image": null, "status.provisioning.state": "available"}, null, "PowerOff h 1"],
+            [{"spec.externallyProvisioned": true}, null, "PowerOff h 1"],
+            [{marks: detached}, null, "Release h 1"],
+            [{marks: {"baremetalhost.metal3.io/detached": "{\"deleteAction\":\"delay\"}"}}, null, "Wipe h 1"],
+            [null, {}, "Install h 1"],
+            [null, {"spec.externallyProvisioned": true}, ""],
+            [null, {marks: status("https://images.example.test/a")}, ""],
+            [null, {marks: status(other)}, "Reinstall h 1"],
+        ]),
+    );
+    let secret = |text: &str| {
+        merged(
+            object("v1", "Secret", "boot", Value::Null),
+            json!({"stringData": {"userData": text}}),
+        )
+    };
+    assert_eq!(plan(&[host.clone(), secret("a")], &[host.clone(), secret("b")]), "Deferred h");
+    let definition = json!({"group": "metal3.io", "names": {"kind": "BareMetalHost"}});
+    for holder in [
+        object("v1", "Namespace", "lab", json!({})),
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "a", definition),
+    ] {
+        assert_eq!(plan(&[host.clone(), holder], std::slice::from_ref(&host)), "Wipe h 1");
+    }
+}
+
+#[test]
+fn node_configs_and_their_sleep() {
+    assert_rows(
+        &crate::kinds::node_config::tests::config(json!({})),
+        &[],
+        json!([
+            [null, {}, "Install n1 1"],
+            [null, {"spec.host.externallyProvisioned": true}, ""],
+            [{}, {"spec.reprovision": 1}, "Reinstall n1 1"],
+            [{"spec.reprovision": 1}, {}, ""],
+            [{"spec.host.externallyProvisioned": true}, {"spec.host.externallyProvisioned": true, "spec.reprovision": 1}, "Deferred n1"],
+            [{}, {"spec.cloudInitCommands": ["true"]}, "Deferred n1"],
+            [{}, null, "Release n1 1"],
+            [{"spec.deletionPolicy": "Delete"}, null, "Wipe n1 1"],
+        ]),
+    );
+    let target = json!({"bareMetalHosts": {"selector": {"matchLabels": {"a": "b"}}}});
+    let nights = json!([{"hibernate": "0 20 * * *", "resume": "0 14 * * *"}]);
+    assert_rows(
+        &object(
+            "nodegate.io/v1alpha1",
+            "HibernationRequest",
+            "r",
+            json!({"target": target, "powerState": "Running"}),
+        ),
+        &[],
+        json!([
+            [{}, {"spec.powerState": "Hibernating"}, "PowerOff r ?"],
+            [{"spec.powerState": "Hibernating"}, {}, "PowerOn r ?"],
+            [{"spec.powerState": "Hibernating"}, null, "Release r ?"],
+            [{}, {"spec.powerState": null, "spec.schedules": nights}, "Deferred r"],
+        ]),
+    );
+}
+
+#[test]
+fn tinkerbell() {
+    let marks = json!({"labels": {"v1alpha1.tinkerbell.org/ownerName": "m"}, "annotations": {"v1alpha1.tinkerbell.org/provisioned": "true"}});
+    let hardware = merged(
+        object("tinkerbell.org/v1alpha1", "Hardware", "h", json!({})),
+        json!({"metadata": marks}),
+    );
+    assert_rows(
+        &hardware,
+        &[],
+        json!([[{}, {"metadata.labels": null}, "Reinstall h 1"], [{}, {"metadata.annotations": null}, "Reinstall h 1"], [{}, {"spec.userData": "a"}, "Deferred h"]]),
+    );
+    assert_rows(
+        &object("tinkerbell.org/v1alpha1", "Workflow", "w", json!({"hardwareRef": "h"})),
+        &[hardware],
+        json!([
+            [null, {}, "Reinstall w 1"], [null, {"spec.disabled": true}, ""], [{"spec.disabled": true}, {}, "Reinstall w 1"], [{}, {"spec.templateRef": "a"}, "Deferred w"], [{}, null, ""],
+        ]),
+    );
+}
+
+#[test]
+fn control_planes_and_deployments() {
+    let (plane, workers) = ("Replace edge 3", "Replace edge-workers 12");
+    let config = |path: &str| format!("KubeadmControlPlane spec.kubeadmConfigSpec.{path}");
+    for (place, value, expected) in [
+        ("KubeadmControlPlane spec.version".to_owned(), json!("v1.33.5"), plane),
+        ("KubeadmControlPlane spec.version".into(), json!("1.33.4"), ""),
+        (
+            "KubeadmControlPlane spec.machineTemplate.infrastructureRef.name".into(),
+            json!("b"),
+            plane,
+        ),
+        (
+            "KubeadmControlPlane spec.machineTemplate.infrastructureRef.apiVersion".into(),
+            json!("infrastructure.cluster.x-k8s.io/v1beta2"),
+            "",
+        ),
+        ("KubeadmControlPlane spec.machineTemplate.nodeDrainTimeout".into(), json!("5m"), ""),
+        ("KubeadmControlPlane spec.rolloutAfter".into(), json!("2027-01-01T00:00:00Z"), plane),
+        ("KubeadmControlPlane spec.replicas".into(), json!(1), "Wipe edge 2"),
+        (config("users"), json!([{"name": "ops"}]), plane),
+        (config("clusterConfiguration.apiServer.certSANs"), json!(["a"]), plane),
+        (config("clusterConfiguration.dns.imageTag"), json!("v1"), ""),
+        (config("joinConfiguration.discovery.timeout"), json!("5m"), ""),
+        (config("joinConfiguration.nodeRegistration.taints"), json!([]), "Replace edge ≤3"),
+        (config("initConfiguration.skipPhases"), json!(["addon"]), "Replace edge ≤1"),
+        (config("format"), json!("cloud-config"), ""),
+        (config("files"), json!([]), ""),
+        ("MachineDeployment spec.template.spec.version".into(), json!("v1.33.5"), workers),
+        ("MachineDeployment spec.template.spec.failureDomain".into(), json!("a"), workers),
+        (
+            "MachineDeployment spec.template.spec.bootstrap.configRef.name".into(),
+            json!("b"),
+            workers,
+        ),
+        ("MachineDeployment spec.template.metadata.labels.a".into(), json!("b"), ""),
+        ("MachineDeployment spec.replicas".into(), json!(14), "Install edge-workers 2"),
+        ("MachineDeployment spec.replicas".into(), Value::Null, "Wipe edge-workers 11"),
+        (
+            "MachineDeployment spec".into(),
+            json!({"replicas": 10, "rolloutAfter": "2027"}),
+            "Replace edge-workers 10, Wipe edge-workers 2",
+        ),
+        (
+            "MachineDeployment spec".into(),
+            json!({"strategy": {"type": "OnDelete"}, "rolloutAfter": "2027"}),
+            "Deferred edge-workers",
+        ),
+        (
+            "MachineDeployment metadata.name".into(),
+            json!("b"),
+            "Install b 12, Wipe edge-workers 12",
+        ),
+        (
+            "KubeadmConfigTemplate spec.template.spec.verbosity".into(),
+            json!(2),
+            "Deferred edge-workers",
+        ),
+        (
+            "Metal3MachineTemplate spec.template.spec.image.url".into(),
+            json!("a"),
+            "Deferred edge-1-33",
+        ),
+        ("IPPool spec.gateway".into(), json!("192.0.2.2"), "Deferred edge"),
+    ] {
+        assert_eq!(plan(&stack(), &edited(&json!({&place: value}))), expected, "{place}");
+    }
+    assert_eq!(plan(&stack(), &stack()[1..]), "Wipe edge 3, Wipe edge-workers 12");
+    assert_eq!(plan(&stack()[..1], &[]), "Wipe edge ?");
+    let scaled = json!({"cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": "30"});
+    assert_rows(
+        &stack()[3],
+        &[],
+        json!([[{"metadata.annotations": scaled, "spec.replicas": null}, null, "Wipe edge-workers ≤30"]]),
+    );
+    assert_rows(
+        &stack()[2],
+        &[],
+        json!([[{"kind": "RKE2ControlPlane"}, {"kind": "RKE2ControlPlane", "spec.agentConfig.cni": "a"}, "Replace edge ≤3"]]),
+    );
+
+    let arguments = json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "node-labels", "value": "metal3.io/uuid={{ ds.meta_data.uuid }}"}]}});
+    let reference = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "Metal3MachineTemplate", "name": "edge-1-33"});
+    assert_rows(
+        &stack()[2],
+        &[],
+        json!([[{}, {
+        "apiVersion": "controlplane.cluster.x-k8s.io/v1beta2",
+        "spec.machineTemplate": {"infrastructureRef": null, "spec": {"infrastructureRef": reference}},
+        "spec.kubeadmConfigSpec": {"initConfiguration": arguments, "joinConfiguration": arguments},
+    }, ""]]),
+    );
+}
+
+#[test]
+fn topologies_and_classes() {
+    let (version, provider) =
+        ("cluster.x-k8s.io/v1beta1", "infrastructure.cluster.x-k8s.io/v1beta1");
+    let reference =
+        |kind: &str| json!({"ref": {"apiVersion": provider, "kind": kind, "name": "t"}});
+    let selector = json!({"apiVersion": provider, "kind": "AMachineTemplate", "matchResources": {"machineDeploymentClass": {"names": ["w"]}}});
+    let patch = json!({"name": "p", "definitions": [{"selector": selector, "jsonPatches": [{"op": "add", "path": "/spec/a", "valueFrom": {"variable": "disk"}}]}]});
+    let worker =
+        json!({"class": "w", "template": {"infrastructure": reference("AMachineTemplate")}});
+    let class = object(
+        version,
+        "ClusterClass",
+        "k",
+        json!({"infrastructure": reference("AClusterTemplate"), "workers": {"machineDeployments": [worker]}, "patches": [patch]}),
+    );
+    let topology = json!({"class": "k", "version": "v1.33.4", "controlPlane": {"replicas": 3}, "workers": {"machineDeployments": [{"class": "w", "name": "a", "replicas": 5}]}});
+    let cluster = object(version, "Cluster", "c", json!({"topology": topology}));
+    let variable = |name: &str| json!({"spec.topology.variables": [{"name": name, "value": 1}]});
+    assert_rows(
+        &cluster,
+        std::slice::from_ref(&class),
+        json!([
+            [{}, {"spec.topology.version": "v1.34.0"}, "Replace c 3, Replace c 5"],
+            [{}, variable("disk"), "Replace c ≤5"],
+            [{}, variable("unused"), ""],
+            [{}, {"spec.topology.workers": null}, "Wipe c 5"],
+            [{}, {"spec.topology.controlPlane.nodeDrainTimeout": "5m"}, ""],
+            [{}, null, "Wipe c 3, Wipe c 5"],
+        ]),
+    );
+    assert_rows(&cluster, &[], json!([[{}, variable("unused"), "Replace c ≤3, Replace c ≤5"]]));
+    let template = |kind| object(provider, kind, "t", json!({"template": {"spec": {"size": 1}}}));
+    let (both, edit) = ([class.clone(), cluster.clone()], json!({"spec.template.spec.size": 2}));
+    assert_rows(
+        &template("AMachineTemplate"),
+        &both,
+        json!([[{}, edit, "Replace c 5"], [{}, {"spec.template.metadata.labels.a": "b"}, ""]]),
+    );
+    assert_rows(&template("AClusterTemplate"), &both, json!([[{}, edit, ""]]));
+    assert_rows(&template("AMachineTemplate"), &both[..1], json!([[{}, edit, "Replace k ?"]]));
+    assert_rows(&class, &[cluster], json!([[{}, {"spec.patches": null}, "Replace c ≤5"]]));
+}

@@ -1,0 +1,348 @@
+//! What `plan` has found. The types here are the JSON.
+
+use std::collections::HashSet;
+
+use anstyle::AnsiColor;
+use serde::Serialize;
+
+use super::output::{print, print_json, print_styled};
+use super::text::{self, STRONG, paint};
+use super::{ExitStatus, Grouping, Report, count, from_checkout, printable};
+use crate::engine::Identity;
+use crate::manifest::Place;
+use crate::policy::{Action, Count, Effect, FieldPath, Trigger};
+
+/// A comment on GitHub holds 65,536 characters.
+const LONGEST_COMMENT: usize = 60_000;
+const MOST_NAMED: usize = 12;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    Text,
+    /// For scripts
+    Json,
+    /// For a comment on a pull request
+    Markdown,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Plan {
+    changes: Vec<Planned>,
+    summary: Summary,
+    #[serde(flatten)]
+    report: Report,
+    #[serde(skip)]
+    limit: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    /// The most that are known to be at risk. A group of unknown size counts as one.
+    wiped: u64,
+    /// Whether it may be fewer.
+    uncertain: bool,
+    /// Whether it may be more.
+    unbounded: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Planned {
+    action: Action,
+    kind: String,
+    namespace: String,
+    name: String,
+    /// Null if that cannot be known.
+    machines: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at_most: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    servers: Vec<String>,
+    causes: Vec<Cause>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    note: String,
+}
+
+#[derive(Serialize)]
+struct Cause {
+    /// Empty where an object is created or deleted.
+    field: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    object: Option<String>,
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+impl Planned {
+    /// `holder` finds the object in which a cause lies.
+    pub(crate) fn new<'a>(
+        identity: &Identity,
+        place: Place<'a>,
+        mut effect: Effect,
+        holder: impl Fn(&Trigger) -> Option<Place<'a>>,
+    ) -> Self {
+        let [_, kind, namespace, name] = identity.parts().map(str::to_owned);
+        let is_whole = effect.causes.is_empty();
+        effect.causes.extend(is_whole.then(|| FieldPath::default().into()));
+        let cause = |cause: Trigger| {
+            let place = if is_whole { Some(place) } else { holder(&cause) }
+                .map(|place| place.of_field(&cause.field));
+            Cause {
+                field: cause.field.to_string(),
+                object: cause.object.map(|(kind, name)| format!("{kind} {name}")),
+                file: place.map(|place| from_checkout(&place.file.name)),
+                line: place.map(|place| place.manifest.locate_key(&cause.field).line),
+            }
+        };
+        let (machines, at_most) = match effect.machines {
+            Count::Exactly(count) => (Some(count), None),
+            other => (None, other.most()),
+        };
+        Self {
+            action: effect.action,
+            kind,
+            namespace,
+            name,
+            machines,
+            at_most,
+            servers: effect.servers,
+            causes: effect.causes.into_iter().map(cause).collect(),
+            note: effect.note,
+        }
+    }
+
+    fn verb(&self) -> String {
+        serde_json::json!(self.action).as_str().unwrap_or_default().to_owned()
+    }
+
+    fn subject(&self) -> String {
+        format!("{} {}/{}", self.kind, self.namespace, self.name)
+    }
+
+    fn size(&self) -> String {
+        let machines = |number: u64| count(number.try_into().unwrap_or(usize::MAX), "machine");
+        match (self.machines, self.at_most) {
+            _ if self.action == Action::Deferred => "nothing happens now".to_owned(),
+            (Some(number), _) => machines(number),
+            (None, Some(most)) => format!("up to {}", machines(most)),
+            (None, None) => "an unknown number of machines".to_owned(),
+        }
+    }
+
+    /// Nothing where the object is itself the server.
+    fn servers(&self) -> Option<String> {
+        let (named, rest) = self.servers.split_at(self.servers.len().min(MOST_NAMED));
+        let among = if self.machines == Some(self.servers.len() as u64) { "" } else { "among " };
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        (!named.is_empty() && self.servers != [&*self.name])
+            .then(|| format!("{among}{}{more}", named.join(", ")))
+    }
+
+    fn causes(&self) -> impl Iterator<Item = String> {
+        self.causes.iter().map(|Cause { field, object, file, line }| {
+            let what = match (object, field.as_str()) {
+                (Some(object), "metadata.name") => format!("{object} is deleted"),
+                (Some(object), _) => format!("{field} of {object}"),
+                (None, "")
+                    if matches!(self.action, Action::Install | Action::Reinstall)
+                        || self.action == Action::PowerOff && self.kind == "HibernationRequest" =>
+                {
+                    "it is new".to_owned()
+                }
+                (None, "") => "it is deleted".to_owned(),
+                (None, _) => field.clone(),
+            };
+            file.as_ref()
+                .zip(*line)
+                .map_or(what.clone(), |(file, line)| format!("{what} ({file}:{line})"))
+        })
+    }
+}
+
+/// A server that a group is already counted for is not counted again.
+fn wiped(changes: &[Planned]) -> u64 {
+    let is_server = |change: &&Planned| {
+        matches!(
+            &*change.kind,
+            "BareMetalHost" | "NodeConfig" | "Hardware" | "Workflow" | "Machine"
+        )
+    };
+    let (servers, groups): (Vec<_>, Vec<_>) =
+        changes.iter().filter(|change| change.action.wipes()).partition(is_server);
+    let size = |change: &Planned| change.machines.or(change.at_most).unwrap_or(1);
+    // Where a group's servers are only candidates, one that is certain to be wiped may be another.
+    let covered: HashSet<_> = groups
+        .iter()
+        .flat_map(|group| {
+            group.servers.iter().map(move |name| {
+                (&group.namespace, name, size(group) >= group.servers.len() as u64)
+            })
+        })
+        .collect();
+    let is_covered = |change: &Planned, name| {
+        covered.contains(&(&change.namespace, name, true))
+            || change.machines.is_none() && covered.contains(&(&change.namespace, name, false))
+    };
+    let mut seen = HashSet::new();
+    let alone = servers.iter().filter(|change| {
+        change
+            .servers
+            .first()
+            .is_none_or(|name| !is_covered(change, name) && seen.insert((&change.namespace, name)))
+    });
+    alone.count() as u64 + groups.iter().map(|group| size(group)).sum::<u64>()
+}
+
+/// As inline code, in which nothing is a link, a mention or a tag.
+fn code(text: &str) -> String {
+    let text: String =
+        printable(text).replace('`', "'").replace('|', "¦").chars().take(400).collect();
+    format!("`{text}`")
+}
+
+impl Plan {
+    /// `is_incomplete` if some of the objects are not known as they would be applied.
+    pub(crate) fn new(
+        mut changes: Vec<Planned>,
+        report: Report,
+        is_incomplete: bool,
+        limit: Option<u64>,
+    ) -> Self {
+        changes.sort_by_key(|change| change.action);
+        let wiping = || changes.iter().filter(|change| change.action.wipes());
+        let unbounded =
+            is_incomplete || wiping().any(|change| change.machines.or(change.at_most).is_none());
+        let summary = Summary {
+            wiped: wiped(&changes),
+            uncertain: wiping().any(|change| change.at_most.is_some()),
+            unbounded,
+        };
+        Self { changes, summary, report, limit }
+    }
+
+    fn is_over_limit(&self) -> bool {
+        self.limit.is_some_and(|limit| self.summary.unbounded || self.summary.wiped > limit)
+    }
+
+    fn headline(&self) -> String {
+        let Summary { wiped, uncertain, unbounded } = self.summary;
+        let machines = count(wiped.try_into().unwrap_or(usize::MAX), "machine");
+        let wipes = match (unbounded, uncertain, wiped) {
+            _ if !self.report.errors.is_empty() => {
+                "The plan is incomplete: some of the input cannot be read".to_owned()
+            }
+            (true, ..) => "This change may wipe an unknown number of machines".to_owned(),
+            (_, _, 0) => "This change wipes no machine".to_owned(),
+            (_, true, _) => format!("This change wipes up to {machines}"),
+            _ => format!("This change wipes {machines}"),
+        };
+        let limit = self
+            .limit
+            .filter(|_| self.is_over_limit())
+            .map(|limit| format!(", and at most {limit} may be"));
+        format!("{wipes}{}.", limit.unwrap_or_default())
+    }
+
+    fn text(&self) -> String {
+        let colour = |is_harmful: bool| {
+            if is_harmful { AnsiColor::Red } else { AnsiColor::Cyan }.on_default().bold()
+        };
+        let mut text =
+            paint(if self.summary.wiped > 0 { colour(true) } else { STRONG }, &self.headline())
+                + "\n\n";
+        for change in &self.changes {
+            text += &format!(
+                "{} {}: {}\n",
+                paint(colour(change.action.wipes()), &format!("{:9}", change.verb())),
+                paint(STRONG, &change.subject()),
+                change.size()
+            );
+            let details = change
+                .servers()
+                .map(|names| format!("servers: {names}"))
+                .into_iter()
+                .chain(change.causes().map(|cause| format!("because: {cause}")));
+            text.extend(
+                details
+                    .chain((!change.note.is_empty()).then(|| format!("note:    {}", change.note)))
+                    .map(|line| format!("          {}\n", printable(&line))),
+            );
+            text += "\n";
+        }
+        text + &text::write(&self.report, Grouping::ByObject)
+    }
+
+    fn markdown(&self) -> String {
+        let changes = self.changes.iter().map(|change| {
+            let verb = if change.action.wipes() {
+                format!("**{}**", change.verb())
+            } else {
+                change.verb()
+            };
+            let machines =
+                [Some(change.size()), change.servers().as_deref().map(code)].into_iter().flatten();
+            let why = change
+                .causes()
+                .chain((!change.note.is_empty()).then(|| change.note.clone()))
+                .map(|line| code(&line));
+            format!(
+                "| {verb} | {} | {} | {} |\n",
+                code(&change.subject()),
+                Vec::from_iter(machines).join("<br>"),
+                Vec::from_iter(why).join("<br>")
+            )
+        });
+        let header = (!self.changes.is_empty())
+            .then(|| "| Action | Object | Machines | Why |\n|---|---|---|---|\n".to_owned());
+        let mut findings = Vec::from_iter(self.report.findings());
+        findings.sort_by_key(|(_, finding)| finding.severity);
+        let findings = findings.into_iter().map(|(judged, it)| {
+            format!(
+                "- {}: {}\n",
+                it.severity.word(),
+                code(&format!("{} [{}]", it.sentence(judged), it.rule.name))
+            )
+        });
+        let errors = self.report.errors.iter().map(|it| {
+            format!(
+                "- unreadable: {}\n",
+                code(&format!("{}: {}", it.file.as_deref().unwrap_or_default(), it.sentence()))
+            )
+        });
+        let unchecked =
+            self.report.unchecked.iter().map(|note| format!("- not checked: {}\n", code(note)));
+        let mut lines = header
+            .into_iter()
+            .chain(changes)
+            .chain(["\n".to_owned()])
+            .chain(errors)
+            .chain(unchecked)
+            .chain(findings);
+        let mut text = format!("### {}\n\n", self.headline());
+        while let Some(line) = lines.next() {
+            if text.len() + line.len() > LONGEST_COMMENT {
+                text += &format!(
+                    "\n… and {}; run `nodegate plan` to see them.\n",
+                    count(1 + lines.by_ref().count(), "more line")
+                );
+            } else {
+                text += &line;
+            }
+        }
+        format!("{text}\n{}\n", code(&self.report.summary()))
+    }
+
+    pub(crate) fn print(&self, format: Format) -> anyhow::Result<ExitStatus> {
+        match format {
+            Format::Text => print_styled(&self.text())?,
+            Format::Json => print_json(self)?,
+            Format::Markdown => print(&self.markdown())?,
+        }
+        Ok(match self.report.outcome() {
+            ExitStatus::Admitted if self.is_over_limit() => ExitStatus::Denied,
+            outcome => outcome,
+        })
+    }
+}
