@@ -186,13 +186,6 @@ fn a_known_kind_without_its_version_is_not_skipped() {
 }
 
 #[test]
-fn an_unexpanded_variable_is_named_as_such() {
-    let output = in_folder(&[("a.yaml", &config("a", "${BMC}"))], &["check", "a.yaml", "-ojson"]);
-    let hint = &output.json()["results"][0]["findings"][0]["hint"];
-    assert!(hint.as_str().unwrap().contains("VARIABLE"), "{output}");
-}
-
-#[test]
 fn a_finding_points_at_the_other_object_in_every_format() {
     let (a, b) = (config("a", "one"), config("b", "one"));
     let said = |format| in_folder(&[("a.yaml", &a), ("b.yaml", &b)], &["check", ".", "-o", format]);

@@ -33,8 +33,9 @@ const LIVE_ONLY: &[&str] = &[
 const FILES_ONLY: &[&str] = &["reference-dangling"];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
-const SCHEMA_FIRST: [&str; 6] = [
+const SCHEMA_FIRST: [&str; 7] = [
     "field-type",
+    "hardware-interface",
     "metadata-name",
     "metadata-label",
     "upstream-schema",
@@ -64,7 +65,8 @@ fn check_and_default_agree_with_the_api_server() {
         api.create_namespace(&namespace);
         fixture.with.iter().chain(&fixture.old).for_each(|object| api.store(object));
         for case in &fixture.cases {
-            let offline = Offline::run(&fixture, case, &namespace);
+            let mut offline = Offline::run(&fixture, case, &namespace);
+            offline.stored = offline.stored.map(|object| api.with_crd_defaults(&object));
             // The webhook's caches may be a moment behind what has just been stored.
             let answer = eventually(&format!("agreement on {}", case.name), || {
                 let answer = api.dry_run(&case.object, fixture.old.is_some())?;

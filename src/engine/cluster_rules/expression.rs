@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use kube_cel::cel::common::ast::{EntryExpr, Expr, operators};
 use kube_cel::cel::parser::{Expression as Tree, Parser};
 use kube_cel::cel::{Context, ExecutionError, Value as Cel};
 use serde_json::Value;
@@ -41,7 +42,9 @@ impl Expression {
             return Self(Err(why.to_owned()));
         }
         let parsed = catch_unwind(|| Parser::new().enable_optional_syntax(true).parse(source).ok());
-        Self(parsed.ok().flatten().ok_or_else(|| "nodegate cannot parse it".to_owned()))
+        let mut tree = parsed.ok().flatten();
+        tree.iter_mut().for_each(select_by_index);
+        Self(tree.ok_or_else(|| "nodegate cannot parse it".to_owned()))
     }
 
     pub(super) fn value(&self, context: &Context<'_>) -> Result<Cel, String> {
@@ -65,6 +68,32 @@ impl Expression {
             _ => Err("it gives no boolean".to_owned()),
         }
     }
+}
+
+/// Turns `a.?b` into `a[?'b']`, as the evaluator gets the first wrong when `b` is absent.
+fn select_by_index(tree: &mut Tree) {
+    let children: Vec<&mut Tree> = match &mut tree.expr {
+        Expr::Call(call) => {
+            if call.func_name == operators::OPT_SELECT {
+                operators::OPT_INDEX.clone_into(&mut call.func_name);
+            }
+            call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
+        }
+        Expr::Comprehension(it) => {
+            vec![&mut it.iter_range, &mut it.loop_cond, &mut it.loop_step, &mut it.result]
+        }
+        Expr::List(list) => list.elements.iter_mut().collect(),
+        Expr::Map(map) => {
+            let entries = map.entries.iter_mut().filter_map(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => Some([&mut entry.key, &mut entry.value]),
+                EntryExpr::StructField(_) => None,
+            });
+            entries.flatten().collect()
+        }
+        Expr::Select(select) => vec![&mut select.operand],
+        _ => Vec::new(),
+    };
+    children.into_iter().for_each(select_by_index);
 }
 
 /// Serde would make unsigned integers, which CEL does not mix with those of an expression.

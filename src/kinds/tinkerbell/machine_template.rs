@@ -90,7 +90,9 @@ impl Kind for TinkerbellTemplateSpec {
         image::check(machine, findings);
         if !machine.template_override.is_empty() {
             let hosts = machine.hardware_affinity.matching(request.lookup).unwrap_or_default();
-            let free = hosts.into_iter().filter(|host| !host.is_claimed && host.workflow.is_none());
+            // Another tenant's Hardware must not deny this template.
+            let own = hosts.into_iter().filter(|host| host.id().0 == request.new.namespace());
+            let free = own.filter(|host| !host.is_claimed && host.workflow.is_none());
             let field = MACHINE.field("templateOverride");
             let run = tasks::check_on_each(
                 &machine.template_override,

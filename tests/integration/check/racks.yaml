@@ -41,7 +41,7 @@ spec:
   matchConstraints:
     resourceRules: [{apiGroups: [example.test], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [racks]}]
   matchConditions:
-    - {name: not-direct, expression: "object.spec.?power.orValue('ac') == 'ac'"}
+    - {name: not-direct, expression: "object.?spec.?power.orValue('ac') == 'ac'"}
   variables:
     - {name: free, expression: "object.spec.units - object.spec.used"}
   validations:

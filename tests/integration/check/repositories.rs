@@ -2,7 +2,7 @@
 
 use super::*;
 
-const PATCH: &str = "kind: NodeConfig\nmetadata: {name: a}\nspec:\n  bmc:\n    bootMode: BIOS\n";
+const PATCH: &str = "apiVersion: bootstrap.tmax.io/v1alpha1\nkind: NodeConfig\nmetadata: {name: a}\nspec:\n  bmc:\n    bootMode: BIOS\n";
 
 #[test]
 fn what_is_not_ours_is_no_error_and_what_is_ours_is_never_passed_in_silence() {
@@ -83,7 +83,7 @@ fn each_overlay_is_built_and_judged_alone_and_a_finding_points_at_its_source() {
     for path in [".", "east/p.yaml"] {
         assert_finds(&files, &[path], 1, &["x-a error boot-mode"]);
     }
-    assert!(in_folder(&files, &["check", "."]).stdout.contains("east/p.yaml:5:15"));
+    assert!(in_folder(&files, &["check", "."]).stdout.contains("east/p.yaml:6:15"));
     let folder = folder_with(&files);
     let without = run(binary().current_dir(folder.path()).env("PATH", "").args(["check", "."]), "");
     assert!(

@@ -101,6 +101,13 @@ impl Api {
         schema["openAPIV3Schema"]["properties"].is_null()
     }
 
+    pub(super) fn with_crd_defaults(&self, object: &Value) -> Value {
+        let versions = self.crd(object).unwrap()["spec"]["versions"].as_array().unwrap();
+        let is_used = |it: &&Value| text(object, "/apiVersion").ends_with(text(it, "/name"));
+        let schema = &versions.iter().find(is_used).unwrap()["schema"]["openAPIV3Schema"];
+        kube_cel::apply_defaults(schema, object)
+    }
+
     fn crd(&self, object: &Value) -> Option<&Value> {
         let (group, _) = object["apiVersion"].as_str()?.split_once('/')?;
         let mut in_group = self.crds.iter().filter(|crd| crd["spec"]["group"] == group);
@@ -108,8 +115,7 @@ impl Api {
     }
 
     fn collection(&self, object: &Value) -> String {
-        let [version, kind, namespace] =
-            ["/apiVersion", "/kind", "/metadata/namespace"].map(|at| text(object, at));
+        let [version, kind] = ["/apiVersion", "/kind"].map(|at| text(object, at));
         let plural = match self.crd(object) {
             Some(crd) => text(crd, "/spec/names/plural").to_owned(),
             None => format!("{}s", kind.to_lowercase()),
@@ -118,7 +124,7 @@ impl Api {
         if kind == "Node" || self.crd(object).is_some_and(|crd| crd["spec"]["scope"] == "Cluster") {
             return format!("/{root}/{version}/{plural}");
         }
-        format!("/{root}/{version}/namespaces/{namespace}/{plural}")
+        format!("/{root}/{version}/namespaces/{}/{plural}", text(object, "/metadata/namespace"))
     }
 
     fn path(&self, object: &Value) -> String {
@@ -152,7 +158,8 @@ impl Reply {
 }
 
 fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap()
+    let found = object.pointer(pointer).and_then(Value::as_str);
+    found.unwrap_or_else(|| panic!("no {pointer} in {object}"))
 }
 
 /// The name in brackets with which each of our messages ends.
