@@ -96,6 +96,8 @@ refuses() {
   return 1
 }
 
+approve() { in_objects annotate "nodeconfig/$1" --overwrite "nodegate.io/approved=$(field "nodeconfig/$1" .metadata.uid)"; }
+
 host_exists() { in_objects get "baremetalhost/$1" --output name; }
 
 # Waits until the webhook refuses and admits, and the controller derives.
@@ -103,5 +105,6 @@ works_again() {
   local name=${phase##*/}
   eventually "a refusal" refuses examples/node-config/bad.yaml
   eventually "a NodeConfig to be admitted" create_node_config "$name"
+  eventually "its approval" approve "$name"
   eventually "host $name" host_exists "$name"
 }

@@ -21,6 +21,9 @@ phase_examples() {
       [ -n "$defaulted" ] || fail "$folder/good.yaml was given no defaults"
     fi
   done
+  # From here on, the stream of creates makes hosts too.
+  kubectl annotate namespace/kube-system --overwrite >/dev/null \
+    "nodegate.io/confirmed=$(kubectl get namespace/kube-system --output 'jsonpath={.metadata.uid}')"
 }
 
 # Whether the chart, by default, does not judge the kind in file $1.
@@ -71,7 +74,7 @@ example_node_config() {
   local config=nodeconfig/worker-1 host=baremetalhost/worker-1 user_data
   eventually "the hold" prints true field $config .status.held
   prints '' in_objects get $host --ignore-not-found --output name || fail "a held server has a host"
-  in_objects annotate $config "nodegate.io/approved=$(field $config .metadata.uid)" >/dev/null
+  approve worker-1 >/dev/null
   in_objects wait $config --for condition=Synced --timeout 120s >/dev/null
   prints UEFI field $config .spec.bmc.bootMode || fail "$config has no default boot mode"
   prints worker-1 field $host .spec.userData.name || fail "$host has no user data"
