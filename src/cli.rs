@@ -9,6 +9,7 @@ mod completions;
 mod config_file;
 mod crds;
 mod default;
+mod import;
 mod kinds;
 mod offline;
 mod plan;
@@ -18,6 +19,7 @@ mod rules;
 mod schema;
 mod selection;
 mod serve;
+mod status;
 mod webhooks;
 
 use std::process::ExitCode;
@@ -45,7 +47,11 @@ enum Command {
     Default(default::Args),
     /// Print the resources and values that would be derived from manifests
     Render(render::Args),
-    /// Judge what a cluster already holds, changing nothing
+    /// Print NodeConfigs for the servers of a spreadsheet
+    Import(import::Args),
+    /// Show every server's state, or say why one is not ready
+    Status(status::Args),
+    /// Judge what a cluster already holds
     Audit(audit::Args),
     /// Let held servers be erased and installed. With --all -A, also confirm the cluster
     Approve(approve::Args),
@@ -80,6 +86,8 @@ impl Command {
             Self::Plan(args) => return judged(plan::run(&args)),
             Self::Default(args) => return judged(default::run(&args)),
             Self::Render(args) => return judged(render::run(&args)),
+            Self::Import(args) => return judged(import::run(&args)),
+            Self::Status(args) => status::run(&args),
             Self::Audit(args) => return judged(audit::run(&args)),
             Self::Approve(args) => approve::run(&args, Decision::Approve),
             Self::Adopt(args) => approve::run(&args, Decision::Adopt),

@@ -19,6 +19,8 @@ pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
 pub(crate) struct Config {
     /// enforce (the default), or warn to turn denials into warnings.
     pub mode: Option<String>,
+    /// Another mode for some namespaces, by name.
+    pub namespace_modes: BTreeMap<String, String>,
     /// Whether annotation nodegate.io/waive is honoured. It is by default.
     pub waivers: Option<bool>,
     /// deny, warn or off, by the rule's name.
@@ -131,8 +133,8 @@ impl Preflight {
 }
 
 impl Config {
-    pub(crate) fn only_warns(&self) -> bool {
-        self.mode.as_deref() == Some("warn")
+    pub(crate) fn only_warns(&self, namespace: &str) -> bool {
+        self.namespace_modes.get(namespace).or(self.mode.as_ref()).is_some_and(|it| it == "warn")
     }
 
     pub(crate) fn settings(&self) -> Settings<'_> {

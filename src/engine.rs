@@ -8,6 +8,7 @@ mod crd;
 mod decode;
 pub(crate) mod examples;
 mod file_lookup;
+pub(crate) mod fleet;
 mod pipeline;
 mod plan;
 #[cfg(test)]

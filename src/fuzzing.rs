@@ -37,6 +37,9 @@ const TARGETS: &[(&str, Target)] = &[
     ("manifest", objects::manifest),
     ("quantity", read_quantity),
     ("review", crate::webhook::fuzzing::review),
+    ("sheet", |input| {
+        drop(crate::kinds::node_config::import::read(&text(input), &Default::default()))
+    }),
     ("ssh-key", read_ssh_keys),
     ("workflow", |input| objects::workflow(&text(input))),
 ];

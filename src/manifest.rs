@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::policy::{FieldPath, Json, Packed, Path, Segment};
 use crate::syntax::document::{self, Document, Positions, Repeat, Step};
 pub(crate) use crate::syntax::document::{Error, Span, placeholder};
+pub(crate) use input::read_bytes;
 pub(crate) use relevance::mentions_ours;
 pub(crate) use tree::{Options, Tree};
 
@@ -80,6 +81,10 @@ impl Place<'_> {
 }
 
 impl File {
+    pub(crate) fn unreadable(name: String, errors: Vec<Error>) -> Self {
+        Self { name, errors, ..Self::default() }
+    }
+
     pub(crate) fn parse(name: String, text: &str) -> Self {
         let mut file = Self { name, ..Self::default() };
         document::for_each(text, |document| match document {

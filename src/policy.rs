@@ -34,7 +34,7 @@ pub(crate) use kind::{
 pub(crate) use lookup::{
     Access, Answer, Entry, Erased, Freshness, Lookup, LookupBackend, Reading, Seen, View, ViewType,
 };
-pub(crate) use object::{Json, Object};
+pub(crate) use object::{Json, Object, without_nulls};
 pub(crate) use packed::Packed;
 pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};

@@ -3,8 +3,11 @@
 mod github;
 pub(crate) mod output;
 pub(crate) mod plan;
+pub(crate) mod policy_report;
 mod sarif;
+mod sheet;
 mod source;
+pub(crate) mod status;
 mod text;
 
 use std::collections::BTreeMap;
@@ -19,7 +22,7 @@ use self::source::Quoter;
 use crate::engine::Verdict;
 use crate::manifest::{File, Place};
 use crate::policy::{FieldPath, Finding, Json, Related, RuleRef, Severity, redact, rules};
-use crate::report::output::{print, print_json, print_styled};
+use crate::report::output::{print, print_documents, print_json, print_styled};
 
 rules! {
     /// Of a key that is given twice, kubectl keeps only the last, in silence. A forgotten `---`
@@ -40,6 +43,8 @@ pub(crate) enum Format {
     Sarif,
     /// Annotations for GitHub Actions
     Github,
+    /// PolicyReports of wgpolicyk8s.io, for kubectl apply
+    Policyreport,
 }
 
 /// How text is arranged.
@@ -86,6 +91,10 @@ pub(crate) struct ObjectResult {
     kind: String,
     namespace: String,
     name: String,
+    #[serde(skip)]
+    api_version: Box<str>,
+    #[serde(skip)]
+    uid: Box<str>,
     /// Whether this is about its deletion. Its places are then in the old files.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     deleted: bool,
@@ -106,6 +115,9 @@ struct ReportedFinding {
     rule: RuleRef,
     #[serde(serialize_with = "as_word")]
     severity: Severity,
+    /// Whether it is a warning only because of `mode: warn`.
+    #[serde(rename = "wouldDeny", skip_serializing_if = "std::ops::Not::not")]
+    would_deny: bool,
     field: String,
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -176,6 +188,10 @@ impl Report {
             Format::Json => print_json(self)?,
             Format::Sarif => print_json(&sarif::log(self)?)?,
             Format::Github => print(&github::write(self))?,
+            Format::Policyreport => {
+                print_documents(&self.policy_reports())?;
+                self.errors.iter().for_each(|error| eprintln!("error: {}", error.sentence()));
+            }
         }
         Ok(self.outcome())
     }
@@ -215,7 +231,7 @@ impl Report {
         self.results.iter().flat_map(|judged| judged.findings.iter().map(move |r| (judged, r)))
     }
 
-    fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let denied = self.results.iter().filter(|judged| !judged.allowed).count();
         let warnings = self.findings().filter(|(_, r)| r.severity == Severity::Warning).count();
         let (objects, warnings) = (count(self.results.len(), "object"), count(warnings, "warning"));
@@ -285,6 +301,8 @@ impl ObjectResult {
             kind: object.text("kind").to_owned(),
             namespace: object.namespace().to_owned(),
             name: object.name().to_owned(),
+            api_version: object.text("apiVersion").into(),
+            uid: object.uid().into(),
             deleted: false,
             allowed,
             omitted: verdict.omitted,
@@ -312,6 +330,7 @@ impl ObjectResult {
             self.findings.push(ReportedFinding {
                 rule: (&DUPLICATE_KEY).into(),
                 severity: if differs { Severity::Error } else { Severity::Warning },
+                would_deny: false,
                 field,
                 message: "is given twice, and only the last counts".to_owned(),
                 hint: Some(
@@ -363,7 +382,8 @@ impl ReportedFinding {
         if source.is_some_and(|source| source.is_outdented(&finding.field)) {
             finding.hide_name();
         }
-        let Finding { rule, severity, field, message, line, hint, related, .. } = finding;
+        let Finding { rule, severity, would_deny, field, message, line, hint, related, .. } =
+            finding;
         let (position, excerpt) = source
             .map(|source| match line {
                 Some(line) => source.point_inside(&field, line),
@@ -374,6 +394,7 @@ impl ReportedFinding {
         Self {
             rule,
             severity,
+            would_deny,
             field: field.to_string(),
             message,
             hint: placeholder.map(str::to_owned).or(hint),

@@ -16,6 +16,7 @@ pub(crate) mod libyaml;
 pub(crate) mod mac;
 pub(crate) mod names;
 pub(crate) mod quantity;
+pub(crate) mod sheet;
 pub(crate) mod spelling;
 pub(crate) mod ssh_key;
 pub(crate) mod text;

@@ -1,6 +1,7 @@
 //! The HTTPS endpoint that kube-apiserver calls, and the configurations that point it there.
 
 mod body;
+mod fleet_metrics;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 pub(crate) mod health;

@@ -25,6 +25,7 @@ mod reviews;
 mod scale;
 mod scene;
 mod soak;
+mod status;
 mod usage;
 
 /// Each prints its figures as Markdown. Those marked true run when none is named.
@@ -34,6 +35,7 @@ const PARTS: &[(&str, bool, fn())] = &[
     ("creates", true, creates::measure),
     ("limits", true, limits::measure),
     ("files", true, files::measure),
+    ("status", true, status::measure),
     ("scale", true, scale::measure),
     ("soak", false, soak::measure),
 ];

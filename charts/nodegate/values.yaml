@@ -110,6 +110,15 @@ dashboard:
   labels:
     grafana_dashboard: "1"
 
+# A CronJob that audits the cluster and writes PolicyReports. It needs wgpolicyk8s.io's CRDs.
+policyReports:
+  enabled: false
+  schedule: "17 * * * *"
+  # An audit holds every object in memory.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 2Gi}
+
 serviceAccount:
   annotations: {}
 

@@ -1,5 +1,6 @@
 //! Metal3's BareMetalHost, with the marks that nodegate puts on it.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -44,6 +45,29 @@ pub(crate) const FOR_REPLACEMENT: &str = "nodegate.io/replacing";
 /// Provisioning states in which nothing is installed.
 pub(crate) const IDLE_STATES: &[&str] =
     &["", "registering", "inspecting", "match profile", "preparing", "ready", "available"];
+/// Those that a host only passes through.
+pub(crate) const BUSY_STATES: &[&str] = &[
+    "registering",
+    "inspecting",
+    "preparing",
+    "provisioning",
+    "deprovisioning",
+    "powering off before delete",
+    "deleting",
+];
+pub(crate) const RESTING_STATES: &[&str] =
+    &["unmanaged", "ready", "available", "provisioned", "externally provisioned"];
+/// The values of `status.errorType`.
+pub(crate) const ERRORS: &[&str] = &[
+    "registration error",
+    "inspection error",
+    "preparation error",
+    "provisioning error",
+    "provisioned registration error",
+    "power management error",
+    "servicing error",
+    "detach error",
+];
 pub(crate) const INSTALLED_STATES: &[&str] = &["provisioned", "externally provisioned"];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -115,6 +139,9 @@ pub(crate) struct Host {
     /// From [`ADOPTED_IMAGE`].
     pub adopted_url: Option<String>,
     pub state: String,
+    /// When it entered that state, if Metal3 has recorded it.
+    pub since: Option<Timestamp>,
+    pub is_paused: bool,
     /// Metal3's `errorType`, or empty.
     pub error: String,
     /// Whether Metal3 has failed to install this image, and may be trying again.
@@ -248,6 +275,31 @@ fn adopted_image(host: &Value) -> Option<Value> {
     serde_json::from_str(image?).ok()
 }
 
+fn entered(host: &Value, state: &str) -> Option<Timestamp> {
+    let at = |field| host.at("status.operationHistory").text(field).parse::<Timestamp>().ok();
+    let last_end = || {
+        ["register.end", "inspect.end", "provision.end", "deprovision.end"]
+            .into_iter()
+            .filter_map(at)
+            .max()
+    };
+    let created = || host.text("metadata.creationTimestamp").parse().ok();
+    match state {
+        "" | "unmanaged" => created(),
+        "registering" => at("register.start").or_else(created),
+        "inspecting" => at("inspect.start"),
+        "provisioning" => at("provision.start"),
+        "provisioned" => at("provision.end"),
+        "deprovisioning" => at("deprovision.start"),
+        "powering off before delete" | "deleting" => {
+            host.text("metadata.deletionTimestamp").parse().ok()
+        }
+        // An available host is prepared again when its settings change, of which there is no record.
+        "preparing" => None,
+        _ => last_end(),
+    }
+}
+
 impl View for Host {
     const RESOURCE: Resource = HOST;
 
@@ -276,6 +328,8 @@ impl View for Host {
             format: image.at("format").as_str().map(str::to_owned),
             adopted_url: adopted.as_ref().map(|image| image.text("url").to_owned()),
             state: state.to_owned(),
+            since: entered(host, state),
+            is_paused: host.annotation(PAUSED).is_some(),
             error: error.to_owned(),
             has_failed: error == "provisioning error" || failures > 0,
             detached: host.text("status.operationalStatus") == "detached",

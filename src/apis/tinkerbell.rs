@@ -13,6 +13,8 @@ use crate::syntax::mac::Mac;
 
 pub(crate) const HARDWARE: Resource =
     Resource::new("tinkerbell.org", "v1alpha1", "Hardware", "hardware");
+pub(crate) const WORKFLOW: Resource =
+    Resource::new("tinkerbell.org", "v1alpha1", "Workflow", "workflows");
 
 pub(crate) const OWNER: &str = "v1alpha1.tinkerbell.org/ownerName";
 pub(crate) const OWNER_NAMESPACE: &str = "v1alpha1.tinkerbell.org/ownerNamespace";

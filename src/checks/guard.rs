@@ -21,6 +21,12 @@ rules! {
     DELETION = guard "deletion-guard";
 }
 
+/// Whether a denial by this rule keeps a server from being wiped.
+pub(crate) fn is_about_wipe(rule: &Rule) -> bool {
+    ["creation-guard", "deletion-guard", "reprovision-required", "wipe-guard"]
+        .contains(&&*rule.name)
+}
+
 pub(crate) const DELETION_RULES: &[&Rule] = &[&DELETION];
 pub(crate) const WIPE_RULES: &[&Rule] = &[&WIPE];
 pub(crate) const NAMESPACE_VIEW: ViewType = ViewType::of::<ConsentingNamespace>();

@@ -35,6 +35,8 @@ pub(super) struct Args {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
+    #[command(flatten)]
+    connection: client::Connection,
 }
 
 pub(super) fn run(args: &Args, decision: Decision) -> anyhow::Result<()> {
@@ -47,7 +49,7 @@ pub(super) fn run(args: &Args, decision: Decision) -> anyhow::Result<()> {
 }
 
 async fn decide(args: &Args, decision: Decision) -> anyhow::Result<()> {
-    let client = client::connect().await?;
+    let client = client::connect(&args.connection).await?;
     let objects = Objects::new(client.clone());
     let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
     if !args.all {

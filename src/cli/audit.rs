@@ -1,6 +1,7 @@
 //! `nodegate audit`
 
 mod lookup;
+mod publish;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -11,6 +12,7 @@ use kube::api::ListParams;
 use serde_json::Value;
 
 use super::config_file::ConfigFile;
+use super::selection::{self, Selection};
 use crate::cli::audit::lookup::AuditLookup;
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::{Objects, has_code};
@@ -32,8 +34,16 @@ pub(super) struct Args {
     /// How to report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
+    /// Write PolicyReports to the cluster, in place of those of an earlier run. Findings are then no failure
+    #[arg(long, conflicts_with = "output")]
+    publish: bool,
+    /// The kinds to judge: all, or names separated by commas
+    #[arg(long, value_name = "LIST", default_value = "all", value_parser = selection::kinds)]
+    kinds: Selection<Resource>,
     #[command(flatten)]
     config: ConfigFile,
+    #[command(flatten)]
+    connection: client::Connection,
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
@@ -42,17 +52,25 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let is_name = args.namespace.as_deref().is_none_or(names::is_subdomain);
     ensure!(is_name, "--namespace must be the name of a namespace");
     let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
-    runtime.block_on(audit(args, &config))?.print(args.output, Grouping::ByRule)
+    runtime.block_on(async {
+        let objects = Objects::new(client::connect(&args.connection).await?);
+        let report = audit(args, &objects, &config).await?;
+        // What could not be listed would vanish from the reports.
+        if !args.publish || !report.errors.is_empty() {
+            return report.print(args.output, Grouping::ByRule);
+        }
+        publish::publish(&objects, &report, args.namespace.as_deref()).await?;
+        Ok(ExitStatus::Admitted)
+    })
 }
 
-async fn audit(args: &Args, config: &Config) -> anyhow::Result<Report> {
-    let objects = Objects::new(client::connect().await?);
+async fn audit(args: &Args, objects: &Objects, config: &Config) -> anyhow::Result<Report> {
     // It is drawn on standard error, and only if that is a terminal.
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?;
     let progress = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
     let mut lister = Lister {
         args,
-        objects: &objects,
+        objects,
         progress: &progress,
         lookup: AuditLookup::new(args.namespace.clone()),
         errors: Vec::new(),
@@ -70,7 +88,7 @@ async fn audit(args: &Args, config: &Config) -> anyhow::Result<Report> {
         let verdict = loop {
             let context = ReviewContext { caller, lookup: Lookup(&lookup), config, now };
             let verdict = validator.audit(object, context);
-            if !lookup.fetch_wanted(&objects).await {
+            if !lookup.fetch_wanted(objects).await {
                 break verdict;
             }
         };
@@ -92,7 +110,9 @@ impl Lister<'_> {
     async fn list_all(&mut self) -> anyhow::Result<Vec<Value>> {
         let judged: BTreeSet<_> = KINDS
             .iter()
-            .filter(|kind| kind.profile.reviews_writes)
+            .filter(|kind| {
+                kind.profile.reviews_writes && self.args.kinds.0.contains(&kind.profile.resource)
+            })
             .map(|kind| kind.profile.resource)
             .collect();
         let mut stored = Vec::new();

@@ -25,6 +25,10 @@ pub(super) struct ConfigFile {
 }
 
 impl ConfigFile {
+    pub(super) fn is_given(&self) -> bool {
+        self.path.is_some()
+    }
+
     pub(super) fn load(&self) -> anyhow::Result<Config> {
         self.path.as_deref().map_or_else(|| Ok(Config::default()), |path| parse(path, &read(path)?))
     }

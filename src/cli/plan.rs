@@ -32,6 +32,8 @@ pub(super) struct Args {
     /// How to report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
+    #[command(flatten)]
+    connection: client::Connection,
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
@@ -43,7 +45,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     if args.live {
         let stored = tokio::runtime::Runtime::new()
             .context("cannot start the runtime")?
-            .block_on(read_cluster(&files))?;
+            .block_on(read_cluster(&files, &args.connection))?;
         (files.old, files.is_live) = (Tree::of_objects("<cluster>", &stored), true);
     }
     let run = Run::new(&files);
@@ -69,8 +71,11 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
 }
 
 /// The objects of the input's kinds and namespaces, each in the input's version, and the servers and machines there.
-async fn read_cluster(files: &Files) -> anyhow::Result<Vec<Value>> {
-    let client = client::connect().await?;
+async fn read_cluster(
+    files: &Files,
+    connection: &client::Connection,
+) -> anyhow::Result<Vec<Value>> {
+    let client = client::connect(connection).await?;
     let (mut types, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
     for place in files.new.sets().flat_map(|(_, places)| places) {
         let object = in_namespace(place.manifest.object.unpack(), &files.namespace);

@@ -44,6 +44,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "DURATION", default_value = "1h", requires = "wait")]
     #[arg(value_parser = positive_duration)]
     timeout: Duration,
+    #[command(flatten)]
+    connection: client::Connection,
 }
 
 fn positive_duration(text: &str) -> anyhow::Result<Duration> {
@@ -61,7 +63,7 @@ pub(super) fn run(args: &Args, power: Power) -> anyhow::Result<()> {
 }
 
 async fn ask_for(power: Power, args: &Args) -> anyhow::Result<()> {
-    let client = client::connect().await?;
+    let client = client::connect(&args.connection).await?;
     let name = &args.name;
     let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
     let objects = Objects::new(client.clone());

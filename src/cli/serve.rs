@@ -136,7 +136,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 async fn serve(args: Args) -> anyhow::Result<()> {
     let signals = Signals::install().context("cannot handle signals")?;
     let config = args.config.follow()?;
-    let client = client::connect().await?;
+    let client = client::connect(&client::Connection::default()).await?;
     let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
     let hosts = args.hosts(namespace)?;
     let directory = args.cert_dir.map(|dir| Directory::open(dir, hosts.clone()));

@@ -1,19 +1,41 @@
 //! The connection to the API server.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
 use super::proxy;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// kubectl's flags for choosing a cluster.
+#[derive(clap::Args, Default)]
+pub(crate) struct Connection {
+    /// The kubeconfig [default: KUBECONFIG, ~/.kube/config, or the pod's own account]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// Its context [default: the current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
 /// A client for the cluster that kubectl would use, or else the pod's own. Nothing is sent yet.
-pub(crate) async fn connect() -> anyhow::Result<Client> {
-    let mut config = Config::infer().await.map_err(|error| {
-        anyhow::anyhow!("found no cluster; set KUBECONFIG or run in a pod ({error})")
-    })?;
+pub(crate) async fn connect(
+    Connection { kubeconfig, context }: &Connection,
+) -> anyhow::Result<Client> {
+    let options = KubeConfigOptions { context: context.clone(), ..KubeConfigOptions::default() };
+    let mut config = match (kubeconfig, context) {
+        (Some(path), _) => {
+            Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?
+        }
+        (None, Some(_)) => Config::from_kubeconfig(&options).await?,
+        (None, None) => Config::infer().await.map_err(|error| {
+            anyhow::anyhow!("found no cluster; set KUBECONFIG or run in a pod ({error})")
+        })?,
+    };
     config.connect_timeout = Some(CONNECT_TIMEOUT);
     match proxy::take(&mut config) {
         Some(proxy) => proxy::client(&proxy, &config).context("cannot connect through the proxy"),

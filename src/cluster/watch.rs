@@ -48,13 +48,34 @@ pub(crate) fn watch_either<const WHOLE: bool>(
     older_version: Option<&'static str>,
     config: watcher::Config,
 ) -> impl Stream<Item = Event<Watched<WHOLE>>> + Send {
+    start(client, resource, older_version, None, config)
+}
+
+/// Like [`watch`], in one namespace if that is given.
+pub(crate) fn watch_in(
+    client: kube::Client,
+    resource: Resource,
+    namespace: Option<&str>,
+    config: watcher::Config,
+) -> impl Stream<Item = Event<FullObject>> + Send + use<> {
+    start(client, resource, None, namespace.map(str::to_owned), config)
+}
+
+fn start<const WHOLE: bool>(
+    client: kube::Client,
+    resource: Resource,
+    older_version: Option<&'static str>,
+    namespace: Option<String>,
+    config: watcher::Config,
+) -> impl Stream<Item = Event<Watched<WHOLE>>> + Send {
     // Small pages keep the peak of a list low.
     let config = config.page_size(200);
     let start = move |version| {
-        let api = Api::<Watched<WHOLE>>::all_with(
-            client.clone(),
-            &api_resource(&Resource { version, ..resource }),
-        );
+        let served = api_resource(&Resource { version, ..resource });
+        let api: Api<Watched<WHOLE>> = match &namespace {
+            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &served),
+            None => Api::all_with(client.clone(), &served),
+        };
         watcher::watcher(api, config.clone()).boxed()
     };
     // Most clusters will never have these, and nothing is guarded by them.
@@ -78,6 +99,10 @@ pub(crate) fn watch_either<const WHOLE: bool>(
                         )
                     }
                 },
+                // The watcher lists again by itself.
+                Err(watcher::Error::WatchError(status)) if status.code == 410 => {
+                    (Vec::new(), (events, untried, RETRY))
+                }
                 Err(error) => {
                     warn!(%resource, error = root_cause(&error), "watch failed; retrying");
                     (Vec::new(), (events, untried, RETRY))

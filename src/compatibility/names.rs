@@ -67,7 +67,7 @@ fn add_metrics(names: &mut Names) {
     METRICS.certificate_expires("", SystemTime::UNIX_EPOCH);
     METRICS.template_hardware("", "", [("", 0); 4]);
     METRICS.power_transition("", Duration::ZERO);
-    let text = METRICS.encode().unwrap();
+    let text = METRICS.encode(&Default::default()).unwrap();
     let declared = text.lines().filter_map(|line| line.strip_prefix("# TYPE "));
     names.extend(declared.map(|metric| format!("metric {metric}")));
 }

@@ -22,7 +22,7 @@ use crate::kinds::node_config::plan::{
     self, Inputs, Need, Next, Observed, Obstacle, Preflight, Step,
 };
 use crate::kinds::node_config::rollout::{Turns, count_turns};
-use crate::kinds::node_config::{BMC_SECRET_SUFFIX, Claim, NODE_CONFIG, rival};
+use crate::kinds::node_config::{Claim, NODE_CONFIG, SECRET_SUFFIXES, rival};
 use crate::policy::{Json, Lookup, Resource, ViewType};
 use crate::preflight::{self, Networks};
 
@@ -188,8 +188,9 @@ impl Reconciler for NodeConfigs {
             let key = Claim::secret_key(&namespace, &name);
             let claims = caches.with_key::<Claim>(&key).into_iter();
             let mut names: Vec<_> = claims.map(|claim| claim.name.clone()).collect();
-            names.extend(name.strip_suffix(BMC_SECRET_SUFFIX).map(str::to_owned));
-            names.push(name);
+            names.extend(
+                SECRET_SUFFIXES.iter().filter_map(|it| name.strip_suffix(it)).map(str::to_owned),
+            );
             stream::iter(names.into_iter().map(move |name| (namespace.clone(), name)))
         };
         let secrets = changes(client.clone(), Resource::SECRET).flat_map(users_of);

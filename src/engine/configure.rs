@@ -60,6 +60,13 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     if let Some(mode) = &config.mode {
         problems.one_of(Path::root("mode"), mode, MODES);
     }
+    for (name, mode) in &config.namespace_modes {
+        let section = Path::root("namespaceModes");
+        if !names::is_subdomain(name) {
+            problems.add(section.key(name), "must be the name of a namespace");
+        }
+        problems.one_of(section.key(name), mode, MODES);
+    }
     for (name, level) in &config.rules {
         check_rule(name, level, &mut problems);
     }
@@ -172,11 +179,13 @@ fn check_site_default(
         Change { new: &object, old: None },
         ReviewContext { caller, lookup, config, now },
     );
-    // The rest of the spec is for each object to give, but a list is filled as a whole.
+    // The rest of the spec is for each object to give, with what a default refers to. A list is
+    // filled as a whole.
     let is_at_fault = |finding: &&Finding| {
         let is_given = finding.field.find(&object).is_some_and(|value| !value.is_object());
         finding.rule.name == "unknown-field"
             || finding.is_error()
+                && finding.cause != Cause::NotFound
                 && (finding.field.has_index() || is_given && finding.cause != Cause::Required)
     };
     for finding in verdict.findings.iter().filter(is_at_fault) {

@@ -55,9 +55,14 @@ fn fill_from<'s>(profile: &Profile, specs: impl Iterator<Item = &'s Value>, draf
     for spec in specs {
         let groups = profile.default_groups.iter().map(|group| members(group));
         let begun = groups.filter(|group| group.iter().any(|member| draft.has(member)));
-        let closed: Vec<_> = begun.flatten().collect();
-        for (field, value) in leaves(spec).into_iter().filter(|(field, _)| !closed.contains(field))
-        {
+        let mut closed: Vec<_> = begun.flatten().collect();
+        for (given, other) in profile.alternatives.iter().flat_map(|[a, b]| [(a, b), (b, a)]) {
+            if draft.has(&Path::root(given).into()) {
+                closed.push(Path::root(other).into());
+            }
+        }
+        let is_open = |field: &FieldPath| !closed.iter().any(|closed| field.starts_with(closed));
+        for (field, value) in leaves(spec).into_iter().filter(|(field, _)| is_open(field)) {
             draft.fill(field, value.clone());
         }
     }

@@ -37,6 +37,7 @@ pub(crate) fn finding(object: &Value) -> Option<Finding> {
     };
     let name = format!("{version} {kind}");
     Some(Finding {
+        would_deny: false,
         rule: (&RULE).into(),
         related: Vec::new(),
         severity: RULE.severity,

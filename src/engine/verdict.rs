@@ -27,14 +27,18 @@ impl Verdict {
         let waived =
             if config.allows_waivers() { waive(&mut findings, object) } else { Vec::new() };
         super::decode::drop_repeats(&mut findings);
-        if config.only_warns() {
+        // A Namespace lies in itself.
+        let namespace =
+            if object.text("kind") == "Namespace" { object.name() } else { object.namespace() };
+        if config.only_warns(namespace) {
             for finding in &mut findings {
                 if finding.soften(SoftenedBy::Operator) {
+                    finding.would_deny = true;
                     finding.message.insert_str(0, "would be denied: ");
                 }
             }
         }
-        findings.sort_by_key(|finding| finding.severity);
+        findings.sort_by_key(|finding| (finding.severity, !finding.would_deny));
         let omitted = findings.len().saturating_sub(MAX_FINDINGS);
         findings.truncate(MAX_FINDINGS);
         if !findings.is_empty() {
@@ -46,6 +50,11 @@ impl Verdict {
 
     pub(crate) fn allowed(&self) -> bool {
         self.errors().next().is_none()
+    }
+
+    /// Whether only `mode: warn` has let something through.
+    pub(crate) fn would_deny(&self) -> bool {
+        self.findings.iter().any(|finding| finding.would_deny)
     }
 
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Finding> {

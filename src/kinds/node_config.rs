@@ -1,4 +1,4 @@
-//! NodeConfig: one physical server, from which come two Secrets and a Metal3 BareMetalHost.
+//! NodeConfig: one physical server, from which come Secrets and a Metal3 BareMetalHost.
 
 mod bmc;
 mod changes;
@@ -6,6 +6,8 @@ mod effects;
 mod first_boot;
 pub(crate) mod hold;
 mod host_settings;
+pub(crate) mod import;
+mod network;
 pub(crate) mod plan;
 mod references;
 mod render;
@@ -35,7 +37,10 @@ use crate::syntax::bmc_address::BmcAddress;
 pub(crate) const NODE_CONFIG: Resource =
     Resource::new("bootstrap.tmax.io", "v1alpha1", "NodeConfig", "nodeconfigs");
 
-pub(crate) const BMC_SECRET_SUFFIX: &str = "-bmc-secret";
+const BMC_SECRET_SUFFIX: &str = "-bmc-secret";
+const NETWORK_SECRET_SUFFIX: &str = "-network";
+/// What follows the NodeConfig's name in those of its Secrets.
+pub(crate) const SECRET_SUFFIXES: [&str; 3] = ["", BMC_SECRET_SUFFIX, NETWORK_SECRET_SUFFIX];
 
 rules! {
     /// The host and the Secrets take the NodeConfig's name. Metal3 refuses a host named like a
@@ -82,6 +87,9 @@ impl Kind for NodeConfigSpec {
             crate::checks::first_boot::RULES,
             crate::checks::first_boot::files::RULES,
             crate::checks::first_boot::users::RULES,
+            network::links::RULES,
+            network::addresses::RULES,
+            network::fleet::RULES,
             disks::RULES,
             secret::RULES,
             access::RULES,
@@ -111,6 +119,7 @@ impl Kind for NodeConfigSpec {
             renewal::IMAGE_FIELDS,
             &["spec.bmc.credentialsName", "spec.bmc.username", "spec.bmc.password"],
         ],
+        alternatives: &[["spec.network", "spec.host.networkData"]],
         never_defaulted: &[
             "spec.bmc.address",
             "spec.bmc.bootMACAddress",
@@ -161,6 +170,7 @@ impl Kind for NodeConfigSpec {
         }
         first_boot::check(request.new, findings);
         host_settings::check(&spec.host, request.new.namespace(), speaks_ipmi, findings);
+        network::check(request, findings);
         check_lifecycle(request, findings);
         references::check(request, findings);
         server::check(request, address.as_ref(), findings);

@@ -53,6 +53,15 @@ pub(super) fn below(
     Ok(found.collect())
 }
 
+/// A file, or standard input for `-`.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    if path == Path::new("-") {
+        read(Ok(io::stdin().lock()))
+    } else {
+        read(std::fs::File::open(path))
+    }
+}
+
 pub(super) fn read(reader: io::Result<impl Read>) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let length = reader.and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes));

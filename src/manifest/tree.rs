@@ -165,11 +165,7 @@ impl Reader<'_> {
         }
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".to_owned() } else { (self.shown)(path) };
-        let bytes = if is_stdin {
-            input::read(Ok(std::io::stdin().lock()))
-        } else {
-            input::read(fs::File::open(path))
-        };
+        let bytes = input::read_bytes(path);
         let (mut file, is_ours) =
             match bytes.as_deref().map_err(Clone::clone).and_then(document::decode) {
                 Ok(text) => {

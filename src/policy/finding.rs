@@ -50,6 +50,8 @@ pub(crate) enum SoftenedBy {
 pub(crate) struct Finding {
     pub rule: RuleRef,
     pub severity: Severity,
+    /// Whether it is a warning only because of `mode: warn`.
+    pub would_deny: bool,
     pub cause: Cause,
     pub field: FieldPath,
     /// The offending value, quoted and safe to print.
@@ -181,6 +183,7 @@ impl Findings {
         let rule = rule.into();
         self.0.push_mut(Finding {
             severity: rule.severity,
+            would_deny: false,
             rule,
             cause,
             field: field.into(),

@@ -74,6 +74,8 @@ pub(crate) struct Profile {
     pub deletion_harms: bool,
     /// Fields that get site defaults together or not at all.
     pub default_groups: &'static [&'static [&'static str]],
+    /// Pairs of fields that exclude each other. An object with one gets no site default for the other.
+    pub alternatives: &'static [[&'static str; 2]],
     /// Fields, and all below them, that identify a machine or can harm it: no site default.
     pub never_defaulted: &'static [&'static str],
     /// Whether it gets defaults, and so a mutating webhook.
@@ -118,6 +120,7 @@ impl Profile {
             secret_fields: &[],
             deletion_harms: false,
             default_groups: &[],
+            alternatives: &[],
             never_defaulted: &[],
             mutates: true,
             reviews_writes: true,

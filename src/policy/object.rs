@@ -72,3 +72,10 @@ impl<Spec> Json for Object<'_, Spec> {
         self.raw.at(fields)
     }
 }
+
+/// `value` without the members that are null, at any depth outside lists.
+pub(crate) fn without_nulls(value: &Value) -> Value {
+    let mut kept = Value::Null;
+    json_patch::merge(&mut kept, value);
+    kept
+}

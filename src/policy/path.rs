@@ -89,7 +89,7 @@ pub(crate) enum Segment {
 
 impl Segment {
     /// The member of an object that it stands for.
-    pub(super) fn name(&self) -> Option<&str> {
+    pub(crate) fn name(&self) -> Option<&str> {
         match self {
             Self::Field(name) | Self::Key(name) | Self::Hidden(name) => Some(name),
             Self::Index(_) => None,

@@ -35,3 +35,38 @@ pub(crate) fn print_documents(objects: &[Value]) -> anyhow::Result<()> {
     }
     Ok(())
 }
+
+/// Prints an object as a YAML document with one line for its metadata, each part of its spec and
+/// each network interface.
+pub(crate) fn print_compact(object: &Value) -> anyhow::Result<()> {
+    print(&format!("---\n{}", yaml_writer::to_string(&Compact(object))?))
+}
+
+struct Compact<'a>(&'a Value);
+
+impl serde::Serialize for Compact<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeMap;
+
+        const SPREAD: [&str; 5] = ["spec", "network", "ethernets", "bonds", "vlans"];
+        let members = match self.0 {
+            Value::Object(members) => members,
+            Value::Array(items) => return serializer.collect_seq(items.iter().map(Compact)),
+            // Inside braces, YAML readers disagree on these.
+            Value::String(text) if text.contains([':', '?']) => {
+                return yaml_writer::DoubleQuoted(text).serialize(serializer);
+            }
+            scalar => return scalar.serialize(serializer),
+        };
+        let mut members = Vec::from_iter(members);
+        members.sort_by_key(|(name, _)| SPREAD.iter().position(|it| it == name));
+        let mut map = serializer.serialize_map(None)?;
+        for (name, value) in members {
+            match value.is_object() && !SPREAD.contains(&name.as_str()) {
+                true => map.serialize_entry(name, &yaml_writer::FlowMap(Compact(value)))?,
+                false => map.serialize_entry(name, &Compact(value))?,
+            }
+        }
+        map.end()
+    }
+}

@@ -24,15 +24,18 @@ pub(crate) fn is_network_or_broadcast(address: IpNet) -> bool {
         && [address.network(), address.broadcast()].contains(&address.addr())
 }
 
-/// Whether a host in `subnet` has no direct way to `gateway`.
-pub(crate) fn is_off_link(gateway: IpAddr, subnet: IpNet) -> bool {
-    let is_link_local = match gateway {
+pub(crate) fn is_link_local(address: IpAddr) -> bool {
+    match address {
         IpAddr::V4(address) => address.is_link_local(),
         IpAddr::V6(address) => address.is_unicast_link_local(),
-    };
+    }
+}
+
+/// Whether a host in `subnet` has no direct way to `gateway`.
+pub(crate) fn is_off_link(gateway: IpAddr, subnet: IpNet) -> bool {
     // Some hosting companies route a single address, with a gateway that is declared on-link.
     let is_routed = subnet.prefix_len() == subnet.max_prefix_len();
-    !(is_link_local || is_routed || gateway.is_unspecified() || subnet.contains(&gateway))
+    !(is_link_local(gateway) || is_routed || gateway.is_unspecified() || subnet.contains(&gateway))
 }
 
 /// The addresses from one to another of the same family.

@@ -1,6 +1,6 @@
 //! MAC addresses.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Mac([u8; 6]);
 
 impl Mac {

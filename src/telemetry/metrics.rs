@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use prometheus_client::encoding::text::{encode, encode_registry};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -29,6 +30,7 @@ pub(crate) struct Metrics {
     review_duration: By<2, Histogram>,
     findings: Family<[(Word, Cow<'static, str>); 3], Counter>,
     refused_requests: By<1, Counter>,
+    refused_wipes: Counter,
     reconciles: By<2, Counter>,
     reconcile_duration: By<1, Histogram>,
     controller_running: By<1, Gauge>,
@@ -72,6 +74,12 @@ impl Metrics {
                 "Requests that got no verdict",
                 By::default(),
             ),
+            refused_wipes: add(
+                r,
+                "refused_wipes",
+                "Writes denied to keep a server from being wiped",
+                Counter::default(),
+            ),
             reconciles: add(r, "reconciles", "Reconciles finished", By::default()),
             reconcile_duration: add(r, "reconcile_duration_seconds", "Time to reconcile", timer()),
             controller_running: add(
@@ -109,10 +117,11 @@ impl Metrics {
         }
     }
 
-    /// In the OpenMetrics text format.
-    pub(crate) fn encode(&self) -> Result<String, std::fmt::Error> {
+    /// These and `more`, in the OpenMetrics text format.
+    pub(crate) fn encode(&self, more: &Registry) -> Result<String, std::fmt::Error> {
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry)?;
+        encode_registry(&mut text, more)?;
+        encode(&mut text, &self.registry)?;
         Ok(text)
     }
 
@@ -139,6 +148,10 @@ impl Metrics {
 
     pub(crate) fn refused_request(&self, reason: Word) {
         self.refused_requests.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub(crate) fn refused_wipe(&self) {
+        self.refused_wipes.inc();
     }
 
     pub(crate) fn reconcile(&self, kind: Word, result: Word, took: Duration) {

@@ -62,9 +62,10 @@ pub(crate) fn router(readiness: Arc<Readiness>) -> Router {
         .with_state(readiness)
 }
 
-async fn metrics() -> Result<impl IntoResponse, StatusCode> {
+async fn metrics(State(readiness): State<Arc<Readiness>>) -> Result<impl IntoResponse, StatusCode> {
     const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    let text = METRICS.encode().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    let fleet = super::fleet_metrics::count(&readiness.caches);
+    let text = METRICS.encode(&fleet).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     Ok(([(header::CONTENT_TYPE, FORMAT)], text))
 }
 

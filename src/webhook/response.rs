@@ -41,6 +41,7 @@ impl Response {
         match self {
             Self::Patched(edits) if !edits.is_empty() => "patched",
             Self::Judged { verdict, .. } if !verdict.allowed() => "denied",
+            Self::Judged { verdict, .. } if verdict.would_deny() => "would-deny",
             Self::Patched(_) | Self::Judged { .. } => "allowed",
             Self::Unchecked(_) => "unchecked",
             Self::Failed(_) => "failed",

@@ -13,6 +13,7 @@ use tracing::{debug, error, info};
 
 use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, Request};
 use super::response::{Response, Subject};
+use crate::checks::guard::is_about_wipe;
 use crate::cluster::access_cache::AccessCache;
 use crate::cluster::caches::Caches;
 use crate::cluster::lookup::LiveLookup;
@@ -153,7 +154,7 @@ fn answer<O>(
     outcome.into_body(&request.uid)
 }
 
-/// Counts and logs a review. Only denials and failures are logged by default.
+/// Counts and logs a review. Only denials, would-be denials and failures are logged by default.
 #[rustfmt::skip]
 fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Response, took: Duration) {
     let (uid, namespace) = (&*request.uid, &*request.namespace);
@@ -164,11 +165,19 @@ fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Response, took: D
         Response::Failed(cause) => error!(uid, phase, kind, operation, verdict, cause, "review"),
         Response::Judged { verdict: found, subject } if !found.findings.is_empty() => {
             for finding in &found.findings {
-                METRICS.finding(kind, finding.rule.name.clone(), finding.severity.word());
+                let severity = if finding.would_deny { "would-deny" } else { finding.severity.word() };
+                METRICS.finding(kind, finding.rule.name.clone(), severity);
+            }
+            if request.dry_run != Some(true) && found.errors().any(|finding| is_about_wipe(&finding.rule)) {
+                METRICS.refused_wipe();
             }
             let (name, user) = (&subject.name, request.user_info.username.as_deref());
             let rules = || Vec::from_iter(found.findings.iter().map(|f| &*f.rule.name)).join(",");
-            if found.allowed() {
+            if found.would_deny() {
+                let softened = found.findings.iter().filter(|f| f.would_deny);
+                let would_deny = Vec::from_iter(softened.map(|f| &*f.rule.name)).join(",");
+                info!(uid, phase, kind, operation, namespace, name, user, verdict, rules = rules(), would_deny, "review");
+            } else if found.allowed() {
                 debug!(uid, phase, kind, operation, namespace, name, user, verdict, rules = rules(), "review");
             } else {
                 info!(uid, phase, kind, operation, namespace, name, user, verdict, rules = rules(), "review");

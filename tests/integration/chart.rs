@@ -8,6 +8,8 @@ mod permissions;
 mod release;
 #[cfg(feature = "chart-tests")]
 mod rendering;
+#[cfg(feature = "chart-tests")]
+mod reports;
 
 use std::collections::BTreeSet;
 

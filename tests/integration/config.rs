@@ -94,3 +94,38 @@ fn site_defaults_complete_a_short_manifest_and_a_reload_alters_nothing_stored() 
     eventually("warn mode", || dry.create(bad).into_result())
         .warned_with(&["would be denied", "boot-mac"]);
 }
+
+#[test]
+fn a_namespace_has_its_own_mode_and_what_it_lets_through_is_told_apart() {
+    let cluster = Cluster::start();
+    cluster.install_crds();
+    let (trial, strict) = (cluster.namespace(), cluster.namespace());
+    let file = cluster.dir().join("config.yaml");
+    fs::write(
+        &file,
+        json!({"mode": "warn", "namespaceModes": {&strict.name: "enforce"}}).to_string(),
+    )
+    .unwrap();
+    let flag = format!("--config={}", file.display());
+    let nodegate = Nodegate::serve(&cluster, &[&flag, "--controllers=none"]);
+    let mut config = example("node-config/good.yaml").pop().unwrap();
+    config["spec"]["bmc"]["bootMACAddress"] = json!("1");
+    config["spec"]["deletionPolicy"] = json!("Delete");
+    strict.create(&config).denied_with(&["boot-mac"]);
+    trial.create(&config).warned_with(&["would be denied"]);
+
+    let metrics = nodegate.health("/metrics").body;
+    for series in [
+        r#"rule="boot-mac",severity="error"} 1"#,
+        r#"rule="boot-mac",severity="would-deny"} 1"#,
+        r#"rule="deletion-wipes",severity="warning"} 2"#,
+        r#"verdict="would-deny"} "#,
+    ] {
+        assert!(metrics.contains(series), "no {series} in {metrics}");
+    }
+    assert!(nodegate.logs().contains(r#"would_deny="boot-mac""#), "{}", nodegate.logs());
+    let audit =
+        cluster.nodegate(&["audit", &flag, "-opolicyreport", "-n", &trial.name], "").succeeded();
+    let summary = &crate::harness::documents(&audit.stdout)[0]["summary"];
+    assert_eq!((&summary["fail"], &summary["warn"]), (&json!(1), &json!(1)));
+}

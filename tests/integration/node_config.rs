@@ -9,6 +9,7 @@ mod operator;
 mod other_peoples;
 #[cfg(feature = "bmc-tests")]
 mod preflight;
+mod rack;
 mod turns;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

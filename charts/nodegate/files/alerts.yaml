@@ -50,3 +50,24 @@ groups:
           severity: warning
         annotations:
           summary: nodegate refuses its changed configuration, and will not start with it. Its log says why.
+      - alert: NodegateHostInError
+        expr: max by (state, error) (nodegate_hosts{error!="none"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host that is {{ $labels.state }} has a {{ $labels.error }}. `nodegate status -A` lists it first.
+      - alert: NodegateServerStuck
+        expr: max by (state) (nodegate_host_longest_seconds) > 2 * 3600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host has been {{ $labels.state }} for over two hours. `nodegate status -A` shows which.
+      - alert: NodegateRolloutHalted
+        expr: max(nodegate_servers_waiting{reason="queued"}) > 0 and max(nodegate_rollout_turns{state="failed"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A server has failed in its turn, and others wait. `nodegate status -A` names it.

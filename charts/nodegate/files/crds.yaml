@@ -147,7 +147,7 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   networkData:
-                    description: A Secret with the network configuration, as static addresses and bonds need.
+                    description: A Secret with network_data.json, in place of spec.network.
                     properties:
                       name:
                         description: The Secret's name.
@@ -307,6 +307,232 @@ spec:
                   url:
                     description: An http, https, ftp or oci URL. Required.
                     type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              network:
+                description: >-
+                  Interfaces and their addresses, under netplan's names. Without it, the image's
+                  own apply.
+                properties:
+                  bonds:
+                    additionalProperties:
+                      properties:
+                        addresses:
+                          description: Static addresses, each with its prefix length, such as 192.0.2.10/24.
+                          items:
+                            type: string
+                          type: array
+                        dhcp4:
+                          description: Ask for an IPv4 address by DHCP.
+                          type: boolean
+                        dhcp6:
+                          description: Ask for an IPv6 address by DHCP.
+                          type: boolean
+                        interfaces:
+                          description: The names of its members, among the ethernets. Required.
+                          items:
+                            type: string
+                          type: array
+                        mtu:
+                          description: The largest packet, in bytes.
+                          format: int32
+                          type: integer
+                        nameservers:
+                          description: DNS. It needs a static address on this interface.
+                          properties:
+                            addresses:
+                              description: The servers' IP addresses.
+                              items:
+                                type: string
+                              type: array
+                            search:
+                              description: Domains in which to look for short names.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        parameters:
+                          description: How the members work together.
+                          properties:
+                            down-delay:
+                              description: Milliseconds before a member that has gone down is given up.
+                              format: int32
+                              type: integer
+                            lacp-rate:
+                              description: slow or fast.
+                              type: string
+                            mii-monitor-interval:
+                              description: How often the members' links are checked, in milliseconds.
+                              format: int32
+                              type: integer
+                            min-links:
+                              description: How many members must be up for the bond to be.
+                              format: int32
+                              type: integer
+                            mode:
+                              description: >-
+                                802.3ad, active-backup, balance-alb, balance-rr, balance-tlb, balance-xor or
+                                broadcast.
+                              type: string
+                            primary:
+                              description: The member that is preferred while it is up.
+                              type: string
+                            transmit-hash-policy:
+                              description: layer2, layer2+3, layer3+4, encap2+3 or encap3+4.
+                              type: string
+                            up-delay:
+                              description: Milliseconds before a member that has come up is used.
+                              format: int32
+                              type: integer
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        routes:
+                          description: Routes. Each needs a static address of its family on this interface.
+                          items:
+                            properties:
+                              metric:
+                                description: Of two routes to one network, the lower wins.
+                                format: int32
+                                type: integer
+                              to:
+                                description: default, or a network such as 198.51.100.0/24. Required.
+                                type: string
+                              via:
+                                description: The gateway. Required.
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Bonds, by name. On the server they are bond0, bond1 and so on.
+                    type: object
+                  ethernets:
+                    additionalProperties:
+                      properties:
+                        addresses:
+                          description: Static addresses, each with its prefix length, such as 192.0.2.10/24.
+                          items:
+                            type: string
+                          type: array
+                        dhcp4:
+                          description: Ask for an IPv4 address by DHCP.
+                          type: boolean
+                        dhcp6:
+                          description: Ask for an IPv6 address by DHCP.
+                          type: boolean
+                        match:
+                          description: >-
+                            Which interface gets this name. Without it, the interface must have the name
+                            already.
+                          properties:
+                            macaddress:
+                              description: Its MAC address.
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        mtu:
+                          description: The largest packet, in bytes.
+                          format: int32
+                          type: integer
+                        nameservers:
+                          description: DNS. It needs a static address on this interface.
+                          properties:
+                            addresses:
+                              description: The servers' IP addresses.
+                              items:
+                                type: string
+                              type: array
+                            search:
+                              description: Domains in which to look for short names.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        routes:
+                          description: Routes. Each needs a static address of its family on this interface.
+                          items:
+                            properties:
+                              metric:
+                                description: Of two routes to one network, the lower wins.
+                                format: int32
+                                type: integer
+                              to:
+                                description: default, or a network such as 198.51.100.0/24. Required.
+                                type: string
+                              via:
+                                description: The gateway. Required.
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Physical interfaces, by name.
+                    type: object
+                  vlans:
+                    additionalProperties:
+                      properties:
+                        addresses:
+                          description: Static addresses, each with its prefix length, such as 192.0.2.10/24.
+                          items:
+                            type: string
+                          type: array
+                        dhcp4:
+                          description: Ask for an IPv4 address by DHCP.
+                          type: boolean
+                        dhcp6:
+                          description: Ask for an IPv6 address by DHCP.
+                          type: boolean
+                        id:
+                          description: The tag, from 1 to 4094. Required.
+                          format: int32
+                          type: integer
+                        link:
+                          description: The ethernet or bond that carries it. Required.
+                          type: string
+                        mtu:
+                          description: The largest packet, in bytes.
+                          format: int32
+                          type: integer
+                        nameservers:
+                          description: DNS. It needs a static address on this interface.
+                          properties:
+                            addresses:
+                              description: The servers' IP addresses.
+                              items:
+                                type: string
+                              type: array
+                            search:
+                              description: Domains in which to look for short names.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        routes:
+                          description: Routes. Each needs a static address of its family on this interface.
+                          items:
+                            properties:
+                              metric:
+                                description: Of two routes to one network, the lower wins.
+                                format: int32
+                                type: integer
+                              to:
+                                description: default, or a network such as 198.51.100.0/24. Required.
+                                type: string
+                              via:
+                                description: The gateway. Required.
+                                type: string
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: VLANs, by name. On the server each is LINK.ID.
+                    type: object
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               ntp:

@@ -33,10 +33,7 @@ spec:
       {{- end }}
       containers:
         - name: nodegate
-          {{- with .Values.image }}
-          image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
-          imagePullPolicy: {{ .pullPolicy }}
-          {{- end }}
+          {{- include "nodegate.image" . | nindent 10 }}
           args:
             - serve
             - --service=nodegate

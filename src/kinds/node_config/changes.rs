@@ -163,9 +163,14 @@ fn check_installation(
     } else if !image.is_empty() && new.text("spec.image.url") != image {
         refuse(URL_FIELD, "must stay the host's image, or Metal3 would wipe the server");
     }
-    for field in
-        ["spec.files", "spec.cloudInitCommands", "spec.users", "spec.ntp", "spec.templating"]
-    {
+    for field in [
+        "spec.files",
+        "spec.cloudInitCommands",
+        "spec.users",
+        "spec.ntp",
+        "spec.templating",
+        "spec.network",
+    ] {
         if old.is_some_and(|old| old.at(field) != new.at(field)) {
             let message = "takes effect only when the server is next installed";
             findings.invalid(&FIRST_BOOT_CHANGED, Path::root(field), message);

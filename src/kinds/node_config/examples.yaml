@@ -293,3 +293,56 @@ rules:
     field: spec.users[0].sshAuthorizedKeys[0]
     bad: {spec.users: [{name: ops, sshAuthorizedKeys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5]}]}
     good: *public
+
+  interface:
+    field: spec.network.ethernets[uplink to the core]
+    bad: {spec.network.ethernets: {uplink to the core: &dhcp {dhcp4: true}}}
+    good: {spec.network.ethernets: {uplink: {dhcp4: true, match: {macaddress: *mac}}}}
+  interface-renamed:
+    field: spec.network.vlans[storage]
+    bad: {spec.network: {ethernets: {eno1: *dhcp}, vlans: {storage: {id: 20, link: eno1}}}}
+    good: &tagged {spec.network: {ethernets: {eno1: *dhcp}, vlans: {eno1.20: {id: 20, link: eno1}}}}
+  interface-mac:
+    field: spec.network.ethernets[eno1].match.macaddress
+    bad: {spec.network.ethernets.eno1: {dhcp4: true, match: {macaddress: 0000.5e00.5301}}}
+    good: {spec.network.ethernets.eno1: {dhcp4: true, match: {macaddress: *mac}}}
+  interface-link:
+    field: spec.network.vlans[eno1.20].link
+    bad: {spec.network: {ethernets: {eno1: *dhcp}, vlans: {eno1.20: {id: 20, link: eth0}}}}
+    good: *tagged
+  interface-mtu:
+    field: spec.network.vlans[eno1.20].mtu
+    bad: {spec.network: {ethernets: {eno1: {dhcp4: true, mtu: 1500}}, vlans: &jumbo {eno1.20: {id: 20, link: eno1, mtu: 9000}}}}
+    good: {spec.network: {ethernets: {eno1: {dhcp4: true, mtu: 9000}}, vlans: *jumbo}}
+  bond-parameters:
+    field: spec.network.bonds[bond0].parameters.mode
+    bad: {spec.network: {ethernets: &pair {eno1: {}, eno2: {}}, bonds: {bond0: {dhcp4: true, interfaces: [eno1, eno2], parameters: {mode: lacp}}}}}
+    good: {spec.network: {ethernets: *pair, bonds: {bond0: {dhcp4: true, interfaces: [eno1, eno2], parameters: {mode: 802.3ad}}}}}
+  vlan-id:
+    field: spec.network.vlans[eno1.4095].id
+    bad: {spec.network: {ethernets: {eno1: *dhcp}, vlans: {eno1.4095: {id: 4095, link: eno1}}}}
+    good: *tagged
+  interface-address:
+    field: spec.network.ethernets[eno1].addresses[0]
+    bad: {spec.network.ethernets.eno1.addresses: [192.0.2.63/26]}
+    good: {spec.network.ethernets.eno1.addresses: [192.0.2.62/26]}
+  interface-route:
+    field: spec.network.ethernets[eno1].routes[0].via
+    bad: {spec.network.ethernets.eno1: {addresses: [192.0.2.70/26], routes: [{to: default, via: 192.0.2.1}]}}
+    good: {spec.network.ethernets.eno1: {addresses: [192.0.2.70/26], routes: [{to: default, via: 192.0.2.65}]}}
+  interface-nameservers:
+    field: spec.network.ethernets[eno1].nameservers.addresses[0]
+    bad: {spec.network.ethernets.eno1: {addresses: [192.0.2.10/24], nameservers: {addresses: [dns.example.test]}}}
+    good: {spec.network.ethernets.eno1: {addresses: [192.0.2.10/24], nameservers: {addresses: [192.0.2.53]}}}
+  interface-duplicate:
+    field: spec.network.ethernets[eno1].addresses[0]
+    with:
+      - apiVersion: bootstrap.tmax.io/v1alpha1
+        kind: NodeConfig
+        metadata: {name: worker-2, namespace: lab}
+        spec:
+          bmc: {address: bmc-2.example.test, credentialsName: bmc-login}
+          image: {url: *image, checksum: "https://images.example.test/SHA256SUMS"}
+          network: {ethernets: {eno1: {addresses: [192.0.2.10/24]}}}
+    bad: {spec.network.ethernets.eno1.addresses: [192.0.2.10/24]}
+    good: {spec.network.ethernets.eno1.addresses: [192.0.2.11/24]}

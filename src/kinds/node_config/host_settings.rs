@@ -11,7 +11,7 @@ use crate::policy::{Findings, SPEC};
 pub(crate) struct HostSettings {
     /// Which disk gets the image.
     pub root_device_hints: Option<DeviceHints>,
-    /// A Secret with the network configuration, as static addresses and bonds need.
+    /// A Secret with network_data.json, in place of spec.network.
     pub network_data: Option<SecretReference>,
     /// A Secret with cloud-init's instance metadata.
     pub meta_data: Option<SecretReference>,

@@ -31,13 +31,15 @@ use super::status::Status;
 use crate::apis::event::Event;
 use crate::apis::metal3::Host;
 use crate::policy::{Json, View, Write};
+pub(crate) use hold::PROVISIONING_HELD;
 pub(crate) use observed::Observed;
 pub(super) use ownership::HOST_UNAVAILABLE;
 use ownership::Ownership;
 pub(crate) use preflight::{Login, Preflight, ProbeResult, ProbeResults, Targets};
 pub(super) use preview::preview;
-pub(super) use report::{synced, synced_reason};
-pub(super) use turn::QUEUED;
+pub(super) use report::synced_reason;
+pub(crate) use report::{EXPECTED, SYNCED, synced};
+pub(crate) use turn::QUEUED;
 
 /// What does not change from one write to the next.
 pub(crate) struct Inputs {
@@ -221,7 +223,7 @@ impl<'a> Planner<'a> {
         self.write_bmc_secret()?;
         let same_server = self.update_host(host)?;
         self.release_former_secrets(host)?;
-        self.write_user_data()?;
+        self.write_first_boot()?;
         same_server?;
         self.install(host)?;
         self.check_external(host)

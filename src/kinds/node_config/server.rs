@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::bmc::{ADDRESS_FIELD, BOOT_MAC_FIELD};
-use super::plan::{QUEUED, synced_reason};
+use super::plan::{PROVISIONING_HELD, QUEUED, synced_reason};
 use super::{NODE_CONFIG, NodeConfigSpec};
 use crate::apis::metal3::Host;
 use crate::apis::rufio::RufioMachine;
@@ -14,7 +14,8 @@ use crate::apis::server::Server;
 use crate::apis::tinkerbell::Hardware;
 use crate::policy::selector::Labels;
 use crate::policy::{
-    Cause, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View, ViewType, rules,
+    Cause, FieldPath, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View,
+    ViewType, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::mac::Mac;
@@ -51,12 +52,24 @@ pub(crate) struct Claim {
     created: String,
     secrets: BTreeSet<String>,
     pub(super) labels: Labels,
+    /// The keys of its addresses, each with its field.
+    network: Box<[(String, FieldPath)]>,
     is_queued: bool,
+    is_held: bool,
 }
 
 impl Claim {
     /// The key of the NodeConfigs that wait for a turn.
     pub(crate) const QUEUED_KEY: &str = "queued";
+
+    /// The key of those that wait for approval.
+    pub(crate) const HELD_KEY: &str = "held";
+
+    /// Where the address with this key is given.
+    pub(super) fn field_of(&self, key: &str) -> FieldPath {
+        let field = self.network.iter().find(|(own, _)| own == key).map(|(_, field)| field.clone());
+        field.unwrap_or_else(|| BOOT_MAC_FIELD.into())
+    }
 
     /// The key of the NodeConfigs that refer to this Secret.
     pub(crate) fn secret_key(namespace: &str, name: &str) -> String {
@@ -74,14 +87,25 @@ impl View for Claim {
             created: config.text("metadata.creationTimestamp").to_owned(),
             secrets: spec.references().iter().map(|secret| secret.name.to_owned()).collect(),
             labels: Labels::deserialize(config.at("metadata.labels")).unwrap_or_default(),
+            network: spec.network.claims().into(),
             is_queued: synced_reason(config) == QUEUED,
+            is_held: synced_reason(config) == PROVISIONING_HELD,
         }
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
         let secrets = seen.secrets.iter().map(|name| Self::secret_key(&seen.namespace, name));
         let queued = seen.is_queued.then(|| Self::QUEUED_KEY.to_owned());
-        seen.server.keys().into_iter().chain(secrets).chain(queued).collect()
+        let held = seen.is_held.then(|| Self::HELD_KEY.to_owned());
+        let network = seen.network.iter().map(|(key, _)| key.clone());
+        seen.server
+            .keys()
+            .into_iter()
+            .chain(secrets)
+            .chain(network)
+            .chain(queued)
+            .chain(held)
+            .collect()
     }
 }
 
@@ -132,7 +156,7 @@ pub(crate) fn rival(config: &Value, lookup: Lookup<'_>) -> Option<String> {
 }
 
 /// The caller may have no right to know what other namespaces hold.
-fn describe(holder: &Related, config: &Value) -> String {
+pub(super) fn describe(holder: &Related, config: &Value) -> String {
     let Related { resource, namespace, name, .. } = holder;
     let project = if resource.group.ends_with("tinkerbell.org") { "Tinkerbell " } else { "" };
     if namespace == config.namespace() {

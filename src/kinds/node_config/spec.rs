@@ -5,7 +5,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::NETWORK_SECRET_SUFFIX;
 use super::host_settings::HostSettings;
+use super::network::Network;
 pub(crate) use crate::checks::first_boot::spec::{File, Ntp, SecretKey, User, ValueFrom};
 use crate::checks::image::Image;
 
@@ -28,6 +30,8 @@ pub(crate) struct NodeConfigSpec {
     /// None or Jinja. If absent, only expressions that use cloud-init's instance data are
     /// expanded, and every other brace arrives as typed.
     pub templating: Option<String>,
+    /// Interfaces and their addresses, under netplan's names. Without it, the image's own apply.
+    pub network: Network,
     /// Settings passed on to the BareMetalHost.
     pub host: HostSettings,
     /// Raise this number to wipe the server and install it again. Nothing else does.
@@ -38,6 +42,11 @@ pub(crate) struct NodeConfigSpec {
 }
 
 impl NodeConfigSpec {
+    /// The name of the Secret for `network`, if that is given.
+    pub(super) fn network_secret(&self, name: &str) -> Option<String> {
+        (!self.network.is_empty()).then(|| format!("{name}{NETWORK_SECRET_SUFFIX}"))
+    }
+
     pub(super) fn deletes_host(&self) -> bool {
         self.deletion_policy.as_deref() == Some("Delete")
     }

@@ -5,7 +5,7 @@
 mod accounts;
 #[cfg(test)]
 #[cfg(feature = "cloud-init-tests")]
-mod cloud_init_tests;
+pub(super) mod cloud_init_tests;
 mod document;
 mod from_secret;
 #[cfg(test)]

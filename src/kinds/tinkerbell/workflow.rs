@@ -12,6 +12,7 @@ use super::{expansion, tasks};
 use crate::apis::consent::ALLOW_WIPE;
 use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::Hardware;
+use crate::apis::tinkerbell::WORKFLOW;
 use crate::checks::{guard, reference};
 use crate::policy::{
     Cause, Findings, Json, Kind, Origin, Path, Profile, Related, Request, Resource, SPEC, Seen,
@@ -32,7 +33,6 @@ rules! {
     DUPLICATE = warn "workflow-duplicate";
 }
 
-const WORKFLOW: Resource = Resource::new("tinkerbell.org", "v1alpha1", "Workflow", "workflows");
 const BOOT_OPTIONS: Path<'static> = SPEC.field("bootOptions");
 const TEMPLATE_REF: Path<'static> = SPEC.field("templateRef");
 const HARDWARE_REF: Path<'static> = SPEC.field("hardwareRef");

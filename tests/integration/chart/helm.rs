@@ -70,6 +70,7 @@ pub(super) fn variants() -> Vec<Value> {
         "image": {"tag": "1.0", "digest": format!("sha256:{}", "a".repeat(64))},
         "imagePullSecrets": [{"name": "registry"}],
         "holdProvisioning": true,
+        "policyReports": {"enabled": true},
         "webhook": {"failurePolicy": "Ignore", "namespaceSelector": {"matchLabels": {"on": "yes"}}},
         "userRoles": {"aggregate": false, "viewSensitive": true},
         "networkPolicy": {"enabled": true, "webhookFrom": peers, "metricsFrom": peers},

@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 
 use super::helm::{every_kind, helm, merged, of_kind, only, template, variants};
-use super::{items, permissions, printed, text};
+use super::{items, permissions, printed, reports, text};
 use crate::harness::{
     Cluster, HOME_NAMESPACE, Namespace, Nodegate, Output, documents, eventually, example,
     project_path,
@@ -68,6 +68,15 @@ impl Release {
         self.deploy(values, &[]).succeeded();
     }
 
+    pub(super) fn kubeconfig_of(&self, account: &str) -> std::path::PathBuf {
+        let token = self.home.kubectl(&["create", "token", account]);
+        let mut config = self.cluster.kubectl(&["config", "view", "-ojson"]).succeeded().json();
+        config["users"][0]["user"] = json!({"token": token.succeeded().stdout.trim_end()});
+        let path = self.cluster.dir().join(format!("account-{account}"));
+        std::fs::write(&path, config.to_string()).unwrap();
+        path
+    }
+
     /// Starts nodegate with the Deployment's arguments and service account.
     pub(super) fn serve(&self) -> Nodegate {
         let pod = &self.home.get("deployment/nodegate")["spec"]["template"]["spec"];
@@ -82,18 +91,14 @@ impl Release {
         let args = Vec::from_iter(args.filter(|arg| !set_by_harness.contains(arg)));
         let mut nodegate = Nodegate::new(&self.cluster, &args);
 
-        let token = self.home.kubectl(&["create", "token", text(&pod["serviceAccountName"])]);
-        let mut config = self.cluster.kubectl(&["config", "view", "-ojson"]).succeeded().json();
-        config["users"][0]["user"] = json!({"token": token.succeeded().stdout.trim_end()});
         nodegate.confirms_cluster = false;
-        nodegate.kubeconfig = self.cluster.dir().join("service-account");
-        std::fs::write(&nodegate.kubeconfig, config.to_string()).unwrap();
+        nodegate.kubeconfig = self.kubeconfig_of(text(&pod["serviceAccountName"]));
         nodegate.start();
         nodegate
     }
 }
 
-fn schemaless_crd(group: &str, kind: &str) -> Value {
+pub(super) fn schemaless_crd(group: &str, kind: &str) -> Value {
     let plural = format!("{}s", kind.to_lowercase());
     let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     json!({
@@ -211,7 +216,8 @@ fn an_upgrade_keeps_the_ca_bundle(release: &Release) {
 
 /// Leaves the webhooks pointing at a nodegate that has stopped.
 fn reviews_and_reconciles(release: &Release) -> Namespace {
-    release.upgrade(&json!({"controllers": {"machineController": {"enabled": true}}}));
+    let on = json!({"enabled": true});
+    release.upgrade(&json!({"controllers": {"machineController": on}, "policyReports": on}));
     let nodegate = release.serve();
     for (name, path) in CONFIGURATIONS.into_iter().zip(["mutate", "validate"]) {
         let mut webhooks = release.cluster.get(name)["webhooks"].take();
@@ -243,6 +249,7 @@ fn reviews_and_reconciles(release: &Release) -> Namespace {
     eventually("an event", || !ns.list("events").is_empty());
     builds_a_stack(&ns);
     permissions::assert_sufficient(&nodegate);
+    reports::are_published(release, &ns);
     ns
 }
 

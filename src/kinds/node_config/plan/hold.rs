@@ -9,7 +9,7 @@ use crate::kinds::node_config::hold::{self, Decision, HELD};
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
 
-pub(super) const PROVISIONING_HELD: &str = "ProvisioningHeld";
+pub(crate) const PROVISIONING_HELD: &str = "ProvisioningHeld";
 
 impl LiveHost<'_> {
     /// Whether consent was recorded on this very object.

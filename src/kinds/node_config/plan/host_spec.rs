@@ -55,7 +55,7 @@ impl Planner<'_> {
         if self.creation_wipes() {
             self.check_queue(None)?;
             // Metal3 cleans the disks of a new host, so all that it needs has to be there first.
-            self.write_user_data()?;
+            self.write_first_boot()?;
             self.check_preflight()?;
             self.take_turn(None)?;
         }
@@ -147,6 +147,12 @@ impl Planner<'_> {
                 .iter()
                 .map(|name| ((*name).to_owned(), config.at("spec.host").at(name).clone())),
         );
+        if let Some(name) = self.spec.network_secret(config.name()) {
+            optional.insert(
+                "networkData".into(),
+                json!({"name": name, "namespace": config.namespace()}),
+            );
+        }
         let boot_mac = either(takes_mac, "spec.bmc.bootMACAddress", "spec.bootMACAddress");
         optional.insert(
             "bootMACAddress".into(),

@@ -70,7 +70,9 @@ impl Observed {
         for name in self.host.iter().flat_map(releasable_secrets) {
             used.entry(name).or_default();
         }
-        let own = [self.config.name().to_owned(), bmc_secret_name(self.config.name())];
+        let name = self.config.name();
+        let mut own = vec![name.to_owned(), bmc_secret_name(name)];
+        own.extend(spec.network_secret(name));
         used.retain(|name, _| !own.iter().any(|own| own == name));
         let mut used = Vec::from_iter(used);
         used.sort_by_key(|(name, keys)| Some(*name) != login && !keys.is_empty());

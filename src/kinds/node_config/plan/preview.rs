@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Inputs, Observed, Planner, Preflight, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::policy::{Json, Resource, Write};
+use crate::policy::{Json, Resource, Write, without_nulls};
 
 /// Several times what a plan takes.
 const MOST_WRITES: usize = 50;
@@ -73,15 +73,11 @@ fn readable(object: &Value) -> Value {
     let data = object.at("data").as_object();
     let data = data.map(|data| data.iter().map(|(key, v)| (key, text(v))).collect::<Value>());
     let labels = object.at("metadata.labels").as_object().filter(|labels| !labels.is_empty());
-    let fields = json!({
+    without_nulls(&json!({
         "apiVersion": object.at("apiVersion"),
         "kind": object.at("kind"),
         "metadata": {"name": object.name(), "namespace": object.namespace(), "labels": labels},
         "spec": object.at("spec"),
         "stringData": data,
-    });
-    // As a merge patch, the nulls among them are left out.
-    let mut readable = json!({});
-    json_patch::merge(&mut readable, &fields);
-    readable
+    }))
 }

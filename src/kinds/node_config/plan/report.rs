@@ -11,13 +11,13 @@ use crate::kinds::node_config::{NODE_CONFIG, bmc};
 use crate::policy::{Json, Write, redact};
 
 const READY: &str = "Ready";
-pub(super) const SYNCED: &str = "Synced";
+pub(crate) const SYNCED: &str = "Synced";
 
 /// Obstacles that are a normal part of life.
-const EXPECTED: &[&str] = &["Deleting", "Reinstalling", QUEUED, REPLACING_HOST];
+pub(crate) const EXPECTED: &[&str] = &["Deleting", "Reinstalling", QUEUED, REPLACING_HOST];
 
 /// A stored NodeConfig's `Synced` condition, or null.
-pub(in crate::kinds::node_config) fn synced(config: &Value) -> &Value {
+pub(crate) fn synced(config: &Value) -> &Value {
     let conditions = config.list("status.conditions");
     conditions.iter().find(|c| c.text("type") == SYNCED).unwrap_or(&Value::Null)
 }

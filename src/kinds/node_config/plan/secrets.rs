@@ -1,4 +1,4 @@
-//! The two Secrets. The host owns them: owned by the NodeConfig, they would be taken from a
+//! The Secrets. The host owns them: owned by the NodeConfig, they would be taken from a
 //! running server when that is deleted.
 
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use super::ownership::{is_owned_by, owners_except};
 use super::{LiveHost, Planner, Progress, Stop};
 use crate::apis::metal3::{HOST, INHERITED};
 use crate::kinds::node_config::spec::SecretKey;
-use crate::kinds::node_config::{bmc_secret_name, user_data};
+use crate::kinds::node_config::{bmc_secret_name, network, user_data};
 use crate::policy::{Json, Resource, Write, satisfies};
 
 /// On a Secret: the name of the NodeConfig for which nodegate keeps it.
@@ -26,7 +26,7 @@ impl Planner<'_> {
     fn own_secrets(&self) -> impl Iterator<Item = String> {
         let name = self.config.name();
         let copy = Some(bmc_secret_name(name)).filter(|n| Some(&**n) != self.credentials_name());
-        copy.into_iter().chain([name.to_owned()])
+        copy.into_iter().chain([name.to_owned()]).chain(self.spec.network_secret(name))
     }
 
     /// Being owned by the host proves nothing by itself: Metal3 adds that to any Secret it uses.
@@ -87,7 +87,18 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn write_user_data(&self) -> Progress {
+    /// All that cloud-init reads.
+    pub(super) fn write_first_boot(&self) -> Progress {
+        if let Some(name) = self.spec.network_secret(self.config.name()) {
+            self.write_secret(
+                &name,
+                &[(network::data::KEY, self.spec.network.to_data().into_bytes())],
+            )?;
+        }
+        self.write_user_data()
+    }
+
+    fn write_user_data(&self) -> Progress {
         if self.has_too_much_data {
             let message = "the values taken from Secrets must fit into the 1 MiB of user data";
             return Err(Stop::wait("SecretInvalid", message));

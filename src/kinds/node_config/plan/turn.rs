@@ -11,7 +11,7 @@ use crate::apis::metal3::{DETACHED, HOST, PAUSED, TURN, Turn};
 use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Write};
 
-pub(in crate::kinds::node_config) const QUEUED: &str = "Queued";
+pub(crate) const QUEUED: &str = "Queued";
 /// More would not help the reader.
 const MOST_NAMED: usize = 5;
 

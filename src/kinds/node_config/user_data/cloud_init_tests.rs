@@ -31,7 +31,7 @@ const TRAPS: &[&str] = &[
 const BRACES: &[&str] =
     &["{", "{{", "{%", "{#", "{{.Names}}", "${#array[@]}", "{{ foo }}", "{% endcall %}", "{% raw %}"];
 
-/// ViewType that is live in the automatic mode too, and what it expands to.
+/// Source that is live in the automatic mode too, and what it expands to.
 const EXPRESSIONS: &[(&str, &str)] = &[
     ("{{ local_hostname }}", "node-1"),
     ("{{v1.instance_id}}", "i-1"),
@@ -49,25 +49,30 @@ const STATEMENTS: &[(&str, &str)] = &[
     ("{# note #}\n", ""),
 ];
 
-/// For each payload, what cloud-init makes of it; see the script.
-fn cloud_init(payloads: &[String]) -> Vec<Value> {
+/// Runs a script where cloud-init can be imported, with JSON in and a JSON list out.
+pub(in crate::kinds::node_config) fn run_python(script: &str, request: &Value) -> Vec<Value> {
     let python = std::env::var_os("NODEGATE_TEST_CLOUD_INIT").expect(SET_UP);
-    let instance_data = json!({
-        "v1": {"local_hostname": "node-1", "instance_id": "i-1"},
-        "ds": {"meta_data": {"hostile": HOSTILE}},
-    });
     let mut input = tempfile::tempfile().unwrap();
-    let request = json!({"instance_data": instance_data, "payloads": payloads});
     input.write_all(request.to_string().as_bytes()).unwrap();
     input.rewind().unwrap();
     let output = Command::new(python)
-        .args(["-c", include_str!("cloud_init_oracle.py")])
+        .args(["-c", script])
         .stdin(input)
         .stderr(Stdio::inherit())
         .output()
         .expect(SET_UP);
     assert!(output.status.success(), "cloud-init did not run; {SET_UP}");
-    let answers: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// For each payload, what cloud-init makes of it; see the script.
+fn cloud_init(payloads: &[String]) -> Vec<Value> {
+    let instance_data = json!({
+        "v1": {"local_hostname": "node-1", "instance_id": "i-1"},
+        "ds": {"meta_data": {"hostile": HOSTILE}},
+    });
+    let request = json!({"instance_data": instance_data, "payloads": payloads});
+    let answers = run_python(include_str!("cloud_init_oracle.py"), &request);
     assert_eq!(answers.len(), payloads.len());
     answers
 }

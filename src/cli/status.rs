@@ -1,0 +1,189 @@
+//! `nodegate status`
+
+mod watch;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use futures::future::join_all;
+use kube::api::ListParams;
+use serde_json::json;
+
+use super::api::explain;
+use crate::apis::metal3::HOST;
+use crate::apis::rufio::MACHINE;
+use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
+use crate::cluster::client;
+use crate::cluster::objects::{Objects, has_code};
+use crate::engine::fleet::{DETAILS, Fleet, SERVERS, diagnosis};
+use crate::kinds::node_config::NODE_CONFIG;
+use crate::policy::{Json, Resource};
+use crate::report::output::print_json;
+use crate::report::status::{Table, Totals, print_diagnosis};
+use crate::syntax::names;
+
+const PAGE_SIZE: u32 = 1000;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Say why this server is not ready, and what to do
+    #[arg(conflicts_with_all = ["all_namespaces", "selector", "watch"])]
+    name: Option<String>,
+    /// The namespace [default: that of the kubeconfig's context]
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// Every namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Only servers with these labels, as with kubectl
+    #[arg(short = 'l', long, value_name = "SELECTOR")]
+    selector: Option<String>,
+    /// Go on to print each change, and how far a rollout has come
+    #[arg(short, long)]
+    watch: bool,
+    /// How to report
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    connection: client::Connection,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Args {
+    /// A Hardware's labels are not on its Machine or its Workflows.
+    fn selector_for(&self, resource: Resource) -> Option<String> {
+        self.selector.clone().filter(|_| SERVERS.contains(&resource))
+    }
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<()> {
+    ensure!(
+        args.namespace.as_deref().is_none_or(names::is_subdomain),
+        "--namespace must be the name of a namespace"
+    );
+    ensure!(
+        args.name.as_deref().is_none_or(names::is_subdomain),
+        "NAME must be a server's name, without its kind"
+    );
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
+    runtime.block_on(show(args))
+}
+
+async fn show(args: &Args) -> anyhow::Result<()> {
+    let client = client::connect(&args.connection).await?;
+    let objects = Objects::new(client.clone());
+    let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
+    if let Some(name) = &args.name {
+        let diagnosis = gather(&objects, namespace, name).await?.diagnose();
+        ensure!(
+            !diagnosis.servers.is_empty(),
+            "namespace {namespace} has no NodeConfig, BareMetalHost or Hardware {name} that you may read"
+        );
+        return if args.output == Format::Json {
+            print_json(&diagnosis)
+        } else {
+            print_diagnosis(&diagnosis)
+        };
+    }
+    let scope = Some(namespace).filter(|_| !args.all_namespaces);
+    let (fleet, readable) = list_all(&objects, scope, args).await?;
+    if args.watch {
+        return watch::follow(&client, &readable, scope, args).await;
+    }
+    let servers = fleet.servers();
+    let totals = Totals::of(&servers, &mut BTreeSet::new());
+    if args.output == Format::Json {
+        return print_json(&json!({"servers": servers, "totals": totals}));
+    }
+    if servers.is_empty() && scope.is_some() {
+        eprintln!("note: only namespace {namespace} was read; -A reads all");
+    }
+    Table::new(scope.is_none()).print(&servers)?;
+    totals.print()
+}
+
+/// Also returns the resources that could be listed.
+async fn list_all(
+    objects: &Objects,
+    namespace: Option<&str>,
+    args: &Args,
+) -> anyhow::Result<(Fleet, Vec<Resource>)> {
+    let fleet = RefCell::new(Fleet::default());
+    let list = async |resource: Resource| {
+        let mut params = ListParams {
+            label_selector: args.selector_for(resource),
+            ..ListParams::default().limit(PAGE_SIZE)
+        };
+        loop {
+            let page = objects.page(&resource, namespace, &params).await?;
+            page.items.iter().for_each(|object| fleet.borrow_mut().add(resource, object));
+            params.continue_token = page.next;
+            // A watch lists for itself.
+            if params.continue_token.is_none() || args.watch {
+                return Ok::<_, kube::Error>(());
+            }
+        }
+    };
+    let resources = [&SERVERS[..], &DETAILS].concat();
+    let (mut readable, mut forbidden) = (Vec::new(), Vec::new());
+    for (resource, outcome) in
+        resources.iter().zip(join_all(resources.iter().copied().map(list)).await)
+    {
+        match outcome {
+            Ok(()) => readable.push(*resource),
+            Err(error) if has_code(&error, 404) => {}
+            Err(error) if has_code(&error, 403) => forbidden.push(resource.to_string()),
+            Err(error) => bail!("cannot list {resource}: {}", explain(&error)),
+        }
+    }
+    if !forbidden.is_empty() {
+        let message = format!("you may not list {}", forbidden.join(", "));
+        ensure!(SERVERS.iter().any(|it| readable.contains(it)), message);
+        eprintln!("note: {message}");
+    }
+    ensure!(
+        !readable.is_empty(),
+        "the cluster has no CRD for NodeConfig, BareMetalHost or Hardware"
+    );
+    Ok((fleet.into_inner(), readable))
+}
+
+async fn gather(
+    objects: &Objects,
+    namespace: &str,
+    name: &str,
+) -> anyhow::Result<diagnosis::Objects> {
+    // `None` for what the user may not read, and null for what is absent.
+    let get = async |resource: Resource, name: &str| match objects
+        .get(&resource, namespace, name)
+        .await
+    {
+        Ok(found) => Ok(Some(found.unwrap_or_default())),
+        Err(error) if has_code(&error, 403) => Ok(None),
+        Err(error) => Err(anyhow!("cannot read {resource}: {}", explain(&error))),
+    };
+    let hardware = get(HARDWARE, name).await?.unwrap_or_default();
+    let mut found = diagnosis::Objects {
+        config: get(NODE_CONFIG, name).await?.unwrap_or_default(),
+        host: get(HOST, name).await?.unwrap_or_default(),
+        machine: get(MACHINE, hardware.text("spec.bmcRef.name")).await?.unwrap_or_default(),
+        hardware,
+        ..diagnosis::Objects::default()
+    };
+    if !found.hardware.is_null() {
+        let workflows = objects.list(&WORKFLOW, Some(namespace)).await;
+        let workflows =
+            workflows.map_err(|error| anyhow!("cannot list {WORKFLOW}: {}", explain(&error)))?;
+        found.workflows = workflows.unwrap_or_default();
+    }
+    for name in found.secret_names() {
+        found.secrets.extend(get(Resource::SECRET, &name).await?.map(|secret| (name, secret)));
+    }
+    Ok(found)
+}

@@ -1,0 +1,246 @@
+//! Why one server is not ready, and what to do about it.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::metal3::PENDING;
+use super::tinkerbell::{Run, actions, failed_contact};
+use super::{Fleet, Server};
+use crate::apis::identity::HELD_BY;
+use crate::apis::metal3::{DETACHED, HOST, Host, PAUSED};
+use crate::apis::rufio::MACHINE;
+use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
+use crate::kinds::node_config::NODE_CONFIG;
+use crate::kinds::node_config::plan::{QUEUED, synced};
+use crate::policy::{Json, View, redact};
+use crate::syntax::names;
+
+/// The objects of one name, and what they refer to. What is absent is null.
+#[derive(Default)]
+pub(crate) struct Objects {
+    pub config: Value,
+    pub host: Value,
+    pub hardware: Value,
+    pub machine: Value,
+    /// Those of the namespace.
+    pub workflows: Vec<Value>,
+    /// Those of [`Self::secret_names`] that the user may read.
+    pub secrets: BTreeMap<String, Value>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Diagnosis {
+    pub servers: Vec<Server>,
+    pub causes: Vec<Cause>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Cause {
+    pub why: String,
+    /// Empty where `why` says it, or nothing is to be done.
+    pub fix: String,
+}
+
+const HOST_SECRETS: [&str; 5] = [
+    "spec.bmc.credentialsName",
+    "spec.userData.name",
+    "spec.networkData.name",
+    "spec.metaData.name",
+    "spec.preprovisioningNetworkDataName",
+];
+const LONGEST_QUOTE: usize = 500;
+
+impl Objects {
+    pub(crate) fn secret_names(&self) -> Vec<String> {
+        let is_local = |field: &&str| {
+            let namespace =
+                field.strip_suffix(".name").map_or("", |it| self.host.at(it).text("namespace"));
+            ["", self.host.namespace()].contains(&namespace)
+        };
+        let names = HOST_SECRETS.into_iter().filter(is_local).map(|field| self.host.text(field));
+        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    }
+
+    pub(crate) fn diagnose(&self) -> Diagnosis {
+        let mut fleet = Fleet::default();
+        let own = [
+            (NODE_CONFIG, &self.config),
+            (HOST, &self.host),
+            (HARDWARE, &self.hardware),
+            (MACHINE, &self.machine),
+        ];
+        let all = own.into_iter().chain(self.workflows.iter().map(|it| (WORKFLOW, it)));
+        all.filter(|(_, it)| !it.is_null()).for_each(|(resource, it)| fleet.add(resource, it));
+        let servers = fleet.servers();
+
+        let mut causes = Vec::new();
+        let mut add = |why: String, fix: String| causes.push(Cause { why, fix });
+        if !self.host.is_null() {
+            self.of_host(&mut add);
+        }
+        if let Some(config) = fleet.configs.values().next().filter(|it| !it.reason.is_empty()) {
+            self.of_config(&config.reason, &mut add);
+        }
+        self.of_hardware(&mut add);
+        for object in [&self.host, &self.hardware] {
+            if let Some(request) = object.annotation(HELD_BY).filter(|it| names::is_subdomain(it)) {
+                let fix =
+                    format!("to wake it: nodegate resume {request} -n {}", object.namespace());
+                add(format!("HibernationRequest {request} holds it asleep"), fix);
+            }
+        }
+        Diagnosis { servers, causes }
+    }
+
+    /// Another program's message, without the BMC's password.
+    fn quoted(&self, message: &str) -> String {
+        let login = self.secrets.get(self.host.text("spec.bmc.credentialsName"));
+        let stored = login.and_then(|it| BASE64_STANDARD.decode(it.text("data.password")).ok());
+        let password = String::from_utf8_lossy(stored.as_deref().unwrap_or_default());
+        let masked = match password.trim() {
+            "" => message.to_owned(),
+            password => message.replace(password, "***"),
+        };
+        redact(&masked).chars().take(LONGEST_QUOTE).collect()
+    }
+
+    fn of_host(&self, add: &mut impl FnMut(String, String)) {
+        let (host, view) = (&self.host, Host::read(&self.host));
+        let object = format!("baremetalhost {} -n {}", host.name(), host.namespace());
+        if !view.error.is_empty() {
+            let why = format!(
+                "Metal3 reports {}: {}",
+                view.error,
+                self.quoted(host.text("status.errorMessage"))
+            );
+            add(why, self.fix_for(&view.error));
+            if view.holds_turn() {
+                let fix = format!("to go on without it: kubectl label {object} nodegate.io/turn-");
+                add("it keeps its turn, so the rollout waits for it".into(), fix);
+            }
+        }
+        for (name, _) in self.secrets.iter().filter(|(_, secret)| secret.is_null()) {
+            add(format!("the host names Secret {name}, which does not exist"), "create it".into());
+        }
+        let login =
+            self.secrets.get(host.text("spec.bmc.credentialsName")).filter(|it| !it.is_null());
+        for key in ["username", "password"] {
+            if let Some(login) = login.filter(|login| login.at("data").text(key).is_empty()) {
+                add(format!("Secret {} has no {key}", login.name()), "add that key".into());
+            }
+        }
+        for (annotation, state) in [(PAUSED, "paused"), (DETACHED, "detached")] {
+            if host.annotation(annotation).is_some() {
+                let fix =
+                    format!("once that is meant to end: kubectl annotate {object} {annotation}-");
+                add(format!("the host is {state}, so Metal3 leaves it alone"), fix);
+            }
+        }
+        let is_wanted = !view.image_url.is_empty() || view.externally_provisioned;
+        if is_wanted && !host.flag("spec.online") {
+            let fix =
+                format!(r#"kubectl patch {object} --type merge -p '{{"spec":{{"online":true}}}}'"#);
+            add("the host is set to be off".into(), fix);
+        }
+        let is_marked = [PAUSED, DETACHED].iter().any(|it| host.annotation(it).is_some());
+        match view.state.as_str() {
+            _ if is_marked || !view.error.is_empty() => {}
+            "" => add(
+                "Metal3 has not taken up the host".into(),
+                "see that baremetal-operator runs and watches this namespace".into(),
+            ),
+            "unmanaged" => add(
+                "the host has no BMC, so Metal3 does not manage it".into(),
+                "give spec.bmc".into(),
+            ),
+            _ if view.is_ready() => {}
+            _ if view.is_available() && !is_wanted => add(
+                "the host is available: nothing has asked for an image on it".into(),
+                String::new(),
+            ),
+            "provisioned" => add("Metal3 is about to erase the server".into(), String::new()),
+            state => add(
+                format!("Metal3 is at work: the host is {state}"),
+                "wait; `nodegate status --watch` follows it".into(),
+            ),
+        }
+    }
+
+    fn fix_for(&self, error: &str) -> String {
+        // The host of a NodeConfig has only a copy.
+        let login = match self.config.at("spec.bmc.credentialsName").as_str() {
+            None if !self.config.is_null() => "the NodeConfig".to_owned(),
+            name => {
+                format!("Secret {}", name.unwrap_or(self.host.text("spec.bmc.credentialsName")))
+            }
+        };
+        match error {
+            "registration error" | "provisioned registration error" | "power management error" => {
+                return format!("check the user name and password in {login}, then the BMC's address and certificate");
+            }
+            "inspection error" => "check the boot MAC address and boot mode, and watch the server's console",
+            "preparation error" => "check the RAID and firmware settings against the server",
+            "provisioning error" => "check the image's URL and checksum, and the root device hints",
+            _ => "see the logs of baremetal-operator and Ironic",
+        }
+        .to_owned()
+    }
+
+    fn of_config(&self, reason: &str, add: &mut impl FnMut(String, String)) {
+        let fix = match reason {
+            PENDING => {
+                let fix = "if this lasts, see that nodegate runs with its NodeConfig controller";
+                return add("nodegate has not yet acted on this spec".into(), fix.into());
+            }
+            QUEUED => "`nodegate status` shows who has the turn; reverting the change withdraws it",
+            "InvalidSpec" => "correct the NodeConfig",
+            "SecretMissing" | "SecretInvalid" => "create or correct that Secret",
+            "BmcConflict" => "correct the address, or delete the other object",
+            "PreflightFailed" => "correct what failed; the check is repeated",
+            _ => "",
+        };
+        add(format!("{reason}: {}", synced(&self.config).text("message")), fix.into());
+    }
+
+    fn of_hardware(&self, add: &mut impl FnMut(String, String)) {
+        if let Some(condition) = failed_contact(&self.machine) {
+            let login = self.machine.text("spec.connection.authSecretRef.name");
+            let fix = format!(
+                "check the user name and password in Secret {login}, then the address in Machine {}",
+                self.machine.name()
+            );
+            add(
+                format!("Rufio cannot reach the BMC: {}", self.quoted(condition.text("message"))),
+                fix,
+            );
+        }
+        let own =
+            self.workflows.iter().filter(|it| it.text("spec.hardwareRef") == self.hardware.name());
+        let Some(workflow) = own.max_by_key(|it| Run::of(it).created) else { return };
+        let state = workflow.text("status.state").trim_start_matches("STATE_").to_lowercase();
+        let is_done = |action: &&Value| {
+            ["state", "status"].iter().any(|it| action.text(it).ends_with("SUCCESS"))
+        };
+        let action = actions(workflow).find(|action| !is_done(action)).unwrap_or(&Value::Null);
+        let (name, step) = (workflow.name(), action.text("name"));
+        match state.as_str() {
+            "success" => {}
+            "failed" | "timeout" => add(
+                format!(
+                    "Workflow {name} ended as {state} at action {step:?}: {}",
+                    self.quoted(action.text("message"))
+                ),
+                "correct the Template and make the Workflow again, which installs the server"
+                    .into(),
+            ),
+            "running" => add(format!("Workflow {name} is at action {step:?}"), "wait".into()),
+            _ => add(
+                format!("Workflow {name} waits for the server's agent"),
+                "if this lasts, see that the server boots from the network".into(),
+            ),
+        }
+    }
+}
