@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::policy::selector::{LabelSelector, Labels};
-use crate::policy::{Json, Settings, Severity};
+use crate::policy::{Grant, Json, Settings, Severity};
 
 pub(crate) const MODES: &[&str] = &["enforce", "warn"];
 pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
@@ -39,8 +39,10 @@ pub(crate) struct Config {
     /// Base URLs that take the place of all of a cloud's own, its login service included.
     pub endpoints: Endpoints,
     /// Whether a ClusterDeployment that names an AWS role and no Secret may have that role assumed
-    /// with nodegate's own credentials.
+    /// with nodegate's own credentials, or failing those with Hive's service provider's.
     pub ambient_credentials: bool,
+    /// Who may use nodegate's own identity in a cloud, and for which machines.
+    pub workload_identity: Vec<Grant>,
     /// The Giant Swarm installation on Azure.
     pub azure: Azure,
 }
@@ -138,7 +140,11 @@ impl Config {
     }
 
     pub(crate) fn settings(&self) -> Settings<'_> {
-        Settings { pin_images: self.pin_images, azure_location: self.azure.location.as_deref() }
+        Settings {
+            pin_images: self.pin_images,
+            grants: &self.workload_identity,
+            azure_location: self.azure.location.as_deref(),
+        }
     }
 
     pub(crate) fn allows_waivers(&self) -> bool {
@@ -170,6 +176,11 @@ impl Config {
     pub(crate) fn for_controllers(&self) -> Self {
         let mut rules = self.rules.clone();
         rules.retain(|_, level| level != "deny");
-        Self { rules, waivers: self.waivers, ..Self::default() }
+        Self {
+            rules,
+            waivers: self.waivers,
+            workload_identity: self.workload_identity.clone(),
+            ..Self::default()
+        }
     }
 }

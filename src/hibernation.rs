@@ -2,9 +2,11 @@
 
 pub(crate) mod certificate_request;
 pub(crate) mod cluster_hold;
+pub(crate) mod drain;
 pub(crate) mod health;
 pub(crate) mod machine;
 pub(crate) mod membership;
+pub(crate) mod order;
 pub(crate) mod own_node;
 pub(crate) mod phase;
 pub(crate) mod reason;

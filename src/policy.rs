@@ -7,6 +7,7 @@ mod draft;
 mod effect;
 mod field;
 mod finding;
+mod grant;
 mod inventory;
 mod kind;
 mod lookup;
@@ -27,6 +28,7 @@ pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use effect::{Action, Count, Effect, Planner, Transition, Trigger, differences};
 pub(crate) use field::Field;
 pub(crate) use finding::{Cause, Finding, Findings, Related, SoftenedBy};
+pub(crate) use grant::Grant;
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{
     Caller, Column, Definition, Kind, MatchCondition, Origin, Profile, Renewal, Request, Settings,

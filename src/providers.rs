@@ -12,6 +12,7 @@ mod held_hosts;
 mod ibmcloud;
 mod metal3;
 mod operations;
+mod own_identity;
 mod tinkerbell;
 pub(crate) mod workload;
 
@@ -24,8 +25,10 @@ use futures::future::BoxFuture;
 use futures::{StreamExt, stream};
 use url::Url;
 
+pub(crate) use self::aws::EKS_TOKEN_PREFIX;
 pub(crate) use self::cluster_api::{ClusterHolder, Suspension};
 pub(crate) use self::credentials::Credentials;
+use self::own_identity::Environment;
 use crate::apis::identity::HELD_BY;
 use crate::apis::metal3::HOST;
 use crate::apis::rufio;
@@ -53,6 +56,25 @@ pub(crate) trait Actuator: Send + Sync {
     fn stop<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>>;
 
     fn start<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>>;
+
+    /// A fresh token for the API server of the cluster on the machines, if the provider makes any.
+    fn cluster_token(&self) -> BoxFuture<'_, Result<Option<String>, Fault>> {
+        Box::pin(async { Ok(None) })
+    }
+}
+
+/// With what a cloud is called.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Login {
+    Secret(Credentials),
+    /// nodegate's own identity, in this Azure subscription or Google project.
+    Own {
+        account: String,
+    },
+}
+
+pub(crate) fn has_own_aws_identity() -> bool {
+    Environment::of_process().has_aws_identity()
 }
 
 /// The request on whose behalf hosts are switched.
@@ -74,31 +96,32 @@ pub(crate) struct OtherRequest {
 }
 
 /// The actuator for a cloud target. It holds tokens and operations in progress, so keep it.
-/// Without `credentials`, nodegate's own are used where the operator allows it.
 pub(crate) fn in_cloud(
     target: &Target,
-    credentials: Option<&Credentials>,
+    login: &Login,
     config: &Config,
 ) -> Result<Arc<dyn Actuator>, Fault> {
-    let secret = || credentials.ok_or(Fault::Credentials("no Secret is named".to_owned()));
     let endpoint = |url: &Option<String>| url.as_deref().and_then(|url| Url::parse(url).ok());
-    let endpoints = &config.endpoints;
-    if let Some(aws) = &target.aws {
-        return Ok(Arc::new(aws::Aws::new(aws, credentials, endpoint(&endpoints.aws), config)?));
-    }
-    if let Some(azure) = &target.azure {
-        let endpoint = endpoint(&endpoints.azure);
-        return Ok(Arc::new(azure::Azure::new(azure, secret()?, endpoint)?));
-    }
-    if let Some(gcp) = &target.gcp {
-        let endpoint = endpoint(&endpoints.gcp);
-        return Ok(Arc::new(gcp::Gcp::new(gcp, secret()?, endpoint)?));
-    }
-    if let Some(ibmcloud) = &target.ibmcloud {
-        let endpoint = endpoint(&endpoints.ibmcloud);
-        return Ok(Arc::new(ibmcloud::IbmCloud::new(ibmcloud, secret()?, endpoint)?));
-    }
-    Err(Fault::Refused("the target is in no cloud".to_owned()))
+    let (endpoints, own) = (&config.endpoints, Environment::of_process());
+    Ok(match (target, login) {
+        (Target { aws: Some(aws), .. }, _) => {
+            Arc::new(aws::Aws::new(aws, login, own, endpoint(&endpoints.aws))?)
+        }
+        (Target { azure: Some(azure), .. }, _) => {
+            Arc::new(azure::Azure::new(azure, login, own, endpoint(&endpoints.azure))?)
+        }
+        (Target { gcp: Some(gcp), .. }, _) => {
+            Arc::new(gcp::Gcp::new(gcp, login, own, endpoint(&endpoints.gcp))?)
+        }
+        (Target { ibmcloud: Some(ibmcloud), .. }, Login::Secret(secret)) => {
+            Arc::new(ibmcloud::IbmCloud::new(ibmcloud, secret, endpoint(&endpoints.ibmcloud))?)
+        }
+        _ => {
+            return Err(Fault::Refused(
+                "the target is in no cloud that these credentials are for".to_owned(),
+            ));
+        }
+    })
 }
 
 /// The actuator for hosts that are objects of this cluster.

@@ -120,7 +120,18 @@ policyReports:
     limits: {memory: 2Gi}
 
 serviceAccount:
+  # For workload identity; see docs/hibernation/identity.md.
   annotations: {}
+
+# For calls to the clouds and to sleeping clusters.
+proxy:
+  url: ""
+  # Domains and networks that are called directly. nodegate's own API server always is.
+  exempt: []
+
+extraCAs:
+  # A ConfigMap of PEM certificates to trust beside the usual ones.
+  configMap: ""
 
 resources:
   requests: {cpu: 50m, memory: 64Mi}
@@ -151,3 +162,6 @@ topologySpreadConstraints:
 
 # Further environment of `nodegate serve`, as in a container's env.
 extraEnv: []
+# Such as a projected token for workload identity.
+extraVolumes: []
+extraVolumeMounts: []

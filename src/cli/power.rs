@@ -3,25 +3,29 @@
 mod plan;
 #[cfg(test)]
 mod tests;
+mod until;
 mod wait;
 
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use kube::Api;
 use kube::api::{DynamicObject, Patch, PatchParams};
 use serde_json::{Value, json};
 
 use self::plan::Plan;
+use self::until::positive_duration;
 use super::api::{FIELD_MANAGER, explain};
 use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
 use crate::hibernation::Power;
 use crate::kinds::hibernation_request::HIBERNATION_REQUEST;
+use crate::kinds::hibernation_request::kept_override::{KEPT_OVERRIDE, mark};
 use crate::policy::Json;
 use crate::report::output::print;
-use crate::syntax::{duration, names};
+use crate::syntax::{cron, names};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,12 +34,15 @@ pub(super) struct Args {
     /// Its namespace [default: that of the kubeconfig's context]
     #[arg(short, long, value_name = "NAME")]
     namespace: Option<String>,
-    /// For how long, such as 90m or 48h [default: until the schedules next ask for the opposite;
+    /// For how long, such as 90m or 3d [default: until the schedules next ask for the opposite;
     /// without schedules, until undone]
     #[arg(long = "for", value_name = "DURATION", value_parser = positive_duration)]
     period: Option<Duration>,
+    /// Until when, such as 20:00, "Monday 08:00" or "2027-01-04 08:00", in the first schedule's time zone, or else yours
+    #[arg(long, value_name = "TIME", conflicts_with = "period")]
+    until: Option<String>,
     /// Only remove the override, so that the request's own powerState or schedules decide again
-    #[arg(long, conflicts_with_all = ["period", "wait"])]
+    #[arg(long, conflicts_with_all = ["period", "until", "wait"])]
     undo: bool,
     /// Follow the machines until they get there, and fail if they cannot
     #[arg(long)]
@@ -46,12 +53,6 @@ pub(super) struct Args {
     timeout: Duration,
     #[command(flatten)]
     connection: client::Connection,
-}
-
-fn positive_duration(text: &str) -> anyhow::Result<Duration> {
-    let duration = duration::parse(text)?;
-    ensure!(!duration.is_zero(), "must be longer than zero");
-    Ok(duration)
 }
 
 pub(super) fn run(args: &Args, power: Power) -> anyhow::Result<()> {
@@ -78,10 +79,20 @@ async fn ask_for(power: Power, args: &Args) -> anyhow::Result<()> {
             )
         })?;
 
+    let now = Timestamp::now();
+    let zone = request
+        .list("spec.schedules")
+        .first()
+        .map(|it| cron::zone(it.text("timeZone")).unwrap_or(TimeZone::UTC));
+    let end = args
+        .until
+        .as_ref()
+        .map(|text| until::moment(text, &zone.unwrap_or_else(TimeZone::system), now));
+    let period = end.transpose()?.map(|end| now.duration_until(end).unsigned_abs()).or(args.period);
     let plan = if args.undo {
-        Plan::undo(&request, Timestamp::now())?
+        Plan::undo(&request, now)?
     } else {
-        Plan::new(&request, power, args.period, Timestamp::now())?
+        Plan::new(&request, power, period, now)?
     };
     let written = write_override(client.clone(), &request, plan.power_override())
         .await
@@ -107,6 +118,8 @@ async fn write_override(
     let api =
         Api::namespaced_with(client, request.namespace(), &api_resource(&HIBERNATION_REQUEST));
     // The uid keeps the write from a namesake that has replaced the request.
-    let patch = json!({"metadata": {"uid": request.uid()}, "spec": {"override": power_override}});
+    let metadata =
+        json!({"uid": request.uid(), "annotations": {KEPT_OVERRIDE: mark(&power_override)}});
+    let patch = json!({"metadata": metadata, "spec": {"override": power_override}});
     api.patch(request.name(), &PatchParams::apply(FIELD_MANAGER), &Patch::Merge(patch)).await
 }

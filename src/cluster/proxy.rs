@@ -18,22 +18,28 @@ use kube::client::retry::RetryPolicy;
 use kube::client::{Body, ConfigExt};
 use kube::{Client, Config};
 use rustls_platform_verifier::BuilderVerifierExt;
+use tower::retry::RetryLayer;
 use tower::{BoxError, Service, ServiceBuilder};
 
 use crate::pki::provider;
 
+fn variable(name: &str) -> Option<String> {
+    let values = [name.to_owned(), name.to_lowercase()].map(std::env::var);
+    values.into_iter().flatten().find(|it| !it.is_empty())
+}
+
+/// The proxy that the environment names for this cluster.
+pub(super) fn from_environment(cluster: &Uri) -> Option<Uri> {
+    let is_direct = is_exempt(cluster, &variable("NO_PROXY").unwrap_or_default());
+    variable("HTTPS_PROXY")?.parse().ok().filter(|_| !is_direct)
+}
+
 /// Takes the proxy out of `config`, and returns it unless the cluster is exempt.
 pub(super) fn take(config: &mut Config) -> Option<Uri> {
-    let variable = |names: [&str; 2]| {
-        names.into_iter().filter_map(|name| std::env::var(name).ok()).find(|it| !it.is_empty())
-    };
     let proxy = config.proxy_url.take()?;
     // A kubeconfig's own `proxy-url` has no exemptions.
-    let from_environment = variable(["HTTPS_PROXY", "https_proxy"]).and_then(|it| it.parse().ok());
-    let no_proxy = variable(["NO_PROXY", "no_proxy"]).unwrap_or_default();
-    let is_direct =
-        from_environment.as_ref() == Some(&proxy) && is_exempt(&config.cluster_url, &no_proxy);
-    (!is_direct).then_some(proxy)
+    let is_own = variable("HTTPS_PROXY").and_then(|it| it.parse().ok()).as_ref() != Some(&proxy);
+    if is_own { Some(proxy) } else { from_environment(&config.cluster_url) }
 }
 
 fn is_exempt(cluster: &Uri, no_proxy: &str) -> bool {
@@ -101,7 +107,7 @@ where
         .build::<_, Body>(config.rustls_https_connector_with_connector(connector)?);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
-        .retry(RetryPolicy::server_retry())
+        .option_layer(config.default_retry.then(|| RetryLayer::new(RetryPolicy::server_retry())))
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)

@@ -1,14 +1,18 @@
 //! The connection to another cluster, from a kubeconfig that a user wrote.
 //!
 //! A kubeconfig can run programs and read files, which would be ours: the service account's token
-//! is one. So it may hold only inline credentials, and nothing of our environment is added to it.
+//! is one. So it may hold only inline credentials. Of our environment, only the proxy applies.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use hyper::Uri;
 use kube::config::{AuthInfo, Cluster, Kubeconfig};
 use kube::{Client, Config};
+use url::Url;
+
+use super::proxy;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -28,12 +32,44 @@ pub(crate) enum Error {
     Credentials,
 }
 
-/// A client for the current context. Nothing is sent yet. It is too impatient for watches.
-pub(crate) fn connect(kubeconfig: &[u8]) -> Result<Client, Error> {
-    Client::try_from(configure(kubeconfig)?).map_err(|_| Error::Credentials)
+/// What takes the place of the kubeconfig's own settings. It has no `Debug`, for the token's sake.
+#[derive(Clone, Default)]
+pub(crate) struct Changes {
+    pub server: Option<String>,
+    /// Dialled in place of the server's name, which its certificate must still have.
+    pub address: Option<IpAddr>,
+    pub token: Option<String>,
 }
 
-/// kube's own loader is not used, because it takes a proxy from the environment.
+/// A client for the current context. Nothing is sent yet. It is too impatient for watches.
+pub(crate) fn connect(kubeconfig: &[u8]) -> Result<Client, Error> {
+    connect_with(kubeconfig, &Changes::default())
+}
+
+pub(crate) fn connect_with(kubeconfig: &[u8], changes: &Changes) -> Result<Client, Error> {
+    let config = changed(configure(kubeconfig)?, changes)?;
+    match proxy::from_environment(&config.cluster_url) {
+        Some(proxy) => proxy::client(&proxy, &config).map_err(|_| Error::Credentials),
+        None => Client::try_from(config).map_err(|_| Error::Credentials),
+    }
+}
+
+fn changed(mut config: Config, changes: &Changes) -> Result<Config, Error> {
+    let own = config.cluster_url.to_string();
+    let url = Url::parse(changes.server.as_ref().unwrap_or(&own)).ok();
+    let mut url = url.filter(|url| url.scheme() == "https").ok_or(Error::Server)?;
+    if let Some(address) = changes.address {
+        config.tls_server_name = config.tls_server_name.or(url.domain().map(str::to_owned));
+        url.set_ip_host(address).map_err(|()| Error::Server)?;
+    }
+    config.cluster_url = url.as_str().parse().map_err(|_| Error::Server)?;
+    if let Some(token) = &changes.token {
+        config.auth_info = AuthInfo { token: Some(token.clone().into()), ..AuthInfo::default() };
+    }
+    Ok(config)
+}
+
+/// kube's own loader is not used, because it reads files and runs programs.
 fn configure(kubeconfig: &[u8]) -> Result<Config, Error> {
     let text = crate::syntax::text::decode(kubeconfig).map_err(|_| Error::Malformed)?;
     let file = Kubeconfig::from_yaml(&text).map_err(|_| Error::Malformed)?;
@@ -136,7 +172,28 @@ mod tests {
     }
 
     #[test]
-    fn uses_no_proxy_and_short_timeouts() {
+    fn another_server_or_address_keeps_the_check_of_its_name() {
+        let with = |server: &str, address: &str| {
+            let changes = Changes {
+                server: Some(server.to_owned()),
+                address: address.parse().ok(),
+                token: None,
+            };
+            let config =
+                changed(configure(kubeconfig().to_string().as_bytes()).unwrap(), &changes)?;
+            Ok(format!("{} {:?}", config.cluster_url, config.tls_server_name))
+        };
+        let private = "https://private.example.test:6443";
+        assert_eq!(with(private, ""), Ok(format!("{private}/ None")));
+        assert_eq!(
+            with(private, "192.0.2.1").unwrap(),
+            r#"https://192.0.2.1:6443/ Some("private.example.test")"#
+        );
+        assert_eq!(with("http://private.example.test", ""), Err(Error::Server));
+    }
+
+    #[test]
+    fn uses_short_timeouts() {
         let config = configure(kubeconfig().to_string().as_bytes()).unwrap();
         assert_eq!(config.cluster_url, "https://127.0.0.1:6443");
         assert_eq!((config.proxy_url, config.root_cert_file), (None, None));

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::Context;
 use super::driver::{Id, Reconciler, changes};
 use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
+use crate::cluster::remote;
 use crate::engine;
 use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
@@ -38,11 +39,13 @@ impl Deployments {
             let power = PowerStatus::new(Phase::Unknown, Reason::InvalidSpec, message);
             return Ok(Some(last.advance(intent, power, now)));
         }
+        let (url, address) = driving::api_override(deployment);
         let job = Job {
             resource: Self::RESOURCE,
             object: deployment,
             target: &typed.target,
-            may_borrow_credentials: true,
+            server: remote::Changes { server: url.map(str::to_owned), address, token: None },
+            drain_timeout: None,
             kubeconfig: typed.kubeconfig_secret_ref.as_ref(),
             is_kubeconfig_optional: false,
             safeguards: Safeguards {
@@ -53,7 +56,7 @@ impl Deployments {
             peers: &[],
         };
         let mut found = self.0.find(&job, now).await;
-        self.0.drive(&job, intent, &mut found, &last, now).await
+        self.0.drive(&job, intent, &mut found, (&last, &mut Default::default()), now).await
     }
 
     /// Hive admits an empty `infraID` or any text for a region. Our own rules do not.

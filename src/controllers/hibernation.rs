@@ -2,6 +2,7 @@
 //! `hibernation::transition` what to do, and do it.
 
 mod pacing;
+mod workload;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,35 +11,35 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tracing::warn;
 
 pub(super) use self::pacing::Pacing;
+use self::workload::Visit;
 use super::Context;
 use super::driver::{Events, Id};
 use crate::apis::identity::held_key;
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
 use crate::cluster::objects::Objects;
+use crate::cluster::remote;
 use crate::config::Config;
 use crate::hibernation::Power;
 use crate::hibernation::cluster_hold::{self, ClusterHold};
-use crate::hibernation::machine::{Fault, Health, Machine};
+use crate::hibernation::machine::{Fault, Machine};
 use crate::hibernation::membership::ClusterMachine;
+use crate::hibernation::order::Shutdown;
 use crate::hibernation::own_node::Node;
 use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
 use crate::hibernation::safeguards::Safeguards;
 use crate::hibernation::transition::{
-    self, Intent, Observed, PassResult, Plan, PowerStatus, Progress,
+    self, Intent, Observed, PassResult, Plan, PowerStatus, Progress, elapsed,
 };
-use crate::kinds::hibernation_request::cloud::aws::Aws;
 use crate::kinds::hibernation_request::servers::Operator;
 use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, Peer};
 use crate::policy::{Inventory, Json, Lookup, Resource, Seen, ViewType};
-use crate::providers::workload::Workload;
 use crate::providers::{
-    self, Actuator, ClusterHolder, Credentials, Holder, OtherRequest, Suspension,
+    self, Actuator, ClusterHolder, Credentials, Holder, Login, OtherRequest, Suspension,
 };
 use crate::telemetry::METRICS;
 
@@ -46,17 +47,23 @@ use crate::telemetry::METRICS;
 pub(super) const PASS_TIMEOUT: Duration = Duration::from_secs(600);
 /// Any number of passes run at once, and each Secret may have 1 MiB.
 const CONCURRENT_SECRET_READS: usize = 8;
+const HIVE_CONFIG: Resource = Resource {
+    namespaced: false,
+    ..Resource::new("hive.openshift.io", "v1", "HiveConfig", "hiveconfigs")
+};
 
 /// The object on whose behalf machines are driven, and what it names.
 pub(super) struct Job<'a> {
     pub resource: Resource,
     pub object: &'a Value,
     pub target: &'a Target,
-    /// Whether a target without a Secret may be reached with nodegate's own credentials.
-    pub may_borrow_credentials: bool,
     pub kubeconfig: Option<&'a KubeconfigReference>,
     /// Whether nodegate chose the kubeconfig, so that a resume can do without it.
     pub is_kubeconfig_optional: bool,
+    /// What takes the place of the kubeconfig's server.
+    pub server: remote::Changes,
+    /// `None` in Hive's place, where all machines stop together as they do under Hive.
+    pub drain_timeout: Option<Duration>,
     pub safeguards: Safeguards<'a>,
     /// The Clusters that were named when the machines went to sleep.
     pub held_clusters: &'a [String],
@@ -68,7 +75,7 @@ pub(super) type Found = Result<(Arc<dyn Actuator>, Vec<Machine>), Fault>;
 
 /// An actuator, with all that it was made from.
 struct Connection {
-    made_from: (Target, Option<Credentials>, Arc<Config>),
+    made_from: (Target, Login, Arc<Config>),
     actuator: Arc<dyn Actuator>,
 }
 
@@ -149,25 +156,58 @@ impl Hibernator {
     }
 
     async fn connect(&self, job: &Job<'_>) -> Result<Arc<dyn Actuator>, Fault> {
-        let credentials = match job.target.secret() {
-            Some(name) => Some(self.secret(job, name).await?),
-            None if job.may_borrow_credentials => None,
-            // The rule that asks for a Secret can be waived.
-            None => return Err(Fault::Credentials("the target names no Secret".to_owned())),
-        };
-        let made_from = (job.target.clone(), credentials, self.context.config.borrow().clone());
+        let config = self.context.config.borrow().clone();
+        let made_from = (job.target.clone(), self.login(job, &config).await?, config);
         let mut connections = self.connections();
         if let Some(kept) = connections.get(&id(job.object)).filter(|c| c.made_from == made_from) {
             return Ok(kept.actuator.clone());
         }
-        let actuator = providers::in_cloud(job.target, made_from.1.as_ref(), &made_from.2)?;
+        let actuator = providers::in_cloud(job.target, &made_from.1, &made_from.2)?;
         connections.insert(id(job.object), Connection { made_from, actuator: actuator.clone() });
         Ok(actuator)
     }
 
+    /// The rule that asks for a Secret can be waived, so the operator's grant is looked up here too.
+    async fn login(&self, job: &Job<'_>, config: &Config) -> Result<Login, Fault> {
+        if let Some(name) = job.target.secret() {
+            return Ok(Login::Secret(self.secret(job, name).await?));
+        }
+        if let Some(grant) = job.target.grant(job.object.namespace(), &config.workload_identity) {
+            return Ok(Login::Own { account: grant.account.clone() });
+        }
+        let has_role = job.target.aws.as_ref().is_some_and(|aws| aws.assume_role.is_some());
+        let refused =
+            |why: &str| Err(Fault::Credentials(format!("the target names no Secret{why}")));
+        match () {
+            () if job.resource == HIBERNATION_REQUEST => refused(""),
+            () if !has_role => refused(", and no role to assume"),
+            () if !config.ambient_credentials => refused(", and ambientCredentials is off"),
+            () => self.service_provider().await,
+        }
+    }
+
+    /// With what the role of a ClusterDeployment is assumed.
+    async fn service_provider(&self) -> Result<Login, Fault> {
+        let own = Login::Own { account: String::new() };
+        if providers::has_own_aws_identity() {
+            return Ok(own);
+        }
+        let hive = self.objects.get(&HIVE_CONFIG, "", "hive").await?.unwrap_or_default();
+        let namespace =
+            hive.at("spec.targetNamespace").as_str().filter(|it| !it.is_empty()).unwrap_or("hive");
+        match hive.text("spec.serviceProviderCredentialsConfig.aws.credentialsSecretRef.name") {
+            "" => Ok(own),
+            name => Ok(Login::Secret(self.secret_in(namespace, name).await?)),
+        }
+    }
+
     async fn secret(&self, job: &Job<'_>, name: &str) -> Result<Credentials, Fault> {
+        self.secret_in(job.object.namespace(), name).await
+    }
+
+    async fn secret_in(&self, namespace: &str, name: &str) -> Result<Credentials, Fault> {
         let _permit = self.secret_reads.acquire().await;
-        let secret = self.objects.get(&Resource::SECRET, job.object.namespace(), name).await?;
+        let secret = self.objects.get(&Resource::SECRET, namespace, name).await?;
         let missing = || Fault::Credentials(format!("Secret {name} does not exist"));
         Credentials::of(&secret.ok_or_else(missing)?)
     }
@@ -179,7 +219,7 @@ impl Hibernator {
         job: &Job<'_>,
         intent: &Intent,
         found: &mut Found,
-        last: &Progress,
+        (last, shutdown): (&Progress, &mut Shutdown),
         now: Timestamp,
     ) -> Result<Option<PassResult>, kube::Error> {
         if intent.goal() == Some(Power::Hibernating)
@@ -188,52 +228,74 @@ impl Hibernator {
         {
             *found = Err(fault);
         }
-        let machines = found.as_ref().map(|(_, machines)| machines.clone()).map_err(Fault::clone);
-        let are_up = |machines: &&Vec<Machine>| {
-            intent.goal() == Some(Power::Running)
-                && transition::common_state(machines) == Some(Power::Running)
+        let (Some(goal), Ok((actuator, machines))) = (intent.goal(), &mut *found) else {
+            let machines = found.as_ref().map(|(_, all)| all.clone()).map_err(Fault::clone);
+            let Plan { power, .. } =
+                transition::plan(intent, &Observed { machines, cluster: None }, last, now);
+            return Ok(Some(last.advance(intent, power, now)));
         };
-        let cluster = match (job.kubeconfig, machines.as_ref().ok().filter(are_up)) {
-            (Some(kubeconfig), Some(machines)) => {
-                let began = last.began_towards(intent.wanted, now);
-                // Nodes that have not slept have no stale status to disprove.
-                let awake_since = if intent.rests_in(last.phase) { Timestamp::MIN } else { began };
-                match self.tend_cluster(job, kubeconfig, machines, began, awake_since).await {
-                    Err(Fault::Credentials(_)) if job.is_kubeconfig_optional => None,
-                    health => Some(health),
+        let visit = Visit { hibernator: self, job, actuator: &**actuator, machines };
+        let (Plan { mut power, mut to_order }, sees_nodes) = match goal {
+            Power::Running => visit.plan_resume(intent, last, shutdown, now).await,
+            Power::Hibernating => (
+                transition::plan(
+                    intent,
+                    &Observed { machines: Ok(machines.clone()), cluster: None },
+                    last,
+                    now,
+                ),
+                false,
+            ),
+        };
+        // Looking may have taken long, and the user may have thought better of it.
+        if !to_order.is_empty() && self.has_changed(job).await? {
+            return Ok(None);
+        }
+        let cluster_hold = cluster_hold::due(intent, power.phase, sees_nodes, last, now);
+        let guarded = self.guard_cluster(job, cluster_hold).await;
+        let has_released = cluster_hold == Some(ClusterHold::Release) && guarded.is_ok();
+        if let Err(fault) = guarded {
+            let phase = if goal == Power::Hibernating { Phase::FailedToStop } else { power.phase };
+            power = PowerStatus::new(phase, Reason::ClusterNotGuarded, fault.to_string());
+            to_order.clear();
+        }
+        if power.phase == Phase::FailedToStop && shutdown.cordoned {
+            // The machines stay on, so they should work. The next pass tries again.
+            _ = visit.uncordon(shutdown).await;
+        }
+        if goal == Power::Hibernating && !to_order.is_empty() {
+            let is_drained = last.wanted == Some(goal)
+                && matches!(last.phase, Phase::Stopping | Phase::WaitingForMachinesToStop);
+            if let Some(timeout) =
+                job.drain_timeout.filter(|_| job.kubeconfig.is_some() && !is_drained)
+            {
+                let taken = elapsed(
+                    if last.phase == Phase::Draining { last.phase_since } else { now },
+                    now,
+                );
+                if let Some(awaited) = visit.drain(timeout, taken, shutdown).await {
+                    let power = PowerStatus::new(Phase::Draining, Reason::PodsRemaining, awaited);
+                    return Ok(Some(last.advance(intent, power, now)));
+                }
+                if self.has_changed(job).await? {
+                    return Ok(None);
                 }
             }
-            _ => None,
-        };
-        let sees_nodes = matches!(cluster, Some(Ok(_)));
-        let mut has_released = false;
-        let Plan { mut power, to_order } =
-            transition::plan(intent, &Observed { machines, cluster }, last, now);
-
-        if let (Some(goal), Ok((actuator, machines))) = (intent.goal(), found) {
-            // Looking may have taken long, and the user may have thought better of it.
-            if !to_order.is_empty() && self.has_changed(job).await? {
-                return Ok(None);
+            if shutdown.hold_back_control_plane(&mut to_order, machines) {
+                power.message += "; the control plane stops last";
             }
-            let cluster_hold = cluster_hold::due(intent, power.phase, sees_nodes, last, now);
-            let guarded = self.guard_cluster(job, cluster_hold).await;
-            has_released = cluster_hold == Some(ClusterHold::Release) && guarded.is_ok();
-            if let Err(fault) = guarded {
-                let phase =
-                    if goal == Power::Hibernating { Phase::FailedToStop } else { power.phase };
-                power = PowerStatus::new(phase, Reason::ClusterNotGuarded, fault.to_string());
-            } else if !to_order.is_empty() {
-                let refusals = match goal {
-                    Power::Hibernating => actuator.stop(&to_order).await,
-                    Power::Running => actuator.start(&to_order).await,
-                };
-                for machine in machines {
-                    if let Some(refusal) = refusals.iter().find(|r| r.machine == machine.name) {
-                        machine.trouble = Some(refusal.fault.to_string());
-                    }
+        }
+        if !to_order.is_empty() {
+            let refusals = match goal {
+                Power::Hibernating => actuator.stop(&to_order).await,
+                Power::Running => actuator.start(&to_order).await,
+            };
+            for machine in machines {
+                if let Some(refusal) = refusals.iter().find(|r| r.machine == machine.name) {
+                    machine.trouble = Some(refusal.fault.to_string());
                 }
-                power = PowerStatus::of_refusals(goal, &refusals).unwrap_or(power);
             }
+            power = PowerStatus::of_refusals(goal, &refusals).unwrap_or(power);
         }
         Ok(Some(PassResult { has_released, ..last.advance(intent, power, now) }))
     }
@@ -281,33 +343,6 @@ impl Hibernator {
             self.objects.get(&job.resource, job.object.namespace(), job.object.name()).await?;
         let parts = ["metadata.uid", "metadata.generation", "metadata.annotations"];
         Ok(live.is_none_or(|live| parts.iter().any(|part| live.at(part) != job.object.at(part))))
-    }
-
-    /// Helps the cluster on `machines` to come up, and says how far it is.
-    async fn tend_cluster(
-        &self,
-        job: &Job<'_>,
-        kubeconfig: &KubeconfigReference,
-        machines: &[Machine],
-        began: Timestamp,
-        awake_since: Timestamp,
-    ) -> Result<Health, Fault> {
-        let secret = self.secret(job, &kubeconfig.name).await?;
-        // Another request may keep the rest of the Cluster asleep.
-        let awaits_all_nodes = !job.is_kubeconfig_optional;
-        let workload =
-            Workload::connect(secret.require(&kubeconfig.key)?, awaits_all_nodes).await?;
-        let health = workload.health(awake_since, machines).await?;
-        let replace_spot = job.target.aws.as_ref().is_some_and(Aws::terminates_spot);
-        let (events, fault) = workload.assist(began, machines, replace_spot).await;
-        for event in events {
-            self.events.publish(job.object, event).await;
-        }
-        if let Some(error) = &fault {
-            warn!(%error, "cannot approve certificates or replace spot Machines");
-        }
-        // That blocks the resume only while nodes are waiting for it.
-        fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
     }
 
     async fn guard_cluster(

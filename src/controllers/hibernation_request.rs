@@ -44,7 +44,7 @@ pub(super) struct Requests(Hibernator);
 struct Pass<'a> {
     object: &'a Value,
     spec: HibernationRequestSpec,
-    /// As stored, but for the schedules' baseline and the held Clusters.
+    /// As stored, but for the schedules' baseline, the held Clusters and the shutdown.
     status: Status,
     /// The namespace's requests.
     peers: &'a [Arc<Seen<Peer>>],
@@ -143,7 +143,8 @@ impl Requests {
             resource: HIBERNATION_REQUEST,
             object: pass.object,
             target: &spec.target,
-            may_borrow_credentials: false,
+            server: Default::default(),
+            drain_timeout: Some(spec.drain_timeout()),
             kubeconfig: spec.kubeconfig_secret_ref.as_ref(),
             is_kubeconfig_optional: is_defaulted(pass.object, KUBECONFIG),
             safeguards: Safeguards {
@@ -158,10 +159,14 @@ impl Requests {
         let mut found = self.0.find(&job, pass.now).await;
         let wanted = pass.wanted(found.as_ref().ok().and_then(|(_, all)| common_state(all)));
         let (intent, last) = (spec.intent(wanted), pass.status.progress(pass.now));
-        let Some(mut outcome) = self.0.drive(&job, &intent, &mut found, &last, pass.now).await?
+        let mut shutdown = pass.status.shutdown.take().unwrap_or_default();
+        let Some(mut outcome) =
+            self.0.drive(&job, &intent, &mut found, (&last, &mut shutdown), pass.now).await?
         else {
             return Ok(None);
         };
+        let is_over = outcome.power.phase == Phase::Running;
+        pass.status.shutdown = Some(shutdown).filter(|it| !is_over && *it != Default::default());
         let held = &mut pass.status.held_clusters;
         if intent.goal() == Some(Power::Hibernating) {
             let unlisted =

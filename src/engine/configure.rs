@@ -88,6 +88,9 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
             problems.add(path, "must be a network in CIDR form, such as 192.0.2.0/24");
         }
     }
+    for (path, grant) in Path::root("workloadIdentity").items(&config.workload_identity) {
+        check_grant(grant, path, &mut problems);
+    }
     for (cloud, url) in config.endpoints.by_cloud() {
         let is_http = |url: url::Url| matches!(url.scheme(), "http" | "https");
         if url.is_some_and(|url| !url.parse().is_ok_and(is_http)) {
@@ -119,6 +122,24 @@ fn check_namespaces(names: Option<&[String]>, entry: Path<'_>, problems: &mut Pr
         if !names::is_subdomain(name) {
             problems.add(path, "must be the name of a namespace");
         }
+    }
+}
+
+fn check_grant(grant: &crate::policy::Grant, path: Path<'_>, problems: &mut Problems) {
+    check_namespaces(Some(&grant.namespaces), path, problems);
+    problems.one_of(path.field("cloud"), &grant.cloud, &["aws", "azure", "gcp"]);
+    let is_aws = grant.cloud == "aws";
+    for (field, is_missing) in [
+        ("namespaces", grant.namespaces.is_empty()),
+        ("clusters", grant.clusters.is_empty()),
+        ("account", grant.account.is_empty() && !is_aws),
+    ] {
+        if is_missing {
+            problems.add(path.field(field), "must be set");
+        }
+    }
+    if is_aws && !grant.account.is_empty() {
+        problems.add(path.field("account"), "has no effect on AWS, where the role decides");
     }
 }
 

@@ -51,23 +51,40 @@ pub(crate) fn is_elsewhere(node: &Value, machines: &[Machine]) -> bool {
     key.is_some_and(|key| !machines.iter().any(|machine| machine.identity.keys.contains(&key)))
 }
 
-fn is_kept_off(node: &Value, machines: &[Machine]) -> bool {
-    // On bare metal the provider ID names the host, whatever its node is called.
-    let host = match node.text("spec.providerID").split_once("://") {
+/// The machine that a node runs on. A name counts only without a usable provider ID, and only if
+/// no other machine has it.
+pub(super) fn machine_of<'m>(node: &Value, machines: &'m [Machine]) -> Option<&'m Machine> {
+    let mut its = machines_of(node, machines);
+    its.next().filter(|_| its.next().is_none())
+}
+
+fn machines_of<'m>(node: &Value, machines: &'m [Machine]) -> impl Iterator<Item = &'m Machine> {
+    let id = node.text("spec.providerID");
+    // A host keeps its name when it is moved to another namespace or cluster.
+    let host = match id.split_once("://") {
         Some(("metal3" | "tinkerbell", path)) => path.split('/').nth(1),
         _ => None,
     };
-    let is_its = |machine: &&Machine| match host {
+    let key = provider_key(id);
+    let has_key = move |machine: &Machine| {
+        key.as_ref().is_some_and(|key| machine.identity.keys.contains(key))
+    };
+    let is_identified = machines.iter().any(&has_key) || is_elsewhere(node, machines);
+    machines.iter().filter(move |machine| match host {
         Some(host) => machine.name == host,
+        None if is_identified => has_key(machine),
         None => {
             machine.identity.host_names.iter().any(|name| name.eq_ignore_ascii_case(node.name()))
         }
-    };
-    let mut its = machines.iter().filter(is_its).peekable();
+    })
+}
+
+fn is_kept_off(node: &Value, machines: &[Machine]) -> bool {
+    let mut its = machines_of(node, machines).peekable();
     its.peek().is_some() && its.all(|machine| machine.state == State::KeptOff)
 }
 
-fn has(object: &Value, name: &str, status: &str) -> bool {
+pub(super) fn has(object: &Value, name: &str, status: &str) -> bool {
     let conditions = object.list("status.conditions");
     conditions.iter().any(|it| it.text("type") == name && it.text("status") == status)
 }

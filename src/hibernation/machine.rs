@@ -49,9 +49,19 @@ pub(crate) struct Machine {
     pub is_leaving: bool,
     /// Whether stopping it erases disks that may hold data.
     pub has_local_disks: bool,
+    /// Its provider stops it only after all others, so none may wait for it.
+    pub stops_last: bool,
+    /// It runs, and its order hands it back to health checks that would replace it if it failed them.
+    pub awaits_health: bool,
     pub identity: Identity,
     /// Whatever the actuator that listed it needs in order to act on it.
     pub handle: Value,
+}
+
+impl Machine {
+    pub(crate) fn is_up(&self) -> bool {
+        self.awaits_health || self.state.satisfies(Power::Running)
+    }
 }
 
 /// An operator's message, fit for a status: it may quote a URL with a password.

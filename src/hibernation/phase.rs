@@ -1,5 +1,5 @@
 //! Where the machines stand. The state and both conditions all follow from this one value, so they
-//! cannot contradict each other. The names are Hive's.
+//! cannot contradict each other. The names are Hive's, but for `Draining`.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use crate::apis::condition::Condition;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub(crate) enum Phase {
+    Draining,
     Stopping,
     WaitingForMachinesToStop,
     FailedToStop,
@@ -63,7 +64,8 @@ impl Phase {
     pub(crate) fn heading(self) -> Option<Power> {
         match self {
             Self::Unknown => None,
-            Self::Stopping
+            Self::Draining
+            | Self::Stopping
             | Self::WaitingForMachinesToStop
             | Self::FailedToStop
             | Self::Hibernating => Some(Power::Hibernating),

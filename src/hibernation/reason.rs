@@ -25,6 +25,7 @@ pub(crate) enum Reason {
     OperatorsNotReady,
     OrderRefused,
     PermissionDenied,
+    PodsRemaining,
     PowerStatePaused,
     ProviderError,
     ProviderUnavailable,
@@ -46,7 +47,8 @@ impl Reason {
 
     /// Whether it is part of normal operation. An API server comes up later than its machine.
     pub(crate) fn is_expected(self) -> bool {
-        let is_progress = matches!(self, MachinesOutstanding | NodesNotReady | OperatorsNotReady);
+        let is_progress =
+            matches!(self, PodsRemaining | MachinesOutstanding | NodesNotReady | OperatorsNotReady);
         is_progress
             || matches!(
                 self,

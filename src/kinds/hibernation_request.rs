@@ -5,6 +5,7 @@ pub(crate) mod cluster_defaults;
 mod duplicate;
 mod effects;
 pub(crate) mod hive;
+pub(crate) mod kept_override;
 mod peer;
 mod references;
 mod render;
@@ -99,6 +100,7 @@ impl Kind for HibernationRequestSpec {
         if spec.target.aws.is_some() {
             draft.fill(SPEC.field("target.aws.spot"), cloud::aws::DEFAULT_SPOT);
         }
+        kept_override::restore(request, draft);
         cluster_defaults::fill(request, draft);
         if draft.has(&cluster_defaults::KUBECONFIG.into()) {
             draft.fill(SPEC.field("kubeconfigSecretRef.key"), spec::DEFAULT_KUBECONFIG_KEY);
@@ -128,7 +130,7 @@ fn asks_for_change(request: &Request<'_, HibernationRequestSpec>) -> bool {
     request.old.is_none_or(|Object { spec: old, .. }| {
         old.power_state != new.power_state
             || old.schedules != new.schedules
-            || old.power_override != new.power_override
+            || old.power_override != new.power_override && !kept_override::is_lost(request)
     })
 }
 

@@ -196,6 +196,7 @@ pub(crate) struct Request<'a, Spec> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Settings<'a> {
     pub pin_images: bool,
+    pub grants: &'a [super::Grant],
     pub azure_location: Option<&'a str>,
 }
 

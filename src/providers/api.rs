@@ -25,6 +25,9 @@ const MOST_PAGES: usize = 1000;
 
 static CLIENT: LazyLock<reqwest::Result<Client>> =
     LazyLock::new(|| net::client().timeout(CALL_TIMEOUT).build());
+/// Plain HTTP goes only to a metadata server or an emulator, and a proxy could read the token.
+static DIRECT: LazyLock<reqwest::Result<Client>> =
+    LazyLock::new(|| net::client().timeout(CALL_TIMEOUT).no_proxy().build());
 
 #[derive(Clone)]
 pub(super) struct Call {
@@ -177,10 +180,11 @@ impl Api {
     }
 }
 
-async fn exchange(call: &Call) -> Result<Reply, Fault> {
+pub(super) async fn exchange(call: &Call) -> Result<Reply, Fault> {
     let host = call.url.host_str().unwrap_or_default();
     let unavailable = |what: &str| Fault::Unavailable(format!("{host} {what}"));
-    let client = CLIENT
+    let client = if call.url.scheme() == "http" { &DIRECT } else { &CLIENT };
+    let client = client
         .as_ref()
         .map_err(|_| unavailable("needs CA certificates, and none are installed"))?;
     let mut request = client.request(call.method.clone(), call.url.clone()).body(call.body.clone());

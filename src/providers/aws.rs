@@ -13,17 +13,19 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Url;
 
 use self::groups::Group;
-use self::identity::{Account, CredentialSource};
+use self::identity::Account;
+pub(crate) use self::identity::EKS_TOKEN_PREFIX;
 use self::instances::Instance;
 use self::query::Region;
-use super::{Actuator, Credentials};
+use super::own_identity::Environment;
+use super::{Actuator, Login};
 use crate::apis::identity::Identity;
-use crate::config::Config;
 use crate::hibernation::Power;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::aws as spec;
@@ -38,7 +40,7 @@ pub(super) struct Aws {
 #[derive(Default, Deserialize, Serialize)]
 struct Handle {
     group: Option<String>,
-    /// The instances of its group, all of which run. `None` while one does not.
+    /// The instances of its group, all of which have booted. `None` while one has not.
     awake_members: Option<Vec<String>>,
     stop_by: StopBy,
 }
@@ -61,15 +63,15 @@ impl Handle {
 impl Aws {
     pub(super) fn new(
         target: &spec::Aws,
-        credentials: Option<&Credentials>,
+        login: &Login,
+        own: Environment,
         endpoint: Option<Url>,
-        config: &Config,
     ) -> Result<Self, Fault> {
-        let source =
-            CredentialSource::choose(target, credentials, config, |name| std::env::var(name).ok())?;
-        let region = Region::new(&target.region, endpoint)?;
+        let uses_fips =
+            own.get("AWS_USE_FIPS_ENDPOINT").is_some_and(|it| it.eq_ignore_ascii_case("true"));
+        let region = Region::new(&target.region, uses_fips, endpoint)?;
         Ok(Self {
-            account: Account::new(region, source, target.assume_role.clone()),
+            account: Account::new(region, login, own, target.assume_role.clone())?,
             infra_id: target.infra_id.clone(),
             terminates_spot: target.terminates_spot(),
         })
@@ -80,7 +82,7 @@ impl Aws {
         let living = instances.iter().filter(|instance| !instance.is_gone());
         let names: BTreeSet<_> = living.filter_map(|i| i.group.as_deref()).collect();
         let groups = groups::list(&self.account, &self.infra_id, names).await?;
-        Ok(describe(&instances, &groups, self.terminates_spot))
+        Ok(describe(&instances, &groups, self.terminates_spot, Timestamp::now()))
     }
 
     async fn put_to_sleep(&self, machines: &[Machine]) -> Vec<Refusal> {
@@ -131,6 +133,10 @@ impl Actuator for Aws {
     fn start<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
         Box::pin(self.wake(machines))
     }
+
+    fn cluster_token(&self) -> BoxFuture<'_, Result<Option<String>, Fault>> {
+        Box::pin(async { self.account.eks_token(&self.infra_id).await.map(Some) })
+    }
 }
 
 fn by_group(machines: &[Machine]) -> BTreeMap<String, Vec<&Machine>> {
@@ -143,7 +149,12 @@ fn by_group(machines: &[Machine]) -> BTreeMap<String, Vec<&Machine>> {
     groups
 }
 
-fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> Vec<Machine> {
+fn describe(
+    instances: &[Instance],
+    groups: &[Group],
+    terminates_spot: bool,
+    now: Timestamp,
+) -> Vec<Machine> {
     let living = || instances.iter().filter(|instance| !instance.is_gone());
     let group_of = |i: &Instance| groups.iter().find(|g| i.group.as_ref() == Some(&g.name));
     let state_of = |instance: &Instance| match (instance.state.as_str(), group_of(instance)) {
@@ -160,7 +171,11 @@ fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> 
         theirs.filter(|instance| state_of(instance) != State::KeptOff).collect()
     };
     let awake_members = |group: &Group| {
-        let id_if_awake = |i: &Instance| (i.state == "running").then(|| i.id.clone());
+        let has_booted = |i: &Instance| {
+            i.started.zip(group.boot_time).is_none_or(|(at, time)| now.duration_since(at) >= time)
+        };
+        let id_if_awake =
+            |i: &Instance| (i.state == "running" && has_booted(i)).then(|| i.id.clone());
         members(group).into_iter().map(id_if_awake).collect::<Option<Vec<_>>>()
     };
     let only_spot_is_left =
@@ -174,12 +189,22 @@ fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> 
             (true, true) => StopBy::Terminating,
         };
         let obstacle = instance.obstacle().filter(|_| stop_by == StopBy::Stopping);
-        let obstacle = obstacle.map(str::to_owned).or_else(|| group?.obstacle(instances));
+        let managed = instance.manager.map(|manager| {
+            format!("{manager} would replace it; remove such nodes before the cluster sleeps")
+        });
+        let obstacle =
+            managed.or(obstacle.map(str::to_owned)).or_else(|| group?.obstacle(instances));
+        let awaits_health =
+            state_of(instance) == State::Halfway && group.is_some_and(|it| it.boot_time.is_some());
         Machine {
             name: instance.id.clone(),
             state: state_of(instance),
             provider_state: instance.state.clone(),
-            trouble: instance.trouble(),
+            trouble: instance
+                .trouble()
+                .or(awaits_health.then(|| "its group is still suspended".to_owned())),
+            stops_last: stop_by != StopBy::Stopping,
+            awaits_health,
             unstoppable: obstacle.filter(|_| instance.state != "stopped"),
             // Whoever has spot instances terminated has given up their disks.
             has_local_disks: stop_by == StopBy::Stopping && instance.has_instance_store(),

@@ -10,7 +10,8 @@ use url::Url;
 
 use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
 use super::operations::{Operations, Progress};
-use super::{Actuator, Credentials, ORDERS_AT_ONCE, order_each};
+use super::own_identity::Environment;
+use super::{Actuator, Login, ORDERS_AT_ONCE, order_each};
 use crate::apis::identity::Identity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::azure as spec;
@@ -20,12 +21,17 @@ const SECRET_KEY: &str = "osServicePrincipal.json";
 const VERSION: (&str, &str) = ("api-version", "2024-07-01");
 const VMS: &str = "virtualMachines";
 const SETS: &str = "virtualMachineScaleSets";
-/// The code for a machine or scale set that was deleted after it was listed.
-const GONE: &str = "ResourceNotFound";
+/// The codes for a machine or scale set that was deleted after it was listed.
+const GONE: [&str; 3] = ["ResourceNotFound", "ParentResourceNotFound", "NotFound"];
+const ASSERTION_TYPE: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 
 pub(super) struct Azure {
     api: Api,
-    login: Call,
+    login: Url,
+    /// All of the login's form but what `federation` adds.
+    form: Vec<(&'static str, String)>,
+    /// For workload identity, whose token takes the place of a client secret.
+    federation: Option<Environment>,
     token: Expiring<String>,
     /// The resource group's compute resources.
     compute: Url,
@@ -35,7 +41,8 @@ pub(super) struct Azure {
 impl Azure {
     pub(super) fn new(
         target: &spec::Azure,
-        credentials: &Credentials,
+        credentials: &Login,
+        own: Environment,
         endpoint: Option<Url>,
     ) -> Result<Self, Fault> {
         let (login, management) = match target.cloud_name.as_str() {
@@ -44,24 +51,37 @@ impl Azure {
                 ("login.microsoftonline.us", "management.usgovcloudapi.net")
             }
             "AzureChinaCloud" => ("login.chinacloudapi.cn", "management.chinacloudapi.cn"),
-            "AzureGermanCloud" => ("login.microsoftonline.de", "management.microsoftazure.de"),
             _ => return Err(Fault::Refused("cloudName is not a cloud of Azure".to_owned())),
         };
-        let principal = credentials.document(SECRET_KEY)?;
-        let field = |name| principal.require_in_any_case(name);
-        let tenant = [field("tenantId")?, "oauth2", "v2.0", "token"];
-        let login = Call::post(url(&https(login, endpoint.as_ref())?, &tenant, &[])).form(&[
-            ("grant_type", "client_credentials"),
-            ("client_id", field("clientId")?),
-            ("client_secret", field("clientSecret")?),
-            ("scope", &format!("https://{management}/.default")),
-        ]);
-        let subscription = ["subscriptions", field("subscriptionId")?];
+        let mut form = vec![
+            ("grant_type", "client_credentials".to_owned()),
+            ("scope", format!("https://{management}/.default")),
+        ];
+        let (tenant, subscription, federation) = match credentials {
+            Login::Secret(secret) => {
+                let principal = secret.document(SECRET_KEY)?;
+                let field = |name| principal.require_in_any_case(name).map(str::to_owned);
+                form.extend([
+                    ("client_id", field("clientId")?),
+                    ("client_secret", field("clientSecret")?),
+                ]);
+                (field("tenantId")?, field("subscriptionId")?, None)
+            }
+            Login::Own { account } => {
+                form.push(("client_id", own.require("AZURE_CLIENT_ID")?.to_owned()));
+                (own.require("AZURE_TENANT_ID")?.to_owned(), account.clone(), Some(own))
+            }
+        };
+        let login =
+            url(&https(login, endpoint.as_ref())?, &[&tenant, "oauth2", "v2.0", "token"], &[]);
+        let subscription = ["subscriptions", &subscription];
         let subscription = url(&https(management, endpoint.as_ref())?, &subscription, &[]);
         let group = ["resourceGroups", &target.resource_group, "providers", "Microsoft.Compute"];
         Ok(Self {
             api: Api::new(diagnose),
             login,
+            form,
+            federation,
             token: Expiring::new(),
             compute: url(&subscription, &group, &[]),
             operations: Operations::default(),
@@ -72,12 +92,24 @@ impl Azure {
         url(&self.compute, segments, &[VERSION])
     }
 
+    async fn log_in(&self) -> Result<(String, std::time::Duration), Fault> {
+        let mut form = self.form.clone();
+        if let Some(own) = &self.federation {
+            let assertion = own.token_in("AZURE_FEDERATED_TOKEN_FILE")?;
+            form.extend([
+                ("client_assertion_type", ASSERTION_TYPE.to_owned()),
+                ("client_assertion", assertion),
+            ]);
+        }
+        self.api.log_in(Call::post(self.login.clone()).form(&form)).await
+    }
+
     async fn send(&self, call: Call) -> Result<Reply, Fault> {
         // Replies name the URLs of pages and operations, and the token must not follow them out.
         if call.url.origin() != self.compute.origin() {
             return Err(Fault::Refused("Azure's reply points at another host".to_owned()));
         }
-        let token = self.token.get(self.api.log_in(self.login.clone())).await?;
+        let token = self.token.get(self.log_in()).await?;
         self.api.send(call.bearer(&token)).await
     }
 
@@ -123,10 +155,18 @@ impl Azure {
 
     /// A group's list has no power states, and the subscription's spans other people's machines.
     async fn read_vm(&self, vm: &Value, sets: &[Value]) -> Result<Option<Machine>, Fault> {
-        let view = self.get(self.url(&[VMS, vm.text("name"), "instanceView"])).await?;
+        let view = self.get(self.url(&[VMS, vm.text("name"), "instanceView"])).await;
         let set_id = vm.text("properties.virtualMachineScaleSet.id");
         let set = sets.iter().find(|set| set.text("id").eq_ignore_ascii_case(set_id));
-        Ok(view.map(|view| machine(vm, &view, set)))
+        match view {
+            // Azure throttles each machine by itself, and the others need not wait for this one.
+            Err(Fault::Unavailable(why)) => Ok(Some(Machine {
+                state: State::Unknown,
+                trouble: Some(why),
+                ..machine(vm, &Value::Null, set)
+            })),
+            view => Ok(view?.map(|view| machine(vm, &view, set))),
+        }
     }
 
     async fn poll(&self, operation: Url) -> Result<Progress, Fault> {
@@ -191,6 +231,11 @@ fn machine(vm: &Value, view: &Value, set: Option<&Value>) -> Machine {
     };
     let power = status("PowerState/").unwrap_or("unknown");
     let state = match power {
+        "unknown" if matches!(status("ProvisioningState/"), Some("creating" | "updating")) => {
+            State::InTransit
+        }
+        // After a failed operation, only another gives the machine a power state again.
+        "unknown" => State::Halfway,
         "running" => State::Running,
         "deallocated" => State::Stopped,
         // It is off, but still billed.
@@ -198,13 +243,17 @@ fn machine(vm: &Value, view: &Value, set: Option<&Value>) -> Machine {
         "starting" | "stopping" | "deallocating" => State::InTransit,
         _ => State::Unknown,
     };
-    let unstoppable = if !vm.at("properties.storageProfile.osDisk.diffDiskSettings").is_null() {
-        Some("has an ephemeral OS disk, so it cannot be deallocated")
-    } else if set.is_some_and(|set| set.flag("properties.automaticRepairsPolicy.enabled")) {
-        Some("its scale set has automatic repairs on, which may replace it while it is off")
-    } else {
-        None
-    };
+    let tags = set.unwrap_or(vm).at("tags").as_object();
+    let unstoppable =
+        if tags.is_some_and(|tags| tags.keys().any(|key| key.starts_with("aks-managed-"))) {
+            Some("belongs to AKS, which would repair it; use `az aks stop`")
+        } else if !vm.at("properties.storageProfile.osDisk.diffDiskSettings").is_null() {
+            Some("has an ephemeral OS disk, so it cannot be deallocated")
+        } else if set.is_some_and(|set| set.flag("properties.automaticRepairsPolicy.enabled")) {
+            Some("its scale set has automatic repairs on, which may replace it while it is off")
+        } else {
+            None
+        };
     let names = [vm.text("name"), vm.text("properties.osProfile.computerName")];
     let mut host_names: Vec<_> =
         names.iter().filter(|name| !name.is_empty()).map(|name| name.to_lowercase()).collect();
@@ -227,6 +276,6 @@ fn diagnose(reply: &Reply) -> Option<Fault> {
         Some(number) => format!("AADSTS{number}"),
         None => body.text("error.code").to_owned(),
     };
-    let is_gone = reply.status == StatusCode::NOT_FOUND && code == GONE;
+    let is_gone = reply.status == StatusCode::NOT_FOUND && GONE.contains(&code.as_str());
     (!is_gone).then(|| reply.fault(reply.summary("Azure", &code)))
 }

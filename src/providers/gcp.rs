@@ -1,6 +1,6 @@
 //! Google Cloud: the Compute Engine instances of one cluster, in every zone of its project.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
@@ -11,11 +11,13 @@ use jiff::Timestamp;
 use ring::rand::SystemRandom;
 use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 use url::Url;
 
 use super::api::{Api, Call, Expiring, Reply, https, pages, url};
 use super::operations::{Operations, Progress};
-use super::{Actuator, Credentials, order_each};
+use super::own_identity::Environment;
+use super::{Actuator, Credentials, Login, order_each};
 use crate::apis::identity::Identity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::gcp as spec;
@@ -31,56 +33,84 @@ const PAGE_SIZE: &str = "50";
 pub(super) struct Gcp {
     api: Api,
     target: spec::Gcp,
-    email: String,
-    key: RsaKeyPair,
+    proof: Proof,
     /// Never the Secret's `token_uri`, which would let a Secret choose whom we call.
     login: Url,
     token: Expiring<String>,
     project_id: String,
     project: Url,
     operations: Operations,
+    /// Where the machines were when every zone last answered.
+    zones: Mutex<BTreeSet<String>>,
 }
 
-impl Gcp {
-    pub(super) fn new(
-        target: &spec::Gcp,
-        credentials: &Credentials,
-        endpoint: Option<Url>,
-    ) -> Result<Self, Fault> {
-        let account = credentials.document(SECRET_KEY)?;
+enum Proof {
+    Key { email: String, key: Box<RsaKeyPair> },
+    Own(Environment),
+}
+
+impl Proof {
+    /// With the project.
+    fn of(secret: &Credentials) -> Result<(Self, String), Fault> {
+        let account = secret.document(SECRET_KEY)?;
         // The other types tell their reader to fetch URLs, read files or run programs.
         if account.require("type")? != "service_account" {
             return Err(account.fault("must be of type service_account"));
         }
         let key = pem::parse(account.require("private_key")?).ok();
         let key = key.and_then(|key| RsaKeyPair::from_pkcs8(key.contents()).ok());
-        let project_id = account.require("project_id")?;
+        let key =
+            key.ok_or_else(|| account.fault("has a private_key that is no PKCS #8 RSA key"))?;
+        let email = account.require("client_email")?.to_owned();
+        Ok((Self::Key { email, key: Box::new(key) }, account.require("project_id")?.to_owned()))
+    }
+}
+
+/// What a page of the list holds.
+enum Found {
+    Instance(Value),
+    UnreachableZone(String),
+}
+
+impl Gcp {
+    pub(super) fn new(
+        target: &spec::Gcp,
+        login: &Login,
+        own: Environment,
+        endpoint: Option<Url>,
+    ) -> Result<Self, Fault> {
+        let (proof, project_id) = match login {
+            Login::Secret(secret) => Proof::of(secret)?,
+            Login::Own { account } => (Proof::Own(own), account.clone()),
+        };
         let compute = https("compute.googleapis.com", endpoint.as_ref())?;
         Ok(Self {
             api: Api::new(diagnose),
             target: target.clone(),
-            email: account.require("client_email")?.to_owned(),
-            key: key
-                .ok_or_else(|| account.fault("has a private_key that is no PKCS #8 RSA key"))?,
+            proof,
             login: url(&https("oauth2.googleapis.com", endpoint.as_ref())?, &["token"], &[]),
             token: Expiring::new(),
-            project_id: project_id.to_owned(),
-            project: url(&compute, &["compute", "v1", "projects", project_id], &[]),
+            project: url(&compute, &["compute", "v1", "projects", &project_id], &[]),
+            project_id,
+            zones: Mutex::default(),
             operations: Operations::default(),
         })
     }
 
     async fn log_in(&self) -> Result<(String, Duration), Fault> {
+        let (email, key) = match &self.proof {
+            Proof::Key { email, key } => (email, key),
+            Proof::Own(environment) => return environment.google(SCOPE).await,
+        };
         let now = Timestamp::now().as_second();
         let expiry = now + ASSERTION_SECONDS;
         let claims =
-            json!({"iss": self.email, "scope": SCOPE, "aud": AUDIENCE, "iat": now, "exp": expiry});
+            json!({"iss": email, "scope": SCOPE, "aud": AUDIENCE, "iat": now, "exp": expiry});
         let signed = [json!({"alg": "RS256", "typ": "JWT"}), claims]
             .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
             .join(".");
-        let mut signature = vec![0; self.key.public().modulus_len()];
-        self.key
-            .sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature)
+        let mut signature = vec![0; key.public().modulus_len()];
+        key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature)
             .map_err(|_| Fault::Credentials("the private_key cannot sign".to_owned()))?;
         let call = Call::post(self.login.clone()).form(&[
             ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"),
@@ -94,27 +124,71 @@ impl Gcp {
         self.api.send(call.bearer(&token)).await
     }
 
-    async fn page(&self, token: Option<String>) -> Result<(Vec<Value>, Option<String>), Fault> {
-        let filter = name_filter(&self.target.infra_id);
-        let mut query = vec![("filter", filter.as_str()), ("maxResults", PAGE_SIZE)];
+    async fn page(&self, token: Option<String>) -> Result<(Vec<Found>, Option<String>), Fault> {
+        let filter = labels(&self.target.infra_id)
+            .map(|label| format!("(labels.{label} = \"owned\")"))
+            .join(" OR ");
+        let mut query = vec![
+            ("filter", filter.as_str()),
+            ("maxResults", PAGE_SIZE),
+            ("returnPartialSuccess", "true"),
+        ];
         query.extend(token.as_deref().map(|token| ("pageToken", token)));
         let list = url(&self.project, &["aggregated", "instances"], &query);
         let page = self.send(Call::get(list)).await?.json()?;
-        let mut instances = Vec::new();
-        for (zone, found) in page.at("items").as_object().into_iter().flatten() {
-            if found.text("warning.code") == "UNREACHABLE" {
-                return Err(Fault::Unavailable(format!("Google Cloud cannot list {zone}")));
-            }
-            instances.extend_from_slice(found.list("instances"));
+        let zone = |scope: &str| {
+            Found::UnreachableZone(scope.rsplit('/').next().unwrap_or_default().to_owned())
+        };
+        let mut all =
+            Vec::from_iter(page.list("unreachables").iter().filter_map(Value::as_str).map(zone));
+        for (scope, found) in page.at("items").as_object().into_iter().flatten() {
+            all.extend((found.text("warning.code") == "UNREACHABLE").then(|| zone(scope)));
+            all.extend(found.list("instances").iter().cloned().map(Found::Instance));
         }
-        Ok((instances, Some(page.text("nextPageToken").to_owned())))
+        Ok((all, Some(page.text("nextPageToken").to_owned())))
+    }
+
+    /// A stand-in for each zone that does not answer and may hold machines of ours. It keeps the
+    /// cluster from being half put to sleep, and lets the others start.
+    async fn hidden(&self, unreachable: BTreeSet<String>, machines: &[Machine]) -> Vec<Machine> {
+        let seen = machines.iter().map(|machine| machine.handle.text("zone").to_owned());
+        let mut known = self.zones.lock().await;
+        if unreachable.is_empty() {
+            *known = seen.collect();
+            return Vec::new();
+        }
+        let region = |zone: &str| zone.rsplit_once('-').unwrap_or_default().0.to_owned();
+        let regions = BTreeSet::from_iter(seen.map(|zone| region(&zone)));
+        let matters = |zone: &String| match known.is_empty() {
+            true => regions.is_empty() || regions.contains(&region(zone)),
+            false => known.contains(zone),
+        };
+        let why = Some("Google Cloud cannot list it".to_owned());
+        let stand_in = |zone| Machine {
+            name: format!("zone {zone}"),
+            provider_state: "UNREACHABLE".to_owned(),
+            trouble: why.clone(),
+            unstoppable: why.clone(),
+            ..Machine::default()
+        };
+        unreachable.into_iter().filter(matters).map(stand_in).collect()
     }
 
     async fn list_machines(&self) -> Result<Vec<Machine>, Fault> {
-        let mut instances = pages(|token| self.page(token)).await?;
-        // By name alone, `dev` would catch the machines of `dev-2`.
-        let label = format!("kubernetes-io-cluster-{}", self.target.infra_id);
-        instances.retain(|found| found.at("labels").get(&label).is_some_and(|is| is == "owned"));
+        let (mut instances, mut unreachable) = (Vec::new(), BTreeSet::new());
+        for found in pages(|token| self.page(token)).await? {
+            match found {
+                Found::Instance(instance) => instances.push(instance),
+                Found::UnreachableZone(zone) => _ = unreachable.insert(zone),
+            }
+        }
+        let infra_id = &self.target.infra_id;
+        let [openshift, cluster_api] = labels(infra_id);
+        instances.retain(|found| {
+            let has = |label| found.at("labels").get(label).is_some_and(|is| is == "owned");
+            has(&cluster_api)
+                || has(&openshift) && found.text("name").starts_with(&format!("{infra_id}-"))
+        });
         let mut namesakes: BTreeMap<&str, usize> = BTreeMap::new();
         for instance in &instances {
             *namesakes.entry(instance.text("name")).or_default() += 1;
@@ -127,7 +201,9 @@ impl Gcp {
             }
             machine
         };
-        Ok(instances.iter().map(machine).collect())
+        let mut machines = Vec::from_iter(instances.iter().map(machine));
+        machines.extend(self.hidden(unreachable, &machines).await);
+        Ok(machines)
     }
 
     fn machine(&self, instance: &Value) -> Machine {
@@ -226,13 +302,10 @@ impl Actuator for Gcp {
     }
 }
 
-/// The filter is an RE2 expression, in which the infraID must stand for itself.
-fn name_filter(infra_id: &str) -> String {
-    let literal = |c: char| match c {
-        'a'..='z' | '0'..='9' | '-' => c.to_string(),
-        _ => format!("\\x{{{:x}}}", u32::from(c)),
-    };
-    format!("name eq \"{}-.*\"", infra_id.chars().map(literal).collect::<String>())
+/// OpenShift's and Cluster API's. They go into a filter, where no other character may stand.
+fn labels(infra_id: &str) -> [String; 2] {
+    let plain = infra_id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    ["kubernetes-io-cluster", "capg-cluster"].map(|start| format!("{start}-{plain}"))
 }
 
 fn diagnose(reply: &Reply) -> Option<Fault> {
@@ -255,7 +328,7 @@ mod tests {
 
     #[test]
     fn an_infra_id_is_no_pattern() {
-        assert_eq!(name_filter("dev-2"), r#"name eq "dev-2-.*""#);
-        assert_eq!(name_filter(".*\""), r#"name eq "\x{2e}\x{2a}\x{22}-.*""#);
+        assert_eq!(labels("dev-2"), ["kubernetes-io-cluster-dev-2", "capg-cluster-dev-2"]);
+        assert_eq!(labels("a*) OR")[1], "capg-cluster-a___OR");
     }
 }

@@ -86,7 +86,14 @@ impl Actuator for IbmCloud {
     }
 
     fn start<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
-        order_each(machines, |machine| self.order(machine, "start")).boxed()
+        order_each(machines, async |machine: &Machine| match self.order(machine, "start").await {
+            // The next pass finds it stopped, and starts it.
+            Err(Fault::Refused(_)) if machine.provider_state == "failed" => {
+                self.order(machine, "stop").await
+            }
+            outcome => outcome,
+        })
+        .boxed()
     }
 }
 

@@ -1,4 +1,6 @@
-//! The cluster that runs on the machines: how far it has woken, and the help it needs to wake.
+//! The cluster that runs on the machines: how far it has woken, and the help that it needs.
+
+pub(crate) mod drain;
 
 use std::time::Duration;
 
@@ -53,10 +55,22 @@ struct Report {
 }
 
 impl Workload {
-    pub(crate) async fn connect(kubeconfig: &str, awaits_all_nodes: bool) -> Result<Self, Fault> {
-        let client = remote::connect(kubeconfig.as_bytes())
+    pub(crate) fn connect(
+        kubeconfig: &str,
+        changes: &remote::Changes,
+        awaits_all_nodes: bool,
+    ) -> Result<Self, Fault> {
+        let client = remote::connect_with(kubeconfig.as_bytes(), changes)
             .map_err(|error| Fault::Credentials(error.to_string()))?;
         Ok(Self { objects: Objects::new(client.clone()), client, awaits_all_nodes })
+    }
+
+    /// False only if the server refuses the credentials, or lets them see nothing.
+    pub(crate) async fn is_admitted(&self) -> bool {
+        let one = kube::api::ListParams::default().limit(1);
+        let answer =
+            in_time(async { self.objects.page(&NODE, None, &one).await.map_err(fault) }).await;
+        !matches!(answer, Err(Fault::Credentials(_) | Fault::Forbidden(_)))
     }
 
     pub(crate) async fn health(

@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
@@ -54,6 +55,7 @@ pub(crate) struct Cron {
     pattern: croner::Cron,
     /// When it fires on a matching day, in order.
     times: Vec<Time>,
+    days_off: Vec<RangeInclusive<Date>>,
 }
 
 impl FromStr for Cron {
@@ -67,12 +69,24 @@ impl FromStr for Cron {
         let (hours, minutes) = (pattern.pattern.hours.values(), pattern.pattern.minutes.values());
         let time = |h: u16, m: u16| Time::new(h.try_into().ok()?, m.try_into().ok()?, 0, 0).ok();
         let times = hours.iter().flat_map(|&h| minutes.iter().filter_map(move |&m| time(h, m)));
-        let cron = Self { times: times.collect(), pattern };
+        let cron = Self { times: times.collect(), pattern, days_off: Vec::new() };
         if leap_year().any(|day| cron.fires_on(day)) { Ok(cron) } else { Err(Error::NeverFires) }
     }
 }
 
+/// Reads `DATE` or `FIRST..LAST`.
+pub(crate) fn days(text: &str) -> Option<RangeInclusive<Date>> {
+    let (first, last) = text.split_once("..").unwrap_or((text, text));
+    let read = |day: &str| Date::strptime("%F", day.trim()).ok().filter(|it| it.year() >= 2000);
+    Some(read(first)?..=read(last)?).filter(|days| !days.is_empty())
+}
+
 impl Cron {
+    /// The same, but that it does not fire on these days.
+    pub(crate) fn except(self, days_off: Vec<RangeInclusive<Date>>) -> Self {
+        Self { days_off, ..self }
+    }
+
     /// The first tick later than `after`.
     pub(crate) fn next(&self, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         self.ticks(after, zone, SEARCH_DAYS).next()
@@ -109,7 +123,7 @@ impl Cron {
 
     fn fires_on(&self, day: Date) -> bool {
         let matches = |&time| self.pattern.is_time_matching(&day.to_datetime(time)) == Ok(true);
-        self.times.first().is_some_and(matches)
+        self.times.first().is_some_and(matches) && !self.days_off.iter().any(|it| it.contains(&day))
     }
 
     fn ticks_on(&self, day: Date, zone: &TimeZone) -> impl DoubleEndedIterator<Item = Timestamp> {

@@ -1,4 +1,4 @@
-//! Gauges of the servers, counted from the caches at each scrape. No label's value comes from an object.
+//! Gauges of the servers, counted from the caches at each scrape. No label grows with the fleet.
 
 use jiff::Timestamp;
 use prometheus_client::metrics::family::Family;
@@ -7,6 +7,7 @@ use prometheus_client::registry::Registry;
 
 use crate::apis::metal3::{BUSY_STATES, ERRORS, Host, RESTING_STATES};
 use crate::cluster::caches::Caches;
+use crate::kinds::hibernation_request::Peer;
 use crate::kinds::node_config::Claim;
 use crate::policy::{Seen, ViewType};
 
@@ -54,7 +55,17 @@ pub(super) fn count(caches: &Caches) -> Registry {
         waiting.get_or_create(&[("reason", key)]).set(count.try_into().unwrap_or(i64::MAX));
     }
 
+    let slept = Family::<[(&str, String); 2], Gauge>::default();
+    let listed = caches.read(&ViewType::of::<Peer>(), |table| table.list(None)).unwrap_or_default();
+    for request in listed.iter().filter_map(|it| it.downcast_ref::<Seen<Peer>>()) {
+        // Not `namespace`, which Prometheus uses for the pod's own.
+        let labels =
+            [("request_namespace", request.namespace.clone()), ("request", request.name.clone())];
+        slept.get_or_create(&labels).set(request.sleep.seconds(now));
+    }
+
     let mut registry = Registry::with_prefix("nodegate");
+    registry.register("slept_seconds", "How long a request's machines have slept", slept);
     registry.register("hosts", "BareMetalHosts", hosts);
     registry.register(
         "host_longest_seconds",

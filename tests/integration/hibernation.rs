@@ -11,6 +11,8 @@ mod gcp;
 mod hive;
 mod ibmcloud;
 mod metal3;
+mod orderly;
+mod outbound;
 mod safeguards;
 mod schedules;
 mod tinkerbell;

@@ -13,9 +13,12 @@ fn exported() -> String {
     let mut good = example("node-config/good.yaml").remove(1);
     good["spec"]["bmc"] = json!({"address": ns.name, "credentialsName": "absent"});
     ns.create(&good).admitted();
+    ns.create(&example("hibernation-request/good.yaml").pop().unwrap()).admitted();
     nodegate.client().post("/validate", "no review");
     eventually("a reconcile", || {
-        Some(nodegate.health("/metrics").body).filter(|text| text.contains(r#"result="ok""#))
+        Some(nodegate.health("/metrics").body).filter(|text| {
+            text.contains(r#"result="ok""#) && text.contains("nodegate_slept_seconds{")
+        })
     })
 }
 

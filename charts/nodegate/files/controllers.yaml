@@ -15,6 +15,7 @@ clusterDeployment:
   rules:
     - {apiGroups: [hive.openshift.io], resources: [clusterdeployments], verbs: [get, list, watch, patch]}
     - {apiGroups: [hive.openshift.io], resources: [clusterdeployments/status], verbs: [patch]}
+    - {apiGroups: [hive.openshift.io], resources: [hiveconfigs], resourceNames: [hive], verbs: [get]}
     - {apiGroups: [hiveinternal.openshift.io], resources: [clustersyncs], verbs: [get]}
     - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
 

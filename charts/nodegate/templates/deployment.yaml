@@ -1,5 +1,13 @@
 {{- $features := include "nodegate.features" . | fromJson }}
-{{- $certManager := eq .Values.certificates.mode "certManager" -}}
+{{- $certManager := eq .Values.certificates.mode "certManager" }}
+{{- $cas := (.Values.extraCAs | default dict).configMap }}
+{{- $env := list }}
+{{- with (.Values.proxy | default dict).url }}
+  {{- $exempt := prepend ($.Values.proxy.exempt | default list) "$(KUBERNETES_SERVICE_HOST)" | join "," }}
+  {{- $env = list (dict "name" "HTTPS_PROXY" "value" .) (dict "name" "NO_PROXY" "value" $exempt) }}
+{{- end }}
+{{- if $cas }}{{ $env = append $env (dict "name" "SSL_CERT_DIR" "value" "/etc/ssl/certs:/etc/nodegate/cas") }}{{ end }}
+{{- $env = concat $env (.Values.extraEnv | default list) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -58,7 +66,7 @@ spec:
             - --config=/etc/nodegate/config/config.yaml
             - --log-format={{ .Values.log.format }}
             - {{ printf "--log-level=%s" .Values.log.level | quote }}
-          {{- with .Values.extraEnv }}
+          {{- with $env }}
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
@@ -86,7 +94,20 @@ spec:
             {{- if $certManager }}
             - {name: tls, mountPath: /etc/nodegate/tls, readOnly: true}
             {{- end }}
+            {{- if $cas }}
+            - {name: cas, mountPath: /etc/nodegate/cas, readOnly: true}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
+      {{- with $cas }}
+        - name: cas
+          configMap: {name: {{ quote . }}}
+      {{- end }}
+      {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
         - name: config
           configMap: {name: nodegate}
       {{- if $certManager }}

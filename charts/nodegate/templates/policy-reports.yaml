@@ -1,4 +1,4 @@
-{{- if .Values.policyReports.enabled }}
+{{- if (.Values.policyReports | default dict).enabled }}
 {{- $features := include "nodegate.features" . | fromJson }}
 {{- /* With nodegate's own name, the Service would send reviews to these pods. */}}
 {{- $labels := set (include "nodegate.labels" . | fromYaml) "app.kubernetes.io/name" "nodegate-audit" }}

@@ -18,6 +18,9 @@ rules! {
     /// The provider knows no such value, so no machine would be stopped or started. It covers a
     /// zone in place of a region, `roleARN`, `spot`, `resourceGroup` and `cloudName`.
     CLOUD_SETTING = deny "cloud-setting";
+    /// AKS and GKE repair or replace a machine that is stopped, so nodegate stops none of theirs.
+    /// Use `az aks stop`, or scale GKE's node pools to zero.
+    MANAGED_CLUSTER = warn "managed-cluster";
 }
 
 pub(crate) trait Cloud {
@@ -31,6 +34,11 @@ pub(crate) trait Cloud {
 
     fn infra_id(&self) -> Option<&str> {
         None
+    }
+
+    /// The name by which the operator grants nodegate's own identity.
+    fn cluster(&self) -> &str {
+        self.infra_id().unwrap_or_default()
     }
 
     /// The role that is assumed with the credentials, which may be in another account.

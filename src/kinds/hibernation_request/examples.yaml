@@ -130,6 +130,18 @@ rules:
     field: spec.override.until
     bad: {spec.override: {powerState: Running}}
     good: *until
+  schedule-except:
+    field: spec.schedules[0].except[0]
+    bad: {spec.schedules: [{hibernate: "0 20 * * 1-5", resume: "0 8 * * 1-5", except: ["24.12.2026"]}]}
+    good: {spec.schedules: [{hibernate: "0 20 * * 1-5", resume: "0 8 * * 1-5", except: ["2026-12-24"]}]}
+  drain-timeout:
+    field: spec.drainTimeout
+    bad: {spec.drainTimeout: "10"}
+    good: {spec.drainTimeout: 10m}
+  managed-cluster:
+    field: spec.target.azure.resourceGroup
+    bad: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: MC_lab_dev_westeurope, credentialsSecretRef: {name: azure}}}}
+    good: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: dev, credentialsSecretRef: {name: azure}}}}
   resume-timeout:
     field: spec.resumeTimeout
     bad: {spec.resumeTimeout: 1d}

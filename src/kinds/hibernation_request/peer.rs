@@ -4,18 +4,21 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::report::Sleep;
 use super::spec::Target;
-use super::status::ScheduleBaseline;
+use super::status::{ScheduleBaseline, Status};
+use super::target::Provider;
 use super::timeline::Timeline;
 use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
 use crate::hibernation::Power;
-use crate::policy::{Json, Resource, Seen, View};
+use crate::policy::{Grant, Json, Resource, Seen, View};
 
 /// Filed under its namespace, unless it is being deleted.
 pub(crate) struct Peer {
     pub spec: HibernationRequestSpec,
     pub created: String,
     baseline: Option<ScheduleBaseline>,
+    pub sleep: Sleep,
     is_being_deleted: bool,
 }
 
@@ -27,6 +30,7 @@ impl View for Peer {
             spec: Deserialize::deserialize(object.at("spec")).unwrap_or_default(),
             created: object.text("metadata.creationTimestamp").to_owned(),
             baseline: Deserialize::deserialize(object.at("status.scheduleBaseline")).ok(),
+            sleep: Status::deserialize(object.at("status")).unwrap_or_default().sleep(),
             is_being_deleted: object.is_being_deleted(),
         }
     }
@@ -55,6 +59,17 @@ impl Peer {
 }
 
 impl Target {
+    /// The one by which a target that names no Secret may use nodegate's own identity.
+    pub(crate) fn grant<'g>(&self, namespace: &str, grants: &'g [Grant]) -> Option<&'g Grant> {
+        let mut providers = self.providers();
+        let (Some((name, Provider::Cloud(cloud))), None) = (providers.next(), providers.next())
+        else {
+            return None;
+        };
+        let covers = |grant: &&Grant| grant.covers(namespace, name, cloud.cluster(), cloud.role());
+        grants.iter().find(covers).filter(|_| self.secret().is_none())
+    }
+
     /// The Secret with the cloud's credentials.
     pub(crate) fn secret(&self) -> Option<&str> {
         let secret = self.providers().find_map(|(_, provider)| provider.credentials())?;

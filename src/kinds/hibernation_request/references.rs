@@ -47,7 +47,14 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     let mut may_use_target = old.is_some();
     for (name, provider) in new.target.providers() {
         let path = TARGET.field(name);
-        if scope(old.is_none()).check_target(provider, path, findings) {
+        let is_granted =
+            new.target.grant(request.new.namespace(), request.settings.grants).is_some();
+        let is_usable = if is_granted {
+            old.is_none()
+        } else {
+            scope(old.is_none()).check_target(provider, path, findings)
+        };
+        if is_usable {
             duplicate::check(request, provider, path, findings);
             may_use_target = true;
         }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::HibernationRequestSpec;
-use super::spec::DEFAULT_RESUME_TIMEOUT;
+use super::spec::{DEFAULT_DRAIN_TIMEOUT, DEFAULT_RESUME_TIMEOUT};
 use super::status::{Machines, OutstandingMachine, Status, Transition};
 use crate::hibernation::Power;
 use crate::hibernation::machine::{Machine, State};
@@ -14,7 +14,27 @@ use crate::syntax::duration;
 
 const MOST_OUTSTANDING: usize = 20;
 
+/// How long the machines have slept.
+#[derive(Clone, Copy)]
+pub(crate) struct Sleep {
+    before: i64,
+    /// If they sleep now.
+    since: Option<Timestamp>,
+}
+
+impl Sleep {
+    pub(crate) fn seconds(self, now: Timestamp) -> i64 {
+        let present = self.since.map_or(0, |since| now.duration_since(since).as_secs().max(0));
+        self.before.saturating_add(present)
+    }
+}
+
 impl HibernationRequestSpec {
+    pub(crate) fn drain_timeout(&self) -> std::time::Duration {
+        duration::parse(self.drain_timeout.as_deref().unwrap_or(DEFAULT_DRAIN_TIMEOUT))
+            .unwrap_or_default()
+    }
+
     pub(crate) fn intent(&self, wanted: Option<Power>) -> Intent {
         let timeout = self.resume_timeout.as_deref().unwrap_or(DEFAULT_RESUME_TIMEOUT);
         Intent {
@@ -28,6 +48,14 @@ impl HibernationRequestSpec {
 }
 
 impl Status {
+    pub(super) fn sleep(&self) -> Sleep {
+        let since = self
+            .state_since
+            .as_ref()
+            .filter(|_| Phase::parse(&self.power_state) == Phase::Hibernating);
+        Sleep { before: self.seconds_slept_before, since: since.and_then(|it| it.parse().ok()) }
+    }
+
     pub(crate) fn progress(&self, now: Timestamp) -> Progress {
         let time = |text: &Option<String>| text.as_deref()?.parse().ok();
         Progress {
@@ -38,7 +66,7 @@ impl Status {
         }
     }
 
-    /// The status that follows this one. The schedules' baseline and the held Clusters are kept.
+    /// The status that follows this one. What the pass has noted in this one is kept.
     pub(crate) fn after(
         &self,
         outcome: &PassResult,
@@ -53,7 +81,15 @@ impl Status {
             time: format!("{time:.0}"),
             power_state: power.as_str().to_owned(),
         };
+        let slept = self.sleep().seconds(now);
         Self {
+            shutdown: self.shutdown.clone(),
+            hours_slept: slept / 3600,
+            seconds_slept_before: if *phase == Phase::Hibernating {
+                self.seconds_slept_before
+            } else {
+                slept
+            },
             power_state: phase.name(),
             state_since: Some(format!("{:.0}", progress.phase_since)),
             desired_power_state: progress.wanted.map_or("", Power::as_str).to_owned(),

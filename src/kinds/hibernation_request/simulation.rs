@@ -91,10 +91,32 @@ pub(super) fn check(schedules: &[Schedule], now: Timestamp, findings: &mut Findi
             }));
         }
     }
+    check_holidays(schedules, findings);
     ticks.retain(|tick| tick.time <= end);
     ticks.sort_unstable();
     if !findings.has(&MISLEADING) && end.duration_since(now).as_hours() >= 21 * 24 {
         check_pattern(&ticks, findings);
+    }
+}
+
+/// An entry that tries to cancel a resume on certain dates loses the tie.
+fn check_holidays(schedules: &[Schedule], findings: &mut Findings) {
+    let is_dated =
+        |it: &Schedule| it.hibernate.split_whitespace().skip(2).take(2).any(|field| field != "*");
+    for (entry, holiday) in
+        schedules.iter().enumerate().filter(|(_, it)| it.resume.is_empty() && is_dated(it))
+    {
+        let Ok(off) = holiday.hibernate.parse::<Cron>() else { continue };
+        let mut resumes = schedules.iter().filter_map(|it| it.resume.parse::<Cron>().ok());
+        if resumes.any(|on| off.shared_time(&on).is_some()) {
+            findings
+                .invalid(
+                    &PATTERN,
+                    field(entry, false),
+                    "does not cancel the resume at the same time",
+                )
+                .hint("list days off under except, beside resume");
+        }
     }
 }
 

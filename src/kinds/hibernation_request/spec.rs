@@ -10,6 +10,7 @@ use super::cloud::{aws, azure, gcp, ibmcloud};
 use crate::policy::selector::LabelSelector;
 
 pub(super) const DEFAULT_RESUME_TIMEOUT: &str = "30m";
+pub(super) const DEFAULT_DRAIN_TIMEOUT: &str = "5m";
 pub(super) const DEFAULT_TIME_ZONE: &str = "UTC";
 pub(super) const DEFAULT_KUBECONFIG_KEY: &str = "value";
 
@@ -32,12 +33,14 @@ pub(crate) struct HibernationRequestSpec {
     /// A Cluster API Cluster in this namespace, to be kept from replacing its sleeping machines.
     /// Required if it uses any of them. Defaults to the Cluster of the selected hosts.
     pub cluster_ref: Option<Reference>,
-    /// A Secret in this namespace with a kubeconfig for the sleeping cluster. With it, a resume
-    /// waits for the nodes and approves their certificates. Defaults to the one that Cluster API
+    /// A Secret in this namespace with a kubeconfig for the sleeping cluster. With it, nodes are
+    /// drained and stopped in order, and a resume waits for them. Defaults to the one that Cluster API
     /// writes for clusterRef, if you may read it.
     pub kubeconfig_secret_ref: Option<KubeconfigReference>,
     /// How long a resume may take before it is reported as failed, such as 1h30m. Defaults to 30m.
     pub resume_timeout: Option<String>,
+    /// How long pods' disruption budgets may hold up a sleep. 5m if absent; 0s drains nothing.
+    pub drain_timeout: Option<String>,
     /// Stop AWS and IBM Cloud instances even if that erases their instance storage.
     pub discard_local_disks: bool,
     /// Observe the machines, but touch nothing.
@@ -87,12 +90,14 @@ pub(crate) struct Schedule {
     pub resume: String,
     /// An IANA name such as Europe/Berlin. Defaults to UTC.
     pub time_zone: String,
+    /// Days in that zone on which resume does not fire: 2027-01-01, or 2026-12-24..2026-12-31.
+    pub except: Vec<String>,
 }
 
 impl Default for Schedule {
     fn default() -> Self {
         let time_zone = DEFAULT_TIME_ZONE.to_owned();
-        Self { hibernate: String::new(), resume: String::new(), time_zone }
+        Self { hibernate: String::new(), resume: String::new(), time_zone, except: Vec::new() }
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::apis::condition::Condition;
 use crate::hibernation::RUNNING;
+use crate::hibernation::order::Shutdown;
 use crate::hibernation::reason::Reason;
 use crate::policy::{Column, Findings, Json, Path, rules};
 
@@ -48,6 +49,12 @@ pub(crate) struct Status {
     pub schedule_baseline: Option<ScheduleBaseline>,
     /// The Clusters that `clusterRef` has named since the machines last ran. A resume releases all.
     pub held_clusters: Vec<String>,
+    /// What the last stop has left for the resume.
+    pub shutdown: Option<Shutdown>,
+    /// The whole hours that the machines have slept under this request, the present sleep included.
+    pub hours_slept: i64,
+    /// The length of the sleeps that have ended.
+    pub seconds_slept_before: i64,
     /// Hibernating and Ready. At most one is True; neither is while the machines are in transit.
     pub conditions: Vec<Condition>,
     /// The `metadata.generation` that this describes.

@@ -16,6 +16,8 @@ use crate::syntax::cron::{self, Cron};
 
 /// Bounds the search among schedules whose ticks keep cancelling each other.
 const MOST_IDLE_TICKS: usize = 64;
+/// Entries under one schedule's `except`.
+pub(super) const MOST_DAYS_OFF: usize = 100;
 
 /// Its JSON goes into a stored digest, so that must not change.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -42,9 +44,16 @@ impl Timeline {
     /// Leaves out whatever the rules deny. Without a `baseline`, every past tick counts.
     pub(crate) fn new(spec: &HibernationRequestSpec, baseline: Option<&ScheduleBaseline>) -> Self {
         let crons = spec.schedules.iter().flat_map(|schedule| {
-            [(Power::Hibernating, &schedule.hibernate), (Power::Running, &schedule.resume)].map(
-                |(power, text)| Some((power, text.parse().ok()?, cron::zone(&schedule.time_zone)?)),
-            )
+            let days_off =
+                schedule.except.iter().take(MOST_DAYS_OFF).filter_map(|it| cron::days(it));
+            [
+                (Power::Hibernating, schedule.hibernate.parse::<Cron>()),
+                (
+                    Power::Running,
+                    schedule.resume.parse().map(|it: Cron| it.except(days_off.collect())),
+                ),
+            ]
+            .map(|(power, cron)| Some((power, cron.ok()?, cron::zone(&schedule.time_zone)?)))
         });
         let power_override = spec.power_override.as_ref().and_then(|given| {
             let until = given.until.as_deref().map(str::parse).transpose().ok()?;
@@ -132,7 +141,9 @@ pub(crate) fn baseline(
     if schedules.is_empty() {
         return None;
     }
-    let lines = schedules.iter().map(|s| format!("{}|{}|{}\n", s.hibernate, s.resume, s.time_zone));
+    let lines = schedules
+        .iter()
+        .map(|s| format!("{}|{}|{}{}\n", s.hibernate, s.resume, s.time_zone, s.except.concat()));
     let digest = short_digest(lines.collect::<String>().as_bytes());
     let mut baseline =
         stored.filter(|stored| stored.digest == digest).cloned().unwrap_or_else(|| {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::HibernationRequestSpec;
 use super::spec::{Override, Schedule};
+use super::timeline::MOST_DAYS_OFF;
 use crate::hibernation;
 use crate::policy::{Cause, Findings, Json, Path, Request, SPEC, rules};
 use crate::syntax::cron::{self, Cron};
@@ -22,6 +23,9 @@ rules! {
     SCHEDULE_CONFLICT = deny "schedule-conflict";
     /// Every schedule is evaluated at each review and each reconcile, so there may be at most 32.
     SCHEDULE_COUNT = enforce "schedule-count";
+    /// A day off that cannot be read would wake the machines on it. It only warns of days off beside
+    /// no `resume`, which do nothing.
+    SCHEDULE_EXCEPT = deny "schedule-except";
     /// Once asleep, the machines stay so until somebody wakes them.
     SCHEDULE_NEVER_RESUMES = warn "schedule-never-resumes";
     /// An override whose end cannot be read, or has passed, has no effect. On create a past end is
@@ -31,6 +35,8 @@ rules! {
     OVERRIDE_ENDLESS = warn "override-endless";
     /// Without a positive timeout, every resume would be reported as failed.
     RESUME_TIMEOUT = deny "resume-timeout";
+    /// Without a readable timeout, nobody can tell how long pods get to leave.
+    DRAIN_TIMEOUT = deny "drain-timeout";
 }
 
 const MAX_SCHEDULES: usize = 32;
@@ -52,6 +58,13 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     }
     if let Some(given) = &spec.power_override {
         check_override(request, given, findings);
+    }
+    if let Some((timeout, Err(error))) =
+        spec.drain_timeout.as_ref().map(|it| (it, duration::parse(it)))
+    {
+        findings
+            .invalid(&DRAIN_TIMEOUT, SPEC.field("drainTimeout"), error.to_string())
+            .showing(timeout);
     }
     if let Some(timeout) = &spec.resume_timeout {
         let message = match duration::parse(timeout) {
@@ -108,11 +121,33 @@ fn check_schedule(schedule: &Schedule, path: Path<'_>, findings: &mut Findings) 
         let message = format!("may not hibernate and resume in the same minute, as at {time}");
         findings.invalid(&SCHEDULE_CONFLICT, path, message);
     }
+    check_days_off(schedule, path.field("except"), findings);
     if cron::zone(&schedule.time_zone).is_none() {
         let message = "must be an IANA time zone, such as Europe/Berlin or UTC";
         findings
             .invalid(&SCHEDULE_TIME_ZONE, path.field("timeZone"), message)
             .showing(&schedule.time_zone);
+    }
+}
+
+fn check_days_off(schedule: &Schedule, path: Path<'_>, findings: &mut Findings) {
+    if schedule.except.len() > MOST_DAYS_OFF {
+        let message = format!("must have at most {MOST_DAYS_OFF} entries");
+        findings
+            .add(Cause::TooLong, &SCHEDULE_EXCEPT, path, message)
+            .hint("remove those that have passed");
+    }
+    for (field, text) in path.items(&schedule.except).filter(|(_, text)| cron::days(text).is_none())
+    {
+        let message =
+            "must be a date such as 2027-01-01, or a rising range such as 2026-12-24..2026-12-31";
+        findings.invalid(&SCHEDULE_EXCEPT, field, message).showing(text);
+    }
+    if !schedule.except.is_empty() && schedule.resume.is_empty() {
+        findings
+            .invalid(&SCHEDULE_EXCEPT, path, "does nothing in an entry without resume")
+            .hint("move it beside resume")
+            .deny_only_if(false);
     }
 }
 

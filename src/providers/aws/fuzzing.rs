@@ -9,7 +9,7 @@ use super::{identity, query};
 use crate::providers::api::Reply;
 
 pub(crate) fn config(text: &str) {
-    assert!(identity::default_profile(text).values().all(|value| !value.is_empty()));
+    assert!(identity::profile(text, "default").values().all(|value| !value.is_empty()));
 }
 
 pub(crate) fn reply(body: &[u8]) {

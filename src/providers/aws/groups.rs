@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
+
 use super::identity::Account;
 use super::instances::Instance;
 use super::query::{Query, Xml};
@@ -21,6 +23,8 @@ const PROCESSES: [&str; 8] = [
     "ScheduledActions",
     "Terminate",
 ];
+/// AWS's own grace period counts only from a launch, and is often 0.
+const LEAST_BOOT_TIME: SignedDuration = SignedDuration::from_mins(5);
 const NAMES_PER_CALL: usize = 50;
 
 #[derive(Default)]
@@ -28,6 +32,8 @@ pub(super) struct Group {
     pub name: String,
     pub members: Vec<Member>,
     pub suspended: Vec<String>,
+    /// How long its members get to boot, if a load balancer judges their health.
+    pub boot_time: Option<SignedDuration>,
     /// What our tag lists, if it is there.
     pub suspended_by_us: Option<Vec<String>>,
 }
@@ -71,7 +77,11 @@ impl Group {
             item.items("Tags").into_iter().find(|t| t.text("Key").as_deref() == Some(tag_key));
         let listed = tag.map(|tag| tag.text("Value").unwrap_or_default());
         let suspended = item.items("SuspendedProcesses");
+        let checks = item.text("HealthCheckType").unwrap_or_default();
+        let grace = item.text("HealthCheckGracePeriod").and_then(|it| it.parse().ok()).unwrap_or(0);
+        let is_balanced = checks.contains("ELB") || checks.contains("VPC_LATTICE");
         Some(Self {
+            boot_time: is_balanced.then(|| SignedDuration::from_secs(grace).max(LEAST_BOOT_TIME)),
             name: item.text("AutoScalingGroupName")?,
             members: item.items("Instances").into_iter().map(member).collect::<Option<_>>()?,
             suspended: suspended.iter().filter_map(|one| one.text("ProcessName")).collect(),

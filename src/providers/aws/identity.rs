@@ -3,48 +3,24 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::query::{Query, Region, Xml};
-use super::signing::Keys;
-use crate::config::Config;
-use crate::hibernation::machine::Fault;
-use crate::kinds::hibernation_request::cloud::aws::{AssumeRole, Aws};
-use crate::providers::Credentials;
-use crate::providers::api::Expiring;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use jiff::Timestamp;
 
+use super::query::{Query, Region, Xml};
+use super::signing::{Keys, presign};
+use crate::hibernation::machine::Fault;
+use crate::kinds::hibernation_request::cloud::aws::AssumeRole;
+use crate::providers::api::Expiring;
+use crate::providers::own_identity::Environment;
+use crate::providers::{Credentials, Login};
+
+pub(crate) const EKS_TOKEN_PREFIX: &str = "k8s-aws-v1.";
 /// The shortest that STS grants.
 const SESSION: Duration = Duration::from_secs(900);
 
-pub(super) enum CredentialSource {
+enum Source {
     Keys(Keys),
-    WebIdentity { token_file: String, role_arn: String },
-}
-
-impl CredentialSource {
-    pub(super) fn choose(
-        target: &Aws,
-        secret: Option<&Credentials>,
-        config: &Config,
-        environment: impl Fn(&str) -> Option<String>,
-    ) -> Result<Self, Fault> {
-        if let Some(secret) = secret {
-            return keys_in(secret).map(Self::Keys);
-        }
-        let fault = |why: &str| Fault::Credentials(format!("no Secret is named, and {why}"));
-        if target.assume_role.is_none() {
-            return Err(fault("no role to assume"));
-        }
-        if !config.ambient_credentials {
-            return Err(fault("ambientCredentials is off"));
-        }
-        let variable = |name: &str| environment(&name.to_uppercase()).filter(|v| !v.is_empty());
-        let web_identity = || {
-            let token_file = variable("AWS_WEB_IDENTITY_TOKEN_FILE")?;
-            Some(Self::WebIdentity { token_file, role_arn: variable("AWS_ROLE_ARN")? })
-        };
-        keys(variable).map(Self::Keys).ok().or_else(web_identity).ok_or_else(|| {
-            fault("nodegate has neither AWS_ACCESS_KEY_ID nor AWS_WEB_IDENTITY_TOKEN_FILE set up")
-        })
-    }
+    Own(Environment),
 }
 
 /// The error is the name of the setting that is missing.
@@ -57,30 +33,44 @@ fn keys(setting: impl Fn(&str) -> Option<String>) -> Result<Keys, &'static str> 
     })
 }
 
-fn keys_in(secret: &Credentials) -> Result<Keys, Fault> {
-    let profile = secret.get("aws_config").map(default_profile);
-    let setting = |name: &str| match &profile {
-        Some(profile) => profile.get(name).cloned(),
+/// The Secret's keys, and the role that its config file has them assume.
+pub(super) fn keys_in(secret: &Credentials) -> Result<(Keys, Option<AssumeRole>), Fault> {
+    let file = secret.get("aws_config");
+    let setting = |profile_name: &str, name: &str| match file {
+        Some(file) => profile(file, profile_name).remove(name),
         None => secret.get(name).map(str::to_owned),
     };
-    if setting("credential_process").is_some() {
+    if setting("default", "credential_process").is_some() {
         return Err(secret.fault("sets credential_process, but nodegate runs no commands"));
     }
+    let role = setting("default", "role_arn").map(|role_arn| AssumeRole {
+        role_arn,
+        external_id: setting("default", "external_id").unwrap_or_default(),
+    });
+    let source =
+        setting("default", "source_profile").filter(|it| role.is_some() && it != "default");
     // To ignore it would be to act in another account than was meant.
-    if setting("role_arn").is_some() {
-        return Err(secret.fault("sets role_arn; name the role in assumeRole instead"));
+    if source.as_ref().is_some_and(|source| setting(source, "role_arn").is_some()) {
+        return Err(
+            secret.fault("sets role_arn in its source profile too; name that role in assumeRole")
+        );
     }
-    let place = if profile.is_some() { " in the default profile of aws_config" } else { "" };
-    keys(setting).map_err(|name| secret.fault(&format!("has no key {name}{place}")))
+    let place = match (file, &source) {
+        (None, _) => "",
+        (_, None) => " in the default profile of aws_config",
+        (_, Some(_)) => " in the source profile of aws_config",
+    };
+    let found = keys(|name| setting(source.as_deref().unwrap_or("default"), name));
+    Ok((found.map_err(|name| secret.fault(&format!("has no key {name}{place}")))?, role))
 }
 
-pub(super) fn default_profile(file: &str) -> BTreeMap<String, String> {
-    let (mut settings, mut is_default) = (BTreeMap::new(), false);
+pub(super) fn profile(file: &str, wanted: &str) -> BTreeMap<String, String> {
+    let (mut settings, mut is_wanted) = (BTreeMap::new(), false);
     for line in file.lines().map(str::trim) {
         if let Some((section, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             let words: Vec<_> = section.split_whitespace().collect();
-            is_default = matches!(words.as_slice(), ["default"] | ["profile", "default"]);
-        } else if let Some((name, value)) = line.split_once('=').filter(|_| is_default) {
+            is_wanted = matches!(words.as_slice(), [name] | ["profile", name] if *name == wanted);
+        } else if let Some((name, value)) = line.split_once('=').filter(|_| is_wanted) {
             // No key holds a space, so whatever follows one is a comment.
             let value = value.split_whitespace().next();
             settings.extend(value.map(|value| (name.trim().to_lowercase(), value.to_owned())));
@@ -92,14 +82,39 @@ pub(super) fn default_profile(file: &str) -> BTreeMap<String, String> {
 /// Makes signed calls in one region.
 pub(super) struct Account {
     region: Region,
-    source: CredentialSource,
-    role: Option<AssumeRole>,
+    source: Source,
+    /// Each is assumed with the keys of the one before.
+    roles: Vec<AssumeRole>,
     session: Expiring<Keys>,
 }
 
 impl Account {
-    pub(super) fn new(region: Region, source: CredentialSource, role: Option<AssumeRole>) -> Self {
-        Self { region, source, role, session: Expiring::new() }
+    pub(super) fn new(
+        region: Region,
+        login: &Login,
+        own: Environment,
+        role: Option<AssumeRole>,
+    ) -> Result<Self, Fault> {
+        let (source, first) = match login {
+            Login::Secret(secret) => {
+                keys_in(secret).map(|(keys, role)| (Source::Keys(keys), role))?
+            }
+            Login::Own { .. } => (Source::Own(own), None),
+        };
+        Ok(Self {
+            region,
+            source,
+            roles: first.into_iter().chain(role).collect(),
+            session: Expiring::new(),
+        })
+    }
+
+    /// What `aws eks get-token` prints. It is good only for the cluster of this name.
+    pub(super) async fn eks_token(&self, cluster: &str) -> Result<String, Fault> {
+        let keys = self.session.get(self.log_in()).await?;
+        let url =
+            presign(self.region.url("sts")?, cluster, &keys, &self.region.name, Timestamp::now());
+        Ok(format!("{EKS_TOKEN_PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(url)))
     }
 
     pub(super) async fn ask<T>(
@@ -108,7 +123,7 @@ impl Account {
         read: impl FnOnce(Xml<'_>) -> Option<T>,
     ) -> Result<T, Fault> {
         let keys = self.session.get(self.log_in()).await?;
-        self.region.ask(query, Some(&keys), read).await
+        self.region.ask(query, &keys, read).await
     }
 
     pub(super) async fn tell(&self, query: Query) -> Result<(), Fault> {
@@ -116,38 +131,34 @@ impl Account {
     }
 
     async fn log_in(&self) -> Result<(Keys, Duration), Fault> {
-        let mut keys = match &self.source {
-            CredentialSource::Keys(keys) => keys.clone(),
-            CredentialSource::WebIdentity { token_file, role_arn } => {
-                // The kubelet replaces the file before the token in it expires.
-                let token = std::fs::read_to_string(token_file).map_err(|error| {
-                    Fault::Credentials(format!("cannot read AWS_WEB_IDENTITY_TOKEN_FILE: {error}"))
-                })?;
-                let proof = ("WebIdentityToken", token.trim());
-                self.assume("AssumeRoleWithWebIdentity", role_arn, proof, None).await?
+        let (mut keys, mut lifetime) = match &self.source {
+            Source::Keys(keys) => (keys.clone(), SESSION),
+            Source::Own(environment) => {
+                let (own, lifetime) = environment.aws(&self.region.url("sts")?).await?;
+                (
+                    Keys {
+                        id: own.access_key_id,
+                        secret: own.secret_access_key,
+                        session_token: own.session_token,
+                    },
+                    lifetime,
+                )
             }
         };
-        if let Some(role) = &self.role {
-            let proof = ("ExternalId", role.external_id.as_str());
-            keys = self.assume("AssumeRole", &role.role_arn, proof, Some(&keys)).await?;
+        for role in &self.roles {
+            (keys, lifetime) = (self.assume(role, &keys).await?, SESSION);
         }
-        Ok((keys, SESSION))
+        Ok((keys, lifetime))
     }
 
-    async fn assume(
-        &self,
-        action: &'static str,
-        role_arn: &str,
-        (field, proof): (&str, &str),
-        keys: Option<&Keys>,
-    ) -> Result<Keys, Fault> {
-        let query = Query::sts(action)
-            .with("RoleArn", role_arn)
+    async fn assume(&self, role: &AssumeRole, keys: &Keys) -> Result<Keys, Fault> {
+        let query = Query::sts("AssumeRole")
+            .with("RoleArn", &role.role_arn)
             .with("RoleSessionName", "nodegate")
             .with("DurationSeconds", &SESSION.as_secs().to_string())
-            .with_any(field, Some(proof).filter(|proof| !proof.is_empty()));
+            .with_any("ExternalId", Some(&*role.external_id).filter(|id| !id.is_empty()));
         let read = |reply: Xml<'_>| {
-            let granted = reply.child(&format!("{action}Result/Credentials"))?;
+            let granted = reply.child("AssumeRoleResult/Credentials")?;
             Some(Keys {
                 id: granted.text("AccessKeyId")?,
                 secret: granted.text("SecretAccessKey")?,

@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use jiff::Timestamp;
+
 use super::identity::Account;
 use super::query::{Query, Xml};
 use crate::hibernation::machine::{Fault, Refusal};
@@ -19,6 +21,10 @@ pub(super) struct Instance {
     pub instance_type: String,
     pub is_spot: bool,
     pub has_local_root: bool,
+    /// What replaces it if it stops, and cannot be held back from outside the cluster.
+    pub manager: Option<&'static str>,
+    /// When it was last started.
+    pub started: Option<Timestamp>,
     pub host_names: Vec<String>,
     pub addresses: Vec<IpAddr>,
 }
@@ -81,9 +87,23 @@ impl Instance {
             instance_type: item.text("instanceType").unwrap_or_default(),
             is_spot: item.text("instanceLifecycle").as_deref() == Some("spot"),
             has_local_root: item.text("rootDeviceType").as_deref() == Some("instance-store"),
+            manager: manager(item),
+            started: item.text("launchTime").and_then(|time| time.parse().ok()),
             host_names: names.into_iter().flatten().collect(),
             addresses: addresses.iter().filter_map(|address| address.parse().ok()).collect(),
         })
+    }
+}
+
+fn manager(item: Xml<'_>) -> Option<&'static str> {
+    let has = |key| tag(item, key).is_some();
+    if has("eks:kubernetes-node-pool-name")
+        || item.text("operator/managed").as_deref() == Some("true")
+    {
+        Some("EKS Auto Mode, or another service of AWS,")
+    } else {
+        (has("karpenter.sh/nodepool") || has("karpenter.sh/provisioner-name"))
+            .then_some("Karpenter")
     }
 }
 

@@ -45,24 +45,41 @@ impl Query {
     }
 }
 
+/// By the start of a region's name. The others end in amazonaws.com.
+const DOMAINS: [(&str, &str); 6] = [
+    ("cn-", "amazonaws.com.cn"),
+    ("eusc-", "amazonaws.eu"),
+    ("eu-isoe-", "cloud.adc-e.uk"),
+    ("us-iso-", "c2s.ic.gov"),
+    ("us-isob-", "sc2s.sgov.gov"),
+    ("us-isof-", "csp.hci.ic.gov"),
+];
+
 pub(super) struct Region {
-    name: String,
+    pub name: String,
+    uses_fips: bool,
     endpoint: Option<Url>,
     api: Api,
 }
 
 impl Region {
-    pub(super) fn new(name: &str, endpoint: Option<Url>) -> Result<Self, Fault> {
+    pub(super) fn new(name: &str, uses_fips: bool, endpoint: Option<Url>) -> Result<Self, Fault> {
         // It becomes part of a host name, and a ClusterDeployment's has not passed our rules.
         if name.is_empty() || !name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
             return Err(not_a_region());
         }
-        Ok(Self { name: name.to_owned(), endpoint, api: Api::new(diagnose) })
+        Ok(Self { name: name.to_owned(), uses_fips, endpoint, api: Api::new(diagnose) })
     }
 
     pub(super) fn url(&self, service: &str) -> Result<Url, Fault> {
-        let suffix = if self.name.starts_with("cn-") { ".cn" } else { "" };
-        let own = || Url::parse(&format!("https://{service}.{}.amazonaws.com{suffix}", self.name));
+        let name = &self.name;
+        let domain = DOMAINS
+            .iter()
+            .find(|(start, _)| name.starts_with(start))
+            .map_or("amazonaws.com", |(_, it)| it);
+        // GovCloud's usual hosts are the FIPS ones.
+        let variant = if self.uses_fips && !name.starts_with("us-gov-") { "-fips" } else { "" };
+        let own = || Url::parse(&format!("https://{service}{variant}.{name}.{domain}"));
         self.endpoint.clone().map_or_else(own, Ok).map_err(|_| not_a_region())
     }
 
@@ -70,14 +87,17 @@ impl Region {
     pub(super) async fn ask<T>(
         &self,
         query: Query,
-        keys: Option<&Keys>,
+        keys: &Keys,
         read: impl FnOnce(Xml<'_>) -> Option<T>,
     ) -> Result<T, Fault> {
         let Query { service, action, fields } = query;
-        let mut call = Call::post(self.url(service)?).form(&fields);
-        if let Some(keys) = keys {
-            call = sign(call, keys, &self.name, service, Timestamp::now());
-        }
+        let call = sign(
+            Call::post(self.url(service)?).form(&fields),
+            keys,
+            &self.name,
+            service,
+            Timestamp::now(),
+        );
         let reply = self.api.send(call).await.map_err(|mut fault| {
             let (Fault::Credentials(message)
             | Fault::Forbidden(message)

@@ -3,8 +3,9 @@ use hyper::{HeaderMap, StatusCode};
 use serde_json::Map;
 
 use super::groups::Member;
-use super::signing::{Keys, sign};
+use super::signing::{Keys, presign, sign};
 use super::*;
+use crate::providers::Credentials;
 use crate::providers::api::{Call, Reply};
 
 /// `get-vanilla` of AWS's Signature Version 4 test suite.
@@ -24,21 +25,37 @@ fn the_published_example_is_signed_alike() {
 
 #[test]
 fn a_region_chooses_only_among_the_hosts_of_aws() {
-    let url = |region| Region::new(region, None).and_then(|r| r.url("ec2")).map(String::from);
-    assert_eq!(url("eu-west-1").unwrap(), "https://ec2.eu-west-1.amazonaws.com/");
-    assert_eq!(url("cn-north-1").unwrap(), "https://ec2.cn-north-1.amazonaws.com.cn/");
-    assert!(url("example.test/").is_err() && url("").is_err());
+    let url = |region, uses_fips| Region::new(region, uses_fips, None).and_then(|r| r.url("ec2"));
+    for (region, uses_fips, host) in [
+        ("eu-west-1", false, "ec2.eu-west-1.amazonaws.com"),
+        ("cn-north-1", false, "ec2.cn-north-1.amazonaws.com.cn"),
+        ("eusc-de-east-1", false, "ec2.eusc-de-east-1.amazonaws.eu"),
+        ("eu-isoe-west-1", false, "ec2.eu-isoe-west-1.cloud.adc-e.uk"),
+        ("us-iso-east-1", false, "ec2.us-iso-east-1.c2s.ic.gov"),
+        ("us-isob-east-1", false, "ec2.us-isob-east-1.sc2s.sgov.gov"),
+        ("us-isof-east-1", false, "ec2.us-isof-east-1.csp.hci.ic.gov"),
+        ("us-east-1", true, "ec2-fips.us-east-1.amazonaws.com"),
+        ("us-gov-west-1", true, "ec2.us-gov-west-1.amazonaws.com"),
+    ] {
+        assert_eq!(url(region, uses_fips).unwrap().as_str(), format!("https://{host}/"));
+    }
+    assert!(url("example.test/", false).is_err() && url("", false).is_err());
 }
 
-fn summary(source: Result<CredentialSource, Fault>) -> String {
-    match source {
-        Ok(CredentialSource::Keys(k)) => format!("{} {} {:?}", k.id, k.secret, k.session_token),
-        Ok(CredentialSource::WebIdentity { token_file, role_arn }) => {
-            format!("{token_file} {role_arn}")
-        }
-        Err(Fault::Credentials(message)) => message,
-        Err(other) => panic!("{other:?}"),
-    }
+/// The signature is what botocore makes of the same input.
+#[test]
+fn an_eks_token_is_signed_as_the_sdk_signs_it() {
+    let keys = Keys { id: "id".into(), secret: "key".into(), session_token: Some("a/b+c=".into()) };
+    let (sts, now) =
+        ("https://sts.eu-west-1.amazonaws.com", "2027-01-04T07:00:00Z".parse().unwrap());
+    let url = presign(sts.parse().unwrap(), "dev", &keys, "eu-west-1", now);
+    assert!(url.starts_with(&format!("{sts}/?Action=GetCallerIdentity&")), "{url}");
+    assert!(
+        url.ends_with(
+            "&X-Amz-Signature=5be82fdef8147bc52cd504de24b694e3aeb9a4ea92c4b97a63c3e5b74158ffac"
+        ),
+        "{url}"
+    );
 }
 
 #[test]
@@ -46,10 +63,18 @@ fn a_secret_holds_plain_keys_or_a_config_file() {
     let read = |values: &[(&str, &str)]| {
         let data = values.iter().map(|(k, v)| ((*k).to_owned(), json!(BASE64_STANDARD.encode(v))));
         let secret = json!({"metadata": {"name": "s"}, "data": Map::from_iter(data)});
-        let (secret, target) = (Credentials::of(&secret).unwrap(), spec::Aws::default());
-        summary(CredentialSource::choose(&target, Some(&secret), &Config::default(), |_| {
-            panic!("ambient")
-        }))
+        match identity::keys_in(&Credentials::of(&secret).unwrap()) {
+            Ok((k, role)) => format!(
+                "{} {} {:?} {}",
+                k.id,
+                k.secret,
+                k.session_token,
+                role.unwrap_or_default().role_arn
+            )
+            .trim_end()
+            .to_owned(),
+            Err(fault) => fault.to_string(),
+        }
     };
     let (id, key) = (("aws_access_key_id", "id\n"), ("aws_secret_access_key", "key"));
     assert_eq!(read(&[id, key]), "id key None");
@@ -57,31 +82,16 @@ fn a_secret_holds_plain_keys_or_a_config_file() {
     let file = "[profile default] # ours\r\nAWS_ACCESS_KEY_ID=a ; old\r\naws_secret_access_key = b\r\n\
                 # role_arn = r\r\naws_session_token = c==\r\n[other]\r\naws_access_key_id = x\r\n";
     assert_eq!(read(&[id, key, ("aws_config", file)]), r#"a b Some("c==")"#);
+    let chain = "[default]\nrole_arn=r\nsource_profile=s\n[profile s]\naws_access_key_id=a\naws_secret_access_key=b";
+    assert_eq!(read(&[("aws_config", chain)]), "a b None r");
     for (file, complaint) in [
         ("[default]\nCredential_Process = helper", "sets credential_process"),
-        ("[default]\nrole_arn = r", "sets role_arn"),
+        (&format!("{chain}\nrole_arn = q"), "sets role_arn in its source profile"),
+        ("[default]\nrole_arn = r\nweb_identity_token_file = /token", "no key aws_access_key_id"),
         ("[other]\naws_access_key_id = x", "no key aws_access_key_id in the default profile"),
     ] {
         assert!(read(&[id, key, ("aws_config", file)]).contains(complaint), "{file}");
     }
-}
-
-#[test]
-fn our_own_credentials_serve_only_to_assume_a_role_and_only_if_allowed() {
-    let choose = |has_role: bool, ambient_credentials, variables: &[(&str, &str)]| {
-        let target =
-            spec::Aws { assume_role: has_role.then(Default::default), ..Default::default() };
-        let config = Config { ambient_credentials, ..Config::default() };
-        let variable = |name: &str| Some(variables.iter().find(|v| v.0 == name)?.1.to_owned());
-        summary(CredentialSource::choose(&target, None, &config, variable))
-    };
-    let keys = [("AWS_ACCESS_KEY_ID", "id"), ("AWS_SECRET_ACCESS_KEY", "key")];
-    let web = [("AWS_WEB_IDENTITY_TOKEN_FILE", "token"), ("AWS_ROLE_ARN", "role")];
-    assert_eq!(choose(true, true, &keys), "id key None");
-    assert_eq!(choose(true, true, &web), "token role");
-    assert!(choose(true, true, &web[..1]).contains("neither"));
-    assert_eq!(choose(true, false, &keys), "no Secret is named, and ambientCredentials is off");
-    assert_eq!(choose(false, true, &keys), "no Secret is named, and no role to assume");
 }
 
 #[test]
@@ -121,6 +131,10 @@ async fn one_bad_instance_does_not_hold_up_its_batch() {
     });
     assert_eq!(refusals.await, Refusal::of_all(["i-57"], &fault));
     assert_eq!(taken.get(), 119);
+}
+
+fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> Vec<Machine> {
+    super::describe(instances, groups, terminates_spot, Timestamp::from_second(3600).unwrap())
 }
 
 fn instance(id: &str, state: &str) -> Instance {
@@ -196,4 +210,22 @@ fn an_instance_store_is_known_by_the_type_and_an_instance_by_its_id() {
         assert!(!of_type(name).has_local_disks, "{name}");
     }
     assert_eq!(of_type("").identity.keys, ["aws i-1"]);
+}
+
+#[test]
+fn a_group_behind_a_load_balancer_is_restored_only_when_its_members_have_had_time_to_boot() {
+    let groups = [Group {
+        name: "g".to_owned(),
+        members: vec![Member { id: "a".to_owned(), ..Member::default() }],
+        suspended_by_us: Some(vec!["HealthCheck".to_owned()]),
+        boot_time: Some(jiff::SignedDuration::from_mins(5)),
+        ..Group::default()
+    }];
+    for (started, is_due) in [(3301, false), (3300, true)] {
+        let started = Timestamp::from_second(started).ok();
+        let member = Instance { group: Some("g".to_owned()), started, ..instance("a", "running") };
+        let machine = describe(&[member], &groups, false).remove(0);
+        assert!(machine.awaits_health && machine.state == State::Halfway);
+        assert_eq!(Handle::of(&machine).awake_members.is_some(), is_due);
+    }
 }

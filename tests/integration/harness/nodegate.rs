@@ -32,6 +32,7 @@ pub(crate) struct Nodegate {
     pub(crate) url: String,
     /// Further arguments of `serve`.
     pub(crate) args: Vec<String>,
+    pub(crate) variables: Vec<(String, String)>,
     pub(crate) kubeconfig: PathBuf,
     /// Whether it gets `--confirmed-cluster`, so that NodeConfigs need no approval.
     pub(crate) confirms_cluster: bool,
@@ -65,6 +66,7 @@ impl Nodegate {
             health_port: free_port(),
             url: format!("https://127.0.0.1:{port}"),
             args: args.iter().map(|&arg| arg.to_owned()).collect(),
+            variables: Vec::new(),
             kubeconfig: cluster.kubeconfig(),
             confirms_cluster: true,
             process: None,
@@ -107,6 +109,7 @@ impl Nodegate {
             .args(["--listen", &format!("127.0.0.1:{}", self.port)])
             .args(["--health-listen", &format!("127.0.0.1:{}", self.health_port)])
             .args(&self.args)
+            .envs(self.variables.iter().cloned())
             .env("KUBECONFIG", &self.kubeconfig)
             .stdin(Stdio::null())
             .stdout(log.try_clone().unwrap())

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use self::moto::{call, documented_policy, launch, of_group, policy_of, states, user};
 use super::{is_held_up_by, reaches, request, store_secret, want};
-use crate::harness::{Cluster, Namespace};
+use crate::harness::fake::{reply, serve};
+use crate::harness::{Cluster, Namespace, cloud_port, free_port};
 
 /// A namespace whose Secret `aws` may do what the manual asks for, and no more.
 fn namespace_for(infra_id: &str) -> Namespace {
@@ -148,4 +149,151 @@ fn more_instances_than_fit_a_page_sleep_without_auto_scaling_permissions() {
     ask(&ns, "large", json!({}), "Hibernating");
     assert_eq!(reaches(&ns, "large", "Hibernating")["machines"]["stopped"], 101);
     assert_eq!(states("large"), ["stopped"; 101]);
+}
+
+#[test]
+fn what_karpenter_or_auto_mode_would_replace_stops_nothing() {
+    let ns = namespace_for("managed");
+    let ids = [false, true].map(|is_spot| launch("managed", "owned", is_spot));
+    for (id, key) in ids.iter().zip(["eks:kubernetes-node-pool-name", "karpenter.sh/nodepool"]) {
+        call(
+            "ec2",
+            "create_tags",
+            json!({"Resources": [id], "Tags": [{"Key": key, "Value": "default"}]}),
+        );
+    }
+    ask(&ns, "managed", json!({"spot": "Terminate"}), "Hibernating");
+    let message = is_held_up_by(&ns, "managed", "CannotStop")["message"].to_string();
+    assert!(
+        message.contains("Karpenter would replace it") && message.contains("Auto Mode"),
+        "{message}"
+    );
+    assert_eq!(states("managed"), ["running", "running"]);
+}
+
+#[test]
+fn a_group_behind_a_load_balancer_stays_suspended_while_its_members_boot() {
+    moto::create_group("balanced");
+    let checks = |kind| json!({"AutoScalingGroupName": "balanced", "HealthCheckType": kind});
+    call("autoscaling", "update_auto_scaling_group", checks("ELB"));
+    let ns = namespace_for("balanced");
+    ask(&ns, "balanced", json!({}), "Hibernating");
+    reaches(&ns, "balanced", "Hibernating");
+    want(&ns, "balanced", "Running");
+    super::status_where(&ns, "balanced", |it| {
+        it["message"].to_string().contains("still suspended")
+    });
+    assert_eq!(states("balanced"), ["running", "running"]);
+    assert_eq!(of_group("balanced", "SuspendedProcesses", "ProcessName").len(), 8);
+    call("autoscaling", "update_auto_scaling_group", checks("EC2"));
+    super::poke(&ns, "balanced");
+    reaches(&ns, "balanced", "Running");
+}
+
+/// A role that `trusted` may assume, with this policy. Returns its ARN.
+fn role(name: &str, trusted: &Value, policy: &str) -> Value {
+    let trust = policy_of(
+        json!({"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": trusted}}),
+    );
+    let mut made =
+        call("iam", "create_role", json!({"RoleName": name, "AssumeRolePolicyDocument": trust}));
+    call(
+        "iam",
+        "put_role_policy",
+        json!({"RoleName": name, "PolicyName": "p", "PolicyDocument": policy}),
+    );
+    made["Role"]["Arn"].take()
+}
+
+#[test]
+fn hives_role_chain_and_pod_identity_need_no_secret_beside_the_cluster() {
+    let cluster = Cluster::start();
+    cluster.install_crds_where(|name| name.contains("hive") || name.contains("nodegate"));
+    let anything = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let versions = json!([{"name": "v1", "served": true, "storage": true, "schema": anything}]);
+    let spec = json!({"group": "hive.openshift.io", "scope": "Cluster", "names": {"kind": "HiveConfig", "plural": "hiveconfigs"}, "versions": versions});
+    let metadata = json!({"name": "hiveconfigs.hive.openshift.io"});
+    cluster.install(&json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": metadata, "spec": spec}).to_string());
+    cluster.wait_for_crds();
+    let (hive, ns) = (cluster.namespace(), cluster.namespace());
+    let spec = json!({"targetNamespace": hive.name, "serviceProviderCredentialsConfig": {"aws": {"credentialsSecretRef": {"name": "provider"}}}});
+    cluster.install(&json!({"apiVersion": "hive.openshift.io/v1", "kind": "HiveConfig", "metadata": {"name": "hive"}, "spec": spec}).to_string());
+
+    let may_assume =
+        policy_of(json!({"Effect": "Allow", "Action": "sts:AssumeRole", "Resource": "*"}));
+    let keys = user("provider", &may_assume);
+    let provider = role("provider", &json!("*"), &may_assume);
+    let customer = role("customer", &json!("*"), &documented_policy());
+    let settings = keys
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, it)| format!("{name} = {}\n", it.as_str().unwrap()));
+    let file = format!(
+        "[default]\nsource_profile = s\nrole_arn = {}\n[s]\n{}",
+        provider.as_str().unwrap(),
+        String::from_iter(settings)
+    );
+    store_secret(&hive, "provider", json!({"aws_config": file}));
+    let grant = json!({"namespaces": [ns.name], "cloud": "aws", "clusters": ["podded"], "roleARNs": [customer]});
+    let endpoints = json!({"aws": format!("http://127.0.0.1:{}", cloud_port("aws"))});
+    let config =
+        json!({"endpoints": endpoints, "ambientCredentials": true, "workloadIdentity": [grant]});
+    let mut nodegate = super::outbound::nodegate_with(&cluster, &config, &[]);
+    nodegate.args.push("--controllers=clusterdeployment,hibernationrequest".to_owned());
+    nodegate.start();
+
+    launch("hived", "owned", false);
+    let mut deployment = crate::cluster_deployment::on(
+        json!({"aws": {"region": "eu-west-1", "credentialsAssumeRole": {"roleARN": customer}}}),
+    );
+    json_patch::merge(
+        &mut deployment,
+        &json!({"spec": {"powerState": "Hibernating", "clusterMetadata": {"infraID": "hived"}}}),
+    );
+    ns.create(&deployment).succeeded();
+    ns.wait_for("clusterdeployment/dev", |it| it["status"]["powerState"] == "Hibernating");
+    assert_eq!(states("hived"), ["stopped"]);
+
+    let granted = json!({"AccessKeyId": keys["aws_access_key_id"], "SecretAccessKey": keys["aws_secret_access_key"], "Token": "t", "Expiration": "2099-01-01T00:00:00Z"});
+    let agent = free_port();
+    serve(agent, move |_| reply(200, &granted));
+    nodegate.terminate();
+    nodegate
+        .variables
+        .push(("AWS_CONTAINER_CREDENTIALS_FULL_URI".into(), format!("http://127.0.0.1:{agent}/")));
+    nodegate.start();
+    launch("podded", "owned", false);
+    let target =
+        json!({"region": "eu-west-1", "infraID": "podded", "assumeRole": {"roleARN": customer}});
+    ns.create(&request("podded", json!({"aws": target}), "Hibernating")).succeeded();
+    reaches(&ns, "podded", "Hibernating");
+}
+
+#[test]
+fn an_eks_cluster_is_called_with_a_fresh_token_for_that_cluster() {
+    use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+
+    let (port, heads) = super::outbound::refusing_server();
+    launch("eks", "owned", false);
+    let ns = namespace_for("eks");
+    let kubeconfig = json!({
+        "current-context": "eks",
+        "contexts": [{"name": "eks", "context": {"cluster": "eks", "user": "eks"}}],
+        "clusters": [{"name": "eks", "cluster": {"server": format!("https://127.0.0.1:{port}"), "insecure-skip-tls-verify": true}}],
+        "users": [{"name": "eks", "user": {"token": "k8s-aws-v1.stale"}}],
+    });
+    store_secret(&ns, "kubeconfig", json!({"value": kubeconfig.to_string()}));
+    let target =
+        json!({"region": "eu-west-1", "infraID": "eks", "credentialsSecretRef": {"name": "aws"}});
+    let mut wanted = request("eks", json!({"aws": target}), "Running");
+    wanted["spec"]["kubeconfigSecretRef"] = json!({"name": "kubeconfig"});
+    ns.create(&wanted).succeeded();
+    is_held_up_by(&ns, "eks", "InvalidKubeconfig");
+    let token =
+        |head: String| Some(head.split_once("Bearer k8s-aws-v1.")?.1.lines().next()?.to_owned());
+    let tokens = Vec::from_iter(heads.try_iter().filter_map(token));
+    let url = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(&tokens[0]).unwrap()).unwrap();
+    assert!(url.contains("Action=GetCallerIdentity") && url.contains("x-k8s-aws-id"), "{url}");
+    assert_eq!(tokens[1], "stale", "the stored token is tried once ours is refused");
 }

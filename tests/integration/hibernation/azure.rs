@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use self::fake::AZURE;
 use super::every_cloud::{assert_says, outstanding, test_scenarios};
 use super::fake_cloud::{Account, Phase, Vm};
-use super::{is_held_up_by, poke, reaches, want};
+use super::{is_held_up_by, poke, reaches, status_where, want};
 
 test_scenarios!(AZURE);
 
@@ -81,4 +81,31 @@ fn the_token_follows_no_link_to_another_origin() {
     account.request(&ns, "dev", "Hibernating");
     assert_says(&is_held_up_by(&ns, "dev", "ProviderError")["message"], "another host");
     assert_eq!(account.phases("dev"), [Phase::Running; 3]);
+}
+
+#[test]
+fn a_machine_that_cannot_be_read_holds_up_no_other() {
+    let account = Account::open(&AZURE).with_cluster("dev", 4);
+    account.books().vms.values_mut().for_each(|vm| vm.phase = Phase::Stopped);
+    account.edit("dev-master-0", |vm| vm.phase = Phase::Other(""));
+    account.edit("dev-master-1", |vm| vm.refusal = Some((404, "ParentResourceNotFound")));
+    account.edit("dev-master-2", |vm| vm.refusal = Some((429, "OperationNotAllowed")));
+    let ns = account.namespace();
+    account.request(&ns, "dev", "Running");
+    let status = status_where(&ns, "dev", |status| status["machines"]["running"] == 2);
+    assert_says(&outstanding(&status, "dev-master-2")["message"], "429");
+    account.edit("dev-master-2", |vm| vm.refusal = None);
+    poke(&ns, "dev");
+    assert_eq!(reaches(&ns, "dev", "Running")["machines"]["total"], 3);
+}
+
+#[test]
+fn aks_is_left_alone() {
+    let account = Account::open(&AZURE);
+    add_set(&account, "pool", "Uniform", 1);
+    account.books().sets.get_mut("pool").unwrap()["tags"] = json!({"aks-managed-poolName": "pool"});
+    let ns = account.namespace();
+    account.request(&ns, "dev", "Hibernating");
+    assert_says(&is_held_up_by(&ns, "dev", "CannotStop")["message"], "az aks stop");
+    assert_eq!(account.phases("dev"), [Phase::Running]);
 }

@@ -59,6 +59,8 @@ pub(super) struct Vm {
     /// A start is accepted, and fails later.
     pub lacks_capacity: bool,
     pub has_failed: bool,
+    /// Calls about it alone are answered with this status and code.
+    pub refusal: Option<(u16, &'static str)>,
     /// A merge patch for what the provider says about it.
     pub extra: Option<Value>,
     /// Those that were accepted, in the provider's words.
@@ -91,6 +93,8 @@ pub(super) struct Books {
     pub vms: BTreeMap<String, Vm>,
     /// Azure's scale sets, by name.
     pub sets: BTreeMap<String, Value>,
+    /// Google's zones that do not answer.
+    pub unreachable: Vec<&'static str>,
     /// Where links in replies point.
     pub origin: String,
     pub tokens: Vec<String>,

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use self::fake::GCP;
 use super::every_cloud::{assert_says, outstanding, test_scenarios};
-use super::fake_cloud::{Account, Phase};
-use super::{is_held_up_by, reaches, status_where, store_secret};
+use super::fake_cloud::{Account, Phase, Vm};
+use super::{is_held_up_by, poke, reaches, status_where, store_secret, want};
 
 test_scenarios!(GCP);
 
@@ -53,4 +53,35 @@ fn only_a_service_account_is_used_and_a_suspended_instance_is_resumed() {
     status_where(&ns, "dev", |status| status["machines"]["running"] == 2);
     assert_eq!(account.orders("dev-master-0"), ["resume"]);
     assert_eq!(account.orders("dev-master-1"), ["start"]);
+}
+
+#[test]
+fn cluster_apis_instances_are_found_and_only_their_own_zones_must_answer() {
+    let account = Account::open(&GCP).with_cluster("dev-2", 1);
+    let labels =
+        json!({"labels": {"kubernetes-io-cluster-dev": null, "capg-cluster-dev": "owned"}});
+    let vm = || Vm { cluster: "dev".to_owned(), extra: Some(labels.clone()), ..Vm::default() };
+    account.books().vms.extend(["pool-0", "pool-1"].map(|name| (name.to_owned(), vm())));
+    account.books().unreachable = vec!["asia-east1-a", "europe-west1-b"];
+    let ns = account.namespace();
+    account.request(&ns, "dev", "Hibernating");
+    assert_says(
+        &is_held_up_by(&ns, "dev", "CannotStop")["message"],
+        "because of zone europe-west1-b (",
+    );
+    assert_eq!(account.phases("dev"), [Phase::Running; 2]);
+
+    account.books().unreachable.clear();
+    poke(&ns, "dev");
+    assert_eq!(reaches(&ns, "dev", "Hibernating")["machines"]["total"], 2);
+    account.books().unreachable = vec!["europe-west1-d", "europe-west1-b"];
+    want(&ns, "dev", "Running");
+    assert_ne!(
+        status_where(&ns, "dev", |status| status["machines"]["running"] == 1)["powerState"],
+        "Running"
+    );
+    account.books().unreachable.pop();
+    poke(&ns, "dev");
+    reaches(&ns, "dev", "Running");
+    assert_eq!(account.phases("dev-2"), [Phase::Running]);
 }

@@ -42,3 +42,15 @@ fn an_account_that_hangs_delays_no_other_request() {
     // Had any request waited for a turn, another's call would have timed out and been repeated.
     assert_eq!(stuck.books().hung_calls, HUNG);
 }
+
+#[test]
+fn a_failed_instance_that_refuses_to_start_is_stopped_first() {
+    let account = Account::open(&IBM_CLOUD).with_cluster("dev", 1);
+    account.edit("dev-master-0", |vm| {
+        (vm.phase, vm.has_failed, vm.refusal) = (Phase::Stopped, true, Some((409, "conflict")))
+    });
+    let ns = account.namespace();
+    account.request(&ns, "dev", "Running");
+    reaches(&ns, "dev", "Running");
+    assert_eq!(account.orders("dev-master-0"), ["stop", "start"]);
+}

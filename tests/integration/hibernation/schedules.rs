@@ -242,3 +242,39 @@ fn render_lists_the_transitions_of_the_example() {
     assert_eq!(text.matches(" 20:00 CE").count(), 5, "{text}");
     assert!(text.contains("first tick") && text.contains("of 168 hours"), "{text}");
 }
+
+#[test]
+fn an_override_outlasts_a_replace_but_not_its_removal_and_the_sleep_is_counted() {
+    let (cluster, ns) = (Cluster::shared(), Cluster::shared().namespace());
+    add_host(&ns, "kept");
+    let manifest = fixed("kept", "Running");
+    ns.create(&manifest).succeeded();
+    cluster.nodegate(&["hibernate", "kept", "-n", &ns.name, "--for=3d"], "").succeeded();
+    goes_to(&ns, "kept", "Hibernating");
+    let before = ns.get("hib/kept");
+    let replaced = ns.replace(&manifest).admitted().json();
+    assert_eq!(
+        (&replaced["spec"], &replaced["metadata"]["annotations"]),
+        (&before["spec"], &before["metadata"]["annotations"])
+    );
+
+    let since = format!("{:.0}", Timestamp::now() - 150.minutes());
+    ns.patch_status("hib/kept", &json!({"status": {"stateSince": since}})).succeeded();
+    status_where(&ns, "kept", |status| status["hoursSlept"] == 2);
+    ns.patch("hib/kept", &json!({"spec": {"override": null}})).admitted();
+    let status = goes_to(&ns, "kept", "Running");
+    let slept = status["secondsSleptBefore"].as_i64().unwrap();
+    assert!(status["hoursSlept"] == 2 && slept >= 9000, "{status}");
+    let series = format!(
+        "nodegate_slept_seconds{{request_namespace={:?},request=\"kept\"}} {slept}\n",
+        ns.name
+    );
+    eventually("the metric", || {
+        Cluster::shared_nodegate().health("/metrics").body.contains(&series)
+    });
+    assert!(ns.replace(&manifest).admitted().json()["spec"]["override"].is_null());
+
+    let until = cluster
+        .nodegate(&["hibernate", "kept", "-n", &ns.name, "--until=2099-01-05T07:00:00Z"], "");
+    assert!(until.succeeded().stdout.contains("until Mon 2099-01-05 07:00 UTC"));
+}

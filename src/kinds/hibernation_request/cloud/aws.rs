@@ -17,7 +17,8 @@ pub(crate) struct Aws {
     /// Selects the instances tagged `kubernetes.io/cluster/<infraID>=owned`. Required.
     #[serde(rename = "infraID")]
     pub infra_id: String,
-    /// A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required.
+    /// A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required without
+    /// workload identity.
     pub credentials_secret_ref: Reference,
     /// A role to assume with those credentials.
     pub assume_role: Option<AssumeRole>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CLOUD_SETTING, Cloud, Format, Reference};
+use super::{CLOUD_SETTING, Cloud, Format, MANAGED_CLUSTER, Reference};
 use crate::policy::{Findings, Path};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -11,14 +11,13 @@ use crate::policy::{Findings, Path};
 pub(crate) struct Azure {
     /// Selects every machine in this resource group. Required.
     pub resource_group: String,
-    /// AzurePublicCloud (if absent), AzureUSGovernmentCloud, AzureChinaCloud or AzureGermanCloud.
+    /// AzurePublicCloud (if absent), AzureUSGovernmentCloud or AzureChinaCloud.
     pub cloud_name: String,
-    /// A Secret with key osServicePrincipal.json. Required.
+    /// A Secret with key osServicePrincipal.json. Required without workload identity.
     pub credentials_secret_ref: Reference,
 }
 
-const AZURE_CLOUDS: [&str; 4] =
-    ["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud", "AzureGermanCloud"];
+const AZURE_CLOUDS: [&str; 3] = ["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud"];
 
 static RESOURCE_GROUP: Format = Format {
     rule: &CLOUD_SETTING,
@@ -40,8 +39,24 @@ impl Cloud for Azure {
         format!("azure {}", self.resource_group.to_lowercase())
     }
 
+    fn cluster(&self) -> &str {
+        &self.resource_group
+    }
+
     fn check(&self, path: Path<'_>, findings: &mut Findings) {
         RESOURCE_GROUP.check(&self.resource_group, path.field("resourceGroup"), findings);
+        // AKS calls it MC_GROUP_CLUSTER_REGION.
+        if self.resource_group.to_lowercase().starts_with("mc_")
+            && self.resource_group.matches('_').count() >= 3
+        {
+            findings
+                .invalid(
+                    &MANAGED_CLUSTER,
+                    path.field("resourceGroup"),
+                    "looks like an AKS cluster's, which nodegate will not stop",
+                )
+                .hint("use `az aks stop`");
+        }
         if !self.cloud_name.is_empty() {
             findings.one_of(
                 &CLOUD_SETTING,

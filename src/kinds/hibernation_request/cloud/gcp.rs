@@ -3,19 +3,20 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Cloud, NAMED_INFRA_ID, Reference};
+use super::{Cloud, MANAGED_CLUSTER, NAMED_INFRA_ID, Reference};
 use crate::policy::{Findings, Path};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Gcp {
-    /// The cluster's infrastructure ID, with which its instances' names start. Required.
+    /// OpenShift's infrastructure ID, or the name of a Cluster API Cluster. Required.
     #[serde(rename = "infraID")]
     pub infra_id: String,
     /// Whether stopping discards the contents of local SSDs. If absent, an instance that has one
     /// cannot be stopped.
     pub discard_local_ssd: Option<bool>,
-    /// A Secret with key osServiceAccount.json, which also gives the project. Required.
+    /// A Secret with key osServiceAccount.json, which also gives the project. Required without workload
+    /// identity.
     pub credentials_secret_ref: Reference,
 }
 
@@ -34,5 +35,14 @@ impl Cloud for Gcp {
 
     fn check(&self, path: Path<'_>, findings: &mut Findings) {
         NAMED_INFRA_ID.check(&self.infra_id, path.field("infraID"), findings);
+        if self.infra_id.starts_with("gke-") {
+            findings
+                .invalid(
+                    &MANAGED_CLUSTER,
+                    path.field("infraID"),
+                    "looks like a GKE cluster's, which nodegate will not stop",
+                )
+                .hint("scale its node pools to zero");
+        }
     }
 }

@@ -140,3 +140,36 @@ fn a_stored_duplicate_can_still_be_edited() {
         .with(rival(target, json!({})))
         .is_clean();
 }
+
+#[test]
+fn closed_and_managed_clouds_are_named_at_admission() {
+    let azure = |patch| create(aimed_at(cloud("azure", patch)));
+    azure(json!({"cloudName": "AzureGermanCloud"}))
+        .finds(&["deny cloud-setting spec.target.azure.cloudName"]);
+    azure(json!({"resourceGroup": "mc_dev"})).is_clean();
+    create(aimed_at(cloud("gcp", json!({"infraID": "gke-dev"}))))
+        .finds(&["warn managed-cluster spec.target.gcp.infraID"]);
+}
+
+#[test]
+fn a_grant_covers_only_its_cloud_its_clusters_and_its_roles() {
+    const ROLE: &str = "arn:aws:iam::123456789012:role/hibernate";
+    let is_admitted = |grant: serde_json::Value, role: Option<&str>| {
+        let grant =
+            merged(json!({"namespaces": ["lab"], "cloud": "aws", "clusters": ["dev-*"]}), grant);
+        let target = json!({"credentialsSecretRef": null, "assumeRole": role.map(|it| json!({"roleARN": it}))});
+        create(aimed_at(cloud("aws", target)))
+            .config(&json!({"workloadIdentity": [grant]}))
+            .verdict()
+            .allowed()
+    };
+    assert!(is_admitted(json!({}), None) && is_admitted(json!({"roleARNs": [ROLE]}), Some(ROLE)));
+    assert!(!is_admitted(json!({}), Some(ROLE)) && !is_admitted(json!({"roleARNs": [ROLE]}), None));
+    for other in [
+        json!({"namespaces": ["other"]}),
+        json!({"clusters": ["dev"]}),
+        json!({"cloud": "gcp", "account": "p"}),
+    ] {
+        assert!(!is_admitted(other, None));
+    }
+}

@@ -89,3 +89,20 @@ fn the_resume_timeout_is_a_positive_duration() {
             .finds(&["deny resume-timeout spec.resumeTimeout"]);
     }
 }
+
+#[test]
+fn days_off_stand_beside_resume_and_are_no_entry_of_their_own() {
+    let usual = json!({"hibernate": "0 20 * * 1-5", "resume": "0 8 * * 1-5"});
+    let with = |entry: serde_json::Value| create(scheduled(json!([usual, entry])));
+    with(json!({"hibernate": "0 8 1 1 *"}))
+        .finds(&["warn schedule-pattern spec.schedules[1].hibernate"]);
+    with(json!({"hibernate": "0 14 24 12 *"})).is_clean();
+    with(json!({"hibernate": "0 22 * * *", "except": ["2027-01-01"]}))
+        .finds(&["warn schedule-except spec.schedules[1].except"]);
+    for bad in
+        ["2027-02-30", "01.01.2027", "27-01-01", "2027-01-02..2027-01-01", "2027-01-01T08:00"]
+    {
+        create(scheduled(json!([merged(usual.clone(), json!({"except": [bad]}))])))
+            .finds(&["deny schedule-except spec.schedules[0].except[0]"]);
+    }
+}

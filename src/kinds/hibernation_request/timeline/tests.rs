@@ -220,3 +220,14 @@ fn next_change_is_the_first_change_of_wanted() {
         assert_eq!(next, by_stepping, "at {now}, from {start:?}, for {given}");
     }
 }
+
+#[test]
+fn a_day_off_is_a_day_in_the_schedules_zone_and_never_keeps_machines_awake() {
+    let schedule = json!({"hibernate": "0 20 * * *", "resume": "0 8 * * *", "timeZone": "Pacific/Auckland", "except": ["2027-01-05"]});
+    let off = timeline(json!({"schedules": [schedule]}));
+    // There, 5 January 08:00 is 4 January 19:00 UTC.
+    assert_eq!(off.wanted(at("2027-01-04T06:00")), Some(Running));
+    assert_eq!(off.wanted(at("2027-01-04T20:00")), Some(Hibernating));
+    assert_eq!(off.next_change(at("2027-01-04T08:00")), Some((at("2027-01-05T19:00"), Running)));
+    assert_eq!(off.next_tick(at("2027-01-04T20:00"), Some(Running)), Some(at("2027-01-05T07:00")));
+}

@@ -98,6 +98,15 @@ pub(crate) fn next_action(deployment: &Value, sync: Option<&Value>, now: Timesta
     Action::Drive(intent, spec)
 }
 
+/// The URL and the address at which Hive calls the cluster, where they are not the kubeconfig's.
+pub(crate) fn api_override(deployment: &Value) -> (Option<&str>, Option<std::net::IpAddr>) {
+    let given = deployment.at("spec.controlPlaneConfig");
+    // Hive turns to the other URL only once it has reached it.
+    let is_active = report::condition(deployment, "ActiveAPIURLOverride").text("status") == "True";
+    let url = Some(given.text("apiURLOverride")).filter(|url| is_active && !url.is_empty());
+    (url, given.text("apiServerIPOverride").parse().ok())
+}
+
 /// When `hibernateAfter` runs out, if it is counting.
 pub(crate) fn timer(deployment: &Value, now: Timestamp) -> Option<Timestamp> {
     let uptime = duration::parse(deployment.text("spec.hibernateAfter")).ok()?;

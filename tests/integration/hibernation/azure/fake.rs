@@ -12,6 +12,8 @@ const VERSION: &str = "2024-07-01";
 const VMS: &str = "virtualMachines";
 const SETS: &str = "virtualMachineScaleSets";
 
+pub(in crate::hibernation) const FEDERATED_TOKEN: &str = "from-the-kubelet";
+
 pub(in crate::hibernation) static AZURE: Provider = Provider {
     name: "azure",
     target: |cluster| json!({"resourceGroup": cluster}),
@@ -41,7 +43,13 @@ fn log_in(call: &Call) -> Result<String, (u16, Value)> {
         "client_secret": format!("{CONFIDENTIAL}&true+="),
         "scope": "https://management.azure.com/.default",
     });
-    if call.path == "/tenant/oauth2/v2.0/token" && form == expected {
+    let mut federated = expected.clone();
+    let kind = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+    json_patch::merge(
+        &mut federated,
+        &json!({"client_secret": null, "client_assertion_type": kind, "client_assertion": FEDERATED_TOKEN}),
+    );
+    if call.path == "/tenant/oauth2/v2.0/token" && [expected, federated].contains(&form) {
         return Ok(call.form()["client_id"].clone());
     }
     let refusal = json!({
@@ -88,7 +96,10 @@ fn in_group(
     allow_only(call, &["api-version", "$skiptoken", if expands { "$expand" } else { "" }])?;
     match (call.method.as_str(), path) {
         ("GET", [VMS]) => list(call, books, plain.iter().map(|(name, vm)| model(name, vm))),
-        ("GET", [VMS, name, "instanceView"]) => Ok(reply(200, &view(find(name)?.1))),
+        ("GET", [VMS, name, "instanceView"]) => Ok(match find(name)?.1 {
+            Vm { refusal: Some((status, code)), .. } => (AZURE.error)(*status, code),
+            vm => reply(200, &view(vm)),
+        }),
         ("GET", [SETS]) => list(call, books, books.sets.values().cloned()),
         ("GET", [SETS, set, VMS]) => {
             let mode = &books.sets.get(*set).ok_or("no such set")?["properties"];
@@ -142,6 +153,9 @@ fn view(vm: &Vm) -> Value {
         Phase::Stopping => "deallocating",
         Phase::Stopped => "deallocated",
         Phase::Starting => "starting",
+        Phase::Other("") => {
+            return json!({"statuses": [{"code": "ProvisioningState/failed/InternalOperationError"}]});
+        }
         Phase::Other(power) => power,
     };
     let power = format!("PowerState/{power}");

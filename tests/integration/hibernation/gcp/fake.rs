@@ -100,16 +100,27 @@ fn answer(call: &Call, books: &mut Books) -> Result<Response, String> {
 }
 
 fn list(call: &Call, books: &Books) -> Result<Value, String> {
-    allow_only(call, &["filter", "maxResults", "pageToken"])?;
+    allow_only(call, &["filter", "maxResults", "pageToken", "returnPartialSuccess"])?;
     let size = parameter(call, "maxResults").unwrap_or("500").parse();
     require(size.is_ok_and(|size: u32| size <= 500), "maxResults is at most 500")?;
-    let filter = parameter(call, "filter").and_then(|filter| filter.strip_prefix("name eq \""));
-    let prefix = filter.and_then(|filter| filter.strip_suffix(".*\"")).ok_or("unknown filter")?;
-    let matching = books.vms.iter().filter(|(name, _)| name.starts_with(prefix));
-    let all = matching.map(|(name, vm)| instance(name, vm));
+    let terms = parameter(call, "filter").unwrap_or_default().split(" OR ");
+    let labels = terms.map(|term| term.strip_prefix("(labels.")?.strip_suffix(" = \"owned\")"));
+    let labels: Vec<_> = labels.collect::<Option<_>>().ok_or("unknown filter")?;
+    require(
+        books.unreachable.is_empty() || parameter(call, "returnPartialSuccess") == Some("true"),
+        "the whole list would fail",
+    )?;
+    let reachable =
+        books.vms.iter().filter(|(name, _)| !books.unreachable.contains(&zone_of(name)));
+    let all = reachable.map(|(name, vm)| instance(name, vm));
+    let all =
+        all.filter(|instance| labels.iter().any(|label| instance["labels"][label] == "owned"));
     let (instances, next) = page(all, parameter(call, "pageToken"))?;
     let empty = json!({"warning": {"code": "NO_RESULTS_ON_PAGE"}});
     let mut body = json!({"items": {"zones/us-east1-b": empty}});
+    for zone in &books.unreachable {
+        body["items"][format!("zones/{zone}")] = json!({"warning": {"code": "UNREACHABLE"}});
+    }
     for instance in instances {
         let scope = format!("zones/{}", zone_of(instance["name"].as_str().unwrap()));
         match &mut body["items"][scope]["instances"] {

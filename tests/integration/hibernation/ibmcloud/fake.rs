@@ -54,7 +54,12 @@ fn answer(call: &Call, books: &mut Books) -> Result<Response, String> {
                 .into_iter()
                 .find(|(action, _)| body == json!({"type": action}))
                 .ok_or("wrong body")?;
-            books.order(&[id.strip_prefix("id-").ok_or("no such ID")?], to, action)?;
+            let name = id.strip_prefix("id-").ok_or("no such ID")?;
+            let vm = books.vms.get(name).filter(|vm| vm.has_failed && action == "start");
+            if let Some((status, code)) = vm.and_then(|vm| vm.refusal) {
+                return Ok((IBM_CLOUD.error)(status, code));
+            }
+            books.order(&[name], to, action)?;
             Ok(reply(201, &json!({"type": action, "status": "pending"})))
         }
         _ => Err("no such path".to_owned()),

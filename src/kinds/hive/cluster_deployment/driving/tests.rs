@@ -136,3 +136,17 @@ fn a_pool_times_each_wait_from_its_own_beginning() {
     assert_eq!(enter(Phase::Stopping, "18:00"), Some(at("14:00")));
     assert_eq!(enter(Phase::StartingMachines, "18:01"), Some(at("18:01")));
 }
+
+#[test]
+fn another_api_url_counts_once_hive_has_reached_it() {
+    let url = "https://private.example.test:6443";
+    let with = |status: &str| {
+        json!({
+            "spec": {"controlPlaneConfig": {"apiURLOverride": url, "apiServerIPOverride": "192.0.2.1"}},
+            "status": {"conditions": [{"type": "ActiveAPIURLOverride", "status": status}]},
+        })
+    };
+    assert_eq!(api_override(&with("True")), (Some(url), "192.0.2.1".parse().ok()));
+    assert_eq!(api_override(&with("False")).0, None);
+    assert_eq!(api_override(&json!({})), (None, None));
+}

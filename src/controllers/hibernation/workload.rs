@@ -1,0 +1,174 @@
+//! What a pass does in the cluster that runs on the machines.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tracing::warn;
+
+use super::{Hibernator, Job};
+use crate::apis::event::Event;
+use crate::cluster::remote;
+use crate::hibernation::drain::LAST_GRACE;
+use crate::hibernation::machine::{Fault, Health, Machine, State};
+use crate::hibernation::order::Shutdown;
+use crate::hibernation::transition::{self, Intent, Observed, Plan, Progress, elapsed, listed};
+use crate::kinds::hibernation_request::cloud::aws::Aws;
+use crate::policy::Json;
+use crate::providers::Actuator;
+use crate::providers::workload::Workload;
+use crate::providers::workload::drain::Force;
+
+/// One pass's way into that cluster.
+pub(super) struct Visit<'a> {
+    pub hibernator: &'a Hibernator,
+    pub job: &'a Job<'a>,
+    pub actuator: &'a dyn Actuator,
+    pub machines: &'a [Machine],
+}
+
+impl Visit<'_> {
+    fn request(&self) -> String {
+        format!("{}/{}", self.job.object.namespace(), self.job.object.name())
+    }
+
+    /// An EKS token lasts 15 minutes, and Cluster API renews none while the Cluster is paused. So
+    /// one is made from the target's credentials. If `must_last`, the stored one will not do.
+    async fn connect(&self, must_last: bool) -> Result<Workload, Fault> {
+        let job = self.job;
+        let reference = job
+            .kubeconfig
+            .ok_or(Fault::Credentials("kubeconfigSecretRef is not set".to_owned()))?;
+        let secret = self.hibernator.secret(job, &reference.name).await?;
+        let kubeconfig = secret.require(&reference.key)?;
+        // Another request may keep the rest of the Cluster asleep.
+        let open = |changes: &remote::Changes| {
+            Workload::connect(kubeconfig, changes, !job.is_kubeconfig_optional)
+        };
+        if !kubeconfig.contains(crate::providers::EKS_TOKEN_PREFIX) {
+            return open(&job.server);
+        }
+        let token = self.actuator.cluster_token().await?;
+        let renewed = open(&remote::Changes { token, ..job.server.clone() })?;
+        if must_last || renewed.is_admitted().await { Ok(renewed) } else { open(&job.server) }
+    }
+
+    /// Does what a resume has to do inside the cluster, and says which machines are to start
+    /// now. The flag is whether the nodes could be seen.
+    pub(super) async fn plan_resume(
+        &self,
+        intent: &Intent,
+        last: &Progress,
+        shutdown: &mut Shutdown,
+        now: Timestamp,
+    ) -> (Plan, bool) {
+        let Visit { job, machines, .. } = *self;
+        let began = last.began_towards(intent.wanted, now);
+        let has_cluster = job.kubeconfig.is_some() || shutdown.cordoned;
+        // One machine that fails to start must not keep the others cordoned.
+        let may_answer =
+            machines.iter().any(|it| matches!(it.state, State::Running | State::Halfway));
+        let uncordoned = match has_cluster && may_answer && job.drain_timeout.is_some() {
+            true => Some(self.uncordon(shutdown).await),
+            false => None,
+        };
+        let api_answers = match &uncordoned {
+            Some(Ok(())) => Some(true),
+            Some(Err(Fault::Unavailable(_))) => Some(false),
+            _ => None,
+        };
+        let are_up = machines.iter().all(Machine::is_up)
+            && machines.iter().any(|it| it.state != State::KeptOff);
+        // Nodes that have not slept have no stale status to disprove.
+        let awake_since = if intent.rests_in(last.phase) { Timestamp::MIN } else { began };
+        let cluster: Option<Result<Health, Fault>> = match uncordoned {
+            _ if !has_cluster || !are_up => None,
+            Some(Err(fault)) => Some(Err(fault)),
+            _ => Some(self.tend(began, awake_since).await),
+        };
+        let can_do_without = job.is_kubeconfig_optional && !shutdown.cordoned;
+        let cluster =
+            cluster.filter(|it| !(can_do_without && matches!(it, Err(Fault::Credentials(_)))));
+        let is_healthy = are_up
+            && cluster
+                .as_ref()
+                .is_none_or(|it| it.as_ref().is_ok_and(|it| it.unready_nodes.is_empty()));
+
+        let sees_nodes = matches!(cluster, Some(Ok(_)));
+        let mut plan = transition::plan(
+            intent,
+            &Observed { machines: Ok(machines.to_vec()), cluster },
+            last,
+            now,
+        );
+        let waited = elapsed(began, now);
+        plan.to_order
+            .retain(|it| !it.awaits_health || is_healthy || waited >= intent.resume_timeout);
+        if shutdown.hold_back_workers(
+            &mut plan.to_order,
+            machines,
+            api_answers,
+            (waited, intent.resume_timeout),
+        ) {
+            plan.power.message += "; the control plane starts first";
+        }
+        (plan, sees_nodes)
+    }
+
+    /// Helps the cluster to come up, and says how far it is.
+    async fn tend(&self, began: Timestamp, awake_since: Timestamp) -> Result<Health, Fault> {
+        let workload = self.connect(false).await?;
+        let health = workload.health(awake_since, self.machines).await?;
+        let replace_spot = self.job.target.aws.as_ref().is_some_and(Aws::terminates_spot);
+        let (events, fault) = workload.assist(began, self.machines, replace_spot).await;
+        for event in events {
+            self.hibernator.events.publish(self.job.object, event).await;
+        }
+        if let Some(error) = &fault {
+            warn!(%error, "cannot approve certificates or replace spot Machines");
+        }
+        // That blocks the resume only while nodes are waiting for it.
+        fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
+    }
+
+    pub(super) async fn uncordon(&self, shutdown: &mut Shutdown) -> Result<(), Fault> {
+        self.connect(false).await?.uncordon(self.machines, &self.request()).await?;
+        shutdown.cordoned = false;
+        Ok(())
+    }
+
+    /// One round of a drain that has lasted for `taken`. Returns what it waits for, or `None` once
+    /// the machines may stop. Nothing holds them up for longer than the timeout and [`LAST_GRACE`].
+    pub(super) async fn drain(
+        &self,
+        timeout: Duration,
+        taken: Duration,
+        shutdown: &mut Shutdown,
+    ) -> Option<String> {
+        let force = match () {
+            () if timeout.is_zero() => Force::None,
+            () if taken < timeout => Force::Evict,
+            () => Force::Delete,
+        };
+        let round = async {
+            self.connect(true).await?.drain(self.machines, &self.request(), force, shutdown).await
+        };
+        let is_partly_off =
+            self.machines.iter().any(|it| matches!(it.state, State::Stopped | State::InTransit));
+        let why = match round.await {
+            Ok(awaited) if awaited.is_empty() => return None,
+            Ok(awaited) if taken < timeout.saturating_add(LAST_GRACE) => {
+                return Some(format!("waiting for {}", listed(&awaited)));
+            }
+            Ok(awaited) => format!("gave up on {}", listed(&awaited)),
+            Err(_) if timeout.is_zero() => return None,
+            Err(Fault::Unavailable(why)) if taken < timeout && !is_partly_off => {
+                return Some(format!("waiting for the cluster's API server: {why}"));
+            }
+            Err(fault) => fault.to_string(),
+        };
+        let note = format!("Stopping the machines without a full drain: {why}");
+        let event = Event { reason: "NotDrained".to_owned(), note, is_warning: true };
+        self.hibernator.events.publish(self.job.object, event).await;
+        None
+    }
+}

@@ -1,0 +1,40 @@
+//! An override from `nodegate resume` or `hibernate` outlasts a write that replaces the whole request.
+//!
+//! The command leaves an annotation beside it. Whoever removes the override on purpose leaves that
+//! in place, while a manifest from git has neither.
+
+use serde_json::Value;
+
+use super::HibernationRequestSpec;
+use crate::policy::{Draft, Json, Request, SPEC};
+
+pub(crate) const KEPT_OVERRIDE: &str = "nodegate.io/kept-override";
+
+/// The annotation's value. It names the override, so that it cannot keep a later one.
+pub(crate) fn mark(power_override: &Value) -> Option<String> {
+    let words = ["powerState", "until"].map(|field| power_override.text(field)).join(" ");
+    power_override.is_object().then(|| words.trim_end().to_owned())
+}
+
+/// Whether the write has lost the override by accident.
+pub(super) fn is_lost(request: &Request<'_, HibernationRequestSpec>) -> bool {
+    let (new, Some(old)) = (request.new, request.old) else { return false };
+    let has_ended = old
+        .text("spec.override.until")
+        .parse()
+        .is_ok_and(|until: jiff::Timestamp| until <= request.now);
+    let is_marked = mark(old.at("spec.override"))
+        .is_some_and(|mark| old.annotation(KEPT_OVERRIDE) == Some(&mark));
+    is_marked
+        && !has_ended
+        && new.spec.power_override.is_none()
+        && new.annotation(KEPT_OVERRIDE).is_none()
+}
+
+pub(super) fn restore(request: &Request<'_, HibernationRequestSpec>, draft: &mut Draft<'_>) {
+    if let Some(old) = request.old.filter(|_| is_lost(request)) {
+        draft.fill(SPEC.field("override"), old.at("spec.override").clone());
+        draft.disown(SPEC.field("override"));
+        draft.annotate(KEPT_OVERRIDE, old.annotation(KEPT_OVERRIDE));
+    }
+}
