@@ -177,9 +177,9 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Puts back a stored value that another webhook generated. It is not recorded as ours.
-    pub(crate) fn keep_stored(&mut self, field: Path<'_>, stored: &str) {
-        self.set(&field.into(), Some(stored));
+    /// Puts back a stored value that the caller has lost. It is not recorded as ours.
+    pub(crate) fn keep_stored(&mut self, field: Path<'_>, stored: impl Into<Value>) {
+        self.object.put(FieldPath::from(field).segments(), stored.into());
     }
 
     /// Records what was filled, and gives the defaulted object.

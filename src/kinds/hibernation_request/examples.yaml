@@ -141,7 +141,7 @@ rules:
   managed-cluster:
     field: spec.target.azure.resourceGroup
     bad: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: MC_lab_dev_westeurope, credentialsSecretRef: {name: azure}}}}
-    good: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: dev, credentialsSecretRef: {name: azure}}}}
+    good: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: self-managed, credentialsSecretRef: {name: azure}}}}
   resume-timeout:
     field: spec.resumeTimeout
     bad: {spec.resumeTimeout: 1d}

@@ -11,9 +11,9 @@ use crate::policy::{Draft, Json, Request, SPEC};
 pub(crate) const KEPT_OVERRIDE: &str = "nodegate.io/kept-override";
 
 /// The annotation's value. It names the override, so that it cannot keep a later one.
-pub(crate) fn mark(power_override: &Value) -> Option<String> {
+pub(crate) fn mark(power_override: &Value) -> String {
     let words = ["powerState", "until"].map(|field| power_override.text(field)).join(" ");
-    power_override.is_object().then(|| words.trim_end().to_owned())
+    if power_override.is_object() { words.trim_end().to_owned() } else { "none".to_owned() }
 }
 
 /// Whether the write has lost the override by accident.
@@ -23,8 +23,8 @@ pub(super) fn is_lost(request: &Request<'_, HibernationRequestSpec>) -> bool {
         .text("spec.override.until")
         .parse()
         .is_ok_and(|until: jiff::Timestamp| until <= request.now);
-    let is_marked = mark(old.at("spec.override"))
-        .is_some_and(|mark| old.annotation(KEPT_OVERRIDE) == Some(&mark));
+    let stored = old.at("spec.override");
+    let is_marked = stored.is_object() && old.annotation(KEPT_OVERRIDE) == Some(&mark(stored));
     is_marked
         && !has_ended
         && new.spec.power_override.is_none()
@@ -33,8 +33,7 @@ pub(super) fn is_lost(request: &Request<'_, HibernationRequestSpec>) -> bool {
 
 pub(super) fn restore(request: &Request<'_, HibernationRequestSpec>, draft: &mut Draft<'_>) {
     if let Some(old) = request.old.filter(|_| is_lost(request)) {
-        draft.fill(SPEC.field("override"), old.at("spec.override").clone());
-        draft.disown(SPEC.field("override"));
+        draft.keep_stored(SPEC.field("override"), old.at("spec.override").clone());
         draft.annotate(KEPT_OVERRIDE, old.annotation(KEPT_OVERRIDE));
     }
 }

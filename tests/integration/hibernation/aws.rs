@@ -209,11 +209,13 @@ fn role(name: &str, trusted: &Value, policy: &str) -> Value {
 fn hives_role_chain_and_pod_identity_need_no_secret_beside_the_cluster() {
     let cluster = Cluster::start();
     cluster.install_crds_where(|name| name.contains("hive") || name.contains("nodegate"));
-    let anything = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let versions = json!([{"name": "v1", "served": true, "storage": true, "schema": anything}]);
-    let spec = json!({"group": "hive.openshift.io", "scope": "Cluster", "names": {"kind": "HiveConfig", "plural": "hiveconfigs"}, "versions": versions});
-    let metadata = json!({"name": "hiveconfigs.hive.openshift.io"});
-    cluster.install(&json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": metadata, "spec": spec}).to_string());
+    cluster.install(
+        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+          metadata: {name: hiveconfigs.hive.openshift.io},
+          spec: {group: hive.openshift.io, scope: Cluster, names: {kind: HiveConfig, plural: hiveconfigs},
+            versions: [{name: v1, served: true, storage: true,
+              schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}",
+    );
     cluster.wait_for_crds();
     let (hive, ns) = (cluster.namespace(), cluster.namespace());
     let spec = json!({"targetNamespace": hive.name, "serviceProviderCredentialsConfig": {"aws": {"credentialsSecretRef": {"name": "provider"}}}});
@@ -255,7 +257,12 @@ fn hives_role_chain_and_pod_identity_need_no_secret_beside_the_cluster() {
     ns.wait_for("clusterdeployment/dev", |it| it["status"]["powerState"] == "Hibernating");
     assert_eq!(states("hived"), ["stopped"]);
 
-    let granted = json!({"AccessKeyId": keys["aws_access_key_id"], "SecretAccessKey": keys["aws_secret_access_key"], "Token": "t", "Expiration": "2099-01-01T00:00:00Z"});
+    let session = json!({"RoleArn": provider, "RoleSessionName": "pod"});
+    let session = &call("sts", "assume_role", session)["Credentials"];
+    let granted = json!({
+        "AccessKeyId": session["AccessKeyId"], "SecretAccessKey": session["SecretAccessKey"],
+        "Token": session["SessionToken"], "Expiration": "2099-01-01T00:00:00Z",
+    });
     let agent = free_port();
     serve(agent, move |_| reply(200, &granted));
     nodegate.terminate();
