@@ -15,7 +15,9 @@ use crate::syntax::checksum::Checksum;
 use crate::syntax::cron::{self, Cron};
 use crate::syntax::document::{self, Positions, Step};
 use crate::syntax::mac::Mac;
-use crate::syntax::{checksum_file, duration, go_template, jinja, libyaml, quantity, ssh_key};
+use crate::syntax::{
+    checksum_file, device, duration, go_template, ip, jinja, libyaml, quantity, ssh_key,
+};
 
 pub type Target = fn(&[u8]);
 
@@ -24,19 +26,24 @@ const TARGETS: &[(&str, Target)] = &[
     ("aws-config", |input| crate::providers::fuzzing::config(&text(input))),
     ("aws-xml", crate::providers::fuzzing::reply),
     ("bmc-address", read_bmc_address),
+    ("cel", |input| objects::cel(&text(input))),
     ("checksum-file", read_checksum_file),
     ("cron", read_cron),
+    ("device", |input| read_device(&text(input))),
     ("document", read_documents),
     ("duration", read_duration),
     ("field-path", read_field_path),
     ("go-template", read_go_template),
+    ("ip", |input| read_addresses(&text(input))),
     ("ipmi", crate::preflight::fuzzing::datagram),
     ("jinja", read_jinja),
     ("libyaml", |input| drop(libyaml::parse(&text(input)))),
     ("mac", read_mac),
     ("manifest", objects::manifest),
+    ("plan", objects::plan),
     ("quantity", read_quantity),
     ("review", crate::webhook::fuzzing::review),
+    ("schema", objects::schema),
     ("sheet", |input| {
         drop(crate::kinds::node_config::import::read(&text(input), &Default::default()))
     }),
@@ -69,6 +76,18 @@ fn read_cron(input: &[u8]) {
     assert!(cron.next(now, &zone).is_none_or(|next| next > now));
     assert!(cron.previous(now, &zone).is_none_or(|previous| previous <= now));
     assert!(cron.shared_time(&cron).is_some());
+}
+
+fn read_device(name: &str) {
+    assert!(!(device::names_disk(name) && device::names_partition(name)));
+}
+
+fn read_addresses(text: &str) {
+    let (one, other) = text.split_once(' ').unwrap_or((text, text));
+    black_box(ip::with_subnet(one, other).map(ip::is_network_or_broadcast));
+    if let (Some(one), Some(other)) = (ip::Range::parse(one), ip::Range::parse(other)) {
+        assert!(one.shared(other).is_none_or(|both| both.count() <= one.count()));
+    }
 }
 
 fn read_documents(input: &[u8]) {

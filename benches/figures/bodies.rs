@@ -13,6 +13,9 @@ const SERIAL_IN_MAC: &str = "77:77:77:77";
 /// Who asks. A cluster admin by binding, so that access to Secrets has to be looked up.
 pub(crate) const USER: &str = "system:serviceaccount:delivery:deployer";
 
+/// Who may `get` Secrets but not list them, so that each name has to be asked about.
+pub(crate) const NARROW_USER: &str = "system:serviceaccount:delivery:tenant";
+
 /// A number that no other request of this run has.
 pub(crate) fn next_serial() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
@@ -59,9 +62,14 @@ pub(crate) struct Review {
 impl Review {
     /// What `/mutate` and then `/validate` get when `kubectl apply` creates the manifest.
     /// `nodegate` is asked once for its defaults.
-    pub(crate) fn of_create(nodegate: &TlsClient, namespace: &str, manifest: &Value) -> [Self; 2] {
+    pub(crate) fn of_create(
+        nodegate: &TlsClient,
+        namespace: &str,
+        manifest: &Value,
+        user: &str,
+    ) -> [Self; 2] {
         let mut object = as_applied(namespace, manifest);
-        let to_mutate = envelope(&object);
+        let to_mutate = envelope(&object, user);
         let answer = nodegate.post("/mutate", &to_mutate).json();
         if let Some(patch) = answer["response"].get("patch") {
             let patch: json_patch::Patch = serde_json::from_str(&decode(patch)).unwrap();
@@ -70,7 +78,7 @@ impl Review {
         object["metadata"]["uid"] = json!(format!("{SERIAL}-0b9e-4c21-8a55-d41f3e6c9b02"));
         object["metadata"]["creationTimestamp"] = json!(now());
         object["metadata"]["generation"] = json!(1);
-        [Self::new("/mutate", &to_mutate), Self::new("/validate", &envelope(&object))]
+        [Self::new("/mutate", &to_mutate), Self::new("/validate", &envelope(&object, user))]
     }
 
     fn new(path: &str, body: &str) -> Self {
@@ -126,14 +134,14 @@ fn field_set(value: &Value) -> Value {
     Map::from_iter(children.chain([(".".to_owned(), json!({}))])).into()
 }
 
-fn envelope(object: &Value) -> String {
+fn envelope(object: &Value, username: &str) -> String {
     let (group, version) = object["apiVersion"].as_str().unwrap().split_once('/').unwrap();
     let kind = object["kind"].as_str().unwrap();
     let resource =
         json!({"group": group, "version": version, "resource": kind.to_lowercase() + "s"});
     let kind = json!({"group": group, "version": version, "kind": kind});
     let user = json!({
-        "username": USER,
+        "username": username,
         "uid": "3d0c5a52-6f0e-4d8b-b1a4-90c2e7f4a613",
         "groups": ["system:serviceaccounts", "system:serviceaccounts:delivery", "system:authenticated"],
         "extra": {

@@ -1,7 +1,7 @@
 //! The ratios as an SVG bar chart.
 
 const WIDTH: f64 = 720.0;
-const LEFT: f64 = 240.0;
+const LEFT: f64 = 250.0;
 const TOP: f64 = 56.0;
 const ROW: f64 = 30.0;
 /// Pixels for one floor.

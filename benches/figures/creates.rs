@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::{Request, StatusCode};
 use kube::Client;
 use serde_json::json;
@@ -9,41 +10,58 @@ use tokio::runtime::Runtime;
 
 use crate::bodies::{Stencil, USER, next_serial};
 use crate::client::{Timings, api_client};
+use crate::fleet;
+use crate::floor::Floor;
 use crate::harness::{Cluster, Nodegate, eventually};
 use crate::scene::{self, NAMESPACE};
 
 const WARM_UP: usize = 50;
 const CREATES: usize = 500;
 
-/// The name, the namespace in which it alone applies, and its answer to a bad boot MAC.
-const ADMISSIONS: [(&str, &str, &str); 3] = [
-    ("None", "unchecked", "creationTimestamp"),
-    ("CEL policy, 6 rules", "cel", "the boot MAC must be a MAC address"),
-    ("nodegate, every rule", NAMESPACE, r#"nodeconfigs.nodegate.io\" denied the request"#),
+/// The name, and the namespace in which it alone applies.
+const ADMISSIONS: [(&str, &str); 6] = [
+    ("None", "unchecked"),
+    ("CEL policy, 6 rules", "cel"),
+    ("One webhook that does nothing", "one"),
+    ("Both webhooks, doing nothing", "both"),
+    ("Both, returning nodegate's defaults as a fixed patch", "patched"),
+    ("nodegate, every rule", NAMESPACE),
 ];
 
 pub(crate) fn measure() {
     let cluster = scene::cluster();
-    let _nodegate = Nodegate::serve(&cluster, &["--controllers", "none"]);
+    let nodegate = Nodegate::serve(&cluster, &["--controllers", "none"]);
     confine_webhooks(&cluster);
-    for namespace in ["unchecked", "cel"] {
+    for (_, namespace) in &ADMISSIONS[..5] {
         cluster.kubectl(&["create", "namespace", namespace]).succeeded();
     }
     cluster.install(include_str!("policy.yaml"));
+    let defaults = nodegate.client().post("/mutate", fleet::review(&scene::node_config().manifest));
+    let floor = Floor::patching(defaults.json()["response"]["patch"].as_str().unwrap());
+    install_floor(&cluster, &floor);
 
     let api = Api::connect(&cluster);
     let mut manifest = scene::node_config().manifest;
     let good = Stencil::new(manifest.to_string());
     manifest["spec"]["bmc"]["bootMACAddress"] = json!("02:00:5e");
     let bad = Stencil::new(manifest.to_string());
-    for (name, namespace, expected) in ADMISSIONS {
+    for (name, namespace) in ADMISSIONS {
         eventually(&format!("admission by {name} to be in force"), || {
             let (_, answer) = api.post(namespace, "?dryRun=All", bad.numbered(next_serial()));
-            if answer.contains(expected) { Ok(()) } else { Err(answer) }
+            let (said, expected) = match namespace {
+                "unchecked" => (answer, "creationTimestamp".to_owned()),
+                "cel" => (answer, "the boot MAC must be a MAC address".to_owned()),
+                NAMESPACE => (answer, "[boot-mac]".to_owned()),
+                _ => (
+                    cluster.kubectl(&["get", "--raw=/metrics"]).stdout,
+                    format!(r#"name="{namespace}.floor.example.test""#),
+                ),
+            };
+            said.contains(&expected)
         });
     }
 
-    // They take turns, so that etcd's growth and pauses fall on all three.
+    // They take turns, so that etcd's growth and pauses fall on all.
     let mut timings = ADMISSIONS.map(|_| Timings::default());
     for turn in 0..WARM_UP + CREATES {
         for offset in 0..ADMISSIONS.len() {
@@ -58,6 +76,36 @@ pub(crate) fn measure() {
     for ((name, ..), mut timings) in ADMISSIONS.into_iter().zip(timings) {
         let [p50, p99] = [50, 99].map(|percent| timings.percentile(percent));
         println!("| {name} | {p50:.2} | {p99:.2} | {:.2} |", p50 - unchecked);
+    }
+}
+
+fn install_floor(cluster: &Cluster, floor: &Floor) {
+    let webhook = |(namespace, path): &(&str, &str)| {
+        json!({
+            "name": format!("{namespace}.floor.example.test"),
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "clientConfig": {
+                "url": format!("https://127.0.0.1:{}/{path}", floor.port),
+                "caBundle": BASE64_STANDARD.encode(&floor.certificate),
+            },
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+            "rules": [{
+                "apiGroups": ["bootstrap.tmax.io"], "apiVersions": ["*"],
+                "resources": ["nodeconfigs"], "operations": ["CREATE"],
+            }],
+        })
+    };
+    let mutating = [("both", "mutate"), ("patched", "patch")];
+    let validating = ["one", "both", "patched"].map(|namespace| (namespace, "validate"));
+    for (phase, hooks) in [("Mutating", &mutating[..]), ("Validating", &validating)] {
+        let configuration = json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": format!("{phase}WebhookConfiguration"),
+            "metadata": {"name": "floor"},
+            "webhooks": Vec::from_iter(hooks.iter().map(webhook)),
+        });
+        cluster.install(&configuration.to_string());
     }
 }
 

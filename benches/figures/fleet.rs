@@ -102,6 +102,9 @@ pub(crate) fn is_synced(config: &Value) -> bool {
         && condition(config, "Synced").is_some_and(|synced| synced["reason"] == "Synced")
 }
 
+/// A method, a path and a body.
+pub(crate) type Call = (&'static str, String, Value);
+
 /// The API server, without the cost of starting kubectl.
 pub(crate) struct Store {
     runtime: Runtime,
@@ -128,9 +131,24 @@ impl Store {
         }));
     }
 
+    /// Sends each list of requests in order, eight lists at a time, as the controller would.
+    pub(crate) fn replay(&self, lists: impl Iterator<Item = Vec<Call>>) {
+        self.runtime.block_on(stream::iter(lists).for_each_concurrent(8, async |calls| {
+            for (method, path, body) in calls {
+                self.call(method, &path, &body).await.unwrap();
+            }
+        }));
+    }
+
+    /// `APPLY` is a server-side apply, and `PATCH` a merge patch.
     async fn call(&self, method: &str, path: &str, body: &Value) -> kube::Result<String> {
+        let (method, content_type) = match method {
+            "APPLY" => ("PATCH", "application/apply-patch+yaml"),
+            "PATCH" => (method, "application/merge-patch+json"),
+            _ => (method, "application/json"),
+        };
         let request = Request::builder().method(method).uri(path);
-        let request = request.header("content-type", "application/json");
+        let request = request.header("content-type", content_type);
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
         self.client.request_text(request.body(body).unwrap()).await
     }

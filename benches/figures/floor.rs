@@ -22,30 +22,45 @@ use crate::harness::{Process, TlsClient, eventually, free_port};
 
 /// The first argument of the child, followed by its port and the file for its certificate.
 pub(crate) const ARGUMENT: &str = "--serve-floor";
+const PATCH: &str = "NODEGATE_BENCH_PATCH";
 
 /// This binary, running as a child so that its CPU time is its own.
 pub(crate) struct Floor {
     pub(crate) process: Process,
     pub(crate) client: TlsClient,
+    pub(crate) port: u16,
+    /// In PEM.
+    pub(crate) certificate: String,
 }
 
 impl Floor {
     pub(crate) fn start() -> Self {
+        Self::patching("")
+    }
+
+    /// Its `/patch` answers with `patch`, a JSON patch in base64.
+    pub(crate) fn patching(patch: &str) -> Self {
         let (port, dir) = (free_port(), tempfile::tempdir().unwrap());
         let certificate = dir.path().join("tls.crt");
         let mut command = Command::new(std::env::current_exe().unwrap());
+        command.env(PATCH, patch);
         let process = Process::spawn(command.args([ARGUMENT, &port.to_string()]).arg(&certificate));
-        let client = eventually("the floor to listen", || {
+        let (client, certificate) = eventually("the floor to listen", || {
             let pem = std::fs::read_to_string(&certificate).ok()?;
-            Some(TlsClient::new(port, &pem)).filter(|client| client.connect().is_ok())
+            Some((TlsClient::new(port, &pem), pem)).filter(|(client, _)| client.connect().is_ok())
         });
-        Self { process, client }
+        Self { process, client, port, certificate }
     }
 }
 
 pub(crate) fn serve(port: u16, certificate: &Path) {
     let tls = acceptor(certificate);
-    let routes = Router::new().route("/mutate", post(allow)).route("/validate", post(allow));
+    let patch = format!(r#","patchType":"JSONPatch","patch":"{}""#, std::env::var(PATCH).unwrap());
+    let answering = |more: &'static str| post(async move |body| allow(body, more));
+    let routes = Router::new()
+        .route("/mutate", answering(""))
+        .route("/validate", answering(""))
+        .route("/patch", answering(patch.leak()));
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
         loop {
@@ -76,7 +91,7 @@ fn acceptor(certificate: &Path) -> TlsAcceptor {
     TlsAcceptor::from(Arc::new(config.unwrap()))
 }
 
-async fn allow(body: Bytes) -> impl IntoResponse {
+fn allow(body: Bytes, more: &str) -> impl IntoResponse + use<> {
     #[derive(Deserialize)]
     struct Review {
         request: Request,
@@ -87,7 +102,7 @@ async fn allow(body: Bytes) -> impl IntoResponse {
     }
     let uid = serde_json::from_slice::<Review>(&body).unwrap().request.uid;
     let answer = format!(
-        r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{uid}","allowed":true}}}}"#
+        r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{uid}","allowed":true{more}}}}}"#
     );
     ([(header::CONTENT_TYPE, "application/json")], answer)
 }

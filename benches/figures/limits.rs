@@ -1,5 +1,6 @@
 //! Hostile input under a memory cap, while ordinary reviews go on.
 
+mod commands;
 mod inputs;
 
 use std::io::Write;
@@ -10,7 +11,7 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use crate::fleet::{self, admit, node_config};
-use crate::harness::{Nodegate, Response, TlsClient, binary, run};
+use crate::harness::{Nodegate, Response, TlsClient};
 use crate::usage::peak_mib;
 
 /// The chart's limit. An allocation beyond it ends the process.
@@ -28,34 +29,35 @@ pub(crate) fn measure() {
             Err(_) => failed.push(name.to_owned()),
         };
 
-    println!("| Sent to `serve` | Answer | Slowest answer | Peak RSS | Slowest ordinary review |");
-    println!("|---|---|--:|--:|--:|");
+    println!(
+        "| Sent to `serve` | Answer | `/mutate` | `/validate` | Peak RSS | Slowest ordinary review |"
+    );
+    println!("|---|---|--:|--:|--:|--:|");
     let mut serve = |name: &str, trial: &(dyn Fn() -> (String, Duration) + Sync)| {
         attempt(name, &mut || withstand(&mut nodegate, &client, trial));
     };
     for (name, copies, expected, body) in inputs::reviews() {
-        let request = TlsClient::post_head("/validate?timeout=30s", body.len()) + &body;
         let name = if copies == 1 { name.to_owned() } else { format!("{name}, {copies} at once") };
-        serve(&name, &|| send_at_once(&client, &request, copies, expected));
+        let send = |path: &str, expected| {
+            let request = TlsClient::post_head(&format!("{path}?timeout=30s"), body.len()) + &body;
+            send_at_once(&client, &request, copies, expected)
+        };
+        // `/mutate` denies nothing.
+        let defaulted = if expected.0 == "denied" { ("admitted", "") } else { expected };
+        serve(&name, &|| {
+            let ((_, mutating), (answer, took)) =
+                (send("/mutate", defaulted), send("/validate", expected));
+            (format!("{answer} | {} ms", mutating.as_millis()), took)
+        });
     }
     serve("1,000 connections that send nothing", &|| stay_silent(port));
     serve("1,000 large bodies that trickle, with a timeout of 2 s", &|| trickle(&client));
 
-    println!("\n| Given to `check` | Answer | Time |\n|---|---|--:|");
-    for (name, expected, text) in inputs::files() {
-        attempt(name, &mut || check(&text, expected));
+    println!("\n| Given to a command | Answer | Time |\n|---|---|--:|");
+    for trial in commands::trials() {
+        attempt(trial.name, &mut || trial.run(CAP));
     }
     assert!(failed.is_empty(), "these failed: {failed:?}");
-}
-
-fn check(text: &str, expected: &str) -> String {
-    let started = Instant::now();
-    let mut capped = Command::new("prlimit");
-    let output = run(capped.arg(CAP).arg(binary().get_program()).args(["check", "-"]), text);
-    let took = started.elapsed().as_millis();
-    let said = output.stderr + &output.stdout;
-    assert!(matches!(output.code, Some(1 | 2)) && said.contains(expected), "{said:.999}");
-    format!("`{expected}` | {took} ms")
 }
 
 /// Runs `trial` on a new process, so that the peak is its own.
@@ -127,7 +129,7 @@ fn stay_silent(port: u16) -> (String, Duration) {
         stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         assert_eq!(stream.peek(&mut [0]).unwrap(), 0);
     }
-    ("closed".to_owned(), started.elapsed())
+    ("closed | ".to_owned(), started.elapsed())
 }
 
 /// Each sends enough to claim a share of the memory for large bodies, and then a byte now and then.
@@ -150,5 +152,5 @@ fn trickle(client: &TlsClient) -> (String, Duration) {
         let response = Response::read(stream).unwrap();
         assert!(matches!(response.status, 408 | 503), "{response:?}");
     }
-    ("408 or 503".to_owned(), last_opened.elapsed())
+    ("408 or 503 | ".to_owned(), last_opened.elapsed())
 }

@@ -21,6 +21,7 @@ mod fleet;
 mod floor;
 mod latency;
 mod limits;
+mod replay;
 mod reviews;
 mod scale;
 mod scene;

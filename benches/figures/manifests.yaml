@@ -35,6 +35,42 @@ node-config:
       - sysctl --system
       - systemctl enable --now containerd
 
+host:
+  apiVersion: metal3.io/v1alpha1
+  kind: BareMetalHost
+  metadata:
+    name: db-77777777
+    labels: {rack: a}
+  spec:
+    online: true
+    bootMACAddress: "02:00:77:77:77:77"
+    bmc:
+      address: redfish://bmc-77777777.example.test/redfish/v1/Systems/1
+      credentialsName: bmc-login
+    rootDeviceHints:
+      deviceName: /dev/disk/by-path/pci-0000:01:00.0-nvme-1
+    image:
+      url: https://images.example.test/ubuntu-24.04.qcow2
+      checksum: https://images.example.test/ubuntu-24.04.qcow2.sha256sum
+      checksumType: sha256
+      format: qcow2
+
+hardware:
+  apiVersion: tinkerbell.org/v1alpha1
+  kind: Hardware
+  metadata: {name: edge-77777777}
+  spec:
+    disks: [{device: /dev/nvme0n1}]
+    metadata:
+      instance: {id: "02:00:77:77:77:77", hostname: edge-77777777}
+    interfaces:
+      - dhcp:
+          mac: "02:00:77:77:77:77"
+          hostname: edge-77777777
+          lease_time: 86400
+          ip: {address: 192.0.2.31, netmask: 255.255.255.0, gateway: 192.0.2.1}
+        netboot: {allowPXE: true, allowWorkflow: true}
+
 workflow: |
   version: "0.1"
   name: install-77777777

@@ -9,7 +9,7 @@ use crate::client::{Connection, load};
 use crate::floor::Floor;
 use crate::harness::TlsClient;
 use crate::scene::{self, Subject};
-use crate::usage::{cpu_during, peak_mib};
+use crate::usage::{anonymous_mib, cpu_during, peak_mib};
 
 const CONNECTIONS: usize = 16;
 const ROUNDS: u32 = 5;
@@ -53,6 +53,8 @@ pub(crate) fn measure() {
     for (state, [ours, floor]) in [("Idle", idle), ("Under this load", loaded)] {
         println!("| {state} | {ours:.1} | {floor:.1} | 25 |");
     }
+    let [ours, floor] = pids.map(anonymous_mib);
+    println!("| Of which heap and stacks | {ours:.1} | {floor:.1} | |");
     if let Some(file) = env::var_os("NODEGATE_BENCH_CHART") {
         std::fs::write(file, chart::draw(&bars)).unwrap();
     }

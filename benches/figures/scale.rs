@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::fleet::{self, CONFIGS, HARDWARE, HOSTS, RACK_SIZE, Store, admit};
 use crate::floor::Floor;
-use crate::harness::Nodegate;
+use crate::harness::{Cluster, Nodegate};
+use crate::replay;
 use crate::usage::{cpu_during, peak_mib};
 
 const ROUNDS: usize = 10;
@@ -17,9 +18,10 @@ const REVIEWS: usize = 500;
 pub(crate) fn measure() {
     let sizes = std::env::var("NODEGATE_BENCH_SIZES").unwrap_or("1000,10000".to_owned());
     println!(
-        "| NodeConfigs, and Hardware | Time to converge | Peak RSS \
+        "| NodeConfigs, and Hardware | Time to converge | Plain client | Ratio \
+         | Writes each | Reads each | Peak RSS \
          | CPU per NodeConfig review | CPU per template review \
-         | Writes after a restart | Peak RSS after it |\n|--:|--:|--:|--:|--:|--:|--:|"
+         | Writes after a restart | Peak RSS after it |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
     );
     for size in sizes.split(',') {
         let size = size.trim().parse().ok().filter(|&size| size >= RACK_SIZE);
@@ -27,21 +29,28 @@ pub(crate) fn measure() {
     }
 }
 
-fn row(size: usize) {
+fn filled(size: usize) -> (Cluster, Store) {
     let cluster = fleet::cluster();
     let store = Store::connect(&cluster);
     store.create_all(HARDWARE, (0..size).map(fleet::hardware));
     store.create_all(CONFIGS, (0..size).map(fleet::node_config));
+    (cluster, store)
+}
+
+fn row(size: usize) {
+    let (cluster, store) = filled(size);
     let patience = Duration::from_secs(60 + size as u64 / 5);
 
     let mut nodegate = Nodegate::new(&cluster, &[]);
     cluster.install_webhooks(&nodegate.url);
-    let (unwritten, started) = (writes(&store), Instant::now());
+    let (unwritten, unread, started) = (writes(&store), reads(&store), Instant::now());
     nodegate.start();
     wait("the fleet to converge", patience, || count(&store, HOSTS) == size && all_synced(&store));
     let converged = started.elapsed().as_secs_f64();
     settle(&nodegate, size, patience);
 
+    let [writes_each, reads_each] = [writes(&store) - unwritten, reads(&store) - unread]
+        .map(|count| count as f64 / size as f64);
     let config = cost(&nodegate, |number| fleet::node_config(size + number));
     let template = cost(&nodegate, |number| fleet::template(number % (size / RACK_SIZE)));
     let peak = peak_mib(nodegate.pid());
@@ -52,9 +61,18 @@ fn row(size: usize) {
     settle(&nodegate, size, patience);
     let written = writes(&store) - before;
     let peak_after = peak_mib(nodegate.pid());
+
+    let calls = replay::calls_for_first(&store);
+    assert_eq!(calls.len() as f64, writes_each.round(), "the plain client must write the same");
+    drop((nodegate, store, cluster));
+    let (_cluster, store) = filled(size);
+    let started = Instant::now();
+    store.replay((0..size).map(|number| replay::renumbered(&calls, number)));
+    let plain = started.elapsed().as_secs_f64();
     println!(
-        "| {size} | {converged:.1} s | {peak:.0} MiB | {config} \
-         | {template} | {written} | {peak_after:.0} MiB |"
+        "| {size} | {converged:.1} s | {plain:.1} s | **{:.2}** | {writes_each:.1} | {reads_each:.1} \
+         | {peak:.0} MiB | {config} | {template} | {written} | {peak_after:.0} MiB |",
+        converged / plain
     );
 }
 
@@ -96,11 +114,18 @@ fn all_synced(store: &Store) -> bool {
     }
 }
 
-/// The requests to write that the API server has had from anybody, other than for Leases.
 fn writes(store: &Store) -> usize {
+    requests(store, &["POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"])
+}
+
+fn reads(store: &Store) -> usize {
+    requests(store, &["GET"])
+}
+
+/// How many the API server has had from anybody, other than for Leases.
+fn requests(store: &Store, verbs: &[&str]) -> usize {
     let metrics = store.send("GET", "/metrics", &Value::Null).unwrap();
     sum(&metrics, "apiserver_request_total{", |series| {
-        let verbs = ["POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"];
         verbs.iter().any(|verb| series.contains(&format!("verb=\"{verb}\"")))
             && !series.contains("resource=\"leases\"")
     })

@@ -2,10 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::bodies::{Review, SERIAL, USER};
+use crate::bodies::{NARROW_USER, Review, SERIAL, USER};
 use crate::harness::{Cluster, Namespace, Nodegate, TlsClient, documents, example};
 
 pub(crate) const NAMESPACE: &str = "fleet";
+/// Holds one whole cluster of Cluster API, and enough free hosts for it.
+const STACK: &str = "edge";
+const FREE_HOSTS: usize = 17;
 /// How many Hardware there are, and how many hosts.
 const SERVERS: usize = 10;
 /// Kinds whose rules leave no room for a number in the name, so that a label has it.
@@ -17,6 +20,8 @@ pub(crate) struct Subject {
     pub(crate) manifest: Value,
     /// The most CPU that a review should take, in floors.
     pub(crate) target: Option<f64>,
+    namespace: &'static str,
+    user: &'static str,
 }
 
 impl Subject {
@@ -28,12 +33,19 @@ impl Subject {
         } else if !own_name.contains(SERIAL) {
             manifest["metadata"]["name"] = json!(format!("{own_name}-{SERIAL}"));
         }
-        Self { name, manifest, target }
+        Self { name, manifest, target, namespace: NAMESPACE, user: USER }
+    }
+
+    /// It keeps its name, so that the objects around it refer to it.
+    fn in_stack(mut manifest: Value) -> Self {
+        let name = format!("{}, in a stack", manifest["kind"].as_str().unwrap());
+        manifest["metadata"]["labels"]["serial"] = json!(SERIAL);
+        Self { name, manifest, target: Some(3.0), namespace: STACK, user: USER }
     }
 
     /// The requests to `/mutate` and `/validate`.
     pub(crate) fn reviews(&self, nodegate: &TlsClient) -> [Review; 2] {
-        Review::of_create(nodegate, NAMESPACE, &self.manifest)
+        Review::of_create(nodegate, self.namespace, &self.manifest, self.user)
     }
 }
 
@@ -43,7 +55,7 @@ fn manifest(name: &str) -> Value {
 
 /// A NodeConfig with a user, files and commands, which names Secret `bmc-login`.
 pub(crate) fn node_config() -> Subject {
-    Subject::new(manifest("node-config"), "", Some(3.0))
+    Subject::new(manifest("node-config"), "", Some(2.0))
 }
 
 pub(crate) fn subjects() -> Vec<Subject> {
@@ -56,17 +68,25 @@ pub(crate) fn subjects() -> Vec<Subject> {
 
     let mut subjects = vec![
         node_config(),
-        Subject::new(own_secret, ", own Secret", None),
-        Subject::new(good("hibernation-request").remove(0), "", Some(3.0)),
-        Subject::new(template, "", Some(3.0)),
-        Subject::new(with_workflow, ", workflow", Some(6.0)),
-        Subject::new(manifest("metal3-template"), "", Some(3.0)),
-        Subject::new(good("azure-machine-template").remove(0), "", Some(3.0)),
+        Subject::new(own_secret.clone(), ", own Secret", Some(4.0)),
+        Subject { user: NARROW_USER, ..Subject::new(own_secret, ", access by name", Some(4.0)) },
+        Subject::new(manifest("host"), "", Some(3.0)),
+        Subject::new(manifest("hardware"), "", None),
+        Subject::new(good("hibernation-request").remove(0), "", None),
+        Subject::new(template, "", Some(2.0)),
+        Subject::new(with_workflow, ", workflow", Some(3.0)),
+        Subject::new(manifest("metal3-template"), "", Some(2.0)),
+        Subject::new(good("azure-machine-template").remove(0), "", Some(2.0)),
     ];
+    subjects.extend(stack().into_iter().map(Subject::in_stack));
     let others = ["azure-config", "azure-pools", "machine-deployment", "machine-controller"];
     let others = others.into_iter().flat_map(good).chain([manifest("cluster-deployment")]);
     subjects.extend(others.map(|manifest| Subject::new(manifest, "", None)));
     subjects
+}
+
+fn stack() -> Vec<Value> {
+    example("cluster-api/good.yaml")
 }
 
 /// A new control plane with every CRD and the objects that the subjects refer to.
@@ -82,19 +102,37 @@ pub(crate) fn cluster() -> Cluster {
             "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
             "subjects": [{"apiGroup": rbac, "kind": "User", "name": USER}],
         }),
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": STACK}}),
+        json!({
+            "apiVersion": format!("{rbac}/v1"), "kind": "Role", "metadata": metadata("tenant"),
+            "rules": [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}],
+        }),
+        json!({
+            "apiVersion": format!("{rbac}/v1"), "kind": "RoleBinding", "metadata": metadata("tenant"),
+            "roleRef": {"apiGroup": rbac, "kind": "Role", "name": "tenant"},
+            "subjects": [{"apiGroup": rbac, "kind": "User", "name": NARROW_USER}],
+        }),
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata("ca-bundle")}),
     ];
     objects.extend(["bmc-login", "cloud-credentials", "machinecontroller-kubeconfig"].map(secret));
     objects.extend(azure_cluster());
     objects.extend((0..SERVERS).flat_map(|number| [hardware(number), host(number)]));
+    let free = SERVERS..SERVERS + FREE_HOSTS;
+    objects.extend(stack().into_iter().chain(free.clone().map(host)).map(|mut object| {
+        object["metadata"]["namespace"] = json!(STACK);
+        object
+    }));
     cluster.install(&json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
     let status = json!({"status": {
         "provisioning": {"ID": "", "state": "available"},
         "errorCount": 0, "errorMessage": "", "operationalStatus": "OK", "poweredOn": false,
     }});
-    // Only the last is free, as in a fleet that is in use.
-    let free_host = format!("baremetalhost/host-{}", SERVERS - 1);
-    Namespace::existing(&cluster, NAMESPACE).patch_status(&free_host, &status).succeeded();
+    // Of the fleet only the last is free, as in one that is in use.
+    for (namespace, number) in free.map(|number| (STACK, number)).chain([(NAMESPACE, SERVERS - 1)])
+    {
+        let host = format!("baremetalhost/host-{number}");
+        Namespace::existing(&cluster, namespace).patch_status(&host, &status).succeeded();
+    }
     cluster
 }
 

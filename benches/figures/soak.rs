@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::fleet::{self, CONFIGS, HOSTS, Store, admit, node_config};
 use crate::harness::{Nodegate, eventually};
-use crate::usage::resident_mib;
+use crate::usage::{anonymous_mib, resident_mib};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// NodeConfigs that stay, so that each restart has caches to fill again.
@@ -22,8 +22,10 @@ pub(crate) fn measure() {
     let mut stream = nodegate.client().connect().unwrap();
     let mut numbers = RESIDENTS..;
 
-    println!("| Minute | Reviews | NodeConfigs made and deleted | Controller back after | RSS |");
-    println!("|--:|--:|--:|--:|--:|");
+    println!(
+        "| Minute | Reviews | NodeConfigs made and deleted | Controller back after | RSS | Heap |"
+    );
+    println!("|--:|--:|--:|--:|--:|--:|");
     for minute in 1..=minutes {
         let end = Instant::now() + MINUTE;
         thread::scope(|scope| {
@@ -45,7 +47,10 @@ pub(crate) fn measure() {
                 lives += 1;
             }
             let (reviews, rss) = (reviews.join().unwrap(), resident_mib(nodegate.pid()));
-            println!("| {minute} | {reviews} | {lives} | {back:.1} s | {rss:.1} MiB |");
+            let heap = anonymous_mib(nodegate.pid());
+            println!(
+                "| {minute} | {reviews} | {lives} | {back:.1} s | {rss:.1} MiB | {heap:.1} MiB |"
+            );
         });
     }
 }

@@ -34,6 +34,11 @@ pub(crate) fn resident_mib(pid: u32) -> f64 {
     mib(pid, "VmRSS:")
 }
 
+/// The heap and the stacks.
+pub(crate) fn anonymous_mib(pid: u32) -> f64 {
+    mib(pid, "RssAnon:")
+}
+
 fn mib(pid: u32, label: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix(label)).unwrap();

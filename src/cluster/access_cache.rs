@@ -1,4 +1,4 @@
-//! Access that the API server has just granted. Asking costs more than the rest of a review, and a
+//! What the API server has just said of access. Asking costs more than the rest of a review, and a
 //! GitOps sync asks the same for hundreds of objects.
 
 use std::collections::HashMap;
@@ -16,35 +16,35 @@ const LIFETIME: Duration = Duration::from_secs(10);
 const MOST_ACCESSES: usize = 256;
 const MOST_USERS_EACH: usize = 8;
 
-/// A refusal is never kept, so a new permission works at once.
 #[derive(Default)]
-pub(crate) struct AccessCache(Mutex<HashMap<Access, Vec<Grant>>>);
+pub(crate) struct AccessCache(Mutex<HashMap<Access, Vec<Answer>>>);
 
-struct Grant {
+struct Answer {
     to: [String; 4],
     at: Instant,
+    is_allowed: bool,
 }
 
 impl AccessCache {
-    fn held(&self) -> MutexGuard<'_, HashMap<Access, Vec<Grant>>> {
+    fn held(&self) -> MutexGuard<'_, HashMap<Access, Vec<Answer>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn has(&self, user: &User<'_>, access: &Access, now: Instant) -> bool {
-        let is_theirs = |grant: &Grant| grant.to == user.identity() && now < grant.at + LIFETIME;
-        self.held().get(access).is_some_and(|access_cache| access_cache.iter().any(is_theirs))
+    pub(super) fn get(&self, user: &User<'_>, access: &Access, now: Instant) -> Option<bool> {
+        let is_theirs = |it: &&Answer| it.to == user.identity() && now < it.at + LIFETIME;
+        Some(self.held().get(access)?.iter().find(is_theirs)?.is_allowed)
     }
 
-    pub(super) fn add(&self, user: &User<'_>, access: &Access, asked_at: Instant) {
+    pub(super) fn add(&self, user: &User<'_>, access: &Access, is_allowed: bool, at: Instant) {
         let mut held = self.held();
         if held.len() >= MOST_ACCESSES {
             held.clear();
         }
-        let access_cache = held.entry(access.clone()).or_default();
-        access_cache.retain(|grant| grant.to != user.identity());
-        access_cache.truncate(MOST_USERS_EACH - 1);
-        access_cache.reserve_exact(1);
-        access_cache.insert(0, Grant { to: user.identity().map(str::to_owned), at: asked_at });
+        let answers = held.entry(access.clone()).or_default();
+        answers.retain(|answer| answer.to != user.identity());
+        answers.truncate(MOST_USERS_EACH - 1);
+        answers.reserve_exact(1);
+        answers.insert(0, Answer { to: user.identity().map(str::to_owned), at, is_allowed });
     }
 }
 
@@ -59,17 +59,18 @@ mod tests {
         let admin = user(r#"{"username": "eve", "groups": ["admins"]}"#);
         let secret = |name| Access::to("get", Resource::SECRET, "lab", name);
         let (access_cache, now) = (AccessCache::default(), Instant::now());
-        access_cache.add(&admin, &secret("a"), now);
-        assert!(access_cache.has(&admin, &secret("a"), now + LIFETIME / 2));
-        assert!(!access_cache.has(&admin, &secret("a"), now + LIFETIME));
-        assert!(!access_cache.has(&admin, &secret("b"), now));
+        access_cache.add(&admin, &secret("a"), true, now);
+        let has = |user, access, at| access_cache.get(user, &access, at) == Some(true);
+        assert!(has(&admin, secret("a"), now + LIFETIME / 2));
+        assert!(!has(&admin, secret("a"), now + LIFETIME));
+        assert!(!has(&admin, secret("b"), now));
         for other in [
             r#"{"username": "bob", "groups": ["admins"]}"#,
             r#"{"username": "eve", "groups": ["guests"]}"#,
             r#"{"username": "eve", "groups": ["admins"], "uid": "2"}"#,
             r#"{"username": "eve", "groups": ["admins"], "extra": {"scopes": ["none"]}}"#,
         ] {
-            assert!(!access_cache.has(&user(other), &secret("a"), now), "{other}");
+            assert_eq!(access_cache.get(&user(other), &secret("a"), now), None, "{other}");
         }
     }
 }

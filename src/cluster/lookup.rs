@@ -89,23 +89,45 @@ impl<'a> LiveLookup<'a> {
                 self.notes().objects.insert(key, answer);
             }
             Question::Access(access) => {
-                let Some((user, access_cache)) = self.caller else { return Ok(()) };
-                let asked_at = Instant::now();
-                let review = review(user, &access).map_err(kube::Error::SerdeError)?;
-                let answer = self.objects.create(&ACCESS_REVIEW, &review).await?;
-                let is_allowed = answer.flag("status.allowed");
-                if is_allowed {
-                    access_cache.add(user, &access, asked_at);
-                }
+                let is_allowed = match listing(&access) {
+                    Some(wider) if self.is_listing_allowed(&wider).await? => true,
+                    _ => self.ask(&access).await?,
+                };
                 self.notes().access.insert(access, Some(is_allowed));
             }
         }
         Ok(())
     }
 
+    /// A remembered no is good enough here, as it only leads to the narrower question.
+    async fn is_listing_allowed(&self, listing: &Access) -> Result<bool, kube::Error> {
+        match self.remembered(listing) {
+            Some(is_allowed) => Ok(is_allowed),
+            None => self.ask(listing).await,
+        }
+    }
+
+    fn remembered(&self, access: &Access) -> Option<bool> {
+        self.caller.map_or(Some(true), |(user, cache)| cache.get(user, access, Instant::now()))
+    }
+
+    async fn ask(&self, access: &Access) -> Result<bool, kube::Error> {
+        let Some((user, cache)) = self.caller else { return Ok(true) };
+        let asked_at = Instant::now();
+        let review = review(user, access).map_err(kube::Error::SerdeError)?;
+        let is_allowed = self.objects.create(&ACCESS_REVIEW, &review).await?.flag("status.allowed");
+        cache.add(user, access, is_allowed, asked_at);
+        Ok(is_allowed)
+    }
+
     fn notes(&self) -> std::sync::MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Whoever may list a namespace's objects can read each, so one answer serves for all names.
+fn listing(access: &Access) -> Option<Access> {
+    (access.verb == "get").then(|| Access::to("list", access.resource, &access.namespace, ""))
 }
 
 fn review(user: &User<'_>, access: &Access) -> serde_json::Result<Value> {
@@ -152,10 +174,9 @@ impl LookupBackend for LiveLookup<'_> {
     }
 
     fn permits(&self, wanted: &Access) -> Option<bool> {
-        if self
-            .caller
-            .is_none_or(|(user, access_cache)| access_cache.has(user, wanted, Instant::now()))
-        {
+        // A remembered no is not used, so that a new permission works at once.
+        let is_granted = |access: &Access| self.remembered(access) == Some(true);
+        if listing(wanted).is_some_and(|wider| is_granted(&wider)) || is_granted(wanted) {
             return Some(true);
         }
         let Notes { access, open, .. } = &mut *self.notes();

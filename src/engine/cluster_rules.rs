@@ -1,5 +1,6 @@
 //! What the API server itself would refuse: by a CRD's schema, or by a ValidatingAdmissionPolicy.
 
+mod cost;
 mod expression;
 mod policies;
 mod schemas;

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::config::Config;
-use crate::engine::{self, Change, KINDS, ReviewContext, examples};
-use crate::policy::{Caller, Inventory, Lookup, Origin, RenderOptions};
+use crate::engine::cluster_rules::ClusterRules;
+use crate::engine::{self, Change, KINDS, Member, ObjectSet, ReviewContext, examples};
+use crate::policy::{Caller, Inventory, Lookup, Origin, Packed, RenderOptions};
 use crate::syntax::document;
 
 /// Calls `act` with nothing known of the cluster, and no operator's file.
@@ -22,8 +23,53 @@ pub(crate) fn context<T>(act: impl FnOnce(ReviewContext<'_>) -> T) -> T {
 }
 
 pub(super) fn manifest(input: &[u8]) {
-    let Ok(text) = document::decode(input) else { return };
-    document::parse(&text).into_iter().flatten().for_each(|read| judge(&read.value));
+    objects(input).iter().for_each(judge);
+}
+
+fn objects(input: &[u8]) -> Vec<Value> {
+    let text = document::decode(input).unwrap_or_default();
+    document::parse(&text).into_iter().flatten().map(|read| read.value).collect()
+}
+
+/// The documents are a set. The older set has the second half of them.
+pub(super) fn plan(input: &[u8]) {
+    let objects = objects(input);
+    let members = |from| Vec::from_iter(objects.iter().skip(from).map(|it| Member::new("a", it)));
+    context(|ReviewContext { config, now, .. }| {
+        for (new, old) in [(0, objects.len() / 2), (objects.len() / 2, 0)] {
+            let set = ObjectSet::new(members(new), members(old), true, config, now);
+            for member in &set.members {
+                let (new, old) = (member.object.unpack(), member.old.as_ref().map(Packed::unpack));
+                black_box(set.judge(member, Change { new: &new, old: old.as_ref() }));
+            }
+            black_box(set.plan());
+        }
+    });
+}
+
+/// The documents are CRDs and policies, and the objects that they judge.
+pub(super) fn schema(input: &[u8]) {
+    judge_by_own_rules(&objects(input));
+}
+
+/// An expression, as a policy's and as a CRD's.
+pub(super) fn cel(text: &str) {
+    let mut objects = objects(include_bytes!("../../tests/integration/check/racks.yaml"));
+    let rule =
+        "/spec/versions/0/schema/openAPIV3Schema/properties/spec/x-kubernetes-validations/0/rule";
+    for (object, field) in objects.iter_mut().zip([rule, "/spec/validations/0/expression"]) {
+        *object.pointer_mut(field).expect("the fixture has it") = json!(text);
+    }
+    let spec = json!({"units": 42, "row": "a", "ports": [{"name": "eth0"}, {"name": "eth1"}]});
+    objects.push(json!({"apiVersion": "example.test/v1", "kind": "Rack", "spec": spec}));
+    judge_by_own_rules(&objects);
+}
+
+fn judge_by_own_rules(objects: &[Value]) {
+    let rules = ClusterRules::new(objects);
+    for new in objects {
+        black_box(rules.judge(Change { new, old: None }, None, &|_| None));
+    }
 }
 
 pub(super) fn workflow(text: &str) {

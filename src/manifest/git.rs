@@ -1,11 +1,13 @@
 //! The files of a git commit, in a folder of their own. The repository is only read.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 
 const MOST_BYTES: u64 = 2 << 30;
+const MOST_ENTRIES: usize = 500_000;
 
 pub(crate) struct Checkout {
     folder: tempfile::TempDir,
@@ -24,6 +26,23 @@ fn git(folder: &Path, index: Option<&Path>, arguments: &[&str]) -> anyhow::Resul
     let output = command.output().context("--base needs git")?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+}
+
+/// Stops reading at the limit, because a few trees that repeat each other list without end.
+fn fits(root: &Path, commit: &str) -> anyhow::Result<bool> {
+    let mut command = Command::new("git");
+    command.current_dir(root).args(["ls-tree", "-r", "-t", "-l", commit]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let lines = BufReader::new(child.stdout.take().context("git has no output")?).split(b'\n');
+    let mut bytes = 0;
+    let fits = lines.map_while(Result::ok).enumerate().all(|(count, line)| {
+        let line = String::from_utf8_lossy(&line);
+        bytes += line.split_whitespace().nth(3).and_then(|size| size.parse().ok()).unwrap_or(0);
+        count < MOST_ENTRIES && bytes <= MOST_BYTES
+    });
+    child.kill()?;
+    child.wait()?;
+    Ok(fits)
 }
 
 /// The real path of the part that exists, with the rest added.
@@ -49,14 +68,10 @@ impl Checkout {
         let commit = commit.ok().with_context(|| {
             format!("{reference:?} is no commit of this repository; a shallow clone may lack it")
         })?;
-        let listed = git(&root, None, &["ls-tree", "-r", "-l", &commit])?;
-        let size: u64 = listed
-            .lines()
-            .filter_map(|line| line.split_whitespace().nth(3)?.parse::<u64>().ok())
-            .sum();
         ensure!(
-            size <= MOST_BYTES,
-            "the files of {reference:?} may have at most 2 GiB; check out a part, and give it as --old"
+            fits(&root, &commit)?,
+            "{reference:?} may have at most 500,000 files and folders, of 2 GiB; \
+             check out a part, and give it as --old"
         );
         let folder = tempfile::Builder::new().prefix("nodegate").tempdir()?;
         let index = folder.path().join("index");

@@ -9,7 +9,7 @@ use ignore::overrides::OverrideBuilder;
 use super::Error;
 
 const MAX_MEBIBYTES: u64 = 64;
-const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
+pub(super) const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 

@@ -109,15 +109,20 @@ fn run(command: &mut Command) -> std::io::Result<Result<String, String>> {
         .stderr(errors.try_clone()?);
     let (mut child, start) = (command.spawn()?, Instant::now());
     let status = loop {
-        match child.try_wait()? {
-            Some(status) => break status,
-            None if start.elapsed() > LONGEST_BUILD => {
-                child.kill()?;
-                child.wait()?;
-                return Ok(Err(format!("it took over {} s", LONGEST_BUILD.as_secs())));
-            }
-            None => std::thread::sleep(Duration::from_millis(5)),
-        }
+        let exited = child.try_wait()?;
+        let excess = if output.metadata()?.len().max(errors.metadata()?.len()) > input::MAX_BYTES {
+            format!("it wrote over {} MiB", input::MAX_BYTES >> 20)
+        } else if let Some(status) = exited {
+            break status;
+        } else if start.elapsed() > LONGEST_BUILD {
+            format!("it took over {} s", LONGEST_BUILD.as_secs())
+        } else {
+            std::thread::sleep(Duration::from_millis(5));
+            continue;
+        };
+        child.kill()?;
+        child.wait()?;
+        return Ok(Err(excess));
     };
     if status.success() {
         output.rewind()?;

@@ -1,19 +1,17 @@
 //! What `plan` has found. The types here are the JSON.
 
-use std::collections::HashSet;
+mod markdown;
+mod text;
+mod wiped;
 
-use anstyle::AnsiColor;
 use serde::Serialize;
 
 use super::output::{print, print_json, print_styled};
-use super::text::{self, STRONG, paint};
-use super::{ExitStatus, Grouping, Report, count, from_checkout, printable};
+use super::{ExitStatus, Report, count, from_checkout};
 use crate::engine::Identity;
 use crate::manifest::Place;
 use crate::policy::{Action, Count, Effect, FieldPath, Trigger};
 
-/// A comment on GitHub holds 65,536 characters.
-const LONGEST_COMMENT: usize = 60_000;
 const MOST_NAMED: usize = 12;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -161,47 +159,6 @@ impl Planned {
     }
 }
 
-/// A server that a group is already counted for is not counted again.
-fn wiped(changes: &[Planned]) -> u64 {
-    let is_server = |change: &&Planned| {
-        matches!(
-            &*change.kind,
-            "BareMetalHost" | "NodeConfig" | "Hardware" | "Workflow" | "Machine"
-        )
-    };
-    let (servers, groups): (Vec<_>, Vec<_>) =
-        changes.iter().filter(|change| change.action.wipes()).partition(is_server);
-    let size = |change: &Planned| change.machines.or(change.at_most).unwrap_or(1);
-    // Where a group's servers are only candidates, one that is certain to be wiped may be another.
-    let covered: HashSet<_> = groups
-        .iter()
-        .flat_map(|group| {
-            group.servers.iter().map(move |name| {
-                (&group.namespace, name, size(group) >= group.servers.len() as u64)
-            })
-        })
-        .collect();
-    let is_covered = |change: &Planned, name| {
-        covered.contains(&(&change.namespace, name, true))
-            || change.machines.is_none() && covered.contains(&(&change.namespace, name, false))
-    };
-    let mut seen = HashSet::new();
-    let alone = servers.iter().filter(|change| {
-        change
-            .servers
-            .first()
-            .is_none_or(|name| !is_covered(change, name) && seen.insert((&change.namespace, name)))
-    });
-    alone.count() as u64 + groups.iter().map(|group| size(group)).sum::<u64>()
-}
-
-/// As inline code, in which nothing is a link, a mention or a tag.
-fn code(text: &str) -> String {
-    let text: String =
-        printable(text).replace('`', "'").replace('|', "¦").chars().take(400).collect();
-    format!("`{text}`")
-}
-
 impl Plan {
     /// `is_incomplete` if some of the objects are not known as they would be applied.
     pub(crate) fn new(
@@ -215,7 +172,7 @@ impl Plan {
         let unbounded =
             is_incomplete || wiping().any(|change| change.machines.or(change.at_most).is_none());
         let summary = Summary {
-            wiped: wiped(&changes),
+            wiped: wiped::count(&changes),
             uncertain: wiping().any(|change| change.at_most.is_some()),
             unbounded,
         };
@@ -243,95 +200,6 @@ impl Plan {
             .filter(|_| self.is_over_limit())
             .map(|limit| format!(", and at most {limit} may be"));
         format!("{wipes}{}.", limit.unwrap_or_default())
-    }
-
-    fn text(&self) -> String {
-        let colour = |is_harmful: bool| {
-            if is_harmful { AnsiColor::Red } else { AnsiColor::Cyan }.on_default().bold()
-        };
-        let mut text =
-            paint(if self.summary.wiped > 0 { colour(true) } else { STRONG }, &self.headline())
-                + "\n\n";
-        for change in &self.changes {
-            text += &format!(
-                "{} {}: {}\n",
-                paint(colour(change.action.wipes()), &format!("{:9}", change.verb())),
-                paint(STRONG, &change.subject()),
-                change.size()
-            );
-            let details = change
-                .servers()
-                .map(|names| format!("servers: {names}"))
-                .into_iter()
-                .chain(change.causes().map(|cause| format!("because: {cause}")));
-            text.extend(
-                details
-                    .chain((!change.note.is_empty()).then(|| format!("note:    {}", change.note)))
-                    .map(|line| format!("          {}\n", printable(&line))),
-            );
-            text += "\n";
-        }
-        text + &text::write(&self.report, Grouping::ByObject)
-    }
-
-    fn markdown(&self) -> String {
-        let changes = self.changes.iter().map(|change| {
-            let verb = if change.action.wipes() {
-                format!("**{}**", change.verb())
-            } else {
-                change.verb()
-            };
-            let machines =
-                [Some(change.size()), change.servers().as_deref().map(code)].into_iter().flatten();
-            let why = change
-                .causes()
-                .chain((!change.note.is_empty()).then(|| change.note.clone()))
-                .map(|line| code(&line));
-            format!(
-                "| {verb} | {} | {} | {} |\n",
-                code(&change.subject()),
-                Vec::from_iter(machines).join("<br>"),
-                Vec::from_iter(why).join("<br>")
-            )
-        });
-        let header = (!self.changes.is_empty())
-            .then(|| "| Action | Object | Machines | Why |\n|---|---|---|---|\n".to_owned());
-        let mut findings = Vec::from_iter(self.report.findings());
-        findings.sort_by_key(|(_, finding)| finding.severity);
-        let findings = findings.into_iter().map(|(judged, it)| {
-            format!(
-                "- {}: {}\n",
-                it.severity.word(),
-                code(&format!("{} [{}]", it.sentence(judged), it.rule.name))
-            )
-        });
-        let errors = self.report.errors.iter().map(|it| {
-            format!(
-                "- unreadable: {}\n",
-                code(&format!("{}: {}", it.file.as_deref().unwrap_or_default(), it.sentence()))
-            )
-        });
-        let unchecked =
-            self.report.unchecked.iter().map(|note| format!("- not checked: {}\n", code(note)));
-        let mut lines = header
-            .into_iter()
-            .chain(changes)
-            .chain(["\n".to_owned()])
-            .chain(errors)
-            .chain(unchecked)
-            .chain(findings);
-        let mut text = format!("### {}\n\n", self.headline());
-        while let Some(line) = lines.next() {
-            if text.len() + line.len() > LONGEST_COMMENT {
-                text += &format!(
-                    "\n… and {}; run `nodegate plan` to see them.\n",
-                    count(1 + lines.by_ref().count(), "more line")
-                );
-            } else {
-                text += &line;
-            }
-        }
-        format!("{text}\n{}\n", code(&self.report.summary()))
     }
 
     pub(crate) fn print(&self, format: Format) -> anyhow::Result<ExitStatus> {

@@ -7,6 +7,7 @@ const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 const MOST_TITLE_ROWS: usize = 50;
 const MOST_BYTES: usize = 8 << 20;
 const MOST_ROWS: usize = 50_000;
+const MOST_COLUMNS: usize = 1000;
 
 pub(crate) struct Sheet {
     pub header: Row,
@@ -88,7 +89,11 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Row, Error>> {
         {
             return Some(Err(row.error(column, "a quote is never closed", None)));
         }
-        for (column, cell) in record.iter().enumerate() {
+        if record.iter().skip(MOST_COLUMNS).any(|cell| !cell.trim().is_empty()) {
+            let message = "a sheet may have at most 1,000 columns";
+            return Some(Err(row.error(MOST_COLUMNS, message, None)));
+        }
+        for (column, cell) in record.iter().enumerate().take(MOST_COLUMNS) {
             let Some(cell) = cleaned(cell) else {
                 return Some(Err(row.error(
                     column,
@@ -146,6 +151,8 @@ mod tests {
         assert!(
             read(&format!("a,b{}", "\n1".repeat(MOST_ROWS + 1))).unwrap_err().contains("50,000")
         );
+        let wide = format!("a,b\n1{}", ",".repeat(MOST_COLUMNS));
+        assert!(read(&wide).is_ok() && read(&(wide + "2")).unwrap_err().contains("1,000 columns"));
         assert!(read(&",".repeat(MOST_BYTES + 1)).unwrap_err().contains("8 MiB"));
     }
 }

@@ -2,6 +2,7 @@
 # The release under test, and the means to wait for it.
 
 image=${E2E_IMAGE:-localhost/nodegate:dev}
+chart=charts/nodegate
 release_namespace=nodegate-e2e
 object_namespace=nodegate-e2e-objects
 selector=app.kubernetes.io/name=nodegate
@@ -62,7 +63,7 @@ fails_with() {
 
 # Takes helm's flags. Values that it is not given go back to their defaults.
 apply_chart() {
-  helm upgrade --install nodegate charts/nodegate --namespace $release_namespace \
+  helm upgrade --install nodegate "$chart" --namespace $release_namespace \
     --set-string "image.repository=${image%:*},image.tag=${image##*:}" \
     --set image.pullPolicy=IfNotPresent,webhook.failurePolicy=Fail "$@" >/dev/null
 }

@@ -79,35 +79,11 @@ pub(super) fn reviews() -> Vec<(&'static str, usize, Expected, String)> {
     ]
 }
 
-/// Each with a name and a text in the report.
-pub(super) fn files() -> Vec<(&'static str, &'static str, String)> {
-    let level = |n: usize| format!("a{n}: &a{n} {}\n", list(&format!("*a{}", n - 1), 10));
-    let bomb = "a0: &a0 x\n".to_owned() + &String::from_iter((1..=30).map(level));
-    let sharing = (0..10_000).map(|number| {
-        let mut config = node_config(0);
-        config["metadata"]["name"] = json!(format!("copy-{number}"));
-        format!("{config}\n")
-    });
-    let mut long = node_config(0);
-    long["spec"]["files"] = json!(vec![json!({}); 100_000]);
-    vec![
-        ("Alias bomb of 10³⁰ values", "aliases may expand to at most", bomb),
-        (
-            "100,000 levels",
-            "nested at most 128 deep",
-            format!("a: {}", nested("[", "", "]", 100_000)),
-        ),
-        ("100,000 faulty list items", "more findings", long.to_string()),
-        ("10,000 NodeConfigs with one BMC", "bmc-duplicate", sharing.collect()),
-        ("65 MiB", "64 MiB", "#".repeat(65 << 20)),
-    ]
-}
-
-fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
+pub(super) fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
     open.repeat(depth) + inner + &close.repeat(depth)
 }
 
-fn list(item: &str, length: usize) -> String {
+pub(super) fn list(item: &str, length: usize) -> String {
     format!("[{}]", vec![item; length].join(","))
 }
 

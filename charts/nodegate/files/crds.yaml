@@ -814,11 +814,16 @@ spec:
               discardLocalDisks:
                 description: Stop AWS and IBM Cloud instances even if that erases their instance storage.
                 type: boolean
+              drainTimeout:
+                description: >-
+                  How long pods' disruption budgets may hold up a sleep. 5m if absent; 0s drains
+                  nothing.
+                type: string
               kubeconfigSecretRef:
                 description: >-
                   A Secret in this namespace with a kubeconfig for the sleeping cluster. With it,
-                  a resume waits for the nodes and approves their certificates. Defaults to the
-                  one that Cluster API writes for clusterRef, if you may read it.
+                  nodes are drained and stopped in order, and a resume waits for them. Defaults to
+                  the one that Cluster API writes for clusterRef, if you may read it.
                 properties:
                   key:
                     description: Defaults to value, as Cluster API writes it.
@@ -858,6 +863,11 @@ spec:
                 items:
                   description: When to sleep, when to wake, or both.
                   properties:
+                    except:
+                      description: "Days in that zone on which resume does not fire: 2027-01-01, or 2026-12-24..2026-12-31."
+                      items:
+                        type: string
+                      type: array
                     hibernate:
                       description: "When to power off, as five cron fields: \"0 20 * * 1-5\"."
                       type: string
@@ -893,7 +903,9 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       credentialsSecretRef:
-                        description: A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required.
+                        description: >-
+                          A Secret with keys `aws_access_key_id` and `aws_secret_access_key`. Required
+                          without workload identity.
                         properties:
                           name:
                             description: The object's name. Required.
@@ -915,12 +927,10 @@ spec:
                     description: Azure virtual machines and scale sets.
                     properties:
                       cloudName:
-                        description: >-
-                          AzurePublicCloud (if absent), AzureUSGovernmentCloud, AzureChinaCloud or
-                          AzureGermanCloud.
+                        description: AzurePublicCloud (if absent), AzureUSGovernmentCloud or AzureChinaCloud.
                         type: string
                       credentialsSecretRef:
-                        description: A Secret with key osServicePrincipal.json. Required.
+                        description: A Secret with key osServicePrincipal.json. Required without workload identity.
                         properties:
                           name:
                             description: The object's name. Required.
@@ -980,7 +990,9 @@ spec:
                     description: Compute Engine instances.
                     properties:
                       credentialsSecretRef:
-                        description: A Secret with key osServiceAccount.json, which also gives the project. Required.
+                        description: >-
+                          A Secret with key osServiceAccount.json, which also gives the project. Required
+                          without workload identity.
                         properties:
                           name:
                             description: The object's name. Required.
@@ -993,9 +1005,7 @@ spec:
                           that has one cannot be stopped.
                         type: boolean
                       infraID:
-                        description: >-
-                          The cluster's infrastructure ID, with which its instances' names start.
-                          Required.
+                        description: OpenShift's infrastructure ID, or the name of a Cluster API Cluster. Required.
                         type: string
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -1103,6 +1113,12 @@ spec:
                 items:
                   type: string
                 type: array
+              hoursSlept:
+                description: >-
+                  The whole hours that the machines have slept under this request, the present
+                  sleep included.
+                format: int64
+                type: integer
               machines:
                 description: The machines of the target.
                 properties:
@@ -1175,6 +1191,25 @@ spec:
                   time:
                     description: When the schedules last changed. Earlier ticks do not count.
                     type: string
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              secondsSleptBefore:
+                description: The length of the sleeps that have ended.
+                format: int64
+                type: integer
+              shutdown:
+                description: What the last stop has left for the resume.
+                properties:
+                  cordoned:
+                    description: Whether nodes may still be cordoned.
+                    type: boolean
+                  firstToWake:
+                    description: >-
+                      The machines of the control plane, and those that are no node, such as external
+                      etcd.
+                    items:
+                      type: string
+                    type: array
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               stateSince:

@@ -1,4 +1,4 @@
-//! One CEL expression of a policy.
+//! One CEL expression.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,48 +9,57 @@ use kube_cel::cel::parser::{Expression as Tree, Parser};
 use kube_cel::cel::{Context, ExecutionError, Value as Cel};
 use serde_json::Value;
 
+use super::cost::{self, Size};
+
 const LONGEST: usize = 5 << 10;
-/// The evaluator has no budget, and each level multiplies its work.
-const DEEPEST_LOOP: usize = 3;
-const LOOPS: [&str; 5] = [".all", ".exists", ".exists_one", ".map", ".filter"];
+/// The parser and the evaluator recurse once for each.
+const MOST_OPERATORS: usize = 400;
 
 /// The error says why it cannot be evaluated.
 pub(super) struct Expression(Result<Tree, String>);
 
-/// Why evaluating `source` might not end soon, if so.
+/// Why `source` is not even parsed, if so.
 pub(super) fn excess(source: &str) -> Option<&'static str> {
-    let mut open = Vec::new();
-    let is_too_deep = source.split_inclusive(['(', ')']).any(|piece| {
-        match piece.strip_suffix('(') {
-            Some(before) => open.push(LOOPS.iter().any(|name| before.trim_end().ends_with(name))),
-            None => _ = open.pop(),
-        }
-        open.len() > 32 || open.iter().filter(|is_loop| **is_loop).count() > DEEPEST_LOOP
-    });
+    let operators = source.matches(['.', '[', '(', '{', '+', '-', '*', '/', '%', '<', '>', '!']);
+    let operators = operators.count() + source.matches("==").count();
     (source.len() > LONGEST)
         .then_some("it is longer than 5 KiB")
-        .or(is_too_deep.then_some("it nests too deeply"))
+        .or((operators > MOST_OPERATORS).then_some("it has over 400 operators and brackets"))
 }
 
 impl Expression {
     pub(super) fn new(source: &str) -> Self {
-        let asks_caller =
-            ["userInfo", "authorizer", "request.options"].iter().any(|word| source.contains(word));
-        if let Some(why) =
-            excess(source).or(asks_caller.then_some("it depends on who applies the object"))
-        {
+        if let Some(why) = excess(source) {
             return Self(Err(why.to_owned()));
         }
-        let parsed = catch_unwind(|| Parser::new().enable_optional_syntax(true).parse(source).ok());
-        let mut tree = parsed.ok().flatten();
+        let parser = || Parser::new().enable_optional_syntax(true);
+        let mut tree = catch_unwind(|| parser().parse(source).ok()).ok().flatten();
         tree.iter_mut().for_each(select_by_index);
         Self(tree.ok_or_else(|| "nodegate cannot parse it".to_owned()))
     }
 
-    pub(super) fn value(&self, context: &Context<'_>) -> Result<Cel, String> {
+    pub(super) fn of_policy(source: &str) -> Self {
+        if ["userInfo", "authorizer", "request.options"].iter().any(|word| source.contains(word)) {
+            return Self(Err("it depends on who applies the object".to_owned()));
+        }
+        Self::new(source)
+    }
+
+    pub(super) fn is_parsed(&self) -> bool {
+        self.0.is_ok()
+    }
+
+    /// The tree, if it can be evaluated on variables of this size.
+    pub(super) fn within(&self, input: Size) -> Result<&Tree, String> {
         let tree = self.0.as_ref().map_err(Clone::clone)?;
+        let too_much = || "it could take too much time or memory on this object".to_owned();
+        cost::is_affordable(tree, input).then_some(tree).ok_or_else(too_much)
+    }
+
+    pub(super) fn value(&self, variables: &Variables<'_>) -> Result<Cel, String> {
+        let tree = self.within(variables.size)?;
         // Other errors quote values, which may be secret.
-        match catch_unwind(AssertUnwindSafe(|| context.resolve(tree))) {
+        match catch_unwind(AssertUnwindSafe(|| variables.context.resolve(tree))) {
             Ok(Ok(value)) => Ok(value),
             Ok(Err(ExecutionError::NoSuchKey(key))) => Err(format!(
                 "the manifest has no {key}, so the cluster refuses it unless something fills that in"
@@ -62,11 +71,28 @@ impl Expression {
         }
     }
 
-    pub(super) fn holds(&self, context: &Context<'_>) -> Result<bool, String> {
-        match self.value(context)? {
+    pub(super) fn holds(&self, variables: &Variables<'_>) -> Result<bool, String> {
+        match self.value(variables)? {
             Cel::Bool(holds) => Ok(holds),
             _ => Err("it gives no boolean".to_owned()),
         }
+    }
+}
+
+/// What an expression can name.
+pub(super) struct Variables<'a> {
+    context: Context<'a>,
+    size: Size,
+}
+
+impl<'a> Variables<'a> {
+    pub(super) fn new(functions: &'a Context<'_>) -> Self {
+        Self { context: functions.new_inner_scope(), size: Size::default() }
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: Cel) {
+        self.size = self.size.max(Size::of(&value));
+        self.context.add_variable_from_value(name, value);
     }
 }
 

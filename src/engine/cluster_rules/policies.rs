@@ -8,7 +8,7 @@ use kube_cel::cel::{Context, Value as Cel};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::expression::{Expression, to_cel};
+use super::expression::{Expression, Variables, to_cel};
 use super::{NOT_EVALUATED, version};
 use crate::engine::Change;
 use crate::policy::selector::{LabelSelector, Labels};
@@ -49,7 +49,7 @@ impl Policies {
                 has("Warn").then_some(Severity::Warning)?
             };
             let why = format!("ValidatingAdmissionPolicy {} does not admit this.", policy.name());
-            let code = |entry: &Value| Expression::new(entry.text("expression"));
+            let code = |entry: &Value| Expression::of_policy(entry.text("expression"));
             let message = |entry: &Value| {
                 Some(entry.text("message"))
                     .filter(|it| !it.is_empty())
@@ -78,7 +78,7 @@ impl Policies {
                     .list("spec.validations")
                     .iter()
                     .map(|it| {
-                        (code(it), Expression::new(it.text("messageExpression")), message(it))
+                        (code(it), Expression::of_policy(it.text("messageExpression")), message(it))
                     })
                     .collect(),
                 policy: policy.at("spec").clone(),
@@ -185,7 +185,7 @@ impl Bound {
         find: &dyn Fn([&str; 4]) -> Option<Packed>,
         findings: &mut Findings,
     ) -> Result<(), String> {
-        let (object, mut context) = (change.new, functions.new_inner_scope());
+        let (object, mut context) = (change.new, Variables::new(functions));
         let listed = self
             .policy
             .list("matchConstraints.resourceRules")
@@ -199,7 +199,11 @@ impl Bound {
             json!({"group": object.group(), "version": version(object), "resource": plural}),
         );
         let operation = if change.old.is_some() { "UPDATE" } else { "CREATE" };
-        let request = json!({"operation": operation, "name": object.name(), "namespace": object.namespace(), "kind": kind, "resource": resource, "requestKind": kind, "requestResource": resource, "dryRun": false});
+        let request = json!({
+            "operation": operation, "name": object.name(), "namespace": object.namespace(),
+            "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
+            "dryRun": false,
+        });
         let given = [
             ("object", Some(object)),
             ("oldObject", Some(change.old.unwrap_or(&Value::Null))),
@@ -207,7 +211,7 @@ impl Bound {
             ("namespaceObject", namespace),
         ];
         for (name, value) in given.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-            context.add_variable_from_value(name, to_cel(value));
+            context.set(name, to_cel(value));
         }
         let (kind, reference) = (self.policy.at("paramKind"), self.binding.at("paramRef"));
         let parameters = if kind.is_null() || reference.is_null() {
@@ -220,15 +224,15 @@ impl Bound {
                 .ok_or("its parameters are not in the input, by name")?
                 .unpack()
         };
-        context.add_variable_from_value("params", to_cel(&parameters));
+        context.set("params", to_cel(&parameters));
 
         // The API server works out a variable only when it is used, so one that fails is left out.
         let mut variables = HashMap::<String, Cel>::new();
         for (name, code) in &self.variables {
-            context.add_variable_from_value("variables", variables.clone());
+            context.set("variables", variables.clone().into());
             variables.extend(code.value(&context).ok().map(|value| (name.clone(), value)));
         }
-        context.add_variable_from_value("variables", variables);
+        context.set("variables", variables.into());
         let conditions =
             Vec::from_iter(self.conditions.iter().map(|condition| condition.holds(&context)));
         if conditions.contains(&Ok(false)) {

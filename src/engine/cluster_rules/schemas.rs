@@ -9,17 +9,30 @@ use boon::{
 };
 use serde_json::{Value, json};
 
-use super::{NOT_EVALUATED, SCHEMA, expression, version};
+use super::cost::Size;
+use super::expression::{self, Expression, to_cel};
+use super::{NOT_EVALUATED, SCHEMA, version};
 use crate::engine::{Change, ratchet};
 use crate::policy::{Cause, Field, FieldPath, Findings, Json, Path};
 
 const HERE: Path<'static> = Path::root("");
+/// The most that the API server takes in a request.
+const MOST_BYTES: usize = 3 << 20;
+
+struct Compiled {
+    schemas: boon::Schemas,
+    index: SchemaIndex,
+    /// Absent if any is beyond the limits.
+    rules: Option<kube_cel::CompiledSchema>,
+    /// The same, for their cost.
+    expressions: Vec<Expression>,
+}
 
 struct Served {
     schema: Value,
     has_status: bool,
     /// Most CRDs of a repository have no object in it.
-    compiled: OnceLock<Option<(boon::Schemas, SchemaIndex, Option<kube_cel::CompiledSchema>)>>,
+    compiled: OnceLock<Option<Compiled>>,
 }
 
 /// By group and kind: the plural, and the versions.
@@ -97,32 +110,38 @@ impl Served {
         kube_cel::apply_defaults(&self.schema, &stored)
     }
 
-    fn compile(&self) -> Option<(boon::Schemas, SchemaIndex, Option<kube_cel::CompiledSchema>)> {
+    fn compile(&self) -> Option<Compiled> {
+        // The API server refuses a `$ref`, and a few of them can stand for a huge schema.
+        let text = self.schema.to_string();
+        if text.len() > MOST_BYTES || text.contains(r#""$ref":""#) {
+            return None;
+        }
         let (mut schemas, mut compiler, url) =
             (boon::Schemas::new(), Compiler::new(), "urn:nodegate:crd");
         compiler.set_default_draft(Draft::V4);
-        // No `$ref` may read a file.
+        // Nothing may read a file.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
         compiler.add_resource(url, json_schema(&self.schema, true)).ok()?;
         let index = compiler.compile(url, &mut schemas).ok()?;
-        let is_bounded = Field::root(&self.schema).texts().iter().all(|text| {
-            !text.str().contains("self")
-                || text.str().contains(". ")
-                || expression::excess(text.str()).is_none()
-        });
+        let sources = cel_sources(&self.schema);
+        let is_bounded = sources.iter().all(|source| expression::excess(source).is_none());
         let rules = is_bounded
             .then(|| catch_unwind(AssertUnwindSafe(|| kube_cel::compile_schema(&self.schema))).ok())
             .flatten();
-        Some((schemas, index, rules))
+        // kube-cel reports one that does not parse, where it applies.
+        let expressions = sources.into_iter().map(Expression::new).filter(Expression::is_parsed);
+        Some(Compiled { schemas, index, rules, expressions: expressions.collect() })
     }
 
     fn judge(&self, new: &Value, old: Option<&Value>) -> Findings {
         let mut findings = Findings::default();
-        let Some((schemas, index, rules)) = self.compiled.get_or_init(|| self.compile()) else {
+        let Some(Compiled { schemas, index, rules, expressions }) =
+            self.compiled.get_or_init(|| self.compile())
+        else {
             findings.invalid(
                 &NOT_EVALUATED,
                 Path::root("kind"),
-                "has a CRD whose schema nodegate cannot compile",
+                "has a CRD whose schema is over 3 MiB, has a $ref or cannot be compiled",
             );
             return findings;
         };
@@ -131,14 +150,17 @@ impl Served {
             report(&error, !new.group().ends_with("cluster.x-k8s.io"), &mut findings);
         }
         check_lists(&Field::root(new), &self.schema, &mut findings);
-        let outcome = rules.as_ref().and_then(|rules| {
+        let sizes = old.into_iter().chain([new]).map(|object| Size::of(&to_cel(object)));
+        let size = sizes.fold(Size::default(), Size::max);
+        let is_affordable = expressions.iter().all(|rule| rule.within(size).is_ok());
+        let outcome = rules.as_ref().filter(|_| is_affordable).and_then(|rules| {
             catch_unwind(AssertUnwindSafe(|| kube_cel::validate_compiled(rules, new, old))).ok()
         });
         let Some(outcome) = outcome else {
             findings.invalid(
                 &NOT_EVALUATED,
                 Path::root("kind"),
-                "has a CRD whose CEL rules nodegate cannot evaluate",
+                "has a CRD whose CEL rules are beyond nodegate's limits",
             );
             return findings;
         };
@@ -159,6 +181,15 @@ impl Served {
     }
 }
 
+/// Each rule and message expression, wherever it stands.
+fn cel_sources(schema: &Value) -> HashSet<&str> {
+    let own = schema.list("x-kubernetes-validations").iter();
+    let own = own.flat_map(|it| ["rule", "messageExpression"].map(|key| it.text(key)));
+    let members = schema.as_object().into_iter().flat_map(|members| members.values());
+    let below = members.chain(schema.as_array().into_iter().flatten()).flat_map(cel_sources);
+    own.filter(|source| !source.is_empty()).chain(below).collect()
+}
+
 fn drop_nulls(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),
@@ -174,9 +205,8 @@ fn drop_nulls(value: &mut Value) {
 fn json_schema(schema: &Value, is_resource: bool) -> Value {
     let Some(mut converted) = schema.as_object().cloned() else { return schema.clone() };
     let inner = |schema: &Value| json_schema(schema, schema.flag("x-kubernetes-embedded-resource"));
-    converted.retain(|keyword, _| {
-        !["format", "id", "$ref", "$schema", "default"].contains(&keyword.as_str())
-    });
+    converted
+        .retain(|keyword, _| !["format", "id", "$schema", "default"].contains(&keyword.as_str()));
     for keyword in ["items", "additionalProperties"] {
         converted.get_mut(keyword).into_iter().for_each(|child| *child = inner(child));
     }

@@ -4,19 +4,27 @@
 
 # The configurations exist before the pods are ready. An image that is absent holds that moment.
 phase_install() {
-  kubectl create namespace "$object_namespace" >/dev/null
-  kubectl create namespace "$release_namespace" >/dev/null
-  kubectl label namespace "$release_namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
+  create_namespaces
   apply_chart --set-string image.tag=absent,image.pullPolicy=Never
   install_upstream_crds
 
   eventually "a NodeConfig to be held back" fails_with 'failed calling webhook' \
     create_node_config early --dry-run=server
-  in_objects create secret generic bmc-login --from-literal username=admin \
-    --from-literal password=not-a-real-password >/dev/null
+  create_login
 
   roll_out apply_chart --wait
   works_again
+}
+
+create_namespaces() {
+  kubectl create namespace "$object_namespace" >/dev/null
+  kubectl create namespace "$release_namespace" >/dev/null
+  kubectl label namespace "$release_namespace" pod-security.kubernetes.io/enforce=restricted >/dev/null
+}
+
+create_login() {
+  in_objects create secret generic bmc-login --from-literal username=admin \
+    --from-literal password=not-a-real-password >/dev/null
 }
 
 # `create` leaves alone a CRD that the cluster has, be it upstream's or the chart's.

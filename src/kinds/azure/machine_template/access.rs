@@ -45,7 +45,7 @@ pub(super) fn keep_stored_key(request: &Request<'_, AzureTemplateSpec>, draft: &
         && !immutability::is_topology_dry_run(request)
         && (given.is_empty() || was_generated_again())
     {
-        draft.keep_stored(KEY_FIELD, stored);
+        draft.keep_stored(KEY_FIELD, stored.as_str());
     }
 }
 

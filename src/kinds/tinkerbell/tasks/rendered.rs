@@ -1,13 +1,16 @@
-//! The workflow that the template gives for a sample host, read as leniently as Tinkerbell does.
+//! The workflow that the template gives for a sample host: its tasks and their actions.
+
+mod decode;
 
 use std::collections::{BTreeMap, HashSet};
 
+use self::decode::{Keys, Record, Type, seconds, text};
 use super::Run;
 use super::actions::{self, Action, Variable};
 use crate::kinds::tinkerbell::expansion::{at_line, past_limit};
 use crate::policy::{FieldPath, Findings, Path, Rule, rules};
 use crate::syntax::go_template::Output;
-use crate::syntax::libyaml::{self, Content, Error, Node};
+use crate::syntax::libyaml::{self, Error, Node};
 
 rules! {
     /// Tinkerbell cannot decode the workflow. It is only a warning if the workflow depends on more
@@ -27,18 +30,6 @@ rules! {
     /// host, and a misspelt key is ignored.
     SUSPICIOUS = warn "workflow-suspicious";
 }
-
-#[derive(Clone, Copy)]
-enum Type {
-    Text,
-    Seconds,
-    TextList,
-    TextMap,
-    Records,
-    Record(Keys),
-}
-
-type Keys = &'static [(&'static str, Type)];
 
 const WORKFLOW: Keys = &[
     ("name", Type::Text),
@@ -66,10 +57,6 @@ const ACTION: Keys = &[
     ("pid", Type::Text),
     ("namespaces", Type::Record(&[("network", Type::Text), ("pid", Type::Text)])),
 ];
-
-/// Aliases can make a small text stand for a huge tree.
-const MAX_VISITS: usize = 20_000;
-const MAX_MERGE_DEPTH: usize = 8;
 
 /// What the template was run with.
 #[derive(Clone, Copy)]
@@ -102,50 +89,6 @@ pub(super) fn check(output: &Output, input: Input<'_>, findings: &mut Findings) 
     run
 }
 
-/// A mapping whose types are right, with its merges made and its nulls dropped.
-struct Record<'n> {
-    node: &'n Node,
-    members: BTreeMap<&'n str, &'n Node>,
-}
-
-fn text(node: &Node) -> Option<&str> {
-    match &node.content {
-        Content::Scalar { text, .. } => Some(text),
-        Content::Null => Some(""),
-        Content::List(_) | Content::Map(_) => None,
-    }
-}
-
-fn seconds(node: &Node) -> Option<f64> {
-    let Content::Scalar { text, is_text: false } = &node.content else { return None };
-    let digits = text.replace('_', "").to_lowercase();
-    let based = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| {
-        u32::from_str_radix(digits.trim_start_matches(['+', '-']).strip_prefix(prefix)?, radix).ok()
-    });
-    based.map(f64::from).or(digits.parse().ok())
-}
-
-impl<'n> Record<'n> {
-    fn at(&self, key: &str) -> &'n Node {
-        self.members.get(key).copied().unwrap_or(self.node)
-    }
-
-    fn text(&self, key: &str) -> &'n str {
-        self.members.get(key).and_then(|node| text(node)).unwrap_or_default()
-    }
-
-    fn items(&self, key: &str) -> Vec<&'n Node> {
-        let Some(Node { content: Content::List(items), .. }) = self.members.get(key) else {
-            return Vec::new();
-        };
-        items
-            .iter()
-            .map(|item| &**item)
-            .filter(|item| !matches!(item.content, Content::Null))
-            .collect()
-    }
-}
-
 struct Checker<'a> {
     output: &'a Output,
     input: Input<'a>,
@@ -167,92 +110,6 @@ impl Checker<'_> {
         let place = if place.is_empty() { "the workflow" } else { &place };
         let is_sampled = text(node).is_some() && self.output.is_computed(node.bytes.clone());
         self.report(rule, node.bytes.start, &format!("{place} {message}"), !is_sampled);
-    }
-
-    fn visit(&mut self, count: usize) -> Option<()> {
-        self.visits += count + 1;
-        self.is_past_limits |= self.visits > MAX_VISITS;
-        (!self.is_past_limits).then_some(())
-    }
-
-    /// The pairs of a mapping, its own before those that it merges.
-    fn pairs<'n>(
-        &mut self,
-        node: &'n Node,
-        path: Path<'_>,
-        depth: usize,
-    ) -> Option<Vec<(&'n Node, &'n Node)>> {
-        let pairs = match &node.content {
-            Content::Null => return Some(Vec::new()),
-            Content::Map(pairs) if depth < MAX_MERGE_DEPTH => pairs,
-            Content::Map(_) => {
-                self.is_past_limits = true;
-                return None;
-            }
-            _ => {
-                self.fault(&YAML, node, path, "must be a mapping");
-                return None;
-            }
-        };
-        self.visit(pairs.len())?;
-        let (mut seen, mut own, mut merged) = (HashSet::new(), Vec::new(), Vec::new());
-        for (key, value) in pairs {
-            if text(key).is_some_and(|name| !seen.insert(name)) {
-                self.fault(&YAML, key, path, "must not have a key twice");
-            }
-            match (text(key), &value.content) {
-                (Some("<<"), Content::List(maps)) => {
-                    for map in maps {
-                        merged.extend(self.pairs(map, path, depth + 1)?);
-                    }
-                }
-                (Some("<<"), _) => merged.extend(self.pairs(value, path, depth + 1)?),
-                _ => own.push((&**key, &**value)),
-            }
-        }
-        merged.retain(|(key, _)| text(key).is_some_and(|name| seen.insert(name)));
-        own.extend(merged);
-        Some(own)
-    }
-
-    /// `None` if a type is wrong, since other findings would then only be noise.
-    fn record<'n>(&mut self, node: &'n Node, keys: Keys, path: Path<'_>) -> Option<Record<'n>> {
-        let (mut members, mut is_readable) = (BTreeMap::new(), true);
-        for (key, value) in self.pairs(node, path, 0)? {
-            match keys.iter().find(|(name, _)| Some(*name) == text(key)) {
-                None => self.fault(&SUSPICIOUS, key, path, "has a key that Tinkerbell ignores"),
-                Some(_) if matches!(value.content, Content::Null) => {}
-                Some((name, wanted)) => {
-                    is_readable &= self.check_type(value, *wanted, path.field(name)).is_some();
-                    members.insert(*name, value);
-                }
-            }
-        }
-        is_readable.then_some(Record { node, members })
-    }
-
-    fn check_type(&mut self, node: &Node, wanted: Type, path: Path<'_>) -> Option<()> {
-        let is_compound = |node: &&Node| text(node).is_none();
-        let (culprit, message) = match (wanted, &node.content) {
-            (Type::Text, _) => (Some(node).filter(is_compound), "must be a string"),
-            (Type::Seconds, _) => {
-                (seconds(node).is_none().then_some(node), "must be a number of seconds, unquoted")
-            }
-            (Type::Records, Content::List(_)) => return Some(()),
-            (Type::TextList, Content::List(items)) => {
-                self.visit(items.len())?;
-                (items.iter().map(|item| &**item).find(is_compound), "must list strings")
-            }
-            (Type::Records | Type::TextList, _) => (Some(node), "must be a list"),
-            (Type::TextMap, _) => {
-                let mut values = self.pairs(node, path, 0)?.into_iter().map(|(_, value)| value);
-                (values.find(is_compound), "must have strings as its values")
-            }
-            (Type::Record(keys), _) => return self.record(node, keys, path).map(drop),
-        };
-        let Some(culprit) = culprit else { return Some(()) };
-        self.fault(&YAML, culprit, path, message);
-        None
     }
 
     fn workflow(&mut self, root: &Node) -> Option<Run> {
@@ -376,18 +233,6 @@ impl Checker<'_> {
         };
         self.visit(action.volumes.len())?;
         Some(action)
-    }
-
-    /// [`Self::pairs`] of a mapping whose faults have been reported.
-    fn pairs_again<'n>(
-        &mut self,
-        node: &'n Node,
-        path: Path<'_>,
-    ) -> Option<Vec<(&'n Node, &'n Node)>> {
-        let reported = std::mem::take(self.findings);
-        let pairs = self.pairs(node, path, 0);
-        *self.findings = reported;
-        pairs
     }
 
     fn name<'n>(&mut self, record: &Record<'n>, path: Path<'_>, siblings: &mut HashSet<&'n str>) {

@@ -1,0 +1,48 @@
+//! The writes that the controller has made for one NodeConfig, for a plain client to repeat.
+
+use serde_json::{Value, json};
+
+use crate::fleet::{CONFIGS, Call, HOSTS, Store};
+
+const FIRST: &str = "node-0";
+const SECRETS: &str = "/api/v1/namespaces/default/secrets";
+const EVENTS: &str = "/apis/events.k8s.io/v1/namespaces/default/events";
+
+/// Made from what is stored. The caller checks that they are as many as the controller's.
+pub(crate) fn calls_for_first(store: &Store) -> Vec<Call> {
+    let as_written = |mut object: Value| {
+        for added in ["uid", "resourceVersion", "managedFields", "creationTimestamp", "generation"]
+        {
+            object["metadata"].as_object_mut().unwrap().remove(added);
+        }
+        object
+    };
+    let apply = |path: String| {
+        let object = as_written(store.get(&path).unwrap());
+        ("APPLY", path + "?fieldManager=nodegate&force=true", object)
+    };
+    let (host, config) = (format!("{HOSTS}/{FIRST}"), format!("{CONFIGS}/{FIRST}"));
+    let status = json!({"status": store.get(&config).unwrap()["status"]});
+    // The image is handed over last, in a write of its own.
+    let mut without_image = apply(host.clone());
+    let image = without_image.2["spec"].as_object_mut().unwrap().remove("image");
+    let mut calls = vec![
+        apply(format!("{SECRETS}/{FIRST}-bmc-secret")),
+        without_image,
+        apply(format!("{SECRETS}/{FIRST}")),
+        ("PATCH", host, json!({"spec": {"image": image}})),
+        ("PATCH", config + "/status", status),
+    ];
+    let events = store.get(&format!("{EVENTS}?fieldSelector=regarding.name={FIRST}")).unwrap();
+    let events = events["items"].as_array().unwrap().iter().cloned().map(as_written);
+    calls.extend(events.map(|event| ("POST", EVENTS.to_owned(), event)));
+    calls
+}
+
+pub(crate) fn renumbered(calls: &[Call], number: usize) -> Vec<Call> {
+    let renamed = |text: &str| text.replace(FIRST, &format!("node-{number}"));
+    let call = |(method, path, body): &Call| {
+        (*method, renamed(path), serde_json::from_str(&renamed(&body.to_string())).unwrap())
+    };
+    calls.iter().map(call).collect()
+}
