@@ -21,18 +21,18 @@ pub(crate) fn calls_for_first(store: &Store) -> Vec<Call> {
         let object = as_written(store.get(&path).unwrap());
         ("APPLY", path + "?fieldManager=nodegate&force=true", object)
     };
-    let (host, config) = (format!("{HOSTS}/{FIRST}"), format!("{CONFIGS}/{FIRST}"));
-    let status = json!({"status": store.get(&config).unwrap()["status"]});
-    // The image is handed over last, in a write of its own.
-    let mut without_image = apply(host.clone());
-    let image = without_image.2["spec"].as_object_mut().unwrap().remove("image");
-    let mut calls = vec![
-        apply(format!("{SECRETS}/{FIRST}-bmc-secret")),
-        without_image,
-        apply(format!("{SECRETS}/{FIRST}")),
-        ("PATCH", host, json!({"spec": {"image": image}})),
-        ("PATCH", config + "/status", status),
-    ];
+    // It is applied without a member, which a merge patch then adds.
+    let in_two = |path: String, parent: &str, member: &str| {
+        let mut first = apply(path.clone());
+        let held_back = first.2[parent].as_object_mut().unwrap().remove(member);
+        [first, ("PATCH", path, json!({parent: {member: held_back}}))]
+    };
+    let secret = |end| in_two(format!("{SECRETS}/{FIRST}{end}"), "metadata", "ownerReferences");
+    let [host, image] = in_two(format!("{HOSTS}/{FIRST}"), "spec", "image");
+    let stored = &store.get(&format!("{CONFIGS}/{FIRST}")).unwrap()["status"];
+    let status = |status| ("PATCH", format!("{CONFIGS}/{FIRST}/status"), json!({"status": status}));
+    let mut calls = vec![host, status(json!({"host": stored["host"]}))];
+    calls.extend([secret("-bmc-secret"), secret(""), [image, status(stored.clone())]].concat());
     let events = store.get(&format!("{EVENTS}?fieldSelector=regarding.name={FIRST}")).unwrap();
     let events = events["items"].as_array().unwrap().iter().cloned().map(as_written);
     calls.extend(events.map(|event| ("POST", EVENTS.to_owned(), event)));

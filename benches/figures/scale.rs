@@ -1,9 +1,10 @@
 //! Fleets of several sizes: convergence, the cost of a review, and a restart.
 
+use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::fleet::{self, CONFIGS, HARDWARE, HOSTS, RACK_SIZE, Store, admit};
 use crate::floor::Floor;
@@ -42,6 +43,7 @@ fn row(size: usize) {
     let patience = Duration::from_secs(60 + size as u64 / 5);
 
     let mut nodegate = Nodegate::new(&cluster, &[]);
+    nodegate.kubeconfig = as_in_the_chart(&cluster);
     cluster.install_webhooks(&nodegate.url);
     let (unwritten, unread, started) = (writes(&store), reads(&store), Instant::now());
     nodegate.start();
@@ -74,6 +76,17 @@ fn row(size: usize) {
          | {peak:.0} MiB | {config} | {template} | {written} | {peak_after:.0} MiB |",
         converged / plain
     );
+}
+
+/// The webhooks leave out the writes of nodegate's service account.
+fn as_in_the_chart(cluster: &Cluster) -> PathBuf {
+    let mut config = cluster.kubectl(&["config", "view", "--flatten", "-ojson"]).succeeded().json();
+    let user = &mut config["users"][0]["user"];
+    user["as"] = json!("system:serviceaccount:nodegate-system:nodegate");
+    user["as-groups"] = json!(["system:masters"]);
+    let file = cluster.dir().join("nodegate.kubeconfig");
+    std::fs::write(&file, config.to_string()).unwrap();
+    file
 }
 
 fn wait(what: &str, patience: Duration, mut is_done: impl FnMut() -> bool) {

@@ -160,7 +160,7 @@ pub(crate) fn references(object: &Value) -> Vec<(&str, &str)> {
 }
 
 pub(crate) fn is_same(one: &Value, other: &Value) -> bool {
-    (one.text("kind"), one.name()) == (other.text("kind"), other.name())
+    one.text("kind") == other.text("kind") && one.name() == other.name()
 }
 
 /// A place in another object, if its kind is one that reports can point at.
@@ -198,8 +198,8 @@ impl<'a> Stack<'a> {
         Self { arriving: Some((trimmed(object), keys(object))), ..self.clone() }
     }
 
-    fn list(&self, kind: &str, rest: &str) -> Vec<Object> {
-        let key = format!("{} {kind}{rest}", self.namespace);
+    fn list(&self, kind: &str, [mark, other_kind, slash, name]: [&str; 4]) -> Vec<Object> {
+        let key = [self.namespace, " ", kind, mark, other_kind, slash, name].concat();
         let view = if self.origin == Origin::File && kind != "IPPool" {
             Some(&IN_FILES)
         } else {
@@ -217,11 +217,11 @@ impl<'a> Stack<'a> {
     }
 
     pub(crate) fn all(&self, kind: &str) -> Vec<Object> {
-        self.list(kind, "")
+        self.list(kind, [""; 4])
     }
 
     pub(crate) fn get(&self, kind: &str, name: &str) -> Option<Object> {
-        self.list(kind, &format!("/{name}")).pop()
+        self.list(kind, ["", "", "/", name]).pop()
     }
 
     pub(crate) fn follow(&self, reference: &Value) -> Option<Object> {
@@ -230,12 +230,18 @@ impl<'a> Stack<'a> {
 
     /// The objects of `kind` that name `target`.
     pub(crate) fn referring(&self, kind: &str, target: &Value) -> Vec<Object> {
-        self.list(kind, &format!(">{}/{}", target.text("kind"), target.name()))
+        self.list(kind, [">", target.text("kind"), "/", target.name()])
+    }
+
+    /// The objects of any of [`VIEWS`] that name `target`.
+    pub(crate) fn all_referring<'s>(&'s self, target: &'s Value) -> impl Iterator<Item = Object> {
+        let key = [">", target.text("kind"), "/", target.name()];
+        VIEWS.iter().flat_map(move |view| self.list(view.resource.kind, key))
     }
 
     /// The objects of `kind` whose `clusterName` is `cluster`.
     pub(crate) fn in_cluster(&self, kind: &str, cluster: &str) -> Vec<Object> {
-        self.list(kind, &format!(">Cluster/{cluster}"))
+        self.list(kind, [">", "Cluster", "/", cluster])
     }
 
     pub(crate) fn cluster_of(&self, object: &Value) -> Option<Object> {

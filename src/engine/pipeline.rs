@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -56,8 +57,8 @@ pub(crate) struct Validator {
     /// What flags, the config file and metrics call it.
     pub name: String,
     pub profile: Profile,
-    /// Of the spec.
-    pub shape: Shape,
+    /// Of the spec. Most processes never need those of most kinds.
+    pub shape: LazyLock<Shape>,
     apply_defaults: fn(&Shape, Option<&Value>, ReviewContext<'_>, &mut Draft<'_>),
     renewal: fn(&Value, &Value, Lookup<'_>) -> Option<Renewal>,
     findings: fn(&Shape, Change<'_>, ReviewContext<'_>) -> Vec<Finding>,
@@ -71,7 +72,7 @@ impl Validator {
         Self {
             name: if needs_group { resource.qualified_kind() } else { resource.kind.to_owned() },
             profile: K::PROFILE,
-            shape: Shape::of::<K>(),
+            shape: LazyLock::new(Shape::of::<K>),
             apply_defaults: apply_defaults::<K>,
             renewal: K::renewal,
             findings: findings::<K>,

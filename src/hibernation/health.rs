@@ -32,7 +32,8 @@ pub(crate) fn health(nodes: Readiness, operators: Option<&[Value]>) -> Health {
     Health {
         ready_nodes: ready.len(),
         unready_nodes: unready.into_iter().map(|(name, _)| name).collect(),
-        unready_operators: operators.map(unready_operators),
+        // Their CRD alone does not make a cluster OpenShift.
+        unready_operators: operators.filter(|all| !all.is_empty()).map(unready_operators),
     }
 }
 
@@ -121,6 +122,13 @@ mod tests {
         let health = judged(&nodes, &leases, &[]);
         assert_eq!((health.ready_nodes, health.unready_operators), (1, None));
         assert_eq!(health.unready_nodes, ["leaseless", "sick", "stale"]);
+    }
+
+    #[test]
+    fn operators_are_waited_for_only_if_there_are_any() {
+        let unready = |operators: &[Value]| health([].into(), Some(operators)).unready_operators;
+        assert_eq!(unready(&[]), None);
+        assert_eq!(unready(&[object("dns", "Available", "True")]), Some(vec![]));
     }
 
     #[test]

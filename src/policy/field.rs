@@ -109,14 +109,14 @@ impl From<&Field<'_>> for FieldPath {
     fn from(field: &Field<'_>) -> Self {
         const HERE: Path<'static> = Path::root("");
         let links = std::iter::successors(field.link.as_deref(), |link| link.parent.as_deref());
-        links.fold(Self::default(), |below, link| {
+        Vec::from_iter(links).into_iter().rfold(Self::default(), |above, link| {
             let step = match link.step {
                 Step::Fields(names) => HERE.field(names),
                 Step::Member(name) => HERE.member(name),
                 Step::Key(key) => HERE.key(key),
                 Step::Index(index) => HERE.index(index),
             };
-            Self::from(step).join(&below)
+            above.join(&step.into())
         })
     }
 }

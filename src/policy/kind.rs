@@ -6,8 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
-    Draft, Findings, Json, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape,
-    ViewType,
+    Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, ViewType,
 };
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
@@ -221,6 +220,8 @@ pub(crate) struct Caller<'a> {
     pub manager: &'a str,
     /// Whether unknown fields are to be refused, as kubectl asks by default.
     pub strict: bool,
+    /// Whether `clusterctl move` is creating the object. It acts under the person's own account.
+    pub is_moving: bool,
     /// Reads the object as it arrived, `managedFields` and all. Only the webhook's lacks those.
     pub sent: Option<&'a (dyn Fn() -> Value + Sync)>,
 }
@@ -237,14 +238,6 @@ impl<'a> Caller<'a> {
             |user| super::trust::is_controller(user) || trusted.iter().any(|it| it == user);
         // Outside a cluster nodegate runs under whichever account its kubeconfig has.
         self.manager == "nodegate" || self.username().is_some_and(is_listed)
-    }
-
-    /// Whether `clusterctl move` is creating the object. It acts under the person's own account.
-    pub(crate) fn is_moving(&self) -> bool {
-        let sent = self.sent.map(|read| read()).unwrap_or_default();
-        sent.list("metadata.managedFields")
-            .iter()
-            .any(|entry| entry.text("manager") == "clusterctl")
     }
 
     pub(crate) fn username(&self) -> Option<&'a str> {

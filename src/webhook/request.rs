@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::cluster::user::User;
 use crate::engine::{self, Validator};
+use crate::policy::Json;
 use crate::syntax::json::Trimmed;
 
 pub(super) const API_VERSION: &str = "admission.k8s.io/v1";
@@ -156,12 +157,19 @@ pub(super) fn whole_object(body: &[u8]) -> Value {
     Request::<Value>::parse(body).ok().and_then(|request| request.object).unwrap_or_default()
 }
 
+/// Whether clusterctl manages fields of the new object.
+pub(super) fn is_from_clusterctl(body: &[u8]) -> bool {
+    let is_theirs = |entry: &Value| entry.text("manager") == "clusterctl";
+    // Looking for the word spares nearly every review a second parse.
+    str::from_utf8(body).is_ok_and(|text| text.contains("\"clusterctl\""))
+        && whole_object(body).list("metadata.managedFields").iter().any(is_theirs)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::policy::Json;
 
     fn create(object: &str) -> Vec<u8> {
         let request = json!({
@@ -187,6 +195,16 @@ mod tests {
             assert!(<Request>::parse(&body).is_err());
             assert_eq!(Outline::parse(&body).unwrap().uid, "1");
         }
+    }
+
+    #[test]
+    fn only_a_field_manager_tells_of_clusterctl() {
+        let is_from =
+            |metadata| is_from_clusterctl(&create(&json!({"metadata": metadata}).to_string()));
+        assert!(is_from(
+            json!({"managedFields": [{"manager": "helm"}, {"manager": "clusterctl"}]})
+        ));
+        assert!(!is_from(json!({"name": "clusterctl", "managedFields": [{"manager": "helm"}]})));
     }
 
     #[test]

@@ -98,6 +98,7 @@ impl Reviewer {
             dry_run: request.dry_run.unwrap_or_default(),
             manager: request.manager(),
             strict: request.is_strict(),
+            is_moving: phase == Phase::Validate && request::is_from_clusterctl(body),
             sent: Some(&|| request::whole_object(body)),
         };
         let now = Timestamp::now();

@@ -16,8 +16,8 @@ use crate::checks::first_boot::JINJA_SYNTAX;
 use crate::checks::immutability::is_topology_dry_run;
 use crate::kinds::metal3;
 use crate::policy::{
-    Field, Finding, Findings, Json, MatchCondition, Origin, Profile, Request, Resource, SPEC,
-    ViewType, rules,
+    Field, FieldPath, Finding, Findings, Json, MatchCondition, Origin, Profile, Request, Resource,
+    SPEC, ViewType, rules,
 };
 
 rules! {
@@ -76,7 +76,8 @@ impl<'a> Review<'a> {
 
     /// What `field` was before this update, if it has changed.
     pub(crate) fn changed_from(&self, field: &Field<'_>) -> Option<&'a Value> {
-        let before = crate::policy::FieldPath::from(field).find(self.old?).unwrap_or(&Value::Null);
+        let old = self.old?;
+        let before = FieldPath::from(field).find(old).unwrap_or(&Value::Null);
         (before != field.value).then_some(before)
     }
 
@@ -120,7 +121,7 @@ pub(crate) fn run<S>(request: &Request<'_, S>, check: Check, findings: &mut Find
         object.text("kind") == "MachineSet" && !matches!(origin, Origin::Webhook { .. });
     if is_generated(object) && !is_followed
         || is_topology_dry_run(request)
-        || request.old.is_none() && request.caller.is_moving()
+        || request.old.is_none() && request.caller.is_moving
     {
         return;
     }
@@ -174,12 +175,12 @@ fn neighbours(object: &Value, stack: &Stack<'_>) -> Vec<Object> {
     let mut around = |object: &Value| {
         let named =
             stack::references(object).into_iter().filter_map(|(kind, name)| stack.get(kind, name));
-        let naming =
-            stack::VIEWS.iter().flat_map(|view| stack.referring(view.resource.kind, object));
         let is_new = |it: &Object| {
             !is_generated(it) && seen.insert((it.text("kind").to_owned(), it.name().to_owned()))
         };
-        Vec::from_iter(named.chain(naming).filter(is_new).take(MOST_NEIGHBOURS))
+        Vec::from_iter(
+            named.chain(stack.all_referring(object)).filter(is_new).take(MOST_NEIGHBOURS),
+        )
     };
     let (mut found, mut next) = (around(object), 0);
     while let Some(neighbour) = found.get(next).cloned().filter(|_| found.len() < MOST_NEIGHBOURS) {

@@ -308,7 +308,7 @@ fn check_reinstallation(
     let starts = !request.new.spec.disabled && request.old.is_none_or(|old| old.spec.disabled);
     let is_live = matches!(request.caller.origin, Origin::Webhook { .. });
     let Some(hardware) = hardware.filter(|it| it.is_claimed && it.is_provisioned) else { return };
-    if starts && is_live && !guard::allows_wipe(request) && !request.caller.is_moving() {
+    if starts && is_live && !guard::allows_wipe(request) && !request.caller.is_moving {
         let message =
             format!("names server {}, which is in use and would be installed again", hardware.name);
         findings.forbidden(&guard::WIPE, HARDWARE_REF, message).hint(format!(

@@ -3,7 +3,7 @@
 
 phase_leaf_renewal() {
   local bundle leaf
-  roll_out apply_chart --set certificates.lifetime=10s
+  roll_out apply_chart --set certificates.lifetime=15s
   start_handshakes
   bundle=$(ca_bundles)
   # By the second renewal, the first certificate has expired.
@@ -17,7 +17,7 @@ phase_leaf_renewal() {
 
 phase_ca_rotation() {
   local old
-  roll_out apply_chart --set certificates.lifetime=10s,certificates.caLifetime=30s
+  roll_out apply_chart --set certificates.lifetime=15s,certificates.caLifetime=48s
   start_handshakes
   # The first rotation begins while pods are being replaced. Watch the next from start to end.
   eventually "a short-lived CA" ca_expires_within 60

@@ -122,6 +122,9 @@ pub(super) fn check(config: &Config<'_>, stack: &Stack<'_>, findings: &mut Findi
             );
         }
     }
+    if texts.is_empty() {
+        return;
+    }
     let keys = keys(config, stack);
     let templated = Vec::from_iter(
         config
@@ -166,7 +169,7 @@ fn check_expression(
     findings: &mut Findings,
 ) {
     let mut found = Findings::default();
-    let path = FieldPath::from(field).without_indexes().to_string();
+    let is_command = || FieldPath::from(field).without_indexes().to_string().ends_with("Commands");
     let (first, _) = word(code);
     let has_fallback = code.contains("default")
         || code.contains(" or ")
@@ -178,7 +181,7 @@ fn check_expression(
         .and_then(|rest| rest.split(['"', '\'']).nth(1))
         .map(|key| (key, ""));
     let (key, rest) = after.strip_prefix('.').map(word).or(quoted).unwrap_or_default();
-    if path.ends_with("Commands") && code.contains('"') {
+    if code.contains('"') && is_command() {
         found
             .invalid(
                 &JINJA_SYNTAX,

@@ -195,7 +195,7 @@ fn check_creation(request: &Request<'_, HostSpec>, findings: &mut Findings) {
             "is a copy of a host in use, without its status",
             "apply a manifest without its finalizers, consumerRef and marks of a backup",
         )
-    } else if (installs || (inspects && !request.caller.is_moving())) && is_unconfirmed(request) {
+    } else if (installs || (inspects && !request.caller.is_moving)) && is_unconfirmed(request) {
         (
             "is new in a cluster that is not confirmed",
             "confirm the cluster, once all servers still to come are blank: nodegate approve --all -A",
