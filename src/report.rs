@@ -173,7 +173,7 @@ fn as_word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S
 impl Report {
     pub(crate) fn print(&self, format: Format, grouping: Grouping) -> anyhow::Result<ExitStatus> {
         match format {
-            Format::Text => print_styled(&text::write(self, grouping))?,
+            Format::Text => print_styled(text::write(self, grouping))?,
             Format::Json => print_json(self)?,
             Format::Sarif => print_json(&sarif::log(self)?)?,
             Format::Github => print(&github::write(self))?,
@@ -189,8 +189,9 @@ impl Report {
     pub(crate) fn print_aside(&self) -> ExitStatus {
         if !self.errors.is_empty() || !self.unchecked.is_empty() || self.findings().next().is_some()
         {
+            let text = String::from_iter(text::write(self, Grouping::ByObject));
             // There is nowhere left to report a failure to.
-            let _ = anstream::stderr().write_all(text::write(self, Grouping::ByObject).as_bytes());
+            let _ = anstream::stderr().write_all(text.as_bytes());
         }
         self.outcome()
     }

@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
+use anstream::adapter::strip_str;
 use serde_json::Value;
 
 /// Prints `text`. A reader that has seen enough, such as `head`, is no error.
@@ -13,9 +14,10 @@ pub(crate) fn print(text: &str) -> anyhow::Result<()> {
 }
 
 /// Prints styled text, without its styles unless they are wanted.
-pub(super) fn print_styled(text: &str) -> anyhow::Result<()> {
+pub(super) fn print_styled(parts: impl IntoIterator<Item = String>) -> anyhow::Result<()> {
     let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
-    if is_plain { print(&anstream::adapter::strip_str(text).to_string()) } else { print(text) }
+    let shown = |text: String| if is_plain { strip_str(&text).to_string() } else { text };
+    parts.into_iter().try_for_each(|text| print(&shown(text)))
 }
 
 /// Prints JSON as it is made, since all of it may not fit in memory.

@@ -204,7 +204,7 @@ impl Plan {
 
     pub(crate) fn print(&self, format: Format) -> anyhow::Result<ExitStatus> {
         match format {
-            Format::Text => print_styled(&self.text())?,
+            Format::Text => print_styled(self.text())?,
             Format::Json => print_json(self)?,
             Format::Markdown => print(&self.markdown())?,
         }

@@ -48,7 +48,7 @@ impl Table {
                 shown.map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + 2));
             paint(*style, String::from_iter(padded).trim_end()) + "\n"
         };
-        print_styled(&String::from_iter(rows.iter().map(line)))
+        print_styled([String::from_iter(rows.iter().map(line))])
     }
 }
 
@@ -152,7 +152,7 @@ impl Totals {
                 line += &format!(", halted by {}", Vec::from_iter(named).join(", "));
             }
         }
-        print_styled(&(paint(STRONG, &line) + "\n"))
+        print_styled([paint(STRONG, &line) + "\n"])
     }
 }
 
@@ -166,5 +166,5 @@ pub(crate) fn print_diagnosis(Diagnosis { servers, causes }: &Diagnosis) -> anyh
             text += &format!("{} {}\n", paint(STRONG, "fix:"), printable(&cause.fix));
         }
     }
-    print_styled(&text)
+    print_styled([text])
 }

@@ -26,21 +26,24 @@ pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
-pub(super) fn write(report: &Report, grouping: Grouping) -> String {
-    let mut paragraphs: Vec<_> = match grouping {
-        Grouping::ByObject => report.results.iter().flat_map(in_file_order).collect(),
-        Grouping::ByRule => by_rule(report),
+/// Paragraph by paragraph, since all of it may not fit in memory.
+pub(super) fn write(report: &Report, grouping: Grouping) -> impl Iterator<Item = String> {
+    let findings: Box<dyn Iterator<Item = _>> = match grouping {
+        Grouping::ByObject => Box::new(report.results.iter().flat_map(in_file_order)),
+        Grouping::ByRule => Box::new(by_rule(report).into_iter()),
     };
-    for judged in report.results.iter().filter(|judged| judged.omitted > 0) {
+    let omitted = report.results.iter().filter(|judged| judged.omitted > 0).map(|judged| {
         let more = count(judged.omitted, "more finding");
-        paragraphs.push(vec![printable(&format!("{} has {more}", judged.subject()))]);
-    }
-    paragraphs.extend(report.errors.iter().map(unreadable));
-    paragraphs.extend(
-        report.unchecked.iter().map(|note| vec![paint(HINT, "note:") + " " + &printable(note)]),
-    );
-    paragraphs.push(vec![paint(STRONG, &report.summary())]);
-    paragraphs.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+        vec![printable(&format!("{} has {more}", judged.subject()))]
+    });
+    let note = |text: &String| vec![paint(HINT, "note:") + " " + &printable(text)];
+    let paragraphs = findings
+        .chain(omitted)
+        .chain(report.errors.iter().map(unreadable))
+        .chain(report.unchecked.iter().map(note));
+    paragraphs
+        .map(|lines| lines.join("\n") + "\n\n")
+        .chain([paint(STRONG, &report.summary()) + "\n"])
 }
 
 fn in_file_order(judged: &ObjectResult) -> Vec<Vec<String>> {

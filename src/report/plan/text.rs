@@ -1,38 +1,33 @@
 //! A plan for a terminal.
 
-use anstyle::AnsiColor;
+use anstyle::{AnsiColor, Style};
 
-use super::Plan;
+use super::{Plan, Planned};
 use crate::report::text::{self, STRONG, paint};
 use crate::report::{Grouping, printable};
 
+const HARMFUL: Style = AnsiColor::Red.on_default().bold();
+const HARMLESS: Style = AnsiColor::Cyan.on_default().bold();
+
 impl Plan {
-    pub(super) fn text(&self) -> String {
-        let colour = |is_harmful: bool| {
-            if is_harmful { AnsiColor::Red } else { AnsiColor::Cyan }.on_default().bold()
-        };
-        let mut text =
-            paint(if self.summary.wiped > 0 { colour(true) } else { STRONG }, &self.headline())
-                + "\n\n";
-        for change in &self.changes {
-            text += &format!(
-                "{} {}: {}\n",
-                paint(colour(change.action.wipes()), &format!("{:9}", change.verb())),
-                paint(STRONG, &change.subject()),
-                change.size()
-            );
-            let details = change
-                .servers()
-                .map(|names| format!("servers: {names}"))
-                .into_iter()
-                .chain(change.causes().map(|cause| format!("because: {cause}")));
-            text.extend(
-                details
-                    .chain((!change.note.is_empty()).then(|| format!("note:    {}", change.note)))
-                    .map(|line| format!("          {}\n", printable(&line))),
-            );
-            text += "\n";
-        }
-        text + &text::write(&self.report, Grouping::ByObject)
+    pub(super) fn text(&self) -> impl Iterator<Item = String> {
+        let headline =
+            paint(if self.summary.wiped > 0 { HARMFUL } else { STRONG }, &self.headline());
+        let changes = self.changes.iter().map(paragraph);
+        let findings = text::write(&self.report, Grouping::ByObject);
+        [headline + "\n\n"].into_iter().chain(changes).chain(findings)
     }
+}
+
+fn paragraph(change: &Planned) -> String {
+    let style = if change.action.wipes() { HARMFUL } else { HARMLESS };
+    let verb = paint(style, &format!("{:9}", change.verb()));
+    let mut text = format!("{verb} {}: {}\n", paint(STRONG, &change.subject()), change.size());
+    let servers = change.servers().map(|names| format!("servers: {names}"));
+    let causes = change.causes().map(|cause| format!("because: {cause}"));
+    let note = (!change.note.is_empty()).then(|| format!("note:    {}", change.note));
+    for line in servers.into_iter().chain(causes).chain(note) {
+        text += &format!("          {}\n", printable(&line));
+    }
+    text + "\n"
 }
