@@ -76,18 +76,21 @@ pub(crate) fn serve(port: u16, certificate: &Path) {
 }
 
 fn acceptor(certificate: &Path) -> TlsAcceptor {
-    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    // As nodegate's. rcgen's default, P-384, takes ten times as long to sign.
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let made = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    let made = made.self_signed(&key).unwrap();
     let unfinished = certificate.with_extension("new");
-    std::fs::write(&unfinished, made.cert.pem()).unwrap();
+    std::fs::write(&unfinished, made.pem()).unwrap();
     std::fs::rename(unfinished, certificate).unwrap();
-    let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+    let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
     #[expect(deprecated, reason = "it is the provider that nodegate uses")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
-        .with_single_cert(vec![made.cert.der().clone()], key);
+        .with_single_cert(vec![made.der().clone()], key);
     TlsAcceptor::from(Arc::new(config.unwrap()))
 }
 

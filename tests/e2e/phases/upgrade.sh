@@ -30,7 +30,7 @@ what_servers_act_on() {
   in_objects get "${servers[@]/#/baremetalhost/}" --output \
     'jsonpath={range .items[*]}{.metadata.uid} {.metadata.generation} {.metadata.deletionTimestamp}{"\n"}{end}'
   in_objects get "${servers[@]/#/baremetalhost/}" --output json | { grep '[a-z]\.metal3\.io[/"]' || true; }
-  in_objects get "${servers[@]/#/secret/}" --output 'jsonpath={.items[*].data}'
+  in_objects get "${servers[@]/#/secret/}" --output 'jsonpath={.items[*].data}{"\n"}'
 }
 
 phase_upgrade() {

@@ -70,8 +70,10 @@ impl TlsClient {
             roots.add(certificate.unwrap()).unwrap();
         }
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, needless on loopback")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut config = ClientConfig::builder_with_provider(provider)
+        let mut provider = rustls::crypto::ring::default_provider();
+        // What kube-apiserver and nodegate agree on. rustls would choose P-384, which is far slower.
+        provider.kx_groups.retain(|group| group.name() == rustls::NamedGroup::X25519);
+        let mut config = ClientConfig::builder_with_provider(Arc::new(provider))
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_root_certificates(roots)
