@@ -167,7 +167,14 @@ fn result(call: &CallExpr, largest: Size, all: Size) -> Option<Size> {
         "flatten" => Size { items: largest.bytes / VALUE, ..largest },
         "replace" => Size::text((largest.text + 1.0) * (inserted(call, largest) + 1.0)),
         "join" => Size::text(largest.bytes + largest.items * inserted(call, largest)),
-        "format" => Size::text(2.0 * all.bytes),
+        "format" => {
+            let Expr::Literal(LiteralValue::String(pattern)) = &call.target.as_ref()?.expr else {
+                return None;
+            };
+            let digits = |rest: &str| rest.bytes().take_while(u8::is_ascii_digit).count();
+            let is_short = pattern.split("%.").skip(1).all(|precision| digits(precision) <= 2);
+            is_short.then_some(Size::text(16.0 * all.bytes))?
+        }
         "encode" | "quote" | "escapeKey" | "getEscapedPath" => Size::text(3.0 * largest.text + 4.0),
         _ => largest,
     })
@@ -201,6 +208,7 @@ mod tests {
             "o.spec.files.all(a, o.spec.files.exists_one(b, a.path == b.path))",
             "o.spec.files.all(a, a.content.split('\\n').all(line, !line.startsWith('#')))",
             "o.spec.files.filter(a, a.path != '').map(a, a.path).join(', ') + '.'",
+            "'%s has %.2f'.format([o.spec.files[0].path, 1.5])",
             "lists.range(100).all(n, o.spec.files[0].path.replace('/', '-') != string(n))",
         ] {
             assert!(affords(source, 30), "{source}");
@@ -218,6 +226,7 @@ mod tests {
         for source in [
             "lists.range(9999999999) == []".to_owned(),
             "lists.range(99999 * 99999) == []".to_owned(),
+            "'%.999999999f'.format([1.5])".to_owned(),
             format!("['a']{}", ".map(a, a + a)".repeat(40)),
             format!("[[1]]{}", ".map(a, [a, a])".repeat(40)),
             format!("'aa'{}", ".replace('a', 'aa')".repeat(40)),

@@ -14,14 +14,16 @@ use super::cost::{self, Size};
 const LONGEST: usize = 5 << 10;
 /// The parser and the evaluator recurse once for each.
 const MOST_OPERATORS: usize = 400;
+const DEEPEST: u16 = 32;
 
 /// The error says why it cannot be evaluated.
 pub(super) struct Expression(Result<Tree, String>);
 
 /// Why `source` is not even parsed, if so.
 pub(super) fn excess(source: &str) -> Option<&'static str> {
-    let operators = source.matches(['.', '[', '(', '{', '+', '-', '*', '/', '%', '<', '>', '!']);
-    let operators = operators.count() + source.matches("==").count();
+    let signs = ['.', '[', '(', '{', '+', '-', '*', '/', '%', '<', '>', '!', '?'];
+    let words = source.split(|c: char| !c.is_alphabetic()).filter(|word| *word == "in");
+    let operators = source.matches(signs).count() + source.matches("==").count() + words.count();
     (source.len() > LONGEST)
         .then_some("it is longer than 5 KiB")
         .or((operators > MOST_OPERATORS).then_some("it has over 400 operators and brackets"))
@@ -32,7 +34,7 @@ impl Expression {
         if let Some(why) = excess(source) {
             return Self(Err(why.to_owned()));
         }
-        let parser = || Parser::new().enable_optional_syntax(true);
+        let parser = || Parser::new().enable_optional_syntax(true).max_recursion_depth(DEEPEST);
         let mut tree = catch_unwind(|| parser().parse(source).ok()).ok().flatten();
         tree.iter_mut().for_each(select_by_index);
         Self(tree.ok_or_else(|| "nodegate cannot parse it".to_owned()))

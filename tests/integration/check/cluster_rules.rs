@@ -54,3 +54,19 @@ fn what_needs_the_cluster_is_neither_passed_nor_denied() {
         );
     }
 }
+
+#[test]
+fn an_expression_beyond_the_limits_is_not_evaluated() {
+    let rack = rack(json!({}), json!({})).to_string();
+    for code in [
+        format!("{}1{} == 1", "(".repeat(150), ")".repeat(150)),
+        format!("1{}", " in 1".repeat(1000)),
+        format!("1{} > 0", "+1".repeat(500)),
+        format!("size(['a']{}) > 0", ".map(a, a + a)".repeat(60)),
+    ] {
+        for replaced in ["variables.free < 40", "self.used <= self.units"] {
+            let files = [("rules.yaml", &*RULES.replace(replaced, &code)), ("a.json", &rack)];
+            assert_finds(&files, &["."], 0, &["a warning not-evaluated"]);
+        }
+    }
+}
