@@ -47,6 +47,22 @@ pub(crate) fn node_config(number: usize) -> Value {
     })
 }
 
+pub(crate) fn host(number: usize) -> Value {
+    let config = node_config(number);
+    let (bmc, image) = (&config["spec"]["bmc"], &config["spec"]["image"]);
+    json!({
+        "apiVersion": "metal3.io/v1alpha1",
+        "kind": "BareMetalHost",
+        "metadata": config["metadata"],
+        "spec": {
+            "online": true,
+            "bmc": {"address": bmc["address"], "credentialsName": "node-0-bmc-secret"},
+            "bootMACAddress": bmc["bootMACAddress"],
+            "image": image,
+        },
+    })
+}
+
 pub(crate) fn hardware(number: usize) -> Value {
     let (name, mac) = (format!("server-{number}"), mac(1, number));
     json!({

@@ -17,12 +17,12 @@ const ROUNDS: usize = 10;
 const REVIEWS: usize = 500;
 
 pub(crate) fn measure() {
-    let sizes = std::env::var("NODEGATE_BENCH_SIZES").unwrap_or("1000,10000".to_owned());
+    let sizes = std::env::var("NODEGATE_BENCH_SIZES").unwrap_or("100,1000,10000".to_owned());
     println!(
         "| NodeConfigs, and Hardware | Time to converge | Plain client | Ratio \
          | Writes each | Reads each | Peak RSS \
-         | CPU per NodeConfig review | CPU per template review \
-         | Writes after a restart | Peak RSS after it |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+         | NodeConfig review | Host review | Template review \
+         | Writes after a restart | Peak RSS after it |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
     );
     for size in sizes.split(',') {
         let size = size.trim().parse().ok().filter(|&size| size >= RACK_SIZE);
@@ -54,6 +54,7 @@ fn row(size: usize) {
     let [writes_each, reads_each] = [writes(&store) - unwritten, reads(&store) - unread]
         .map(|count| count as f64 / size as f64);
     let config = cost(&nodegate, |number| fleet::node_config(size + number));
+    let host = cost(&nodegate, |number| fleet::host(size + number));
     let template = cost(&nodegate, |number| fleet::template(number % (size / RACK_SIZE)));
     let peak = peak_mib(nodegate.pid());
 
@@ -73,7 +74,7 @@ fn row(size: usize) {
     let plain = started.elapsed().as_secs_f64();
     println!(
         "| {size} | {converged:.1} s | {plain:.1} s | **{:.2}** | {writes_each:.1} | {reads_each:.1} \
-         | {peak:.0} MiB | {config} | {template} | {written} | {peak_after:.0} MiB |",
+         | {peak:.0} MiB | {config} | {host} | {template} | {written} | {peak_after:.0} MiB |",
         converged / plain
     );
 }
