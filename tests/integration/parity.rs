@@ -29,6 +29,9 @@ const LIVE_ONLY: &[&str] = &[
     "azure-pool-reference-missing",
 ];
 
+/// These also warn of objects in other namespaces, which other tests have left there.
+const ACROSS_NAMESPACES: &[&str] = &["duplicate-target", "interface-duplicate"];
+
 /// Only files are taken to be complete.
 const FILES_ONLY: &[&str] = &["reference-dangling"];
 
@@ -143,7 +146,12 @@ impl Offline {
             };
             Findings::from_iter(findings.iter().filter(|[rule, ..]| !differs(rule)).cloned())
         };
-        if comparable(&self.findings) != comparable(findings) {
+        let mut live = comparable(findings);
+        live.retain(|found @ [rule, _, severity]| {
+            let may_be_foreign = ACROSS_NAMESPACES.contains(&&**rule) && severity == "warning";
+            !may_be_foreign || self.findings.contains(found)
+        });
+        if comparable(&self.findings) != live {
             return Err(format!("check says {:?}, and the cluster {findings:?}", self.findings));
         }
         match (self.stored.as_ref().map(authored), stored.as_ref().map(authored)) {
