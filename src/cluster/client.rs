@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+use tower::limit::ConcurrencyLimit;
 
 use super::proxy;
 
@@ -43,6 +44,16 @@ pub(crate) async fn connect(
     }
 }
 
+/// A client on which at most `limit` requests await their answer. A watch counts until it is open.
+pub(crate) fn limited(client: &Client, limit: usize) -> Client {
+    let shared = client.clone();
+    let send = tower::service_fn(move |request| {
+        let shared = shared.clone();
+        async move { shared.send(request).await }
+    });
+    Client::new(ConcurrencyLimit::new(send, limit), client.default_namespace())
+}
+
 /// Whether a write lost a race with another writer, which is routine among replicas.
 pub(crate) fn lost_race(error: &kube::Error) -> bool {
     matches!(error, kube::Error::Api(status) if status.is_conflict() || status.is_already_exists())
@@ -51,4 +62,38 @@ pub(crate) fn lost_race(error: &kube::Error) -> bool {
 /// The client's errors each repeat their source, and only the last says what happened.
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use futures::future::try_join_all;
+    use hyper::{Request, Response};
+    use kube::client::Body;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_limited_client_queues_requests_but_not_behind_open_answers() {
+        let counts = Arc::new((AtomicUsize::new(0), AtomicUsize::new(0)));
+        let server = tower::service_fn({
+            let counts = counts.clone();
+            move |_| {
+                let counts = counts.clone();
+                async move {
+                    let (waiting, most) = &*counts;
+                    most.fetch_max(waiting.fetch_add(1, SeqCst) + 1, SeqCst);
+                    tokio::time::sleep(Duration::from_millis(5)).await;
+                    waiting.fetch_sub(1, SeqCst);
+                    Ok::<_, Infallible>(Response::new(Body::from(b"unread".to_vec())))
+                }
+            }
+        });
+        let client = limited(&Client::new(server, "lab"), 3);
+        let open = try_join_all((0..20).map(|_| client.send(Request::new(Body::empty())))).await;
+        assert_eq!((open.unwrap().len(), counts.1.load(SeqCst)), (20, 3));
+    }
 }

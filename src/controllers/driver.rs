@@ -20,7 +20,7 @@ use tracing::{Instrument, debug, info, info_span, warn};
 use super::Context;
 use super::scoped::Scoped;
 use crate::apis::event::Event;
-use crate::cluster::client::root_cause;
+use crate::cluster::client::{limited, root_cause};
 use crate::cluster::objects::{api_resource, has_code};
 use crate::cluster::watch::{FullObject, Identity, watch};
 use crate::engine;
@@ -37,6 +37,9 @@ const CRD: Resource = Resource {
     )
 };
 
+/// For each controller. The API server queues an account's requests together, so more would hold up
+/// the Lease's renewal and the webhook's look-ups.
+const REQUESTS_AT_ONCE: usize = 8;
 const RETRY: Duration = Duration::from_secs(5);
 /// A conflict only means that someone else wrote first.
 const RETRY_AFTER_CONFLICT: Duration = Duration::from_millis(200);
@@ -83,6 +86,7 @@ impl Error {
 
 /// Runs an `R` for as long as the installed CRD can store all that it writes.
 pub(super) fn run<R: Reconciler>(context: Context) -> BoxFuture<'static, ()> {
+    let context = Context { client: limited(&context.client, REQUESTS_AT_ONCE), ..context };
     let reconciler = Arc::new(Scoped::<R>::new(&context));
     let resource = R::RESOURCE;
     let running = METRICS.controller(resource.kind);

@@ -1,6 +1,7 @@
 //! One pass of the hibernation state machine, for whichever kind asks: look at the machines, ask
 //! `hibernation::transition` what to do, and do it.
 
+mod fresh;
 mod pacing;
 mod workload;
 
@@ -12,6 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
+pub(super) use self::fresh::FreshReads;
 pub(super) use self::pacing::Pacing;
 use self::workload::Visit;
 use super::Context;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::Context;
 use super::driver::{Id, Reconciler, changes};
-use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
+use super::hibernation::{FreshReads, Hibernator, Job, PASS_TIMEOUT, time_until};
 use crate::apis::metal3::HOST;
 use crate::apis::tinkerbell::HARDWARE;
 use crate::cluster::client::lost_race;
@@ -38,7 +38,13 @@ use crate::providers;
 /// stops anything, so that it sees those that want its machines running.
 const ARRIVAL_GRACE: SignedDuration = SignedDuration::from_secs(3);
 
-pub(super) struct Requests(Hibernator);
+type Peers = Arc<[Arc<Seen<Peer>>]>;
+
+pub(super) struct Requests {
+    hibernator: Hibernator,
+    /// A new leader looks at every request at once, and a list for each would swamp the API server.
+    peers: FreshReads<Peers>,
+}
 
 /// One request during one pass.
 struct Pass<'a> {
@@ -91,8 +97,18 @@ impl<'a> Pass<'a> {
 }
 
 impl Requests {
+    /// Read afresh, because a cache may lack the rival that has just been created.
+    async fn peers(&self, namespace: &str) -> Result<Peers, kube::Error> {
+        let read = async {
+            let all = self.hibernator.objects.list(&HIBERNATION_REQUEST, Some(namespace)).await?;
+            let staying = all.iter().flatten().filter(|peer| !peer.is_being_deleted());
+            Ok(staying.map(|peer| Arc::new(Seen::of(peer))).collect())
+        };
+        self.peers.get(namespace, read).await
+    }
+
     async fn through_hive(&self, pass: &mut Pass<'_>, name: &str) -> Result<PassEnd, kube::Error> {
-        let objects = &self.0.objects;
+        let objects = &self.hibernator.objects;
         let deployment = objects.get(&CLUSTER_DEPLOYMENT, pass.object.namespace(), name).await?;
         let wanted = pass.wanted(deployment.as_ref().map(asked_for));
         let Some(mut deployment) = deployment else {
@@ -131,7 +147,7 @@ impl Requests {
         deployment: &Value,
     ) -> Result<Option<String>, kube::Error> {
         let (infra_id, nodes) =
-            (deployment.text("spec.clusterMetadata.infraID"), self.0.own_nodes().await?);
+            (deployment.text("spec.clusterMetadata.infraID"), self.hibernator.own_nodes().await?);
         let own = own_node::is_own_cluster(infra_id, Lookup(&nodes))
             .then(|| format!("it is {OWN_CLUSTER}"));
         Ok(own.or(pass.needed_by().map(wanted_running_by)))
@@ -156,12 +172,14 @@ impl Requests {
             held_clusters: &held_clusters,
             peers: pass.peers,
         };
-        let mut found = self.0.find(&job, pass.now).await;
+        let mut found = self.hibernator.find(&job, pass.now).await;
         let wanted = pass.wanted(found.as_ref().ok().and_then(|(_, all)| common_state(all)));
         let (intent, last) = (spec.intent(wanted), pass.status.progress(pass.now));
         let mut shutdown = pass.status.shutdown.take().unwrap_or_default();
-        let Some(mut outcome) =
-            self.0.drive(&job, &intent, &mut found, (&last, &mut shutdown), pass.now).await?
+        let Some(mut outcome) = self
+            .hibernator
+            .drive(&job, &intent, &mut found, (&last, &mut shutdown), pass.now)
+            .await?
         else {
             return Ok(None);
         };
@@ -202,11 +220,11 @@ impl Reconciler for Requests {
     const TIMEOUT: Duration = PASS_TIMEOUT;
 
     fn new(context: &Context) -> Self {
-        Self(Hibernator::new(context))
+        Self { hibernator: Hibernator::new(context), peers: FreshReads::default() }
     }
 
     fn triggers(&self) -> BoxStream<'static, Id> {
-        let Context { client, caches, .. } = self.0.context.clone();
+        let Context { client, caches, .. } = self.hibernator.context.clone();
         let those = move |namespace: &str, is_concerned: &dyn Fn(&Peer) -> bool| {
             let concerned =
                 caches.with_key::<Peer>(namespace).into_iter().filter(|peer| is_concerned(peer));
@@ -243,7 +261,7 @@ impl Reconciler for Requests {
                 peer.spec.target.cluster_deployment.as_ref().is_some_and(|d| d.name == name)
             }),
         ];
-        let pacing = self.0.pacing.clone();
+        let pacing = self.hibernator.pacing.clone();
         stream::select_all(providers::WATCHED.iter().map(by_labels).chain(named))
             .inspect(move |id| pacing.forget(id))
             .boxed()
@@ -254,7 +272,7 @@ impl Reconciler for Requests {
         namespace: &str,
         name: &str,
     ) -> Result<Option<Duration>, kube::Error> {
-        let Hibernator { context, objects, pacing, .. } = &self.0;
+        let Hibernator { context, objects, pacing, .. } = &self.hibernator;
         // Without its caches, a host that has left the target would go unseen.
         if !context.caches.synced() {
             return Ok(Some(Duration::from_secs(1)));
@@ -270,10 +288,7 @@ impl Reconciler for Requests {
         let (defaulted, refusal) = engine::revalidate(&object, &context.config.borrow(), now);
         let stored = Status::deserialize(object.at("status")).unwrap_or_default();
         let spec = Deserialize::deserialize(defaulted.at("spec")).unwrap_or_default();
-        // A cache may lack the rival that has just been created.
-        let peers = objects.list(&Self::RESOURCE, Some(namespace)).await?.unwrap_or_default();
-        let peers = peers.iter().filter(|peer| !peer.is_being_deleted());
-        let peers = Vec::from_iter(peers.map(|peer| Arc::new(Seen::of(peer))));
+        let peers = self.peers(namespace).await?;
         let mut pass = Pass { object: &object, spec, status: stored.clone(), peers: &peers, now };
         if let Some(wait) = pass.grace() {
             return Ok(Some(wait));
@@ -298,7 +313,7 @@ impl Reconciler for Requests {
             Write::status(Self::RESOURCE, &object, &json!(status)).filter(|_| status != stored)
         {
             written = objects.write(&write).await?;
-            self.0
+            self.hibernator
                 .announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message)
                 .await;
         }
@@ -308,6 +323,6 @@ impl Reconciler for Requests {
     }
 
     fn forget(&self, namespace: &str, name: &str) {
-        self.0.forget(&(namespace.to_owned(), name.to_owned()));
+        self.hibernator.forget(&(namespace.to_owned(), name.to_owned()));
     }
 }

@@ -61,6 +61,7 @@ phase_helm_upgrade() {
 phase_logs() {
   grep -q leading "$work"/*.log || fail "the leader's log was not copied"
   ! grep -i -m 5 -e forbidden -e panicked "$work"/*.log || fail "the logs hold a refusal or a panic"
+  ! grep -m 5 'lost the Lease' "$work"/*.log || fail "a leader could not renew its Lease"
   no_container_restarted
 }
 
