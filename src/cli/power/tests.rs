@@ -79,10 +79,9 @@ fn undoing_puts_back_an_override_that_was_in_force() {
     let mut spec = office_hours();
     spec["override"] = json!({"powerState": "Hibernating", "until": at("13:00")});
     let said = plan(&spec, Running, Some("2h"), "12:00").summary;
-    assert!(
-        said.ends_with(&format!("-p '{}'", json!({"spec": {"override": spec["override"]}}))),
-        "{said}"
-    );
+    let mark = json!({"nodegate.io/kept-override": "Hibernating 2027-01-04T13:00:00Z"});
+    let patch = json!({"metadata": {"annotations": mark}, "spec": {"override": spec["override"]}});
+    assert!(said.ends_with(&format!("-p '{patch}'")), "{said}");
     assert!(plan(&spec, Running, Some("2h"), "13:00").summary.ends_with("--undo"));
 }
 

@@ -137,6 +137,24 @@ fn the_printed_command_undoes_an_override_whatever_the_schedules_want_by_then() 
     goes_to(&ns, "dev", "Hibernating");
 }
 
+#[test]
+fn an_override_that_the_printed_patch_puts_back_outlasts_a_replace() {
+    let cluster = Cluster::shared();
+    let (ns, request) = (cluster.namespace(), scheduled("dev", -1, 3));
+    ns.create(&request).admitted();
+    nodegate(cluster, &ns, &["resume", "dev", "--for", "2h"]).succeeded();
+    let first = ns.get("hib/dev")["spec"]["override"].take();
+    let said = nodegate(cluster, &ns, &["hibernate", "dev", "--for", "1h"]).succeeded().stdout;
+    let undo = said.trim_end().split_once("to undo: kubectl ").unwrap().1;
+    let (flags, patch) = undo.split_once(" -p ").unwrap();
+    let args = flags.split(' ').chain(["-p", patch.trim_matches('\'')]);
+    cluster.kubectl(&Vec::from_iter(args)).succeeded();
+    // A status write of the controller can come between kubectl's read and its write.
+    let replaced =
+        eventually("a replace", || Some(ns.replace(&request)).filter(Output::is_success));
+    assert_eq!(replaced.json()["spec"]["override"], first);
+}
+
 /// As if the schedules had been written this many hours ago.
 fn backdate(ns: &Namespace, name: &str, hours: i64) {
     let time = format!("{:.0}", Timestamp::now() - hours.hours());
