@@ -199,7 +199,7 @@ mod tests {
     fn affords(source: &str, items: usize) -> bool {
         let file = json!({"path": "/etc/motd", "content": "a line\n".repeat(100)});
         let input = Size::of(&to_cel(&json!({"spec": {"files": vec![file; items]}})));
-        Expression::new(source).within(input).is_ok()
+        Expression::of_policy(source).within(input).is_ok()
     }
 
     #[test]

@@ -14,7 +14,7 @@ use super::cost::{self, Size};
 const LONGEST: usize = 5 << 10;
 /// The parser and the evaluator recurse once for each.
 const MOST_OPERATORS: usize = 400;
-const DEEPEST: u16 = 32;
+const DEEPEST_IN_POLICY: u16 = 32;
 
 /// The error says why it cannot be evaluated.
 pub(super) struct Expression(Result<Tree, String>);
@@ -30,21 +30,26 @@ pub(super) fn excess(source: &str) -> Option<&'static str> {
 }
 
 impl Expression {
-    pub(super) fn new(source: &str) -> Self {
-        if let Some(why) = excess(source) {
-            return Self(Err(why.to_owned()));
-        }
-        let parser = || Parser::new().enable_optional_syntax(true).max_recursion_depth(DEEPEST);
-        let mut tree = catch_unwind(|| parser().parse(source).ok()).ok().flatten();
-        tree.iter_mut().for_each(select_by_index);
-        Self(tree.ok_or_else(|| "nodegate cannot parse it".to_owned()))
+    /// Parsed as deeply as kube-cel parses it, or that would run a rule whose cost is not known.
+    pub(super) fn of_crd(source: &str) -> Self {
+        Self::parse(source, Parser::new())
     }
 
     pub(super) fn of_policy(source: &str) -> Self {
         if ["userInfo", "authorizer", "request.options"].iter().any(|word| source.contains(word)) {
             return Self(Err("it depends on who applies the object".to_owned()));
         }
-        Self::new(source)
+        Self::parse(source, Parser::new().max_recursion_depth(DEEPEST_IN_POLICY))
+    }
+
+    fn parse(source: &str, parser: Parser) -> Self {
+        if let Some(why) = excess(source) {
+            return Self(Err(why.to_owned()));
+        }
+        let parse = AssertUnwindSafe(|| parser.enable_optional_syntax(true).parse(source).ok());
+        let mut tree = catch_unwind(parse).ok().flatten();
+        tree.iter_mut().for_each(select_by_index);
+        Self(tree.ok_or_else(|| "nodegate cannot parse it".to_owned()))
     }
 
     pub(super) fn is_parsed(&self) -> bool {

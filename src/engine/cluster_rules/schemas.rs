@@ -1,5 +1,6 @@
 //! The schemas of CRDs: JSON Schema by boon, and the CEL rules by kube-cel.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
@@ -129,7 +130,7 @@ impl Served {
             .then(|| catch_unwind(AssertUnwindSafe(|| kube_cel::compile_schema(&self.schema))).ok())
             .flatten();
         // kube-cel reports one that does not parse, where it applies.
-        let expressions = sources.into_iter().map(Expression::new).filter(Expression::is_parsed);
+        let expressions = sources.into_iter().map(Expression::of_crd).filter(Expression::is_parsed);
         Some(Compiled { schemas, index, rules, expressions: expressions.collect() })
     }
 
@@ -151,8 +152,8 @@ impl Served {
         }
         check_lists(&Field::root(new), &self.schema, &mut findings);
         let sizes = old.into_iter().chain([new]).map(|object| Size::of(&to_cel(object)));
-        let size = sizes.fold(Size::default(), Size::max);
-        let is_affordable = expressions.iter().all(|rule| rule.within(size).is_ok());
+        let size = LazyCell::new(|| sizes.fold(Size::default(), Size::max));
+        let is_affordable = expressions.iter().all(|rule| rule.within(*size).is_ok());
         let outcome = rules.as_ref().filter(|_| is_affordable).and_then(|rules| {
             catch_unwind(AssertUnwindSafe(|| kube_cel::validate_compiled(rules, new, old))).ok()
         });

@@ -63,6 +63,12 @@ fn an_expression_beyond_the_limits_is_not_evaluated() {
         format!("1{}", " in 1".repeat(1000)),
         format!("1{} > 0", "+1".repeat(500)),
         format!("size(['a']{}) > 0", ".map(a, a + a)".repeat(60)),
+        format!(
+            "{}size(['a']{}) > 0{}",
+            "(".repeat(40),
+            ".map(a, a + a)".repeat(27),
+            ")".repeat(40)
+        ),
     ] {
         for replaced in ["variables.free < 40", "self.used <= self.units"] {
             let files = [("rules.yaml", &*RULES.replace(replaced, &code)), ("a.json", &rack)];
