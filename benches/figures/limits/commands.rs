@@ -66,6 +66,9 @@ pub(super) fn trials() -> Vec<Trial> {
     let doubling = format!("size(['a']{}) > 0", ".map(a, a + a)".repeat(60));
     let of_spec = |field| format!("/0/spec/versions/0/schema/openAPIV3Schema/properties{field}");
     let row = of_spec("/spec/properties/row");
+    let pieces = [" ", "\"", "://", "a:@", "/?", "basic ", "token='", "-----BEGIN "];
+    let message = pieces.map(|piece| piece.repeat(200_000)).concat();
+    let refusal = json!({"expression": "false", "message": message});
     vec![
         check("Alias bomb of 10³⁰ values", "aliases may expand to at most", bomb),
         check(
@@ -97,6 +100,11 @@ pub(super) fn trials() -> Vec<Trial> {
             "Policy 2,000 levels deep",
             "400 operators",
             rack(policy, nested("[", "", "]", 2000)),
+        ),
+        check(
+            "Policy's message with a million openings of secrets",
+            "***",
+            rack("/1/spec/validations/0", refusal),
         ),
         check(
             "CRD with 10¹² rounds",

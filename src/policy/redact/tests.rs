@@ -55,12 +55,3 @@ fn a_digest_is_no_password() {
     assert_eq!(without_credentials("oci://u:p@sha256:x@h/os@sha512:0"), "oci://***@h/os@sha512:0");
     assert_eq!(without_credentials("oci://u:hunter2@sha256:5000/os"), "oci://***@sha256:5000/os");
 }
-
-#[test]
-fn a_long_text_takes_linear_time() {
-    for piece in [" ", "\"", "://", "a:@", "token='", "basic ", "/?", "-----BEGIN "] {
-        let started = std::time::Instant::now();
-        redact(&piece.repeat(200_000));
-        assert!(started.elapsed().as_secs() < 30, "{piece}");
-    }
-}
