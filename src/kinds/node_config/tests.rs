@@ -1,7 +1,10 @@
 //! Both sides of each rule, except those about first boot, which have their own.
 
 mod changes;
+mod defaults;
+mod duplicates;
 mod hold;
+mod secrets;
 
 use serde_json::{Value, json};
 
@@ -48,70 +51,6 @@ fn create(spec: Value) -> Case {
 
 fn renamed(object: Value, namespace: &str, name: &str) -> Value {
     merged(object, json!({"metadata": {"namespace": namespace, "name": name}}))
-}
-
-#[test]
-fn fills_boot_mode_checksum_type_and_deletion_policy() {
-    let stored = create(json!({})).stored();
-    assert_eq!(stored.text("spec.bmc.bootMode"), "UEFI");
-    assert_eq!(stored.text("spec.deletionPolicy"), "Retain");
-    assert_eq!(
-        stored.annotation("nodegate.io/defaulted"),
-        Some("spec.bmc.bootMode,spec.deletionPolicy,spec.image.checksumType")
-    );
-}
-
-#[test]
-fn delete_in_an_exported_manifest_is_not_restored_as_a_default() {
-    let exported =
-        merged(create(json!({})).stored(), json!({"spec": {"deletionPolicy": "Delete"}}));
-    let old = Case::create(exported).stored();
-    assert_eq!(old.text("spec.deletionPolicy"), "Delete");
-    let stored = Case::update(old, config(json!({}))).stored();
-    assert_eq!(stored.text("spec.deletionPolicy"), "Retain");
-}
-
-#[test]
-fn checksum_type_follows_from_the_checksum() {
-    for (checksum, expected) in [
-        ("a".repeat(32), "md5"),
-        ("a".repeat(64), "sha256"),
-        ("a".repeat(128), "sha512"),
-        ("https://h.example.test/os.qcow2.md5sum".into(), "md5"),
-        ("https://h.example.test/SHA256SUMS".into(), "sha256"),
-        ("https://h.example.test/md5/CHECKSUM?sha512".into(), "auto"),
-    ] {
-        let case = create(json!({"image": {"checksum": checksum}}));
-        assert_eq!(case.stored().text("spec.image.checksumType"), expected);
-        case.is_clean();
-    }
-}
-
-#[test]
-fn a_defaulted_checksum_type_follows_a_new_checksum_but_the_users_does_not() {
-    let to_md5 = |old: Value| {
-        let new = merged(old.clone(), json!({"spec": {"image": {"checksum": "a".repeat(32)}}}));
-        Case::update(old, new)
-    };
-    let defaulted = to_md5(create(json!({})).stored());
-    assert_eq!(defaulted.stored().text("spec.image.checksumType"), "md5");
-    defaulted.is_clean();
-    to_md5(create(json!({"image": {"checksumType": "sha256"}})).stored())
-        .finds(&["deny image-checksum-type spec.image.checksum"]);
-}
-
-#[test]
-fn a_defaulted_checksum_type_goes_when_the_image_becomes_oci() {
-    let oci = config(json!({"image": {"url": "oci://r.example.test/os:1", "checksum": null}}));
-    let case = Case::update(create(json!({})).stored(), oci);
-    assert_eq!(case.stored().at("spec.image.checksumType"), &Value::Null);
-    case.is_clean();
-}
-
-#[test]
-fn replacing_with_the_original_manifest_changes_nothing() {
-    let stored = create(json!({})).stored();
-    assert_eq!(Case::update(stored.clone(), config(json!({}))).stored(), stored);
 }
 
 #[test]
@@ -366,166 +305,9 @@ fn hardware_raid_needs_redfish_and_a_count_that_fits_its_disks() {
 }
 
 #[test]
-fn a_server_belongs_to_one_object() {
-    const BOTH: &[&str] =
-        &["deny bmc-duplicate spec.bmc.address", "deny boot-mac-duplicate spec.bmc.bootMACAddress"];
-    let respelt = json!({"bmc": {
-        "address": "redfish-virtualmedia://BMC.example.test:443/redfish/v1/Systems/1/",
-        "bootMACAddress": MAC.to_uppercase(),
-    }});
-    let beside = |other: Value| create(json!({})).with(other);
-    beside(config(json!({}))).with(host("available")).is_clean();
-    let blade = json!({"bmc": {"address": format!("{BMC}0"), "bootMACAddress": null}});
-    beside(renamed(config(blade), "lab", "n2")).is_clean();
-
-    let neighbour = beside(renamed(config(respelt), "lab", "n2"));
-    neighbour.finds(BOTH);
-    assert!(neighbour.messages().contains(r#"NodeConfig "n2""#));
-    let stranger = beside(renamed(host("available"), "private", "hidden"));
-    stranger.finds(BOTH);
-    assert!(!stranger.messages().contains("private") && !stranger.messages().contains("hidden"));
-}
-
-#[test]
-fn one_bmc_is_one_server_whatever_the_protocol() {
-    const ONE: &str = "redfish://192.0.2.1/redfish/v1/Systems/1";
-    let beside = |address: &str, other: &str| {
-        let theirs = json!({"spec": {"bmc": {"address": other}, "bootMACAddress": null}});
-        let theirs = renamed(merged(host("provisioned"), theirs), "lab", "n2");
-        let findings = create(json!({"bmc": {"address": address}})).with(theirs).verdict();
-        summary(&findings).contains(&"deny bmc-duplicate spec.bmc.address".to_owned())
-    };
-    for same in [
-        "ipmi://192.0.2.1",
-        "redfish+http://192.0.2.1/redfish/v1/Systems/1",
-        "redfish://192.0.2.1",
-        "redfish://192.0.2.1/redfish/v1/",
-        "idrac-virtualmedia://192.0.2.1/redfish/v1/systems/1/",
-    ] {
-        assert!(beside(ONE, same) && beside(same, ONE), "{same}");
-    }
-    for (one, other) in [
-        (ONE, "redfish://192.0.2.1/redfish/v1/Systems/2"),
-        (ONE, "redfish://192.0.2.1:8443/redfish/v1/Systems/1"),
-        (ONE, "ipmi://192.0.2.10"),
-        ("192.0.2.1:623", "192.0.2.1:6230"),
-        ("192.0.2.1:6230", "redfish://192.0.2.1:8000/redfish/v1/Systems/1"),
-    ] {
-        assert!(!beside(one, other) && !beside(other, one), "{one} and {other}");
-    }
-}
-
-#[test]
-fn a_boot_mac_that_inspection_found_in_another_server_is_taken() {
-    let other = |mac: &str| {
-        let spec = json!({"bmc": {"address": "other"}, "bootMACAddress": null});
-        let found = json!({"spec": spec, "status": {"hardware": {"nics": [{}, {"mac": mac}]}}});
-        renamed(merged(host("provisioned"), found), "lab", "n2")
-    };
-    create(json!({})).with(other("00:00:5e:00:53:0b")).is_clean();
-    create(json!({})).with(other(MAC)).finds(&["deny boot-mac-duplicate spec.bmc.bootMACAddress"]);
-}
-
-#[test]
-fn no_waiver_opens_another_namespaces_secret() {
-    let waiver = json!({"metadata": {"annotations": {"nodegate.io/waive": "host-setting"}}});
-    let from = |namespace| {
-        merged(
-            config(json!({"host": {"networkData": {"name": "net", "namespace": namespace}}})),
-            waiver.clone(),
-        )
-    };
-    let expected = [
-        "warn host-setting spec.host.networkData.namespace",
-        "deny caller-access spec.host.networkData.name",
-    ];
-    Case::create(from("vault")).finds(&expected[..1]);
-    for case in [Case::create(from("vault")), Case::update(from("lab"), from("vault"))] {
-        case.access(|access| Some(access.namespace == "lab")).finds(&expected);
-    }
-}
-
-fn with_secrets(path: &str) -> Value {
-    let from = json!({"secret": {"name": "data", "key": "k"}});
-    config(json!({
-        "files": [{"path": path, "contentFrom": from}],
-        "users": [{"name": "ops", "passwdFrom": from, "lockPassword": false, "sshAuthorizedKeysFrom": from}],
-        "host": {"networkData": {"name": "data"}, "metaData": {"name": "data"}, "preprovisioningNetworkDataName": "data"},
-    }))
-}
-
-#[test]
-fn the_caller_must_be_able_to_read_each_secret() {
-    let every = [
-        "deny caller-access spec.bmc.credentialsName",
-        "deny caller-access spec.files[0].contentFrom.secret.name",
-        "deny caller-access spec.users[0].passwdFrom.secret.name",
-        "deny caller-access spec.users[0].sshAuthorizedKeysFrom.secret.name",
-        "deny caller-access spec.host.networkData.name",
-        "deny caller-access spec.host.metaData.name",
-        "deny caller-access spec.host.preprovisioningNetworkDataName",
-    ];
-    let old = with_secrets("/a");
-    Case::create(old.clone()).is_clean();
-    Case::create(old.clone()).access(|_| Some(false)).finds(&every);
-    Case::create(old.clone()).access(|_| None).finds(&every);
-
-    let edited = |new: Value| Case::update(old.clone(), new).access(|_| Some(false));
-    let bmc = |bmc: Value| merged(old.clone(), json!({"spec": {"bmc": bmc}}));
-    edited(bmc(json!({"bootMode": "legacy"}))).is_clean();
-    edited(bmc(json!({"disableCertificateVerification": true}))).finds(&every[..1]);
-    edited(with_secrets("/b")).finds(&every[1..2]);
-    edited(bmc(json!({"address": "other"}))).finds(&every);
-}
-
-#[test]
-fn secret_references() {
-    let from = |name: &str, key: &str| {
-        create(
-            json!({"files": [{"path": "/a", "contentFrom": {"secret": {"name": name, "key": key}}}]}),
-        )
-    };
-    from("a.b", "tls.key").is_clean();
-    from("n1", "value").finds(&["deny secret-reference spec.files[0].contentFrom.secret.name"]);
-    from("Not A Name", "").finds(&[
-        "deny secret-reference spec.files[0].contentFrom.secret.name",
-        "deny secret-reference spec.files[0].contentFrom.secret.key",
-    ]);
-}
-
-#[test]
 fn a_misspelt_field_is_an_error_under_strict_validation() {
     let case = || create(json!({"bmc": {"bootmode": "legacy"}}));
     case().finds(&["deny unknown-field spec.bmc.bootmode"]);
     assert!(case().messages().contains("did you mean bootMode?"));
     case().caller(Caller::default()).finds(&["warn unknown-field spec.bmc.bootmode"]);
-}
-
-#[test]
-fn a_server_that_tinkerbell_manages_is_taken() {
-    let other = |api_version: &str, kind: &str, spec: Value| json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "n1", "namespace": "lab"}, "spec": spec});
-    let hardware = |mac: &str| {
-        other(
-            "tinkerbell.org/v1alpha1",
-            "Hardware",
-            json!({"interfaces": [{}, {"dhcp": {"mac": mac}}]}),
-        )
-    };
-    create(json!({})).with(hardware("00:00:5e:00:53:0b")).is_clean();
-    create(json!({}))
-        .with(hardware(MAC))
-        .finds(&["deny boot-mac-duplicate spec.bmc.bootMACAddress"]);
-
-    let beside = |address: &str, port: u16| {
-        let connection = json!({"connection": {"host": "BMC.example.test", "port": port}});
-        create(json!({"bmc": {"address": address}})).with(other(
-            "bmc.tinkerbell.org/v1alpha1",
-            "Machine",
-            connection,
-        ))
-    };
-    for address in [BMC, "bmc.example.test"] {
-        beside(address, 623).finds(&["deny bmc-duplicate spec.bmc.address"]);
-        beside(address, 6230).is_clean();
-    }
 }
