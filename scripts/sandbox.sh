@@ -7,7 +7,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 namespace='nodegate-system'
-nodegate=("${CARGO:-cargo}" run --locked --quiet --)
+# Features only add tests. With all of them, what `make test` has built is used again.
+nodegate=("${CARGO:-cargo}" run --locked --all-features --quiet --)
 launcher='' server='' log=''
 
 fail() {
@@ -84,7 +85,7 @@ nodegate_is_called() {
 }
 
 scripts/find-tools >/dev/null
-"${CARGO:-cargo}" build --locked
+"${CARGO:-cargo}" build --locked --all-features
 
 echo "Starting etcd and kube-apiserver on loopback"
 start_control_plane

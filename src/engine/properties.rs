@@ -1,6 +1,6 @@
 //! What holds for every kind, whatever is sent. The objects are its examples, mutated.
 
-mod mutation;
+pub(super) mod mutation;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+pub(crate) use super::properties::mutation::rounds;
 use super::{Change, ReviewContext, Validator, Verdict};
 use crate::config::Config;
 use crate::policy::{

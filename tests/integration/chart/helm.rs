@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::switches;
-use crate::harness::{HOME_NAMESPACE, Output, documents, project_path, run};
+use crate::harness::{HOME_NAMESPACE, Output, SHORT_LIVED, documents, project_path, run};
 
 static PROGRAM: LazyLock<String> = LazyLock::new(|| {
     let found = run(&mut Command::new(project_path("scripts/find-helm")), "").succeeded();
@@ -17,7 +17,10 @@ static PROGRAM: LazyLock<String> = LazyLock::new(|| {
 pub(super) fn helm(kubeconfig: &Path, args: &[&str], input: &str) -> Output {
     let mut helm = Command::new(&*PROGRAM);
     // Variables such as HELM_KUBEAPISERVER would lead to the developer's own cluster.
-    helm.env_clear().env("KUBECONFIG", kubeconfig).env("HELM_NAMESPACE", HOME_NAMESPACE);
+    helm.env_clear()
+        .envs(SHORT_LIVED)
+        .env("KUBECONFIG", kubeconfig)
+        .env("HELM_NAMESPACE", HOME_NAMESPACE);
     let home = tempfile::tempdir().unwrap();
     run(helm.env("HOME", home.path()).current_dir(project_path("charts")).args(args), input)
 }

@@ -7,7 +7,10 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::{Namespace, Nodegate, Output, binary, cli, decode, documents, project_path, run};
+use super::reader::Reader;
+use super::{
+    Namespace, Nodegate, Output, SHORT_LIVED, binary, cli, decode, documents, project_path, run,
+};
 
 const CLUSTER_API: [&str; 3] =
     ["cluster.x-k8s.io", "controlplane.cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io"];
@@ -41,6 +44,7 @@ struct Launcher {
     child: Child,
     output: Mutex<BufReader<ChildStdout>>,
     uid: OnceLock<String>,
+    reader: OnceLock<Reader>,
 }
 
 impl Launcher {
@@ -82,7 +86,8 @@ impl Cluster {
             .spawn()
             .expect("running scripts/control-plane, which needs bash");
         let output = Mutex::new(BufReader::new(child.stdout.take().unwrap()));
-        let launcher = Arc::new(Launcher { child, output, uid: OnceLock::new() });
+        let launcher =
+            Arc::new(Launcher { child, output, uid: OnceLock::new(), reader: OnceLock::new() });
         Self { dir: launcher.next_line().into(), launcher }
     }
 
@@ -126,7 +131,7 @@ impl Cluster {
     pub(crate) fn kubectl_with_input(&self, args: &[&str], input: &str) -> Output {
         let mut kubectl = Command::new(self.dir.join("bin/kubectl"));
         kubectl.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir.join("cache"));
-        run(kubectl.env("KUBERC", "off").args(args), input)
+        run(kubectl.env("KUBERC", "off").envs(SHORT_LIVED).args(args), input)
     }
 
     /// Applies YAML or JSON on the server side, which must succeed.
@@ -139,7 +144,12 @@ impl Cluster {
     /// A cluster-scoped object, as `kind/name`.
     #[track_caller]
     pub(crate) fn get(&self, object: &str) -> Value {
-        self.kubectl(&["get", object, "-ojson"]).succeeded().json()
+        let found = self.reader().get(self, "default", object);
+        found.unwrap_or_else(|| panic!("{object} does not exist"))
+    }
+
+    pub(super) fn reader(&self) -> &Reader {
+        self.launcher.reader.get_or_init(|| Reader::new(self))
     }
 
     /// Installs our CRDs and other projects', then starts the controller manager.

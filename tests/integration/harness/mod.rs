@@ -16,6 +16,7 @@ mod namespace;
 mod nodegate;
 mod output;
 mod process;
+mod reader;
 mod wait;
 
 use std::path::{Path, PathBuf};
@@ -28,9 +29,11 @@ pub(crate) use cluster::{Cluster, real_crd};
 pub(crate) use http::{Response, TlsClient};
 pub(crate) use namespace::Namespace;
 pub(crate) use nodegate::{HOME_NAMESPACE, Nodegate, free_port};
-pub(crate) use output::{Output, run};
+pub(crate) use output::{Output, SHORT_LIVED, run};
 #[allow(unused_imports, reason = "for the benchmark, and for tests behind features")]
 pub(crate) use process::Process;
+#[allow(unused_imports, reason = "the benchmark times a client of its own")]
+pub(crate) use reader::{RUNTIME, api_client};
 pub(crate) use wait::{consistently, eventually};
 
 /// The binary under test.

@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::{Cluster, Output, condition, decode, eventually};
 
 /// It lasts as long as its cluster, because deleting a namespace costs more than most tests.
-/// Writes return kubectl's output, whose [`json`](Output::json) is the stored object.
+/// Writes return kubectl's output, whose [`json`](Output::json) is the stored object. Reads are
+/// the admin's.
 pub(crate) struct Namespace {
     pub(crate) name: String,
     pub(crate) cluster: Cluster,
@@ -27,7 +28,7 @@ impl Namespace {
         Self { name: name.to_owned(), cluster: cluster.clone(), flags }
     }
 
-    /// The same namespace, with more flags on every call: `ns.with(&["--as=eve"]).create(…)`.
+    /// The same namespace, with more flags for kubectl: `ns.with(&["--as=eve"]).create(…)`.
     pub(crate) fn with(&self, flags: &[&str]) -> Self {
         let flags = self.flags.iter().cloned().chain(flags.iter().map(|&flag| flag.to_owned()));
         Self { name: self.name.clone(), cluster: self.cluster.clone(), flags: flags.collect() }
@@ -75,20 +76,21 @@ impl Namespace {
 
     #[track_caller]
     pub(crate) fn get(&self, object: &str) -> Value {
-        self.kubectl(&["get", object, "-ojson"]).succeeded().json()
+        let Some(found) = self.try_get(object) else { panic!("{object} does not exist") };
+        found
     }
 
     /// `None` if the object does not exist. Any other error fails the test.
     #[track_caller]
     pub(crate) fn try_get(&self, object: &str) -> Option<Value> {
-        let output = self.kubectl(&["get", object, "-ojson", "--ignore-not-found"]).succeeded();
-        (!output.stdout.is_empty()).then(|| output.json())
+        self.cluster.reader().get(&self.cluster, &self.name, object)
     }
 
     /// All objects of one or more kinds, such as `secrets,events`.
     #[track_caller]
     pub(crate) fn list(&self, kinds: &str) -> Vec<Value> {
-        self.get(kinds)["items"].as_array().cloned().unwrap()
+        let list = |kind| self.cluster.reader().list(&self.cluster, &self.name, kind);
+        kinds.split(',').flat_map(list).collect()
     }
 
     #[track_caller]

@@ -79,7 +79,7 @@ pub(super) fn bad_credentials_no_machines_and_unknown_states_are_no_success(
 
     store_secret(&ns, "cloud", account.secret());
     assert_ne!(is_held_up_by(&ns, "dev", "NoMachines")["powerState"], "Hibernating");
-    let told = format!("{status}{}{}", ns.get("events"), Cluster::shared_nodegate().logs());
+    let told = format!("{status}{:?}{}", ns.list("events"), Cluster::shared_nodegate().logs());
     assert!(!told.contains(CONFIDENTIAL) && !told.contains("PRIVATE KEY"), "{told}");
 
     let account = account.with_cluster("other", 2);

@@ -2,13 +2,11 @@
 //! does not say which one a warning is about.
 
 use hyper::Request;
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use kube::Client;
 use serde_json::{Value, json};
-use tokio::runtime::{Builder, Runtime};
 
 use super::Findings;
-use crate::harness::Cluster;
+use crate::harness::{Cluster, Namespace, RUNTIME, api_client};
 
 pub(super) enum Answer {
     /// The webhook was asked. `stored` is absent if it denied.
@@ -20,7 +18,6 @@ pub(super) enum Answer {
 }
 
 pub(super) struct Api {
-    runtime: Runtime,
     client: Client,
     crds: Vec<Value>,
 }
@@ -33,16 +30,8 @@ struct Reply {
 
 impl Api {
     pub(super) fn connect(cluster: &Cluster) -> Self {
-        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        let client = runtime.block_on(async {
-            let (file, options) =
-                (Kubeconfig::read_from(cluster.kubeconfig()), KubeConfigOptions::default());
-            let mut config = Config::from_custom_kubeconfig(file.unwrap(), &options).await.unwrap();
-            config.proxy_url = None;
-            Client::try_from(config).unwrap()
-        });
-        let crds = cluster.get("crds")["items"].as_array().cloned().unwrap();
-        Self { runtime, client, crds }
+        let crds = Namespace::existing(cluster, "default").list("crds");
+        Self { client: api_client(cluster), crds }
     }
 
     pub(super) fn create_namespace(&self, name: &str) {
@@ -136,7 +125,7 @@ impl Api {
         let request = Request::builder().method(method).uri(path);
         let request = request.header("content-type", format!("application/{format}"));
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
-        self.runtime.block_on(async {
+        RUNTIME.block_on(async {
             let response = self.client.send(request.body(body.into()).unwrap()).await.unwrap();
             let (head, body) = response.into_parts();
             let warnings = head.headers.get_all("warning").into_iter();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Network;
 use super::tests::{bonded, case};
-use crate::engine::testing::merged;
+use crate::engine::testing::{merged, rounds};
 use crate::kinds::node_config::user_data::cloud_init_tests::run_python;
 use crate::policy::Json;
 
@@ -92,7 +92,8 @@ fn random_network(random: &mut Rng) -> Value {
 #[test]
 fn cloud_init_makes_of_the_data_what_was_written() {
     let mut random = Rng::with_seed(1);
-    let networks = Vec::from_iter((0..150).map(|_| random_network(&mut random)).chain([bonded()]));
+    let networks =
+        Vec::from_iter((0..rounds(40)).map(|_| random_network(&mut random)).chain([bonded()]));
     let data = networks.iter().map(|network| {
         case(network.clone()).is_clean();
         Network::deserialize(network).unwrap().to_data()

@@ -11,7 +11,7 @@ use super::metal3::{self, DETACHED, PAUSED, Release};
 use super::world::{Reconcile, World, spec};
 use crate::apis::metal3::HOST;
 use crate::config::Rollout;
-use crate::engine::testing::merged;
+use crate::engine::testing::{merged, rounds};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::hold::{Decision, accepts_decision};
 use crate::policy::Json;
@@ -274,9 +274,8 @@ fn is_waiting(config: &Value) -> bool {
 
 #[test]
 fn no_history_harms_a_server_without_consent_or_exceeds_the_turns() {
-    let effort: u64 = std::env::var("NODEGATE_TEST_EFFORT").map_or(1, |text| text.parse().unwrap());
     let mut seen = Seen::default();
-    (0..40 * effort).for_each(|seed| History::new(seed).play(&mut seen));
+    (0..rounds(40)).for_each(|seed| History::new(seed).play(&mut seen));
     let Seen { wipes, queued, held, replaced } = seen;
     assert!(wipes > 0 && queued > 0 && held > 0 && replaced > 0, "the histories prove too little");
 }
