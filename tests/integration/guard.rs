@@ -121,7 +121,8 @@ fn replay_the_actors(cluster: &Cluster) {
     let paused = json!({"baremetalhost.metal3.io/paused": "metal3.io/capm3", "baremetalhost.metal3.io/status": source.get(HOST)["status"].to_string()});
     let (mut consumed, mut spare) = (manifest(&target), manifest(&source));
     consumed["metadata"]["annotations"] = paused;
-    (spare["metadata"]["name"], spare["spec"]["image"]) = (json!("spare"), Value::Null);
+    // Removed, not null: a stand-in CRD would keep the null, and the host would seem to have an image.
+    json_patch::merge(&mut spare, &json!({"metadata": {"name": "spare"}, "spec": {"image": null}}));
     spare["spec"]["bmc"]["address"] = json!(format!("ipmi://spare.{}.example.test", target.name));
     for host in [consumed, spare] {
         target.with(&["--field-manager=clusterctl"]).create(&host).admitted();
