@@ -22,7 +22,7 @@ use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
 use crate::hibernation::Power;
 use crate::kinds::hibernation_request::HIBERNATION_REQUEST;
-use crate::kinds::hibernation_request::kept_override::{KEPT_OVERRIDE, mark};
+use crate::kinds::hibernation_request::kept_override;
 use crate::policy::Json;
 use crate::report::output::print;
 use crate::syntax::{cron, names};
@@ -117,9 +117,8 @@ async fn write_override(
 ) -> kube::Result<DynamicObject> {
     let api =
         Api::namespaced_with(client, request.namespace(), &api_resource(&HIBERNATION_REQUEST));
+    let mut patch = kept_override::patch(&power_override);
     // The uid keeps the write from a namesake that has replaced the request.
-    let metadata =
-        json!({"uid": request.uid(), "annotations": {KEPT_OVERRIDE: mark(&power_override)}});
-    let patch = json!({"metadata": metadata, "spec": {"override": power_override}});
+    json_patch::merge(&mut patch, &json!({"metadata": {"uid": request.uid()}}));
     api.patch(request.name(), &PatchParams::apply(FIELD_MANAGER), &Patch::Merge(patch)).await
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::cli::api::FIELD_MANAGER;
 use crate::hibernation::Power;
 use crate::kinds::hibernation_request::HibernationRequestSpec;
-use crate::kinds::hibernation_request::kept_override::{KEPT_OVERRIDE, mark};
+use crate::kinds::hibernation_request::kept_override;
 use crate::kinds::hibernation_request::timeline::{Timeline, wall_clock};
 use crate::policy::Json;
 use crate::syntax::cron;
@@ -58,8 +58,7 @@ impl<'a> Own<'a> {
         {
             Some(state) => {
                 let restored = json!({"powerState": state.as_str(), "until": until});
-                let metadata = json!({"annotations": {KEPT_OVERRIDE: mark(&restored)}});
-                let patch = json!({"metadata": metadata, "spec": {"override": restored}});
+                let patch = kept_override::patch(&restored);
                 format!(
                     "kubectl patch hib {name} -n {namespace} --field-manager={FIELD_MANAGER} \
                      --type=merge -p '{patch}'"

@@ -3,15 +3,21 @@
 //! The command leaves an annotation beside it. Whoever removes the override on purpose leaves that
 //! in place, while a manifest from git has neither.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::HibernationRequestSpec;
 use crate::policy::{Draft, Json, Request, SPEC};
 
 pub(crate) const KEPT_OVERRIDE: &str = "nodegate.io/kept-override";
 
+/// The merge patch that writes an override with its annotation. Null removes the override.
+pub(crate) fn patch(power_override: &Value) -> Value {
+    let metadata = json!({"annotations": {KEPT_OVERRIDE: mark(power_override)}});
+    json!({"metadata": metadata, "spec": {"override": power_override}})
+}
+
 /// The annotation's value. It names the override, so that it cannot keep a later one.
-pub(crate) fn mark(power_override: &Value) -> String {
+fn mark(power_override: &Value) -> String {
     let words = ["powerState", "until"].map(|field| power_override.text(field)).join(" ");
     if power_override.is_object() { words.trim_end().to_owned() } else { "none".to_owned() }
 }

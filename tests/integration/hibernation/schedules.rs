@@ -150,8 +150,7 @@ fn an_override_that_the_printed_patch_puts_back_outlasts_a_replace() {
     let args = flags.split(' ').chain(["-p", patch.trim_matches('\'')]);
     cluster.kubectl(&Vec::from_iter(args)).succeeded();
     // A status write of the controller can come between kubectl's read and its write.
-    let replaced =
-        eventually("a replace", || Some(ns.replace(&request)).filter(Output::is_success));
+    let replaced = eventually("a replace", || ns.replace(&request).into_result());
     assert_eq!(replaced.json()["spec"]["override"], first);
 }
 
