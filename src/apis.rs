@@ -12,3 +12,6 @@ pub(crate) mod secret;
 pub(crate) mod server;
 pub(crate) mod stack;
 pub(crate) mod tinkerbell;
+mod version;
+
+pub(crate) use version::ApiVersion;

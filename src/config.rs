@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::policy::selector::{LabelSelector, Labels};
-use crate::policy::{Grant, Json, Settings, Severity};
+use crate::policy::{Grant, Json, Rule, Settings, Severity};
 
 pub(crate) const MODES: &[&str] = &["enforce", "warn"];
 pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
@@ -149,14 +149,19 @@ impl Config {
         }
     }
 
+    /// What the operator has set for `rule`, or else for its family.
+    fn level(&self, rule: &Rule) -> Option<&str> {
+        rule.names().find_map(|name| self.rules.get(name)).map(String::as_str)
+    }
+
     /// Whether the operator has set `rule` to `deny`.
-    pub(crate) fn insists_on(&self, rule: &str) -> bool {
-        self.rules.get(rule).is_some_and(|level| level == "deny")
+    pub(crate) fn insists_on(&self, rule: &Rule) -> bool {
+        self.level(rule) == Some("deny")
     }
 
     /// What becomes of a finding of `rule` that would be `usual`. `None` drops it.
-    pub(crate) fn severity(&self, rule: &str, usual: Severity) -> Option<Severity> {
-        match self.rules.get(rule).map(String::as_str) {
+    pub(crate) fn severity(&self, rule: &Rule, usual: Severity) -> Option<Severity> {
+        match self.level(rule) {
             Some("deny") => Some(Severity::Error),
             Some("warn") => Some(Severity::Warning),
             Some(_) => None,

@@ -23,12 +23,15 @@ mod secrets;
 mod set;
 mod site;
 #[cfg(test)]
+mod sites;
+#[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 pub(crate) mod unknown_version;
 mod unknown_waiver;
 mod verdict;
+mod visible;
 pub(crate) mod webhooks;
 
 use std::sync::LazyLock;

@@ -16,8 +16,19 @@ const WITH_IO: &[&str] = &[
     "net",
     "telemetry",
 ];
-const PURE: &[&str] =
-    &["engine", "kinds", "hibernation", "checks", "apis", "config", "policy", "pki", "syntax"];
+const PURE: &[&str] = &[
+    "engine",
+    "kinds",
+    "hibernation",
+    "checks",
+    "adapters",
+    "model",
+    "apis",
+    "config",
+    "policy",
+    "pki",
+    "syntax",
+];
 /// These reach everywhere, and are not part of the product.
 const OUTSIDE: &[&str] = &["compatibility", "fuzzing", "layers", "lib", "main"];
 
@@ -45,7 +56,7 @@ fn sources(folder: &Path, found: &mut Vec<(String, String, String)>) {
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let name = path.strip_prefix(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).unwrap();
         let name = name.to_str().unwrap().to_owned();
-        if ["test", "fuzzing", "properties"].iter().any(|word| name.contains(word)) {
+        if ["test", "fuzzing", "properties", "sites"].iter().any(|word| name.contains(word)) {
             continue;
         }
         if path.is_dir() {

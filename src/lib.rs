@@ -2,6 +2,7 @@
 //!
 //! The interface is the `nodegate` command. This library holds its code and promises no API.
 
+mod adapters;
 mod apis;
 mod checks;
 mod cli;
@@ -18,6 +19,7 @@ mod kinds;
 #[cfg(test)]
 mod layers;
 mod manifest;
+mod model;
 mod net;
 mod pki;
 mod policy;

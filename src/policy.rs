@@ -7,6 +7,7 @@ mod draft;
 mod effect;
 mod field;
 mod finding;
+mod findings;
 mod grant;
 mod inventory;
 mod kind;
@@ -15,6 +16,7 @@ mod object;
 mod packed;
 mod patch;
 mod path;
+mod premise;
 mod redact;
 mod rendering;
 mod resource;
@@ -28,19 +30,22 @@ mod write;
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use effect::{Action, Count, Effect, Planner, Transition, Trigger, differences};
 pub(crate) use field::Field;
-pub(crate) use finding::{Cause, Finding, Findings, Related, SoftenedBy};
+pub(crate) use finding::{Cause, Confidence, Finding, Related, SoftenedBy};
+pub(crate) use findings::Findings;
 pub(crate) use grant::Grant;
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{
     Caller, Column, Definition, Kind, MatchCondition, Origin, Profile, Renewal, Request, Settings,
 };
 pub(crate) use lookup::{
-    Access, Answer, Entry, Erased, Freshness, Lookup, LookupBackend, Reading, Seen, View, ViewType,
+    Access, Answer, Entry, Erased, Freshness, Lookup, LookupBackend, Reading, Seen, View, ViewId,
+    ViewType,
 };
 pub(crate) use object::{Json, Object, without_nulls};
 pub(crate) use packed::Packed;
 pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
+pub(crate) use premise::Premise;
 pub(crate) use redact::{redact, without_credentials};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;

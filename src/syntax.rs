@@ -16,6 +16,7 @@ pub(crate) mod labels;
 pub(crate) mod libyaml;
 pub(crate) mod mac;
 pub(crate) mod names;
+pub(crate) mod placeholder;
 pub(crate) mod quantity;
 pub(crate) mod sheet;
 pub(crate) mod shell;

@@ -2,13 +2,14 @@
 //!
 //! People write few of them, and rules read fields all over them, so their specs are kept whole.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::cluster_api::GROUP;
-use crate::policy::{Entry, FieldPath, Json, Lookup, Origin, Reading, Related, Resource, ViewType};
+use crate::policy::{
+    Entry, FieldPath, Json, Lookup, Origin, Reading, Related, Resource, ViewId, ViewType,
+};
 
 pub(crate) type Object = Arc<Value>;
 
@@ -20,8 +21,7 @@ pub(crate) const IPAM: &str = "ipam.cluster.x-k8s.io";
 const BETA: [&str; 2] = ["v1beta1", "v1beta2"];
 const ALPHA: [&str; 2] = ["v1alpha1", "v1alpha2"];
 
-/// `N` tells the views apart.
-const fn view<const N: usize>(
+const fn view(
     group: &'static str,
     [older, newer]: [&'static str; 2],
     kind: &'static str,
@@ -29,7 +29,7 @@ const fn view<const N: usize>(
 ) -> ViewType {
     let resource = Resource::new(group, newer, kind, plural);
     ViewType {
-        id: TypeId::of::<[Object; N]>(),
+        id: ViewId::Model(kind),
         resource,
         older_version: Some(older),
         reading: Reading::Cached,
@@ -37,35 +37,31 @@ const fn view<const N: usize>(
     }
 }
 
-pub(crate) const CLUSTER: ViewType = view::<0>(GROUP, BETA, "Cluster", "clusters");
-pub(crate) const CLASS: ViewType = view::<1>(GROUP, BETA, "ClusterClass", "clusterclasses");
+pub(crate) const CLUSTER: ViewType = view(GROUP, BETA, "Cluster", "clusters");
+pub(crate) const CLASS: ViewType = view(GROUP, BETA, "ClusterClass", "clusterclasses");
 pub(crate) const DEPLOYMENT: ViewType =
-    view::<2>(GROUP, BETA, "MachineDeployment", "machinedeployments");
+    view(GROUP, BETA, "MachineDeployment", "machinedeployments");
 pub(crate) const HEALTH_CHECK: ViewType =
-    view::<3>(GROUP, BETA, "MachineHealthCheck", "machinehealthchecks");
+    view(GROUP, BETA, "MachineHealthCheck", "machinehealthchecks");
 pub(crate) const KUBEADM_CONTROL_PLANE: ViewType =
-    view::<4>(CONTROL_PLANE, BETA, "KubeadmControlPlane", "kubeadmcontrolplanes");
+    view(CONTROL_PLANE, BETA, "KubeadmControlPlane", "kubeadmcontrolplanes");
 pub(crate) const CONTROL_PLANE_TEMPLATE: ViewType =
-    view::<5>(CONTROL_PLANE, BETA, "KubeadmControlPlaneTemplate", "kubeadmcontrolplanetemplates");
+    view(CONTROL_PLANE, BETA, "KubeadmControlPlaneTemplate", "kubeadmcontrolplanetemplates");
 pub(crate) const CONFIG_TEMPLATE: ViewType =
-    view::<6>(BOOTSTRAP, BETA, "KubeadmConfigTemplate", "kubeadmconfigtemplates");
+    view(BOOTSTRAP, BETA, "KubeadmConfigTemplate", "kubeadmconfigtemplates");
 pub(crate) const METAL3_CLUSTER: ViewType =
-    view::<7>(INFRASTRUCTURE, BETA, "Metal3Cluster", "metal3clusters");
+    view(INFRASTRUCTURE, BETA, "Metal3Cluster", "metal3clusters");
 pub(crate) const METAL3_TEMPLATE: ViewType =
-    view::<8>(INFRASTRUCTURE, BETA, "Metal3MachineTemplate", "metal3machinetemplates");
+    view(INFRASTRUCTURE, BETA, "Metal3MachineTemplate", "metal3machinetemplates");
 pub(crate) const DATA_TEMPLATE: ViewType =
-    view::<9>(INFRASTRUCTURE, BETA, "Metal3DataTemplate", "metal3datatemplates");
+    view(INFRASTRUCTURE, BETA, "Metal3DataTemplate", "metal3datatemplates");
 pub(crate) const METAL3_POOL: ViewType =
-    view::<10>("ipam.metal3.io", ["v1alpha1"; 2], "IPPool", "ippools");
-pub(crate) const POOL: ViewType = view::<11>(IPAM, ALPHA, "InClusterIPPool", "inclusterippools");
-pub(crate) const TINKERBELL_TEMPLATE: ViewType = view::<12>(
-    INFRASTRUCTURE,
-    ["v1beta1"; 2],
-    "TinkerbellMachineTemplate",
-    "tinkerbellmachinetemplates",
-);
+    view("ipam.metal3.io", ["v1alpha1"; 2], "IPPool", "ippools");
+pub(crate) const POOL: ViewType = view(IPAM, ALPHA, "InClusterIPPool", "inclusterippools");
+pub(crate) const TINKERBELL_TEMPLATE: ViewType =
+    view(INFRASTRUCTURE, ["v1beta1"; 2], "TinkerbellMachineTemplate", "tinkerbellmachinetemplates");
 /// In files, every provider's kinds can be read.
-pub(crate) const IN_FILES: ViewType = view::<13>(GROUP, BETA, ViewType::ANY_KIND, "");
+pub(crate) const IN_FILES: ViewType = view(GROUP, BETA, ViewType::ANY_KIND, "");
 
 /// The kinds that are read in a cluster.
 pub(crate) const VIEWS: &[ViewType] = &[

@@ -36,7 +36,7 @@ pub(crate) fn require(
         }
         None => {
             let message = format!("could not confirm that you may {verb} {resource}{object}");
-            findings.add(Cause::Internal, &CALLER_ACCESS, field, message).hint("try again")
+            findings.with_cause(Cause::Internal, &CALLER_ACCESS, field, message).hint("try again")
         }
     };
     false

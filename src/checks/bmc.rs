@@ -86,7 +86,7 @@ fn check_endpoint(text: &str, address: &BmcAddress, field: Path<'_>, findings: &
     };
     if let Some(is_certain) = fault {
         let message = "must have the path of a system, such as /redfish/v1/Systems/1";
-        findings.invalid(&REDFISH_PATH, field, message).deny_only_if(is_certain);
+        findings.invalid(&REDFISH_PATH, field, message).certain_if(is_certain);
     }
     let doubt = match (address.port, address.plain_http) {
         _ if address.speaks_ipmi() && text.contains("/redfish/") => {
@@ -111,7 +111,7 @@ pub(crate) fn check_boot_mac(text: &str, field: Path<'_>, findings: &mut Finding
         Some(mac) if mac.is_assignable() => {}
         Some(_) => {
             let message = "should be an interface's own address, not multicast or all zero";
-            findings.invalid(&BOOT_MAC, field, message).showing(text).deny_only_if(false);
+            findings.invalid(&BOOT_MAC, field, message).showing(text).doubtful();
         }
         None => {
             // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` gives

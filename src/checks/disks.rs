@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::image::Deployment;
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 use crate::syntax::device::{is_nvme_controller, names_partition};
 
 rules! {
@@ -132,13 +132,13 @@ fn check_hints(hints: &DeviceHints, are_used: bool, path: Path<'_>, findings: &m
         findings
             .invalid(&HOST_SETTING, path.field("deviceName"), "must be a whole disk")
             .showing(name)
-            .deny_only_if(are_used);
+            .certain_if(are_used);
     }
     let numbers = Vec::from_iter(hints.hctl.trim().split(':').map(str::parse::<u32>));
     if !hints.hctl.is_empty() && (numbers.len() != 4 || numbers.iter().any(Result::is_err)) {
         findings
             .invalid(&HOST_SETTING, path.field("hctl"), "must be four numbers, such as 0:0:0:0")
-            .deny_only_if(are_used);
+            .certain_if(are_used);
     }
     // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` gives
     // `MinSizeGigabytes` this minimum.
@@ -176,13 +176,13 @@ fn check_hardware_volumes(
         at_least(0, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
         if volume.name.chars().count() > LONGEST_VOLUME_NAME {
             let message = format!("must have at most {LONGEST_VOLUME_NAME} characters");
-            findings.add(Cause::TooLong, &HOST_SETTING, path.field("name"), message);
+            findings.too_long(&HOST_SETTING, path.field("name"), message);
         } else if !volume.name.is_empty() && !names.insert(&volume.name) {
             // Certain: baremetal-operator `pkg/provisioner/ironic/raid.go` refuses a repeated name
             // in `buildTargetHardwareRAIDCfg`.
             findings
-                .add(Cause::Duplicate, &HOST_SETTING, path.field("name"), "must be unique")
-                .deny_only_if(is_built);
+                .duplicate(&HOST_SETTING, path.field("name"), "must be unique")
+                .certain_if(is_built);
         }
         check_physical_disks(volume, is_built, path, findings);
     }
@@ -218,7 +218,7 @@ fn check_physical_disks(
         let finds_no_disks = is_built && listed == 0 && (volume.level != "1+0" || disks < 2);
         findings
             .invalid(&HOST_SETTING, field, format!("must be at least {least}"))
-            .deny_only_if(disks < 1 || finds_no_disks);
+            .certain_if(disks < 1 || finds_no_disks);
     }
 }
 
@@ -232,7 +232,7 @@ fn check_software_volumes(
     // largest size in `validate_configuration`.
     if volumes.iter().filter(|volume| volume.size_gibibytes == 0).count() == 2 {
         let message = "may have only one volume without sizeGibibytes, as that takes all the space";
-        findings.invalid(&HOST_SETTING, list, message).deny_only_if(is_built);
+        findings.invalid(&HOST_SETTING, list, message).certain_if(is_built);
     }
     // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` limits the
     // number of `SoftwareRAIDVolumes`, and the level, size and disks of each.
@@ -270,7 +270,7 @@ fn check_root_volume(
             let message = r#"must be "1" for the first volume and for the root volume"#;
             findings
                 .invalid(&HOST_SETTING, path.field("level"), message)
-                .deny_only_if(is_built || volume.root_volume);
+                .certain_if(is_built || volume.root_volume);
         }
         // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
         // allows one root volume, which is a mirror and has no hints beside it, in `validateRAID`.

@@ -156,14 +156,14 @@ fn check_url(text: &str, deployment: Deployment, findings: &mut Findings) -> Opt
         findings
             .invalid(&URL, URL_FIELD, "has a scheme that Metal3 refuses from v0.14 on")
             .hint("serve the image over http or https")
-            .deny_only_if(false);
+            .doubtful();
     } else if url.is_none() {
         // Certain: ironic `ironic/common/image_service.py` refuses a missing or unknown scheme in
         // `get_image_service`.
         findings
             .invalid(&URL, URL_FIELD, ABSOLUTE)
             .showing(text)
-            .deny_only_if(deployment.fetches_image());
+            .certain_if(deployment.fetches_image());
     }
     url
 }
@@ -173,7 +173,7 @@ fn check_checksum(image: &Image, url: Option<&Url>, is_verified: bool, findings:
     if image.is_oci() {
         if !text.is_empty() {
             let message = "should be empty for an oci image, or Metal3 refuses it from v0.12 on";
-            findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message).deny_only_if(false);
+            findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message).doubtful();
         }
         return;
     }
@@ -181,7 +181,7 @@ fn check_checksum(image: &Image, url: Option<&Url>, is_verified: bool, findings:
         // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` requires it
         // in `GetChecksum`. Before v0.11 only the installation asks for it.
         let message = "must be the image's digest, or the URL of a checksum file";
-        findings.required(&CHECKSUM, CHECKSUM_FIELD, message).deny_only_if(is_verified);
+        findings.required(&CHECKSUM, CHECKSUM_FIELD, message).certain_if(is_verified);
         return;
     }
     // Certain: ironic-python-agent `ironic_python_agent/extensions/standby.py` compares the text
@@ -194,7 +194,7 @@ fn check_checksum(image: &Image, url: Option<&Url>, is_verified: bool, findings:
         Some(checksum) => return check_algorithm(image, &checksum, is_verified, findings),
     };
     let finding = findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message).showing(text);
-    finding.deny_only_if(is_verified && !is_labelled_digest(text));
+    finding.certain_if(is_verified && !is_labelled_digest(text));
     if text.split([':', ' ']).any(|part| part != text && Checksum::parse(part).is_some()) {
         finding.hint("give the digest alone");
     }
@@ -220,7 +220,7 @@ fn check_algorithm(image: &Image, checksum: &Checksum, is_verified: bool, findin
     findings
         .invalid(&CHECKSUM_TYPE, CHECKSUM_FIELD, message)
         .hint("correct checksumType, or leave it out")
-        .deny_only_if(is_digest && is_verified);
+        .certain_if(is_digest && is_verified);
 }
 
 /// Judges an image by its file name. `path` is the image's.

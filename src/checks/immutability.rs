@@ -7,7 +7,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::policy::{Cause, FieldPath, Findings, Json, Path, Request, rules};
+use crate::policy::{FieldPath, Findings, Json, Path, Request, rules};
 
 rules! {
     /// Cluster API copies a template when it makes a machine and never looks back, so an edit
@@ -39,7 +39,7 @@ pub(crate) fn check<Spec, Fixed: PartialEq + Serialize>(
     let [old, new] = [old, new].map(|fixed| serde_json::to_value(fixed).unwrap_or_default());
     let field = first_difference(&old, &new, path, "");
     findings
-        .add(Cause::Forbidden, &IMMUTABLE, field, "may not be changed")
+        .forbidden(&IMMUTABLE, field, "may not be changed")
         .hint("create a template under a new name, and point infrastructureRef at it");
 }
 

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use super::secret::SecretExists;
 use crate::apis::secret::{Content, SecretFile};
-use crate::policy::{
-    Cause, FieldPath, Findings, Json, Origin, Path, Related, Request, Seen, rules,
-};
+use crate::policy::{FieldPath, Findings, Json, Origin, Path, Related, Request, Seen, rules};
 
 rules! {
     /// The Secret does not exist, so the server waits. `audit` reports this. `check` does so only
@@ -46,7 +44,7 @@ pub(crate) fn find<S>(
             None => return None,
         },
     };
-    findings.add(Cause::NotFound, &SECRET_MISSING, field.clone(), message);
+    findings.not_found(&SECRET_MISSING, field.clone(), message);
     None
 }
 
@@ -83,7 +81,7 @@ pub(crate) fn check<S>(
         findings
             .invalid(&SECRET_CONTENT, field, format!("names a Secret whose key {key} {fault}"))
             .related(Related::of(&secret, place, "the Secret is here"))
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     }
     true
 }

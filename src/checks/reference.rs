@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::policy::{
-    Answer, Cause, FieldPath, Findings, Origin, Path, Related, Request, Seen, View, rules,
+    Answer, FieldPath, Findings, Origin, Path, Related, Request, Seen, View, rules,
 };
 use crate::syntax::names;
 use crate::syntax::spelling::closest;
@@ -32,16 +32,14 @@ pub(crate) fn find<V: View, S>(
     let message = format!("names no {kind} of this namespace");
     match (request.lookup.get::<V>(namespace, name), request.caller.origin) {
         (Answer::Found(found), _) => return Some(found),
-        (Answer::Absent, Origin::Stored) => {
-            _ = findings.add(Cause::NotFound, &DANGLING, field, message)
-        }
+        (Answer::Absent, Origin::Stored) => _ = findings.not_found(&DANGLING, field, message),
         (_, Origin::File) => {
             let others = request.lookup.all::<V>().filter(|others| !others.is_empty())?;
             // A name that no API server would store holds a variable, which may become this one.
             if others.iter().any(|it| !it.name.is_empty() && !names::is_subdomain(&it.name)) {
                 return None;
             }
-            let finding = findings.add(Cause::NotFound, &DANGLING, field, message);
+            let finding = findings.not_found(&DANGLING, field, message);
             let names = Vec::from_iter(
                 others.iter().take(MOST_CANDIDATES).map(|other| other.name.as_str()),
             );

@@ -1,6 +1,5 @@
 //! One watch per cached resource. Only its views are kept, never the object.
 
-use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::Arc;
@@ -12,12 +11,12 @@ use kube::runtime::watcher::{Config, Event};
 use tokio::sync::watch;
 
 use super::watch::FullObject;
-use crate::policy::{Entry, Reading, Seen, Table, View, ViewType};
+use crate::policy::{Entry, Reading, Seen, Table, View, ViewId, ViewType};
 
 /// `None` until the first list is complete.
 type Cache = watch::Sender<Option<Table>>;
 
-pub(crate) struct Caches(BTreeMap<TypeId, Cache>);
+pub(crate) struct Caches(BTreeMap<ViewId, Cache>);
 
 impl Caches {
     pub(crate) fn start(client: &kube::Client, sources: Vec<ViewType>) -> Arc<Self> {

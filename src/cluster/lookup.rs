@@ -3,7 +3,6 @@
 //! Rules are synchronous. What the caches cannot answer is noted and reported as unknown; the
 //! notes are then fetched together, and the rules run again. Most reviews need one pass.
 
-use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -18,7 +17,7 @@ use super::objects::Objects;
 use super::user::User;
 use crate::cluster::access_cache::AccessCache;
 use crate::policy::{
-    Access, Answer, Erased, Freshness, Json, Lookup, LookupBackend, Resource, ViewType,
+    Access, Answer, Erased, Freshness, Json, Lookup, LookupBackend, Resource, ViewId, ViewType,
 };
 
 const ACCESS_REVIEW: Resource = Resource {
@@ -29,7 +28,7 @@ const ACCESS_REVIEW: Resource = Resource {
 /// So that one object with many references cannot flood the API server.
 const CONCURRENT_REQUESTS: usize = 8;
 
-type ObjectKey = (TypeId, String, String);
+type ObjectKey = (ViewId, String, String);
 
 pub(crate) struct LiveLookup<'a> {
     objects: &'a Objects,

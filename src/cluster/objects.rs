@@ -74,6 +74,7 @@ impl Objects {
         let verb = match source.reading {
             Reading::LiveMetadata => Request::get_metadata,
             Reading::Cached | Reading::Only(_) | Reading::Live => Request::get,
+            Reading::InFiles => return Ok(Answer::Unknown),
         };
         let object = self.read(&source.resource, namespace, name, verb).await?;
         Ok(object.map_or(Answer::Absent, |object| Answer::Found((source.read)(&object).seen)))

@@ -75,7 +75,8 @@ fn add_metrics(names: &mut Names) {
 #[test]
 fn no_released_name_has_gone() {
     let rules = KINDS.iter().flat_map(|validator| validator.rules());
-    let mut names: Names = rules.map(|rule| format!("rule {}", rule.name)).collect();
+    let mut names: Names =
+        rules.flat_map(|rule| rule.names()).map(|name| format!("rule {name}")).collect();
     add_commands(&mut names);
     add_definitions(&mut names);
     add_fields(&mut names, "key config", &Shape::of::<Config>().to_openapi());

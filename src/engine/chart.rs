@@ -31,6 +31,7 @@ fn entry(versions: &[&Validator]) -> Option<Value> {
             Reading::Cached => (None, &["get", "list", "watch"][..]),
             Reading::Only(name) => (Some(name), &["get", "list", "watch"][..]),
             Reading::Live | Reading::LiveMetadata => (None, &["get"][..]),
+            Reading::InFiles => continue,
         };
         verbs.entry((view.resource.group, view.resource.plural, name)).or_default().extend(needed);
     }

@@ -73,6 +73,8 @@ impl ClusterRules {
             known.is_error()
                 || !found.iter().any(|new| new.field == known.field && *new.rule == SCHEMA)
         });
+        #[cfg(test)]
+        super::sites::record(&found, change.new);
         verdict.findings.append(&mut found);
         verdict.findings.sort_by_key(|finding| finding.severity);
         Some(verdict)

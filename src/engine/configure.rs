@@ -104,9 +104,10 @@ fn check_rule(name: &str, level: &str, problems: &mut Problems) {
     let section = Path::root("rules");
     let field = section.key(name);
     let rules = || KINDS.iter().flat_map(Validator::rules).chain([&unknown_version::RULE]);
-    match rules().find(|rule| rule.name == name) {
+    match rules().find(|rule| rule.names().any(|known| known == name)) {
         None => {
-            problems.unknown(field, "rule", name, &rules().map(|r| &*r.name).collect::<Vec<_>>())
+            let known = Vec::from_iter(rules().flat_map(|rule| rule.names()));
+            problems.unknown(field, "rule", name, &known);
         }
         Some(rule) if rule.protection == Protection::Mandatory => match (rule.severity, level) {
             (Severity::Error, "deny") | (Severity::Warning, "warn") => {}

@@ -10,8 +10,8 @@ use serde_json::Value;
 pub(super) use upstream::drop_repeats;
 
 use crate::policy::{
-    Caller, Cause, FieldPath, Finding, Findings, Json, Kind, Mismatch, Object, Origin, Path,
-    Profile, Rule, SPEC, Shape, rules,
+    Caller, FieldPath, Finding, Findings, Json, Kind, Mismatch, Object, Origin, Path, Profile,
+    Rule, SPEC, Shape, rules,
 };
 use crate::syntax::json::MAX_DEPTH;
 use crate::syntax::spelling::closest;
@@ -91,7 +91,7 @@ pub(super) fn decode<'a, K: Kind>(
         if let Some(below) = too_deep(value, 1) {
             let message = format!("must not nest more than {MAX_DEPTH} levels deep");
             let path = FieldPath::from(Path::root(name)).join(&below).truncated(6);
-            findings.add(Cause::TooLong, &NESTING_DEPTH, path, message);
+            findings.too_long(&NESTING_DEPTH, path, message);
         }
     }
 
@@ -144,7 +144,7 @@ fn unknown_field<'f>(
     findings: &'f mut Findings,
 ) -> &'f mut Finding {
     let finding = findings.forbidden(&UNKNOWN_FIELD, path, "is not a known field");
-    finding.deny_only_if(strict);
+    finding.certain_if(strict);
     if let Some(meant) = closest(name, known) {
         finding.hint(format!("did you mean {meant}?"));
     }

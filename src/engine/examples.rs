@@ -43,13 +43,26 @@ pub(crate) fn judge(
     example: &Example,
     side: &Patch,
 ) -> Result<Verdict, Unreadable> {
+    judge_converted(validator, base, example, side, Value::clone)
+}
+
+/// Like [`judge`], with each of the example's objects passed through `convert`.
+fn judge_converted(
+    validator: &Validator,
+    base: &Value,
+    example: &Example,
+    side: &Patch,
+    convert: fn(&Value) -> Value,
+) -> Result<Verdict, Unreadable> {
     let config = example.config.as_ref().map_or(Ok(Config::default()), |file| configure(file, NOW));
     let config = config.map_err(|problems| {
         Unreadable::new(validator, problems.into_iter().map(|problem| problem.message).collect())
     })?;
     let mut objects = Inventory::default();
     objects.complete = example.with.is_some();
-    example.with.iter().flatten().for_each(|other| objects.add(&validator.views(), other));
+    for other in example.with.iter().flatten() {
+        objects.add(&validator.views(), &convert(other));
+    }
     let cluster = Cluster { objects, forbidden: example.forbidden.as_deref() };
     let caller = Caller::strict(match example.during {
         Operation::Write | Operation::Check => Origin::File,
@@ -61,7 +74,8 @@ pub(crate) fn judge(
     let stored = |new: Value| {
         validator.default(Change { new: &new, old: None }, around).to_object().into_owned()
     };
-    let (new, old) = (side.apply(base), example.old.as_ref().map(|old| stored(old.apply(base))));
+    let new = convert(&side.apply(base));
+    let old = example.old.as_ref().map(|old| stored(convert(&old.apply(base))));
     let change = Change { new: &new, old: old.as_ref() };
     Ok(match example.during {
         Operation::Write | Operation::WebhookWrite | Operation::Check => {

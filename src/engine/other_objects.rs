@@ -17,7 +17,7 @@ pub(super) fn soften(findings: &mut [Finding], config: &Config, alone: impl Fn()
         finding.is_error()
             && finding.rule.protection == Protection::Waivable
             && !finding.is_irreversible
-            && !config.insists_on(&finding.rule.name)
+            && !config.insists_on(&finding.rule)
     };
     if findings.len() > MOST_FINDINGS || !findings.iter().any(may_soften) {
         return;
@@ -26,7 +26,7 @@ pub(super) fn soften(findings: &mut [Finding], config: &Config, alone: impl Fn()
     let own = alone.iter().filter(|finding| finding.is_error());
     let own = std::collections::HashSet::<_>::from_iter(own.map(Finding::subject));
     for finding in findings.iter_mut().filter(|finding| may_soften(finding)) {
-        finding.deny_only_if(own.contains(&finding.subject()));
+        finding.certain_if(own.contains(&finding.subject()));
     }
 }
 

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::decode::{self, Decoded, decode, read};
+use super::visible::Visible;
 use super::{Verdict, other_objects, ratchet, restore, site, unknown_waiver, verdict};
 use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
@@ -161,7 +162,22 @@ impl Validator {
     }
 
     fn graded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
-        verdict::grade((self.findings)(&self.shape, change, context), context.config)
+        let findings =
+            self.run_rules(context, |context| (self.findings)(&self.shape, change, context));
+        verdict::grade(findings, context.config)
+    }
+
+    /// Gives `rules` what they may look up here, and keeps the findings whose premises hold.
+    fn run_rules(
+        &self,
+        context: ReviewContext<'_>,
+        rules: impl FnOnce(ReviewContext<'_>) -> Vec<Finding>,
+    ) -> Vec<Finding> {
+        let origin = context.caller.origin;
+        let visible = Visible { lookup: context.lookup, origin, profile: &self.profile };
+        let mut findings = rules(ReviewContext { lookup: Lookup(&visible), ..context });
+        findings.retain_mut(|finding| finding.test_premises(origin));
+        findings
     }
 
     /// Defaults an object and then judges it, as a write through the API server does.
@@ -200,7 +216,8 @@ impl Validator {
         if self.trusts(context) {
             return Verdict::default();
         }
-        let findings = (self.delete_findings)(&self.shape, object, context);
+        let findings =
+            self.run_rules(context, |context| (self.delete_findings)(&self.shape, object, context));
         Verdict::new(verdict::grade(findings, context.config), object, context.config)
     }
 

@@ -35,7 +35,7 @@ pub(crate) fn judge(
     if repaired.any(is_refusal_by_api_server) {
         for finding in &mut verdict.findings {
             let is_waivable = finding.rule.protection == Protection::Waivable;
-            finding.deny_only_if(!is_waivable || remaining.contains(&finding.subject()));
+            finding.certain_if(!is_waivable || remaining.contains(&finding.subject()));
         }
         verdict.findings.sort_by_key(|finding| finding.severity);
     }

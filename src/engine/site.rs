@@ -12,8 +12,7 @@ use serde_json::{Value, json};
 use crate::checks::confirmation::RESTORE_LABEL;
 use crate::config::Config;
 use crate::policy::{
-    Caller, Cause, Draft, FieldPath, Findings, Json, Path, Profile, Renewal, SPEC,
-    defaulted_fields, rules,
+    Caller, Draft, FieldPath, Findings, Json, Path, Profile, Renewal, SPEC, defaulted_fields, rules,
 };
 use crate::syntax::json::LAST_APPLIED;
 
@@ -135,12 +134,7 @@ pub(super) fn check_stale(config: &Config, stored: &Value, findings: &mut Findin
     let mut unchecked = defaulted_fields(stored);
     for (field, today) in config.site_defaults(stored).flat_map(leaves) {
         if unchecked.remove(&field) && field.find(stored) != Some(today) {
-            findings.add(
-                Cause::Invalid,
-                &SITE_DEFAULT_STALE,
-                field,
-                "differs from today's site default",
-            );
+            findings.invalid(&SITE_DEFAULT_STALE, field, "differs from today's site default");
         }
     }
 }

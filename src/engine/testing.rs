@@ -1,9 +1,14 @@
 //! Runs objects through the real pipeline in unit tests.
 
+pub(crate) mod upgrade;
+
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
+use self::upgrade::{Age, age, upgraded};
 pub(crate) use super::properties::mutation::rounds;
-use super::{Change, ReviewContext, Validator, Verdict};
+use super::{Change, ReviewContext, Validator, Verdict, sites};
 use crate::config::Config;
 use crate::policy::{
     Access, Answer, Caller, Erased, Freshness, Inventory, Json, Lookup, LookupBackend, Origin,
@@ -19,6 +24,9 @@ pub(crate) fn merged(mut base: Value, patch: Value) -> Value {
 type Authorizer = dyn Fn(&Access) -> Option<bool>;
 
 /// One write by user `alice`, at noon UTC on Friday 2027-01-01, to an otherwise empty cluster.
+///
+/// A write in the older of two API versions is judged in the newer one too, and must get the same
+/// findings there.
 pub(crate) struct Case {
     validator: &'static Validator,
     new: Value,
@@ -26,7 +34,10 @@ pub(crate) struct Case {
     caller: Caller<'static>,
     config: Config,
     cluster: Inventory,
-    access: Box<Authorizer>,
+    /// What the cluster holds, as it was given.
+    others: Vec<Value>,
+    is_for_one_version: bool,
+    access: Rc<Authorizer>,
 }
 
 impl Case {
@@ -40,7 +51,9 @@ impl Case {
             caller: Caller::strict(Origin::Webhook { username: Some("alice") }),
             config: Config::default(),
             cluster,
-            access: Box::new(|_| Some(true)),
+            others: Vec::new(),
+            is_for_one_version: false,
+            access: Rc::new(|_| Some(true)),
         }
     }
 
@@ -51,7 +64,36 @@ impl Case {
     /// Puts another object in the cluster.
     pub(crate) fn with(mut self, object: Value) -> Self {
         self.cluster.add(&self.validator.views(), &object);
+        self.others.push(object);
         self
+    }
+
+    /// For a write that the newer API version cannot express, or judges differently.
+    pub(crate) fn in_this_version_only(self) -> Self {
+        Self { is_for_one_version: true, ..self }
+    }
+
+    fn upgraded(&self) -> Self {
+        let mut newer = Self {
+            old: self.old.as_ref().map(upgraded),
+            caller: self.caller,
+            config: self.config.clone(),
+            access: self.access.clone(),
+            ..Self::create(upgraded(&self.new))
+        };
+        newer.cluster.complete = self.cluster.complete;
+        self.others.iter().map(upgraded).fold(newer, Self::with)
+    }
+
+    /// Judges this case, and its twin in the newer API version if it has one.
+    #[track_caller]
+    fn in_each_version(&self, judge: impl Fn(&Self) -> Verdict) -> Verdict {
+        let verdict = self.declared(judge(self));
+        if age(&self.new) == Age::Older && !self.is_for_one_version {
+            let newer = self.upgraded();
+            assert_alike(&verdict, &newer.declared(judge(&newer)), &newer.new);
+        }
+        verdict
     }
 
     /// Makes look-ups of objects that were not given unknown, rather than absent.
@@ -77,7 +119,7 @@ impl Case {
     }
 
     pub(crate) fn access(self, answer: impl Fn(&Access) -> Option<bool> + 'static) -> Self {
-        Self { access: Box::new(answer), ..self }
+        Self { access: Rc::new(answer), ..self }
     }
 
     fn context(&self) -> ReviewContext<'_> {
@@ -103,14 +145,16 @@ impl Case {
 
     #[track_caller]
     pub(crate) fn verdict(&self) -> Verdict {
-        let change = Change { new: &self.stored(), old: self.old.as_ref() };
-        self.declared(self.validator.validate(change, self.context()))
+        self.in_each_version(|case| {
+            let change = Change { new: &case.stored(), old: case.old.as_ref() };
+            case.validator.validate(change, case.context())
+        })
     }
 
     /// The verdict on the object as a stored one.
     #[track_caller]
     pub(crate) fn verdict_on_audit(&self) -> Verdict {
-        self.declared(self.validator.audit(&self.new, self.context()))
+        self.in_each_version(|case| case.validator.audit(&case.new, case.context()))
     }
 
     /// The verdict on deleting the object instead.
@@ -171,6 +215,16 @@ impl Case {
         let declared = views.iter().any(|read| read.id == source.id);
         assert!(declared, "this view of {} is not in the kind's profile", source.resource);
     }
+}
+
+/// Asserts that the verdicts on one write in two API versions come from the same checks.
+#[track_caller]
+pub(super) fn assert_alike(older: &Verdict, newer: &Verdict, upgraded: &Value) {
+    assert_eq!(
+        sites::shared_by_versions(&older.findings),
+        sites::shared_by_versions(&newer.findings),
+        "the newer version, on the right, is judged differently: {upgraded}"
+    );
 }
 
 /// Each finding as `deny|warn RULE FIELD`, sorted.

@@ -9,6 +9,7 @@ use crate::policy::{Cause, Finding, Json, Path, Protection, Resource, Rule, Seve
 use crate::syntax::spelling::closest;
 
 pub(crate) static RULE: Rule = Rule {
+    family: None,
     name: Cow::Borrowed("unknown-version"),
     severity: Severity::Warning,
     protection: Protection::Mandatory,
@@ -42,20 +43,11 @@ pub(crate) fn finding(object: &Value) -> Option<Finding> {
         ("kind", closest(kind, &candidates))
     };
     let name = format!("{version} {kind}");
-    Some(Finding {
-        would_deny: false,
-        is_waived: false,
-        is_irreversible: false,
-        rule: (&RULE).into(),
-        related: Vec::new(),
-        severity: RULE.severity,
-        cause: Cause::NotSupported,
-        field: Path::root(field).into(),
-        value: None,
-        message: format!("nodegate does not know {}: not checked", name.escape_debug()),
-        line: None,
-        hint: meant.map(|meant| format!("did you mean {meant}?")),
-    })
+    let message = format!("nodegate does not know {}: not checked", name.escape_debug());
+    let mut finding =
+        Finding::new(Cause::NotSupported, (&RULE).into(), Path::root(field).into(), message);
+    finding.hint = meant.map(|meant| format!("did you mean {meant}?"));
+    Some(finding)
 }
 
 #[cfg(test)]

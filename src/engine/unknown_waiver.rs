@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{KINDS, Validator};
 use crate::policy::waiver::{WAIVE, written_names};
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, Rule, rules};
 use crate::syntax::spelling::closest;
 
 rules! {
@@ -19,7 +19,7 @@ const MOST_REPORTED: usize = 10;
 
 /// Those of every kind, because one annotation is often put on all the objects of a folder.
 static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let mut names = Vec::from_iter(KINDS.iter().flat_map(Validator::rules).map(|rule| &*rule.name));
+    let mut names = Vec::from_iter(KINDS.iter().flat_map(Validator::rules).flat_map(Rule::names));
     names.sort_unstable();
     names.dedup();
     names
@@ -34,12 +34,7 @@ pub(super) fn check(object: &Value, findings: &mut Findings) {
         };
         let field = Path::root("metadata.annotations");
         findings
-            .add(
-                Cause::NotFound,
-                &UNKNOWN_WAIVER,
-                field.key(WAIVE),
-                "names no rule that can be waived",
-            )
+            .not_found(&UNKNOWN_WAIVER, field.key(WAIVE), "names no rule that can be waived")
             .showing(name)
             .hint(hint);
     }

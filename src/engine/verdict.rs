@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Secrets;
 use crate::config::Config;
 use crate::policy::waiver::Waivers;
-use crate::policy::{Finding, Json, Protection, Severity, SoftenedBy};
+use crate::policy::{Confidence, Finding, Json, Protection, Severity, SoftenedBy};
 
 /// More would bury the reader, and bloat the response.
 const MAX_FINDINGS: usize = 100;
@@ -22,6 +22,8 @@ pub(crate) struct Verdict {
 
 impl Verdict {
     pub(super) fn new(mut findings: Vec<Finding>, object: &Value, config: &Config) -> Self {
+        #[cfg(test)]
+        super::sites::record(&findings, object);
         let waived = waive(&mut findings, &Waivers::of(object, config.settings()));
         super::decode::drop_repeats(&mut findings);
         // A Namespace lies in itself.
@@ -66,9 +68,10 @@ impl Verdict {
 /// Gives each finding the severity that the operator has set for its rule.
 pub(super) fn grade(mut findings: Vec<Finding>, config: &Config) -> Vec<Finding> {
     findings.retain_mut(|finding| {
-        // Where a denying rule chose to warn, failure is not certain. `deny` leaves that be.
-        let is_doubtful = finding.severity != finding.rule.severity;
-        match config.severity(&finding.rule.name, finding.severity) {
+        // `deny` turns a warning rule into a denying one. It does not overrule a denying rule's doubt.
+        let is_doubtful =
+            finding.rule.severity == Severity::Error && finding.confidence == Confidence::Doubtful;
+        match config.severity(&finding.rule, finding.severity) {
             Some(Severity::Error) if !is_doubtful => finding.severity = Severity::Error,
             Some(Severity::Error) => {}
             Some(Severity::Warning) => _ = finding.soften(SoftenedBy::Operator),
@@ -108,8 +111,13 @@ mod tests {
     fn a_rule_that_is_made_at_run_time_is_graded_and_waived_like_any_other() {
         let name = format!("site-{}", 1);
         let (severity, protection) = (Severity::Error, Protection::Waivable);
-        let rule =
-            Arc::new(Rule { name: name.clone().into(), severity, protection, why: "".into() });
+        let rule = Arc::new(Rule {
+            name: name.clone().into(),
+            family: None,
+            severity,
+            protection,
+            why: "".into(),
+        });
         let is_allowed = |object: Value, config: Config| {
             let mut findings = Findings::default();
             findings.invalid(rule.clone(), SPEC, "is wrong");

@@ -135,6 +135,6 @@ pub(crate) fn check_infra_id(
 ) {
     if is_own_cluster(infra_id, lookup) {
         let message = format!("may not hibernate {OWN_CLUSTER}");
-        findings.forbidden(&OWN_NODE, field, message).deny_only_if(may_sleep);
+        findings.forbidden(&OWN_NODE, field, message).certain_if(may_sleep);
     }
 }

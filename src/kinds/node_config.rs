@@ -29,8 +29,8 @@ use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
 use crate::checks::{access, confirmation, disks, guard, image, secret};
 use crate::policy::{
-    Cause, Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object, Path,
-    Profile, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, ViewType, rules,
+    Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object, Path, Profile,
+    RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, ViewType, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 
@@ -206,7 +206,7 @@ fn check_name(name: &str, findings: &mut Findings) {
     let field = Path::root("metadata.name");
     if name.len() > LONGEST {
         let message = format!("must have at most {LONGEST} characters");
-        findings.add(Cause::TooLong, &NAME, field, message);
+        findings.too_long(&NAME, field, message);
     }
     if crate::syntax::names::is_uuid(name) {
         findings.invalid(&NAME, field, "may not be a UUID").showing(name);

@@ -1,9 +1,12 @@
 //! What a rule has to say about one field.
 
 use std::fmt;
+use std::panic::Location;
 
+use super::premise::Premises;
 use super::{
-    FieldPath, Protection, Resource, Rule, RuleRef, Seen, Severity, View, without_credentials,
+    FieldPath, Origin, Premise, Protection, Resource, RuleRef, Seen, Severity, View,
+    without_credentials,
 };
 
 /// Kubernetes' own classes of field error, which kubectl users know.
@@ -35,11 +38,27 @@ impl Cause {
     }
 }
 
+/// How sure a rule is of one finding. Only a certain finding denies by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Confidence {
+    /// The object is refused, fails or destroys something, in every supported release.
+    Certain,
+    /// It looks wrong, but something that nodegate cannot see may make it work.
+    Doubtful,
+}
+
+impl Confidence {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Certain => "certain",
+            Self::Doubtful => "doubtful",
+        }
+    }
+}
+
 /// Who asks for a denial to become a warning.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum SoftenedBy {
-    /// The kind's own rules, where failure is not certain.
-    Kind,
     /// The config file.
     Operator,
     /// A waiver on the object.
@@ -49,7 +68,18 @@ pub(crate) enum SoftenedBy {
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
     pub rule: RuleRef,
+    /// What the rule says.
+    pub confidence: Confidence,
+    /// What follows from that, from the operator's settings and from the object's waivers.
     pub severity: Severity,
+    /// The finding is dropped unless these hold.
+    premises: Premises,
+    /// The finding is doubtful unless these hold.
+    premises_of_certainty: Premises,
+    /// Whether the rule has allowed for the placeholders in the field's text.
+    pub allows_for_placeholders: bool,
+    /// The place in nodegate's source that reports it. A test makes sure that each is tested.
+    pub site: &'static Location<'static>,
     /// Whether it is a warning only because of `mode: warn`.
     pub would_deny: bool,
     /// Whether the object's waiver names its rule, so that `--strict` passes it.
@@ -93,6 +123,32 @@ impl Related {
 }
 
 impl Finding {
+    #[track_caller]
+    pub(crate) fn new(cause: Cause, rule: RuleRef, field: FieldPath, message: String) -> Self {
+        Self {
+            confidence: match rule.severity {
+                Severity::Error => Confidence::Certain,
+                Severity::Warning => Confidence::Doubtful,
+            },
+            severity: rule.severity,
+            premises: Premises::default(),
+            premises_of_certainty: Premises::default(),
+            allows_for_placeholders: false,
+            site: Location::caller(),
+            would_deny: false,
+            is_waived: false,
+            is_irreversible: false,
+            rule,
+            cause,
+            field,
+            value: None,
+            message,
+            line: None,
+            hint: None,
+            related: Vec::new(),
+        }
+    }
+
     /// Quotes the offending value in the message. Never for one that may be secret.
     pub(crate) fn showing(&mut self, value: &str) -> &mut Self {
         self.value = Some(quote(value));
@@ -115,12 +171,43 @@ impl Finding {
         self
     }
 
-    /// For a rule that denies only where failure is certain.
-    pub(crate) fn deny_only_if(&mut self, certain: bool) -> &mut Self {
-        if !certain {
-            self.soften(SoftenedBy::Kind);
+    /// Says that failure is not certain, so that the finding only warns. A mandatory rule has no
+    /// doubtful findings.
+    pub(crate) fn doubtful(&mut self) -> &mut Self {
+        if self.rule.protection != Protection::Mandatory {
+            self.confidence = Confidence::Doubtful;
+            self.severity = Severity::Warning;
         }
         self
+    }
+
+    pub(crate) fn certain_if(&mut self, is_certain: bool) -> &mut Self {
+        if is_certain { self } else { self.doubtful() }
+    }
+
+    /// Has the engine drop the finding where `premise` does not hold.
+    pub(crate) fn assuming(&mut self, premise: Premise) -> &mut Self {
+        self.premises.insert(premise);
+        self
+    }
+
+    /// Has the engine make the finding doubtful where `premise` does not hold.
+    pub(crate) fn certain_assuming(&mut self, premise: Premise) -> &mut Self {
+        self.premises_of_certainty.insert(premise);
+        self
+    }
+
+    /// Keeps the finding although its field holds a placeholder. It is for a rule that judges one
+    /// part of a longer text, and has made sure that this part holds none.
+    pub(crate) fn despite_placeholders(&mut self) -> &mut Self {
+        self.allows_for_placeholders = true;
+        self
+    }
+
+    /// Tests the premises for an object from `origin`, and returns whether the finding stands.
+    pub(crate) fn test_premises(&mut self, origin: Origin<'_>) -> bool {
+        self.certain_if(self.premises_of_certainty.hold_for(origin));
+        self.premises.hold_for(origin)
     }
 
     /// Turns an error into a warning if its rule lets `by` do so, and returns whether it did.
@@ -183,121 +270,10 @@ fn quote(value: &str) -> String {
     format!("{shown:?}")
 }
 
-/// Collects every finding about one object; a rule never stops at the first.
-#[derive(Debug, Default)]
-pub(crate) struct Findings(Vec<Finding>);
-
-impl Findings {
-    pub(crate) fn add(
-        &mut self,
-        cause: Cause,
-        rule: impl Into<RuleRef>,
-        field: impl Into<FieldPath>,
-        message: impl Into<String>,
-    ) -> &mut Finding {
-        let rule = rule.into();
-        self.0.push_mut(Finding {
-            severity: rule.severity,
-            would_deny: false,
-            is_waived: false,
-            is_irreversible: false,
-            rule,
-            cause,
-            field: field.into(),
-            value: None,
-            message: message.into(),
-            line: None,
-            hint: None,
-            related: Vec::new(),
-        })
-    }
-
-    /// The field is absent or empty.
-    pub(crate) fn required(
-        &mut self,
-        rule: impl Into<RuleRef>,
-        field: impl Into<FieldPath>,
-        message: impl Into<String>,
-    ) -> &mut Finding {
-        self.add(Cause::Required, rule, field, message)
-    }
-
-    /// The value is malformed.
-    pub(crate) fn invalid(
-        &mut self,
-        rule: impl Into<RuleRef>,
-        field: impl Into<FieldPath>,
-        message: impl Into<String>,
-    ) -> &mut Finding {
-        self.add(Cause::Invalid, rule, field, message)
-    }
-
-    /// The value is well formed, but not allowed here or now.
-    pub(crate) fn forbidden(
-        &mut self,
-        rule: impl Into<RuleRef>,
-        field: impl Into<FieldPath>,
-        message: impl Into<String>,
-    ) -> &mut Finding {
-        self.add(Cause::Forbidden, rule, field, message)
-    }
-
-    /// Reports `value` unless it is one of `supported`.
-    pub(crate) fn one_of(
-        &mut self,
-        rule: impl Into<RuleRef>,
-        field: impl Into<FieldPath>,
-        value: &str,
-        supported: &[&str],
-    ) {
-        if supported.contains(&value) {
-            return;
-        }
-        let message = format!("must be one of {}", supported.join(", "));
-        let finding = self.add(Cause::NotSupported, rule, field, message).showing(value);
-        if let Some(meant) = supported.iter().find(|known| known.eq_ignore_ascii_case(value)) {
-            finding.hint(format!("write it as {meant}"));
-        }
-    }
-
-    /// Turns the errors found so far into warnings, except those of `keep` and mandatory ones.
-    pub(crate) fn soften_except(&mut self, keep: &[&Rule]) {
-        for finding in &mut self.0 {
-            finding.deny_only_if(keep.contains(&&*finding.rule));
-        }
-    }
-
-    /// Turns the errors of `rules` found so far into warnings.
-    pub(crate) fn soften(&mut self, rules: &[&Rule]) {
-        for finding in &mut self.0 {
-            finding.deny_only_if(!rules.contains(&&*finding.rule));
-        }
-    }
-
-    /// Adds `finding`, unless the same has been said already.
-    pub(crate) fn push(&mut self, finding: Finding) {
-        if !self
-            .0
-            .iter()
-            .any(|known| known.field == finding.field && known.message == finding.message)
-        {
-            self.0.push(finding);
-        }
-    }
-
-    pub(crate) fn has(&self, rule: &Rule) -> bool {
-        self.0.iter().any(|finding| finding.rule.name == rule.name)
-    }
-
-    pub(crate) fn into_vec(self) -> Vec<Finding> {
-        self.0
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::{SPEC, rules};
+    use crate::policy::{Findings, SPEC, rules};
 
     rules! {
         /// For tests.
@@ -315,8 +291,7 @@ mod tests {
         }
         soften(&mut findings);
         findings
-            .0
-            .iter()
+            .iter_mut()
             .filter(|found| found.is_error())
             .map(|found| found.rule.name.to_string())
             .collect()
@@ -324,10 +299,10 @@ mod tests {
 
     #[test]
     fn nothing_softens_a_mandatory_rule() {
-        assert_eq!(still_denied(|all| all.soften_except(&[])), ["mandatory"]);
-        assert_eq!(still_denied(|all| all.soften_except(&[&GUARD])), ["guard", "mandatory"]);
-        assert_eq!(still_denied(|all| all.soften(RULES)), ["mandatory"]);
-        let by = |who| still_denied(|all| all.0.iter_mut().for_each(|one| _ = one.soften(who)));
+        assert_eq!(still_denied(|all| all.doubt_all_but(&[])), ["mandatory"]);
+        assert_eq!(still_denied(|all| all.doubt_all_but(&[&GUARD])), ["guard", "mandatory"]);
+        assert_eq!(still_denied(|all| all.doubt(RULES)), ["mandatory"]);
+        let by = |who| still_denied(|all| all.iter_mut().for_each(|one| _ = one.soften(who)));
         assert_eq!(by(SoftenedBy::Operator), ["mandatory"]);
         assert_eq!(by(SoftenedBy::Author), ["guard", "mandatory"]);
     }

@@ -1,12 +1,11 @@
 //! Indexed collections of views, behind both the server's caches and offline runs.
 
-use std::any::TypeId;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Access, Answer, Entry, Erased, Freshness, LookupBackend, ViewType};
+use super::{Access, Answer, Entry, Erased, Freshness, LookupBackend, ViewId, ViewType};
 
 type Id = (String, String);
 type Key = Arc<str>;
@@ -74,7 +73,7 @@ impl Table {
 /// A fixed set of objects standing in for a cluster. It has no caller, so it permits everything.
 #[derive(Default)]
 pub(crate) struct Inventory {
-    tables: HashMap<TypeId, Table>,
+    tables: HashMap<ViewId, Table>,
     /// Whether an object that is not here is absent, rather than unknown.
     pub complete: bool,
 }

@@ -210,7 +210,9 @@ pub(crate) struct Settings<'a> {
 impl Settings<'_> {
     /// For a rule that retells another's findings under its own name, which the engine cannot see.
     pub(crate) fn is_off(&self, rule: &Rule) -> bool {
-        self.rule_levels.and_then(|levels| levels.get(&*rule.name)).is_some_and(|it| it == "off")
+        let level =
+            self.rule_levels.and_then(|levels| rule.names().find_map(|name| levels.get(name)));
+        level.is_some_and(|level| level == "off")
     }
 }
 

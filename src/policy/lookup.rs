@@ -35,6 +35,8 @@ pub(crate) enum Reading {
     Live,
     /// Like `Live`, but only the metadata is read.
     LiveMetadata,
+    /// It is never read from a cluster, so only a set of files answers.
+    InFiles,
 }
 
 /// A view of one object.
@@ -75,10 +77,19 @@ pub(crate) struct Entry {
     pub seen: Erased,
 }
 
+/// Tells views apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum ViewId {
+    /// A type that implements [`View`].
+    Type(TypeId),
+    /// The model's view of the objects of this kind.
+    Model(&'static str),
+}
+
 /// A [`View`] as a value.
 #[derive(Clone, Copy)]
 pub(crate) struct ViewType {
-    pub id: TypeId,
+    pub id: ViewId,
     pub resource: Resource,
     /// The version that is read where that of `resource` is not served.
     pub older_version: Option<&'static str>,
@@ -103,7 +114,7 @@ impl ViewType {
 
     pub(crate) const fn of<V: View>() -> Self {
         Self {
-            id: TypeId::of::<V>(),
+            id: ViewId::Type(TypeId::of::<V>()),
             resource: V::RESOURCE,
             older_version: None,
             reading: V::READING,

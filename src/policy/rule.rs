@@ -36,10 +36,20 @@ pub(crate) enum Protection {
 pub(crate) struct Rule {
     /// Kebab-case, and stable: users write it in waivers and configuration.
     pub name: Cow<'static, str>,
+    /// The name under which this rule was released, together with others. A waiver or a setting
+    /// with that name applies to them all.
+    pub family: Option<&'static str>,
     pub severity: Severity,
     pub protection: Protection,
     /// What goes wrong without the rule.
     pub why: Cow<'static, str>,
+}
+
+impl Rule {
+    /// The names by which a waiver or a setting can mean this rule. Its own comes first.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&*self.name).chain(self.family)
+    }
 }
 
 /// A rule that is built in, or one that was made at run time, such as from a user's policy.
@@ -82,13 +92,15 @@ impl From<Arc<Rule>> for RuleRef {
 /// }
 /// ```
 ///
-/// The verbs are `deny`, `warn`, `guard` and `enforce`; see [`Protection`] for the last two.
+/// The verbs are `deny`, `warn`, `guard` and `enforce`; see [`Protection`] for the last two. A rule
+/// that is split from a released one names it, as in `deny "aws-machine" in "cloud-machine"`.
 macro_rules! rules {
-    ($($(#[doc = $why:literal])+ $rule:ident = $verb:ident $name:literal;)+) => {
+    ($($(#[doc = $why:literal])+ $rule:ident = $verb:ident $name:literal $(in $family:literal)?;)+) => {
         $(
             $(#[doc = $why])+
             pub(crate) static $rule: $crate::policy::Rule = $crate::policy::Rule {
                 name: ::std::borrow::Cow::Borrowed($name),
+                family: $crate::policy::rules!(@family $($family)?),
                 severity: $crate::policy::rules!(@severity $verb),
                 protection: $crate::policy::rules!(@protection $verb),
                 why: ::std::borrow::Cow::Borrowed(concat!($($why),+).trim_ascii()),
@@ -97,6 +109,8 @@ macro_rules! rules {
         #[allow(dead_code, reason = "only the rules of a kind are listed")]
         pub(crate) static RULES: &[&$crate::policy::Rule] = &[$(&$rule),+];
     };
+    (@family) => { None };
+    (@family $family:literal) => { Some($family) };
     (@severity warn) => { $crate::policy::Severity::Warning };
     (@severity $denying:ident) => { $crate::policy::Severity::Error };
     (@protection warn) => { $crate::policy::Protection::Waivable };

@@ -25,6 +25,6 @@ impl<'a> Waivers<'a> {
 
     /// Whether the author asks to waive `rule`. Its protection says whether they may.
     pub(crate) fn names(&self, rule: &Rule) -> bool {
-        self.0.contains(&*rule.name)
+        rule.names().any(|name| self.0.contains(name))
     }
 }

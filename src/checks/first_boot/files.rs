@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::encoding::{BASE64, Decoder, Error, GZIP, GZIP_BASE64, python_decodes};
 use super::spec::File;
 use super::templating::Templating;
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 use crate::syntax::ssh_key;
 
 rules! {
@@ -54,9 +54,7 @@ pub(crate) fn check(
         // As paths, `/etc//a` and `/etc/./a` are equal.
         if !file.path.is_empty() && !seen.insert(std::path::Path::new(&file.path)) {
             let message = "should not be the path of an earlier file";
-            findings
-                .add(Cause::Duplicate, &FILE_DUPLICATE, path.field("path"), message)
-                .showing(&file.path);
+            findings.duplicate(&FILE_DUPLICATE, path.field("path"), message).showing(&file.path);
         }
         if file.owner.matches(':').count() > 1 && templating.is_literal(&file.owner) {
             // Certain: cloud-init `cloudinit/util.py` takes all after the first colon for the group
@@ -82,12 +80,10 @@ fn check_path(path: &str, field: Path<'_>, findings: &mut Findings) {
     } else if path.contains('\0') {
         findings.invalid(&FILE_PATH, field, "may not contain a NUL character")
     } else if !path.starts_with('/') {
-        findings.invalid(&FILE_PATH, field, "should be an absolute path").deny_only_if(false)
+        findings.invalid(&FILE_PATH, field, "should be an absolute path").doubtful()
     } else if matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
         let is_root = path.split('/').all(|name| matches!(name, "" | "." | ".."));
-        findings
-            .invalid(&FILE_PATH, field, "must name a file, not a directory")
-            .deny_only_if(is_root)
+        findings.invalid(&FILE_PATH, field, "must name a file, not a directory").certain_if(is_root)
     } else if path.contains("/../") {
         findings.invalid(&FILE_PATH_PARENT, field, "should not go through '..'")
     } else {
@@ -137,11 +133,11 @@ fn check_encoding<'a>(
         match decoder.decode(content.as_bytes(), Some(name)) {
             Ok(decoded) => return decoded,
             Err(error @ Error::TooLarge) => {
-                findings.add(Cause::TooLong, &FILE_INFLATED_SIZE, field, error.to_string());
+                findings.too_long(&FILE_INFLATED_SIZE, field, error.to_string());
             }
             Err(error) if templating.is_literal(content) => {
                 let is_certain = !matches!(error, Error::Base64) || !python_decodes(content);
-                findings.invalid(&FILE_ENCODING, field, error.to_string()).deny_only_if(is_certain);
+                findings.invalid(&FILE_ENCODING, field, error.to_string()).certain_if(is_certain);
             }
             Err(_) => {}
         }
@@ -158,7 +154,7 @@ fn check_permissions(permissions: &str, content: &[u8], field: Path<'_>, finding
         findings
             .invalid(&FILE_PERMISSIONS, field, message)
             .showing(permissions)
-            .deny_only_if(parsed.is_none());
+            .certain_if(parsed.is_none());
         return;
     };
     if mode & OTHERS_READ != 0 && ssh_key::has_private_key(&String::from_utf8_lossy(content)) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::spec::User;
 use super::templating::Templating;
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 use crate::syntax::ssh_key;
 
 rules! {
@@ -53,7 +53,7 @@ pub(crate) fn check(
         }
         if !user.name.is_empty() && !seen.insert(&user.name) {
             let message = "should not be the name of an earlier user";
-            findings.add(Cause::Duplicate, &USER_DUPLICATE, path.field("name"), message);
+            findings.duplicate(&USER_DUPLICATE, path.field("name"), message);
         }
         check_account(user, templating, path, findings);
         check_password(user, templating, path, findings);
@@ -74,14 +74,12 @@ fn check_name(name: &str, field: Path<'_>, findings: &mut Findings) {
         // Not shown, as it may be `user:password`.
         findings
             .invalid(&USER_NAME, field, "may not contain white space, ':' or '/'")
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     } else if name.starts_with('-') {
         findings.invalid(&USER_NAME, field, "may not start with '-'").showing(name);
     } else if name.len() > LONGEST_PORTABLE_NAME {
         let message = format!("may not be longer than {LONGEST_PORTABLE_NAME} bytes");
-        findings
-            .add(Cause::TooLong, &USER_NAME, field, message)
-            .deny_only_if(name.len() > LONGEST_NAME);
+        findings.too_long(&USER_NAME, field, message).certain_if(name.len() > LONGEST_NAME);
     }
 }
 

@@ -1,6 +1,5 @@
 //! What an audit has seen of the cluster, as the rules ask for it.
 
-use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,10 +8,11 @@ use serde_json::Value;
 use crate::cluster::objects::Objects;
 use crate::engine;
 use crate::policy::{
-    Access, Answer, Erased, Freshness, Inventory, LookupBackend, Reading, Resource, ViewType,
+    Access, Answer, Erased, Freshness, Inventory, LookupBackend, Reading, Resource, ViewId,
+    ViewType,
 };
 
-type Question = (TypeId, String, String);
+type Question = (ViewId, String, String);
 
 /// The resources that can fill a view, the newer version first. Each has all of its objects.
 pub(super) fn versions(source: &ViewType) -> impl Iterator<Item = Resource> + use<> {

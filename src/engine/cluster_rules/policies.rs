@@ -57,6 +57,7 @@ impl Policies {
             };
             Some(Bound {
                 rule: Arc::new(Rule {
+                    family: None,
                     name: format!(
                         "policy/{}",
                         policy

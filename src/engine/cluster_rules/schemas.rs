@@ -15,7 +15,7 @@ use super::expression::{self, Expression, to_cel};
 use super::source::{Given, Source, Standing};
 use super::{NOT_EVALUATED, SCHEMA, version};
 use crate::engine::{Change, ratchet};
-use crate::policy::{Cause, Field, FieldPath, Findings, Json, Path};
+use crate::policy::{Field, FieldPath, Findings, Json, Path};
 
 const HERE: Path<'static> = Path::root("");
 /// The most that the API server takes in a request.
@@ -97,7 +97,7 @@ impl Schemas {
         let stored = definition.check(change, &mut found);
         for mut finding in found.into_vec() {
             finding
-                .deny_only_if(is_certain)
+                .certain_if(is_certain)
                 .hint(format!("the CRD is in {}{advice}", definition.file));
             findings.push(finding);
         }
@@ -109,7 +109,7 @@ impl Definition {
     fn check(&self, change: Change<'_>, findings: &mut Findings) -> Option<Value> {
         let Some(served) = self.versions.get(version(change.new)) else {
             let message = "is no version that the CRD serves";
-            findings.add(Cause::NotSupported, &SCHEMA, Path::root("apiVersion"), message);
+            findings.not_supported(&SCHEMA, Path::root("apiVersion"), message);
             return None;
         };
         let new = served.stored(change.new);
@@ -322,7 +322,7 @@ fn report(error: &ValidationError<'_, '_>, requires: bool, findings: &mut Findin
         }
         ErrorKind::Required { want } => {
             return want.iter().for_each(|name| {
-                _ = findings.required(&SCHEMA, below(name), "must be set").deny_only_if(requires)
+                _ = findings.required(&SCHEMA, below(name), "must be set").certain_if(requires)
             });
         }
         ErrorKind::AdditionalProperties { got } => {
@@ -365,7 +365,7 @@ fn check_lists(field: &Field<'_>, schema: &Value, findings: &mut Findings) {
         };
         if matches!(schema.text("x-kubernetes-list-type"), "map" | "set") && !seen.insert(identity)
         {
-            findings.add(Cause::Duplicate, &SCHEMA, &item, "repeats an earlier item");
+            findings.duplicate(&SCHEMA, &item, "repeats an earlier item");
         }
         check_lists(&item, schema.at("items"), findings);
     }

@@ -12,12 +12,13 @@ rules! {
 }
 
 pub(super) fn violated(path: Path<'_>, violation: Violation<'_>, findings: &mut Findings) {
-    let finding = findings.add(violation.cause, &UPSTREAM_SCHEMA, path, violation.requirement);
+    let finding =
+        findings.with_cause(violation.cause, &UPSTREAM_SCHEMA, path, violation.requirement);
     if let Some(word) = violation.word {
         finding.showing(word);
     }
     if !violation.certain {
-        finding.deny_only_if(false).hint("only some releases accept this, and not the latest");
+        finding.doubtful().hint("only some releases accept this, and not the latest");
     }
 }
 
@@ -32,7 +33,7 @@ pub(super) fn near_miss(path: Path<'_>, name: &str, known: &[&str], findings: &m
         findings
             .forbidden(&UNKNOWN_FIELD, path, "is not a known field")
             .hint(format!("did you mean {meant}?"))
-            .deny_only_if(false);
+            .doubtful();
     }
 }
 

@@ -1,21 +1,17 @@
 use std::collections::BTreeSet;
 
-use super::{File, judge, of};
-use crate::engine::testing::summary;
-use crate::engine::{KINDS, Validator};
+use super::{File, judge, judge_converted, of};
+use crate::engine::testing::upgrade::{Age, age, upgraded};
+use crate::engine::testing::{assert_alike, summary};
+use crate::engine::{KINDS, Validator, validator_for};
 
 fn files() -> impl Iterator<Item = (&'static Validator, File)> {
-    // The stack's kinds have other fields in each version, and examples in one.
-    let is_written_for = |profile: &crate::policy::Profile| {
-        !profile.fails_open
-            || profile
-                .examples
-                .contains(&format!("base:\n  apiVersion: {}", profile.resource.api_version()))
-    };
-    KINDS
-        .iter()
-        .filter(move |validator| is_written_for(&validator.profile))
-        .map(|validator| (validator, of(validator).unwrap_or_else(|error| panic!("{error}"))))
+    let with_file =
+        |validator| (validator, of(validator).unwrap_or_else(|error| panic!("{error}")));
+    // A kind with two versions has its examples in one of them.
+    KINDS.iter().map(with_file).filter(|(validator, file): &(&Validator, File)| {
+        file.base["apiVersion"] == validator.profile.resource.api_version()
+    })
 }
 
 #[test]
@@ -62,4 +58,20 @@ fn each_bad_example_breaks_its_rule_alone_and_each_good_one_none() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn each_example_holds_in_the_newer_version_too() {
+    for (validator, File { base, rules }) in files().filter(|(_, it)| age(&it.base) == Age::Older) {
+        let newer = validator_for(&upgraded(&base)).unwrap();
+        for example in rules.values() {
+            for side in [&example.bad, &example.good] {
+                assert_alike(
+                    &judge(validator, &base, example, side).unwrap(),
+                    &judge_converted(newer, &base, example, side, upgraded).unwrap(),
+                    &upgraded(&side.apply(&base)),
+                );
+            }
+        }
+    }
 }

@@ -77,6 +77,6 @@ impl Kind for AzureTemplateSpec {
         }
         immutability::check(request, &old, &new, MACHINE, findings);
         // As for the provider, the other rules bind only a new template.
-        findings.soften_except(immutability::RULES);
+        findings.doubt_all_but(immutability::RULES);
     }
 }

@@ -258,7 +258,7 @@ pub(super) fn check(
     for mut finding in uses.iter().flat_map(judge) {
         let is_alike = |other: &Finding| other.is_error() && other.field == finding.field;
         let is_certain = regardless.as_ref().is_none_or(|found| found.iter().any(is_alike));
-        finding.deny_only_if(is_certain);
+        finding.certain_if(is_certain);
         findings.push(finding);
     }
 }

@@ -12,7 +12,7 @@ use super::review::{self, Review};
 use super::{deployment, health_check};
 use crate::apis::stack;
 use crate::checks::reference;
-use crate::policy::{Cause, Field, Findings, Profile, rules};
+use crate::policy::{Field, Findings, Profile, rules};
 
 rules! {
     /// Cluster API refuses this class: a name is used twice, or a variable is incomplete or has a
@@ -105,7 +105,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
         for name in
             spec.get(list).items().map(|item| item.get(key)).filter(|name| !seen.insert(name.str()))
         {
-            findings.add(Cause::Duplicate, &CLASS, &name, "is the name of an earlier entry");
+            findings.duplicate(&CLASS, &name, "is the name of an earlier entry");
         }
     }
     let is_physical = slots.iter().any(|slot| health_check::is_physical(slot.reference.value));
@@ -133,7 +133,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
                     &variable.get("required"),
                     "should be true or false, as the CRD requires it",
                 )
-                .deny_only_if(false);
+                .doubtful();
         }
         variables::check_value(&schema.get("default"), schema.value, &mut |field, message| {
             _ = findings.invalid(&CLASS, field, message)

@@ -59,7 +59,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
             // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses the removal in `validate`.
             findings
                 .forbidden(&references::REFERENCE, reference, "may not be removed")
-                .deny_only_if(outline::is_newer(review.object.value));
+                .certain_if(outline::is_newer(review.object.value));
         }
     }
     // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses the removal in `validate`.
@@ -76,7 +76,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
                 spec,
                 "should have a topology, or a controlPlaneRef and an infrastructureRef",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
     let cluster = review.object.value;
     let (own, infrastructure) = (

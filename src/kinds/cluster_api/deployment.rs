@@ -159,7 +159,7 @@ fn check_names(review: &Review<'_>, findings: &mut Findings) {
         // Certain: cluster-api `core/webhooks/admission/machinedeployment.go` refuses a difference in `validate`, since v1.11 brought v1beta2.
         findings
             .invalid(&NAME, &repeated, "must equal spec.clusterName")
-            .deny_only_if(!repeated.is_set() || outline::is_newer(review.object.value));
+            .certain_if(!repeated.is_set() || outline::is_newer(review.object.value));
     } else {
         references::check_exists(review, "Cluster", &cluster, findings);
     }
@@ -185,7 +185,7 @@ pub(super) fn check_rollout(review: &Review<'_>, pool: &Field<'_>, findings: &mu
                 bound,
                 "must be an unquoted integer of 0 or more, or a percentage such as 25%",
             )
-            .deny_only_if(!machines::is_int_or_percent(bound.value) && (is_newer || !is_class));
+            .certain_if(!machines::is_int_or_percent(bound.value) && (is_newer || !is_class));
     }
     if surge.int() == Some(0)
         && (unavailable.int() == Some(0) || !unavailable.is_set())
@@ -194,7 +194,7 @@ pub(super) fn check_rollout(review: &Review<'_>, pool: &Field<'_>, findings: &mu
         findings
             .invalid(&ROLLOUT, &surge, "may not be 0 while maxUnavailable is 0")
             .hint("set maxUnavailable to 1")
-            .deny_only_if(is_newer && (unavailable.is_set() || !is_class));
+            .certain_if(is_newer && (unavailable.is_set() || !is_class));
     }
 }
 

@@ -120,13 +120,13 @@ fn check_form(endpoint: &Field<'_>, cluster: Option<&Value>, findings: &mut Find
         findings
             .invalid(&FORM, &host, "must be a name or an address, without scheme, port or brackets")
             .showing(host.str())
-            .deny_only_if(is_used);
+            .certain_if(is_used);
         return false;
     }
     if !(1..=65535).contains(&port(endpoint.value)) {
         findings
             .invalid(&FORM, &endpoint.get("port"), "must be a port, 1 to 65535")
-            .deny_only_if(is_used);
+            .certain_if(is_used);
     }
     true
 }
@@ -146,6 +146,6 @@ pub(super) fn check_elsewhere(
     for found in theirs.into_vec() {
         let message =
             format!("in the {}, {} {}", infrastructure.text("kind"), found.field, found.message);
-        findings.invalid(found.rule, SPEC.field("infrastructureRef"), message).deny_only_if(false);
+        findings.invalid(found.rule, SPEC.field("infrastructureRef"), message).doubtful();
     }
 }

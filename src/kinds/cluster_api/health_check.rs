@@ -181,13 +181,11 @@ fn check_condition(condition: &Field<'_>, checked: &Checked, findings: &mut Find
     match (condition.text("type"), status.str()) {
         // Certain: cluster-api `core/reconcilers/machinehealthcheck/machinehealthcheck_targets.go` takes each node with that status for unhealthy in `nodeChecks`.
         ("Ready", "True") | ("MemoryPressure" | "DiskPressure" | "PIDPressure", "False") => {
-            findings
-                .invalid(&INVALID, &status, message)
-                .deny_only_if(checked.is_in_force && is_soon);
+            findings.invalid(&INVALID, &status, message).certain_if(checked.is_in_force && is_soon);
         }
         // The kubelet does not report these, so a node may not have them at all.
         (kind, "False") if kind.ends_with("Pressure") || kind == "NetworkUnavailable" => {
-            findings.invalid(&INVALID, &status, message).deny_only_if(false);
+            findings.invalid(&INVALID, &status, message).doubtful();
         }
         (_, "" | "True" | "False" | "Unknown") => {}
         _ => {
@@ -211,7 +209,7 @@ fn check_range(range: &Field<'_>, checked: &Checked, findings: &mut Findings) {
         numbers => {
             findings
                 .invalid(&INVALID, range, "must be a rising range such as [1-3]")
-                .deny_only_if(numbers.is_none() || checked.is_in_force);
+                .certain_if(numbers.is_none() || checked.is_in_force);
         }
     }
 }
@@ -221,7 +219,7 @@ fn check_limit(limit: &Field<'_>, checked: &Checked, findings: &mut Findings) {
     if machines::amount(limit.value, 1, true).is_none() {
         findings
             .invalid(&INVALID, limit, "must be an unquoted integer of 0 or more, or a percentage")
-            .deny_only_if(!machines::is_int_or_percent(limit.value));
+            .certain_if(!machines::is_int_or_percent(limit.value));
     } else if let Some(total) = checked.total.filter(|_| !matches!(limit.str(), "" | "0%"))
         && machines::amount(limit.value, total, false) == Some(0)
     {

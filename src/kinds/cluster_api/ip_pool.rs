@@ -75,7 +75,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
         // Only v1alpha2 requires it, and newer releases take its absence from v1alpha1 for /0.
         findings
             .invalid(&POOL, &prefix, "must be a prefix length of the addresses' family")
-            .deny_only_if(is_newer || prefix.is_set());
+            .certain_if(is_newer || prefix.is_set());
         return;
     };
     for (field, _) in pool.ranges.iter().filter(|(_, range)| !subnet.contains(&range.last)) {

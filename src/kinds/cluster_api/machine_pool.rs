@@ -18,8 +18,8 @@ use crate::kinds::azure::giant_swarm::pool::{self, Cluster, IMMUTABLE, MISSING};
 use crate::kinds::azure::giant_swarm::release::Release;
 use crate::kinds::azure::machine_pool::AZURE_MACHINE_POOL;
 use crate::policy::{
-    Answer, Cause, Draft, Findings, Json, Kind, Lookup, Path, Profile, Request, Resource, SPEC,
-    View, ViewType, rules,
+    Answer, Draft, Findings, Json, Kind, Lookup, Path, Profile, Request, Resource, SPEC, View,
+    ViewType, rules,
 };
 
 rules! {
@@ -130,6 +130,6 @@ fn check_infrastructure(
         findings.invalid(&REFERENCE, path, "must have kind AzureMachinePool and a name");
     } else if is_absent() {
         let message = "names no AzureMachinePool yet";
-        findings.add(Cause::NotFound, &MISSING, path.field("name"), message).showing(name);
+        findings.not_found(&MISSING, path.field("name"), message).showing(name);
     }
 }

@@ -5,7 +5,7 @@ use super::outline::is_newer;
 use super::review::{Review, has_placeholder};
 use crate::apis::stack::{self, BOOTSTRAP, CONTROL_PLANE, INFRASTRUCTURE};
 use crate::checks::reference::DANGLING;
-use crate::policy::{Cause, Field, Findings, Json, Origin, Path, rules};
+use crate::policy::{Field, Findings, Json, Origin, Path, rules};
 use crate::syntax::spelling::closest;
 
 rules! {
@@ -62,7 +62,7 @@ pub(super) fn check_optional(
     let is_empty = reference.value.as_object().is_some_and(|members| members.is_empty());
     if is_empty && !is_newer(review.object.value) {
         let message = "is empty, which Cluster API takes for no reference only from v1.11 on";
-        findings.invalid(&REFERENCE, reference, message).hint("leave it out").deny_only_if(false);
+        findings.invalid(&REFERENCE, reference, message).hint("leave it out").doubtful();
     } else if reference.is_set() {
         check(review, reference, target, findings);
     }
@@ -113,7 +113,7 @@ pub(crate) fn check(
             findings
                 .invalid(&REFERENCE, &kind, "may not be a template")
                 .showing(kind.str())
-                .deny_only_if(known.is_some());
+                .certain_if(known.is_some());
         }
         // Certain: cluster-api `internal/topology/check/compatibility.go` refuses it in a class in `ClusterClassTemplateIsValid`.
         // Certain: cluster-api `controllers/external/util.go` clones none of its spec, or in older releases fails, in `GenerateTemplate`.
@@ -122,11 +122,11 @@ pub(crate) fn check(
             findings
                 .invalid(&REFERENCE, &kind, "must be a template, as it is cloned")
                 .showing(kind.str())
-                .deny_only_if(is_class || known.is_some() && !works_without_spec);
+                .certain_if(is_class || known.is_some() && !works_without_spec);
         }
         _ if is_in_other_namespace(review, reference) => {
             let message = "should be the object's own, as most releases refuse or ignore another";
-            findings.invalid(&REFERENCE, &reference.get("namespace"), message).deny_only_if(false);
+            findings.invalid(&REFERENCE, &reference.get("namespace"), message).doubtful();
         }
         _ if is_cluster_api => check_exists(review, kind.str(), &name, findings),
         _ => {}
@@ -165,12 +165,8 @@ pub(crate) fn check_exists(
         stack::view_of(kind).is_some_and(|view| stack.lookup.0.listed(view, Some("")).is_some())
     };
     if is_in_view && !others.iter().any(|other| has_placeholder(other.name())) {
-        let finding = findings.add(
-            Cause::NotFound,
-            &DANGLING,
-            name,
-            format!("names no {kind} of this namespace"),
-        );
+        let finding =
+            findings.not_found(&DANGLING, name, format!("names no {kind} of this namespace"));
         let names = Vec::from_iter(others.iter().take(200).map(|other| other.name()));
         let meant = closest(name.str(), &names)
             .and_then(|meant| others.iter().find(|other| other.name() == meant));

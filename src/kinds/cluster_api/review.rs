@@ -88,14 +88,7 @@ impl<'a> Review<'a> {
     }
 }
 
-/// Whether some tool has yet to fill in a variable, so that the value cannot be judged.
-pub(crate) fn has_placeholder(text: &str) -> bool {
-    let is_variable =
-        |rest: &str| rest.starts_with(|c: char| c.is_ascii_uppercase() || "{(_".contains(c));
-    text.split('$').skip(1).any(is_variable)
-        || ["{{", "@@", "%%", "PROVIDER_ID"].iter().any(|mark| text.contains(mark))
-        || text.split_once('<').is_some_and(|(_, rest)| rest.contains('>'))
-}
+pub(crate) use crate::syntax::placeholder::has_placeholder;
 
 /// Whether one of Cluster API's controllers wrote it, from an object that has been judged.
 pub(crate) fn is_generated(object: &Value) -> bool {
@@ -146,6 +139,7 @@ fn judge(object: &Value, old: Option<&Value>, stack: &Stack<'_>, check: Check) -
     findings.retain(|finding| {
         let text = finding.field.find(object).and_then(Value::as_str).unwrap_or_default();
         *finding.rule == JINJA_SYNTAX
+            || finding.allows_for_placeholders
             || super::bootstrap::reads_placeholders(finding)
             || !has_placeholder(text)
     });

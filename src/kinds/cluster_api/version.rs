@@ -28,7 +28,7 @@ pub(super) fn check_form(field: &Field<'_>, findings: &mut Findings) -> Option<V
         findings
             .invalid(&FORM, field, "must be a whole version, such as v1.33.4")
             .showing(field.str())
-            .deny_only_if(!has_three_numbers(field.str()));
+            .certain_if(!has_three_numbers(field.str()));
     }
     version
 }
@@ -59,13 +59,13 @@ pub(super) fn check_step(
         // Older releases let a topology go to a pre-release of the next but one.
         let is_below_limit = new < Version::new(old.major, old.minor.saturating_add(2), 0);
         let message = format!("may not skip a minor release; go to v1.{} first", old.minor + 1);
-        findings.forbidden(&STEP, field, message).deny_only_if(!(is_topology && is_below_limit));
+        findings.forbidden(&STEP, field, message).certain_if(!(is_topology && is_below_limit));
     } else if new.minor < old.minor
         || is_topology && (new.minor, new.patch) < (old.minor, old.patch)
     {
         findings
             .forbidden(&STEP, field, format!("is a downgrade from v{old}"))
-            .deny_only_if(is_topology);
+            .certain_if(is_topology);
     }
 }
 

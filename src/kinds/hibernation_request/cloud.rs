@@ -6,7 +6,7 @@ pub(crate) mod gcp;
 pub(crate) mod ibmcloud;
 
 use super::spec::Reference;
-use crate::policy::{Cause, Findings, Path, Rule, rules};
+use crate::policy::{Findings, Path, Rule, rules};
 use crate::syntax::names;
 
 rules! {
@@ -59,7 +59,7 @@ impl Format {
     fn check(&self, value: &str, field: Path<'_>, findings: &mut Findings) -> bool {
         let well_formed = !value.is_empty() && (self.admits)(value);
         if value.is_empty() {
-            findings.add(Cause::Required, self.rule, field, self.requirement);
+            findings.required(self.rule, field, self.requirement);
         } else if !well_formed {
             findings.invalid(self.rule, field, self.requirement).showing(value);
         }

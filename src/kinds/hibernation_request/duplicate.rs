@@ -9,7 +9,7 @@ use super::spec::Target;
 use super::target::Provider;
 use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
 use crate::policy::selector::LabelSelector;
-use crate::policy::{Cause, Findings, Json, Path, Request, Resource, Seen, View, rules};
+use crate::policy::{Findings, Json, Path, Request, Resource, Seen, View, rules};
 
 rules! {
     /// Two requests for the same machines would undo each other's work. A cloud target that is
@@ -108,7 +108,7 @@ pub(super) fn check(
         "this is harmless only if the two use different cloud accounts"
     };
     findings
-        .add(Cause::Duplicate, &DUPLICATE_TARGET, field, format!("is also the target of {holder}"))
+        .duplicate(&DUPLICATE_TARGET, field, format!("is also the target of {holder}"))
         .hint(hint)
-        .deny_only_if(certain);
+        .certain_if(certain);
 }

@@ -16,7 +16,7 @@ use crate::checks::secret::{self, SecretExists};
 use crate::kinds::hive::cluster_deployment::Hibernatable;
 use crate::policy::selector::LabelSelector;
 use crate::policy::{
-    Access, Answer, Cause, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View,
+    Access, Answer, Findings, Json, Lookup, Path, Request, Resource, SPEC, Seen, View,
     is_defaulted, rules,
 };
 use crate::syntax::names;
@@ -130,7 +130,7 @@ impl Scope<'_> {
             && servers.is_empty()
         {
             let message = format!("matches no {} in this namespace yet", resource.kind);
-            findings.add(Cause::NotFound, &REFERENCE_MISSING, field, message);
+            findings.not_found(&REFERENCE_MISSING, field, message);
         }
         true
     }
@@ -204,7 +204,7 @@ impl Scope<'_> {
         let answer = self.lookup.get::<V>(self.namespace, name);
         if matches!(answer, Answer::Absent) {
             let message = format!("no such {} exists in this namespace yet", V::RESOURCE.kind);
-            findings.add(Cause::NotFound, &REFERENCE_MISSING, field, message).showing(name);
+            findings.not_found(&REFERENCE_MISSING, field, message).showing(name);
         }
         answer.found()
     }

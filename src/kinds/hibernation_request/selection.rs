@@ -119,7 +119,7 @@ fn check_own_nodes(hosts: &[Selected], may_sleep: bool, field: Path<'_>, finding
         findings
             .forbidden(&OWN_NODE, field, message)
             .hint(format!("nothing is stopped while it selects {}", listed(&all)))
-            .deny_only_if(may_sleep && found.is_certain);
+            .certain_if(may_sleep && found.is_certain);
     }
 }
 
@@ -147,7 +147,7 @@ fn check_clusters(request: &Change<'_>, hosts: &[Selected], findings: &mut Findi
             .forbidden(&CLUSTER_NOT_HELD, SPEC.field("clusterRef"), message)
             .hint(hint)
             // Files may lack the Machine from which the webhook would fill the reference.
-            .deny_only_if(spec.may_sleep() && (is_known || request.caller.origin != Origin::File));
+            .certain_if(spec.may_sleep() && (is_known || request.caller.origin != Origin::File));
     }
 }
 

@@ -6,7 +6,7 @@ use super::HibernationRequestSpec;
 use super::spec::{Override, Schedule};
 use super::timeline::MOST_DAYS_OFF;
 use crate::hibernation;
-use crate::policy::{Cause, Findings, Json, Path, Request, SPEC, rules};
+use crate::policy::{Findings, Json, Path, Request, SPEC, rules};
 use crate::syntax::cron::{self, Cron};
 use crate::syntax::duration;
 
@@ -96,7 +96,7 @@ fn check_state(spec: &HibernationRequestSpec, findings: &mut Findings) {
 fn check_schedules(schedules: &[Schedule], findings: &mut Findings) {
     if schedules.len() > MAX_SCHEDULES {
         let message = format!("must have at most {MAX_SCHEDULES} entries");
-        findings.add(Cause::TooLong, &SCHEDULE_COUNT, SCHEDULES, message);
+        findings.too_long(&SCHEDULE_COUNT, SCHEDULES, message);
     }
     for (path, schedule) in SCHEDULES.items(schedules).take(MAX_SCHEDULES) {
         check_schedule(schedule, path, findings);
@@ -133,9 +133,7 @@ fn check_schedule(schedule: &Schedule, path: Path<'_>, findings: &mut Findings) 
 fn check_days_off(schedule: &Schedule, path: Path<'_>, findings: &mut Findings) {
     if schedule.except.len() > MOST_DAYS_OFF {
         let message = format!("must have at most {MOST_DAYS_OFF} entries");
-        findings
-            .add(Cause::TooLong, &SCHEDULE_EXCEPT, path, message)
-            .hint("remove those that have passed");
+        findings.too_long(&SCHEDULE_EXCEPT, path, message).hint("remove those that have passed");
     }
     for (field, text) in path.items(&schedule.except).filter(|(_, text)| cron::days(text).is_none())
     {
@@ -147,7 +145,7 @@ fn check_days_off(schedule: &Schedule, path: Path<'_>, findings: &mut Findings) 
         findings
             .invalid(&SCHEDULE_EXCEPT, path, "does nothing in an entry without resume")
             .hint("move it beside resume")
-            .deny_only_if(false);
+            .doubtful();
     }
 }
 
@@ -198,6 +196,6 @@ fn check_override(
             .invalid(&OVERRIDE_UNTIL, field, message)
             .showing(text)
             .hint("to end an override, remove it")
-            .deny_only_if(request.old.is_some() && stored.is_none());
+            .certain_if(request.old.is_some() && stored.is_none());
     }
 }

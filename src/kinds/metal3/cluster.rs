@@ -40,7 +40,7 @@ pub(crate) fn check(review: &Review<'_>, findings: &mut Findings) {
                     &endpoint.get("host"),
                     "must give the address of the cluster's API",
                 )
-                .deny_only_if(review.is_settled());
+                .certain_if(review.is_settled());
         }
     } else {
         endpoint::check(review, &endpoint, cluster.as_deref(), findings);

@@ -12,7 +12,7 @@ use crate::kinds::cluster_api::outline::{self, outlined_kind};
 use crate::kinds::cluster_api::pools::Pool;
 use crate::kinds::cluster_api::references;
 use crate::kinds::cluster_api::review::{self, Review};
-use crate::policy::{Cause, Field, Findings, Json, Profile, rules};
+use crate::policy::{Field, Findings, Json, Profile, rules};
 
 rules! {
     /// Metal3 refuses this template, or cannot render it, so no machine is installed.
@@ -55,7 +55,7 @@ pub(crate) fn check(review: &Review<'_>, findings: &mut Findings) {
             findings
                 .forbidden(&TEMPLATE, part, "may not be changed")
                 .hint("create a template under a new name")
-                .deny_only_if(false);
+                .doubtful();
         }
     }
     check_metadata(review, &metadata, findings);
@@ -68,8 +68,7 @@ pub(crate) fn check(review: &Review<'_>, findings: &mut Findings) {
             if name.is_set() {
                 check_pool(review, &entry, &name, family, findings);
                 if !pools.insert(name.str()) {
-                    findings.add(
-                        Cause::Duplicate,
+                    findings.duplicate(
                         &SUSPICIOUS,
                         &name,
                         "gives the same address as an earlier network",
@@ -84,12 +83,7 @@ pub(crate) fn check(review: &Review<'_>, findings: &mut Findings) {
                 let is_default = matches!(route.text("network"), "0.0.0.0" | "::" | "::0");
                 defaults += usize::from(is_default);
                 if is_default && defaults > 1 {
-                    findings.add(
-                        Cause::Duplicate,
-                        &SUSPICIOUS,
-                        &route,
-                        "is a second default route",
-                    );
+                    findings.duplicate(&SUSPICIOUS, &route, "is a second default route");
                 } else if !is_default && route.get("prefix").int().is_none_or(|length| length == 0)
                 {
                     findings.required(
@@ -149,7 +143,7 @@ fn check_metadata(review: &Review<'_>, metadata: &Field<'_>, findings: &mut Find
     {
         let (key, pool) = (entry.get("key"), entry.get("name"));
         if !keys.insert(key.str()) {
-            findings.add(Cause::Duplicate, &SUSPICIOUS, &key, "is also set by another entry");
+            findings.duplicate(&SUSPICIOUS, &key, "is also set by another entry");
         }
         if list.ends_with("Pool") && matches!(entry.text("kind"), "" | "IPPool") {
             references::check_exists(review, "IPPool", &pool, findings);
@@ -159,12 +153,7 @@ fn check_metadata(review: &Review<'_>, metadata: &Field<'_>, findings: &mut Find
                 .forbidden(&SUSPICIOUS, &entry, "is never rendered")
                 .hint("give the servers under strings");
         } else if list.starts_with("ipAddresses") && !pools.insert(pool.str()) {
-            findings.add(
-                Cause::Duplicate,
-                &SUSPICIOUS,
-                &pool,
-                "gives the same address as an earlier entry",
-            );
+            findings.duplicate(&SUSPICIOUS, &pool, "gives the same address as an earlier entry");
         } else if list == "fromHostInterfaces"
             && entry.get("interface").is_set() == entry.get("fromBootMAC").flag()
         {

@@ -125,7 +125,7 @@ fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option
         let message = "must be given with libvirt, or without inspection";
         findings
             .required(&bmc::BOOT_MAC, BOOT_MAC, message)
-            .deny_only_if(matches!(driver, Driver::Libvirt | Driver::Redfish));
+            .certain_if(matches!(driver, Driver::Libvirt | Driver::Redfish));
     }
     if let Some(mode) = &spec.boot_mode {
         bmc::check_boot_mode(mode, address.as_ref(), SPEC.field("bootMode"), findings);
@@ -137,7 +137,7 @@ fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option
         // refuses both changes in `validateChanges`.
         if old.address != text && !old.may_move() && !old.is_released {
             let message = "may change only while the host is registering or detached";
-            findings.forbidden(&bmc::ADDRESS_IMMUTABLE, ADDRESS, message).deny_only_if(is_certain);
+            findings.forbidden(&bmc::ADDRESS_IMMUTABLE, ADDRESS, message).certain_if(is_certain);
         }
         if !old.boot_mac.is_empty() && !old.boot_mac.eq_ignore_ascii_case(mac) {
             findings.forbidden(&bmc::BOOT_MAC_IMMUTABLE, BOOT_MAC, "may not change once it is set");
@@ -166,7 +166,7 @@ fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
         findings.invalid(&bmc::ADDRESS, ADDRESS, message).hint("start it with ipmi://");
     } else if BmcAddress::parse(text) == Err(bmc_address::Error::Credentials) {
         let message = "holds credentials, which Metal3 ignores and every reader of the host sees";
-        findings.invalid(&bmc::ADDRESS, ADDRESS, message).deny_only_if(false);
+        findings.invalid(&bmc::ADDRESS, ADDRESS, message).doubtful();
     }
     Some(address)
 }
@@ -174,9 +174,7 @@ fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
 fn check_settings(request: &Request<'_, HostSpec>, speaks_ipmi: bool, findings: &mut Findings) {
     let (host, spec) = (request.new.raw, &request.new.spec);
     let mut refuse = |field, message: &str, is_certain| {
-        findings
-            .forbidden(&disks::HOST_SETTING, SPEC.field(field), message)
-            .deny_only_if(is_certain);
+        findings.forbidden(&disks::HOST_SETTING, SPEC.field(field), message).certain_if(is_certain);
     };
     // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
     // refuses these in `validatePowerStatus` and `validateInspectionMode`, in every release that

@@ -69,9 +69,9 @@ fn check_reservations(review: &Review<'_>, pool: Option<&Pool<'_>>, findings: &m
             let is_outside = !subnets.iter().any(|subnet| subnet.contains(&address));
             findings
                 .invalid(&POOL, &field, "must be an address in one of the ranges")
-                .deny_only_if(is_edit && is_outside);
+                .certain_if(is_edit && is_outside);
         } else if !reserved.insert(address) {
-            findings.invalid(&POOL, &field, "is reserved twice").deny_only_if(false);
+            findings.invalid(&POOL, &field, "is reserved twice").doubtful();
         }
     }
 }
@@ -101,7 +101,7 @@ fn check_entries(entries: &Field<'_>, findings: &mut Findings) -> bool {
     for Fault { field, message, effect } in &faults {
         findings
             .invalid(&POOL, field, *message)
-            .deny_only_if(*effect == Effect::Refused || has_no_address);
+            .certain_if(*effect == Effect::Refused || has_no_address);
     }
     faults.is_empty()
 }
@@ -154,7 +154,7 @@ fn check_subnet(
     if gateway.is_set() && router.is_none_or(|router| router.is_ipv4() != range.first.is_ipv4()) {
         findings
             .invalid(&POOL, &gateway, "must be an address of the range's family")
-            .deny_only_if(router.is_none());
+            .certain_if(router.is_none());
         return;
     }
     if router.is_some_and(|router| range.contains(router) && pool.hands_out(router)) {
@@ -173,7 +173,7 @@ fn check_subnet(
         // 128.
         findings
             .invalid(&POOL, &prefix, "must be a prefix length of the range's family")
-            .deny_only_if(length > 128);
+            .certain_if(length > 128);
         return;
     };
     let is_unusable = |address| {

@@ -94,7 +94,7 @@ fn check_host_selector<V: Version>(
     let faults = faults.into_vec();
     let is_patched = !faults.is_empty() && review.is_patched();
     for mut fault in faults {
-        fault.deny_only_if(!is_patched);
+        fault.certain_if(!is_patched);
         findings.push(fault);
     }
 }

@@ -63,8 +63,8 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
     review.check_installation(findings);
     if old.is_none() {
         // A restore from git must go through. The controller leaves the host as it is.
-        findings.soften(RULES);
-        findings.soften(&[&ADDRESS_IMMUTABLE, &BOOT_MAC_IMMUTABLE]);
+        findings.doubt(RULES);
+        findings.doubt(&[&ADDRESS_IMMUTABLE, &BOOT_MAC_IMMUTABLE]);
     }
 }
 
@@ -125,7 +125,7 @@ impl Review<'_> {
                 .forbidden(&ADDRESS_IMMUTABLE, ADDRESS_FIELD, message)
                 .hint(REPLACED_MAINBOARD)
                 // A host with a mistyped address is still registering, which no file shows.
-                .deny_only_if(!is_guess);
+                .certain_if(!is_guess);
         }
         let boot_mac = new.text("spec.bmc.bootMACAddress");
         let ever_given = !boot_mac.is_empty()
@@ -184,7 +184,7 @@ impl Review<'_> {
             findings
                 .forbidden(&REPROVISION_REQUIRED, field, message)
                 .hint(format!("to wipe and reinstall it, also set spec.reprovision to {next}"))
-                .deny_only_if(is_refused);
+                .certain_if(is_refused);
         };
         // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` can give a
         // running server another system only by deprovisioning it, in `handleProvisioned`.

@@ -7,7 +7,7 @@ use super::spec::NodeConfigSpec;
 use super::user_data::{self, Error};
 use crate::checks::first_boot::templating::Templating;
 use crate::checks::first_boot::{JINJA_SYNTAX, check_time_servers, files, users};
-use crate::policy::{Cause, Findings, Json, Object, SPEC, rules};
+use crate::policy::{Findings, Json, Object, SPEC, rules};
 
 rules! {
     /// With a value other than None or Jinja, it is not clear which braces are meant for Jinja.
@@ -37,17 +37,15 @@ fn check_user_data(spec: &NodeConfigSpec, templating: Templating, findings: &mut
         match error {
             Error::Template { field, fault } => {
                 let message = format!("must be valid Jinja: {fault}");
-                findings.add(Cause::Invalid, &JINJA_SYNTAX, field, message).hint(
-                    match templating {
-                        Templating::Jinja => "put other braces between {% raw %} and {% endraw %}",
-                        _ => "if no text is meant for Jinja, set templating: None",
-                    },
-                );
+                findings.invalid(&JINJA_SYNTAX, field, message).hint(match templating {
+                    Templating::Jinja => "put other braces between {% raw %} and {% endraw %}",
+                    _ => "if no text is meant for Jinja, set templating: None",
+                });
             }
             Error::TooLarge { size } => {
                 let message = format!("must give at most 1 MiB of user data, not {size} bytes");
                 findings
-                    .add(Cause::TooLong, &USER_DATA_SIZE, SPEC, message)
+                    .too_long(&USER_DATA_SIZE, SPEC, message)
                     .hint("compress large files with gzip+base64, or put them in the image");
             }
             // Admission reads no Secret; the controller reports these.

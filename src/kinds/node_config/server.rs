@@ -14,8 +14,8 @@ use crate::apis::server::Server;
 use crate::apis::tinkerbell::Hardware;
 use crate::policy::selector::Labels;
 use crate::policy::{
-    Cause, FieldPath, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View,
-    ViewType, rules,
+    FieldPath, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View, ViewType,
+    rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::mac::Mac;
@@ -138,7 +138,7 @@ pub(crate) fn check_duplicates(
     ] {
         if let Some(holder) = keys.iter().find_map(|key| holder(subject, key, lookup, |_| true)) {
             let message = format!("already belongs to {}", describe(&holder, object));
-            findings.add(Cause::Duplicate, rule, field, message).related(holder);
+            findings.duplicate(rule, field, message).related(holder);
             is_found = true;
         }
     }

@@ -144,6 +144,6 @@ fn check_login(
     let is_there =
         |key| secret.entries.get(key).is_some_and(|it| !matches!(it.content, Content::NotBase64));
     if is_there("username") && is_there("password") {
-        findings.soften(&[&login::SECRET_CONTENT]);
+        findings.doubt(&[&login::SECRET_CONTENT]);
     }
 }

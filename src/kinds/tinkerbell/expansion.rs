@@ -1,6 +1,6 @@
 //! What all of Tinkerbell's Go templates share.
 
-use crate::policy::{Cause, Finding, Findings, Path, Rule, rules};
+use crate::policy::{Finding, Findings, Path, Rule, rules};
 use crate::syntax::go_template::{self, Error, Template};
 
 rules! {
@@ -21,7 +21,7 @@ pub(super) fn parse<'t>(
     let report = |error: &Error| match *error {
         Error::Syntax { line, what } => {
             let message = format!("must be a Go template, but {what}");
-            at_line(rule, field, line, &message, findings).deny_only_if(is_used);
+            at_line(rule, field, line, &message, findings).certain_if(is_used);
         }
         Error::TooLarge(requirement) => past_limit(field, requirement, findings),
         Error::NotChecked => {}
@@ -30,7 +30,7 @@ pub(super) fn parse<'t>(
 }
 
 pub(super) fn past_limit(field: Path<'_>, requirement: &str, findings: &mut Findings) {
-    findings.add(Cause::TooLong, &LIMIT, field, format!("{requirement}, or it is not checked"));
+    findings.too_long(&LIMIT, field, format!("{requirement}, or it is not checked"));
 }
 
 pub(super) fn at_line<'f>(

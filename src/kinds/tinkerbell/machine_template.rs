@@ -115,9 +115,9 @@ impl Kind for TinkerbellTemplateSpec {
             // Certain: cluster-api-provider-tinkerbell `api/v1beta1/tinkerbellmachinetemplate_webhook.go`
             // refuses it in `ValidateUpdate`.
             immutability::check(request, &old.spec, &request.new.spec, SPEC, findings);
-            findings.soften_except(immutability::RULES);
+            findings.doubt_all_but(immutability::RULES);
         } else if is_moved(raw) {
-            findings.soften_except(identity::RULES);
+            findings.doubt_all_but(identity::RULES);
         }
     }
 }
@@ -137,14 +137,14 @@ fn soften_unread_fields(request: &Request<'_, TinkerbellTemplateSpec>, findings:
     };
     let boot_rules = [boot::RULES, boot::OPERATION_RULES].concat();
     if has_any(findings, &boot_rules) && own_hardware(request).iter().any(|it| it.bmc.is_empty()) {
-        findings.soften(&boot_rules);
+        findings.doubt(&boot_rules);
     }
     let has_other_workflow = || {
         own_hardware(request).iter().any(|host| host.workflow.is_some())
             || cluster::resolve(request.new.raw, request.lookup).is_some_and(|it| it.has_workflow)
     };
     if has_any(findings, image::RULES) && has_other_workflow() {
-        findings.soften(image::RULES);
+        findings.doubt(image::RULES);
     }
 }
 

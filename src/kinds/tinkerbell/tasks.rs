@@ -99,7 +99,7 @@ pub(super) fn check_on_each(
     for mut finding in all.into_vec() {
         // It may yet work on some of the hosts.
         let is_certain = rest.is_empty() || !HOST_RULES.contains(&&*finding.rule);
-        finding.deny_only_if(is_certain);
+        finding.certain_if(is_certain);
         findings.push(finding);
     }
     run
@@ -213,7 +213,7 @@ fn check_use(
         }
         Use::Data { .. } => return,
     };
-    at_line(rule, field, line, message, findings).deny_only_if(certain);
+    at_line(rule, field, line, message, findings).certain_if(certain);
 }
 
 fn data(map: &BTreeMap<&str, &str>, disks: Vec<String>) -> Value {

@@ -15,8 +15,8 @@ use crate::apis::tinkerbell::Hardware;
 use crate::apis::tinkerbell::WORKFLOW;
 use crate::checks::{guard, reference};
 use crate::policy::{
-    Cause, Findings, Json, Kind, Origin, Path, Profile, Related, Request, Resource, SPEC, Seen,
-    View, ViewType, rules,
+    Findings, Json, Kind, Origin, Path, Profile, Related, Request, Resource, SPEC, Seen, View,
+    ViewType, rules,
 };
 use crate::syntax::mac::Mac;
 
@@ -161,7 +161,7 @@ impl Kind for WorkflowSpec {
         }
         if run.is_none() {
             // A Template that we could not run may change the value, or not use it as the worker.
-            findings.soften(&[&WORKER]);
+            findings.doubt(&[&WORKER]);
         }
         let powers = !spec.boot_options.options.customboot_config.post_actions.is_empty();
         if run.is_some_and(|run| run.never_restarts) && !powers {
@@ -171,7 +171,7 @@ impl Kind for WorkflowSpec {
         }
         if spec.disabled {
             // It may be completed before it is enabled, and that update is judged in full.
-            findings.soften_except(&[]);
+            findings.doubt_all_but(&[]);
         }
         check_reinstallation(request, hardware, findings);
     }
@@ -219,7 +219,7 @@ fn check_boot(
         // Hardware in `prepareWorkflow`.
         findings
             .required(&INCOMPLETE, HARDWARE_REF, "must name the Hardware that bootOptions are for")
-            .deny_only_if(surely_uses_bmc || *toggles);
+            .certain_if(surely_uses_bmc || *toggles);
     }
     // The job's name, which has a prefix for each mode, becomes a label's value since v0.17.
     let longest = match mode {
@@ -229,9 +229,7 @@ fn check_boot(
     };
     if uses_bmc && workflow.name().len() > longest {
         let message = format!("should have at most {longest} characters in this boot mode");
-        findings
-            .add(Cause::TooLong, &INCOMPLETE, Path::root("metadata.name"), message)
-            .deny_only_if(false);
+        findings.too_long(&INCOMPLETE, Path::root("metadata.name"), message).doubtful();
     }
     let Some(hardware) = hardware else { return };
     let mode_field = BOOT_OPTIONS.field("bootMode");
@@ -241,7 +239,7 @@ fn check_boot(
         findings
             .invalid(&INCOMPLETE, mode_field, "needs Hardware with a bmcRef")
             .related(Related::of(hardware, SPEC, "this Hardware has none"))
-            .deny_only_if(surely_uses_bmc);
+            .certain_if(surely_uses_bmc);
     } else if uses_bmc && request.caller.origin == Origin::File {
         reference::find::<RufioMachine, _>(
             request,
@@ -302,7 +300,7 @@ fn check_worker(
         _ => None,
     };
     if let Some((message, is_certain)) = fault {
-        findings.invalid(&WORKER, field, message).deny_only_if(is_certain);
+        findings.invalid(&WORKER, field, message).certain_if(is_certain);
     }
     let is_other = |other: &Seen<WorkflowView>| {
         other.id() != (workflow.namespace(), workflow.name()) && !other.is_finished
@@ -312,8 +310,7 @@ fn check_worker(
         && let Some(other) = request.lookup.confirmed_with_key(worker, is_other).next()
     {
         findings
-            .add(
-                Cause::Duplicate,
+            .duplicate(
                 &DUPLICATE,
                 field,
                 "is also the worker of another Workflow that has not finished",
@@ -348,6 +345,6 @@ fn check_reinstallation(
             .hint(format!(
                 "to allow it, raise annotation {ALLOW_WIPE} of this Workflow, to \"1\" at first"
             ))
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     }
 }

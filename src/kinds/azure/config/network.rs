@@ -94,7 +94,7 @@ fn check_subnets(given: &VirtualNetwork, whole: Ipv4Net, vpn: Ipv4Net, findings:
     for (name, text) in given.subnets() {
         let field = VIRTUAL_NETWORK.field(name);
         if text.is_empty() {
-            findings.required(&SUBNET, field, "should be set along with cidr").deny_only_if(false);
+            findings.required(&SUBNET, field, "should be set along with cidr").doubtful();
             continue;
         }
         let placed = network(text).and_then(|subnet| {

@@ -10,9 +10,7 @@ use super::cluster::ID;
 use super::network::VIRTUAL_NETWORK;
 use crate::kinds::azure::giant_swarm::release::{self, Release};
 use crate::kinds::azure::giant_swarm::{CLUSTER_LABEL, LABELS, RELEASE_LABEL};
-use crate::policy::{
-    Answer, Cause, Findings, Json, Lookup, Object, Path, Request, SPEC, Seen, rules,
-};
+use crate::policy::{Answer, Findings, Json, Lookup, Object, Path, Request, SPEC, Seen, rules};
 
 rules! {
     /// The cluster's ID, its master subnet and its availability zones are fixed once they are set.
@@ -51,7 +49,7 @@ pub(super) fn check(request: &Request<'_, AzureConfigSpec>, findings: &mut Findi
         findings
             .invalid(&RELEASE_VERSION, RELEASE, "must be a version, such as 12.1.0")
             .showing(to)
-            .deny_only_if(from != to);
+            .certain_if(from != to);
     }
 }
 
@@ -83,7 +81,7 @@ fn check_upgrade(from: &str, to: &str, lookup: Lookup<'_>, findings: &mut Findin
     if matches!(target, Answer::Absent) {
         let message = format!("there is no Release {}", release::name(to));
         // The Release may yet arrive, and the upgrade would then begin. So the step is judged too.
-        findings.add(Cause::NotFound, &RELEASE_MISSING, RELEASE, message);
+        findings.not_found(&RELEASE_MISSING, RELEASE, message);
     }
     let mut ends = [target, release::find(lookup, from)].into_iter().filter_map(Answer::found);
     if ends.any(|end| end.is_ignored) {

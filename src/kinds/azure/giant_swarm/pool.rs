@@ -10,7 +10,7 @@ use super::{
 };
 use crate::apis::cluster_api;
 use crate::policy::{
-    Cause, Findings, Freshness, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules,
+    Findings, Freshness, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules,
 };
 
 rules! {
@@ -133,7 +133,7 @@ fn check_cluster(
     let field = LABELS.key(CLUSTER_LABEL);
     // Another namespace's names are not the caller's to learn.
     if clusters.is_empty() {
-        findings.add(Cause::NotFound, &MISSING, field, "is on no Cluster yet").showing(id);
+        findings.not_found(&MISSING, field, "is on no Cluster yet").showing(id);
     } else if clusters.len() > 1 {
         findings.invalid(&OWNER, field, "must be on only one Cluster").showing(id);
     } else if !is_fit(&clusters) {

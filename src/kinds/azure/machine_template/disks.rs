@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::MACHINE;
 use super::spec::{DataDisk, DiskSecurity, Machine, ManagedDisk, OsDisk, SecurityProfile};
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 
 rules! {
     /// Every Azure machine needs an osDisk with an osType. Where osDisk leaves the type out, it is
@@ -119,7 +119,7 @@ fn check_data_disks(disks: &[DataDisk], findings: &mut Findings) {
         if name.is_empty() {
             findings.required(&NAME, field, "must be set");
         } else if !names.insert(name) {
-            findings.add(Cause::Duplicate, &NAME, field, REPEATED).showing(name);
+            findings.duplicate(&NAME, field, REPEATED).showing(name);
         }
 
         let field = path.field("lun");
@@ -128,7 +128,7 @@ fn check_data_disks(disks: &[DataDisk], findings: &mut Findings) {
             Some(lun) if !LUNS.contains(&lun) => {
                 findings.invalid(&LUN, field, "must be from 0 to 63")
             }
-            Some(lun) if !luns.insert(lun) => findings.add(Cause::Duplicate, &LUN, field, REPEATED),
+            Some(lun) if !luns.insert(lun) => findings.duplicate(&LUN, field, REPEATED),
             Some(_) => continue,
         };
     }

@@ -2,7 +2,7 @@
 
 use super::releases::{self, NEWEST};
 use crate::kinds::cluster_api::review::has_placeholder;
-use crate::policy::{Cause, Field, Findings, rules};
+use crate::policy::{Field, Findings, rules};
 
 rules! {
     /// The program exits on a flag that its release has dropped. A name that it is not known to
@@ -114,7 +114,7 @@ impl<'a> Arguments<'a> {
             findings
                 .invalid(&VALUE, &argument.field, message)
                 .showing(argument.value)
-                .deny_only_if(is_certain);
+                .certain_if(is_certain);
         }
     }
 
@@ -199,29 +199,25 @@ fn check_name(argument: &Argument<'_>, program: &str, minor: Option<u64>, findin
         // Joined to its value, `a=b` may make a sound flag, and for the kubelet `a --b` makes two.
         let may_parse = !name.starts_with('-') && (name.contains('=') || program == "kubelet");
         let message = "must be the flag's name alone, as kubeadm adds the dashes and the =";
-        findings.invalid(&FLAG, field, message).deny_only_if(!may_parse);
+        findings.invalid(&FLAG, field, message).certain_if(!may_parse);
     } else if let Some(life) = releases::find(program, &name) {
         if let Some(absence) = life.absence(minor) {
             findings
                 .forbidden(&FLAG, field, format!("is the flag {name}, which {absence}"))
-                .deny_only_if(life.is_gone(minor));
+                .certain_if(life.is_gone(minor));
         }
     } else if let Some(meant) = releases::meant(program, &name) {
         let is_certain = name.contains(char::is_uppercase);
         findings
-            .add(Cause::NotSupported, &FLAG, field, format!("is no flag of the {program}"))
+            .not_supported(&FLAG, field, format!("is no flag of the {program}"))
             .hint(format!("did you mean {meant}?"))
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     } else if program != "etcd" && minor.is_none_or(|minor| minor <= NEWEST)
         || name.contains(char::is_uppercase)
     {
-        let finding = findings.add(
-            Cause::NotSupported,
-            &FLAG,
-            field,
-            format!("is no known flag of the {program}"),
-        );
-        finding.deny_only_if(name.contains(char::is_uppercase));
+        let finding =
+            findings.not_supported(&FLAG, field, format!("is no known flag of the {program}"));
+        finding.certain_if(name.contains(char::is_uppercase));
         if let Some(owner) = PROGRAMS.iter().find(|other| releases::find(other, &name).is_some()) {
             finding.hint(format!("it is one of the {owner}"));
         }
@@ -270,5 +266,5 @@ fn check_gate(setting: &str, field: &Field<'_>, release: Release, findings: &mut
         }
         (None, None) => return,
     };
-    findings.invalid(&GATE, field, message).showing(name).deny_only_if(is_certain);
+    findings.invalid(&GATE, field, message).showing(name).certain_if(is_certain);
 }

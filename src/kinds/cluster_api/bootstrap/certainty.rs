@@ -15,7 +15,7 @@ const KUBEADM_FILES: [&str; 2] = ["/run/kubeadm/kubeadm", "/etc/kubeadm.yml"];
 /// Adds what was `found`, with its errors as warnings unless failure is certain.
 pub(super) fn deny_only_if(is_certain: bool, found: Findings, findings: &mut Findings) {
     for mut finding in found.into_vec() {
-        finding.deny_only_if(is_certain);
+        finding.certain_if(is_certain);
         findings.push(finding);
     }
 }
@@ -31,7 +31,7 @@ pub(super) fn soften_what_may_change(
         let changes = Changes::of(config, review);
         for finding in found.iter_mut().filter(|it| it.is_error() && !is_wrong_as_stored(it)) {
             let may_change = changes.may_mend(finding);
-            finding.deny_only_if(!may_change);
+            finding.certain_if(!may_change);
         }
     }
     let mut softened = Findings::default();

@@ -82,7 +82,7 @@ fn check_indentation(content: &Field<'_>, findings: &mut Findings) {
     findings
         .invalid(&PASTED, content, "may not indent its first line further than a later one")
         .hint("or encode it in base64")
-        .deny_only_if(is_certain);
+        .certain_if(is_certain);
 }
 
 /// NodeConfig's rules. Cluster API admits more than a NodeConfig, so most only warn here.
@@ -106,7 +106,7 @@ fn check_as_for_any_server(config: &Config<'_>, findings: &mut Findings) {
         here,
         &mut found,
     );
-    found.soften_except(&[
+    found.doubt_all_but(&[
         &files::FILE_CONTENT,
         &files::FILE_ENCODING,
         &users::USER_PASSWORD,
@@ -174,7 +174,7 @@ fn check_pasted_text(before: &str, field: &Field<'_>, findings: &mut Findings) {
         Ok(_) if is_changed => {
             findings
                 .invalid(&PASTED, field, "is no longer this text once it is pasted unquoted")
-                .deny_only_if(false);
+                .doubtful();
         }
         _ => {}
     }

@@ -67,7 +67,7 @@ fn check_node_mask(
             "may not be set for two families, or beside the flag of one",
         )
         .hint("use node-cidr-mask-size-ipv4 and node-cidr-mask-size-ipv6")
-        .deny_only_if(is_allocating && (has_family || is_range_known));
+        .certain_if(is_allocating && (has_family || is_range_known));
 }
 
 // Certain: apiserver `pkg/server/options/admission.go` refuses an unknown plug-in, and one that is
@@ -93,7 +93,7 @@ fn check_plugins(flags: &Arguments<'_>, minor: Option<u64>, findings: &mut Findi
                 }
                 _ => continue,
             };
-        findings.invalid(&PLUGIN, &list.field, message).showing(name).deny_only_if(is_certain);
+        findings.invalid(&PLUGIN, &list.field, message).showing(name).certain_if(is_certain);
     }
 }
 
@@ -139,7 +139,7 @@ fn check_pairs(config: &Config<'_>, flags: &Arguments<'_>, findings: &mut Findin
                 &modes.field,
                 "replaces kubeadm's Node,RBAC, without which no node can join",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
     let is_adapted = config.spec.get("joinConfiguration.discovery.file").is_set()
         || config.spec.get("initConfiguration.patches").is_set();
@@ -152,6 +152,6 @@ fn check_pairs(config: &Config<'_>, flags: &Arguments<'_>, findings: &mut Findin
                 &flag.field,
                 "makes the API server's own probes and each node's discovery fail",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
 }

@@ -42,12 +42,12 @@ pub(super) fn check(config: &Config<'_>, findings: &mut Findings) {
             {
                 findings
                     .invalid(&DISK, &source, "is the label of none of diskSetup.filesystems")
-                    .deny_only_if(false);
+                    .doubtful();
             }
             Format::CloudConfig if is_bare_label && !source.str().starts_with("ephemeral") => {
                 findings
                     .invalid(&DISK, &source, "needs LABEL= before it, or cloud-init skips it")
-                    .deny_only_if(false);
+                    .doubtful();
             }
             _ => {}
         }
@@ -73,7 +73,7 @@ pub(super) fn check(config: &Config<'_>, findings: &mut Findings) {
                     &filesystem.get("label"),
                     format!("is longer than the {longest} bytes that this filesystem keeps"),
                 )
-                .deny_only_if(false);
+                .doubtful();
         }
     }
     if config.format == Format::Ignition {
@@ -118,7 +118,7 @@ fn check_etcd_folder(
                 "is etcd's own folder, where kubeadm then finds lost+found and stops",
             )
             .hint("set etcd.local.dataDir to a folder below it")
-            .deny_only_if(is_ext_mounted && !config.may_prepare("etcd"));
+            .certain_if(is_ext_mounted && !config.may_prepare("etcd"));
     }
 }
 

@@ -231,7 +231,7 @@ fn check_expression(
                 "has a key with a hyphen, which Jinja takes for a subtraction",
             )
             .hint("write it with an underscore")
-            .deny_only_if(!has_statements && !code.contains(" if "));
+            .certain_if(!has_statements && !code.contains(" if "));
     } else if let Some(keys) = keys.filter(|keys| {
         !key.is_empty()
             && !rest.starts_with('(')

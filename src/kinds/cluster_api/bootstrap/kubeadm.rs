@@ -68,7 +68,7 @@ pub(super) fn check(config: &Config<'_>, findings: &mut Findings) {
         findings
             .invalid(&SETTING, &name, "is no phase of kubeadm init")
             .hint("add-ons are addon/kube-proxy and addon/coredns")
-            .deny_only_if(is_addon);
+            .certain_if(is_addon);
     }
     let port = join.get("controlPlane.localAPIEndpoint.bindPort");
     if port.int().filter(|port| *port != 0).unwrap_or(6443) != kube_vip::bind_port(config.spec)
@@ -80,7 +80,7 @@ pub(super) fn check(config: &Config<'_>, findings: &mut Findings) {
                 &port,
                 "differs from the first machine's, so later API servers listen elsewhere",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
     let cluster = config.spec.get("clusterConfiguration");
     let mut at_init = Findings::default();
@@ -107,7 +107,7 @@ pub(super) fn check_what_cluster_api_refuses(config: &Config<'_>, findings: &mut
         // refuses both in `validateClusterConfiguration`. From v1.11 on, an empty one is none.
         findings
             .forbidden(&SETTING, &local, "may not be set beside etcd.external")
-            .deny_only_if(local.texts().iter().any(Field::is_set));
+            .certain_if(local.texts().iter().any(Field::is_set));
     }
 }
 
@@ -157,7 +157,7 @@ fn check_cluster(cluster: &Field<'_>, minor: Option<u64>, findings: &mut Finding
                 minor.is_some_and(|minor| minor <= releases::NEWEST),
             ),
         };
-        findings.forbidden(&GATE, &field, message).deny_only_if(is_certain);
+        findings.forbidden(&GATE, &field, message).certain_if(is_certain);
     }
     let external = cluster.get("etcd.external");
     if external.get("certFile").is_set() != external.get("keyFile").is_set() {
@@ -184,13 +184,13 @@ fn check_registry(config: &Config<'_>, cluster: &Field<'_>, findings: &mut Findi
         findings
             .invalid(&REGISTRY, registry, "must have no scheme and no final /")
             .showing(registry.str())
-            .deny_only_if(!may_be_unused);
+            .certain_if(!may_be_unused);
     }
     if main.str() == "k8s.gcr.io" && config.machines.minor >= Some(25) {
         findings
             .invalid(&REGISTRY, &main, "is frozen, and serves this release only through a redirect")
             .hint("leave it out, for registry.k8s.io")
-            .deny_only_if(false);
+            .doubtful();
     } else if ["/registry.k8s.io", "/k8s.gcr.io"].iter().any(|end| main.str().ends_with(end))
         && !dns.is_set()
         && !config.is_patched
@@ -198,7 +198,7 @@ fn check_registry(config: &Config<'_>, cluster: &Field<'_>, findings: &mut Findi
         findings
             .invalid(&REGISTRY, &main, "is a mirror, where CoreDNS lies one folder deeper")
             .hint("set dns.imageRepository to it, with /coredns added")
-            .deny_only_if(false);
+            .doubtful();
     }
 }
 

@@ -70,20 +70,20 @@ fn check_registration(config: &Config<'_>, node: &Field<'_>, findings: &mut Find
         findings
             .invalid(&REGISTRATION, &name, "must be a DNS name")
             .showing(name.str())
-            .deny_only_if(!config.may_prepare("sed"));
+            .certain_if(!config.may_prepare("sed"));
     } else if is_fixed
         && config.machines.count > 1
         && !config.may_prepare("sed")
         && node.value == config.spec.value.at("joinConfiguration.nodeRegistration")
     {
-        findings.invalid(&REGISTRATION, &name, "is the same for every machine").deny_only_if(false);
+        findings.invalid(&REGISTRATION, &name, "is the same for every machine").doubtful();
     }
     if socket
         .str()
         .split_once("://")
         .is_some_and(|(scheme, _)| !["unix", "npipe"].contains(&scheme))
     {
-        findings.invalid(&REGISTRATION, &socket, "should be a unix:// socket").deny_only_if(false);
+        findings.invalid(&REGISTRATION, &socket, "should be a unix:// socket").doubtful();
     } else if socket.str().ends_with("/docker.sock")
         || socket.str().ends_with("dockershim.sock") && config.machines.minor >= Some(24)
     {
@@ -93,7 +93,7 @@ fn check_registration(config: &Config<'_>, node: &Field<'_>, findings: &mut Find
                 &socket,
                 "is Docker's, which the kubelet cannot use from v1.24 on",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
 }
 
@@ -184,7 +184,7 @@ fn check_values(config: &Config<'_>, flags: &Arguments<'_>, findings: &mut Findi
             }
             "register-node" if value == "false" => {
                 let message = "keeps the node from joining, so its Machine never gets one";
-                findings.invalid(&VALUE, field, message).deny_only_if(false);
+                findings.invalid(&VALUE, field, message).doubtful();
                 continue;
             }
             _ => {
@@ -273,9 +273,7 @@ fn check_image_thresholds(config: &Config<'_>, flags: &Arguments<'_>, findings: 
     let message = "must keep the low threshold (80) below the high one (85), within 0 to 100";
     // Certain: kubernetes `pkg/kubelet/apis/config/validation/validation.go` refuses it in
     // `ValidateKubeletConfiguration`.
-    findings
-        .invalid(&VALUE, &argument.field, message)
-        .deny_only_if(is_known(LOW) && is_known(HIGH));
+    findings.invalid(&VALUE, &argument.field, message).certain_if(is_known(LOW) && is_known(HIGH));
 }
 
 /// For the flags that work only beside another setting.
@@ -295,14 +293,12 @@ fn check_what_is_needed(config: &Config<'_>, flags: &Arguments<'_>, findings: &m
                 &policy.field,
                 "needs some CPU reserved, by reserved-cpus or kube-reserved",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
     if let Some(soft) = flags.get("eviction-soft").filter(|it| {
         !it.value.is_empty() && flags.get("eviction-soft-grace-period").is_none() && is_alone
     }) {
-        findings
-            .invalid(&VALUE, &soft.field, "needs eviction-soft-grace-period")
-            .deny_only_if(false);
+        findings.invalid(&VALUE, &soft.field, "needs eviction-soft-grace-period").doubtful();
     }
     if flags.value("protect-kernel-defaults") == "true" {
         let wanted = [
@@ -316,7 +312,7 @@ fn check_what_is_needed(config: &Config<'_>, flags: &Arguments<'_>, findings: &m
             if let Some((name, value)) = settings.find_map(|(name, value)| {
                 wanted.iter().find(|it| it.0 == name.trim() && it.1 != value.trim())
             }) {
-                findings.invalid(&VALUE, &content, format!("must set {name} to {value}, or protect-kernel-defaults stops the kubelet")).deny_only_if(false);
+                findings.invalid(&VALUE, &content, format!("must set {name} to {value}, or protect-kernel-defaults stops the kubelet")).doubtful();
             }
         }
     }

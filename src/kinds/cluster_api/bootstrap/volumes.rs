@@ -9,7 +9,7 @@ use super::Config;
 use super::arguments::Arguments;
 use crate::checks::first_boot::encoding::PADDED_BASE64;
 use crate::kinds::cluster_api::review::has_placeholder;
-use crate::policy::{Cause, Field, Findings, Json, rules};
+use crate::policy::{Field, Findings, Json, rules};
 use crate::syntax::{document, names};
 
 rules! {
@@ -103,7 +103,7 @@ pub(super) fn check(config: &Config<'_>, findings: &mut Findings) {
                             &flag.field,
                             "is in no volume, so the log goes with the container",
                         )
-                        .deny_only_if(false);
+                        .doubtful();
                 }
                 Some(path) if is_read => {
                     check_file(config, flag.name, &flag.field, &path, findings)
@@ -145,14 +145,14 @@ fn check_names(volumes: &[Field<'_>], findings: &mut Findings) {
         let (name, path) = (volume.get("name"), volume.get("mountPath"));
         if !names.insert(name.str()) {
             findings
-                .add(Cause::Duplicate, &VOLUME, &name, "replaces an earlier volume of this name")
-                .deny_only_if(false);
+                .duplicate(&VOLUME, &name, "replaces an earlier volume of this name")
+                .doubtful();
         } else if !paths.insert(Path::new(path.str())) {
             // The kubelet compares the texts, so to it `/a/` is not `/a`.
             let is_repeated = kept.values().filter(|other| **other == path.str()).count() > 1;
             findings
-                .add(Cause::Duplicate, &VOLUME, &path, "is the mount point of an earlier volume")
-                .deny_only_if(is_repeated);
+                .duplicate(&VOLUME, &path, "is the mount point of an earlier volume")
+                .certain_if(is_repeated);
         } else if name.is_set()
             && !has_placeholder(name.str())
             && (!names::is_subdomain(name.str()) || name.str().contains('.'))
@@ -179,9 +179,7 @@ fn check_file(
             && !name.ends_with(".crt")
             && config.format != super::Format::Other
         {
-            findings
-                .invalid(&VOLUME, field, "names a file that is not among files")
-                .deny_only_if(false);
+            findings.invalid(&VOLUME, field, "names a file that is not among files").doubtful();
         }
     }
     let Some((_, content)) = config
@@ -205,7 +203,7 @@ fn check_file(
             Err(error) => {
                 return findings
                     .invalid(&FILE, &content, format!("must be YAML, for {flag}"))
-                    .deny_only_if(false)
+                    .doubtful()
                     .line = Some(error.line);
             }
         };
@@ -230,7 +228,7 @@ fn check_file(
                     &content,
                     "must give each encryption key as 16, 24 or 32 bytes in base64",
                 )
-                .deny_only_if(flag == "encryption-provider-config" && !has_placeholder(key));
+                .certain_if(flag == "encryption-provider-config" && !has_placeholder(key));
         }
     }
 }

@@ -224,9 +224,9 @@ fn check_type(
             steps.starts_with(&["template", "spec"]) && !steps.contains(&"machineTemplate");
         let message = format!("puts a value of type {found} where the template takes {wanted}");
         // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` passes it on, for the API server to refuse, in `updateDesiredState`.
-        findings.invalid(&PATCH, &field, message).deny_only_if(
-            is_unconditional && is_kept && !may_be_overwritten(class, operation.value),
-        );
+        findings
+            .invalid(&PATCH, &field, message)
+            .certain_if(is_unconditional && is_kept && !may_be_overwritten(class, operation.value));
     }
     Some(())
 }
@@ -274,13 +274,13 @@ fn check_target(
             // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` fails on a missing parent in `applyPatchToRequest`.
             found
                 .invalid(&PATCH, &path, message)
-                .deny_only_if(is_certain && is_never_added && operation.text("op") == "add");
+                .certain_if(is_certain && is_never_added && operation.text("op") == "add");
         }
         Some(list) if last == "-" && !is_filled(list) => {
             found
                 .invalid(&PATCH, &path, "appends to an empty list, which is not stored")
                 .hint("add the whole list")
-                .deny_only_if(false);
+                .doubtful();
         }
         Some(holder)
             if operation.text("op") == "add" && holder.get(last).is_some_and(is_filled) =>

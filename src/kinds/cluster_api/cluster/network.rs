@@ -50,7 +50,7 @@ fn read<'a>(list: &Field<'a>, is_certain: bool, findings: &mut Findings) -> Rang
     if ipv4 > 1 || ranges.len() - ipv4 > 1 {
         findings
             .invalid(&RANGE, list, "may have only one range of each family")
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     }
     ranges
 }
@@ -85,7 +85,7 @@ pub(super) fn check(review: &Review<'_>, endpoint: Option<&Value>, findings: &mu
                 list,
                 "does not reach a running cluster, and new machines would disagree with it",
             )
-            .deny_only_if(false);
+            .doubtful();
     }
 
     for (field, range) in &services {
@@ -96,7 +96,7 @@ pub(super) fn check(review: &Review<'_>, endpoint: Option<&Value>, findings: &mu
             // Certain: kubernetes `cmd/kubeadm/app/apis/kubeadm/validation/validation.go` refuses fewer than ten addresses in `ValidateIPNetFromString`.
             findings
                 .invalid(&RANGE, field, format!("must be between /{widest} and /{narrowest}"))
-                .deny_only_if(reaches_kubeadm && host_bits < 4);
+                .certain_if(reaches_kubeadm && host_bits < 4);
         }
         if pods.iter().any(|(_, pods)| Range::from(*pods).shared((*range).into()).is_some()) {
             findings.invalid(&OVERLAP, field, "overlaps the Pods' range");
@@ -108,9 +108,7 @@ pub(super) fn check(review: &Review<'_>, endpoint: Option<&Value>, findings: &mu
     let is_filled = !holds_placeholder(&pod_list) && !holds_placeholder(&service_list);
     if is_filled && !pods.is_empty() && !services.is_empty() && !services.iter().any(shares_family)
     {
-        findings
-            .invalid(&RANGE, &service_list, "has no range of the Pods' family")
-            .deny_only_if(false);
+        findings.invalid(&RANGE, &service_list, "has no range of the Pods' family").doubtful();
     }
 
     let endpoint = endpoint.and_then(|endpoint| endpoint.text("host").parse::<IpAddr>().ok());
@@ -184,7 +182,7 @@ fn check_node_blocks(
                     ),
                 )
                 .hint(format!("change the range, or the controller manager's {flag}"))
-                .deny_only_if(is_certain && !flags.has_placeholder());
+                .certain_if(is_certain && !flags.has_placeholder());
         } else if let blocks = 1_u64 << (used - range.prefix_len())
             && blocks <= nodes
         {

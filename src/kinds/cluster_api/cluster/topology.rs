@@ -12,7 +12,7 @@ use crate::kinds::cluster_api::review::Review;
 use crate::kinds::cluster_api::{
     control_plane, deployment, health_check, outline, references, version,
 };
-use crate::policy::{Cause, Field, Findings, Json, rules};
+use crate::policy::{Field, Findings, Json, rules};
 
 rules! {
     /// Cluster API cannot build this topology from its class. Its own webhook says so only if the
@@ -57,7 +57,7 @@ pub(super) fn check(review: &Review<'_>, topology: &Field<'_>, findings: &mut Fi
             deployment::check_label_value(&name, findings);
             // Certain: cluster-api `internal/topology/check/compatibility.go` refuses it in `MachineDeploymentTopologiesAreValidAndDefinedInClusterClass`, and likewise for pools.
             if !names.insert(name.str()) {
-                findings.add(Cause::Duplicate, &TOPOLOGY, &name, "is the name of an earlier pool");
+                findings.duplicate(&TOPOLOGY, &name, "is the name of an earlier pool");
             }
             if list == deployments {
                 deployment::check_rollout(review, &pool, findings);
@@ -71,7 +71,7 @@ pub(super) fn check(review: &Review<'_>, topology: &Field<'_>, findings: &mut Fi
                 // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses it for deployments in `validateAutoscalerAnnotationsForCluster`.
                 findings
                     .forbidden(&TOPOLOGY, &pool.get("replicas"), message)
-                    .deny_only_if(is_newer && list == deployments);
+                    .certain_if(is_newer && list == deployments);
             }
             check_bounds(&pool, class.as_ref().map(|class| class.at("spec").list(list)), findings);
             groups.push(pool);
@@ -86,7 +86,7 @@ pub(super) fn check(review: &Review<'_>, topology: &Field<'_>, findings: &mut Fi
     check_control_plane(review, topology, &class, &mut against_class);
     check_variables(topology, &groups, &class, &mut against_class);
     for mut finding in against_class.into_vec() {
-        finding.deny_only_if(review.is_settled());
+        finding.certain_if(review.is_settled());
         findings.push(finding);
     }
 }
@@ -135,7 +135,7 @@ fn check_choices(topology: &Field<'_>, class: &Value, findings: &mut Findings) {
         for name in topology.get(list).items().map(|pool| pool.get("class")) {
             if !workers.iter().any(|worker| may_equal(worker.text("class"), name.str())) {
                 findings
-                    .add(Cause::NotFound, &TOPOLOGY, &name, "is not among the class's workers")
+                    .not_found(&TOPOLOGY, &name, "is not among the class's workers")
                     .showing(name.str());
             }
         }
@@ -181,9 +181,9 @@ fn check_variables(
         for variable in list.items() {
             let (name, definition) = (variable.get("name"), variable.text("definitionFrom"));
             if !names.insert((name.str(), definition)) {
-                findings.add(Cause::Duplicate, &TOPOLOGY, &name, "is set twice");
+                findings.duplicate(&TOPOLOGY, &name, "is set twice");
             } else if !variables::may_define(class, name.str()) {
-                findings.add(Cause::NotFound, &TOPOLOGY, &name, "is no variable of the class");
+                findings.not_found(&TOPOLOGY, &name, "is no variable of the class");
             } else if let Some(schema) = variables::schema(class, name.str())
                 // In older releases an extension may define the same name with another schema.
                 && ["", "inline"].contains(&definition)

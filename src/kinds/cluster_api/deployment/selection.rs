@@ -64,7 +64,7 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
     if !review.spec.get("selector").is_set() {
         findings
             .required(&SELECTOR, SPEC.field("selector"), "should be set, if only to {}")
-            .deny_only_if(false);
+            .doubtful();
     }
     let Some(selector) = written(group) else { return };
     matching::check_selector(&selector, findings);

@@ -10,9 +10,7 @@ use super::flags::{
 };
 use crate::checks::secret::SecretExists;
 use crate::hibernation::{self, HIBERNATING, own_node};
-use crate::policy::{
-    Access, Answer, Cause, Findings, Json, Object, Path, Request, Resource, SPEC, rules,
-};
+use crate::policy::{Access, Answer, Findings, Json, Object, Path, Request, Resource, SPEC, rules};
 use crate::syntax::{duration, names};
 
 rules! {
@@ -112,7 +110,7 @@ pub(super) fn check(request: &Change<'_>, findings: &mut Findings) {
             let message = "has no effect: Hive hibernates only AWS, Azure, GCP and IBM Cloud";
             findings
                 .forbidden(&HIVE_PLATFORM, if sleeps { POWER_STATE } else { TIMER }, message)
-                .deny_only_if(sleeps && new.spec.cluster_pool_ref.is_none());
+                .certain_if(sleeps && new.spec.cluster_pool_ref.is_none());
         }
     } else if new.spec.installed {
         check_metadata(&new.spec, sleeps, findings);
@@ -137,7 +135,7 @@ fn check_timer(text: &str, findings: &mut Findings) {
         Ok(_) => "puts the cluster back to sleep within minutes of each resume".to_owned(),
         Err(error) => error.to_string(),
     };
-    findings.invalid(&HIBERNATE_AFTER, TIMER, message).showing(text).deny_only_if(parsed.is_err());
+    findings.invalid(&HIBERNATE_AFTER, TIMER, message).showing(text).certain_if(parsed.is_err());
 }
 
 fn check_flags(new: &Deployment<'_>, findings: &mut Findings) {
@@ -168,7 +166,7 @@ fn check_metadata(spec: &ClusterDeploymentSpec, sleeps: bool, findings: &mut Fin
     let (metadata, path) = (&spec.cluster_metadata, SPEC.field("clusterMetadata"));
     let mut require = |field| {
         let message = "must be set, or Hive finds no machines to stop or start";
-        findings.required(&HIVE_METADATA, path.field(field), message).deny_only_if(sleeps);
+        findings.required(&HIVE_METADATA, path.field(field), message).certain_if(sleeps);
     };
     if metadata.infra_id.is_empty() {
         require("infraID");
@@ -188,7 +186,7 @@ fn check_secrets(request: &Change<'_>, findings: &mut Findings) {
             && matches!(request.lookup.get::<SecretExists>(namespace, name), Answer::Absent)
         {
             let message = "no such Secret exists in this namespace";
-            findings.add(Cause::NotFound, &HIVE_SECRET_MISSING, field, message).showing(name);
+            findings.not_found(&HIVE_SECRET_MISSING, field, message).showing(name);
         }
     };
     if let Some((platform, cloud)) = spec.platform.cloud() {

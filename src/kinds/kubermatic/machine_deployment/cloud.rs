@@ -51,7 +51,7 @@ impl<'a> Settings<'a, '_> {
 
     fn warn(&mut self, is_wrong: bool, key: &'a str, message: &str) {
         if is_wrong {
-            self.findings.invalid(&CLOUD, &member(&self.spec, key), message).deny_only_if(false);
+            self.findings.invalid(&CLOUD, &member(&self.spec, key), message).doubtful();
         }
     }
 
@@ -178,7 +178,7 @@ fn check_keys(keys: &'static str, settings: &mut Settings<'_, '_>) {
             &field,
             "is a key that machine-controller v1.66 refuses",
         );
-        finding.deny_only_if(false).hint = meant.map(|meant| format!("did you mean {meant}?"));
+        finding.doubtful().hint = meant.map(|meant| format!("did you mean {meant}?"));
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::spec::Machine;
-use crate::policy::{Cause, Findings, Path, Rule, rules};
+use crate::policy::{Findings, Path, Rule, rules};
 use crate::syntax::spelling::closest;
 use crate::syntax::ssh_key;
 
@@ -112,8 +112,8 @@ fn check_name(
     } else if !known.contains(&name) {
         let miscased = known.iter().copied().find(|known| known.eq_ignore_ascii_case(name));
         let message = "is not known to machine-controller v1.45 to v1.66";
-        let finding = findings.add(Cause::NotSupported, rule, field, message);
-        finding.showing(name).deny_only_if(miscased.is_some());
+        let finding = findings.not_supported(rule, field, message);
+        finding.showing(name).certain_if(miscased.is_some());
         if let Some(meant) = miscased.or_else(|| closest(name, known)) {
             finding.hint(format!("did you mean {meant}?"));
         }
@@ -127,7 +127,7 @@ fn check_kubelet(version: &str, findings: &mut Findings) {
     if version.is_empty() {
         findings.required(&KUBELET, field, message);
     } else if !numbers.all(|number| number.parse::<u64>().is_ok()) {
-        findings.invalid(&KUBELET, field, message).showing(version).deny_only_if(false);
+        findings.invalid(&KUBELET, field, message).showing(version).doubtful();
     }
 }
 
@@ -141,7 +141,7 @@ fn check_ssh_keys((key, value): (&str, &Value), findings: &mut Findings) {
         // Go's parser skips lines until it finds a key.
         if !ssh_key::entries(text).any(ssh_key::is_authorized_key) {
             let message = "must be a public key as in authorized_keys, not encoded again";
-            findings.invalid(&SSH_KEY, field, message).deny_only_if(!has_mislabelled_key(text));
+            findings.invalid(&SSH_KEY, field, message).certain_if(!has_mislabelled_key(text));
         }
     }
 }

@@ -123,7 +123,7 @@ fn check_profile(deployment: &Field<'_>, files: Option<Lookup<'_>>, findings: &m
             if SYSTEMS.contains(&name.str()) {
                 findings
                     .invalid(&PROFILE, &name, "is a system; the stock profiles start with osp-")
-                    .deny_only_if(false);
+                    .doubtful();
             }
             return;
         }
@@ -172,7 +172,7 @@ fn check_kubelet(setting: &str, field: &Field<'_>, findings: &mut Findings) {
         }
     };
     if !is_sound && !text.is_empty() {
-        findings.invalid(&NODE, field, format!("must {requirement}")).deny_only_if(is_fatal);
+        findings.invalid(&NODE, field, format!("must {requirement}")).certain_if(is_fatal);
     }
 }
 
@@ -203,9 +203,8 @@ fn check_node(machine: &Field<'_>, findings: &mut Findings) {
 fn check_network(network: &Field<'_>, replicas: Option<i64>, findings: &mut Findings) {
     let (family, cidr, gateway) =
         (network.get("ipFamily"), network.get("cidr"), network.get("gateway"));
-    let mut warn = |field: &Field<'_>, message| {
-        _ = findings.invalid(&NODE, field, message).deny_only_if(false)
-    };
+    let mut warn =
+        |field: &Field<'_>, message| _ = findings.invalid(&NODE, field, message).doubtful();
     if !["", "IPv4", "IPv6", "IPv4+IPv6", "IPv6+IPv4"].contains(&family.str()) {
         warn(&family, "should be IPv4, IPv6, IPv4+IPv6 or IPv6+IPv4");
     }

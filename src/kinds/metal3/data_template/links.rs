@@ -6,7 +6,7 @@ use super::{NETWORKS, SUSPICIOUS, TEMPLATE};
 use crate::kinds::cluster_api::machines;
 use crate::kinds::cluster_api::review::Review;
 use crate::kinds::metal3::machine_template::hosts;
-use crate::policy::{Cause, Field, Findings, rules};
+use crate::policy::{Field, Findings, rules};
 use crate::syntax::mac::Mac;
 
 rules! {
@@ -31,7 +31,7 @@ pub(super) fn check(review: &Review<'_>, network: &Field<'_>, findings: &mut Fin
     for link in ethernets.iter().chain(&bonds).chain(&vlans) {
         let (id, literal) = (link.get("id"), link.get("macAddress.string"));
         if mtus.insert(id.str(), mtu(link)).is_some() {
-            findings.add(Cause::Duplicate, &SUSPICIOUS, &id, "is the id of an earlier link");
+            findings.duplicate(&SUSPICIOUS, &id, "is the id of an earlier link");
         }
         if literal.is_set() && Mac::parse(&literal.str().replace('-', ":")).is_none() {
             // Certain: cluster-api-provider-metal3 `baremetal/metal3data_manager.go` renders
@@ -43,9 +43,7 @@ pub(super) fn check(review: &Review<'_>, network: &Field<'_>, findings: &mut Fin
     }
     let check_named = |name: &Field<'_>, findings: &mut Findings| {
         if name.is_set() && !mtus.contains_key(name.str()) {
-            findings
-                .add(Cause::NotFound, &SUSPICIOUS, name, "is not the id of a link")
-                .showing(name.str());
+            findings.not_found(&SUSPICIOUS, name, "is not the id of a link").showing(name.str());
         }
     };
     let mut members = HashSet::new();
@@ -57,7 +55,7 @@ pub(super) fn check(review: &Review<'_>, network: &Field<'_>, findings: &mut Fin
         for member in list.items() {
             check_named(&member, findings);
             if !members.insert(member.str()) {
-                findings.add(Cause::Duplicate, &SUSPICIOUS, &member, "is in a bond already");
+                findings.duplicate(&SUSPICIOUS, &member, "is in a bond already");
             }
         }
     }
@@ -69,7 +67,7 @@ pub(super) fn check(review: &Review<'_>, network: &Field<'_>, findings: &mut Fin
             // `VlanID` the maximum 4096.
             findings
                 .invalid(&TEMPLATE, &id, "must be from 0 to 4094")
-                .deny_only_if(id.int() > Some(4096));
+                .certain_if(id.int() > Some(4096));
         }
         if mtus.get(parent.str()).is_some_and(|below| *below < mtu(vlan)) {
             findings.invalid(
@@ -107,7 +105,7 @@ pub(super) fn check(review: &Review<'_>, network: &Field<'_>, findings: &mut Fin
         .map(|link| link.get("macAddress.fromHostInterface"))
         .filter(|name| name.is_set() && !taken.insert(name.str()))
     {
-        findings.add(Cause::Duplicate, &SUSPICIOUS, &name, "is the interface of an earlier link");
+        findings.duplicate(&SUSPICIOUS, &name, "is the interface of an earlier link");
     }
     let mut inspected = Vec::from_iter(
         templates
@@ -128,8 +126,7 @@ pub(super) fn check(review: &Review<'_>, network: &Field<'_>, findings: &mut Fin
             .iter()
             .find(|host| !host.interfaces.split(' ').any(|found| found == name.str()))
         {
-            findings.add(
-                Cause::NotFound,
+            findings.not_found(
                 &NO_INTERFACE,
                 &name,
                 format!("is not on host {}, which has {}", host.name, host.interfaces),

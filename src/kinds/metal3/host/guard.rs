@@ -205,7 +205,7 @@ fn check_creation(request: &Request<'_, HostSpec>, findings: &mut Findings) {
             "if it is running, set spec.externallyProvisioned, or add annotation {PAUSED} and restore its status; if not, {otherwise}"
         ))
         // A file may describe a host that the cluster already has.
-        .deny_only_if(request.caller.origin != Origin::File);
+        .certain_if(request.caller.origin != Origin::File);
 }
 
 /// The status that Metal3 gives a new host from its annotation. With none, or with one that names
@@ -253,6 +253,6 @@ pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Fin
     // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` deprovisions a
     // provisioned host, and switches off an external one, in `checkInitiateDelete`.
     if let Some(finding) = guard::refuse_deletion(request, HOST, message, findings) {
-        finding.deny_only_if(harm.is_some());
+        finding.certain_if(harm.is_some());
     }
 }

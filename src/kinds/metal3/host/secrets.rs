@@ -84,7 +84,7 @@ fn check_registry_login(request: &Request<'_, HostSpec>, findings: &mut Findings
         let is_read = spec.image.as_ref().is_some_and(|given| given.image.is_oci())
             && spec.deployment() != Deployment::External;
         let message = "must name a Secret of type kubernetes.io/dockerconfigjson";
-        findings.invalid(&SECRET_CONTENT, &name, message).deny_only_if(is_read);
+        findings.invalid(&SECRET_CONTENT, &name, message).certain_if(is_read);
     }
 }
 
@@ -102,13 +102,13 @@ fn check_reference(
             .forbidden(&HOST_SETTING, &reference.get("namespace"), "must be the host's namespace")
             .hint("copy the Secret here, and leave the namespace out")
             // kustomize and `kubectl -n` may give the host its namespace later.
-            .deny_only_if(is_delivered && namespace != "default");
+            .certain_if(is_delivered && namespace != "default");
         return false;
     }
     if reference.value.is_object() && !reference.get("name").is_set() {
         findings
             .required(&HOST_SETTING, &reference.get("name"), "must name a Secret")
-            .deny_only_if(is_delivered);
+            .certain_if(is_delivered);
     }
     true
 }
@@ -137,14 +137,14 @@ fn check_content(
         findings
             .invalid(&SECRET_CONTENT, field.clone(), message)
             .related(Related::of(secret, Path::root("metadata.name"), "the Secret is here"))
-            .deny_only_if(readers.is_delivered && matches!(name, "userData" | "metaData"));
+            .certain_if(readers.is_delivered && matches!(name, "userData" | "metaData"));
         return;
     };
     let mut report = |rule: &'static _, fault: &str, is_certain| {
         findings
             .invalid(rule, field.clone(), format!("in the Secret, {key} {fault}"))
             .related(Related::of(secret, entry.field.clone(), "it is written here"))
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     };
     let bytes = match &entry.content {
         Content::Bytes(bytes) => bytes,

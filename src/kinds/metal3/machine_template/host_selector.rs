@@ -4,7 +4,7 @@ use super::MACHINE;
 use super::spec::{HostSelector, Requirement};
 use crate::checks::selector::{self};
 use crate::policy::selector::Labels;
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 
 rules! {
     /// With an operator that Metal3 does not know, no host is ever chosen. They are not those of a
@@ -116,7 +116,7 @@ fn check_requirement(requirement: &Requirement, path: Path<'_>, findings: &mut F
         return;
     }
     let message = "must be one of in, notin, exists, !, =, ==, !=, gt, lt";
-    let finding = findings.add(Cause::NotSupported, &OPERATOR, path.field("operator"), message);
+    let finding = findings.not_supported(&OPERATOR, path.field("operator"), message);
     finding.showing(operator);
     if operator.eq_ignore_ascii_case("DoesNotExist") {
         finding.hint("write it as \"!\"");

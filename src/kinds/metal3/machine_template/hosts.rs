@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::MACHINE;
 use super::spec::HostSelector;
 use crate::apis::metal3::Host;
-use crate::policy::{Cause, Findings, Json, Lookup, Origin, Request, Seen, rules};
+use crate::policy::{Findings, Json, Lookup, Origin, Request, Seen, rules};
 
 rules! {
     /// No BareMetalHost in the template's namespace is both selected and free, so a new machine
@@ -48,5 +48,5 @@ pub(super) fn check<S>(selector: &HostSelector, request: &Request<'_, S>, findin
         0 => "selects no BareMetalHost in this namespace".to_owned(),
         count => format!("selects no free BareMetalHost: {count} selected, all taken or not ready"),
     };
-    findings.add(Cause::NotFound, &NO_HOST, MACHINE.field("hostSelector"), message);
+    findings.not_found(&NO_HOST, MACHINE.field("hostSelector"), message);
 }

@@ -49,7 +49,7 @@ fn check_oci_checksum<V: Version>(image: &Image<V>, findings: &mut Findings) {
         let message = "must be empty for an oci image, or Metal3 refuses it from v0.12 on";
         findings
             .forbidden(&CHECKSUM, MACHINE.field("image.checksum"), message)
-            .deny_only_if(V::NAME != V1Beta1::NAME);
+            .certain_if(V::NAME != V1Beta1::NAME);
     }
 }
 

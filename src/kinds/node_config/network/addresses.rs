@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::IpNet;
 
 use super::{NETWORK, Network, Route, Settings};
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 use crate::syntax::{ip, names};
 
 rules! {
@@ -52,7 +52,7 @@ pub(super) fn check(network: &Network, findings: &mut Findings) {
         let path = section.key(name);
         if settings.addresses.len() > MOST_ADDRESSES {
             let message = format!("may have at most {MOST_ADDRESSES}");
-            findings.add(Cause::TooLong, &INTERFACE_ADDRESS, path.field("addresses"), message);
+            findings.too_long(&INTERFACE_ADDRESS, path.field("addresses"), message);
             continue;
         }
         for (field, address) in path.field("addresses").items(&settings.addresses) {
@@ -65,7 +65,7 @@ pub(super) fn check(network: &Network, findings: &mut Findings) {
         findings
             .required(&INTERFACE_ADDRESS, NETWORK, "gives the server no address")
             .hint("give an interface addresses or dhcp4")
-            .deny_only_if(false);
+            .doubtful();
     }
 }
 
@@ -99,7 +99,7 @@ fn check_address(
         Ok(address) if !seen.insert(address.addr()) => ("is given twice", false),
         Ok(_) => return,
     };
-    findings.invalid(&INTERFACE_ADDRESS, field, message).showing(text).deny_only_if(is_certain);
+    findings.invalid(&INTERFACE_ADDRESS, field, message).showing(text).certain_if(is_certain);
 }
 
 /// Returns whether `via` looks like a gateway for an interface with the address `own`.
@@ -119,7 +119,7 @@ fn check_gateway(via: IpAddr, own: IpNet, field: Path<'_>, findings: &mut Findin
     findings
         .invalid(&INTERFACE_ROUTE, field, message)
         .showing(&via.to_string())
-        .deny_only_if(is_certain);
+        .certain_if(is_certain);
     false
 }
 
@@ -161,14 +161,13 @@ fn check_routes(
         let is_sound = own.is_none_or(|own| check_gateway(via, own, path.field("via"), findings));
         if is_sound && !seen.insert((to, route.metric)) {
             findings
-                .add(
-                    Cause::Duplicate,
+                .duplicate(
                     &INTERFACE_ROUTE,
                     path.field("to"),
                     "has another route with the same metric",
                 )
                 .hint("give the one that should lose a higher metric")
-                .deny_only_if(false);
+                .doubtful();
         }
     }
     // Certain: cloud-init `cloudinit/net/netplan.py` takes routes only from a static address in
@@ -196,7 +195,7 @@ fn check_nameservers(settings: &Settings, path: Path<'_>, findings: &mut Finding
             findings
                 .invalid(&INTERFACE_NAMESERVERS, field, "should be one domain")
                 .showing(domain)
-                .deny_only_if(false);
+                .doubtful();
         }
     }
     // Certain: cloud-init `cloudinit/net/netplan.py` takes name servers only from a static address

@@ -10,7 +10,7 @@ use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
 use crate::kinds::node_config::server::describe;
 use crate::kinds::node_config::{Claim, NodeConfigSpec};
-use crate::policy::{Cause, FieldPath, Findings, Json, Path, Related, Request, Seen, rules};
+use crate::policy::{FieldPath, Findings, Json, Path, Related, Request, Seen, rules};
 use crate::syntax::ip;
 use crate::syntax::mac::Mac;
 
@@ -85,9 +85,9 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
     let mut report = |field: FieldPath, holder: Related, is_certain| {
         let message = format!("already belongs to {}", describe(&holder, new.raw));
         findings
-            .add(Cause::Duplicate, &INTERFACE_DUPLICATE, field, message)
+            .duplicate(&INTERFACE_DUPLICATE, field, message)
             .related(holder)
-            .deny_only_if(is_certain);
+            .certain_if(is_certain);
     };
     for (address, field) in new.spec.network.exclusive_addresses() {
         let hardware = || {
@@ -121,13 +121,12 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
     };
     for (_, field) in new.spec.network.macs().filter(|(mac, _)| !host.macs.contains(mac)) {
         findings
-            .add(
-                Cause::NotFound,
+            .not_found(
                 &INTERFACE_MAC,
                 field,
                 "is on none of the interfaces that inspection has found",
             )
             .related(Related::of(&host, Path::root("status.hardware.nics"), "these were found"))
-            .deny_only_if(false);
+            .doubtful();
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{BONDS, Bond, ETHERNETS, Network, Settings, VLANS, Vlan};
-use crate::policy::{Cause, Findings, Path, rules};
+use crate::policy::{Findings, Path, rules};
 use crate::syntax::mac::Mac;
 
 rules! {
@@ -51,7 +51,7 @@ pub(super) fn check(network: &Network, findings: &mut Findings) {
         // Certain: cloud-init `cloudinit/sources/helpers/openstack.py` keeps one link for each id
         // in `convert_net_json`.
         if !names.insert(name) {
-            findings.add(Cause::Duplicate, &INTERFACE, section.key(name), "names two interfaces");
+            findings.duplicate(&INTERFACE, section.key(name), "names two interfaces");
         }
         check_mtu(name, settings, section.key(name), findings);
     }
@@ -81,14 +81,9 @@ pub(super) fn check(network: &Network, findings: &mut Findings) {
             // Linux takes 0, for packets that carry only a priority.
             findings
                 .invalid(&VLAN_ID, path.field("id"), "must be from 1 to 4094")
-                .deny_only_if(id != 0);
+                .certain_if(id != 0);
         } else if !tags.insert((&vlan.link, id)) {
-            findings.add(
-                Cause::Duplicate,
-                &VLAN_ID,
-                path.field("id"),
-                "is used twice on this link",
-            );
+            findings.duplicate(&VLAN_ID, path.field("id"), "is used twice on this link");
         } else if network.ethernets.contains_key(&vlan.link) || on_server.contains_key(&vlan.link) {
             let link = on_server.get(&vlan.link).unwrap_or(&vlan.link);
             check_renaming(name, &format!("{link}.{id}"), path, findings);
@@ -109,7 +104,7 @@ fn check_ethernets(network: &Network, findings: &mut Findings) {
                 || name.contains(char::is_whitespace)
                 || is_refused && ethernet.r#match.macaddress.is_some();
             let message = "must be named with up to 15 letters, digits, `_`, `-` and `.`";
-            findings.invalid(&INTERFACE, path, message).deny_only_if(is_impossible);
+            findings.invalid(&INTERFACE, path, message).certain_if(is_impossible);
         }
         let Some(given) = &ethernet.r#match.macaddress else { continue };
         let field = path.field("match.macaddress");
@@ -118,12 +113,7 @@ fn check_ethernets(network: &Network, findings: &mut Findings) {
         match Mac::parse(given).filter(|mac| mac.is_assignable()) {
             Some(mac) if macs.insert(mac) => {}
             Some(_) => {
-                _ = findings.add(
-                    Cause::Duplicate,
-                    &INTERFACE_MAC,
-                    field,
-                    "is that of another interface too",
-                )
+                _ = findings.duplicate(&INTERFACE_MAC, field, "is that of another interface too")
             }
             None => {
                 let message = "must be an interface's six octets, separated by colons, such as 00:00:5e:00:53:01";
@@ -139,7 +129,7 @@ fn check_renaming(name: &str, on_server: &str, path: Path<'_>, findings: &mut Fi
     if on_server.len() > LONGEST_NAME {
         let message = "would be named LINK.ID on the server, which is over 15 characters";
         findings
-            .add(Cause::TooLong, &INTERFACE, path, message)
+            .too_long(&INTERFACE, path, message)
             .hint("give the link a shorter name, with match.macaddress");
     } else if name != on_server {
         let message = format!("will be named {on_server} on the server");
@@ -154,7 +144,7 @@ fn check_mtu(name: &str, settings: &Settings, path: Path<'_>, findings: &mut Fin
         // Linux has these limits except for the loopback interface, and 0 leaves the MTU as it is.
         findings
             .invalid(&INTERFACE_MTU, path.field("mtu"), format!("must be from {least} to 65535"))
-            .deny_only_if(mtu != 0 && name != "lo");
+            .certain_if(mtu != 0 && name != "lo");
     }
 }
 
@@ -175,7 +165,7 @@ fn check_members<'a>(
         // in `convert_net_json`.
         let Some(ethernet) = network.ethernets.get(member) else {
             findings
-                .add(Cause::NotFound, &INTERFACE_LINK, field, "must name one of the ethernets")
+                .not_found(&INTERFACE_LINK, field, "must name one of the ethernets")
                 .showing(member);
             continue;
         };
@@ -183,9 +173,9 @@ fn check_members<'a>(
             // Certain: netplan `src/parse.c` refuses a second bond in `handle_bond_interfaces`.
             let message = format!("is already a member of {other:.15}");
             findings
-                .add(Cause::Duplicate, &INTERFACE_LINK, field, message)
+                .duplicate(&INTERFACE_LINK, field, message)
                 .showing(member)
-                .deny_only_if(other != name);
+                .certain_if(other != name);
             continue;
         }
         let own = ETHERNETS.key(member);
@@ -205,7 +195,7 @@ fn check_members<'a>(
             findings
                 .invalid(&INTERFACE_MTU, own.field("mtu"), message)
                 .hint("set the MTU on the bond")
-                .deny_only_if(false);
+                .doubtful();
         }
     }
 }
@@ -235,14 +225,9 @@ fn check_parameters(bond: &Bond, path: Path<'_>, findings: &mut Findings) {
     }
     if let Some(primary) = given.primary.as_ref().filter(|it| !bond.interfaces.contains(it)) {
         findings
-            .add(
-                Cause::NotFound,
-                &BOND_PARAMETERS,
-                path.field("primary"),
-                "must name a member of the bond",
-            )
+            .not_found(&BOND_PARAMETERS, path.field("primary"), "must name a member of the bond")
             .showing(primary)
-            .deny_only_if(false);
+            .doubtful();
     }
     let (field, message, hint) = match given.mode.as_deref() {
         None => (
@@ -255,7 +240,7 @@ fn check_parameters(bond: &Bond, path: Path<'_>, findings: &mut Findings) {
         }
         Some(_) => return,
     };
-    findings.required(&BOND_PARAMETERS, path.field(field), message).hint(hint).deny_only_if(false);
+    findings.required(&BOND_PARAMETERS, path.field(field), message).hint(hint).doubtful();
 }
 
 fn check_link(
@@ -271,7 +256,7 @@ fn check_link(
     // `convert_net_json`.
     let Some(link) = ethernet.or(network.bonds.get(&vlan.link).map(|it| &it.settings)) else {
         findings
-            .add(Cause::NotFound, &INTERFACE_LINK, field, "must name one of the ethernets or bonds")
+            .not_found(&INTERFACE_LINK, field, "must name one of the ethernets or bonds")
             .showing(&vlan.link);
         return;
     };
@@ -280,7 +265,7 @@ fn check_link(
         findings
             .invalid(&INTERFACE_LINK, field, "is a bond's member, so the VLAN does not fail over")
             .hint(format!("name {bond:.15}"))
-            .deny_only_if(false);
+            .doubtful();
     }
     let most = link.mtu.unwrap_or(USUAL_MTU);
     if vlan.settings.mtu.is_some_and(|mtu| mtu > most) {
@@ -292,6 +277,6 @@ fn check_link(
                 format!("must not exceed its link's {most}"),
             )
             .hint("raise the link's MTU too")
-            .deny_only_if(link.mtu.is_some());
+            .certain_if(link.mtu.is_some());
     }
 }

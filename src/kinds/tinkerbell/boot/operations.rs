@@ -82,7 +82,7 @@ pub(super) fn check(
             findings
                 .required(&EMPTY, path, "must have powerAction, bootDevice or virtualMediaAction")
                 .hint("check the spelling, as unknown keys are dropped")
-                .deny_only_if(in_use);
+                .certain_if(in_use);
         }
         check_operation(action, path, in_use, findings);
     });
@@ -102,7 +102,7 @@ fn check_operation(action: &Action, path: Path<'_>, in_use: bool, findings: &mut
             findings
                 .required(&NO_DEVICE, path, "must list a device")
                 .hint("write [pxe] to boot from the network")
-                .deny_only_if(in_use);
+                .certain_if(in_use);
         }
     }
     if let Some(media) = &action.virtual_media_action {

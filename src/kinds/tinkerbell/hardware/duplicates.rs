@@ -5,7 +5,7 @@ use crate::apis::metal3::Host;
 use crate::apis::server::Server;
 use crate::apis::tinkerbell::Hardware;
 use crate::kinds::node_config::server::{self, Claim, Subject};
-use crate::policy::{Cause, Field, Findings, Json, Path, Related, Request, Seen, rules};
+use crate::policy::{Field, Findings, Json, Path, Related, Request, Seen, rules};
 use crate::syntax::mac::Mac;
 
 rules! {
@@ -46,9 +46,9 @@ pub(super) fn check_unique(
         "Hardware in another namespace".to_owned()
     };
     let finding = findings
-        .add(Cause::Duplicate, &DUPLICATE, field, format!("already belongs to {whose}"))
+        .duplicate(&DUPLICATE, field, format!("already belongs to {whose}"))
         .related(Related::of(&other, field, "it has the same"))
-        .deny_only_if(clash != Clash::MayWork && is_beside);
+        .certain_if(clash != Clash::MayWork && is_beside);
     if clash == Clash::Wipes {
         finding.irreversible();
     }

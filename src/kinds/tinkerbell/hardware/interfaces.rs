@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{HardwareSpec, duplicates};
 use crate::apis::tinkerbell::{Hardware, boot_interfaces};
-use crate::policy::{Cause, Field, Findings, Json, Request, SPEC, rules};
+use crate::policy::{Field, Findings, Json, Request, SPEC, rules};
 use crate::syntax::ip;
 use crate::syntax::mac::Mac;
 
@@ -105,7 +105,7 @@ pub(super) fn check(request: &Request<'_, HardwareSpec>, findings: &mut Findings
             findings
                 .invalid(&INTERFACE, &mac, "must be six octets in lower case, separated by colons")
                 .showing(mac.str())
-                .deny_only_if(role == Role::Needed || !fits_crd(mac.str()));
+                .certain_if(role == Role::Needed || !fits_crd(mac.str()));
         } else if let Some(parsed) = Mac::parse(mac.str()) {
             if macs.insert(parsed) {
                 let list = SPEC.field("interfaces");
@@ -113,7 +113,7 @@ pub(super) fn check(request: &Request<'_, HardwareSpec>, findings: &mut Findings
                 duplicates::check_mac(request, parsed, boots, path.field("dhcp.mac"), findings);
             } else {
                 let message = "is that of an earlier interface, which wins";
-                findings.add(Cause::Duplicate, &DHCP, &mac, message);
+                findings.duplicate(&DHCP, &mac, message);
             }
         }
         if ip.is_set() {
@@ -159,7 +159,7 @@ fn report_unreadable(field: &Field<'_>, message: &str, role: Role, findings: &mu
         findings
             .invalid(&INTERFACE, field, message)
             .showing(field.str())
-            .deny_only_if(field.is_set() && role == Role::Needed);
+            .certain_if(field.is_set() && role == Role::Needed);
     }
 }
 

@@ -41,7 +41,7 @@ fn check_required(terms: &[Term], path: Path<'_>, findings: &mut Findings) {
         let path = path.field("labelSelector");
         selector::check(label_selector, path, findings);
         if let Some((message, hint)) = obstacle(label_selector) {
-            findings.invalid(&UNSATISFIABLE, path, message).hint(hint).deny_only_if(hopeless);
+            findings.invalid(&UNSATISFIABLE, path, message).hint(hint).certain_if(hopeless);
         }
         if selective && label_selector.is_empty() {
             let message = "is empty and matches all Hardware, so the other terms have no effect";

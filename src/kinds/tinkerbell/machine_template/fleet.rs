@@ -7,7 +7,7 @@ use super::spec::{HardwareAffinity, Machine};
 use super::{BOOT_OPTIONS, MACHINE};
 use crate::apis::tinkerbell::Hardware;
 use crate::kinds::tinkerbell::boot::Mode;
-use crate::policy::{Cause, Findings, Lookup, Path, Rule, Seen, rules};
+use crate::policy::{Findings, Lookup, Path, Rule, Seen, rules};
 
 rules! {
     /// Machines made from the template wait until Hardware matches and is free. It may come later,
@@ -102,7 +102,7 @@ pub(super) fn check(
         } else {
             "matches only Hardware that is claimed"
         };
-        findings.add(Cause::NotFound, &UNAVAILABLE, AFFINITY, message);
+        findings.not_found(&UNAVAILABLE, AFFINITY, message);
     }
     let mut report = |rule: &'static Rule, field, fault: &dyn Fn(&Host) -> Option<&'static str>| {
         let faulty: Vec<_> = free.iter().filter_map(|host| Some((host, fault(host)?))).collect();

@@ -129,17 +129,14 @@ fn check_format(format: &str, is_used: bool, findings: &mut Findings) -> Option<
         match used {
             Use::Function { name, .. } if !BUILTINS.contains(&name) => {
                 let message = "may call only Go's built-in functions";
-                findings
-                    .invalid(&FORMAT_SYNTAX, FORMAT, message)
-                    .showing(name)
-                    .deny_only_if(is_used);
+                findings.invalid(&FORMAT_SYNTAX, FORMAT, message).showing(name).certain_if(is_used);
             }
             Use::Data { fields: [name, ..], always, .. } if !DATA.contains(name) => {
                 let message = format!("may use only .{}", DATA.join(", ."));
                 findings
                     .invalid(&FORMAT_FIELD, FORMAT, message)
                     .showing(name)
-                    .deny_only_if(is_used && always);
+                    .certain_if(is_used && always);
             }
             _ => {}
         }

@@ -103,7 +103,7 @@ impl Checker<'_> {
     fn report(&mut self, rule: &'static Rule, offset: usize, message: &str, certain: bool) {
         let line = self.output.line_at(offset.min(self.output.text.len().saturating_sub(1)));
         at_line(rule, self.input.field, line, message, self.findings)
-            .deny_only_if(certain && self.input.is_exact);
+            .certain_if(certain && self.input.is_exact);
     }
 
     /// A fault in a value that came from the sample host is not certain.
