@@ -2,6 +2,8 @@
 //!
 //! The interface is the `nodegate` command. This library holds its code and promises no API.
 
+#![cfg_attr(test, allow(clippy::too_many_lines, reason = "a test may be one long table"))]
+
 mod adapters;
 mod apis;
 mod checks;

@@ -3,6 +3,7 @@
 //! A kind is a set of plain functions from a [`Request`] to [`Findings`] or edits of a [`Draft`].
 //! It knows nothing of HTTP, files or the clock, so every caller gets the same verdict.
 
+mod amount;
 mod draft;
 mod effect;
 mod field;
@@ -27,6 +28,7 @@ mod trust;
 pub(crate) mod waiver;
 mod write;
 
+pub(crate) use amount::{Amount, Rounding};
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use effect::{Action, Count, Effect, Planner, Transition, Trigger, differences};
 pub(crate) use field::Field;

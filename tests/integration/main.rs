@@ -7,6 +7,7 @@
     clippy::string_slice,
     clippy::unwrap_used
 )]
+#![allow(clippy::too_many_lines, reason = "a test may be one long story")]
 
 mod audit;
 mod azure_config;
