@@ -1,143 +1,90 @@
-//! ClusterClass.
+//! A ClusterClass.
 
 pub(super) mod patches;
-pub(super) mod variables;
 
 use std::collections::HashSet;
 
-use super::health_check::Checked;
-use super::outline::{self, outlined_kind};
-use super::references::{self, Target};
-use super::review::{self, Review};
-use super::{deployment, health_check};
-use crate::apis::stack;
-use crate::checks::reference;
-use crate::policy::{Field, Findings, Profile, rules};
+use super::health_check::settings::{self, Checked};
+use super::references::{self, Expected, Form};
+use super::review::Review;
+use super::rollout::{self, Applies};
+use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE, INFRASTRUCTURE};
+use crate::checks::variable_value;
+use crate::model::Text;
+use crate::model::class::{Class, Makes, VariableDefinition};
+use crate::model::group::WorkerSort;
+use crate::policy::{Findings, rules};
 
 rules! {
-    /// Cluster API refuses this class: a name is used twice, or a variable is incomplete or has a
-    /// default that its own schema forbids.
+    /// Cluster API refuses a class in which two worker classes, two variables or two patches have
+    /// the same name.
     CLASS = deny "cluster-class";
+    /// Cluster API refuses a variable that has a reserved name, or a default that its own schema
+    /// forbids.
+    VARIABLE = deny "cluster-class-variable" in "cluster-class";
 }
 
-outlined_kind!(
-    ClassSpec,
-    check,
-    Profile {
-        rules: &[
-            RULES,
-            patches::RULES,
-            references::RULES,
-            reference::RULES,
-            health_check::RULES,
-            deployment::RULES,
-            review::RULES,
-            outline::RULES
-        ],
-        plan: Some(super::plan::topology::of_class),
-        examples: include_str!("class/examples.yaml"),
-        secret_fields: &[
-            "spec.patches.definitions.jsonPatches.value",
-            "spec.patches.definitions.jsonPatches.valueFrom.template"
-        ],
-        ..review::profile(stack::version(&stack::CLASS, NEWER))
+pub(super) fn check(review: &Review<'_, Class>, findings: &mut Findings) {
+    let class = review.new;
+    for template in &class.templates {
+        let group = match template.makes {
+            Makes::InfrastructureCluster | Makes::Machine => INFRASTRUCTURE,
+            Makes::ControlPlane => CONTROL_PLANE,
+            Makes::Bootstrap => BOOTSTRAP,
+        };
+        let expected = Expected { group, form: Form::TemplateOfClass };
+        references::check(review, &template.reference, expected, findings);
     }
-);
-
-pub(super) const WORKER_LISTS: [&str; 2] = ["workers.machineDeployments", "workers.machinePools"];
-
-/// One of the templates that a class names.
-pub(crate) struct Slot<'a> {
-    pub reference: Field<'a>,
-    target: Target,
-    /// The member of a patch's `matchResources` that selects it, and the name of its worker class.
-    pub role: (&'static str, &'a str),
-}
-
-pub(super) fn template<'a>(holder: &Field<'a>) -> Field<'a> {
-    holder.any(&["templateRef", "ref"])
-}
-
-pub(super) fn slots<'a>(spec: &Field<'a>, is_newer: bool) -> Vec<Slot<'a>> {
-    let slot = |holder: Field<'a>, target, role| Slot {
-        reference: holder.get(if is_newer { "templateRef" } else { "ref" }),
-        target,
-        role,
-    };
-    let mut slots = vec![
-        slot(
-            spec.get("infrastructure"),
-            references::MACHINE_TEMPLATE,
-            ("infrastructureCluster", ""),
-        ),
-        slot(spec.get("controlPlane"), references::CONTROL_PLANE_TEMPLATE, ("controlPlane", "")),
-    ];
-    let machines = Some(spec.get("controlPlane.machineInfrastructure")).filter(Field::is_set);
-    slots.extend(
-        machines.map(|holder| slot(holder, references::MACHINE_TEMPLATE, ("controlPlane", ""))),
-    );
-    for (list, role) in WORKER_LISTS.into_iter().zip(["machineDeploymentClass", "machinePoolClass"])
-    {
-        for worker in spec.get(list).items() {
-            let (role, holder) = (
-                (role, worker.text("class")),
-                if is_newer { worker } else { worker.get("template") },
-            );
-            slots.push(slot(holder.get("bootstrap"), references::BOOTSTRAP_TEMPLATE, role));
-            slots.push(slot(holder.get("infrastructure"), references::MACHINE_TEMPLATE, role));
-        }
+    for sort in [WorkerSort::Deployment, WorkerSort::Pool] {
+        check_unique(class.workers.iter().filter(|it| it.sort == sort).map(|it| &it.name), findings);
     }
-    slots
+    check_unique(class.variables.iter().map(|variable| &variable.name), findings);
+    check_unique(class.patches.iter().map(|patch| &patch.name), findings);
+    for worker in &class.workers {
+        rollout::check(&worker.rollout, &class.meta, Applies::UnlessOverridden, findings);
+    }
+    check_health(class, findings);
+    for variable in &class.variables {
+        check_variable(variable, findings);
+    }
+    patches::check(review, findings);
 }
 
-pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
-    let (spec, is_newer) = (&review.spec, outline::is_newer(review.object.value));
-    let slots = slots(spec, is_newer);
-    for slot in &slots {
-        references::check(review, &slot.reference, slot.target, findings);
-    }
-    let [deployments, pools] = WORKER_LISTS;
+fn check_unique<'a>(names: impl Iterator<Item = &'a Text>, findings: &mut Findings) {
+    let mut seen = HashSet::new();
     // Certain: cluster-api `core/webhooks/admission/clusterclass.go` refuses a repeated name in each list in `validate`.
-    for (list, key) in
-        [(deployments, "class"), (pools, "class"), ("variables", "name"), ("patches", "name")]
-    {
-        let mut seen = HashSet::new();
-        for name in
-            spec.get(list).items().map(|item| item.get(key)).filter(|name| !seen.insert(name.str()))
-        {
-            findings.duplicate(&CLASS, &name, "is the name of an earlier entry");
-        }
+    for name in names.filter(|name| !seen.insert(name.as_str())) {
+        findings.duplicate(&CLASS, name, "is the name of an earlier entry");
     }
-    let is_physical = slots.iter().any(|slot| health_check::is_physical(slot.reference.value));
-    let checked = Checked { total: None, is_physical, is_in_force: false };
-    for worker in spec.get(deployments).items() {
-        deployment::check_rollout(review, &worker, findings);
+}
+
+fn check_health(class: &Class, findings: &mut Findings) {
+    let checked = Checked {
+        total: None,
+        total_assumes: None,
+        is_physical: class.templates.iter().any(|template| template.reference.is_physical()),
+        // A topology may override or disable the check.
+        is_in_force: false,
+    };
+    let all = class.workers.iter().map(|worker| &worker.health).chain([&class.control_plane_health]);
+    for health in all.filter(|health| health.is_written) {
+        settings::check(health, &checked, findings);
     }
-    for group in spec.get(deployments).items().chain([spec.get("controlPlane")]) {
-        if let Some(check) =
-            Some(group.any(&["machineHealthCheck", "healthCheck"])).filter(Field::is_set)
-        {
-            health_check::check_settings(&check, is_newer, &checked, findings);
-        }
+}
+
+fn check_variable(variable: &VariableDefinition, findings: &mut Findings) {
+    let VariableDefinition { name, is_required, schema, default } = variable;
+    // Certain: cluster-api `internal/topology/variables/clusterclass_variable_validation.go` refuses such a name, and such a default, in `validateClusterClassVariable`.
+    if name.as_str() == "builtin" || name.as_str().contains('.') {
+        findings.invalid(&VARIABLE, name, "may not be builtin, or have a dot");
     }
-    for variable in spec.get("variables").items() {
-        let (name, schema) = (variable.get("name"), variable.get("schema.openAPIV3Schema"));
-        // Certain: cluster-api `internal/topology/variables/clusterclass_variable_validation.go` refuses such a name, and such a default, in `validateClusterClassVariable`.
-        if name.str() == "builtin" || name.str().contains('.') {
-            findings.invalid(&CLASS, &name, "may not be builtin, or have a dot");
-        }
-        if !variable.get("required").is_set() {
-            findings
-                .required(
-                    &CLASS,
-                    &variable.get("required"),
-                    "should be true or false, as the CRD requires it",
-                )
-                .doubtful();
-        }
-        variables::check_value(&schema.get("default"), schema.value, &mut |field, message| {
-            _ = findings.invalid(&CLASS, field, message)
+    if !is_required.is_written() {
+        let message = "should be true or false, as the CRD requires it";
+        findings.required(&VARIABLE, is_required, message).doubtful();
+    }
+    if let Some(value) = default.known() {
+        variable_value::check_value(value, &default.into(), schema, &mut |field, message| {
+            findings.invalid(&VARIABLE, field, message);
         });
     }
-    patches::check(review, &slots, findings);
 }

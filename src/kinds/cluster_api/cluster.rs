@@ -1,110 +1,122 @@
-//! Cluster.
+//! A Cluster.
 
-mod network;
-mod topology;
+pub(super) mod network;
+pub(super) mod topology;
+pub(super) mod variables;
 
-use super::outline::{self, outlined_kind};
-use super::review::{self, Review};
-use super::{control_plane, deployment, endpoint, health_check, matching, references, version};
-use crate::apis::stack;
-use crate::checks::{autoscaler, reference, selector};
-use crate::policy::{Findings, Json, Origin, Profile};
+use super::endpoint::{self, Subject};
+use super::labels;
+use super::references::{self, Expected, REFERENCE};
+use super::review::Review;
+use crate::model::cluster::{Cluster, InfrastructureCluster};
+use crate::model::{ObjectReference, Part, Release};
+use crate::policy::{Findings, Premise, rules};
 
-outlined_kind!(
-    ClusterSpec,
-    check,
-    Profile {
-        needs_group: true,
-        rules: &[
-            network::RULES,
-            topology::RULES,
-            endpoint::RULES,
-            references::RULES,
-            reference::RULES,
-            version::RULES,
-            deployment::RULES,
-            control_plane::RULES,
-            health_check::RULES,
-            autoscaler::RULES,
-            selector::LABEL_RULES,
-            review::RULES,
-            outline::RULES,
-        ],
-        plan: Some(super::plan::topology::of_cluster),
-        examples: include_str!("cluster/examples.yaml"),
-        secret_fields: &["spec.topology.variables"],
-        ..review::profile(stack::version(&stack::CLUSTER, NEWER))
-    }
-);
+rules! {
+    /// Cluster API refuses an update that takes a Cluster's topology, control plane or
+    /// infrastructure away. In v1beta1 the last two are warnings, since releases before v1.10 admit
+    /// them.
+    REMOVED = deny "cluster-part-removed" in "cluster-api-reference";
+}
 
-pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
-    let (spec, topology) = (&review.spec, review.spec.get("topology"));
+pub(super) fn check(review: &Review<'_, Cluster>, findings: &mut Findings) {
+    let cluster = review.new;
     // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses such a name in `validate`.
-    deployment::check_label_value(&review.object.get("metadata.name"), findings);
-    if topology.is_set() {
-        topology::check(review, &topology, findings);
+    labels::check_name(&cluster.meta.name, findings);
+    // The topology controller writes the references itself.
+    if cluster.topology.is_written {
+        topology::check(review, findings);
+    } else {
+        check_references(review, findings);
     }
-    let parts = [
-        ("controlPlaneRef", references::A_CONTROL_PLANE),
-        ("infrastructureRef", references::INFRASTRUCTURE_CLUSTER),
-    ];
-    // The topology controller writes these itself.
-    for (reference, target) in
-        parts.map(|(name, target)| (spec.get(name), target)).iter().filter(|_| !topology.is_set())
-    {
-        if reference.is_set() {
-            references::check_optional(review, reference, *target, findings);
-        } else if review.changed_from(reference).is_some() {
-            // Releases before v1.10 admit this, and none of them serves v1beta2.
-            // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses the removal in `validate`.
-            findings
-                .forbidden(&references::REFERENCE, reference, "may not be removed")
-                .certain_if(outline::is_newer(review.object.value));
+    let infrastructure = review.neighbours.follow::<InfrastructureCluster>(&cluster.infrastructure);
+    let infrastructure = infrastructure.as_deref().filter(|it| it.endpoint.is_set());
+    if cluster.endpoint.is_set() {
+        check_own_endpoint(review, infrastructure, findings);
+        network::check(review, Some(&cluster.endpoint), findings);
+    } else {
+        if let Some(unjudged) = infrastructure.filter(|it| !it.meta.is_judged) {
+            retell_endpoint_of(unjudged, review, findings);
         }
+        network::check(review, infrastructure.map(|it| &it.endpoint), findings);
     }
+}
+
+fn check_references(review: &Review<'_, Cluster>, findings: &mut Findings) {
+    let cluster = review.new;
+    check_reference(review, |it| &it.control_plane, Expected::CONTROL_PLANE, findings);
+    check_reference(review, |it| &it.infrastructure, Expected::INFRASTRUCTURE_CLUSTER, findings);
     // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses the removal in `validate`.
-    if !topology.is_set() && review.old.is_some_and(|old| !old.at("spec.topology").is_null()) {
-        findings.forbidden(&references::REFERENCE, &topology, "may not be removed");
+    if review.old.is_some_and(|old| old.topology.is_written) {
+        findings.forbidden(&REMOVED, &cluster.topology, "may not be removed");
     }
-    if !topology.is_set()
-        && parts.iter().all(|(name, _)| !spec.get(name).is_set())
-        && review.stack.origin != Origin::Stored
-    {
+    if !cluster.control_plane.is_written && !cluster.infrastructure.is_written {
+        let message = "should have a topology, or a controlPlaneRef and an infrastructureRef";
         findings
-            .required(
-                &references::REFERENCE,
-                spec,
-                "should have a topology, or a controlPlaneRef and an infrastructureRef",
-            )
-            .doubtful();
+            .required(&REFERENCE, &cluster.meta.spec, message)
+            .doubtful()
+            .assuming(Premise::IsBeingWritten);
     }
-    let cluster = review.object.value;
-    let (own, infrastructure) = (
-        spec.get("controlPlaneEndpoint"),
-        review.stack.follow(cluster.at("spec.infrastructureRef")),
-    );
-    let theirs = infrastructure
-        .as_ref()
-        .map(|it| it.at("spec.controlPlaneEndpoint"))
-        .filter(|it| !it.text("host").is_empty());
-    if !own.text("host").is_empty() {
-        endpoint::check(review, &own, Some(cluster), findings);
-        if theirs.is_some_and(|theirs| !matching::may_equal(theirs.text("host"), own.text("host")))
-        {
-            findings.invalid(
-                &endpoint::CONFLICT,
-                &own.get("host"),
-                "differs from the infrastructure cluster's",
-            );
-        }
-    } else if let Some(other) =
-        infrastructure.as_ref().filter(|it| theirs.is_some() && it.text("kind") != "Metal3Cluster")
-    {
-        endpoint::check_elsewhere(review, other, findings);
+}
+
+fn check_reference(
+    review: &Review<'_, Cluster>,
+    pick: fn(&Cluster) -> &ObjectReference,
+    expected: Expected,
+    findings: &mut Findings,
+) {
+    let reference = pick(review.new);
+    if reference.is_written {
+        references::check_optional(review, reference, expected, findings);
+    } else if review.old.is_some_and(|old| pick(old).is_written) {
+        // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses the removal in `validate`.
+        findings
+            .forbidden(&REMOVED, reference, "may not be removed")
+            .certain_if(review.new.meta.needs_at_least(Release(10)));
     }
-    network::check(
-        review,
-        Some(own.value).filter(|own| !own.text("host").is_empty()).or(theirs),
-        findings,
-    );
+}
+
+/// `infrastructure` is given if it has an endpoint too.
+fn check_own_endpoint(
+    review: &Review<'_, Cluster>,
+    infrastructure: Option<&Part<InfrastructureCluster>>,
+    findings: &mut Findings,
+) {
+    let cluster = review.new;
+    let subject = Subject {
+        endpoint: &cluster.endpoint,
+        old: review.old.map(|old| &old.endpoint),
+        holder: &cluster.meta,
+        machine_ranges: &[],
+        cluster: Some(cluster),
+    };
+    endpoint::check(&subject, review.neighbours, findings);
+    let host = &cluster.endpoint.host;
+    if infrastructure.is_some_and(|it| !it.endpoint.host.may_equal(host.as_str())) {
+        findings.invalid(&endpoint::CONFLICT, host, "differs from the infrastructure cluster's");
+    }
+}
+
+/// nodegate reports nothing on this provider's object, so its Cluster is told instead.
+fn retell_endpoint_of(
+    infrastructure: &Part<InfrastructureCluster>,
+    review: &Review<'_, Cluster>,
+    findings: &mut Findings,
+) {
+    if infrastructure.endpoint.host.has_placeholder() {
+        return;
+    }
+    let subject = Subject {
+        endpoint: &infrastructure.endpoint,
+        old: None,
+        holder: &infrastructure.meta,
+        machine_ranges: &infrastructure.machine_ranges,
+        cluster: Some(review.new),
+    };
+    let kind = &infrastructure.id().kind;
+    for finding in findings.added_by(|it| endpoint::check(&subject, review.neighbours, it)) {
+        finding.message = format!("in the {kind}, {} {}", finding.field, finding.message);
+        finding.field = (&review.new.infrastructure).into();
+        finding.doubtful();
+    }
 }

@@ -1,13 +1,14 @@
-//! KubeadmControlPlane and its template.
+//! A control plane.
 
-use super::bootstrap::{self, Machines};
-use super::machines::{self, Image};
-use super::outline::{self, outlined_kind};
-use super::review::{self, Review};
-use super::{references, version};
-use crate::apis::stack;
-use crate::checks::{reference, selector};
-use crate::policy::{Field, Findings, Json, Profile, rules};
+use super::references::{self, Expected};
+use super::review::Review;
+use super::version::{self, Upgraded};
+use super::{bootstrap, image, labels, servers};
+use crate::model::At;
+use crate::model::bootstrap::Bootstrap;
+use crate::model::group::Group;
+use crate::model::rollout::Rollout;
+use crate::policy::{Amount, Findings, rules};
 
 rules! {
     /// etcd needs a majority, so Cluster API refuses a control plane with no machines or an even
@@ -15,90 +16,47 @@ rules! {
     SIZE = deny "control-plane-size";
 }
 
-outlined_kind!(
-    ControlPlaneSpec,
-    check,
-    Profile {
-        rules: bootstrap::rules_and![
-            RULES,
-            version::RULES,
-            machines::RULES,
-            references::RULES,
-            reference::RULES,
-            selector::LABEL_RULES
-        ],
-        examples: include_str!("control_plane/examples.yaml"),
-        secret_fields: bootstrap::secret_fields!("spec.kubeadmConfigSpec"),
-        ..review::profile(stack::version(&stack::KUBEADM_CONTROL_PLANE, NEWER))
+pub(super) fn check(review: &Review<'_, Group>, findings: &mut Findings) {
+    let group = review.new;
+    references::check(review, &group.machine_template, Expected::MACHINE_TEMPLATE, findings);
+    labels::check(&group.machine_labels, findings);
+    version::check_form(&group.version, findings);
+    if let Some(before) = review.changed_from(|group| &group.version) {
+        version::check_step(before, &group.version, Upgraded::ControlPlane, findings);
     }
-);
-
-outlined_kind!(
-    ControlPlaneTemplateSpec,
-    check_template,
-    Profile {
-        rules: bootstrap::rules_and![],
-        examples: include_str!("control_plane/template/examples.yaml"),
-        secret_fields: bootstrap::secret_fields!("spec.template.spec.kubeadmConfigSpec"),
-        ..review::profile(stack::version(&stack::CONTROL_PLANE_TEMPLATE, NEWER).without_status())
+    // The sizes and the image are kubeadm's concern, so other control planes are not held to them.
+    let kubeadm = group.own_bootstrap();
+    if let Some(kubeadm) = kubeadm {
+        let faults = findings.added_by(|it| check_size(&group.size.replicas, &group.rollout, kubeadm, it));
+        if faults.count() == 0 {
+            check_surge(&group.rollout, findings);
+        }
     }
-);
-
-pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
-    let (spec, object) = (&review.spec, review.object.value);
-    let (config, version, reference) =
-        (spec.get("kubeadmConfigSpec"), spec.get("version"), machines::template_reference(spec));
-    references::check(review, &reference, references::MACHINE_TEMPLATE, findings);
-    super::deployment::check_labels(&spec.get("machineTemplate.metadata.labels"), findings);
-    version::check_form(&version, findings);
-    version::check_step(review, &version, false, findings);
-    check_size(&spec.get("replicas"), spec, outline::is_newer(object), findings);
-    if let Some(template) = machines::template_of(object, review.stack) {
-        version::check_image(
-            review,
-            &version,
-            &Image::of(&template),
-            machines::installs_kubernetes(config.value),
-            findings,
-        );
-        let rolls_out = [&version, &reference.get("name"), &config]
-            .iter()
-            .any(|field| review.changed_from(field).is_some());
-        machines::check_servers(review, &template, rolls_out, findings);
+    if let Some(template) = review.neighbours.machine_template_of(group) {
+        if kubeadm.is_some_and(|kubeadm| !kubeadm.installs_kubernetes()) {
+            image::check(review, &template.image, findings);
+        }
+        servers::check(review, &template, findings);
     }
-    bootstrap::check(review, &config, &[Machines::of_group(object, review.stack)], findings);
+    bootstrap::check_of_control_plane(review, findings);
 }
 
-pub(super) fn check_template(review: &Review<'_>, findings: &mut Findings) {
-    bootstrap::check(
-        review,
-        &review.spec.get("template.spec.kubeadmConfigSpec"),
-        &Machines::using(review),
-        findings,
-    );
-}
-
-/// `spec` is that of the control plane or of its template.
-pub(super) fn check_size(
-    replicas: &Field<'_>,
-    spec: &Field<'_>,
-    is_newer: bool,
-    findings: &mut Findings,
-) {
-    let count = replicas.int().unwrap_or(1);
-    let has_own_etcd =
-        spec.value.at("kubeadmConfigSpec.clusterConfiguration.etcd.external").is_null();
-    let strategy = spec.get(if is_newer { "rollout.strategy" } else { "rolloutStrategy" });
-    let surge = strategy.get("rollingUpdate.maxSurge");
-    let surge_count = surge.int().or(surge.str().parse().ok());
+/// `replicas` may stand in a topology, and the other two in the template of its class.
+pub(super) fn check_size(replicas: &At<i64>, rollout: &Rollout, kubeadm: &Bootstrap, findings: &mut Findings) {
+    let count = replicas.get().unwrap_or(1);
     // Certain: cluster-api `controlplane/kubeadm/webhooks/admission/kubeadmcontrolplane.go` refuses each in `validateKubeadmControlPlaneSpec` and `validateRolloutAndCertValidityFields`.
     if count < 1 {
         findings.invalid(&SIZE, replicas, "must be at least 1");
-    } else if count % 2 == 0 && has_own_etcd {
+    } else if count % 2 == 0 && !kubeadm.has_external_etcd() {
         findings.invalid(&SIZE, replicas, "must be odd, unless etcd is external");
-    } else if surge_count == Some(0) && count < 3 {
+    } else if count < 3 && rollout.max_surge.get() == Some(Amount::Count(0)) {
         findings.invalid(&SIZE, replicas, "must be at least 3 while maxSurge is 0");
-    } else if surge_count.is_some_and(|count| !(0..=1).contains(&count)) {
-        findings.invalid(&SIZE, &surge, "must be 0 or 1");
+    }
+}
+
+fn check_surge(rollout: &Rollout, findings: &mut Findings) {
+    // Certain: cluster-api `controlplane/kubeadm/webhooks/admission/kubeadmcontrolplane.go` refuses it in `validateRolloutAndCertValidityFields`.
+    if let Some(Amount::Count(..0 | 2..)) = rollout.max_surge.get() {
+        findings.invalid(&SIZE, &rollout.max_surge, "must be 0 or 1");
     }
 }

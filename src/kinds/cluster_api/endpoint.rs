@@ -2,13 +2,11 @@
 
 use std::net::IpAddr;
 
-use serde_json::Value;
-
-use super::bootstrap::kube_vip::{self, KubeVip};
-use super::pools::{self, Pool};
-use super::review::Review;
-use crate::apis::stack;
-use crate::policy::{Field, Findings, Json, SPEC, rules};
+use super::bootstrap::KubeVip;
+use crate::model::cluster::{Cluster, Endpoint};
+use crate::model::{AnyPart, Meta, Part};
+use crate::neighbours::Neighbours;
+use crate::policy::{Findings, rules};
 use crate::syntax::ip::Range;
 use crate::syntax::names;
 
@@ -16,136 +14,118 @@ rules! {
     /// Cluster API joins the host and the port itself, so the host is a bare name or address. It is a
     /// warning if the control plane is not kubeadm's, or the Cluster has an endpoint of its own.
     FORM = deny "endpoint";
-    /// Nothing would answer at this endpoint, or something else would: it is another cluster's, a
-    /// pool can hand it to a machine, or kube-vip serves another address or port.
+    /// Something else may answer at this endpoint: it is another cluster's too, a machine can be
+    /// given its address, or the Cluster and its provider's object disagree about it.
     CONFLICT = warn "endpoint-conflict";
+    /// A running cluster keeps its endpoint, which is in its certificates and on its nodes.
+    EDIT = warn "endpoint-edit" in "endpoint-conflict";
+    /// Nothing would answer at this endpoint, because kube-vip serves another address, or the API
+    /// server listens on another port.
+    KUBE_VIP = warn "endpoint-kube-vip" in "endpoint-conflict";
 }
 
-const USUAL_PORT: i64 = 6443;
-
-fn port(endpoint: &Value) -> i64 {
-    endpoint.at("port").as_i64().filter(|port| *port != 0).unwrap_or(USUAL_PORT)
+/// An endpoint, with what is known of the object that it is written in.
+pub(super) struct Subject<'a> {
+    pub endpoint: &'a Endpoint,
+    /// The same before this update.
+    pub old: Option<&'a Endpoint>,
+    /// The Cluster, or its provider's object.
+    pub holder: &'a Meta,
+    /// The addresses that the holder gives to machines.
+    pub machine_ranges: &'a [Range],
+    pub cluster: Option<&'a Part<Cluster>>,
 }
 
-pub(crate) fn check(
-    review: &Review<'_>,
-    endpoint: &Field<'_>,
-    cluster: Option<&Value>,
-    findings: &mut Findings,
-) {
-    let (host, stack) = (endpoint.get("host"), review.stack);
-    if !check_form(endpoint, cluster, findings) {
+pub(super) fn check(subject: &Subject<'_>, neighbours: Neighbours<'_>, findings: &mut Findings) {
+    let host = &subject.endpoint.host;
+    // The provider of a managed control plane, such as EKS, writes a URL here itself.
+    let is_managed = subject.cluster.is_some_and(|it| it.control_plane.kind.contains("Managed"));
+    if is_managed && host.as_str().starts_with("https://") {
         return;
     }
-    if review.changed_from(&host).is_some_and(|old| !old.is_null() && old != "") {
-        findings.forbidden(
-            &CONFLICT,
-            &host,
-            "does not reach a running cluster, whose certificates and nodes keep the old one",
-        );
+    check_form(subject, findings);
+    if !names::is_host(host.as_str()) {
+        return;
     }
-    let is_twin = |other: &&stack::Object| {
-        let theirs = other.at("spec.controlPlaneEndpoint");
-        other.name() != review.name()
-            && (theirs.text("host"), port(theirs)) == (host.str(), port(endpoint.value))
-    };
-    if let Some(twin) = stack.all(review.object.text("kind")).iter().find(is_twin) {
-        let finding =
-            findings.invalid(&CONFLICT, &host, format!("is also the endpoint of {}", twin.name()));
-        finding.related.extend(stack::place(
-            twin,
-            SPEC.field("controlPlaneEndpoint.host"),
-            "the same endpoint",
-        ));
+    if subject.old.is_some_and(|old| old.is_set() && old.host != *host) {
+        let message = "does not reach a running cluster, whose certificates and nodes keep the old one";
+        findings.forbidden(&EDIT, host, message);
     }
-    let Some(cluster) = cluster else { return };
-    if let Ok(address) = host.str().parse::<IpAddr>() {
-        let inline = ["spec.ipv4Config.addresses", "spec.ipv6Config.addresses"]
-            .iter()
-            .flat_map(|field| review.object.value.list(field));
-        if inline
-            .filter_map(|range| Range::parse(range.as_str()?))
-            .any(|range| range.contains(address))
-        {
-            findings.invalid(&CONFLICT, &host, "is among the addresses for machines");
-        }
-        for pool in pools::of_cluster(cluster, stack)
-            .iter()
-            .filter(|pool| Pool::of(pool).hands_out(address))
-        {
-            let finding = findings.invalid(
-                &CONFLICT,
-                &host,
-                format!("can be given to a machine by pool {}", pool.name()),
-            );
-            finding.related.extend(stack::place(pool, SPEC, "this pool has the address"));
-        }
-    }
-    let Some(control_plane) = stack.control_plane_of(cluster) else { return };
-    let config = Field::root(control_plane.at("spec.kubeadmConfigSpec"));
-    let Some(vip) = KubeVip::find(&config).filter(KubeVip::serves_api) else { return };
-    if vip
-        .address()
-        .zip(host.str().parse::<IpAddr>().ok())
-        .is_some_and(|(served, wanted)| served != wanted)
-    {
-        findings.invalid(&CONFLICT, &host, "is not the address that kube-vip serves");
-    }
-    let bound = kube_vip::bind_port(&config);
-    if !vip.is_on("lb_enable") && port(endpoint.value) != bound {
-        findings
-            .invalid(
-                &CONFLICT,
-                &endpoint.get("port"),
-                format!("is not the API server's port, {bound}, and kube-vip forwards none"),
-            )
-            .hint("set localAPIEndpoint.bindPort for init and join");
+    check_other_clusters(subject, neighbours, findings);
+    if let Some(cluster) = subject.cluster {
+        check_machine_addresses(subject, cluster, neighbours, findings);
+        check_kube_vip(subject.endpoint, cluster, neighbours, findings);
     }
 }
 
-/// Returns whether the host is a bare name or address.
-fn check_form(endpoint: &Field<'_>, cluster: Option<&Value>, findings: &mut Findings) -> bool {
-    let (host, cluster) = (endpoint.get("host"), cluster.unwrap_or(&Value::Null));
-    let control_plane = cluster.text("spec.controlPlaneRef.kind");
-    let is_kubeadm = matches!(control_plane, "" | "KubeadmControlPlane");
-    // The provider of a managed control plane, such as EKS, writes a URL here itself.
-    if control_plane.contains("Managed") && host.str().starts_with("https://") {
-        return false;
-    }
-    let own = cluster.at("spec.controlPlaneEndpoint");
-    let is_used = is_kubeadm && (own.text("host").is_empty() || own == endpoint.value);
+fn check_form(subject: &Subject<'_>, findings: &mut Findings) {
+    let Endpoint { host, port } = subject.endpoint;
+    let is_used_by_kubeadm = subject.cluster.is_none_or(|cluster| {
+        let may_run_kubeadm = cluster.control_plane.kind.is_empty() || cluster.control_plane.runs_kubeadm();
+        may_run_kubeadm && (!cluster.endpoint.is_set() || cluster.endpoint.is_same_as(subject.endpoint))
+    });
     // Certain: cluster-api `util/kubeconfig/kubeconfig.go` joins the host and the port into the
     // server's URL in `CreateSecret`.
-    if !names::is_host(host.str()) {
+    if !names::is_host(host.as_str()) {
         findings
-            .invalid(&FORM, &host, "must be a name or an address, without scheme, port or brackets")
-            .showing(host.str())
-            .certain_if(is_used);
-        return false;
+            .invalid(&FORM, host, "must be a name or an address, without scheme, port or brackets")
+            .showing(host.as_str())
+            .certain_if(is_used_by_kubeadm);
+    } else if !(1..=65535).contains(&subject.endpoint.port_number()) {
+        findings.invalid(&FORM, port, "must be a port, 1 to 65535").certain_if(is_used_by_kubeadm);
     }
-    if !(1..=65535).contains(&port(endpoint.value)) {
-        findings
-            .invalid(&FORM, &endpoint.get("port"), "must be a port, 1 to 65535")
-            .certain_if(is_used);
-    }
-    true
 }
 
-/// For an infrastructure cluster that nodegate does not judge. Its Cluster is told instead.
-pub(super) fn check_elsewhere(
-    review: &Review<'_>,
-    infrastructure: &Value,
+fn check_other_clusters(subject: &Subject<'_>, neighbours: Neighbours<'_>, findings: &mut Findings) {
+    let own = &subject.holder.id;
+    for other in neighbours.of_kind(&own.namespace, &own.kind) {
+        let theirs = match &other {
+            AnyPart::Cluster(cluster) => &cluster.endpoint,
+            AnyPart::InfrastructureCluster(cluster) => &cluster.endpoint,
+            _ => continue,
+        };
+        let other = other.meta();
+        if other.id != *own && theirs.is_same_as(subject.endpoint) {
+            let message = format!("is also the endpoint of {}", other.id.name);
+            let finding = findings.invalid(&CONFLICT, &subject.endpoint.host, message);
+            finding.related.extend(other.related(&theirs.host, "the same endpoint"));
+            return;
+        }
+    }
+}
+
+fn check_machine_addresses(
+    subject: &Subject<'_>,
+    cluster: &Part<Cluster>,
+    neighbours: Neighbours<'_>,
     findings: &mut Findings,
 ) {
-    let (object, mut theirs) = (Field::root(infrastructure), Findings::default());
-    let other = Review { spec: object.get("spec"), object, old: None, stack: review.stack };
-    let endpoint = other.spec.get("controlPlaneEndpoint");
-    if !super::review::has_placeholder(endpoint.text("host")) {
-        check(&other, &endpoint, Some(review.object.value), &mut theirs);
+    let host = &subject.endpoint.host;
+    let Ok(address) = host.as_str().parse::<IpAddr>() else { return };
+    if subject.machine_ranges.iter().any(|range| range.contains(address)) {
+        findings.invalid(&CONFLICT, host, "is among the addresses for machines");
     }
-    for found in theirs.into_vec() {
-        let message =
-            format!("in the {}, {} {}", infrastructure.text("kind"), found.field, found.message);
-        findings.invalid(found.rule, SPEC.field("infrastructureRef"), message).doubtful();
+    for pool in neighbours.address_pools_of(cluster).iter().filter(|pool| pool.hands_out(address)) {
+        let message = format!("can be given to a machine by pool {}", pool.name());
+        let finding = findings.invalid(&CONFLICT, host, message);
+        finding.related.extend(pool.meta.related(&pool.meta.spec, "this pool has the address"));
+    }
+}
+
+fn check_kube_vip(endpoint: &Endpoint, cluster: &Cluster, neighbours: Neighbours<'_>, findings: &mut Findings) {
+    let Some(control_plane) = neighbours.control_plane_of(cluster) else { return };
+    let Some(bootstrap) = control_plane.own_bootstrap() else { return };
+    let Some(kube_vip) = KubeVip::find(bootstrap).filter(KubeVip::serves_api) else { return };
+
+    let wanted = endpoint.host.as_str().parse::<IpAddr>().ok();
+    if kube_vip.address().zip(wanted).is_some_and(|(served, wanted)| served != wanted) {
+        findings.invalid(&KUBE_VIP, &endpoint.host, "is not the address that kube-vip serves");
+    }
+    let listening = bootstrap.api_server_port();
+    if !kube_vip.balances_load() && endpoint.port_number() != listening {
+        let message = format!("is not the API server's port, {listening}, and kube-vip forwards none");
+        findings
+            .invalid(&KUBE_VIP, &endpoint.port, message)
+            .hint("set localAPIEndpoint.bindPort for init and join");
     }
 }

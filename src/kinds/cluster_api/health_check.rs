@@ -1,229 +1,128 @@
-//! MachineHealthCheck, and the same settings in a class or a topology.
+//! A MachineHealthCheck, and the machines that it selects.
 
-use serde_json::Value;
+pub(super) mod settings;
 
-use super::deployment::machine_labels;
-use super::matching::{self, may_equal, selector_of, selects};
-use super::outline::{self, outlined_kind};
-use super::review::{self, Review};
-use super::{machines, references};
-use crate::apis::stack;
-use crate::checks::{reference, selector};
-use crate::policy::{Field, Findings, Json, Origin, Profile, rules};
-use crate::syntax::duration;
+use std::sync::Arc;
+
+use self::settings::{Checked, INEFFECTIVE};
+use super::review::Review;
+use super::selector::selects;
+use super::{references, selector};
+use crate::model::Part;
+use crate::model::cluster::Cluster;
+use crate::model::group::{Group, WorkerSort, label};
+use crate::model::health_check::HealthCheck;
+use crate::neighbours::InView;
+use crate::policy::{Findings, Premise, rules};
 
 rules! {
-    /// Cluster API refuses this health check, or would replace every healthy machine. The latter
-    /// is a warning in a class, which a topology can override, and with a timeout of a day or more,
-    /// which renews machines by their age.
-    INVALID = deny "health-check";
-    /// This health check will never replace a machine, or competes with another. It matches the
-    /// labels of Machines, not those of Nodes or of their deployment.
-    INEFFECTIVE = warn "health-check-ineffective";
-    /// A physical server often takes over ten minutes to install and join. With a shorter timeout
-    /// each new machine is deleted before it is ready, and its server is wiped again.
-    HASTY = warn "health-check-hasty";
+    /// Cluster API refuses a health check whose selector is empty, or names another cluster than
+    /// the health check does.
+    SELECTOR = deny "health-check-selector" in "health-check";
 }
 
-outlined_kind!(
-    HealthCheckSpec,
-    check,
-    Profile {
-        rules: &[RULES, selector::RULES, reference::RULES, review::RULES, outline::RULES],
-        examples: include_str!("health_check/examples.yaml"),
-        ..review::profile(stack::version(&stack::HEALTH_CHECK, NEWER))
-    }
-);
-
-const USUAL_STARTUP: u64 = 600;
-const DAY: u64 = 24 * 60 * 60;
-
-/// What is known of the machines that a health check is for.
-pub(super) struct Checked {
-    /// How many there are.
-    pub total: Option<u64>,
-    pub is_physical: bool,
-    /// Whether the settings apply to them as they are written, and are not disabled or overridden.
-    pub is_in_force: bool,
+/// The groups whose machines a health check selects.
+struct Matched {
+    groups: Vec<Arc<Part<Group>>>,
+    /// Whether no other group may match too, be it one that is out of view or one with a variable.
+    is_complete: bool,
 }
 
-pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
-    let (spec, stack, name) = (&review.spec, review.stack, review.spec.text("clusterName"));
-    let (selector, labels) = (selector_of(review.object.value), spec.get("selector.matchLabels"));
-    matching::check_selector(&selector, findings);
-    references::check_exists(review, "Cluster", &spec.get("clusterName"), findings);
-    let named = labels.key("cluster.x-k8s.io/cluster-name");
-    // Certain: cluster-api `core/webhooks/admission/machinehealthcheck.go` refuses both in `validate`.
-    if selector.is_empty() {
-        findings.required(&INVALID, &spec.get("selector"), "must select some machines");
-    } else if named.is_set() && !may_equal(named.str(), name) {
-        findings.invalid(&INVALID, &named, "must equal spec.clusterName");
-    }
-    let cluster = stack.get("Cluster", name);
-    let groups = cluster.as_ref().map_or_else(
-        || stack.in_cluster("MachineDeployment", name),
-        |cluster| stack.machine_groups(cluster),
-    );
-    let (mut matched, mut is_decided) = (Vec::new(), true);
-    for group in &groups {
-        match selects(&selector, &machine_labels(group, name)) {
-            Some(true) => matched.push(group),
-            Some(false) => {}
-            None => is_decided = false,
-        }
-    }
-    let is_physical = |group: &&stack::Object| {
-        is_physical(machines::template_reference(&Field::root(group.at("spec"))).value)
-    };
-    let is_counted = is_decided && matched.iter().all(|group| machines::has_known_size(group));
-    let total = matched.iter().map(|group| machines::most(group)).sum::<u64>();
-    let checked = Checked {
-        total: Some(total).filter(|total| *total > 0 && is_counted && review.is_settled()),
-        is_physical: matched.iter().any(is_physical),
-        is_in_force: true,
-    };
-    check_settings(spec, outline::is_newer(review.object.value), &checked, findings);
+pub(super) fn check(review: &Review<'_, HealthCheck>, findings: &mut Findings) {
+    let check = review.new;
+    selector::check(&check.selector.terms, &check.selector.location, findings);
+    references::check_exists(review.neighbours, &check.cluster, findings);
+    let is_selector_refused = findings.added_by(|it| check_selector(check, it)).count() > 0;
 
-    let is_whole = cluster.is_some_and(|cluster| {
-        cluster.at("spec.topology").is_null() && stack.control_plane_of(&cluster).is_some()
-    });
-    let names_set = selector.match_labels.keys().any(|key| key.ends_with("/set-name"));
-    if matched.is_empty()
-        && is_decided
-        && is_whole
-        && review.is_settled()
-        && !names_set
-        && !findings.has(&INVALID)
-        && !may_have_more_groups(review, name)
-    {
-        findings.invalid(&INEFFECTIVE, &labels, "matches no machine of this cluster");
-    }
-    let overlaps = |other: &&stack::Object| {
-        other.name() != review.name()
-            && other.at("spec.checks") == spec.get("checks").value
-            && other.at("spec.unhealthyConditions") == spec.get("unhealthyConditions").value
-            && matched.iter().any(|group| {
-                selects(&selector_of(other), &machine_labels(group, name)) == Some(true)
-            })
-    };
-    if let Some(other) = stack.in_cluster("MachineHealthCheck", name).iter().find(overlaps) {
-        findings.invalid(
-            &INEFFECTIVE,
-            &labels,
-            format!(
-                "matches machines that {} checks in the same way, so neither's limit holds",
-                other.name()
-            ),
-        );
-    }
-}
+    let cluster = review.neighbours.follow::<Cluster>(&check.cluster);
+    let matched = matched(review, cluster.as_deref());
+    settings::check(&check.settings, &matched.machines(), findings);
 
-/// Whether a variable in the name of its cluster could put a further deployment into `cluster`.
-fn may_have_more_groups(review: &Review<'_>, cluster: &str) -> bool {
-    let may_join = |group: &stack::Object| {
-        let theirs = group.text("spec.clusterName");
-        theirs != cluster && may_equal(theirs, cluster) && review.stack.cluster_of(group).is_none()
-    };
-    review.stack.origin == Origin::File
-        && review.stack.all("MachineDeployment").iter().any(may_join)
-}
-
-pub(super) fn is_physical(template_reference: &Value) -> bool {
-    ["Metal3", "Tinkerbell"]
-        .iter()
-        .any(|provider| template_reference.text("kind").starts_with(provider))
-}
-
-pub(super) fn check_settings(
-    check: &Field<'_>,
-    is_newer: bool,
-    checked: &Checked,
-    findings: &mut Findings,
-) {
-    let either = |older, newer| check.get(if is_newer { newer } else { older });
-    let startup = either("nodeStartupTimeout", "checks.nodeStartupTimeoutSeconds");
-    match seconds(&startup).or((!startup.is_set()).then_some(USUAL_STARTUP)) {
-        // Certain: cluster-api `core/webhooks/admission/machinehealthcheck.go` refuses it in `validateMachineHealthCheckNodeStartupTimeoutSeconds`.
-        Some(1..30) => {
-            _ = findings.invalid(&INVALID, &startup, "must be at least 30 seconds, or 0 for none")
-        }
-        Some(1..=USUAL_STARTUP) if checked.is_physical => {
-            _ = findings.invalid(
-                &HASTY,
-                &startup,
-                "gives a physical server at most ten minutes to join",
-            )
-        }
-        _ => {}
-    }
-    for condition in either("unhealthyConditions", "checks.unhealthyNodeConditions").items() {
-        check_condition(&condition, checked, findings);
-    }
-    let range = either("unhealthyRange", "remediation.triggerIf.unhealthyInRange");
-    let limit = either("maxUnhealthy", "remediation.triggerIf.unhealthyLessThanOrEqualTo");
-    if range.is_set() {
-        check_range(&range, checked, findings);
-    } else if limit.is_set() {
-        check_limit(&limit, checked, findings);
-    }
-}
-
-/// From the duration of v1beta1, or the number of v1beta2.
-fn seconds(timeout: &Field<'_>) -> Option<u64> {
-    timeout.value.as_u64().or(duration::parse(timeout.str()).ok().map(|time| time.as_secs()))
-}
-
-fn check_condition(condition: &Field<'_>, checked: &Checked, findings: &mut Findings) {
-    let status = condition.get("status");
-    let is_soon =
-        seconds(&condition.any(&["timeout", "timeoutSeconds"])).is_some_and(|it| it < DAY);
-    let message = "is the status of every healthy node";
-    match (condition.text("type"), status.str()) {
-        // Certain: cluster-api `core/reconcilers/machinehealthcheck/machinehealthcheck_targets.go` takes each node with that status for unhealthy in `nodeChecks`.
-        ("Ready", "True") | ("MemoryPressure" | "DiskPressure" | "PIDPressure", "False") => {
-            findings.invalid(&INVALID, &status, message).certain_if(checked.is_in_force && is_soon);
-        }
-        // The kubelet does not report these, so a node may not have them at all.
-        (kind, "False") if kind.ends_with("Pressure") || kind == "NetworkUnavailable" => {
-            findings.invalid(&INVALID, &status, message).doubtful();
-        }
-        (_, "" | "True" | "False" | "Unknown") => {}
-        _ => {
-            let message = "never matches, as a status is True, False or Unknown";
-            findings.invalid(&INEFFECTIVE, &status, message);
-        }
-    }
-}
-
-fn check_range(range: &Field<'_>, checked: &Checked, findings: &mut Findings) {
-    let ends =
-        range.str().strip_prefix('[').and_then(|text| text.strip_suffix(']')?.split_once('-'));
-    match ends.and_then(|(low, high)| low.parse::<u64>().ok().zip(high.parse::<u64>().ok())) {
-        Some((low, high)) if low <= high => {
-            if checked.total.is_some_and(|total| total < low) {
-                findings.invalid(&INEFFECTIVE, range, "starts above the number of machines");
-            }
-        }
-        // Certain: cluster-api `core/config/crd/bases/cluster.x-k8s.io_machinehealthchecks.yaml` has a pattern for the form.
-        // Certain: cluster-api `core/reconcilers/machinehealthcheck/machinehealthcheck_controller.go` fails on a falling range in `getUnhealthyRange`.
-        numbers => {
-            findings
-                .invalid(&INVALID, range, "must be a rising range such as [1-3]")
-                .certain_if(numbers.is_none() || checked.is_in_force);
-        }
-    }
-}
-
-fn check_limit(limit: &Field<'_>, checked: &Checked, findings: &mut Findings) {
-    // Certain: cluster-api `core/webhooks/admission/machinehealthcheck.go` refuses other forms in `validateMachineHealthCheckUnhealthyLessThanOrEqualTo`.
-    if machines::amount(limit.value, 1, true).is_none() {
+    // The groups of a topology are made later, and a set's name is not known beforehand.
+    let is_written_out = cluster.is_some_and(|cluster| !cluster.topology.is_written);
+    let names_set = check.selector.labels.value_of(label::SET).is_some();
+    let matches_none = matched.groups.is_empty() && matched.is_complete;
+    if matches_none && is_written_out && !names_set && !is_selector_refused && !may_gain_groups(review) {
         findings
-            .invalid(&INVALID, limit, "must be an unquoted integer of 0 or more, or a percentage")
-            .certain_if(!machines::is_int_or_percent(limit.value));
-    } else if let Some(total) = checked.total.filter(|_| !matches!(limit.str(), "" | "0%"))
-        && machines::amount(limit.value, total, false) == Some(0)
-    {
-        let message = format!("rounds down to 0 of {total} machines, so none is ever replaced");
-        findings.invalid(&INEFFECTIVE, limit, message);
+            .invalid(&INEFFECTIVE, &check.selector.labels, "matches no machine of this cluster")
+            .assuming(Premise::OthersAreSettled);
+    }
+    check_rivals(review, &matched, findings);
+}
+
+fn check_selector(check: &HealthCheck, findings: &mut Findings) {
+    let named_cluster = check.selector.labels.entry(label::CLUSTER);
+    // Certain: cluster-api `core/webhooks/admission/machinehealthcheck.go` refuses both in `validate`.
+    if check.selector.terms.is_empty() {
+        findings.required(&SELECTOR, &check.selector.location, "must select some machines");
+    } else if named_cluster.is_set() && !named_cluster.may_equal(check.cluster.name.as_str()) {
+        findings.invalid(&SELECTOR, &named_cluster, "must equal spec.clusterName");
+    }
+}
+
+/// Whether `check` selects the machines of `group`, or `None` if that depends on a variable.
+fn selects_group(check: &HealthCheck, group: &Part<Group>) -> Option<bool> {
+    selects(&check.selector.terms, &group.labels_of_machines(check.cluster.name.as_str()))
+}
+
+fn matched(review: &Review<'_, HealthCheck>, cluster: Option<&Part<Cluster>>) -> Matched {
+    let candidates = match (cluster, review.new.cluster.target()) {
+        (Some(cluster), _) => review.neighbours.groups_of(cluster),
+        (None, Some(unseen)) => InView { is_complete: false, ..review.neighbours.groups_naming(&unseen) },
+        (None, None) => InView { found: Vec::new(), is_complete: false },
+    };
+    let mut matched = Matched { groups: Vec::new(), is_complete: candidates.is_complete };
+    for group in candidates {
+        match selects_group(review.new, &group) {
+            Some(true) => matched.groups.push(group),
+            Some(false) => {}
+            None => matched.is_complete = false,
+        }
+    }
+    matched
+}
+
+impl Matched {
+    fn machines(&self) -> Checked {
+        let is_counted = self.is_complete && self.groups.iter().all(|group| group.size.is_known());
+        let total = self.groups.iter().map(|group| group.size.most()).sum();
+        Checked {
+            total: Some(total).filter(|total| *total > 0 && is_counted),
+            total_assumes: Some(Premise::OthersAreSettled),
+            is_physical: self.groups.iter().any(|group| group.machine_template.is_physical()),
+            is_in_force: true,
+        }
+    }
+}
+
+/// Whether a variable in the name of a deployment's cluster could put it into this cluster.
+fn may_gain_groups(review: &Review<'_, HealthCheck>) -> bool {
+    let cluster = review.new.cluster.name.as_str();
+    let may_join = |group: Arc<Part<Group>>| {
+        let Some(theirs) = group.workers().map(|workers| &workers.cluster.name) else { return false };
+        group.is(WorkerSort::Deployment)
+            && theirs.as_str() != cluster
+            && theirs.may_equal(cluster)
+            && review.neighbours.cluster_of(&group).is_none()
+    };
+    review.neighbours.in_namespace(&review.new.id().namespace).into_iter().any(may_join)
+}
+
+/// Two health checks with the same conditions each replace machines up to their own limit.
+fn check_rivals(review: &Review<'_, HealthCheck>, matched: &Matched, findings: &mut Findings) {
+    let check = review.new;
+    let Some(cluster) = check.cluster.target() else { return };
+    let is_rival = |other: &Arc<Part<HealthCheck>>| {
+        other.id() != check.id()
+            && other.settings.node_conditions == check.settings.node_conditions
+            && other.settings.machine_conditions == check.settings.machine_conditions
+            && matched.groups.iter().any(|group| selects_group(other, group) == Some(true))
+    };
+    if let Some(rival) = review.neighbours.naming(&cluster).into_iter().find(is_rival) {
+        let message = format!(
+            "matches machines that {} checks in the same way, so neither's limit holds",
+            rival.name()
+        );
+        findings.invalid(&INEFFECTIVE, &check.selector.labels, message);
     }
 }

@@ -1,11 +1,12 @@
-//! References from one object of the stack to another.
+//! References from one object of a cluster to another.
 
-use super::matching::may_equal;
-use super::outline::is_newer;
-use super::review::{Review, has_placeholder};
-use crate::apis::stack::{self, BOOTSTRAP, CONTROL_PLANE, INFRASTRUCTURE};
+use super::review::Review;
+use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE, GROUP, INFRASTRUCTURE};
 use crate::checks::reference::DANGLING;
-use crate::policy::{Field, Findings, Json, Origin, Path, rules};
+use crate::model::machine::MachineTemplate;
+use crate::model::{Meta, ObjectReference, Reference, Release, TypeField};
+use crate::neighbours::Neighbours;
+use crate::policy::{Findings, Premise, rules};
 use crate::syntax::spelling::closest;
 
 rules! {
@@ -15,165 +16,163 @@ rules! {
     REFERENCE = deny "cluster-api-reference";
 }
 
+/// The most objects among which a misspelt name is looked for.
+const MOST_CANDIDATES: usize = 200;
+
+/// What a reference has to name.
 #[derive(Clone, Copy)]
-pub(crate) struct Target {
-    /// The group of the providers that we know.
-    group: &'static str,
-    /// How its kind ends.
-    ending: &'static str,
+pub(super) struct Expected {
+    /// The API group in which the providers that nodegate knows have such kinds.
+    pub group: &'static str,
+    pub form: Form,
 }
 
-pub(super) const MACHINE_TEMPLATE: Target = Target { group: INFRASTRUCTURE, ending: "Template" };
-pub(super) const BOOTSTRAP_TEMPLATE: Target = Target { group: BOOTSTRAP, ending: "Template" };
-pub(super) const CONTROL_PLANE_TEMPLATE: Target =
-    Target { group: CONTROL_PLANE, ending: "Template" };
-pub(super) const A_CONTROL_PLANE: Target = Target { group: CONTROL_PLANE, ending: "" };
-pub(super) const INFRASTRUCTURE_CLUSTER: Target = Target { group: INFRASTRUCTURE, ending: "" };
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// An object that is used as it is.
+    Object,
+    /// A template that a group clones for each machine.
+    Template,
+    /// A template of a class, whose kind Cluster API's webhook checks.
+    TemplateOfClass,
+}
 
-fn group_of(kind: &str) -> Option<&'static str> {
-    let providers = [
-        "Metal3",
-        "Tinkerbell",
-        "VSphere",
-        "Proxmox",
-        "OpenStack",
-        "Docker",
-        "AWSMachine",
-        "AzureMachine",
-    ];
-    if kind.starts_with("KubeadmConfig") {
-        Some(BOOTSTRAP)
-    } else if kind.starts_with("KubeadmControlPlane") {
-        Some(CONTROL_PLANE)
-    } else if kind.contains("ControlPlane") || kind.contains("Config") {
-        None
-    } else {
-        providers.iter().any(|provider| kind.starts_with(provider)).then_some(INFRASTRUCTURE)
-    }
+impl Expected {
+    pub(super) const MACHINE_TEMPLATE: Self = Self { group: INFRASTRUCTURE, form: Form::Template };
+    pub(super) const BOOTSTRAP_TEMPLATE: Self = Self { group: BOOTSTRAP, form: Form::Template };
+    pub(super) const CONTROL_PLANE: Self = Self { group: CONTROL_PLANE, form: Form::Object };
+    pub(super) const INFRASTRUCTURE_CLUSTER: Self = Self { group: INFRASTRUCTURE, form: Form::Object };
 }
 
 /// For a reference that may be left out.
-pub(super) fn check_optional(
-    review: &Review<'_>,
-    reference: &Field<'_>,
-    target: Target,
+pub(super) fn check_optional<T>(
+    review: &Review<'_, T>,
+    reference: &ObjectReference,
+    expected: Expected,
     findings: &mut Findings,
 ) {
-    let is_empty = reference.value.as_object().is_some_and(|members| members.is_empty());
-    if is_empty && !is_newer(review.object.value) {
+    if reference.is_empty && !review.new.meta.needs_at_least(Release(11)) {
         let message = "is empty, which Cluster API takes for no reference only from v1.11 on";
+        // Only in v1beta1.
         findings.invalid(&REFERENCE, reference, message).hint("leave it out").doubtful();
-    } else if reference.is_set() {
-        check(review, reference, target, findings);
+    } else if reference.is_written {
+        check(review, reference, expected, findings);
     }
 }
 
-pub(crate) fn check(
-    review: &Review<'_>,
-    reference: &Field<'_>,
-    target: Target,
+pub(super) fn check<T>(
+    review: &Review<'_, T>,
+    reference: &ObjectReference,
+    expected: Expected,
     findings: &mut Findings,
 ) {
-    let (kind, name) = (reference.get("kind"), reference.get("name"));
-    let is_class = review.object.text("kind") == "ClusterClass";
-    // A ClusterClass keeps `apiVersion` in both of its versions.
-    let has_api_group = is_newer(review.object.value) && !is_class;
-    let key = if has_api_group { "apiGroup" } else { "apiVersion" };
-    let written = reference.get(key);
+    let parts = [&reference.written_type, &reference.written_kind, &reference.name];
     // Certain: cluster-api `controllers/external/util.go` finds no object without a group, a kind and a name in `Get`.
-    if !(written.is_set() && kind.is_set() && name.is_set()) {
-        findings.required(&REFERENCE, reference, format!("must have {key}, kind and name"));
+    if !parts.iter().all(|part| part.is_set()) {
+        let type_field = match reference.type_field {
+            TypeField::ApiVersion => "apiVersion",
+            TypeField::ApiGroup => "apiGroup",
+        };
+        findings.required(&REFERENCE, reference, format!("must have {type_field}, kind and name"));
         return;
     }
-    if written.str().contains('/') == has_api_group {
-        let message = if has_api_group {
-            "must be a group, without a version"
-        } else {
-            "must be GROUP/VERSION"
-        };
-        findings.invalid(&REFERENCE, &written, message);
+    check_type_field(reference, findings);
+    let is_right_sort = findings.added_by(|it| check_sort(reference, expected, it)).count() == 0;
+    if is_right_sort {
+        check_namespace(&review.new.meta, reference, findings);
+        if reference.group().ends_with(GROUP) {
+            check_exists(review.neighbours, reference, findings);
+        }
     }
-    let group = written.str().split('/').next().unwrap_or_default();
-    let is_cluster_api = group.ends_with("cluster.x-k8s.io");
-    let is_template = kind.str().ends_with("Template");
-    match group_of(kind.str()) {
+}
+
+fn check_type_field(reference: &ObjectReference, findings: &mut Findings) {
+    let has_version = reference.written_type.as_str().contains('/');
+    let message = match reference.type_field {
+        TypeField::ApiVersion if !has_version => "must be GROUP/VERSION",
+        TypeField::ApiGroup if has_version => "must be a group, without a version",
+        TypeField::ApiVersion | TypeField::ApiGroup => return,
+    };
+    findings.invalid(&REFERENCE, &reference.written_type, message);
+}
+
+/// Reports the first way in which the reference names the wrong sort of object.
+fn check_sort(reference: &ObjectReference, expected: Expected, findings: &mut Findings) {
+    let (kind, known_group) = (&reference.written_kind, reference.known_group);
+    let is_template = kind.as_str().ends_with("Template");
+    // A provider may have a further group below the usual one, as vSphere has for its supervisor.
+    let is_in_wrong_group =
+        |known: &&str| reference.group().ends_with(GROUP) && !reference.group().ends_with(known);
+
+    if known_group.is_some_and(|known| known != expected.group) {
         // Certain: cluster-api `core/reconcilers/machine/machine_controller_phases.go` waits for a status that only the right sort of provider writes in `reconcileBootstrap` and `reconcileInfrastructure`.
-        Some(known) if known != target.group => {
-            findings
-                .invalid(&REFERENCE, &kind, format!("must be a kind of {}", target.group))
-                .showing(kind.str());
-        }
-        // A provider may have a further group below its own, as vSphere has for its supervisor.
+        let message = format!("must be a kind of {}", expected.group);
+        findings.invalid(&REFERENCE, kind, message).showing(kind.as_str());
+    } else if let Some(known) = known_group.filter(is_in_wrong_group) {
         // Certain: cluster-api `internal/contract/version.go` finds no CRD in any other group in `GetGKMetadata`.
-        Some(known) if is_cluster_api && !group.ends_with(known) => {
-            findings.invalid(&REFERENCE, &written, format!("must be in group {known}"));
-        }
+        findings.invalid(&REFERENCE, &reference.written_type, format!("must be in group {known}"));
+    } else if is_template && expected.form == Form::Object {
         // Certain: cluster-api `core/reconcilers/cluster/cluster_controller_phases.go` waits for a status, which no template gets, in `reconcileInfrastructure` and `reconcileControlPlane`.
-        known if is_template && target.ending.is_empty() => {
-            findings
-                .invalid(&REFERENCE, &kind, "may not be a template")
-                .showing(kind.str())
-                .certain_if(known.is_some());
-        }
+        findings
+            .invalid(&REFERENCE, kind, "may not be a template")
+            .showing(kind.as_str())
+            .certain_if(known_group.is_some());
+    } else if !is_template && expected.form != Form::Object {
         // Certain: cluster-api `internal/topology/check/compatibility.go` refuses it in a class in `ClusterClassTemplateIsValid`.
         // Certain: cluster-api `controllers/external/util.go` clones none of its spec, or in older releases fails, in `GenerateTemplate`.
-        known if !is_template && !target.ending.is_empty() => {
-            let works_without_spec = matches!(kind.str(), "KubeadmConfig" | "DockerMachine");
-            findings
-                .invalid(&REFERENCE, &kind, "must be a template, as it is cloned")
-                .showing(kind.str())
-                .certain_if(is_class || known.is_some() && !works_without_spec);
-        }
-        _ if is_in_other_namespace(review, reference) => {
-            let message = "should be the object's own, as most releases refuse or ignore another";
-            findings.invalid(&REFERENCE, &reference.get("namespace"), message).doubtful();
-        }
-        _ if is_cluster_api => check_exists(review, kind.str(), &name, findings),
-        _ => {}
+        let needs_spec = reference.infrastructure().is_some_and(|facts| !facts.works_without_spec);
+        findings
+            .invalid(&REFERENCE, kind, "must be a template, as it is cloned")
+            .showing(kind.as_str())
+            .certain_if(expected.form == Form::TemplateOfClass || needs_spec);
     }
 }
 
-fn is_in_other_namespace(review: &Review<'_>, reference: &Field<'_>) -> bool {
-    let own = review.stack.namespace;
-    // A file may leave its own namespace to kubectl or kustomize.
-    reference.get("namespace").is_set()
-        && !may_equal(reference.text("namespace"), own)
-        && (own, review.stack.origin) != ("default", Origin::File)
-}
-
-/// Reports a name that nothing has, where the object would be seen if it existed.
-pub(crate) fn check_exists(
-    review: &Review<'_>,
-    kind: &str,
-    name: &Field<'_>,
-    findings: &mut Findings,
-) {
-    let stack = review.stack;
-    if !review.is_settled() || !name.is_set() || stack.get(kind, name.str()).is_some() {
+fn check_namespace(holder: &Meta, reference: &ObjectReference, findings: &mut Findings) {
+    let (own, written) = (&holder.id.namespace, &reference.written_namespace);
+    if !written.is_set() || written.may_equal(own) {
         return;
     }
-    let others = stack.all(kind);
-    let is_in_view = if stack.origin == Origin::File {
-        // Classes and pools are often shared, and kept apart from the clusters that use them.
-        let is_shared = kind == "ClusterClass" || kind.ends_with("IPPool");
-        let is_whole = |cluster: &stack::Object| {
-            stack.control_plane_of(cluster).is_some()
-                && stack.follow(cluster.at("spec.infrastructureRef")).is_some()
-        };
-        !others.is_empty() || !is_shared && stack.all("Cluster").iter().any(is_whole)
-    } else {
-        stack::view_of(kind).is_some_and(|view| stack.lookup.0.listed(view, Some("")).is_some())
-    };
-    if is_in_view && !others.iter().any(|other| has_placeholder(other.name())) {
-        let finding =
-            findings.not_found(&DANGLING, name, format!("names no {kind} of this namespace"));
-        let names = Vec::from_iter(others.iter().take(200).map(|other| other.name()));
-        let meant = closest(name.str(), &names)
-            .and_then(|meant| others.iter().find(|other| other.name() == meant));
-        finding.related.extend(
-            meant.and_then(|other| {
-                stack::place(other, Path::root("metadata.name"), "was this meant?")
-            }),
-        );
+    let message = "should be the object's own, as most releases refuse or ignore another";
+    // Only in v1beta1.
+    let finding = findings.invalid(&REFERENCE, written, message).doubtful();
+    // A manifest may leave its own namespace to kubectl or kustomize.
+    if own == "default" {
+        finding.assuming(Premise::IsFromCluster);
+    }
+}
+
+/// Reports a name that no object has, if such an object would be in view.
+pub(super) fn check_exists(neighbours: Neighbours<'_>, reference: &Reference, findings: &mut Findings) {
+    let Some(target) = reference.target().filter(|it| neighbours.is_missing(it)) else { return };
+    let message = format!("names no {} of this namespace", target.kind);
+    let finding =
+        findings.not_found(&DANGLING, &reference.name, message).assuming(Premise::OthersAreSettled);
+
+    let others = neighbours.of_kind(&target.namespace, &target.kind).found;
+    let others = Vec::from_iter(others.iter().take(MOST_CANDIDATES).map(|other| other.meta()));
+    let names = Vec::from_iter(others.iter().map(|other| other.id.name.as_str()));
+    let meant = closest(&target.name, &names);
+    if let Some(other) = others.iter().find(|other| Some(other.id.name.as_str()) == meant) {
+        finding.related.extend(other.related(&other.name, "was this meant?"));
+    }
+}
+
+/// Like [`check_exists`], for a reference that may name another namespace. An audit may not have
+/// read that one, so nothing is said of it.
+pub(super) fn check_exists_beside<T>(
+    review: &Review<'_, T>,
+    reference: &Reference,
+    findings: &mut Findings,
+) {
+    if reference.namespace.as_ref() == Some(&review.new.id().namespace) {
+        check_exists(review.neighbours, reference, findings);
+    }
+}
+
+pub(super) fn check_of_machine_template(review: &Review<'_, MachineTemplate>, findings: &mut Findings) {
+    let Some(data) = &review.new.machine_data else { return };
+    if !review.neighbours.is_patched(review.new.id()) {
+        check_exists_beside(review, data, findings);
     }
 }

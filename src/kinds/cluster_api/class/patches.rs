@@ -1,297 +1,108 @@
-//! A class's inline patches: their form, and whether they apply to its templates.
+//! The form of a class's inline patches, and the templates that they select.
 
-use serde_json::Value;
+mod outcome;
 
-use super::{Slot, variables};
-use crate::kinds::cluster_api::matching::{holds_placeholder, may_equal};
-use crate::kinds::cluster_api::outline;
-use crate::kinds::cluster_api::review::{Review, has_placeholder};
-use crate::policy::{Field, Findings, Json, rules};
+use self::outcome::Trial;
+use crate::kinds::cluster_api::review::Review;
+use crate::model::Block;
+use crate::model::class::{Class, ClassTemplate, Operation, Patch, PatchSelector, Slot};
+use crate::policy::{Findings, rules};
+use crate::syntax::placeholder::has_placeholder;
 
 rules! {
-    /// Cluster API refuses this patch, or fails to apply it and so builds no cluster of the class.
-    /// The latter is a warning if `enabledIf`, another patch or a default may prevent it.
+    /// Cluster API refuses this patch: it is malformed, selects none of the class's templates, or
+    /// uses a variable that the class does not have.
     PATCH = deny "class-patch";
+    /// Cluster API admits this patch but cannot apply it, and so builds no cluster of the class. It
+    /// is a warning if `enabledIf`, another patch or a default may prevent that.
+    FAILS = deny "class-patch-fails" in "class-patch";
     /// An `add` at a list replaces it, so what the template has there is lost. To append, end the
     /// path in `/-`.
     OVERWRITES = warn "class-patch-overwrites";
 }
 
-/// Bounds the work, which grows with patches times templates.
-const MOST_TRIED: usize = 2000;
+/// Bounds the work, which grows with the operations times the templates.
+const MOST_OPERATIONS: usize = 2000;
 
-pub(crate) fn selects(selector: &Value, slot: &Slot<'_>) -> bool {
-    let (role, class) = slot.role;
-    let is_named = |name: &Value| match name.as_str().unwrap_or_default().split_once('*') {
-        Some((start, end)) => class.starts_with(start) && class.ends_with(end),
-        None => name == class,
-    };
-    let wanted = selector.at("matchResources").at(role);
-    ["apiVersion", "kind"].iter().all(|key| selector.at(key) == slot.reference.value.at(key))
-        && (wanted == true || wanted.list("names").iter().any(is_named))
-}
-
-/// Whether the class calls an extension, which can define variables and patch anything.
-pub(crate) fn has_extension(class: &Value) -> bool {
-    class.list("spec.patches").iter().any(|patch| !patch.at("external").is_null())
-}
-
-/// The JSON patches of a class, in the order in which they are applied.
-fn operations(class: &Value) -> impl Iterator<Item = &Value> {
-    let definitions = class.list("spec.patches").iter().flat_map(|patch| patch.list("definitions"));
-    definitions.flat_map(|definition| definition.list("jsonPatches"))
-}
-
-/// Whether a patch of the class may write at `pointer`, above it or below it.
-pub(crate) fn may_change(class: &Value, pointer: &str) -> bool {
-    let overlaps = |path: &str| {
-        path.starts_with(pointer) || pointer.starts_with(path) || has_placeholder(path)
-    };
-    has_extension(class) || operations(class).any(|operation| overlaps(operation.text("path")))
-}
-
-/// Whether a later patch may replace or remove what `operation` writes.
-fn may_be_overwritten(class: &Value, operation: &Value) -> bool {
-    let path = operation.text("path");
-    let covers = |later: &Value| {
-        let theirs = later.text("path");
-        // These two insert an item, and replace none.
-        let inserts = theirs.ends_with("/-") || theirs.ends_with("/0");
-        !inserts && path.strip_prefix(theirs).is_some_and(|it| it.is_empty() || it.starts_with('/'))
-    };
-    let from_here = operations(class).skip_while(|other| !std::ptr::eq(*other, operation));
-    has_extension(class) || from_here.skip(1).any(covers)
-}
-
-/// The steps of a patch's path below `/spec`.
-fn steps(path: &str) -> Vec<&str> {
-    path.split('/').skip(2).collect()
-}
-
-pub(super) fn check(review: &Review<'_>, slots: &[Slot<'_>], findings: &mut Findings) {
-    let class = review.object.value;
-    let is_closed = !has_extension(class);
-    // The paths that earlier patches may have made.
-    let mut made: Vec<(&str, &str)> = Vec::new();
-    for patch in review.spec.get("patches").items() {
-        let (definitions, is_external) = (patch.get("definitions"), patch.get("external").is_set());
-        let is_unconditional = !patch.get("enabledIf").is_set();
-        // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses both and neither in `validatePatchDefinitions`.
-        if is_external && definitions.items().next().is_some()
-            || !is_external && !definitions.is_set()
-        {
-            findings.required(&PATCH, &patch, "must have either definitions or external");
-        }
-        for definition in definitions.items().take(MOST_TRIED.saturating_sub(made.len())) {
-            let selector = definition.get("selector");
-            let selected =
-                Vec::from_iter(slots.iter().filter(|slot| selects(selector.value, slot)));
-            if selected.is_empty() {
-                report_unselective(&selector, slots, findings);
-            }
-            let templates = Vec::from_iter(
-                selected
-                    .iter()
-                    .take(8)
-                    .filter_map(|slot| review.stack.follow(slot.reference.value)),
-            );
-            for operation in
-                definition.get("jsonPatches").items().take(MOST_TRIED.saturating_sub(made.len()))
-            {
-                let (kind, path) = (selector.text("kind"), operation.text("path"));
-                if check_form(&operation, class, findings) {
-                    check_type(&operation, class, selector.value, is_unconditional, findings);
-                    let is_made = |wanted: &str| {
-                        !is_closed
-                            || made.iter().any(|(theirs, earlier)| {
-                                *theirs == kind
-                                    && wanted.starts_with(
-                                        earlier.trim_end_matches("/-").trim_end_matches("/0"),
-                                    )
-                            })
-                    };
-                    let is_certain = review.is_settled() && is_unconditional;
-                    templates.iter().for_each(|template| {
-                        check_target(&operation, template, is_made, is_certain, findings)
-                    });
+pub(super) fn check(review: &Review<'_, Class>, findings: &mut Findings) {
+    let mut trial = Trial::new(review);
+    for patch in &review.new.patches {
+        check_sort(patch, findings);
+        for definition in patch.definitions.iter().take(MOST_OPERATIONS.saturating_sub(trial.count())) {
+            check_selector(&definition.selector, review.new, findings);
+            let target = trial.target(patch, &definition.selector);
+            for operation in definition.operations.iter().take(MOST_OPERATIONS.saturating_sub(trial.count())) {
+                let faults = findings.added_by(|it| check_operation(operation, review.new, it));
+                if faults.count() == 0 {
+                    trial.check(operation, &target, findings);
                 }
-                made.push((kind, path));
+                trial.note(operation, &target);
             }
         }
     }
 }
 
-/// For a selector that, as it is written, matches no template.
-fn report_unselective(selector: &Field<'_>, slots: &[Slot<'_>], findings: &mut Findings) {
-    const TYPE: [&str; 2] = ["apiVersion", "kind"];
-    let may_match = |slot: &Slot<'_>| {
-        let (_, worker_class) = slot.role;
-        let is_unfilled = |key: &&str| has_placeholder(slot.reference.text(key));
-        TYPE.iter().all(|key| may_equal(selector.text(key), slot.reference.text(key)))
-            && (has_placeholder(worker_class) || TYPE.iter().any(is_unfilled))
+fn check_sort(patch: &Block<Patch>, findings: &mut Findings) {
+    let is_ambiguous = if patch.extension.is_written() {
+        !patch.definitions.items().is_empty()
+    } else {
+        !patch.definitions.is_written()
     };
-    if holds_placeholder(selector)
-        || slots.iter().any(|slot| !slot.reference.is_set() || may_match(slot))
-    {
+    // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses both and neither in `validatePatchDefinitions`.
+    if is_ambiguous {
+        findings.required(&PATCH, patch, "must have either definitions or external");
+    }
+}
+
+fn check_selector(selector: &Block<PatchSelector>, class: &Class, findings: &mut Findings) {
+    let may_be_selected = |template: &ClassTemplate| {
+        selector.selects(template) || !template.reference.is_written || may_be_selected_once_filled(selector, template)
+    };
+    if selector.has_placeholder() || class.templates.iter().any(may_be_selected) {
         return;
     }
-    let has_its_type =
-        |slot: &Slot<'_>| TYPE.iter().all(|key| selector.text(key) == slot.reference.text(key));
-    let field = if slots.iter().any(has_its_type) {
-        selector.get("matchResources")
-    } else {
-        selector.clone()
-    };
+    let is_type_right = class.templates.iter().any(|template| selector.has_type_of(template));
+    let field = if is_type_right { &selector.slots } else { &selector.location };
     // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses it in `validateSelectors`.
-    findings.invalid(&PATCH, &field, "selects none of the class's templates").hint(
-        "apiVersion and kind must equal those of a reference, in a role that matchResources names",
-    );
+    findings
+        .invalid(&PATCH, field, "selects none of the class's templates")
+        .hint("apiVersion and kind must equal those of a reference, in a role that matchResources names");
 }
 
-/// Returns whether the operation is well formed.
-fn check_form(operation: &Field<'_>, class: &Value, findings: &mut Findings) -> bool {
-    let (verb, path, variable) =
-        (operation.text("op"), operation.get("path"), operation.get("valueFrom.variable"));
-    let is_index = |step: &str| step.parse::<i64>().is_ok_and(|index| verb != "add" || index != 0);
+/// Whether a variable in the template's reference, or in its worker class's name, may make it match.
+fn may_be_selected_once_filled(selector: &PatchSelector, template: &ClassTemplate) -> bool {
+    let (api_version, kind) = (&template.reference.written_type, &template.reference.written_kind);
+    let has_unfilled_class = matches!(&template.slot, Slot::Workers { class, .. } if has_placeholder(class));
+    api_version.may_equal(selector.api_version.as_str())
+        && kind.may_equal(selector.kind.as_str())
+        && (has_unfilled_class || api_version.has_placeholder() || kind.has_placeholder())
+}
+
+/// Reports the first thing in the operation's form that Cluster API refuses.
+fn check_operation(operation: &Block<Operation>, class: &Class, findings: &mut Findings) {
+    let Operation { verb, pointer, variable, .. } = &operation.fields;
+    let is_forbidden_index =
+        |step: &str| step.parse::<i64>().is_ok_and(|index| verb.as_str() != "add" || index != 0);
+    let takes_value = verb.as_str() != "remove";
     let sources = [
-        // The API server drops a null, so it does not compete with another source.
-        operation
-            .value
-            .get("value")
-            .is_some_and(|it| !it.is_null() || !operation.get("valueFrom").is_set()),
+        operation.value.is_written() || operation.writes_null,
         variable.is_set(),
-        operation.get("valueFrom.template").is_set(),
+        operation.template.is_set(),
     ];
-    let name = variable.str().split(['.', '[']).next().unwrap_or_default();
+    let name = variable.as_str().split(['.', '[']).next().unwrap_or_default();
+    let is_defined = ["", "builtin"].contains(&name) || class.may_define(name);
+
     // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses each in `validateJSONPatches`.
-    let (field, message) = if !["add", "replace", "remove"].contains(&verb) {
-        (operation.get("op"), "must be add, replace or remove")
-    } else if !path.str().starts_with("/spec") {
-        (path, "must start with /spec")
-    } else if path.str().split('/').any(is_index) {
-        (path, "may index a list only to add, at /0 or /-")
-    } else if verb != "remove" && sources.iter().filter(|given| **given).count() != 1 {
-        (operation.clone(), "must have one of value, valueFrom.variable and valueFrom.template")
-    } else if verb != "remove"
-        && !["", "builtin"].contains(&name)
-        && !variables::may_define(class, name)
-    {
-        (variable, "is no variable of the class")
-    } else {
-        return true;
-    };
-    findings.invalid(&PATCH, &field, message);
-    false
-}
-
-fn check_type(
-    operation: &Field<'_>,
-    class: &Value,
-    selector: &Value,
-    is_unconditional: bool,
-    findings: &mut Findings,
-) -> Option<()> {
-    let (variable, steps) = (operation.get("valueFrom.variable"), steps(operation.text("path")));
-    let wanted = match steps.as_slice() {
-        _ if operation.text("op") == "remove" => return None,
-        ["template", "spec", "controlPlaneEndpoint"]
-            if selector.text("kind").ends_with("ClusterTemplate") =>
-        {
-            "object".to_owned()
-        }
-        _ => outline::type_at(selector.text("kind"), outline::is_newer(selector), &steps)?,
-    };
-    let (field, found) = if variable.is_set() {
-        let mut names = variable.str().split('.');
-        let root = variables::schema(class, names.next()?)?;
-        (
-            variable.clone(),
-            names.try_fold(root, |schema, name| schema.at("properties").get(name))?.text("type"),
-        )
-    } else {
-        (operation.get("value"), variables::type_of(operation.value.at("value")))
-    };
-    // A variable that takes any number may well be given a whole one.
-    let may_be_whole = variable.is_set() && (found, &*wanted) == ("number", "integer");
-    if !found.is_empty() && !may_equal(found, &wanted) && !may_be_whole {
-        let field = if found == "array" && steps.last() == Some(&"-") {
-            operation.get("path")
-        } else {
-            field
-        };
-        // The topology decides a control plane's `machineTemplate`, whatever the patches say.
-        let is_kept =
-            steps.starts_with(&["template", "spec"]) && !steps.contains(&"machineTemplate");
-        let message = format!("puts a value of type {found} where the template takes {wanted}");
-        // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` passes it on, for the API server to refuse, in `updateDesiredState`.
-        findings
-            .invalid(&PATCH, &field, message)
-            .certain_if(is_unconditional && is_kept && !may_be_overwritten(class, operation.value));
+    if !["add", "replace", "remove"].contains(&verb.as_str()) {
+        findings.invalid(&PATCH, verb, "must be add, replace or remove");
+    } else if !pointer.as_str().starts_with("/spec") {
+        findings.invalid(&PATCH, pointer, "must start with /spec");
+    } else if pointer.as_str().split('/').any(is_forbidden_index) {
+        findings.invalid(&PATCH, pointer, "may index a list only to add, at /0 or /-");
+    } else if takes_value && sources.iter().filter(|is_given| **is_given).count() != 1 {
+        let message = "must have one of value, valueFrom.variable and valueFrom.template";
+        findings.invalid(&PATCH, operation, message);
+    } else if takes_value && !is_defined {
+        findings.invalid(&PATCH, variable, "is no variable of the class");
     }
-    Some(())
-}
-
-fn check_target(
-    operation: &Field<'_>,
-    template: &Value,
-    is_made: impl Fn(&str) -> bool,
-    is_certain: bool,
-    findings: &mut Findings,
-) {
-    let path = operation.get("path");
-    let Some((parent, last)) = path
-        .str()
-        .rsplit_once('/')
-        .filter(|(parent, _)| !is_made(parent) && !parent.contains("/-") && !parent.contains("/0"))
-    else {
-        return;
-    };
-    let is_filled = |list: &Value| list.as_array().is_some_and(|items| !items.is_empty());
-    let mut found = Findings::default();
-    match template.pointer(parent).filter(|value| !value.is_null()) {
-        // Cluster API's types write these out even when they are empty.
-        None if [
-            "/spec/template/spec",
-            "Configuration",
-            "nodeRegistration",
-            "apiServer",
-            "controllerManager",
-            "scheduler",
-            "etcd",
-            "dns",
-            "kubeadmConfigSpec",
-        ]
-        .iter()
-        .any(|end| parent.ends_with(end)) => {}
-        None => {
-            let message = format!("needs {parent}, which template {} lacks", template.name());
-            // A default may add an object to the stored template, but adds none of kubeadm's lists or maps.
-            let is_never_added = outline::is_collection_at(
-                template.text("kind"),
-                outline::is_newer(template),
-                &steps(parent),
-            );
-            // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` fails on a missing parent in `applyPatchToRequest`.
-            found
-                .invalid(&PATCH, &path, message)
-                .certain_if(is_certain && is_never_added && operation.text("op") == "add");
-        }
-        Some(list) if last == "-" && !is_filled(list) => {
-            found
-                .invalid(&PATCH, &path, "appends to an empty list, which is not stored")
-                .hint("add the whole list")
-                .doubtful();
-        }
-        Some(holder)
-            if operation.text("op") == "add" && holder.get(last).is_some_and(is_filled) =>
-        {
-            found.invalid(
-                &OVERWRITES,
-                &path,
-                format!("replaces the list in template {}", template.name()),
-            );
-        }
-        Some(_) => {}
-    }
-    found.into_vec().into_iter().for_each(|finding| findings.push(finding));
 }

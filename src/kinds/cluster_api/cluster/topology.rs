@@ -1,210 +1,151 @@
-//! `spec.topology`, and how it fits its ClusterClass.
+//! A Cluster's topology, and how it fits its class.
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
+use super::variables;
 use crate::checks::autoscaler;
-use crate::kinds::cluster_api::class::{self, patches, variables};
-use crate::kinds::cluster_api::health_check::Checked;
-use crate::kinds::cluster_api::matching::may_equal;
+use crate::kinds::cluster_api::health_check::settings::{self, Checked};
 use crate::kinds::cluster_api::review::Review;
-use crate::kinds::cluster_api::{
-    control_plane, deployment, health_check, outline, references, version,
-};
-use crate::policy::{Field, Findings, Json, rules};
+use crate::kinds::cluster_api::rollout::{self, Applies};
+use crate::kinds::cluster_api::version::{self, Upgraded};
+use crate::kinds::cluster_api::{control_plane, labels, references};
+use crate::model::class::{Class, Makes, WorkerClass};
+use crate::model::cluster::{Cluster, Topology, TopologyGroup};
+use crate::model::group::{ControlPlaneTemplate, WorkerSort};
+use crate::model::{Meta, Release, Text};
+use crate::policy::{Findings, Premise, rules};
+use crate::syntax::placeholder::may_equal;
 
 rules! {
     /// Cluster API cannot build this topology from its class. Its own webhook says so only if the
     /// class is there first; otherwise the Cluster is admitted and never gets a machine.
     TOPOLOGY = deny "topology";
+    /// The topology would keep setting the number of machines that the autoscaler has changed. From
+    /// v1.8 on, Cluster API refuses a deployment that has both.
+    AUTOSCALED = deny "topology-autoscaler" in "topology";
 }
 
-pub(super) fn check(review: &Review<'_>, topology: &Field<'_>, findings: &mut Findings) {
-    let (cluster, is_newer) = (review.object.value, outline::is_newer(review.object.value));
-    let (class, name) = (
-        review.stack.class_of(cluster),
-        topology.get(if is_newer { "classRef.name" } else { "class" }),
-    );
+pub(super) fn check(review: &Review<'_, Cluster>, findings: &mut Findings) {
+    let topology = &review.new.topology;
+    let class = review.neighbours.follow::<Class>(&topology.class);
+    let class = class.as_ref().map(|class| &class.fields);
     // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses it in `validateTopology`.
-    if !name.is_set() {
-        findings.required(&TOPOLOGY, &name, "must name a ClusterClass");
-    } else if !topology.any(&["classNamespace", "classRef.namespace"]).is_set() {
-        references::check_exists(review, "ClusterClass", &name, findings);
+    if !topology.class.name.is_set() {
+        findings.required(&TOPOLOGY, &topology.class.name, "must name a ClusterClass");
     }
-    let version = topology.get("version");
-    version::check_form(&version, findings);
-    let has_no_plan = class.as_ref().is_some_and(|class| {
-        class.at("spec.kubernetesVersions").is_null() && class.at("spec.upgrade").is_null()
-    });
-    if has_no_plan
-        && cluster
-            .annotation("unsafe.topology.cluster.x-k8s.io/disable-update-version-check")
-            .is_none()
-    {
-        version::check_step(review, &version, true, findings);
-    }
+    references::check_exists_beside(review, &topology.class, findings);
+    check_version(review, class, findings);
 
-    let control_plane = topology.get("controlPlane");
-    check_health(&control_plane, is_newer, findings);
-    let mut groups = vec![control_plane];
-    let [deployments, _] = class::WORKER_LISTS;
-    for list in class::WORKER_LISTS {
-        let mut names = HashSet::new();
-        for pool in topology.get(list).items() {
-            let name = pool.get("name");
-            // Certain: cluster-api `exp/topology/desiredstate/desired_state.go` puts the name into a label in `computeMachineDeployment` and `computeMachinePool`.
-            deployment::check_label_value(&name, findings);
-            // Certain: cluster-api `internal/topology/check/compatibility.go` refuses it in `MachineDeploymentTopologiesAreValidAndDefinedInClusterClass`, and likewise for pools.
-            if !names.insert(name.str()) {
-                findings.duplicate(&TOPOLOGY, &name, "is the name of an earlier pool");
-            }
-            if list == deployments {
-                deployment::check_rollout(review, &pool, findings);
-                check_health(&pool, is_newer, findings);
-            }
-            if pool.get("replicas").is_set()
-                && autoscaler::is_set(pool.value, autoscaler::CLUSTER_API)
-            {
-                let message = "may not be set beside the autoscaler's annotations";
-                // Releases before v1.8 admit this, and none of them serves v1beta2.
-                // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses it for deployments in `validateAutoscalerAnnotationsForCluster`.
-                findings
-                    .forbidden(&TOPOLOGY, &pool.get("replicas"), message)
-                    .certain_if(is_newer && list == deployments);
-            }
-            check_bounds(&pool, class.as_ref().map(|class| class.at("spec").list(list)), findings);
-            groups.push(pool);
-        }
+    if let Some(control_plane) = topology.control_plane() {
+        check_health(control_plane, findings);
     }
-    for group in &groups {
-        deployment::check_labels(&group.get("metadata.labels"), findings);
+    check_worker_groups(topology, &review.new.meta, class, findings);
+    for group in &topology.groups {
+        labels::check(&group.machine_labels, findings);
     }
     let Some(class) = class else { return };
-    let mut against_class = Findings::default();
-    check_choices(topology, &class, &mut against_class);
-    check_control_plane(review, topology, &class, &mut against_class);
-    check_variables(topology, &groups, &class, &mut against_class);
-    for mut finding in against_class.into_vec() {
-        finding.certain_if(review.is_settled());
-        findings.push(finding);
+    let against_class = findings.added_by(|findings| {
+        check_choices(topology, class, findings);
+        check_control_plane_size(review, class, findings);
+        variables::check(topology, class, findings);
+    });
+    for finding in against_class {
+        finding.certain_assuming(Premise::OthersAreSettled);
     }
 }
 
-fn check_health(group: &Field<'_>, is_newer: bool, findings: &mut Findings) {
-    let check = group.any(&["machineHealthCheck", "healthCheck"]);
-    let switch = check.any(&["enable", "enabled"]);
-    let checked = Checked {
-        total: group.get("replicas").value.as_u64().filter(|count| *count > 0),
-        is_physical: false,
-        is_in_force: !switch.is_set() || switch.flag(),
-    };
-    health_check::check_settings(&check, is_newer, &checked, findings);
+fn check_version(review: &Review<'_, Cluster>, class: Option<&Class>, findings: &mut Findings) {
+    let topology = &review.new.topology;
+    version::check_form(&topology.version, findings);
+    let goes_step_by_step = class.is_some_and(|class| !class.plans_upgrades);
+    let before = review.changed_from(|cluster| &cluster.topology.version);
+    if let Some(before) = before.filter(|_| goes_step_by_step && !topology.skips_version_checks) {
+        version::check_step(before, &topology.version, Upgraded::Topology, findings);
+    }
 }
 
-/// `workers` are those of the class, if it is in view. A pool inherits its worker's annotations.
-fn check_bounds(pool: &Field<'_>, workers: Option<&[Value]>, findings: &mut Findings) {
-    let keys = autoscaler::CLUSTER_API;
-    let gives_bound = |worker: &Value| {
-        may_equal(worker.text("class"), pool.text("class"))
-            && [worker, worker.at("template")].iter().any(|it| autoscaler::is_set(it, keys))
+fn check_worker_groups(topology: &Topology, holder: &Meta, class: Option<&Class>, findings: &mut Findings) {
+    let mut names = HashSet::new();
+    for group in topology.worker_groups() {
+        let sort = group.slot.worker_sort();
+        let is_deployment = sort == Some(WorkerSort::Deployment);
+        // Certain: cluster-api `exp/topology/desiredstate/desired_state.go` puts the name into a label in `computeMachineDeployment` and `computeMachinePool`.
+        labels::check_name(&group.name, findings);
+        // Certain: cluster-api `internal/topology/check/compatibility.go` refuses it in `MachineDeploymentTopologiesAreValidAndDefinedInClusterClass`, and likewise for pools.
+        if !names.insert((sort, group.name.as_str())) {
+            findings.duplicate(&TOPOLOGY, &group.name, "is the name of an earlier pool");
+        }
+        if is_deployment {
+            rollout::check(&group.rollout, holder, Applies::AsWritten, findings);
+            check_health(group, findings);
+        }
+        if group.size.replicas.is_written() && group.size.is_autoscaled() {
+            // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses it for deployments in `validateAutoscalerAnnotationsForCluster`.
+            findings
+                .forbidden(&AUTOSCALED, &group.size.replicas, "may not be set beside the autoscaler's annotations")
+                .certain_if(is_deployment && holder.needs_at_least(Release(8)));
+        }
+        check_bounds(group, class, findings);
+    }
+}
+
+fn check_health(group: &TopologyGroup, findings: &mut Findings) {
+    let checked = Checked {
+        total: group.size.wanted().filter(|count| *count > 0),
+        total_assumes: None,
+        is_physical: false,
+        is_in_force: !group.is_health_checked.is_written() || group.is_health_checked.is_true(),
     };
-    let lacks_bound = keys.iter().any(|key| pool.value.annotation(key).is_none());
-    if lacks_bound && workers.is_none_or(|workers| workers.iter().any(gives_bound)) {
-        autoscaler::read_bounds(pool, keys, findings);
+    settings::check(&group.health, &checked, findings);
+}
+
+/// Whether `group` is built from `worker`, or may be once its variables are filled in.
+fn may_be_class_of(worker: &WorkerClass, group: &TopologyGroup) -> bool {
+    Some(worker.sort) == group.slot.worker_sort() && worker.name.may_equal(group.worker_class.as_str())
+}
+
+/// A group inherits the annotations of its worker class, so it may give only one of the bounds.
+fn check_bounds(group: &TopologyGroup, class: Option<&Class>, findings: &mut Findings) {
+    let lacks_bound = !group.size.min.is_written() || !group.size.max.is_written();
+    let gives_bound = |worker: &WorkerClass| worker.gives_autoscaler_bound && may_be_class_of(worker, group);
+    if lacks_bound && class.is_none_or(|class| class.workers.iter().any(gives_bound)) {
+        autoscaler::check_each_bound(&group.size, findings);
     } else {
-        autoscaler::check(pool, &pool.get("replicas"), keys, findings);
+        autoscaler::check(&group.size, findings);
     }
 }
 
 /// The version and the workers must be among those that the class offers.
-fn check_choices(topology: &Field<'_>, class: &Value, findings: &mut Findings) {
-    let (version, offered) = (topology.get("version"), class.list("spec.kubernetesVersions"));
-    let is_chosen = |listed: &Value| {
-        // Cluster API adds the `v` that a topology leaves out.
-        let [listed, chosen] = [listed.as_str().unwrap_or_default(), version.str()]
-            .map(|text| text.trim_start_matches('v'));
-        may_equal(listed, chosen)
-    };
+fn check_choices(topology: &Topology, class: &Class, findings: &mut Findings) {
+    // Cluster API adds the `v` that a topology leaves out.
+    let chosen = topology.version.as_str().trim_start_matches('v');
+    let is_chosen = |offered: &Text| may_equal(offered.as_str().trim_start_matches('v'), chosen);
     // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses both in `ValidateClusterForClusterClass`.
-    if !offered.is_empty() && !offered.iter().any(is_chosen) {
-        findings.invalid(&TOPOLOGY, &version, "must be one of the class's kubernetesVersions");
+    if !class.versions.items().is_empty() && !class.versions.iter().any(is_chosen) {
+        findings.invalid(&TOPOLOGY, &topology.version, "must be one of the class's kubernetesVersions");
     }
-    for list in class::WORKER_LISTS {
-        let workers = class.at("spec").list(list);
-        for name in topology.get(list).items().map(|pool| pool.get("class")) {
-            if !workers.iter().any(|worker| may_equal(worker.text("class"), name.str())) {
-                findings
-                    .not_found(&TOPOLOGY, &name, "is not among the class's workers")
-                    .showing(name.str());
-            }
+    for group in topology.worker_groups() {
+        if !class.workers.iter().any(|worker| may_be_class_of(worker, group)) {
+            findings
+                .not_found(&TOPOLOGY, &group.worker_class, "is not among the class's workers")
+                .showing(group.worker_class.as_str());
         }
     }
 }
 
 /// The number of replicas must suit the class's control plane, unless a patch may change that.
-fn check_control_plane(
-    review: &Review<'_>,
-    topology: &Field<'_>,
-    class: &Value,
-    findings: &mut Findings,
-) {
+fn check_control_plane_size(review: &Review<'_, Cluster>, class: &Class, findings: &mut Findings) {
     const DECIDING: [&str; 2] = [
         "/spec/template/spec/kubeadmConfigSpec/clusterConfiguration/etcd/external",
         "/spec/template/spec/rollout",
     ];
-    let replicas = topology.get("controlPlane.replicas");
-    let reference = class::template(&Field::root(class).get("spec.controlPlane"));
-    let Some(template) = review.stack.follow(reference.value) else { return };
-    if template.text("kind") != "KubeadmControlPlaneTemplate"
-        || !replicas.is_set()
-        || DECIDING.iter().any(|pointer| patches::may_change(class, pointer))
-    {
+    let Some(group) = review.new.topology.control_plane() else { return };
+    if !group.size.replicas.is_written() || DECIDING.iter().any(|it| class.may_patch(it)) {
         return;
     }
-    let (spec, mut found) = (Field::root(template.at("spec.template.spec")), Findings::default());
-    control_plane::check_size(&replicas, &spec, outline::is_newer(&template), &mut found);
-    let own = found.into_vec().into_iter().filter(|it| it.field == (&replicas).into());
-    own.for_each(|finding| findings.push(finding));
-}
-
-fn check_variables(
-    topology: &Field<'_>,
-    groups: &[Field<'_>],
-    class: &Value,
-    findings: &mut Findings,
-) {
-    let given = topology.get("variables");
-    // Certain: cluster-api `internal/topology/variables/cluster_variable_validation.go` refuses repeated, undefined and missing variables in `validateClusterVariables`.
-    for list in groups.iter().map(|group| group.get("variables.overrides")).chain([given.clone()]) {
-        let mut names = HashSet::new();
-        for variable in list.items() {
-            let (name, definition) = (variable.get("name"), variable.text("definitionFrom"));
-            if !names.insert((name.str(), definition)) {
-                findings.duplicate(&TOPOLOGY, &name, "is set twice");
-            } else if !variables::may_define(class, name.str()) {
-                findings.not_found(&TOPOLOGY, &name, "is no variable of the class");
-            } else if let Some(schema) = variables::schema(class, name.str())
-                // In older releases an extension may define the same name with another schema.
-                && ["", "inline"].contains(&definition)
-            {
-                variables::check_value(&variable.get("value"), schema, &mut |field, message| {
-                    _ = findings.invalid(&TOPOLOGY, field, message)
-                });
-            }
-        }
-    }
-    for variable in class.list("spec.variables") {
-        let name = variable.text("name");
-        if variable.flag("required")
-            && variable.at("schema.openAPIV3Schema.default").is_null()
-            && !given.items().any(|it| may_equal(it.text("name"), name))
-        {
-            findings.required(
-                &TOPOLOGY,
-                &given,
-                format!("must set {name}, which the class requires"),
-            );
-        }
+    let named = class.templates.iter().find(|template| template.makes == Makes::ControlPlane);
+    let template = named.and_then(|it| review.neighbours.follow::<ControlPlaneTemplate>(&it.reference));
+    if let Some(template) = template {
+        control_plane::check_size(&group.size.replicas, &template.rollout, &template.bootstrap, findings);
     }
 }

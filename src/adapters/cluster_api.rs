@@ -1,0 +1,100 @@
+//! Cluster API's own kinds.
+
+mod class;
+mod cluster;
+mod health_check;
+mod workers;
+
+use super::common::{self, rolls_for_nothing_else};
+use super::{Adapter, Cursor, Judged, Provider, Reader};
+use crate::apis::ApiVersion::V1Beta1;
+use crate::apis::cluster_api::GROUP;
+use crate::model::facts::Facts;
+use crate::model::machine::Machine;
+use crate::policy::Resource;
+
+pub(super) static PROVIDER: Provider = Provider {
+    adapters: &[CLUSTER, CLASS, DEPLOYMENT, SET, POOL, HEALTH_CHECK, MACHINE],
+    facts: Facts::NotNeeded,
+};
+
+/// A kind that is read only in files.
+const fn adapter(kind: &'static str, plural: &'static str, read: Reader) -> Adapter {
+    Adapter {
+        resource: Resource::new(GROUP, "v1beta2", kind, plural),
+        older_version: Some(V1Beta1),
+        read,
+        rolls_for: rolls_for_nothing_else,
+        is_watched: false,
+        judged: None,
+    }
+}
+
+const CLUSTER: Adapter = Adapter {
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("cluster_api/cluster.examples.yaml"),
+        secret_fields: &["spec.topology.variables"],
+        needs_group: true,
+    }),
+    ..adapter("Cluster", "clusters", Reader::Cluster(cluster::read))
+};
+
+const CLASS: Adapter = Adapter {
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("cluster_api/class.examples.yaml"),
+        secret_fields: &[
+            "spec.patches.definitions.jsonPatches.value",
+            "spec.patches.definitions.jsonPatches.valueFrom.template",
+        ],
+        needs_group: false,
+    }),
+    ..adapter("ClusterClass", "clusterclasses", Reader::Class(class::read))
+};
+
+const DEPLOYMENT: Adapter = Adapter {
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("cluster_api/deployment.examples.yaml"),
+        secret_fields: &[],
+        needs_group: true,
+    }),
+    ..adapter("MachineDeployment", "machinedeployments", Reader::Workers(workers::deployment))
+};
+
+const SET: Adapter = Adapter {
+    judged: Some(Judged {
+        examples: include_str!("cluster_api/set.examples.yaml"),
+        secret_fields: &[],
+        needs_group: true,
+    }),
+    ..adapter("MachineSet", "machinesets", Reader::Workers(workers::set))
+};
+
+/// It is watched because a cluster's machines cannot be counted without its pools.
+const POOL: Adapter = Adapter {
+    is_watched: true,
+    ..adapter("MachinePool", "machinepools", Reader::Workers(workers::pool))
+};
+
+const HEALTH_CHECK: Adapter = Adapter {
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("cluster_api/health_check.examples.yaml"),
+        secret_fields: &[],
+        needs_group: false,
+    }),
+    ..adapter("MachineHealthCheck", "machinehealthchecks", Reader::HealthCheck(health_check::read))
+};
+
+const MACHINE: Adapter = adapter("Machine", "machines", Reader::Machine(machine));
+
+fn machine(object: &Cursor<'_>) -> Machine {
+    let owner_kinds = object.at("metadata.ownerReferences").list(|owner| owner.at("kind").text());
+    Machine {
+        cluster: common::reference_by_name(&object.at("spec.clusterName"), "Cluster"),
+        infrastructure: common::contract_reference(&object.at("spec.infrastructureRef")),
+        is_in_group: owner_kinds.iter().any(|kind| kind.as_str() != "Cluster"),
+    }
+}

@@ -1,0 +1,68 @@
+//! Reads what every object has.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Adapter, Cursor};
+use crate::model::{Id, Meta};
+use crate::policy::selector::Labels;
+use crate::policy::{Json, Packed};
+
+/// Cluster API's topology controller puts this label on the Cluster and on all that it makes.
+const MADE_BY_TOPOLOGY: &str = "topology.cluster.x-k8s.io/owned";
+
+/// The parts of an object that the model keeps as they are written.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    metadata: DocumentMetadata<'a>,
+    spec: &'a Value,
+}
+
+#[derive(Serialize)]
+struct DocumentMetadata<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    annotations: &'a Labels,
+}
+
+pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Meta {
+    let (kind, name, namespace) = (object.text("kind"), object.name(), object.namespace());
+    let mut annotations = cursor.at("metadata.annotations").labels();
+    // One of kubectl's annotations holds a copy of the whole object.
+    annotations.edit(|all| all.retain(|key, _| !key.starts_with("kubectl.")));
+    let document = Document {
+        api_version: object.text("apiVersion"),
+        kind,
+        metadata: DocumentMetadata { name, namespace, annotations: annotations.entries() },
+        spec: object.at("spec"),
+    };
+    Meta {
+        id: Id { namespace: namespace.into(), kind: kind.into(), name: name.into() },
+        api_group: object.group().into(),
+        api_version: cursor.version,
+        name: cursor.at("metadata.name").text(),
+        labels: cursor.at("metadata.labels").labels(),
+        spec: cursor.at("spec").location(),
+        is_generated: is_generated(object),
+        is_stored: !object.uid().is_empty(),
+        is_judged: adapter.judged.is_some(),
+        document: Packed::new(&document),
+        rolls_for: adapter.rolls_for,
+        annotations,
+    }
+}
+
+fn is_generated(object: &Value) -> bool {
+    let mut owner_kinds = object.owners().iter().map(|owner| owner.text("kind"));
+    let is_made_by_owner = match object.text("kind") {
+        "Cluster" => return false,
+        "MachineSet" => owner_kinds.any(|kind| kind == "MachineDeployment"),
+        // A pool adopts the configuration that a person has written for it.
+        "KubeadmConfig" => owner_kinds.any(|kind| kind != "MachinePool"),
+        _ => false,
+    };
+    is_made_by_owner || object.label(MADE_BY_TOPOLOGY).is_some()
+}

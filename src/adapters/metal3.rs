@@ -1,0 +1,138 @@
+//! Metal3's provider for Cluster API, and its provider of IP addresses.
+
+use super::common::{self, rolls_for_any_edit, rolls_for_nothing_else};
+use super::{Adapter, Cursor, Judged, Provider, Reader};
+use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
+use crate::apis::cluster_api::INFRASTRUCTURE;
+use crate::model::address_pool::AddressPool;
+use crate::model::cluster::{CloudProviderSwitch, InfrastructureCluster};
+use crate::model::facts::{Facts, FirstBoot, Infrastructure};
+use crate::model::machine::{Image, InfrastructureMachine, MachineTemplate, ServerSelector, Stock};
+use crate::model::machine_data::MachineData;
+use crate::model::Text;
+use crate::policy::Resource;
+
+pub(super) static PROVIDER: Provider = Provider {
+    adapters: &[CLUSTER, MACHINE_TEMPLATE, MACHINE, DATA_TEMPLATE, POOL],
+    facts: Facts::Infrastructure(Infrastructure {
+        kind_stem: "Metal3",
+        is_physical: true,
+        first_boot: FirstBoot::Image {
+            runs_jinja: true,
+            metadata_keys: Some(&["uuid", "name", "metal3_name", "metal3_namespace"]),
+        },
+        reports_node_size: Some(false),
+        works_without_spec: false,
+    }),
+};
+
+/// The annotation in which a Metal3Machine has its host, as `NAMESPACE/NAME`.
+const HOST: &str = "metal3.io/BareMetalHost";
+
+const CLUSTER: Adapter = Adapter {
+    resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3Cluster", "metal3clusters"),
+    older_version: Some(V1Beta1),
+    read: Reader::InfrastructureCluster(cluster),
+    rolls_for: rolls_for_nothing_else,
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("metal3/cluster.examples.yaml"),
+        secret_fields: &[],
+        needs_group: false,
+    }),
+};
+
+/// It takes site defaults, so `kinds::metal3::machine_template` registers it and judges it.
+const MACHINE_TEMPLATE: Adapter = Adapter {
+    resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3MachineTemplate", "metal3machinetemplates"),
+    older_version: Some(V1Beta1),
+    read: Reader::MachineTemplate(machine_template),
+    rolls_for: rolls_for_any_edit,
+    is_watched: true,
+    judged: None,
+};
+
+const MACHINE: Adapter = Adapter {
+    resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3Machine", "metal3machines"),
+    older_version: Some(V1Beta1),
+    read: Reader::InfrastructureMachine(machine),
+    rolls_for: rolls_for_nothing_else,
+    is_watched: false,
+    judged: None,
+};
+
+const DATA_TEMPLATE: Adapter = Adapter {
+    resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3DataTemplate", "metal3datatemplates"),
+    older_version: Some(V1Beta1),
+    // TO PORT
+    read: Reader::MachineData(|_| MachineData { metadata_keys: Vec::new(), address_pools: Vec::new() }),
+    rolls_for: rolls_for_nothing_else,
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("metal3/data_template.examples.yaml"),
+        secret_fields: &["spec.metaData.strings.value"],
+        needs_group: false,
+    }),
+};
+
+const POOL: Adapter = Adapter {
+    resource: Resource::new("ipam.metal3.io", "v1alpha1", "IPPool", "ippools"),
+    older_version: None,
+    // TO PORT
+    read: Reader::AddressPool(|_| AddressPool { ranges: Vec::new(), withheld: Vec::new() }),
+    rolls_for: rolls_for_nothing_else,
+    is_watched: true,
+    judged: Some(Judged {
+        examples: include_str!("metal3/pool.examples.yaml"),
+        secret_fields: &[],
+        needs_group: true,
+    }),
+};
+
+fn cluster(object: &Cursor<'_>) -> InfrastructureCluster {
+    let spec = object.at("spec");
+    InfrastructureCluster {
+        endpoint: common::endpoint(&spec.at("controlPlaneEndpoint")),
+        needs_endpoint: true,
+        machine_ranges: Vec::new(),
+        cloud_provider: Some(cloud_provider(&spec)),
+    }
+}
+
+fn cloud_provider(spec: &Cursor<'_>) -> CloudProviderSwitch {
+    let enabled = spec.at("cloudProviderEnabled").boolean();
+    let disabled = spec.if_it_has("noCloudProvider").boolean();
+    // The releases that have only v1beta1 expect a cloud provider unless they are told otherwise.
+    let is_on_by_default = spec.version < V1Beta2;
+    let is_contradicted = enabled.get().is_some() && enabled == disabled;
+    let is_decided_by_older_field = disabled.is_written() && !is_contradicted;
+    CloudProviderSwitch {
+        is_on: enabled.get().unwrap_or(is_on_by_default) && !disabled.is_true(),
+        location: if is_decided_by_older_field { disabled.location } else { enabled.location },
+        is_contradicted,
+    }
+}
+
+fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
+    let machine = object.at("spec.template.spec");
+    let selector = machine.at("hostSelector");
+    let data = machine.at("dataTemplate");
+    let machine_data =
+        common::reference_in(&data.at("namespace"), &data.at("name"), DATA_TEMPLATE.resource.kind);
+    MachineTemplate {
+        image: Image::named([machine.at("image.url").text().as_str()]),
+        servers: Some(ServerSelector {
+            stock: Stock::Hosts(selector.json().known().cloned().unwrap_or_default()),
+            has_placeholder: selector.every_text().iter().any(Text::has_placeholder),
+        }),
+        address_pools: Vec::new(),
+        machine_data: machine_data.name.is_set().then_some(machine_data),
+        has_unseen_metadata: machine.at("metaData").is_written(),
+    }
+}
+
+fn machine(object: &Cursor<'_>) -> InfrastructureMachine {
+    let annotations = object.at("metadata.annotations").labels();
+    let host = annotations.value_of(HOST).and_then(|host| host.rsplit('/').next());
+    InfrastructureMachine { server: host.map(str::to_owned) }
+}

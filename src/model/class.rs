@@ -1,0 +1,190 @@
+//! A ClusterClass: templates, and the variables and patches that adapt them to each cluster.
+
+use serde_json::Value;
+
+use super::group::WorkerSort;
+use super::health_check::HealthSettings;
+use super::rollout::Rollout;
+use super::{At, Block, List, Location, ObjectReference, Reference, Text};
+use crate::syntax::placeholder::has_placeholder;
+
+pub(crate) struct Class {
+    pub templates: Vec<ClassTemplate>,
+    pub control_plane_health: Block<HealthSettings>,
+    pub workers: Vec<WorkerClass>,
+    /// The versions of Kubernetes that clusters may choose from. If there are none, any will do.
+    pub versions: List<Text>,
+    /// Whether the class can take a cluster through several releases in one upgrade.
+    pub plans_upgrades: bool,
+    pub variables: List<VariableDefinition>,
+    pub patches: List<Block<Patch>>,
+}
+
+/// The part of a cluster that some templates of its class are for.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Slot {
+    InfrastructureCluster,
+    ControlPlane,
+    /// The workers of the worker class that has this name.
+    Workers { sort: WorkerSort, class: String },
+}
+
+impl Slot {
+    pub(crate) fn worker_sort(&self) -> Option<WorkerSort> {
+        if let Self::Workers { sort, .. } = self { Some(*sort) } else { None }
+    }
+}
+
+/// What Cluster API makes from a template.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Makes {
+    InfrastructureCluster,
+    ControlPlane,
+    Bootstrap,
+    Machine,
+}
+
+pub(crate) struct ClassTemplate {
+    pub reference: ObjectReference,
+    pub slot: Slot,
+    pub makes: Makes,
+}
+
+/// A sort of workers that a class offers.
+pub(crate) struct WorkerClass {
+    pub sort: WorkerSort,
+    pub name: Text,
+    pub rollout: Rollout,
+    pub health: Block<HealthSettings>,
+    /// Whether its groups inherit one of the autoscaler's annotations.
+    pub gives_autoscaler_bound: bool,
+}
+
+pub(crate) struct VariableDefinition {
+    pub name: Text,
+    pub is_required: At<bool>,
+    /// An OpenAPI schema.
+    pub schema: Value,
+    pub default: At<Value>,
+}
+
+pub(crate) struct Patch {
+    pub name: Text,
+    /// A Go template. If there is one, the patch is applied only where it gives `true`.
+    pub enabled_if: Text,
+    pub definitions: List<Block<PatchDefinition>>,
+    /// Names an extension, which can define variables and patch anything.
+    pub extension: At<Value>,
+}
+
+pub(crate) struct PatchDefinition {
+    pub selector: Block<PatchSelector>,
+    pub operations: List<Block<Operation>>,
+}
+
+/// Says which of the class's templates a patch is for.
+pub(crate) struct PatchSelector {
+    pub api_version: Text,
+    pub kind: Text,
+    /// Where the four fields below are written.
+    pub slots: Location,
+    pub infrastructure_cluster: At<bool>,
+    pub control_plane: At<bool>,
+    /// Names of worker classes, in which `*` stands for any text.
+    pub deployment_classes: List<Text>,
+    pub pool_classes: List<Text>,
+}
+
+/// One operation of a JSON patch.
+#[derive(PartialEq)]
+pub(crate) struct Operation {
+    /// `add`, `replace` or `remove`.
+    pub verb: Text,
+    /// A JSON pointer.
+    pub pointer: Text,
+    pub value: At<Value>,
+    /// Whether `value` is written as null, and nothing else gives a value.
+    pub writes_null: bool,
+    /// The name of a variable that gives the value, with any steps into it.
+    pub variable: Text,
+    /// A Go template that gives the value.
+    pub template: Text,
+}
+
+impl Class {
+    pub(crate) fn templates_for<'a>(
+        &'a self,
+        slot: &'a Slot,
+    ) -> impl Iterator<Item = &'a ClassTemplate> {
+        self.templates.iter().filter(move |template| template.slot == *slot)
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&VariableDefinition> {
+        self.variables.iter().find(|variable| variable.name.as_str() == name)
+    }
+
+    /// Whether the class defines this variable, or could through an extension or a placeholder.
+    pub(crate) fn may_define(&self, name: &str) -> bool {
+        self.has_extension() || self.variables.iter().any(|variable| variable.name.may_equal(name))
+    }
+
+    pub(crate) fn has_extension(&self) -> bool {
+        self.patches.iter().any(|patch| patch.extension.is_written())
+    }
+
+    /// The operations of all patches, in the order in which they are applied.
+    pub(crate) fn operations(&self) -> impl Iterator<Item = &Block<Operation>> {
+        let definitions = self.patches.iter().flat_map(|patch| &patch.definitions);
+        definitions.flat_map(|definition| &definition.operations)
+    }
+
+    /// Whether a patch may write at the JSON pointer, above it or below it.
+    pub(crate) fn may_patch(&self, pointer: &str) -> bool {
+        let overlaps = |theirs: &str| {
+            theirs.starts_with(pointer) || pointer.starts_with(theirs) || has_placeholder(theirs)
+        };
+        self.has_extension() || self.operations().any(|it| overlaps(it.pointer.as_str()))
+    }
+
+    pub(super) fn references(&self) -> Vec<&Reference> {
+        self.templates.iter().map(|template| &*template.reference).collect()
+    }
+}
+
+impl PatchSelector {
+    pub(crate) fn selects(&self, template: &ClassTemplate) -> bool {
+        self.has_type_of(template) && self.names_slot(&template.slot)
+    }
+
+    pub(crate) fn has_type_of(&self, template: &ClassTemplate) -> bool {
+        let reference = &template.reference;
+        self.api_version == reference.written_type && self.kind == reference.written_kind
+    }
+
+    fn names_slot(&self, slot: &Slot) -> bool {
+        match slot {
+            Slot::InfrastructureCluster => self.infrastructure_cluster.is_true(),
+            Slot::ControlPlane => self.control_plane.is_true(),
+            Slot::Workers { sort: WorkerSort::Pool, class } => is_named(class, &self.pool_classes),
+            Slot::Workers { class, .. } => is_named(class, &self.deployment_classes),
+        }
+    }
+
+    /// Whether a variable stands anywhere in it.
+    pub(crate) fn has_placeholder(&self) -> bool {
+        let names = self.deployment_classes.iter().chain(&self.pool_classes);
+        let mut texts = names.chain([&self.api_version, &self.kind]);
+        texts.any(Text::has_placeholder)
+            || self.infrastructure_cluster.is_unknown()
+            || self.control_plane.is_unknown()
+            || self.deployment_classes.is_unknown()
+            || self.pool_classes.is_unknown()
+    }
+}
+
+fn is_named(class: &str, patterns: &List<Text>) -> bool {
+    patterns.iter().any(|pattern| match pattern.as_str().split_once('*') {
+        Some((start, end)) => class.starts_with(start) && class.ends_with(end),
+        None => pattern.as_str() == class,
+    })
+}

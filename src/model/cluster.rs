@@ -1,0 +1,125 @@
+//! A cluster, and the provider's object that stands beside it.
+
+use serde_json::Value;
+
+use super::class::Slot;
+use super::health_check::HealthSettings;
+use super::rollout::Rollout;
+use super::size::Size;
+use super::{At, Block, List, Location, ObjectReference, Reference, Text};
+use crate::policy::selector::Labels;
+use crate::syntax::ip::Range;
+
+pub(crate) struct Cluster {
+    pub endpoint: Endpoint,
+    pub pod_ranges: List<Text>,
+    pub service_ranges: List<Text>,
+    pub control_plane: ObjectReference,
+    pub infrastructure: ObjectReference,
+    pub topology: Block<Topology>,
+}
+
+impl Cluster {
+    pub(super) fn references(&self) -> Vec<&Reference> {
+        vec![&self.control_plane, &self.infrastructure, &self.topology.class]
+    }
+}
+
+/// The address under which a cluster's API is reached.
+#[derive(Default)]
+pub(crate) struct Endpoint {
+    pub host: Text,
+    pub port: At<i64>,
+}
+
+impl Endpoint {
+    pub(crate) const USUAL_PORT: i64 = 6443;
+
+    pub(crate) fn is_set(&self) -> bool {
+        !self.host.as_str().is_empty()
+    }
+
+    pub(crate) fn port_number(&self) -> i64 {
+        self.port.get().filter(|port| *port != 0).unwrap_or(Self::USUAL_PORT)
+    }
+
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.host == other.host && self.port_number() == other.port_number()
+    }
+}
+
+/// A cluster whose groups Cluster API builds from a class.
+pub(crate) struct Topology {
+    pub class: Reference,
+    /// The version of Kubernetes.
+    pub version: Text,
+    /// Whether an annotation switches off Cluster API's checks of a new version.
+    pub skips_version_checks: bool,
+    pub variables: List<Variable>,
+    /// The control plane comes first, then the deployments, and then the pools.
+    pub groups: Vec<TopologyGroup>,
+    /// Where the deployments and the pools are listed.
+    pub workers: Location,
+}
+
+impl Topology {
+    pub(crate) fn control_plane(&self) -> Option<&TopologyGroup> {
+        self.groups.iter().find(|group| group.slot == Slot::ControlPlane)
+    }
+
+    pub(crate) fn worker_groups(&self) -> impl Iterator<Item = &TopologyGroup> {
+        self.groups.iter().filter(|group| group.slot != Slot::ControlPlane)
+    }
+}
+
+/// A group of machines as a topology writes it.
+pub(crate) struct TopologyGroup {
+    /// A control plane has none.
+    pub name: Text,
+    /// The part of the class that it is built from.
+    pub slot: Slot,
+    /// The name in `slot` again, with its place. A control plane has none.
+    pub worker_class: Text,
+    pub size: Size,
+    pub rollout: Rollout,
+    pub machine_labels: At<Labels>,
+    pub failure_domain: Text,
+    pub health: HealthSettings,
+    pub is_health_checked: At<bool>,
+    /// Values that this group has in place of the topology's.
+    pub overrides: List<Variable>,
+}
+
+/// The value that a topology gives to a variable of its class.
+pub(crate) struct Variable {
+    pub name: Text,
+    pub value: At<Value>,
+    /// In older releases, the extension whose definition of the variable is meant.
+    pub defined_by: Text,
+}
+
+/// What a provider needs to know of the cluster as a whole.
+pub(crate) struct InfrastructureCluster {
+    pub endpoint: Endpoint,
+    /// Whether the author must give the endpoint, because the provider makes no load balancer.
+    pub needs_endpoint: bool,
+    /// The addresses that the provider gives to machines, if it lists them here.
+    pub machine_ranges: Vec<Range>,
+    /// It is `None` if the provider has no such switch.
+    pub cloud_provider: Option<CloudProviderSwitch>,
+}
+
+/// Says whether a cloud controller, and not the provider, sets each node's providerID.
+pub(crate) struct CloudProviderSwitch {
+    pub is_on: bool,
+    /// The field that decides it, or that would.
+    pub location: Location,
+    /// Whether an older field of the same purpose says the opposite.
+    pub is_contradicted: bool,
+}
+
+impl InfrastructureCluster {
+    pub(super) fn references(&self) -> Vec<&Reference> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,68 @@
+//! What one machine is made of, and the objects that stand for a running one.
+
+mod image;
+
+use serde_json::Value;
+
+pub(crate) use image::Image;
+
+use super::{ObjectReference, Reference};
+
+/// What an infrastructure provider makes each machine of a group from.
+pub(crate) struct MachineTemplate {
+    pub image: Image,
+    /// It is `None` if the provider makes its machines, and does not pick them from a stock.
+    pub servers: Option<ServerSelector>,
+    /// The pools from which each machine claims an address.
+    pub address_pools: Vec<Reference>,
+    /// The template of each machine's metadata and network, if the provider keeps that apart.
+    pub machine_data: Option<Reference>,
+    /// Whether the machines get metadata from a source that is not in view, such as a Secret.
+    pub has_unseen_metadata: bool,
+}
+
+impl MachineTemplate {
+    pub(super) fn references(&self) -> Vec<&Reference> {
+        self.address_pools.iter().chain(&self.machine_data).collect()
+    }
+}
+
+/// Picks the physical servers that may become machines.
+pub(crate) struct ServerSelector {
+    pub stock: Stock,
+    /// Whether a variable in it could select further servers.
+    pub has_placeholder: bool,
+}
+
+pub(crate) enum Stock {
+    /// Metal3's BareMetalHosts in the template's namespace.
+    Hosts(Value),
+    /// Tinkerbell's Hardware.
+    Hardware(Value),
+}
+
+/// Cluster API's record of one machine.
+pub(crate) struct Machine {
+    pub cluster: Reference,
+    pub infrastructure: ObjectReference,
+    /// Whether a group owns it, and would replace it.
+    pub is_in_group: bool,
+}
+
+impl Machine {
+    pub(super) fn references(&self) -> Vec<&Reference> {
+        vec![&self.cluster, &self.infrastructure]
+    }
+}
+
+/// A provider's record of one machine.
+pub(crate) struct InfrastructureMachine {
+    /// The name of the physical server that it runs on, if it has one.
+    pub server: Option<String>,
+}
+
+impl InfrastructureMachine {
+    pub(super) fn references(&self) -> Vec<&Reference> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,180 @@
+//! One object of a cluster's stack: what every object has, and what its role adds.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::address_pool::AddressPool;
+use super::bootstrap::Bootstrap;
+use super::class::Class;
+use super::cluster::{Cluster, InfrastructureCluster};
+use super::group::{ControlPlaneTemplate, Group};
+use super::health_check::HealthCheck;
+use super::machine::{InfrastructureMachine, Machine, MachineTemplate};
+use super::machine_data::MachineData;
+use super::rollout::{RollingEdit, RollsFor};
+use super::{At, Location, Reference, Text};
+use crate::apis::ApiVersion;
+use crate::policy::selector::Labels;
+use crate::policy::{FieldPath, Json, Packed, Related};
+
+/// Says which object is meant. It has no group, because rules report a wrong group by itself.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Id {
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+}
+
+/// A release of Cluster API, by the number after its "v1.".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Release(pub u8);
+
+/// What every object has, whatever its role.
+pub(crate) struct Meta {
+    pub id: Id,
+    pub api_group: String,
+    pub api_version: ApiVersion,
+    /// The name again, with its place.
+    pub name: Text,
+    pub labels: At<Labels>,
+    pub annotations: At<Labels>,
+    pub spec: Location,
+    /// Whether a controller made it from another object, so that no person can mend it.
+    pub is_generated: bool,
+    /// Whether an API server has stored it. A file can hold such an object as an export.
+    pub is_stored: bool,
+    /// Whether nodegate reports findings on objects of this kind.
+    pub is_judged: bool,
+    /// The object without its status, for patches and comparisons, which may touch any field.
+    pub document: Packed,
+    pub rolls_for: RollsFor,
+}
+
+impl Meta {
+    /// Whether the object can only be meant for `release` of Cluster API or a later one. That
+    /// decides whether a check that older releases lack is certain to refuse it.
+    pub(crate) fn needs_at_least(&self, release: Release) -> bool {
+        const FIRST_WITH_V1BETA2: Release = Release(11);
+        self.api_version >= ApiVersion::V1Beta2 && release <= FIRST_WITH_V1BETA2
+    }
+
+    pub(crate) fn has_same_spec(&self, other: &Self) -> bool {
+        self.document.unpack().at("spec") == other.document.unpack().at("spec")
+    }
+
+    /// The edits since `old` that replace machines, beyond those that the model shows.
+    pub(crate) fn rolling_edits(&self, old: &Self) -> Vec<RollingEdit> {
+        if old.document == self.document {
+            return Vec::new();
+        }
+        (self.rolls_for)(&old.document.unpack(), &self.document.unpack())
+    }
+
+    /// Points a finding about another object at a field of this one.
+    pub(crate) fn related(&self, field: impl Into<FieldPath>, note: &'static str) -> Related {
+        let Id { namespace, kind, name } = self.id.clone();
+        Related { group: self.api_group.clone(), kind, namespace, name, field: field.into(), note }
+    }
+}
+
+/// An object whose role is `T`. It dereferences to the fields of that role.
+pub(crate) struct Part<T> {
+    pub meta: Meta,
+    pub fields: T,
+}
+
+impl<T> Part<T> {
+    pub(crate) fn id(&self) -> &Id {
+        &self.meta.id
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.meta.id.name
+    }
+}
+
+impl<T> Deref for Part<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.fields
+    }
+}
+
+/// What an object can be to its cluster. Kinds of different providers share a role.
+pub(crate) trait Role: Sized {
+    const NAME: &'static str;
+
+    fn wrap(part: Part<Self>) -> AnyPart;
+
+    /// The part, if it has this role.
+    fn of(part: &AnyPart) -> Option<&Arc<Part<Self>>>;
+}
+
+/// The role of an object of which the model knows only the name and the document.
+pub(crate) struct Other;
+
+impl Other {
+    fn references(&self) -> Vec<&Reference> {
+        Vec::new()
+    }
+}
+
+/// Declares `AnyPart` with a variant for each of these types, and makes each a `Role`. Each type
+/// must have a method `references`, which lists the objects that it names.
+macro_rules! roles {
+    ($($role:ident),+) => {
+        /// An object of any role. A clone shares the object.
+        #[derive(Clone)]
+        pub(crate) enum AnyPart {
+            $($role(Arc<Part<$role>>)),+
+        }
+
+        impl AnyPart {
+            pub(crate) fn meta(&self) -> &Meta {
+                match self { $(Self::$role(part) => &part.meta),+ }
+            }
+
+            pub(crate) fn role_name(&self) -> &'static str {
+                match self { $(Self::$role(_) => $role::NAME),+ }
+            }
+
+            /// The objects that this one names, as far as it is known which those are.
+            pub(crate) fn targets(&self) -> Vec<Id> {
+                let references = match self { $(Self::$role(part) => part.references()),+ };
+                let mut targets = Vec::from_iter(references.into_iter().filter_map(Reference::target));
+                targets.sort_unstable();
+                targets.dedup();
+                targets
+            }
+        }
+
+        $(impl Role for $role {
+            const NAME: &'static str = stringify!($role);
+
+            fn wrap(part: Part<Self>) -> AnyPart {
+                AnyPart::$role(Arc::new(part))
+            }
+
+            fn of(part: &AnyPart) -> Option<&Arc<Part<Self>>> {
+                if let AnyPart::$role(part) = part { Some(part) } else { None }
+            }
+        })+
+    };
+}
+
+roles!(
+    AddressPool,
+    Bootstrap,
+    Class,
+    Cluster,
+    ControlPlaneTemplate,
+    Group,
+    HealthCheck,
+    InfrastructureCluster,
+    InfrastructureMachine,
+    Machine,
+    MachineData,
+    MachineTemplate,
+    Other
+);

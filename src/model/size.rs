@@ -1,0 +1,49 @@
+//! How many machines a group has.
+
+use super::{At, Location, Text};
+
+/// No group is counted as larger, so that sums of users' numbers cannot overflow.
+const LARGEST: u64 = 1 << 20;
+
+#[derive(Default)]
+pub(crate) struct Size {
+    pub replicas: At<i64>,
+    /// How many machines the status reports.
+    pub running: Option<u64>,
+    /// The annotation that gives the cluster autoscaler its minimum.
+    pub min: Text,
+    /// The annotation that gives the cluster autoscaler its maximum.
+    pub max: Text,
+    /// Where one of these two stands on the machines, where the autoscaler does not read it.
+    pub misplaced_bound: Option<Location>,
+}
+
+impl Size {
+    /// The number of replicas, if one is written that can be counted.
+    pub(crate) fn wanted(&self) -> Option<u64> {
+        self.replicas.get().and_then(|count| u64::try_from(count).ok()).map(capped)
+    }
+
+    pub(crate) fn running(&self) -> Option<u64> {
+        self.running.map(capped)
+    }
+
+    pub(crate) fn is_autoscaled(&self) -> bool {
+        self.min.is_written() || self.max.is_written()
+    }
+
+    /// The most machines that the group may have between rollouts. Without a number it has one.
+    pub(crate) fn most(&self) -> u64 {
+        let max = self.max.as_str().parse().ok().map(capped);
+        max.max(self.wanted()).unwrap_or(1)
+    }
+
+    /// Whether no variable stands in the way of [`Self::most`].
+    pub(crate) fn is_known(&self) -> bool {
+        !self.replicas.is_unknown() && !self.max.has_placeholder()
+    }
+}
+
+fn capped(count: u64) -> u64 {
+    count.min(LARGEST)
+}
