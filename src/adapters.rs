@@ -20,7 +20,7 @@ mod tinkerbell;
 
 use serde_json::Value;
 
-pub(crate) use common::{MACHINE_CONTROLLER_BOUNDS, size};
+pub(crate) use common::{CLUSTER_API_BOUNDS, MACHINE_CONTROLLER_BOUNDS, size};
 pub(crate) use cursor::Cursor;
 pub(crate) use provider::{Adapter, Judged, Provider, Reader};
 
@@ -53,7 +53,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Adapter> {
     PROVIDERS.iter().flat_map(|provider| provider.adapters)
 }
 
-fn adapter_for(group: &str, kind: &str) -> Option<&'static Adapter> {
+pub(crate) fn adapter_for(group: &str, kind: &str) -> Option<&'static Adapter> {
     all().find(|adapter| adapter.resource.kind == kind && adapter.resource.group == group)
 }
 

@@ -10,7 +10,6 @@ pub(crate) mod rolling_update;
 pub(crate) mod rufio;
 pub(crate) mod secret;
 pub(crate) mod server;
-pub(crate) mod stack;
 pub(crate) mod tinkerbell;
 mod version;
 

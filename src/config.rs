@@ -145,7 +145,6 @@ impl Config {
             grants: &self.workload_identity,
             azure_location: self.azure.location.as_deref(),
             ignores_waivers: self.waivers == Some(false),
-            rule_levels: Some(&self.rules),
         }
     }
 

@@ -21,7 +21,9 @@ mod restore;
 mod revalidate;
 mod secrets;
 mod set;
+mod placeholders;
 mod site;
+mod stack;
 #[cfg(test)]
 mod sites;
 #[cfg(test)]
@@ -52,14 +54,23 @@ use crate::kinds::{
 use crate::policy::{Json, Resource, ViewType};
 
 /// Every kind. Dispatch, CRDs, caches, the webhooks and the chart's RBAC all follow from this list.
+pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
+    let mut kinds = with_own_types();
+    kinds.extend(stack::profiles().map(Validator::of_model));
+    kinds.push(Validator::of::<kubernetes::namespace::NamespaceSpec>());
+    kinds.push(Validator::of::<kubernetes::definition::DefinitionSpec>());
+    kinds
+});
+
+/// The kinds whose rules read a Rust type of their own. The others come from `adapters::PROVIDERS`.
 #[rustfmt::skip]
-pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
+fn with_own_types() -> Vec<Validator> { vec![
     Validator::of::<node_config::NodeConfigSpec>(),
     Validator::of::<hibernation_request::HibernationRequestSpec>(),
     Validator::of::<hive::cluster_deployment::ClusterDeploymentSpec>(),
     Validator::of::<tinkerbell::machine_template::TinkerbellTemplateSpec>(),
-    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta1>>(),
-    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta2>>(),
+    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta1>>().in_stack(),
+    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta2>>().in_stack(),
     Validator::of::<azure::config::AzureConfigSpec>(),
     Validator::of::<azure::machine_template::AzureTemplateSpec>(),
     Validator::of::<kubermatic::machine_controller::MachineControllerSpec>(),
@@ -72,36 +83,7 @@ pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
     Validator::of::<tinkerbell::template::TemplateSpec>(),
     Validator::of::<tinkerbell::workflow::WorkflowSpec>(),
     Validator::of::<tinkerbell::bmc_machine::BmcMachineSpec>(),
-    Validator::of::<cluster_api::cluster::ClusterSpec<false>>(),
-    Validator::of::<cluster_api::cluster::ClusterSpec<true>>(),
-    Validator::of::<cluster_api::class::ClassSpec<false>>(),
-    Validator::of::<cluster_api::class::ClassSpec<true>>(),
-    Validator::of::<cluster_api::control_plane::ControlPlaneSpec<false>>(),
-    Validator::of::<cluster_api::control_plane::ControlPlaneSpec<true>>(),
-    Validator::of::<cluster_api::control_plane::ControlPlaneTemplateSpec<false>>(),
-    Validator::of::<cluster_api::control_plane::ControlPlaneTemplateSpec<true>>(),
-    Validator::of::<cluster_api::config::ConfigTemplateSpec<false>>(),
-    Validator::of::<cluster_api::config::ConfigTemplateSpec<true>>(),
-    Validator::of::<cluster_api::config::ConfigSpec<false>>(),
-    Validator::of::<cluster_api::config::ConfigSpec<true>>(),
-    Validator::of::<cluster_api::deployment::DeploymentSpec<false>>(),
-    Validator::of::<cluster_api::deployment::DeploymentSpec<true>>(),
-    Validator::of::<cluster_api::deployment::SetSpec<false>>(),
-    Validator::of::<cluster_api::deployment::SetSpec<true>>(),
-    Validator::of::<cluster_api::health_check::HealthCheckSpec<false>>(),
-    Validator::of::<cluster_api::health_check::HealthCheckSpec<true>>(),
-    Validator::of::<cluster_api::ip_pool::PoolSpec<false>>(),
-    Validator::of::<cluster_api::ip_pool::PoolSpec<true>>(),
-    Validator::of::<cluster_api::ip_pool::GlobalPoolSpec<false>>(),
-    Validator::of::<cluster_api::ip_pool::GlobalPoolSpec<true>>(),
-    Validator::of::<metal3::cluster::ClusterSpec<false>>(),
-    Validator::of::<metal3::cluster::ClusterSpec<true>>(),
-    Validator::of::<metal3::data_template::DataTemplateSpec<false>>(),
-    Validator::of::<metal3::data_template::DataTemplateSpec<true>>(),
-    Validator::of::<metal3::ip_pool::PoolSpec<true>>(),
-    Validator::of::<kubernetes::namespace::NamespaceSpec>(),
-    Validator::of::<kubernetes::definition::DefinitionSpec>(),
-]);
+]}
 
 /// The validator for objects of this type, if nodegate judges them.
 pub(crate) fn validator(group: &str, version: &str, kind: &str) -> Option<&'static Validator> {

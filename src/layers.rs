@@ -21,7 +21,7 @@ const PURE: &[&str] = &[
     "kinds",
     "hibernation",
     "checks",
-    "adapters",
+    "neighbours", "adapters",
     "model",
     "apis",
     "config",

@@ -22,6 +22,7 @@ mod kinds;
 mod layers;
 mod manifest;
 mod model;
+mod neighbours;
 mod net;
 mod pki;
 mod policy;

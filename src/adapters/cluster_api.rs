@@ -11,7 +11,7 @@ use crate::apis::ApiVersion::V1Beta1;
 use crate::apis::cluster_api::GROUP;
 use crate::model::facts::Facts;
 use crate::model::machine::Machine;
-use crate::policy::Resource;
+use crate::policy::{Project, Resource};
 
 pub(super) static PROVIDER: Provider = Provider {
     adapters: &[CLUSTER, CLASS, DEPLOYMENT, SET, POOL, HEALTH_CHECK, MACHINE],
@@ -36,6 +36,7 @@ const CLUSTER: Adapter = Adapter {
         examples: include_str!("cluster_api/cluster.examples.yaml"),
         secret_fields: &["spec.topology.variables"],
         needs_group: true,
+ project: Project::ClusterApi,
     }),
     ..adapter("Cluster", "clusters", Reader::Cluster(cluster::read))
 };
@@ -49,6 +50,7 @@ const CLASS: Adapter = Adapter {
             "spec.patches.definitions.jsonPatches.valueFrom.template",
         ],
         needs_group: false,
+ project: Project::ClusterApi,
     }),
     ..adapter("ClusterClass", "clusterclasses", Reader::Class(class::read))
 };
@@ -59,6 +61,7 @@ const DEPLOYMENT: Adapter = Adapter {
         examples: include_str!("cluster_api/deployment.examples.yaml"),
         secret_fields: &[],
         needs_group: true,
+ project: Project::ClusterApi,
     }),
     ..adapter("MachineDeployment", "machinedeployments", Reader::Workers(workers::deployment))
 };
@@ -68,6 +71,7 @@ const SET: Adapter = Adapter {
         examples: include_str!("cluster_api/set.examples.yaml"),
         secret_fields: &[],
         needs_group: true,
+ project: Project::ClusterApi,
     }),
     ..adapter("MachineSet", "machinesets", Reader::Workers(workers::set))
 };
@@ -84,6 +88,7 @@ const HEALTH_CHECK: Adapter = Adapter {
         examples: include_str!("cluster_api/health_check.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
+ project: Project::ClusterApi,
     }),
     ..adapter("MachineHealthCheck", "machinehealthchecks", Reader::HealthCheck(health_check::read))
 };

@@ -17,7 +17,7 @@ pub(crate) struct BoundKeys {
     pub max: &'static str,
 }
 
-pub(super) const CLUSTER_API_BOUNDS: BoundKeys = BoundKeys {
+pub(crate) const CLUSTER_API_BOUNDS: BoundKeys = BoundKeys {
     min: "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size",
     max: "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",
 };

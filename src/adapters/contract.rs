@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::common::{self, CLUSTER_API_BOUNDS};
 use super::{Adapter, Cursor, PROVIDERS, Reader};
 use crate::apis::cluster_api::{GROUP, INFRASTRUCTURE};
+use crate::model::address_pool::AddressPool;
 use crate::model::cluster::InfrastructureCluster;
 use crate::model::facts::Facts;
 use crate::model::group::{Duty, Group};
@@ -65,6 +66,8 @@ pub(super) fn adapter(object: &Cursor<'_>) -> Adapter {
         unjudged(Reader::Other, common::rolls_for_any_edit)
     } else if ends_with("ControlPlane") || machine_template_reference(object).is_written {
         unjudged(Reader::ControlPlane(control_plane), may_roll_for_any_setting)
+    } else if ends_with("IPPool") {
+        unjudged(Reader::AddressPool(|_| AddressPool::default()), common::rolls_for_nothing_else)
     } else if ends_with("Cluster") {
         let read = Reader::InfrastructureCluster(infrastructure_cluster);
         unjudged(read, common::rolls_for_nothing_else)

@@ -14,8 +14,10 @@ use crate::policy::selector::Labels;
 /// Reading never fails: what is missing is absent, and what has another type is unknown.
 pub(crate) struct Cursor<'a> {
     value: &'a Value,
-    /// That of the whole object.
+    /// The API version of the whole object.
     pub version: ApiVersion,
+    /// The namespace of the whole object.
+    pub namespace: &'a str,
     location: Location,
     /// The same location, made when the first value below it needs a parent.
     shared: OnceCell<Arc<Location>>,
@@ -23,8 +25,17 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(object: &'a Value) -> Self {
-        let (version, location) = (ApiVersion::of(object), Location::default());
-        Self { value: object, version, location, shared: OnceCell::new() }
+        Self {
+            value: object,
+            version: ApiVersion::of(object),
+            namespace: object.namespace(),
+            location: Location::default(),
+            shared: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        self.location.clone()
     }
 
     fn parent(&self) -> Arc<Location> {
@@ -32,12 +43,29 @@ impl<'a> Cursor<'a> {
     }
 
     fn below(&self, value: &'a Value, location: Location) -> Self {
-        Self { value, version: self.version, location, shared: OnceCell::new() }
+        Self { value, location, shared: OnceCell::new(), ..*self }
     }
 
-    /// `fields` may be several names joined by dots.
+    /// `fields` may be several names joined by dots. A test holds each against the kind's CRD.
     pub(crate) fn at(&self, fields: &'static str) -> Self {
-        self.below(self.value.at(fields), Location::field(self.parent(), fields))
+        let below = self.if_it_has(fields);
+        #[cfg(test)]
+        super::tests::note_read(&below.location, super::tests::Expected::InEveryVersion);
+        below
+    }
+
+    /// Like [`Self::at`], for a field that only some versions or some kinds have.
+    pub(crate) fn if_it_has(&self, fields: &'static str) -> Self {
+        let below = self.below(self.value.at(fields), Location::field(self.parent(), fields));
+        #[cfg(test)]
+        super::tests::note_read(&below.location, super::tests::Expected::Somewhere);
+        below
+    }
+
+    /// The first of `spellings` that is written, or else the first of them.
+    pub(crate) fn first_written<const N: usize>(&self, spellings: [&'static str; N]) -> Self {
+        let written = spellings.into_iter().find(|fields| !self.value.at(fields).is_null());
+        self.if_it_has(written.or(spellings.first().copied()).unwrap_or_default())
     }
 
     /// A field that was called `before` until version `since`, and is called `after` from then on.
@@ -54,6 +82,15 @@ impl<'a> Cursor<'a> {
     pub(crate) fn item(&self, index: usize) -> Self {
         let value = self.value.get(index).unwrap_or(&Value::Null);
         self.below(value, Location::index(self.parent(), index))
+    }
+
+    pub(crate) fn items(&self) -> impl Iterator<Item = Self> {
+        (0..self.value.as_array().map_or(0, Vec::len)).map(|index| self.item(index))
+    }
+
+    /// The items of a list, or the members of an object.
+    pub(crate) fn children(&self) -> impl Iterator<Item = Self> {
+        self.items().chain(self.members().map(|(_, member)| member))
     }
 
     /// The members of an object whose names the user chose.
@@ -100,10 +137,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn list<T>(&self, read_item: impl Fn(&Self) -> T) -> List<T> {
-        self.read(|list| {
-            let indexes = 0..list.as_array()?.len();
-            Some(indexes.map(|index| read_item(&self.item(index))).collect())
-        })
+        self.read(|list| list.is_array().then(|| self.items().map(|it| read_item(&it)).collect()))
     }
 
     pub(crate) fn texts(&self) -> List<Text> {
@@ -122,13 +156,10 @@ impl<'a> Cursor<'a> {
 
     /// Every text here or below, in whichever field it stands.
     pub(crate) fn every_text(&self) -> Vec<Text> {
-        match self.value {
-            Value::String(_) => vec![self.text()],
-            Value::Array(items) => {
-                (0..items.len()).flat_map(|index| self.item(index).every_text()).collect()
-            }
-            _ => self.members().flat_map(|(_, member)| member.every_text()).collect(),
+        if self.value.is_string() {
+            return vec![self.text()];
         }
+        self.children().flat_map(|child| child.every_text()).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use crate::apis::ApiVersion::V1Alpha1;
 use crate::apis::cluster_api::IPAM;
 use crate::model::address_pool::AddressPool;
 use crate::model::facts::Facts;
-use crate::policy::Resource;
+use crate::policy::{Project, Resource};
 
 pub(super) static PROVIDER: Provider =
     Provider { adapters: &[POOL, GLOBAL_POOL], facts: Facts::NotNeeded };
@@ -21,6 +21,7 @@ const POOL: Adapter = Adapter {
         examples: include_str!("in_cluster_ipam/pool.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
+ project: Project::ClusterApi,
     }),
 };
 
@@ -36,6 +37,7 @@ const GLOBAL_POOL: Adapter = Adapter {
         examples: include_str!("in_cluster_ipam/global_pool.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
+ project: Project::ClusterApi,
     }),
     ..POOL
 };

@@ -10,7 +10,7 @@ use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE};
 use crate::model::facts::{Distribution, Facts};
 use crate::model::group::{ControlPlaneTemplate, Duty, Group};
 use crate::model::rollout::Rollout;
-use crate::policy::{Amount, Resource};
+use crate::policy::{Amount, Project, Resource};
 
 pub(super) static PROVIDER: Provider = Provider {
     adapters: &[KUBEADM_CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, CONFIG_TEMPLATE, CONFIG],
@@ -50,6 +50,7 @@ const KUBEADM_CONTROL_PLANE: Adapter = Adapter {
         examples: include_str!("kubeadm/control_plane.examples.yaml"),
         secret_fields: secret_fields!("spec.kubeadmConfigSpec"),
         needs_group: false,
+ project: Project::ClusterApi,
     }),
 };
 
@@ -69,6 +70,7 @@ const CONTROL_PLANE_TEMPLATE: Adapter = Adapter {
         examples: include_str!("kubeadm/control_plane_template.examples.yaml"),
         secret_fields: secret_fields!("spec.template.spec.kubeadmConfigSpec"),
         needs_group: false,
+ project: Project::ClusterApi,
     }),
 };
 
@@ -83,6 +85,7 @@ const CONFIG_TEMPLATE: Adapter = Adapter {
         examples: include_str!("kubeadm/config_template.examples.yaml"),
         secret_fields: secret_fields!("spec.template.spec"),
         needs_group: false,
+ project: Project::ClusterApi,
     }),
 };
 
@@ -96,6 +99,7 @@ const CONFIG: Adapter = Adapter {
         examples: include_str!("kubeadm/config.examples.yaml"),
         secret_fields: secret_fields!("spec"),
         needs_group: false,
+ project: Project::ClusterApi,
     }),
 };
 

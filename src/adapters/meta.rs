@@ -40,8 +40,8 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
         spec: object.at("spec"),
     };
     Meta {
-        id: Id { namespace: namespace.into(), kind: kind.into(), name: name.into() },
-        api_group: object.group().into(),
+        id: Id::of(object),
+        resource: Some(adapter.resource).filter(|resource| resource.kind == kind),
         api_version: cursor.version,
         name: cursor.at("metadata.name").text(),
         labels: cursor.at("metadata.labels").labels(),

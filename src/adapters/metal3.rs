@@ -10,7 +10,7 @@ use crate::model::facts::{Facts, FirstBoot, Infrastructure};
 use crate::model::machine::{Image, InfrastructureMachine, MachineTemplate, ServerSelector, Stock};
 use crate::model::machine_data::MachineData;
 use crate::model::Text;
-use crate::policy::Resource;
+use crate::policy::{Project, Resource};
 
 pub(super) static PROVIDER: Provider = Provider {
     adapters: &[CLUSTER, MACHINE_TEMPLATE, MACHINE, DATA_TEMPLATE, POOL],
@@ -39,6 +39,7 @@ const CLUSTER: Adapter = Adapter {
         examples: include_str!("metal3/cluster.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
+ project: Project::Metal3,
     }),
 };
 
@@ -72,6 +73,7 @@ const DATA_TEMPLATE: Adapter = Adapter {
         examples: include_str!("metal3/data_template.examples.yaml"),
         secret_fields: &["spec.metaData.strings.value"],
         needs_group: false,
+ project: Project::Metal3,
     }),
 };
 
@@ -86,6 +88,7 @@ const POOL: Adapter = Adapter {
         examples: include_str!("metal3/pool.examples.yaml"),
         secret_fields: &[],
         needs_group: true,
+ project: Project::Metal3,
     }),
 };
 

@@ -13,7 +13,7 @@ use crate::model::machine::{InfrastructureMachine, Machine, MachineTemplate};
 use crate::model::machine_data::MachineData;
 use crate::model::rollout::RollsFor;
 use crate::model::{AnyPart, Meta, Other, Part, Role};
-use crate::policy::Resource;
+use crate::policy::{Project, Resource};
 
 pub(crate) struct Provider {
     /// One for each kind that needs more than Cluster API's conventions give.
@@ -54,6 +54,8 @@ pub(crate) struct Judged {
     pub secret_fields: &'static [&'static str],
     /// Whether another project has a kind of this name, so that users must call it `Kind.group`.
     pub needs_group: bool,
+    /// The page of the rule book that lists it.
+    pub project: Project,
 }
 
 /// The role of a kind, and the function that reads an object for it. The function gets a cursor at

@@ -3,6 +3,10 @@
 use crate::policy::Resource;
 
 pub(crate) const GROUP: &str = "cluster.x-k8s.io";
+pub(crate) const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
+pub(crate) const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
+pub(crate) const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
+pub(crate) const IPAM: &str = "ipam.cluster.x-k8s.io";
 
 pub(crate) const fn resource(
     group: &'static str,

@@ -16,7 +16,7 @@ rules! {
 }
 
 /// Marks the dry runs by which the topology controller learns whether a template has changed.
-const TOPOLOGY_DRY_RUN: &str = "topology.cluster.x-k8s.io/dry-run";
+pub(crate) const TOPOLOGY_DRY_RUN: &str = "topology.cluster.x-k8s.io/dry-run";
 
 /// The fields whose members are the user's own keys.
 const MAPS: [&str; 4] = ["matchLabels", "additionalTags", "settings", "protectedSettings"];

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Identity, KINDS};
 use crate::apis::metal3::{HOST, Host};
-use crate::apis::stack;
 use crate::kinds::node_config::NODE_CONFIG;
+use crate::neighbours::views;
 use crate::policy::{
     Access, Answer, Erased, Freshness, Inventory, Json, Lookup, LookupBackend, Resource, ViewType,
 };
@@ -25,6 +25,8 @@ pub(super) struct FileLookup {
 impl FileLookup {
     pub(super) fn new() -> Self {
         let mut sources = super::sources(|_| true);
+        // Files have one view of the whole model, in place of those of its kinds.
+        sources.retain(|source| views::WATCHED.iter().all(|watched| watched.id != source.id));
         sources.extend(KINDS.iter().flat_map(|validator| validator.profile.reads_offline));
         sources.sort_by_key(|source| source.id);
         sources.dedup_by_key(|source| source.id);
@@ -51,8 +53,7 @@ impl FileLookup {
     /// For an object that the new set has dropped. A server can still be read, as the guards ask
     /// about it, but nothing is a duplicate of it.
     pub(super) fn remove(&mut self, object: &Value) {
-        self.inventory.remove(stack::VIEWS, object);
-        self.inventory.remove(&[stack::IN_FILES], object);
+        self.inventory.remove(&[views::FILES], object);
         if object.text("kind") == "Namespace" {
             // Only a Namespace that is being deleted passes its consent on to its servers.
             let mut going = object.clone();

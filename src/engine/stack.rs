@@ -18,7 +18,7 @@ use crate::kinds::cluster_api;
 use crate::model::{AnyPart, Id};
 use crate::neighbours::{Arriving, Neighbours, views};
 use crate::policy::waiver::Waivers;
-use crate::policy::{Finding, Findings, Json, Origin, Protection, SPEC, ViewType, rules};
+use crate::policy::{Finding, Findings, Json, MatchCondition, Origin, Profile, Protection, Resource, SPEC, ViewType, rules};
 
 rules! {
     /// This write does not fit another object of its cluster. `check` reports the same at that
@@ -30,9 +30,42 @@ rules! {
 const MOST_NEIGHBOURS: usize = 24;
 
 /// What the rules of the model look up in a cluster.
-pub(super) static READS: LazyLock<Vec<ViewType>> = LazyLock::new(|| {
+static READS: LazyLock<Vec<ViewType>> = LazyLock::new(|| {
     [&views::WATCHED[..], &[ViewType::of::<Host>(), ViewType::of::<Hardware>()]].concat()
 });
+
+const WRITTEN_BY_PEOPLE: &[MatchCondition] = &[
+    Profile::EDITED,
+    MatchCondition {
+        name: "not-generated",
+        expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() ||
+            object.kind == 'Cluster'",
+    },
+];
+
+/// One for each version of each kind that an adapter wants judged.
+pub(super) fn profiles() -> impl Iterator<Item = Profile> {
+    let judged = adapters::all().filter_map(|adapter| Some((adapter, adapter.judged?)));
+    judged.flat_map(|(adapter, judged)| {
+        adapter.resources().map(move |resource| Profile {
+            needs_group: judged.needs_group,
+            examples: judged.examples,
+            secret_fields: judged.secret_fields,
+            never_defaulted: &["spec"],
+            match_conditions: WRITTEN_BY_PEOPLE,
+            ..Profile::advising(judged.project, resource)
+        })
+    })
+}
+
+/// Adds the rules and the look-ups of the model to those that a kind has of its own.
+pub(super) fn extended(profile: Profile) -> Profile {
+    let Resource { group, kind, .. } = profile.resource;
+    let of_role = adapters::adapter_for(group, kind).map(|it| cluster_api::rules_for(it.read));
+    let rules = [profile.rules, &of_role.unwrap_or_default(), &[RULES]].concat();
+    // The list of kinds is made once, and lasts as long as the process.
+    Profile { rules: rules.leak(), reads: &READS, reads_offline: &[views::FILES], ..profile }
+}
 
 /// `said` is what the kind's own rules have found, if it has any outside the model.
 pub(super) fn findings(

@@ -1,7 +1,7 @@
 //! The rules for the objects of Cluster API and its providers. They read only the model, so each
 //! is written once for every provider and API version.
 
-pub(crate) mod address_pool;
+mod address_pool;
 mod bootstrap;
 mod class;
 mod cluster;
@@ -13,7 +13,6 @@ mod infrastructure_cluster;
 mod labels;
 mod machine_data;
 pub(crate) mod machine_pool;
-pub(crate) mod outline;
 pub(crate) mod plan;
 mod references;
 mod review;

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use super::Reference;
 use crate::syntax::ip::Range;
 
+#[derive(Default)]
 pub(crate) struct AddressPool {
     pub ranges: Vec<Range>,
     /// What lies in the ranges, but is not handed out to any machine that asks.

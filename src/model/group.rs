@@ -1,9 +1,10 @@
 //! A number of machines that are made from the same templates.
 
 use super::bootstrap::Bootstrap;
-use super::rollout::Rollout;
+use super::rollout::{Replaces, RollingEdit, Rollout};
 use super::size::Size;
 use super::{At, Location, ObjectReference, Part, Reference, Text};
+use crate::policy::FieldPath;
 use crate::policy::selector::{LabelSelector, Labels};
 
 /// The labels that Cluster API puts on each Machine.
@@ -14,6 +15,8 @@ pub(crate) mod label {
     pub(crate) const DEPLOYMENT: &str = "cluster.x-k8s.io/deployment-name";
     pub(crate) const SET: &str = "cluster.x-k8s.io/set-name";
     pub(crate) const POOL: &str = "cluster.x-k8s.io/pool-name";
+    /// The name that a deployment has in its topology.
+    pub(crate) const TOPOLOGY_DEPLOYMENT: &str = "topology.cluster.x-k8s.io/deployment-name";
 }
 
 /// A control plane, or a deployment, a set or a pool of workers.
@@ -120,6 +123,30 @@ impl Part<Group> {
             labels.insert(label::IS_CONTROL_PLANE.into(), String::new());
         }
         labels
+    }
+
+    /// The edits since `old` for which machines are replaced. For workers it mirrors
+    /// `MachineTemplateUpToDate` in cluster-api's `core/reconcilers/machinedeployment/mdutil/util.go`.
+    pub(crate) fn rollout_causes_since(&self, old: &Self) -> Vec<RollingEdit> {
+        let mut fields: Vec<FieldPath> = Vec::new();
+        if self.version.is_other_version_than(&old.version) {
+            fields.push((&self.version).into());
+        }
+        let workers = self.workers().zip(old.workers());
+        if let Some((new, old)) = workers {
+            let pairs = [(&new.failure_domain, &old.failure_domain), (&new.bootstrap_secret, &old.bootstrap_secret)];
+            let edited = pairs.into_iter().filter(|(new, old)| new.as_str() != old.as_str());
+            fields.extend(edited.map(|(new, _)| FieldPath::from(new)));
+        }
+        fields.extend(self.machine_template.difference_from(&old.machine_template));
+        fields.extend(workers.and_then(|(new, old)| new.bootstrap_template.difference_from(&old.bootstrap_template)));
+        fields.extend(self.rollout.forced_since(&old.rollout));
+
+        // An unconfirmed edit adds nothing once another is known to replace every machine.
+        let mut further = self.meta.rolling_edits(&old.meta);
+        further.retain(|edit| fields.is_empty() || edit.replaces != Replaces::Unconfirmed);
+        let known = fields.into_iter().map(|field| RollingEdit { field, replaces: Replaces::All });
+        known.chain(further).collect()
     }
 }
 

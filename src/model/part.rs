@@ -3,6 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::address_pool::AddressPool;
 use super::bootstrap::Bootstrap;
 use super::class::Class;
@@ -15,7 +17,7 @@ use super::rollout::{RollingEdit, RollsFor};
 use super::{At, Location, Reference, Text};
 use crate::apis::ApiVersion;
 use crate::policy::selector::Labels;
-use crate::policy::{FieldPath, Json, Packed, Related};
+use crate::policy::{FieldPath, Json, Packed, Related, Resource, Trigger};
 
 /// Says which object is meant. It has no group, because rules report a wrong group by itself.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,6 +27,12 @@ pub(crate) struct Id {
     pub name: String,
 }
 
+impl Id {
+    pub(crate) fn of(object: &Value) -> Self {
+        Self { namespace: object.namespace().into(), kind: object.text("kind").into(), name: object.name().into() }
+    }
+}
+
 /// A release of Cluster API, by the number after its "v1.".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Release(pub u8);
@@ -32,7 +40,8 @@ pub(crate) struct Release(pub u8);
 /// What every object has, whatever its role.
 pub(crate) struct Meta {
     pub id: Id,
-    pub api_group: String,
+    /// It is `None` for a kind that has no adapter.
+    pub resource: Option<Resource>,
     pub api_version: ApiVersion,
     /// The name again, with its place.
     pub name: Text,
@@ -70,10 +79,15 @@ impl Meta {
         (self.rolls_for)(&old.document.unpack(), &self.document.unpack())
     }
 
-    /// Points a finding about another object at a field of this one.
-    pub(crate) fn related(&self, field: impl Into<FieldPath>, note: &'static str) -> Related {
-        let Id { namespace, kind, name } = self.id.clone();
-        Related { group: self.api_group.clone(), kind, namespace, name, field: field.into(), note }
+    /// Points a finding about another object at a field of this one, if reports can find its kind.
+    pub(crate) fn related(&self, field: impl Into<FieldPath>, note: &'static str) -> Option<Related> {
+        let Id { namespace, name, .. } = self.id.clone();
+        Some(Related { resource: self.resource?, namespace, name, field: field.into(), note })
+    }
+
+    /// Gives a field of this object as the cause of an effect on another.
+    pub(crate) fn trigger(&self, field: impl Into<FieldPath>) -> Trigger {
+        Trigger { object: Some((self.id.kind.clone(), self.id.name.clone())), field: field.into() }
     }
 }
 

@@ -67,6 +67,10 @@ impl ObjectReference {
         if let Facts::Distribution(facts) = self.facts? { Some(facts) } else { None }
     }
 
+    pub(crate) fn is_physical(&self) -> bool {
+        self.infrastructure().is_some_and(|facts| facts.is_physical)
+    }
+
     pub(crate) fn runs_kubeadm(&self) -> bool {
         self.distribution().is_some_and(|facts| facts.runs_kubeadm)
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::Location;
 use crate::policy::FieldPath;
 use crate::policy::selector::Labels;
-use crate::syntax::placeholder::has_placeholder;
+use crate::syntax::placeholder::{has_placeholder, may_equal};
 
 /// What the author wrote in one field.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,6 +54,13 @@ impl<T> At<T> {
     pub(crate) fn is_unknown(&self) -> bool {
         matches!(self.written, Written::Unknown)
     }
+
+    /// Changes the value, if it is known.
+    pub(crate) fn edit(&mut self, edit: impl FnOnce(&mut T)) {
+        if let Written::Known(value) = &mut self.written {
+            edit(value);
+        }
+    }
 }
 
 impl Text {
@@ -70,6 +77,16 @@ impl Text {
     /// Whether some tool has yet to fill in a part of it.
     pub(crate) fn has_placeholder(&self) -> bool {
         has_placeholder(self.as_str())
+    }
+
+    /// Whether it equals `other`, or could once the placeholders of both are filled in.
+    pub(crate) fn may_equal(&self, other: &str) -> bool {
+        may_equal(self.as_str(), other)
+    }
+
+    /// Compares two versions of Kubernetes, to which Cluster API adds a missing `v`.
+    pub(crate) fn is_other_version_than(&self, other: &Self) -> bool {
+        self.as_str().trim_start_matches('v') != other.as_str().trim_start_matches('v')
     }
 }
 

@@ -55,6 +55,11 @@ pub(crate) struct Trigger {
 }
 
 impl Trigger {
+    /// A field of the object that has the effect.
+    pub(crate) fn at(field: impl Into<FieldPath>) -> Self {
+        field.into().into()
+    }
+
     pub(crate) fn in_other(object: &Value, field: FieldPath) -> Self {
         Self { object: Some((object.text("kind").into(), object.name().into())), field }
     }

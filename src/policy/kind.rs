@@ -1,7 +1,5 @@
 //! What a kind provides, and what it is given.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -189,17 +187,6 @@ pub(crate) struct Settings<'a> {
     pub grants: &'a [super::Grant],
     pub azure_location: Option<&'a str>,
     pub ignores_waivers: bool,
-    /// `deny`, `warn` or `off`, by the rule's name.
-    pub rule_levels: Option<&'a BTreeMap<String, String>>,
-}
-
-impl Settings<'_> {
-    /// For a rule that retells another's findings under its own name, which the engine cannot see.
-    pub(crate) fn is_off(&self, rule: &Rule) -> bool {
-        let level =
-            self.rule_levels.and_then(|levels| rule.names().find_map(|name| levels.get(name)));
-        level.is_some_and(|level| level == "off")
-    }
 }
 
 /// Where the object under review comes from.

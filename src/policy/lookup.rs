@@ -93,19 +93,18 @@ pub(crate) struct ViewType {
     pub resource: Resource,
     /// The version that is read where that of `resource` is not served.
     pub older_version: Option<&'static str>,
+    /// For a view of several kinds, this picks its objects in place of `resource`.
+    pub takes_only_if: Option<fn(&Value) -> bool>,
     pub reading: Reading,
     pub read: fn(&Value) -> Entry,
 }
 
 impl ViewType {
-    /// As the kind of a view that only files have: every kind whose group ends in the view's.
-    pub(crate) const ANY_KIND: &str = "*";
-
     pub(crate) fn takes(&self, object: &Value) -> bool {
-        let Resource { group, version, kind, .. } = self.resource;
-        if kind == Self::ANY_KIND {
-            return object.group().ends_with(group);
+        if let Some(takes) = self.takes_only_if {
+            return takes(object);
         }
+        let Resource { group, version, kind, .. } = self.resource;
         let written = || object.text("apiVersion").rsplit('/').next();
         kind == object.text("kind")
             && group == object.group()
@@ -117,6 +116,7 @@ impl ViewType {
             id: ViewId::Type(TypeId::of::<V>()),
             resource: V::RESOURCE,
             older_version: None,
+            takes_only_if: None,
             reading: V::READING,
             read: |object| {
                 let seen = Seen::<V>::of(object);

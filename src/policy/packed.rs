@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Packed(Arc<str>);
 
 impl Packed {
-    pub(crate) fn new(object: &Value) -> Self {
-        Self(object.to_string().into())
+    pub(crate) fn new(object: &impl Serialize) -> Self {
+        // Only a map whose keys are not texts fails to serialise, and JSON has none.
+        Self(serde_json::to_string(object).unwrap_or_default().into())
     }
 
     pub(crate) fn unpack(&self) -> Value {

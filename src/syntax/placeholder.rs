@@ -8,3 +8,8 @@ pub(crate) fn has_placeholder(text: &str) -> bool {
         || ["{{", "@@", "%%", "PROVIDER_ID"].iter().any(|mark| text.contains(mark))
         || text.split_once('<').is_some_and(|(_, rest)| rest.contains('>'))
 }
+
+/// Whether two texts are equal, or could be once their placeholders are filled in.
+pub(crate) fn may_equal(one: &str, other: &str) -> bool {
+    one == other || has_placeholder(one) || has_placeholder(other)
+}

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, anyhow};
 use serde_json::Value;
 
-use crate::apis::{cluster_api, metal3, stack, tinkerbell};
+use crate::adapters::{self, Adapter, Reader};
+use crate::apis::{metal3, tinkerbell};
 use crate::cli::offline::{Files, in_namespace};
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::Objects;
@@ -23,7 +24,7 @@ pub(super) async fn read(
     for place in files.new.sets().flat_map(|(_, places)| places) {
         let object = in_namespace(place.manifest.object.unpack(), &files.namespace);
         if validator_for(&object).is_some_and(|it| it.profile.admission.reviews_writes())
-            || object.group().ends_with(cluster_api::GROUP)
+            || adapters::converts(object.group(), object.text("kind"))
         {
             types.insert((object.text("apiVersion").to_owned(), object.text("kind").to_owned()));
             namespaces.insert(object.namespace().to_owned());
@@ -47,28 +48,12 @@ pub(super) async fn read(
             ..Resource::new(group, version, kind.leak(), served.name.leak())
         });
     }
-    let of_provider = |kind, plural| {
-        [true, false]
-            .map(|is_newer| cluster_api::resource(stack::INFRASTRUCTURE, is_newer, kind, plural))
+    resources.extend([metal3::HOST, tinkerbell::HARDWARE]);
+    let is_context = |adapter: &&Adapter| {
+        adapter.is_watched || matches!(adapter.read, Reader::Machine(_) | Reader::InfrastructureMachine(_))
     };
-    resources.extend([
-        metal3::HOST,
-        tinkerbell::HARDWARE,
-        cluster_api::machine(true),
-        cluster_api::machine(false),
-    ]);
-    resources.extend(
-        [
-            of_provider("Metal3Machine", "metal3machines"),
-            of_provider("TinkerbellMachine", "tinkerbellmachines"),
-        ]
-        .concat(),
-    );
-    resources.extend(
-        stack::VIEWS
-            .iter()
-            .flat_map(|view| [true, false].map(|is_newer| stack::version(view, is_newer))),
-    );
+    // A kind is read in the newest version that the cluster serves.
+    resources.extend(adapters::all().filter(is_context).flat_map(|it| it.resources().rev()));
 
     let (objects, mut stored, mut listed) = (Objects::new(client), Vec::new(), HashSet::new());
     for (resource, namespace) in resources

@@ -14,7 +14,8 @@ mod tests;
 pub(crate) use spec::MachineDeploymentSpec;
 
 use crate::checks::{autoscaler, selector};
-use crate::kinds::cluster_api::plan::scale_and_roll;
+use crate::kinds::cluster_api::plan::scale;
+use crate::adapters::{self, Cursor, MACHINE_CONTROLLER_BOUNDS};
 use crate::policy::{
     Effect, Field, Findings, Json, Kind, Origin, Profile, Project, Request, Resource, SPEC,
     Transition, ViewType,
@@ -75,10 +76,6 @@ impl Kind for MachineDeploymentSpec {
 /// Any edit of the template replaces the machines, even one of its labels.
 fn plan(change: &Transition<'_>) -> Vec<Effect> {
     let rolls = change.changes(&["spec.template"]).into_iter().map(Into::into).collect();
-    scale_and_roll(
-        [change.old, change.new],
-        autoscaler::MACHINE_CONTROLLER,
-        SPEC.field("replicas").into(),
-        rolls,
-    )
+    let size = |object| adapters::size(&Cursor::new(object), MACHINE_CONTROLLER_BOUNDS);
+    scale::effects(change.old.map(size).as_ref(), change.new.map(size).as_ref(), rolls)
 }

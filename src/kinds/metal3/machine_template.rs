@@ -11,13 +11,12 @@ mod tests;
 use spec::Version;
 pub(crate) use spec::{Metal3TemplateSpec, V1Beta1, V1Beta2};
 
-use crate::apis::stack;
 use crate::checks::access;
 use crate::checks::selector;
-use crate::kinds::cluster_api::references;
-use crate::kinds::cluster_api::review::{self, Review};
+use crate::model::Id;
+use crate::neighbours::Neighbours;
 use crate::policy::{
-    Field, Findings, Json, Kind, Origin, Path, Profile, Project, Request, Resource,
+    Findings, Kind, Origin, Path, Profile, Project, Request, Resource,
 };
 
 /// Where the machine's spec lies in the template.
@@ -33,12 +32,8 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
             hosts::RULES,
             clones::RULES,
             access::RULES,
-            crate::checks::reference::RULES,
-            review::RULES,
         ],
         examples: include_str!("machine_template/examples.yaml"),
-        reads: review::READS,
-        reads_offline: &[stack::IN_FILES],
         default_groups: &[&[
             "spec.template.spec.image.url",
             "spec.template.spec.image.checksum",
@@ -74,7 +69,6 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
         }
         check_host_selector(request, findings);
         clones::check(request, findings);
-        review::run(request, check_data_template, findings);
         // A template in service has usually taken all its hosts, which is no news.
         let is_audit = request.caller.origin == Origin::Stored;
         let is_new =
@@ -90,22 +84,9 @@ fn check_host_selector<V: Version>(
     request: &Request<'_, Metal3TemplateSpec<V>>,
     findings: &mut Findings,
 ) {
-    let (template, mut faults) = (Field::root(request.new.raw), Findings::default());
-    host_selector::check(&request.new.spec.machine().host_selector, &mut faults);
-    let stack = stack::Stack::new(request.lookup, request.caller.origin, request.new.namespace());
-    let review = Review { spec: template.get("spec"), object: template, old: None, stack: &stack };
-    let faults = faults.into_vec();
-    let is_patched = !faults.is_empty() && review.is_patched();
-    for mut fault in faults {
-        fault.certain_if(!is_patched);
-        findings.push(fault);
-    }
-}
-
-fn check_data_template(review: &Review<'_>, findings: &mut Findings) {
-    let reference = review.spec.get("template.spec.dataTemplate");
-    let is_local = ["", review.stack.namespace].contains(&reference.text("namespace"));
-    if is_local && !review.is_patched() {
-        references::check_exists(review, "Metal3DataTemplate", &reference.get("name"), findings);
+    let selector = &request.new.spec.machine().host_selector;
+    let id = Id::of(request.new.raw);
+    for fault in findings.added_by(|it| host_selector::check(selector, it)) {
+        fault.certain_if(!Neighbours::new(request.lookup).is_patched(&id));
     }
 }

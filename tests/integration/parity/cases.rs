@@ -45,9 +45,9 @@ impl Fixture {
 
 pub(super) fn all() -> Vec<Fixture> {
     let (mut fixtures, mut plain) = (Vec::new(), Fixture::default());
-    for path in files_below(project_path("src/kinds"))
+    for path in files_below(project_path("src"))
         .into_iter()
-        .filter(|path| path.ends_with("examples.yaml"))
+        .filter(|path| path.to_string_lossy().ends_with("examples.yaml"))
     {
         let text = fs::read_to_string(path).unwrap();
         let File { base, rules } = serde_saphyr::from_str(&text).unwrap();

@@ -6,6 +6,7 @@ use ipnet::IpNet;
 use serde_json::Value;
 
 use super::cloud::member;
+use crate::adapters::{self, CLUSTER_API_BOUNDS, Cursor, MACHINE_CONTROLLER_BOUNDS};
 use crate::checks::autoscaler;
 use crate::policy::{Field, Findings, Json, Lookup, Resource, View, rules};
 use crate::syntax::{duration, ip, labels};
@@ -60,12 +61,8 @@ pub(super) fn check(deployment: &Field<'_>, files: Option<Lookup<'_>>, findings:
         deployment.get("spec.replicas").int(),
         findings,
     );
-    autoscaler::check(
-        deployment,
-        &deployment.get("spec.replicas"),
-        autoscaler::MACHINE_CONTROLLER,
-        findings,
-    );
+    let size = adapters::size(&Cursor::new(deployment.value), MACHINE_CONTROLLER_BOUNDS);
+    autoscaler::check(&size, findings);
     for (key, field) in annotations.members().map(|(key, _)| (key, annotations.key(key))) {
         let is_bound = key.contains("autoscaler")
             && ["min", "max"].iter().any(|word| key.contains(word))
@@ -73,12 +70,12 @@ pub(super) fn check(deployment: &Field<'_>, files: Option<Lookup<'_>>, findings:
         if let Some(setting) = key.strip_prefix(KUBELET) {
             check_kubelet(setting, &field, findings);
         } else if is_bound
-            && !autoscaler::is_set(deployment.value, autoscaler::MACHINE_CONTROLLER)
-            && !autoscaler::CLUSTER_API.contains(&key)
+            && !size.is_autoscaled()
+            && ![CLUSTER_API_BOUNDS.min, CLUSTER_API_BOUNDS.max].contains(&key)
         {
             findings
                 .forbidden(&IGNORED, &field, "is not the autoscaler's")
-                .hint(format!("use {}", autoscaler::MACHINE_CONTROLLER.join(" and ")));
+                .hint(format!("use {} and {}", MACHINE_CONTROLLER_BOUNDS.min, MACHINE_CONTROLLER_BOUNDS.max));
         } else if key.starts_with("flatcar-linux-update.")
             && machine.value.at("metadata.annotations").get(key).is_none()
         {
