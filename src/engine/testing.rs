@@ -102,6 +102,12 @@ impl Case {
         self
     }
 
+    /// Undoes [`Self::offline`].
+    pub(crate) fn with_whole_cluster(mut self) -> Self {
+        self.cluster.complete = true;
+        self
+    }
+
     /// As `check` would see it.
     pub(crate) fn in_file(self) -> Self {
         self.offline().caller(Caller::strict(Origin::File))

@@ -9,6 +9,10 @@ base:
 
 rules:
   cluster-class:
+    field: spec.patches[1].name
+    bad: {spec.patches: [{name: a, external: {generateExtension: a}}, {name: a, external: {generateExtension: b}}]}
+    good: {spec.patches: [{name: a, external: {generateExtension: a}}, {name: b, external: {generateExtension: b}}]}
+  cluster-class-variable:
     field: spec.variables[0].schema.openAPIV3Schema.default
     bad: {spec.variables: [{name: port, required: false, schema: {openAPIV3Schema: {type: integer, default: "6443"}}}]}
     good: {spec.variables: [{name: port, required: false, schema: {openAPIV3Schema: {type: integer, default: 6443}}}]}
@@ -16,6 +20,10 @@ rules:
     field: spec.patches[0].definitions[0].jsonPatches[0].valueFrom.variable
     bad: {spec.patches: [{name: a, definitions: [{selector: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}, jsonPatches: [{op: add, path: /spec/template/spec/kubeadmConfigSpec/format, valueFrom: {variable: format}}]}]}]}
     good: {spec.patches: [{name: a, definitions: [{selector: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}, jsonPatches: [{op: add, path: /spec/template/spec/kubeadmConfigSpec/format, value: ignition}]}]}]}
+  class-patch-fails:
+    field: spec.patches[0].definitions[0].jsonPatches[0].value
+    bad: {spec.patches: [{name: a, definitions: [{selector: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}, jsonPatches: [{op: add, path: /spec/template/spec/kubeadmConfigSpec/verbosity, value: "5"}]}]}]}
+    good: {spec.patches: [{name: a, definitions: [{selector: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}, jsonPatches: [{op: add, path: /spec/template/spec/kubeadmConfigSpec/verbosity, value: 5}]}]}]}
   class-patch-overwrites:
     field: spec.patches[0].definitions[0].jsonPatches[0].path
     with:

@@ -17,6 +17,9 @@ base:
 
 rules:
   cluster-api-name:
+    field: metadata.name
+    bad: {metadata.name: {$repeat: workers, times: 10}}
+  cluster-api-cluster-name:
     field: spec.clusterName
     old: {}
     bad: {spec.clusterName: core, spec.template.spec.clusterName: core}

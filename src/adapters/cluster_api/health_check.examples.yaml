@@ -10,6 +10,13 @@ base:
 
 rules:
   health-check:
+    field: spec.nodeStartupTimeout
+    bad: {spec.nodeStartupTimeout: 10s}
+  health-check-selector:
+    field: spec.selector.matchLabels[cluster.x-k8s.io/cluster-name]
+    bad: {spec.selector.matchLabels: {cluster.x-k8s.io/cluster-name: core}}
+    good: {spec.selector.matchLabels: {cluster.x-k8s.io/cluster-name: edge}}
+  health-check-condition:
     field: spec.unhealthyConditions[0].status
     bad: {spec.unhealthyConditions: [{type: Ready, status: "True", timeout: 5m}]}
     good: {spec.unhealthyConditions: [{type: Ready, status: "False", timeout: 5m}]}

@@ -112,6 +112,7 @@ fn cluster(spec: &mut Value) {
     each(spec, "controlPlaneRef", &reference);
     each(spec, "infrastructureRef", &reference);
     each(spec, "topology", &|topology| {
+        each(topology, "variables.*", &|variable| _ = take(variable, "definitionFrom"));
         rename(topology, "class", "classRef.name");
         rename(topology, "classNamespace", "classRef.namespace");
         each(topology, "controlPlane", &inline_group);

@@ -24,8 +24,10 @@ rules! {
 /// The groups whose machines a health check selects.
 struct Matched {
     groups: Vec<Arc<Part<Group>>>,
-    /// Whether no other group may match too, be it one that is out of view or one with a variable.
-    is_complete: bool,
+    /// Whether no variable leaves it open if a group in view matches.
+    is_decided: bool,
+    /// Whether all of the cluster's groups are in view.
+    is_whole_cluster_seen: bool,
 }
 
 pub(super) fn check(review: &Review<'_, HealthCheck>, findings: &mut Findings) {
@@ -41,7 +43,7 @@ pub(super) fn check(review: &Review<'_, HealthCheck>, findings: &mut Findings) {
     // The groups of a topology are made later, and a set's name is not known beforehand.
     let is_written_out = cluster.is_some_and(|cluster| !cluster.topology.is_written);
     let names_set = check.selector.labels.value_of(label::SET).is_some();
-    let matches_none = matched.groups.is_empty() && matched.is_complete;
+    let matches_none = matched.groups.is_empty() && matched.is_decided && matched.is_whole_cluster_seen;
     if matches_none && is_written_out && !names_set && !is_selector_refused && !may_gain_groups(review) {
         findings
             .invalid(&INEFFECTIVE, &check.selector.labels, "matches no machine of this cluster")
@@ -71,12 +73,12 @@ fn matched(review: &Review<'_, HealthCheck>, cluster: Option<&Part<Cluster>>) ->
         (None, Some(unseen)) => InView { is_complete: false, ..review.neighbours.groups_naming(&unseen) },
         (None, None) => InView { found: Vec::new(), is_complete: false },
     };
-    let mut matched = Matched { groups: Vec::new(), is_complete: candidates.is_complete };
+    let mut matched = Matched { groups: Vec::new(), is_decided: true, is_whole_cluster_seen: candidates.is_complete };
     for group in candidates {
         match selects_group(review.new, &group) {
             Some(true) => matched.groups.push(group),
             Some(false) => {}
-            None => matched.is_complete = false,
+            None => matched.is_decided = false,
         }
     }
     matched
@@ -84,7 +86,7 @@ fn matched(review: &Review<'_, HealthCheck>, cluster: Option<&Part<Cluster>>) ->
 
 impl Matched {
     fn machines(&self) -> Checked {
-        let is_counted = self.is_complete && self.groups.iter().all(|group| group.size.is_known());
+        let is_counted = self.is_decided && self.groups.iter().all(|group| group.size.is_known());
         let total = self.groups.iter().map(|group| group.size.most()).sum();
         Checked {
             total: Some(total).filter(|total| *total > 0 && is_counted),

@@ -1,6 +1,12 @@
 //! The example's cluster with one edit at a time. Each rule's own example covers it further.
 
 mod certainty;
+mod classes;
+mod clusters;
+mod groups;
+mod health_checks;
+mod objects;
+mod references;
 mod variables;
 
 use fastrand::Rng;
@@ -41,6 +47,13 @@ pub(super) fn findings(edits: &Value) -> Vec<String> {
             summary(&among(&objects, Case::create(object.clone()).in_file()).verdict())
         })
         .collect()
+}
+
+/// An update of the example's object of this `kind`, among the others, which get their edits too.
+fn update_of(kind: &str, edits: &Value) -> Case {
+    let objects = edited(edits);
+    let pick = |objects: &[Value]| objects.iter().find(|it| it["kind"] == kind).unwrap().clone();
+    among(&objects, Case::update(pick(&stack()), pick(&objects)))
 }
 
 /// Edits, and the start of the one finding that they get.

@@ -2,124 +2,21 @@
 
 use serde_json::{Value, json};
 
+use super::objects::*;
 use super::{among, edited, findings};
 use crate::engine::testing::{Case, merged};
-
-const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
-const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
-const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
-const MIN: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
-const MAX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
-const OLDER: &str = "v1beta1";
-const NEWER: &str = "v1beta2";
-
-pub(super) fn object(api_version: &str, kind: &str, spec: Value) -> Value {
-    let metadata = json!({"name": "edge", "namespace": "lab"});
-    json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
-}
-
-fn core(version: &str, kind: &str, spec: Value) -> Value {
-    object(&format!("cluster.x-k8s.io/{version}"), kind, spec)
-}
-
-fn reference(version: &str, group: &str, kind: &str) -> Value {
-    match version {
-        OLDER => json!({"apiVersion": format!("{group}/v1beta1"), "kind": kind, "name": "edge"}),
-        _ => json!({"apiGroup": group, "kind": kind, "name": "edge"}),
-    }
-}
-
-pub(super) fn in_file(object: Value) -> Case {
-    Case::create(object).in_file()
-}
-
-fn deployment(version: &str, patch: Value) -> Case {
-    let machine = json!({
-        "clusterName": "edge",
-        "bootstrap": {"dataSecretName": "boot"},
-        "infrastructureRef": reference(version, INFRASTRUCTURE, "VSphereMachineTemplate"),
-    });
-    let spec = json!({"clusterName": "edge", "selector": {}, "template": {"spec": machine}});
-    in_file(core(version, "MachineDeployment", merged(spec, patch)))
-}
-
-fn machine(version: &str, patch: Value) -> Case {
-    deployment(version, json!({"template": {"spec": patch}}))
-}
-
-fn cluster(version: &str, patch: Value) -> Value {
-    let spec = json!({
-        "controlPlaneRef": reference(version, CONTROL_PLANE, "KubeadmControlPlane"),
-        "infrastructureRef": reference(version, INFRASTRUCTURE, "DockerCluster"),
-    });
-    core(version, "Cluster", merged(spec, patch))
-}
-
-fn topology_of(version: &str, patch: Value) -> Value {
-    let class = match version {
-        OLDER => json!({"class": "edge", "version": "v1.33.4"}),
-        _ => json!({"classRef": {"name": "edge"}, "version": "v1.33.4"}),
-    };
-    core(version, "Cluster", json!({"topology": merged(class, patch)}))
-}
-
-pub(super) fn topology(patch: Value) -> Case {
-    in_file(topology_of(OLDER, patch))
-}
-
-pub(super) fn class(patch: Value) -> Value {
-    let template = |group, kind| json!({"ref": reference(OLDER, group, kind)});
-    let spec = json!({
-        "infrastructure": template(INFRASTRUCTURE, "DockerClusterTemplate"),
-        "controlPlane": template(CONTROL_PLANE, "KubeadmControlPlaneTemplate"),
-    });
-    core(OLDER, "ClusterClass", merged(spec, patch))
-}
-
-pub(super) fn workers(patch: Value) -> Value {
-    let template = json!({
-        "bootstrap": {"ref": reference(OLDER, BOOTSTRAP, "KubeadmConfigTemplate")},
-        "infrastructure": {"ref": reference(OLDER, INFRASTRUCTURE, "DockerMachineTemplate")},
-    });
-    let worker = merged(json!({"class": "worker", "template": template}), patch);
-    json!({"workers": {"machineDeployments": [worker]}})
-}
-
-/// One patch of the control plane's template.
-pub(super) fn patch_of(operations: Value) -> Value {
-    let selector = json!({
-        "apiVersion": format!("{CONTROL_PLANE}/v1beta1"),
-        "kind": "KubeadmControlPlaneTemplate",
-        "matchResources": {"controlPlane": true},
-    });
-    json!({"name": "a", "definitions": [{"selector": selector, "jsonPatches": operations}]})
-}
-
-fn control_plane_template() -> Value {
-    let spec = json!({"template": {"spec": {"kubeadmConfigSpec": {}}}});
-    object(&format!("{CONTROL_PLANE}/v1beta1"), "KubeadmControlPlaneTemplate", spec)
-}
-
-pub(super) fn variable(schema: Value) -> Value {
-    json!({"variables": [{"name": "x", "required": false, "schema": {"openAPIV3Schema": schema}}]})
-}
-
-fn health_check(patch: Value) -> Case {
-    let spec = json!({"clusterName": "edge", "selector": {"matchLabels": {"pool": "a"}}});
-    in_file(core(OLDER, "MachineHealthCheck", merged(spec, patch)))
-}
 
 #[test]
 fn what_only_newer_releases_refuse_is_denied_only_in_v1beta2() {
     for (version, verb) in [(OLDER, "warn"), (NEWER, "deny")] {
         machine(version, json!({"clusterName": "core"}))
-            .finds(&[&format!("{verb} cluster-api-name spec.template.spec.clusterName")]);
+            .finds(&[&format!("{verb} cluster-api-cluster-name spec.template.spec.clusterName")]);
 
         let removed = cluster(version, json!({"controlPlaneRef": null}));
         Case::update(cluster(version, json!({})), removed)
-            .finds(&[&format!("{verb} cluster-api-reference spec.controlPlaneRef")]);
+            .finds(&[&format!("{verb} cluster-part-removed spec.controlPlaneRef")]);
 
-        machine(version, json!({"bootstrap": {"configRef": {}}})).finds(&[&format!(
+        machine(version, json!({"bootstrap": {"configRef": {}}})).in_this_version_only().finds(&[&format!(
             "{verb} cluster-api-reference spec.template.spec.bootstrap.configRef"
         )]);
 
@@ -127,12 +24,12 @@ fn what_only_newer_releases_refuse_is_denied_only_in_v1beta2() {
         let pools = json!([{"class": "worker", "name": "a", "replicas": 2, "metadata": metadata}]);
         let both = json!({"workers": {"machineDeployments": pools, "machinePools": pools}});
         in_file(topology_of(version, both)).finds(&[
-            &format!("{verb} topology spec.topology.workers.machineDeployments[0].replicas"),
-            "warn topology spec.topology.workers.machinePools[0].replicas",
+            &format!("{verb} topology-autoscaler spec.topology.workers.machineDeployments[0].replicas"),
+            "warn topology-autoscaler spec.topology.workers.machinePools[0].replicas",
         ]);
     }
     machine(OLDER, json!({"clusterName": null}))
-        .finds(&["deny cluster-api-name spec.template.spec.clusterName"]);
+        .finds(&["deny cluster-api-cluster-name spec.template.spec.clusterName"]);
 }
 
 #[test]
@@ -194,7 +91,7 @@ fn a_selector_is_read_as_cluster_api_stores_it() {
     let spec = |expressions| json!({"clusterName": "edge", "selector": {"matchLabels": null, "matchExpressions": expressions}});
     in_file(core(OLDER, "MachineHealthCheck", spec(exists))).is_clean();
     in_file(core(OLDER, "MachineHealthCheck", spec(json!([]))))
-        .finds(&["deny health-check spec.selector"]);
+        .finds(&["deny health-check-selector spec.selector"]);
 }
 
 #[test]
@@ -207,7 +104,7 @@ fn a_health_check_is_denied_if_it_is_refused_or_soon_replaces_healthy_machines()
         (condition("NetworkUnavailable", "False", "5m"), "warn"),
     ] {
         health_check(settings)
-            .finds(&[&format!("{verb} health-check spec.unhealthyConditions[0].status")]);
+            .finds(&[&format!("{verb} health-check-condition spec.unhealthyConditions[0].status")]);
     }
     for (limit, verb) in [(json!(-1), "warn"), (json!("1"), "deny")] {
         health_check(json!({"maxUnhealthy": limit}))
@@ -216,10 +113,10 @@ fn a_health_check_is_denied_if_it_is_refused_or_soon_replaces_healthy_machines()
 
     let harmful = merged(condition("Ready", "True", "5m"), json!({"unhealthyRange": "[3-1]"}));
     let finds = |case: Case, verb: &str, at: &str| {
-        let start = format!("{verb} health-check {at}.controlPlane.machineHealthCheck");
+        let start = format!("{at}.controlPlane.machineHealthCheck");
         case.finds(&[
-            &format!("{start}.unhealthyConditions[0].status"),
-            &format!("{start}.unhealthyRange"),
+            &format!("{verb} health-check-condition {start}.unhealthyConditions[0].status"),
+            &format!("{verb} health-check {start}.unhealthyRange"),
         ]);
     };
     let holding = |check: Value| json!({"controlPlane": {"machineHealthCheck": check}});
@@ -293,7 +190,7 @@ fn a_variables_value_is_judged_as_json_schema_does() {
         topology(json!({"variables": [{"name": "x", "value": value}]}))
             .with(class(variable(schema)))
     };
-    let denied = ["deny topology spec.topology.variables[0].value"];
+    let denied = ["deny topology-variable spec.topology.variables[0].value"];
     given(json!({"type": "integer", "enum": [3]}), json!(3.0)).is_clean();
     given(json!({"type": "integer", "enum": [3]}), json!(4)).finds(&denied);
     given(json!({"type": "integer"}), json!(3.5)).finds(&denied);
@@ -305,7 +202,7 @@ fn a_variables_value_is_judged_as_json_schema_does() {
     given(list(false), json!([{"b": 1}])).finds(&[&format!("{}[0].b", denied[0])]);
 
     topology(json!({"variables": [{"name": "x", "value": 1, "definitionFrom": "extension"}]}))
-        .with(class(variable(json!({"type": "string"}))))
+        .with(class(variable(json!({"type": "string"})))).in_this_version_only()
         .is_clean();
 }
 
@@ -318,30 +215,30 @@ fn a_patch_is_denied_only_if_it_is_refused_or_sure_to_fail() {
     let path = |field: &str| format!("/spec/template/spec/kubeadmConfigSpec/{field}");
     let add = |field: &str, value: Value| json!({"op": "add", "path": path(field), "value": value});
     let from = |verb, name| json!({"op": verb, "path": path("verbosity"), "value": null, "valueFrom": {"variable": name}});
-    let at = "class-patch spec.patches[0].definitions[0].jsonPatches[0]";
+    let at = "spec.patches[0].definitions[0].jsonPatches[0]";
 
     with(patch_of(json!([from("add", "x")]))).is_clean();
     with(patch_of(json!([from("remove", "y")]))).is_clean();
-    with(patch_of(json!([from("add", "y")]))).finds(&[&format!("deny {at}.valueFrom.variable")]);
+    with(patch_of(json!([from("add", "y")]))).finds(&[&format!("deny class-patch {at}.valueFrom.variable")]);
 
     let external = json!({"external": {"generateExtension": "b"}});
     with(merged(json!({"name": "a", "definitions": []}), external.clone())).is_clean();
     with(merged(patch_of(json!([])), external)).finds(&["deny class-patch spec.patches[0]"]);
 
     let ill_typed = add("verbosity", json!("5"));
-    with(patch_of(json!([ill_typed]))).finds(&[&format!("deny {at}.value")]);
+    with(patch_of(json!([ill_typed]))).finds(&[&format!("deny class-patch-fails {at}.value")]);
     with(patch_of(json!([ill_typed, add("verbosity", json!(5))])))
-        .finds(&[&format!("warn {at}.value")]);
+        .finds(&[&format!("warn class-patch-fails {at}.value")]);
     with(merged(patch_of(json!([ill_typed])), json!({"enabledIf": "false"})))
-        .finds(&[&format!("warn {at}.value")]);
+        .finds(&[&format!("warn class-patch-fails {at}.value")]);
 
     with(patch_of(json!([add("preKubeadmCommands/-", json!("sync"))])))
-        .finds(&[&format!("deny {at}.path")]);
+        .finds(&[&format!("deny class-patch-fails {at}.path")]);
     with(patch_of(json!([add(
         "clusterConfiguration/networking/dnsDomain",
         json!("example.test")
     )])))
-    .finds(&[&format!("warn {at}.path")]);
+    .finds(&[&format!("warn class-patch-fails {at}.path")]);
 }
 
 #[test]

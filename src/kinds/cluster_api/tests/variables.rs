@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::certainty::{class, in_file, object, patch_of, topology, variable, workers};
+use super::objects::{class, in_file, object, patch_of, topology, variable, workers};
 use super::{among, edited, findings, stack};
 use crate::engine::testing::{Case, merged, summary};
 
@@ -55,7 +55,7 @@ fn a_health_check_may_match_through_a_variable() {
         let edits = merged(labelled(pool("a")), json!({"MachineDeployment spec.replicas": count}));
         health_check(merged(selecting(pool("a")), json!({"maxUnhealthy": "40%"})), &edits)
     });
-    compares("health-check", "core", |text| {
+    compares("health-check-selector", "core", |text| {
         let named = selecting(json!({"cluster.x-k8s.io/cluster-name": "edge"}));
         health_check(merged(named, json!({"clusterName": text})), &json!({}))
     });
@@ -84,7 +84,7 @@ fn names_and_labels_of_a_stack_may_agree_through_a_variable() {
         findings(&merged(edits, labelled(json!({"pool": text}))))
     });
     compares("selector-label", "no key", |key| findings(&labelled(json!({key: "a"}))));
-    compares("cluster-api-name", "core", |text| {
+    compares("cluster-api-cluster-name", "core", |text| {
         findings(&json!({"MachineDeployment spec.clusterName": text}))
     });
     compares("reference-dangling", "other", |text| {
@@ -124,15 +124,15 @@ fn a_topology_may_fit_its_class_through_a_variable() {
         fits(pools, workers(json!({"class": text})))
     });
     compares("topology", "v1.32.0", |text| fits(json!({}), json!({"kubernetesVersions": [text]})));
-    compares("topology", "b", |text| {
+    compares("topology-variable", "b", |text| {
         let given = json!({"variables": [{"name": "x", "value": "a"}]});
         fits(given, variable(json!({"type": "string", "enum": [text]})))
     });
-    compares("topology", "y", |text| {
+    compares("topology-variable", "y", |text| {
         let required = json!({"variables": [{"name": text, "required": true, "schema": {}}]});
         fits(json!({"variables": [{"name": "x", "value": "a"}]}), required)
     });
-    compares("class-patch", "v1beta2", |text| {
+    compares("class-patch", "v1alpha4", |text| {
         let version = format!("controlplane.cluster.x-k8s.io/{text}");
         let spec = json!({"controlPlane": {"ref": {"apiVersion": version}}, "patches": [patch_of(json!([]))]});
         said(&in_file(class(spec)))
