@@ -12,6 +12,7 @@ pub(crate) mod fleet;
 mod machine_kinds;
 mod other_objects;
 mod pipeline;
+mod placeholders;
 mod plan;
 #[cfg(test)]
 mod properties;
@@ -21,11 +22,10 @@ mod restore;
 mod revalidate;
 mod secrets;
 mod set;
-mod placeholders;
 mod site;
-mod stack;
 #[cfg(test)]
 mod sites;
+mod stack;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]

@@ -103,14 +103,19 @@ impl<'a> Neighbours<'a> {
             return false;
         }
         let are_files = self.lookup.0.listed(&views::FILES, Some("")).is_some();
-        if are_files { !others.found.is_empty() || self.would_be_in_files(id) } else { others.is_complete }
+        if are_files {
+            !others.found.is_empty() || self.would_be_in_files(id)
+        } else {
+            others.is_complete
+        }
     }
 
     /// Files that hold a whole cluster are expected to hold its templates too.
     fn would_be_in_files(self, id: &Id) -> bool {
         // Classes and pools are often shared, and kept apart from the clusters that use them.
         let is_shared = id.kind == "ClusterClass" || id.kind.ends_with("IPPool");
-        let is_in_view = |reference: &Reference| reference.target().is_some_and(|it| self.get(&it).is_some());
+        let is_in_view =
+            |reference: &Reference| reference.target().is_some_and(|it| self.get(&it).is_some());
         let is_whole = |cluster: Arc<Part<Cluster>>| {
             is_in_view(&cluster.control_plane) && is_in_view(&cluster.infrastructure)
         };
@@ -118,7 +123,11 @@ impl<'a> Neighbours<'a> {
     }
 
     /// Files have one view of all kinds. A cluster has one of each, and `watched` are those to ask.
-    fn list<'v>(self, key: Key<'_>, watched: impl Iterator<Item = &'v ViewType>) -> InView<AnyPart> {
+    fn list<'v>(
+        self,
+        key: Key<'_>,
+        watched: impl Iterator<Item = &'v ViewType>,
+    ) -> InView<AnyPart> {
         let key = key.to_string();
         let ask = |view| self.lookup.0.listed(view, Some(&key));
         let answers = match ask(&views::FILES) {

@@ -36,7 +36,7 @@ const CLUSTER: Adapter = Adapter {
         examples: include_str!("cluster_api/cluster.examples.yaml"),
         secret_fields: &["spec.topology.variables"],
         needs_group: true,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
     ..adapter("Cluster", "clusters", Reader::Cluster(cluster::read))
 };
@@ -50,7 +50,7 @@ const CLASS: Adapter = Adapter {
             "spec.patches.definitions.jsonPatches.valueFrom.template",
         ],
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
     ..adapter("ClusterClass", "clusterclasses", Reader::Class(class::read))
 };
@@ -61,7 +61,7 @@ const DEPLOYMENT: Adapter = Adapter {
         examples: include_str!("cluster_api/deployment.examples.yaml"),
         secret_fields: &[],
         needs_group: true,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
     ..adapter("MachineDeployment", "machinedeployments", Reader::Workers(workers::deployment))
 };
@@ -71,7 +71,7 @@ const SET: Adapter = Adapter {
         examples: include_str!("cluster_api/set.examples.yaml"),
         secret_fields: &[],
         needs_group: true,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
     ..adapter("MachineSet", "machinesets", Reader::Workers(workers::set))
 };
@@ -88,7 +88,7 @@ const HEALTH_CHECK: Adapter = Adapter {
         examples: include_str!("cluster_api/health_check.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
     ..adapter("MachineHealthCheck", "machinehealthchecks", Reader::HealthCheck(health_check::read))
 };

@@ -28,8 +28,9 @@ pub(crate) const MACHINE_CONTROLLER_BOUNDS: BoundKeys = BoundKeys {
 
 /// The size of a group that is an object of its own.
 pub(crate) fn size(object: &Cursor<'_>, keys: BoundKeys) -> Size {
-    let on_machines = ["spec.template.metadata.annotations", "spec.template.spec.metadata.annotations"]
-        .map(|field| object.if_it_has(field).labels());
+    let on_machines =
+        ["spec.template.metadata.annotations", "spec.template.spec.metadata.annotations"]
+            .map(|field| object.if_it_has(field).labels());
     let misplaced = on_machines.iter().flat_map(|map| [map.entry(keys.min), map.entry(keys.max)]);
     Size {
         running: object.at("status.replicas").read(Value::as_u64).get(),

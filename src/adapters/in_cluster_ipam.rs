@@ -21,7 +21,7 @@ const POOL: Adapter = Adapter {
         examples: include_str!("in_cluster_ipam/pool.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
 };
 
@@ -37,7 +37,7 @@ const GLOBAL_POOL: Adapter = Adapter {
         examples: include_str!("in_cluster_ipam/global_pool.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
     ..POOL
 };

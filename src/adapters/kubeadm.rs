@@ -41,7 +41,12 @@ macro_rules! secret_fields {
 }
 
 const KUBEADM_CONTROL_PLANE: Adapter = Adapter {
-    resource: Resource::new(CONTROL_PLANE, "v1beta2", "KubeadmControlPlane", "kubeadmcontrolplanes"),
+    resource: Resource::new(
+        CONTROL_PLANE,
+        "v1beta2",
+        "KubeadmControlPlane",
+        "kubeadmcontrolplanes",
+    ),
     older_version: Some(V1Beta1),
     read: Reader::ControlPlane(control_plane),
     rolls_for: rolls::of_control_plane,
@@ -50,7 +55,7 @@ const KUBEADM_CONTROL_PLANE: Adapter = Adapter {
         examples: include_str!("kubeadm/control_plane.examples.yaml"),
         secret_fields: secret_fields!("spec.kubeadmConfigSpec"),
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
 };
 
@@ -70,13 +75,18 @@ const CONTROL_PLANE_TEMPLATE: Adapter = Adapter {
         examples: include_str!("kubeadm/control_plane_template.examples.yaml"),
         secret_fields: secret_fields!("spec.template.spec.kubeadmConfigSpec"),
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
 };
 
 const CONFIG_TEMPLATE: Adapter = Adapter {
-    resource: Resource::new(BOOTSTRAP, "v1beta2", "KubeadmConfigTemplate", "kubeadmconfigtemplates")
-        .without_status(),
+    resource: Resource::new(
+        BOOTSTRAP,
+        "v1beta2",
+        "KubeadmConfigTemplate",
+        "kubeadmconfigtemplates",
+    )
+    .without_status(),
     older_version: Some(V1Beta1),
     read: Reader::Bootstrap(|object| config::read(&object.at("spec.template.spec"))),
     rolls_for: rolls::of_config_template,
@@ -85,7 +95,7 @@ const CONFIG_TEMPLATE: Adapter = Adapter {
         examples: include_str!("kubeadm/config_template.examples.yaml"),
         secret_fields: secret_fields!("spec.template.spec"),
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
 };
 
@@ -99,7 +109,7 @@ const CONFIG: Adapter = Adapter {
         examples: include_str!("kubeadm/config.examples.yaml"),
         secret_fields: secret_fields!("spec"),
         needs_group: false,
- project: Project::ClusterApi,
+        project: Project::ClusterApi,
     }),
 };
 

@@ -4,12 +4,12 @@ use super::common::{self, rolls_for_any_edit, rolls_for_nothing_else};
 use super::{Adapter, Cursor, Judged, Provider, Reader};
 use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
 use crate::apis::cluster_api::INFRASTRUCTURE;
+use crate::model::Text;
 use crate::model::address_pool::AddressPool;
 use crate::model::cluster::{CloudProviderSwitch, InfrastructureCluster};
 use crate::model::facts::{Facts, FirstBoot, Infrastructure};
 use crate::model::machine::{Image, InfrastructureMachine, MachineTemplate, ServerSelector, Stock};
 use crate::model::machine_data::MachineData;
-use crate::model::Text;
 use crate::policy::{Project, Resource};
 
 pub(super) static PROVIDER: Provider = Provider {
@@ -39,13 +39,18 @@ const CLUSTER: Adapter = Adapter {
         examples: include_str!("metal3/cluster.examples.yaml"),
         secret_fields: &[],
         needs_group: false,
- project: Project::Metal3,
+        project: Project::Metal3,
     }),
 };
 
 /// It takes site defaults, so `kinds::metal3::machine_template` registers it and judges it.
 const MACHINE_TEMPLATE: Adapter = Adapter {
-    resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3MachineTemplate", "metal3machinetemplates"),
+    resource: Resource::new(
+        INFRASTRUCTURE,
+        "v1beta2",
+        "Metal3MachineTemplate",
+        "metal3machinetemplates",
+    ),
     older_version: Some(V1Beta1),
     read: Reader::MachineTemplate(machine_template),
     rolls_for: rolls_for_any_edit,
@@ -66,14 +71,17 @@ const DATA_TEMPLATE: Adapter = Adapter {
     resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3DataTemplate", "metal3datatemplates"),
     older_version: Some(V1Beta1),
     // TO PORT
-    read: Reader::MachineData(|_| MachineData { metadata_keys: Vec::new(), address_pools: Vec::new() }),
+    read: Reader::MachineData(|_| MachineData {
+        metadata_keys: Vec::new(),
+        address_pools: Vec::new(),
+    }),
     rolls_for: rolls_for_nothing_else,
     is_watched: true,
     judged: Some(Judged {
         examples: include_str!("metal3/data_template.examples.yaml"),
         secret_fields: &["spec.metaData.strings.value"],
         needs_group: false,
- project: Project::Metal3,
+        project: Project::Metal3,
     }),
 };
 
@@ -88,7 +96,7 @@ const POOL: Adapter = Adapter {
         examples: include_str!("metal3/pool.examples.yaml"),
         secret_fields: &[],
         needs_group: true,
- project: Project::Metal3,
+        project: Project::Metal3,
     }),
 };
 

@@ -56,7 +56,9 @@ fn shape_of(resource: Resource) -> Option<&'static Shape> {
 fn fields_read(resource: Resource, read: impl Fn(&Value)) -> Vec<(Read, bool)> {
     let shape = shape_of(resource).unwrap();
     READS.set(Some(Vec::new()));
-    read(&json!({"apiVersion": resource.api_version(), "kind": resource.kind, "spec": filled(shape)}));
+    read(
+        &json!({"apiVersion": resource.api_version(), "kind": resource.kind, "spec": filled(shape)}),
+    );
     let with_answer = |read: Read| {
         let is_there = shape.has(&Vec::from_iter(read.steps.iter().map(String::as_str)));
         (read, is_there)
@@ -86,7 +88,10 @@ fn every_field_that_an_adapter_reads_is_in_the_crd() {
                 _ if is_there => _ = seen_somewhere.insert(last),
                 Expected::Somewhere => _ = optional.insert(last),
                 Expected::InEveryVersion => {
-                    faults.insert(format!("{} {} has no spec.{field}", resource.kind, resource.version));
+                    faults.insert(format!(
+                        "{} {} has no spec.{field}",
+                        resource.kind, resource.version
+                    ));
                 }
             }
         }
@@ -102,5 +107,8 @@ fn a_misspelt_field_is_noticed() {
         let reads = fields_read(cluster, |object| _ = super::Cursor::new(object).at(field));
         reads.iter().all(|(_, is_there)| *is_there)
     };
-    assert_eq!(["spec.clusterNetwork.pods", "spec.clusterNetwork.pod"].map(is_there), [true, false]);
+    assert_eq!(
+        ["spec.clusterNetwork.pods", "spec.clusterNetwork.pod"].map(is_there),
+        [true, false]
+    );
 }

@@ -8,6 +8,7 @@ mod upstream;
 
 use std::collections::HashSet;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use unknown::Shapes;
@@ -15,7 +16,7 @@ pub(super) use upstream::drop_repeats;
 
 use crate::apis::schema;
 use crate::policy::{
-    Caller, Confidence, FieldPath, Finding, Findings, Json, Kind, Mismatch, Object, Origin, Path,
+    Caller, Confidence, FieldPath, Finding, Findings, Json, Mismatch, Object, Origin, Path,
     Profile, Resource, Rule, SPEC, Shape, rules,
 };
 use crate::syntax::json::MAX_DEPTH;
@@ -55,7 +56,7 @@ pub(super) struct Decoded<'a, K> {
 }
 
 /// Reads `raw` by `shape`. The file of another project's kind is also held to that project's CRD.
-pub(super) fn decode<'a, K: Kind>(
+pub(super) fn decode<'a, K: DeserializeOwned + Default>(
     raw: &'a Value,
     shape: &Shape,
     profile: &Profile,
@@ -169,7 +170,10 @@ fn check_depth(raw: &Value, findings: &mut Findings) {
 }
 
 /// The object that [`decode`] gives, without looking for findings.
-pub(super) fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> {
+pub(super) fn read<'a, K: DeserializeOwned + Default>(
+    raw: &'a Value,
+    shape: &Shape,
+) -> Object<'a, K> {
     let spec = raw.at("spec");
     let mut needs_salvage = false;
     shape.check(spec, SPEC, &mut |_, mismatch| {
@@ -178,7 +182,11 @@ pub(super) fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> 
     Object { spec: typed(spec, shape, needs_salvage).unwrap_or_default(), raw }
 }
 
-fn typed<K: Kind>(spec: &Value, shape: &Shape, needs_salvage: bool) -> Option<K> {
+fn typed<K: DeserializeOwned + Default>(
+    spec: &Value,
+    shape: &Shape,
+    needs_salvage: bool,
+) -> Option<K> {
     if needs_salvage || spec.is_null() {
         K::deserialize(&shape.salvage(spec)).ok()
     } else {

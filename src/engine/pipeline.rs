@@ -5,16 +5,19 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::decode::{self, Decoded, decode, read};
 use super::visible::Visible;
-use super::{Verdict, other_objects, ratchet, restore, site, unknown_waiver, verdict};
+use super::{Verdict, other_objects, ratchet, restore, site, stack, unknown_waiver, verdict};
+use crate::apis::schema;
 use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Inventory, Json, Kind, Lookup, Object, Origin,
-    Patched, Profile, RenderOptions, Rendering, Renewal, Request, Rule, Shape, ViewType,
+    Patched, Profile, RenderOptions, Rendering, Renewal, Request, Resource, Rule, Shape, ViewType,
 };
 
 /// A create, or an update if there is an `old`.
@@ -59,27 +62,59 @@ pub(crate) struct Validator {
     pub name: String,
     pub profile: Profile,
     /// Of the spec. Most processes never need those of most kinds.
-    pub shape: LazyLock<Shape>,
+    pub shape: LazyShape,
+    /// Whether the rules of the model judge it too, among the other objects of its cluster.
+    is_in_stack: bool,
     apply_defaults: fn(&Shape, Option<&Value>, ReviewContext<'_>, &mut Draft<'_>),
     renewal: fn(&Value, &Value, Lookup<'_>) -> Option<Renewal>,
-    findings: fn(&Shape, Change<'_>, ReviewContext<'_>) -> Vec<Finding>,
+    findings: fn(&Self, Change<'_>, ReviewContext<'_>) -> Vec<Finding>,
     delete_findings: fn(&Shape, &Value, ReviewContext<'_>) -> Vec<Finding>,
     render: fn(&Shape, &Value, ReviewContext<'_>, &RenderOptions) -> Result<Rendering, String>,
 }
 
+type LazyShape = LazyLock<&'static Shape, Box<dyn FnOnce() -> &'static Shape + Send>>;
+
 impl Validator {
+    /// For a kind that has a Rust type of its own.
     pub(super) fn of<K: Kind>() -> Self {
-        let Profile { resource, needs_group, .. } = K::PROFILE;
         Self {
-            name: if needs_group { resource.qualified_kind() } else { resource.kind.to_owned() },
+            name: name_of(&K::PROFILE),
             profile: K::PROFILE,
-            shape: LazyLock::new(Shape::of::<K>),
+            shape: LazyLock::new(Box::new(shape_of::<K>)),
+            is_in_stack: false,
             apply_defaults: apply_defaults::<K>,
             renewal: K::renewal,
-            findings: findings::<K>,
+            findings: |validator, change, context| {
+                findings(validator, change, context, K::validate)
+            },
             delete_findings: delete_findings::<K>,
             render: render::<K>,
         }
+    }
+
+    /// For a kind that only the rules of the model judge. Its shape is that of its CRD.
+    pub(super) fn of_model(profile: Profile) -> Self {
+        let Resource { group, version, kind, .. } = profile.resource;
+        let shape = move || schema::of_spec(group, version, kind).unwrap_or_else(shape_of::<Value>);
+        let without_rules = Self {
+            name: name_of(&profile),
+            profile,
+            shape: LazyLock::new(Box::new(shape)),
+            is_in_stack: false,
+            apply_defaults: |_, _, _, _| {},
+            renewal: |_, _, _| None,
+            findings: |validator, change, context| {
+                findings::<IgnoredAny>(validator, change, context, |_, _| {})
+            },
+            delete_findings: |_, _, _| Vec::new(),
+            render: |_, _, _, _| Ok(Rendering::default()),
+        };
+        without_rules.in_stack()
+    }
+
+    /// Has the rules of the model judge the kind too.
+    pub(super) fn in_stack(self) -> Self {
+        Self { profile: stack::extended(self.profile), is_in_stack: true, ..self }
     }
 
     /// Every rule that can report on this kind.
@@ -162,8 +197,7 @@ impl Validator {
     }
 
     fn graded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
-        let findings =
-            self.run_rules(context, |context| (self.findings)(&self.shape, change, context));
+        let findings = self.run_rules(context, |context| (self.findings)(self, change, context));
         verdict::grade(findings, context.config)
     }
 
@@ -239,23 +273,41 @@ fn apply_defaults<K: Kind>(
     K::apply_defaults(&context.request(&new, old.as_ref()), draft);
 }
 
-fn findings<K: Kind>(
-    shape: &Shape,
+fn name_of(profile: &Profile) -> String {
+    let resource = profile.resource;
+    if profile.needs_group { resource.qualified_kind() } else { resource.kind.to_owned() }
+}
+
+/// It is called at most once for each kind, and the shape lasts as long as the process.
+fn shape_of<K: JsonSchema>() -> &'static Shape {
+    Box::leak(Box::new(Shape::of::<K>()))
+}
+
+fn findings<K: DeserializeOwned + Default>(
+    validator: &Validator,
     change: Change<'_>,
     context: ReviewContext<'_>,
+    validate: fn(&Request<'_, K>, &mut Findings),
 ) -> Vec<Finding> {
     let Decoded { object: new, findings, unreadable } =
-        decode::<K>(change.new, shape, context.caller);
-    let old = change.old.map(|old| read(old, shape));
+        decode::<K>(change.new, &validator.shape, &validator.profile, context.caller);
+    let old = change.old.map(|old| read(old, &validator.shape));
     let mut by_rules = Findings::default();
-    K::validate(&context.request(&new, old.as_ref()), &mut by_rules);
-    unknown_waiver::check(change.new, &mut by_rules);
+    validate(&context.request(&new, old.as_ref()), &mut by_rules);
+    let mut by_rules = by_rules.into_vec();
+    if validator.is_in_stack {
+        let of_model = stack::findings(change, context, &by_rules);
+        by_rules.extend(of_model);
+    }
+    let mut of_waivers = Findings::default();
+    unknown_waiver::check(change.new, &mut of_waivers);
+    by_rules.extend(of_waivers.into_vec());
 
     // What the rules say of a value that could not be read is only noise.
     let unreadable: HashSet<_> = unreadable.iter().map(FieldPath::segments).collect();
     let readable = |found: &Finding| !found.field.prefixes().any(|at| unreadable.contains(at));
     let mut findings = findings.into_vec();
-    findings.extend(by_rules.into_vec().into_iter().filter(readable));
+    findings.extend(by_rules.into_iter().filter(readable));
     findings
 }
 

@@ -50,7 +50,8 @@ impl<P> ObjectSet<'_, P> {
         let mut effects = Vec::new();
         for (member, old, new) in kept.chain(deleted).chain(others) {
             let [group, kind, namespace, _] = member.identity.parts();
-            let general = crate::adapters::converts(group, kind).then_some(cluster_api::plan::of_any_provider as _);
+            let general = crate::adapters::converts(group, kind)
+                .then_some(cluster_api::plan::of_any_provider as _);
             let Some(planner) = member.validator.and_then(|it| it.profile.plan).or(general) else {
                 continue;
             };

@@ -18,7 +18,10 @@ use crate::kinds::cluster_api;
 use crate::model::{AnyPart, Id};
 use crate::neighbours::{Arriving, Neighbours, views};
 use crate::policy::waiver::Waivers;
-use crate::policy::{Finding, Findings, Json, MatchCondition, Origin, Profile, Protection, Resource, SPEC, ViewType, rules};
+use crate::policy::{
+    Finding, Findings, Json, MatchCondition, Origin, Profile, Protection, Resource, SPEC, ViewType,
+    rules,
+};
 
 rules! {
     /// This write does not fit another object of its cluster. `check` reports the same at that
@@ -159,7 +162,8 @@ fn nearest(start: &AnyPart, neighbours: Neighbours<'_>) -> Vec<AnyPart> {
         let named = part.targets().into_iter().filter_map(|target| neighbours.get(&target));
         for next in named.chain(neighbours.all_naming(&part.meta().id)) {
             let meta = next.meta();
-            if meta.is_generated || meta.id.namespace != *namespace || !seen.insert(meta.id.clone()) {
+            if meta.is_generated || meta.id.namespace != *namespace || !seen.insert(meta.id.clone())
+            {
                 continue;
             }
             waiting.push_back(next.clone());

@@ -47,8 +47,12 @@ pub(crate) fn check(
         return;
     }
     match new {
-        AnyPart::AddressPool(it) => address_pool::check(&Review::new(it, old, neighbours), findings),
-        AnyPart::Bootstrap(it) => bootstrap::check_template(&Review::new(it, old, neighbours), findings),
+        AnyPart::AddressPool(it) => {
+            address_pool::check(&Review::new(it, old, neighbours), findings)
+        }
+        AnyPart::Bootstrap(it) => {
+            bootstrap::check_template(&Review::new(it, old, neighbours), findings)
+        }
         AnyPart::Class(it) => class::check(&Review::new(it, old, neighbours), findings),
         AnyPart::Cluster(it) => cluster::check(&Review::new(it, old, neighbours), findings),
         AnyPart::ControlPlaneTemplate(it) => {
@@ -61,11 +65,15 @@ pub(crate) fn check(
                 Duty::Workers(workers) => workers::check(&review, workers, findings),
             }
         }
-        AnyPart::HealthCheck(it) => health_check::check(&Review::new(it, old, neighbours), findings),
+        AnyPart::HealthCheck(it) => {
+            health_check::check(&Review::new(it, old, neighbours), findings)
+        }
         AnyPart::InfrastructureCluster(it) => {
             infrastructure_cluster::check(&Review::new(it, old, neighbours), findings);
         }
-        AnyPart::MachineData(it) => machine_data::check(&Review::new(it, old, neighbours), findings),
+        AnyPart::MachineData(it) => {
+            machine_data::check(&Review::new(it, old, neighbours), findings)
+        }
         AnyPart::MachineTemplate(it) => {
             references::check_of_machine_template(&Review::new(it, old, neighbours), findings);
         }
@@ -102,7 +110,9 @@ pub(crate) fn rules_for(reader: Reader) -> Vec<&'static [&'static Rule]> {
             rollout::RULES,
             version::RULES,
         ],
-        Reader::ControlPlane(_) => [bootstrap::ALL_RULES, OF_EVERY_GROUP, &[control_plane::RULES]].concat(),
+        Reader::ControlPlane(_) => {
+            [bootstrap::ALL_RULES, OF_EVERY_GROUP, &[control_plane::RULES]].concat()
+        }
         Reader::HealthCheck(_) => vec![
             checks::selector::RULES,
             health_check::RULES,

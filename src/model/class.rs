@@ -26,7 +26,10 @@ pub(crate) enum Slot {
     InfrastructureCluster,
     ControlPlane,
     /// The workers of the worker class that has this name.
-    Workers { sort: WorkerSort, class: String },
+    Workers {
+        sort: WorkerSort,
+        class: String,
+    },
 }
 
 impl Slot {

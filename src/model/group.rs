@@ -134,12 +134,17 @@ impl Part<Group> {
         }
         let workers = self.workers().zip(old.workers());
         if let Some((new, old)) = workers {
-            let pairs = [(&new.failure_domain, &old.failure_domain), (&new.bootstrap_secret, &old.bootstrap_secret)];
+            let pairs = [
+                (&new.failure_domain, &old.failure_domain),
+                (&new.bootstrap_secret, &old.bootstrap_secret),
+            ];
             let edited = pairs.into_iter().filter(|(new, old)| new.as_str() != old.as_str());
             fields.extend(edited.map(|(new, _)| FieldPath::from(new)));
         }
         fields.extend(self.machine_template.difference_from(&old.machine_template));
-        fields.extend(workers.and_then(|(new, old)| new.bootstrap_template.difference_from(&old.bootstrap_template)));
+        fields.extend(workers.and_then(|(new, old)| {
+            new.bootstrap_template.difference_from(&old.bootstrap_template)
+        }));
         fields.extend(self.rollout.forced_since(&old.rollout));
 
         // An unconfirmed edit adds nothing once another is known to replace every machine.

@@ -4,7 +4,7 @@ mod image;
 
 use serde_json::Value;
 
-pub(crate) use image::Image;
+pub(crate) use image::{Image, NamedVersion};
 
 use super::{ObjectReference, Reference};
 

@@ -29,7 +29,11 @@ pub(crate) struct Id {
 
 impl Id {
     pub(crate) fn of(object: &Value) -> Self {
-        Self { namespace: object.namespace().into(), kind: object.text("kind").into(), name: object.name().into() }
+        Self {
+            namespace: object.namespace().into(),
+            kind: object.text("kind").into(),
+            name: object.name().into(),
+        }
     }
 }
 
@@ -80,7 +84,11 @@ impl Meta {
     }
 
     /// Points a finding about another object at a field of this one, if reports can find its kind.
-    pub(crate) fn related(&self, field: impl Into<FieldPath>, note: &'static str) -> Option<Related> {
+    pub(crate) fn related(
+        &self,
+        field: impl Into<FieldPath>,
+        note: &'static str,
+    ) -> Option<Related> {
         let Id { namespace, name, .. } = self.id.clone();
         Some(Related { resource: self.resource?, namespace, name, field: field.into(), note })
     }

@@ -53,7 +53,9 @@ impl Neighbours<'_> {
     /// The pools from which a cluster's machines claim their addresses, sorted by name.
     pub(crate) fn address_pools_of(self, cluster: &Part<Cluster>) -> Vec<Arc<Part<AddressPool>>> {
         let mut pools = Vec::new();
-        for template in self.groups_of(cluster).into_iter().filter_map(|it| self.machine_template_of(&it)) {
+        for template in
+            self.groups_of(cluster).into_iter().filter_map(|it| self.machine_template_of(&it))
+        {
             let data = template.machine_data.as_ref().and_then(|it| self.follow::<MachineData>(it));
             let through_data = data.iter().flat_map(|data| &data.address_pools);
             let named = template.address_pools.iter().chain(through_data);

@@ -21,7 +21,8 @@ pub(crate) const FILES: ViewType = ViewType {
 };
 
 /// The kinds that are read in a cluster.
-pub(crate) static WATCHED: LazyLock<Vec<ViewType>> = LazyLock::new(|| watched().map(view).collect());
+pub(crate) static WATCHED: LazyLock<Vec<ViewType>> =
+    LazyLock::new(|| watched().map(view).collect());
 
 fn watched() -> impl Iterator<Item = &'static Adapter> {
     adapters::all().filter(|adapter| adapter.is_watched)
@@ -43,7 +44,8 @@ pub(super) fn of_kind(kind: &str) -> impl Iterator<Item = &'static ViewType> {
 }
 
 pub(super) fn of_role(role: &str) -> impl Iterator<Item = &'static ViewType> {
-    let has_role = move |(adapter, view): (&Adapter, _)| (adapter.read.role_name() == role).then_some(view);
+    let has_role =
+        move |(adapter, view): (&Adapter, _)| (adapter.read.role_name() == role).then_some(view);
     watched().zip(WATCHED.iter()).filter_map(has_role)
 }
 
@@ -61,8 +63,14 @@ pub(super) enum Key<'a> {
     Named(&'a Id),
     /// The objects that refer to this one.
     Naming(&'a Id),
-    OfKind { namespace: &'a str, kind: &'a str },
-    OfRole { namespace: &'a str, role: &'a str },
+    OfKind {
+        namespace: &'a str,
+        kind: &'a str,
+    },
+    OfRole {
+        namespace: &'a str,
+        role: &'a str,
+    },
 }
 
 impl Key<'_> {

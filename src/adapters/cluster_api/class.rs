@@ -18,7 +18,11 @@ pub(super) fn read(object: &Cursor<'_>) -> Class {
     let spec = object.at("spec");
     let control_plane = spec.at("controlPlane");
     let mut templates = vec![
-        template(&spec.at("infrastructure"), Slot::InfrastructureCluster, Makes::InfrastructureCluster),
+        template(
+            &spec.at("infrastructure"),
+            Slot::InfrastructureCluster,
+            Makes::InfrastructureCluster,
+        ),
         template(&control_plane, Slot::ControlPlane, Makes::ControlPlane),
     ];
     // A control plane that a service runs has no machines.
@@ -52,7 +56,11 @@ pub(super) fn read(object: &Cursor<'_>) -> Class {
 fn template(holder: &Cursor<'_>, slot: Slot, makes: Makes) -> ClassTemplate {
     // Unlike other references, these keep their `apiVersion` in v1beta2.
     let reference = holder.renamed("ref", V1Beta2, "templateRef");
-    ClassTemplate { reference: common::object_reference(&reference, TypeField::ApiVersion), slot, makes }
+    ClassTemplate {
+        reference: common::object_reference(&reference, TypeField::ApiVersion),
+        slot,
+        makes,
+    }
 }
 
 fn worker_templates(written: &Cursor<'_>, worker: &WorkerClass) -> [ClassTemplate; 2] {

@@ -42,21 +42,6 @@ rules:
          spec: {variables: [{name: port, required: true, schema: {openAPIV3Schema: {type: integer}}}]}}
     bad: {spec.topology: {class: metal, version: v1.33.4, variables: [{name: port, value: "6443"}]}}
     good: {spec.topology: {class: metal, version: v1.33.4, variables: [{name: port, value: 6443}]}}
-  topology-autoscaler:
-    field: spec.topology.workers.machineDeployments[0].replicas
-    during: check
-    bad:
-      apiVersion: cluster.x-k8s.io/v1beta2
-      spec: {controlPlaneRef: null, infrastructureRef: null}
-      spec.topology: {classRef: {name: metal}, version: v1.33.4}
-      spec.topology.workers.machineDeployments:
-        - {class: worker, name: a, replicas: 2, metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "5"}}}
-    good:
-      apiVersion: cluster.x-k8s.io/v1beta2
-      spec: {controlPlaneRef: null, infrastructureRef: null}
-      spec.topology: {classRef: {name: metal}, version: v1.33.4}
-      spec.topology.workers.machineDeployments:
-        - {class: worker, name: a, metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "5"}}}
   cluster-part-removed:
     field: spec.topology
     during: check

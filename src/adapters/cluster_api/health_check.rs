@@ -30,8 +30,11 @@ pub(super) fn settings(check: &Cursor<'_>) -> HealthSettings {
         startup_seconds: seconds(&field("nodeStartupTimeout", "checks.nodeStartupTimeoutSeconds")),
         node_conditions: field("unhealthyConditions", "checks.unhealthyNodeConditions")
             .list(condition),
-        machine_conditions: field("unhealthyMachineConditions", "checks.unhealthyMachineConditions")
-            .json(),
+        machine_conditions: field(
+            "unhealthyMachineConditions",
+            "checks.unhealthyMachineConditions",
+        )
+        .json(),
         unhealthy_range: field("unhealthyRange", "remediation.triggerIf.unhealthyInRange").text(),
         most_unhealthy: common::amount(&most_unhealthy),
     }

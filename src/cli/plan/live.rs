@@ -50,7 +50,8 @@ pub(super) async fn read(
     }
     resources.extend([metal3::HOST, tinkerbell::HARDWARE]);
     let is_context = |adapter: &&Adapter| {
-        adapter.is_watched || matches!(adapter.read, Reader::Machine(_) | Reader::InfrastructureMachine(_))
+        adapter.is_watched
+            || matches!(adapter.read, Reader::Machine(_) | Reader::InfrastructureMachine(_))
     };
     // A kind is read in the newest version that the cluster serves.
     resources.extend(adapters::all().filter(is_context).flat_map(|it| it.resources().rev()));

@@ -36,7 +36,10 @@ pub(super) fn check(review: &Review<'_, Class>, findings: &mut Findings) {
         references::check(review, &template.reference, expected, findings);
     }
     for sort in [WorkerSort::Deployment, WorkerSort::Pool] {
-        check_unique(class.workers.iter().filter(|it| it.sort == sort).map(|it| &it.name), findings);
+        check_unique(
+            class.workers.iter().filter(|it| it.sort == sort).map(|it| &it.name),
+            findings,
+        );
     }
     check_unique(class.variables.iter().map(|variable| &variable.name), findings);
     check_unique(class.patches.iter().map(|patch| &patch.name), findings);
@@ -66,7 +69,8 @@ fn check_health(class: &Class, findings: &mut Findings) {
         // A topology may override or disable the check.
         is_in_force: false,
     };
-    let all = class.workers.iter().map(|worker| &worker.health).chain([&class.control_plane_health]);
+    let all =
+        class.workers.iter().map(|worker| &worker.health).chain([&class.control_plane_health]);
     for health in all.filter(|health| health.is_written) {
         settings::check(health, &checked, findings);
     }

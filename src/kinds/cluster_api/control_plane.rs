@@ -27,7 +27,8 @@ pub(super) fn check(review: &Review<'_, Group>, findings: &mut Findings) {
     // The sizes and the image are kubeadm's concern, so other control planes are not held to them.
     let kubeadm = group.own_bootstrap();
     if let Some(kubeadm) = kubeadm {
-        let faults = findings.added_by(|it| check_size(&group.size.replicas, &group.rollout, kubeadm, it));
+        let faults =
+            findings.added_by(|it| check_size(&group.size.replicas, &group.rollout, kubeadm, it));
         if faults.count() == 0 {
             check_surge(&group.rollout, findings);
         }
@@ -42,7 +43,12 @@ pub(super) fn check(review: &Review<'_, Group>, findings: &mut Findings) {
 }
 
 /// `replicas` may stand in a topology, and the other two in the template of its class.
-pub(super) fn check_size(replicas: &At<i64>, rollout: &Rollout, kubeadm: &Bootstrap, findings: &mut Findings) {
+pub(super) fn check_size(
+    replicas: &At<i64>,
+    rollout: &Rollout,
+    kubeadm: &Bootstrap,
+    findings: &mut Findings,
+) {
     let count = replicas.get().unwrap_or(1);
     // Certain: cluster-api `controlplane/kubeadm/webhooks/admission/kubeadmcontrolplane.go` refuses each in `validateKubeadmControlPlaneSpec` and `validateRolloutAndCertValidityFields`.
     if count < 1 {

@@ -48,7 +48,8 @@ pub(super) fn check(subject: &Subject<'_>, neighbours: Neighbours<'_>, findings:
         return;
     }
     if subject.old.is_some_and(|old| old.is_set() && old.host != *host) {
-        let message = "does not reach a running cluster, whose certificates and nodes keep the old one";
+        let message =
+            "does not reach a running cluster, whose certificates and nodes keep the old one";
         findings.forbidden(&EDIT, host, message);
     }
     check_other_clusters(subject, neighbours, findings);
@@ -61,8 +62,10 @@ pub(super) fn check(subject: &Subject<'_>, neighbours: Neighbours<'_>, findings:
 fn check_form(subject: &Subject<'_>, findings: &mut Findings) {
     let Endpoint { host, port } = subject.endpoint;
     let is_used_by_kubeadm = subject.cluster.is_none_or(|cluster| {
-        let may_run_kubeadm = cluster.control_plane.kind.is_empty() || cluster.control_plane.runs_kubeadm();
-        may_run_kubeadm && (!cluster.endpoint.is_set() || cluster.endpoint.is_same_as(subject.endpoint))
+        let may_run_kubeadm =
+            cluster.control_plane.kind.is_empty() || cluster.control_plane.runs_kubeadm();
+        may_run_kubeadm
+            && (!cluster.endpoint.is_set() || cluster.endpoint.is_same_as(subject.endpoint))
     });
     // Certain: cluster-api `util/kubeconfig/kubeconfig.go` joins the host and the port into the
     // server's URL in `CreateSecret`.
@@ -76,7 +79,11 @@ fn check_form(subject: &Subject<'_>, findings: &mut Findings) {
     }
 }
 
-fn check_other_clusters(subject: &Subject<'_>, neighbours: Neighbours<'_>, findings: &mut Findings) {
+fn check_other_clusters(
+    subject: &Subject<'_>,
+    neighbours: Neighbours<'_>,
+    findings: &mut Findings,
+) {
     let own = &subject.holder.id;
     for other in neighbours.of_kind(&own.namespace, &own.kind) {
         let theirs = match &other {
@@ -112,7 +119,12 @@ fn check_machine_addresses(
     }
 }
 
-fn check_kube_vip(endpoint: &Endpoint, cluster: &Cluster, neighbours: Neighbours<'_>, findings: &mut Findings) {
+fn check_kube_vip(
+    endpoint: &Endpoint,
+    cluster: &Cluster,
+    neighbours: Neighbours<'_>,
+    findings: &mut Findings,
+) {
     let Some(control_plane) = neighbours.control_plane_of(cluster) else { return };
     let Some(bootstrap) = control_plane.own_bootstrap() else { return };
     let Some(kube_vip) = KubeVip::find(bootstrap).filter(KubeVip::serves_api) else { return };
@@ -123,7 +135,8 @@ fn check_kube_vip(endpoint: &Endpoint, cluster: &Cluster, neighbours: Neighbours
     }
     let listening = bootstrap.api_server_port();
     if !kube_vip.balances_load() && endpoint.port_number() != listening {
-        let message = format!("is not the API server's port, {listening}, and kube-vip forwards none");
+        let message =
+            format!("is not the API server's port, {listening}, and kube-vip forwards none");
         findings
             .invalid(&KUBE_VIP, &endpoint.port, message)
             .hint("set localAPIEndpoint.bindPort for init and join");

@@ -43,8 +43,14 @@ pub(super) fn check(review: &Review<'_, HealthCheck>, findings: &mut Findings) {
     // The groups of a topology are made later, and a set's name is not known beforehand.
     let is_written_out = cluster.is_some_and(|cluster| !cluster.topology.is_written);
     let names_set = check.selector.labels.value_of(label::SET).is_some();
-    let matches_none = matched.groups.is_empty() && matched.is_decided && matched.is_whole_cluster_seen;
-    if matches_none && is_written_out && !names_set && !is_selector_refused && !may_gain_groups(review) {
+    let matches_none =
+        matched.groups.is_empty() && matched.is_decided && matched.is_whole_cluster_seen;
+    if matches_none
+        && is_written_out
+        && !names_set
+        && !is_selector_refused
+        && !may_gain_groups(review)
+    {
         findings
             .invalid(&INEFFECTIVE, &check.selector.labels, "matches no machine of this cluster")
             .assuming(Premise::OthersAreSettled);
@@ -70,10 +76,16 @@ fn selects_group(check: &HealthCheck, group: &Part<Group>) -> Option<bool> {
 fn matched(review: &Review<'_, HealthCheck>, cluster: Option<&Part<Cluster>>) -> Matched {
     let candidates = match (cluster, review.new.cluster.target()) {
         (Some(cluster), _) => review.neighbours.groups_of(cluster),
-        (None, Some(unseen)) => InView { is_complete: false, ..review.neighbours.groups_naming(&unseen) },
+        (None, Some(unseen)) => {
+            InView { is_complete: false, ..review.neighbours.groups_naming(&unseen) }
+        }
         (None, None) => InView { found: Vec::new(), is_complete: false },
     };
-    let mut matched = Matched { groups: Vec::new(), is_decided: true, is_whole_cluster_seen: candidates.is_complete };
+    let mut matched = Matched {
+        groups: Vec::new(),
+        is_decided: true,
+        is_whole_cluster_seen: candidates.is_complete,
+    };
     for group in candidates {
         match selects_group(review.new, &group) {
             Some(true) => matched.groups.push(group),
@@ -101,7 +113,9 @@ impl Matched {
 fn may_gain_groups(review: &Review<'_, HealthCheck>) -> bool {
     let cluster = review.new.cluster.name.as_str();
     let may_join = |group: Arc<Part<Group>>| {
-        let Some(theirs) = group.workers().map(|workers| &workers.cluster.name) else { return false };
+        let Some(theirs) = group.workers().map(|workers| &workers.cluster.name) else {
+            return false;
+        };
         group.is(WorkerSort::Deployment)
             && theirs.as_str() != cluster
             && theirs.may_equal(cluster)

@@ -21,7 +21,8 @@ pub(super) fn check(review: &Review<'_, Group>, image: &Image, findings: &mut Fi
     let matched_before = before.is_some_and(|old| old.minor == minor && Some(old.patch) == patch);
     if minor != wanted.minor || matched_before && patch != Some(wanted.patch) {
         let patch = patch.map(|patch| format!(".{patch}")).unwrap_or_default();
-        let message = format!("differs from v1.{minor}{patch}, which the machines' image is named for");
+        let message =
+            format!("differs from v1.{minor}{patch}, which the machines' image is named for");
         findings
             .invalid(&IMAGE, &review.new.version, message)
             .hint("name a machine template with a matching image");

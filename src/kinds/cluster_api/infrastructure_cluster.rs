@@ -28,11 +28,16 @@ pub(super) fn check(review: &Review<'_, InfrastructureCluster>, findings: &mut F
         // Certain: cluster-api-provider-metal3 `internal/webhooks/v1beta2/metal3cluster_webhook.go`
         // refuses an empty host in `validate`.
         findings
-            .required(&endpoint::FORM, &own.endpoint.host, "must give the address of the cluster's API")
+            .required(
+                &endpoint::FORM,
+                &own.endpoint.host,
+                "must give the address of the cluster's API",
+            )
             .certain_assuming(Premise::OthersAreSettled);
     }
     if let Some(switch) = &own.cloud_provider {
-        let control_plane = cluster.and_then(|cluster| review.neighbours.control_plane_of(&cluster));
+        let control_plane =
+            cluster.and_then(|cluster| review.neighbours.control_plane_of(&cluster));
         check_cloud_provider(switch, control_plane.as_ref().map(|it| &it.fields), findings);
     }
 }
@@ -42,13 +47,19 @@ fn has_no_other_source(cluster: &Cluster) -> bool {
     cluster.control_plane.runs_kubeadm() && !cluster.endpoint.is_set()
 }
 
-fn check_cloud_provider(switch: &CloudProviderSwitch, control_plane: Option<&Group>, findings: &mut Findings) {
+fn check_cloud_provider(
+    switch: &CloudProviderSwitch,
+    control_plane: Option<&Group>,
+    findings: &mut Findings,
+) {
     let bootstrap = control_plane.and_then(Group::own_bootstrap);
     if switch.is_contradicted {
         // Only in v1beta1.
         findings.invalid(&CLOUD_PROVIDER, &switch.location, "contradicts noCloudProvider");
     } else if switch.is_on && bootstrap.is_some_and(|it| !it.prepares_provider_id()) {
         let message = "leaves the providerID to a cloud provider, but the kubelets have none";
-        findings.invalid(&CLOUD_PROVIDER, &switch.location, message).hint("set cloudProviderEnabled: false");
+        findings
+            .invalid(&CLOUD_PROVIDER, &switch.location, message)
+            .hint("set cloudProviderEnabled: false");
     }
 }

@@ -95,7 +95,8 @@ impl<'a> Sides<'a> {
 fn of_plain_cluster(changed: &Changed<'_, Cluster>) -> Option<Effect> {
     let deleted = changed.old.filter(|_| changed.new.is_none())?;
     changed.before.control_plane_of(deleted).is_none().then(|| {
-        Effect::new(Action::Wipe, Count::Unknown, Vec::<Trigger>::new()).noting("all of its machines")
+        Effect::new(Action::Wipe, Count::Unknown, Vec::<Trigger>::new())
+            .noting("all of its machines")
     })
 }
 

@@ -41,7 +41,8 @@ impl Expected {
     pub(super) const MACHINE_TEMPLATE: Self = Self { group: INFRASTRUCTURE, form: Form::Template };
     pub(super) const BOOTSTRAP_TEMPLATE: Self = Self { group: BOOTSTRAP, form: Form::Template };
     pub(super) const CONTROL_PLANE: Self = Self { group: CONTROL_PLANE, form: Form::Object };
-    pub(super) const INFRASTRUCTURE_CLUSTER: Self = Self { group: INFRASTRUCTURE, form: Form::Object };
+    pub(super) const INFRASTRUCTURE_CLUSTER: Self =
+        Self { group: INFRASTRUCTURE, form: Form::Object };
 }
 
 /// For a reference that may be left out.
@@ -143,7 +144,11 @@ fn check_namespace(holder: &Meta, reference: &ObjectReference, findings: &mut Fi
 }
 
 /// Reports a name that no object has, if such an object would be in view.
-pub(super) fn check_exists(neighbours: Neighbours<'_>, reference: &Reference, findings: &mut Findings) {
+pub(super) fn check_exists(
+    neighbours: Neighbours<'_>,
+    reference: &Reference,
+    findings: &mut Findings,
+) {
     let Some(target) = reference.target().filter(|it| neighbours.is_missing(it)) else { return };
     let message = format!("names no {} of this namespace", target.kind);
     let finding =
@@ -170,7 +175,10 @@ pub(super) fn check_exists_beside<T>(
     }
 }
 
-pub(super) fn check_of_machine_template(review: &Review<'_, MachineTemplate>, findings: &mut Findings) {
+pub(super) fn check_of_machine_template(
+    review: &Review<'_, MachineTemplate>,
+    findings: &mut Findings,
+) {
     let Some(data) = &review.new.machine_data else { return };
     if !review.neighbours.is_patched(review.new.id()) {
         check_exists_beside(review, data, findings);

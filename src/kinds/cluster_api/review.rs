@@ -12,7 +12,11 @@ pub(super) struct Review<'a, T> {
 }
 
 impl<'a, T: Role> Review<'a, T> {
-    pub(super) fn new(new: &'a Part<T>, old: Option<&'a AnyPart>, neighbours: Neighbours<'a>) -> Self {
+    pub(super) fn new(
+        new: &'a Part<T>,
+        old: Option<&'a AnyPart>,
+        neighbours: Neighbours<'a>,
+    ) -> Self {
         Self { new, old: old.and_then(T::of).map(|old| &**old), neighbours }
     }
 

@@ -40,6 +40,8 @@ pub(super) fn check(rollout: &Rollout, holder: &Meta, applies: Applies, findings
         findings
             .invalid(&ROLLOUT, max_surge, "may not be 0 while maxUnavailable is 0")
             .hint("set maxUnavailable to 1")
-            .certain_if(is_strict && (max_unavailable.is_written() || applies == Applies::AsWritten));
+            .certain_if(
+                is_strict && (max_unavailable.is_written() || applies == Applies::AsWritten),
+            );
     }
 }

@@ -39,7 +39,8 @@ impl Selected {
         match &template.servers.as_ref()?.stock {
             Stock::Hosts(selector) => {
                 let spec = json!({"template": {"spec": {"hostSelector": selector}}});
-                let template = json!({"metadata": {"namespace": template.id().namespace}, "spec": spec});
+                let template =
+                    json!({"metadata": {"namespace": template.id().namespace}, "spec": spec});
                 let hosts = metal3::machine_template::hosts::selected(&template, lookup)?;
                 let servers = hosts.iter().map(|host| Server {
                     name: host.name.clone(),
@@ -50,7 +51,8 @@ impl Selected {
                 Some(Self { servers: servers.collect(), is_state_known })
             }
             Stock::Hardware(affinity) => {
-                let template = json!({"spec": {"template": {"spec": {"hardwareAffinity": affinity}}}});
+                let template =
+                    json!({"spec": {"template": {"spec": {"hardwareAffinity": affinity}}}});
                 let hardware = tinkerbell::machine_template::fleet::selected(&template, lookup)?;
                 let is_state_known = hardware.iter().any(|server| server.is_claimed);
                 let servers = hardware.iter().map(|server| Server {
@@ -95,7 +97,11 @@ fn may_select_more(template: &Part<MachineTemplate>, lookup: Lookup<'_>) -> bool
         }
 }
 
-pub(super) fn check(review: &Review<'_, Group>, template: &Part<MachineTemplate>, findings: &mut Findings) {
+pub(super) fn check(
+    review: &Review<'_, Group>,
+    template: &Part<MachineTemplate>,
+    findings: &mut Findings,
+) {
     let lookup = review.neighbours.lookup;
     let Some(selected) = Selected::by(template, lookup) else { return };
     let size = &review.new.size;
@@ -105,8 +111,13 @@ pub(super) fn check(review: &Review<'_, Group>, template: &Part<MachineTemplate>
         return;
     }
     if is_short {
-        let message = format!("needs {wanted} servers, and its machine template selects {}", selected.count());
-        findings.invalid(&TOO_FEW_SERVERS, &size.replicas, message).assuming(Premise::OthersAreSettled);
+        let message = format!(
+            "needs {wanted} servers, and its machine template selects {}",
+            selected.count()
+        );
+        findings
+            .invalid(&TOO_FEW_SERVERS, &size.replicas, message)
+            .assuming(Premise::OthersAreSettled);
     }
     let Some(old) = review.old else { return };
     for finding in findings.added_by(|it| check_update(review.new, old, &selected, it)) {
@@ -117,7 +128,12 @@ pub(super) fn check(review: &Review<'_, Group>, template: &Part<MachineTemplate>
     }
 }
 
-fn check_update(new: &Part<Group>, old: &Part<Group>, selected: &Selected, findings: &mut Findings) {
+fn check_update(
+    new: &Part<Group>,
+    old: &Part<Group>,
+    selected: &Selected,
+    findings: &mut Findings,
+) {
     let (wanted, free) = (new.size.wanted().unwrap_or(1), selected.most_free());
     let added = old.size.wanted().map_or(0, |before| wanted.saturating_sub(before));
     if free < added {
@@ -126,7 +142,8 @@ fn check_update(new: &Part<Group>, old: &Part<Group>, selected: &Selected, findi
         return;
     }
     // Where the servers show no state, the group's own machines are taken to be using them.
-    let spare = if selected.is_state_known { free } else { selected.count().saturating_sub(wanted) };
+    let spare =
+        if selected.is_state_known { free } else { selected.count().saturating_sub(wanted) };
     let waits = spare == 0 && new.needs_spare_machine() && new.rollout.is_known();
     if waits && !new.rollout_causes_since(old).is_empty() {
         let message = "makes this rollout wait for a spare server, and there is none";

@@ -47,7 +47,12 @@ fn suits_older_releases(text: &str) -> bool {
 }
 
 /// Judges an update that changes the version from `before` to `version`.
-pub(super) fn check_step(before: &Text, version: &Text, upgraded: Upgraded, findings: &mut Findings) {
+pub(super) fn check_step(
+    before: &Text,
+    version: &Text,
+    upgraded: Upgraded,
+    findings: &mut Findings,
+) {
     let Some((old, new)) = parse(before).zip(parse(version)) else { return };
     let is_topology = upgraded == Upgraded::Topology;
     let next_minor = old.minor.saturating_add(1);
@@ -58,9 +63,13 @@ pub(super) fn check_step(before: &Text, version: &Text, upgraded: Upgraded, find
         // Older releases let a topology go to a pre-release of the minor release after the next.
         let is_such_pre_release = new < Version::new(old.major, next_minor.saturating_add(1), 0);
         let message = format!("may not skip a minor release; go to v1.{next_minor} first");
-        findings.forbidden(&STEP, version, message).certain_if(!(is_topology && is_such_pre_release));
+        findings
+            .forbidden(&STEP, version, message)
+            .certain_if(!(is_topology && is_such_pre_release));
     } else if new.minor < old.minor || is_topology && is_earlier_patch {
         // A control plane admits a step back, which may undo a failed upgrade.
-        findings.forbidden(&STEP, version, format!("is a downgrade from v{old}")).certain_if(is_topology);
+        findings
+            .forbidden(&STEP, version, format!("is a downgrade from v{old}"))
+            .certain_if(is_topology);
     }
 }

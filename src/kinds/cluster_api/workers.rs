@@ -92,7 +92,12 @@ fn check_templates(review: &Review<'_, Group>, workers: &Workers, findings: &mut
 }
 
 /// Only kubeadm takes Kubernetes from the image, and only if its commands do not fetch another.
-fn check_image(review: &Review<'_, Group>, workers: &Workers, image: &Image, findings: &mut Findings) {
+fn check_image(
+    review: &Review<'_, Group>,
+    workers: &Workers,
+    image: &Image,
+    findings: &mut Findings,
+) {
     if !workers.bootstrap_template.runs_kubeadm() {
         return;
     }
@@ -130,18 +135,23 @@ impl ControlPlaneVersion {
 fn check_skew(review: &Review<'_, Group>, workers: &Workers, findings: &mut Findings) {
     let group = review.new;
     let Some(own) = version::parse(&group.version) else { return };
-    let Some(ControlPlaneVersion { minor, place }) = ControlPlaneVersion::beside(review) else { return };
+    let Some(ControlPlaneVersion { minor, place }) = ControlPlaneVersion::beside(review) else {
+        return;
+    };
     let finding = match minor.checked_sub(own.minor) {
         None => {
             let message = format!("may not be newer than the control plane, at v1.{minor}");
             findings.invalid(&SKEW, &group.version, message)
         }
         Some(4..) => {
-            let message = format!("may be at most three minor releases behind the control plane, at v1.{minor}");
+            let message = format!(
+                "may be at most three minor releases behind the control plane, at v1.{minor}"
+            );
             findings.invalid(&SKEW, &group.version, message)
         }
         Some(1..) if is_lag_news(group, review.old, workers) => {
-            let message = format!("gets no new machines while it is behind the control plane, at v1.{minor}");
+            let message =
+                format!("gets no new machines while it is behind the control plane, at v1.{minor}");
             let finding = findings.invalid(&LAG, &group.version, message);
             // Every upgrade begins with the control plane, whose own write must not get this warning.
             if review.old.is_none() { finding.assuming(Premise::OthersAreSettled) } else { finding }

@@ -13,9 +13,9 @@ mod tests;
 
 pub(crate) use spec::MachineDeploymentSpec;
 
+use crate::adapters::{self, Cursor, MACHINE_CONTROLLER_BOUNDS};
 use crate::checks::{autoscaler, selector};
 use crate::kinds::cluster_api::plan::scale;
-use crate::adapters::{self, Cursor, MACHINE_CONTROLLER_BOUNDS};
 use crate::policy::{
     Effect, Field, Findings, Json, Kind, Origin, Profile, Project, Request, Resource, SPEC,
     Transition, ViewType,

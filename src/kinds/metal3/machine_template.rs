@@ -15,9 +15,7 @@ use crate::checks::access;
 use crate::checks::selector;
 use crate::model::Id;
 use crate::neighbours::Neighbours;
-use crate::policy::{
-    Findings, Kind, Origin, Path, Profile, Project, Request, Resource,
-};
+use crate::policy::{Findings, Kind, Origin, Path, Profile, Project, Request, Resource};
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");

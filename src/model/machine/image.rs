@@ -61,7 +61,10 @@ mod tests {
     #[test]
     fn only_a_version_of_kubernetes_is_taken_from_a_name() {
         let found = |name| Image::named([name]).kubernetes().map(|it| (it.minor, it.patch));
-        assert_eq!(found("https://images.example.test/ubuntu-kube-v1.33.4.raw"), Some((33, Some(4))));
+        assert_eq!(
+            found("https://images.example.test/ubuntu-kube-v1.33.4.raw"),
+            Some((33, Some(4)))
+        );
         assert_eq!(found("rocky-9-k8s-1-32"), Some((32, None)));
         assert_eq!(found("https://images.example.test/v1.33.4/ubuntu.raw?k8s=1.30"), None);
         assert_eq!(found("talos-1.18.2"), None);

@@ -28,10 +28,14 @@ pub(super) fn check(review: &Review<'_, Class>, findings: &mut Findings) {
     let mut trial = Trial::new(review);
     for patch in &review.new.patches {
         check_sort(patch, findings);
-        for definition in patch.definitions.iter().take(MOST_OPERATIONS.saturating_sub(trial.count())) {
+        for definition in
+            patch.definitions.iter().take(MOST_OPERATIONS.saturating_sub(trial.count()))
+        {
             check_selector(&definition.selector, review.new, findings);
             let target = trial.target(patch, &definition.selector);
-            for operation in definition.operations.iter().take(MOST_OPERATIONS.saturating_sub(trial.count())) {
+            for operation in
+                definition.operations.iter().take(MOST_OPERATIONS.saturating_sub(trial.count()))
+            {
                 let faults = findings.added_by(|it| check_operation(operation, review.new, it));
                 if faults.count() == 0 {
                     trial.check(operation, &target, findings);
@@ -56,7 +60,9 @@ fn check_sort(patch: &Block<Patch>, findings: &mut Findings) {
 
 fn check_selector(selector: &Block<PatchSelector>, class: &Class, findings: &mut Findings) {
     let may_be_selected = |template: &ClassTemplate| {
-        selector.selects(template) || !template.reference.is_written || may_be_selected_once_filled(selector, template)
+        selector.selects(template)
+            || !template.reference.is_written
+            || may_be_selected_once_filled(selector, template)
     };
     if selector.has_placeholder() || class.templates.iter().any(may_be_selected) {
         return;
@@ -64,15 +70,16 @@ fn check_selector(selector: &Block<PatchSelector>, class: &Class, findings: &mut
     let is_type_right = class.templates.iter().any(|template| selector.has_type_of(template));
     let field = if is_type_right { &selector.slots } else { &selector.location };
     // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses it in `validateSelectors`.
-    findings
-        .invalid(&PATCH, field, "selects none of the class's templates")
-        .hint("apiVersion and kind must equal those of a reference, in a role that matchResources names");
+    findings.invalid(&PATCH, field, "selects none of the class's templates").hint(
+        "apiVersion and kind must equal those of a reference, in a role that matchResources names",
+    );
 }
 
 /// Whether a variable in the template's reference, or in its worker class's name, may make it match.
 fn may_be_selected_once_filled(selector: &PatchSelector, template: &ClassTemplate) -> bool {
     let (api_version, kind) = (&template.reference.written_type, &template.reference.written_kind);
-    let has_unfilled_class = matches!(&template.slot, Slot::Workers { class, .. } if has_placeholder(class));
+    let has_unfilled_class =
+        matches!(&template.slot, Slot::Workers { class, .. } if has_placeholder(class));
     api_version.may_equal(selector.api_version.as_str())
         && kind.may_equal(selector.kind.as_str())
         && (has_unfilled_class || api_version.has_placeholder() || kind.has_placeholder())

@@ -54,13 +54,19 @@ enum Kubeadm {
 }
 
 /// `endpoint` is the Cluster's own, or else that of its provider's object.
-pub(super) fn check(review: &Review<'_, Cluster>, endpoint: Option<&Endpoint>, findings: &mut Findings) {
+pub(super) fn check(
+    review: &Review<'_, Cluster>,
+    endpoint: Option<&Endpoint>,
+    findings: &mut Findings,
+) {
     let cluster = review.new;
     let control_plane = review.neighbours.control_plane_of(cluster);
     let bootstrap = control_plane.as_ref().and_then(|it| it.own_bootstrap());
     // Before v1.11, a control plane that is out of view may give ranges of its own.
     let may_be_overridden = bootstrap.is_none() && !cluster.meta.needs_at_least(Release(11));
-    let kubeadm = if !cluster.control_plane.runs_kubeadm() || bootstrap.is_some_and(|it| it.overrides_ranges()) {
+    let kubeadm = if !cluster.control_plane.runs_kubeadm()
+        || bootstrap.is_some_and(|it| it.overrides_ranges())
+    {
         Kubeadm::DoesNotRead
     } else if review.old.is_some() || may_be_overridden {
         // Only `kubeadm init` reads the ranges, and in an update that may be over.
@@ -94,7 +100,9 @@ fn read<'a>(list: &'a List<Text>, kubeadm: Kubeadm, findings: &mut Findings) -> 
                 ranges.push(Listed { network, entry });
             } else {
                 // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses it in `validateCIDRBlocks`.
-                findings.invalid(&RANGE, entry, "must be a range such as 10.244.0.0/16").showing(text);
+                findings
+                    .invalid(&RANGE, entry, "must be a range such as 10.244.0.0/16")
+                    .showing(text);
             }
         }
     }
@@ -108,17 +116,27 @@ fn read<'a>(list: &'a List<Text>, kubeadm: Kubeadm, findings: &mut Findings) -> 
     ranges
 }
 
-fn check_edit(review: &Review<'_, Cluster>, pick: fn(&Cluster) -> &List<Text>, findings: &mut Findings) {
+fn check_edit(
+    review: &Review<'_, Cluster>,
+    pick: fn(&Cluster) -> &List<Text>,
+    findings: &mut Findings,
+) {
     if review.changed_from(pick).is_some_and(List::is_written) {
         let message = "does not reach a running cluster, and new machines would disagree with it";
         findings.forbidden(&RANGE, pick(review.new), message).doubtful();
     }
 }
 
-fn check_services(range: &Listed<'_>, pods: &[Listed<'_>], kubeadm: Kubeadm, findings: &mut Findings) {
+fn check_services(
+    range: &Listed<'_>,
+    pods: &[Listed<'_>],
+    kubeadm: Kubeadm,
+    findings: &mut Findings,
+) {
     let all_bits = range.network.max_prefix_len();
     let bits = all_bits - range.network.prefix_len();
-    if kubeadm != Kubeadm::DoesNotRead && !(FEWEST_SERVICE_BITS..=MOST_SERVICE_BITS).contains(&bits) {
+    if kubeadm != Kubeadm::DoesNotRead && !(FEWEST_SERVICE_BITS..=MOST_SERVICE_BITS).contains(&bits)
+    {
         let message = format!(
             "must be between /{} and /{}",
             all_bits - MOST_SERVICE_BITS,
@@ -135,14 +153,22 @@ fn check_services(range: &Listed<'_>, pods: &[Listed<'_>], kubeadm: Kubeadm, fin
     }
 }
 
-fn check_families(cluster: &Cluster, pods: &[Listed<'_>], services: &[Listed<'_>], findings: &mut Findings) {
+fn check_families(
+    cluster: &Cluster,
+    pods: &[Listed<'_>],
+    services: &[Listed<'_>],
+    findings: &mut Findings,
+) {
     let mut entries = cluster.pod_ranges.iter().chain(&cluster.service_ranges);
     if pods.is_empty() || services.is_empty() || entries.any(Text::has_placeholder) {
         return;
     }
-    let has_pods_family = |range: &Listed<'_>| pods.iter().any(|it| it.is_ipv4() == range.is_ipv4());
+    let has_pods_family =
+        |range: &Listed<'_>| pods.iter().any(|it| it.is_ipv4() == range.is_ipv4());
     if !services.iter().any(has_pods_family) {
-        findings.invalid(&RANGE, &cluster.service_ranges, "has no range of the Pods' family").doubtful();
+        findings
+            .invalid(&RANGE, &cluster.service_ranges, "has no range of the Pods' family")
+            .doubtful();
     }
 }
 
@@ -178,7 +204,8 @@ struct NodeMask {
 impl NodeMask {
     /// It is `None` if the controller manager allocates no blocks, or a variable hides their size.
     fn of(range: &Listed<'_>, flags: &Arguments) -> Option<Self> {
-        let is_unfilled = flags.iter().any(|it| it.name.contains("node-cidr") && it.value.has_placeholder());
+        let is_unfilled =
+            flags.iter().any(|it| it.name.contains("node-cidr") && it.value.has_placeholder());
         if is_unfilled || flags.value("allocate-node-cidrs") == "false" {
             return None;
         }
@@ -196,7 +223,12 @@ impl NodeMask {
     }
 }
 
-fn check_node_blocks(review: &Review<'_, Cluster>, range: &Listed<'_>, flags: &Arguments, findings: &mut Findings) {
+fn check_node_blocks(
+    review: &Review<'_, Cluster>,
+    range: &Listed<'_>,
+    flags: &Arguments,
+    findings: &mut Findings,
+) {
     let Some(NodeMask { flag, validated, used }) = NodeMask::of(range, flags) else { return };
     let prefix = range.network.prefix_len();
     let fits = |mask: &u8| mask.checked_sub(prefix).is_some_and(|bits| bits <= MOST_NODE_BITS);

@@ -20,9 +20,6 @@ rules! {
     /// Cluster API cannot build this topology from its class. Its own webhook says so only if the
     /// class is there first; otherwise the Cluster is admitted and never gets a machine.
     TOPOLOGY = deny "topology";
-    /// The topology would keep setting the number of machines that the autoscaler has changed. From
-    /// v1.8 on, Cluster API refuses a deployment that has both.
-    AUTOSCALED = deny "topology-autoscaler" in "topology";
 }
 
 pub(super) fn check(review: &Review<'_, Cluster>, findings: &mut Findings) {
@@ -64,7 +61,12 @@ fn check_version(review: &Review<'_, Cluster>, class: Option<&Class>, findings: 
     }
 }
 
-fn check_worker_groups(topology: &Topology, holder: &Meta, class: Option<&Class>, findings: &mut Findings) {
+fn check_worker_groups(
+    topology: &Topology,
+    holder: &Meta,
+    class: Option<&Class>,
+    findings: &mut Findings,
+) {
     let mut names = HashSet::new();
     for group in topology.worker_groups() {
         let sort = group.slot.worker_sort();
@@ -82,7 +84,11 @@ fn check_worker_groups(topology: &Topology, holder: &Meta, class: Option<&Class>
         if group.size.replicas.is_written() && group.size.is_autoscaled() {
             // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses it for deployments in `validateAutoscalerAnnotationsForCluster`.
             findings
-                .forbidden(&AUTOSCALED, &group.size.replicas, "may not be set beside the autoscaler's annotations")
+                .forbidden(
+                    &TOPOLOGY,
+                    &group.size.replicas,
+                    "may not be set beside the autoscaler's annotations",
+                )
                 .certain_if(is_deployment && holder.needs_at_least(Release(8)));
         }
         check_bounds(group, class, findings);
@@ -101,13 +107,15 @@ fn check_health(group: &TopologyGroup, findings: &mut Findings) {
 
 /// Whether `group` is built from `worker`, or may be once its variables are filled in.
 fn may_be_class_of(worker: &WorkerClass, group: &TopologyGroup) -> bool {
-    Some(worker.sort) == group.slot.worker_sort() && worker.name.may_equal(group.worker_class.as_str())
+    Some(worker.sort) == group.slot.worker_sort()
+        && worker.name.may_equal(group.worker_class.as_str())
 }
 
 /// A group inherits the annotations of its worker class, so it may give only one of the bounds.
 fn check_bounds(group: &TopologyGroup, class: Option<&Class>, findings: &mut Findings) {
     let lacks_bound = !group.size.min.is_written() || !group.size.max.is_written();
-    let gives_bound = |worker: &WorkerClass| worker.gives_autoscaler_bound && may_be_class_of(worker, group);
+    let gives_bound =
+        |worker: &WorkerClass| worker.gives_autoscaler_bound && may_be_class_of(worker, group);
     if lacks_bound && class.is_none_or(|class| class.workers.iter().any(gives_bound)) {
         autoscaler::check_each_bound(&group.size, findings);
     } else {
@@ -122,7 +130,11 @@ fn check_choices(topology: &Topology, class: &Class, findings: &mut Findings) {
     let is_chosen = |offered: &Text| may_equal(offered.as_str().trim_start_matches('v'), chosen);
     // Certain: cluster-api `core/webhooks/admission/cluster.go` refuses both in `ValidateClusterForClusterClass`.
     if !class.versions.items().is_empty() && !class.versions.iter().any(is_chosen) {
-        findings.invalid(&TOPOLOGY, &topology.version, "must be one of the class's kubernetesVersions");
+        findings.invalid(
+            &TOPOLOGY,
+            &topology.version,
+            "must be one of the class's kubernetesVersions",
+        );
     }
     for group in topology.worker_groups() {
         if !class.workers.iter().any(|worker| may_be_class_of(worker, group)) {
@@ -144,8 +156,14 @@ fn check_control_plane_size(review: &Review<'_, Cluster>, class: &Class, finding
         return;
     }
     let named = class.templates.iter().find(|template| template.makes == Makes::ControlPlane);
-    let template = named.and_then(|it| review.neighbours.follow::<ControlPlaneTemplate>(&it.reference));
+    let template =
+        named.and_then(|it| review.neighbours.follow::<ControlPlaneTemplate>(&it.reference));
     if let Some(template) = template {
-        control_plane::check_size(&group.size.replicas, &template.rollout, &template.bootstrap, findings);
+        control_plane::check_size(
+            &group.size.replicas,
+            &template.rollout,
+            &template.bootstrap,
+            findings,
+        );
     }
 }

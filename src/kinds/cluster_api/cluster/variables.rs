@@ -50,7 +50,12 @@ fn check_value(variable: &Variable, class: &Class, findings: &mut Findings) {
     }
     let Some(definition) = class.variable(variable.name.as_str()) else { return };
     let Some(value) = variable.value.known() else { return };
-    variable_value::check_value(value, &(&variable.value).into(), &definition.schema, &mut |field, message| {
-        findings.invalid(&VARIABLE, field, message);
-    });
+    variable_value::check_value(
+        value,
+        &(&variable.value).into(),
+        &definition.schema,
+        &mut |field, message| {
+            findings.invalid(&VARIABLE, field, message);
+        },
+    );
 }

@@ -42,7 +42,11 @@ impl Checked {
     }
 }
 
-pub(in crate::kinds::cluster_api) fn check(settings: &HealthSettings, checked: &Checked, findings: &mut Findings) {
+pub(in crate::kinds::cluster_api) fn check(
+    settings: &HealthSettings,
+    checked: &Checked,
+    findings: &mut Findings,
+) {
     check_startup(&settings.startup_seconds, checked, findings);
     for condition in &settings.node_conditions {
         check_condition(condition, checked, findings);
@@ -75,7 +79,9 @@ fn check_condition(condition: &UnhealthyCondition, checked: &Checked, findings: 
         // Certain: cluster-api `core/reconcilers/machinehealthcheck/machinehealthcheck_targets.go` takes each node with that status for unhealthy in `nodeChecks`.
         ("Ready", "True") | ("MemoryPressure" | "DiskPressure" | "PIDPressure", "False") => {
             let is_soon = condition.seconds.get().is_some_and(|seconds| seconds < DAY_IN_SECONDS);
-            findings.invalid(&ALWAYS_UNHEALTHY, status, MESSAGE).certain_if(checked.is_in_force && is_soon);
+            findings
+                .invalid(&ALWAYS_UNHEALTHY, status, MESSAGE)
+                .certain_if(checked.is_in_force && is_soon);
         }
         // The kubelet does not report these, so a node may not have them at all.
         (kind, "False") if kind.ends_with("Pressure") || kind == "NetworkUnavailable" => {
@@ -99,7 +105,11 @@ fn check_range(written: &Text, checked: &Checked, findings: &mut Findings) {
     match parse_range(written.as_str()) {
         Some(range) if !range.is_empty() => {
             if checked.total.is_some_and(|total| total < *range.start()) {
-                checked.qualify(findings.invalid(&INEFFECTIVE, written, "starts above the number of machines"));
+                checked.qualify(findings.invalid(
+                    &INEFFECTIVE,
+                    written,
+                    "starts above the number of machines",
+                ));
             }
         }
         // Certain: cluster-api `core/config/crd/bases/cluster.x-k8s.io_machinehealthchecks.yaml` has a pattern for the form.

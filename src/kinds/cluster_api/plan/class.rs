@@ -49,7 +49,8 @@ impl Source<'_> {
     /// What differs in the templates. Each of these is certain to replace the group's machines.
     pub(super) fn template_edits_since(&self, old: &Source<'_>) -> Vec<Trigger> {
         let mut causes = Vec::new();
-        for (was, is) in old.class.templates_for(old.slot).zip(self.class.templates_for(self.slot)) {
+        for (was, is) in old.class.templates_for(old.slot).zip(self.class.templates_for(self.slot))
+        {
             let before = was.reference.target().and_then(|id| old.neighbours.get(&id));
             let after = is.reference.target().and_then(|id| self.neighbours.get(&id));
             if let Some((before, after)) = before.zip(after) {

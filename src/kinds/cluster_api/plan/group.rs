@@ -20,13 +20,15 @@ pub(super) fn plan(changed: &Changed<'_, Group>, is_swept: bool) -> Vec<Effect> 
     let lost_cluster = cluster.filter(|cluster| changed.after.get(cluster.id()).is_none());
     let new = changed.new.filter(|_| lost_cluster.is_none());
 
-    let edits = changed.old.zip(new).map_or_else(Vec::new, |(old, new)| new.rollout_causes_since(old));
+    let edits =
+        changed.old.zip(new).map_or_else(Vec::new, |(old, new)| new.rollout_causes_since(old));
     let replaces = shared_reach(&edits);
     let mut causes = Vec::from_iter(edits.into_iter().map(|edit| Trigger::from(edit.field)));
     if let Some(cluster) = lost_cluster.filter(|_| changed.new.is_some() && !is_swept) {
         causes.push(cluster.meta.trigger(&cluster.meta.name));
     }
-    let mut effects = scale::effects(changed.old.map(|it| &it.size), new.map(|it| &it.size), causes);
+    let mut effects =
+        scale::effects(changed.old.map(|it| &it.size), new.map(|it| &it.size), causes);
     for effect in &mut effects {
         if let (Action::Replace, Some(new)) = (effect.action, new) {
             qualify_rollout(effect, new, replaces);

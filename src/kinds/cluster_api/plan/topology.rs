@@ -61,7 +61,8 @@ fn of_group(
     let Some(group) = new.or(old).map(|side| side.group) else { return Vec::new() };
     let is_in_doubt = causes.certain.is_empty();
     let all_causes = [causes.certain, causes.likely].concat();
-    let mut effects = scale::effects(old.map(|it| &it.group.size), new.map(|it| &it.group.size), all_causes);
+    let mut effects =
+        scale::effects(old.map(|it| &it.group.size), new.map(|it| &it.group.size), all_causes);
     for effect in &mut effects {
         effect.note = match group.slot {
             Slot::ControlPlane => "the control plane".to_owned(),
@@ -96,7 +97,11 @@ impl Side<'_> {
     }
 
     fn source(&self) -> Option<Source<'_>> {
-        Some(Source { class: self.class.as_ref()?, slot: &self.group.slot, neighbours: self.neighbours })
+        Some(Source {
+            class: self.class.as_ref()?,
+            slot: &self.group.slot,
+            neighbours: self.neighbours,
+        })
     }
 
     fn causes_since(&self, old: &Side<'_>) -> Causes {

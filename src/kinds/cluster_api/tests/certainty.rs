@@ -16,16 +16,18 @@ fn what_only_newer_releases_refuse_is_denied_only_in_v1beta2() {
         Case::update(cluster(version, json!({})), removed)
             .finds(&[&format!("{verb} cluster-part-removed spec.controlPlaneRef")]);
 
-        machine(version, json!({"bootstrap": {"configRef": {}}})).in_this_version_only().finds(&[&format!(
-            "{verb} cluster-api-reference spec.template.spec.bootstrap.configRef"
-        )]);
+        machine(version, json!({"bootstrap": {"configRef": {}}})).in_this_version_only().finds(&[
+            &format!("{verb} cluster-api-reference spec.template.spec.bootstrap.configRef"),
+        ]);
 
         let metadata = json!({"annotations": {MIN: "1", MAX: "3"}});
         let pools = json!([{"class": "worker", "name": "a", "replicas": 2, "metadata": metadata}]);
         let both = json!({"workers": {"machineDeployments": pools, "machinePools": pools}});
         in_file(topology_of(version, both)).finds(&[
-            &format!("{verb} topology-autoscaler spec.topology.workers.machineDeployments[0].replicas"),
-            "warn topology-autoscaler spec.topology.workers.machinePools[0].replicas",
+            &format!(
+                "{verb} topology spec.topology.workers.machineDeployments[0].replicas"
+            ),
+            "warn topology spec.topology.workers.machinePools[0].replicas",
         ]);
     }
     machine(OLDER, json!({"clusterName": null}))
@@ -202,7 +204,8 @@ fn a_variables_value_is_judged_as_json_schema_does() {
     given(list(false), json!([{"b": 1}])).finds(&[&format!("{}[0].b", denied[0])]);
 
     topology(json!({"variables": [{"name": "x", "value": 1, "definitionFrom": "extension"}]}))
-        .with(class(variable(json!({"type": "string"})))).in_this_version_only()
+        .with(class(variable(json!({"type": "string"}))))
+        .in_this_version_only()
         .is_clean();
 }
 
@@ -219,7 +222,8 @@ fn a_patch_is_denied_only_if_it_is_refused_or_sure_to_fail() {
 
     with(patch_of(json!([from("add", "x")]))).is_clean();
     with(patch_of(json!([from("remove", "y")]))).is_clean();
-    with(patch_of(json!([from("add", "y")]))).finds(&[&format!("deny class-patch {at}.valueFrom.variable")]);
+    with(patch_of(json!([from("add", "y")])))
+        .finds(&[&format!("deny class-patch {at}.valueFrom.variable")]);
 
     let external = json!({"external": {"generateExtension": "b"}});
     with(merged(json!({"name": "a", "definitions": []}), external.clone())).is_clean();

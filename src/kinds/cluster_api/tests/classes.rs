@@ -16,13 +16,15 @@ fn a_variable_has_a_plain_name_and_says_whether_it_is_required() {
     };
     with(json!({})).is_clean();
     with(json!({"name": "builtin"})).finds(&["deny cluster-class-variable spec.variables[0].name"]);
-    with(json!({"required": null})).finds(&["warn cluster-class-variable spec.variables[0].required"]);
+    with(json!({"required": null}))
+        .finds(&["warn cluster-class-variable spec.variables[0].required"]);
 }
 
 #[test]
 fn an_operation_has_a_verb_a_path_and_one_value() {
     let with = |patch: Value| {
-        let operation = merged(json!({"op": "add", "path": format!("{COMMANDS}/-"), "value": "sync"}), patch);
+        let operation =
+            merged(json!({"op": "add", "path": format!("{COMMANDS}/-"), "value": "sync"}), patch);
         in_file(class(json!({"patches": [patch_of(json!([operation]))]})))
     };
     with(json!({})).is_clean();
@@ -49,7 +51,8 @@ fn a_patch_selects_some_template() {
 fn a_patch_appends_only_to_a_list_that_is_stored() {
     let with = |commands: Value| {
         let config = json!({"spec": {"template": {"spec": {"kubeadmConfigSpec": {"preKubeadmCommands": commands}}}}});
-        let patch = patch_of(json!([{"op": "add", "path": format!("{COMMANDS}/-"), "value": "sync"}]));
+        let patch =
+            patch_of(json!([{"op": "add", "path": format!("{COMMANDS}/-"), "value": "sync"}]));
         in_file(class(json!({"patches": [patch]}))).with(merged(control_plane_template(), config))
     };
     with(json!(["swapoff -a"])).is_clean();

@@ -11,7 +11,12 @@ const PODS: &str = "Cluster spec.clusterNetwork.pods.cidrBlocks";
 
 #[test]
 fn a_cluster_that_is_being_written_has_some_parts() {
-    let bare = || in_file(cluster(OLDER, json!({"controlPlaneRef": null, "infrastructureRef": null, "paused": true})));
+    let bare = || {
+        in_file(cluster(
+            OLDER,
+            json!({"controlPlaneRef": null, "infrastructureRef": null, "paused": true}),
+        ))
+    };
     bare().finds(&["warn cluster-api-reference spec"]);
     bare().caller(Caller::strict(Origin::Stored)).is_clean();
 }
@@ -37,11 +42,13 @@ fn the_ranges_share_a_family_and_leave_the_nodes_alone() {
 
 #[test]
 fn an_endpoint_has_a_host_and_a_port() {
-    let with = |endpoint: Value| findings(&json!({"Metal3Cluster spec.controlPlaneEndpoint": endpoint}));
+    let with =
+        |endpoint: Value| findings(&json!({"Metal3Cluster spec.controlPlaneEndpoint": endpoint}));
     assert_eq!(with(json!({"port": 70000})), ["deny endpoint spec.controlPlaneEndpoint.port"]);
     assert_eq!(with(json!({"host": ""})), ["deny endpoint spec.controlPlaneEndpoint.host"]);
     let objects = edited(&json!({"Metal3Cluster spec.controlPlaneEndpoint.host": ""}));
-    among(&objects, Case::create(objects[1].clone())).finds(&["warn endpoint spec.controlPlaneEndpoint.host"]);
+    among(&objects, Case::create(objects[1].clone()))
+        .finds(&["warn endpoint spec.controlPlaneEndpoint.host"]);
 }
 
 #[test]
@@ -83,7 +90,8 @@ fn the_two_switches_for_a_cloud_provider_agree() {
 fn a_topology_names_a_class_and_each_pool_once() {
     topology(json!({"class": ""})).finds(&["deny topology spec.topology.class"]);
     let pool = |name| json!({"class": "worker", "name": name});
-    topology(json!({"workers": {"machineDeployments": [pool("a")], "machinePools": [pool("a")]}})).is_clean();
+    topology(json!({"workers": {"machineDeployments": [pool("a")], "machinePools": [pool("a")]}}))
+        .is_clean();
     topology(json!({"workers": {"machineDeployments": [pool("a"), pool("a")]}}))
         .finds(&["deny topology spec.topology.workers.machineDeployments[1].name"]);
 }

@@ -14,12 +14,17 @@ fn host(number: usize, state: &str) -> Value {
 #[test]
 fn a_control_plane_has_a_size_that_etcd_and_its_rollout_allow() {
     let sized = |replicas: i8, surge: Value| {
-        findings(&json!({"KubeadmControlPlane spec": {"replicas": replicas, "rolloutStrategy": {"rollingUpdate": {"maxSurge": surge}}}}))
+        findings(
+            &json!({"KubeadmControlPlane spec": {"replicas": replicas, "rolloutStrategy": {"rollingUpdate": {"maxSurge": surge}}}}),
+        )
     };
     for (replicas, surge) in [(0, json!(1)), (2, json!(1)), (1, json!(0)), (1, json!("0"))] {
         assert_eq!(sized(replicas, surge), ["deny control-plane-size spec.replicas"]);
     }
-    assert_eq!(sized(3, json!(2)), ["deny control-plane-size spec.rolloutStrategy.rollingUpdate.maxSurge"]);
+    assert_eq!(
+        sized(3, json!(2)),
+        ["deny control-plane-size spec.rolloutStrategy.rollingUpdate.maxSurge"]
+    );
     assert_eq!(sized(3, json!(0)), [""; 0]);
 }
 
@@ -53,15 +58,20 @@ fn workers_are_at_most_three_releases_behind() {
 
 #[test]
 fn a_deployment_names_its_cluster_and_has_a_selector() {
-    deployment(OLDER, json!({"clusterName": ""})).finds(&["deny cluster-api-cluster-name spec.clusterName"]);
-    deployment(OLDER, json!({"selector": null})).finds(&["warn cluster-api-selector spec.selector"]);
+    deployment(OLDER, json!({"clusterName": ""}))
+        .finds(&["deny cluster-api-cluster-name spec.clusterName"]);
+    deployment(OLDER, json!({"selector": null}))
+        .finds(&["warn cluster-api-selector spec.selector"]);
 }
 
 #[test]
 fn a_deployments_selector_is_one_that_can_become_labels() {
     let selecting = |expression: Value| {
         let template = json!({"metadata": {"labels": {"pool": "a"}}});
-        deployment(OLDER, json!({"selector": {"matchExpressions": [expression]}, "template": template}))
+        deployment(
+            OLDER,
+            json!({"selector": {"matchExpressions": [expression]}, "template": template}),
+        )
     };
     selecting(json!({"key": "pool", "operator": "In", "values": ["a"]})).is_clean();
     selecting(json!({"key": "pool", "operator": "Exists"}))
@@ -73,8 +83,11 @@ fn a_new_selector_must_still_match_the_machines_that_exist() {
     let labels = json!({"pool": "a"});
     let labelled = json!({"MachineDeployment spec.template.metadata.labels": labels});
     update_of("MachineDeployment", &labelled).is_clean();
-    update_of("MachineDeployment", &merged(labelled, json!({"MachineDeployment spec.selector.matchLabels": labels})))
-        .finds(&["warn cluster-api-selector-ambiguous spec.selector.matchLabels"]);
+    update_of(
+        "MachineDeployment",
+        &merged(labelled, json!({"MachineDeployment spec.selector.matchLabels": labels})),
+    )
+    .finds(&["warn cluster-api-selector-ambiguous spec.selector.matchLabels"]);
 }
 
 #[test]
@@ -93,7 +106,9 @@ fn the_autoscaler_needs_its_bounds_on_the_pool_and_no_count_in_the_manifest() {
 fn a_pool_on_metal3_needs_a_node_size_to_grow_from_zero() {
     let from_zero = |annotations: Value| {
         let annotations = merged(json!({MIN: "0", MAX: "20"}), annotations);
-        findings(&json!({"MachineDeployment metadata.annotations": annotations, "MachineDeployment spec.replicas": null}))
+        findings(
+            &json!({"MachineDeployment metadata.annotations": annotations, "MachineDeployment spec.replicas": null}),
+        )
     };
     assert_eq!(from_zero(json!({})), ["warn autoscaler-ineffective metadata.annotations"]);
     let size = json!({"capacity.cluster-autoscaler.kubernetes.io/cpu": "8", "capacity.cluster-autoscaler.kubernetes.io/memory": "64G"});
@@ -105,7 +120,10 @@ fn growing_needs_free_servers() {
     let grown = |free: usize| {
         let taken = (0..15).map(|number| host(number, "provisioned"));
         let hosts = taken.chain((0..free).map(|number| host(20 + number, "available")));
-        hosts.fold(update_of("MachineDeployment", &json!({"MachineDeployment spec.replicas": 14})), Case::with)
+        hosts.fold(
+            update_of("MachineDeployment", &json!({"MachineDeployment spec.replicas": 14})),
+            Case::with,
+        )
     };
     grown(1).finds(&["warn too-few-servers spec.replicas"]);
     grown(2).is_clean();
@@ -113,7 +131,10 @@ fn growing_needs_free_servers() {
 
 #[test]
 fn a_shortage_of_servers_is_told_once_in_files_and_at_admission() {
-    let case = || update_of("MachineDeployment", &json!({"MachineDeployment spec.replicas": 14})).with(host(0, "provisioned"));
+    let case = || {
+        update_of("MachineDeployment", &json!({"MachineDeployment spec.replicas": 14}))
+            .with(host(0, "provisioned"))
+    };
     assert!(case().messages().contains("needs 2 more servers"));
     case().in_file().finds(&["warn too-few-servers spec.replicas"]);
     assert!(case().in_file().messages().contains("needs 14 servers"));

@@ -27,14 +27,16 @@ fn a_range_must_be_within_reach() {
 fn a_condition_has_a_status_that_nodes_can_have() {
     let condition = |status| json!({"unhealthyConditions": [{"type": "Ready", "status": status, "timeout": "5m"}]});
     health_check(condition("Unknown")).is_clean();
-    health_check(condition("false")).finds(&["warn health-check-ineffective spec.unhealthyConditions[0].status"]);
+    health_check(condition("false"))
+        .finds(&["warn health-check-ineffective spec.unhealthyConditions[0].status"]);
 }
 
 #[test]
 fn two_health_checks_do_not_watch_the_same_machines_in_the_same_way() {
     let beside = |conditions: Value| {
         let spec = json!({"clusterName": "edge", "selector": {"matchLabels": {"pool": "a"}}, "nodeStartupTimeout": "1h", "unhealthyConditions": conditions});
-        let other = merged(core(OLDER, "MachineHealthCheck", spec), json!({"metadata": {"name": "other"}}));
+        let other =
+            merged(core(OLDER, "MachineHealthCheck", spec), json!({"metadata": {"name": "other"}}));
         among(&labelled(), patient(json!({}))).with(other)
     };
     beside(Value::Null).finds(&["warn health-check-ineffective spec.selector.matchLabels"]);
@@ -55,16 +57,29 @@ fn the_machines_of_a_pool_count_in_an_audit() {
 
 #[test]
 fn a_selector_is_one_that_kubernetes_can_evaluate() {
-    let with = |expression: Value| health_check(json!({"selector": {"matchExpressions": [expression]}}));
+    let with =
+        |expression: Value| health_check(json!({"selector": {"matchExpressions": [expression]}}));
     let at = "spec.selector.matchExpressions[0]";
     with(json!({"key": "zone", "operator": "Exists"})).is_clean();
     for (expression, rule, field) in [
-        (json!({"key": "zone", "operator": "Exists", "values": ["a"]}), "selector-values", "values"),
+        (
+            json!({"key": "zone", "operator": "Exists", "values": ["a"]}),
+            "selector-values",
+            "values",
+        ),
         (json!({"key": "zone", "operator": "In"}), "selector-values", "values"),
-        (json!({"key": "zone", "operator": "Is", "values": ["a"]}), "selector-operator", "operator"),
+        (
+            json!({"key": "zone", "operator": "Is", "values": ["a"]}),
+            "selector-operator",
+            "operator",
+        ),
         (json!({"key": "", "operator": "Exists"}), "selector-label", "key"),
         (json!({"key": "a zone", "operator": "Exists"}), "selector-label", "key"),
-        (json!({"key": "zone", "operator": "In", "values": ["a b"]}), "selector-label", "values[0]"),
+        (
+            json!({"key": "zone", "operator": "In", "values": ["a b"]}),
+            "selector-label",
+            "values[0]",
+        ),
     ] {
         with(expression).finds(&[&format!("deny {rule} {at}.{field}")]);
     }

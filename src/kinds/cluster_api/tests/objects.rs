@@ -107,4 +107,3 @@ pub(super) fn health_check(patch: Value) -> Case {
     let spec = json!({"clusterName": "edge", "selector": {"matchLabels": {"pool": "a"}}});
     in_file(core(OLDER, "MachineHealthCheck", merged(spec, patch)))
 }
-

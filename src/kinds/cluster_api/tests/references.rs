@@ -30,9 +30,13 @@ fn a_reference_needs_a_type_a_kind_and_a_name() {
 
 #[test]
 fn a_reference_names_the_right_sort_of_object() {
-    referring(reference(OLDER, BOOTSTRAP, "KubeadmConfigTemplate")).finds(&[&format!("deny {AT}.kind")]);
-    referring(json!({"apiVersion": "cluster.x-k8s.io/v1beta1"})).finds(&[&format!("deny {AT}.apiVersion")]);
-    for (kind, verb) in [("VSphereMachine", "deny"), ("DockerMachine", "warn"), ("AcmeMachine", "warn")] {
+    referring(reference(OLDER, BOOTSTRAP, "KubeadmConfigTemplate"))
+        .finds(&[&format!("deny {AT}.kind")]);
+    referring(json!({"apiVersion": "cluster.x-k8s.io/v1beta1"}))
+        .finds(&[&format!("deny {AT}.apiVersion")]);
+    for (kind, verb) in
+        [("VSphereMachine", "deny"), ("DockerMachine", "warn"), ("AcmeMachine", "warn")]
+    {
         referring(json!({"kind": kind})).finds(&[&format!("{verb} {AT}.kind")]);
     }
     for (kind, verb) in [("DockerClusterTemplate", "deny"), ("AcmeClusterTemplate", "warn")] {
@@ -59,7 +63,9 @@ fn a_namesake_is_not_taken_for_an_object_in_another_namespace() {
         }))
     };
     assert_eq!(newer_workers("lab"), ["warn kubernetes-version-skew spec.template.spec.version"]);
-    let objects = edited(&json!({"MachineDeployment spec.template.spec.version": "v1.33.9", "KubeadmControlPlane spec.version": "v1.32.1", "Cluster spec.controlPlaneRef.namespace": "site"}));
+    let objects = edited(
+        &json!({"MachineDeployment spec.template.spec.version": "v1.33.9", "KubeadmControlPlane spec.version": "v1.32.1", "Cluster spec.controlPlaneRef.namespace": "site"}),
+    );
     among(&objects, in_file(objects[3].clone())).in_this_version_only().is_clean();
 }
 
@@ -70,7 +76,8 @@ fn a_topology_finds_its_class_in_the_namespace_that_it_names() {
         topology(json!({"classNamespace": "classes", "workers": pools}))
             .with(in_namespace(namespace, class(workers(json!({})))))
     };
-    with_class_in("classes").finds(&["deny topology spec.topology.workers.machineDeployments[0].class"]);
+    with_class_in("classes")
+        .finds(&["deny topology spec.topology.workers.machineDeployments[0].class"]);
     with_class_in("lab").is_clean();
 }
 
@@ -96,7 +103,8 @@ fn an_audit_misses_an_object_only_if_it_can_read_its_kind() {
 #[test]
 fn a_generated_set_needs_its_templates_while_it_has_machines() {
     let set = |replicas: u8| {
-        let mut objects = edited(&json!({"MachineDeployment spec.template.spec.infrastructureRef.name": "gone"}));
+        let mut objects =
+            edited(&json!({"MachineDeployment spec.template.spec.infrastructureRef.name": "gone"}));
         let owner = json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "MachineDeployment", "name": "edge-workers", "uid": "1"});
         let patch = json!({"kind": "MachineSet", "metadata": {"ownerReferences": [owner]}, "spec": {"replicas": replicas}});
         let set = merged(objects.remove(3), patch);

@@ -17,7 +17,11 @@ pub(super) fn check(group: &Part<Group>, findings: &mut Findings) {
     let is_pinned = group.size.replicas.is_written() && !group.meta.is_stored;
     if min < max && is_pinned && !findings.has(&INEFFECTIVE) {
         findings
-            .forbidden(&INEFFECTIVE, &group.size.replicas, "undoes the autoscaler's work at each apply")
+            .forbidden(
+                &INEFFECTIVE,
+                &group.size.replicas,
+                "undoes the autoscaler's work at each apply",
+            )
             .hint("leave it out")
             .assuming(Premise::IsManifest);
     }
@@ -27,7 +31,11 @@ pub(super) fn check(group: &Part<Group>, findings: &mut Findings) {
         && NODE_SIZE.iter().any(|key| annotations.value_of(key).is_none());
     if min == 0 && max > 0 && lacks_node_size {
         findings
-            .required(&INEFFECTIVE, annotations, "gives no node size, so the pool cannot grow from zero")
+            .required(
+                &INEFFECTIVE,
+                annotations,
+                "gives no node size, so the pool cannot grow from zero",
+            )
             .hint("set capacity.cluster-autoscaler.kubernetes.io/cpu and /memory");
     }
 }

@@ -60,10 +60,19 @@ fn overwritten_label<'a>(group: &Part<Group>, terms: &'a LabelSelector) -> Optio
             key == label::SET
         }
     };
-    terms.match_labels.iter().find(|(key, value)| is_overwritten(key, value)).map(|(key, _)| key.as_str())
+    terms
+        .match_labels
+        .iter()
+        .find(|(key, value)| is_overwritten(key, value))
+        .map(|(key, _)| key.as_str())
 }
 
-fn check_matches(review: &Review<'_, Group>, workers: &Workers, terms: &LabelSelector, findings: &mut Findings) {
+fn check_matches(
+    review: &Review<'_, Group>,
+    workers: &Workers,
+    terms: &LabelSelector,
+    findings: &mut Findings,
+) {
     let (group, field) = (review.new, &workers.selector.labels);
     let cluster = workers.cluster.name.as_str();
     let is_deployment = workers.sort == WorkerSort::Deployment;
@@ -72,7 +81,8 @@ fn check_matches(review: &Review<'_, Group>, workers: &Workers, terms: &LabelSel
     if is_deployment {
         in_template.insert(label::CLUSTER.into(), cluster.into());
     }
-    let selects_machines_of = |other: &Part<Group>| selects(terms, &other.labels_of_machines(cluster));
+    let selects_machines_of =
+        |other: &Part<Group>| selects(terms, &other.labels_of_machines(cluster));
     // Certain: cluster-api `core/webhooks/admission/machinedeployment.go` refuses the mismatch in `validate`.
     if selects(terms, &in_template) == Some(false) {
         findings.invalid(&SELECTOR, field, "must match spec.template.metadata.labels");
@@ -80,7 +90,9 @@ fn check_matches(review: &Review<'_, Group>, workers: &Workers, terms: &LabelSel
         findings.invalid(&AMBIGUOUS, field, "no longer matches the machines that exist");
     } else if let Some(cluster) = workers.cluster.target().filter(|_| is_deployment) {
         let rival = review.neighbours.groups_naming(&cluster).into_iter().find(|other| {
-            other.is(WorkerSort::Deployment) && other.id() != group.id() && selects_machines_of(other) == Some(true)
+            other.is(WorkerSort::Deployment)
+                && other.id() != group.id()
+                && selects_machines_of(other) == Some(true)
         });
         let Some(rival) = rival else { return };
         let finding = findings

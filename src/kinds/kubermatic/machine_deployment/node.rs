@@ -73,9 +73,10 @@ pub(super) fn check(deployment: &Field<'_>, files: Option<Lookup<'_>>, findings:
             && !size.is_autoscaled()
             && ![CLUSTER_API_BOUNDS.min, CLUSTER_API_BOUNDS.max].contains(&key)
         {
-            findings
-                .forbidden(&IGNORED, &field, "is not the autoscaler's")
-                .hint(format!("use {} and {}", MACHINE_CONTROLLER_BOUNDS.min, MACHINE_CONTROLLER_BOUNDS.max));
+            findings.forbidden(&IGNORED, &field, "is not the autoscaler's").hint(format!(
+                "use {} and {}",
+                MACHINE_CONTROLLER_BOUNDS.min, MACHINE_CONTROLLER_BOUNDS.max
+            ));
         } else if key.starts_with("flatcar-linux-update.")
             && machine.value.at("metadata.annotations").get(key).is_none()
         {

@@ -77,7 +77,12 @@ impl<'a> Trial<'a> {
         self.written.push(WrittenPlace { kind: target.kind, pointer: operation.pointer.as_str() });
     }
 
-    pub(super) fn check(&self, operation: &Operation, target: &Target<'_>, findings: &mut Findings) {
+    pub(super) fn check(
+        &self,
+        operation: &Operation,
+        target: &Target<'_>,
+        findings: &mut Findings,
+    ) {
         check_type(operation, target, self.review.new, findings);
         let Some((parent, _)) = operation.pointer.as_str().rsplit_once('/') else { return };
         let is_in_new_item = parent.contains("/-") || parent.contains("/0");
@@ -106,7 +111,9 @@ fn steps(pointer: &str) -> Vec<&str> {
 /// The type that the template takes at `steps`, as JSON Schema names it.
 fn wanted_type(target: &Target<'_>, steps: &[&str]) -> Option<&'static str> {
     // Cluster API's contract gives this field its type, whatever the provider is.
-    if steps == ["template", "spec", "controlPlaneEndpoint"] && target.kind.ends_with("ClusterTemplate") {
+    if steps == ["template", "spec", "controlPlaneEndpoint"]
+        && target.kind.ends_with("ClusterTemplate")
+    {
         return Some("object");
     }
     target.shape?.at(steps)?.type_name()
@@ -125,7 +132,10 @@ fn given_type<'a>(operation: &'a Operation, class: &'a Class) -> Option<&'a str>
 
 fn check_type(operation: &Operation, target: &Target<'_>, class: &Class, findings: &mut Findings) {
     let steps = steps(operation.pointer.as_str());
-    let Some((wanted, given)) = wanted_type(target, &steps).zip(given_type(operation, class)) else { return };
+    let Some((wanted, given)) = wanted_type(target, &steps).zip(given_type(operation, class))
+    else {
+        return;
+    };
     let is_from_variable = operation.variable.is_set();
     // A variable that takes any number may well be given a whole one.
     let may_be_whole = is_from_variable && given == "number" && wanted == "integer";
@@ -161,7 +171,12 @@ fn may_be_overwritten(operation: &Operation, class: &Class) -> bool {
 }
 
 /// Judges the place in `template` at which the operation writes.
-fn check_place(operation: &Operation, template: &Value, target: &Target<'_>, findings: &mut Findings) {
+fn check_place(
+    operation: &Operation,
+    template: &Value,
+    target: &Target<'_>,
+    findings: &mut Findings,
+) {
     let pointer = &operation.pointer;
     let Some((parent, last)) = pointer.as_str().rsplit_once('/') else { return };
     let is_add = operation.verb.as_str() == "add";
