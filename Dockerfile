@@ -5,7 +5,7 @@ ARG BUILDER=docker.io/library/rust:1.95-bookworm
 
 FROM ${BUILDER} AS compiled
 # The Cargo profile.
-ARG PROFILE=dist
+ARG PROFILE=release
 WORKDIR /src
 # .dockerignore lists what this copies.
 COPY . .

@@ -16,8 +16,8 @@ image: ## Build the container image IMAGE with docker, podman or buildah
 test: tools ## Run the unit and integration tests, and name any tier that is left out
 	@CARGO=$(CARGO) scripts/test
 
-bench: tools ## Measure the dist build; PARTS picks what (see docs/performance.md)
-	$(CARGO) bench --locked --profile dist -- $(PARTS)
+bench: tools ## Measure the release build; PARTS picks what (see docs/performance.md)
+	$(CARGO) bench --locked -- $(PARTS)
 
 fuzz: ## Fuzz each parser, or those in PARSERS; needs a C++ compiler
 	@scripts/fuzz $(PARSERS)

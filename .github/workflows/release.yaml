@@ -26,10 +26,10 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo rustc --locked --profile dist --bin nodegate -- -C target-feature=${{ matrix.static }}crt-static
+      - run: cargo rustc --locked --release --bin nodegate -- -C target-feature=${{ matrix.static }}crt-static
       - name: Check that the tag is the binary's version
-        run: test "$(target/dist/nodegate --version)" = "nodegate ${GITHUB_REF_NAME#v}"
-      - run: cp target/dist/nodegate nodegate-${{ matrix.platform }}
+        run: test "$(target/release/nodegate --version)" = "nodegate ${GITHUB_REF_NAME#v}"
+      - run: cp target/release/nodegate nodegate-${{ matrix.platform }}
       - uses: actions/upload-artifact@v4
         with:
           name: nodegate-${{ matrix.platform }}
