@@ -7,6 +7,7 @@ mod aws;
 mod azure;
 mod cluster_api;
 mod credentials;
+mod crypto;
 mod gcp;
 mod held_hosts;
 mod ibmcloud;
@@ -42,7 +43,7 @@ use crate::kinds::hibernation_request::spec::Target;
 use crate::policy::Resource;
 use crate::policy::selector::LabelSelector;
 
-/// The objects of this cluster whose changes tell of a host's power.
+/// The resources in this cluster that change when a host is switched on or off.
 pub(crate) const WATCHED: &[Resource] = &[HOST, HARDWARE, rufio::MACHINE, rufio::JOB];
 
 /// How many machines of one target are given their order at once.
@@ -69,7 +70,7 @@ pub(crate) trait Actuator: Send + Sync {
     }
 }
 
-/// With what a cloud is called.
+/// The credentials with which a cloud is called.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Login {
     Secret(Credentials),
@@ -83,14 +84,14 @@ pub(crate) fn has_own_aws_identity() -> bool {
     Environment::of_process().has_aws_identity()
 }
 
-/// The request on whose behalf hosts are switched.
+/// The HibernationRequest on whose behalf hosts are switched on and off.
 pub(crate) struct Holder {
     pub objects: Objects,
     pub namespace: String,
     pub name: String,
     /// The namespace's other requests for the same kind of host.
     pub rivals: Vec<OtherRequest>,
-    /// The hosts that bear its mark, whether or not it still selects them.
+    /// The hosts that are annotated as turned off by this request, even if it no longer selects them.
     pub marked: Vec<String>,
 }
 
@@ -108,7 +109,8 @@ pub(crate) fn in_cloud(
     config: &Config,
 ) -> Result<Arc<dyn Actuator>, Fault> {
     let endpoint = |url: &Option<String>| url.as_deref().and_then(|url| Url::parse(url).ok());
-    let (endpoints, own) = (&config.endpoints, Environment::of_process());
+    let endpoints = &config.endpoints;
+    let own = Environment::of_process();
     Ok(match (target, login) {
         (Target { aws: Some(aws), .. }, _) => {
             Arc::new(aws::Aws::new(aws, login, own, endpoint(&endpoints.aws))?)
@@ -139,7 +141,7 @@ pub(crate) fn on_bare_metal(hosts: BareMetal<'_>, holder: Holder) -> Arc<dyn Act
     }
 }
 
-/// Gives every machine its order, whichever of them refuse.
+/// Gives every machine its order, even if some refuse, and returns the refusals.
 async fn order_each<'a, F: Future<Output = Result<(), Fault>>>(
     machines: &'a [Machine],
     order: impl Fn(&'a Machine) -> F,

@@ -1,18 +1,19 @@
 //! What calls to every cloud share: HTTP, retries, throttling, paging and token caching.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hyper::body::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, Method, StatusCode};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 use url::Url;
 
 use crate::hibernation::machine::Fault;
 use crate::net;
-use crate::policy::Json;
 
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -46,6 +47,26 @@ impl Call {
         Self { method: Method::POST, ..Self::get(url) }
     }
 
+    /// A request that reqsign has made or signed.
+    pub(super) fn from_http(request: hyper::Request<Bytes>) -> Result<Self, url::ParseError> {
+        let (head, body) = request.into_parts();
+        let headers = head
+            .headers
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+        let url = Url::parse(&head.uri.to_string())?;
+        Ok(Self { method: head.method, url, headers: headers.collect(), body })
+    }
+
+    /// The request in the form that reqsign signs.
+    pub(super) fn into_http(self) -> Result<hyper::Request<Bytes>, Fault> {
+        let mut request = hyper::Request::builder().method(self.method).uri(self.url.as_str());
+        for (name, value) in self.headers {
+            request = request.header(name, value);
+        }
+        request.body(self.body).map_err(|_| unsendable_credentials())
+    }
+
     pub(super) fn header(mut self, name: impl ToString, value: impl ToString) -> Self {
         self.headers.push((name.to_string(), value.to_string()));
         self
@@ -66,7 +87,12 @@ impl Call {
     }
 }
 
-/// Where to call `host`: there, unless the operator has given an `endpoint` in its place.
+/// Only credentials can make a request malformed, since all its other parts are escaped.
+pub(super) fn unsendable_credentials() -> Fault {
+    Fault::Credentials("the credentials hold characters that HTTP cannot carry".to_owned())
+}
+
+/// The URL of `host`, or the `endpoint` that the operator has given in its place.
 pub(super) fn https(host: &str, endpoint: Option<&Url>) -> Result<Url, Fault> {
     let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.');
     let usual = Url::parse(&format!("https://{host}")).ok().filter(|_| is_plain);
@@ -99,6 +125,24 @@ impl Reply {
             .map_err(|_| Fault::Unavailable("the provider's reply is not JSON".to_owned()))
     }
 
+    /// Reads the body as a `T`. A member that is null counts as absent.
+    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
+        let mut body = self.json()?;
+        remove_nulls(&mut body);
+        // serde's own message would quote the reply.
+        serde_json::from_value(body).map_err(|_| {
+            Fault::Unavailable("the provider's reply does not have the expected form".to_owned())
+        })
+    }
+
+    /// The reply in the form that reqsign reads.
+    pub(super) fn into_http(self) -> hyper::Response<Bytes> {
+        let mut response = hyper::Response::new(self.body);
+        *response.status_mut() = self.status;
+        *response.headers_mut() = self.headers;
+        response
+    }
+
     pub(super) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -119,67 +163,116 @@ impl Reply {
     }
 }
 
-/// One account's calls to one provider.
-pub(super) struct Api {
-    /// Reads a reply that is no success. `None` lets it pass for one.
-    diagnose: fn(&Reply) -> Option<Fault>,
-    /// Throttling is by account, so one reply holds back every call.
-    pause: Mutex<Option<(Instant, Fault)>>,
+fn remove_nulls(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(remove_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_nulls),
+        _ => {}
+    }
 }
 
-impl Api {
+/// One account's calls to one provider.
+pub(super) struct CloudApi {
+    /// Says what a reply with an error status means. If it gives `None`, the call has succeeded.
+    diagnose: fn(&Reply) -> Option<Fault>,
+    /// Providers throttle a whole account, so one reply holds back every call.
+    pause: Mutex<Option<Pause>>,
+}
+
+/// A time during which the provider is not called.
+#[derive(Clone)]
+struct Pause {
+    until: Instant,
+    cause: Fault,
+}
+
+/// A call that did not succeed.
+struct FailedCall {
+    fault: Fault,
+    /// How long the provider asks us to wait.
+    retry_after: Option<Duration>,
+}
+
+impl CloudApi {
     pub(super) fn new(diagnose: fn(&Reply) -> Option<Fault>) -> Self {
         Self { diagnose, pause: Mutex::default() }
     }
 
-    /// Asks an OAuth token endpoint for an access token and its lifetime.
-    pub(super) async fn log_in(&self, call: Call) -> Result<(String, Duration), Fault> {
-        let reply = self.send(call).await.map_err(|fault| match fault {
-            Fault::Unavailable(_) => fault,
-            // These endpoints mostly say so with 400.
-            _ => Fault::Credentials(format!("the credentials were not accepted: {fault}")),
-        })?;
-        let grant = reply.json()?;
-        match (grant.at("access_token").as_str(), grant.at("expires_in").as_u64()) {
-            (Some(token), Some(seconds)) => Ok((token.to_owned(), Duration::from_secs(seconds))),
-            _ => Err(Fault::Unavailable("the provider's reply holds no token".to_owned())),
+    /// Asks an OAuth token endpoint for an access token.
+    pub(super) async fn log_in(&self, call: Call) -> Result<Temporary<String>, Fault> {
+        #[derive(Deserialize)]
+        struct Grant {
+            access_token: String,
+            expires_in: u64,
         }
+        let reply = self.send_login(call).await?;
+        let grant = Grant::deserialize(reply.json()?).map_err(|_| no_token())?;
+        Ok(Temporary { value: grant.access_token, lifetime: Duration::from_secs(grant.expires_in) })
+    }
+
+    /// Calls a token endpoint. Most answer wrong credentials with 400, so any refusal counts as that.
+    pub(super) async fn send_login(&self, call: Call) -> Result<Reply, Fault> {
+        self.send(call).await.map_err(|fault| match fault {
+            Fault::Unavailable(_) => fault,
+            _ => Fault::Credentials(format!("the credentials were not accepted: {fault}")),
+        })
     }
 
     /// Repeats the call a few times while the provider is [unavailable](Fault::Unavailable).
     pub(super) async fn send(&self, call: Call) -> Result<Reply, Fault> {
-        let pause = || self.pause.lock().unwrap_or_else(PoisonError::into_inner);
         let mut attempt = 0;
         loop {
-            let held_back = pause().clone();
-            if let Some((until, fault)) = held_back {
-                if until > Instant::now() + LONGEST_SILENT_PAUSE {
-                    return Err(fault);
-                }
-                sleep_until(until).await;
-            }
-            let (fault, asked) = match exchange(&call).await {
-                Ok(reply) if reply.status.is_success() => return Ok(reply),
-                Ok(reply) => match (self.diagnose)(&reply) {
-                    None => return Ok(reply),
-                    Some(fault) => (fault, reply.header(RETRY_AFTER.as_str()).map(str::parse)),
-                },
-                Err(fault) => (fault, None),
+            self.wait_out_pause().await?;
+            let FailedCall { fault, retry_after } = match self.send_once(&call).await {
+                Ok(reply) => return Ok(reply),
+                Err(failed) => failed,
             };
             if !matches!(fault, Fault::Unavailable(_)) {
                 return Err(fault);
             }
-            let asked = asked.and_then(Result::ok).map(Duration::from_secs);
-            let wait = asked.unwrap_or(FIRST_PAUSE * (1 << attempt)).min(LONGEST_PAUSE);
-            *pause() = Some((Instant::now() + wait, fault.clone()));
+            let wait = retry_after.unwrap_or(FIRST_PAUSE * (1 << attempt)).min(LONGEST_PAUSE);
+            *self.pause() = Some(Pause { until: Instant::now() + wait, cause: fault.clone() });
             attempt += 1;
             if attempt == ATTEMPTS {
                 return Err(fault);
             }
         }
     }
+
+    async fn send_once(&self, call: &Call) -> Result<Reply, FailedCall> {
+        let reply =
+            exchange(call).await.map_err(|fault| FailedCall { fault, retry_after: None })?;
+        if reply.status.is_success() {
+            return Ok(reply);
+        }
+        let Some(fault) = (self.diagnose)(&reply) else { return Ok(reply) };
+        let seconds = reply.header(RETRY_AFTER.as_str()).and_then(|text| text.parse().ok());
+        Err(FailedCall { fault, retry_after: seconds.map(Duration::from_secs) })
+    }
+
+    /// Sleeps through a short pause. During a long one it fails at once, with the pause's cause.
+    async fn wait_out_pause(&self) -> Result<(), Fault> {
+        let Some(Pause { until, cause }) = self.pause().clone() else { return Ok(()) };
+        if until > Instant::now() + LONGEST_SILENT_PAUSE {
+            return Err(cause);
+        }
+        sleep_until(until).await;
+        Ok(())
+    }
+
+    fn pause(&self) -> MutexGuard<'_, Option<Pause>> {
+        self.pause.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
+pub(super) fn no_token() -> Fault {
+    Fault::Unavailable("the provider's reply holds no token".to_owned())
+}
+
+/// Sends the call once, and returns the reply whatever its status is.
 pub(super) async fn exchange(call: &Call) -> Result<Reply, Fault> {
     let host = call.url.host_str().unwrap_or_default();
     let unavailable = |what: &str| Fault::Unavailable(format!("{host} {what}"));
@@ -195,32 +288,38 @@ pub(super) async fn exchange(call: &Call) -> Result<Reply, Fault> {
     for (name, value) in &call.headers {
         request = request.header(name, value);
     }
-    let request = request.build().map_err(|_| {
-        Fault::Credentials("the credentials hold characters that HTTP cannot carry".to_owned())
-    })?;
+    let request = request.build().map_err(|_| unsendable_credentials())?;
     let failed = |error| unavailable(&net::cause(&error));
     let response = client.execute(request).await.map_err(failed)?;
-    let (status, headers) = (response.status(), response.headers().clone());
+    let status = response.status();
+    let headers = response.headers().clone();
     let body = net::body(response, LARGEST_REPLY).await.map_err(failed)?;
     let body = body.ok_or_else(|| unavailable("sent an oversized reply"))?.into();
     Ok(Reply { status, headers, body })
 }
 
-/// The list in one page. A page without it must not pass for an empty one.
-pub(super) fn items(page: &Value, field: &str) -> Result<Vec<Value>, Fault> {
-    let items = page.at(field).as_array().cloned();
-    items.ok_or_else(|| Fault::Unavailable("the provider's reply holds no list".to_owned()))
+/// Part of a provider's list.
+pub(super) struct ListPage<T> {
+    pub items: Vec<T>,
+    /// What asks for the next page. On the last page it is absent or empty.
+    pub cursor: Option<String>,
 }
 
-/// The items of every page. `page` gets the cursor that the previous one returned.
-pub(super) async fn pages<T, F: Future<Output = Result<(Vec<T>, Option<String>), Fault>>>(
-    page: impl Fn(Option<String>) -> F,
+/// For a page that lacks its list, which must not pass for an empty one.
+pub(super) fn no_list() -> Fault {
+    Fault::Unavailable("the provider's reply holds no list".to_owned())
+}
+
+/// The items of every page. `read_page` gets the cursor that the previous page gave.
+pub(super) async fn pages<T, F: Future<Output = Result<ListPage<T>, Fault>>>(
+    read_page: impl Fn(Option<String>) -> F,
 ) -> Result<Vec<T>, Fault> {
-    let (mut all, mut cursor) = (Vec::new(), None);
+    let mut all = Vec::new();
+    let mut cursor = None;
     for _ in 0..MOST_PAGES {
-        let (items, next) = page(cursor).await?;
-        all.extend(items);
-        cursor = next.filter(|next| !next.is_empty());
+        let page = read_page(cursor).await?;
+        all.extend(page.items);
+        cursor = page.cursor.filter(|next| !next.is_empty());
         if cursor.is_none() {
             return Ok(all);
         }
@@ -228,26 +327,37 @@ pub(super) async fn pages<T, F: Future<Output = Result<(Vec<T>, Option<String>),
     Err(Fault::Refused(format!("the provider's list has over {MOST_PAGES} pages")))
 }
 
-/// A token, or other short-lived credentials, kept for most of their life.
-pub(super) struct Expiring<T>(tokio::sync::Mutex<Option<(T, Instant)>>);
+/// A token or other short-lived credentials, as they have just been issued.
+pub(super) struct Temporary<T> {
+    pub value: T,
+    pub lifetime: Duration,
+}
+
+/// Keeps short-lived credentials for most of their life.
+pub(super) struct Expiring<T>(tokio::sync::Mutex<Option<Kept<T>>>);
+
+struct Kept<T> {
+    value: T,
+    until: Instant,
+}
 
 impl<T: Clone> Expiring<T> {
     pub(super) fn new() -> Self {
         Self(tokio::sync::Mutex::new(None))
     }
 
-    /// `renew` is awaited only if need be, and gives the value with its lifetime.
+    /// Awaits `renew` only if nothing is kept, or what is kept is near its end.
     pub(super) async fn get(
         &self,
-        renew: impl Future<Output = Result<(T, Duration), Fault>>,
+        renew: impl Future<Output = Result<Temporary<T>, Fault>>,
     ) -> Result<T, Fault> {
-        let mut held = self.0.lock().await;
-        if let Some((value, _)) = held.as_ref().filter(|(_, until)| *until > Instant::now()) {
-            return Ok(value.clone());
+        let mut kept = self.0.lock().await;
+        if let Some(kept) = kept.as_ref().filter(|kept| kept.until > Instant::now()) {
+            return Ok(kept.value.clone());
         }
-        let (value, lifetime) = renew.await?;
-        let kept = lifetime.min(Duration::from_secs(3600)) * 4 / 5;
-        *held = Some((value.clone(), Instant::now() + kept));
+        let Temporary { value, lifetime } = renew.await?;
+        let until = Instant::now() + lifetime.min(Duration::from_secs(3600)) * 4 / 5;
+        *kept = Some(Kept { value: value.clone(), until });
         Ok(value)
     }
 }

@@ -7,6 +7,7 @@ mod identity;
 mod instances;
 mod query;
 mod signing;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -15,19 +16,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 
-use self::groups::Group;
 use self::identity::Account;
 pub(crate) use self::identity::EKS_TOKEN_PREFIX;
-use self::instances::Instance;
 use self::query::Region;
+use self::survey::Survey;
 use super::own_identity::Environment;
 use super::{Actuator, Login};
-use crate::apis::identity::Identity;
-use crate::hibernation::Power;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::aws as spec;
 
@@ -43,7 +40,7 @@ pub(super) struct Aws {
 #[derive(Default, Deserialize, Serialize)]
 struct Handle {
     group: Option<String>,
-    /// The instances of its group, all of which have booted. `None` while one has not.
+    /// The instances of its group, once all of them have booted. Until then it is `None`.
     awake_members: Option<Vec<String>>,
     stop_by: StopBy,
 }
@@ -88,7 +85,13 @@ impl Aws {
         let groups = groups::list(&self.account, &self.infra_id, names).await?;
         let active = groups.iter().filter(|it| it.is_active() && it.obstacle(&instances).is_none());
         *self.active_groups.lock().await = active.map(|group| group.name.clone()).collect();
-        Ok(describe(&instances, &groups, self.terminates_spot, Timestamp::now()))
+        let survey = Survey {
+            instances: &instances,
+            groups: &groups,
+            terminates_spot: self.terminates_spot,
+            now: Timestamp::now(),
+        };
+        Ok(survey.machines())
     }
 
     async fn suspend_groups(&self) -> Result<(), Fault> {
@@ -158,93 +161,4 @@ fn by_group(machines: &[Machine]) -> BTreeMap<String, Vec<&Machine>> {
         }
     }
     groups
-}
-
-fn describe(
-    instances: &[Instance],
-    groups: &[Group],
-    terminates_spot: bool,
-    now: Timestamp,
-) -> Vec<Machine> {
-    let living = || instances.iter().filter(|instance| !instance.is_gone());
-    let group_of = |i: &Instance| groups.iter().find(|g| i.group.as_ref() == Some(&g.name));
-    let state_of = |instance: &Instance| match (instance.state.as_str(), group_of(instance)) {
-        ("running", Some(group)) if group.suspended_by_us.is_some() => State::Halfway,
-        ("running", _) => State::Running,
-        // A warm pool's instances carry the group's tag without being members.
-        ("stopped", Some(group)) if !group.has(&instance.id) => State::KeptOff,
-        ("stopped", _) => State::Stopped,
-        ("pending" | "stopping", _) => State::InTransit,
-        _ => State::Unknown,
-    };
-    let members = |group: &Group| -> Vec<&Instance> {
-        let theirs = living().filter(|instance| instance.group.as_ref() == Some(&group.name));
-        theirs.filter(|instance| state_of(instance) != State::KeptOff).collect()
-    };
-    let awake_members = |group: &Group| {
-        let has_booted = |i: &Instance| {
-            i.started.zip(group.boot_time).is_none_or(|(at, time)| now.duration_since(at) >= time)
-        };
-        let id_if_awake =
-            |i: &Instance| (i.state == "running" && has_booted(i)).then(|| i.id.clone());
-        members(group).into_iter().map(id_if_awake).collect::<Option<Vec<_>>>()
-    };
-    let only_spot_is_left =
-        living().all(|i| i.is_spot || state_of(i).satisfies(Power::Hibernating));
-
-    let machine = |instance: &Instance| {
-        let group = group_of(instance);
-        let stop_by = match (instance.is_spot && terminates_spot, only_spot_is_left) {
-            (false, _) => StopBy::Stopping,
-            (true, false) => StopBy::Waiting,
-            (true, true) => StopBy::Terminating,
-        };
-        let obstacle = instance.obstacle().filter(|_| stop_by == StopBy::Stopping);
-        let managed = instance.manager.map(|manager| {
-            format!("{manager} would replace it; remove such nodes before the cluster sleeps")
-        });
-        let obstacle =
-            managed.or(obstacle.map(str::to_owned)).or_else(|| group?.obstacle(instances));
-        let awaits_health =
-            state_of(instance) == State::Halfway && group.is_some_and(|it| it.boot_time.is_some());
-        Machine {
-            name: instance.id.clone(),
-            state: state_of(instance),
-            provider_state: instance.state.clone(),
-            trouble: instance
-                .trouble()
-                .or(awaits_health.then(|| "its group is still suspended".to_owned())),
-            stops_last: stop_by != StopBy::Stopping,
-            awaits_health,
-            unstoppable: obstacle.filter(|_| instance.state != "stopped"),
-            // Whoever has spot instances terminated has given up their disks.
-            has_local_disks: stop_by == StopBy::Stopping && instance.has_instance_store(),
-            identity: Identity::in_cloud(
-                &format!("aws:///{}", instance.id),
-                instance.host_names.clone(),
-                instance.addresses.clone(),
-            ),
-            handle: json!(Handle {
-                group: instance.group.clone(),
-                awake_members: group.and_then(awake_members),
-                stop_by,
-            }),
-            ..Machine::default()
-        }
-    };
-    // A suspended group without instances stands in for them, or nothing would restore it.
-    let is_emptied = |group: &&Group| group.suspended_by_us.is_some() && members(group).is_empty();
-    let stand_in = |group: &Group| Machine {
-        name: group.name.clone(),
-        state: State::Stopped,
-        provider_state: "suspended".to_owned(),
-        is_empty_group: true,
-        handle: json!(Handle {
-            group: Some(group.name.clone()),
-            awake_members: Some(Vec::new()),
-            ..Handle::default()
-        }),
-        ..Machine::default()
-    };
-    living().map(machine).chain(groups.iter().filter(is_emptied).map(stand_in)).collect()
 }

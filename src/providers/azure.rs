@@ -1,15 +1,24 @@
 //! Azure: the virtual machines and scale sets of one resource group.
 
+mod login;
+mod replies;
+
 use std::collections::BTreeMap;
 
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use hyper::StatusCode;
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use url::Url;
 
-use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
-use super::operations::{Operations, Progress};
+use self::login::{CloudHosts, Principal};
+use self::replies::{AsyncOperation, InstanceView, ResourceList, ScaleSet, VirtualMachine};
+use super::api::{
+    Call, CloudApi, Expiring, ListPage, Reply, Temporary, https, no_list, pages, url,
+};
+use super::operations::{OperationState, Operations};
 use super::own_identity::Environment;
 use super::{Actuator, Login, ORDERS_AT_ONCE, order_each};
 use crate::apis::identity::Identity;
@@ -17,71 +26,57 @@ use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::azure as spec;
 use crate::policy::Json;
 
-const SECRET_KEY: &str = "osServicePrincipal.json";
 const VERSION: (&str, &str) = ("api-version", "2024-07-01");
 const VMS: &str = "virtualMachines";
 const SETS: &str = "virtualMachineScaleSets";
 /// The codes for a machine or scale set that was deleted after it was listed.
 const GONE: [&str; 3] = ["ResourceNotFound", "ParentResourceNotFound", "NotFound"];
-const ASSERTION_TYPE: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+/// The provisioning state of what is being deleted, which is left out.
+const DELETING: &str = "Deleting";
 
 pub(super) struct Azure {
-    api: Api,
-    login: Url,
-    /// All of the login's form but what `federation` adds.
-    form: Vec<(&'static str, String)>,
-    /// For workload identity, whose token takes the place of a client secret.
-    federation: Option<Environment>,
+    api: CloudApi,
+    hosts: CloudHosts,
+    /// What the operator has given in place of both hosts.
+    endpoint: Option<Url>,
+    principal: Principal,
     token: Expiring<String>,
     /// The resource group's compute resources.
     compute: Url,
     operations: Operations,
 }
 
+/// The handle of a machine in a Uniform scale set, which takes orders only through its set.
+#[derive(Deserialize, Serialize)]
+struct SetMember {
+    set: String,
+    instance_id: String,
+}
+
+/// The machines of one scale set that get an order together.
+#[derive(Default)]
+struct SetOrder<'a> {
+    machines: Vec<&'a Machine>,
+    instance_ids: Vec<String>,
+}
+
 impl Azure {
     pub(super) fn new(
         target: &spec::Azure,
-        credentials: &Login,
+        login: &Login,
         own: Environment,
         endpoint: Option<Url>,
     ) -> Result<Self, Fault> {
-        let (login, management) = match target.cloud_name.as_str() {
-            "" | "AzurePublicCloud" => ("login.microsoftonline.com", "management.azure.com"),
-            "AzureUSGovernmentCloud" => {
-                ("login.microsoftonline.us", "management.usgovcloudapi.net")
-            }
-            "AzureChinaCloud" => ("login.chinacloudapi.cn", "management.chinacloudapi.cn"),
-            _ => return Err(Fault::Refused("cloudName is not a cloud of Azure".to_owned())),
-        };
-        let mut form = vec![
-            ("grant_type", "client_credentials".to_owned()),
-            ("scope", format!("https://{management}/.default")),
-        ];
-        let (tenant, subscription, federation) = match credentials {
-            Login::Secret(secret) => {
-                let principal = secret.document(SECRET_KEY)?;
-                let field = |name| principal.require_in_any_case(name).map(str::to_owned);
-                form.extend([
-                    ("client_id", field("clientId")?),
-                    ("client_secret", field("clientSecret")?),
-                ]);
-                (field("tenantId")?, field("subscriptionId")?, None)
-            }
-            Login::Own { account } => {
-                form.push(("client_id", own.require("AZURE_CLIENT_ID")?.to_owned()));
-                (own.require("AZURE_TENANT_ID")?.to_owned(), account.clone(), Some(own))
-            }
-        };
-        let login =
-            url(&https(login, endpoint.as_ref())?, &[&tenant, "oauth2", "v2.0", "token"], &[]);
-        let subscription = ["subscriptions", &subscription];
-        let subscription = url(&https(management, endpoint.as_ref())?, &subscription, &[]);
+        let hosts = CloudHosts::of(&target.cloud_name)?;
+        let principal = Principal::of(login, own)?;
+        let management = https(hosts.management, endpoint.as_ref())?;
+        let subscription = url(&management, &["subscriptions", &principal.subscription], &[]);
         let group = ["resourceGroups", &target.resource_group, "providers", "Microsoft.Compute"];
         Ok(Self {
-            api: Api::new(diagnose),
-            login,
-            form,
-            federation,
+            api: CloudApi::new(diagnose),
+            hosts,
+            endpoint,
+            principal,
             token: Expiring::new(),
             compute: url(&subscription, &group, &[]),
             operations: Operations::default(),
@@ -92,20 +87,12 @@ impl Azure {
         url(&self.compute, segments, &[VERSION])
     }
 
-    async fn log_in(&self) -> Result<(String, std::time::Duration), Fault> {
-        let mut form = self.form.clone();
-        if let Some(own) = &self.federation {
-            let assertion = own.token_in("AZURE_FEDERATED_TOKEN_FILE")?;
-            form.extend([
-                ("client_assertion_type", ASSERTION_TYPE.to_owned()),
-                ("client_assertion", assertion),
-            ]);
-        }
-        self.api.log_in(Call::post(self.login.clone()).form(&form)).await
+    async fn log_in(&self) -> Result<Temporary<String>, Fault> {
+        self.api.log_in(self.principal.token_request(&self.hosts, self.endpoint.as_ref())?).await
     }
 
     async fn send(&self, call: Call) -> Result<Reply, Fault> {
-        // Replies name the URLs of pages and operations, and the token must not follow them out.
+        // The URLs of pages and operations come from replies, and no other host may get the token.
         if call.url.origin() != self.compute.origin() {
             return Err(Fault::Refused("Azure's reply points at another host".to_owned()));
         }
@@ -114,93 +101,120 @@ impl Azure {
     }
 
     /// `None` if it has been deleted.
-    async fn get(&self, url: Url) -> Result<Option<Value>, Fault> {
+    async fn get<T: DeserializeOwned>(&self, url: Url) -> Result<Option<T>, Fault> {
         let reply = self.send(Call::get(url)).await?;
-        (reply.status != StatusCode::NOT_FOUND).then(|| reply.json()).transpose()
+        (reply.status != StatusCode::NOT_FOUND).then(|| reply.parse()).transpose()
     }
 
-    /// Leaves out what is being deleted.
-    async fn list(&self, first: &Url) -> Result<Vec<Value>, Fault> {
-        let mut all = pages(|link| async move {
+    async fn list<T: DeserializeOwned>(&self, first: &Url) -> Result<Vec<T>, Fault> {
+        pages(|link| async move {
             let link = link.map_or(Ok(first.clone()), |link| Url::parse(&link));
             let link = link.map_err(|_| Fault::Refused("Azure's nextLink is no URL".to_owned()))?;
-            let Some(page) = self.get(link).await? else { return Ok((Vec::new(), None)) };
-            Ok((items(&page, "value")?, Some(page.text("nextLink").to_owned())))
+            Ok(match self.get::<ResourceList<T>>(link).await? {
+                Some(page) => {
+                    ListPage { items: page.value.ok_or_else(no_list)?, cursor: page.next_link }
+                }
+                None => ListPage { items: Vec::new(), cursor: None },
+            })
         })
-        .await?;
-        all.retain(|item| item.text("properties.provisioningState") != "Deleting");
-        Ok(all)
+        .await
+    }
+
+    async fn list_vms(&self, first: &Url) -> Result<Vec<VirtualMachine>, Fault> {
+        let mut vms: Vec<VirtualMachine> = self.list(first).await?;
+        vms.retain(|vm| vm.properties.provisioning_state != DELETING);
+        Ok(vms)
     }
 
     async fn list_machines(&self) -> Result<Vec<Machine>, Fault> {
-        let sets = self.list(&self.url(&[SETS])).await?;
-        let vms = self.list(&self.url(&[VMS])).await?;
+        let mut sets: Vec<ScaleSet> = self.list(&self.url(&[SETS])).await?;
+        sets.retain(|set| set.properties.provisioning_state != DELETING);
+        let vms = self.list_vms(&self.url(&[VMS])).await?;
         let reads: Vec<_> = vms.iter().map(|vm| self.read_vm(vm, &sets)).collect();
         let read: Vec<_> = stream::iter(reads).buffered(ORDERS_AT_ONCE).try_collect().await?;
         let mut machines: Vec<_> = read.into_iter().flatten().collect();
         for set in &sets {
             // The members of a Flexible set are ordinary virtual machines, listed above.
-            if set.text("properties.orchestrationMode") == "Flexible" {
-                continue;
+            if set.properties.orchestration_mode != "Flexible" {
+                machines.extend(self.list_members(set).await?);
             }
-            let query = [VERSION, ("$expand", "instanceView")];
-            let members = url(&self.compute, &[SETS, set.text("name"), VMS], &query);
-            machines.extend(self.list(&members).await?.iter().map(|member| Machine {
-                handle: json!({"set": set.at("name"), "instanceId": member.at("instanceId")}),
-                ..machine(member, member.at("properties.instanceView"), Some(set))
-            }));
         }
         Ok(machines)
     }
 
-    /// A group's list has no power states, and the subscription's spans other people's machines.
-    async fn read_vm(&self, vm: &Value, sets: &[Value]) -> Result<Option<Machine>, Fault> {
-        let view = self.get(self.url(&[VMS, vm.text("name"), "instanceView"])).await;
-        let set_id = vm.text("properties.virtualMachineScaleSet.id");
-        let set = sets.iter().find(|set| set.text("id").eq_ignore_ascii_case(set_id));
+    async fn list_members(&self, set: &ScaleSet) -> Result<Vec<Machine>, Fault> {
+        let query = [VERSION, ("$expand", "instanceView")];
+        let members = self.list_vms(&url(&self.compute, &[SETS, &set.name, VMS], &query)).await?;
+        let describe = |vm: &VirtualMachine| Machine {
+            handle: json!(SetMember { set: set.name.clone(), instance_id: vm.instance_id.clone() }),
+            ..machine(vm, &vm.properties.instance_view, Some(set))
+        };
+        Ok(members.iter().map(describe).collect())
+    }
+
+    /// Asks for one machine's power state. The resource group's list does not have it, and the
+    /// subscription's list, which does, holds other people's machines too.
+    async fn read_vm(
+        &self,
+        vm: &VirtualMachine,
+        sets: &[ScaleSet],
+    ) -> Result<Option<Machine>, Fault> {
+        let view = self.get::<InstanceView>(self.url(&[VMS, &vm.name, "instanceView"])).await;
+        let set_id = &vm.properties.virtual_machine_scale_set.id;
+        let set = sets.iter().find(|set| set.id.eq_ignore_ascii_case(set_id));
         match view {
             // Azure throttles each machine by itself, and the others need not wait for this one.
             Err(Fault::Unavailable(why)) => Ok(Some(Machine {
                 state: State::Unknown,
                 trouble: Some(why),
-                ..machine(vm, &Value::Null, set)
+                ..machine(vm, &InstanceView::default(), set)
             })),
             view => Ok(view?.map(|view| machine(vm, &view, set))),
         }
     }
 
-    async fn poll(&self, operation: Url) -> Result<Progress, Fault> {
-        let Some(operation) = self.get(operation).await? else { return Ok(Progress::Done) };
-        Ok(match operation.text("status") {
-            "Succeeded" => Progress::Done,
-            "Failed" => Progress::failed(operation.text("error.code")),
-            "Canceled" => Progress::failed("Canceled"),
-            _ => Progress::Underway,
+    async fn poll(&self, operation: Url) -> Result<OperationState, Fault> {
+        let Some(operation) = self.get::<AsyncOperation>(operation).await? else {
+            return Ok(OperationState::Done);
+        };
+        Ok(match operation.status.as_str() {
+            "Succeeded" => OperationState::Done,
+            "Failed" => OperationState::failed(&operation.error.code),
+            "Canceled" => OperationState::failed("Canceled"),
+            _ => OperationState::Underway,
         })
     }
 
     async fn order(&self, verb: &str, machines: &[Machine]) -> Vec<Refusal> {
-        let mut sets: BTreeMap<&str, Vec<Machine>> = BTreeMap::new();
+        let mut single_vms = Vec::new();
+        let mut sets: BTreeMap<String, SetOrder<'_>> = BTreeMap::new();
         for machine in machines {
-            sets.entry(machine.handle.text("set")).or_default().push(machine.clone());
+            let Ok(member) = SetMember::deserialize(&machine.handle) else {
+                single_vms.push(machine.clone());
+                continue;
+            };
+            let order = sets.entry(member.set).or_default();
+            order.machines.push(machine);
+            order.instance_ids.push(member.instance_id);
         }
-        let vms = sets.remove("").unwrap_or_default();
-        let mut refusals = order_each(&vms, |vm| {
-            self.begin(Call::post(self.url(&[VMS, &vm.name, verb])), std::slice::from_ref(vm))
+        let mut refusals = order_each(&single_vms, async |vm: &Machine| {
+            self.begin(Call::post(self.url(&[VMS, &vm.name, verb])), &[vm]).await
         })
         .await;
-        // One call for each set, because Azure throttles by set. Without IDs it would act on all.
-        for (set, members) in sets {
-            let ids: Vec<_> = members.iter().map(|member| member.handle.at("instanceId")).collect();
-            let call = Call::post(self.url(&[SETS, set, verb])).json(&json!({"instanceIds": ids}));
-            if let Err(fault) = self.begin(call, &members).await {
-                refusals.extend(Refusal::of_all(members.iter().map(|m| m.name.as_str()), &fault));
+        // Each set gets one call, because Azure throttles by set.
+        for (set, SetOrder { machines, instance_ids }) in sets {
+            // A call without these IDs would act on every member.
+            let body = json!({"instanceIds": instance_ids});
+            let call = Call::post(self.url(&[SETS, &set, verb])).json(&body);
+            if let Err(fault) = self.begin(call, &machines).await {
+                refusals.extend(Refusal::of_all(machines.iter().map(|m| m.name.as_str()), &fault));
             }
         }
         refusals
     }
 
-    async fn begin(&self, order: Call, machines: &[Machine]) -> Result<(), Fault> {
+    /// Sends an order, and notes where to ask how it ends.
+    async fn begin(&self, order: Call, machines: &[&Machine]) -> Result<(), Fault> {
         let reply = self.send(order).await?;
         if let Some(Ok(operation)) = reply.header("azure-asyncoperation").map(Url::parse) {
             for machine in machines {
@@ -225,15 +239,28 @@ impl Actuator for Azure {
     }
 }
 
-fn machine(vm: &Value, view: &Value, set: Option<&Value>) -> Machine {
-    let status = |prefix| {
-        view.list("statuses").iter().find_map(|status| status.text("code").strip_prefix(prefix))
-    };
-    let power = status("PowerState/").unwrap_or("unknown");
-    let state = match power {
-        "unknown" if matches!(status("ProvisioningState/"), Some("creating" | "updating")) => {
-            State::InTransit
-        }
+fn machine(vm: &VirtualMachine, view: &InstanceView, set: Option<&ScaleSet>) -> Machine {
+    let power = view.code_after("PowerState/").unwrap_or("unknown");
+    let state = state(power, view.code_after("ProvisioningState/"));
+    let names = [&vm.name, &vm.properties.os_profile.computer_name];
+    let mut host_names: Vec<_> =
+        names.iter().filter(|name| !name.is_empty()).map(|name| name.to_lowercase()).collect();
+    host_names.dedup();
+    let failure = view.code_after("ProvisioningState/failed/");
+    Machine {
+        name: vm.name.clone(),
+        state,
+        provider_state: power.to_owned(),
+        trouble: failure.map(|code| format!("failed with {code}")),
+        unstoppable: obstacle(vm, set).filter(|_| state != State::Stopped).map(str::to_owned),
+        identity: Identity::in_cloud(&format!("azure://{}", vm.id), host_names, Vec::new()),
+        ..Machine::default()
+    }
+}
+
+fn state(power: &str, provisioning: Option<&str>) -> State {
+    match power {
+        "unknown" if matches!(provisioning, Some("creating" | "updating")) => State::InTransit,
         // After a failed operation, only another gives the machine a power state again.
         "unknown" => State::Halfway,
         "running" => State::Running,
@@ -242,30 +269,20 @@ fn machine(vm: &Value, view: &Value, set: Option<&Value>) -> Machine {
         "stopped" => State::Halfway,
         "starting" | "stopping" | "deallocating" => State::InTransit,
         _ => State::Unknown,
-    };
-    let tags = set.unwrap_or(vm).at("tags").as_object();
-    let unstoppable =
-        if tags.is_some_and(|tags| tags.keys().any(|key| key.starts_with("aks-managed-"))) {
-            Some("belongs to AKS, which would repair it; use `az aks stop`")
-        } else if !vm.at("properties.storageProfile.osDisk.diffDiskSettings").is_null() {
-            Some("has an ephemeral OS disk, so it cannot be deallocated")
-        } else if set.is_some_and(|set| set.flag("properties.automaticRepairsPolicy.enabled")) {
-            Some("its scale set has automatic repairs on, which may replace it while it is off")
-        } else {
-            None
-        };
-    let names = [vm.text("name"), vm.text("properties.osProfile.computerName")];
-    let mut host_names: Vec<_> =
-        names.iter().filter(|name| !name.is_empty()).map(|name| name.to_lowercase()).collect();
-    host_names.dedup();
-    Machine {
-        name: vm.text("name").to_owned(),
-        state,
-        provider_state: power.to_owned(),
-        trouble: status("ProvisioningState/failed/").map(|code| format!("failed with {code}")),
-        unstoppable: unstoppable.filter(|_| state != State::Stopped).map(str::to_owned),
-        identity: Identity::in_cloud(&format!("azure://{}", vm.text("id")), host_names, Vec::new()),
-        ..Machine::default()
+    }
+}
+
+/// Why the machine may not be deallocated, if it may not.
+fn obstacle(vm: &VirtualMachine, set: Option<&ScaleSet>) -> Option<&'static str> {
+    let tags = set.map_or(&vm.tags, |set| &set.tags);
+    if tags.keys().any(|key| key.starts_with("aks-managed-")) {
+        Some("belongs to AKS, which would repair it; use `az aks stop`")
+    } else if vm.has_ephemeral_os_disk() {
+        Some("has an ephemeral OS disk, so it cannot be deallocated")
+    } else if set.is_some_and(|set| set.properties.automatic_repairs_policy.enabled) {
+        Some("its scale set has automatic repairs on, which may replace it while it is off")
+    } else {
+        None
     }
 }
 
@@ -278,4 +295,47 @@ fn diagnose(reply: &Reply) -> Option<Fault> {
     };
     let is_gone = reply.status == StatusCode::NOT_FOUND && GONE.contains(&code.as_str());
     (!is_gone).then(|| reply.fault(reply.summary("Azure", &code)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    fn describe(vm: Value, set: Option<Value>) -> Machine {
+        let vm = VirtualMachine::deserialize(vm).unwrap();
+        let set = set.map(|set| ScaleSet::deserialize(set).unwrap());
+        machine(&vm, &vm.properties.instance_view, set.as_ref())
+    }
+
+    #[test]
+    fn a_machine_is_read_with_its_names_and_states() {
+        let codes = ["ProvisioningState/failed/AllocationFailed", "PowerState/deallocated"];
+        let properties = json!({
+            "osProfile": {"computerName": "Dev-0"},
+            "instanceView": {"statuses": codes.map(|code| json!({"code": code}))},
+        });
+        let machine = describe(json!({"id": "/a/b", "name": "vm", "properties": properties}), None);
+        assert_eq!(machine.state, State::Stopped);
+        assert_eq!(machine.trouble.as_deref(), Some("failed with AllocationFailed"));
+        let names = vec!["vm".to_owned(), "dev-0".to_owned()];
+        assert_eq!(machine.identity, Identity::in_cloud("azure:///a/b", names, Vec::new()));
+    }
+
+    #[test]
+    fn what_would_be_lost_or_replaced_may_not_be_stopped() {
+        let of_aks = json!({"tags": {"aks-managed-poolName": "a"}});
+        let disk = json!({"osDisk": {"diffDiskSettings": {"option": "Local"}}});
+        let repairing = json!({"properties": {"automaticRepairsPolicy": {"enabled": true}}});
+        for (vm, set, cause) in [
+            (of_aks.clone(), None, "AKS"),
+            (json!({}), Some(of_aks), "AKS"),
+            (json!({"properties": {"storageProfile": disk}}), None, "ephemeral OS disk"),
+            (json!({}), Some(repairing), "automatic repairs"),
+        ] {
+            assert!(describe(vm, set).unstoppable.unwrap().contains(cause), "{cause}");
+        }
+        assert_eq!(describe(json!({}), Some(json!({}))).unstoppable, None);
+    }
 }

@@ -17,13 +17,19 @@ use crate::policy::{Json, Resource, Write};
 
 const MOST_TRIES: usize = 5;
 
-/// Acts for one request.
+/// Holds and releases Clusters for one HibernationRequest.
 pub(crate) struct ClusterHolder<'a> {
     pub objects: &'a Objects,
     pub namespace: &'a str,
     pub request: &'a str,
-    /// The request's author had access to what this suspension is set on, and perhaps to nothing else.
+    /// Only this one may be used, because the author's access was checked for no other objects.
     pub suspension: Suspension,
+}
+
+/// A Cluster or a Machine, with the version in which it was read.
+struct Suspendable {
+    resource: Resource,
+    object: Value,
 }
 
 impl ClusterHolder<'_> {
@@ -38,7 +44,7 @@ impl ClusterHolder<'_> {
         self.patch(held, |object| self.suspension.hold(object, self.request)).await
     }
 
-    /// Holders not among `live_requests` are forgotten.
+    /// Removes this request from the holders, and with it any that is not among `live_requests`.
     pub(crate) async fn release(
         &self,
         cluster: &str,
@@ -52,20 +58,20 @@ impl ClusterHolder<'_> {
         self.patch(held, |object| self.suspension.release(object, stays)).await
     }
 
-    async fn cluster(&self, name: &str) -> Result<Option<(Resource, Value)>, Fault> {
+    async fn cluster(&self, name: &str) -> Result<Option<Suspendable>, Fault> {
         for resource in [true, false].map(cluster_api::cluster) {
             if let Some(cluster) = self.objects.get(&resource, self.namespace, name).await? {
-                return Ok(Some((resource, cluster)));
+                return Ok(Some(Suspendable { resource, object: cluster }));
             }
         }
         Ok(None)
     }
 
-    async fn machines(&self, cluster: &str) -> Result<Vec<(Resource, Value)>, Fault> {
+    async fn machines(&self, cluster: &str) -> Result<Vec<Suspendable>, Fault> {
         for resource in [true, false].map(cluster_api::machine) {
             if let Some(all) = self.objects.list(&resource, Some(self.namespace)).await? {
                 let members = all.into_iter().filter(|m| m.text("spec.clusterName") == cluster);
-                return Ok(members.map(|machine| (resource, machine)).collect());
+                return Ok(members.map(|object| Suspendable { resource, object }).collect());
             }
         }
         Ok(Vec::new())
@@ -73,10 +79,10 @@ impl ClusterHolder<'_> {
 
     async fn patch(
         &self,
-        objects: Vec<(Resource, Value)>,
+        objects: Vec<Suspendable>,
         patch_for: impl Fn(&Value) -> Option<Value>,
     ) -> Result<(), Fault> {
-        for (resource, object) in objects {
+        for Suspendable { resource, object } in objects {
             self.patch_one(resource, object, &patch_for).await?;
         }
         Ok(())
@@ -105,11 +111,12 @@ impl ClusterHolder<'_> {
     }
 }
 
+/// How Cluster API is kept from replacing machines.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Suspension {
-    /// Of a Cluster.
+    /// The Cluster is paused.
     Pause,
-    /// Of a Machine.
+    /// Each Machine is annotated, so that health checks skip it.
     SkipRemediation,
 }
 
@@ -147,7 +154,7 @@ impl Suspension {
         if self.is_set(object) {
             return is_new.then_some(patch);
         }
-        self.switch(&mut patch, true);
+        json_patch::merge(&mut patch, &self.setting());
         Some(patch)
     }
 
@@ -156,11 +163,11 @@ impl Suspension {
         let (staying, leaving): (BTreeSet<_>, BTreeSet<_>) =
             holders(object).into_iter().partition(|holder| stays(holder));
         let is_undone = staying.is_empty() && object.annotation(UNDO_ON_RESUME).is_some();
-        let mut patch = json!({"metadata": {"annotations": {HELD_BY: joined(staying)}}});
         if is_undone {
-            self.switch(&mut patch, false);
+            return Some(self.undoing());
         }
-        (is_undone || !leaving.is_empty()).then_some(patch)
+        (!leaving.is_empty())
+            .then(|| json!({"metadata": {"annotations": {HELD_BY: joined(staying)}}}))
     }
 
     fn is_set(self, object: &Value) -> bool {
@@ -170,24 +177,29 @@ impl Suspension {
         }
     }
 
-    /// Adds to `patch` the suspension and our record of it, or the removal of both.
-    fn switch(self, patch: &mut Value, on: bool) {
-        let mut annotate = |key: &str, value: &str| {
-            if let Some(Value::Object(annotations)) = patch.pointer_mut("/metadata/annotations") {
-                annotations.insert(key.to_owned(), json!(on.then_some(value)));
-            }
-        };
+    /// The merge patch that sets the suspension, and records that nodegate did.
+    fn setting(self) -> Value {
         match self {
-            Self::SkipRemediation => {
-                annotate(UNDO_ON_RESUME, SKIP_REMEDIATION);
-                annotate(SKIP_REMEDIATION, "");
-            }
-            Self::Pause => {
-                annotate(UNDO_ON_RESUME, "spec.paused");
-                if let Value::Object(patch) = patch {
-                    patch.insert("spec".to_owned(), json!({"paused": on.then_some(true)}));
-                }
-            }
+            Self::Pause => json!({
+                "metadata": {"annotations": {UNDO_ON_RESUME: "spec.paused"}},
+                "spec": {"paused": true},
+            }),
+            Self::SkipRemediation => json!({
+                "metadata": {"annotations": {UNDO_ON_RESUME: SKIP_REMEDIATION, SKIP_REMEDIATION: ""}},
+            }),
+        }
+    }
+
+    /// The merge patch that removes the suspension, its record and the list of holders.
+    fn undoing(self) -> Value {
+        match self {
+            Self::Pause => json!({
+                "metadata": {"annotations": {HELD_BY: null, UNDO_ON_RESUME: null}},
+                "spec": {"paused": null},
+            }),
+            Self::SkipRemediation => json!({
+                "metadata": {"annotations": {HELD_BY: null, UNDO_ON_RESUME: null, SKIP_REMEDIATION: null}},
+            }),
         }
     }
 }

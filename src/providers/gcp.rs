@@ -1,75 +1,58 @@
 //! Google Cloud: the Compute Engine instances of one cluster, in every zone of its project.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+mod replies;
+mod service_account;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use hyper::StatusCode;
-use jiff::Timestamp;
-use ring::rand::SystemRandom;
-use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::api::{Api, Call, Expiring, Reply, https, pages, url};
-use super::operations::{Operations, Progress};
+use self::replies::{ComputeInstance, InstanceList, ListEntry, ZoneOperation};
+use self::service_account::KeyFile;
+use super::api::{Call, CloudApi, Expiring, ListPage, Reply, Temporary, https, pages, url};
+use super::operations::{OperationState, Operations};
 use super::own_identity::Environment;
-use super::{Actuator, Credentials, Login, order_each};
+use super::{Actuator, Login, order_each};
 use crate::apis::identity::Identity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::gcp as spec;
 use crate::policy::Json;
 
-const SECRET_KEY: &str = "osServiceAccount.json";
-const AUDIENCE: &str = "https://oauth2.googleapis.com/token";
 const SCOPE: &str = "https://www.googleapis.com/auth/compute";
-const ASSERTION_SECONDS: i64 = 3600;
 /// Instances come with their user data, so a full page of 500 could be too large a reply.
 const PAGE_SIZE: &str = "50";
 
 pub(super) struct Gcp {
-    api: Api,
+    api: Arc<CloudApi>,
     target: spec::Gcp,
-    proof: Proof,
-    /// Never the Secret's `token_uri`, which would let a Secret choose whom we call.
-    login: Url,
+    labels: ClusterLabels,
+    token_source: TokenSource,
+    token_url: Url,
     token: Expiring<String>,
     project_id: String,
     project: Url,
     operations: Operations,
-    /// Where the machines were when every zone last answered.
+    /// The zones that held machines when every zone last answered.
     zones: Mutex<BTreeSet<String>>,
 }
 
-enum Proof {
-    Key { email: String, key: Box<RsaKeyPair> },
+enum TokenSource {
+    Secret(KeyFile),
     Own(Environment),
 }
 
-impl Proof {
-    /// With the project.
-    fn of(secret: &Credentials) -> Result<(Self, String), Fault> {
-        let account = secret.document(SECRET_KEY)?;
-        // The other types tell their reader to fetch URLs, read files or run programs.
-        if account.require("type")? != "service_account" {
-            return Err(account.fault("must be of type service_account"));
-        }
-        let key = pem::parse(account.require("private_key")?).ok();
-        let key = key.and_then(|key| RsaKeyPair::from_pkcs8(key.contents()).ok());
-        let key =
-            key.ok_or_else(|| account.fault("has a private_key that is no PKCS #8 RSA key"))?;
-        let email = account.require("client_email")?.to_owned();
-        Ok((Self::Key { email, key: Box::new(key) }, account.require("project_id")?.to_owned()))
-    }
-}
-
-/// What a page of the list holds.
-enum Found {
-    Instance(Value),
-    UnreachableZone(String),
+/// Where an instance is. It is the machine's handle.
+#[derive(Default, Deserialize, Serialize)]
+struct InstanceId {
+    zone: String,
+    name: String,
 }
 
 impl Gcp {
@@ -79,16 +62,20 @@ impl Gcp {
         own: Environment,
         endpoint: Option<Url>,
     ) -> Result<Self, Fault> {
-        let (proof, project_id) = match login {
-            Login::Secret(secret) => Proof::of(secret)?,
-            Login::Own { account } => (Proof::Own(own), account.clone()),
+        let (project_id, token_source) = match login {
+            Login::Secret(secret) => {
+                let key_file = KeyFile::read(secret)?;
+                (key_file.project_id.clone(), TokenSource::Secret(key_file))
+            }
+            Login::Own { account } => (account.clone(), TokenSource::Own(own)),
         };
         let compute = https("compute.googleapis.com", endpoint.as_ref())?;
         Ok(Self {
-            api: Api::new(diagnose),
+            api: Arc::new(CloudApi::new(diagnose)),
             target: target.clone(),
-            proof,
-            login: url(&https("oauth2.googleapis.com", endpoint.as_ref())?, &["token"], &[]),
+            labels: ClusterLabels::of(&target.infra_id),
+            token_source,
+            token_url: url(&https("oauth2.googleapis.com", endpoint.as_ref())?, &["token"], &[]),
             token: Expiring::new(),
             project: url(&compute, &["compute", "v1", "projects", &project_id], &[]),
             project_id,
@@ -97,26 +84,11 @@ impl Gcp {
         })
     }
 
-    async fn log_in(&self) -> Result<(String, Duration), Fault> {
-        let (email, key) = match &self.proof {
-            Proof::Key { email, key } => (email, key),
-            Proof::Own(environment) => return environment.google(SCOPE).await,
-        };
-        let now = Timestamp::now().as_second();
-        let expiry = now + ASSERTION_SECONDS;
-        let claims =
-            json!({"iss": email, "scope": SCOPE, "aud": AUDIENCE, "iat": now, "exp": expiry});
-        let signed = [json!({"alg": "RS256", "typ": "JWT"}), claims]
-            .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
-            .join(".");
-        let mut signature = vec![0; key.public().modulus_len()];
-        key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature)
-            .map_err(|_| Fault::Credentials("the private_key cannot sign".to_owned()))?;
-        let call = Call::post(self.login.clone()).form(&[
-            ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"),
-            ("assertion", &format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))),
-        ]);
-        self.api.log_in(call).await
+    async fn log_in(&self) -> Result<Temporary<String>, Fault> {
+        match &self.token_source {
+            TokenSource::Secret(key_file) => key_file.log_in(&self.api, &self.token_url).await,
+            TokenSource::Own(environment) => environment.google(SCOPE).await,
+        }
     }
 
     async fn send(&self, call: Call) -> Result<Reply, Fault> {
@@ -124,10 +96,8 @@ impl Gcp {
         self.api.send(call.bearer(&token)).await
     }
 
-    async fn page(&self, token: Option<String>) -> Result<(Vec<Found>, Option<String>), Fault> {
-        let filter = labels(&self.target.infra_id)
-            .map(|label| format!("(labels.{label} = \"owned\")"))
-            .join(" OR ");
+    async fn page(&self, token: Option<String>) -> Result<ListPage<ListEntry>, Fault> {
+        let filter = self.labels.filter();
         let mut query = vec![
             ("filter", filter.as_str()),
             ("maxResults", PAGE_SIZE),
@@ -135,33 +105,63 @@ impl Gcp {
         ];
         query.extend(token.as_deref().map(|token| ("pageToken", token)));
         let list = url(&self.project, &["aggregated", "instances"], &query);
-        let page = self.send(Call::get(list)).await?.json()?;
-        let zone = |scope: &str| {
-            Found::UnreachableZone(scope.rsplit('/').next().unwrap_or_default().to_owned())
-        };
-        let mut all =
-            Vec::from_iter(page.list("unreachables").iter().filter_map(Value::as_str).map(zone));
-        for (scope, found) in page.at("items").as_object().into_iter().flatten() {
-            all.extend((found.text("warning.code") == "UNREACHABLE").then(|| zone(scope)));
-            all.extend(found.list("instances").iter().cloned().map(Found::Instance));
+        let mut page: InstanceList = self.send(Call::get(list)).await?.parse()?;
+        Ok(ListPage { cursor: page.next_page_token.take(), items: page.into_entries() })
+    }
+
+    async fn list_machines(&self) -> Result<Vec<Machine>, Fault> {
+        let mut instances = Vec::new();
+        let mut unreachable = BTreeSet::new();
+        for entry in pages(|token| self.page(token)).await? {
+            match entry {
+                ListEntry::Instance(instance) => instances.push(*instance),
+                ListEntry::UnreachableZone(zone) => _ = unreachable.insert(zone),
+            }
         }
-        Ok((all, Some(page.text("nextPageToken").to_owned())))
+        instances.retain(|instance| self.is_of_cluster(instance));
+        let mut namesakes: BTreeMap<&str, usize> = BTreeMap::new();
+        for instance in &instances {
+            *namesakes.entry(&instance.name).or_default() += 1;
+        }
+        let mut machines = Vec::new();
+        for instance in &instances {
+            let mut machine = self.machine(instance);
+            // A name is unique only in its zone.
+            if namesakes.get(instance.name.as_str()).is_some_and(|&count| count > 1) {
+                machine.name = format!("{}/{}", instance.zone(), instance.name);
+            }
+            machines.push(machine);
+        }
+        machines.extend(self.stand_ins(unreachable, &instances).await);
+        Ok(machines)
+    }
+
+    fn is_of_cluster(&self, instance: &ComputeInstance) -> bool {
+        let is_named_after_it = instance.name.starts_with(&format!("{}-", self.target.infra_id));
+        instance.is_labelled_owned(&self.labels.cluster_api)
+            || (instance.is_labelled_owned(&self.labels.openshift) && is_named_after_it)
     }
 
     /// A stand-in for each zone that does not answer and may hold machines of ours. It keeps the
-    /// cluster from being half put to sleep, and lets the others start.
-    async fn hidden(&self, unreachable: BTreeSet<String>, machines: &[Machine]) -> Vec<Machine> {
-        let seen = machines.iter().map(|machine| machine.handle.text("zone").to_owned());
-        let mut known = self.zones.lock().await;
+    /// cluster from being half put to sleep, and lets the machines in other zones start.
+    async fn stand_ins(
+        &self,
+        unreachable: BTreeSet<String>,
+        listed: &[ComputeInstance],
+    ) -> Vec<Machine> {
+        let mut known_zones = self.zones.lock().await;
         if unreachable.is_empty() {
-            *known = seen.collect();
+            *known_zones = listed.iter().map(|instance| instance.zone().to_owned()).collect();
             return Vec::new();
         }
-        let region = |zone: &str| zone.rsplit_once('-').unwrap_or_default().0.to_owned();
-        let regions = BTreeSet::from_iter(seen.map(|zone| region(&zone)));
-        let matters = |zone: &String| match known.is_empty() {
-            true => regions.is_empty() || regions.contains(&region(zone)),
-            false => known.contains(zone),
+        let regions = BTreeSet::from_iter(listed.iter().map(|instance| region_of(instance.zone())));
+        let may_hold_machines = |zone: &String| {
+            if known_zones.is_empty() {
+                // No list has been complete yet, so the region is all that there is to go by.
+                regions.is_empty() || regions.contains(region_of(zone))
+            } else {
+                known_zones.contains(zone)
+            }
         };
         let why = Some("Google Cloud cannot list it".to_owned());
         let stand_in = |zone| Machine {
@@ -171,45 +171,13 @@ impl Gcp {
             unstoppable: why.clone(),
             ..Machine::default()
         };
-        unreachable.into_iter().filter(matters).map(stand_in).collect()
+        unreachable.into_iter().filter(may_hold_machines).map(stand_in).collect()
     }
 
-    async fn list_machines(&self) -> Result<Vec<Machine>, Fault> {
-        let (mut instances, mut unreachable) = (Vec::new(), BTreeSet::new());
-        for found in pages(|token| self.page(token)).await? {
-            match found {
-                Found::Instance(instance) => instances.push(instance),
-                Found::UnreachableZone(zone) => _ = unreachable.insert(zone),
-            }
-        }
-        let infra_id = &self.target.infra_id;
-        let [openshift, cluster_api] = labels(infra_id);
-        instances.retain(|found| {
-            let has = |label| found.at("labels").get(label).is_some_and(|is| is == "owned");
-            has(&cluster_api)
-                || has(&openshift) && found.text("name").starts_with(&format!("{infra_id}-"))
-        });
-        let mut namesakes: BTreeMap<&str, usize> = BTreeMap::new();
-        for instance in &instances {
-            *namesakes.entry(instance.text("name")).or_default() += 1;
-        }
-        let machine = |instance: &Value| {
-            let mut machine = self.machine(instance);
-            // A name is unique only in its zone.
-            if namesakes.get(instance.text("name")) > Some(&1) {
-                machine.name = format!("{}/{}", machine.handle.text("zone"), machine.name);
-            }
-            machine
-        };
-        let mut machines = Vec::from_iter(instances.iter().map(machine));
-        machines.extend(self.hidden(unreachable, &machines).await);
-        Ok(machines)
-    }
-
-    fn machine(&self, instance: &Value) -> Machine {
-        let (name, status) = (instance.text("name"), instance.text("status"));
-        let zone = instance.text("zone").rsplit('/').next().unwrap_or_default();
-        let state = match status {
+    fn machine(&self, instance: &ComputeInstance) -> Machine {
+        let name = &instance.name;
+        let zone = instance.zone();
+        let state = match instance.status.as_str() {
             "RUNNING" => State::Running,
             "TERMINATED" | "STOPPED" | "SUSPENDED" => State::Stopped,
             "PENDING" | "PROVISIONING" | "STAGING" | "PENDING_STOP" | "STOPPING" | "SUSPENDING"
@@ -218,50 +186,41 @@ impl Gcp {
         };
         let domain = format!("c.{}.internal", self.project_id);
         let mut host_names =
-            vec![name.to_owned(), format!("{name}.{domain}"), format!("{name}.{zone}.{domain}")];
-        host_names.extend(instance.at("hostname").as_str().map(str::to_owned));
-        let addresses = instance.list("networkInterfaces").iter().flat_map(|nic| {
-            let external = nic.list("accessConfigs").iter().map(|access| access.text("natIP"));
-            [nic.text("networkIP"), nic.text("ipv6Address")].into_iter().chain(external)
-        });
+            vec![name.clone(), format!("{name}.{domain}"), format!("{name}.{zone}.{domain}")];
+        host_names.extend(instance.hostname.clone());
         let obstacle = self.obstacle(instance).filter(|_| state != State::Stopped);
         Machine {
-            name: name.to_owned(),
+            name: name.clone(),
             state,
-            provider_state: status.to_owned(),
+            provider_state: instance.status.clone(),
             trouble: None,
             unstoppable: obstacle.map(str::to_owned),
             identity: Identity::in_cloud(
                 &format!("gce://{}/{zone}/{name}", self.project_id),
                 host_names,
-                addresses.filter_map(|address| address.parse().ok()).collect(),
+                instance.addresses(),
             ),
-            handle: json!({"zone": zone, "name": name}),
+            handle: json!(InstanceId { zone: zone.to_owned(), name: name.clone() }),
             ..Machine::default()
         }
     }
 
-    fn obstacle(&self, instance: &Value) -> Option<&'static str> {
-        let is_managed = instance.list("metadata.items").iter().any(|item| {
-            item.text("key") == "created-by"
-                && item.text("value").contains("/instanceGroupManagers/")
-        });
-        let has_ssd = instance.list("disks").iter().any(|disk| disk.text("type") == "SCRATCH");
-        if is_managed {
+    fn obstacle(&self, instance: &ComputeInstance) -> Option<&'static str> {
+        if instance.is_in_managed_group() {
             Some("belongs to a managed instance group, which would recreate it")
-        } else if has_ssd && self.target.discard_local_ssd.is_none() {
+        } else if instance.has_local_ssd() && self.target.discard_local_ssd.is_none() {
             Some("has a local SSD: set discardLocalSsd to say whether its contents may be lost")
         } else {
             None
         }
     }
 
-    async fn poll(&self, operation: Url) -> Result<Progress, Fault> {
-        let operation = self.send(Call::get(operation)).await?.json()?;
-        Ok(match (operation.text("status"), operation.list("error.errors").first()) {
-            ("DONE", Some(error)) => Progress::failed(error.text("code")),
-            ("DONE", None) => Progress::Done,
-            _ => Progress::Underway,
+    async fn poll(&self, operation: Url) -> Result<OperationState, Fault> {
+        let operation: ZoneOperation = self.send(Call::get(operation)).await?.parse()?;
+        Ok(match (operation.status.as_str(), operation.error.errors.first()) {
+            ("DONE", Some(error)) => OperationState::failed(&error.code),
+            ("DONE", None) => OperationState::Done,
+            _ => OperationState::Underway,
         })
     }
 
@@ -271,12 +230,13 @@ impl Gcp {
         verb: &str,
         query: Option<(&str, &str)>,
     ) -> Result<(), Fault> {
-        let zone = url(&self.project, &["zones", machine.handle.text("zone")], &[]);
-        let order = url(&zone, &["instances", machine.handle.text("name"), verb], query.as_slice());
+        let instance = InstanceId::deserialize(&machine.handle).unwrap_or_default();
+        let zone = url(&self.project, &["zones", &instance.zone], &[]);
+        let order = url(&zone, &["instances", &instance.name, verb], query.as_slice());
         let reply = self.send(Call::post(order)).await?;
         if reply.status != StatusCode::NOT_MODIFIED {
-            let operation = url(&zone, &["operations", reply.json()?.text("name")], &[]);
-            self.operations.begin(machine, operation).await;
+            let operation: ZoneOperation = reply.parse()?;
+            self.operations.begin(machine, url(&zone, &["operations", &operation.name], &[])).await;
         }
         Ok(())
     }
@@ -302,10 +262,32 @@ impl Actuator for Gcp {
     }
 }
 
-/// OpenShift's and Cluster API's. They go into a filter, where no other character may stand.
-fn labels(infra_id: &str) -> [String; 2] {
-    let plain = infra_id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-    ["kubernetes-io-cluster", "capg-cluster"].map(|start| format!("{start}-{plain}"))
+/// The labels by which each installer marks a cluster's instances.
+struct ClusterLabels {
+    openshift: String,
+    cluster_api: String,
+}
+
+impl ClusterLabels {
+    fn of(infra_id: &str) -> Self {
+        // The labels go into a filter, where any other character could change its meaning.
+        let plain = infra_id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+        Self {
+            openshift: format!("kubernetes-io-cluster-{plain}"),
+            cluster_api: format!("capg-cluster-{plain}"),
+        }
+    }
+
+    /// Selects the instances that have either label.
+    fn filter(&self) -> String {
+        let Self { openshift, cluster_api } = self;
+        format!(r#"(labels.{openshift} = "owned") OR (labels.{cluster_api} = "owned")"#)
+    }
+}
+
+/// Zone `europe-west1-b` is in region `europe-west1`.
+fn region_of(zone: &str) -> &str {
+    zone.rsplit_once('-').map_or("", |(region, _)| region)
 }
 
 fn diagnose(reply: &Reply) -> Option<Fault> {
@@ -328,7 +310,8 @@ mod tests {
 
     #[test]
     fn an_infra_id_is_no_pattern() {
-        assert_eq!(labels("dev-2"), ["kubernetes-io-cluster-dev-2", "capg-cluster-dev-2"]);
-        assert_eq!(labels("a*) OR")[1], "capg-cluster-a___OR");
+        assert_eq!(ClusterLabels::of("dev-2").openshift, "kubernetes-io-cluster-dev-2");
+        assert_eq!(ClusterLabels::of("dev-2").cluster_api, "capg-cluster-dev-2");
+        assert_eq!(ClusterLabels::of("a*) OR").cluster_api, "capg-cluster-a___OR");
     }
 }

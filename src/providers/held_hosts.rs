@@ -20,7 +20,7 @@ pub(super) struct Hosts {
     pub mark: &'static str,
 }
 
-/// How a host stands to the request.
+/// What this request and its rivals have to do with one host.
 #[derive(Default)]
 pub(super) struct Relation<'a> {
     /// If not, the request turned it off before its labels changed, and may only wake it.
@@ -33,7 +33,7 @@ pub(super) struct Relation<'a> {
 }
 
 impl Hosts {
-    /// Those that are selected, and those that nobody else would wake.
+    /// The selected hosts, and those that this request turned off and that no request selects now.
     pub(super) async fn list(&self) -> Result<Vec<Value>, Fault> {
         let Holder { objects, namespace, marked, .. } = &self.holder;
         let Some(query) = self.selector.to_query() else { return Ok(Vec::new()) };
@@ -67,12 +67,12 @@ impl Hosts {
         let rivals = || self.holder.rivals.iter().filter(|rival| rival.selector.matches(&labels));
         let is_selected = self.selector.matches(&labels);
         let is_marked = host.annotation(self.mark).is_some();
-        let names = |request: &str| is_marked && host.annotation(HELD_BY) == Some(request);
-        let is_stray = names(&self.holder.name) && rivals().next().is_none();
+        let is_held_by = |request: &str| is_marked && host.annotation(HELD_BY) == Some(request);
+        let is_stray = is_held_by(&self.holder.name) && rivals().next().is_none();
         (is_selected || is_stray).then(|| Relation {
             is_selected,
             is_marked,
-            held_by: rivals().find(|rival| names(&rival.name)).map(|rival| &*rival.name),
+            held_by: rivals().find(|rival| is_held_by(&rival.name)).map(|rival| &*rival.name),
             needed_by: rivals().find(|r| r.wants == Some(Power::Running)).map(|r| &*r.name),
         })
     }
@@ -109,7 +109,8 @@ impl Hosts {
 }
 
 impl Relation<'_> {
-    /// Adds to what the provider says of a host what other requests and its labels say.
+    /// Corrects the provider's view of a host that another request holds or needs, or that is no
+    /// longer selected.
     pub(super) fn qualify(&self, mut machine: Machine) -> Machine {
         if let Some(rival) = self.held_by {
             machine.trouble = Some(format!("held by HibernationRequest {rival}"));

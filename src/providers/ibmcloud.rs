@@ -1,13 +1,16 @@
 //! IBM Cloud: the VPC instances of one cluster, in one region.
 
+mod replies;
+
 use std::collections::BTreeSet;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
-use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
+use self::replies::{InstanceCollection, VpcInstance};
+use super::api::{Call, CloudApi, Expiring, ListPage, Reply, https, no_list, pages, url};
 use super::{Actuator, Credentials, order_each};
 use crate::apis::identity::Identity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
@@ -18,7 +21,7 @@ const SECRET_KEY: &str = "ibmcloud_api_key";
 const VERSION: [(&str, &str); 2] = [("version", "2023-08-08"), ("generation", "2")];
 
 pub(super) struct IbmCloud {
-    api: Api,
+    api: CloudApi,
     infra_id: String,
     login: Call,
     token: Expiring<String>,
@@ -39,7 +42,7 @@ impl IbmCloud {
         ]);
         let region = https(&format!("{}.iaas.cloud.ibm.com", target.region), endpoint.as_ref())?;
         Ok(Self {
-            api: Api::new(diagnose),
+            api: CloudApi::new(diagnose),
             infra_id: target.infra_id.clone(),
             login: login.header("accept", "application/json"),
             token: Expiring::new(),
@@ -52,17 +55,18 @@ impl IbmCloud {
         self.api.send(call.bearer(&token)).await
     }
 
-    async fn page(&self, start: Option<String>) -> Result<(Vec<Value>, Option<String>), Fault> {
+    async fn page(&self, start: Option<String>) -> Result<ListPage<VpcInstance>, Fault> {
         let mut query = vec![("limit", "100")];
         query.extend(start.as_deref().map(|start| ("start", start)));
-        let page = self.send(Call::get(url(&self.instances, &[], &query))).await?.json()?;
+        let page: InstanceCollection =
+            self.send(Call::get(url(&self.instances, &[], &query))).await?.parse()?;
         let start_of = |link: &str| {
             let link = Url::parse(link).ok()?;
             link.query_pairs().find(|(key, _)| key == "start").map(|(_, start)| start.into_owned())
         };
         let broken = || Fault::Refused("IBM Cloud's link to the next page has no start".to_owned());
-        let next = page.at("next.href").as_str().map(|link| start_of(link).ok_or_else(broken));
-        Ok((items(&page, "instances")?, next.transpose()?))
+        let next = page.next.href.map(|link| start_of(&link).ok_or_else(broken));
+        Ok(ListPage { items: page.instances.ok_or_else(no_list)?, cursor: next.transpose()? })
     }
 
     async fn list_machines(&self) -> Result<Vec<Machine>, Fault> {
@@ -87,7 +91,7 @@ impl Actuator for IbmCloud {
 
     fn start<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
         order_each(machines, async |machine: &Machine| match self.order(machine, "start").await {
-            // The next pass finds it stopped, and starts it.
+            // A failed instance that refuses to start is stopped, so that the next pass can start it.
             Err(Fault::Refused(_)) if machine.provider_state == "failed" => {
                 self.order(machine, "stop").await
             }
@@ -97,50 +101,55 @@ impl Actuator for IbmCloud {
     }
 }
 
+/// The instances that belong to the cluster.
+///
 /// The list shows no tags, and a name proves little: `dev-2-master-0` and `dev-database` both start
-/// with `dev-`. So the VPC or the resource group must be named after the cluster too, and no
-/// cluster with a longer infraID may have a claim.
-fn of_cluster<'a>(infra_id: &'a str, all: &'a [Value]) -> impl Iterator<Item = &'a Value> {
-    let master_of = |instance: &'a Value| Some(instance.text("name").rsplit_once("-master-")?.0);
-    let clusters: BTreeSet<_> = all.iter().filter_map(master_of).collect();
+/// with `dev-`. So the VPC or the resource group must be named after the cluster too, and the
+/// instance must not be named after another cluster with a longer infraID.
+fn of_cluster<'a>(
+    infra_id: &'a str,
+    all: &'a [VpcInstance],
+) -> impl Iterator<Item = &'a VpcInstance> {
+    // Each cluster has instances called INFRAID-master-N.
+    let infra_id_of = |master: &'a VpcInstance| Some(master.name.rsplit_once("-master-")?.0);
+    let known_infra_ids: BTreeSet<_> = all.iter().filter_map(infra_id_of).collect();
     all.iter().filter(move |instance| {
-        let vpc = instance.text("vpc.name").strip_suffix("-vpc").unwrap_or_default();
-        let homes = [vpc, instance.text("resource_group.name")];
-        let is_named_after = |id: &&str| {
-            instance.text("name").strip_prefix(id).is_some_and(|rest| rest.starts_with('-'))
-        };
-        let claims = homes.into_iter().chain(clusters.iter().copied()).filter(is_named_after);
-        homes.contains(&infra_id)
-            && claims.max_by_key(|id| id.len()) == Some(infra_id)
-            && instance.text("status") != "deleting"
+        let vpc = instance.vpc.name.strip_suffix("-vpc").unwrap_or_default();
+        let homes = [vpc, &instance.resource_group.name];
+        let is_named_after =
+            |id: &&str| instance.name.strip_prefix(id).is_some_and(|rest| rest.starts_with('-'));
+        let candidates = homes.into_iter().chain(known_infra_ids.iter().copied());
+        let best_match = candidates.filter(is_named_after).max_by_key(|id| id.len());
+        homes.contains(&infra_id) && best_match == Some(infra_id) && instance.status != "deleting"
     })
 }
 
-fn machine(instance: &Value) -> Machine {
-    let (name, status) = (instance.text("name"), instance.text("status"));
-    let state = match status {
+fn machine(instance: &VpcInstance) -> Machine {
+    let VpcInstance { id, name, status, .. } = instance;
+    let state = match status.as_str() {
         "running" => State::Running,
         "stopped" => State::Stopped,
-        // A start that finds no capacity ends here, and only another order leads out.
+        // A start that finds no capacity ends in this state, which only another order changes.
         "failed" => State::Halfway,
         "pending" | "starting" | "restarting" | "stopping" => State::InTransit,
         _ => State::Unknown,
     };
-    let reasons: Vec<_> = instance.list("status_reasons").iter().map(|r| r.text("code")).collect();
-    let interfaces = instance.list("network_interfaces").iter();
+    let reasons: Vec<_> =
+        instance.status_reasons.iter().map(|reason| reason.code.as_str()).collect();
+    let interfaces = instance.network_interfaces.iter();
     Machine {
         name: name.to_owned(),
         state,
         provider_state: status.to_owned(),
         trouble: (!reasons.is_empty()).then(|| reasons.join(", ")),
         unstoppable: None,
-        has_local_disks: !instance.list("disks").is_empty(),
+        has_local_disks: !instance.disks.is_empty(),
         identity: Identity::in_cloud(
-            &format!("ibm:///{}", instance.text("id")),
+            &format!("ibm:///{id}"),
             vec![name.to_owned()],
-            interfaces.filter_map(|i| i.text("primary_ip.address").parse().ok()).collect(),
+            interfaces.filter_map(|nic| nic.primary_ip.address.parse().ok()).collect(),
         ),
-        handle: json!({"id": instance.at("id")}),
+        handle: json!({"id": id}),
         ..Machine::default()
     }
 }
@@ -170,9 +179,11 @@ mod tests {
             ("dev-4-worker-1-abcde", "dev-4-vpc", "dev"),
         ]
         .map(|(name, vpc, group)| {
-            json!({"name": name, "vpc": {"name": vpc}, "resource_group": {"name": group}})
+            let instance =
+                json!({"name": name, "vpc": {"name": vpc}, "resource_group": {"name": group}});
+            serde_json::from_value::<VpcInstance>(instance).unwrap()
         });
-        let names = |id| Vec::from_iter(of_cluster(id, &all).map(|found| found.text("name")));
+        let names = |id| Vec::from_iter(of_cluster(id, &all).map(|found| found.name.as_str()));
         assert_eq!(names("dev"), ["dev-master-0", "dev-worker-1-abcde"]);
         assert_eq!(names("dev-3"), ["dev-3-worker-1-abcde"]);
     }

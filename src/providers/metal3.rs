@@ -15,8 +15,9 @@ use crate::policy::selector::LabelSelector;
 
 const KEEP_OFF: &str = "reboot.metal3.io/nodegate";
 const KEEP_OFF_PREFIX: &str = "reboot.metal3.io/";
-/// Metal3 itself cuts the power if this fails.
+/// Asks for an orderly shutdown. Metal3 itself cuts the power if that fails.
 const SOFTLY: &str = r#"{"mode":"soft"}"#;
+/// With either annotation, Metal3 does not switch the host.
 const HANDS_OFF: [&str; 2] = ["baremetalhost.metal3.io/paused", "baremetalhost.metal3.io/detached"];
 
 pub(super) struct Metal3(Hosts);
@@ -57,47 +58,89 @@ impl Actuator for Metal3 {
     }
 }
 
+/// What a BareMetalHost says about its power.
+struct HostPower<'a> {
+    provisioning_state: &'a str,
+    is_on: bool,
+    /// Whether it has nodegate's annotation.
+    is_marked: bool,
+    owner_wants_off: bool,
+    is_power_off_disabled: bool,
+    /// Why Metal3 leaves it alone, if it does.
+    hands_off: Option<String>,
+    /// Whatever has failed, Metal3 switches no power until that is mended.
+    error: Option<String>,
+}
+
+impl<'a> HostPower<'a> {
+    fn read(host: &'a Value) -> Self {
+        let hands_off = HANDS_OFF.into_iter().find(|key| host.annotation(key).is_some());
+        let error = Some(host.text("status.errorType")).filter(|error| !error.is_empty());
+        Self {
+            provisioning_state: host.text("status.provisioning.state"),
+            is_on: host.flag("status.poweredOn"),
+            is_marked: host.annotation(KEEP_OFF).is_some(),
+            owner_wants_off: owner_wants_off(host),
+            is_power_off_disabled: host.flag("spec.disablePowerOff"),
+            hands_off: hands_off
+                .map(|key| format!("annotation {key} keeps Metal3 from switching it")),
+            error: error
+                .map(|error| format!("{error}: {}", quoted(host.text("status.errorMessage")))),
+        }
+    }
+
+    /// Until Metal3 has asked the BMC, `poweredOn` is false whatever the host does.
+    fn is_read(&self) -> bool {
+        !matches!(self.provisioning_state, "" | "unmanaged" | "registering")
+    }
+
+    fn state(&self) -> State {
+        match (self.is_on, self.is_marked) {
+            (false, true) if self.is_read() => State::Stopped,
+            (_, true) => State::Halfway,
+            (false, false) if !self.is_read() => State::Unknown,
+            (false, false) if self.owner_wants_off => State::KeptOff,
+            (true, false) if self.owner_wants_off => State::InTransit,
+            (false, false) => State::Halfway,
+            (true, false) => State::Running,
+        }
+    }
+
+    /// Why the host cannot be turned off, if it cannot.
+    fn obstacle(&self) -> Option<String> {
+        if matches!(self.state(), State::Stopped | State::KeptOff) {
+            None
+        } else if self.is_power_off_disabled {
+            Some("spec.disablePowerOff is set".to_owned())
+        } else if !matches!(self.provisioning_state, "provisioned" | "externally provisioned") {
+            let cause = self.error.as_ref().map(|error| format!("; {error}")).unwrap_or_default();
+            Some(format!("it is not provisioned{cause}"))
+        } else {
+            self.hands_off.clone()
+        }
+    }
+
+    fn in_words(&self) -> String {
+        let power = match (self.is_on, self.is_read()) {
+            (true, _) => "powered on",
+            (false, true) => "powered off",
+            (false, false) => "power not read yet",
+        };
+        match self.provisioning_state {
+            "" => power.to_owned(),
+            state => format!("{state}, {power}"),
+        }
+    }
+}
+
 fn describe(host: &Value) -> Machine {
-    let stage = host.text("status.provisioning.state");
-    // Until the BMC has been asked, poweredOn is false whatever the host does.
-    let is_read = !matches!(stage, "" | "unmanaged" | "registering");
-    let is_on = host.flag("status.poweredOn");
-    let is_marked = host.annotation(KEEP_OFF).is_some();
-    let state = match (is_on, is_marked) {
-        (false, true) if is_read => State::Stopped,
-        (_, true) => State::Halfway,
-        (false, false) if !is_read => State::Unknown,
-        (false, false) if owner_wants_off(host) => State::KeptOff,
-        (true, false) if owner_wants_off(host) => State::InTransit,
-        (false, false) => State::Halfway,
-        (true, false) => State::Running,
-    };
-    let hands_off = HANDS_OFF.into_iter().find(|key| host.annotation(key).is_some());
-    let hands_off = hands_off.map(|key| format!("annotation {key} keeps Metal3 from switching it"));
-    // Whatever has failed, Metal3 switches no power until that is mended.
-    let error = Some(host.text("status.errorType")).filter(|error| !error.is_empty());
-    let error = error.map(|error| format!("{error}: {}", quoted(host.text("status.errorMessage"))));
-    let unstoppable = if matches!(state, State::Stopped | State::KeptOff) {
-        None
-    } else if host.flag("spec.disablePowerOff") {
-        Some("spec.disablePowerOff is set".to_owned())
-    } else if !matches!(stage, "provisioned" | "externally provisioned") {
-        let cause = error.as_ref().map(|error| format!("; {error}")).unwrap_or_default();
-        Some(format!("it is not provisioned{cause}"))
-    } else {
-        hands_off.clone()
-    };
-    let power = match (is_on, is_read) {
-        (true, _) => "powered on",
-        (false, true) => "powered off",
-        (false, false) => "power not read yet",
-    };
+    let power = HostPower::read(host);
     Machine {
         name: host.name().to_owned(),
-        state,
-        provider_state: if stage.is_empty() { power.into() } else { format!("{stage}, {power}") },
-        trouble: hands_off.or(error),
-        unstoppable,
+        state: power.state(),
+        provider_state: power.in_words(),
+        unstoppable: power.obstacle(),
+        trouble: power.hands_off.or(power.error),
         identity: Identity::of_bare_metal_host(host),
         handle: host.clone(),
         ..Machine::default()

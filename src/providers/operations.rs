@@ -8,19 +8,20 @@ use url::Url;
 use crate::hibernation::machine::{Fault, Machine, State};
 
 #[derive(Clone)]
-pub(super) enum Progress {
+pub(super) enum OperationState {
     Underway,
     Done,
     Failed(String),
 }
 
-impl Progress {
+impl OperationState {
     pub(super) fn failed(code: &str) -> Self {
         Self::Failed(format!("the order was accepted, then failed with {code:.80}"))
     }
 }
 
-/// Held in memory only: after a restart the order is repeated, and fails afresh.
+/// The last order of each machine, by its name. This is held in memory only: after a restart the
+/// order is repeated, and its failure is seen again.
 #[derive(Default)]
 pub(super) struct Operations(Mutex<BTreeMap<String, Order>>);
 
@@ -30,8 +31,21 @@ struct Order {
     status: Option<Url>,
     /// The state in which the machine got the order.
     from: State,
-    /// Of the last order that ended. It stays while the order is repeated.
+    /// Why the last order that ended has failed. It is kept while the order is repeated.
     failure: Option<String>,
+}
+
+impl Order {
+    fn note(&mut self, polled: &Result<OperationState, Fault>) {
+        match polled {
+            Ok(OperationState::Underway) => return,
+            Ok(OperationState::Failed(why)) => self.failure = Some(why.clone()),
+            Ok(OperationState::Done) => self.failure = None,
+            // If the operation cannot be read, the list of machines will show how it ended.
+            Err(_) => {}
+        }
+        self.status = None;
+    }
 }
 
 impl Operations {
@@ -39,11 +53,12 @@ impl Operations {
         let mut orders = self.0.lock().await;
         let order = orders.entry(machine.name.clone()).or_default();
         order.failure.take_if(|_| order.from != machine.state);
-        (order.status, order.from) = (Some(status), machine.state);
+        order.status = Some(status);
+        order.from = machine.state;
     }
 
     /// Polls what is underway, then lists the machines, and adds to each what became of its order.
-    pub(super) async fn follow<F: Future<Output = Result<Progress, Fault>>>(
+    pub(super) async fn follow<F: Future<Output = Result<OperationState, Fault>>>(
         &self,
         poll: impl Fn(Url) -> F,
         list: impl Future<Output = Result<Vec<Machine>, Fault>>,
@@ -54,15 +69,9 @@ impl Operations {
         for status in underway {
             let progress = poll(status.clone()).await;
             for order in orders.values_mut().filter(|o| o.status.as_ref() == Some(&status)) {
-                match progress.clone() {
-                    Ok(Progress::Underway) => {}
-                    Ok(Progress::Failed(why)) => (order.status, order.failure) = (None, Some(why)),
-                    Ok(Progress::Done) => (order.status, order.failure) = (None, None),
-                    // The list tells the truth about an operation that cannot be read.
-                    Err(_) => order.status = None,
-                }
+                order.note(&progress);
             }
-            // Each of the others could take as long to fail.
+            // While the provider is unavailable, each further poll could take as long to fail.
             if matches!(progress, Err(Fault::Unavailable(_))) {
                 break;
             }

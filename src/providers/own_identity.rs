@@ -16,10 +16,10 @@ use reqsign_core::{Context, Error, FileRead, HttpSend, ProvideCredential, Static
 use reqsign_google::{FileCredentialProvider, VmMetadataCredentialProvider};
 use url::Url;
 
-use super::api::{Call, exchange};
+use super::api::{Call, Temporary, exchange};
 use crate::hibernation::machine::Fault;
 
-/// A source may hand out credentials that are near their end.
+/// This is short, because a source may hand out credentials that are about to expire.
 const KEPT_FOR: Duration = Duration::from_secs(180);
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl Environment {
         self.get(name).ok_or_else(|| Fault::Credentials(format!("nodegate's pod has no {name}")))
     }
 
-    /// The kubelet replaces the file before the token in it expires.
+    /// Reads the file that the variable `name` names. It is read each time, as the kubelet renews it.
     pub(super) fn token_in(&self, name: &str) -> Result<String, Fault> {
         let token = std::fs::read_to_string(self.require(name)?);
         Ok(token
@@ -60,7 +60,7 @@ impl Environment {
     pub(super) async fn aws(
         &self,
         sts: &Url,
-    ) -> Result<(reqsign_aws_v4::Credential, Duration), Fault> {
+    ) -> Result<Temporary<reqsign_aws_v4::Credential>, Fault> {
         let found = if self.get("AWS_ACCESS_KEY_ID").is_some() {
             self.ask("AWS_ACCESS_KEY_ID", EnvCredentialProvider::new()).await
         } else if self.get("AWS_WEB_IDENTITY_TOKEN_FILE").is_some() {
@@ -75,11 +75,11 @@ impl Environment {
                     .to_owned(),
             ))
         };
-        Ok((found?, KEPT_FOR))
+        Ok(Temporary { value: found?, lifetime: KEPT_FOR })
     }
 
     /// Workload Identity Federation if a file describes it, and else GKE's metadata server.
-    pub(super) async fn google(&self, scope: &str) -> Result<(String, Duration), Fault> {
+    pub(super) async fn google(&self, scope: &str) -> Result<Temporary<String>, Fault> {
         let found = match self.get("GOOGLE_APPLICATION_CREDENTIALS") {
             Some(path) => {
                 self.ask(
@@ -101,7 +101,8 @@ impl Environment {
                 "GOOGLE_APPLICATION_CREDENTIALS must be of type external_account".to_owned(),
             )
         };
-        Ok((found.token.ok_or_else(not_federated)?.access_token, KEPT_FOR))
+        let token = found.token.ok_or_else(not_federated)?;
+        Ok(Temporary { value: token.access_token, lifetime: KEPT_FOR })
     }
 
     /// The source's own words may quote a token, so only the kind of error is passed on.
@@ -126,6 +127,7 @@ impl Environment {
     }
 }
 
+/// How reqsign reads files and calls token endpoints.
 #[derive(Debug)]
 struct Io;
 
@@ -140,19 +142,11 @@ impl HttpSend for Io {
         &self,
         request: hyper::Request<Bytes>,
     ) -> reqsign_core::Result<hyper::Response<Bytes>> {
-        let (head, body) = request.into_parts();
-        let url = Url::parse(&head.uri.to_string())
-            .map_err(|error| Error::request_invalid(error.to_string()))?;
-        let headers = head
-            .headers
-            .iter()
-            .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
-        let call = Call { method: head.method, url, headers: headers.collect(), body };
-        let reply = exchange(&call)
-            .await
-            .map_err(|fault| Error::unexpected(fault.to_string()).set_retryable(true))?;
-        let mut response = hyper::Response::new(reply.body);
-        (*response.status_mut(), *response.headers_mut()) = (reply.status, reply.headers);
-        Ok(response)
+        let call =
+            Call::from_http(request).map_err(|error| Error::request_invalid(error.to_string()))?;
+        match exchange(&call).await {
+            Ok(reply) => Ok(reply.into_http()),
+            Err(fault) => Err(Error::unexpected(fault.to_string()).set_retryable(true)),
+        }
     }
 }

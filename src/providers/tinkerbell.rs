@@ -2,8 +2,9 @@
 //!
 //! Rufio keeps no wanted state, so the mark on the Hardware tells a host that we turned off from
 //! one that its owner did. It is set before the first Job, and removed once the host is on again.
-//! If someone else removes it, our last Job still tells.
+//! If someone else removes the mark, our last Job still shows that we turned the host off.
 
+mod job;
 mod server;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use self::server::{Server, Step};
+use self::server::{PowerStep, RufioServer};
 use super::held_hosts::Hosts;
 use super::{Actuator, HELD_BY, Holder, order_each};
 use crate::apis::rufio::{JOB, MACHINE};
@@ -30,19 +31,20 @@ impl Tinkerbell {
         Self(Hosts { holder, selector, resource: HARDWARE, mark: HELD_BY })
     }
 
-    /// A shutdown of ours that stayed would claim the host when its owner next turns it off.
-    async fn release(&self, server: &Server<'_>) -> Result<(), Fault> {
+    /// Deletes our shutdown Jobs and then the mark. If such a Job stayed, we would take the host for
+    /// ours when its owner next turns it off.
+    async fn release(&self, server: &RufioServer<'_>) -> Result<(), Fault> {
         for job in server.our_shutdowns() {
             self.0.holder.objects.write(&Write::delete(JOB, job)).await?;
         }
         self.0.release(server.hardware).await
     }
 
-    async fn take(&self, step: Step, server: &Server<'_>) -> Result<(), Fault> {
+    async fn take(&self, step: PowerStep, server: &RufioServer<'_>) -> Result<(), Fault> {
         let action = match step {
-            Step::Wait => return Ok(()),
-            Step::Release => return self.release(server).await,
-            Step::Run(action) => action,
+            PowerStep::Wait => return Ok(()),
+            PowerStep::Release => return self.release(server).await,
+            PowerStep::Run(action) => action,
         };
         let Holder { objects, name, .. } = &self.0.holder;
         if !self.0.hold(server.hardware, name).await? {
@@ -54,7 +56,7 @@ impl Tinkerbell {
             created => created?,
         };
         for old in server.our_jobs() {
-            // The order stands regardless, and the next one tries again.
+            // The new Job runs regardless, and this one is deleted with the next order.
             if let Err(error) = objects.write(&Write::delete(JOB, old)).await {
                 tracing::warn!(
                     job = old.name(),
@@ -71,7 +73,8 @@ impl Actuator for Tinkerbell {
     fn machines(&self) -> BoxFuture<'_, Result<Vec<Machine>, Fault>> {
         Box::pin(async {
             let hosts = self.0.list().await?;
-            let (bmcs, jobs) = (self.0.all(&MACHINE).await?, self.0.all(&JOB).await?);
+            let bmcs = self.0.all(&MACHINE).await?;
+            let jobs = self.0.all(&JOB).await?;
             let machine = |hardware: &Value| {
                 let name = hardware.text("spec.bmcRef.name");
                 let is_for_it = |job: &&Value| {
@@ -83,7 +86,7 @@ impl Actuator for Tinkerbell {
                     "bmc": bmcs.iter().find(|bmc| bmc.name() == name),
                     "jobs": Vec::from_iter(jobs.iter().filter(is_for_it)),
                 });
-                let machine = Server::new(&handle, Timestamp::now()).describe();
+                let machine = RufioServer::new(&handle, Timestamp::now()).describe();
                 Some(self.0.relation(hardware)?.qualify(Machine { handle, ..machine }))
             };
             Ok(hosts.iter().filter_map(machine).collect())
@@ -93,7 +96,7 @@ impl Actuator for Tinkerbell {
     fn hold<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Result<(), Fault>> {
         Box::pin(async move {
             for machine in machines {
-                let server = Server::new(&machine.handle, Timestamp::now());
+                let server = RufioServer::new(&machine.handle, Timestamp::now());
                 if server.has_lost_mark() {
                     self.0.hold(server.hardware, &self.0.holder.name).await?;
                 }
@@ -104,12 +107,12 @@ impl Actuator for Tinkerbell {
 
     fn stop<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
         Box::pin(order_each(machines, async |machine: &Machine| {
-            let server = Server::new(&machine.handle, Timestamp::now());
+            let server = RufioServer::new(&machine.handle, Timestamp::now());
             let step = match self.0.switchable(server.hardware) {
                 Some(relation) if relation.is_selected => server.towards_off(),
                 // It left the target before it went off.
                 Some(_) => server.towards_on(),
-                None => Step::Wait,
+                None => PowerStep::Wait,
             };
             self.take(step, &server).await
         }))
@@ -117,9 +120,9 @@ impl Actuator for Tinkerbell {
 
     fn start<'a>(&'a self, machines: &'a [Machine]) -> BoxFuture<'a, Vec<Refusal>> {
         Box::pin(order_each(machines, async |machine: &Machine| {
-            let server = Server::new(&machine.handle, Timestamp::now());
+            let server = RufioServer::new(&machine.handle, Timestamp::now());
             let step = self.0.switchable(server.hardware).map(|_| server.towards_on());
-            self.take(step.unwrap_or(Step::Wait), &server).await
+            self.take(step.unwrap_or(PowerStep::Wait), &server).await
         }))
     }
 }

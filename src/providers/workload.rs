@@ -43,26 +43,33 @@ const fn cluster_wide(resource: Resource) -> Resource {
 pub(crate) struct Workload {
     client: Client,
     objects: Objects,
-    /// If not, only the nodes on the target's machines count.
-    awaits_all_nodes: bool,
+    awaited_nodes: AwaitedNodes,
 }
 
-/// What a round of help has done so far, which outlasts its time limit.
+/// The nodes that must be ready before a resume is over.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AwaitedNodes {
+    All,
+    /// Only those on the target's machines.
+    OfTarget,
+}
+
+/// What a round of help has done. If the round runs out of time, this is what it did until then.
 #[derive(Default)]
-struct Report {
-    events: Vec<Event>,
-    first_fault: Option<Fault>,
+pub(crate) struct Assistance {
+    pub events: Vec<Event>,
+    pub first_fault: Option<Fault>,
 }
 
 impl Workload {
     pub(crate) fn connect(
         kubeconfig: &str,
         changes: &remote::Changes,
-        awaits_all_nodes: bool,
+        awaited_nodes: AwaitedNodes,
     ) -> Result<Self, Fault> {
         let client = remote::connect_with(kubeconfig.as_bytes(), changes)
             .map_err(|error| Fault::Credentials(error.to_string()))?;
-        Ok(Self { objects: Objects::new(client.clone()), client, awaits_all_nodes })
+        Ok(Self { objects: Objects::new(client.clone()), client, awaited_nodes })
     }
 
     /// False only if the server refuses the credentials, or lets them see nothing.
@@ -86,14 +93,14 @@ impl Workload {
     }
 
     /// Approves kubelets' certificate requests, and has lost spot instances replaced if asked to.
-    /// A failure with one object stops no other; the first is returned.
+    /// After a failure with one object, it goes on with the others.
     pub(crate) async fn assist(
         &self,
         since: Timestamp,
         machines: &[Machine],
         replace_spot: bool,
-    ) -> (Vec<Event>, Option<Fault>) {
-        let mut report = Report::default();
+    ) -> Assistance {
+        let mut report = Assistance::default();
         let outcome = in_time(async {
             let openshift = self.list_if_served(&MACHINE).await?.unwrap_or_default();
             if replace_spot {
@@ -112,12 +119,14 @@ impl Workload {
             Ok(())
         })
         .await;
-        (report.events, report.first_fault.or(outcome.err()))
+        Assistance { first_fault: report.first_fault.or(outcome.err()), ..report }
     }
 
     async fn nodes(&self, since: Timestamp, machines: &[Machine]) -> Result<Readiness, Fault> {
         let mut nodes = self.list(&NODE, None).await?;
-        nodes.retain(|node| self.awaits_all_nodes || !health::is_elsewhere(node, machines));
+        if self.awaited_nodes == AwaitedNodes::OfTarget {
+            nodes.retain(|node| !health::is_elsewhere(node, machines));
+        }
         let leases = self.list(&LEASE, Some("kube-node-lease")).await?;
         Ok(health::readiness(&nodes, &leases, machines, since))
     }
@@ -126,7 +135,7 @@ impl Workload {
         &self,
         requests: &[Value],
         evidence: &ClusterState<'_>,
-        report: &mut Report,
+        report: &mut Assistance,
     ) {
         for request in requests {
             let name = request.name();
@@ -182,7 +191,8 @@ impl Workload {
             .ok_or_else(|| Fault::Refused(format!("the Kubernetes API does not serve {resource}")))
     }
 
-    /// Asks discovery first: without a permission, even what is not served is forbidden.
+    /// Asks discovery first. Without the permission to list it, a resource that is not served would
+    /// be answered with 403 rather than 404.
     async fn list_if_served(&self, resource: &Resource) -> Result<Option<Vec<Value>>, Fault> {
         match self.client.list_api_group_resources(&resource.api_version()).await {
             Ok(group) if group.resources.iter().any(|it| it.name == resource.plural) => {
@@ -194,7 +204,7 @@ impl Workload {
     }
 }
 
-impl Report {
+impl Assistance {
     fn add(&mut self, outcome: kube::Result<()>, reason: &str, note: String) {
         match outcome {
             Ok(()) => {
@@ -207,7 +217,8 @@ impl Report {
     }
 }
 
-/// The user chose the server, so we repeat nothing it says but Kubernetes' naming of a permission.
+/// A user chose this server, so its messages are not passed on. The exception is a 403, whose
+/// message names the permission that is missing.
 fn fault(mut error: kube::Error) -> Fault {
     if let kube::Error::Api(status) = &mut error {
         status.message = match status.reason.as_str() {

@@ -17,8 +17,8 @@ async fn failing(failures: u32, status: u16, retry_after: &'static str) -> (Call
     (Call::get(url), calls)
 }
 
-fn api() -> Api {
-    Api::new(|reply| Some(reply.fault(reply.summary("it", ""))))
+fn api() -> CloudApi {
+    CloudApi::new(|reply| Some(reply.fault(reply.summary("it", ""))))
 }
 
 #[tokio::test]
@@ -51,11 +51,30 @@ async fn pages_are_joined_but_not_for_ever() {
     let up_to = |last: usize| {
         pages(move |cursor: Option<String>| async move {
             let page = cursor.map_or(1, |cursor| cursor.parse().unwrap());
-            Ok((vec![page], (page < last).then(|| (page + 1).to_string())))
+            Ok(ListPage {
+                items: vec![page],
+                cursor: (page < last).then(|| (page + 1).to_string()),
+            })
         })
     };
     assert_eq!(up_to(MOST_PAGES).await, Ok(Vec::from_iter(1..=MOST_PAGES)));
     assert!(matches!(up_to(MOST_PAGES + 1).await, Err(Fault::Refused(_))));
+}
+
+#[test]
+fn a_null_reads_as_absent_and_a_wrong_type_is_a_fault_that_quotes_nothing() {
+    #[derive(Debug, Default, PartialEq, Deserialize)]
+    #[serde(default)]
+    struct Disk {
+        name: String,
+    }
+    let parse = |body: &'static str| {
+        let reply = Reply { status: StatusCode::OK, headers: HeaderMap::new(), body: body.into() };
+        reply.parse::<Vec<Disk>>()
+    };
+    assert_eq!(parse(r#"[{"name": null, "other": 1}]"#), Ok(vec![Disk::default()]));
+    let fault = parse(r#"["hunter2"]"#).unwrap_err();
+    assert!(matches!(fault, Fault::Unavailable(why) if !why.contains("hunter2")));
 }
 
 #[test]

@@ -13,6 +13,7 @@ pub(crate) fn config(text: &str) {
 }
 
 pub(crate) fn reply(body: &[u8]) {
-    let (status, body) = (StatusCode::BAD_REQUEST, Bytes::copy_from_slice(body));
+    let status = StatusCode::BAD_REQUEST;
+    let body = Bytes::copy_from_slice(body);
     black_box(query::diagnose(&Reply { status, headers: HeaderMap::new(), body }));
 }

@@ -11,7 +11,7 @@ use super::identity::Account;
 use super::instances::Instance;
 use super::query::{Query, Xml};
 use crate::hibernation::machine::Fault;
-use crate::providers::api::pages;
+use crate::providers::api::{ListPage, pages};
 
 const PROCESSES: [&str; 8] = [
     "AZRebalance",
@@ -23,31 +23,31 @@ const PROCESSES: [&str; 8] = [
     "ScheduledActions",
     "Terminate",
 ];
-/// AWS's own grace period counts only from a launch, and is often 0.
+/// The least time to boot. AWS's own grace period counts only from a launch, and is often 0.
 const LEAST_BOOT_TIME: SignedDuration = SignedDuration::from_mins(5);
 const NAMES_PER_CALL: usize = 50;
 
 #[derive(Default)]
-pub(super) struct Group {
+pub(super) struct ScalingGroup {
     pub name: String,
-    pub members: Vec<Member>,
+    pub members: Vec<GroupMember>,
     pub suspended: Vec<String>,
     /// How long its members get to boot, if a load balancer judges their health.
     pub boot_time: Option<SignedDuration>,
     /// Whether it has the cluster's own tag.
     pub is_owned: bool,
-    /// What our tag lists, if it is there.
+    /// The processes that nodegate has suspended, as its tag lists them. `None` without the tag.
     pub suspended_by_us: Option<Vec<String>>,
 }
 
 #[derive(Default)]
-pub(super) struct Member {
+pub(super) struct GroupMember {
     pub id: String,
     pub is_unhealthy: bool,
     pub is_leaving: bool,
 }
 
-impl Group {
+impl ScalingGroup {
     pub(super) fn has(&self, id: &str) -> bool {
         self.members.iter().any(|member| member.id == id)
     }
@@ -57,9 +57,10 @@ impl Group {
         !PROCESSES.iter().all(|process| self.is_suspended(process))
     }
 
-    /// To suspend a shared group would leave its other members without healing and scaling.
+    /// Why the group may not be suspended: its members outside `target` would lose healing and scaling.
     pub(super) fn obstacle(&self, target: &[Instance]) -> Option<String> {
-        // While suspended it gains no members, but keeps terminated ones that EC2 has forgotten.
+        // A suspended group gains no members, so the earlier check holds. A new one could fail
+        // wrongly, because the group keeps terminated members that EC2 no longer lists.
         if self.suspended_by_us.is_some() {
             return None;
         }
@@ -74,7 +75,7 @@ impl Group {
 
     fn read(item: Xml<'_>, infra_id: &str) -> Option<Self> {
         let member = |member: Xml<'_>| {
-            Some(Member {
+            Some(GroupMember {
                 id: member.text("InstanceId")?,
                 is_unhealthy: member.text("HealthStatus")?.eq_ignore_ascii_case("unhealthy"),
                 is_leaving: member.text("LifecycleState")?.starts_with("Terminat"),
@@ -118,13 +119,13 @@ fn cluster_tag_key(infra_id: &str) -> String {
     format!("kubernetes.io/cluster/{infra_id}")
 }
 
-/// The groups with these names, those that carry our tag, and the cluster's own. An autoscaler can
-/// fill one of those that has no instance yet.
+/// The groups with these names, those that carry our tag, and those with the cluster's tag. The
+/// last count even without instances, because an autoscaler can fill them.
 pub(super) async fn list(
     account: &Account,
     infra_id: &str,
     mut names: BTreeSet<&str>,
-) -> Result<Vec<Group>, Fault> {
+) -> Result<Vec<ScalingGroup>, Fault> {
     let by_tag = |query: Query| {
         let query = query.with("Filters.member.1.Name", "tag-key");
         query.with_list(
@@ -148,7 +149,11 @@ pub(super) async fn list(
     Ok(groups)
 }
 
-async fn named(account: &Account, infra_id: &str, names: &[&str]) -> Result<Vec<Group>, Fault> {
+async fn named(
+    account: &Account,
+    infra_id: &str,
+    names: &[&str],
+) -> Result<Vec<ScalingGroup>, Fault> {
     describe(account, infra_id, |query| query.with_list("AutoScalingGroupNames.member", names))
         .await
 }
@@ -157,14 +162,19 @@ async fn describe(
     account: &Account,
     infra_id: &str,
     select: impl Fn(Query) -> Query,
-) -> Result<Vec<Group>, Fault> {
+) -> Result<Vec<ScalingGroup>, Fault> {
     pages(|cursor| {
         let query = select(Query::auto_scaling("DescribeAutoScalingGroups"));
-        account.ask(query.with_any("NextToken", cursor.as_deref()), move |reply| {
+        account.ask(query.with_optional("NextToken", cursor.as_deref()), move |reply| {
             let result = reply.child("DescribeAutoScalingGroupsResult")?;
-            let groups =
-                result.items("AutoScalingGroups").into_iter().map(|g| Group::read(g, infra_id));
-            Some((groups.collect::<Option<_>>()?, result.text("NextToken")))
+            let groups = result
+                .items("AutoScalingGroups")
+                .into_iter()
+                .map(|g| ScalingGroup::read(g, infra_id));
+            Some(ListPage {
+                items: groups.collect::<Option<_>>()?,
+                cursor: result.text("NextToken"),
+            })
         })
     })
     .await
@@ -198,7 +208,7 @@ pub(super) async fn restore(
         account.tell(query.with("HealthStatus", "Healthy")).await?;
     }
     let ours = Vec::from_iter(PROCESSES.into_iter().filter(|process| group.is_ours(process)));
-    // An empty list would mean all of them, the owner's too.
+    // An empty list would resume all processes, even those that the group's owner suspended.
     if !ours.is_empty() {
         account.tell(on_processes("ResumeProcesses", name, &ours)).await?;
     }
@@ -226,7 +236,7 @@ mod tests {
         let text = crate::compatibility::fixture("stored/v1/scaling-group.xml");
         let document = roxmltree::Document::parse(&text).unwrap();
         let item = Xml::root(&document).child("member").unwrap();
-        let read = |infra_id| Group::read(item, infra_id).unwrap();
+        let read = |infra_id| ScalingGroup::read(item, infra_id).unwrap();
         assert_eq!(read("dev-x1").suspended_by_us.unwrap(), ["HealthCheck", "Launch"]);
         assert_eq!(read("dev-x2").suspended_by_us, None);
     }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use jiff::Timestamp;
+use reqsign_core::time::Timestamp;
 
 use super::query::{Query, Region, Xml};
-use super::signing::{Keys, presign};
+use super::signing::{AccessKeys, Signer};
 use crate::hibernation::machine::Fault;
 use crate::kinds::hibernation_request::cloud::aws::AssumeRole;
-use crate::providers::api::Expiring;
+use crate::providers::api::{Expiring, Temporary};
 use crate::providers::own_identity::Environment;
 use crate::providers::{Credentials, Login};
 
@@ -18,54 +18,70 @@ pub(crate) const EKS_TOKEN_PREFIX: &str = "k8s-aws-v1.";
 /// The shortest that STS grants.
 const SESSION: Duration = Duration::from_secs(900);
 
-enum Source {
-    Keys(Keys),
+/// Where the first keys come from, before any role is assumed.
+enum KeySource {
+    Secret(AccessKeys),
     Own(Environment),
 }
 
-/// The error is the name of the setting that is missing.
-fn keys(setting: impl Fn(&str) -> Option<String>) -> Result<Keys, &'static str> {
-    let require = |name: &'static str| setting(name).ok_or(name);
-    Ok(Keys {
+/// What a Secret says about how to log in.
+pub(super) struct SecretLogin {
+    pub keys: AccessKeys,
+    /// The role that its config file has the keys assume.
+    pub role: Option<AssumeRole>,
+}
+
+impl SecretLogin {
+    /// The settings are either keys of the Secret, or profiles in a file under its key `aws_config`.
+    pub(super) fn read(secret: &Credentials) -> Result<Self, Fault> {
+        let setting = |name| setting(secret, "default", name);
+        if setting("credential_process").is_some() {
+            return Err(secret.fault("sets credential_process, but nodegate runs no commands"));
+        }
+        let role = setting("role_arn").map(|role_arn| AssumeRole {
+            role_arn,
+            external_id: setting("external_id").unwrap_or_default(),
+        });
+        let source_profile =
+            setting("source_profile").filter(|name| role.is_some() && name != "default");
+        Ok(Self { keys: keys_in(secret, source_profile.as_deref())?, role })
+    }
+}
+
+/// The keys of the source profile if there is one, and else those of the default profile.
+fn keys_in(secret: &Credentials, source_profile: Option<&str>) -> Result<AccessKeys, Fault> {
+    let setting = |name| setting(secret, source_profile.unwrap_or("default"), name);
+    // If this role were ignored, nodegate would act in another account than was meant.
+    if source_profile.is_some() && setting("role_arn").is_some() {
+        return Err(
+            secret.fault("sets role_arn in its source profile too; name that role in assumeRole")
+        );
+    }
+    let place = match (secret.get("aws_config"), source_profile) {
+        (None, _) => "",
+        (_, None) => " in the default profile of aws_config",
+        (_, Some(_)) => " in the source profile of aws_config",
+    };
+    let require =
+        |name| setting(name).ok_or_else(|| secret.fault(&format!("has no key {name}{place}")));
+    Ok(AccessKeys {
         id: require("aws_access_key_id")?,
         secret: require("aws_secret_access_key")?,
         session_token: setting("aws_session_token"),
     })
 }
 
-/// The Secret's keys, and the role that its config file has them assume.
-pub(super) fn keys_in(secret: &Credentials) -> Result<(Keys, Option<AssumeRole>), Fault> {
-    let file = secret.get("aws_config");
-    let setting = |profile_name: &str, name: &str| match file {
+fn setting(secret: &Credentials, profile_name: &str, name: &str) -> Option<String> {
+    match secret.get("aws_config") {
         Some(file) => profile(file, profile_name).remove(name),
         None => secret.get(name).map(str::to_owned),
-    };
-    if setting("default", "credential_process").is_some() {
-        return Err(secret.fault("sets credential_process, but nodegate runs no commands"));
     }
-    let role = setting("default", "role_arn").map(|role_arn| AssumeRole {
-        role_arn,
-        external_id: setting("default", "external_id").unwrap_or_default(),
-    });
-    let source =
-        setting("default", "source_profile").filter(|it| role.is_some() && it != "default");
-    // To ignore it would be to act in another account than was meant.
-    if source.as_ref().is_some_and(|source| setting(source, "role_arn").is_some()) {
-        return Err(
-            secret.fault("sets role_arn in its source profile too; name that role in assumeRole")
-        );
-    }
-    let place = match (file, &source) {
-        (None, _) => "",
-        (_, None) => " in the default profile of aws_config",
-        (_, Some(_)) => " in the source profile of aws_config",
-    };
-    let found = keys(|name| setting(source.as_deref().unwrap_or("default"), name));
-    Ok((found.map_err(|name| secret.fault(&format!("has no key {name}{place}")))?, role))
 }
 
+/// The settings of one profile in an AWS config file.
 pub(super) fn profile(file: &str, wanted: &str) -> BTreeMap<String, String> {
-    let (mut settings, mut is_wanted) = (BTreeMap::new(), false);
+    let mut settings = BTreeMap::new();
+    let mut is_wanted = false;
     for line in file.lines().map(str::trim) {
         if let Some((section, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             let words: Vec<_> = section.split_whitespace().collect();
@@ -82,10 +98,10 @@ pub(super) fn profile(file: &str, wanted: &str) -> BTreeMap<String, String> {
 /// Makes signed calls in one region.
 pub(super) struct Account {
     region: Region,
-    source: Source,
+    source: KeySource,
     /// Each is assumed with the keys of the one before.
     roles: Vec<AssumeRole>,
-    session: Expiring<Keys>,
+    session: Expiring<AccessKeys>,
 }
 
 impl Account {
@@ -95,26 +111,30 @@ impl Account {
         own: Environment,
         role: Option<AssumeRole>,
     ) -> Result<Self, Fault> {
-        let (source, first) = match login {
+        let mut roles = Vec::new();
+        let source = match login {
             Login::Secret(secret) => {
-                keys_in(secret).map(|(keys, role)| (Source::Keys(keys), role))?
+                let login = SecretLogin::read(secret)?;
+                roles.extend(login.role);
+                KeySource::Secret(login.keys)
             }
-            Login::Own { .. } => (Source::Own(own), None),
+            Login::Own { .. } => KeySource::Own(own),
         };
-        Ok(Self {
-            region,
-            source,
-            roles: first.into_iter().chain(role).collect(),
-            session: Expiring::new(),
-        })
+        roles.extend(role);
+        Ok(Self { region, source, roles, session: Expiring::new() })
     }
 
     /// What `aws eks get-token` prints. It is good only for the cluster of this name.
     pub(super) async fn eks_token(&self, cluster: &str) -> Result<String, Fault> {
         let keys = self.session.get(self.log_in()).await?;
-        let url =
-            presign(self.region.url("sts")?, cluster, &keys, &self.region.name, Timestamp::now());
-        Ok(format!("{EKS_TOKEN_PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(url)))
+        let signer = Signer {
+            keys: &keys,
+            region: &self.region.name,
+            service: "sts",
+            now: Timestamp::now(),
+        };
+        let url = signer.presign_for_eks(&self.region.url("sts")?, cluster).await?;
+        Ok(format!("{EKS_TOKEN_PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(url.as_str())))
     }
 
     pub(super) async fn ask<T>(
@@ -126,40 +146,41 @@ impl Account {
         self.region.ask(query, &keys, read).await
     }
 
+    /// Like [`Self::ask`], for a call whose reply holds nothing that we need.
     pub(super) async fn tell(&self, query: Query) -> Result<(), Fault> {
         self.ask(query, |_| Some(())).await
     }
 
-    async fn log_in(&self) -> Result<(Keys, Duration), Fault> {
-        let (mut keys, mut lifetime) = match &self.source {
-            Source::Keys(keys) => (keys.clone(), SESSION),
-            Source::Own(environment) => {
-                let (own, lifetime) = environment.aws(&self.region.url("sts")?).await?;
-                (
-                    Keys {
-                        id: own.access_key_id,
-                        secret: own.secret_access_key,
-                        session_token: own.session_token,
-                    },
-                    lifetime,
-                )
+    async fn log_in(&self) -> Result<Temporary<AccessKeys>, Fault> {
+        let mut session = match &self.source {
+            KeySource::Secret(keys) => Temporary { value: keys.clone(), lifetime: SESSION },
+            KeySource::Own(environment) => {
+                let Temporary { value: own, lifetime } =
+                    environment.aws(&self.region.url("sts")?).await?;
+                let keys = AccessKeys {
+                    id: own.access_key_id,
+                    secret: own.secret_access_key,
+                    session_token: own.session_token,
+                };
+                Temporary { value: keys, lifetime }
             }
         };
         for role in &self.roles {
-            (keys, lifetime) = (self.assume(role, &keys).await?, SESSION);
+            let keys = self.assume(role, &session.value).await?;
+            session = Temporary { value: keys, lifetime: SESSION };
         }
-        Ok((keys, lifetime))
+        Ok(session)
     }
 
-    async fn assume(&self, role: &AssumeRole, keys: &Keys) -> Result<Keys, Fault> {
+    async fn assume(&self, role: &AssumeRole, keys: &AccessKeys) -> Result<AccessKeys, Fault> {
         let query = Query::sts("AssumeRole")
             .with("RoleArn", &role.role_arn)
             .with("RoleSessionName", "nodegate")
             .with("DurationSeconds", &SESSION.as_secs().to_string())
-            .with_any("ExternalId", Some(&*role.external_id).filter(|id| !id.is_empty()));
+            .with_optional("ExternalId", Some(&*role.external_id).filter(|id| !id.is_empty()));
         let read = |reply: Xml<'_>| {
             let granted = reply.child("AssumeRoleResult/Credentials")?;
-            Some(Keys {
+            Some(AccessKeys {
                 id: granted.text("AccessKeyId")?,
                 secret: granted.text("SecretAccessKey")?,
                 session_token: Some(granted.text("SessionToken")?),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::identity::Account;
 use super::query::{Query, Xml};
 use crate::hibernation::machine::{Fault, Refusal};
-use crate::providers::api::pages;
+use crate::providers::api::{ListPage, pages};
 
 const BATCH: usize = 50;
 
@@ -21,7 +21,7 @@ pub(super) struct Instance {
     pub instance_type: String,
     pub is_spot: bool,
     pub has_local_root: bool,
-    /// What replaces it if it stops, and cannot be held back from outside the cluster.
+    /// The service that would replace it if it stopped, and that nodegate cannot suspend.
     pub manager: Option<&'static str>,
     /// When it was last started.
     pub started: Option<Timestamp>,
@@ -55,7 +55,7 @@ impl Instance {
         options.contains('d') || SERIES.contains(&series) || FAMILIES.contains(&family)
     }
 
-    /// A start that is accepted and then fails leaves only this trace.
+    /// Why it stopped, if nobody ordered that. This is the only sign of a start that failed late.
     pub(super) fn trouble(&self) -> Option<String> {
         let is_ordered = |code: &&String| code.starts_with("Client.UserInitiated");
         let reason =
@@ -119,13 +119,14 @@ pub(super) async fn list(account: &Account, infra_id: &str) -> Result<Vec<Instan
             .with("Filter.1.Name", &format!("tag:{key}"))
             .with("Filter.1.Value.1", "owned")
             .with("MaxResults", "100")
-            .with_any("NextToken", cursor.as_deref());
+            .with_optional("NextToken", cursor.as_deref());
         account.ask(query, move |reply| {
             let reservations = reply.items("reservationSet").into_iter();
             let items = reservations.flat_map(|reservation| reservation.items("instancesSet"));
-            // Filters know wildcards, which must not widen the target.
+            // The tag is checked again, because EC2 would take a `*` in the infraID for a wildcard.
             let owned = items.filter(|item| tag(*item, key).as_deref() == Some("owned"));
-            Some((owned.map(Instance::read).collect::<Option<_>>()?, reply.text("nextToken")))
+            let items = owned.map(Instance::read).collect::<Option<_>>()?;
+            Some(ListPage { items, cursor: reply.text("nextToken") })
         })
     })
     .await
@@ -140,7 +141,8 @@ pub(super) async fn in_batches<F: Future<Output = Result<(), Fault>>>(
     ids: &[&str],
     send: impl Fn(&[&str]) -> F,
 ) -> Vec<Refusal> {
-    let (mut batches, mut refusals) = (Vec::from_iter(ids.chunks(BATCH)), Vec::new());
+    let mut batches = Vec::from_iter(ids.chunks(BATCH));
+    let mut refusals = Vec::new();
     while let Some(batch) = batches.pop() {
         match send(batch).await {
             Ok(()) => {}

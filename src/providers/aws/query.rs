@@ -1,12 +1,12 @@
 //! The protocol of EC2, Auto Scaling and STS: a form goes in, XML comes out.
 
-use jiff::Timestamp;
+use reqsign_core::time::Timestamp;
 use roxmltree::{Document, Node};
 use url::Url;
 
-use super::signing::{Keys, sign};
+use super::signing::{AccessKeys, Signer};
 use crate::hibernation::machine::Fault;
-use crate::providers::api::{Api, Call, Reply};
+use crate::providers::api::{Call, CloudApi, Reply};
 
 pub(super) struct Query {
     service: &'static str,
@@ -36,7 +36,8 @@ impl Query {
         self
     }
 
-    pub(super) fn with_any(self, name: &str, value: Option<&str>) -> Self {
+    /// Adds the field only if it has a value.
+    pub(super) fn with_optional(self, name: &str, value: Option<&str>) -> Self {
         value.into_iter().fold(self, |query, value| query.with(name, value))
     }
 
@@ -45,7 +46,7 @@ impl Query {
     }
 }
 
-/// By the start of a region's name. The others end in amazonaws.com.
+/// The domain of the regions whose names start so. That of all others is amazonaws.com.
 const DOMAINS: [(&str, &str); 6] = [
     ("cn-", "amazonaws.com.cn"),
     ("eusc-", "amazonaws.eu"),
@@ -59,7 +60,7 @@ pub(super) struct Region {
     pub name: String,
     uses_fips: bool,
     endpoint: Option<Url>,
-    api: Api,
+    api: CloudApi,
 }
 
 impl Region {
@@ -68,7 +69,7 @@ impl Region {
         if name.is_empty() || !name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
             return Err(not_a_region());
         }
-        Ok(Self { name: name.to_owned(), uses_fips, endpoint, api: Api::new(diagnose) })
+        Ok(Self { name: name.to_owned(), uses_fips, endpoint, api: CloudApi::new(diagnose) })
     }
 
     pub(super) fn url(&self, service: &str) -> Result<Url, Fault> {
@@ -87,17 +88,12 @@ impl Region {
     pub(super) async fn ask<T>(
         &self,
         query: Query,
-        keys: &Keys,
+        keys: &AccessKeys,
         read: impl FnOnce(Xml<'_>) -> Option<T>,
     ) -> Result<T, Fault> {
         let Query { service, action, fields } = query;
-        let call = sign(
-            Call::post(self.url(service)?).form(&fields),
-            keys,
-            &self.name,
-            service,
-            Timestamp::now(),
-        );
+        let signer = Signer { keys, region: &self.name, service, now: Timestamp::now() };
+        let call = signer.sign(Call::post(self.url(service)?).form(&fields)).await?;
         let reply = self.api.send(call).await.map_err(|mut fault| {
             let (Fault::Credentials(message)
             | Fault::Forbidden(message)

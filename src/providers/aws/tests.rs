@@ -1,22 +1,26 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::{HeaderMap, StatusCode};
-use serde_json::Map;
+use serde_json::{Map, json};
 
-use super::groups::Member;
-use super::signing::{Keys, presign, sign};
+use super::groups::{GroupMember, ScalingGroup};
+use super::identity::SecretLogin;
+use super::instances::Instance;
+use super::signing::{AccessKeys, Signer};
 use super::*;
 use crate::providers::Credentials;
 use crate::providers::api::{Call, Reply};
 
 /// `get-vanilla` of AWS's Signature Version 4 test suite.
-#[test]
-fn the_published_example_is_signed_alike() {
+#[tokio::test]
+async fn the_published_example_is_signed_alike() {
     let secret = "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY".to_owned();
-    let keys = Keys { id: "AKIDEXAMPLE".to_owned(), secret, session_token: None };
+    let keys = AccessKeys { id: "AKIDEXAMPLE".to_owned(), secret, session_token: None };
     let call = Call::get("https://example.amazonaws.com/".parse().unwrap());
-    let call = sign(call, &keys, "us-east-1", "service", "2015-08-30T12:36:00Z".parse().unwrap());
+    let now = "2015-08-30T12:36:00Z".parse().unwrap();
+    let signer = Signer { keys: &keys, region: "us-east-1", service: "service", now };
+    let headers = BTreeMap::from_iter(signer.sign(call).await.unwrap().headers);
     assert_eq!(
-        call.headers.last().unwrap().1,
+        headers["authorization"],
         "AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/20150830/us-east-1/service/aws4_request, \
          SignedHeaders=host;x-amz-date, \
          Signature=5fa00fa31553b73ebf1942676e86291e8372ff2a2260956d9b8aae1d763fbf31"
@@ -43,12 +47,14 @@ fn a_region_chooses_only_among_the_hosts_of_aws() {
 }
 
 /// The signature is what botocore makes of the same input.
-#[test]
-fn an_eks_token_is_signed_as_the_sdk_signs_it() {
-    let keys = Keys { id: "id".into(), secret: "key".into(), session_token: Some("a/b+c=".into()) };
+#[tokio::test]
+async fn an_eks_token_is_signed_as_the_sdk_signs_it() {
+    let keys =
+        AccessKeys { id: "id".into(), secret: "key".into(), session_token: Some("a/b+c=".into()) };
     let (sts, now) =
         ("https://sts.eu-west-1.amazonaws.com", "2027-01-04T07:00:00Z".parse().unwrap());
-    let url = presign(sts.parse().unwrap(), "dev", &keys, "eu-west-1", now);
+    let signer = Signer { keys: &keys, region: "eu-west-1", service: "sts", now };
+    let url = signer.presign_for_eks(&sts.parse().unwrap(), "dev").await.unwrap().to_string();
     assert!(url.starts_with(&format!("{sts}/?Action=GetCallerIdentity&")), "{url}");
     assert!(
         url.ends_with(
@@ -63,8 +69,8 @@ fn a_secret_holds_plain_keys_or_a_config_file() {
     let read = |values: &[(&str, &str)]| {
         let data = values.iter().map(|(k, v)| ((*k).to_owned(), json!(BASE64_STANDARD.encode(v))));
         let secret = json!({"metadata": {"name": "s"}, "data": Map::from_iter(data)});
-        match identity::keys_in(&Credentials::of(&secret).unwrap()) {
-            Ok((k, role)) => format!(
+        match SecretLogin::read(&Credentials::of(&secret).unwrap()) {
+            Ok(SecretLogin { keys: k, role }) => format!(
                 "{} {} {:?} {}",
                 k.id,
                 k.secret,
@@ -133,8 +139,13 @@ async fn one_bad_instance_does_not_hold_up_its_batch() {
     assert_eq!(taken.get(), 119);
 }
 
-fn describe(instances: &[Instance], groups: &[Group], terminates_spot: bool) -> Vec<Machine> {
-    super::describe(instances, groups, terminates_spot, Timestamp::from_second(3600).unwrap())
+fn describe(
+    instances: &[Instance],
+    groups: &[ScalingGroup],
+    terminates_spot: bool,
+) -> Vec<Machine> {
+    let now = Timestamp::from_second(3600).unwrap();
+    Survey { instances, groups, terminates_spot, now }.machines()
 }
 
 fn instance(id: &str, state: &str) -> Instance {
@@ -177,11 +188,13 @@ fn spot_is_terminated_only_when_the_rest_has_stopped() {
 
 #[test]
 fn a_group_is_restored_only_when_all_of_its_members_run() {
-    let groups = [Group {
+    let groups = [ScalingGroup {
         name: "g".to_owned(),
-        members: ["a", "b"].map(|id| Member { id: id.to_owned(), ..Member::default() }).into(),
+        members: ["a", "b"]
+            .map(|id| GroupMember { id: id.to_owned(), ..GroupMember::default() })
+            .into(),
         suspended_by_us: Some(vec!["Launch".to_owned()]),
-        ..Group::default()
+        ..ScalingGroup::default()
     }];
     let machines = |a, b| {
         let states = [("a", a), ("b", b), ("warm", "stopped")];
@@ -214,12 +227,12 @@ fn an_instance_store_is_known_by_the_type_and_an_instance_by_its_id() {
 
 #[test]
 fn a_group_behind_a_load_balancer_is_restored_only_when_its_members_have_had_time_to_boot() {
-    let groups = [Group {
+    let groups = [ScalingGroup {
         name: "g".to_owned(),
-        members: vec![Member { id: "a".to_owned(), ..Member::default() }],
+        members: vec![GroupMember { id: "a".to_owned(), ..GroupMember::default() }],
         suspended_by_us: Some(vec!["HealthCheck".to_owned()]),
         boot_time: Some(jiff::SignedDuration::from_mins(5)),
-        ..Group::default()
+        ..ScalingGroup::default()
     }];
     for (started, is_due) in [(3301, false), (3300, true)] {
         let started = Timestamp::from_second(started).ok();

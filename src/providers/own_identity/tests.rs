@@ -73,9 +73,10 @@ async fn the_kubelets_token_is_exchanged_and_never_quoted() {
     ]);
     let federation = environment(&[("GOOGLE_APPLICATION_CREDENTIALS", &account)]);
     let all = async || {
-        let id =
-            async |source: &Environment| source.aws(&url).await.map(|(keys, _)| keys.access_key_id);
-        [id(&irsa).await, id(&pod).await, federation.google("scope").await.map(|(token, _)| token)]
+        let id = async |source: &Environment| {
+            source.aws(&url).await.map(|keys| keys.value.access_key_id)
+        };
+        [id(&irsa).await, id(&pod).await, federation.google("scope").await.map(|token| token.value)]
     };
 
     std::fs::write(&token, TOKEN).unwrap();

@@ -3,21 +3,21 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use super::job::{RufioJob, SEQUENCE, condition_message};
 use crate::apis::identity::Identity;
 use crate::apis::rufio::JOB;
 use crate::hibernation::machine::{Machine, State, quoted};
 use crate::policy::{Json, short_digest};
 use crate::providers::HELD_BY;
 
-/// Counts a Machine's Jobs, and tells ours from others.
-const SEQUENCE: &str = "nodegate.io/sequence";
-/// Rufio reads a Machine's power every 30 minutes, and does not record when.
+/// How long a completed Job is believed over the Machine's status. Rufio reads the power every 30
+/// minutes, and does not record when it did.
 const STATUS_LAG: SignedDuration = SignedDuration::from_mins(35);
-/// From the start of a Job that failed to the next of its kind.
+/// How long to wait before a Job that has failed is repeated.
 const RETRY_PAUSE: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum PowerStep {
     Wait,
     /// Create a Job with this `powerAction`.
     Run(&'static str),
@@ -25,18 +25,18 @@ pub(super) enum Step {
     Release,
 }
 
-pub(super) struct Server<'a> {
+pub(super) struct RufioServer<'a> {
     pub hardware: &'a Value,
-    /// Null if there is none.
+    /// Its Rufio Machine, or null if there is none.
     bmc: &'a Value,
-    jobs: &'a [Value],
+    jobs: Vec<RufioJob<'a>>,
     now: Timestamp,
 }
 
-impl<'a> Server<'a> {
+impl<'a> RufioServer<'a> {
     pub(super) fn new(handle: &'a Value, now: Timestamp) -> Self {
-        let (hardware, bmc) = (handle.at("hardware"), handle.at("bmc"));
-        Self { hardware, bmc, jobs: handle.list("jobs"), now }
+        let jobs = handle.list("jobs").iter().map(RufioJob::read).collect();
+        Self { hardware: handle.at("hardware"), bmc: handle.at("bmc"), jobs, now }
     }
 
     pub(super) fn describe(&self) -> Machine {
@@ -69,42 +69,43 @@ impl<'a> Server<'a> {
         }
     }
 
-    pub(super) fn towards_off(&self) -> Step {
-        match self.failed_job().and_then(power_action) {
-            Some("soft") => Step::Run("off"),
+    pub(super) fn towards_off(&self) -> PowerStep {
+        match self.failed_job().and_then(|job| job.power_action) {
+            Some("soft") => PowerStep::Run("off"),
             Some("off") => self.after_pause("off"),
-            _ => Step::Run("soft"),
+            _ => PowerStep::Run("soft"),
         }
     }
 
-    pub(super) fn towards_on(&self) -> Step {
-        match self.failed_job().and_then(power_action) {
+    pub(super) fn towards_on(&self) -> PowerStep {
+        match self.failed_job().and_then(|job| job.power_action) {
             Some("on") => self.after_pause("on"),
-            _ if self.is_on() == Some(true) => Step::Release,
-            _ => Step::Run("on"),
+            _ if self.is_on() == Some(true) => PowerStep::Release,
+            _ => PowerStep::Run("on"),
         }
     }
 
     pub(super) fn our_jobs(&self) -> impl Iterator<Item = &'a Value> {
-        self.jobs.iter().filter(|job| sequence(job).is_some())
+        self.jobs.iter().filter(|job| job.is_ours()).map(|job| job.object)
     }
 
     /// Our Jobs that turn the host off.
     pub(super) fn our_shutdowns(&self) -> impl Iterator<Item = &'a Value> {
-        self.our_jobs().filter(|job| is_shutdown(job))
+        self.jobs.iter().filter(|job| job.is_ours() && job.is_shutdown()).map(|job| job.object)
     }
 
     /// Whether we turned it off, and a write that replaced the Hardware has since removed the mark.
     pub(super) fn has_lost_mark(&self) -> bool {
-        let is_ours =
-            |job: &Value| sequence(job).is_some() && is_shutdown(job) && is_completed(job);
+        let is_ours = |job: &RufioJob<'_>| job.is_ours() && job.is_shutdown() && job.is_completed;
         !self.is_marked() && self.is_on() == Some(false) && self.last_job().is_some_and(is_ours)
     }
 
     /// It has no owner, so that deleting the request leaves it to finish.
     pub(super) fn next_job(&self, action: &str) -> Value {
-        let number = self.our_jobs().filter_map(sequence).max().unwrap_or(0).wrapping_add(1);
-        let (bmc, namespace) = (self.bmc.name(), self.bmc.namespace());
+        let number =
+            self.jobs.iter().filter_map(|job| job.sequence).max().unwrap_or(0).wrapping_add(1);
+        let bmc = self.bmc.name();
+        let namespace = self.bmc.namespace();
         // Rufio makes the name a label value, which has room for 63 characters.
         let stem: String = bmc.replace('.', "-").chars().take(26).collect();
         json!({
@@ -132,8 +133,8 @@ impl<'a> Server<'a> {
         if self.failed_job().is_some() {
             return None;
         }
-        let is_news = |job: &&Value| is_completed(job) && self.age(job) < STATUS_LAG;
-        let by_job = self.last_job().filter(is_news).and_then(power_action);
+        let is_recent = |job: &&RufioJob<'_>| job.is_completed && self.age(job) < STATUS_LAG;
+        let by_job = self.last_job().filter(is_recent).and_then(|job| job.power_action);
         match by_job.unwrap_or(self.bmc.text("status.powerState")) {
             "on" | "cycle" | "reset" => Some(true),
             "off" | "soft" => Some(false),
@@ -143,17 +144,19 @@ impl<'a> Server<'a> {
 
     fn trouble(&self) -> Option<String> {
         if let Some(job) = self.running_job() {
-            return Some(self.with_bmc_error(format!("waiting for Rufio Job {}", job.name())));
+            return Some(
+                self.with_bmc_error(format!("waiting for Rufio Job {}", job.object.name())),
+            );
         }
         if let Some(job) = self.failed_job() {
-            let why = quoted(condition(job, "Failed", "True")?.text("message"));
-            return Some(format!("power action {} failed: {why}", power_action(job)?));
+            let why = quoted(job.failure?);
+            return Some(format!("power action {} failed: {why}", job.power_action?));
         }
         self.bmc_error()
     }
 
     fn bmc_error(&self) -> Option<String> {
-        let why = quoted(condition(self.bmc, "Contactable", "False")?.text("message"));
+        let why = quoted(condition_message(self.bmc, "Contactable", "False")?);
         Some(format!("Rufio cannot reach the BMC: {why}"))
     }
 
@@ -164,67 +167,28 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Anyone's: Rufio would run a second one beside it.
-    fn running_job(&self) -> Option<&'a Value> {
-        self.jobs.iter().find(|job| !is_completed(job) && !is_failed(job))
+    /// Other people's Jobs count too, because Rufio would run ours at the same time.
+    fn running_job(&self) -> Option<&RufioJob<'a>> {
+        self.jobs.iter().find(|job| job.is_running())
     }
 
     /// The latest that is ours or has set the power.
-    fn last_job(&self) -> Option<&'a Value> {
-        let counts = |job: &&Value| {
-            sequence(job).is_some() || (is_completed(job) && power_action(job).is_some())
-        };
-        let order = |job: &&Value| (time(job, CREATED), last_heard_of(job), sequence(job));
-        self.jobs.iter().filter(counts).max_by_key(order)
+    fn last_job(&self) -> Option<&RufioJob<'a>> {
+        let has_set_power = |job: &RufioJob<'_>| job.is_completed && job.power_action.is_some();
+        let jobs = self.jobs.iter().filter(|job| job.is_ours() || has_set_power(job));
+        jobs.max_by_key(|job| (job.created, job.last_heard_of, job.sequence))
     }
 
-    fn failed_job(&self) -> Option<&'a Value> {
-        self.last_job().filter(|job| self.is_marked() && is_failed(job))
+    fn failed_job(&self) -> Option<&RufioJob<'a>> {
+        self.last_job().filter(|job| self.is_marked() && job.failure.is_some())
     }
 
-    fn after_pause(&self, action: &'static str) -> Step {
+    fn after_pause(&self, action: &'static str) -> PowerStep {
         let is_due = self.failed_job().is_none_or(|job| self.age(job) >= RETRY_PAUSE);
-        if is_due { Step::Run(action) } else { Step::Wait }
+        if is_due { PowerStep::Run(action) } else { PowerStep::Wait }
     }
 
-    fn age(&self, job: &Value) -> SignedDuration {
-        last_heard_of(job).map_or(SignedDuration::MAX, |then| self.now.duration_since(then))
+    fn age(&self, job: &RufioJob<'_>) -> SignedDuration {
+        job.last_heard_of.map_or(SignedDuration::MAX, |then| self.now.duration_since(then))
     }
-}
-
-const CREATED: &str = "metadata.creationTimestamp";
-
-fn time(job: &Value, field: &str) -> Option<Timestamp> {
-    job.text(field).parse().ok()
-}
-
-fn last_heard_of(job: &Value) -> Option<Timestamp> {
-    ["status.completionTime", "status.startTime", CREATED].iter().find_map(|at| time(job, at))
-}
-
-fn sequence(job: &Value) -> Option<u32> {
-    job.annotation(SEQUENCE)?.parse().ok()
-}
-
-/// The last of its tasks that changes the power.
-fn power_action(job: &Value) -> Option<&str> {
-    let mut actions = job.list("spec.tasks").iter().map(|task| task.text("powerAction"));
-    actions.rfind(|action| !matches!(*action, "" | "status"))
-}
-
-fn is_shutdown(job: &Value) -> bool {
-    matches!(power_action(job), Some("soft" | "off"))
-}
-
-fn condition<'a>(object: &'a Value, of_type: &str, status: &str) -> Option<&'a Value> {
-    let conditions = object.list("status.conditions");
-    conditions.iter().find(|c| c.text("type") == of_type && c.text("status") == status)
-}
-
-fn is_completed(job: &Value) -> bool {
-    condition(job, "Completed", "True").is_some()
-}
-
-fn is_failed(job: &Value) -> bool {
-    condition(job, "Failed", "True").is_some()
 }

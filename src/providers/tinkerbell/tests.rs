@@ -19,7 +19,7 @@ fn host(power: &str, is_marked: bool) -> Value {
 }
 
 fn after(mut host: Value, action: &str, outcome: &str, minutes_ago: i64) -> Value {
-    let mut job = Server::new(&host, NOW).next_job(action);
+    let mut job = RufioServer::new(&host, NOW).next_job(action);
     job["metadata"]["creationTimestamp"] = json!(NOW - SignedDuration::from_mins(minutes_ago));
     job["status"] = json!({"conditions": [{"type": outcome, "status": "True"}]});
     host["jobs"].as_array_mut().unwrap().push(job);
@@ -50,13 +50,13 @@ fn a_job_is_trusted_until_the_machine_must_have_been_read_again() {
         (foreign(after(host("on", false), "status", "Completed", 1)), State::Running),
         (foreign(after(host("on", false), "status", "Running", 1)), State::InTransit),
     ] {
-        assert_eq!(Server::new(&host, NOW).describe().state, state, "{host}");
+        assert_eq!(RufioServer::new(&host, NOW).describe().state, state, "{host}");
     }
 }
 
 #[test]
 fn a_failed_shutdown_is_forced_and_other_failures_are_retried_after_a_pause() {
-    use Step::{Release, Run, Wait};
+    use PowerStep::{Release, Run, Wait};
     let held = || host("on", true);
     for (host, off, on) in [
         (held(), Run("soft"), Release),
@@ -68,7 +68,7 @@ fn a_failed_shutdown_is_forced_and_other_failures_are_retried_after_a_pause() {
         (after(after(held(), "soft", "Failed", 0), "on", "Completed", 0), Run("soft"), Release),
         (after(host("on", false), "soft", "Failed", 90), Run("soft"), Release),
     ] {
-        let server = Server::new(&host, NOW);
+        let server = RufioServer::new(&host, NOW);
         assert_eq!((server.towards_off(), server.towards_on()), (off, on), "{host}");
     }
 }
@@ -80,7 +80,7 @@ fn job_names_fit_a_label_and_differ_between_machines() {
         host["bmc"]["metadata"]["name"] = json!(bmc);
         let last = (u32::MAX - 1).to_string();
         host["jobs"][0]["metadata"]["annotations"]["nodegate.io/sequence"] = json!(last);
-        Server::new(&host, NOW).next_job("on").name().to_owned()
+        RufioServer::new(&host, NOW).next_job("on").name().to_owned()
     };
     let [one, other] = ["x", "y"].map(|end| name_for("a.".repeat(126) + end));
     assert!(one.len() <= 63 && names::is_subdomain(&one), "{one}");
@@ -95,9 +95,9 @@ fn stored_hardware_is_woken_by_the_job_after_its_stored_one() {
     job["status"] = json!({"conditions": [{"type": "Completed", "status": "True"}]});
     let bmc = json!({"metadata": {"name": "n1-bmc"}, "status": {"powerState": "on"}});
     let host = json!({"hardware": stored("hardware"), "bmc": bmc, "jobs": [job]});
-    let server = Server::new(&host, THEN);
+    let server = RufioServer::new(&host, THEN);
     assert_eq!(server.describe().state, State::Stopped);
-    assert_eq!(server.towards_on(), Step::Run("on"));
+    assert_eq!(server.towards_on(), PowerStep::Run("on"));
     assert_eq!(server.next_job("on").name(), "nodegate-n1-bmc-c85463ca3058bc4f-2");
 }
 
@@ -106,7 +106,7 @@ fn a_bmc_that_refuses_the_login_is_named_as_the_cause() {
     let refusing = |mut host: Value| {
         let condition = json!({"type": "Contactable", "status": "False", "message": "401"});
         host["bmc"]["status"]["conditions"] = json!([condition]);
-        Server::new(&host, NOW).describe()
+        RufioServer::new(&host, NOW).describe()
     };
     let waiting = refusing(after(host("on", true), "soft", "Running", 0));
     for said in [waiting.trouble, refusing(host("unknown", false)).unstoppable] {

@@ -79,11 +79,29 @@ pub(crate) enum Force {
     Delete,
 }
 
-struct Tenant {
+/// A pod that must leave its node.
+struct LeavingPod {
     namespace: String,
     name: String,
     uid: String,
     is_ending: bool,
+}
+
+/// A pod that has been asked to leave.
+struct AwaitedPod<'a> {
+    pod: &'a LeavingPod,
+    /// What refused the eviction or the deletion, if anything did.
+    held_by: Option<String>,
+}
+
+impl AwaitedPod<'_> {
+    fn describe(&self) -> String {
+        let LeavingPod { namespace, name, .. } = self.pod;
+        match &self.held_by {
+            Some(cause) => format!("pod {namespace}/{name} ({cause})"),
+            None => format!("pod {namespace}/{name}"),
+        }
+    }
 }
 
 impl Workload {
@@ -106,7 +124,7 @@ impl Workload {
         .await
     }
 
-    /// One round. Returns what is still waited for, the most stubborn first.
+    /// One round. Returns what is still waited for, beginning with the pods that are held back.
     pub(crate) async fn drain(
         &self,
         machines: &[Machine],
@@ -120,8 +138,9 @@ impl Workload {
             if force == Force::None {
                 return Ok(Vec::new());
             }
-            // Before any cordon, so that a kubeconfig which may not drain changes nothing.
-            let tenants = self.tenants(&drain::nodes_to_empty(&nodes, machines)).await?;
+            // The pods are listed before any cordon, so that a kubeconfig which may not list them
+            // changes nothing.
+            let pods = self.pods_to_leave(&drain::nodes_to_empty(&nodes, machines)).await?;
             let cordons = Vec::from_iter(nodes.iter().filter_map(|node| {
                 Some(Write::merge(NODE, node, drain::cordon(node, machines, request)?))
             }));
@@ -131,20 +150,19 @@ impl Workload {
                 let outcomes = self.write_all(&cordons).await;
                 shutdown.cordoned |= outcomes.iter().any(Result::is_ok);
                 outcomes.into_iter().collect::<Result<(), _>>()?;
-                // A pod may have been placed since they were listed.
+                // A pod may have been placed since the list, so evictions begin in the next round.
                 return Ok(vec!["the nodes to be cordoned".to_owned()]);
             }
-            let asked =
-                Vec::from_iter(tenants.iter().map(|tenant| self.ask_to_leave(tenant, force)));
+            let asked = Vec::from_iter(pods.iter().map(|pod| self.ask_to_leave(pod, force)));
             let answers: Vec<_> = stream::iter(asked).buffered(ORDERS_AT_ONCE).collect().await;
             let mut awaited = answers.into_iter().collect::<Result<Vec<_>, _>>()?;
-            awaited.sort_by_key(|text| !text.ends_with(')'));
-            Ok(awaited)
+            awaited.sort_by_key(|pod| pod.held_by.is_none());
+            Ok(awaited.iter().map(AwaitedPod::describe).collect())
         })
         .await
     }
 
-    /// A node that refuses keeps no other cordoned.
+    /// Tries every node, even if the write to one of them fails.
     pub(crate) async fn uncordon(&self, machines: &[Machine], request: &str) -> Result<(), Fault> {
         in_time(async {
             let nodes = self.list(&NODE, None).await?;
@@ -163,34 +181,34 @@ impl Workload {
     }
 
     /// The pods that must leave these nodes.
-    async fn tenants(&self, nodes: &BTreeSet<&str>) -> Result<Vec<Tenant>, Fault> {
+    async fn pods_to_leave(&self, nodes: &BTreeSet<&str>) -> Result<Vec<LeavingPod>, Fault> {
         let mut configurations = Vec::new();
         for resource in &[MUTATING, VALIDATING] {
             configurations.extend(self.list(resource, None).await?);
         }
         let spared = drain::needed_to_uncordon(&configurations);
-        let is_tenant = |pod: &&Value| {
+        let must_leave = |pod: &&Value| {
             nodes.contains(pod.text("spec.nodeName")) && drain::must_leave(pod, &spared)
         };
-        let (mut tenants, mut params) = (Vec::new(), ListParams::default().limit(500));
-        loop {
-            let page = self.objects.page(&POD, None, &params).await.map_err(fault)?;
-            tenants.extend(page.items.iter().filter(is_tenant).map(|pod| Tenant {
+        let mut pods = Vec::new();
+        let mut pages = self.objects.pages(&POD, None, ListParams::default().limit(500));
+        while let Some(page) = pages.next().await.map_err(fault)? {
+            pods.extend(page.items.iter().filter(must_leave).map(|pod| LeavingPod {
                 namespace: pod.namespace().to_owned(),
                 name: pod.name().to_owned(),
                 uid: pod.uid().to_owned(),
                 is_ending: pod.is_being_deleted(),
             }));
-            params.continue_token = page.next;
-            if params.continue_token.is_none() {
-                return Ok(tenants);
-            }
         }
+        Ok(pods)
     }
 
-    /// Names the pod, and what keeps it.
-    async fn ask_to_leave(&self, tenant: &Tenant, force: Force) -> Result<String, Fault> {
-        let Tenant { namespace, name, uid, is_ending } = tenant;
+    async fn ask_to_leave<'a>(
+        &self,
+        pod: &'a LeavingPod,
+        force: Force,
+    ) -> Result<AwaitedPod<'a>, Fault> {
+        let LeavingPod { namespace, name, uid, is_ending } = pod;
         let pods = Api::<Pod>::namespaced(self.client.clone(), namespace);
         // A StatefulSet's next pod has the same name, and may be on a node that stays awake.
         let same = DeleteParams::default()
@@ -198,27 +216,30 @@ impl Workload {
         let outcome = match force {
             _ if *is_ending => Ok(()),
             Force::Delete => pods.delete(name, &same).await.map(drop),
-            _ => pods
-                .evict(name, &EvictParams { delete_options: Some(same), ..EvictParams::default() })
-                .await
-                .map(drop),
-        };
-        let pod = format!("pod {namespace}/{name}");
-        match outcome {
-            Ok(()) => Ok(pod),
-            Err(error) if has_code(&error, 404) || has_code(&error, 409) => Ok(pod),
-            // Nothing that the server says is repeated, but the budget's name.
-            Err(kube::Error::Api(status)) if status.code != 401 => {
-                let causes = status.details.iter().flat_map(|details| &details.causes);
-                let mut budgets = causes.filter_map(|it| {
-                    it.message.strip_prefix("The disruption budget ")?.split(' ').next()
-                });
-                Ok(match budgets.find(|name| names::is_subdomain(name)) {
-                    Some(budget) => format!("{pod} (PodDisruptionBudget {budget})"),
-                    None => format!("{pod} (refused with status {})", status.code),
-                })
+            _ => {
+                let eviction = EvictParams { delete_options: Some(same), ..EvictParams::default() };
+                pods.evict(name, &eviction).await.map(drop)
             }
-            Err(error) => Err(fault(error)),
-        }
+        };
+        let held_by = match outcome {
+            Ok(()) => None,
+            Err(error) if has_code(&error, 404) || has_code(&error, 409) => None,
+            Err(kube::Error::Api(status)) if status.code != 401 => Some(refuser(&status)),
+            Err(error) => return Err(fault(error)),
+        };
+        Ok(AwaitedPod { pod, held_by })
+    }
+}
+
+/// What has refused to let a pod go. Of the server's words, only a budget's name is passed on.
+fn refuser(status: &kube::core::Status) -> String {
+    let causes = status.details.iter().flat_map(|details| &details.causes);
+    // Kubernetes names the budget nowhere but in this sentence.
+    let mut budgets = causes.filter_map(|cause| {
+        cause.message.strip_prefix("The disruption budget ")?.split(' ').next()
+    });
+    match budgets.find(|name| names::is_subdomain(name)) {
+        Some(budget) => format!("PodDisruptionBudget {budget}"),
+        None => format!("refused with status {}", status.code),
     }
 }
