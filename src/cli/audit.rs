@@ -15,10 +15,11 @@ use super::config_file::ConfigFile;
 use super::selection::{self, Selection};
 use crate::cli::audit::lookup::AuditLookup;
 use crate::cluster::client::{self, root_cause};
+use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::{Objects, has_code};
 use crate::config::Config;
 use crate::engine::{self, KINDS, ReviewContext};
-use crate::policy::{Caller, Json, Lookup, Origin, Reading, Resource};
+use crate::policy::{Caller, Json, Origin, Reading, Resource};
 use crate::report::{ExitStatus, Format, Grouping, ObjectResult, Report, Unreadable};
 use crate::syntax::names;
 
@@ -76,7 +77,8 @@ async fn audit(args: &Args, objects: &Objects, config: &Config) -> anyhow::Resul
         errors: Vec::new(),
     };
     let stored = lister.list_all().await?;
-    let Lister { mut lookup, errors, .. } = lister;
+    let Lister { lookup: listed, errors, .. } = lister;
+    let live = LiveLookup::with(objects, &listed);
 
     progress.set_message("judging");
     progress.set_length(stored.len() as u64);
@@ -85,13 +87,11 @@ async fn audit(args: &Args, objects: &Objects, config: &Config) -> anyhow::Resul
     let mut results = Vec::new();
     for object in progress.wrap_iter(stored.iter()) {
         let Some(validator) = engine::validator_for(object) else { continue };
-        let verdict = loop {
-            let context = ReviewContext { caller, lookup: Lookup(&lookup), config, now };
-            let verdict = validator.audit(object, context);
-            if !lookup.fetch_wanted(objects).await {
-                break verdict;
-            }
-        };
+        let verdict = live
+            .run_to_the_end(|lookup| {
+                validator.audit(object, ReviewContext { caller, lookup, config, now })
+            })
+            .await;
         results.push(ObjectResult::new(object, verdict, None, &|_| None));
     }
     Ok(Report { results, errors, ..Report::default() })
@@ -140,11 +140,12 @@ impl Lister<'_> {
     async fn list(&mut self, resource: &Resource) -> anyhow::Result<Vec<Value>> {
         self.progress.set_message(resource.to_string());
         let (namespace, size) = (self.args.namespace.as_deref(), self.args.chunk_size);
-        let (mut items, mut next) = (Vec::new(), None);
+        let mut pages = self.objects.pages(resource, namespace, ListParams::default().limit(size));
+        let mut items = Vec::new();
         loop {
-            let params = ListParams { continue_token: next, ..ListParams::default().limit(size) };
-            let page = match self.objects.page(resource, namespace, &params).await {
-                Ok(page) => page,
+            let page = match pages.next().await {
+                Ok(Some(page)) => page,
+                Ok(None) => break,
                 Err(error) if has_code(&error, 404) => {
                     self.lookup.add_unserved(resource);
                     return Ok(items);
@@ -159,10 +160,6 @@ impl Lister<'_> {
             items.extend(page.items);
             self.progress.set_length(items.len() as u64 + page.remaining);
             self.progress.set_position(items.len() as u64);
-            next = page.next;
-            if next.is_none() {
-                break;
-            }
         }
         self.lookup.add_all(resource, &items);
         Ok(items)

@@ -118,19 +118,19 @@ async fn list_all(
 ) -> anyhow::Result<(Fleet, Vec<Resource>)> {
     let fleet = RefCell::new(Fleet::default());
     let list = async |resource: Resource| {
-        let mut params = ListParams {
+        let params = ListParams {
             label_selector: args.selector_for(resource),
             ..ListParams::default().limit(PAGE_SIZE)
         };
-        loop {
-            let page = objects.page(&resource, namespace, &params).await?;
+        let mut pages = objects.pages(&resource, namespace, params);
+        while let Some(page) = pages.next().await? {
             page.items.iter().for_each(|object| fleet.borrow_mut().add(resource, object));
-            params.continue_token = page.next;
             // A watch lists for itself.
-            if params.continue_token.is_none() || args.watch {
-                return Ok::<_, kube::Error>(());
+            if args.watch {
+                break;
             }
         }
+        Ok::<_, kube::Error>(())
     };
     let resources = [&SERVERS[..], &DETAILS].concat();
     let (mut readable, mut forbidden) = (Vec::new(), Vec::new());

@@ -1,4 +1,4 @@
-//! What the API server has just said of access. Asking costs more than the rest of a review, and a
+//! The API server's recent answers to access reviews. Asking costs more than the rest of a review, and a
 //! GitOps sync asks the same for hundreds of objects.
 
 use std::collections::HashMap;
@@ -17,21 +17,22 @@ const MOST_ACCESSES: usize = 256;
 const MOST_USERS_EACH: usize = 8;
 
 #[derive(Default)]
-pub(crate) struct AccessCache(Mutex<HashMap<Access, Vec<Answer>>>);
+pub(crate) struct AccessCache(Mutex<HashMap<Access, Vec<AccessDecision>>>);
 
-struct Answer {
+struct AccessDecision {
+    /// The [`User::identity`] that was asked about.
     to: [String; 4],
     at: Instant,
     is_allowed: bool,
 }
 
 impl AccessCache {
-    fn held(&self) -> MutexGuard<'_, HashMap<Access, Vec<Answer>>> {
+    fn held(&self) -> MutexGuard<'_, HashMap<Access, Vec<AccessDecision>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn get(&self, user: &User<'_>, access: &Access, now: Instant) -> Option<bool> {
-        let is_theirs = |it: &&Answer| it.to == user.identity() && now < it.at + LIFETIME;
+        let is_theirs = |it: &&AccessDecision| it.to == user.identity() && now < it.at + LIFETIME;
         Some(self.held().get(access)?.iter().find(is_theirs)?.is_allowed)
     }
 
@@ -44,7 +45,8 @@ impl AccessCache {
         answers.retain(|answer| answer.to != user.identity());
         answers.truncate(MOST_USERS_EACH - 1);
         answers.reserve_exact(1);
-        answers.insert(0, Answer { to: user.identity().map(str::to_owned), at, is_allowed });
+        answers
+            .insert(0, AccessDecision { to: user.identity().map(str::to_owned), at, is_allowed });
     }
 }
 

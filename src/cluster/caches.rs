@@ -43,11 +43,20 @@ impl Caches {
 
     /// The views filed under `key`; none while the cache is not filled.
     pub(crate) fn with_key<V: View>(&self, key: &str) -> Vec<Arc<Seen<V>>> {
-        let listed = self.read(&ViewType::of::<V>(), |table| table.list(Some(key)));
+        self.views(Some(key))
+    }
+
+    /// Every view of this type; none while the cache is not filled.
+    pub(crate) fn all<V: View>(&self) -> Vec<Arc<Seen<V>>> {
+        self.views(None)
+    }
+
+    fn views<V: View>(&self, key: Option<&str>) -> Vec<Arc<Seen<V>>> {
+        let listed = self.read(&ViewType::of::<V>(), |table| table.list(key));
         listed.into_iter().flatten().filter_map(|seen| seen.downcast().ok()).collect()
     }
 
-    /// Yields `settle` after the cache of `source` changes, once for all changes until then.
+    /// Yields once for each burst of changes to the cache of `source`, `settle` after the first.
     pub(crate) fn bursts(
         &self,
         source: &ViewType,
@@ -94,7 +103,7 @@ fn apply(event: &Event<FullObject>, source: &ViewType, cache: &Cache, listed: &m
         Event::InitApply(object) => listed.insert(entry(object)),
         Event::InitDone => {
             let table = std::mem::take(listed);
-            // An absent CRD is listed as empty again and again, which is no news.
+            // An absent CRD is listed as empty again and again, which need not wake anyone.
             cache.send_if_modified(|held| {
                 let is_news = !table.is_empty() || held.as_ref().is_none_or(|t| !t.is_empty());
                 *held = Some(table);

@@ -70,7 +70,7 @@ pub(crate) fn lost_race(error: &kube::Error) -> bool {
     matches!(error, kube::Error::Api(status) if status.is_conflict() || status.is_already_exists())
 }
 
-/// The client's errors each repeat their source, and only the last says what happened.
+/// The message of the innermost error. kube's outer errors only repeat it.
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default()
 }

@@ -27,7 +27,7 @@ const RENEW_DEADLINE: Duration = Duration::from_secs(10);
 const RENEW_PERIOD: Duration = Duration::from_secs(2);
 const CAMPAIGN_PERIOD: Duration = Duration::from_secs(1);
 const CALL_TIMEOUT: Duration = Duration::from_secs(4);
-/// A renewal this old is not explained by clocks that differ.
+/// If the last renewal is this old, the holder has gone: no two clocks differ by so much.
 const ABANDONED_SECONDS: i64 = 60;
 
 pub(crate) struct Election {
@@ -116,7 +116,8 @@ impl Election {
         let Some(spec) = self.candidate.claim(spec, Instant::now(), Timestamp::now()) else {
             return Ok(false);
         };
-        let (spec, params) = (Some(spec), PostParams::default());
+        let spec = Some(spec);
+        let params = PostParams::default();
         match found {
             Some(lease) => self.leases.replace(NAME, &params, &Lease { spec, ..lease }).await?,
             None => {
@@ -144,11 +145,16 @@ impl Election {
 
 /// The decisions of one process, apart from I/O.
 struct Candidate {
-    /// The start of `identity` that a restart keeps.
+    /// The start of `identity`: host and address, which stay the same when the process restarts.
     seat: String,
     identity: String,
-    /// The Lease as last read, and since when it has been so.
-    seen: Option<(LeaseSpec, Instant)>,
+    /// The Lease as last read.
+    seen: Option<SeenLease>,
+}
+
+struct SeenLease {
+    spec: LeaseSpec,
+    unchanged_since: Instant,
 }
 
 impl Candidate {
@@ -165,9 +171,11 @@ impl Candidate {
     ) -> Option<LeaseSpec> {
         let is_first_look = self.seen.is_none();
         // The holder of a deleted Lease has not noticed yet, and will make it again.
-        let mut spec = found.or_else(|| Some(self.seen.as_ref()?.0.clone())).unwrap_or_default();
-        self.seen.take_if(|(seen, _)| *seen != spec);
-        let unchanged_for = now - self.seen.get_or_insert_with(|| (spec.clone(), now)).1;
+        let mut spec = found.or_else(|| Some(self.seen.as_ref()?.spec.clone())).unwrap_or_default();
+        self.seen.take_if(|seen| seen.spec != spec);
+        let seen =
+            self.seen.get_or_insert_with(|| SeenLease { spec: spec.clone(), unchanged_since: now });
+        let unchanged_for = now - seen.unchanged_since;
 
         if !self.holds(&spec) {
             let holder = spec.holder_identity.as_deref().unwrap_or_default();
@@ -176,7 +184,8 @@ impl Candidate {
             let is_abandoned = spec.renew_time.as_ref().is_some_and(|renewed| {
                 wall.as_second() - renewed.0.as_second() > ABANDONED_SECONDS
             });
-            // Only at the first look, so that a wrong guess cannot turn into a tug of war.
+            // The holder is taken for dead if this process has replaced it, or if it has long been
+            // silent. That is done only once, so that a wrong guess cannot start a tug of war.
             let is_dead = is_first_look && (holder.starts_with(&self.seat) || is_abandoned);
             if !(holder.is_empty() || has_expired || is_dead) {
                 return None;

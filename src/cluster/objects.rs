@@ -6,6 +6,7 @@ use kube::api::{ListParams, PostParams, Preconditions};
 use kube::core::Request;
 use kube::{Client, Error, Resource as _};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::policy::{Answer, Erased, Json, Reading, Resource, ViewType, Write};
@@ -29,6 +30,33 @@ pub(crate) struct Page {
     pub remaining: u64,
 }
 
+/// A list that is read one page at a time, so that its reader may stop early or keep only a part.
+pub(crate) struct Pages<'a> {
+    objects: &'a Objects,
+    resource: Resource,
+    namespace: Option<&'a str>,
+    /// What asks for the next page. It is `None` after the last.
+    params: Option<ListParams>,
+}
+
+impl Pages<'_> {
+    /// `None` after the last page.
+    pub(crate) async fn next(&mut self) -> Result<Option<Page>, Error> {
+        let Some(params) = self.params.take() else { return Ok(None) };
+        let page = self.objects.page(&self.resource, self.namespace, &params).await?;
+        self.params = page.next.as_deref().map(|token| params.continue_token(token));
+        Ok(Some(page))
+    }
+}
+
+/// `None` in place of a 404, which means that the object or its whole resource does not exist.
+pub(crate) fn if_found<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(error) if has_code(&error, 404) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
 pub(crate) fn api_resource(resource: &Resource) -> ApiResource {
     ApiResource {
         group: resource.group.to_owned(),
@@ -44,8 +72,9 @@ pub(crate) fn has_code(error: &Error, code: u16) -> bool {
     matches!(error, Error::Api(status) if status.code == code)
 }
 
-fn collection(resource: &Resource, namespace: &str) -> Request {
-    let namespace = resource.namespaced.then_some(namespace);
+/// The URL of a resource's objects in one namespace, or with `None` in all.
+fn collection(resource: &Resource, namespace: Option<&str>) -> Request {
+    let namespace = namespace.filter(|_| resource.namespaced);
     Request::new(DynamicObject::url_path(&api_resource(resource), namespace))
 }
 
@@ -87,16 +116,14 @@ impl Objects {
         name: &str,
         verb: fn(&Request, &str, &GetParams) -> Built,
     ) -> Result<Option<Value>, Error> {
-        // Names come from users and go into a URL. Nothing can exist under a malformed one.
-        // Those of roles may have colons.
+        // Names come from users and go into a URL. Nothing can exist under a malformed name, so it
+        // is not asked for. The names of roles may have colons.
         let is_name = names::is_subdomain(&name.replace(':', "-"));
         if !is_name || (resource.namespaced && !names::is_subdomain(namespace)) {
             return Ok(None);
         }
-        match self.send(verb(&collection(resource, namespace), name, &GetParams::default())).await {
-            Err(error) if has_code(&error, 404) => Ok(None),
-            found => found.map(Some),
-        }
+        let request = verb(&collection(resource, Some(namespace)), name, &GetParams::default());
+        if_found(self.send(request).await)
     }
 
     /// Every object of one namespace or of all, or `None` if the resource is not served.
@@ -114,26 +141,17 @@ impl Objects {
         resource: &Resource,
         namespace: &str,
     ) -> Result<Option<Vec<Value>>, Error> {
-        let request = Request::new(DynamicObject::url_path(
-            &api_resource(resource),
-            Some(namespace).filter(|_| resource.namespaced),
-        ));
-        let mut list: Value = match self
-            .client
-            .request(request.list(&ListParams::default()).map_err(Error::BuildRequest)?)
-            .await
-        {
-            Err(error) if has_code(&error, 404) => return Ok(None),
-            list => list?,
+        #[derive(Deserialize)]
+        struct WholeList {
+            items: Vec<Value>,
+        }
+        let request = collection(resource, Some(namespace)).list(&ListParams::default());
+        let Some(WholeList { mut items }) = if_found(self.request(request).await)? else {
+            return Ok(None);
         };
-        let mut items: Vec<Value> = list
-            .get_mut("items")
-            .and_then(Value::as_array_mut)
-            .map(std::mem::take)
-            .unwrap_or_default();
-        items.iter_mut().for_each(|item| {
-            json_patch::merge(item, &json!({"metadata": {"managedFields": null}}))
-        });
+        for item in &mut items {
+            json_patch::merge(item, &json!({"metadata": {"managedFields": null}}));
+        }
         Ok(Some(items))
     }
 
@@ -144,22 +162,29 @@ impl Objects {
         namespace: Option<&str>,
         label_selector: Option<String>,
     ) -> Result<Option<Vec<Value>>, Error> {
-        let mut params = ListParams { label_selector, ..ListParams::default().limit(PAGE_SIZE) };
-        let mut all = Vec::new();
-        loop {
-            let page = match self.page(resource, namespace, &params).await {
-                Err(error) if has_code(&error, 404) => return Ok(None),
-                page => page?,
-            };
-            all.extend(page.items);
-            params.continue_token = page.next;
-            if params.continue_token.is_none() {
-                return Ok(Some(all));
+        let params = ListParams { label_selector, ..ListParams::default().limit(PAGE_SIZE) };
+        let mut pages = self.pages(resource, namespace, params);
+        let all = async {
+            let mut all = Vec::new();
+            while let Some(page) = pages.next().await? {
+                all.extend(page.items);
             }
-        }
+            Ok(all)
+        };
+        if_found(all.await)
     }
 
-    /// Some objects of one namespace or of all. [`Page::next`] is the following `continue_token`.
+    /// The objects of one namespace or of all, in pages of `params.limit`. Nothing is sent yet.
+    pub(crate) fn pages<'a>(
+        &'a self,
+        resource: &Resource,
+        namespace: Option<&'a str>,
+        params: ListParams,
+    ) -> Pages<'a> {
+        Pages { objects: self, resource: *resource, namespace, params: Some(params) }
+    }
+
+    /// One page of a list. [`Self::pages`] gives all of them.
     pub(crate) async fn page(
         &self,
         resource: &Resource,
@@ -171,10 +196,8 @@ impl Objects {
             metadata: ListMeta,
             items: Vec<Trimmed>,
         }
-        let namespace = namespace.filter(|_| resource.namespaced);
-        let request = Request::new(DynamicObject::url_path(&api_resource(resource), namespace));
         let List { metadata, items } =
-            self.client.request(request.list(params).map_err(Error::BuildRequest)?).await?;
+            self.request(collection(resource, namespace).list(params)).await?;
         // The items of Kubernetes' own kinds come without their type.
         let of_type = json!({"apiVersion": resource.api_version(), "kind": resource.kind});
         let typed = |Trimmed(mut item)| {
@@ -191,24 +214,26 @@ impl Objects {
     pub(crate) async fn create(&self, resource: &Resource, object: &Value) -> Result<Value, Error> {
         let params = PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), dry_run: false };
         let body = object.to_string().into_bytes();
-        self.send(collection(resource, object.namespace()).create(&params, body)).await
+        self.send(collection(resource, Some(object.namespace())).create(&params, body)).await
     }
 
     /// Returns the object as it then is, or `None` if it has gone.
     pub(crate) async fn write(&self, write: &Write) -> Result<Option<Value>, Error> {
-        self.send_write(write, false).await
+        self.send_write(write, WriteMode::Store).await
     }
 
     /// Takes the write through validation and admission, and stores nothing.
     pub(crate) async fn dry_run(&self, write: &Write) -> Result<(), Error> {
-        self.send_write(write, true).await.map(drop)
+        self.send_write(write, WriteMode::DryRun).await.map(drop)
     }
 
-    async fn send_write(&self, write: &Write, dry_run: bool) -> Result<Option<Value>, Error> {
+    async fn send_write(&self, write: &Write, mode: WriteMode) -> Result<Option<Value>, Error> {
         use crate::policy::Verb::{Apply, Delete, Merge, MergeStatus};
 
         let Write { verb, resource, body } = write;
-        let (at, name) = (collection(resource, body.namespace()), body.name());
+        let at = collection(resource, Some(body.namespace()));
+        let name = body.name();
+        let dry_run = mode == WriteMode::DryRun;
         let params = PatchParams { dry_run, ..PatchParams::apply(FIELD_MANAGER) };
         let request = match verb {
             Apply => at.patch(name, &params.force(), &Patch::Apply(body)),
@@ -223,14 +248,28 @@ impl Objects {
             }
         };
         let answer = self.send(request).await?;
-        let finalized = answer.is_being_deleted() && answer.list("metadata.finalizers").is_empty();
-        Ok((answer.text("kind") != "Status" && !finalized).then_some(answer))
+        // The answer to a deletion is either a Status or the object as it last was.
+        let is_finalized =
+            answer.is_being_deleted() && answer.list("metadata.finalizers").is_empty();
+        let is_gone = answer.text("kind") == "Status" || is_finalized;
+        Ok((!is_gone).then_some(answer))
     }
 
     async fn send(&self, request: Built) -> Result<Value, Error> {
-        let Trimmed(object) = self.client.request(request.map_err(Error::BuildRequest)?).await?;
+        let Trimmed(object) = self.request(request).await?;
         Ok(object)
+    }
+
+    async fn request<T: DeserializeOwned>(&self, request: Built) -> Result<T, Error> {
+        self.client.request(request.map_err(Error::BuildRequest)?).await
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum WriteMode {
+    Store,
+    DryRun,
+}
+
+/// A request as kube builds it.
 type Built = Result<hyper::Request<Vec<u8>>, kube::core::request::Error>;

@@ -1,7 +1,8 @@
 //! Reaching the API server through a proxy, as kubectl does.
 //!
 //! kube's own support reads `NO_PROXY` differently: a domain does not cover its subdomains,
-//! loopback is not exempt, and an empty entry is an error.
+//! loopback is not exempt, and an empty entry is an error. Its connectors differ too: they send no
+//! login to a SOCKS proxy, and reach an https proxy with the cluster's CA and client certificate.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -37,11 +38,13 @@ pub(super) fn from_environment(cluster: &Uri) -> Option<Uri> {
 /// Takes the proxy out of `config`, and returns it unless the cluster is exempt.
 pub(super) fn take(config: &mut Config) -> Option<Uri> {
     let proxy = config.proxy_url.take()?;
-    // A kubeconfig's own `proxy-url` has no exemptions.
-    let is_own = variable("HTTPS_PROXY").and_then(|it| it.parse().ok()).as_ref() != Some(&proxy);
-    if is_own { Some(proxy) } else { from_environment(&config.cluster_url) }
+    // kube puts either `proxy-url` or `HTTPS_PROXY` there, and `NO_PROXY` applies only to the latter.
+    let is_from_kubeconfig =
+        variable("HTTPS_PROXY").and_then(|it| it.parse().ok()).as_ref() != Some(&proxy);
+    if is_from_kubeconfig { Some(proxy) } else { from_environment(&config.cluster_url) }
 }
 
+/// Whether the cluster is reached directly, although the environment names a proxy.
 fn is_exempt(cluster: &Uri, no_proxy: &str) -> bool {
     let host = cluster.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
     let address = host.parse::<IpAddr>().ok();
@@ -58,9 +61,9 @@ fn is_exempt(cluster: &Uri, no_proxy: &str) -> bool {
             None => host == name || !domain.is_empty() && host.ends_with(&format!(".{domain}")),
         }
     };
+    let is_loopback = host == "localhost" || address.is_some_and(|address| address.is_loopback());
     cluster.scheme_str() != Some("https")
-        || host == "localhost"
-        || address.is_some_and(|address| address.is_loopback())
+        || is_loopback
         || no_proxy.to_ascii_lowercase().split(',').map(str::trim).any(covers)
 }
 
@@ -97,6 +100,7 @@ pub(super) fn client(proxy: &Uri, config: &Config) -> anyhow::Result<Client> {
     }
 }
 
+/// A client with the layers that kube would give it, whose connections `connector` makes.
 fn through<C>(connector: C, config: &Config) -> anyhow::Result<Client>
 where
     C: Service<Uri, Future: Send, Error: Into<BoxError>> + Clone + Send + Sync + 'static,

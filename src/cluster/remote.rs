@@ -1,7 +1,7 @@
 //! The connection to another cluster, from a kubeconfig that a user wrote.
 //!
-//! A kubeconfig can run programs and read files, which would be ours: the service account's token
-//! is one. So it may hold only inline credentials. Of our environment, only the proxy applies.
+//! A kubeconfig can name programs to run and files to read, such as nodegate's own service account
+//! token. So it may hold only inline credentials. Of nodegate's environment, only the proxy applies.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use super::proxy;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// No cause is kept, because parsers quote their input.
+/// The underlying error is dropped, because a parser's message could quote the kubeconfig.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Error {
     #[error("the kubeconfig cannot be parsed")]
@@ -32,7 +32,7 @@ pub(crate) enum Error {
     Credentials,
 }
 
-/// What takes the place of the kubeconfig's own settings. It has no `Debug`, for the token's sake.
+/// What takes the place of the kubeconfig's own settings. It has no `Debug`, as it holds a token.
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
     pub server: Option<String>,
@@ -41,7 +41,7 @@ pub(crate) struct Changes {
     pub token: Option<String>,
 }
 
-/// A client for the current context. Nothing is sent yet. It is too impatient for watches.
+/// A client for the current context. Nothing is sent yet. Its timeouts are too short for watches.
 pub(crate) fn connect(kubeconfig: &[u8]) -> Result<Client, Error> {
     connect_with(kubeconfig, &Changes::default())
 }
@@ -87,7 +87,7 @@ fn configure(kubeconfig: &[u8]) -> Result<Config, Error> {
     config.connect_timeout = Some(CONNECT_TIMEOUT);
     config.read_timeout = Some(SILENCE_TIMEOUT);
     config.write_timeout = Some(SILENCE_TIMEOUT);
-    // Controllers come back by themselves, and meanwhile report what is wrong.
+    // Controllers try again by themselves, and meanwhile report what is wrong.
     config.default_retry = false;
     Ok(config)
 }

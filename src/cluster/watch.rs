@@ -28,8 +28,9 @@ pub(crate) struct Watched<const WHOLE: bool> {
 }
 
 pub(crate) type FullObject = Watched<true>;
-/// Not even annotations are kept: kubectl copies a Secret's contents into one.
-pub(crate) type Identity = Watched<false>;
+/// Only the name, namespace and version. Annotations are dropped too, because kubectl copies a
+/// Secret's contents into one.
+pub(crate) type NameOnly = Watched<false>;
 
 /// The events of every object of `resource`, or of those that `config` selects.
 /// While its CRD is absent, a resource reads as empty.
@@ -39,6 +40,15 @@ pub(crate) fn watch<const WHOLE: bool>(
     config: watcher::Config,
 ) -> impl Stream<Item = Event<Watched<WHOLE>>> + Send {
     watch_either(client, resource, None, config)
+}
+
+/// Like [`watch`], for a caller that only needs to know which objects change.
+pub(crate) fn watch_names(
+    client: kube::Client,
+    resource: Resource,
+    config: watcher::Config,
+) -> impl Stream<Item = Event<NameOnly>> + Send {
+    watch(client, resource, config)
 }
 
 /// Like [`watch`], but reads `older_version` while that of `resource` is not served.
@@ -69,48 +79,83 @@ fn start<const WHOLE: bool>(
     config: watcher::Config,
 ) -> impl Stream<Item = Event<Watched<WHOLE>>> + Send {
     // Small pages keep the peak of a list low.
-    let config = config.page_size(200);
-    let start = move |version| {
-        let served = api_resource(&Resource { version, ..resource });
-        let api: Api<Watched<WHOLE>> = match &namespace {
-            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &served),
-            None => Api::all_with(client.clone(), &served),
-        };
-        watcher::watcher(api, config.clone()).boxed()
+    let target =
+        WatchTarget { client, resource, older_version, namespace, config: config.page_size(200) };
+    let watch = RunningWatch {
+        events: target.open(resource.version),
+        untried_version: older_version,
+        pause: Duration::ZERO,
+        target,
     };
-    // Most clusters will never have these, and nothing is guarded by them.
-    let absent = if older_version.is_some() { 5 * RETRY } else { RETRY };
-    let state = (start(resource.version), older_version, Duration::ZERO);
-    stream::unfold(state, move |(mut events, untried, pause): (BoxStream<'static, _>, _, _)| {
-        let start = start.clone();
-        async move {
-            if !pause.is_zero() {
-                tokio::time::sleep(pause).await;
-            }
-            Some(match events.next().await? {
-                Ok(event) => (vec![event], (events, untried, Duration::ZERO)),
-                Err(error) if is_not_served(&error) => match untried {
-                    Some(older) => (Vec::new(), (start(older), None, Duration::ZERO)),
-                    None => {
-                        debug!(%resource, "not installed");
-                        (
-                            vec![Event::Init, Event::InitDone],
-                            (start(resource.version), older_version, absent),
-                        )
-                    }
-                },
-                // The watcher lists again by itself.
-                Err(watcher::Error::WatchError(status)) if status.code == 410 => {
-                    (Vec::new(), (events, untried, RETRY))
-                }
-                Err(error) => {
-                    warn!(%resource, error = root_cause(&error), "watch failed; retrying");
-                    (Vec::new(), (events, untried, RETRY))
-                }
-            })
+    let next = |mut watch: RunningWatch<WHOLE>| async move { Some((watch.next().await?, watch)) };
+    stream::unfold(watch, next).flat_map(stream::iter)
+}
+
+/// What is watched.
+struct WatchTarget {
+    client: kube::Client,
+    resource: Resource,
+    older_version: Option<&'static str>,
+    namespace: Option<String>,
+    config: watcher::Config,
+}
+
+type RawEvents<const WHOLE: bool> = BoxStream<'static, watcher::Result<Event<Watched<WHOLE>>>>;
+
+impl WatchTarget {
+    fn open<const WHOLE: bool>(&self, version: &'static str) -> RawEvents<WHOLE> {
+        let served = api_resource(&Resource { version, ..self.resource });
+        let api: Api<Watched<WHOLE>> = match &self.namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &served),
+            None => Api::all_with(self.client.clone(), &served),
+        };
+        watcher::watcher(api, self.config.clone()).boxed()
+    }
+}
+
+struct RunningWatch<const WHOLE: bool> {
+    target: WatchTarget,
+    events: RawEvents<WHOLE>,
+    /// The version to try next if the current one is not served.
+    untried_version: Option<&'static str>,
+    /// How long to wait before the next event is asked for.
+    pause: Duration,
+}
+
+impl<const WHOLE: bool> RunningWatch<WHOLE> {
+    /// What to pass on for the watcher's next event or error, which may be nothing.
+    async fn next(&mut self) -> Option<Vec<Event<Watched<WHOLE>>>> {
+        if !self.pause.is_zero() {
+            tokio::time::sleep(std::mem::take(&mut self.pause)).await;
         }
-    })
-    .flat_map(stream::iter)
+        match self.events.next().await? {
+            Ok(event) => return Some(vec![event]),
+            Err(error) if is_not_served(&error) => return Some(self.try_other_version()),
+            // The watch has fallen too far behind, and the watcher lists again by itself.
+            Err(watcher::Error::WatchError(status)) if status.code == 410 => {}
+            Err(error) => {
+                let resource = self.target.resource;
+                warn!(%resource, error = root_cause(&error), "watch failed; retrying");
+            }
+        }
+        self.pause = RETRY;
+        Some(Vec::new())
+    }
+
+    /// When no version is left to try, it gives an empty list and begins again after a pause.
+    fn try_other_version(&mut self) -> Vec<Event<Watched<WHOLE>>> {
+        if let Some(older) = self.untried_version.take() {
+            self.events = self.target.open(older);
+            return Vec::new();
+        }
+        let WatchTarget { resource, older_version, .. } = self.target;
+        debug!(%resource, "not installed");
+        self.events = self.target.open(resource.version);
+        self.untried_version = older_version;
+        // Resources with two versions are Cluster API's, which most clusters will never install.
+        self.pause = if older_version.is_some() { 5 * RETRY } else { RETRY };
+        vec![Event::Init, Event::InitDone]
+    }
 }
 
 fn is_not_served(error: &watcher::Error) -> bool {

@@ -7,38 +7,50 @@ use serde_json::Value;
 
 use super::{Access, Answer, Entry, Erased, Freshness, LookupBackend, ViewId, ViewType};
 
+/// Namespace and name, as in [`Entry::id`].
 type Id = (String, String);
-type Key = Arc<str>;
+type IndexKey = Arc<str>;
 
 /// The views of one source, by name and by key.
 #[derive(Default)]
 pub(crate) struct Table {
-    objects: BTreeMap<Arc<Id>, (Box<[Key]>, Erased)>,
-    /// Sorted lists: most keys have one holder, for which a tree would take room for eleven.
-    index: HashMap<Key, Vec<(Arc<Id>, Erased)>>,
+    objects: BTreeMap<Arc<Id>, Filed>,
+    /// Each list is sorted by id. Most keys have one object, and a tree would take room for eleven.
+    index: HashMap<IndexKey, Vec<IndexEntry>>,
+}
+
+/// A view, and the keys under which the index has it.
+struct Filed {
+    keys: Box<[IndexKey]>,
+    seen: Erased,
+}
+
+struct IndexEntry {
+    id: Arc<Id>,
+    seen: Erased,
 }
 
 impl Table {
     pub(crate) fn insert(&mut self, Entry { id, keys, seen }: Entry) {
         self.remove(&id);
         let id = Arc::new(id);
-        let file = |key: String| {
+        let add_to_index = |key: String| {
             let entry = self.index.entry(key.into());
-            let key = entry.key().clone();
+            let shared_key = entry.key().clone();
             let holders = entry.or_insert_with(|| Vec::with_capacity(1));
-            if let Err(place) = holders.binary_search_by(|(holder, _)| holder.cmp(&id)) {
-                holders.insert(place, (id.clone(), seen.clone()));
+            if let Err(place) = holders.binary_search_by(|holder| holder.id.cmp(&id)) {
+                holders.insert(place, IndexEntry { id: id.clone(), seen: seen.clone() });
             }
-            key
+            shared_key
         };
-        let keys = keys.into_iter().map(file).collect();
-        self.objects.insert(id, (keys, seen));
+        let keys = keys.into_iter().map(add_to_index).collect();
+        self.objects.insert(id, Filed { keys, seen });
     }
 
     pub(crate) fn remove(&mut self, id: &Id) {
-        for key in self.objects.remove(id).into_iter().flat_map(|(keys, _)| keys) {
+        for key in self.objects.remove(id).into_iter().flat_map(|filed| filed.keys) {
             let Some(holders) = self.index.get_mut(&key) else { continue };
-            if let Ok(place) = holders.binary_search_by(|(holder, _)| (**holder).cmp(id)) {
+            if let Ok(place) = holders.binary_search_by(|holder| holder.id.as_ref().cmp(id)) {
                 holders.remove(place);
             }
             if holders.is_empty() {
@@ -52,19 +64,20 @@ impl Table {
     }
 
     pub(crate) fn get(&self, namespace: &str, name: &str) -> Option<Erased> {
-        self.objects.get(&(namespace.to_owned(), name.to_owned())).map(|(_, seen)| seen.clone())
+        self.objects.get(&(namespace.to_owned(), name.to_owned())).map(|filed| filed.seen.clone())
     }
 
     pub(crate) fn count(&self, key: &str) -> usize {
         self.index.get(key).map_or(0, Vec::len)
     }
 
+    /// The views with `key`, or all of them, ordered by namespace and name.
     pub(crate) fn list(&self, key: Option<&str>) -> Vec<Erased> {
         match key {
-            None => self.objects.values().map(|(_, seen)| seen.clone()).collect(),
+            None => self.objects.values().map(|filed| filed.seen.clone()).collect(),
             Some(key) => {
                 let holders = self.index.get(key).map_or(&[][..], Vec::as_slice);
-                holders.iter().map(|(_, seen)| seen.clone()).collect()
+                holders.iter().map(|holder| holder.seen.clone()).collect()
             }
         }
     }
@@ -121,7 +134,7 @@ impl LookupBackend for Inventory {
     /// Copies no list, or checking many objects that share a key would take quadratic time.
     fn holders(&self, source: &ViewType, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
         let holders = self.tables.get(&source.id).and_then(|table| table.index.get(key));
-        Box::new(holders.into_iter().flatten().map(|(_, seen)| seen.clone()))
+        Box::new(holders.into_iter().flatten().map(|holder| holder.seen.clone()))
     }
 
     fn permits(&self, _: &Access) -> Option<bool> {

@@ -24,7 +24,7 @@ pub(crate) trait View: Any + Send + Sync + Sized {
     }
 }
 
-/// How the server comes by a view.
+/// How the server gets the objects of a view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reading {
     /// Every object is watched.
@@ -53,7 +53,7 @@ impl<V: View> Seen<V> {
         Self { namespace, name, view: V::read(object) }
     }
 
-    /// What lists are ordered by.
+    /// Its namespace and name, by which lists are ordered.
     pub(crate) fn id(&self) -> (&str, &str) {
         (&self.namespace, &self.name)
     }
@@ -70,8 +70,9 @@ impl<V> Deref for Seen<V> {
 /// A `Seen<V>` for a `V` that its holder need not know.
 pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
 
-/// A view together with what it is filed under.
+/// A view, with all that it can be found by.
 pub(crate) struct Entry {
+    /// The object's namespace and name.
     pub id: (String, String),
     pub keys: Vec<String>,
     pub seen: Erased,
@@ -98,9 +99,11 @@ pub(crate) struct ViewType {
 }
 
 impl ViewType {
-    /// As the kind of a view that only files have: every kind whose group ends in the view's.
+    /// A view with this as its kind takes objects of every kind whose API group ends in its own.
+    /// Only files can fill such a view, since it names no resource to list.
     pub(crate) const ANY_KIND: &str = "*";
 
+    /// Whether `object` is of the kind, and in a version, that this view reads.
     pub(crate) fn takes(&self, object: &Value) -> bool {
         let Resource { group, version, kind, .. } = self.resource;
         if kind == Self::ANY_KIND {
@@ -127,7 +130,8 @@ impl ViewType {
     }
 }
 
-/// Unknown skips a warning, but a guard against destruction assumes the worst.
+/// What a look-up of one object gives. If it is unknown, a rule leaves out its warning, but a guard
+/// against destruction assumes the worst.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Answer<T> {
     Found(T),
@@ -148,6 +152,7 @@ impl<T> Answer<T> {
     }
 }
 
+/// Whether an answer may come from a cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Freshness {
     MayLag,
@@ -195,7 +200,7 @@ pub(crate) trait LookupBackend {
     fn permits(&self, access: &Access) -> Option<bool>;
 }
 
-/// The typed face of [`LookupBackend`].
+/// What rules ask: a [`LookupBackend`] whose answers have their views' types.
 #[derive(Clone, Copy)]
 pub(crate) struct Lookup<'a>(pub &'a dyn LookupBackend);
 
@@ -239,13 +244,15 @@ impl Lookup<'_> {
     ) -> impl Iterator<Item = Arc<Seen<V>>> {
         let holders = self.0.holders(&ViewType::of::<V>(), key);
         holders.filter_map(|seen| seen.downcast::<Seen<V>>().ok()).filter(move |cached| {
-            wanted(cached)
-                && !self.0.is_dropped(&ViewType::of::<V>(), &cached.namespace, &cached.name)
-                && match self.current::<V>(&cached.namespace, &cached.name) {
-                    Answer::Found(now) => wanted(&now) && V::keys(&now).iter().any(|k| k == key),
-                    Answer::Absent => false,
-                    Answer::Unknown => true,
-                }
+            let Seen { namespace, name, .. } = &**cached;
+            if !wanted(cached) || self.0.is_dropped(&ViewType::of::<V>(), namespace, name) {
+                return false;
+            }
+            match self.current::<V>(namespace, name) {
+                Answer::Found(now) => wanted(&now) && V::keys(&now).iter().any(|k| k == key),
+                Answer::Absent => false,
+                Answer::Unknown => true,
+            }
         })
     }
 

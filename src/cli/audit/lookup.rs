@@ -1,18 +1,14 @@
-//! What an audit has seen of the cluster, as the rules ask for it.
+//! What an audit has listed of the cluster, as the rules ask for it.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::cluster::objects::Objects;
+use crate::cluster::lookup::AtHand;
 use crate::engine;
 use crate::policy::{
-    Access, Answer, Erased, Freshness, Inventory, LookupBackend, Reading, Resource, ViewId,
-    ViewType,
+    Answer, Erased, Freshness, Inventory, LookupBackend, Reading, Resource, ViewType,
 };
-
-type Question = (ViewId, String, String);
 
 /// The resources that can fill a view, the newer version first. Each has all of its objects.
 pub(super) fn versions(source: &ViewType) -> impl Iterator<Item = Resource> + use<> {
@@ -29,9 +25,6 @@ pub(super) struct AuditLookup {
     /// The resources that the cluster does not serve, at least not in that version.
     unserved: BTreeSet<Resource>,
     inventory: Inventory,
-    /// Objects that the webhook reads one at a time are read so here, and no Secret is listed.
-    fetched: HashMap<Question, Answer<Erased>>,
-    wanted: RefCell<HashMap<Question, ViewType>>,
 }
 
 impl AuditLookup {
@@ -44,8 +37,6 @@ impl AuditLookup {
             listed: BTreeSet::new(),
             unserved: BTreeSet::new(),
             inventory,
-            fetched: HashMap::new(),
-            wanted: RefCell::default(),
         }
     }
 
@@ -68,45 +59,29 @@ impl AuditLookup {
     fn knows_all(&self, source: &ViewType) -> bool {
         self.holds(source) || versions(source).all(|resource| self.unserved.contains(&resource))
     }
-
-    /// Reads what the rules have asked for in vain, and returns whether there was any.
-    pub(super) async fn fetch_wanted(&mut self, objects: &Objects) -> bool {
-        let wanted = self.wanted.take();
-        for (question @ (_, namespace, name), source) in &wanted {
-            let answer = objects.get_view(source, namespace, name).await.unwrap_or(Answer::Unknown);
-            self.fetched.insert(question.clone(), answer);
-        }
-        !wanted.is_empty()
-    }
 }
 
-impl LookupBackend for AuditLookup {
+impl AtHand for AuditLookup {
     fn named(
         &self,
         source: &ViewType,
         namespace: &str,
         name: &str,
-        how: Freshness,
-    ) -> Answer<Erased> {
-        if source.resource.namespaced && self.namespace.as_ref().is_some_and(|n| n != namespace) {
-            return Answer::Unknown;
+        freshness: Freshness,
+    ) -> Option<Answer<Erased>> {
+        let is_elsewhere = self.namespace.as_ref().is_some_and(|audited| audited != namespace);
+        if source.resource.namespaced && is_elsewhere {
+            return Some(Answer::Unknown);
         }
         if self.knows_all(source) {
-            return self.inventory.named(source, namespace, name, how);
+            return Some(self.inventory.named(source, namespace, name, freshness));
         }
-        let question = (source.id, namespace.to_owned(), name.to_owned());
-        let answer = self.fetched.get(&question).cloned();
-        if answer.is_none() && source.reading != Reading::Cached {
-            self.wanted.borrow_mut().insert(question, *source);
-        }
-        answer.unwrap_or(Answer::Unknown)
+        // What the webhook reads one at a time is read so here too, so that no Secret is listed.
+        // Anything else should have been listed, and could not be.
+        (source.reading == Reading::Cached).then_some(Answer::Unknown)
     }
 
     fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {
         self.inventory.listed(source, key).filter(|_| self.knows_all(source))
-    }
-
-    fn permits(&self, access: &Access) -> Option<bool> {
-        self.inventory.permits(access)
     }
 }
