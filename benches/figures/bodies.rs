@@ -42,7 +42,8 @@ impl Stencil {
 
     pub(crate) fn numbered(&self, serial: u32) -> Vec<u8> {
         let [a, b, c, d] = serial.to_be_bytes();
-        let (digits, mac) = (format!("{serial:08}"), format!("{a:02x}:{b:02x}:{c:02x}:{d:02x}"));
+        let digits = format!("{serial:08}");
+        let mac = format!("{a:02x}:{b:02x}:{c:02x}:{d:02x}");
         let mut bytes = self.text.clone().into_bytes();
         for (places, with) in [(&self.serials, digits), (&self.macs, mac)] {
             for &at in places {

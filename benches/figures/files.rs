@@ -30,7 +30,8 @@ pub(crate) fn measure() {
             let measured = "import resource, subprocess, sys\n\
                 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)\n\
                 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)";
-            let (mut command, start) = (Command::new("python3"), Instant::now());
+            let mut command = Command::new("python3");
+            let start = Instant::now();
             command
                 .current_dir(&folder)
                 .args(["-c", measured])

@@ -49,7 +49,8 @@ pub(crate) fn node_config(number: usize) -> Value {
 
 pub(crate) fn host(number: usize) -> Value {
     let config = node_config(number);
-    let (bmc, image) = (&config["spec"]["bmc"], &config["spec"]["image"]);
+    let bmc = &config["spec"]["bmc"];
+    let image = &config["spec"]["image"];
     json!({
         "apiVersion": "metal3.io/v1alpha1",
         "kind": "BareMetalHost",
@@ -64,7 +65,8 @@ pub(crate) fn host(number: usize) -> Value {
 }
 
 pub(crate) fn hardware(number: usize) -> Value {
-    let (name, mac) = (format!("server-{number}"), mac(1, number));
+    let name = format!("server-{number}");
+    let mac = mac(1, number);
     json!({
         "apiVersion": "tinkerbell.org/v1alpha1",
         "kind": "Hardware",

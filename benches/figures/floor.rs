@@ -40,7 +40,8 @@ impl Floor {
 
     /// Its `/patch` answers with `patch`, a JSON patch in base64.
     pub(crate) fn patching(patch: &str) -> Self {
-        let (port, dir) = (free_port(), tempfile::tempdir().unwrap());
+        let port = free_port();
+        let dir = tempfile::tempdir().unwrap();
         let certificate = dir.path().join("tls.crt");
         let mut command = Command::new(std::env::current_exe().unwrap());
         command.env(PATCH, patch);
@@ -65,7 +66,8 @@ pub(crate) fn serve(port: u16, certificate: &Path) {
         let listener = TcpListener::bind(("127.0.0.1", port)).await.unwrap();
         loop {
             let (stream, _) = listener.accept().await.unwrap();
-            let (tls, routes) = (tls.clone(), TowerToHyperService::new(routes.clone()));
+            let tls = tls.clone();
+            let routes = TowerToHyperService::new(routes.clone());
             tokio::spawn(async move {
                 stream.set_nodelay(true).ok()?;
                 let stream = TokioIo::new(tls.accept(stream).await.ok()?);

@@ -15,7 +15,8 @@ const HANDSHAKE_PERIOD: Duration = Duration::from_secs(1);
 const HANDSHAKERS: usize = 4;
 
 pub(crate) fn measure() {
-    let (nodegate, floor) = (scene::nodegate(), Floor::start());
+    let nodegate = scene::nodegate();
+    let floor = Floor::start();
     let client = nodegate.client();
     let [_, review] = scene::node_config().reviews(&client);
     let servers =

@@ -20,7 +20,8 @@ const CONNECTIONS: usize = 1000;
 
 pub(crate) fn measure() {
     let mut nodegate = Nodegate::serve(&fleet::cluster(), &["--controllers=none"]);
-    let (client, port) = (nodegate.client(), nodegate.port);
+    let client = nodegate.client();
+    let port = nodegate.port;
     // One failure must not hide the other rows.
     let mut failed = Vec::new();
     let mut attempt =
@@ -36,17 +37,17 @@ pub(crate) fn measure() {
     let mut serve = |name: &str, trial: &(dyn Fn() -> (String, Duration) + Sync)| {
         attempt(name, &mut || withstand(&mut nodegate, &client, trial));
     };
-    for (name, copies, expected, body) in inputs::reviews() {
+    for inputs::CostlyReview { name, copies, expected, body } in inputs::reviews() {
         let name = if copies == 1 { name.to_owned() } else { format!("{name}, {copies} at once") };
         let send = |path: &str, expected| {
             let request = TlsClient::post_head(&format!("{path}?timeout=30s"), body.len()) + &body;
             send_at_once(&client, &request, copies, expected)
         };
         // `/mutate` denies nothing.
-        let defaulted = if expected.0 == "denied" { ("admitted", "") } else { expected };
+        let defaulted = if expected.outcome == "denied" { inputs::ADMITTED } else { expected };
         serve(&name, &|| {
-            let ((_, mutating), (answer, took)) =
-                (send("/mutate", defaulted), send("/validate", expected));
+            let (_, mutating) = send("/mutate", defaulted);
+            let (answer, took) = send("/validate", expected);
             (format!("{answer} | {} ms", mutating.as_millis()), took)
         });
     }
@@ -75,7 +76,8 @@ fn withstand(
     let (answer, took) = thread::scope(|scope| {
         let trial = scope.spawn(trial);
         for number in 0.. {
-            let (is_last, started) = (trial.is_finished(), Instant::now());
+            let is_last = trial.is_finished();
+            let started = Instant::now();
             admit(&mut ordinary, &node_config(number));
             slowest = slowest.max(started.elapsed());
             if is_last {
@@ -95,7 +97,7 @@ fn send_at_once(
     copies: usize,
     expected: inputs::Expected,
 ) -> (String, Duration) {
-    let (wanted, text) = expected;
+    let inputs::Expected { outcome: wanted, text } = expected;
     let started = Instant::now();
     thread::scope(|scope| {
         for _ in 0..copies {

@@ -29,16 +29,23 @@ mod soak;
 mod status;
 mod usage;
 
-/// Each prints its figures as Markdown. Those marked true run when none is named.
-const PARTS: &[(&str, bool, fn())] = &[
-    ("reviews", true, reviews::measure),
-    ("latency", true, latency::measure),
-    ("creates", true, creates::measure),
-    ("limits", true, limits::measure),
-    ("files", true, files::measure),
-    ("status", true, status::measure),
-    ("scale", true, scale::measure),
-    ("soak", false, soak::measure),
+/// One benchmark, which prints its figures as Markdown.
+struct Part {
+    name: &'static str,
+    /// Whether it runs when no part is named.
+    is_usual: bool,
+    measure: fn(),
+}
+
+const PARTS: &[Part] = &[
+    Part { name: "reviews", is_usual: true, measure: reviews::measure },
+    Part { name: "latency", is_usual: true, measure: latency::measure },
+    Part { name: "creates", is_usual: true, measure: creates::measure },
+    Part { name: "limits", is_usual: true, measure: limits::measure },
+    Part { name: "files", is_usual: true, measure: files::measure },
+    Part { name: "status", is_usual: true, measure: status::measure },
+    Part { name: "scale", is_usual: true, measure: scale::measure },
+    Part { name: "soak", is_usual: false, measure: soak::measure },
 ];
 
 fn main() {
@@ -49,9 +56,9 @@ fn main() {
     }
     let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     for name in &named {
-        assert!(PARTS.iter().any(|(known, ..)| known == name), "there is no part {name}");
+        assert!(PARTS.iter().any(|part| part.name == name), "there is no part {name}");
     }
-    for (name, is_usual, measure) in PARTS {
+    for Part { name, is_usual, measure } in PARTS {
         if named.iter().any(|wanted| wanted == name) || named.is_empty() && *is_usual {
             println!("\n## {name}\n");
             measure();

@@ -25,8 +25,10 @@ pub(crate) fn measure() {
     // A round has two paths on two servers.
     let period = Duration::from_secs_f64(seconds) / ROUNDS / 4;
 
-    let (nodegate, floor) = (scene::nodegate(), Floor::start());
-    let (client, pids) = (nodegate.client(), [nodegate.pid(), floor.process.pid()]);
+    let nodegate = scene::nodegate();
+    let floor = Floor::start();
+    let client = nodegate.client();
+    let pids = [nodegate.pid(), floor.process.pid()];
     let idle = pids.map(peak_mib);
     let reviews = checked_reviews(&client, &subjects);
     eprintln!("measuring nodegate, process {}", nodegate.pid());

@@ -45,7 +45,9 @@ fn row(size: usize) {
     let mut nodegate = Nodegate::new(&cluster, &[]);
     nodegate.kubeconfig = as_in_the_chart(&cluster);
     cluster.install_webhooks(&nodegate.url);
-    let (unwritten, unread, started) = (writes(&store), reads(&store), Instant::now());
+    let unwritten = writes(&store);
+    let unread = reads(&store);
+    let started = Instant::now();
     nodegate.start();
     wait("the fleet to converge", patience, || count(&store, HOSTS) == size && all_synced(&store));
     let converged = started.elapsed().as_secs_f64();

@@ -164,7 +164,8 @@ fn azure_cluster() -> [Value; 2] {
 }
 
 fn hardware(number: usize) -> Value {
-    let (name, mac) = (format!("server-{number}"), format!("00:00:5e:00:53:{number:02x}"));
+    let name = format!("server-{number}");
+    let mac = format!("00:00:5e:00:53:{number:02x}");
     let ip = json!({"address": format!("192.0.2.{}", 100 + number), "netmask": "255.255.255.0"});
     json!({
         "apiVersion": "tinkerbell.org/v1alpha1", "kind": "Hardware", "metadata": metadata(&name),

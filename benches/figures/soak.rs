@@ -38,15 +38,18 @@ pub(crate) fn measure() {
                 numbers.map(review).count()
             });
             cluster.restart_api_server();
-            let (store, restarted) = (Store::connect(&cluster), Instant::now());
+            let store = Store::connect(&cluster);
+            let restarted = Instant::now();
             live_and_die(&store, numbers.next().unwrap());
-            let (back, mut lives) = (restarted.elapsed().as_secs_f64(), 1);
+            let back = restarted.elapsed().as_secs_f64();
+            let mut lives = 1;
             while Instant::now() < end {
                 sleep(Duration::from_millis(200));
                 live_and_die(&store, numbers.next().unwrap());
                 lives += 1;
             }
-            let (reviews, rss) = (reviews.join().unwrap(), resident_mib(nodegate.pid()));
+            let reviews = reviews.join().unwrap();
+            let rss = resident_mib(nodegate.pid());
             let heap = anonymous_mib(nodegate.pid());
             println!(
                 "| {minute} | {reviews} | {lives} | {back:.1} s | {rss:.1} MiB | {heap:.1} MiB |"

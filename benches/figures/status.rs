@@ -11,7 +11,8 @@ const SIZE: usize = 10_000;
 /// Provisioned, with what inspection finds in an ordinary server.
 fn host(number: usize) -> Value {
     let config = fleet::node_config(number);
-    let (name, spec) = (&config["metadata"]["name"], &config["spec"]);
+    let name = &config["metadata"]["name"];
+    let spec = &config["spec"];
     let nic = |n| json!({"name": format!("eno{n}"), "mac": spec["bmc"]["bootMACAddress"], "model": "0x8086 0x1572", "speedGbps": 10});
     let disk = |n| json!({"name": format!("/dev/nvme{n}n1"), "sizeBytes": 1_u64 << 40, "serialNumber": format!("S{number}{n}"), "type": "NVME"});
     let flags = Vec::from_iter((0..100).map(|n| format!("flag{n}")));

@@ -37,21 +37,33 @@ impl Trial {
     pub(super) fn run(&self, cap: &str) -> String {
         let folder = tempfile::tempdir().unwrap();
         (self.prepare)(folder.path());
-        let (mut capped, started) = (Command::new("prlimit"), Instant::now());
+        let mut capped = Command::new("prlimit");
+        let started = Instant::now();
         capped.args([cap, "--cpu=20"]).arg(binary().get_program()).args(self.args.split(' '));
         let path = format!("{}:{}", folder.path().display(), env::var("PATH").unwrap());
         let output = run(capped.current_dir(&folder).env("PATH", path), "");
-        let (took, said) = (started.elapsed().as_millis(), output.stderr + &output.stdout);
+        let took = started.elapsed().as_millis();
+        let said = output.stderr + &output.stdout;
         assert!(matches!(output.code, Some(1 | 2)) && said.contains(self.expected), "{said:.999}");
         format!("`{}` | {took} ms", self.expected)
     }
 }
 
 pub(super) fn trials() -> Vec<Trial> {
-    let check = |name, expected, text| Trial::of_text(name, expected, "check --strict input", text);
-    let import = |name, expected, text| Trial::of_text(name, expected, "import input", text);
+    [manifests(), sheets(), policies(), definitions(), repositories()]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn check(name: &'static str, expected: &'static str, text: String) -> Trial {
+    Trial::of_text(name, expected, "check --strict input", text)
+}
+
+fn manifests() -> Vec<Trial> {
     let level = |n: usize| format!("a{n}: &a{n} {}\n", list(&format!("*a{}", n - 1), 10));
     let bomb = "a0: &a0 x\n".to_owned() + &String::from_iter((1..=30).map(level));
+    let deep = format!("a: {}", nested("[", "", "]", 100_000));
     let sharing = (0..10_000).map(|number| {
         let mut config = node_config(0);
         config["metadata"]["name"] = json!(format!("copy-{number}"));
@@ -59,60 +71,62 @@ pub(super) fn trials() -> Vec<Trial> {
     });
     let mut long = node_config(0);
     long["spec"]["files"] = json!(vec![json!({}); 100_000]);
-    let (header, costly) = ("hostname,bmc_ip\n".to_owned(), "too much time or memory");
-    let loops = "P.all(a, P.all(b, P.all(c, a != b || b != c || true)))";
-    let (policy, rule) =
-        ("/1/spec/validations/0/expression", "/spec/x-kubernetes-validations/0/rule");
-    let doubling = format!("size(['a']{}) > 0", ".map(a, a + a)".repeat(60));
-    let of_spec = |field| format!("/0/spec/versions/0/schema/openAPIV3Schema/properties{field}");
-    let row = of_spec("/spec/properties/row");
-    let pieces = [" ", "\"", "://", "a:@", "/?", "basic ", "token='", "-----BEGIN "];
-    let message = pieces.map(|piece| piece.repeat(200_000)).concat();
-    let refusal = json!({"expression": "false", "message": message});
     vec![
         check("Alias bomb of 10³⁰ values", "aliases may expand to at most", bomb),
-        check(
-            "100,000 levels",
-            "nested at most 128 deep",
-            format!("a: {}", nested("[", "", "]", 100_000)),
-        ),
+        check("100,000 levels", "nested at most 128 deep", deep),
         check("100,000 faulty list items", "more findings", long.to_string()),
         check("10,000 NodeConfigs with one BMC", "bmc-duplicate", sharing.collect()),
         check("65 MiB", "64 MiB", "#".repeat(65 << 20)),
-        import("Sheet of 9 MiB", "8 MiB", header.clone() + &"a".repeat(9 << 20)),
-        import(
-            "Sheet of a million rows",
-            "50,000 rows",
-            header.clone() + &"a,b\n".repeat(1_000_000),
-        ),
-        import(
-            "Sheet of 8 million columns",
-            "1,000 columns",
-            header + &",".repeat(8_000_000) + "a",
-        ),
-        check(
-            "Policy with 10¹² rounds",
-            costly,
-            rack(policy, loops.replace('P', "object.spec.ports")),
-        ),
-        check("Policy that doubles a string 60 times", costly, rack(policy, doubling)),
-        check(
-            "Policy 2,000 levels deep",
-            "400 operators",
-            rack(policy, nested("[", "", "]", 2000)),
-        ),
-        check(
-            "Policy's message with a million openings of secrets",
-            "***",
-            rack("/1/spec/validations/0", refusal),
-        ),
-        check(
-            "CRD with 10¹² rounds",
-            "beyond nodegate's limits",
-            rack(&of_spec(rule), loops.replace('P', "self.ports")),
-        ),
+    ]
+}
+
+fn sheets() -> Vec<Trial> {
+    let import = |name, expected, rows: String| {
+        Trial::of_text(name, expected, "import input", format!("hostname,bmc_ip\n{rows}"))
+    };
+    vec![
+        import("Sheet of 9 MiB", "8 MiB", "a".repeat(9 << 20)),
+        import("Sheet of a million rows", "50,000 rows", "a,b\n".repeat(1_000_000)),
+        import("Sheet of 8 million columns", "1,000 columns", ",".repeat(8_000_000) + "a"),
+    ]
+}
+
+/// CEL that goes through a list three times over, each inside the other.
+fn nested_loops(list: &str) -> String {
+    format!("{list}.all(a, {list}.all(b, {list}.all(c, a != b || b != c || true)))")
+}
+
+fn policies() -> Vec<Trial> {
+    let costly = "too much time or memory";
+    let with_expression = |expression: String| rack("/1/spec/validations/0/expression", expression);
+    let loops = nested_loops("object.spec.ports");
+    let doubling = format!("size(['a']{}) > 0", ".map(a, a + a)".repeat(60));
+    let deep = nested("[", "", "]", 2000);
+    let pieces = [" ", "\"", "://", "a:@", "/?", "basic ", "token='", "-----BEGIN "];
+    let message = pieces.map(|piece| piece.repeat(200_000)).concat();
+    let refusal = rack("/1/spec/validations/0", json!({"expression": "false", "message": message}));
+    vec![
+        check("Policy with 10¹² rounds", costly, with_expression(loops)),
+        check("Policy that doubles a string 60 times", costly, with_expression(doubling)),
+        check("Policy 2,000 levels deep", "400 operators", with_expression(deep)),
+        check("Policy's message with a million openings of secrets", "***", refusal),
+    ]
+}
+
+fn definitions() -> Vec<Trial> {
+    let spec = "/0/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+    let rule = format!("{spec}/x-kubernetes-validations/0/rule");
+    let row = format!("{spec}/properties/row");
+    let loops = nested_loops("self.ports");
+    vec![
+        check("CRD with 10¹² rounds", "beyond nodegate's limits", rack(&rule, loops)),
         check("CRD of 4 MiB", "3 MiB", rack(&row, json!({"description": "a".repeat(4 << 20)}))),
         check("CRD that refers to itself", "$ref", rack(&row, json!({"allOf": [{"$ref": "#"}]}))),
+    ]
+}
+
+fn repositories() -> Vec<Trial> {
+    vec![
         Trial {
             name: "kustomize that writes without end",
             expected: "wrote over 64 MiB",
@@ -159,7 +173,8 @@ fn git_bomb(folder: &Path) {
     };
     git("init", "");
     fs::write(folder.join("a.yaml"), node_config(0).to_string()).unwrap();
-    let (mut kind, mut id) = ("100644 blob", git("hash-object -w --stdin", ""));
+    let mut kind = "100644 blob";
+    let mut id = git("hash-object -w --stdin", "");
     for _ in 0..20 {
         let entries = String::from_iter((0..10).map(|name| format!("{kind} {id}\t{name}\n")));
         (kind, id) = ("040000 tree", git("mktree", &entries));

@@ -9,79 +9,94 @@ use serde_json::{Value, json};
 
 use crate::fleet::{node_config, review, template};
 
-/// A verdict or an HTTP status, and a text in the answer.
-pub(super) type Expected = (&'static str, &'static str);
+/// The answer that a review must get.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Expected {
+    /// A verdict or an HTTP status.
+    pub outcome: &'static str,
+    /// A text in the answer.
+    pub text: &'static str,
+}
+
+pub(super) const ADMITTED: Expected = Expected { outcome: "admitted", text: "" };
+
+fn denied(text: &'static str) -> Expected {
+    Expected { outcome: "denied", text }
+}
+
+fn too_large(text: &'static str) -> Expected {
+    Expected { outcome: "413", text }
+}
+
+pub(super) struct CostlyReview {
+    pub name: &'static str,
+    /// How many to send at once.
+    pub copies: usize,
+    pub expected: Expected,
+    pub body: String,
+}
+
+impl CostlyReview {
+    fn times(self, copies: usize) -> Self {
+        Self { copies, ..self }
+    }
+}
+
+fn one(name: &'static str, expected: Expected, body: String) -> CostlyReview {
+    CostlyReview { name, copies: 1, expected, body }
+}
 
 /// What leaves a review just within 8 MiB.
 const ROOM: usize = (8 << 20) - 4096;
 const SERVER: usize = 1 << 23;
 
-/// Each with a name, how many copies to send at once, and the answer that it must get.
-pub(super) fn reviews() -> Vec<(&'static str, usize, Expected, String)> {
-    let too_large = ("denied", "user-data-size");
-    let too_many = ("413", "JSON keys and values");
-    let unknown = ("denied", "field-type");
-    let (past_limit, too_deep) = (("admitted", ""), ("denied", "jinja-syntax"));
-    let loops = "{{range $.Hardware.Disks}}".repeat(20) + "x" + &"{{end}}".repeat(20);
+pub(super) fn reviews() -> Vec<CostlyReview> {
+    [bombs(), deep_nesting(), large_bodies()].into_iter().flatten().collect()
+}
+
+fn bombs() -> Vec<CostlyReview> {
+    // Its actions share one name, which is found before the limit is reached.
+    let aliases = workflow(&workflow_of_aliases());
+    vec![
+        one("Gzip bomb of 512 MiB", ADMITTED, gzip_bomb(512)),
+        one("Gzip bomb of 5 GiB", denied("user-data-size"), gzip_bomb(5 << 10)).times(8),
+        one("Alias bomb in a workflow", denied("workflow-structure"), aliases),
+    ]
+}
+
+fn deep_nesting() -> Vec<CostlyReview> {
+    let lists = nested("[", "", "]", 100_000);
+    let conditions = nested("{{if 1}}", "", "{{end}}", 50_000);
+    let loops = nested("{{range $.Hardware.Disks}}", "x", "{{end}}", 20);
     let recursion = r#"{{define "a"}}{{template "a"}}{{template "a"}}{{end}}{{template "a"}}"#;
     let jinja = |text| config(json!({"templating": "Jinja", "cloudInitCommands": [text]}));
-    let endless = "{% for a in range(10**9) %}".repeat(1000) + &"{% endfor %}".repeat(1000);
-    let file = json!({"path": "/opt/data", "content": "x".repeat(ROOM)});
-    let chain = nested(r#"{"":"#, "0", "}", 50);
+    let jinja_loops = nested("{% for a in range(10**9) %}", "", "{% endfor %}", 1000);
+    let parentheses = format!("{{{{ {} }}}}", nested("(", "1", ")", 100_000));
     vec![
-        ("Gzip bomb of 512 MiB", 1, ("admitted", ""), gzip_bomb(512)),
-        ("Gzip bomb of 5 GiB", 8, too_large, gzip_bomb(5 << 10)),
-        // Its actions share one name, which is found before the limit is reached.
-        (
-            "Alias bomb in a workflow",
-            1,
-            ("denied", "workflow-structure"),
-            workflow(&workflow_of_aliases()),
-        ),
-        (
-            "JSON 100,000 levels deep",
-            1,
-            ("denied", "nesting-depth"),
-            with_files(&nested("[", "", "]", 100_000)),
-        ),
-        ("Workflow 100,000 levels deep", 1, past_limit, workflow(&nested("[", "", "]", 100_000))),
-        (
-            "Go template 50,000 levels deep",
-            1,
-            past_limit,
-            workflow(&nested("{{if 1}}", "", "{{end}}", 50_000)),
-        ),
-        ("Go template of 26²⁰ rounds", 1, past_limit, workflow(&loops)),
-        ("Go template that calls itself", 1, ("admitted", ""), workflow(recursion)),
-        ("Jinja with 1,000 nested loops", 1, too_deep, jinja(endless)),
-        (
-            "Jinja 100,000 levels deep",
-            1,
-            too_deep,
-            jinja(format!("{{{{ {} }}}}", nested("(", "1", ")", 100_000))),
-        ),
-        (
-            "100,000 faulty list items",
-            1,
-            ("denied", "more findings are not shown"),
-            with_files(&list("{}", 100_000)),
-        ),
-        (
-            "120,000 faulty list items",
-            4,
-            ("denied", "more findings"),
-            with_files(&list("{}", 120_000)),
-        ),
-        ("8 MiB of text", 32, too_large, config(json!({"files": [file]}))),
-        ("8 MiB of numbers", 32, too_many, with_files(&list("0", ROOM / 2))),
-        ("8 MiB of tiny objects", 32, too_many, with_files(&list(r#"{"":0}"#, ROOM / 7))),
-        (
-            "As many tiny objects as are read",
-            16,
-            unknown,
-            with_files(&list(&format!("[{chain}]"), 2400)),
-        ),
-        ("9 MiB", 1, ("413", "at most 8 MiB"), " ".repeat(9 << 20)),
+        one("JSON 100,000 levels deep", denied("nesting-depth"), with_files(&lists)),
+        one("Workflow 100,000 levels deep", ADMITTED, workflow(&lists)),
+        one("Go template 50,000 levels deep", ADMITTED, workflow(&conditions)),
+        one("Go template of 26²⁰ rounds", ADMITTED, workflow(&loops)),
+        one("Go template that calls itself", ADMITTED, workflow(recursion)),
+        one("Jinja with 1,000 nested loops", denied("jinja-syntax"), jinja(jinja_loops)),
+        one("Jinja 100,000 levels deep", denied("jinja-syntax"), jinja(parentheses)),
+    ]
+}
+
+fn large_bodies() -> Vec<CostlyReview> {
+    let files = |item: &str, length| with_files(&list(item, length));
+    let too_many = too_large("JSON keys and values");
+    let text = config(json!({"files": [{"path": "/opt/data", "content": "x".repeat(ROOM)}]}));
+    let chains = files(&format!("[{}]", nested(r#"{"":"#, "0", "}", 50)), 2400);
+    let cut_short = denied("more findings are not shown");
+    vec![
+        one("100,000 faulty list items", cut_short, files("{}", 100_000)),
+        one("120,000 faulty list items", denied("more findings"), files("{}", 120_000)).times(4),
+        one("8 MiB of text", denied("user-data-size"), text).times(32),
+        one("8 MiB of numbers", too_many, files("0", ROOM / 2)).times(32),
+        one("8 MiB of tiny objects", too_many, files(r#"{"":0}"#, ROOM / 7)).times(32),
+        one("As many tiny objects as are read", denied("field-type"), chains).times(16),
+        one("9 MiB", too_large("at most 8 MiB"), " ".repeat(9 << 20)),
     ]
 }
 
