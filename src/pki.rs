@@ -7,7 +7,7 @@ pub(crate) mod rotation;
 
 pub(crate) use authority::Authority;
 pub(crate) use certificate::{Bundle, Certificate};
-pub(crate) use identity::Identity;
+pub(crate) use identity::KeyedCertificate;
 
 /// A DNS name or IP address that a certificate is good for.
 pub(crate) type Host = rustls::pki_types::ServerName<'static>;

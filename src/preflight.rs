@@ -60,7 +60,7 @@ pub(crate) async fn run(targets: &Targets, networks: &Networks) -> ProbeResults 
     ProbeResults { image, checksum, bmc }
 }
 
-/// What was found to be well, or why not.
+/// The message of a check that has passed, or why it has not.
 type Checked = Result<&'static str, Error>;
 
 async fn outcome(subject: &str, check: impl Future<Output = Checked>) -> ProbeResult {
@@ -88,7 +88,7 @@ async fn checksum(targets: &Targets, networks: &Networks) -> Checked {
         return Ok("no checksum file is needed");
     }
     let file = Get::new(web_url(&targets.checksum)?).send(networks).await?;
-    // As written: Ironic does not decode or encode the name.
+    // The file name is taken as it is written, because Ironic neither decodes nor encodes it.
     let path = targets.image.split(['?', '#']).next().unwrap_or_default();
     let name = path.rsplit('/').next().unwrap_or_default();
     let is_listed = checksum_file::covers(&file, name);

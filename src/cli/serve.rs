@@ -11,6 +11,7 @@ use futures::FutureExt;
 use kube::Api;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 use url::Url;
@@ -22,7 +23,7 @@ use crate::cluster::caches::Caches;
 use crate::cluster::client;
 use crate::cluster::leader::Election;
 use crate::cluster::objects::Objects;
-use crate::controllers::certificate::{self, Directory, ServingCertificate};
+use crate::controllers::certificate::{CertificateKeeper, Directory, ServingCertificate};
 use crate::controllers::{self, Controller, Scope, confirmation};
 use crate::engine::webhooks::NAME;
 use crate::engine::{self, KINDS, Validator};
@@ -33,8 +34,8 @@ use crate::policy::Resource;
 use crate::policy::selector::LabelSelector;
 use crate::syntax::duration;
 use crate::telemetry::{self, LogFormat};
-use crate::webhook::health::{self, Readiness};
-use crate::webhook::listener::{Server, Shutdown};
+use crate::webhook::health::{self, ReadinessCheck};
+use crate::webhook::listener::{HttpServer, StopStages};
 use crate::webhook::reviewer::Reviewer;
 use crate::webhook::routes;
 use crate::webhook::tls;
@@ -117,6 +118,61 @@ impl Args {
         };
         Ok(vec![host])
     }
+
+    fn reviews(&self, kind: &Resource) -> bool {
+        self.kinds.0.contains(kind)
+    }
+
+    fn reconciles(&self, kind: &Resource) -> bool {
+        self.controllers.0.iter().any(|controller| controller.resource == *kind)
+    }
+
+    /// Whether a rule or a controller asks if new servers may be installed without approval.
+    fn needs_confirmation(&self) -> bool {
+        let asks =
+            |kind: &Validator| kind.needs_confirmation() && self.reviews(&kind.profile.resource);
+        KINDS.iter().any(asks) || self.reconciles(&NODE_CONFIG)
+    }
+
+    fn certificate_source(&self, namespace: &str) -> anyhow::Result<CertificateSource> {
+        let hosts = self.hosts(namespace)?;
+        if let Some(path) = &self.cert_dir {
+            let directory = Directory::open(path.clone(), hosts).context("--cert-dir")?;
+            return Ok(CertificateSource::Directory(Box::new(directory)));
+        }
+        let Lifetimes { cert_lifetime: leaf_lifetime, ca_lifetime } = self.lifetimes;
+        Ok(CertificateSource::Secret(Policy {
+            name: NAME.into(),
+            hosts,
+            leaf_lifetime,
+            ca_lifetime,
+        }))
+    }
+}
+
+enum CertificateSource {
+    /// Someone else puts them there.
+    Directory(Box<Directory>),
+    /// nodegate makes them, and keeps them in a Secret.
+    Secret(Policy),
+}
+
+impl CertificateSource {
+    /// Starts the task that keeps `serving` up to date. It ends only if it panics.
+    fn follow(
+        self,
+        client: &kube::Client,
+        namespace: &str,
+        serving: Arc<ServingCertificate>,
+    ) -> JoinHandle<()> {
+        let keeper = CertificateKeeper::new(client.clone(), serving);
+        match self {
+            Self::Directory(directory) => tokio::spawn(keeper.run_on_directory(*directory)),
+            Self::Secret(policy) => tokio::spawn(
+                keeper.run_on_secret(Api::namespaced(client.clone(), namespace), policy),
+            ),
+        }
+    }
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
@@ -138,53 +194,35 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let config = args.config.follow()?;
     let client = client::connect(&client::Connection::default()).await?;
     let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
-    let hosts = args.hosts(namespace)?;
-    let directory = args.cert_dir.map(|dir| Directory::open(dir, hosts.clone()));
-    let directory = directory.transpose().context("--cert-dir")?;
+    let certificate_source = args.certificate_source(namespace)?;
     let (webhook_listener, webhook_address) = bind(args.listen).context("--listen")?;
     let (health_listener, health_address) = bind(args.health_listen).context("--health-listen")?;
     let version = env!("CARGO_PKG_VERSION");
     info!(version, namespace, webhook = %webhook_address, health = %health_address, "listening");
 
-    let shutdown = Shutdown::default();
-    let (Selection(kinds), Selection(names)) = (&args.kinds, &args.controllers);
-    let is_wanted =
-        |kind: &Resource| kinds.contains(kind) || names.iter().any(|c| c.resource == *kind);
-    let caches = Caches::start(&client, engine::sources(is_wanted));
-    let is_guarding =
-        |kind: &Validator| kind.needs_confirmation() && kinds.contains(&kind.profile.resource);
-    if KINDS.iter().any(is_guarding)
-        || names.iter().any(|controller| controller.resource == NODE_CONFIG)
-    {
-        let objects = Objects::new(client.clone());
-        tokio::spawn(confirmation::run(objects, caches.clone(), args.confirmed_cluster));
-    }
+    let shutdown = StopStages::default();
+    let caches = start_caches(&args, &client);
     let serving = Arc::new(ServingCertificate::default());
-    let readiness = Readiness::new(serving.clone(), caches.clone(), shutdown.draining.clone());
+    let readiness = ReadinessCheck::new(serving.clone(), caches.clone(), shutdown.draining.clone());
     let readiness = Arc::new(readiness);
 
     // Probes are answered until the process ends.
     let routes = health::router(readiness);
-    tokio::spawn(Server { routes, tls: None, shutdown: Shutdown::default() }.run(health_listener));
+    tokio::spawn(
+        HttpServer { routes, tls: None, shutdown: StopStages::default() }.run(health_listener),
+    );
 
     let routes = routes::router(Reviewer::new(client.clone(), caches.clone(), config.clone()));
     let tls = Some(tls::acceptor(serving.clone())?);
-    let webhook = Server { routes, tls, shutdown: shutdown.clone() };
+    let webhook = HttpServer { routes, tls, shutdown: shutdown.clone() };
     let webhook = tokio::spawn(webhook.run(webhook_listener));
 
-    let certificates = certificate::Controller::new(client.clone(), serving);
-    let certificates = tokio::spawn(match directory {
-        Some(directory) => certificates.run_on_directory(directory).boxed(),
-        None => {
-            let Lifetimes { cert_lifetime: leaf_lifetime, ca_lifetime } = args.lifetimes;
-            let policy = Policy { name: NAME.into(), hosts, leaf_lifetime, ca_lifetime };
-            certificates.run_on_secret(Api::namespaced(client.clone(), namespace), policy).boxed()
-        }
-    });
+    let certificates = certificate_source.follow(&client, namespace, serving);
 
     let election = Election::new(client.clone(), namespace, webhook_address);
     let leading = async {
         // A replica with no controllers must not keep the Lease from one that has some.
+        let Selection(names) = &args.controllers;
         if !names.is_empty() {
             let scope = Scope::follow(client.clone(), args.namespace_selector.unwrap_or_default());
             let hold_provisioning = args.hold_provisioning;
@@ -202,6 +240,17 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     }
     info!("stopped");
     Ok(())
+}
+
+/// Watches what the chosen kinds and controllers read, and records the confirmation if they need it.
+fn start_caches(args: &Args, client: &kube::Client) -> Arc<Caches> {
+    let sources = engine::sources(|kind| args.reviews(kind) || args.reconciles(kind));
+    let caches = Caches::start(client, sources);
+    if args.needs_confirmation() {
+        let objects = Objects::new(client.clone());
+        tokio::spawn(confirmation::run(objects, caches.clone(), args.confirmed_cluster.clone()));
+    }
+    caches
 }
 
 fn bind(address: SocketAddr) -> anyhow::Result<(TcpListener, SocketAddr)> {
@@ -227,7 +276,7 @@ impl Signals {
     }
 
     /// Takes `shutdown` through its stages, and returns when there is no time left to wait.
-    async fn drive(mut self, shutdown: &Shutdown, delay: Duration) {
+    async fn drive(mut self, shutdown: &StopStages, delay: Duration) {
         // A Service sends reviews for a while after SIGTERM. Someone at a terminal wants out now.
         let delay = tokio::select! {
             _ = self.terminate.recv() => delay,

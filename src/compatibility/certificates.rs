@@ -10,7 +10,7 @@ use super::{THEN, stored};
 use crate::controllers::certificate::secret::{decode, encode};
 use crate::kinds::kubermatic::machine_controller::inputs::decoded;
 use crate::kinds::kubermatic::machine_controller::stack::{SERVING_CERT, SERVING_KEY};
-use crate::pki::Identity;
+use crate::pki::KeyedCertificate;
 use crate::pki::rotation::{Observed, Policy, State};
 use crate::policy::Json;
 
@@ -63,7 +63,7 @@ fn the_previous_ca_is_trusted_until_its_time_is_up() {
 fn a_stack_keeps_its_ca_and_its_serving_certificate() {
     let (ca, serving) = (decode(&secret("stack-ca")).ca.unwrap(), stored("stack-serving"));
     let [chain, key] = [SERVING_CERT, SERVING_KEY].map(|key| decoded(&serving["data"][key]));
-    let leaf = Identity::parse(&chain, &key).unwrap();
+    let leaf = KeyedCertificate::parse(&chain, &key).unwrap();
     assert!(leaf.certificate().is_signed_by(ca.certificate()));
     let host = "machine-controller-webhook.lab.svc".try_into().unwrap();
     assert_eq!(leaf.certificate().check(&[host], THEN.try_into().unwrap()), Ok(()));

@@ -42,7 +42,7 @@ const PASS_TIMEOUT: Duration = Duration::from_secs(10);
 /// The time that API servers get to load a CA which had to be replaced without warning.
 const SETTLE: Duration = Duration::from_secs(1);
 
-pub(crate) struct Controller {
+pub(crate) struct CertificateKeeper {
     configurations: Configurations,
     serving: Arc<ServingCertificate>,
     last_problem: Option<String>,
@@ -58,7 +58,7 @@ struct Store {
     trusted_since: Option<Instant>,
 }
 
-impl Controller {
+impl CertificateKeeper {
     pub(crate) fn new(client: Client, serving: Arc<ServingCertificate>) -> Self {
         Self { configurations: Configurations::new(client), serving, last_problem: None }
     }
@@ -75,6 +75,7 @@ impl Controller {
             sleep(PAUSE).await;
             let _ =
                 timeout(if is_settled { period } else { RETRY.min(period) }, changes.next()).await;
+            // The next pass covers all changes that have come meanwhile.
             while let Some(Some(())) = changes.next().now_or_never() {}
         }
     }
@@ -130,7 +131,7 @@ impl Controller {
         if !published.iter().all(|bundle| bundle.contains(ca)) {
             store.trusted_since = None;
         }
-        // While it lasts, the old leaf is better than one whose CA the API servers may not know.
+        // The old certificate is served, if it is still valid, until the API servers know the new CA.
         let should_wait = store.trusted_since.is_none_or(|since| since.elapsed() < SETTLE)
             && self.serving.get().is_some_and(|old| {
                 old.certificate().check_dates(now).is_ok() && !old.certificate().is_signed_by(ca)

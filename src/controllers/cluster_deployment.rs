@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Context;
-use super::driver::{Id, Reconciler, changes};
+use super::driver::{ObjectId, Reconciler, changes};
 use super::hibernation::{Hibernator, Job, PASS_TIMEOUT, time_until};
 use crate::cluster::remote;
 use crate::engine;
@@ -56,10 +56,11 @@ impl Deployments {
             peers: &[],
         };
         let mut found = self.0.find(&job, now).await;
-        self.0.drive(&job, intent, &mut found, (&last, &mut Default::default()), now).await
+        self.0.drive(&job, intent, &mut found, &last, &mut Default::default(), now).await
     }
 
-    /// Hive admits an empty `infraID` or any text for a region. Our own rules do not.
+    /// Why our rules would deny a HibernationRequest with this spec, if they would. Hive itself admits
+    /// an empty `infraID`, or any text for a region.
     fn refusal(
         &self,
         spec: Value,
@@ -91,10 +92,10 @@ impl Reconciler for Deployments {
     }
 
     /// Hive gives each cluster a namespace of its own, so any Secret there may be its.
-    fn triggers(&self) -> BoxStream<'static, Id> {
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
         let pacing = self.0.pacing.clone();
         changes(self.0.context.client.clone(), Resource::SECRET)
-            .flat_map(move |(namespace, _)| stream::iter(pacing.forget_namespace(&namespace)))
+            .flat_map(move |secret| stream::iter(pacing.forget_namespace(&secret.namespace)))
             .boxed()
     }
 
@@ -133,12 +134,13 @@ impl Reconciler for Deployments {
             }
         }
         let current = written.as_ref().unwrap_or(&deployment);
-        // A timer that has run out already is being held back.
+        // If the timer has run out and no machine was driven, something else holds the sleep back.
+        // To wait for that timer would be a busy loop.
         let due = driving::timer(current, now).filter(|due| outcome.is_some() || *due > now);
         Ok(Some(pacing.rest(current, time_until(due).min(next_check))))
     }
 
     fn forget(&self, namespace: &str, name: &str) {
-        self.0.forget(&(namespace.to_owned(), name.to_owned()));
+        self.0.forget(&ObjectId::new(namespace, name));
     }
 }

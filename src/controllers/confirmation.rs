@@ -10,7 +10,7 @@ use crate::apis::metal3::HOST;
 use crate::checks::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
 use crate::cluster::caches::Caches;
 use crate::cluster::client::root_cause;
-use crate::cluster::objects::{Objects, has_code};
+use crate::cluster::objects::{Objects, has_code, if_found};
 use crate::policy::{Json, Resource, View, ViewType};
 
 const RETRY: Duration = Duration::from_secs(2);
@@ -40,6 +40,7 @@ pub(crate) async fn run(objects: Objects, caches: Arc<Caches>, confirmed_uid: Op
     }
 }
 
+/// Reads the record, and writes it if it is due. `known` is what this replica last found.
 async fn settle(
     objects: &Objects,
     confirmed_uid: Option<&str>,
@@ -65,16 +66,11 @@ async fn settle(
 }
 
 async fn has_installed_hosts(objects: &Objects) -> Result<bool, kube::Error> {
-    let mut params = ListParams::default().limit(PAGE_SIZE);
-    loop {
-        let page = match objects.page(&HOST, None, &params).await {
-            Err(error) if has_code(&error, 404) => return Ok(false),
-            page => page?,
-        };
-        let is_found = page.items.iter().any(confirmation::was_installed_here);
-        if is_found || page.next.is_none() {
-            return Ok(is_found);
+    let mut pages = objects.pages(&HOST, None, ListParams::default().limit(PAGE_SIZE));
+    while let Some(page) = if_found(pages.next().await)?.flatten() {
+        if page.items.iter().any(confirmation::was_installed_here) {
+            return Ok(true);
         }
-        params.continue_token = page.next;
     }
+    Ok(false)
 }

@@ -6,17 +6,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::stream::{self, BoxStream, StreamExt};
-use kube::ResourceExt;
 use kube::runtime::watcher;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Context;
-use super::driver::{Events, Id, Reconciler};
+use super::driver::{Events, ObjectId, Reconciler};
 use crate::apis::event::Event;
 use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
-use crate::cluster::watch::watch;
+use crate::cluster::watch::watch_names;
 use crate::engine::{self, ReviewContext};
 use crate::kinds::azure::giant_swarm::config_map::{self, NAMES_LABEL, Step};
 use crate::policy::{Caller, Json, Kind, RenderOptions, Rendering, Resource};
@@ -37,34 +36,35 @@ pub(super) struct DerivedNames<K> {
 
 /// The objects that have been reconciled, by the identity of their ConfigMaps.
 #[derive(Clone, Default)]
-struct Owners(Arc<Mutex<HashMap<Id, Owner>>>);
+struct Owners(Arc<Mutex<HashMap<ObjectId, Owner>>>);
 
 struct Owner {
-    id: Id,
+    id: ObjectId,
     /// What stands in its way, so that it is said only once.
     obstacle: Option<String>,
 }
 
 impl Owners {
-    fn lock(&self) -> MutexGuard<'_, HashMap<Id, Owner>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<ObjectId, Owner>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn all(&self) -> Vec<Id> {
+    fn all(&self) -> Vec<ObjectId> {
         self.lock().values().map(|owner| owner.id.clone()).collect()
     }
 }
 
 impl<K: Kind> DerivedNames<K> {
-    fn config_map_of(namespace: &str, name: &str) -> Id {
-        (namespace.to_owned(), config_map::name(Self::RESOURCE.kind, name))
+    fn config_map_of(namespace: &str, name: &str) -> ObjectId {
+        ObjectId::new(namespace, &config_map::name(Self::RESOURCE.kind, name))
     }
 
     async fn render(&self, owner: &Value) -> Result<Rendering, String> {
         let validator = engine::validator_for(owner).ok_or("nodegate does not know this kind")?;
         let config = self.context.config.borrow().clone();
         let options = RenderOptions { show_secrets: false, kubernetes_version: None };
-        let (caller, now) = (Caller::default(), jiff::Timestamp::now());
+        let caller = Caller::default();
+        let now = jiff::Timestamp::now();
         LiveLookup::new(&self.objects, &self.context.caches, None)
             .run(Instant::now() + LOOKUP_TIMEOUT, |lookup| {
                 validator.render(
@@ -76,11 +76,11 @@ impl<K: Kind> DerivedNames<K> {
             .await
     }
 
-    /// Returns what stands in the way, if anything.
+    /// Brings the ConfigMap in step with its owner. Returns what stands in the way, if anything.
     async fn keep(
         &self,
         owner: &Value,
-        (namespace, name): &Id,
+        ObjectId { namespace, name }: &ObjectId,
     ) -> Result<Option<String>, kube::Error> {
         let desired = match self.render(owner).await {
             Ok(rendering) => rendering.objects.into_iter().find(|object| object.name() == name),
@@ -114,7 +114,7 @@ impl<K: Kind> Reconciler for DerivedNames<K> {
         }
     }
 
-    fn triggers(&self) -> BoxStream<'static, Id> {
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
         let caches = &self.context.caches;
         let bursts = K::PROFILE.reads.iter().map(|source| caches.bursts(source, SETTLE).boxed());
         let owners = self.owners.clone();
@@ -123,18 +123,19 @@ impl<K: Kind> Reconciler for DerivedNames<K> {
         let ours = format!("{NAMES_LABEL}={}", Self::RESOURCE.kind);
         let ours = watcher::Config::default().labels(&ours);
         let owners = self.owners.clone();
-        let drift = watch::<false>(self.context.client.clone(), Resource::CONFIG_MAP, ours)
-            .flat_map(move |event| {
+        let drift = watch_names(self.context.client.clone(), Resource::CONFIG_MAP, ours).flat_map(
+            move |event| {
                 stream::iter(match event {
                     watcher::Event::Apply(changed) | watcher::Event::Delete(changed) => {
-                        let id = (changed.namespace().unwrap_or_default(), changed.name_any());
+                        let id = ObjectId::of_watched(&changed);
                         Vec::from_iter(owners.lock().get(&id).map(|owner| owner.id.clone()))
                     }
                     // A list does not say what was deleted while the watch was down.
                     watcher::Event::InitDone => owners.all(),
                     watcher::Event::Init | watcher::Event::InitApply(_) => Vec::new(),
                 })
-            });
+            },
+        );
         stream::select(inputs, drift).boxed()
     }
 
@@ -150,8 +151,8 @@ impl<K: Kind> Reconciler for DerivedNames<K> {
         let owner = self.objects.get(&Self::RESOURCE, namespace, name).await?;
         // The garbage collector is about to take the ConfigMap, which must not come back.
         let Some(owner) = owner.filter(|owner| !owner.is_being_deleted()) else { return Ok(None) };
-        let (config_map, id) =
-            (Self::config_map_of(namespace, name), (namespace.to_owned(), name.to_owned()));
+        let config_map = Self::config_map_of(namespace, name);
+        let id = ObjectId::new(namespace, name);
         self.owners.lock().entry(config_map.clone()).or_insert(Owner { id, obstacle: None });
 
         let obstacle = self.keep(&owner, &config_map).await?;

@@ -22,9 +22,9 @@ use super::scoped::Scoped;
 use crate::apis::event::Event;
 use crate::cluster::client::{limited, root_cause};
 use crate::cluster::objects::{api_resource, has_code};
-use crate::cluster::watch::{FullObject, Identity, watch};
+use crate::cluster::watch::{FullObject, NameOnly, watch, watch_names};
 use crate::engine;
-use crate::policy::{Json, Resource, redact};
+use crate::policy::{Json, Resource, Seen, redact};
 use crate::telemetry::{GaugeGuard, METRICS};
 
 const CRD: Resource = Resource {
@@ -37,15 +37,37 @@ const CRD: Resource = Resource {
     )
 };
 
-/// For each controller. The API server queues an account's requests together, so more would hold up
-/// the Lease's renewal and the webhook's look-ups.
+/// The limit for each controller. The API server queues an account's requests together, so more would
+/// hold up the Lease's renewal and the webhook's look-ups.
 const REQUESTS_AT_ONCE: usize = 8;
 const RETRY: Duration = Duration::from_secs(5);
 /// A conflict only means that someone else wrote first.
 const RETRY_AFTER_CONFLICT: Duration = Duration::from_millis(200);
 
-/// Namespace and name.
-pub(super) type Id = (String, String);
+/// Names an object of a kind that is known from the context.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct ObjectId {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl ObjectId {
+    pub(super) fn new(namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+
+    pub(super) fn of(object: &Value) -> Self {
+        Self::new(object.namespace(), object.name())
+    }
+
+    pub(super) fn of_view<V>(seen: &Seen<V>) -> Self {
+        Self::new(&seen.namespace, &seen.name)
+    }
+
+    pub(super) fn of_watched(object: &NameOnly) -> Self {
+        Self { namespace: object.namespace().unwrap_or_default(), name: object.name_any() }
+    }
+}
 
 pub(super) trait Reconciler: Send + Sync + 'static {
     const RESOURCE: Resource;
@@ -57,7 +79,7 @@ pub(super) trait Reconciler: Send + Sync + 'static {
     fn new(context: &Context) -> Self;
 
     /// The objects to look at again because something else has changed.
-    fn triggers(&self) -> BoxStream<'static, Id>;
+    fn triggers(&self) -> BoxStream<'static, ObjectId>;
 
     /// Brings one object in step, and says when to look again if nothing changes.
     fn reconcile(
@@ -91,24 +113,23 @@ pub(super) fn run<R: Reconciler>(context: Context) -> BoxFuture<'static, ()> {
     let resource = R::RESOURCE;
     let running = METRICS.controller(resource.kind);
     async move {
-        let mut faults = pin!(definition_faults(context.client.clone(), resource));
-        let mut fault = faults.next().await;
-        loop {
-            fault = match fault {
-                None => return,
-                Some(None) => {
+        let mut states = pin!(definition_states(context.client.clone(), resource));
+        let mut next = states.next().await;
+        while let Some(state) = next {
+            let other_state = states.as_mut().skip_while(|next| future::ready(*next == state));
+            let mut other_state = pin!(other_state);
+            next = match &state {
+                Definition::Usable => {
                     info!(%resource, "controller started");
                     let _running = GaugeGuard::new(running.clone());
-                    let mut broken = faults.as_mut().filter(|fault| future::ready(fault.is_some()));
                     tokio::select! {
                         () = work(reconciler.clone(), context.client.clone()) => return,
-                        fault = broken.next() => fault,
+                        next = other_state.next() => next,
                     }
                 }
-                Some(Some(why)) => {
+                Definition::Unusable(why) => {
                     warn!(%resource, why, "controller idle; apply the output of `nodegate crds`");
-                    let same = |next: &Option<String>| future::ready(next.as_ref() == Some(&why));
-                    faults.as_mut().skip_while(same).next().await
+                    other_state.next().await
                 }
             };
         }
@@ -116,40 +137,48 @@ pub(super) fn run<R: Reconciler>(context: Context) -> BoxFuture<'static, ()> {
     .boxed()
 }
 
-/// What is wrong with the installed CRD of one of our kinds, each time that it changes.
-fn definition_faults(
-    client: kube::Client,
-    resource: Resource,
-) -> impl Stream<Item = Option<String>> {
+/// Whether the installed CRD can store all that a controller writes.
+#[derive(PartialEq)]
+enum Definition {
+    Usable,
+    /// With the reason.
+    Unusable(String),
+}
+
+/// The state of a kind's CRD, each time that it changes. Other projects' CRDs count as usable.
+fn definition_states(client: kube::Client, resource: Resource) -> impl Stream<Item = Definition> {
     if !engine::is_ours(&resource) {
-        return stream::iter([None]).chain(stream::pending()).boxed();
+        return stream::iter([Definition::Usable]).chain(stream::pending()).boxed();
     }
     let only = watcher::Config::default().fields(&format!("metadata.name={resource}"));
     let mut installed = Value::Null;
-    let fault = move |event: watcher::Event<FullObject>| {
+    let state = move |event: watcher::Event<FullObject>| {
         let settled = !matches!(event, watcher::Event::Init | watcher::Event::InitApply(_));
         match event {
             watcher::Event::Init | watcher::Event::Delete(_) => installed = Value::Null,
             watcher::Event::InitApply(crd) | watcher::Event::Apply(crd) => installed = crd.object,
             watcher::Event::InitDone => {}
         }
-        future::ready(settled.then(|| engine::definition_fault(&resource, &installed)))
+        let fault = settled.then(|| engine::definition_fault(&resource, &installed));
+        future::ready(fault.map(|fault| fault.map_or(Definition::Usable, Definition::Unusable)))
     };
-    watch(client, CRD, only).filter_map(fault).boxed()
+    watch(client, CRD, only).filter_map(state).boxed()
 }
 
 async fn work<R: Reconciler>(reconciler: Arc<R>, client: kube::Client) {
     let resource = api_resource(&R::RESOURCE);
     // The queue holds names only. Reconcilers read what they need afresh, because acting on a
     // stale copy could wipe a server.
-    let names = Writer::<Identity>::new(resource.clone());
+    let names = Writer::<NameOnly>::new(resource.clone());
     let reader = names.as_reader();
     let forgetful = reconciler.clone();
-    let forget = move |(namespace, name): Id| forgetful.forget(&namespace, &name);
+    let forget = move |ObjectId { namespace, name }| forgetful.forget(&namespace, &name);
     let changes = once_stored(names, watch(client, R::RESOURCE, Default::default()), forget);
     let reference = {
         let resource = resource.clone();
-        move |(namespace, name): Id| ObjectRef::new_with(&name, resource.clone()).within(&namespace)
+        move |ObjectId { namespace, name }| {
+            ObjectRef::new_with(&name, resource.clone()).within(&namespace)
+        }
     };
     Controller::for_stream_with(changes.map(Ok), reader, resource)
         .with_config(controller::Config::default().concurrency(R::CONCURRENCY))
@@ -162,21 +191,24 @@ async fn work<R: Reconciler>(reconciler: Arc<R>, client: kube::Client) {
 /// Each new or changed object, as soon as it is in `names`.
 ///
 /// The queue drops a name that the store lacks, and a list reaches the store only with its last
-/// page. So an object created while the watch was down must not be announced with its own page.
+/// page. So the objects of a list are announced when it ends. Otherwise one that was created while
+/// the watch was down would never be reconciled.
 fn once_stored(
-    mut names: Writer<Identity>,
-    events: impl Stream<Item = watcher::Event<Identity>>,
-    forget: impl Fn(Id),
-) -> impl Stream<Item = Identity> {
+    mut names: Writer<NameOnly>,
+    events: impl Stream<Item = watcher::Event<NameOnly>>,
+    forget: impl Fn(ObjectId),
+) -> impl Stream<Item = NameOnly> {
     let store = names.as_reader();
     events.flat_map(move |event| {
-        let ids = || store.state().iter().map(|object| id(object)).collect::<HashSet<_>>();
+        let ids = || {
+            store.state().iter().map(|object| ObjectId::of_watched(object)).collect::<HashSet<_>>()
+        };
         let before = matches!(event, watcher::Event::InitDone).then(ids).unwrap_or_default();
         names.apply_watcher_event(&event);
         stream::iter(match event {
             watcher::Event::Apply(object) => vec![object],
             watcher::Event::Delete(gone) => {
-                forget(id(&gone));
+                forget(ObjectId::of_watched(&gone));
                 Vec::new()
             }
             watcher::Event::InitDone => {
@@ -188,15 +220,11 @@ fn once_stored(
     })
 }
 
-fn id(object: &Identity) -> Id {
-    (object.namespace().unwrap_or_default(), object.name_any())
-}
-
 async fn reconcile<R: Reconciler>(
-    object: Arc<Identity>,
+    object: Arc<NameOnly>,
     reconciler: Arc<R>,
 ) -> Result<Action, Error> {
-    let (namespace, name) = id(&object);
+    let ObjectId { namespace, name } = ObjectId::of_watched(&object);
     let span = info_span!("reconcile", kind = R::RESOURCE.kind, namespace, name);
     let done = reconciler.reconcile(&namespace, &name).instrument(span);
     let started = Instant::now();
@@ -210,8 +238,10 @@ async fn reconcile<R: Reconciler>(
     Ok(outcome?.map_or_else(Action::await_change, Action::requeue))
 }
 
-fn retry<R: Reconciler>(object: Arc<Identity>, error: &Error, _: Arc<R>) -> Action {
-    let (kind, namespace, name) = (R::RESOURCE.kind, object.namespace(), object.name_any());
+fn retry<R: Reconciler>(object: Arc<NameOnly>, error: &Error, _: Arc<R>) -> Action {
+    let kind = R::RESOURCE.kind;
+    let namespace = object.namespace();
+    let name = object.name_any();
     if error.is_conflict() {
         debug!(kind, namespace, name, "changed meanwhile; retrying");
         return Action::requeue(RETRY_AFTER_CONFLICT);
@@ -221,9 +251,14 @@ fn retry<R: Reconciler>(object: Arc<Identity>, error: &Error, _: Arc<R>) -> Acti
 }
 
 /// The identity of each object of `resource` as it appears, changes or goes.
-pub(super) fn changes(client: kube::Client, resource: Resource) -> impl Stream<Item = Id> + Send {
-    let events = watch::<false>(client, resource, Default::default()).map(Ok);
-    events.touched_objects().filter_map(|object| future::ready(object.ok().as_ref().map(id)))
+pub(super) fn changes(
+    client: kube::Client,
+    resource: Resource,
+) -> impl Stream<Item = ObjectId> + Send {
+    let events = watch_names(client, resource, Default::default()).map(Ok);
+    events
+        .touched_objects()
+        .filter_map(|object| future::ready(object.ok().as_ref().map(ObjectId::of_watched)))
 }
 
 pub(super) struct Events(kube::Client);
@@ -255,7 +290,8 @@ impl Events {
             action: "Reconcile".to_owned(),
             secondary: None,
         };
-        // One that is kept would merge events of one reason, and lose all notes but the first.
+        // Each event gets a new recorder. One recorder would merge the events that have the same
+        // reason, and lose all their notes but the first.
         let recorder = Recorder::new(self.0.clone(), "nodegate".into());
         if let Err(error) = recorder.publish(&event, &regarding).await {
             warn!(error = root_cause(&error), "cannot publish an event");
@@ -279,11 +315,13 @@ mod tests {
             InitApply(serde_json::from_value(object).unwrap())
         };
         let events = [Init, listed("old"), InitDone, Init, listed("new"), InitDone];
-        let names = Writer::<Identity>::new(api_resource(&Resource::SECRET));
+        let names = Writer::<NameOnly>::new(api_resource(&Resource::SECRET));
         let (store, forgotten) = (names.as_reader(), RefCell::new(Vec::new()));
         let announced =
-            once_stored(names, stream::iter(events), |(_, name)| forgotten.borrow_mut().push(name))
-                .map(|object| (object.name_any(), store.find(|o| id(o) == id(&object)).is_some()))
+            once_stored(names, stream::iter(events), |id| forgotten.borrow_mut().push(id.name))
+                .map(|object| {
+                    (object.name_any(), store.find(|o| o.name_any() == object.name_any()).is_some())
+                })
                 .collect::<Vec<_>>()
                 .now_or_never();
         assert_eq!(announced.unwrap(), [("old".to_owned(), true), ("new".to_owned(), true)]);

@@ -1,21 +1,19 @@
 //! The HibernationRequest controller.
 
+mod triggers;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::stream::{self, BoxStream, StreamExt};
+use futures::stream::{BoxStream, StreamExt};
 use jiff::{SignedDuration, Timestamp};
-use kube::runtime::WatchStreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Context;
-use super::driver::{Id, Reconciler, changes};
-use super::hibernation::{FreshReads, Hibernator, Job, PASS_TIMEOUT, lifted_holds, time_until};
-use crate::apis::metal3::HOST;
-use crate::apis::tinkerbell::HARDWARE;
+use super::driver::{ObjectId, Reconciler};
+use super::hibernation::{FreshReads, Hibernator, Job, PASS_TIMEOUT, time_until};
 use crate::cluster::client::lost_race;
-use crate::cluster::watch::{FullObject, watch};
 use crate::engine;
 use crate::hibernation::Power;
 use crate::hibernation::cluster_hold::ClusterHold;
@@ -24,16 +22,13 @@ use crate::hibernation::own_node::{self, OWN_CLUSTER};
 use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
 use crate::hibernation::safeguards::{Safeguards, wanted_running_by};
-use crate::hibernation::transition::{PassResult, PowerStatus, common_state};
+use crate::hibernation::transition::{Intent, PassResult, PowerStatus, common_state};
 use crate::kinds::hibernation_request::cluster_defaults::KUBECONFIG;
-use crate::kinds::hibernation_request::servers::{BareMetal, Operator};
 use crate::kinds::hibernation_request::status::Status;
 use crate::kinds::hibernation_request::timeline::{self, Timeline};
 use crate::kinds::hibernation_request::{HIBERNATION_REQUEST, HibernationRequestSpec, Peer, hive};
 use crate::kinds::hive::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for};
-use crate::policy::selector::Labels;
 use crate::policy::{Json, Lookup, Resource, Seen, Write, is_defaulted};
-use crate::providers;
 
 /// Requests that are applied together arrive one by one. A new one waits this long before it
 /// stops anything, so that it sees those that want its machines running.
@@ -58,16 +53,21 @@ struct Pass<'a> {
     now: Timestamp,
 }
 
-type PassEnd = (PassResult, Option<Vec<Machine>>);
+struct PassEnd {
+    outcome: PassResult,
+    /// `None` if the pass has not listed them.
+    machines: Option<Vec<Machine>>,
+}
 
 impl<'a> Pass<'a> {
     fn timeline(&self) -> Timeline {
         Timeline::new(&self.spec, self.status.schedule_baseline.as_ref())
     }
 
-    /// What is wanted of machines that are `found` in this state.
+    /// The power state that is wanted now. `found` is the one that all machines are in, if there is
+    /// one, and becomes the schedules' baseline.
     fn wanted(&mut self, found: Option<Power>) -> Option<Power> {
-        // Machines on their way somewhere are taken to be there.
+        // While the machines are changing state, they count as being in the one that was last wanted.
         let found = found.or(Power::parse(&self.status.desired_power_state));
         let stored = self.status.schedule_baseline.as_ref();
         self.status.schedule_baseline =
@@ -93,7 +93,28 @@ impl<'a> Pass<'a> {
     }
 
     fn ending(&self, wanted: Option<Power>, power: PowerStatus) -> PassEnd {
-        (self.status.progress(self.now).advance(&self.spec.intent(wanted), power, self.now), None)
+        let outcome =
+            self.status.progress(self.now).advance(&self.spec.intent(wanted), power, self.now);
+        PassEnd { outcome, machines: None }
+    }
+
+    /// Notes in the status that the pass has held `cluster`, or has released every Cluster.
+    fn note_holds(&mut self, cluster: Option<&str>, intent: &Intent, outcome: &mut PassResult) {
+        let held = &mut self.status.held_clusters;
+        if outcome.cluster_hold == Some(ClusterHold::Hold) {
+            let unlisted = cluster.filter(|cluster| !held.iter().any(|it| it == cluster));
+            held.extend(unlisted.map(str::to_owned));
+        } else if outcome.cluster_hold == Some(ClusterHold::Release) {
+            held.clear();
+        } else if outcome.power == PowerStatus::settled(Power::Running) && !held.is_empty() {
+            let release = outcome.progress.phase_since.checked_add(intent.resume_timeout).ok();
+            outcome.next_check = outcome.next_check.min(time_until(release));
+            outcome.power.message = format!(
+                "the machines are running; Cluster {} stays held for resumeTimeout, because \
+                 no usable kubeconfig shows its nodes",
+                held.join(", ")
+            );
+        }
     }
 }
 
@@ -108,6 +129,7 @@ impl Requests {
         self.peers.get(namespace, read).await
     }
 
+    /// Passes the wish on to the ClusterDeployment `name`, and reports what that says.
     async fn through_hive(&self, pass: &mut Pass<'_>, name: &str) -> Result<PassEnd, kube::Error> {
         let objects = &self.hibernator.objects;
         let deployment = objects.get(&CLUSTER_DEPLOYMENT, pass.object.namespace(), name).await?;
@@ -147,15 +169,17 @@ impl Requests {
         pass: &Pass<'_>,
         deployment: &Value,
     ) -> Result<Option<String>, kube::Error> {
-        let (infra_id, nodes) =
-            (deployment.text("spec.clusterMetadata.infraID"), self.hibernator.own_nodes().await?);
+        let infra_id = deployment.text("spec.clusterMetadata.infraID");
+        let nodes = self.hibernator.own_nodes().await?;
         let own = own_node::is_own_cluster(infra_id, Lookup(&nodes))
             .then(|| format!("it is {OWN_CLUSTER}"));
         Ok(own.or(pass.needed_by().map(wanted_running_by)))
     }
 
+    /// Drives the machines. `None` if the request has changed meanwhile.
     async fn by_ourselves(&self, pass: &mut Pass<'_>) -> Result<Option<PassEnd>, kube::Error> {
-        let (spec, held_clusters) = (pass.spec.clone(), pass.status.held_clusters.clone());
+        let spec = pass.spec.clone();
+        let held_clusters = pass.status.held_clusters.clone();
         let job = Job {
             resource: HIBERNATION_REQUEST,
             object: pass.object,
@@ -177,35 +201,45 @@ impl Requests {
             self.hibernator.renew_holds(&job).await;
         }
         let mut found = self.hibernator.find(&job, pass.now).await;
-        let wanted = pass.wanted(found.as_ref().ok().and_then(|(_, all)| common_state(all)));
-        let (intent, last) = (spec.intent(wanted), pass.status.progress(pass.now));
+        let wanted =
+            pass.wanted(found.as_ref().ok().and_then(|listing| common_state(&listing.machines)));
+        let intent = spec.intent(wanted);
+        let last = pass.status.progress(pass.now);
         let mut shutdown = pass.status.shutdown.take().unwrap_or_default();
-        let Some(mut outcome) = self
-            .hibernator
-            .drive(&job, &intent, &mut found, (&last, &mut shutdown), pass.now)
-            .await?
-        else {
-            return Ok(None);
-        };
+        let driven =
+            self.hibernator.drive(&job, &intent, &mut found, &last, &mut shutdown, pass.now);
+        let Some(mut outcome) = driven.await? else { return Ok(None) };
         let is_over = outcome.power.phase == Phase::Running;
         pass.status.shutdown = Some(shutdown).filter(|it| !is_over && *it != Default::default());
-        let held = &mut pass.status.held_clusters;
-        if outcome.cluster_hold == Some(ClusterHold::Hold) {
-            let unlisted =
-                job.safeguards.cluster.filter(|cluster| !held.iter().any(|it| it == cluster));
-            held.extend(unlisted.map(str::to_owned));
-        } else if outcome.cluster_hold == Some(ClusterHold::Release) {
-            held.clear();
-        } else if outcome.power == PowerStatus::settled(Power::Running) && !held.is_empty() {
-            let release = outcome.progress.phase_since.checked_add(intent.resume_timeout).ok();
-            outcome.next_check = outcome.next_check.min(time_until(release));
-            outcome.power.message = format!(
-                "the machines are running; Cluster {} stays held for resumeTimeout, because \
-                 no usable kubeconfig shows its nodes",
-                held.join(", ")
-            );
+        pass.note_holds(job.safeguards.cluster, &intent, &mut outcome);
+        Ok(Some(PassEnd { outcome, machines: found.ok().map(|listing| listing.machines) }))
+    }
+
+    /// Writes the status if it differs from the `stored` one, and says when to look again.
+    async fn finish(
+        &self,
+        pass: Pass<'_>,
+        stored: &Status,
+        end: PassEnd,
+    ) -> kube::Result<Duration> {
+        let Hibernator { objects, pacing, .. } = &self.hibernator;
+        let Pass { object, now, .. } = pass;
+        let PassEnd { outcome, machines } = end;
+        let timeline = pass.timeline();
+        let next = timeline.next_change(now);
+        let generation = object.at("metadata.generation").as_i64().unwrap_or_default();
+        let status = pass.status.after(&outcome, machines.as_deref(), next, generation, now);
+        let mut written = None;
+        if status != *stored
+            && let Some(write) = Write::status(HIBERNATION_REQUEST, object, &json!(status))
+        {
+            written = objects.write(&write).await?;
+            let last_phase = Phase::parse(&stored.power_state);
+            self.hibernator.announce(object, &outcome, last_phase, &stored.message).await;
         }
-        Ok(Some((outcome, found.ok().map(|(_, machines)| machines))))
+        let due = next.map(|(time, _)| time).into_iter().chain(timeline.next_tick(now, None)).min();
+        let wait = time_until(due).min(outcome.next_check);
+        Ok(pacing.rest(written.as_ref().unwrap_or(object), wait))
     }
 }
 
@@ -227,49 +261,9 @@ impl Reconciler for Requests {
         Self { hibernator: Hibernator::new(context), peers: FreshReads::default() }
     }
 
-    fn triggers(&self) -> BoxStream<'static, Id> {
-        let Context { client, caches, .. } = self.hibernator.context.clone();
-        let those = move |namespace: &str, is_concerned: &dyn Fn(&Peer) -> bool| {
-            let concerned =
-                caches.with_key::<Peer>(namespace).into_iter().filter(|peer| is_concerned(peer));
-            stream::iter(Vec::from_iter(concerned.map(|p| (p.namespace.clone(), p.name.clone()))))
-        };
-        let by_name = |resource, is_concerned: fn(&Peer, &str) -> bool| {
-            let those = those.clone();
-            let changed = changes(client.clone(), resource);
-            changed
-                .flat_map(move |(ns, name)| those(&ns, &|peer| is_concerned(peer, &name)))
-                .boxed()
-        };
-        let by_labels = |&resource: &Resource| {
-            let those = those.clone();
-            let events = watch(client.clone(), resource, Default::default()).map(Ok);
-            let concerned = move |changed: Result<FullObject, _>| {
-                let object = changed.map(|changed| changed.object).unwrap_or_default();
-                let labels = Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();
-                let is_concerned = |hosts: BareMetal<'_>| match hosts.operator {
-                    Operator::Metal3 => resource == HOST && hosts.selector.matches(&labels),
-                    Operator::Tinkerbell if resource == HARDWARE => hosts.selector.matches(&labels),
-                    // Rufio's objects do not have their Hardware's labels.
-                    Operator::Tinkerbell => resource != HOST,
-                };
-                those(object.namespace(), &|peer| {
-                    peer.spec.target.bare_metal().is_some_and(is_concerned)
-                })
-            };
-            events.touched_objects().flat_map(concerned).boxed()
-        };
-        let named = [
-            by_name(Resource::SECRET, Peer::reads_secret),
-            by_name(CLUSTER_DEPLOYMENT, |peer, name| {
-                peer.spec.target.cluster_deployment.as_ref().is_some_and(|d| d.name == name)
-            }),
-            lifted_holds(&self.hibernator.context),
-        ];
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
         let pacing = self.hibernator.pacing.clone();
-        stream::select_all(providers::WATCHED.iter().map(by_labels).chain(named))
-            .inspect(move |id| pacing.forget(id))
-            .boxed()
+        triggers::all(&self.hibernator.context).inspect(move |id| pacing.forget(id)).boxed()
     }
 
     async fn reconcile(
@@ -307,27 +301,11 @@ impl Reconciler for Requests {
         } else {
             self.by_ourselves(&mut pass).await?
         };
-        let Some((outcome, machines)) = ending else { return Ok(None) };
-
-        let timeline = pass.timeline();
-        let next = timeline.next_change(now);
-        let generation = object.at("metadata.generation").as_i64().unwrap_or_default();
-        let status = pass.status.after(&outcome, machines.as_deref(), next, generation, now);
-        let mut written = None;
-        if let Some(write) =
-            Write::status(Self::RESOURCE, &object, &json!(status)).filter(|_| status != stored)
-        {
-            written = objects.write(&write).await?;
-            self.hibernator
-                .announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message)
-                .await;
-        }
-        let due = next.map(|(time, _)| time).into_iter().chain(timeline.next_tick(now, None)).min();
-        let wait = time_until(due).min(outcome.next_check);
-        Ok(Some(pacing.rest(written.as_ref().unwrap_or(&object), wait)))
+        let Some(ending) = ending else { return Ok(None) };
+        self.finish(pass, &stored, ending).await.map(Some)
     }
 
     fn forget(&self, namespace: &str, name: &str) {
-        self.hibernator.forget(&(namespace.to_owned(), name.to_owned()));
+        self.hibernator.forget(&ObjectId::new(namespace, name));
     }
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use self::members::Members;
 use self::tenant::Tenant;
 use super::Context;
-use super::driver::{Events, Id, Reconciler, changes};
+use super::driver::{Events, ObjectId, Reconciler, changes};
 use crate::apis::event::Event;
 use crate::cluster::objects::Objects;
 use crate::engine;
@@ -33,7 +33,7 @@ use crate::kinds::kubermatic::machine_controller::{
 use crate::policy::{Json, Object, Resource, Write};
 
 const FINALIZER: &str = "nodegate.io/tenant-registration";
-/// Nothing watches the tenant, or the age of a certificate.
+/// No watch reports a change in the tenant, or that a certificate is due, so each stack is polled.
 const RESYNC: Duration = Duration::from_secs(60);
 const RECHECK: Duration = Duration::from_secs(10);
 /// How long a deletion waits for a tenant that fails, which may only be restarting.
@@ -71,17 +71,17 @@ impl Reconciler for Stacks {
         }
     }
 
-    fn triggers(&self) -> BoxStream<'static, Id> {
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
         let mut resources = Vec::from_iter(MEMBERS.map(|(resource, _)| resource));
         resources.dedup();
         let watches = resources.into_iter().chain([Resource::CONFIG_MAP]).map(|resource| {
             let may_be_input = [Resource::SECRET, Resource::CONFIG_MAP].contains(&resource);
-            let matters = move |(_, name): &Id| {
-                ready(may_be_input || MEMBERS.contains(&(resource, name.as_str())))
+            let matters = move |id: &ObjectId| {
+                ready(may_be_input || MEMBERS.contains(&(resource, id.name.as_str())))
             };
             changes(self.context.client.clone(), resource).filter(matters).boxed()
         });
-        stream::select_all(watches).map(|(namespace, _)| (namespace, NAME.to_owned())).boxed()
+        stream::select_all(watches).map(|id| ObjectId::new(&id.namespace, NAME)).boxed()
     }
 
     async fn reconcile(
@@ -113,8 +113,10 @@ impl Reconciler for Stacks {
 
 impl Stacks {
     async fn converge(&self, stored: &mut Value, stack: Stack<'_>) -> Result<Report, kube::Error> {
-        let (namespace, spec) = (stack.0.namespace(), &stack.0.spec);
-        let (mut inputs, mut missing) = (Vec::new(), Vec::new());
+        let namespace = stack.0.namespace();
+        let spec = &stack.0.spec;
+        let mut inputs = Vec::new();
+        let mut missing = Vec::new();
         for input in spec.inputs() {
             match self.read(namespace, &input).await? {
                 Ok(content) => inputs.push(content),
@@ -167,7 +169,7 @@ impl Stacks {
         if let Ok(reached) = tenant {
             let is_due = reached.serves_machines && members.availability(WEBHOOK).is_ok();
             if is_due || reached.is_registered() {
-                self.set_finalizer(stored, true).await?;
+                self.add_finalizer(stored).await?;
                 if let Err(obstacle) = reached.register(&certificates.bundle()).await {
                     *tenant = Err(obstacle);
                 }
@@ -202,7 +204,9 @@ impl Stacks {
             let event = Event { reason: "RegistrationLeft".to_owned(), note, is_warning: true };
             self.events.publish(stored, event).await;
         }
-        self.set_finalizer(stored, false).await.map(|()| None)
+        let others = stored.list("metadata.finalizers").iter().filter(|name| *name != FINALIZER);
+        let others = others.cloned().collect();
+        self.write_finalizers(stored, others).await.map(|()| None)
     }
 
     async fn read(
@@ -224,12 +228,20 @@ impl Stacks {
         })
     }
 
-    async fn set_finalizer(&self, stored: &mut Value, is_wanted: bool) -> Result<(), kube::Error> {
-        if has_finalizer(stored) == is_wanted {
+    async fn add_finalizer(&self, stored: &mut Value) -> Result<(), kube::Error> {
+        if has_finalizer(stored) {
             return Ok(());
         }
-        let others = stored.list("metadata.finalizers").iter().filter(|name| *name != FINALIZER);
-        let all: Value = others.cloned().chain(is_wanted.then(|| FINALIZER.into())).collect();
+        let mut all = stored.list("metadata.finalizers").to_vec();
+        all.push(FINALIZER.into());
+        self.write_finalizers(stored, all).await
+    }
+
+    async fn write_finalizers(
+        &self,
+        stored: &mut Value,
+        all: Vec<Value>,
+    ) -> Result<(), kube::Error> {
         let patch = json!({"metadata": {"finalizers": all}});
         let write = Write::merge(MACHINE_CONTROLLER, stored, patch);
         if let Some(written) = self.objects.write(&write).await? {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Context;
-use super::driver::{Events, Id, Reconciler, changes};
+use super::driver::{Events, ObjectId, Reconciler, changes};
 use crate::apis::metal3::{HOST, Host, TURN};
 use crate::apis::server::Server;
 use crate::checks::confirmation::Confirmation;
@@ -39,7 +39,7 @@ pub(super) struct NodeConfigs {
     objects: Objects,
     events: Events,
     reservations: Reservations,
-    /// Held while a turn is claimed. Claimants that saw each other would both step back.
+    /// Lets one NodeConfig at a time claim a turn. Two that saw each other's claim would both give up.
     claiming: tokio::sync::Mutex<()>,
 }
 
@@ -136,7 +136,7 @@ impl NodeConfigs {
                     }
                 }
             }
-            // The NodeConfig has gone, or is no longer the one that the premises are about.
+            // If the NodeConfig has gone or its spec has changed, `inputs` no longer describe it.
             let generation = "metadata.generation";
             if observed.config.at(generation) != inputs.defaulted.at(generation) {
                 return Ok(None);
@@ -146,16 +146,15 @@ impl NodeConfigs {
     }
 
     /// The queued NodeConfigs, each time that the holders of turns change.
-    fn queued_on_new_turns(&self) -> impl Stream<Item = Id> + use<> {
+    fn queued_on_new_turns(&self) -> impl Stream<Item = ObjectId> + use<> {
         let caches = self.context.caches.clone();
         let mut known = Vec::new();
         caches.bursts(&ViewType::of::<Host>(), SETTLE).flat_map(move |()| {
-            let id = |(namespace, name): (&str, &str)| (namespace.to_owned(), name.to_owned());
-            let holders: Vec<Id> =
-                caches.with_key::<Host>(TURN).iter().map(|h| id(h.id())).collect();
+            let holders: Vec<ObjectId> =
+                caches.with_key::<Host>(TURN).iter().map(|host| ObjectId::of_view(host)).collect();
             let is_news = std::mem::replace(&mut known, holders.clone()) != holders;
             let queued = is_news.then(|| caches.with_key::<Claim>(Claim::QUEUED_KEY));
-            stream::iter(queued.into_iter().flatten().map(move |claim| id(claim.id())))
+            stream::iter(queued.into_iter().flatten().map(|claim| ObjectId::of_view(&claim)))
         })
     }
 
@@ -182,16 +181,16 @@ impl Reconciler for NodeConfigs {
         }
     }
 
-    fn triggers(&self) -> BoxStream<'static, Id> {
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
         let Context { client, caches, .. } = self.context.clone();
-        let users_of = move |(namespace, name): Id| {
+        let users_of = move |ObjectId { namespace, name }| {
             let key = Claim::secret_key(&namespace, &name);
             let claims = caches.with_key::<Claim>(&key).into_iter();
             let mut names: Vec<_> = claims.map(|claim| claim.name.clone()).collect();
             names.extend(
                 SECRET_SUFFIXES.iter().filter_map(|it| name.strip_suffix(it)).map(str::to_owned),
             );
-            stream::iter(names.into_iter().map(move |name| (namespace.clone(), name)))
+            stream::iter(names.into_iter().map(move |name| ObjectId::new(&namespace, &name)))
         };
         let secrets = changes(client.clone(), Resource::SECRET).flat_map(users_of);
         let others = stream::select(secrets, self.queued_on_new_turns());
@@ -225,7 +224,8 @@ fn refusal(resource: Resource, error: &kube::Error) -> Option<String> {
         // The message could quote the Secret.
         400 | 403 | 413 | 422 if resource == Resource::SECRET => &status.reason,
         400 | 403 | 413 | 422 => &status.message,
-        // How an apply learns that an older Metal3 lacks one of its fields.
+        // An older Metal3 lacks a field that was applied. The API server has no code for that, so
+        // only its message tells this from a passing fault.
         500 if resource == HOST && status.message.contains("typed patch") => &status.message,
         _ => return None,
     };
@@ -235,21 +235,29 @@ fn refusal(resource: Resource, error: &kube::Error) -> Option<String> {
 /// Servers just taken, whose hosts may not have reached the cache yet. Without this, two
 /// NodeConfigs reconciled side by side could each find the other's server free.
 #[derive(Default)]
-struct Reservations(Mutex<HashMap<String, (String, Instant)>>);
+struct Reservations(Mutex<HashMap<String, Reservation>>);
+
+#[derive(Clone)]
+struct Reservation {
+    holder: ObjectId,
+    since: Instant,
+}
 
 impl Reservations {
     const LIFETIME: Duration = Duration::from_secs(10);
 
+    /// False if another NodeConfig has just taken the same server.
     fn reserve(&self, config: &Value) -> bool {
         let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        held.retain(|_, (_, since)| since.elapsed() < Self::LIFETIME);
-        let holder = format!("{}/{}", config.namespace(), config.name());
+        held.retain(|_, reservation| reservation.since.elapsed() < Self::LIFETIME);
+        let holder = ObjectId::of(config);
         let server = Server::of(config);
-        let is_taken = |key: &String| held.get(key).is_some_and(|(other, _)| *other != holder);
+        let is_taken = |key: &String| held.get(key).is_some_and(|other| other.holder != holder);
         if server.conflicting_keys().iter().any(is_taken) {
             return false;
         }
-        held.extend(server.keys().into_iter().map(|key| (key, (holder.clone(), Instant::now()))));
+        let reservation = Reservation { holder, since: Instant::now() };
+        held.extend(server.keys().into_iter().map(|key| (key, reservation.clone())));
         true
     }
 }

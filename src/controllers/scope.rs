@@ -38,12 +38,12 @@ pub(super) enum Coverage {
 }
 
 #[derive(Clone)]
-pub(crate) struct Scope(watch::Receiver<State>);
+pub(crate) struct Scope(watch::Receiver<ScopeState>);
 
 impl Scope {
     /// `selector` holds even if no webhook configuration is ever seen.
     pub(crate) fn follow(client: kube::Client, selector: LabelSelector) -> Self {
-        let (sender, receiver) = watch::channel(State { selector, ..State::default() });
+        let (sender, receiver) = watch::channel(ScopeState { selector, ..ScopeState::default() });
         tokio::spawn(async move {
             tokio::join!(follow_webhooks(&client, &sender), follow_namespaces(&client, &sender))
         });
@@ -56,14 +56,14 @@ impl Scope {
 
     /// Yields whenever [`Self::coverage`] may have changed.
     pub(super) fn changes(&self) -> BoxStream<'static, ()> {
-        let next = |mut state: watch::Receiver<State>| async {
+        let next = |mut state: watch::Receiver<ScopeState>| async {
             state.changed().await.ok().map(|()| ((), state))
         };
         stream::unfold(self.0.clone(), next).boxed()
     }
 }
 
-async fn follow_webhooks(client: &kube::Client, state: &watch::Sender<State>) {
+async fn follow_webhooks(client: &kube::Client, state: &watch::Sender<ScopeState>) {
     let ours = watcher::Config::default().fields(&format!("metadata.name={NAME}"));
     let mut events = pin!(watch_objects(client.clone(), CONFIGURATION, ours));
     while let Some(event) = events.next().await {
@@ -71,11 +71,10 @@ async fn follow_webhooks(client: &kube::Client, state: &watch::Sender<State>) {
     }
 }
 
-async fn follow_namespaces(client: &kube::Client, state: &watch::Sender<State>) {
-    // Without a selector, this needs neither the memory nor the permission.
-    drop(state.subscribe().wait_for(State::has_selector).await);
-    let mut events =
-        pin!(watch_objects::<true>(client.clone(), Resource::NAMESPACE, Default::default()));
+async fn follow_namespaces(client: &kube::Client, state: &watch::Sender<ScopeState>) {
+    // Namespaces are watched only once there is a selector, which saves memory and a permission.
+    drop(state.subscribe().wait_for(ScopeState::has_selector).await);
+    let mut events = pin!(watch_objects(client.clone(), Resource::NAMESPACE, Default::default()));
     let mut listed = HashMap::new();
     let entry = |FullObject { object, .. }| {
         let labels = Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();
@@ -97,10 +96,11 @@ async fn follow_namespaces(client: &kube::Client, state: &watch::Sender<State>) 
 }
 
 #[derive(Default)]
-struct State {
+struct ScopeState {
     selector: LabelSelector,
     is_loaded: bool,
-    /// As last seen. Deleting the configuration during an outage opens no further namespace.
+    /// As last seen. They are kept when the configuration is deleted, as someone may do during an
+    /// outage, so that controllers do not start to act in more namespaces.
     webhooks: Option<Vec<Webhook>>,
     namespaces: HashMap<String, Labels>,
 }
@@ -116,7 +116,8 @@ struct Webhook {
 
 impl Webhook {
     fn is_called_for(&self, resource: &Resource, operation: &str) -> bool {
-        // The twin that fails open is not called for the edits that need an access check.
+        // A kind may have a second webhook that fails open, which gets no write that needs an
+        // access check.
         if self.name.starts_with(OPEN_TWIN) {
             return false;
         }
@@ -129,7 +130,7 @@ impl Webhook {
     }
 }
 
-impl State {
+impl ScopeState {
     fn note_configuration(&mut self, event: Event<FullObject>) {
         match event {
             Event::InitApply(found) | Event::Apply(found) => {
@@ -174,7 +175,7 @@ impl State {
     }
 }
 
-/// The controllers of other kinds rely on no review, and may be run without one.
+/// Whether the kind's review checks its author's access. If not, its controller may run without one.
 fn checks_access(resource: &Resource) -> bool {
     engine::validator(resource.group, resource.version, resource.kind).is_none_or(|validator| {
         validator.profile.rules.iter().any(|rules| rules.contains(&&CALLER_ACCESS))
@@ -199,19 +200,19 @@ mod tests {
         serde_json::from_value(ours).unwrap()
     }
 
-    fn state(events: impl IntoIterator<Item = Event<FullObject>>) -> State {
+    fn state(events: impl IntoIterator<Item = Event<FullObject>>) -> ScopeState {
         let namespace = |name: &str| (name.to_owned(), [("name".into(), name.into())].into());
         let mut state =
-            State { namespaces: ["in", "out"].map(namespace).into(), ..State::default() };
+            ScopeState { namespaces: ["in", "out"].map(namespace).into(), ..ScopeState::default() };
         events.into_iter().for_each(|event| state.note_configuration(event));
         state
     }
 
-    fn with(change: Value) -> State {
+    fn with(change: Value) -> ScopeState {
         state([Event::InitApply(configuration(change)), Event::InitDone])
     }
 
-    fn acts(state: &State, resource: Resource) -> [bool; 2] {
+    fn acts(state: &ScopeState, resource: Resource) -> [bool; 2] {
         ["in", "out"].map(|namespace| state.coverage(&resource, namespace) == Coverage::Reviewed)
     }
 

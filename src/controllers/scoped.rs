@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures::stream::{self, BoxStream, StreamExt};
 
 use super::Context;
-use super::driver::{Events, Id, Reconciler};
+use super::driver::{Events, ObjectId, Reconciler};
 use super::scope::Coverage;
 use crate::apis::event::Event;
 use crate::cluster::objects::Objects;
@@ -22,10 +22,10 @@ pub(super) struct Scoped<R> {
 }
 
 #[derive(Default)]
-struct Skipped(Mutex<HashMap<Id, Coverage>>);
+struct Skipped(Mutex<HashMap<ObjectId, Coverage>>);
 
 impl Skipped {
-    fn lock(&self) -> MutexGuard<'_, HashMap<Id, Coverage>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<ObjectId, Coverage>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -39,12 +39,13 @@ impl<R: Reconciler> Reconciler for Scoped<R> {
         Self { inner: R::new(context), context: context.clone(), skipped: Arc::default() }
     }
 
-    fn triggers(&self) -> BoxStream<'static, Id> {
-        let (scope, skipped) = (self.context.scope.clone(), self.skipped.clone());
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
+        let scope = self.context.scope.clone();
+        let skipped = self.skipped.clone();
         let affected = self.context.scope.changes().flat_map(move |()| {
             let skipped = skipped.lock();
             let changed = (skipped.iter())
-                .filter(|((namespace, _), was)| scope.coverage(&R::RESOURCE, namespace) != **was);
+                .filter(|(id, was)| scope.coverage(&R::RESOURCE, &id.namespace) != **was);
             stream::iter(changed.map(|(id, _)| id.clone()).collect::<Vec<_>>())
         });
         stream::select(self.inner.triggers(), affected).boxed()
@@ -55,7 +56,7 @@ impl<R: Reconciler> Reconciler for Scoped<R> {
         namespace: &str,
         name: &str,
     ) -> Result<Option<Duration>, kube::Error> {
-        let id = (namespace.to_owned(), name.to_owned());
+        let id = ObjectId::new(namespace, name);
         let (coverage, before) = {
             // Under the lock, so that a change of scope cannot pass unnoticed in between.
             let mut skipped = self.skipped.lock();
@@ -83,7 +84,7 @@ impl<R: Reconciler> Reconciler for Scoped<R> {
     }
 
     fn forget(&self, namespace: &str, name: &str) {
-        self.skipped.lock().remove(&(namespace.to_owned(), name.to_owned()));
+        self.skipped.lock().remove(&ObjectId::new(namespace, name));
         self.inner.forget(namespace, name);
     }
 }

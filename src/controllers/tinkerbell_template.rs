@@ -8,7 +8,7 @@ use futures::stream::{self, BoxStream, StreamExt};
 use tokio::time::Instant;
 
 use super::Context;
-use super::driver::{Events, Id, Reconciler};
+use super::driver::{Events, ObjectId, Reconciler};
 use crate::apis::tinkerbell::Hardware;
 use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
@@ -27,11 +27,11 @@ pub(super) struct Templates {
     events: Events,
     shape: Shape,
     /// Those that have been counted, to be counted again when Hardware changes.
-    known: Arc<Mutex<BTreeSet<Id>>>,
+    known: Arc<Mutex<BTreeSet<ObjectId>>>,
 }
 
 impl Templates {
-    fn known(&self) -> MutexGuard<'_, BTreeSet<Id>> {
+    fn known(&self) -> MutexGuard<'_, BTreeSet<ObjectId>> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -49,7 +49,7 @@ impl Reconciler for Templates {
         }
     }
 
-    fn triggers(&self) -> BoxStream<'static, Id> {
+    fn triggers(&self) -> BoxStream<'static, ObjectId> {
         let known = self.known.clone();
         let bursts = self.context.caches.bursts(&ViewType::of::<Hardware>(), SETTLE);
         let all = move |()| stream::iter(known.lock().map(|ids| ids.clone()).unwrap_or_default());
@@ -64,7 +64,7 @@ impl Reconciler for Templates {
         let Some(template) = self.objects.get(&Self::RESOURCE, namespace, name).await? else {
             return Ok(None);
         };
-        self.known().insert((namespace.to_owned(), name.to_owned()));
+        self.known().insert(ObjectId::new(namespace, name));
         let capacity = LiveLookup::new(&self.objects, &self.context.caches, None)
             .run(Instant::now(), |lookup| Capacity::of(&template, &self.shape, lookup))
             .await;
@@ -82,7 +82,7 @@ impl Reconciler for Templates {
     }
 
     fn forget(&self, namespace: &str, name: &str) {
-        self.known().remove(&(namespace.to_owned(), name.to_owned()));
+        self.known().remove(&ObjectId::new(namespace, name));
         METRICS.forget_template(namespace, name, Capacity::STATES);
     }
 }
@@ -90,7 +90,7 @@ impl Reconciler for Templates {
 /// A replica that no longer leads must not go on reporting old counts.
 impl Drop for Templates {
     fn drop(&mut self) {
-        self.known().iter().for_each(|(namespace, name)| {
+        self.known().iter().for_each(|ObjectId { namespace, name }| {
             METRICS.forget_template(namespace, name, Capacity::STATES)
         });
     }

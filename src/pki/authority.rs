@@ -9,11 +9,11 @@ use rcgen::{
 use time::OffsetDateTime;
 
 use super::certificate::BACKDATE;
-use super::{Certificate, Error, Host, Identity};
+use super::{Certificate, Error, Host, KeyedCertificate};
 
 /// A CA certificate with a key that can sign.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Authority(Identity);
+pub(crate) struct Authority(KeyedCertificate);
 
 impl Authority {
     /// Makes a self-signed CA for the service called `name`.
@@ -29,7 +29,7 @@ impl Authority {
     }
 
     pub(crate) fn parse(certificate_pem: &[u8], key_pem: &[u8]) -> Result<Self, Error> {
-        let authority = Self(Identity::parse(certificate_pem, key_pem)?);
+        let authority = Self(KeyedCertificate::parse(certificate_pem, key_pem)?);
         if !authority.certificate().is_ca() {
             return Err(Error::NotAnAuthority);
         }
@@ -44,7 +44,7 @@ impl Authority {
         hosts: &[Host],
         lifetime: Duration,
         now: SystemTime,
-    ) -> Result<Identity, Error> {
+    ) -> Result<KeyedCertificate, Error> {
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
         let mut params = params(name, hosts, lifetime, now)?;
         params.is_ca = IsCa::ExplicitNoCa;
@@ -58,7 +58,7 @@ impl Authority {
         self.0.certificate()
     }
 
-    pub(crate) fn identity(&self) -> &Identity {
+    pub(crate) fn identity(&self) -> &KeyedCertificate {
         &self.0
     }
 
@@ -89,8 +89,8 @@ fn whole_seconds(time: SystemTime) -> Option<OffsetDateTime> {
     OffsetDateTime::from_unix_timestamp(seconds.try_into().ok()?).ok()
 }
 
-fn identity(certificate: &rcgen::Certificate, key: &KeyPair) -> Result<Identity, Error> {
-    Identity::parse(certificate.pem().as_bytes(), key.serialize_pem().as_bytes())
+fn identity(certificate: &rcgen::Certificate, key: &KeyPair) -> Result<KeyedCertificate, Error> {
+    KeyedCertificate::parse(certificate.pem().as_bytes(), key.serialize_pem().as_bytes())
 }
 
 #[cfg(test)]
@@ -107,7 +107,7 @@ mod tests {
         names.iter().map(|name| Host::try_from(*name).unwrap()).collect()
     }
 
-    fn issue(names: &[&'static str]) -> (Authority, Identity) {
+    fn issue(names: &[&'static str]) -> (Authority, KeyedCertificate) {
         let ca = Authority::generate("test", DAY * 10, now()).unwrap();
         let leaf = ca.issue("test", &hosts(names), DAY, now()).unwrap();
         (ca, leaf)
@@ -145,6 +145,9 @@ mod tests {
     fn reads_files_saved_on_windows() {
         let (_, leaf) = issue(&["example.test"]);
         let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
-        assert_eq!(Identity::parse(&saved(&leaf.chain_pem()), &saved(leaf.key_pem())), Ok(leaf));
+        assert_eq!(
+            KeyedCertificate::parse(&saved(&leaf.chain_pem()), &saved(leaf.key_pem())),
+            Ok(leaf)
+        );
     }
 }

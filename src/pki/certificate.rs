@@ -72,7 +72,7 @@ impl Certificate {
         })
     }
 
-    /// Whether two thirds of its life are over. A fixed margin would break short lifetimes.
+    /// Whether two thirds of its life are over. A fixed margin could exceed a short lifetime.
     /// Lowering the `wanted` lifetime also shortens the life of a certificate already issued.
     pub(crate) fn is_due(&self, wanted: Duration, now: SystemTime) -> bool {
         now >= self.not_before + BACKDATE + self.lifetime().min(wanted) * 2 / 3

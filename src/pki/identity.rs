@@ -11,14 +11,14 @@ use super::{Certificate, Error};
 
 /// A certificate, its intermediates, and a private key that is known to match.
 #[derive(Clone)]
-pub(crate) struct Identity {
+pub(crate) struct KeyedCertificate {
     certificate: Certificate,
     intermediates: Vec<Certificate>,
     key_pem: String,
     certified_key: Arc<CertifiedKey>,
 }
 
-impl Identity {
+impl KeyedCertificate {
     /// Reads a PEM chain, leaf first, and a PEM key in PKCS #8, PKCS #1 or SEC 1 form.
     pub(crate) fn parse(chain_pem: &[u8], key_pem: &[u8]) -> Result<Self, Error> {
         let chain = Certificate::parse_all(chain_pem)?;
@@ -57,14 +57,14 @@ impl Identity {
     }
 }
 
-impl PartialEq for Identity {
+impl PartialEq for KeyedCertificate {
     fn eq(&self, other: &Self) -> bool {
         self.certificate == other.certificate && self.intermediates == other.intermediates
     }
 }
 
 /// Leaves the key out.
-impl fmt::Debug for Identity {
+impl fmt::Debug for KeyedCertificate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Identity");
         fields.field("hosts", &self.certificate.hosts()).finish_non_exhaustive()

@@ -10,7 +10,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use super::{Authority, Bundle, Certificate, Error, Host, Identity};
+use super::{Authority, Bundle, Certificate, Error, Host, KeyedCertificate};
 
 /// The wait before step 3, unless a tenth of the CA's lifetime is shorter.
 const PROPAGATION: Duration = Duration::from_secs(5 * 60);
@@ -31,7 +31,7 @@ pub(crate) struct Policy {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct State {
     pub(crate) ca: Authority,
-    pub(crate) leaf: Identity,
+    pub(crate) leaf: KeyedCertificate,
     pub(crate) next: Option<Next>,
     pub(crate) previous: Option<Previous>,
 }
@@ -54,7 +54,7 @@ pub(crate) struct Previous {
 #[derive(Clone, Default)]
 pub(crate) struct Stored {
     pub(crate) ca: Option<Authority>,
-    pub(crate) leaf: Option<Identity>,
+    pub(crate) leaf: Option<KeyedCertificate>,
     pub(crate) next: Option<Next>,
     pub(crate) previous: Option<Previous>,
     /// The operator wants a new CA ahead of time.
@@ -153,9 +153,9 @@ impl Policy {
     fn usable_leaf<'a>(
         &self,
         ca: &Authority,
-        mut candidates: impl Iterator<Item = &'a Identity>,
+        mut candidates: impl Iterator<Item = &'a KeyedCertificate>,
         now: SystemTime,
-    ) -> Result<Identity, Error> {
+    ) -> Result<KeyedCertificate, Error> {
         let found = candidates.find(|leaf| {
             let leaf = leaf.certificate();
             !leaf.is_ca() && leaf.is_signed_by(ca.certificate()) && leaf.check_dates(now).is_ok()
@@ -207,7 +207,12 @@ impl Policy {
         Ok(())
     }
 
-    fn issue(&self, ca: &Authority, hosts: &[Host], now: SystemTime) -> Result<Identity, Error> {
+    fn issue(
+        &self,
+        ca: &Authority,
+        hosts: &[Host],
+        now: SystemTime,
+    ) -> Result<KeyedCertificate, Error> {
         ca.issue(&self.name, hosts, self.leaf_lifetime, now)
     }
 }

@@ -16,7 +16,7 @@ use ring::hmac;
 use tokio::net::UdpSocket;
 use tokio::time::{Instant, timeout_at};
 
-use packet::{Command, Keys, Suite, random};
+use packet::{Command, SessionKeys, Suite, random};
 
 const TIME_LIMIT: Duration = Duration::from_secs(6);
 const RETRANSMIT_AFTER: Duration = Duration::from_millis(1500);
@@ -27,6 +27,11 @@ const OPEN_SESSION: u8 = 0x10;
 const RAKP_1: u8 = 0x12;
 const RAKP_3: u8 = 0x14;
 
+// The status codes of the handshake.
+const SUCCESS: u8 = 0x00;
+const NO_FREE_SESSION: u8 = 0x01;
+const INVALID_ROLE: u8 = 0x09;
+const UNAUTHORIZED_ROLE: u8 = 0x0a;
 const UNAUTHORIZED_NAME: u8 = 0x0d;
 const INVALID_INTEGRITY_CHECK: u8 = 0x0f;
 
@@ -61,8 +66,9 @@ pub(crate) async fn chassis_status(
     let keys = link.log_in(suite, bmc_id, username, password).await?;
     let mut session = Session { link, keys, bmc_id, sequence: 0 };
     let status = session.run(Command::CHASSIS_STATUS, &[]).await;
-    // A BMC has few session slots, but one that stays open expires: the verdict stands.
+    // A BMC has few session slots. If this fails the session expires, so the result is unaffected.
     let _ = session.run(Command::CLOSE_SESSION, &bmc_id).await;
+    // The reply is a completion code, which is 0 for success, and at least three bytes of status.
     match status?.as_slice() {
         [0, _, _, _, ..] => Ok(()),
         [] | [0, ..] => Err(MALFORMED),
@@ -117,19 +123,22 @@ impl Link {
         fault.map_or(Ok(None), Err)
     }
 
-    /// One step of the handshake: the reply's status, and what follows its session id.
+    /// One step of the handshake. `None` means that the BMC has ignored it.
     async fn step(
         &self,
         kind: u8,
         tag: u8,
         body: &[&[u8]],
-    ) -> Result<Option<(u8, Vec<u8>)>, Error> {
+    ) -> Result<Option<HandshakeReply>, Error> {
         let request = packet::plain(kind, &[&[tag, 0, 0, 0], &*body.concat()].concat());
         let read = |reply: &[u8]| match packet::payload(reply, kind + 1, [0; 4])? {
-            [echo, 0, _, _, rest @ ..] if *echo == tag => {
-                Ok((0, rest.strip_prefix(&self.id).ok_or(MALFORMED)?.to_vec()))
+            [echo, SUCCESS, _, _, rest @ ..] if *echo == tag => {
+                let body = rest.strip_prefix(&self.id).ok_or(MALFORMED)?.to_vec();
+                Ok(HandshakeReply { status: SUCCESS, body })
             }
-            [echo, status @ 1..=u8::MAX, ..] if *echo == tag => Ok((*status, Vec::new())),
+            [echo, status @ 1..=u8::MAX, ..] if *echo == tag => {
+                Ok(HandshakeReply { status: *status, body: Vec::new() })
+            }
             _ => Err(MALFORMED),
         };
         self.exchange(|| Ok(request.clone()), read).await
@@ -140,13 +149,15 @@ impl Link {
         for (tag, offer) in (0..).zip(Suite::ALL) {
             let reply = self.step(OPEN_SESSION, tag, &[&self.id, &offer.algorithms()]).await?;
             match reply.ok_or(Error::Silent)? {
-                (0, body) => {
+                HandshakeReply { status: SUCCESS, body } => {
                     let (bmc_id, chosen) = body.split_first_chunk().ok_or(MALFORMED)?;
                     if let Some(suite) = Suite::chosen(chosen) {
                         return Ok((suite, *bmc_id));
                     }
                 }
-                (1, _) => return Err(Error::Protocol("the BMC has no free session")),
+                HandshakeReply { status: NO_FREE_SESSION, .. } => {
+                    return Err(Error::Protocol("the BMC has no free session"));
+                }
                 _ => {}
             }
         }
@@ -160,7 +171,7 @@ impl Link {
         bmc_id: [u8; 4],
         username: &[u8],
         password: &[u8],
-    ) -> Result<Keys, Error> {
+    ) -> Result<SessionKeys, Error> {
         let nonce: [u8; 16] = random()?;
         let length = username.len() as u8;
         let account = [&[ROLE, length], username].concat();
@@ -187,22 +198,30 @@ impl Link {
         let secret = hmac::sign(&key, &[&nonce[..], bmc_nonce, &account].concat());
         let session_key = suite.key(secret.as_ref());
         suite.verify(&session_key, &[&nonce[..], &bmc_id, guid].concat(), &check)?;
-        Keys::derive(suite, &session_key)
+        SessionKeys::derive(suite, &session_key)
     }
 }
 
-fn accepted((status, body): (u8, Vec<u8>)) -> Result<Vec<u8>, Error> {
+struct HandshakeReply {
+    status: u8,
+    /// What follows the session id.
+    body: Vec<u8>,
+}
+
+fn accepted(HandshakeReply { status, body }: HandshakeReply) -> Result<Vec<u8>, Error> {
     match status {
-        0 => Ok(body),
+        SUCCESS => Ok(body),
         UNAUTHORIZED_NAME | INVALID_INTEGRITY_CHECK => Err(Error::Refused),
-        0x09 | 0x0a => Err(Error::Protocol("the account lacks User privilege on the BMC")),
+        INVALID_ROLE | UNAUTHORIZED_ROLE => {
+            Err(Error::Protocol("the account lacks User privilege on the BMC"))
+        }
         _ => Err(Error::Protocol("the BMC broke off the login")),
     }
 }
 
 struct Session {
     link: Link,
-    keys: Keys,
+    keys: SessionKeys,
     bmc_id: [u8; 4],
     sequence: u32,
 }

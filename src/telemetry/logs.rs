@@ -69,7 +69,7 @@ fn mask_texts(value: &mut Value) {
     match value {
         Value::String(text) => *text = redact(text),
         Value::Object(fields) => {
-            // A user may be called `oidc:alice@example.test`.
+            // The user is left as it is: `oidc:alice@example.test` would be taken for a password.
             let others = fields.iter_mut().filter(|(name, _)| *name != "user");
             others.for_each(|(_, field)| mask_texts(field));
         }

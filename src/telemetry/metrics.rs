@@ -10,7 +10,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::metrics::info::Info;
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 
 pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
@@ -41,80 +41,75 @@ pub(crate) struct Metrics {
     config_current: Gauge,
 }
 
-fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
-    registry.register(name, help, metric.clone());
-    metric
-}
-
 fn timer<const LABELS: usize>() -> By<LABELS, Histogram> {
     Family::new_with_constructor(|| Histogram::new(SECONDS))
 }
 
-/// Not `namespace`, which Prometheus uses for the pod's own.
+/// No label is called `namespace`, which Prometheus uses for the pod's own.
 fn template_labels(namespace: &str, name: &str, state: &str) -> [(Word, String); 3] {
     [("template_namespace", namespace.into()), ("template", name.into()), ("state", state.into())]
 }
 
 impl Metrics {
     fn new() -> Self {
+        let mut metrics = Self {
+            registry: Registry::default(),
+            reviews: By::default(),
+            review_duration: timer(),
+            findings: Family::default(),
+            refused_requests: By::default(),
+            refused_wipes: Counter::default(),
+            reconciles: By::default(),
+            reconcile_duration: timer(),
+            controller_running: By::default(),
+            certificate_expiry: By::default(),
+            template_hardware: Family::default(),
+            power_transition_duration: Family::new_with_constructor(|| {
+                Histogram::new(TRANSITION_SECONDS)
+            }),
+            leader: Gauge::default(),
+            config_current: Gauge::default(),
+        };
+        metrics.registry = metrics.registered();
+        metrics
+    }
+
+    /// Gives each metric its name and its help text. A clone of a metric shares its values.
+    fn registered(&self) -> Registry {
         let mut registry = Registry::with_prefix("nodegate");
-        let r = &mut registry;
-        r.register(
-            "build",
-            "The running version",
-            Info::new([("version", env!("CARGO_PKG_VERSION"))]),
+        let version = Info::new([("version", env!("CARGO_PKG_VERSION"))]);
+        registry.register("build", "The running version", version);
+        registry.register("reviews", "Admission reviews answered", self.reviews.clone());
+        let help = "Time to decide a review";
+        registry.register("review_duration_seconds", help, self.review_duration.clone());
+        registry.register("findings", "Findings reported in reviews", self.findings.clone());
+        let help = "Requests that got no verdict";
+        registry.register("refused_requests", help, self.refused_requests.clone());
+        let help = "Writes denied to keep a server from being wiped";
+        registry.register("refused_wipes", help, self.refused_wipes.clone());
+        registry.register("reconciles", "Reconciles finished", self.reconciles.clone());
+        let help = "Time to reconcile";
+        registry.register("reconcile_duration_seconds", help, self.reconcile_duration.clone());
+        let help = "1 unless idle or not leading";
+        registry.register("controller_running", help, self.controller_running.clone());
+        let help = "When it expires";
+        registry.register(
+            "certificate_expiry_timestamp_seconds",
+            help,
+            self.certificate_expiry.clone(),
         );
-        Self {
-            reviews: add(r, "reviews", "Admission reviews answered", By::default()),
-            review_duration: add(r, "review_duration_seconds", "Time to decide a review", timer()),
-            findings: add(r, "findings", "Findings reported in reviews", Family::default()),
-            refused_requests: add(
-                r,
-                "refused_requests",
-                "Requests that got no verdict",
-                By::default(),
-            ),
-            refused_wipes: add(
-                r,
-                "refused_wipes",
-                "Writes denied to keep a server from being wiped",
-                Counter::default(),
-            ),
-            reconciles: add(r, "reconciles", "Reconciles finished", By::default()),
-            reconcile_duration: add(r, "reconcile_duration_seconds", "Time to reconcile", timer()),
-            controller_running: add(
-                r,
-                "controller_running",
-                "1 unless idle or not leading",
-                By::default(),
-            ),
-            certificate_expiry: add(
-                r,
-                "certificate_expiry_timestamp_seconds",
-                "When it expires",
-                By::default(),
-            ),
-            leader: add(r, "leader", "1 while this replica holds the Lease", Gauge::default()),
-            config_current: add(
-                r,
-                "config_current",
-                "0 while the file on disk is refused",
-                Gauge::default(),
-            ),
-            template_hardware: add(
-                r,
-                "template_hardware",
-                "Hardware for a template",
-                Family::default(),
-            ),
-            power_transition_duration: add(
-                r,
-                "power_transition_duration_seconds",
-                "Time to hibernate or to resume",
-                Family::new_with_constructor(|| Histogram::new(TRANSITION_SECONDS)),
-            ),
-            registry,
-        }
+        registry.register("leader", "1 while this replica holds the Lease", self.leader.clone());
+        let help = "0 while the file on disk is refused";
+        registry.register("config_current", help, self.config_current.clone());
+        let help = "Hardware for a template";
+        registry.register("template_hardware", help, self.template_hardware.clone());
+        let help = "Time to hibernate or to resume";
+        registry.register(
+            "power_transition_duration_seconds",
+            help,
+            self.power_transition_duration.clone(),
+        );
+        registry
     }
 
     /// These and `more`, in the OpenMetrics text format.
@@ -133,7 +128,8 @@ impl Metrics {
         verdict: Word,
         took: Duration,
     ) {
-        let (phase, kind) = (("phase", phase), ("kind", kind));
+        let phase = ("phase", phase);
+        let kind = ("kind", kind);
         self.reviews
             .get_or_create(&[phase, kind, ("operation", operation), ("verdict", verdict)])
             .inc();

@@ -1,8 +1,9 @@
 //! Reads request bodies within a bound on their total memory.
 //!
 //! An ordinary review fits in the allowance that every request has, so it never waits. A body that
-//! outgrows it reserves its whole size from a shared pool: all at once, so that half-read bodies
-//! cannot block each other, and only then, so that announcing a size costs others nothing.
+//! outgrows it reserves its whole size from a shared pool. It reserves all at once, so that half-read
+//! bodies cannot block each other. It does not reserve earlier, so that a client cannot use up the
+//! pool merely by announcing a size.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -57,6 +58,18 @@ impl Received {
     }
 }
 
+/// When a body's progress was last measured, and how much of it had arrived.
+struct Checkpoint {
+    time: Instant,
+    length: usize,
+}
+
+impl Checkpoint {
+    fn at_length(length: usize) -> Self {
+        Self { time: Instant::now(), length }
+    }
+}
+
 impl Budget {
     pub(super) fn new() -> Self {
         Self { pool: Arc::new(Semaphore::new(POOL)), waiting: AtomicUsize::new(0) }
@@ -67,20 +80,20 @@ impl Budget {
         let size = size.ok().filter(|&size| size <= MAX_BODY).ok_or(Error::TooLarge)?;
         let bytes = Vec::with_capacity(size.min(USUAL_BODY));
         let mut received = Received { bytes, reservation: None };
-        let (mut checked_at, mut checked_length) = (Instant::now(), 0);
+        let mut checked = Checkpoint::at_length(0);
         loop {
             let length = received.bytes.len();
-            let frame = match timeout_at(deadline.min(checked_at + PERIOD), body.frame()).await {
+            let frame = match timeout_at(deadline.min(checked.time + PERIOD), body.frame()).await {
                 Ok(Some(frame)) => frame.map_err(Error::Broken)?,
                 Ok(None) => return Ok(received),
                 Err(_) => {
                     let is_in_the_way = received.reservation.is_some()
                         && self.waiting.load(Ordering::Relaxed) > 0
-                        && length - checked_length < MIN_PROGRESS;
+                        && length - checked.length < MIN_PROGRESS;
                     if is_in_the_way || Instant::now() >= deadline {
                         return Err(Error::TooSlow);
                     }
-                    (checked_at, checked_length) = (Instant::now(), length);
+                    checked = Checkpoint::at_length(length);
                     continue;
                 }
             };
@@ -91,7 +104,7 @@ impl Budget {
             if length + data.len() > ALLOWANCE && received.reservation.is_none() {
                 received.reservation = Some(self.reserve(size, deadline).await.ok_or(Error::Busy)?);
                 received.bytes.reserve_exact(size.saturating_sub(length));
-                (checked_at, checked_length) = (Instant::now(), length + data.len());
+                checked = Checkpoint::at_length(length + data.len());
             }
             received.bytes.extend_from_slice(&data);
         }

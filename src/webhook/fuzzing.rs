@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::request::{self, Request};
-use super::response::{Response, Subject};
+use super::request::{self, ReviewRequest};
+use super::response::{Denial, Response, Subject};
 use crate::engine::{Change, ReviewContext};
 use crate::fuzzing::context;
 use crate::policy::{Caller, Json};
 
 pub(crate) fn review(body: &[u8]) {
-    let Ok(mut request) = Request::parse(body) else { return };
+    let Ok(mut request) = ReviewRequest::parse(body) else { return };
     let (Some([Some(new), old]), Some(validator)) = (request.take_objects(), request.validator())
     else {
         return;
@@ -20,7 +20,8 @@ pub(crate) fn review(body: &[u8]) {
         let caller = Caller { sent: Some(&sent), ..around.caller };
         let around = ReviewContext { caller, ..around };
         let name = new.name().to_owned();
-        let subject = Subject { resource: validator.profile.resource, name, forbid: old.is_some() };
+        let denial = if old.is_some() { Denial::Forbidden } else { Denial::Invalid };
+        let subject = Subject { resource: validator.profile.resource, name, denial };
         let judged = Response::Judged { verdict: validator.admit(change, around).1, subject };
         [Response::Patched(validator.default(change, around).into_edits()), judged]
     });

@@ -17,16 +17,16 @@ use crate::telemetry::METRICS;
 
 /// Whether this replica should be sent reviews.
 ///
-/// What depends on the API server only has to hold once. Otherwise its outage would take every
-/// replica out of the Service at the same time, and outlast itself.
-pub(crate) struct Readiness {
+/// The conditions that depend on the API server only have to be met once. Otherwise its outage would
+/// take every replica out of the Service, and writes would still fail after it is back.
+pub(crate) struct ReadinessCheck {
     certificate: Arc<ServingCertificate>,
     caches: Arc<Caches>,
     draining: CancellationToken,
     was_synced: AtomicBool,
 }
 
-impl Readiness {
+impl ReadinessCheck {
     pub(crate) fn new(
         certificate: Arc<ServingCertificate>,
         caches: Arc<Caches>,
@@ -54,7 +54,7 @@ impl Readiness {
     }
 }
 
-pub(crate) fn router(readiness: Arc<Readiness>) -> Router {
+pub(crate) fn router(readiness: Arc<ReadinessCheck>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(readyz))
@@ -62,14 +62,16 @@ pub(crate) fn router(readiness: Arc<Readiness>) -> Router {
         .with_state(readiness)
 }
 
-async fn metrics(State(readiness): State<Arc<Readiness>>) -> Result<impl IntoResponse, StatusCode> {
+async fn metrics(
+    State(readiness): State<Arc<ReadinessCheck>>,
+) -> Result<impl IntoResponse, StatusCode> {
     const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     let fleet = super::fleet_metrics::count(&readiness.caches);
     let text = METRICS.encode(&fleet).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     Ok(([(header::CONTENT_TYPE, FORMAT)], text))
 }
 
-async fn readyz(State(readiness): State<Arc<Readiness>>) -> (StatusCode, String) {
+async fn readyz(State(readiness): State<Arc<ReadinessCheck>>) -> (StatusCode, String) {
     match readiness.obstacle() {
         None => (StatusCode::OK, "ok\n".into()),
         Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, format!("not ready: {obstacle}\n")),

@@ -12,8 +12,8 @@ use crate::syntax::json::count_values;
 
 /// More than one, so that a review that waits for the API server does not hold up the rest.
 const AT_ONCE: usize = 2;
-/// In one review, and in all that run at once. Five bytes of JSON can become 600 in memory, so the
-/// size of a body is no bound on its tree.
+/// The most JSON keys and values in one review, and in all that run at once. The size of a body
+/// would not do as a limit, because five bytes of JSON can become 600 in memory.
 pub(super) const MAX_VALUES: usize = 250_000;
 
 pub(super) struct LargeReviews {
@@ -38,7 +38,8 @@ impl LargeReviews {
         let values = self.values.clone();
         let work = tokio::task::spawn_blocking(move || {
             // The work goes on if the client hangs up, so it must keep its claims.
-            let (_turn, body) = (turn, body);
+            let _turn = turn;
+            let body = body;
             let count = count_values(&body.bytes);
             if count > MAX_VALUES {
                 return Err(Error::TooManyValues);

@@ -37,7 +37,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(1);
 
 /// The two stages of stopping.
 #[derive(Clone, Default)]
-pub(crate) struct Shutdown {
+pub(crate) struct StopStages {
     /// Keep serving, but ask each client to take its next request elsewhere.
     pub(crate) draining: CancellationToken,
     /// Stop accepting, and finish the requests in flight.
@@ -45,13 +45,13 @@ pub(crate) struct Shutdown {
 }
 
 #[derive(Clone)]
-pub(crate) struct Server {
+pub(crate) struct HttpServer {
     pub(crate) routes: Router,
     pub(crate) tls: Option<TlsAcceptor>,
-    pub(crate) shutdown: Shutdown,
+    pub(crate) shutdown: StopStages,
 }
 
-impl Server {
+impl HttpServer {
     /// Serves until shutdown has closed every connection.
     pub(crate) async fn run(self, listener: TcpListener) {
         let mut connections = Connections::default();
@@ -64,7 +64,7 @@ impl Server {
                     backoff = FIRST_BACKOFF;
                     let (used, last_used) = watch::channel(Instant::now());
                     let task = tokio::spawn(self.clone().connect(stream, peer, used));
-                    connections.add(Connection { task, last_used });
+                    connections.add(OpenConnection { task, last_used });
                 }
                 Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
                 // Most likely the process is out of file descriptors.
@@ -88,7 +88,7 @@ impl Server {
         let handshake = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream));
         match self.shutdown.closing.run_until_cancelled(handshake).await {
             Some(Ok(Ok(stream))) => self.serve(stream, used).await,
-            // The only trace on this side of a client that does not trust our certificate.
+            // An alert is the only sign that a client does not trust our certificate.
             Some(Ok(Err(error))) if is_alert(&error) => {
                 warn!(%peer, %error, "TLS handshake failed")
             }
@@ -104,7 +104,7 @@ impl Server {
     {
         let routes = TowerToHyperService::new(self.routes.clone());
         let service = service_fn(|request| {
-            // Nobody waits for this, so nobody is woken.
+            // Only the latest value is ever read, so `false` spares the waking of receivers.
             used.send_if_modified(|at| {
                 *at = Instant::now();
                 false
@@ -159,7 +159,7 @@ fn is_alert(error: &io::Error) -> bool {
     matches!(cause, Some(rustls::Error::AlertReceived(_)))
 }
 
-struct Connection {
+struct OpenConnection {
     task: JoinHandle<()>,
     last_used: watch::Receiver<Instant>,
 }
@@ -167,10 +167,10 @@ struct Connection {
 /// At the limit, the connection that began a request longest ago makes room. Turning newcomers
 /// away instead would let silent clients lock kube-apiserver out.
 #[derive(Default)]
-struct Connections(Vec<Connection>);
+struct Connections(Vec<OpenConnection>);
 
 impl Connections {
-    fn add(&mut self, connection: Connection) {
+    fn add(&mut self, connection: OpenConnection) {
         self.shrink_to(MAX_CONNECTIONS - 1);
         self.0.push(connection);
     }
@@ -196,7 +196,7 @@ mod tests {
             let (used, last_used) = watch::channel(start + Duration::from_secs(age as u64));
             let task = tokio::spawn(std::future::pending());
             let handle = task.abort_handle();
-            connections.add(Connection { task, last_used });
+            connections.add(OpenConnection { task, last_used });
             (used, handle)
         };
         let opened: Vec<_> = (0..MAX_CONNECTIONS).map(&mut open).collect();

@@ -28,15 +28,15 @@ struct Envelope<'a, Object> {
     #[serde(borrow)]
     kind: Cow<'a, str>,
     #[serde(borrow)]
-    request: Request<'a, Object>,
+    request: ReviewRequest<'a, Object>,
 }
 
-/// A request whose objects are skipped, so that nothing in them can cost us the uid.
-pub(super) type Outline<'a> = Request<'a, IgnoredAny>;
+/// A request whose objects are skipped, so that its uid can be read even if they cannot.
+pub(super) type Outline<'a> = ReviewRequest<'a, IgnoredAny>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Request<'a, Object = Trimmed> {
+pub(super) struct ReviewRequest<'a, Object = Trimmed> {
     #[serde(borrow)]
     pub uid: Cow<'a, str>,
     #[serde(borrow)]
@@ -94,18 +94,14 @@ struct Options<'a> {
     field_manager: Option<Cow<'a, str>>,
 }
 
-impl<'a, Object: Deserialize<'a>> Request<'a, Object> {
+impl<'a, Object: Deserialize<'a>> ReviewRequest<'a, Object> {
     pub(super) fn parse(body: &'a [u8]) -> Result<Self, NotAReview> {
         // Checking the whole text at once is faster than checking each string in it.
         let body = str::from_utf8(body).map_err(|error| NotAReview(error.to_string()))?;
         let Envelope::<Object> { api_version, kind, request } =
             serde_json::from_str(body).map_err(|error| NotAReview(error.to_string()))?;
-        let (needs_new, needs_old) = match request.operation {
-            Operation::Create => (true, false),
-            Operation::Update => (true, true),
-            Operation::Delete => (false, true),
-            Operation::Connect => (false, false),
-        };
+        let needs_new = matches!(request.operation, Operation::Create | Operation::Update);
+        let needs_old = matches!(request.operation, Operation::Update | Operation::Delete);
         let fault = if api_version != API_VERSION || kind != KIND {
             "it has another apiVersion or kind"
         } else if request.uid.is_empty() {
@@ -121,7 +117,7 @@ impl<'a, Object: Deserialize<'a>> Request<'a, Object> {
     }
 }
 
-impl<Object> Request<'_, Object> {
+impl<Object> ReviewRequest<'_, Object> {
     pub(super) fn validator(&self) -> Option<&'static Validator> {
         engine::validator(&self.kind.group, &self.kind.version, &self.kind.kind)
     }
@@ -135,12 +131,12 @@ impl<Object> Request<'_, Object> {
     }
 }
 
-impl Request<'_> {
+impl ReviewRequest<'_> {
     /// The new object and the old one. `None` if either is some other kind of JSON value.
     pub(super) fn take_objects(&mut self) -> Option<[Option<Value>; 2]> {
         let mut objects = [&mut self.object, &mut self.old_object].map(|o| o.take().map(|o| o.0));
         for object in objects.iter_mut().flatten() {
-            // Access is checked in the object's namespace, so the request's own word for it counts.
+            // Access is checked in the object's namespace, so that must be the one of the request.
             if let Some(Value::Object(metadata)) = object.as_object_mut()?.get_mut("metadata")
                 && !self.namespace.is_empty()
                 && metadata.get("namespace").and_then(Value::as_str) != Some(&self.namespace)
@@ -154,7 +150,7 @@ impl Request<'_> {
 
 /// The new object, with the bookkeeping that [`Trimmed`] skips because few reviews need it.
 pub(super) fn whole_object(body: &[u8]) -> Value {
-    Request::<Value>::parse(body).ok().and_then(|request| request.object).unwrap_or_default()
+    ReviewRequest::<Value>::parse(body).ok().and_then(|request| request.object).unwrap_or_default()
 }
 
 /// Whether clusterctl manages fields of the new object.
@@ -183,16 +179,16 @@ mod tests {
     #[test]
     fn an_object_is_in_the_namespace_of_its_request() {
         let body = create(r#"{"metadata": {"namespace": "other"}}"#);
-        let [new, _] = Request::parse(&body).unwrap().take_objects().unwrap();
+        let [new, _] = ReviewRequest::parse(&body).unwrap().take_objects().unwrap();
         assert_eq!(new.unwrap().namespace(), "lab");
-        assert!(Request::parse(&create("[]")).unwrap().take_objects().is_none());
+        assert!(ReviewRequest::parse(&create("[]")).unwrap().take_objects().is_none());
     }
 
     #[test]
     fn an_unreadable_object_leaves_the_outline_readable() {
         for object in [r#"{"a": 1e999}"#, r#"{"a": "\ud800"}"#] {
             let body = create(object);
-            assert!(<Request>::parse(&body).is_err());
+            assert!(<ReviewRequest>::parse(&body).is_err());
             assert_eq!(Outline::parse(&body).unwrap().uid, "1");
         }
     }

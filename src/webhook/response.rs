@@ -31,8 +31,16 @@ pub(super) enum Response {
 pub(super) struct Subject {
     pub resource: Resource,
     pub name: String,
-    /// Deny with 403 rather than 422.
-    pub forbid: bool,
+    pub denial: Denial,
+}
+
+/// The status with which a write is denied.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Denial {
+    /// 422, to which `kubectl apply --force` reacts by deleting the object and creating it again.
+    Invalid,
+    /// 403, for objects whose deletion does harm.
+    Forbidden,
 }
 
 impl Response {
@@ -109,7 +117,7 @@ fn failure(code: u16, reason: &str, message: &str, details: Value) -> Value {
 }
 
 /// kubectl shows either the causes or the message, so each is complete on its own.
-fn denial(verdict: &Verdict, Subject { resource, name, forbid }: &Subject) -> Value {
+fn denial(verdict: &Verdict, Subject { resource, name, denial }: &Subject) -> Value {
     let cause = |finding: &Finding| {
         let (reason, _) = finding.cause.wording();
         json!({"reason": reason, "field": finding.field.to_string(), "message": finding.detail()})
@@ -118,15 +126,17 @@ fn denial(verdict: &Verdict, Subject { resource, name, forbid }: &Subject) -> Va
     let lines: Vec<String> = verdict.errors().map(Finding::to_string).collect();
     let list = match lines.as_slice() {
         [only] => format!(" {only}"),
-        _ if *forbid => format!("\n* {}", lines.join("\n* ")),
+        _ if *denial == Denial::Forbidden => format!("\n* {}", lines.join("\n* ")),
         _ => format!(" [{}]", lines.join(", ")),
     };
     let Resource { group, kind, .. } = resource;
     let qualified = resource.qualified_kind();
     let message = format!("{qualified} {name:?} is invalid:{list}");
     let details = json!({"group": group, "kind": kind, "name": name, "causes": causes});
-    let (code, reason) = if *forbid { (403, "Forbidden") } else { (422, "Invalid") };
-    failure(code, reason, &message, details)
+    match denial {
+        Denial::Forbidden => failure(403, "Forbidden", &message, details),
+        Denial::Invalid => failure(422, "Invalid", &message, details),
+    }
 }
 
 fn warnings(verdict: &Verdict) -> Vec<String> {

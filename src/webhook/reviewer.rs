@@ -11,12 +11,12 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tracing::{debug, error, info};
 
-use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, Request};
-use super::response::{Response, Subject};
+use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, ReviewRequest};
+use super::response::{Denial, Response, Subject};
 use crate::checks::guard::is_about_wipe;
 use crate::cluster::access_cache::AccessCache;
 use crate::cluster::caches::Caches;
-use crate::cluster::lookup::LiveLookup;
+use crate::cluster::lookup::{LiveLookup, Requester};
 use crate::cluster::objects::Objects;
 use crate::config::Config;
 use crate::engine::webhooks::Phase;
@@ -48,13 +48,13 @@ impl Reviewer {
         timeout: Duration,
     ) -> Result<Vec<u8>, NotAReview> {
         let started = Instant::now();
-        let mut request = match Request::parse(body) {
+        let mut request = match ReviewRequest::parse(body) {
             Ok(request) => request,
             Err(NotAReview(why)) => {
                 return Ok(answer(phase, &Outline::parse(body)?, unreadable(&why), started));
             }
         };
-        // The API server rounds its hint up, and an answer that comes late is no answer.
+        // Look-ups get half of the time, because the API server rounds it up and drops a late answer.
         let deadline = started + timeout.min(Duration::from_secs(30)) / 2;
         let decided = AssertUnwindSafe(self.decide(phase, &mut request, body, deadline));
         let outcome = decided.catch_unwind().await.unwrap_or_else(|_| {
@@ -66,7 +66,7 @@ impl Reviewer {
     async fn decide(
         &self,
         phase: Phase,
-        request: &mut Request<'_>,
+        request: &mut ReviewRequest<'_>,
         body: &[u8],
         deadline: Instant,
     ) -> Response {
@@ -102,14 +102,18 @@ impl Reviewer {
             sent: Some(&|| request::whole_object(body)),
         };
         let now = Timestamp::now();
-        LiveLookup::new(&self.objects, &self.caches, Some((&request.user_info, &self.access_cache)))
+        let requester = Requester { user: &request.user_info, access_cache: &self.access_cache };
+        LiveLookup::new(&self.objects, &self.caches, Some(requester))
             .run(deadline, |lookup| {
                 let given = ReviewContext { caller, lookup, config: &config, now };
                 if request.operation != Operation::Delete {
                     return judge(phase, validator, change, given);
                 }
                 let verdict = validator.validate_delete(change.new, given);
-                Response::Judged { verdict, subject: subject(validator, change.new, true) }
+                Response::Judged {
+                    verdict,
+                    subject: subject(validator, change.new, Denial::Forbidden),
+                }
             })
             .await
     }
@@ -121,14 +125,19 @@ fn judge(
     change: Change<'_>,
     given: ReviewContext<'_>,
 ) -> Response {
-    let forbid = validator.profile.deletion_harms && change.old.is_some();
+    let must_not_be_deleted = validator.profile.deletion_harms && change.old.is_some();
+    let denial = if must_not_be_deleted { Denial::Forbidden } else { Denial::Invalid };
     let judged =
-        |verdict| Response::Judged { verdict, subject: subject(validator, change.new, forbid) };
+        |verdict| Response::Judged { verdict, subject: subject(validator, change.new, denial) };
     if phase == Phase::Validate {
         return judged(validator.validate(change, given));
     }
-    // The schema check comes next, and its 422 would make `kubectl apply --force` delete.
-    if forbid && validator.profile.definition.is_some() && validator.is_ill_typed(change.new) {
+    // The API server checks the schema before it calls /validate, and answers a wrong type with 422.
+    // So such an object is denied here, with 403.
+    if must_not_be_deleted
+        && validator.profile.definition.is_some()
+        && validator.is_ill_typed(change.new)
+    {
         let (_, verdict) = validator.admit(change, given);
         if !verdict.allowed() {
             return judged(verdict);
@@ -137,8 +146,8 @@ fn judge(
     Response::Patched(validator.default(change, given).into_edits())
 }
 
-fn subject(validator: &Validator, object: &Value, forbid: bool) -> Subject {
-    Subject { resource: validator.profile.resource, name: object.name().to_owned(), forbid }
+fn subject(validator: &Validator, object: &Value, denial: Denial) -> Subject {
+    Subject { resource: validator.profile.resource, name: object.name().to_owned(), denial }
 }
 
 fn unreadable(why: &str) -> Response {
@@ -147,7 +156,7 @@ fn unreadable(why: &str) -> Response {
 
 fn answer<O>(
     phase: Phase,
-    request: &Request<'_, O>,
+    request: &ReviewRequest<'_, O>,
     outcome: Response,
     started: Instant,
 ) -> Vec<u8> {
@@ -157,10 +166,13 @@ fn answer<O>(
 
 /// Counts and logs a review. Only denials, would-be denials and failures are logged by default.
 #[rustfmt::skip]
-fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Response, took: Duration) {
-    let (uid, namespace) = (&*request.uid, &*request.namespace);
+fn record<O>(phase: Phase, request: &ReviewRequest<'_, O>, outcome: &Response, took: Duration) {
+    let uid = &*request.uid;
+let namespace = &*request.namespace;
     let kind = request.validator().map_or("other", |validator| &validator.name);
-    let (phase, operation, verdict) = (phase.word(), request.operation.word(), outcome.word());
+    let phase = phase.word();
+let operation = request.operation.word();
+let verdict = outcome.word();
     METRICS.review(phase, kind, operation, verdict, took);
     match outcome {
         Response::Failed(cause) => error!(uid, phase, kind, operation, verdict, cause, "review"),
@@ -172,7 +184,8 @@ fn record<O>(phase: Phase, request: &Request<'_, O>, outcome: &Response, took: D
             if request.dry_run != Some(true) && found.errors().any(|finding| is_about_wipe(&finding.rule)) {
                 METRICS.refused_wipe();
             }
-            let (name, user) = (&subject.name, request.user_info.username.as_deref());
+            let name = &subject.name;
+let user = request.user_info.username.as_deref();
             let rules = || Vec::from_iter(found.findings.iter().map(|f| &*f.rule.name)).join(",");
             if found.would_deny() {
                 let softened = found.findings.iter().filter(|f| f.would_deny);

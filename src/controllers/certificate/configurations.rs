@@ -77,7 +77,8 @@ impl Configurations {
         let mut has_written = false;
         for configuration in configurations {
             let Some(patch) = configuration.patch(wanted, SystemTime::now())? else { continue };
-            let (resource, patch) = (&configuration.resource, Patch::<()>::Json(patch));
+            let resource = &configuration.resource;
+            let patch = Patch::<()>::Json(patch);
             let patched = self.api(resource).patch(NAME, &params, &patch).await;
             patched.with_context(|| format!("cannot patch {} {NAME}", resource.kind))?;
             tracing::info!(kind = resource.kind, name = NAME, "published the CA bundle");

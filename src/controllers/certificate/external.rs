@@ -7,11 +7,11 @@ use std::time::SystemTime;
 use anyhow::{Context, ensure};
 
 use super::secret::{CA_CERT, TLS_CERT, TLS_KEY};
-use crate::pki::{Bundle, Host, Identity};
+use crate::pki::{Bundle, Host, KeyedCertificate};
 
 #[derive(PartialEq)]
 pub(super) struct External {
-    pub(super) leaf: Identity,
+    pub(super) leaf: KeyedCertificate,
     /// Empty if there is no `ca.crt`, as with a public CA.
     pub(super) cas: Bundle,
 }
@@ -23,7 +23,7 @@ impl External {
         now: SystemTime,
     ) -> anyhow::Result<Self> {
         let required = |name| file(name).with_context(|| format!("cannot read {name}"));
-        let leaf = Identity::parse(&required(TLS_CERT)?, &required(TLS_KEY)?)
+        let leaf = KeyedCertificate::parse(&required(TLS_CERT)?, &required(TLS_KEY)?)
             .and_then(|leaf| leaf.certificate().check(hosts, now).map(|()| leaf))
             .with_context(|| format!("cannot serve {TLS_CERT} and {TLS_KEY}"))?;
         let text = match file(CA_CERT) {

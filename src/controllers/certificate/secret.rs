@@ -10,7 +10,7 @@ use kube::ResourceExt;
 use kube::api::ObjectMeta;
 
 use crate::pki::rotation::{Next, Previous, State, Stored};
-use crate::pki::{Authority, Bundle, Identity};
+use crate::pki::{Authority, Bundle, KeyedCertificate};
 
 pub(super) const NAME: &str = "nodegate-tls";
 
@@ -45,7 +45,7 @@ pub(super) fn other_manager(secret: &Secret, our_uid: Option<&str>) -> Option<&'
     }
     let is_ours =
         version.is_some() || our_uid.is_some_and(|uid| secret.uid().as_deref() == Some(uid));
-    // A placeholder is taken over, as nothing can be lost.
+    // A Secret that holds only placeholders is taken over, because nothing in it can be lost.
     let is_claimed = secret.labels().get(MANAGED_BY).is_some_and(|manager| manager != "nodegate");
     let is_placeholder = secret.data.iter().flatten().all(|(key, ByteString(value))| {
         let is_pem = String::from_utf8_lossy(value).contains("-----BEGIN");
@@ -71,7 +71,7 @@ pub(crate) fn decode(secret: &Secret) -> Stored {
     let previous = Some(Bundle::parse(&bytes(PREVIOUS_CERT))).filter(|cas| !cas.is_empty());
     Stored {
         ca: authority(CA_CERT, CA_KEY),
-        leaf: Identity::parse(&bytes(TLS_CERT), &bytes(TLS_KEY)).ok(),
+        leaf: KeyedCertificate::parse(&bytes(TLS_CERT), &bytes(TLS_KEY)).ok(),
         next: authority(NEXT_CERT, NEXT_KEY)
             .map(|ca| Next { ca, published_at: time(PUBLISHED_AT) }),
         previous: previous.map(|cas| Previous {
@@ -89,7 +89,8 @@ pub(crate) fn encode(state: &State, existing: Option<Secret>) -> Secret {
         type_: Some("kubernetes.io/tls".into()),
         ..Secret::default()
     });
-    let (next, previous) = (state.next.as_ref(), state.previous.as_ref());
+    let next = state.next.as_ref();
+    let previous = state.previous.as_ref();
 
     let data = secret.data.get_or_insert_default();
     data.retain(|key, _| !KEYS.contains(&key.as_str()));

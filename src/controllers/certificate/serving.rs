@@ -6,18 +6,18 @@ use std::sync::{Arc, PoisonError, RwLock};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 
-use crate::pki::Identity;
+use crate::pki::KeyedCertificate;
 use crate::telemetry::METRICS;
 
 /// The certificate that the next handshake gets. Handshakes fail until there is one.
 #[derive(Debug, Default)]
 pub(crate) struct ServingCertificate {
-    identity: RwLock<Option<Arc<Identity>>>,
+    identity: RwLock<Option<Arc<KeyedCertificate>>>,
     was_published: AtomicBool,
 }
 
 impl ServingCertificate {
-    pub(crate) fn get(&self) -> Option<Arc<Identity>> {
+    pub(crate) fn get(&self) -> Option<Arc<KeyedCertificate>> {
         self.identity.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
@@ -30,7 +30,7 @@ impl ServingCertificate {
         self.was_published.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn set(&self, identity: &Identity) {
+    pub(super) fn set(&self, identity: &KeyedCertificate) {
         if self.get().as_deref() == Some(identity) {
             return;
         }

@@ -1,22 +1,28 @@
 //! Lets the passes that run at one time share a read, without one of them seeing older data.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-/// The reads of one key, for as long as a pass waits for one.
-type Reads<T> = tokio::sync::Mutex<Option<(u64, T)>>;
+/// The last read of one key. It is locked during a read, and dropped when no pass waits for one.
+type LastRead<T> = tokio::sync::Mutex<Option<FinishedRead<T>>>;
 
-pub(crate) struct FreshReads<T>(Mutex<State<T>>);
+struct FinishedRead<T> {
+    began_at: Tick,
+    found: T,
+}
 
-struct State<T> {
-    /// Puts askings and reads in order. A clock could give two of them the same time.
-    count: u64,
-    by_key: HashMap<String, Weak<Reads<T>>>,
+/// Puts calls and reads in order. A clock would not do, as it could give two of them the same time.
+type Tick = u64;
+
+pub(crate) struct FreshReads<T> {
+    ticks: AtomicU64,
+    by_key: Mutex<HashMap<String, Weak<LastRead<T>>>>,
 }
 
 impl<T> Default for FreshReads<T> {
     fn default() -> Self {
-        Self(Mutex::new(State { count: 0, by_key: HashMap::new() }))
+        Self { ticks: AtomicU64::new(0), by_key: Mutex::default() }
     }
 }
 
@@ -27,22 +33,28 @@ impl<T: Clone> FreshReads<T> {
         key: &str,
         read: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
-        let (asked, reads) = self.join(key);
-        let mut last = reads.lock().await;
-        if let Some((_, found)) = last.as_ref().filter(|(begun, _)| *begun > asked) {
-            return Ok(found.clone());
+        let asked_at = self.tick();
+        let shared = self.last_read(key);
+        let mut last = shared.lock().await;
+        if let Some(last) = last.as_ref().filter(|last| last.began_at > asked_at) {
+            return Ok(last.found.clone());
         }
-        let (begun, _) = self.join(key);
-        Ok(last.insert((begun, read.await?)).1.clone())
+        let began_at = self.tick();
+        let found = read.await?;
+        *last = Some(FinishedRead { began_at, found: found.clone() });
+        Ok(found)
     }
 
-    fn join(&self, key: &str) -> (u64, Arc<Reads<T>>) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        state.by_key.retain(|_, reads| reads.strong_count() > 0);
-        let reads = state.by_key.get(key).and_then(Weak::upgrade).unwrap_or_default();
-        state.by_key.insert(key.to_owned(), Arc::downgrade(&reads));
-        state.count += 1;
-        (state.count, reads)
+    fn tick(&self) -> Tick {
+        self.ticks.fetch_add(1, Ordering::SeqCst)
+    }
+
+    fn last_read(&self, key: &str) -> Arc<LastRead<T>> {
+        let mut by_key = self.by_key.lock().unwrap_or_else(PoisonError::into_inner);
+        by_key.retain(|_, last| last.strong_count() > 0);
+        let last = by_key.get(key).and_then(Weak::upgrade).unwrap_or_default();
+        by_key.insert(key.to_owned(), Arc::downgrade(&last));
+        last
     }
 }
 

@@ -11,7 +11,7 @@ use tracing::warn;
 use super::{Hibernator, Job, names};
 use crate::cluster::watch::{FullObject, watch_either};
 use crate::controllers::Context;
-use crate::controllers::driver::Id;
+use crate::controllers::driver::ObjectId;
 use crate::hibernation::cluster_hold::ClusterHold;
 use crate::hibernation::machine::Fault;
 use crate::kinds::hibernation_request::Peer;
@@ -32,13 +32,14 @@ impl Hibernator {
     /// works while the machines cannot be seen.
     pub(in crate::controllers) async fn renew_holds(&self, job: &Job<'_>) {
         for cluster in job.held_clusters {
-            // Where the hold is due, the rest of the pass puts its failure in the status.
+            // A log line is enough: if the hold is needed, the pass tries again and reports it.
             if let Err(error) = self.cluster_holder(job).hold(cluster).await {
                 warn!(cluster, %error, "cannot hold the Cluster again");
             }
         }
     }
 
+    /// Holds or releases the Cluster API Cluster, as `cluster_hold` says.
     pub(super) async fn guard_cluster(
         &self,
         job: &Job<'_>,
@@ -60,9 +61,9 @@ impl Hibernator {
 }
 
 /// Each request, whenever a Cluster or a Machine that it should hold is seen without its hold.
-pub(in crate::controllers) fn lifted_holds(context: &Context) -> BoxStream<'static, Id> {
+pub(in crate::controllers) fn lifted_holds(context: &Context) -> BoxStream<'static, ObjectId> {
     let watch = |suspension: Suspension| {
-        let (client, caches) = (context.client.clone(), context.caches.clone());
+        let Context { client, caches, .. } = context.clone();
         let events =
             watch_either(client, suspension.resource(), Some("v1beta1"), Default::default());
         let concerned = move |changed: Result<FullObject, _>| {
@@ -73,7 +74,7 @@ pub(in crate::controllers) fn lifted_holds(context: &Context) -> BoxStream<'stat
                     && !suspension.is_held_by(&object, &peer.name)
             };
             let peers = caches.with_key::<Peer>(object.namespace()).into_iter();
-            let ids = peers.filter(has_lost_hold).map(|it| (it.namespace.clone(), it.name.clone()));
+            let ids = peers.filter(has_lost_hold).map(|peer| ObjectId::of_view(&peer));
             stream::iter(Vec::from_iter(ids))
         };
         events.map(Ok).applied_objects().flat_map(concerned).boxed()

@@ -19,10 +19,10 @@ use crate::hibernation::transition::{
 use crate::kinds::hibernation_request::cloud::aws::Aws;
 use crate::policy::Json;
 use crate::providers::Actuator;
-use crate::providers::workload::Workload;
 use crate::providers::workload::drain::Force;
+use crate::providers::workload::{Assistance, AwaitedNodes, Workload};
 
-/// One pass's way into that cluster.
+/// What one pass needs in order to reach that cluster.
 pub(super) struct Visit<'a> {
     pub hibernator: &'a Hibernator,
     pub job: &'a Job<'a>,
@@ -40,51 +40,63 @@ pub(super) enum Drain {
     Impossible(PowerStatus),
 }
 
+/// Which machines are due, and whether the cluster's nodes could be seen while that was decided.
+pub(super) struct Planned {
+    pub plan: Plan,
+    pub sees_nodes: bool,
+}
+
+/// Which token may be used for an EKS cluster.
+#[derive(Clone, Copy, PartialEq)]
+enum EksToken {
+    /// Only a new one. Before a sleep, it must be certain that the resume can get in too.
+    Renewed,
+    /// The kubeconfig's own, if the cluster refuses a new one.
+    RenewedOrStored,
+}
+
 impl Visit<'_> {
     fn request(&self) -> String {
         format!("{}/{}", self.job.object.namespace(), self.job.object.name())
     }
 
     /// An EKS token lasts 15 minutes, and Cluster API renews none while the Cluster is paused. So
-    /// one is made from the target's credentials. If `must_last`, the stored one will not do.
-    async fn connect(&self, must_last: bool) -> Result<Workload, Fault> {
+    /// one is made from the target's credentials.
+    async fn connect(&self, eks_token: EksToken) -> Result<Workload, Fault> {
         let job = self.job;
         let reference = job
             .kubeconfig
             .ok_or(Fault::Credentials("kubeconfigSecretRef is not set".to_owned()))?;
         let secret = self.hibernator.secret(job, &reference.name).await?;
         let kubeconfig = secret.require(&reference.key)?;
-        // Another request may keep the rest of the Cluster asleep.
-        let open = |changes: &remote::Changes| {
-            Workload::connect(kubeconfig, changes, !job.is_kubeconfig_optional)
-        };
+        // If nodegate chose the kubeconfig, another request may keep the rest of the Cluster asleep.
+        let awaited =
+            if job.is_kubeconfig_optional { AwaitedNodes::OfTarget } else { AwaitedNodes::All };
+        let open = |changes: &remote::Changes| Workload::connect(kubeconfig, changes, awaited);
         if !kubeconfig.contains(crate::providers::EKS_TOKEN_PREFIX) {
             return open(&job.server);
         }
         let token = self.actuator.cluster_token().await?;
         let renewed = open(&remote::Changes { token, ..job.server.clone() })?;
-        if must_last || renewed.is_admitted().await { Ok(renewed) } else { open(&job.server) }
+        if eks_token == EksToken::Renewed || renewed.is_admitted().await {
+            Ok(renewed)
+        } else {
+            open(&job.server)
+        }
     }
 
-    /// Does what a resume has to do inside the cluster, and says which machines are to start
-    /// now. The flag is whether the nodes could be seen.
+    /// Does what a resume has to do inside the cluster, and says which machines are to start now.
     pub(super) async fn plan_resume(
         &self,
         intent: &Intent,
         last: &Progress,
         shutdown: &mut Shutdown,
         now: Timestamp,
-    ) -> (Plan, bool) {
-        let Visit { job, machines, .. } = *self;
+    ) -> Planned {
+        let machines = self.machines;
         let began = last.began_towards(intent.wanted, now);
-        let has_cluster = job.kubeconfig.is_some() || shutdown.cordoned;
-        // One machine that fails to start must not keep the others cordoned.
-        let may_answer =
-            machines.iter().any(|it| matches!(it.state, State::Running | State::Halfway));
-        let uncordoned = match has_cluster && may_answer && job.drain_timeout.is_some() {
-            true => Some(self.uncordon(shutdown).await),
-            false => None,
-        };
+        let has_cluster = self.job.kubeconfig.is_some() || shutdown.cordoned;
+        let uncordoned = if has_cluster { self.uncordon_if_due(shutdown).await } else { None };
         let api_answers = match &uncordoned {
             Some(Ok(())) => Some(true),
             Some(Err(Fault::Unavailable(_))) => Some(false),
@@ -92,28 +104,26 @@ impl Visit<'_> {
         };
         let are_up = machines.iter().all(Machine::is_up)
             && machines.iter().any(|it| it.state != State::KeptOff);
-        // Nodes that have not slept have no stale status to disprove.
+        // A node's Ready may date from before the sleep, so it counts only if the node has reported
+        // since the resume began. If there was no sleep, any report will do.
         let awake_since = if intent.rests_in(last.phase) { Timestamp::MIN } else { began };
-        let cluster: Option<Result<Health, Fault>> = match uncordoned {
+        let mut cluster: Option<Result<Health, Fault>> = match uncordoned {
             _ if !has_cluster || !are_up => None,
             Some(Err(fault)) => Some(Err(fault)),
             _ => Some(self.tend(began, awake_since).await),
         };
-        let can_do_without = job.is_kubeconfig_optional && !shutdown.cordoned;
-        let cluster =
-            cluster.filter(|it| !(can_do_without && matches!(it, Err(Fault::Credentials(_)))));
-        let is_healthy = are_up
-            && cluster
-                .as_ref()
-                .is_none_or(|it| it.as_ref().is_ok_and(|it| it.unready_nodes.is_empty()));
-
+        let can_do_without_kubeconfig = self.job.is_kubeconfig_optional && !shutdown.cordoned;
+        if can_do_without_kubeconfig && matches!(cluster, Some(Err(Fault::Credentials(_)))) {
+            cluster = None;
+        }
+        let is_healthy = match &cluster {
+            None => are_up,
+            Some(Ok(health)) => are_up && health.unready_nodes.is_empty(),
+            Some(Err(_)) => false,
+        };
         let sees_nodes = matches!(cluster, Some(Ok(_)));
-        let mut plan = transition::plan(
-            intent,
-            &Observed { machines: Ok(machines.to_vec()), cluster },
-            last,
-            now,
-        );
+        let observed = Observed { machines: Ok(machines.to_vec()), cluster };
+        let mut plan = transition::plan(intent, &observed, last, now);
         let waited = elapsed(began, now);
         plan.to_order
             .retain(|it| !it.awaits_health || is_healthy || waited >= intent.resume_timeout);
@@ -125,34 +135,49 @@ impl Visit<'_> {
         ) {
             plan.power.message += "; the control plane starts first";
         }
-        (plan, sees_nodes)
+        Planned { plan, sees_nodes }
+    }
+
+    /// `None` if the nodes are never cordoned, or if no machine runs that could answer.
+    async fn uncordon_if_due(&self, shutdown: &mut Shutdown) -> Option<Result<(), Fault>> {
+        // One machine is enough, so that another which fails to start keeps no node cordoned.
+        let may_answer =
+            self.machines.iter().any(|it| matches!(it.state, State::Running | State::Halfway));
+        if !may_answer || self.job.drain_timeout.is_none() {
+            return None;
+        }
+        Some(self.uncordon(shutdown).await)
     }
 
     /// Helps the cluster to come up, and says how far it is.
     async fn tend(&self, began: Timestamp, awake_since: Timestamp) -> Result<Health, Fault> {
-        let workload = self.connect(false).await?;
+        let workload = self.connect(EksToken::RenewedOrStored).await?;
         let health = workload.health(awake_since, self.machines).await?;
         let replace_spot = self.job.target.aws.as_ref().is_some_and(Aws::terminates_spot);
-        let (events, fault) = workload.assist(began, self.machines, replace_spot).await;
+        let Assistance { events, first_fault: fault } =
+            workload.assist(began, self.machines, replace_spot).await;
         for event in events {
             self.hibernator.events.publish(self.job.object, event).await;
         }
         if let Some(error) = &fault {
             warn!(%error, "cannot approve certificates or replace spot Machines");
         }
-        // That blocks the resume only while nodes are waiting for it.
+        // Such a fault holds the resume up only while nodes are not ready.
         fault.filter(|_| !health.unready_nodes.is_empty()).map_or(Ok(health), Err)
     }
 
     pub(super) async fn uncordon(&self, shutdown: &mut Shutdown) -> Result<(), Fault> {
-        self.connect(false).await?.uncordon(self.machines, &self.request()).await?;
+        self.connect(EksToken::RenewedOrStored)
+            .await?
+            .uncordon(self.machines, &self.request())
+            .await?;
         shutdown.cordoned = false;
         Ok(())
     }
 
     /// Why no drain can begin, if none can. It changes nothing in the cluster.
     pub(super) async fn obstacle_to_drain(&self, shutdown: &Shutdown) -> Option<PowerStatus> {
-        let checked = async { self.connect(true).await?.check_may_drain().await };
+        let checked = async { self.connect(EksToken::Renewed).await?.check_may_drain().await };
         self.obstacle(&checked.await.err()?, shutdown)
     }
 
@@ -178,13 +203,18 @@ impl Visit<'_> {
         taken: Duration,
         shutdown: &mut Shutdown,
     ) -> Drain {
-        let force = match () {
-            () if timeout.is_zero() => Force::None,
-            () if taken < timeout => Force::Evict,
-            () => Force::Delete,
+        let force = if timeout.is_zero() {
+            Force::None
+        } else if taken < timeout {
+            Force::Evict
+        } else {
+            Force::Delete
         };
         let round = async {
-            self.connect(true).await?.drain(self.machines, &self.request(), force, shutdown).await
+            self.connect(EksToken::Renewed)
+                .await?
+                .drain(self.machines, &self.request(), force, shutdown)
+                .await
         };
         let is_partly_off = self.machines.iter().any(Machine::may_be_off);
         let why = match round.await {

@@ -16,7 +16,7 @@ use crate::kinds::kubermatic::machine_controller::stack::{
 };
 use crate::kinds::kubermatic::machine_controller::status::Obstacle;
 use crate::pki::rotation::{Observed, Policy, State, Stored};
-use crate::pki::{Bundle, Host, Identity};
+use crate::pki::{Bundle, Host, KeyedCertificate};
 use crate::policy::{Json, Resource};
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -38,8 +38,8 @@ pub(super) fn step(
     let leaf = members.get(Resource::SECRET, SERVING_SECRET).and_then(|s| leaf(s, &hosts));
     let stored = Stored { leaf, ..secret::decode(&found) };
 
-    // An empty bundle holds a rotation back: while the tenant may lack the next CA, and while a
-    // pod may still serve from the previous one.
+    // A rotation must wait while the tenant may lack the next CA, and while a pod may still serve
+    // from the previous one. It does so if one client is said to trust an empty bundle.
     let must_wait = published.is_none()
         || (stored.previous.is_some() && members.availability(WEBHOOK).is_err());
     let mut published = published.unwrap_or_default();
@@ -58,9 +58,9 @@ pub(super) fn step(
 }
 
 /// The certificate in the serving Secret, if it has its key and exactly these names.
-fn leaf(serving: &Value, hosts: &[Host]) -> Option<Identity> {
+fn leaf(serving: &Value, hosts: &[Host]) -> Option<KeyedCertificate> {
     let part = |key| serving.at("data").get(key).map(decoded).unwrap_or_default();
-    let leaf = Identity::parse(&part(SERVING_CERT), &part(SERVING_KEY)).ok()?;
+    let leaf = KeyedCertificate::parse(&part(SERVING_CERT), &part(SERVING_KEY)).ok()?;
     let named: HashSet<_> = leaf.certificate().hosts().into_iter().collect();
     (named == hosts.iter().cloned().collect()).then_some(leaf)
 }

@@ -53,7 +53,7 @@ impl<'a> Members<'a> {
         status::availability(self.get(DEPLOYMENT, deployment))
     }
 
-    /// Follows `paused` while the rest cannot be written.
+    /// Scales the controller as `spec.paused` says, for when the rest of the stack cannot be written.
     pub(super) async fn scale(&mut self, stack: Stack<'_>) -> Result<(), Stop> {
         match self.get(DEPLOYMENT, CONTROLLER) {
             Some(_) => self.keep(&stack.scale()).await,
@@ -63,7 +63,8 @@ impl<'a> Members<'a> {
 
     /// Brings one object in step.
     pub(super) async fn keep(&mut self, derived: &Derived) -> Result<(), Stop> {
-        let (resource, name) = (derived.resource, derived.object.name());
+        let resource = derived.resource;
+        let name = derived.object.name();
         let Some(write) = derived.write(self.get(resource, name)) else { return Ok(()) };
         let written = self.objects.write(&write).await.map_err(|error| stop(derived, error))?;
         info!(object = format!("{}/{name}", resource.plural), "written");
@@ -79,7 +80,8 @@ fn stop(derived: &Derived, error: kube::Error) -> Stop {
             // The message could quote a Secret.
             let is_secret = derived.resource == Resource::SECRET;
             let cause = if is_secret { &status.reason } else { &status.message };
-            let (kind, name) = (derived.resource.kind, derived.object.name());
+            let kind = derived.resource.kind;
+            let name = derived.object.name();
             let message = format!("cannot write {kind} {name}: {cause}");
             Stop::Report(Obstacle::new("WriteRefused", message))
         }

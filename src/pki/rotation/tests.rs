@@ -30,7 +30,7 @@ fn first() -> State {
     step(Stored::default(), None, &Bundle::default(), 0)
 }
 
-fn accepts(bundle: &Bundle, leaf: &Identity, now: SystemTime) -> bool {
+fn accepts(bundle: &Bundle, leaf: &KeyedCertificate, now: SystemTime) -> bool {
     let leaf = leaf.certificate();
     leaf.check(&policy().hosts, now).is_ok()
         && bundle.unexpired(now).any(|ca| leaf.is_signed_by(&ca))

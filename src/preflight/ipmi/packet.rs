@@ -94,7 +94,8 @@ impl Suite {
 }
 
 fn frame(kind: u8, session: [u8; 4], sequence: u32, payload: &[u8]) -> Vec<u8> {
-    let (sequence, length) = (sequence.to_le_bytes(), (payload.len() as u16).to_le_bytes());
+    let sequence = sequence.to_le_bytes();
+    let length = (payload.len() as u16).to_le_bytes();
     [&[RMCP_PLUS, kind][..], &session, &sequence, &length, payload].concat()
 }
 
@@ -113,13 +114,13 @@ pub(super) fn payload(datagram: &[u8], kind: u8, session: [u8; 4]) -> Result<&[u
 }
 
 /// What protects the datagrams of a session.
-pub(super) struct Keys {
+pub(super) struct SessionKeys {
     suite: Suite,
     integrity: hmac::Key,
     cipher: [u8; BLOCK],
 }
 
-impl Keys {
+impl SessionKeys {
     pub(super) fn derive(suite: Suite, session_key: &hmac::Key) -> Result<Self, Error> {
         let [first, second] = [1, 2].map(|byte| hmac::sign(session_key, &[byte; 20]));
         Ok(Self {
@@ -174,16 +175,19 @@ impl Keys {
 
 /// An IPMI command: its network function and its number.
 #[derive(Clone, Copy)]
-pub(super) struct Command(u8, u8);
+pub(super) struct Command {
+    function: u8,
+    number: u8,
+}
 
 impl Command {
-    pub(super) const CHASSIS_STATUS: Self = Self(0x00, 0x01);
-    pub(super) const CLOSE_SESSION: Self = Self(0x06, 0x3c);
+    pub(super) const CHASSIS_STATUS: Self = Self { function: 0x00, number: 0x01 };
+    pub(super) const CLOSE_SESSION: Self = Self { function: 0x06, number: 0x3c };
 
     pub(super) fn request(self, data: &[u8]) -> Vec<u8> {
         const BMC: u8 = 0x20;
         const CONSOLE: u8 = 0x81;
-        let Self(function, number) = self;
+        let Self { function, number } = self;
         let head = [BMC, function << 2];
         // A session runs each command once, so its number can be the request's sequence number.
         let body = [&[CONSOLE, number << 2, number], data].concat();
@@ -194,7 +198,9 @@ impl Command {
     pub(super) fn response(self, message: &[u8]) -> Result<Vec<u8>, Error> {
         match message {
             [_, function, _, _, _, number, rest @ .., _]
-                if (function >> 2, *number) == (self.0 + 1, self.1) && checksum(message) == 0 =>
+                if function >> 2 == self.function + 1
+                    && *number == self.number
+                    && checksum(message) == 0 =>
             {
                 Ok(rest.to_vec())
             }

@@ -56,7 +56,7 @@ async fn suite_3_follows_17_and_a_refused_login_is_not_repeated() {
 #[test]
 fn a_sealed_datagram_opens_only_if_it_is_intact() {
     for suite in Suite::ALL {
-        let keys = Keys::derive(suite, &suite.key(b"secret")).unwrap();
+        let keys = SessionKeys::derive(suite, &suite.key(b"secret")).unwrap();
         let sealed = keys.seal([1; 4], 1, b"message").unwrap();
         assert_eq!(keys.open([1; 4], &sealed).unwrap(), b"message");
         for at in 0..sealed.len() {
