@@ -45,6 +45,7 @@ pub(crate) use secrets::Secrets;
 pub(crate) use set::{Identity, Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
+use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
 use crate::kinds::{
     azure, cluster_api, hibernation_request, hive, kubermatic, kubernetes, metal3, node_config,
     tinkerbell,
@@ -53,7 +54,7 @@ use crate::policy::{Json, Resource, ViewType};
 
 /// Every kind. Dispatch, CRDs, caches, the webhooks and the chart's RBAC all follow from this list.
 #[rustfmt::skip]
-pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
+pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| [
     Validator::of::<node_config::NodeConfigSpec>(),
     Validator::of::<hibernation_request::HibernationRequestSpec>(),
     Validator::of::<hive::cluster_deployment::ClusterDeploymentSpec>(),
@@ -64,8 +65,7 @@ pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
     Validator::of::<azure::machine_template::AzureTemplateSpec>(),
     Validator::of::<kubermatic::machine_controller::MachineControllerSpec>(),
     Validator::of::<kubermatic::machine_deployment::MachineDeploymentSpec>(),
-    Validator::of::<cluster_api::machine_pool::MachinePoolSpec<false>>(),
-    Validator::of::<cluster_api::machine_pool::MachinePoolSpec<true>>(),
+    Validator::in_versions::<azure::giant_swarm::machine_pool::MachinePoolSpec>(&[V1Beta1, V1Beta2]),
     Validator::of::<azure::machine_pool::AzureMachinePoolSpec>(),
     Validator::of::<metal3::host::HostSpec>(),
     Validator::of::<tinkerbell::hardware::HardwareSpec>(),
@@ -101,7 +101,7 @@ pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| vec![
     Validator::of::<metal3::ip_pool::PoolSpec<true>>(),
     Validator::of::<kubernetes::namespace::NamespaceSpec>(),
     Validator::of::<kubernetes::definition::DefinitionSpec>(),
-]);
+].into_iter().flatten().collect());
 
 /// The validator for objects of this type, if nodegate judges them.
 pub(crate) fn validator(group: &str, version: &str, kind: &str) -> Option<&'static Validator> {

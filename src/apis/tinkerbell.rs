@@ -1,10 +1,13 @@
 //! What rules know about Tinkerbell's Hardware.
 
+mod affinity;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(crate) use self::affinity::{AffinityTerm, HardwareAffinity, WeightedTerm};
 use super::identity::{HELD_BY, Identified, Identity, held_key};
 use crate::policy::selector::Labels;
 use crate::policy::selector::index::{self, Labelled};
@@ -28,7 +31,7 @@ pub(crate) struct Hardware {
     pub instance_id: String,
     /// The name of its Rufio Machine, if it has one.
     pub bmc: String,
-    /// The first thing that the provider needs and it has not.
+    /// Says what it lacks that Cluster API's provider needs, as in "has no disk".
     pub lacks: Option<&'static str>,
     /// The Template that replaces the cluster's workflow on this host.
     pub workflow: Option<String>,
@@ -38,7 +41,7 @@ pub(crate) struct Hardware {
     /// The HibernationRequest that has turned it off.
     held_by: Option<String>,
     pub macs: Vec<Mac>,
-    /// Those of its [`boot_interfaces`].
+    /// The MAC addresses of its [`boot_interfaces`].
     pub boot_macs: Vec<Mac>,
     pub disks: Vec<String>,
     pub agent_id: String,
@@ -71,9 +74,24 @@ impl Hardware {
         format!("boot {}", mac.index_key())
     }
 
-    /// The index key of the Hardware whose `agent`, `instance`, `ip` or `bmc` is `value`.
-    pub(crate) fn key(what: &str, namespace: &str, value: &str) -> String {
-        format!("{what} {namespace} {value}")
+    /// The index key of the Hardware that has this IP address.
+    pub(crate) fn address_key(address: &str) -> String {
+        format!("ip {address}")
+    }
+
+    /// The index key of the Hardware that has this `agentID`.
+    pub(crate) fn agent_key(id: &str) -> String {
+        format!("agent {id}")
+    }
+
+    /// The index key of the Hardware that has this instance id.
+    pub(crate) fn instance_key(id: &str) -> String {
+        format!("instance {id}")
+    }
+
+    /// The index key of the Hardware whose `bmcRef` names this Rufio Machine.
+    pub(crate) fn bmc_key(namespace: &str, name: &str) -> String {
+        format!("bmc {namespace} {name}")
     }
 
     pub(crate) fn has_mac_as_id(&self) -> bool {
@@ -98,30 +116,26 @@ impl View for Hardware {
 
     fn read(hardware: &Value) -> Self {
         let spec = hardware.at("spec");
-        let dhcp = spec.list("interfaces").first().map_or(&Value::Null, |first| first.at("dhcp"));
-        let instance_id = spec.text("metadata.instance.id");
-        let netboots = || spec.list("interfaces").iter().map(|interface| interface.at("netboot"));
-        let needs = [
-            (dhcp.text("ip.address").is_empty(), "has no IP address on its first interface"),
-            (spec.list("disks").is_empty(), "has no disk"),
-            (instance_id.is_empty(), "has no instance id"),
-        ];
-        let amount =
-            |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let resources = spec.at("resources").as_object().into_iter().flatten();
+        let interfaces = spec.list("interfaces");
+        let first_interface = interfaces.first().unwrap_or(&Value::Null);
+        let mac = |interface: &Value| Mac::parse(interface.text("dhcp.mac"));
+        let booting =
+            boot_interfaces(hardware).into_iter().filter_map(|index| interfaces.get(index));
+        let has_own_boot_settings = |interface: &Value| {
+            !interface.at("netboot.ipxe").is_null()
+                || !interface.list("netboot.osie.kernelParams").is_empty()
+        };
+        let workflow = hardware.annotation(OWN_WORKFLOW).filter(|name| !name.is_empty());
         Self {
             labels: Labels::deserialize(hardware.at("metadata.labels")).unwrap_or_default(),
             is_claimed: hardware.label(OWNER).is_some(),
             allows_deletion: super::consent::allows_deletion(hardware),
-            instance_id: instance_id.to_owned(),
+            instance_id: spec.text("metadata.instance.id").to_owned(),
             bmc: spec.text("bmcRef.name").to_owned(),
-            lacks: needs.into_iter().find_map(|(is_lacking, what)| is_lacking.then_some(what)),
-            workflow: hardware
-                .annotation(OWN_WORKFLOW)
-                .filter(|n| !n.is_empty())
-                .map(str::to_owned),
-            resources: resources.map(|(key, value)| (key.clone(), amount(value))).collect(),
-            architecture: match dhcp.text("arch") {
+            lacks: first_lack(spec, first_interface),
+            workflow: workflow.map(str::to_owned),
+            resources: resources(spec),
+            architecture: match first_interface.text("dhcp.arch") {
                 "x86_64" => Some("amd64"),
                 "aarch64" => Some("arm64"),
                 _ => None,
@@ -129,46 +143,53 @@ impl View for Hardware {
             identity: Identity::of_hardware(hardware),
             disks: spec.list("disks").iter().map(|disk| disk.text("device").to_owned()).collect(),
             agent_id: spec.text("agentID").to_owned(),
-            sets_own_id: netboots()
-                .any(|it| !it.at("ipxe").is_null() || !it.list("osie.kernelParams").is_empty()),
-            allows_pxe: netboots().any(|netboot| netboot.flag("allowPXE")),
+            sets_own_id: interfaces.iter().any(has_own_boot_settings),
+            allows_pxe: interfaces.iter().any(|interface| interface.flag("netboot.allowPXE")),
             is_provisioned: hardware.annotation(PROVISIONED) == Some("true"),
             held_by: hardware.annotation(HELD_BY).map(str::to_owned),
-            boot_macs: boot_interfaces(hardware)
-                .into_iter()
-                .filter_map(|index| {
-                    Mac::parse(spec.list("interfaces").get(index)?.text("dhcp.mac"))
-                })
-                .collect(),
-            macs: spec
-                .list("interfaces")
-                .iter()
-                .filter_map(|i| Mac::parse(i.text("dhcp.mac")))
-                .collect(),
+            boot_macs: booting.filter_map(mac).collect(),
+            macs: interfaces.iter().filter_map(mac).collect(),
         }
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
+        let namespace = seen.namespace.as_str();
+        let mut keys = vec![namespace.to_owned()];
         // Templates select in all namespaces, and HibernationRequests in their own.
-        let labels = [None, Some(&*seen.namespace)]
-            .into_iter()
-            .flat_map(|scope| index::keys(scope, &seen.labels));
-        let held = seen.held_by.iter().map(|request| held_key(&seen.namespace, request));
-        let named = [
-            ("agent", "", &seen.agent_id),
-            ("instance", "", &seen.instance_id),
-            ("bmc", &seen.namespace, &seen.bmc),
-        ];
-        let named = named.into_iter().filter(|(.., value)| !value.is_empty());
-        let addresses =
-            seen.identity.addresses.iter().map(|ip| Self::key("ip", "", &ip.to_string()));
-        labels
-            .chain(named.map(|(what, scope, value)| Self::key(what, scope, value)))
-            .chain(addresses)
-            .chain(held)
-            .chain([seen.namespace.clone()])
-            .chain(seen.macs.iter().map(|mac| mac.index_key()))
-            .chain(seen.boot_macs.iter().copied().map(Self::boot_key))
-            .collect()
+        keys.extend(index::keys(None, &seen.labels));
+        keys.extend(index::keys(Some(namespace), &seen.labels));
+        if !seen.agent_id.is_empty() {
+            keys.push(Self::agent_key(&seen.agent_id));
+        }
+        if !seen.instance_id.is_empty() {
+            keys.push(Self::instance_key(&seen.instance_id));
+        }
+        if !seen.bmc.is_empty() {
+            keys.push(Self::bmc_key(namespace, &seen.bmc));
+        }
+        keys.extend(seen.identity.addresses.iter().map(|ip| Self::address_key(&ip.to_string())));
+        keys.extend(seen.held_by.iter().map(|request| held_key(namespace, request)));
+        keys.extend(seen.macs.iter().map(|mac| mac.index_key()));
+        keys.extend(seen.boot_macs.iter().copied().map(Self::boot_key));
+        keys
     }
+}
+
+fn first_lack(spec: &Value, first_interface: &Value) -> Option<&'static str> {
+    if first_interface.text("dhcp.ip.address").is_empty() {
+        Some("has no IP address on its first interface")
+    } else if spec.list("disks").is_empty() {
+        Some("has no disk")
+    } else if spec.text("metadata.instance.id").is_empty() {
+        Some("has no instance id")
+    } else {
+        None
+    }
+}
+
+/// Each quantity as a text, even if it is written as a number.
+fn resources(spec: &Value) -> BTreeMap<String, String> {
+    let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let quantities = spec.at("resources").as_object().into_iter().flatten();
+    quantities.map(|(name, quantity)| (name.clone(), as_text(quantity))).collect()
 }

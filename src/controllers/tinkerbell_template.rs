@@ -71,7 +71,7 @@ impl Reconciler for Templates {
         let Some(capacity) = capacity else {
             return Ok((!self.context.caches.synced()).then_some(SETTLE));
         };
-        METRICS.template_hardware(namespace, name, capacity.counts);
+        METRICS.template_hardware(namespace, name, capacity.counts());
         if let Some((write, event)) = capacity.update(&template) {
             self.objects.write(&write).await?;
             if let Some(event) = event {

@@ -81,6 +81,6 @@ mod tests {
     #[test]
     fn a_conflict_that_would_wipe_the_other_server_is_denied_at_admission_too() {
         let case = beside_its_twin(|_| json!({"agentID": "one"}));
-        assert!(reports(&case, "deny hardware-duplicate spec.agentID"));
+        assert!(reports(&case, "deny hardware-duplicate-agent spec.agentID"));
     }
 }

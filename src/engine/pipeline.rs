@@ -10,11 +10,12 @@ use serde_json::Value;
 use super::decode::{self, Decoded, decode, read};
 use super::visible::Visible;
 use super::{Verdict, other_objects, ratchet, restore, site, unknown_waiver, verdict};
+use crate::apis::ApiVersion;
 use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Inventory, Json, Kind, Lookup, Object, Origin,
-    Patched, Profile, RenderOptions, Rendering, Renewal, Request, Rule, Shape, ViewType,
+    Patched, Profile, RenderOptions, Rendering, Renewal, Request, Resource, Rule, Shape, ViewType,
 };
 
 /// A create, or an update if there is an `old`.
@@ -68,11 +69,21 @@ pub(crate) struct Validator {
 }
 
 impl Validator {
-    pub(super) fn of<K: Kind>() -> Self {
+    /// For a kind that is judged only in the API version of its profile.
+    pub(super) fn of<K: Kind>() -> Vec<Self> {
+        vec![Self::in_version::<K>(K::PROFILE.resource.version)]
+    }
+
+    /// One validator for each of `versions`, which are listed from the oldest.
+    pub(super) fn in_versions<K: Kind>(versions: &[ApiVersion]) -> Vec<Self> {
+        versions.iter().map(|version| Self::in_version::<K>(version.name())).collect()
+    }
+
+    fn in_version<K: Kind>(version: &'static str) -> Self {
         let Profile { resource, needs_group, .. } = K::PROFILE;
         Self {
             name: if needs_group { resource.qualified_kind() } else { resource.kind.to_owned() },
-            profile: K::PROFILE,
+            profile: Profile { resource: Resource { version, ..resource }, ..K::PROFILE },
             shape: LazyLock::new(Shape::of::<K>),
             apply_defaults: apply_defaults::<K>,
             renewal: K::renewal,

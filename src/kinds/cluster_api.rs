@@ -9,7 +9,6 @@ pub(crate) mod deployment;
 pub(crate) mod endpoint;
 pub(crate) mod health_check;
 pub(crate) mod ip_pool;
-pub(crate) mod machine_pool;
 pub(crate) mod machines;
 mod matching;
 pub(crate) mod outline;

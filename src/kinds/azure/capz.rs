@@ -63,12 +63,12 @@ pub(crate) struct ComputeGallery {
     gallery: String,
     name: String,
     version: String,
-    plan: Option<Plan>,
+    plan: Option<PurchasePlan>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-struct Plan {
+struct PurchasePlan {
     publisher: String,
     offer: String,
     sku: String,
@@ -94,25 +94,20 @@ pub(crate) fn check_image(image: &Image, path: Path<'_>, findings: &mut Findings
     let Image { id, marketplace, shared_gallery, compute_gallery } = image;
     let sources =
         [id.is_some(), marketplace.is_some(), shared_gallery.is_some(), compute_gallery.is_some()];
+    let count = sources.into_iter().filter(|&is_given| is_given).count();
     let message = "must have exactly one of id, marketplace, sharedGallery and computeGallery";
-    match sources.into_iter().filter(|&given| given).count() {
-        0 => drop(findings.required(&IMAGE, path, message)),
-        1 => {}
-        _ => drop(findings.forbidden(&IMAGE, path, message)),
+    if count == 0 {
+        findings.required(&IMAGE, path, message);
+    } else if count > 1 {
+        findings.forbidden(&IMAGE, path, message);
     }
-
-    let mut require = |block: Path<'_>, fields: &[(&str, &String)]| {
-        for (name, _) in fields.iter().filter(|(_, value)| value.is_empty()) {
-            findings.required(&IMAGE, block.field(name), "must not be empty");
-        }
-    };
     if let Some(id) = id {
-        require(path, &[("id", id)]);
+        require_fields(path, &[("id", id)], findings);
     }
     if let Some(Marketplace { publisher, offer, sku, version, .. }) = marketplace {
         let fields =
             [("publisher", publisher), ("offer", offer), ("sku", sku), ("version", version)];
-        require(path.field("marketplace"), &fields);
+        require_fields(path.field("marketplace"), &fields, findings);
     }
     if let Some(source) = shared_gallery {
         let fields = [
@@ -122,25 +117,34 @@ pub(crate) fn check_image(image: &Image, path: Path<'_>, findings: &mut Findings
             ("name", &source.name),
             ("version", &source.version),
         ];
-        require(path.field("sharedGallery"), &fields);
+        require_fields(path.field("sharedGallery"), &fields, findings);
     }
-    if let Some(source @ ComputeGallery { gallery, name, version, plan, .. }) = compute_gallery {
-        let path = path.field("computeGallery");
-        require(path, &[("gallery", gallery), ("name", name), ("version", version)]);
-        if let Some(Plan { publisher, offer, sku }) = plan {
-            require(
-                path.field("plan"),
-                &[("publisher", publisher), ("offer", offer), ("sku", sku)],
-            );
-        }
-        let (missing, given) = match (&source.subscription_id, &source.resource_group) {
-            (Some(_), None) => ("resourceGroup", "subscriptionID"),
-            (None, Some(_)) => ("subscriptionID", "resourceGroup"),
-            _ => return,
-        };
-        findings
-            .required(&IMAGE, path.field(missing), format!("must be set when {given} is"))
-            .hint("a private gallery needs both, and a community gallery neither");
+    if let Some(source) = compute_gallery {
+        check_compute_gallery(source, path.field("computeGallery"), findings);
+    }
+}
+
+fn check_compute_gallery(source: &ComputeGallery, path: Path<'_>, findings: &mut Findings) {
+    let ComputeGallery { gallery, name, version, plan, .. } = source;
+    require_fields(path, &[("gallery", gallery), ("name", name), ("version", version)], findings);
+    if let Some(PurchasePlan { publisher, offer, sku }) = plan {
+        let fields = [("publisher", publisher), ("offer", offer), ("sku", sku)];
+        require_fields(path.field("plan"), &fields, findings);
+    }
+    let (missing, given) = match (&source.subscription_id, &source.resource_group) {
+        (Some(_), None) => ("resourceGroup", "subscriptionID"),
+        (None, Some(_)) => ("subscriptionID", "resourceGroup"),
+        _ => return,
+    };
+    findings
+        .required(&IMAGE, path.field(missing), format!("must be set when {given} is"))
+        .hint("a private gallery needs both, and a community gallery neither");
+}
+
+/// Reports those of an image source's `fields`, each a name and a value, that are empty.
+fn require_fields(source: Path<'_>, fields: &[(&str, &String)], findings: &mut Findings) {
+    for (name, _) in fields.iter().filter(|(_, value)| value.is_empty()) {
+        findings.required(&IMAGE, source.field(name), "must not be empty");
     }
 }
 

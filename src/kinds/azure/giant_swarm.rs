@@ -2,6 +2,7 @@
 
 pub(crate) mod config_map;
 pub(crate) mod limits;
+pub(crate) mod machine_pool;
 pub(crate) mod names;
 pub(crate) mod pool;
 pub(crate) mod release;

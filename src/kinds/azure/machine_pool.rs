@@ -12,7 +12,7 @@ use serde_json::json;
 pub(crate) use spec::AzureMachinePoolSpec;
 
 use crate::kinds::azure::capz;
-use crate::kinds::azure::giant_swarm::pool::{self, Cluster};
+use crate::kinds::azure::giant_swarm::pool::{self, ClusterLabels};
 use crate::kinds::azure::giant_swarm::release::Release;
 use crate::kinds::azure::giant_swarm::{RELEASE_LABEL, config_map, names};
 use crate::policy::{
@@ -33,11 +33,7 @@ impl Kind for AzureMachinePoolSpec {
         rules: &[pool::RULES, names::RULES, conventions::RULES, scale_set::RULES, capz::RULES],
         is_judged: pool::is_operated,
         examples: include_str!("machine_pool/examples.yaml"),
-        reads: &[
-            ViewType::of::<Release>(),
-            ViewType::of::<Cluster<false>>(),
-            ViewType::of::<Cluster<true>>(),
-        ],
+        reads: &[ViewType::of::<Release>(), ViewType::of::<ClusterLabels>()],
         operates: &[Resource::CONFIG_MAP],
         secret_fields: &["spec.template.sshPublicKey", "spec.template.vmExtensions"],
         // A site default would reach plain CAPZ pools too.
@@ -70,7 +66,7 @@ impl Kind for AzureMachinePoolSpec {
         if !pool::is_operated(pool, request.lookup) {
             return Ok(Rendering::default());
         }
-        // The Release may be its Cluster's.
+        // A pool without a release label takes that of its Cluster.
         let labels = json!({RELEASE_LABEL: pool::release_label(pool, request.lookup)});
         let mut pool = pool.clone();
         json_patch::merge(&mut pool, &json!({"metadata": {"labels": labels}}));

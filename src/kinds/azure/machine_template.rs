@@ -76,7 +76,7 @@ impl Kind for AzureTemplateSpec {
             new.ssh_public_key.clear();
         }
         immutability::check(request, &old, &new, MACHINE, findings);
-        // As for the provider, the other rules bind only a new template.
+        // Like the provider, we hold only a new template to the other rules.
         findings.doubt_all_but(immutability::RULES);
     }
 }

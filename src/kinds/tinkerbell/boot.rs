@@ -26,6 +26,7 @@ rules! {
 /// A boot mode, by the settings that it reads.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
+    /// It reads no further settings.
     Plain,
     Iso,
     Custom,
@@ -44,6 +45,18 @@ impl Mode {
     }
 }
 
+impl BootOptions {
+    /// Whether the mode gives the BMC anything to do.
+    pub(super) fn uses_bmc(&self) -> bool {
+        !matches!(self.boot_mode.as_str(), "" | "none")
+    }
+
+    /// Whether the BMC is told to do something after the workflow, such as to restart the server.
+    pub(super) fn has_post_actions(&self) -> bool {
+        !self.customboot_config.post_actions.is_empty()
+    }
+}
+
 /// `path` is where `object` has the options.
 pub(super) fn check(
     options: &BootOptions,
@@ -52,14 +65,15 @@ pub(super) fn check(
     object: &Value,
     findings: &mut Findings,
 ) {
-    let (mode, custom_boot) = (Mode::of(options), path.field("custombootConfig"));
+    let mode = Mode::of(options);
+    let custom_boot = path.field("custombootConfig");
     operations::check(options, path, object, findings);
 
     let url = path.field("isoURL");
     if !options.iso_url.is_empty() {
         iso_url::check(&options.iso_url, iso, url, findings);
         if matches!(mode, Mode::Plain | Mode::Custom) {
-            unused(url, "isoboot", findings);
+            report_unused(url, "isoboot", findings);
         }
     } else if mode == Mode::Iso {
         let message = format!("must be set when bootMode is {}", options.boot_mode);
@@ -72,7 +86,7 @@ pub(super) fn check(
 
     let custom = &options.customboot_config;
     if matches!(mode, Mode::Plain | Mode::Iso) && *custom != CustomBoot::default() {
-        unused(custom_boot, "customboot", findings);
+        report_unused(custom_boot, "customboot", findings);
     } else if mode == Mode::Custom && custom.preparing_actions.is_empty() {
         let message = "is empty, so nothing boots the host";
         findings
@@ -81,7 +95,7 @@ pub(super) fn check(
     }
 }
 
-fn unused(field: Path<'_>, mode: &str, findings: &mut Findings) {
+fn report_unused(field: Path<'_>, mode: &str, findings: &mut Findings) {
     findings
         .forbidden(&UNUSED, field, format!("is ignored unless bootMode is {mode}"))
         .hint("set that mode, or remove this field");

@@ -15,13 +15,12 @@ pub(super) fn parse<'t>(
     text: &'t str,
     rule: &'static Rule,
     field: Path<'_>,
-    is_used: bool,
     findings: &mut Findings,
 ) -> Option<Template<'t>> {
     let report = |error: &Error| match *error {
         Error::Syntax { line, what } => {
             let message = format!("must be a Go template, but {what}");
-            at_line(rule, field, line, &message, findings).certain_if(is_used);
+            at_line(rule, field, line, &message, findings);
         }
         Error::TooLarge(requirement) => past_limit(field, requirement, findings),
         Error::NotChecked => {}
@@ -33,6 +32,7 @@ pub(super) fn past_limit(field: Path<'_>, requirement: &str, findings: &mut Find
     findings.too_long(&LIMIT, field, format!("{requirement}, or it is not checked"));
 }
 
+/// Reports on one line of the text in `field`.
 pub(super) fn at_line<'f>(
     rule: &'static Rule,
     field: Path<'_>,

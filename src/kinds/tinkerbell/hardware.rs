@@ -3,6 +3,7 @@
 mod duplicates;
 mod guard;
 mod interfaces;
+mod options;
 #[cfg(test)]
 mod tests;
 
@@ -10,21 +11,23 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::duplicates::Clash;
 use crate::apis::rufio::RufioMachine;
-use crate::apis::tinkerbell::{HARDWARE, Hardware};
+use crate::apis::tinkerbell::HARDWARE;
 use crate::checks::guard::{self as shared_guard, consumer};
 use crate::checks::reference;
 use crate::kinds::node_config::server;
-use crate::policy::{Field, Findings, Json, Kind, Origin, Profile, Request, SPEC, rules};
+use crate::policy::{Findings, Json, Kind, Profile, Request, SPEC, rules};
 use crate::syntax::device;
 
 rules! {
-    /// Tinkerbell does not serve or cannot use this value, so the server is installed without it.
-    UNSERVED = warn "hardware-setting";
+    /// Workflows write an image to a disk of the Hardware, and add partition numbers to its name. So
+    /// each must be the path of a whole disk.
+    DISK = warn "hardware-disk" in "hardware-setting";
+    /// Tinkerbell serves user data only from `spec.userData`, so the server is installed without this.
+    USER_DATA = warn "hardware-user-data" in "hardware-setting";
 }
 
-/// The rules read the rest without a type. User data often holds credentials, so it has no `Debug`.
+/// User data often holds credentials, so this has no `Debug`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(extend("x-complete" = true))]
@@ -32,10 +35,12 @@ pub(crate) struct HardwareSpec {
     #[serde(rename = "agentID")]
     agent_id: String,
     auto: Value,
-    bmc_ref: Value,
+    #[schemars(with = "Value")]
+    bmc_ref: BmcReference,
     disks: Vec<Disk>,
     interfaces: Vec<interfaces::Interface>,
-    metadata: Value,
+    #[schemars(with = "Value")]
+    metadata: InstanceMetadata,
     references: Value,
     resources: Value,
     tink_version: i64,
@@ -49,12 +54,44 @@ struct Disk {
     device: String,
 }
 
+/// What the rules read of `bmcRef`.
+#[derive(Default, Deserialize)]
+#[serde(from = "Value")]
+struct BmcReference {
+    name: String,
+}
+
+impl From<Value> for BmcReference {
+    fn from(reference: Value) -> Self {
+        Self { name: reference.text("name").to_owned() }
+    }
+}
+
+/// What the rules read of `spec.metadata`, which has many more fields.
+#[derive(Default, Deserialize)]
+#[serde(from = "Value")]
+struct InstanceMetadata {
+    instance_id: String,
+    has_user_data: bool,
+}
+
+impl From<Value> for InstanceMetadata {
+    fn from(metadata: Value) -> Self {
+        let user_data = metadata.at("instance.userdata");
+        Self {
+            instance_id: metadata.text("instance.id").to_owned(),
+            has_user_data: !user_data.is_null() && user_data != "",
+        }
+    }
+}
+
 impl Kind for HardwareSpec {
     const PROFILE: Profile = Profile {
         rules: &[
             duplicates::RULES,
             RULES,
             interfaces::RULES,
+            options::RULES,
             shared_guard::RULES,
             server::RULES,
             reference::RULES,
@@ -76,63 +113,31 @@ impl Kind for HardwareSpec {
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
-        let (hardware, spec) = (request.new.raw, &request.new.spec);
+        let spec = &request.new.spec;
         interfaces::check(request, findings);
-        for (path, disk) in SPEC.field("disks").items(&spec.disks) {
-            let name = disk.device.as_str();
-            if !name.starts_with("/dev/")
-                || device::names_partition(name)
-                || device::is_nvme_controller(name)
-            {
-                findings
-                    .invalid(
-                        &UNSERVED,
-                        path.field("device"),
-                        "should be a whole disk, such as /dev/sda",
-                    )
-                    .showing(name);
-            }
+        check_disks(&spec.disks, findings);
+        if spec.metadata.has_user_data && spec.user_data.is_empty() {
+            let field = SPEC.field("metadata.instance.userdata");
+            findings.invalid(&USER_DATA, field, "is not served; move it to spec.userData");
         }
-        let fields = Field::root(hardware).get("spec");
-        let instance = fields.get("metadata.instance");
-        if instance.get("userdata").is_set() && spec.user_data.is_empty() {
-            findings.invalid(
-                &UNSERVED,
-                &instance.get("userdata"),
-                "is not served; move it to spec.userData",
-            );
-        }
-        // Certain: tinkerbell `smee/internal/ipxe/script/ipxe.go` boots both servers with the one
-        // agent id in `defaultScript`, and an agent takes every Workflow for its id.
-        for (what, field, clash) in [
-            ("agent", fields.get("agentID"), Clash::Wipes),
-            ("instance", instance.get("id"), Clash::MayWork),
-            ("bmc", fields.get("bmcRef.name"), Clash::MayWork),
-        ] {
-            let scope = if what == "bmc" { hardware.namespace() } else { "" };
-            duplicates::check_unique(
-                request,
-                &Hardware::key(what, scope, field.str()),
-                &field,
-                clash,
-                findings,
-            );
-        }
-        // Only a Workflow with a boot mode needs the BMC.
-        if request.caller.origin != Origin::File || !hardware.text("spec.bmcRef.name").is_empty() {
-            let name = fields.get("bmcRef.name");
-            reference::find::<RufioMachine, _>(
-                request,
-                hardware.namespace(),
-                name.str(),
-                &name,
-                findings,
-            );
-        }
+        duplicates::check_ids(request, findings);
+        let namespace = request.new.namespace();
+        let field = SPEC.field("bmcRef.name");
+        reference::find::<RufioMachine, _>(request, namespace, &spec.bmc_ref.name, field, findings);
         guard::check(request, findings);
     }
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
         guard::check_deletion(request, findings);
+    }
+}
+
+fn check_disks(disks: &[Disk], findings: &mut Findings) {
+    for (path, Disk { device: name }) in SPEC.field("disks").items(disks) {
+        let may_be_whole_disk = !device::names_partition(name) && !device::is_nvme_controller(name);
+        if !name.starts_with("/dev/") || !may_be_whole_disk {
+            let message = "should be a whole disk, such as /dev/sda";
+            findings.invalid(&DISK, path.field("device"), message).showing(name);
+        }
     }
 }

@@ -16,6 +16,7 @@ use serde_json::Value;
 pub(crate) use capacity::Capacity;
 pub(crate) use spec::TinkerbellTemplateSpec;
 
+use super::tasks::{HardwareMap, order};
 use super::{boot, expansion, tasks};
 use crate::apis::tinkerbell::Hardware;
 use crate::checks::immutability;
@@ -50,19 +51,20 @@ impl Kind for TinkerbellTemplateSpec {
             image::RULES,
             expansion::RULES,
             tasks::RULES,
-            tasks::ACTION_RULES,
-            tasks::RENDERED_RULES,
+            tasks::uses::RULES,
+            tasks::rendered::RULES,
+            tasks::images::RULES,
+            tasks::settings::RULES,
+            tasks::devices::RULES,
+            tasks::order::RULES,
             fleet::RULES,
         ],
         reads: &[
             ViewType::of::<Hardware>(),
-            ViewType::of::<cluster::Infrastructure>(),
-            ViewType::of::<cluster::Cluster<false>>(),
-            ViewType::of::<cluster::Cluster<true>>(),
-            ViewType::of::<cluster::User<false, false>>(),
-            ViewType::of::<cluster::User<false, true>>(),
-            ViewType::of::<cluster::User<true, false>>(),
-            ViewType::of::<cluster::User<true, true>>(),
+            ViewType::of::<cluster::TinkerbellCluster>(),
+            ViewType::of::<cluster::ClusterReference>(),
+            ViewType::of::<cluster::UseByDeployment>(),
+            ViewType::of::<cluster::UseByControlPlane>(),
         ],
         secret_fields: &["spec.template.spec.templateOverride"],
         examples: include_str!("machine_template/examples.yaml"),
@@ -83,29 +85,17 @@ impl Kind for TinkerbellTemplateSpec {
     }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
-        let (machine, raw) = (request.new.spec.machine(), request.new.raw);
+        let machine = request.new.spec.machine();
+        let raw = request.new.raw;
         identity::check(machine, findings);
         affinity::check(&machine.hardware_affinity, findings);
         boot::check(&machine.boot_options, BOOT_OPTIONS, boot::IsoUrl::WithoutMac, raw, findings);
         image::check(machine, findings);
-        soften_unread_fields(request, findings);
+        doubt_unread_fields(request, findings);
         if !machine.template_override.is_empty() {
-            let own = own_hardware(request).into_iter();
-            let free = own.filter(|host| !host.is_claimed && host.workflow.is_none());
-            let field = MACHINE.field("templateOverride");
-            let run = tasks::check_on_each(
-                &machine.template_override,
-                field,
-                tasks::Keys::OfClusterApi,
-                free,
-                findings,
-            );
-            let powers = !machine.boot_options.customboot_config.post_actions.is_empty();
-            if let Some(fault) = run.and_then(|run| run.incompleteness(powers)) {
-                findings.invalid(&tasks::ORDER, field, fault);
-            }
+            check_workflow(request, findings);
         }
-        // From then on the controller reports on the fleet.
+        // Once the template exists, its controller reports on the Hardware instead.
         if request.old.is_none() {
             fleet::check(machine, raw.namespace(), request.lookup, findings);
         }
@@ -122,6 +112,24 @@ impl Kind for TinkerbellTemplateSpec {
     }
 }
 
+/// Tries `templateOverride` on the free Hardware that would run it.
+fn check_workflow(request: &Request<'_, TinkerbellTemplateSpec>, findings: &mut Findings) {
+    let machine = request.new.spec.machine();
+    let field = MACHINE.field("templateOverride");
+    let would_run_it = |host: &fleet::Host| !host.is_claimed && host.workflow.is_none();
+    let hosts = own_hardware(request).into_iter().filter(would_run_it);
+    let text = &machine.template_override;
+    let rendered = tasks::check_on_each(text, field, HardwareMap::OfClusterApi, hosts, findings);
+    let Some(workflow) = rendered else { return };
+    if workflow.never_restarts && !machine.boot_options.has_post_actions() {
+        let message = "writes an image, and nothing restarts the server afterwards";
+        findings.invalid(&order::RESTART_MISSING, field, message);
+    } else if workflow.installs_nothing {
+        let message = "replaces the whole workflow, and writes no image";
+        findings.invalid(&order::IMAGE_MISSING, field, message);
+    }
+}
+
 /// The matching Hardware of the template's namespace. Another tenant's must not decide a verdict.
 fn own_hardware(request: &Request<'_, TinkerbellTemplateSpec>) -> Vec<fleet::Host> {
     let affinity = &request.new.spec.machine().hardware_affinity;
@@ -131,7 +139,7 @@ fn own_hardware(request: &Request<'_, TinkerbellTemplateSpec>) -> Vec<fleet::Hos
 }
 
 /// A faulty field does not stop the machines for which the provider never reads it.
-fn soften_unread_fields(request: &Request<'_, TinkerbellTemplateSpec>, findings: &mut Findings) {
+fn doubt_unread_fields(request: &Request<'_, TinkerbellTemplateSpec>, findings: &mut Findings) {
     let has_any = |findings: &Findings, rules: &[&Rule]| {
         rules.iter().any(|rule| rule.severity == Severity::Error && findings.has(rule))
     };

@@ -24,7 +24,7 @@ pub(crate) struct TemplateSpec {
 
 impl View for TemplateSpec {
     const RESOURCE: Resource = TEMPLATE;
-    // There is one for each machine of Cluster API, and each is large.
+    // Cluster API makes a large Template for each machine, which is too much to cache.
     const READING: Reading = Reading::Live;
 
     fn read(template: &Value) -> Self {
@@ -35,7 +35,16 @@ impl View for TemplateSpec {
 impl Kind for TemplateSpec {
     const PROFILE: Profile = Profile {
         needs_group: true,
-        rules: &[expansion::RULES, tasks::RULES, tasks::RENDERED_RULES, tasks::ACTION_RULES],
+        rules: &[
+            expansion::RULES,
+            tasks::RULES,
+            tasks::uses::RULES,
+            tasks::rendered::RULES,
+            tasks::images::RULES,
+            tasks::settings::RULES,
+            tasks::devices::RULES,
+            tasks::order::RULES,
+        ],
         plan: Some(super::effects::of_template),
         examples: include_str!("template/examples.yaml"),
         reads: &[ViewType::of::<WorkflowView>(), ViewType::of::<Hardware>()],
@@ -44,19 +53,25 @@ impl Kind for TemplateSpec {
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
-        let (template, lookup) = (request.new, request.lookup);
+        let Request { new: template, lookup, .. } = request;
         if template.spec.data.trim().is_empty() {
             // Certain: tinkerbell `tink/controller/internal/workflow/template_validator.go` refuses
             // a workflow without a name and a task in `validate`.
-            findings.required(&tasks::STRUCTURE, DATA, "must give a workflow");
+            findings.required(&tasks::rendered::STRUCTURE, DATA, "must give a workflow");
             return;
         }
         let key = WorkflowView::template_key(template.namespace(), template.name());
         let users = lookup.with_key::<WorkflowView>(&key).unwrap_or_default();
         // A Workflow is rendered once, so an edit does not reach one that has started.
-        let waiting = users.iter().filter(|workflow| !workflow.has_started);
+        let waiting = users.iter().filter(|workflow| !workflow.state.has_started());
         let hosts =
             waiting.filter_map(|it| lookup.get::<Hardware>(&it.namespace, &it.hardware).found());
-        tasks::check_on_each(&template.spec.data, DATA, tasks::Keys::Any, hosts, findings);
+        tasks::check_on_each(
+            &template.spec.data,
+            DATA,
+            tasks::HardwareMap::Unknown,
+            hosts,
+            findings,
+        );
     }
 }

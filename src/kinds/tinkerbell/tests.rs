@@ -8,7 +8,7 @@ use crate::engine::testing::{Case, merged, summary};
 use crate::engine::{Member, ObjectSet};
 use crate::policy::Action;
 
-const MAC: &str = "00:00:5e:00:53:0a";
+pub(super) const MAC: &str = "00:00:5e:00:53:0a";
 const DATA: &str = r#"
 name: w
 global_timeout: 900
@@ -33,31 +33,31 @@ tasks:
         environment: {IMAGE: quay.io/tinkerbell/actions/kexec, BLOCK_DEVICE: "{{ formatPartition (index .Hardware.Disks 0) 2 }}"}
 "#;
 
-fn object(kind: &str, spec: Value) -> Value {
+pub(super) fn object(kind: &str, spec: Value) -> Value {
     let metadata = json!({"name": "a", "namespace": "lab", "uid": "u"});
     json!({"apiVersion": "tinkerbell.org/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec})
 }
 
-fn template(from: &str, to: &str) -> Value {
+pub(super) fn template(from: &str, to: &str) -> Value {
     assert!(DATA.contains(from));
     object("Template", json!({"data": DATA.replacen(from, to, 1)}))
 }
 
-fn hardware(disk: &str) -> Value {
+pub(super) fn hardware(disk: &str) -> Value {
     let ip = json!({"address": "192.0.2.10", "netmask": "255.255.255.0", "gateway": "192.0.2.1"});
     let interface =
         json!({"netboot": {"allowPXE": true}, "dhcp": {"mac": MAC, "lease_time": 86400, "ip": ip}});
     object("Hardware", json!({"disks": [{"device": disk}], "interfaces": [interface]}))
 }
 
-fn in_use() -> Value {
+pub(super) fn in_use() -> Value {
     merged(
         hardware("/dev/sda"),
         json!({"metadata": {"labels": {OWNER: "m"}, "annotations": {PROVISIONED: "true"}}}),
     )
 }
 
-fn workflow(spec: Value) -> Value {
+pub(super) fn workflow(spec: Value) -> Value {
     object(
         "Workflow",
         merged(
@@ -72,14 +72,18 @@ fn each_standard_action_gets_what_it_needs() {
     Case::create(template("", "")).is_clean();
     Case::create(template("MODE: 0600", r#"MODE: "{{.mode}}""#)).is_clean();
     for (from, to, finding) in [
-        ("UID: 0, ", "", "deny action-setting"),
-        ("UID: 0", "UID: root", "deny action-setting"),
-        ("DEST_PATH: /a", "DEST_PATH: a", "deny action-setting"),
-        ("raw.gz", "raw.gz?signature=1", "deny action-setting"),
-        ("        pid: host\n", "", "deny action-setting"),
-        ("IMAGE: quay", "KERNEL_PATH: /k, CMD_LINE: root=a, IMAGE: quay", "deny action-setting"),
-        ("COMPRESSED: true", "COMPRESSED: yes", "warn action-setting-suspicious"),
-        ("os.raw.gz", "os.qcow2.gz", "warn action-setting-suspicious"),
+        ("UID: 0, ", "", "deny action-variable-missing"),
+        ("UID: 0", "UID: root", "deny action-variable-invalid"),
+        ("DEST_PATH: /a", "DEST_PATH: a", "deny action-variable-invalid"),
+        ("raw.gz", "raw.gz?signature=1", "deny action-variable-invalid"),
+        ("        pid: host\n", "", "deny action-container"),
+        (
+            "IMAGE: quay",
+            "KERNEL_PATH: /k, CMD_LINE: root=a, IMAGE: quay",
+            "deny action-variable-missing",
+        ),
+        ("COMPRESSED: true", "COMPRESSED: yes", "warn action-image-format"),
+        ("os.raw.gz", "os.qcow2.gz", "warn action-image-format"),
         (
             "formatPartition (index .Hardware.Disks 0) 1",
             "index .Hardware.Disks 0",
@@ -124,7 +128,7 @@ fn a_workflow_must_fit_its_template_and_hardware() {
         ),
         (
             json!({"bootOptions": {"bootMode": "netboot"}}),
-            "deny workflow-incomplete spec.bootOptions.bootMode",
+            "deny workflow-bmc-required spec.bootOptions.bootMode",
         ),
     ] {
         with(spec).finds_once_settled(&[finding]);
@@ -143,16 +147,16 @@ fn addresses_must_be_usable_and_unique() {
     for (field, value, rule) in [
         ("mac", "00:00:5E:00:53:0A", "deny hardware-interface"),
         ("ip.address", "192.0.2.10/24", "deny hardware-interface"),
-        ("ip.address", "192.0.2.255", "warn hardware-dhcp"),
-        ("ip.gateway", "198.51.100.1", "warn hardware-dhcp"),
-        ("ip.netmask", "255.0.255.0", "warn hardware-dhcp"),
+        ("ip.address", "192.0.2.255", "warn hardware-dhcp-address"),
+        ("ip.gateway", "198.51.100.1", "warn hardware-dhcp-address"),
+        ("ip.netmask", "255.0.255.0", "warn hardware-dhcp-address"),
     ] {
         with(field, value).finds(&[&format!("{rule} spec.interfaces[0].dhcp.{field}")]);
     }
     let twin = merged(hardware("/dev/sda"), json!({"metadata": {"name": "b"}}));
     with("mac", MAC).with(twin).finds(&[
         "deny boot-mac-duplicate spec.interfaces[0].dhcp.mac",
-        "warn hardware-duplicate spec.interfaces[0].dhcp.ip.address",
+        "warn hardware-duplicate-address spec.interfaces[0].dhcp.ip.address",
     ]);
 }
 
@@ -176,132 +180,12 @@ fn hardware_in_use_is_reinstalled_only_with_consent() {
         .finds(&["deny wipe-guard spec.hardwareRef"]);
 }
 
-/// The verdicts of `action-setting` and `action-device` on one action, which follows an image.
-fn verdicts_on(action: Value) -> Vec<String> {
-    let image = json!({
-        "name": "image", "image": "quay.io/tinkerbell/actions/image2disk", "timeout": 90,
-        "environment": {"DEST_DISK": "/dev/md1", "IMG_URL": "https://example.test/os.raw"},
-    });
-    let action = merged(json!({"name": "tested", "timeout": 90}), action);
-    let task = json!({"name": "t", "worker": "w", "actions": [image, action]});
-    let data = json!({"name": "w", "global_timeout": 900, "tasks": [task]});
-    let verdict = Case::create(object("Template", json!({"data": format!("{data:#}")}))).verdict();
-    let lines = summary(&verdict).into_iter().filter(|line| line.contains(" action-"));
-    let lines = lines.map(|line| line.trim_end_matches(" spec.data").to_owned());
-    lines.filter(|line| line.ends_with("setting") || line.ends_with("device")).collect()
-}
-
-#[test]
-fn an_action_is_denied_only_what_its_build_is_known_to_refuse() {
-    let (denied, warned) = (Some("deny action-setting"), Some("warn action-setting"));
-    let (no_device, odd_device) = (Some("deny action-device"), Some("warn action-device"));
-    let current = |name: &str| format!("quay.io/tinkerbell/actions/{name}");
-    let former = |name: &str| format!("quay.io/tinkerbell-actions/{name}:v1.0.0");
-    let working = json!({
-        "DEST_DISK": "/dev/md1p1", "BLOCK_DEVICE": "/dev/md1p1", "GRUB_DISK": "/dev/md1p1", "FS_TYPE": "ext4",
-        "DEST_PATH": "/a", "MODE": "0600", "DIRMODE": "0700", "UID": "0", "GID": "0", "CONTENTS": "a",
-        "CMD_LINE": "true", "CHROOT": "y", "IMG_URL": "https://example.test/os.raw",
-        "ARCHIVE_URL": "https://example.test/a.tar", "ARCHIVE_TYPE": "tar",
-    });
-    let unverified =
-        json!({"TARFILE_CHECKSUM": "none", "INSECURE_NO_TARFILE_CHECKSUM_VERIFICATION": "true"});
-    let packed = |ending: &str| json!({"COMPRESSED": "true", "IMG_URL": format!("https://example.test/os.{ending}")});
-    for (image, changes, expected) in [
-        (current("writefile"), json!({}), None),
-        (current("writefile"), json!({"UID": null}), denied),
-        ("127.0.0.1/embedded/writefile".into(), json!({"UID": null}), warned),
-        ("public.ecr.aws/someone/writefile".into(), json!({"CONTENTS": null}), warned),
-        ("example.test/jacobweinstock/writefile".into(), json!({"UID": null}), warned),
-        (current("grub2disk"), json!({}), None),
-        (current("grub2disk"), json!({"FS_TYPE": null}), denied),
-        (current("archive2disk"), unverified, None),
-        (current("archive2disk"), json!({"TARFILE_CHECKSUM": "none"}), denied),
-        (current("cexec"), json!({"DEFAULT_INTERPRETER": "bin/sh -c"}), None),
-        (current("cexec"), json!({"DEFAULT_INTERPRETER": "sh -c"}), denied),
-        (current("cexec"), json!({"CMD_LINE": null}), denied),
-        (former("cexec"), json!({"CMD_LINE": null}), warned),
-        (former("image2disk"), packed("bz2"), None),
-        (former("image2disk"), packed("zst"), denied),
-        (current("image2disk"), json!({"IMG_URL": "HTTP://example.test/os.raw"}), None),
-        (current("image2disk"), json!({"IMG_URL": "ftp://example.test/os.raw"}), denied),
-        (current("rootio"), json!({"MIRROR_HOST": "http://example.test", "TEST": "1"}), None),
-        (current("rootio"), json!({"MIRROR_HOST": "http://example.test"}), denied),
-        (current("writefile"), json!({"DEST_DISK": "sda1"}), no_device),
-        (current("writefile"), json!({"DEST_DISK": "tank/root", "FS_TYPE": "zfs"}), odd_device),
-        (current("grub2disk"), json!({"GRUB_DISK": "LABEL=root"}), odd_device),
-        (current("writefile"), json!({"DEST_DISK": "/dev/md127"}), odd_device),
-    ] {
-        let action =
-            json!({"image": image, "environment": merged(working.clone(), changes.clone())});
-        assert_eq!(verdicts_on(action), Vec::from_iter(expected), "{image} {changes}");
-    }
-    let overruled = merged(working, json!({"FS_TYPE": "auto"}));
-    let flagged =
-        json!({"image": current("cexec"), "command": ["--fs-type=ext4"], "environment": overruled});
-    assert_eq!(verdicts_on(flagged), ["warn action-setting"]);
-}
-
 #[test]
 fn a_listed_disk_is_no_misspelt_partition_of_another() {
     let disks =
         json!({"spec": {"disks": [{"device": "/dev/nvme0n1"}, {"device": "/dev/nvme0n12"}]}});
     let second = object("Template", json!({"data": DATA.replace("Disks 0", "Disks 1")}));
     Case::create(workflow(json!({}))).with(second).with(merged(hardware(""), disks)).is_clean();
-}
-
-#[test]
-fn a_worker_in_capitals_is_denied_only_if_no_agent_can_have_that_id() {
-    let case = || Case::create(workflow(json!({"hardwareMap": {"device_1": MAC.to_uppercase()}})));
-    let (plain, server) = (template("", ""), hardware("/dev/sda"));
-    let mut scripted = server.clone();
-    scripted["spec"]["interfaces"][0]["netboot"]["ipxe"] = json!({"contents": "#!ipxe"});
-    for (case, verb) in [
-        (case().with(plain.clone()).with(server.clone()), "deny"),
-        (case().with(template(".device_1", ".device_1 | lower")).with(server), "warn"),
-        (case().with(plain.clone()).with(scripted), "warn"),
-    ] {
-        case.finds_once_settled(&[&format!("{verb} workflow-worker spec.hardwareMap[device_1]")]);
-    }
-    case().with(plain).finds(&["warn workflow-worker spec.hardwareMap[device_1]"]);
-}
-
-#[test]
-fn an_incomplete_workflow_is_denied_only_where_every_release_fails_it() {
-    let without_hardware = |mode: &str, disabled: bool| {
-        workflow(
-            json!({"hardwareRef": null, "disabled": disabled, "bootOptions": {"bootMode": mode}}),
-        )
-    };
-    let (denied, warned) =
-        ("deny workflow-incomplete spec.hardwareRef", "warn workflow-incomplete spec.hardwareRef");
-    let (enabled, disabled) =
-        (without_hardware("netboot", false), without_hardware("netboot", true));
-    Case::create(enabled.clone()).finds(&[denied]);
-    Case::create(disabled.clone()).finds(&[warned]);
-    Case::update(disabled, enabled).finds(&[denied]);
-    Case::create(without_hardware("a-forks-mode", false)).finds(&[warned]);
-    let netboot = workflow(json!({"bootOptions": {"bootMode": "netboot"}}));
-    Case::create(merged(netboot, json!({"metadata": {"name": "a".repeat(56)}})))
-        .finds(&["warn workflow-incomplete metadata.name"]);
-}
-
-#[test]
-fn rufio_needs_both_keys_of_a_login_but_takes_an_empty_one() {
-    let login = json!({"name": "a", "namespace": "lab"});
-    let connection =
-        json!({"host": "bmc.example.test", "insecureTLS": false, "authSecretRef": login});
-    let mut machine = object("Machine", json!({"connection": connection}));
-    machine["apiVersion"] = json!("bmc.tinkerbell.org/v1alpha1");
-    for (data, verb) in
-        [(json!({"username": "", "password": "a"}), "warn"), (json!({"password": "a"}), "deny")]
-    {
-        let secret =
-            json!({"apiVersion": "v1", "kind": "Secret", "metadata": login, "stringData": data});
-        Case::create(machine.clone())
-            .in_file()
-            .with(secret)
-            .finds(&[&format!("{verb} secret-content spec.connection.authSecretRef.name")]);
-    }
 }
 
 #[test]

@@ -40,7 +40,11 @@ pub(super) fn check(request: &Request<'_, AzureConfigSpec>, findings: &mut Findi
     let AzureConfigSpec { azure, cluster } = &request.new.spec;
     let id = cluster.id.as_str();
     if id.is_empty() {
-        findings.required(&CLUSTER_ID, ID, "names the cluster's resources");
+        findings.required(
+            &CLUSTER_ID,
+            ID,
+            "must be set, since the cluster's resources are named after it",
+        );
     } else if let Some(label) = request.new.label(CLUSTER_LABEL).filter(|label| *label != id) {
         findings
             .invalid(&CLUSTER_ID, LABELS.key(CLUSTER_LABEL), "must equal spec.cluster.id")
@@ -54,7 +58,8 @@ pub(super) fn check(request: &Request<'_, AzureConfigSpec>, findings: &mut Findi
 
     // A bad ID is reported once, and not again with each zone.
     if !id.is_empty() && names::violation(&of_id(id)).is_none() {
-        let (zones, path) = (&azure.dns_zones, SPEC.field("azure.dnsZones"));
+        let zones = &azure.dns_zones;
+        let path = SPEC.field("azure.dnsZones");
         for (name, zone) in
             [("api", &zones.api), ("etcd", &zones.etcd), ("ingress", &zones.ingress)]
         {
@@ -65,18 +70,20 @@ pub(super) fn check(request: &Request<'_, AzureConfigSpec>, findings: &mut Findi
 }
 
 fn check_zone(id: &str, zone: &DnsZone, path: Path<'_>, findings: &mut Findings) {
-    let (inputs, name) = (Inputs { zone: &zone.name, ..of_id(id) }, path.field("name"));
-    match names::dns_zone(&inputs) {
-        None => drop(findings.required(&DNS_ZONE, name, "is the zone above the cluster's own")),
-        Some(own) if names::check(&inputs, name, findings).is_none() && own.len() > 63 => {
-            let message = format!("gives the DNS zone {own:?}, which has over 63 characters");
-            findings.invalid(&DNS_ZONE_LENGTH, name, message);
+    let inputs = Inputs { zone: &zone.name, ..of_id(id) };
+    let field = path.field("name");
+    if let Some(own_zone) = names::dns_zone(&inputs) {
+        let is_refused = names::check(&inputs, field, findings).is_some();
+        if !is_refused && own_zone.len() > 63 {
+            let message = format!("gives the DNS zone {own_zone:?}, which has over 63 characters");
+            findings.invalid(&DNS_ZONE_LENGTH, field, message);
         }
-        Some(_) => {}
+    } else {
+        findings.required(&DNS_ZONE, field, "must name the zone above the cluster's own");
     }
     let group = path.field("resourceGroup");
     if zone.resource_group.is_empty() {
-        findings.required(&DNS_ZONE, group, "is where the zone is found");
+        findings.required(&DNS_ZONE, group, "must name the resource group that holds the zone");
     } else if let Some(violation) = limits::RESOURCE_GROUP.violation(&zone.resource_group) {
         findings.invalid(&DNS_ZONE, group, violation).showing(&zone.resource_group);
     }

@@ -34,12 +34,13 @@ impl Split {
     pub(super) fn of(cidr: &str) -> Option<Self> {
         let whole = network(cidr).ok()?;
         let mut halves = whole.subnets(whole.prefix_len() + 1).ok()?;
-        let (mut lower, calico) = (halves.next()?.subnets(24).ok()?, halves.next()?);
+        let mut lower = halves.next()?.subnets(24).ok()?;
+        let calico = halves.next()?;
         Some(Self { subnets: [lower.next()?, lower.next()?, calico], vpn: lower.next()? })
     }
 }
 
-/// Reads as strictly as Azure does.
+/// Reads a network as strictly as Azure does. The error is the requirement that `text` breaks.
 fn network(text: &str) -> Result<Ipv4Net, String> {
     match text.parse::<Ipv4Net>() {
         Ok(net) if net.trunc().to_string() == text => Ok(net),
@@ -66,26 +67,36 @@ pub(super) fn fill_subnets(request: &Request<'_, AzureConfigSpec>, draft: &mut D
 
 pub(super) fn check(spec: &AzureConfigSpec, findings: &mut Findings) {
     let services = check_services(&spec.cluster.kubernetes, findings);
-    let (given, field) = (&spec.azure.virtual_network, VIRTUAL_NETWORK.field("cidr"));
+    let given = &spec.azure.virtual_network;
     if given.cidr.is_empty() {
         for (name, subnet) in given.subnets().into_iter().filter(|(_, it)| !it.is_empty()) {
             findings
-                .forbidden(&SUBNET, VIRTUAL_NETWORK.field(name), "must be empty while cidr is")
+                .forbidden(
+                    &SUBNET,
+                    VIRTUAL_NETWORK.field(name),
+                    "must be empty while cidr is empty",
+                )
                 .showing(subnet);
         }
         return;
     }
-    let fault = match (network(&given.cidr), Split::of(&given.cidr)) {
-        (Err(fault), _) => Some(fault),
-        (Ok(_), None) => Some("has no room for its subnets: it must be /21 or larger".to_owned()),
-        (Ok(whole), Some(split)) => {
-            check_subnets(given, whole, split.vpn, findings);
-            let clash = services.filter(|services| overlap(whole, *services));
-            clash.map(|services| format!("must not overlap the Service range {services}"))
+    let field = VIRTUAL_NETWORK.field("cidr");
+    let whole = match network(&given.cidr) {
+        Ok(whole) => whole,
+        Err(requirement) => {
+            findings.invalid(&NETWORK, field, requirement).showing(&given.cidr);
+            return;
         }
     };
-    if let Some(fault) = fault {
-        findings.invalid(&NETWORK, field, fault).showing(&given.cidr);
+    let Some(split) = Split::of(&given.cidr) else {
+        let message = "has no room for its subnets: it must be /21 or larger";
+        findings.invalid(&NETWORK, field, message).showing(&given.cidr);
+        return;
+    };
+    check_subnets(given, whole, split.vpn, findings);
+    if let Some(services) = services.filter(|services| overlap(whole, *services)) {
+        let message = format!("must not overlap the Service range {services}");
+        findings.invalid(&NETWORK, field, message).showing(&given.cidr);
     }
 }
 
@@ -97,17 +108,22 @@ fn check_subnets(given: &VirtualNetwork, whole: Ipv4Net, vpn: Ipv4Net, findings:
             findings.required(&SUBNET, field, "should be set along with cidr").doubtful();
             continue;
         }
-        let placed = network(text).and_then(|subnet| {
-            match taken.iter().find(|(_, other)| overlap(subnet, *other)) {
-                _ if !whole.contains(&subnet) => Err(format!("must lie inside {whole}")),
-                Some((what, other)) => Err(format!("must not overlap {what}, {other}")),
-                None => Ok(subnet),
-            }
-        });
-        match placed {
+        match free_subnet(text, whole, &taken) {
             Ok(subnet) => taken.push((name, subnet)),
-            Err(fault) => drop(findings.invalid(&SUBNET, field, fault).showing(text)),
+            Err(requirement) => _ = findings.invalid(&SUBNET, field, requirement).showing(text),
         }
+    }
+}
+
+/// Reads a subnet that lies inside `whole`, and apart from the named ones that are `taken`.
+fn free_subnet(text: &str, whole: Ipv4Net, taken: &[(&str, Ipv4Net)]) -> Result<Ipv4Net, String> {
+    let subnet = network(text)?;
+    if !whole.contains(&subnet) {
+        return Err(format!("must lie inside {whole}"));
+    }
+    match taken.iter().find(|(_, other)| overlap(subnet, *other)) {
+        Some((name, other)) => Err(format!("must not overlap {name}, {other}")),
+        None => Ok(subnet),
     }
 }
 

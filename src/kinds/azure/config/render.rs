@@ -15,7 +15,9 @@ pub(super) fn names(request: &Request<'_, AzureConfigSpec>) -> Rendering {
         customer: &cluster.customer.id,
         ..labelled
     });
-    let (network, secret, etcd) = (&azure.virtual_network, &azure.credential_secret, &cluster.etcd);
+    let network = &azure.virtual_network;
+    let secret = &azure.credential_secret;
+    let etcd = &cluster.etcd;
     let vpn = Split::of(&network.cidr).map(|split| split.vpn.to_string());
     let has_etcd = !etcd.domain.is_empty() && etcd.port != 0;
     let etcd = has_etcd.then(|| format!("{}:{}", etcd.domain, etcd.port));
@@ -36,6 +38,7 @@ fn or<'a>(value: &'a str, fallback: &'a str) -> &'a str {
     if value.is_empty() { fallback } else { value }
 }
 
+/// The API server's domain without its first label, if at least two labels are left.
 fn base_domain(api: &str) -> &str {
     api.split_once('.').map(|(_, rest)| rest).filter(|rest| rest.contains('.')).unwrap_or(api)
 }

@@ -191,3 +191,24 @@ fn a_cluster_that_is_being_deleted_may_change_at_will() {
     let new = merged(old.clone(), json!({"spec": {"azure": {"availabilityZones": [3]}}}));
     Case::update(old, new).is_clean();
 }
+
+#[test]
+fn a_zone_needs_its_resource_group() {
+    let zone = |group: &str| {
+        Case::create(config(json!({"azure": {"dnsZones": {"api": {"resourceGroup": group}}}})))
+    };
+    zone("").finds(&["deny azure-dns-zone spec.azure.dnsZones.api.resourceGroup"]);
+    zone("dns").is_clean();
+}
+
+#[test]
+fn a_stored_cluster_that_lacks_a_subnet_is_warned() {
+    let complete = network(stored().at(NETWORK).clone());
+    let lacking = merged(
+        complete.clone(),
+        json!({"spec": {"azure": {"virtualNetwork": {"workerSubnetCIDR": ""}}}}),
+    );
+    Case::update(lacking.clone(), lacking.clone())
+        .finds(&[&format!("warn azure-subnet {NETWORK}.workerSubnetCIDR")]);
+    Case::update(lacking, complete).is_clean();
+}

@@ -33,8 +33,6 @@ rules! {
 
 const RELEASE: Path<'static> = LABELS.key(RELEASE_LABEL);
 
-type Config<'a> = Object<'a, AzureConfigSpec>;
-
 pub(super) fn check(request: &Request<'_, AzureConfigSpec>, findings: &mut Findings) {
     let to = request.new.label(RELEASE_LABEL).unwrap_or_default();
     let from = request.old.map_or(to, |old| old.label(RELEASE_LABEL).unwrap_or_default());
@@ -53,21 +51,30 @@ pub(super) fn check(request: &Request<'_, AzureConfigSpec>, findings: &mut Findi
     }
 }
 
-fn check_fixed<'a>(old: &'a Config<'a>, new: &'a Config<'a>, findings: &mut Findings) {
-    let texts = |config: &'a Config<'a>| {
-        let label = config.label(CLUSTER_LABEL).unwrap_or_default();
-        [&config.spec.cluster.id, label, &config.spec.azure.virtual_network.master]
-    };
-    let fields = [ID, LABELS.key(CLUSTER_LABEL), VIRTUAL_NETWORK.field("masterSubnetCIDR")];
-    for (field, (before, after)) in fields.into_iter().zip(texts(old).into_iter().zip(texts(new))) {
+fn check_fixed(
+    old: &Object<'_, AzureConfigSpec>,
+    new: &Object<'_, AzureConfigSpec>,
+    findings: &mut Findings,
+) {
+    let mut keep = |field: Path<'_>, before: &str, after: &str| {
         if !before.is_empty() && before != after {
             findings.forbidden(&IMMUTABLE, field, format!("may not be changed from {before:?}"));
         }
-    }
-    let [before, after] =
-        [old, new].map(|it| BTreeSet::from_iter(&it.spec.azure.availability_zones));
-    if !before.is_empty() && before != after {
-        let message = format!("may not be changed from {:?}", Vec::from_iter(before));
+    };
+    keep(ID, &old.spec.cluster.id, &new.spec.cluster.id);
+    keep(
+        LABELS.key(CLUSTER_LABEL),
+        old.label(CLUSTER_LABEL).unwrap_or_default(),
+        new.label(CLUSTER_LABEL).unwrap_or_default(),
+    );
+    keep(
+        VIRTUAL_NETWORK.field("masterSubnetCIDR"),
+        &old.spec.azure.virtual_network.master,
+        &new.spec.azure.virtual_network.master,
+    );
+    let zones = BTreeSet::from_iter(&old.spec.azure.availability_zones);
+    if !zones.is_empty() && zones != BTreeSet::from_iter(&new.spec.azure.availability_zones) {
+        let message = format!("may not be changed from {:?}", Vec::from_iter(zones));
         findings.forbidden(&IMMUTABLE, SPEC.field("azure.availabilityZones"), message);
     }
 }
@@ -87,7 +94,7 @@ fn check_upgrade(from: &str, to: &str, lookup: Lookup<'_>, findings: &mut Findin
     if ends.any(|end| end.is_ignored) {
         return;
     }
-    // A label that was no version must be open to repair.
+    // If the old label was no version, any new one may replace it.
     let (Some(from), Some(to)) = (release::version(from), release::version(to)) else { return };
     if to < from {
         findings.forbidden(&DOWNGRADE, RELEASE, format!("may not go back from {from} to {to}"));

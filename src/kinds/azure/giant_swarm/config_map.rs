@@ -15,7 +15,8 @@ pub(crate) const NAMES_LABEL: &str = "nodegate.io/derived-names";
 const VERSIONS: [(&str, &str); 2] =
     [("kubernetesVersion", "kubernetes"), ("osVersion", "containerlinux")];
 
-/// The kind is part of it, so that a cluster and a pool of one name do not collide.
+/// The ConfigMap's name. It holds the owner's kind, so that
+/// a cluster and a pool of one name do not collide.
 pub(crate) fn name(kind: &str, owner: &str) -> String {
     const LONGEST: usize = 253;
     let suffix = format!("-{}-names", kind.to_lowercase());
@@ -49,7 +50,7 @@ pub(crate) fn render(owner: &Value, mut values: Values, lookup: Lookup<'_>) -> R
     Rendering { sections, objects: vec![config_map] }
 }
 
-/// Returns why any are missing.
+/// Adds the Release's versions to `values`, and returns a reason for each that it cannot add.
 fn add_versions(owner: &Value, values: &mut Values, lookup: Lookup<'_>) -> Vec<String> {
     let Some(label) = owner.label(RELEASE_LABEL).filter(|label| !label.is_empty()) else {
         return vec![format!("there is no label {RELEASE_LABEL}")];

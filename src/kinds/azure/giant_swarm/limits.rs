@@ -24,7 +24,7 @@ pub(super) const STORAGE_ACCOUNT: Limit = Limit {
     form: "have only lower-case letters and digits",
 };
 
-/// Of a Linux machine, or of the scale set after which machines are named.
+/// The name of a Linux machine, or of the scale set after which machines are named.
 pub(super) const HOST: Limit = Limit {
     longest: 64,
     is_well_formed: |name| {

@@ -22,7 +22,7 @@ rules! {
     DERIVED_NAME = deny "azure-derived-name";
 }
 
-/// By ConfigMap key.
+/// The derived names, by their keys in the ConfigMap.
 pub(crate) type Values = BTreeMap<&'static str, String>;
 
 /// What a formula is filled in with. A name that needs an empty input is not derived.
@@ -38,7 +38,7 @@ pub(crate) struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// Those that an object's labels give.
+    /// The inputs that an object's labels give.
     pub(crate) fn labelled(object: &'a impl Json) -> Self {
         let label = |key| object.label(key).unwrap_or_default();
         Self {
@@ -88,8 +88,15 @@ struct Name {
     /// Its key in the ConfigMap, which scripts rely on.
     key: &'static str,
     formula: &'static [Part],
-    /// What Azure calls it and allows; `None` for a name in Kubernetes.
-    azure: Option<(&'static str, Limit)>,
+    /// `None` for a name in Kubernetes.
+    azure: Option<AzureResource>,
+}
+
+/// What bears a name in Azure.
+struct AzureResource {
+    /// What Azure calls it, such as "scale set".
+    what: &'static str,
+    limit: Limit,
 }
 
 impl Name {
@@ -98,7 +105,8 @@ impl Name {
     }
 
     fn violation(&self, inputs: &Inputs<'_>) -> Option<String> {
-        let ((what, limit), value) = (self.azure.as_ref()?, self.value(inputs)?);
+        let AzureResource { what, limit } = self.azure.as_ref()?;
+        let value = self.value(inputs)?;
         let violation = limit.violation(&value)?;
         let shown: String = value.chars().take(100).collect();
         let cut = if shown == value { "" } else { "…" };
@@ -112,7 +120,7 @@ const fn azure(
     limit: Limit,
     formula: &'static [Part],
 ) -> Name {
-    Name { key, formula, azure: Some((what, limit)) }
+    Name { key, formula, azure: Some(AzureResource { what, limit }) }
 }
 
 const fn kubernetes(key: &'static str, formula: &'static [Part]) -> Name {
@@ -159,7 +167,7 @@ const POOL: &[Name] = &[
     azure("bootstrapBlob", "blob", BLOB, &[Id, Text("-"), Pool, Text("-"), OperatorVersion]),
 ];
 
-/// Where both a cluster and its pools are found.
+/// The names that a cluster and its pools have in common.
 #[rustfmt::skip]
 const SHARED: &[Name] = &[
     azure("virtualNetwork", "virtual network", VIRTUAL_NETWORK, &[Id, Text("-VirtualNetwork")]),
@@ -189,7 +197,7 @@ pub(crate) fn of_cluster(inputs: &Inputs<'_>) -> Values {
     values(CLUSTER, inputs)
 }
 
-/// Those of an AzureMachinePool.
+/// The names of an AzureMachinePool.
 pub(crate) fn of_pool(pool: &impl Json) -> Values {
     let mut values = values(POOL, &Inputs { pool: pool.name(), ..Inputs::labelled(pool) });
     values.extend(kubelet_labels(pool).map(|labels| ("kubeletLabels", labels)));
@@ -211,7 +219,8 @@ fn kubelet_labels(pool: &impl Json) -> Option<String> {
     Some(pairs.into_iter().flatten().collect::<Vec<_>>().join(","))
 }
 
-/// As the operator does it: hyphens that are given all stay, and the cut may leave one at the end.
+/// Makes a DNS label as azure-operator does. It keeps repeated hyphens, and may leave one at the
+/// end when it shortens the label.
 fn as_dns_label(text: &str) -> String {
     let mut label = String::new();
     for c in text.to_lowercase().chars() {

@@ -1,6 +1,5 @@
 //! What both halves of a node pool share: whether azure-operator runs it, and for which cluster.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -8,10 +7,8 @@ use serde_json::Value;
 use super::{
     CLUSTER_LABEL, LABELS, OPERATOR_VERSION_LABEL, ORGANIZATION_LABEL, RELEASE_LABEL, release,
 };
-use crate::apis::cluster_api;
-use crate::policy::{
-    Findings, Freshness, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules,
-};
+use crate::apis::{ApiVersion, cluster_api};
+use crate::policy::{Findings, Json, Lookup, MatchCondition, Request, Resource, Seen, View, rules};
 
 rules! {
     /// azure-operator finds a pool's cluster and its Azure credentials by the labels
@@ -37,19 +34,23 @@ pub(crate) const MAY_BE_OPERATED: MatchCondition = MatchCondition {
 };
 
 /// The labels of a Cluster, in whichever version is served.
-pub(crate) struct Cluster<const V1BETA2: bool> {
+pub(crate) struct ClusterLabels {
     id: Option<String>,
     organization: Option<String>,
     release: Option<String>,
 }
 
-impl<const V1BETA2: bool> View for Cluster<V1BETA2> {
-    const RESOURCE: Resource = cluster_api::cluster(V1BETA2);
+impl View for ClusterLabels {
+    const RESOURCE: Resource = Resource::new(cluster_api::GROUP, "v1beta2", "Cluster", "clusters");
+    const OLDER_VERSION: Option<&str> = Some(ApiVersion::V1Beta1.name());
 
     fn read(cluster: &Value) -> Self {
-        let [id, organization, release] = [CLUSTER_LABEL, ORGANIZATION_LABEL, RELEASE_LABEL]
-            .map(|key| label(cluster, key).map(str::to_owned));
-        Self { id, organization, release }
+        let value_of = |key| label(cluster, key).map(str::to_owned);
+        Self {
+            id: value_of(CLUSTER_LABEL),
+            organization: value_of(ORGANIZATION_LABEL),
+            release: value_of(RELEASE_LABEL),
+        }
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
@@ -72,18 +73,15 @@ pub(crate) fn is_operated(pool: &Value, lookup: Lookup<'_>) -> bool {
         || release_label(pool, lookup).is_some_and(has_operator)
 }
 
-/// The pool's own, or else its Cluster's.
+/// The pool's own release label, or else that of its Cluster.
 pub(crate) fn release_label(pool: &Value, lookup: Lookup<'_>) -> Option<String> {
     label(pool, RELEASE_LABEL).map(str::to_owned).or_else(|| {
         let name = label(pool, CLUSTER_NAME_LABEL).or_else(|| label(pool, CLUSTER_LABEL))?;
-        match lookup.get::<Cluster<true>>(pool.namespace(), name).found() {
-            Some(cluster) => cluster.release.clone(),
-            None => lookup.get::<Cluster<false>>(pool.namespace(), name).found()?.release.clone(),
-        }
+        lookup.get::<ClusterLabels>(pool.namespace(), name).found()?.release.clone()
     })
 }
 
-/// Whether the rules have anything to say of this write.
+/// Whether this write gets defaults and a verdict. That of a pool which is being deleted does not.
 pub(crate) fn is_judged<Spec>(request: &Request<'_, Spec>) -> bool {
     let is_leaving = request.old.is_some_and(Json::is_being_deleted);
     !is_leaving && is_operated(request.new.raw, request.lookup)
@@ -115,49 +113,30 @@ fn check_cluster(
     lookup: Lookup<'_>,
     findings: &mut Findings,
 ) {
-    let clusters = |how| {
-        let served =
-            [organizations::<false>(id, how, lookup), organizations::<true>(id, how, lookup)];
-        let is_known = served.iter().any(Option::is_some);
-        is_known.then(|| Organizations::from_iter(served.into_iter().flatten().flatten()))
+    let Some(mut clusters) = lookup.with_key::<ClusterLabels>(id) else { return };
+    let has_other_organization = |cluster: &Arc<Seen<ClusterLabels>>| {
+        cluster
+            .organization
+            .as_deref()
+            .zip(organization)
+            .is_some_and(|(theirs, ours)| theirs != ours)
     };
-    let is_fit = |clusters: &Organizations| {
-        let is_other = |theirs: &String| organization.is_some_and(|ours| ours != theirs);
-        clusters.len() <= 1 && !clusters.values().flatten().any(is_other)
-    };
-    let clusters = match clusters(Freshness::MayLag) {
-        Some(cached) if !is_fit(&cached) => clusters(Freshness::Current),
-        cached => cached,
-    };
-    let Some(clusters) = clusters else { return };
+    if clusters.len() > 1 || clusters.iter().any(has_other_organization) {
+        // The cache may be behind, so a denial rests on what the API server has now.
+        let as_it_is_now = |cached: &Arc<Seen<ClusterLabels>>| {
+            let current = lookup.current::<ClusterLabels>(&cached.namespace, &cached.name).found();
+            current.filter(|cluster| cluster.id.as_deref() == Some(id))
+        };
+        clusters = clusters.iter().filter_map(as_it_is_now).collect();
+    }
     let field = LABELS.key(CLUSTER_LABEL);
-    // Another namespace's names are not the caller's to learn.
+    // No message names a Cluster, since the caller may have no right to know of its namespace.
     if clusters.is_empty() {
         findings.not_found(&MISSING, field, "is on no Cluster yet").showing(id);
     } else if clusters.len() > 1 {
         findings.invalid(&OWNER, field, "must be on only one Cluster").showing(id);
-    } else if !is_fit(&clusters) {
+    } else if clusters.iter().any(has_other_organization) {
         let field = LABELS.key(ORGANIZATION_LABEL);
         findings.invalid(&OWNER, field, "must be the same as on the Cluster");
     }
-}
-
-/// By the namespace and name of a Cluster.
-type Organizations = BTreeMap<(String, String), Option<String>>;
-
-/// Those of the Clusters with this ID; `None` if that is unknown.
-fn organizations<const V1BETA2: bool>(
-    id: &str,
-    how: Freshness,
-    lookup: Lookup<'_>,
-) -> Option<Organizations> {
-    let entry = |cached: Arc<Seen<Cluster<V1BETA2>>>| {
-        let cluster = match how {
-            Freshness::MayLag => cached,
-            Freshness::Current => lookup.current(&cached.namespace, &cached.name).found()?,
-        };
-        let place = (cluster.namespace.clone(), cluster.name.clone());
-        (cluster.id.as_deref() == Some(id)).then(|| (place, cluster.organization.clone()))
-    };
-    Some(lookup.with_key(id)?.into_iter().filter_map(entry).collect())
 }

@@ -10,11 +10,15 @@ use crate::policy::{Answer, Json, Lookup, Resource, Seen, View};
 const IGNORE: &str = "release.giantswarm.io/ignore";
 
 pub(crate) struct Release {
-    /// Names and versions.
-    components: Vec<(String, String)>,
+    components: Vec<Component>,
     pub is_deprecated: bool,
     /// Whether it is exempt from the rules on upgrades.
     pub is_ignored: bool,
+}
+
+struct Component {
+    name: String,
+    version: String,
 }
 
 impl View for Release {
@@ -24,7 +28,10 @@ impl View for Release {
     };
 
     fn read(release: &Value) -> Self {
-        let component = |it: &Value| (it.text("name").to_owned(), it.text("version").to_owned());
+        let component = |it: &Value| Component {
+            name: it.text("name").to_owned(),
+            version: it.text("version").to_owned(),
+        };
         Self {
             components: release.list("spec.components").iter().map(component).collect(),
             is_deprecated: release.text("spec.state") == "deprecated",
@@ -36,7 +43,7 @@ impl View for Release {
 impl Release {
     /// The version of the first component of that name.
     pub(crate) fn component(&self, name: &str) -> Option<&str> {
-        self.components.iter().find(|(it, _)| it == name).map(|(_, version)| version.as_str())
+        self.components.iter().find(|it| it.name == name).map(|it| it.version.as_str())
     }
 }
 
@@ -57,6 +64,7 @@ pub(crate) fn version(text: &str) -> Option<Version> {
     Some(Version { build: semver::BuildMetadata::EMPTY, ..version })
 }
 
+/// A version without its `v`, and with zeros for a missing minor or patch.
 fn in_full(text: &str) -> String {
     let text = text.strip_prefix('v').unwrap_or(text);
     let padding = match text.matches('.').count() {

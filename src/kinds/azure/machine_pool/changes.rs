@@ -6,9 +6,11 @@ use super::{AzureMachinePoolSpec, TEMPLATE};
 use crate::kinds::azure::capz;
 use crate::kinds::azure::giant_swarm::pool::IMMUTABLE;
 use crate::kinds::azure::giant_swarm::{RELEASE_LABEL, release};
-use crate::policy::{Findings, Json, Request, SPEC};
+use crate::policy::{Findings, Json, Path, Request, SPEC};
 
-/// From this release on, CAPZ's own controller runs a pool.
+/// From this release on, CAPZ's own controller runs a pool. Confirmed on 2027-01-02.
+///
+/// Source: azure-admission-controller `pkg/generic/capi.go`.
 const FIRST_CAPZ_RELEASE: &str = "20.0.0-v1alpha3";
 
 pub(super) fn are_left_to_capz(request: &Request<'_, AzureMachinePoolSpec>) -> bool {
@@ -21,25 +23,35 @@ pub(super) fn check(
     new: &AzureMachinePoolSpec,
     findings: &mut Findings,
 ) {
-    let (before, after) = (&old.template, &new.template);
-    let [old_storage, new_storage] =
-        [before, after].map(|template| &template.os_disk.managed_disk.storage_account_type);
-    let price = |spot: &Spot| capz::spot_price(&spot.max_price);
-    let prices = before.spot.as_ref().map(price).zip(after.spot.as_ref().map(price));
-    let networking = match after.accelerated_networking {
-        None if !after.network_interfaces.is_empty() => "networkInterfaces",
-        _ => "acceleratedNetworking",
+    let mut refuse = |field: Path<'_>| {
+        findings.forbidden(&IMMUTABLE, field, "may not be changed").hint("make a new pool");
     };
-    for (field, has_changed) in [
-        (SPEC.field("location"), !is_same_region(&old.location, &new.location)),
-        (STORAGE_TYPE, old_storage != new_storage),
-        (TEMPLATE.field(networking), is_accelerated(before) != is_accelerated(after)),
-        (TEMPLATE.field("spotVMOptions"), before.spot.is_some() != after.spot.is_some()),
-        (TEMPLATE.field("spotVMOptions.maxPrice"), prices.is_some_and(|(old, new)| old != new)),
-    ] {
-        if has_changed {
-            findings.forbidden(&IMMUTABLE, field, "may not be changed").hint("make a new pool");
+    if !is_same_region(&old.location, &new.location) {
+        refuse(SPEC.field("location"));
+    }
+    let before = &old.template;
+    let after = &new.template;
+    if before.os_disk.managed_disk.storage_account_type
+        != after.os_disk.managed_disk.storage_account_type
+    {
+        refuse(STORAGE_TYPE);
+    }
+    if is_accelerated(before) != is_accelerated(after) {
+        let is_in_interface =
+            after.accelerated_networking.is_none() && !after.network_interfaces.is_empty();
+        refuse(TEMPLATE.field(if is_in_interface {
+            "networkInterfaces"
+        } else {
+            "acceleratedNetworking"
+        }));
+    }
+    let price = |spot: &Spot| capz::spot_price(&spot.max_price);
+    match (&before.spot, &after.spot) {
+        (Some(_), None) | (None, Some(_)) => refuse(TEMPLATE.field("spotVMOptions")),
+        (Some(old), Some(new)) if price(old) != price(new) => {
+            refuse(TEMPLATE.field("spotVMOptions.maxPrice"))
         }
+        _ => {}
     }
 }
 

@@ -13,9 +13,11 @@ rules! {
     /// A pool joins its cluster's network, so it is in the installation's region. The rule applies
     /// if the config file sets azure.location.
     LOCATION = deny "azure-pool-location";
-    /// azure-operator's nodes run on Standard_LRS or Premium_LRS, and mount exactly two data disks:
-    /// docker at LUN 21 and kubelet at LUN 22, each of 100 GB.
-    DISKS = deny "azure-pool-disks";
+    /// azure-operator's nodes have an OS disk of type Standard_LRS or Premium_LRS.
+    OS_DISK = deny "azure-pool-os-disk" in "azure-pool-disks";
+    /// azure-operator's nodes mount exactly two data disks: docker at LUN 21 and kubelet at LUN 22,
+    /// each of 100 GB.
+    DATA_DISKS_FIXED = deny "azure-pool-data-disks" in "azure-pool-disks";
     /// azure-operator gives nodes the installation's SSH keys, and ignores the pool's. It is only
     /// a warning, because CAPZ's webhook generates a key.
     SSH_KEY = warn "azure-pool-ssh-key";
@@ -70,7 +72,11 @@ pub(super) fn check(request: &Request<'_, AzureMachinePoolSpec>, findings: &mut 
     }
     if !template.data_disks.iter().map(without_nulls).eq(data_disks()) {
         findings
-            .invalid(&DISKS, DATA_DISKS, "must be the docker and kubelet disks, as defaulted")
+            .invalid(
+                &DATA_DISKS_FIXED,
+                DATA_DISKS,
+                "must be the docker and kubelet disks, as defaulted",
+            )
             .hint("leave the field out of a new pool");
     }
     let key = &template.ssh_public_key;
@@ -90,7 +96,7 @@ fn check_new(request: &Request<'_, AzureMachinePoolSpec>, findings: &mut Finding
     }
     let storage = &spec.template.os_disk.managed_disk.storage_account_type;
     if !storage.is_empty() {
-        findings.one_of(&DISKS, STORAGE_TYPE, storage, &["Standard_LRS", "Premium_LRS"]);
+        findings.one_of(&OS_DISK, STORAGE_TYPE, storage, &["Standard_LRS", "Premium_LRS"]);
     }
 }
 

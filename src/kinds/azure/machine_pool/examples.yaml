@@ -37,7 +37,11 @@ rules:
     config: {azure: {location: westeurope}}
     bad: {spec.location: eastus}
     good: {spec.location: null}
-  azure-pool-disks:
+  azure-pool-os-disk:
+    field: spec.template.osDisk.managedDisk.storageAccountType
+    bad: {spec.template.osDisk.managedDisk.storageAccountType: StandardSSD_LRS}
+    good: {spec.template.osDisk.managedDisk.storageAccountType: Premium_LRS}
+  azure-pool-data-disks:
     field: spec.template.dataDisks
     bad: {spec.template.dataDisks: [{nameSuffix: docker, diskSizeGB: 500, lun: 21}]}
   azure-pool-ssh-key:

@@ -87,7 +87,7 @@ fn the_os_disk_has_one_of_two_types_or_none() {
     let field = "spec.template.osDisk.managedDisk.storageAccountType";
     create(of("")).is_clean();
     create(of("Premium_LRS")).is_clean();
-    create(of("UltraSSD_LRS")).finds(&[&format!("deny azure-pool-disks {field}")]);
+    create(of("UltraSSD_LRS")).finds(&[&format!("deny azure-pool-os-disk {field}")]);
     update(of("Premium_LRS"), template(json!({})))
         .finds(&[&format!("deny azure-pool-immutable {field}")]);
 }
@@ -141,4 +141,13 @@ fn updates_are_not_judged_from_release_20() {
     }
     moved(json!("20.0.0-v1alpha3")).is_clean();
     moved(json!("v20.1")).is_clean();
+}
+
+#[test]
+fn a_rolling_update_needs_room_in_one_direction() {
+    let rolling = |bounds| create(pool(json!({"spec": {"strategy": {"rollingUpdate": bounds}}})));
+    rolling(json!({"maxSurge": 0}))
+        .finds(&["deny azure-pool-rolling-update spec.strategy.rollingUpdate.maxSurge"]);
+    rolling(json!({"maxSurge": 0, "maxUnavailable": "10%"})).is_clean();
+    rolling(json!({"maxSurge": "10%", "maxUnavailable": 0})).is_clean();
 }

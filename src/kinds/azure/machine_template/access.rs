@@ -33,8 +33,8 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// A manifest without a key asks for a generated one, and the stored template has that.
 pub(super) fn keep_stored_key(request: &Request<'_, AzureTemplateSpec>, draft: &mut Draft<'_>) {
     let Some(old) = request.old else { return };
-    let (stored, given) =
-        (&old.spec.machine().ssh_public_key, &request.new.spec.machine().ssh_public_key);
+    let stored = &old.spec.machine().ssh_public_key;
+    let given = &request.new.spec.machine().ssh_public_key;
     // The provider's webhook usually comes first, and has then generated another already.
     let was_generated_again = || {
         let applied = request.new.annotation(LAST_APPLIED).map(serde_json::from_str::<Value>);

@@ -52,7 +52,8 @@ pub(super) fn check(machine: &Machine, findings: &mut Findings) {
 }
 
 fn check_os_disk(disk: &OsDisk, profile: Option<&SecurityProfile>, findings: &mut Findings) {
-    let (path, managed) = (MACHINE.field("osDisk"), disk.managed_disk.as_ref());
+    let path = MACHINE.field("osDisk");
+    let managed = disk.managed_disk.as_ref();
     if disk.os_type.as_deref() == Some("") {
         findings.required(&OS_DISK, path.field("osType"), "must be set, to Linux or Windows");
     }
@@ -110,12 +111,14 @@ fn check_confidential(
 
 fn check_data_disks(disks: &[DataDisk], findings: &mut Findings) {
     const REPEATED: &str = "must differ from that of every other data disk";
-    let (mut names, mut luns) = (HashSet::new(), HashSet::new());
+    let mut names = HashSet::new();
+    let mut luns = HashSet::new();
     for (path, disk) in MACHINE.field("dataDisks").items(disks) {
         check_size(disk.disk_size_gb, 4..=32767, path, findings);
         check_storage(disk.managed_disk.as_ref(), &disk.caching_type, path, findings);
 
-        let (field, name) = (path.field("nameSuffix"), &disk.name_suffix);
+        let field = path.field("nameSuffix");
+        let name = &disk.name_suffix;
         if name.is_empty() {
             findings.required(&NAME, field, "must be set");
         } else if !names.insert(name) {

@@ -75,7 +75,11 @@ rules:
     field: spec.template.spec.systemAssignedIdentityRole.scope
     bad: {spec.template.spec: {identity: SystemAssigned, systemAssignedIdentityRole: {definitionID: reader}}}
     good: {spec.template.spec: {identity: SystemAssigned, systemAssignedIdentityRole: {definitionID: reader, scope: /subscriptions/lab}}}
-  azure-template-network:
+  azure-template-private-addresses:
+    field: spec.template.spec.networkInterfaces[0].privateIPConfigs
+    bad: {spec.template.spec.networkInterfaces: [{subnetName: nodes, privateIPConfigs: -1}]}
+    good: {spec.template.spec.networkInterfaces: [{subnetName: nodes, privateIPConfigs: 1}]}
+  azure-template-deprecated-network:
     field: spec.template.spec.networkInterfaces
     bad: {spec.template.spec: {acceleratedNetworking: true, networkInterfaces: [{subnetName: nodes}]}}
     good: {spec.template.spec.networkInterfaces: [{subnetName: nodes, acceleratedNetworking: true}]}

@@ -7,8 +7,10 @@ use crate::policy::{Findings, rules};
 
 rules! {
     /// networkInterfaces replaces the deprecated subnetName and acceleratedNetworking, so a
-    /// template has one or the other. Each interface has at least one private address.
-    NETWORK = deny "azure-template-network";
+    /// template has one or the other.
+    DEPRECATED_NETWORK = deny "azure-template-deprecated-network" in "azure-template-network";
+    /// Each network interface has at least one private address.
+    ADDRESSES = deny "azure-template-private-addresses" in "azure-template-network";
     /// Boot diagnostics have a storage account URI exactly when their type is UserManaged.
     DIAGNOSTICS = deny "azure-template-boot-diagnostics";
     /// Azure cannot install vmExtensions on a machine whose extension operations are disabled.
@@ -38,14 +40,14 @@ pub(super) fn check(machine: &Machine, findings: &mut Findings) {
 
 fn check_network(machine: &Machine, findings: &mut Findings) {
     let list = MACHINE.field("networkInterfaces");
-    // Had there been no list, the deprecated fields would have moved into it.
+    // The defaults move the deprecated fields into the list, unless the template has one of its own.
     if machine.has_deprecated_network() {
         let message = "may not be set together with subnetName or acceleratedNetworking";
-        findings.forbidden(&NETWORK, list, message).hint("move those into an interface");
+        findings.forbidden(&DEPRECATED_NETWORK, list, message).hint("move those into an interface");
     }
     for (path, interface) in list.items(&machine.network_interfaces) {
         if interface.private_ip_configs < 1 {
-            findings.invalid(&NETWORK, path.field("privateIPConfigs"), "must be at least 1");
+            findings.invalid(&ADDRESSES, path.field("privateIPConfigs"), "must be at least 1");
         }
     }
 }

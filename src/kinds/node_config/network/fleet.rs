@@ -91,7 +91,7 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
     };
     for (address, field) in new.spec.network.exclusive_addresses() {
         let hardware = || {
-            let key = Hardware::key("ip", "", &address.to_string());
+            let key = Hardware::address_key(&address.to_string());
             let other = lookup.confirmed_with_key::<Hardware>(&key, |_| true).next()?;
             Some(Related::of(&other, Path::root("spec.interfaces"), "the same is given here"))
         };

@@ -26,6 +26,7 @@ pub(super) const USUAL_FORM: &str = "Tinkerbell serves it as http://ADDRESS:7171
 /// Whether the URL is fetched as it is written.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::kinds::tinkerbell) enum IsoUrl {
+    /// It is a Workflow's, which the BMC fetches as it is.
     Complete,
     /// Cluster API's provider adds the MAC address.
     WithoutMac,
@@ -36,30 +37,36 @@ pub(super) fn check(url: &str, form: IsoUrl, field: Path<'_>, findings: &mut Fin
     if let Some(message) = unreachable(origin) {
         findings.invalid(&HOST, field, message).showing(url).hint(USUAL_FORM);
     }
-    let has_placeholder = path.contains(":macAddress") || path.contains("{{");
-    if form == IsoUrl::Complete {
-        let lacks_mac = path.starts_with("/iso/") && !path.rsplit('/').nth(1).is_some_and(is_mac);
-        if has_placeholder || lacks_mac {
-            findings
-                .invalid(
-                    &PLACEHOLDER,
-                    field,
-                    "should have the server's MAC address before the file's name",
-                )
-                .showing(url);
-        }
-        return;
+    match form {
+        IsoUrl::Complete => check_path_with_mac(url, path, field, findings),
+        IsoUrl::WithoutMac => check_path_without_mac(url, path, field, findings),
     }
+}
+
+fn check_path_with_mac(url: &str, path: &str, field: Path<'_>, findings: &mut Findings) {
+    let last_folder = path.rsplit('/').nth(1);
+    let lacks_mac = path.starts_with("/iso/") && !last_folder.is_some_and(is_mac);
+    if lacks_mac || has_mac_placeholder(path) {
+        let message = "should have the server's MAC address before the file's name";
+        findings.invalid(&PLACEHOLDER, field, message).showing(url);
+    }
+}
+
+fn check_path_without_mac(url: &str, path: &str, field: Path<'_>, findings: &mut Findings) {
     if !path.starts_with("/iso/") || !path.ends_with(".iso") {
         let message = "should have a path that starts with /iso/ and ends in .iso";
         findings.invalid(&PATH, field, message).showing(url).hint(USUAL_FORM);
     }
-    if has_placeholder || path.split('/').any(is_mac) {
+    if has_mac_placeholder(path) || path.split('/').any(is_mac) {
         findings
             .invalid(&PLACEHOLDER, field, "should hold no MAC address or placeholder")
             .showing(url)
             .hint("remove it: each host's MAC is added before the file name");
     }
+}
+
+fn has_mac_placeholder(path: &str) -> bool {
+    path.contains(":macAddress") || path.contains("{{")
 }
 
 /// What comes before the path, and the path as typed.

@@ -70,25 +70,25 @@ pub(in crate::kinds::tinkerbell) fn apply_defaults(
 pub(super) fn check(
     options: &BootOptions,
     path: Path<'_>,
-    template: &Value,
+    object: &Value,
     findings: &mut Findings,
 ) {
-    let in_use = Mode::of(options) == Mode::Custom;
+    let is_used = Mode::of(options) == Mode::Custom;
     each_action(options, path, |path, action| {
-        // The raw action, because a fork's operation is one too.
-        let members = FieldPath::from(path).find(template).and_then(Value::as_object);
+        // The typed action would lack an operation that only a fork has.
+        let members = FieldPath::from(path).find(object).and_then(Value::as_object);
         if members.is_some_and(|members| members.values().all(Value::is_null)) {
             // Certain: tinkerbell `rufio/internal/controller/task.go` fails such a task in `runTask`.
             findings
                 .required(&EMPTY, path, "must have powerAction, bootDevice or virtualMediaAction")
                 .hint("check the spelling, as unknown keys are dropped")
-                .certain_if(in_use);
+                .certain_if(is_used);
         }
-        check_operation(action, path, in_use, findings);
+        findings.certain_if(is_used, |findings| check_operation(action, path, findings));
     });
 }
 
-fn check_operation(action: &Action, path: Path<'_>, in_use: bool, findings: &mut Findings) {
+fn check_operation(action: &Action, path: Path<'_>, findings: &mut Findings) {
     if let Some(boot) = &action.boot_device {
         findings.one_of(&UNKNOWN_DEVICE, path.field("bootDevice.device"), &boot.device, DEVICES);
     }
@@ -101,14 +101,13 @@ fn check_operation(action: &Action, path: Path<'_>, in_use: bool, findings: &mut
             // unchecked in `runTask`.
             findings
                 .required(&NO_DEVICE, path, "must list a device")
-                .hint("write [pxe] to boot from the network")
-                .certain_if(in_use);
+                .hint("write [pxe] to boot from the network");
         }
     }
     if let Some(media) = &action.virtual_media_action {
         let field = path.field("virtualMediaAction.kind");
         findings.one_of(&MEDIA_KIND, field, &media.kind, MEDIA_KINDS);
         let field = path.field("virtualMediaAction.mediaURL");
-        expansion::parse(&media.media_url, &MEDIA_URL, field, in_use, findings);
+        expansion::parse(&media.media_url, &MEDIA_URL, field, findings);
     }
 }

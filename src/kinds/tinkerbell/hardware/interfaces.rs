@@ -1,15 +1,16 @@
 //! `spec.interfaces`, from which Tinkerbell answers DHCP and network boots.
 
 use std::collections::HashSet;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
+use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{HardwareSpec, duplicates};
+use super::{HardwareSpec, duplicates, options};
 use crate::apis::tinkerbell::{Hardware, boot_interfaces};
-use crate::policy::{Field, Findings, Json, Request, SPEC, rules};
+use crate::policy::{Findings, Json, Path, Request, SPEC, rules};
 use crate::syntax::ip;
 use crate::syntax::mac::Mac;
 
@@ -19,44 +20,43 @@ rules! {
     /// server can boot from another interface, or if a value is only missing: as an automatic DHCP
     /// proxy, Tinkerbell does without it.
     INTERFACE = deny "hardware-interface";
-    /// The server gets a DHCP answer that it cannot work with, or no installer to boot.
-    DHCP = warn "hardware-dhcp";
+    /// The server gets no address, or one with which it cannot reach its network or its gateway.
+    ADDRESS = warn "hardware-dhcp-address" in "hardware-dhcp";
+    /// Of two interfaces with one MAC address, Tinkerbell reads only the first.
+    MAC_REPEATED = warn "hardware-mac-repeated" in "hardware-dhcp";
 }
-
-/// In seconds. A lease that ends while the installer boots takes its address away.
-const SHORTEST_LEASE: i64 = 300;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Interface {
-    dhcp: Dhcp,
+    pub dhcp: Dhcp,
     disable_dhcp: bool,
     isoboot: Value,
-    netboot: Netboot,
+    pub netboot: Netboot,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Dhcp {
-    arch: String,
+pub(super) struct Dhcp {
+    pub arch: String,
     boot_file_name: String,
     classless_static_routes: Vec<Value>,
     domain_name: String,
     hostname: String,
     iface_name: String,
-    ip: Address,
-    lease_time: i64,
+    pub ip: Option<Address>,
+    pub lease_time: i64,
     mac: String,
-    name_servers: Vec<String>,
+    pub name_servers: Vec<String>,
     tftp_server_name: String,
-    time_servers: Vec<String>,
+    pub time_servers: Vec<String>,
     uefi: bool,
-    vlan_id: String,
+    pub vlan_id: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Address {
+pub(super) struct Address {
     address: String,
     family: i64,
     gateway: String,
@@ -65,14 +65,58 @@ struct Address {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-struct Netboot {
+pub(super) struct Netboot {
     #[serde(rename = "allowPXE")]
     allow_pxe: bool,
     allow_workflow: bool,
-    ipxe: Value,
-    osie: Value,
+    #[schemars(with = "Value")]
+    pub ipxe: Option<IpxeScript>,
+    #[schemars(with = "Value")]
+    pub osie: InstallerFiles,
     pxelinux: Value,
     rpi: Value,
+}
+
+/// What the rules read of `netboot.ipxe`.
+#[derive(Deserialize)]
+#[serde(from = "Value")]
+pub(super) struct IpxeScript {
+    pub url: String,
+}
+
+impl From<Value> for IpxeScript {
+    fn from(ipxe: Value) -> Self {
+        Self { url: ipxe.text("url").to_owned() }
+    }
+}
+
+/// What the rules read of `netboot.osie`.
+#[derive(Default, Deserialize)]
+#[serde(from = "Value")]
+pub(super) struct InstallerFiles {
+    pub base_url: String,
+    pub kernel: String,
+    pub initrd: String,
+}
+
+impl From<Value> for InstallerFiles {
+    fn from(osie: Value) -> Self {
+        Self {
+            base_url: osie.text("baseURL").to_owned(),
+            kernel: osie.text("kernel").to_owned(),
+            initrd: osie.text("initrd").to_owned(),
+        }
+    }
+}
+
+impl Interface {
+    /// Whether Tinkerbell can find this interface, and read the addresses that it gives.
+    fn is_readable(&self) -> bool {
+        let is_address = |text: &String| text.is_empty() || text.parse::<IpAddr>().is_ok();
+        let has_addresses =
+            |ip: &Address| [&ip.address, &ip.netmask, &ip.gateway].into_iter().all(is_address);
+        is_mac(&self.dhcp.mac) && self.dhcp.ip.as_ref().is_none_or(has_addresses)
+    }
 }
 
 /// How much a fault in an interface matters.
@@ -87,48 +131,59 @@ enum Role {
 }
 
 pub(super) fn check(request: &Request<'_, HardwareSpec>, findings: &mut Findings) {
-    let interfaces = Field::root(request.new.raw).get("spec.interfaces");
-    let (booting, mut macs) = (boot_interfaces(request.new.raw), HashSet::new());
-    let can_boot = booting.iter().any(|&index| is_readable(&interfaces.index(index).get("dhcp")));
-    for (index, interface) in interfaces.items().enumerate() {
-        let (mac, ip) = (interface.get("dhcp.mac"), interface.get("dhcp.ip"));
-        let (boots, has_dhcp) = (booting.contains(&index), !interface.value.flag("disableDhcp"));
+    let interfaces = &request.new.spec.interfaces;
+    let booting = boot_interfaces(request.new.raw);
+    let can_boot =
+        booting.iter().filter_map(|&index| interfaces.get(index)).any(Interface::is_readable);
+    let mut earlier_macs = HashSet::new();
+    for (index, (path, interface)) in SPEC.field("interfaces").items(interfaces).enumerate() {
+        let boots = booting.contains(&index);
+        let has_dhcp = !interface.disable_dhcp;
         let role = match (boots, has_dhcp) {
             (true, true) if !can_boot => Role::Needed,
             (false, false) => Role::Unused,
             _ => Role::Optional,
         };
-        if mac.is_set() && !is_mac(mac.str()) {
-            // Certain: tinkerbell `crd/bases/v1alpha1/tinkerbell.org_hardware.yaml` refuses a `mac`
-            // that does not fit its pattern.
-            // Certain: tinkerbell `smee/internal/dhcp/conv.go` compares it as text in `ConvertByMac`.
-            findings
-                .invalid(&INTERFACE, &mac, "must be six octets in lower case, separated by colons")
-                .showing(mac.str())
-                .certain_if(role == Role::Needed || !fits_crd(mac.str()));
-        } else if let Some(parsed) = Mac::parse(mac.str()) {
-            if macs.insert(parsed) {
-                let list = SPEC.field("interfaces");
-                let path = list.index(index);
-                duplicates::check_mac(request, parsed, boots, path.field("dhcp.mac"), findings);
-            } else {
-                let message = "is that of an earlier interface, which wins";
-                findings.duplicate(&DHCP, &mac, message);
+        let field = path.field("dhcp.mac");
+        if let Some(mac) = read_mac(&interface.dhcp.mac, field, role, findings) {
+            if !earlier_macs.insert(mac) {
+                let message = "is also on an earlier interface, so this interface is ignored";
+                findings.duplicate(&MAC_REPEATED, field, message);
+            } else if boots || duplicates::another_boots_from(request, mac) {
+                // Servers may share an address from which none boots. Many boards give their BMC's
+                // USB interface one fixed address, and discovery lists it with the rest.
+                duplicates::check_mac(request, mac, field, findings);
             }
         }
-        if ip.is_set() {
-            check_address(&ip, role, findings);
-            let address = ip.get("address");
-            let key = Hardware::key("ip", "", address.str());
+        if let Some(ip) = &interface.dhcp.ip {
+            check_address(ip, path.field("dhcp.ip"), role, findings);
+            let key = Hardware::address_key(&ip.address);
+            let field = path.field("dhcp.ip.address");
             // Certain: tinkerbell `pkg/backend/kube/hardware.go` finds no Hardware, and so no
             // metadata, for an address that two have, in `FilterHardware`.
-            let clash = if boots { duplicates::Clash::Fails } else { duplicates::Clash::MayWork };
-            duplicates::check_unique(request, &key, &address, clash, findings);
+            findings.certain_if(boots, |findings| {
+                duplicates::check_unique(request, &duplicates::ADDRESS, &key, field, findings);
+            });
         }
-        if has_dhcp && mac.is_set() {
-            check_options(&interface, findings);
+        if has_dhcp && !interface.dhcp.mac.is_empty() {
+            options::check(interface, path, findings);
         }
     }
+}
+
+/// Reports a MAC address that Tinkerbell would not find, and otherwise returns it.
+fn read_mac(text: &str, field: Path<'_>, role: Role, findings: &mut Findings) -> Option<Mac> {
+    if text.is_empty() || is_mac(text) {
+        return Mac::parse(text);
+    }
+    // Certain: tinkerbell `crd/bases/v1alpha1/tinkerbell.org_hardware.yaml` refuses a `mac`
+    // that does not fit its pattern.
+    // Certain: tinkerbell `smee/internal/dhcp/conv.go` compares it as text in `ConvertByMac`.
+    findings
+        .invalid(&INTERFACE, field, "must be six octets in lower case, separated by colons")
+        .showing(text)
+        .certain_if(role == Role::Needed || !fits_crd(text));
+    None
 }
 
 /// Six or more octets in lower case. An InfiniBand address has twenty.
@@ -145,96 +200,53 @@ fn fits_crd(text: &str) -> bool {
     windows.any(|window| str::from_utf8(window).is_ok_and(is_mac))
 }
 
-/// Whether Tinkerbell can find this interface, and read the addresses that it gives.
-fn is_readable(dhcp: &Field<'_>) -> bool {
-    let is_address = |name| dhcp.text(name).is_empty() || dhcp.text(name).parse::<IpAddr>().is_ok();
-    is_mac(dhcp.text("mac"))
-        && ["ip.address", "ip.netmask", "ip.gateway"].into_iter().all(is_address)
-}
-
-fn report_unreadable(field: &Field<'_>, message: &str, role: Role, findings: &mut Findings) {
-    if field.is_set() || role != Role::Unused {
-        // Certain: tinkerbell `smee/internal/dhcp/conv.go` discards the whole interface if its
-        // address, netmask or gateway does not parse, in `toDHCPData`.
-        findings
-            .invalid(&INTERFACE, field, message)
-            .showing(field.str())
-            .certain_if(field.is_set() && role == Role::Needed);
-    }
-}
-
-fn check_address(ip: &Field<'_>, role: Role, findings: &mut Findings) {
-    let [address, netmask, gateway] = ["address", "netmask", "gateway"].map(|name| ip.get(name));
-    let Ok(parsed) = address.str().parse::<IpAddr>() else {
-        let message = "must be an IP address, without a prefix length";
-        return report_unreadable(&address, message, role, findings);
+/// `path` is that of `dhcp.ip`.
+fn check_address(ip: &Address, path: Path<'_>, role: Role, findings: &mut Findings) {
+    let report_unreadable = |field: &str, value: &str, message: &str, findings: &mut Findings| {
+        let is_given = !value.is_empty();
+        if is_given || role != Role::Unused {
+            // Certain: tinkerbell `smee/internal/dhcp/conv.go` discards the whole interface if its
+            // address, netmask or gateway does not parse, in `toDHCPData`.
+            findings
+                .invalid(&INTERFACE, path.field(field), message)
+                .showing(value)
+                .certain_if(is_given && role == Role::Needed);
+        }
     };
-    if parsed.is_ipv6() {
-        findings.invalid(&DHCP, &address, "is not served, since Tinkerbell has no DHCPv6");
+    let Ok(address) = ip.address.parse::<IpAddr>() else {
+        let message = "must be an IP address, without a prefix length";
+        return report_unreadable("address", &ip.address, message, findings);
+    };
+    if address.is_ipv6() {
+        let message = "is not served, since Tinkerbell has no DHCPv6";
+        findings.invalid(&ADDRESS, path.field("address"), message);
         return;
     }
-    if netmask.str().parse::<std::net::Ipv4Addr>().is_err() {
+    if ip.netmask.parse::<Ipv4Addr>().is_err() {
         let message = "must be a netmask such as 255.255.255.0";
-        return report_unreadable(&netmask, message, role, findings);
+        return report_unreadable("netmask", &ip.netmask, message, findings);
     }
-    let Some(subnet) = ip::with_subnet(address.str(), netmask.str()) else {
-        findings
-            .invalid(&DHCP, &netmask, "should have all of its ones before its zeros")
-            .showing(netmask.str());
+    let Some(subnet) = ip::with_subnet(&ip.address, &ip.netmask) else {
+        let message = "should have all of its ones before its zeros";
+        findings.invalid(&ADDRESS, path.field("netmask"), message).showing(&ip.netmask);
         return;
     };
     if ip::is_network_or_broadcast(subnet) {
-        findings.invalid(&DHCP, &address, "is its subnet's network or broadcast address");
+        let message = "is its subnet's network or broadcast address";
+        findings.invalid(&ADDRESS, path.field("address"), message);
     }
-    match gateway.str().parse() {
-        Err(_) if gateway.is_set() => {
-            report_unreadable(&gateway, "must be an IP address", role, findings);
-        }
-        Ok(router) if router == parsed => {
-            _ = findings.invalid(&DHCP, &gateway, "is the server's own address")
-        }
-        Ok(router) if ip::is_off_link(router, subnet) => {
-            findings.invalid(&DHCP, &gateway, format!("is outside the subnet {}", subnet.trunc()));
-        }
-        _ => {}
+    if let Ok(gateway) = ip.gateway.parse() {
+        check_gateway(gateway, subnet, path.field("gateway"), findings);
+    } else if !ip.gateway.is_empty() {
+        report_unreadable("gateway", &ip.gateway, "must be an IP address", findings);
     }
 }
 
-fn check_options(interface: &Field<'_>, findings: &mut Findings) {
-    let (dhcp, netboot) = (interface.get("dhcp"), interface.get("netboot"));
-    let mut doubt = |field: &Field<'_>, message: &str| _ = findings.invalid(&DHCP, field, message);
-    for server in
-        ["name_servers", "time_servers"].into_iter().flat_map(|list| dhcp.get(list).items())
-    {
-        if server.str().parse::<IpAddr>().is_err() {
-            doubt(&server, "is dropped, since it is no IP address");
-        }
-    }
-    let lease = dhcp.get("lease_time");
-    if dhcp.get("ip").is_set() && (0..SHORTEST_LEASE).contains(&lease.int().unwrap_or_default()) {
-        doubt(&lease, "should be at least 300 seconds; without it, the lease ends at once");
-    }
-    let has_own_installer = netboot.get("ipxe").is_set() || netboot.get("osie.kernel").is_set();
-    if !matches!(dhcp.text("arch"), "" | "x86_64" | "aarch64") && !has_own_installer {
-        doubt(
-            &dhcp.get("arch"),
-            "should be x86_64 or aarch64, after which the installer's files are named",
-        );
-    }
-    let vlan = dhcp.get("vlan_id");
-    if vlan.is_set()
-        && !vlan.str().split(',').all(|id| id.parse().is_ok_and(|id: u16| (1..=4094).contains(&id)))
-    {
-        doubt(&vlan, "should be from 1 to 4094");
-    }
-    for file in ["osie.kernel", "osie.initrd"].map(|name| netboot.get(name)) {
-        if file.str().contains("://") {
-            doubt(&file, "should be a file's name, which is added to osie.baseURL");
-        }
-    }
-    for url in ["osie.baseURL", "ipxe.url"].map(|name| netboot.get(name)) {
-        if url.is_set() && !url.str().contains("://") && !url.str().starts_with('/') {
-            doubt(&url, "should be an absolute URL");
-        }
+/// `own` is the server's address, with the length of its subnet's prefix.
+fn check_gateway(gateway: IpAddr, own: IpNet, field: Path<'_>, findings: &mut Findings) {
+    if gateway == own.addr() {
+        findings.invalid(&ADDRESS, field, "is the server's own address");
+    } else if ip::is_off_link(gateway, own) {
+        findings.invalid(&ADDRESS, field, format!("is outside the subnet {}", own.trunc()));
     }
 }

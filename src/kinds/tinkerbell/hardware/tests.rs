@@ -1,5 +1,3 @@
-//! Hardware with several interfaces, of which only some matter.
-
 use serde_json::{Value, json};
 
 use crate::engine::testing::{Case, merged};
@@ -78,7 +76,7 @@ fn the_shared_ip_address_of_an_interface_without_dhcp_is_a_warning() {
         |name, first| hardware(name, &[first, without_dhcp(served(SHARED, "198.51.100.1"))]);
     Case::create(server("a", served(OURS, "192.0.2.1")))
         .with(server("b", served(THEIRS, "192.0.2.2")))
-        .finds(&["warn hardware-duplicate spec.interfaces[1].dhcp.ip.address"]);
+        .finds(&["warn hardware-duplicate-address spec.interfaces[1].dhcp.ip.address"]);
 }
 
 #[test]
@@ -112,4 +110,43 @@ fn a_malformed_mac_address_is_denied_if_the_crd_refuses_it_or_the_server_needs_i
         Case::create(hardware).finds(&[&found]);
     }
     Case::create(beside_sound(&["0a"; 20].join(":"))).is_clean();
+}
+
+#[test]
+fn each_setting_of_an_interface_is_judged_beside_its_mended_twin() {
+    let case = |field: &str, value: &Value| {
+        let patch = field.rsplit('.').fold(value.clone(), |inner, name| json!({name: inner}));
+        Case::create(hardware("a", &[merged(served(OURS, "192.0.2.1"), patch)]))
+    };
+    let url = "http://boot.example.test/a";
+    for (rule, field, bad, good) in [
+        ("warn hardware-dhcp-address", "dhcp.ip.address", "2001:db8::1", "192.0.2.2"),
+        ("warn hardware-dhcp-address", "dhcp.ip.gateway", "192.0.2.1", "192.0.2.254"),
+        ("deny hardware-interface", "dhcp.ip.gateway", "router", "192.0.2.254"),
+        ("warn hardware-dhcp-vlan", "dhcp.vlan_id", "7,0", "7,4094"),
+        ("warn hardware-installer", "dhcp.arch", "arm64", "aarch64"),
+        ("warn hardware-installer", "netboot.osie.kernel", url, "vmlinuz"),
+        ("warn hardware-installer", "netboot.osie.initrd", url, "initramfs"),
+        ("warn hardware-installer", "netboot.osie.baseURL", "boot.example.test", url),
+        ("warn hardware-installer", "netboot.ipxe.url", "boot.example.test", url),
+    ] {
+        case(field, &json!(bad)).finds(&[&format!("{rule} spec.interfaces[0].{field}")]);
+        case(field, &json!(good)).is_clean();
+    }
+    case("dhcp.time_servers", &json!(["192.0.2.123", "ntp.example.test"]))
+        .finds(&["warn hardware-dhcp-server spec.interfaces[0].dhcp.time_servers[1]"]);
+}
+
+#[test]
+fn waiving_a_shared_bmc_leaves_a_shared_agent_id_denied() {
+    let twin = |name| {
+        merged(hardware(name, &[]), json!({"spec": {"agentID": "one", "bmcRef": {"name": "one"}}}))
+    };
+    let is_allowed = |waived: &str| {
+        let waiver = json!({"metadata": {"annotations": {"nodegate.io/waive": waived}}});
+        Case::create(merged(twin("a"), waiver)).with(twin("b")).verdict().allowed()
+    };
+    assert!(!is_allowed("hardware-duplicate-bmc"));
+    assert!(is_allowed("hardware-duplicate-agent"));
+    assert!(is_allowed("hardware-duplicate"));
 }

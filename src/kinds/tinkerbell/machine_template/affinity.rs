@@ -1,8 +1,8 @@
 //! `hardwareAffinity`: which Hardware a machine may claim, and in what order.
 
 use super::MACHINE;
-use super::spec::{HardwareAffinity, Term, WeightedTerm};
-use crate::checks::selector::{self};
+use crate::apis::tinkerbell::{AffinityTerm, HardwareAffinity, OWNER, WeightedTerm};
+use crate::checks::selector;
 use crate::policy::selector::LabelSelector;
 use crate::policy::{Findings, Path, rules};
 
@@ -20,9 +20,6 @@ rules! {
     OVERLAP = warn "affinity-overlap";
 }
 
-/// Marks claimed Hardware, which the provider leaves out of every search.
-const OWNER_LABEL: &str = "v1alpha1.tinkerbell.org/ownerName";
-
 /// Preferred terms are compared in pairs, so a long list would be slow.
 const MAX_COMPARED: usize = 32;
 
@@ -34,16 +31,16 @@ pub(super) fn check(affinity: &HardwareAffinity, findings: &mut Findings) {
     check_preferred(&affinity.preferred, path.field("preferred"), findings);
 }
 
-fn check_required(terms: &[Term], path: Path<'_>, findings: &mut Findings) {
-    let hopeless = terms.iter().all(|term| obstacle(&term.label_selector).is_some());
-    let selective = terms.iter().any(|term| !term.label_selector.is_empty());
-    for (path, Term { label_selector }) in path.items(terms) {
+fn check_required(terms: &[AffinityTerm], path: Path<'_>, findings: &mut Findings) {
+    let can_none_match = terms.iter().all(|term| obstacle(&term.label_selector).is_some());
+    let does_any_select = terms.iter().any(|term| !term.label_selector.is_empty());
+    for (path, AffinityTerm { label_selector }) in path.items(terms) {
         let path = path.field("labelSelector");
         selector::check(label_selector, path, findings);
-        if let Some((message, hint)) = obstacle(label_selector) {
-            findings.invalid(&UNSATISFIABLE, path, message).hint(hint).certain_if(hopeless);
+        if let Some(Obstacle { message, hint }) = obstacle(label_selector) {
+            findings.invalid(&UNSATISFIABLE, path, message).hint(hint).certain_if(can_none_match);
         }
-        if selective && label_selector.is_empty() {
+        if does_any_select && label_selector.is_empty() {
             let message = "is empty and matches all Hardware, so the other terms have no effect";
             findings
                 .invalid(&EMPTY_TERM, path, message)
@@ -52,17 +49,23 @@ fn check_required(terms: &[Term], path: Path<'_>, findings: &mut Findings) {
     }
 }
 
-/// Why no free Hardware can match a well-formed selector, and the fix.
-fn obstacle(selector: &LabelSelector) -> Option<(String, &'static str)> {
+/// Why no free Hardware can match a well-formed selector.
+struct Obstacle {
+    message: String,
+    hint: &'static str,
+}
+
+fn obstacle(selector: &LabelSelector) -> Option<Obstacle> {
     let constraints = selector.constraints()?;
-    if constraints.demands(OWNER_LABEL) {
-        let message = format!("may not require {OWNER_LABEL}, which only claimed Hardware has");
-        return Some((message, "select by a label of your own"));
+    // The provider leaves claimed Hardware out of every search.
+    if constraints.demands(OWNER) {
+        let message = format!("may not require {OWNER}, which only claimed Hardware has");
+        return Some(Obstacle { message, hint: "select by a label of your own" });
     }
     let key = constraints.contradiction()?;
     let message =
         format!("must not contradict itself, but no Hardware can meet its conditions on {key}");
-    Some((message, "to offer alternatives, put them in separate terms"))
+    Some(Obstacle { message, hint: "to offer alternatives, put them in separate terms" })
 }
 
 fn check_preferred(terms: &[WeightedTerm], path: Path<'_>, findings: &mut Findings) {

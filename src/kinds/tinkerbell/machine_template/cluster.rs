@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{MACHINE, TINKERBELL_TEMPLATE, TinkerbellTemplateSpec, image};
-use crate::apis::cluster_api;
+use super::image::ClusterImage;
+use super::{MACHINE, TINKERBELL_TEMPLATE, TinkerbellTemplateSpec};
+use crate::apis::{ApiVersion, cluster_api};
 use crate::checks::confirmation::RESTORE_LABEL;
 use crate::policy::{
     Draft, Json, Lookup, Reading, Request, Resource, Seen, View, defaulted_fields,
@@ -16,71 +17,95 @@ use crate::policy::{
 const PIN_IMAGE: &str = "nodegate.io/pin-image";
 const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 
-/// A Cluster, as the name of its TinkerbellCluster.
-pub(super) struct Cluster<const V1BETA2: bool>(Option<String>);
+/// What a Cluster says of its infrastructure.
+pub(super) struct ClusterReference {
+    /// The name of its TinkerbellCluster, unless it belongs to another provider.
+    tinkerbell_cluster: Option<String>,
+}
 
-impl<const V1BETA2: bool> View for Cluster<V1BETA2> {
-    const RESOURCE: Resource = cluster_api::cluster(V1BETA2);
+impl View for ClusterReference {
+    const RESOURCE: Resource = Resource::new(cluster_api::GROUP, "v1beta2", "Cluster", "clusters");
+    const OLDER_VERSION: Option<&str> = Some(ApiVersion::V1Beta1.name());
     const READING: Reading = Reading::Live;
 
     fn read(cluster: &Value) -> Self {
         let reference = cluster.at("spec.infrastructureRef");
-        Self(
-            (reference.text("kind") == Infrastructure::RESOURCE.kind)
-                .then(|| reference.text("name").to_owned()),
-        )
+        let is_ours = reference.text("kind") == TinkerbellCluster::RESOURCE.kind;
+        Self { tinkerbell_cluster: is_ours.then(|| reference.text("name").to_owned()) }
     }
 }
 
-/// A MachineDeployment or a control plane: which template it uses, for which Cluster.
-pub(super) struct User<const CONTROL_PLANE: bool, const V1BETA2: bool> {
+/// Which TinkerbellMachineTemplate a group of machines uses, and for which Cluster.
+struct TemplateUse {
     template: Option<String>,
     cluster: String,
 }
 
-impl<const CONTROL_PLANE: bool, const V1BETA2: bool> View for User<CONTROL_PLANE, V1BETA2> {
-    const RESOURCE: Resource = if CONTROL_PLANE {
-        cluster_api::resource(
-            "controlplane.cluster.x-k8s.io",
-            V1BETA2,
-            "KubeadmControlPlane",
-            "kubeadmcontrolplanes",
-        )
-    } else {
-        cluster_api::resource(
-            cluster_api::GROUP,
-            V1BETA2,
-            "MachineDeployment",
-            "machinedeployments",
-        )
-    };
-
-    fn read(user: &Value) -> Self {
-        let places = ["template.spec", "machineTemplate", "machineTemplate.spec"];
-        let mut references =
-            places.iter().map(|place| user.at("spec").at(place).at("infrastructureRef"));
-        let template =
-            references.find(|reference| reference.text("kind") == TINKERBELL_TEMPLATE.kind);
-        let cluster = user.at("spec.clusterName").as_str().or_else(|| cluster_of(user));
+impl TemplateUse {
+    fn read(group: &Value) -> Self {
+        // A MachineDeployment has the first. A control plane has one of the others, by its version.
+        let places = ["spec.template.spec", "spec.machineTemplate", "spec.machineTemplate.spec"];
+        let mut references = places.iter().map(|place| group.at(place).at("infrastructureRef"));
+        let template = references.find(|it| it.text("kind") == TINKERBELL_TEMPLATE.kind);
+        let cluster = group.at("spec.clusterName").as_str().or_else(|| cluster_of(group));
         Self {
             template: template.map(|reference| reference.text("name").to_owned()),
             cluster: cluster.unwrap_or_default().to_owned(),
         }
     }
 
+    fn key(namespace: &str, template: &str) -> String {
+        format!("{namespace}/{template}")
+    }
+
+    fn keys(&self, namespace: &str) -> Vec<String> {
+        self.template.iter().map(|template| Self::key(namespace, template)).collect()
+    }
+}
+
+pub(super) struct UseByDeployment(TemplateUse);
+
+impl View for UseByDeployment {
+    const RESOURCE: Resource =
+        Resource::new(cluster_api::GROUP, "v1beta2", "MachineDeployment", "machinedeployments");
+    const OLDER_VERSION: Option<&str> = Some(ApiVersion::V1Beta1.name());
+
+    fn read(deployment: &Value) -> Self {
+        Self(TemplateUse::read(deployment))
+    }
+
     fn keys(seen: &Seen<Self>) -> Vec<String> {
-        seen.template.iter().map(|name| format!("{}/{name}", seen.namespace)).collect()
+        seen.0.keys(&seen.namespace)
+    }
+}
+
+pub(super) struct UseByControlPlane(TemplateUse);
+
+impl View for UseByControlPlane {
+    const RESOURCE: Resource = Resource::new(
+        "controlplane.cluster.x-k8s.io",
+        "v1beta2",
+        "KubeadmControlPlane",
+        "kubeadmcontrolplanes",
+    );
+    const OLDER_VERSION: Option<&str> = Some(ApiVersion::V1Beta1.name());
+
+    fn read(control_plane: &Value) -> Self {
+        Self(TemplateUse::read(control_plane))
+    }
+
+    fn keys(seen: &Seen<Self>) -> Vec<String> {
+        seen.0.keys(&seen.namespace)
     }
 }
 
 /// What a TinkerbellCluster gives to templates that say nothing themselves.
-pub(super) struct Infrastructure {
-    /// In the order of [`image::FIELDS`].
-    pub image_fields: [Option<String>; 4],
+pub(super) struct TinkerbellCluster {
+    pub image: ClusterImage,
     pub has_workflow: bool,
 }
 
-impl View for Infrastructure {
+impl View for TinkerbellCluster {
     const RESOURCE: Resource = Resource::new(
         "infrastructure.cluster.x-k8s.io",
         "v1beta1",
@@ -91,46 +116,45 @@ impl View for Infrastructure {
 
     fn read(cluster: &Value) -> Self {
         let spec = cluster.at("spec");
-        Self {
-            image_fields: image::FIELDS.map(|field| spec.at(field).as_str().map(str::to_owned)),
-            has_workflow: !spec.text("templateOverride").is_empty()
-                || !spec.at("templateOverrideRef").is_null(),
-        }
+        let image = ClusterImage {
+            format: spec.text("imageLookupFormat").to_owned(),
+            registry: spec.at("imageLookupBaseRegistry").as_str().map(str::to_owned),
+            distro: spec.at("imageLookupOSDistro").as_str().map(str::to_owned),
+            version: spec.text("imageLookupOSVersion").to_owned(),
+        };
+        let has_workflow =
+            !spec.text("templateOverride").is_empty() || !spec.at("templateOverrideRef").is_null();
+        Self { image, has_workflow }
     }
 }
 
+/// The name of the Cluster that owns `object`, or that its label names.
 fn cluster_of(object: &Value) -> Option<&str> {
     let owner = object.owners().iter().find(|owner| owner.text("kind") == "Cluster");
     owner.map(|owner| owner.text("name")).or_else(|| object.label(CLUSTER_NAME))
 }
 
-fn clusters_through<const CONTROL_PLANE: bool, const V1BETA2: bool>(
-    key: &str,
-    lookup: Lookup<'_>,
-) -> Vec<String> {
-    let users = lookup.with_key::<User<CONTROL_PLANE, V1BETA2>>(key).unwrap_or_default();
-    users.iter().map(|user| user.cluster.clone()).collect()
+/// The name of the Cluster whose machines use the template, if there is exactly one.
+fn only_cluster_using(template: &Value, lookup: Lookup<'_>) -> Option<String> {
+    let key = TemplateUse::key(template.namespace(), template.name());
+    let deployments = lookup.with_key::<UseByDeployment>(&key).unwrap_or_default();
+    let control_planes = lookup.with_key::<UseByControlPlane>(&key).unwrap_or_default();
+    let mut names = BTreeSet::from_iter(deployments.iter().map(|seen| &seen.0.cluster));
+    names.extend(control_planes.iter().map(|seen| &seen.0.cluster));
+    names.first().copied().filter(|_| names.len() == 1).cloned()
 }
 
 /// The template's TinkerbellCluster, if there is exactly one.
-pub(super) fn resolve(template: &Value, lookup: Lookup<'_>) -> Option<Arc<Seen<Infrastructure>>> {
-    let namespace = template.namespace();
-    let key = format!("{namespace}/{}", template.name());
-    let through_users = [
-        clusters_through::<false, false>,
-        clusters_through::<false, true>,
-        clusters_through::<true, false>,
-        clusters_through::<true, true>,
-    ];
-    let mut names: BTreeSet<String> = match cluster_of(template) {
-        Some(name) => [name.to_owned()].into(),
-        None => through_users.iter().flat_map(|find| find(&key, lookup)).collect(),
+pub(super) fn resolve(
+    template: &Value,
+    lookup: Lookup<'_>,
+) -> Option<Arc<Seen<TinkerbellCluster>>> {
+    let name = match cluster_of(template) {
+        Some(name) => name.to_owned(),
+        None => only_cluster_using(template, lookup)?,
     };
-    let name = names.pop_first().filter(|_| names.is_empty())?;
-    let current = lookup.get::<Cluster<true>>(namespace, &name).found().and_then(|c| c.0.clone());
-    let infrastructure =
-        current.or_else(|| lookup.get::<Cluster<false>>(namespace, &name).found()?.0.clone())?;
-    lookup.get(namespace, &infrastructure).found()
+    let cluster = lookup.get::<ClusterReference>(template.namespace(), &name).found()?;
+    lookup.get(template.namespace(), cluster.tinkerbell_cluster.as_ref()?).found()
 }
 
 /// Copies the cluster's image fields into a new template, so that a later edit of the cluster
@@ -139,7 +163,7 @@ pub(super) fn pin_image(request: &Request<'_, TinkerbellTemplateSpec>, draft: &m
     let template = request.new.raw;
     let is_wanted =
         template.annotation(PIN_IMAGE).map_or(request.settings.pin_images, |value| value == "true");
-    // One that has been somewhere before must stay as it was.
+    // A template that is moved or restored must stay as it was.
     let is_new = request.old.is_none()
         && template.owners().is_empty()
         && template.label(RESTORE_LABEL).is_none()
@@ -148,9 +172,7 @@ pub(super) fn pin_image(request: &Request<'_, TinkerbellTemplateSpec>, draft: &m
         return;
     }
     let Some(cluster) = resolve(template, request.lookup) else { return };
-    for (field, value) in image::FIELDS.into_iter().zip(&cluster.image_fields) {
-        if let Some(value) = value.as_deref().filter(|value| !value.is_empty()) {
-            draft.fill(MACHINE.field(field), value);
-        }
+    for field in cluster.image.as_written().given_fields() {
+        draft.fill(MACHINE.field(field.name), field.value);
     }
 }

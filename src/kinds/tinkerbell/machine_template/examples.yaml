@@ -165,7 +165,7 @@ rules:
             actions:
               - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ .disk }}"}}
     good: *workflow
-  workflow-hardware:
+  workflow-disk-count:
     field: spec.template.spec.templateOverride
     bad:
       spec.template.spec.templateOverride: |
@@ -228,7 +228,7 @@ rules:
             actions:
               - {name: write, image: actions.example.test/write:v1, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
     good: *workflow
-  workflow-suspicious:
+  workflow-fixed-worker:
     field: spec.template.spec.templateOverride
     bad:
       spec.template.spec.templateOverride: |
@@ -240,6 +240,18 @@ rules:
             actions:
               - {name: write, image: actions.example.test/write:v1, timeout: 90, environment: {DISK: "{{ index .Hardware.Disks 0 }}"}}
     good: *workflow
+  action-restart-missing:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: "{name: w, global_timeout: 900, tasks: [{name: t, worker: '{{.device_1}}', actions: [{name: image, timeout: 90, image: quay.io/tinkerbell/actions/image2disk, environment: {DEST_DISK: /dev/sda, IMG_URL: 'https://images.example.test/os.raw'}}]}]}"
+    good:
+      spec.template.spec.templateOverride: "{name: w, global_timeout: 900, tasks: [{name: t, worker: '{{.device_1}}', actions: [{name: image, timeout: 90, image: quay.io/tinkerbell/actions/image2disk, environment: {DEST_DISK: /dev/sda, IMG_URL: 'https://images.example.test/os.raw'}}, {name: restart, timeout: 90, image: ghcr.io/jacobweinstock/waitdaemon, command: [reboot], pid: host, volumes: ['/var/run/docker.sock:/var/run/docker.sock'], environment: {IMAGE: alpine}}]}]}"
+  action-image-missing:
+    field: spec.template.spec.templateOverride
+    bad:
+      spec.template.spec.templateOverride: "{name: w, global_timeout: 900, tasks: [{name: t, worker: '{{.device_1}}', actions: [{name: file, timeout: 90, image: quay.io/tinkerbell/actions/writefile, environment: {DEST_DISK: /dev/sda1, FS_TYPE: ext4, DEST_PATH: /etc/motd, MODE: '0644', DIRMODE: '0755', UID: 0, GID: 0, CONTENTS: hello}}, {name: restart, timeout: 90, image: ghcr.io/jacobweinstock/waitdaemon, command: [reboot], pid: host, volumes: ['/var/run/docker.sock:/var/run/docker.sock'], environment: {IMAGE: alpine}}]}]}"
+    good:
+      spec.template.spec.templateOverride: "{name: w, global_timeout: 900, tasks: [{name: t, worker: '{{.device_1}}', actions: [{name: image, timeout: 90, image: quay.io/tinkerbell/actions/image2disk, environment: {DEST_DISK: /dev/sda, IMG_URL: 'https://images.example.test/os.raw'}}, {name: file, timeout: 90, image: quay.io/tinkerbell/actions/writefile, environment: {DEST_DISK: /dev/sda1, FS_TYPE: ext4, DEST_PATH: /etc/motd, MODE: '0644', DIRMODE: '0755', UID: 0, GID: 0, CONTENTS: hello}}, {name: restart, timeout: 90, image: ghcr.io/jacobweinstock/waitdaemon, command: [reboot], pid: host, volumes: ['/var/run/docker.sock:/var/run/docker.sock'], environment: {IMAGE: alpine}}]}]}"
 
   hardware-unavailable:
     field: spec.template.spec.hardwareAffinity

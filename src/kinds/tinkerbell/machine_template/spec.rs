@@ -8,8 +8,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::apis::tinkerbell::HardwareAffinity;
 use crate::kinds::tinkerbell::boot::BootOptions;
-use crate::policy::selector::LabelSelector;
 
 // Certain: cluster-api-provider-tinkerbell `config/crd/bases/infrastructure.cluster.x-k8s.io_tinkerbellmachinetemplates.yaml`
 // has the limits that are repeated here and in `bootOptions`.
@@ -53,29 +53,4 @@ pub(super) struct Machine {
     #[serde(rename = "providerID")]
     #[schemars(length(min = 1, max = 512), extend("x-in-some-releases" = true))]
     pub provider_id: String,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default)]
-pub(super) struct HardwareAffinity {
-    /// Hardware must match one of these, if there are any.
-    pub required: Vec<Term>,
-    /// Hardware is ranked by the weight of the last of these that it matches.
-    pub preferred: Vec<WeightedTerm>,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["labelSelector"]))]
-pub(super) struct Term {
-    pub label_selector: LabelSelector,
-}
-
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["weight", "hardwareAffinityTerm"]))]
-pub(super) struct WeightedTerm {
-    #[schemars(range(min = 1, max = 100))]
-    pub weight: i32,
-    pub hardware_affinity_term: Term,
 }

@@ -33,11 +33,12 @@ const SPRIG: &str = "\
     typeOf uniq unixEpoch unset until untilStep untitle upper urlJoin urlParse values without \
     wrap wrapWith";
 
-/// Gone by Tinkerbell 0.25.
+/// Those of Sprig that Tinkerbell had removed by v0.25.
 const REMOVED: &str = "\
     date dateInZone dateModify date_in_zone date_modify env expandenv getHostByName htmlDate \
     htmlDateInZone now randAlpha randAlphaNum randAscii randBytes randNumeric uuidv4";
 
+#[derive(PartialEq)]
 pub(super) enum Support {
     Known,
     Removed,
@@ -62,7 +63,7 @@ pub(super) fn edits_map(name: &str) -> bool {
     matches!(name, "set" | "merge" | "mergeOverwrite" | "mustMerge" | "mustMergeOverwrite")
 }
 
-/// The two that we evaluate. A template that calls another has its workflow left unchecked.
+/// Evaluates two of the functions. A template that calls another has its workflow left unchecked.
 pub(super) fn call(name: &str, arguments: &[Value]) -> Option<Value> {
     match (name, arguments) {
         ("formatPartition", [Value::String(disk), Value::Number(number)]) => {

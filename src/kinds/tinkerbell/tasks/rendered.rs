@@ -4,11 +4,11 @@ mod decode;
 
 use std::collections::{BTreeMap, HashSet};
 
-use self::decode::{Keys, Record, Type, seconds, text};
-use super::Run;
-use super::actions::{self, Action, Variable};
+use self::decode::{Members, Record, Type, seconds, text};
+use super::actions::{ActionFault, TaskAction, Variable};
+use super::{HardwareMap, RenderedWorkflow, devices, images, order, settings};
 use crate::kinds::tinkerbell::expansion::{at_line, past_limit};
-use crate::policy::{FieldPath, Findings, Path, Rule, rules};
+use crate::policy::{FieldPath, Finding, Findings, Path, Rule, rules};
 use crate::syntax::go_template::Output;
 use crate::syntax::libyaml::{self, Error, Node};
 
@@ -20,32 +20,36 @@ rules! {
     /// distinct among its siblings; at least one task; and a worker for each. On a sampled
     /// workflow it is only a warning.
     STRUCTURE = deny "workflow-structure";
-    /// Tinkerbell refuses an action whose image is no container image reference. On a sampled
-    /// workflow it is only a warning.
-    ACTION_IMAGE = deny "workflow-action-image";
     /// Current agents take a timeout of 0 to have expired at once, and the global timeout ends a
     /// longer action.
     TIMEOUT = warn "workflow-timeout";
-    /// A task without actions does nothing, a fixed worker sends every machine's workflow to one
-    /// host, and a misspelt key is ignored.
-    SUSPICIOUS = warn "workflow-suspicious";
+    /// A task without actions does nothing.
+    TASK_EMPTY = warn "workflow-task-empty" in "workflow-suspicious";
+    /// Every machine of a template gets the same workflow, so a fixed worker sends them all to one
+    /// host.
+    FIXED_WORKER = warn "workflow-fixed-worker" in "workflow-suspicious";
+    /// Tinkerbell ignores a key that it does not know, so a misspelt one has no effect.
+    UNKNOWN_KEY = warn "workflow-unknown-key" in "workflow-suspicious";
 }
 
-const WORKFLOW: Keys = &[
+/// A name must have fewer bytes than this.
+const NAME_LIMIT: usize = 200;
+
+const WORKFLOW: Members = &[
     ("name", Type::Text),
     ("version", Type::Text),
     ("id", Type::Text),
     ("global_timeout", Type::Seconds),
     ("tasks", Type::Records),
 ];
-const TASK: Keys = &[
+const TASK: Members = &[
     ("name", Type::Text),
     ("worker", Type::Text),
     ("actions", Type::Records),
     ("volumes", Type::TextList),
     ("environment", Type::TextMap),
 ];
-const ACTION: Keys = &[
+const ACTION: Members = &[
     ("name", Type::Text),
     ("image", Type::Text),
     ("timeout", Type::Seconds),
@@ -62,24 +66,26 @@ const ACTION: Keys = &[
 #[derive(Clone, Copy)]
 pub(super) struct Input<'a> {
     pub field: Path<'a>,
+    /// Whether every host gets the same workflow, but for its id and its disks' names.
     pub is_exact: bool,
-    /// Absent for a sample's.
+    /// Absent if the template was run on the sample's disks.
     pub disks: Option<&'a [String]>,
-    /// Whether the keys of `hardwareMap` had their real values.
-    pub is_for_one_host: bool,
-    /// Whether many machines are certain to use it.
-    pub is_shared: bool,
+    pub map: HardwareMap<'a>,
 }
 
 // Certain: tinkerbell `tink/controller/internal/workflow/template_validator.go` refuses, in
 // `parse`, `validate` and `renderTemplateHardware`, all that this file denies.
-pub(super) fn check(output: &Output, input: Input<'_>, findings: &mut Findings) -> Option<Run> {
+pub(super) fn check(
+    output: &Output,
+    input: Input<'_>,
+    findings: &mut Findings,
+) -> Option<RenderedWorkflow> {
     let mut checker = Checker { output, input, findings, visits: 0, is_past_limits: false };
-    let mut run = None;
+    let mut workflow = None;
     match libyaml::parse(&output.text) {
-        Ok(root) => run = checker.workflow(&root),
+        Ok(root) => workflow = checker.workflow(&root),
         Err(Error::Syntax { offset, problem }) => {
-            checker.report(&YAML, offset, &format!("must be YAML: {problem}"), true);
+            checker.report(&YAML, offset, &format!("must be YAML: {problem}"));
         }
         Err(Error::TooDeep) => checker.is_past_limits = true,
         Err(Error::NotChecked) => {}
@@ -88,111 +94,125 @@ pub(super) fn check(output: &Output, input: Input<'_>, findings: &mut Findings) 
         let requirement = "must give at most 20,000 values, 64 levels and 8 levels of <<";
         past_limit(input.field, requirement, findings);
     }
-    run
+    workflow
 }
 
+/// Judges what the actions of one task do. `disks` are the host's, if it is known.
+fn faults_of_task(actions: &[TaskAction<'_>], disks: &[String]) -> Vec<ActionFault> {
+    let unwrapped = Vec::from_iter(actions.iter().map(TaskAction::unwrapped));
+    let mut faults = Vec::new();
+    for (written, unwrapped) in actions.iter().zip(&unwrapped) {
+        faults.extend(order::unreported_restart(written));
+        settings::check(written, unwrapped, &mut faults);
+        faults.extend(images::source_fault(unwrapped));
+    }
+    devices::check(&unwrapped, disks, &mut faults);
+    faults.extend(order::action_after_restart(&unwrapped));
+    faults
+}
+
+/// Reads a workflow and reports its faults. A method gives `None` if it cannot read on.
 struct Checker<'a> {
     output: &'a Output,
     input: Input<'a>,
     findings: &'a mut Findings,
+    /// How many YAML values have been read.
     visits: usize,
     is_past_limits: bool,
 }
 
 impl Checker<'_> {
-    fn report(&mut self, rule: &'static Rule, offset: usize, message: &str, certain: bool) {
-        let line = self.output.line_at(offset.min(self.output.text.len().saturating_sub(1)));
+    /// Reports on the line of the template that gave the byte at `offset` of the workflow.
+    fn report(&mut self, rule: &'static Rule, offset: usize, message: &str) -> &mut Finding {
+        let last_byte = self.output.text.len().saturating_sub(1);
+        let line = self.output.line_at(offset.min(last_byte));
         at_line(rule, self.input.field, line, message, self.findings)
-            .certain_if(certain && self.input.is_exact);
+            .certain_if(self.input.is_exact)
     }
 
-    /// A fault in a value that came from the sample host is not certain.
+    /// Reports on `node`. A fault in a value that depends on the host is not certain.
     fn fault(&mut self, rule: &'static Rule, node: &Node, path: Path<'_>, message: &str) {
         let place = FieldPath::from(path).to_string();
         let place = if place.is_empty() { "the workflow" } else { &place };
-        let is_sampled = text(node).is_some() && self.output.is_computed(node.bytes.clone());
-        self.report(rule, node.bytes.start, &format!("{place} {message}"), !is_sampled);
+        let is_sampled = text(node).is_some() && self.is_computed(node);
+        self.report(rule, node.bytes.start, &format!("{place} {message}")).certain_if(!is_sampled);
     }
 
-    fn workflow(&mut self, root: &Node) -> Option<Run> {
+    /// Whether some of `node` comes from the template's data, rather than from its text.
+    fn is_computed(&self, node: &Node) -> bool {
+        self.output.is_computed(node.bytes.clone())
+    }
+
+    fn workflow(&mut self, root: &Node) -> Option<RenderedWorkflow> {
         let path = Path::root("");
         let workflow = self.record(root, WORKFLOW, path)?;
-        self.name(&workflow, path, &mut HashSet::new());
-        let global = self.timeout(&workflow, "global_timeout", path);
-        let (tasks, mut names) = (workflow.items("tasks"), HashSet::new());
+        self.check_name(&workflow, path, &mut HashSet::new());
+        let global_timeout = self.timeout(&workflow, "global_timeout", path);
+        let tasks = workflow.items("tasks");
         if tasks.is_empty() {
             self.fault(&STRUCTURE, workflow.at("tasks"), path, "must have a task");
         }
-        let (mut first_worker, mut all) = (None, Vec::new());
+        let mut names = HashSet::new();
+        let mut first_worker = None;
+        let mut all_actions = Vec::new();
         for (position, (path, node)) in Path::root("tasks").items(&tasks).enumerate() {
             let Some(task) = self.record(node, TASK, path) else { continue };
-            self.name(&task, path, &mut names);
-            let worker = task.at("worker");
-            if task.text("worker").is_empty() {
-                self.fault(
-                    &STRUCTURE,
-                    worker,
-                    path.field("worker"),
-                    "must be set, usually to {{.device_1}}",
-                );
-            } else if position == 0
-                && self.input.is_shared
-                && !self.output.is_computed(worker.bytes.clone())
-            {
-                self.fault(
-                    &SUSPICIOUS,
-                    worker,
-                    path.field("worker"),
-                    "names one host; use {{.device_1}}",
-                );
-            }
+            self.check_name(&task, path, &mut names);
+            self.check_worker(&task, position, path);
             first_worker.get_or_insert(task.text("worker"));
-            let of_task = self.actions(&task, path, global)?;
-            for fault in actions::check(&of_task, self.input.disks.unwrap_or_default()) {
-                self.report(fault.rule, fault.offset, &fault.message, fault.is_certain);
+            let actions = self.actions(&task, path, global_timeout)?;
+            for fault in faults_of_task(&actions, self.input.disks.unwrap_or_default()) {
+                self.report(fault.rule, fault.offset, &fault.message).certain_if(fault.is_certain);
             }
-            all.extend(of_task);
+            all_actions.extend(actions);
         }
-        Some(Run {
+        Some(RenderedWorkflow {
             worker: first_worker?.to_owned(),
-            never_restarts: actions::never_restarts(&all),
-            installs_nothing: actions::installs_nothing(&all),
+            never_restarts: order::never_restarts(&all_actions),
+            installs_nothing: order::installs_nothing(&all_actions),
         })
+    }
+
+    fn check_worker(&mut self, task: &Record<'_>, position: usize, path: Path<'_>) {
+        let worker = task.at("worker");
+        let path = path.field("worker");
+        // A later task may well be meant for another host.
+        let is_for_each_machine =
+            position == 0 && matches!(self.input.map, HardwareMap::OfClusterApi);
+        if task.text("worker").is_empty() {
+            self.fault(&STRUCTURE, worker, path, "must be set, usually to {{.device_1}}");
+        } else if is_for_each_machine && !self.is_computed(worker) {
+            self.fault(&FIXED_WORKER, worker, path, "names one host; use {{.device_1}}");
+        }
     }
 
     fn actions<'n>(
         &mut self,
         task: &Record<'n>,
         path: Path<'_>,
-        global: Option<f64>,
-    ) -> Option<Vec<Action<'n>>> {
-        let mut read = Vec::new();
-        let (actions, mut names) = (task.items("actions"), HashSet::new());
-        self.visit(actions.len())?;
-        if actions.is_empty() {
-            self.fault(&SUSPICIOUS, task.node, path, "has no actions");
+        global_timeout: Option<f64>,
+    ) -> Option<Vec<TaskAction<'n>>> {
+        let nodes = task.items("actions");
+        self.visit(nodes.len())?;
+        if nodes.is_empty() {
+            self.fault(&TASK_EMPTY, task.node, path, "has no actions");
         }
-        for (path, node) in path.field("actions").items(&actions) {
+        let mut names = HashSet::new();
+        let mut actions = Vec::new();
+        for (path, node) in path.field("actions").items(&nodes) {
             let Some(action) = self.record(node, ACTION, path) else { continue };
-            self.name(&action, path, &mut names);
-            if let Some(fault) = image_fault(action.text("image")) {
-                self.fault(&ACTION_IMAGE, action.at("image"), path.field("image"), fault);
+            self.check_name(&action, path, &mut names);
+            if let Some(fault) = images::reference_fault(action.text("image")) {
+                self.fault(&images::REFERENCE, action.at("image"), path.field("image"), fault);
             }
-            if self
-                .timeout(&action, "timeout", path)
-                .zip(global)
-                .is_some_and(|(own, all)| own > all)
-            {
-                self.fault(
-                    &TIMEOUT,
-                    action.at("timeout"),
-                    path.field("timeout"),
-                    "is above global_timeout",
-                );
+            let timeout = self.timeout(&action, "timeout", path);
+            if timeout.zip(global_timeout).is_some_and(|(own, global)| own > global) {
+                let message = "is above global_timeout";
+                self.fault(&TIMEOUT, action.at("timeout"), path.field("timeout"), message);
             }
-            read.push(self.action(task, &action, path)?);
+            actions.push(self.action(task, &action, path)?);
         }
-        Some(read)
+        Some(actions)
     }
 
     fn action<'n>(
@@ -200,47 +220,61 @@ impl Checker<'_> {
         task: &Record<'n>,
         action: &Record<'n>,
         path: Path<'_>,
-    ) -> Option<Action<'n>> {
-        let mut environment = BTreeMap::new();
-        for map in [task, action].into_iter().filter_map(|record| record.members.get("environment"))
-        {
-            for (key, value) in self.pairs_again(map, path)? {
-                let text_of_value = text(value)?;
-                let is_real = self.input.is_for_one_host || text_of_value.starts_with("/dev/");
-                let is_sampled = self.output.is_computed(value.bytes.clone())
-                    && !(is_real && self.input.disks.is_some());
-                environment.insert(
-                    text(key)?,
-                    Variable { text: text_of_value, offset: value.bytes.start, is_sampled },
-                );
-            }
-        }
+    ) -> Option<TaskAction<'n>> {
+        let mut environment = self.environment(task, path)?;
+        environment.extend(self.environment(action, path)?);
         let texts = |record: &Record<'n>, key| record.items(key).into_iter().filter_map(text);
-        let namespaces =
-            action.members.get("namespaces").and_then(|node| self.pairs_again(node, path));
-        let pid = namespaces.into_iter().flatten().find(|(key, _)| text(key) == Some("pid"));
-        let action = Action {
+        let volumes = Vec::from_iter(texts(task, "volumes").chain(texts(action, "volumes")));
+        let has_host_pid = self.pid_namespace(action, path) == "host";
+        self.visit(volumes.len())?;
+        Some(TaskAction {
             place: FieldPath::from(path).to_string(),
             offset: action.node.bytes.start,
-            image: if self.output.is_computed(action.at("image").bytes.clone()) {
-                ""
-            } else {
-                action.text("image")
-            },
+            image: if self.is_computed(action.at("image")) { "" } else { action.text("image") },
             environment,
             command: texts(action, "command").collect(),
-            volumes: texts(task, "volumes").chain(texts(action, "volumes")).collect(),
-            has_host_pid: pid.and_then(|(_, value)| text(value)).unwrap_or(action.text("pid"))
-                == "host",
-        };
-        self.visit(action.volumes.len())?;
-        Some(action)
+            volumes,
+            has_host_pid,
+        })
     }
 
-    fn name<'n>(&mut self, record: &Record<'n>, path: Path<'_>, siblings: &mut HashSet<&'n str>) {
+    /// The variables that a task or an action sets itself.
+    fn environment<'n>(
+        &mut self,
+        record: &Record<'n>,
+        path: Path<'_>,
+    ) -> Option<BTreeMap<&'n str, Variable<'n>>> {
+        let mut variables = BTreeMap::new();
+        let Some(map) = record.members.get("environment") else { return Some(variables) };
+        let has_real_map = matches!(self.input.map, HardwareMap::OfWorkflow(_));
+        for (key, node) in self.pairs_again(map, path)? {
+            let value = text(node)?;
+            let is_real =
+                self.input.disks.is_some() && (has_real_map || value.starts_with("/dev/"));
+            let is_sampled = self.is_computed(node) && !is_real;
+            variables
+                .insert(text(key)?, Variable { text: value, offset: node.bytes.start, is_sampled });
+        }
+        Some(variables)
+    }
+
+    /// `namespaces.pid` wins over the older `pid`.
+    fn pid_namespace<'n>(&mut self, action: &Record<'n>, path: Path<'_>) -> &'n str {
+        let namespaces =
+            action.members.get("namespaces").and_then(|map| self.pairs_again(map, path));
+        let pid = namespaces.into_iter().flatten().find(|(key, _)| text(key) == Some("pid"));
+        pid.and_then(|(_, value)| text(value)).unwrap_or(action.text("pid"))
+    }
+
+    fn check_name<'n>(
+        &mut self,
+        record: &Record<'n>,
+        path: Path<'_>,
+        siblings: &mut HashSet<&'n str>,
+    ) {
         let message = match record.text("name") {
             "" => "must be set",
-            name if name.len() >= 200 => "must have fewer than 200 bytes",
+            name if name.len() >= NAME_LIMIT => "must have fewer than 200 bytes",
             name if !siblings.insert(name) => "must differ from the names before it",
             _ => return,
         };
@@ -254,27 +288,4 @@ impl Checker<'_> {
         }
         given
     }
-}
-
-fn image_fault(image: &str) -> Option<&'static str> {
-    // No real one is this long, and an alias could have us scan it many times.
-    let image = image.get(..image.floor_char_boundary(1024))?;
-    let name = image.split('@').next()?;
-    // A host and a tag may have upper case.
-    let path = name.split_once('/').map_or(name, |(_, path)| path);
-    let repository = path.rsplit_once(':').map_or(path, |(repository, _)| repository);
-    Some(match image {
-        "" => "must be set",
-        _ if image.contains(char::is_whitespace) || image.contains('$') => {
-            "must hold no white space or $"
-        }
-        _ if image.contains("//") || image.starts_with('/') => {
-            "must have no scheme and no empty part"
-        }
-        _ if image.ends_with(':') => "must have a tag after its colon",
-        _ if repository.contains(|c: char| c.is_ascii_uppercase()) => {
-            "must have a repository in lower case"
-        }
-        _ => return None,
-    })
 }

@@ -1,299 +1,291 @@
-//! How each standard action reads its variables.
+//! What each standard action needs of its variables, volumes and command.
 
-use super::actions::{Action, Fault, SETTING, SETTING_SUSPICIOUS};
+mod image_writers;
 
-const TRUE: [&str; 6] = ["1", "t", "T", "true", "True", "TRUE"];
-const FALSE: [&str; 6] = ["0", "f", "F", "false", "False", "FALSE"];
-const COMPRESSED: [&str; 6] = ["gz", "xz", "bzip2", "bz2", "zs", "zst"];
+use super::actions::{ActionFault, TaskAction};
+use super::catalog::{self, Build};
+use crate::policy::{Rule, rules};
 
-struct Check<'a> {
-    action: &'a Action<'a>,
-    faults: &'a mut Vec<Fault>,
+rules! {
+    /// A standard action fails without this variable. It is a warning for an image from another
+    /// registry, which may be a fork, and for EKS Anywhere's builds, whose patches differ by release.
+    MISSING = deny "action-variable-missing" in "action-setting";
+    /// A standard action cannot use this variable's value. It is a warning unless the image is
+    /// Tinkerbell's own build.
+    INVALID = deny "action-variable-invalid" in "action-setting";
+    /// A standard action fails without this volume, command or `pid: host`. It is a warning unless
+    /// the image is Tinkerbell's own build.
+    CONTAINER = deny "action-container" in "action-setting";
+    /// The image is written to the disk byte for byte, so one that is left compressed, or that is
+    /// not raw, gives a disk that does not boot.
+    IMAGE_FORMAT = warn "action-image-format" in "action-setting-suspicious";
+    /// Without `CONTENTS`, writefile succeeds and leaves an empty file.
+    FILE_EMPTY = warn "action-file-empty" in "action-setting-suspicious";
+    /// cexec runs its command without a shell, and outside the installed system, unless
+    /// `DEFAULT_INTERPRETER` and `CHROOT` say otherwise.
+    CEXEC = warn "action-cexec" in "action-setting-suspicious";
+    /// kexec would not find the kernel, or the kernel would not find its root file system.
+    KEXEC = warn "action-kexec" in "action-setting-suspicious";
+    /// rootio does nothing without a command, and gets the disks' layout from `MIRROR_HOST`.
+    ROOTIO = warn "action-rootio" in "action-setting-suspicious";
+    /// waitdaemon reports its success before it starts the real action. So the Workflow succeeds
+    /// even if it lacks the container runtime's socket or `pid: host`, and nothing happens.
+    WAITDAEMON = warn "action-waitdaemon" in "action-setting-suspicious";
 }
 
-impl Check<'_> {
-    fn fails(&mut self, variable: &str, message: &str) {
-        self.faults.push(self.action.fault(&SETTING, variable, message));
+/// What Go's `strconv.ParseBool` takes.
+const TRUE: [&str; 6] = ["1", "t", "T", "true", "True", "TRUE"];
+const FALSE: [&str; 6] = ["0", "f", "F", "false", "False", "FALSE"];
+
+/// Judges an action as it is written, and the one that it starts if it is waitdaemon.
+pub(super) fn check(
+    written: &TaskAction<'_>,
+    unwrapped: &TaskAction<'_>,
+    faults: &mut Vec<ActionFault>,
+) {
+    if written.is_waitdaemon() {
+        SettingsCheck { action: written, faults }.waitdaemon(unwrapped);
+    }
+    let mut check = SettingsCheck { action: unwrapped, faults };
+    check.required_variables();
+    check.file_system();
+    match unwrapped.name() {
+        "image2disk" | "oci2disk" | "qemuimg2disk" => check.image_writer(),
+        "archive2disk" => check.archive2disk(),
+        "writefile" => check.writefile(),
+        "cexec" => check.cexec(),
+        "kexec" => check.kexec(),
+        "rootio" => check.rootio(),
+        "reboot" => check.reboot(),
+        _ => {}
+    }
+}
+
+fn is_http(url: &str) -> bool {
+    let scheme = url.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
+    matches!(scheme.as_deref(), Some("http" | "https"))
+}
+
+/// One action, and where its faults go.
+struct SettingsCheck<'a> {
+    action: &'a TaskAction<'a>,
+    faults: &'a mut Vec<ActionFault>,
+}
+
+impl SettingsCheck<'_> {
+    fn report(&mut self, rule: &'static Rule, message: &str) {
+        self.faults.push(self.action.fault(rule, message));
     }
 
-    fn doubts(&mut self, variable: &str, message: &str) {
-        self.faults.push(self.action.fault(&SETTING_SUSPICIOUS, variable, message));
+    fn report_variable(&mut self, rule: &'static Rule, variable: &str, message: &str) {
+        self.faults.push(self.action.fault_in(variable, rule, message));
     }
 
     /// Reports a variable whose value is known and not valid.
     fn require(&mut self, variable: &str, is_valid: impl Fn(&str) -> bool, message: &str) {
         if self.action.known(variable).is_some_and(|value| !is_valid(value)) {
-            self.fails(variable, message);
+            self.report_variable(&INVALID, variable, message);
         }
     }
 
     fn require_host_pid(&mut self) {
         if !self.action.has_host_pid {
-            self.fails("", "must have pid: host");
+            self.report(&CONTAINER, "must have pid: host");
         }
     }
-}
 
-fn is_http(url: &str) -> bool {
-    url.split_once("://")
-        .is_some_and(|(scheme, _)| matches!(&*scheme.to_lowercase(), "http" | "https"))
-}
-
-pub(super) fn check(action: &Action<'_>, faults: &mut Vec<Fault>) {
-    let check = &mut Check { action, faults };
-    if matches!(action.name(), "writefile" | "cexec" | "kexec" | "archive2disk") {
-        // Certain: actions `writefile/main.go` hands the name straight to the kernel in `run`, as
-        // the other three do.
-        let is_mountable = |name: &str| {
-            !matches!(name, "auto" | "fat" | "fat32" | "swap") && name == name.to_lowercase()
-        };
-        check.require(
-            "FS_TYPE",
-            is_mountable,
-            "must be the kernel's name of a file system, such as ext4 or vfat",
-        );
+    fn required_variables(&mut self) {
+        let action = self.action;
+        if action.has_flags() {
+            return;
+        }
+        let required = catalog::required_variables(action.name()).unwrap_or_default();
+        for variable in required.iter().filter(|variable| !action.has(variable)) {
+            // The former cexec runs its interpreter even without a command.
+            let is_optional = action.build() == Build::Former && *variable == "CMD_LINE";
+            let fault = action.fault_in(variable, &MISSING, "must be set");
+            self.faults.push(fault.certain_if(!is_optional));
+        }
     }
-    match action.name() {
-        "image2disk" | "oci2disk" | "qemuimg2disk" => image_writer(check),
-        "archive2disk" => archive(check),
-        "writefile" => write_file(check),
-        "cexec" => command(check),
-        "kexec" => kexec(check),
-        "rootio" => rootio(check),
-        "reboot" if action.is_patched() && !action.mounts("/worker") => {
-            check.fails(
-                "",
-                "must have the volume /worker:/worker, through which it asks for the restart",
+
+    // Certain: actions `writefile/main.go` hands the name straight to the kernel in `run`, as the
+    // other three do.
+    fn file_system(&mut self) {
+        if matches!(self.action.name(), "writefile" | "cexec" | "kexec" | "archive2disk") {
+            let is_mountable = |name: &str| {
+                !matches!(name, "auto" | "fat" | "fat32" | "swap") && name == name.to_lowercase()
+            };
+            let message = "must be the kernel's name of a file system, such as ext4 or vfat";
+            self.require("FS_TYPE", is_mountable, message);
+        }
+    }
+
+    fn reboot(&mut self) {
+        if self.action.build().is_eks_anywheres() && !self.action.has_volume_at("/worker") {
+            let message =
+                "must have the volume /worker:/worker, through which it asks for the restart";
+            self.report(&CONTAINER, message);
+        }
+    }
+
+    fn waitdaemon(&mut self, started: &TaskAction<'_>) {
+        let action = self.action;
+        // Certain: waitdaemon `main.go` has no default for the image.
+        if !action.has("IMAGE") {
+            self.report_variable(&MISSING, "IMAGE", "must name the action to run");
+        }
+        let uses_docker = action.known("CONTAINER_RUNTIME").is_none_or(|name| name == "docker");
+        if uses_docker && !action.has_volume_at("/var/run/docker.sock") {
+            let message = "needs the volume /var/run/docker.sock where the installer uses Docker";
+            self.report(&WAITDAEMON, message);
+        }
+        // For kexec, its own check reports this.
+        if !action.has_host_pid && started.name() != "kexec" {
+            self.report(&WAITDAEMON, "should have pid: host, or it cannot restart the server");
+        }
+    }
+
+    // Certain: actions `archive2disk/archive/archive.go` refuses another scheme or type in `Write`.
+    // Certain: actions `archive2disk/main.go` requires a checksum unless it is told to skip it.
+    // Certain: actions `archive2disk/archive/utils.go` refuses a checksum without its algorithm.
+    fn archive2disk(&mut self) {
+        let action = self.action;
+        self.require("ARCHIVE_URL", is_http, "must be an http or https URL");
+        let is_tar = |format: &str| matches!(&*format.to_lowercase(), "tar" | "targz");
+        self.require("ARCHIVE_TYPE", is_tar, "must be tar or targz");
+
+        let opt_out = action.environment.get("INSECURE_NO_TARFILE_CHECKSUM_VERIFICATION");
+        if opt_out.is_some_and(|value| !FALSE.contains(&value.text)) {
+            return;
+        }
+        let has_algorithm = |checksum: &str| checksum.starts_with("sha") && checksum.contains(':');
+        let message = "must start with its algorithm, as in sha256:DIGEST";
+        self.require("TARFILE_CHECKSUM", has_algorithm, message);
+        if !action.has("TARFILE_CHECKSUM") && action.build() != Build::Former {
+            self.report_variable(&MISSING, "TARFILE_CHECKSUM", "must be set");
+        }
+    }
+
+    // Certain: actions `writefile/main.go` refuses such a path, mode or id in `run`.
+    fn writefile(&mut self) {
+        let is_file = |path: &str| path.starts_with('/') && !path.ends_with('/');
+        self.require("DEST_PATH", is_file, "must be the absolute path of a file");
+        for variable in ["MODE", "DIRMODE"] {
+            let is_octal = |mode: &str| u32::from_str_radix(mode, 8).is_ok();
+            self.require(variable, is_octal, "must be octal digits, such as 0644");
+        }
+        for variable in ["UID", "GID"] {
+            self.require(variable, |id| id.parse::<i64>().is_ok(), "must be a number");
+        }
+        self.file_contents();
+        // Only EKS Anywhere's patches know this variable. They read the host's network.
+        let writes_netplan = self.action.known("STATIC_NETPLAN") == Some("true");
+        if writes_netplan && !self.action.build().is_tinkerbells() {
+            self.require_host_pid();
+        }
+    }
+
+    /// Tinkerbell's writefile takes the contents from `CONTENTS`. EKS Anywhere's has two further
+    /// sources, and generates the contents if a variable that starts with `STATIC_` asks for it.
+    fn file_contents(&mut self) {
+        const SOURCES: [&str; 3] = ["CONTENTS", "BOOTCONFIG_CONTENTS", "HEGEL_URLS"];
+        let action = self.action;
+        let build = action.build();
+        let sources = SOURCES.into_iter().filter(|source| action.has(source)).count();
+        let is_generated = action.environment.keys().any(|name| name.starts_with("STATIC_"));
+        let has_no_source = sources == 0 && !is_generated;
+        let needs_contents = build.is_tinkerbells() || has_no_source;
+
+        let message = "must have exactly one of CONTENTS, BOOTCONFIG_CONTENTS and HEGEL_URLS";
+        if sources > 1 && build.is_eks_anywheres() {
+            self.report(&INVALID, message);
+        } else if has_no_source && build == Build::EksPublished {
+            self.report(&MISSING, message);
+        } else if needs_contents && !action.environment.contains_key("CONTENTS") {
+            self.report_variable(
+                &FILE_EMPTY,
+                "CONTENTS",
+                "is not set, so the file is written empty",
             );
         }
-        "waitdaemon" => {
-            // Certain: waitdaemon `main.go` has no default for the image.
-            if !action.has("IMAGE") {
-                check.fails("IMAGE", "must name the action to run");
-            }
-            if !action.mounts("/var/run/docker.sock")
-                && action.known("CONTAINER_RUNTIME").is_none_or(|it| it == "docker")
-            {
-                check.doubts(
-                    "",
-                    "needs the volume /var/run/docker.sock where the installer uses Docker",
-                );
-            }
-            if !action.has_host_pid
-                && !action.known("IMAGE").is_some_and(|image| image.contains("kexec"))
-            {
-                check.doubts("", "should have pid: host, or it cannot restart the server");
-            }
+    }
+
+    fn cexec(&mut self) {
+        const INTERPRETER: &str = "DEFAULT_INTERPRETER";
+        let action = self.action;
+        // Certain: actions `cexec/main.go` looks for the first word as a file, and not along the PATH.
+        let starts_with_path =
+            |line: &str| line.split(' ').next().is_some_and(|it| it.contains('/'));
+        self.require(INTERPRETER, starts_with_path, "must be an absolute path, such as /bin/sh -c");
+
+        let line = action.known("CMD_LINE").unwrap_or_default().trim();
+        // The action's own command may give either setting as a flag.
+        let has_only_variables = action.command.is_empty();
+        if has_only_variables && needs_shell(line) && !action.has(INTERPRETER) {
+            let message = "needs a shell; set DEFAULT_INTERPRETER to /bin/sh -c";
+            self.report_variable(&CEXEC, "CMD_LINE", message);
         }
-        _ => {}
-    }
-}
-
-// Certain: actions `image2disk/image/image.go` fetches only over HTTP, and refuses an unknown
-// ending in `findDecompressor`.
-// Certain: actions `oci2disk/image/image.go` resolves only an image reference, and refuses an
-// unknown ending in `findDecompressor`.
-fn image_writer(check: &mut Check<'_>) {
-    let (action, name) = (check.action, check.action.name());
-    let Some(url) = action.known("IMG_URL") else { return };
-    match name {
-        "oci2disk" => check.require(
-            "IMG_URL",
-            |url| !url.contains("://"),
-            "must be an image reference, without a scheme",
-        ),
-        "image2disk" => check.require("IMG_URL", is_http, "must be an http or https URL"),
-        _ => {}
-    }
-    // The action looks at the whole URL, query included.
-    let ending = url
-        .rsplit('/')
-        .next()
-        .and_then(|last| last.rsplit_once('.'))
-        .map_or("", |(_, ending)| ending);
-    let supported = match name {
-        "oci2disk" => &["gz", "xz", "bzip2", "zs"][..],
-        _ if action.is_former() => &["gz", "xz", "bzip2", "bz2", "zs"],
-        _ => &COMPRESSED,
-    };
-    let given = action.known("COMPRESSED");
-    if name == "qemuimg2disk" {
-        if COMPRESSED.contains(&ending) {
-            check.doubts("IMG_URL", "seems to be compressed, and this action does not unpack it");
-        }
-        return;
-    }
-    if given.is_some_and(|value| TRUE.contains(&value)) {
-        if !supported.contains(&ending) {
-            let message = format!(
-                "must end in .{} while COMPRESSED is true, with nothing after it",
-                supported.join(", .")
-            );
-            check.fails("IMG_URL", &message);
-        }
-    } else if COMPRESSED.contains(&ending) && (given.is_some() || !action.has("COMPRESSED")) {
-        let is_word = given.is_some_and(|value| !FALSE.contains(&value));
-        let message = if is_word {
-            "reads as false; write true"
-        } else {
-            "should be true, or the compressed bytes are written to the disk"
-        };
-        check.doubts("COMPRESSED", message);
-    }
-    let file = url.split('?').next().unwrap_or_default();
-    let inner = COMPRESSED
-        .iter()
-        .find_map(|ending| file.strip_suffix(ending)?.strip_suffix('.'))
-        .unwrap_or(file);
-    let is_container = [".qcow2", ".vmdk", ".vhd", ".vhdx", ".ova", ".tgz", ".zip"]
-        .iter()
-        .any(|it| inner.ends_with(it));
-    if is_container || (inner.contains("cloudimg") && file.ends_with(".img")) {
-        check.doubts(
-            "IMG_URL",
-            "seems to be no raw image, and its bytes are written as they are; use qemuimg2disk",
-        );
-    }
-}
-
-// Certain: actions `archive2disk/archive/archive.go` refuses another scheme or type in `Write`.
-// Certain: actions `archive2disk/main.go` requires a checksum unless it is told to skip it.
-// Certain: actions `archive2disk/archive/utils.go` refuses a checksum without its algorithm.
-fn archive(check: &mut Check<'_>) {
-    let action = check.action;
-    check.require("ARCHIVE_URL", is_http, "must be an http or https URL");
-    check.require(
-        "ARCHIVE_TYPE",
-        |it| matches!(&*it.to_lowercase(), "tar" | "targz"),
-        "must be tar or targz",
-    );
-    let skips = action
-        .environment
-        .get("INSECURE_NO_TARFILE_CHECKSUM_VERIFICATION")
-        .is_some_and(|it| !FALSE.contains(&it.text));
-    if skips {
-        return;
-    }
-    check.require(
-        "TARFILE_CHECKSUM",
-        |it| it.starts_with("sha") && it.contains(':'),
-        "must start with its algorithm, as sha256: does",
-    );
-    if !action.has("TARFILE_CHECKSUM") && !action.is_former() {
-        check.fails("TARFILE_CHECKSUM", "must be set");
-    }
-}
-
-// Certain: actions `writefile/main.go` refuses such a path, mode or id in `run`.
-fn write_file(check: &mut Check<'_>) {
-    let action = check.action;
-    check.require(
-        "DEST_PATH",
-        |path| path.starts_with('/') && !path.ends_with('/'),
-        "must be the absolute path of a file",
-    );
-    for variable in ["MODE", "DIRMODE"] {
-        check.require(
-            variable,
-            |mode| u32::from_str_radix(mode, 8).is_ok(),
-            "must be octal digits, such as 0644",
-        );
-    }
-    for variable in ["UID", "GID"] {
-        check.require(variable, |id| id.parse::<i64>().is_ok(), "must be a number");
-    }
-    let sources = ["CONTENTS", "BOOTCONFIG_CONTENTS", "HEGEL_URLS"]
-        .into_iter()
-        .filter(|it| action.has(it))
-        .count();
-    let is_generated = action.environment.keys().any(|name| name.starts_with("STATIC_"));
-    if action.is_patched()
-        && (sources > 1 || sources == 0 && !is_generated && action.image.starts_with("public"))
-    {
-        check.fails("", "must have exactly one of CONTENTS, BOOTCONFIG_CONTENTS and HEGEL_URLS");
-    } else if !action.environment.contains_key("CONTENTS")
-        && (action.is_upstreams() || sources == 0 && !is_generated)
-    {
-        check.doubts("CONTENTS", "is not set, so the file is written empty");
-    }
-    if action.known("STATIC_NETPLAN") == Some("true") && !action.is_upstreams() {
-        check.require_host_pid();
-    }
-}
-
-fn command(check: &mut Check<'_>) {
-    let action = check.action;
-    // Certain: actions `cexec/main.go` looks for the first word as a file, and not along the PATH.
-    check.require(
-        "DEFAULT_INTERPRETER",
-        |it| it.split(' ').next().is_some_and(|program| program.contains('/')),
-        "must be an absolute path, such as /bin/sh -c",
-    );
-    let line = action.known("CMD_LINE").unwrap_or_default().trim();
-    let needs_shell = line.contains(['|', '>', '&', '"', '\'', '\n', '$'])
-        || line.contains("; ")
-        || line.ends_with(';');
-    if needs_shell && !action.has("DEFAULT_INTERPRETER") && action.command.is_empty() {
-        check.doubts("CMD_LINE", "needs a shell; set DEFAULT_INTERPRETER to /bin/sh -c");
-    }
-    if matches!(action.known("DEFAULT_INTERPRETER"), Some("/bin/sh" | "/bin/bash"))
-        && line.contains(' ')
-    {
-        check.doubts("DEFAULT_INTERPRETER", "should end in -c, or the command is taken for a file");
-    }
-    if !action.has("CHROOT") && !line.is_empty() && action.command.is_empty() {
-        check.doubts("CHROOT", "is not set, and the action's own image has no programs");
-    } else if matches!(action.known("CHROOT"), Some("false" | "n" | "no")) {
-        check.doubts("CHROOT", "counts as true whatever its value");
-    }
-}
-
-// Certain: actions `kexec/cmd/kexec.go` opens an initrd beside every KERNEL_PATH, and ends with a
-// call that Linux refuses outside the host's PID namespace.
-fn kexec(check: &mut Check<'_>) {
-    let action = check.action;
-    check.require_host_pid();
-    if action.has("KERNEL_PATH") {
-        if !action.has("INITRD_PATH") {
-            check.fails("INITRD_PATH", "must be set beside KERNEL_PATH");
-        }
-        if !action
-            .environment
-            .get("CMD_LINE")
-            .is_some_and(|line| line.text.contains("root=") || line.is_sampled)
+        if matches!(action.known(INTERPRETER), Some("/bin/sh" | "/bin/bash")) && line.contains(' ')
         {
-            check.doubts(
-                "CMD_LINE",
-                "should name root=, since GRUB's is not read beside KERNEL_PATH",
-            );
+            let message = "should end in -c, or the command is taken for a file";
+            self.report_variable(&CEXEC, INTERPRETER, message);
         }
-    } else if action.known("FS_TYPE") == Some("vfat") && !action.has("GRUBCFG_PATH") {
-        check.doubts(
-            "GRUBCFG_PATH",
-            "should be set, since an EFI partition has no boot/grub/grub.cfg",
-        );
+        if has_only_variables && !line.is_empty() && !action.has("CHROOT") {
+            let message = "is not set, and the action's own image has no programs";
+            self.report_variable(&CEXEC, "CHROOT", message);
+        } else if matches!(action.known("CHROOT"), Some("false" | "n" | "no")) {
+            self.report_variable(&CEXEC, "CHROOT", "counts as true whatever its value");
+        }
+    }
+
+    // Certain: actions `kexec/cmd/kexec.go` opens an initrd beside every KERNEL_PATH, and ends with a
+    // call that Linux refuses outside the host's PID namespace.
+    fn kexec(&mut self) {
+        let action = self.action;
+        self.require_host_pid();
+        if action.has("KERNEL_PATH") {
+            if !action.has("INITRD_PATH") {
+                self.report_variable(&MISSING, "INITRD_PATH", "must be set beside KERNEL_PATH");
+            }
+            let arguments = action.environment.get("CMD_LINE");
+            if !arguments.is_some_and(|line| line.text.contains("root=") || line.is_sampled) {
+                let message =
+                    "should have root=, since GRUB's settings are not read if KERNEL_PATH is set";
+                self.report_variable(&KEXEC, "CMD_LINE", message);
+            }
+        } else if action.known("FS_TYPE") == Some("vfat") && !action.has("GRUBCFG_PATH") {
+            let message = "should be set, since an EFI partition has no boot/grub/grub.cfg";
+            self.report_variable(&KEXEC, "GRUBCFG_PATH", message);
+        }
+    }
+
+    // Certain: actions `rootio/cmd/rootio.go` has no other commands.
+    // Certain: actions `rootio/storage/metadata.go` puts a scheme before the host in `RetrieveData`.
+    fn rootio(&mut self) {
+        const COMMANDS: [&str; 5] = ["partition", "format", "mount", "wipe", "version"];
+        let action = self.action;
+        // In its test mode it reads the layout from a file.
+        let asks_metadata_server = !action.has("TEST");
+        match action.command.first() {
+            None => self.report(&ROOTIO, "does nothing without a command, such as partition"),
+            Some(command) if !COMMANDS.contains(command) => {
+                self.report(&CONTAINER, "must have the command partition, format, mount or wipe");
+            }
+            Some(_) if asks_metadata_server && !action.has("MIRROR_HOST") => {
+                self.report_variable(&ROOTIO, "MIRROR_HOST", "should name the metadata server");
+            }
+            Some(_) => {}
+        }
+        if asks_metadata_server {
+            let message = "must be a host, without a scheme";
+            self.require("MIRROR_HOST", |host| !host.contains("://"), message);
+        }
     }
 }
 
-// Certain: actions `rootio/cmd/rootio.go` has no other commands.
-// Certain: actions `rootio/storage/metadata.go` puts a scheme before the host in `RetrieveData`.
-fn rootio(check: &mut Check<'_>) {
-    let action = check.action;
-    match action.command.first() {
-        None => check.doubts("", "does nothing without a command, such as partition"),
-        Some(word) if !["partition", "format", "mount", "wipe", "version"].contains(word) => {
-            check.fails("", "must have the command partition, format, mount or wipe");
-        }
-        Some(_) if !action.has("MIRROR_HOST") && !action.has("TEST") => {
-            check.doubts("MIRROR_HOST", "should name the metadata server")
-        }
-        Some(_) => {}
-    }
-    if !action.has("TEST") {
-        check.require(
-            "MIRROR_HOST",
-            |host| !host.contains("://"),
-            "must be a host, without a scheme",
-        );
-    }
+/// Whether a command line has syntax that only a shell understands.
+fn needs_shell(line: &str) -> bool {
+    line.contains(['|', '>', '&', '"', '\'', '\n', '$'])
+        || line.contains("; ")
+        || line.ends_with(';')
 }

@@ -9,7 +9,14 @@ base:
     bootOptions: {toggleAllowNetboot: true}
 
 rules:
-  workflow-incomplete:
+  workflow-template-required:
+    field: spec.templateRef
+    bad: {spec.templateRef: null}
+  workflow-name-length:
+    field: metadata.name
+    bad: {metadata.name: install-ubuntu-on-worker-1-in-rack-7-of-the-northern-hall, spec.bootOptions.bootMode: netboot}
+    good: {spec.bootOptions.bootMode: netboot}
+  workflow-hardware-required:
     field: spec.hardwareRef
     bad: {spec.hardwareRef: null}
   workflow-worker:
@@ -33,6 +40,10 @@ rules:
         metadata: {name: worker-1, namespace: lab}
         spec: {interfaces: [{netboot: {allowPXE: false}, dhcp: {mac: *mac}}]}
     bad: {spec.bootOptions.toggleAllowNetboot: false}
+  workflow-bmc-required:
+    field: spec.bootOptions.bootMode
+    with: *hardware
+    bad: {spec.bootOptions.bootMode: netboot}
   workflow-duplicate:
     field: spec.hardwareMap[device_1]
     with:

@@ -153,10 +153,13 @@ fn a_scale_sets_id_must_be_of_that_type() {
 
 #[test]
 fn interfaces_have_an_address_and_exclude_the_deprecated_subnet() {
+    let both = json!({"subnetName": "nodes", "networkInterfaces": [{}]});
+    denies(both, "azure-template-deprecated-network", &["networkInterfaces"]);
+    let unaddressed = json!({"networkInterfaces": [{"privateIPConfigs": -1}]});
     denies(
-        json!({"subnetName": "nodes", "networkInterfaces": [{"privateIPConfigs": -1}]}),
-        "azure-template-network",
-        &["networkInterfaces", "networkInterfaces[0].privateIPConfigs"],
+        unaddressed,
+        "azure-template-private-addresses",
+        &["networkInterfaces[0].privateIPConfigs"],
     );
 }
 

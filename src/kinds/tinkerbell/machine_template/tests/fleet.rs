@@ -2,11 +2,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{finds, template};
-use crate::apis::tinkerbell::Hardware;
+use crate::apis::tinkerbell::{Hardware, HardwareAffinity};
 use crate::engine::testing::{Case, merged};
 use crate::kinds::tinkerbell::machine_template::Capacity;
 use crate::kinds::tinkerbell::machine_template::render::iso_url_for;
-use crate::kinds::tinkerbell::machine_template::spec::HardwareAffinity;
 use crate::policy::{Inventory, Lookup, ViewType};
 
 fn hardware(name: &str, patch: Value) -> Value {

@@ -70,8 +70,8 @@ fn finds_each_fault_on_its_line() {
         ("hunter2", &format!("[{{{{ `{}` }}}}]", "x".repeat(5000)), "deny workflow-yaml 11"),
         ("hunter2", r#"{{ $_ := set . "disk" "a" }}{{ .disk }}"#, "warn workflow-data 11"),
         ("hunter2", "{{ or 1 .device_2 }}", "warn workflow-data 11"),
-        ("hunter2", "{{ .Hardware.BMCRef }}", "warn workflow-hardware 11"),
-        ("hunter2", "{{ index .Hardware.Disks 1 }}", "warn workflow-hardware 11"),
+        ("hunter2", "{{ .Hardware.BMCRef }}", "warn workflow-hardware-field 11"),
+        ("hunter2", "{{ index .Hardware.Disks 1 }}", "warn workflow-disk-count 11"),
         ("        timeout", "       timeout", "deny workflow-yaml 9"),
         ("timeout: 90", "{{/*\n\n*/}}timeout: '90'", "deny workflow-yaml 11"),
         ("timeout: 90", "timeout: 90\n        command: ls", "deny workflow-yaml 10"),
@@ -90,6 +90,8 @@ fn finds_each_fault_on_its_line() {
         ),
         ("quay.example.test/actions/write:v1", "''", "deny workflow-action-image 8"),
         ("actions/write:v1", "Actions/write:v1", "deny workflow-action-image 8"),
+        ("write:v1", "write v1", "deny workflow-action-image 8"),
+        ("quay.example.test/actions/write:v1", "'write:'", "deny workflow-action-image 8"),
         ("write:v1", "write:$TAG", "deny workflow-action-image 8"),
         (
             "quay.example.test/actions/write:v1",
@@ -99,8 +101,8 @@ fn finds_each_fault_on_its_line() {
         ("timeout: 90", "timeout: {{ if true }}90s{{ end }}", "warn workflow-yaml 9"),
         ("timeout: 90", "timeout: 601", "warn workflow-timeout 9"),
         ("global_timeout: 600", "global_timeout: 0", "warn workflow-timeout 2"),
-        ("\"{{.device_1}}\"", "hunter2", "warn workflow-suspicious 5"),
-        ("environment:", "hunter2:", "warn workflow-suspicious 10"),
+        ("\"{{.device_1}}\"", "hunter2", "warn workflow-fixed-worker 5"),
+        ("environment:", "hunter2:", "warn workflow-unknown-key 10"),
     ] {
         assert_eq!(edited(from, to), [expected], "{to}");
     }

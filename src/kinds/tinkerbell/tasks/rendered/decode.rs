@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Checker, SUSPICIOUS, YAML};
+use super::{Checker, UNKNOWN_KEY, YAML};
 use crate::policy::Path;
 use crate::syntax::libyaml::{Content, Node};
 
@@ -17,10 +17,11 @@ pub(super) enum Type {
     TextList,
     TextMap,
     Records,
-    Record(Keys),
+    Record(Members),
 }
 
-pub(super) type Keys = &'static [(&'static str, Type)];
+/// The keys that a record may have, each with its type.
+pub(super) type Members = &'static [(&'static str, Type)];
 
 /// A mapping whose types are right, with its merges made and its nulls dropped.
 pub(super) struct Record<'n> {
@@ -36,6 +37,7 @@ pub(super) fn text(node: &Node) -> Option<&str> {
     }
 }
 
+/// An unquoted number, in any of the bases that YAML 1.1 has a prefix for.
 pub(super) fn seconds(node: &Node) -> Option<f64> {
     let Content::Scalar { text, is_text: false } = &node.content else { return None };
     let digits = text.replace('_', "").to_lowercase();
@@ -46,6 +48,7 @@ pub(super) fn seconds(node: &Node) -> Option<f64> {
 }
 
 impl<'n> Record<'n> {
+    /// The value of `key`, or else the record itself, as the place to report on.
     pub(super) fn at(&self, key: &str) -> &'n Node {
         self.members.get(key).copied().unwrap_or(self.node)
     }
@@ -69,6 +72,7 @@ impl<'n> Record<'n> {
 // Certain: tinkerbell `tink/controller/internal/workflow/types.go` gives the types, and its YAML
 // decoder refuses any other type and a repeated key.
 impl Checker<'_> {
+    /// Counts one value with `count` items, and gives `None` once too many have been read.
     pub(super) fn visit(&mut self, count: usize) -> Option<()> {
         self.visits += count + 1;
         self.is_past_limits |= self.visits > MAX_VISITS;
@@ -95,7 +99,9 @@ impl Checker<'_> {
             }
         };
         self.visit(pairs.len())?;
-        let (mut seen, mut own, mut merged) = (HashSet::new(), Vec::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut own = Vec::new();
+        let mut merged = Vec::new();
         for (key, value) in pairs {
             if text(key).is_some_and(|name| !seen.insert(name)) {
                 self.fault(&YAML, key, path, "must not have a key twice");
@@ -119,13 +125,14 @@ impl Checker<'_> {
     pub(super) fn record<'n>(
         &mut self,
         node: &'n Node,
-        keys: Keys,
+        keys: Members,
         path: Path<'_>,
     ) -> Option<Record<'n>> {
-        let (mut members, mut is_readable) = (BTreeMap::new(), true);
+        let mut members = BTreeMap::new();
+        let mut is_readable = true;
         for (key, value) in self.pairs(node, path, 0)? {
             match keys.iter().find(|(name, _)| Some(*name) == text(key)) {
-                None => self.fault(&SUSPICIOUS, key, path, "has a key that Tinkerbell ignores"),
+                None => self.fault(&UNKNOWN_KEY, key, path, "has a key that Tinkerbell ignores"),
                 Some(_) if matches!(value.content, Content::Null) => {}
                 Some((name, wanted)) => {
                     is_readable &= self.check_type(value, *wanted, path.field(name)).is_some();

@@ -1,32 +1,11 @@
 //! The fields that the rules read. In `v1beta2`, references have no namespace.
 
-use std::ops::Deref;
-
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
-
-#[derive(Default, JsonSchema)]
-#[schemars(transparent)]
-pub(crate) struct MachinePoolSpec<const V1BETA2: bool>(Spec);
-
-// Serde cannot derive this for a type with a const parameter.
-impl<'de, const V1BETA2: bool> Deserialize<'de> for MachinePoolSpec<V1BETA2> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Spec::deserialize(deserializer).map(Self)
-    }
-}
-
-impl<const V1BETA2: bool> Deref for MachinePoolSpec<V1BETA2> {
-    type Target = Spec;
-
-    fn deref(&self) -> &Spec {
-        &self.0
-    }
-}
+use serde::Deserialize;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Spec {
+pub(crate) struct MachinePoolSpec {
     pub(super) cluster_name: String,
     pub(super) replicas: Option<i32>,
     pub(super) failure_domains: Vec<String>,
@@ -47,7 +26,7 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    /// Each with its field.
+    /// The references that it has, each with the path of its field.
     pub(super) fn references(&self) -> impl Iterator<Item = (&'static str, &Reference)> {
         let bootstrap = self.bootstrap.config_ref.iter().map(|it| ("bootstrap.configRef", it));
         bootstrap.chain([("infrastructureRef", &self.infrastructure_ref)])

@@ -13,13 +13,13 @@ use serde_json::Value;
 pub(crate) use spec::MachinePoolSpec;
 use spec::{Machine, Reference};
 
+use super::pool::{self, ClusterLabels, IMMUTABLE, MISSING};
+use super::release::Release;
 use crate::apis::cluster_api;
-use crate::kinds::azure::giant_swarm::pool::{self, Cluster, IMMUTABLE, MISSING};
-use crate::kinds::azure::giant_swarm::release::Release;
 use crate::kinds::azure::machine_pool::AZURE_MACHINE_POOL;
 use crate::policy::{
-    Answer, Draft, Findings, Json, Kind, Lookup, Path, Profile, Request, Resource, SPEC, View,
-    ViewType, rules,
+    Draft, Findings, Json, Kind, Lookup, Path, Profile, Request, Resource, SPEC, View, ViewType,
+    rules,
 };
 
 rules! {
@@ -30,27 +30,21 @@ rules! {
 
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
 
-impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
+impl Kind for MachinePoolSpec {
     const PROFILE: Profile = Profile {
         rules: &[pool::RULES, RULES, autoscaler::RULES],
         is_judged: pool::is_operated,
         examples: include_str!("machine_pool/examples.yaml"),
         reads: &[
             ViewType::of::<Release>(),
-            ViewType::of::<Cluster<false>>(),
-            ViewType::of::<Cluster<true>>(),
-            ViewType::of::<Infrastructure>(),
+            ViewType::of::<ClusterLabels>(),
+            ViewType::of::<AzurePoolExists>(),
         ],
         // A site default would reach every provider's pools.
         never_defaulted: &["spec"],
         deletion_harms: true,
         match_conditions: &[pool::MAY_BE_OPERATED],
-        ..Profile::of(cluster_api::resource(
-            cluster_api::GROUP,
-            V1BETA2,
-            "MachinePool",
-            "machinepools",
-        ))
+        ..Profile::of(Resource::new(cluster_api::GROUP, "v1beta2", "MachinePool", "machinepools"))
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
@@ -64,25 +58,31 @@ impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
         if !pool::is_judged(request) {
             return;
         }
-        let (new, namespace) = (&request.new.spec, request.new.namespace());
+        let machine = &request.new.spec.template.spec;
+        let namespace = request.new.namespace();
         pool::check_owner(request, findings);
         autoscaler::check(request, findings);
-        check_references(&new.template.spec, namespace, findings);
-        let Some(old) = request.old.map(|old| &old.spec) else {
-            let reference = &new.template.spec.infrastructure_ref;
-            return check_infrastructure(reference, namespace, request.lookup, findings);
-        };
-        let [before, after] = [old, new].map(|spec| BTreeSet::from_iter(&spec.failure_domains));
-        // Certain: cluster-api `core/webhooks/admission/machinepool.go` refuses another cluster in `validate`.
-        // Certain: azure-admission-controller `pkg/machinepool/validate_update.go` refuses other zones in `checkAvailabilityZonesUnchanged`.
-        for (field, has_changed) in [
-            ("clusterName", old.cluster_name != new.cluster_name),
-            ("failureDomains", before != after),
-        ] {
-            if has_changed {
-                findings.forbidden(&IMMUTABLE, SPEC.field(field), "may not be changed");
-            }
+        check_references(machine, namespace, findings);
+        match request.old {
+            Some(old) => check_changes(&old.spec, &request.new.spec, findings),
+            None => check_infrastructure(
+                &machine.infrastructure_ref,
+                namespace,
+                request.lookup,
+                findings,
+            ),
         }
+    }
+}
+
+fn check_changes(old: &MachinePoolSpec, new: &MachinePoolSpec, findings: &mut Findings) {
+    // Certain: cluster-api `core/webhooks/admission/machinepool.go` refuses another cluster in `validate`.
+    if old.cluster_name != new.cluster_name {
+        findings.forbidden(&IMMUTABLE, SPEC.field("clusterName"), "may not be changed");
+    }
+    // Certain: azure-admission-controller `pkg/machinepool/validate_update.go` refuses other zones in `checkAvailabilityZonesUnchanged`.
+    if BTreeSet::from_iter(&old.failure_domains) != BTreeSet::from_iter(&new.failure_domains) {
+        findings.forbidden(&IMMUTABLE, SPEC.field("failureDomains"), "may not be changed");
     }
 }
 
@@ -93,19 +93,25 @@ fn check_references(machine: &Machine, namespace: &str, findings: &mut Findings)
         findings.required(&REFERENCE, MACHINE.field("bootstrap"), message);
     }
     for (field, reference) in machine.references() {
+        let is_elsewhere = !reference.namespace.is_empty() && reference.namespace != namespace;
         // A file may leave the pool's namespace to kubectl.
-        if !namespace.is_empty() && !["", namespace].contains(&reference.namespace.as_str()) {
+        if is_elsewhere && !namespace.is_empty() {
+            // Only in v1beta1, since references have no namespace in v1beta2.
             findings
-                .invalid(&REFERENCE, MACHINE.field(field).field("namespace"), "must be the pool's")
+                .invalid(
+                    &REFERENCE,
+                    MACHINE.field(field).field("namespace"),
+                    "must be the pool's own namespace",
+                )
                 .showing(&reference.namespace);
         }
     }
 }
 
 /// That an AzureMachinePool exists.
-struct Infrastructure;
+struct AzurePoolExists;
 
-impl View for Infrastructure {
+impl View for AzurePoolExists {
     const RESOURCE: Resource = AZURE_MACHINE_POOL;
 
     fn read(_: &Value) -> Self {
@@ -122,8 +128,8 @@ fn check_infrastructure(
     let path = MACHINE.field("infrastructureRef");
     // The two are usually applied together, so the cache may not have it yet.
     let is_absent = || {
-        matches!(lookup.get::<Infrastructure>(namespace, name), Answer::Absent)
-            && matches!(lookup.current::<Infrastructure>(namespace, name), Answer::Absent)
+        lookup.get::<AzurePoolExists>(namespace, name).is_absent()
+            && lookup.current::<AzurePoolExists>(namespace, name).is_absent()
     };
     // Certain: azure-admission-controller `pkg/machinepool/validate_create.go` needs the name of an AzureMachinePool in `checkAvailabilityZones`.
     if kind != AZURE_MACHINE_POOL.kind || name.is_empty() {

@@ -229,6 +229,8 @@ fn references_are_present_and_stay_in_the_namespace() {
     let with =
         |machine| Case::create(pool(json!({"spec": {"template": {"spec": machine}}}))).offline();
     with(json!({"bootstrap": {"configRef": null, "dataSecretName": ""}})).is_clean();
+    with(json!({"infrastructureRef": {"kind": "AzureMachineTemplate"}}))
+        .finds(&["deny azure-pool-reference spec.template.spec.infrastructureRef"]);
     with(json!({"bootstrap": null}))
         .finds(&["deny azure-pool-reference spec.template.spec.bootstrap"]);
     with(json!({"bootstrap": {"configRef": {"namespace": "other"}}}))
