@@ -29,7 +29,7 @@ pub(super) fn check(spec: &AzureMachinePoolSpec, findings: &mut Findings) {
     }
     // The CRD defaults maxSurge to 1 and maxUnavailable to 0.
     let bounds = &spec.strategy.rolling_update;
-    // Like CAPZ, this lets 0% pass.
+    // Only counts are judged. Percentages are left to CAPZ.
     let is_zero = |bound| Amount::read(bound) == Some(Amount::Count(0));
     let may_none_be_unavailable =
         bounds.max_unavailable.is_null() || is_zero(&bounds.max_unavailable);

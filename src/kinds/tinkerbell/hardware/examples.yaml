@@ -17,10 +17,10 @@ rules:
     good: {spec.agentID: b.example.test}
   hardware-duplicate-address:
     field: spec.interfaces[0].dhcp.ip.address
-    bad: {spec.interfaces: [{dhcp: {mac: *mac, lease_time: 86400, ip: {address: 192.0.2.62, netmask: 255.255.255.0}}}]}
+    bad: {spec.interfaces: [{dhcp: {mac: *mac, lease_time: 86400, ip: {address: 203.0.113.172, netmask: 255.255.255.0}}}]}
     good: {spec.interfaces: [{dhcp: {mac: *mac, lease_time: 86400, ip: {address: 192.0.2.61, netmask: 255.255.255.0}}}]}
     with:
-      - {apiVersion: tinkerbell.org/v1alpha1, kind: Hardware, metadata: {name: worker-2, namespace: lab}, spec: {interfaces: [{dhcp: {mac: "00:00:5e:00:53:02", lease_time: 86400, ip: {address: 192.0.2.62, netmask: 255.255.255.0}}}]}}
+      - {apiVersion: tinkerbell.org/v1alpha1, kind: Hardware, metadata: {name: worker-2, namespace: lab}, spec: {interfaces: [{dhcp: {mac: "00:00:5e:00:53:c7", lease_time: 86400, ip: {address: 203.0.113.172, netmask: 255.255.255.0}}}]}}
   hardware-duplicate-instance:
     field: spec.metadata.instance.id
     with:
@@ -67,4 +67,4 @@ rules:
   hardware-mac-repeated:
     field: spec.interfaces[1].dhcp.mac
     bad: {spec.interfaces: [{dhcp: {mac: *mac}}, {dhcp: {mac: *mac}}]}
-    good: {spec.interfaces: [{dhcp: {mac: *mac}}, {dhcp: {mac: "00:00:5e:00:53:f1"}}]}
+    good: {spec.interfaces: [{dhcp: {mac: *mac}}, {dhcp: {mac: "00:00:5e:00:53:c8"}}]}
