@@ -12,7 +12,6 @@ mod image;
 mod infrastructure_cluster;
 mod labels;
 mod machine_data;
-pub(crate) mod machine_pool;
 pub(crate) mod plan;
 mod references;
 mod review;

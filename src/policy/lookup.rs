@@ -15,6 +15,8 @@ use super::{Json, Resource};
 pub(crate) trait View: Any + Send + Sync + Sized {
     const RESOURCE: Resource;
     const READING: Reading = Reading::Cached;
+    /// The version that is read where that of `RESOURCE` is not served. `read` must take both.
+    const OLDER_VERSION: Option<&'static str> = None;
 
     fn read(object: &Value) -> Self;
 
@@ -117,7 +119,7 @@ impl ViewType {
         Self {
             id: ViewId::Type(TypeId::of::<V>()),
             resource: V::RESOURCE,
-            older_version: None,
+            older_version: V::OLDER_VERSION,
             takes_only_if: None,
             reading: V::READING,
             read: |object| {
