@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::policy::selector::{LabelSelector, Labels};
-use crate::policy::{Grant, Json, Rule, Settings, Severity};
+use crate::policy::{Amount, Grant, Json, Rounding, Rule, Settings, Severity};
 
 pub(crate) const MODES: &[&str] = &["enforce", "warn"];
 pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
@@ -109,18 +109,20 @@ impl Rollout {
         self.namespaces.as_ref().is_none_or(here) && self.selector.matches(labels)
     }
 
-    /// How many members may be wiped at a time, which is at least one. `None` if it is malformed.
+    /// How many members may be wiped at a time, which is at least one. It is `None` unless
+    /// `maxUnavailable` is a positive number, or a percentage from 1% to 100%.
     pub(crate) fn limit(&self, members: impl FnOnce() -> usize) -> Option<usize> {
-        if let Some(count) = self.max_unavailable.as_u64() {
-            return count.try_into().ok().filter(|count| *count > 0);
-        }
-        let percent: usize = self.max_unavailable.as_str()?.strip_suffix('%')?.parse().ok()?;
-        (1..=100).contains(&percent).then(|| (members() * percent / 100).max(1))
+        let limit = match Amount::read(&self.max_unavailable)? {
+            Amount::Count(count @ 1..) => count.unsigned_abs(),
+            share @ Amount::Percent(1..=100) => share.of(members() as u64, Rounding::Down)?,
+            _ => return None,
+        };
+        limit.max(1).try_into().ok()
     }
 }
 
 impl Endpoints {
-    /// By the cloud's name, which is also that of its member in a request's target.
+    /// Each cloud's name, as a request's target spells it, with the URL that is set for that cloud.
     pub(crate) fn by_cloud(&self) -> impl Iterator<Item = (&'static str, Option<&str>)> {
         let Self { aws, azure, gcp, ibmcloud } = self;
         let all = [("aws", aws), ("azure", azure), ("gcp", gcp), ("ibmcloud", ibmcloud)];
@@ -159,7 +161,8 @@ impl Config {
         self.level(rule) == Some("deny")
     }
 
-    /// What becomes of a finding of `rule` that would be `usual`. `None` drops it.
+    /// The severity of a finding of `rule`, which is `usual` unless the operator has set another.
+    /// It is `None` if the rule is off.
     pub(crate) fn severity(&self, rule: &Rule, usual: Severity) -> Option<Severity> {
         match self.level(rule) {
             Some("deny") => Some(Severity::Error),
@@ -179,8 +182,9 @@ impl Config {
         self.defaults.iter().filter(applies).map(|entry| &entry.spec)
     }
 
-    /// What a controller goes by. It accepts what the operator has declared acceptable, but does
-    /// not abandon objects over a stricter rule, nor act on bad ones during a trial in warn mode.
+    /// The settings with which a controller judges stored objects. Rules that the operator has
+    /// relaxed stay relaxed. Rules that were made stricter do not count, so that a controller
+    /// abandons no working object. Nor does warn mode count, so that it acts on no bad one.
     pub(crate) fn for_controllers(&self) -> Self {
         let mut rules = self.rules.clone();
         rules.retain(|_, level| level != "deny");

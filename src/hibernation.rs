@@ -6,6 +6,8 @@ pub(crate) mod drain;
 pub(crate) mod health;
 pub(crate) mod machine;
 pub(crate) mod membership;
+mod node;
+mod openshift;
 pub(crate) mod order;
 pub(crate) mod own_node;
 pub(crate) mod phase;
@@ -54,10 +56,11 @@ pub(crate) fn check_state(state: &str, field: Path<'_>, findings: &mut Findings)
     findings.one_of(&POWER_STATE, field, state, &[RUNNING, HIBERNATING]);
 }
 
-/// Whom the annotation must name after a write that does or does not ask for a power change.
+/// The user whom the annotation must name after this write. That is the caller if the write asks
+/// for a power change, and otherwise whoever it named before.
 ///
-/// It never depends on the annotation that was sent, so that cannot be forged, and defaulting
-/// twice gives the same result. Only outside the webhook, with no caller, does that one stand.
+/// The annotation that a user sends is ignored, so it cannot be forged, and defaulting twice gives
+/// the same result. Where no user writes, as in a file, it stays as it is.
 fn requester<'a, K>(request: &Request<'a, K>, asks_for_change: bool) -> Option<&'a str> {
     match request.caller.username() {
         None => request.new.annotation(REQUESTER),
@@ -74,7 +77,8 @@ pub(crate) fn record_requester<K>(
     draft.annotate(REQUESTER, requester(request, asks_for_change));
 }
 
-/// Holds the record against whatever ran after [`record_requester`], or in its place.
+/// Denies an annotation that [`record_requester`] has not written, or that a later webhook has
+/// changed.
 pub(crate) fn check_requester<K>(
     request: &Request<'_, K>,
     asks_for_change: bool,

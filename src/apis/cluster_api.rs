@@ -1,8 +1,12 @@
 //! Cluster API's resources. Which of its two versions is served depends on its release.
 
+use super::ApiVersion;
 use crate::policy::Resource;
 
 pub(crate) const GROUP: &str = "cluster.x-k8s.io";
+
+/// The versions that a supported release may serve, the newer one first.
+pub(crate) const VERSIONS: [ApiVersion; 2] = [ApiVersion::V1Beta2, ApiVersion::V1Beta1];
 
 pub(crate) const fn resource(
     group: &'static str,
@@ -13,10 +17,10 @@ pub(crate) const fn resource(
     Resource::new(group, if v1beta2 { "v1beta2" } else { "v1beta1" }, kind, plural)
 }
 
-pub(crate) const fn cluster(v1beta2: bool) -> Resource {
-    resource(GROUP, v1beta2, "Cluster", "clusters")
+pub(crate) const fn cluster(version: ApiVersion) -> Resource {
+    Resource::new(GROUP, version.name(), "Cluster", "clusters")
 }
 
-pub(crate) const fn machine(v1beta2: bool) -> Resource {
-    resource(GROUP, v1beta2, "Machine", "machines")
+pub(crate) const fn machine(version: ApiVersion) -> Resource {
+    Resource::new(GROUP, version.name(), "Machine", "machines")
 }

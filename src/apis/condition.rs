@@ -37,6 +37,11 @@ impl Condition {
         }
     }
 
+    /// A condition of which nodegate cannot tell whether it holds.
+    pub(crate) fn unknown(name: &str, reason: &str, message: impl Into<String>) -> Self {
+        Self { status: "Unknown".to_owned(), ..Self::new(name, false, reason, message) }
+    }
+
     pub(crate) fn holds(&self) -> bool {
         self.status == "True"
     }

@@ -13,7 +13,8 @@ pub(crate) const SKIP_REMEDIATION: &str = "cluster.x-k8s.io/skip-remediation";
 /// On a host: the Nodes, separated by commas, that only share a name or an address with it.
 pub(crate) const NOT_NODE: &str = "nodegate.io/not-node";
 
-/// On a host, the request that has turned it off. On Cluster API's objects, all whose machines sleep.
+/// An annotation. On a host it names the request that has turned the host off. On an object of
+/// Cluster API it names every request that keeps machines of that Cluster asleep.
 pub(crate) const HELD_BY: &str = "nodegate.io/held-by";
 
 /// The index key of the hosts that a request has turned off.
@@ -23,24 +24,25 @@ pub(crate) fn held_key(namespace: &str, request: &str) -> String {
 
 /// A BareMetalHost or a Hardware. Each is indexed by namespace, by label and by [`held_key`].
 pub(crate) trait Identified: Labelled {
-    fn identity(&self) -> &Identity;
+    fn identity(&self) -> &MachineIdentity;
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Identity {
-    /// As [`provider_key`] gives them.
+pub(crate) struct MachineIdentity {
+    /// The keys, made by [`provider_key`], of each provider ID that its Node may have.
     pub keys: Vec<String>,
     /// The names that its node may have, and that its kubelet's certificate may carry.
     pub host_names: Vec<String>,
     pub addresses: Vec<IpAddr>,
-    /// Absent in a cloud.
-    pub host: Option<Box<Host>>,
+    /// It is `None` for a machine in a cloud.
+    pub host: Option<Box<HostMarks>>,
 }
 
 /// What only a BareMetalHost or a Hardware says.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Host {
+pub(crate) struct HostMarks {
     pub consumer: Option<Consumer>,
+    /// The Nodes that [`NOT_NODE`] names.
     pub not_nodes: Vec<String>,
     pub skips_remediation: bool,
 }
@@ -55,7 +57,7 @@ pub(crate) struct Consumer {
     pub cluster: Option<String>,
 }
 
-impl Identity {
+impl MachineIdentity {
     pub(crate) fn in_cloud(
         provider_id: &str,
         host_names: Vec<String>,
@@ -107,7 +109,7 @@ impl Identity {
             keys,
             host_names: names.into_iter().filter(|it| !it.is_empty()).map(str::to_owned).collect(),
             addresses: addresses.filter_map(|address| address.parse().ok()).collect(),
-            host: Some(Box::new(Host {
+            host: Some(Box::new(HostMarks {
                 consumer,
                 not_nodes: not_nodes.map(|node| node.trim().to_owned()).collect(),
                 skips_remediation: host.annotation(SKIP_REMEDIATION).is_some(),
@@ -134,7 +136,7 @@ pub(crate) fn provider_key(provider_id: &str) -> Option<String> {
     let (scheme, path) = provider_id.split_once("://")?;
     let parts = Vec::from_iter(path.split('/').filter(|part| !part.is_empty()));
     match (scheme, &parts[..]) {
-        // The second is OpenShift's.
+        // OpenShift writes `baremetalhost://` where Cluster API writes `metal3://`.
         ("metal3" | "baremetalhost", [namespace, host, ..]) => {
             Some(format!("metal3 {namespace}/{host}"))
         }

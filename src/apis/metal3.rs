@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::consent::allows_deletion;
-use super::identity::{HELD_BY, Identified, Identity, held_key};
+use super::identity::{HELD_BY, Identified, MachineIdentity, held_key};
 use super::server::Server;
 use crate::policy::selector::Labels;
 use crate::policy::selector::index::{self, Labelled};
@@ -185,7 +185,7 @@ pub(crate) struct Host {
     pub reprovision: Option<i64>,
     pub turn: Option<Turn>,
     pub labels: Labels,
-    pub identity: Identity,
+    pub identity: MachineIdentity,
     /// The HibernationRequest that has turned it off.
     pub held_by: Option<String>,
     /// Whether Cluster API's provider could pick it for a new machine.
@@ -396,7 +396,7 @@ impl View for Host {
             reprovision: host.annotation(REPROVISION).and_then(|text| text.parse().ok()),
             turn,
             labels: Labels::deserialize(host.at("metadata.labels")).unwrap_or_default(),
-            identity: Identity::of_bare_metal_host(host),
+            identity: MachineIdentity::of_bare_metal_host(host),
             held_by: host.annotation(HELD_BY).map(str::to_owned),
             method: host.text("spec.customDeploy.method").into(),
             installed_method: host.text("status.provisioning.customDeploy.method").into(),
@@ -431,7 +431,7 @@ impl Labelled for Host {
 }
 
 impl Identified for Host {
-    fn identity(&self) -> &Identity {
+    fn identity(&self) -> &MachineIdentity {
         &self.identity
     }
 }

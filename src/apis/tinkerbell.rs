@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::identity::{HELD_BY, Identified, Identity, held_key};
+use super::identity::{HELD_BY, Identified, MachineIdentity, held_key};
 use crate::policy::selector::Labels;
 use crate::policy::selector::index::{self, Labelled};
 use crate::policy::{Json, Resource, Seen, View};
@@ -34,7 +34,7 @@ pub(crate) struct Hardware {
     pub workflow: Option<String>,
     pub resources: BTreeMap<String, String>,
     pub architecture: Option<&'static str>,
-    identity: Identity,
+    identity: MachineIdentity,
     /// The HibernationRequest that has turned it off.
     held_by: Option<String>,
     pub macs: Vec<Mac>,
@@ -88,7 +88,7 @@ impl Labelled for Hardware {
 }
 
 impl Identified for Hardware {
-    fn identity(&self) -> &Identity {
+    fn identity(&self) -> &MachineIdentity {
         &self.identity
     }
 }
@@ -126,7 +126,7 @@ impl View for Hardware {
                 "aarch64" => Some("arm64"),
                 _ => None,
             },
-            identity: Identity::of_hardware(hardware),
+            identity: MachineIdentity::of_hardware(hardware),
             disks: spec.list("disks").iter().map(|disk| disk.text("device").to_owned()).collect(),
             agent_id: spec.text("agentID").to_owned(),
             sets_own_id: netboots()

@@ -25,7 +25,7 @@ pub(crate) fn require(
     findings: &mut Findings,
 ) -> bool {
     let Access { verb, resource, name, .. } = access;
-    // In place of a Secret's name, the author may have typed the secret itself.
+    // A Secret's name is not quoted, because the author may have typed the secret itself there.
     let is_named = !name.is_empty() && *resource != Resource::SECRET;
     let object = if is_named { format!(" {name:?}") } else { String::new() };
     match lookup.permits(access) {

@@ -66,45 +66,59 @@ pub(crate) fn check_address(
             .invalid(&DRIVER_REMOVED, field, "uses a driver that Metal3 has removed")
             .hint("use one of the Redfish schemes");
     }
-    check_endpoint(text, &address, field, findings);
+    check_parts_agree(text, &address, field, findings);
     Some(address)
 }
 
-fn check_endpoint(text: &str, address: &BmcAddress, field: Path<'_>, findings: &mut Findings) {
-    let (text, is_redfish) = (text.to_lowercase(), address.driver == Driver::Redfish);
-    let path = Vec::from_iter(address.path.split('/').skip(1));
-    let fault = match path[..] {
-        _ if !is_redfish => None,
-        // Certain: sushy `sushy/resources/system/system.py` requires `Boot` of a `System`, which a
-        // collection, a manager and a chassis lack.
-        ["redfish", "v1", "Systems"] | ["redfish", "v1", "Managers" | "Chassis", ..] => Some(true),
-        [.., "redfish", "v1", "Systems", _] => None,
-        _ => ["redfish", "systems"]
-            .iter()
-            .any(|word| address.path.to_lowercase().contains(word))
-            .then_some(false),
-    };
-    if let Some(is_certain) = fault {
-        let message = "must have the path of a system, such as /redfish/v1/Systems/1";
-        findings.invalid(&REDFISH_PATH, field, message).certain_if(is_certain);
+fn check_parts_agree(text: &str, address: &BmcAddress, field: Path<'_>, findings: &mut Findings) {
+    let text = text.to_lowercase();
+    if address.speaks_ipmi() && text.contains("/redfish/") {
+        let message = "has a Redfish path, which IPMI ignores; start it with redfish://";
+        findings.invalid(&ADDRESS_SUSPICIOUS, field, message);
     }
-    let doubt = match (address.port, address.plain_http) {
-        _ if address.speaks_ipmi() && text.contains("/redfish/") => {
-            "has a Redfish path, which IPMI ignores; start it with redfish://"
-        }
-        _ if !is_redfish => return,
-        (623, _) => "has IPMI's port",
-        (80, false) => "speaks HTTPS to port 80; add +http to the scheme",
-        (443, true) => "speaks plain HTTP to port 443; remove +http",
-        _ if text.starts_with("redfish-virtualmedia") && text.contains("system.embedded.") => {
-            "looks like a Dell's, whose older firmware needs idrac-virtualmedia"
-        }
-        _ => return,
-    };
-    findings.invalid(&ADDRESS_SUSPICIOUS, field, doubt);
+    if address.driver != Driver::Redfish {
+        return;
+    }
+    check_redfish_path(&address.path, field, findings);
+    // Only Dell calls its systems `System.Embedded.N`.
+    let is_dell = text.contains("system.embedded.");
+    if let Some(message) = port_mismatch(address) {
+        findings.invalid(&ADDRESS_SUSPICIOUS, field, message);
+    } else if is_dell && text.starts_with("redfish-virtualmedia") {
+        let message = "looks like a Dell BMC, whose older firmware needs idrac-virtualmedia";
+        findings.invalid(&ADDRESS_SUSPICIOUS, field, message);
+    }
 }
 
-/// An empty one passes.
+fn check_redfish_path(path: &str, field: Path<'_>, findings: &mut Findings) {
+    const MESSAGE: &str = "must have the path of a system, such as /redfish/v1/Systems/1";
+    let lower_case = path.to_lowercase();
+    let is_meant_as_redfish = lower_case.contains("redfish") || lower_case.contains("systems");
+    match Vec::from_iter(path.split('/').skip(1))[..] {
+        // Certain: sushy `sushy/resources/system/system.py` requires `Boot` of a `System`, which a
+        // collection, a manager and a chassis lack.
+        ["redfish", "v1", "Systems"] | ["redfish", "v1", "Managers" | "Chassis", ..] => {
+            findings.invalid(&REDFISH_PATH, field, MESSAGE);
+        }
+        [.., "redfish", "v1", "Systems", _] => {}
+        _ if is_meant_as_redfish => {
+            findings.invalid(&REDFISH_PATH, field, MESSAGE).doubtful();
+        }
+        _ => {}
+    }
+}
+
+/// How a Redfish address names the well-known port of another protocol, if it does.
+fn port_mismatch(address: &BmcAddress) -> Option<&'static str> {
+    match address.port {
+        623 => Some("has IPMI's port"),
+        80 if !address.plain_http => Some("speaks HTTPS to port 80; add +http to the scheme"),
+        443 if address.plain_http => Some("speaks plain HTTP to port 443; remove +http"),
+        _ => None,
+    }
+}
+
+/// An empty address passes, because only the caller knows whether one is required.
 pub(crate) fn check_boot_mac(text: &str, field: Path<'_>, findings: &mut Findings) {
     match Mac::parse(text) {
         _ if text.is_empty() => {}

@@ -8,14 +8,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::image::Deployment;
-use crate::policy::{Findings, Path, rules};
+use crate::policy::{Findings, Path, Rule, rules};
 use crate::syntax::device::{is_nvme_controller, names_partition};
 
 rules! {
     /// Metal3 refuses a BareMetalHost with this setting, or cannot install it. That includes a
     /// Secret in another namespace. What only some releases refuse is a warning, and so is a fault
-    /// in a setting that is not used, such as the disks of a host that is externally provisioned.
+    /// in a setting that is not used.
     HOST_SETTING = deny "host-setting";
+    /// Metal3 refuses these `rootDeviceHints`, or finds no disk that matches them. Hints that match
+    /// no disk are only a warning where they are not used, as on an externally provisioned host.
+    ROOT_DEVICE = deny "host-root-device" in "host-setting";
+    /// Metal3 refuses these RAID volumes, or cannot build them. Volumes that cannot be built are
+    /// only a warning on an externally provisioned host, where Metal3 builds none.
+    RAID = deny "host-raid" in "host-setting";
     /// Without `rootVolume` or hints, Metal3 writes the image to /dev/sda, over a member of the
     /// software RAID, and not to the volume.
     RAID_UNUSED = warn "raid-not-root";
@@ -91,7 +97,7 @@ struct SoftwareVolume {
     size_gibibytes: i64,
 }
 
-/// `path` is where both fields lie.
+/// `path` is the parent of the fields `rootDeviceHints` and `raid`.
 pub(crate) fn check(
     hints: Option<&DeviceHints>,
     raid: Option<&Raid>,
@@ -101,20 +107,34 @@ pub(crate) fn check(
     findings: &mut Findings,
 ) {
     if let Some(hints) = hints {
-        check_hints(hints, deployment.picks_root_disk(), path.field("rootDeviceHints"), findings);
+        check_hints(hints, deployment, path.field("rootDeviceHints"), findings);
     }
-    if let Some(raid) = raid {
-        let (path, is_built) = (path.field("raid"), deployment.builds_raid());
-        let (hardware, software) =
-            (path.field("hardwareRAIDVolumes"), path.field("softwareRAIDVolumes"));
-        check_raid_kind(raid, speaks_ipmi, path, findings);
-        check_hardware_volumes(&raid.hardware, is_built, hardware, findings);
-        check_software_volumes(&raid.software, is_built, software, findings);
-        check_root_volume(&raid.software, hints.is_some(), is_built, software, findings);
+    let Some(raid) = raid else { return };
+    let path = path.field("raid");
+    let hardware = path.field("hardwareRAIDVolumes");
+    let software = path.field("softwareRAIDVolumes");
+    // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
+    // refuses both kinds together in `validateRAID`, and hardware RAID with IPMI in
+    // `validateBMCAccess`.
+    if !raid.hardware.is_empty() && !raid.software.is_empty() {
+        findings.forbidden(&RAID, software, "may not be set beside hardwareRAIDVolumes");
     }
+    if speaks_ipmi && !raid.hardware.is_empty() {
+        findings
+            .forbidden(&RAID, hardware, "may not be set with IPMI, which cannot build RAID")
+            .hint("use a Redfish address, or softwareRAIDVolumes");
+    }
+    check_hardware_volumes(&raid.hardware, deployment, hardware, findings);
+    check_software_volumes(&raid.software, deployment, software, findings);
+    check_root_volume(&raid.software, hints, deployment, software, findings);
 }
 
-fn check_hints(hints: &DeviceHints, are_used: bool, path: Path<'_>, findings: &mut Findings) {
+fn check_hints(
+    hints: &DeviceHints,
+    deployment: Deployment,
+    path: Path<'_>,
+    findings: &mut Findings,
+) {
     let name = hints.device_name.as_str();
     let device = name.strip_prefix("/dev/disk/by-path/").or_else(|| name.strip_prefix("/dev/"));
     // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
@@ -122,7 +142,7 @@ fn check_hints(hints: &DeviceHints, are_used: bool, path: Path<'_>, findings: &m
     if !name.is_empty() && device.is_none_or(|device| device.contains('/')) {
         let message = "must be /dev/NAME or /dev/disk/by-path/NAME";
         findings
-            .invalid(&HOST_SETTING, path.field("deviceName"), message)
+            .invalid(&ROOT_DEVICE, path.field("deviceName"), message)
             .showing(name)
             .hint("to pick a disk by its identity, use wwn or serialNumber");
     }
@@ -130,40 +150,29 @@ fn check_hints(hints: &DeviceHints, are_used: bool, path: Path<'_>, findings: &m
     // the kernel's four numbers as their `hctl`, in `list_all_block_devices`.
     if device.is_some_and(|it| it.is_empty() || names_partition(it) || is_nvme_controller(it)) {
         findings
-            .invalid(&HOST_SETTING, path.field("deviceName"), "must be a whole disk")
+            .invalid(&ROOT_DEVICE, path.field("deviceName"), "must be a whole disk")
             .showing(name)
-            .certain_if(are_used);
+            .certain_if(deployment.picks_root_disk());
     }
     let numbers = Vec::from_iter(hints.hctl.trim().split(':').map(str::parse::<u32>));
     if !hints.hctl.is_empty() && (numbers.len() != 4 || numbers.iter().any(Result::is_err)) {
         findings
-            .invalid(&HOST_SETTING, path.field("hctl"), "must be four numbers, such as 0:0:0:0")
-            .certain_if(are_used);
+            .invalid(&ROOT_DEVICE, path.field("hctl"), "must be four numbers, such as 0:0:0:0")
+            .certain_if(deployment.picks_root_disk());
     }
     // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` gives
     // `MinSizeGigabytes` this minimum.
-    at_least(0, hints.min_size_gigabytes, path.field("minSizeGigabytes"), findings);
-}
-
-fn check_raid_kind(raid: &Raid, speaks_ipmi: bool, path: Path<'_>, findings: &mut Findings) {
-    let (hardware, software) =
-        (path.field("hardwareRAIDVolumes"), path.field("softwareRAIDVolumes"));
-    // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
-    // refuses both kinds together in `validateRAID`, and hardware RAID with IPMI in
-    // `validateBMCAccess`.
-    if !raid.hardware.is_empty() && !raid.software.is_empty() {
-        findings.forbidden(&HOST_SETTING, software, "may not be set beside hardwareRAIDVolumes");
-    }
-    if speaks_ipmi && !raid.hardware.is_empty() {
-        findings
-            .forbidden(&HOST_SETTING, hardware, "may not be set with IPMI, which cannot build RAID")
-            .hint("use a Redfish address, or softwareRAIDVolumes");
-    }
+    check_not_negative(
+        &ROOT_DEVICE,
+        hints.min_size_gigabytes,
+        path.field("minSizeGigabytes"),
+        findings,
+    );
 }
 
 fn check_hardware_volumes(
     volumes: &[HardwareVolume],
-    is_built: bool,
+    deployment: Deployment,
     list: Path<'_>,
     findings: &mut Findings,
 ) {
@@ -172,34 +181,35 @@ fn check_hardware_volumes(
         // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` limits the
         // level, size and name of a `HardwareRAIDVolume`.
         let levels = ["0", "1", "2", "5", "6", "1+0", "5+0", "6+0"];
-        findings.one_of(&HOST_SETTING, path.field("level"), &volume.level, &levels);
-        at_least(0, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
+        findings.one_of(&RAID, path.field("level"), &volume.level, &levels);
+        check_not_negative(&RAID, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
         if volume.name.chars().count() > LONGEST_VOLUME_NAME {
             let message = format!("must have at most {LONGEST_VOLUME_NAME} characters");
-            findings.too_long(&HOST_SETTING, path.field("name"), message);
+            findings.too_long(&RAID, path.field("name"), message);
         } else if !volume.name.is_empty() && !names.insert(&volume.name) {
             // Certain: baremetal-operator `pkg/provisioner/ironic/raid.go` refuses a repeated name
             // in `buildTargetHardwareRAIDCfg`.
             findings
-                .duplicate(&HOST_SETTING, path.field("name"), "must be unique")
-                .certain_if(is_built);
+                .duplicate(&RAID, path.field("name"), "must be unique")
+                .certain_if(deployment.builds_raid());
         }
-        check_physical_disks(volume, is_built, path, findings);
+        check_physical_disks(volume, deployment, path, findings);
     }
 }
 
 fn check_physical_disks(
     volume: &HardwareVolume,
-    is_built: bool,
+    deployment: Deployment,
     path: Path<'_>,
     findings: &mut Findings,
 ) {
-    let (field, listed) = (path.field("numberOfPhysicalDisks"), volume.physical_disks.len());
+    let field = path.field("numberOfPhysicalDisks");
+    let listed = volume.physical_disks.len();
     // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
     // requires the controller, and a count that fits the list, in `validateRAID`.
     if listed > 0 && volume.controller.is_empty() {
         let message = "must be set beside physicalDisks";
-        findings.required(&HOST_SETTING, path.field("controller"), message);
+        findings.required(&RAID, path.field("controller"), message);
     }
     let Some(disks) = volume.number_of_physical_disks else { return };
     let least = match volume.level.as_str() {
@@ -210,21 +220,22 @@ fn check_physical_disks(
     };
     if listed > 0 && usize::try_from(disks) != Ok(listed) {
         let message = format!("must be {listed}, the number of physicalDisks");
-        findings.invalid(&HOST_SETTING, field, message);
+        findings.invalid(&RAID, field, message);
     } else if disks < least {
         // Certain: ironic `ironic/drivers/modules/redfish/raid.py` picks no fewer disks in
         // `_assign_disks_to_volume`, though it can make 1+0 of one pair. Disks that are listed are
         // left to the controller.
-        let finds_no_disks = is_built && listed == 0 && (volume.level != "1+0" || disks < 2);
+        let finds_no_disks =
+            deployment.builds_raid() && listed == 0 && (volume.level != "1+0" || disks < 2);
         findings
-            .invalid(&HOST_SETTING, field, format!("must be at least {least}"))
+            .invalid(&RAID, field, format!("must be at least {least}"))
             .certain_if(disks < 1 || finds_no_disks);
     }
 }
 
 fn check_software_volumes(
     volumes: &[SoftwareVolume],
-    is_built: bool,
+    deployment: Deployment,
     list: Path<'_>,
     findings: &mut Findings,
 ) {
@@ -232,32 +243,38 @@ fn check_software_volumes(
     // largest size in `validate_configuration`.
     if volumes.iter().filter(|volume| volume.size_gibibytes == 0).count() == 2 {
         let message = "may have only one volume without sizeGibibytes, as that takes all the space";
-        findings.invalid(&HOST_SETTING, list, message).certain_if(is_built);
+        findings.invalid(&RAID, list, message).certain_if(deployment.builds_raid());
     }
     // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` limits the
     // number of `SoftwareRAIDVolumes`, and the level, size and disks of each.
     if volumes.len() > 2 {
-        findings.invalid(&HOST_SETTING, list, "must have at most two volumes");
+        findings.invalid(&RAID, list, "must have at most two volumes");
     }
     for (path, volume) in list.items(volumes) {
-        findings.one_of(&HOST_SETTING, path.field("level"), &volume.level, &["0", "1", "1+0"]);
-        at_least(0, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
+        findings.one_of(&RAID, path.field("level"), &volume.level, &["0", "1", "1+0"]);
+        check_not_negative(&RAID, volume.size_gibibytes, path.field("sizeGibibytes"), findings);
         let Some(disks) = &volume.physical_disks else { continue };
         let path = path.field("physicalDisks");
         if disks.len() < 2 {
-            findings.invalid(&HOST_SETTING, path, "must list at least two disks");
+            findings.invalid(&RAID, path, "must list at least two disks");
         }
         for (path, disk) in path.items(disks) {
-            at_least(0, disk.min_size_gigabytes, path.field("minSizeGigabytes"), findings);
+            check_not_negative(
+                &RAID,
+                disk.min_size_gigabytes,
+                path.field("minSizeGigabytes"),
+                findings,
+            );
         }
     }
 }
 
-/// Metal3 boots only from a mirror, which is the first software volume or the one so marked.
+/// Metal3 boots only from a mirror. It takes the volume that has `rootVolume`, and requires the
+/// first volume to be a mirror too.
 fn check_root_volume(
     volumes: &[SoftwareVolume],
-    has_hints: bool,
-    is_built: bool,
+    hints: Option<&DeviceHints>,
+    deployment: Deployment,
     list: Path<'_>,
     findings: &mut Findings,
 ) {
@@ -269,27 +286,27 @@ fn check_root_volume(
         if is_striped && (index == 0 || volume.root_volume) {
             let message = r#"must be "1" for the first volume and for the root volume"#;
             findings
-                .invalid(&HOST_SETTING, path.field("level"), message)
-                .certain_if(is_built || volume.root_volume);
+                .invalid(&RAID, path.field("level"), message)
+                .certain_if(deployment.builds_raid() || volume.root_volume);
         }
         // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
         // allows one root volume, which is a mirror and has no hints beside it, in `validateRAID`.
         let field = path.field("rootVolume");
         if volume.root_volume && has_root {
-            findings.forbidden(&HOST_SETTING, field, "may be set on one volume only");
-        } else if volume.root_volume && has_hints {
-            findings.forbidden(&HOST_SETTING, field, "may not be set beside rootDeviceHints");
+            findings.forbidden(&RAID, field, "may be set on one volume only");
+        } else if volume.root_volume && hints.is_some() {
+            findings.forbidden(&RAID, field, "may not be set beside rootDeviceHints");
         }
         has_root |= volume.root_volume;
     }
-    if !volumes.is_empty() && !has_root && !has_hints {
+    if !volumes.is_empty() && !has_root && hints.is_none() {
         let message = "should have a rootVolume, or rootDeviceHints that name one";
         findings.required(&RAID_UNUSED, list, message);
     }
 }
 
-fn at_least(least: i64, value: i64, field: Path<'_>, findings: &mut Findings) {
-    if value < least {
-        findings.invalid(&HOST_SETTING, field, format!("must be at least {least}"));
+fn check_not_negative(rule: &'static Rule, value: i64, field: Path<'_>, findings: &mut Findings) {
+    if value < 0 {
+        findings.invalid(rule, field, "must be at least 0");
     }
 }

@@ -27,11 +27,17 @@ rules! {
     LIVE_ISO_DRIVER = warn "live-iso-driver";
     /// The image's name suggests that it is not what Metal3 will take it for. Metal3 unpacks
     /// nothing, and writes a `raw` image to the disk unexamined, so the server does not boot.
-    SUSPICIOUS = warn "image-suspicious";
+    MISLEADING_NAME = warn "image-file-name" in "image-suspicious";
+    /// The server fetches the image itself, so `localhost` is the server, and not the machine that
+    /// serves the image.
+    LOOPBACK = warn "image-loopback" in "image-suspicious";
+    /// The checksum is well formed, but will probably not match. It is a file that is named after
+    /// another image, or a digest in upper case.
+    CHECKSUM_SUSPICIOUS = warn "image-checksum-suspicious" in "image-suspicious";
 }
 
-/// For a kind that checks the rest of its image itself.
-pub(crate) const NAME_RULES: &[&Rule] = &[&SUSPICIOUS];
+/// The rules of [`check_name`], for a kind that checks the rest of its image itself.
+pub(crate) const NAME_RULES: &[&Rule] = &[&MISLEADING_NAME, &LOOPBACK, &CHECKSUM_SUSPICIOUS];
 
 pub(crate) const IMAGE: Path<'static> = SPEC.field("image");
 const CHECKSUM_FIELD: Path<'static> = IMAGE.field("checksum");
@@ -41,7 +47,8 @@ pub(crate) const CHECKSUM_TYPE_FIELD: Path<'static> = IMAGE.field("checksumType"
 /// Ironic can fetch these, but Metal3's webhook refuses them from v0.14 on.
 const FORMER_SCHEMES: &[&str] = &["file", "nfs", "cifs", "smb", "glance", "swift"];
 
-/// How a server gets its system. A fault in a field that is then never read stops nothing.
+/// How a server gets its operating system. Each way reads different fields, and a fault in a field
+/// that is not read does no harm.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Deployment {
     /// Ironic writes the image to a disk.
@@ -59,6 +66,10 @@ pub(crate) enum Deployment {
 impl Deployment {
     pub(crate) fn fetches_image(self) -> bool {
         matches!(self, Self::Image | Self::LiveIso)
+    }
+
+    fn verifies_checksum(self) -> bool {
+        self == Self::Image
     }
 
     pub(crate) fn picks_root_disk(self) -> bool {
@@ -119,7 +130,7 @@ pub(crate) fn check(
     let format = image.format.as_deref().unwrap_or_default();
     check_name(&image.url, &image.checksum, format, IMAGE, findings);
     if !image.is_live_iso() {
-        check_checksum(image, url.as_ref(), deployment == Deployment::Image, findings);
+        check_checksum(image, url.as_ref(), deployment, findings);
     }
     // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` lists the values
     // of `ChecksumType` and `DiskFormat`.
@@ -168,7 +179,12 @@ fn check_url(text: &str, deployment: Deployment, findings: &mut Findings) -> Opt
     url
 }
 
-fn check_checksum(image: &Image, url: Option<&Url>, is_verified: bool, findings: &mut Findings) {
+fn check_checksum(
+    image: &Image,
+    url: Option<&Url>,
+    deployment: Deployment,
+    findings: &mut Findings,
+) {
     let text = image.checksum.as_str();
     if image.is_oci() {
         if !text.is_empty() {
@@ -181,20 +197,26 @@ fn check_checksum(image: &Image, url: Option<&Url>, is_verified: bool, findings:
         // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` requires it
         // in `GetChecksum`. Before v0.11 only the installation asks for it.
         let message = "must be the image's digest, or the URL of a checksum file";
-        findings.required(&CHECKSUM, CHECKSUM_FIELD, message).certain_if(is_verified);
+        findings
+            .required(&CHECKSUM, CHECKSUM_FIELD, message)
+            .certain_if(deployment.verifies_checksum());
         return;
     }
     // Certain: ironic-python-agent `ironic_python_agent/extensions/standby.py` compares the text
     // with the digest in `verify_image`, and reads a URL as a list of digests in `_fetch_checksum`.
-    let message = match Checksum::parse(text) {
-        None => "must be a digest of 32, 64 or 128 hex digits, or the URL of a checksum file",
-        Some(Checksum::File(file)) if Some(&file) == url => {
-            "must be the URL of a checksum file, not of the image itself"
+    let finding = match Checksum::parse(text) {
+        None => {
+            let message =
+                "must be a digest of 32, 64 or 128 hex digits, or the URL of a checksum file";
+            findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message)
         }
-        Some(checksum) => return check_algorithm(image, &checksum, is_verified, findings),
+        Some(Checksum::File(file)) if Some(&file) == url => {
+            let message = "must be the URL of a checksum file, not of the image itself";
+            findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message)
+        }
+        Some(checksum) => return check_algorithm(image, &checksum, deployment, findings),
     };
-    let finding = findings.invalid(&CHECKSUM, CHECKSUM_FIELD, message).showing(text);
-    finding.certain_if(is_verified && !is_labelled_digest(text));
+    finding.showing(text).certain_if(deployment.verifies_checksum() && !is_labelled_digest(text));
     if text.split([':', ' ']).any(|part| part != text && Checksum::parse(part).is_some()) {
         finding.hint("give the digest alone");
     }
@@ -207,7 +229,12 @@ fn is_labelled_digest(text: &str) -> bool {
     })
 }
 
-fn check_algorithm(image: &Image, checksum: &Checksum, is_verified: bool, findings: &mut Findings) {
+fn check_algorithm(
+    image: &Image,
+    checksum: &Checksum,
+    deployment: Deployment,
+    findings: &mut Findings,
+) {
     let Some(given @ ("md5" | "sha256" | "sha512")) = image.checksum_type.as_deref() else {
         return;
     };
@@ -220,10 +247,10 @@ fn check_algorithm(image: &Image, checksum: &Checksum, is_verified: bool, findin
     findings
         .invalid(&CHECKSUM_TYPE, CHECKSUM_FIELD, message)
         .hint("correct checksumType, or leave it out")
-        .certain_if(is_digest && is_verified);
+        .certain_if(is_digest && deployment.verifies_checksum());
 }
 
-/// Judges an image by its file name. `path` is the image's.
+/// Judges an image by its URL, and its checksum by how it looks. `path` is the image's.
 pub(crate) fn check_name(
     url: &str,
     checksum: &str,
@@ -232,38 +259,63 @@ pub(crate) fn check_name(
     findings: &mut Findings,
 ) {
     let Some(url) = absolute_url(url, &["http", "https"]) else { return };
-    let file_of = |url: &Url| url.path().rsplit('/').next().unwrap_or_default().to_lowercase();
-    let file = file_of(&url);
-    let fault = match (file.rsplit('.').next().unwrap_or_default(), format) {
+    let file = file_name(&url);
+    if let Some(message) = extension_mismatch(&file, format) {
+        findings.invalid(&MISLEADING_NAME, path.field("url"), message);
+    } else if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        let message =
+            "names a loopback host, so the server would try to fetch the image from itself";
+        findings.invalid(&LOOPBACK, path.field("url"), message);
+    }
+    if format != "live-iso" {
+        check_checksum_looks(checksum, &file, path.field("checksum"), findings);
+    }
+}
+
+/// The last part of the URL's path, in lower case.
+fn file_name(url: &Url) -> String {
+    url.path().rsplit('/').next().unwrap_or_default().to_lowercase()
+}
+
+/// How the file's extension disagrees with what Metal3 will do with the file, if it does.
+fn extension_mismatch(file: &str, format: &str) -> Option<&'static str> {
+    let extension = file.rsplit('.').next().unwrap_or_default();
+    match (extension, format) {
         ("gz" | "xz" | "bz2" | "zst" | "zip" | "tar" | "tgz" | "ova", _) => {
-            "seems to be compressed, and Metal3 does not unpack it"
+            Some("seems to be compressed, and Metal3 does not unpack it")
         }
         ("qcow2" | "vmdk" | "vdi", "raw" | "live-iso") | ("raw", "qcow2" | "live-iso") => {
-            "has a name that disagrees with its format"
+            Some("has a name that disagrees with its format")
         }
         ("iso", _) if format != "live-iso" => {
-            "seems to be an ISO, which boots only with the format live-iso"
+            Some("seems to be an ISO, which boots only with the format live-iso")
         }
-        _ if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) => {
-            "is fetched by the server, to which this host is itself"
-        }
-        _ => "",
-    };
-    if !fault.is_empty() {
-        findings.invalid(&SUSPICIOUS, path.field("url"), fault);
+        _ => None,
     }
-    let is_for_other_file = |sums: &Url| {
-        let listed = file_of(sums);
-        let listed = listed.rsplit_once('.').map_or("", |(name, _)| name);
-        [".qcow2", ".img", ".raw"].iter().any(|end| listed.ends_with(end)) && listed != file
-    };
-    let fault = match Checksum::parse(checksum) {
-        _ if format == "live-iso" => return,
-        Some(Checksum::File(sums)) if is_for_other_file(&sums) => "is named after another image",
-        Some(Checksum::Digest { .. }) if checksum.contains(|c: char| c.is_ascii_uppercase()) => {
-            "should be in lower case, as the server compares it letter by letter"
+}
+
+fn check_checksum_looks(
+    checksum: &str,
+    image_file: &str,
+    field: Path<'_>,
+    findings: &mut Findings,
+) {
+    match Checksum::parse(checksum) {
+        Some(Checksum::File(sums)) if is_for_other_image(&sums, image_file) => {
+            findings.invalid(&CHECKSUM_SUSPICIOUS, field, "is named after another image");
         }
-        _ => return,
-    };
-    findings.invalid(&SUSPICIOUS, path.field("checksum"), fault);
+        Some(Checksum::Digest { .. }) if checksum.contains(|c: char| c.is_ascii_uppercase()) => {
+            let message = "should be in lower case, as the server compares it letter by letter";
+            findings.invalid(&CHECKSUM_SUSPICIOUS, field, message);
+        }
+        _ => {}
+    }
+}
+
+/// Whether the checksum file has a name such as `a.qcow2.sha256`, and the image is not `a.qcow2`.
+fn is_for_other_image(sums: &Url, image_file: &str) -> bool {
+    let name = file_name(sums);
+    let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
+    let names_image = [".qcow2", ".img", ".raw"].iter().any(|extension| stem.ends_with(extension));
+    names_image && stem != image_file
 }

@@ -1,8 +1,8 @@
 //! User data that someone has written whole, as cloud-init will take it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
 
-use crate::policy::Json;
 use crate::syntax::document;
 use crate::syntax::libyaml::{self, Error};
 
@@ -10,7 +10,8 @@ const JINJA: &str = "## template: jinja";
 const CLOUD_CONFIG: &str = "#cloud-config";
 const HEADERS: &[&str] =
     &[CLOUD_CONFIG, JINJA, "#!", "#include", "#cloud-boothook", "#part-handler", "#ps1"];
-/// By these, a text without a header is known to be meant for cloud-init.
+/// Top-level keys of cloud-config. A text that has one of them is meant for cloud-init, even if it
+/// has no header.
 const MODULES: &[&str] = &[
     "bootcmd",
     "chpasswd",
@@ -23,53 +24,84 @@ const MODULES: &[&str] = &[
     "users",
     "write_files",
 ];
+/// The keys of cloud-config that must hold a list.
+const LISTS: &[&str] =
+    &["runcmd", "bootcmd", "write_files", "packages", "ssh_authorized_keys", "mounts"];
+/// How cloud-init's instance data, or a field of a Go template, begins.
+const TEMPLATE_VARIABLES: &[&str] = &["{{ ds.", "{{ds.", "{{ v1.", "{{v1.", "{{ .", "{{."];
+/// cloud-init looks for a header in this many characters.
+const SNIFFED: usize = 4096;
 
 /// Whether the text shows that the server runs cloud-init. Other systems also run scripts.
 pub(crate) fn is_cloud_config(bytes: &[u8]) -> bool {
     [CLOUD_CONFIG, JINJA].iter().any(|header| bytes.trim_ascii().starts_with(header.as_bytes()))
 }
 
-/// Why the text would not have its effect, and whether that is certain. It quotes nothing.
-pub(crate) fn fault(bytes: &[u8]) -> Option<(String, bool)> {
-    let doubt = |message: &str| Some((message.to_owned(), false));
-    let Ok(text) = str::from_utf8(bytes) else {
-        return doubt("is not text, and Metal3 passes on only text");
-    };
-    let start = text.trim_start().chars().take(4096).collect::<String>().to_lowercase();
-    let parsed = || document::parse(text).into_iter().next()?.ok().map(|document| document.value);
-    if start.starts_with(CLOUD_CONFIG) {
-        if let Err(Error::Syntax { offset, problem }) = libyaml::parse(text) {
-            let line = text.get(..offset).map_or(0, |before| before.matches('\n').count()) + 1;
-            let has_variable = text.lines().nth(line - 1).is_some_and(|it| it.contains("${"));
-            let is_rendered = !text.contains("{{") && !has_variable;
-            // Certain: cloud-init `cloudinit/handlers/cloud_config.py` drops a part that it cannot
-            // load in `handle_part`.
-            return Some((format!("is not YAML in line {line}: {problem}"), is_rendered));
-        }
-        if ["{{ ds.", "{{ds.", "{{ v1.", "{{v1.", "{{ .", "{{."]
-            .iter()
-            .any(|tag| text.contains(tag))
-        {
-            return doubt(
-                "has a template's variable, which is filled only below `## template: jinja`",
-            );
-        }
-        let config = parsed()?;
-        let lists =
-            ["runcmd", "bootcmd", "write_files", "packages", "ssh_authorized_keys", "mounts"];
-        let wrong = lists.into_iter().find(|key| config.at(key).is_object());
-        return doubt(&format!("has a mapping under {}, where cloud-init needs a list", wrong?));
+/// Why user data would not have its effect.
+pub(crate) struct UserDataFault {
+    /// It never quotes the user data.
+    pub message: String,
+    pub is_certain: bool,
+}
+
+impl UserDataFault {
+    fn doubtful(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_certain: false }
     }
-    if HEADERS.iter().any(|header| start.starts_with(header)) || start.contains("mime-version:") {
+}
+
+pub(crate) fn fault(bytes: &[u8]) -> Option<UserDataFault> {
+    let Ok(text) = str::from_utf8(bytes) else {
+        return Some(UserDataFault::doubtful("is not text, and Metal3 passes on only text"));
+    };
+    let start = text.trim_start().chars().take(SNIFFED).collect::<String>().to_lowercase();
+    if start.starts_with(CLOUD_CONFIG) {
+        return syntax_fault(text).or_else(|| cloud_config_fault(text));
+    }
+    let has_header = HEADERS.iter().any(|header| start.starts_with(header));
+    if has_header || start.contains("mime-version:") {
         return None;
     }
+    if hides_header_in_base64(text) {
+        return Some(UserDataFault::doubtful("is base64 once too often"));
+    }
+    let has_module = |config: Value| MODULES.iter().any(|key| config.get(key).is_some());
+    let is_for_cloud_init = start.contains("cloud-config") || parsed(text).is_some_and(has_module);
+    is_for_cloud_init.then(|| {
+        UserDataFault::doubtful("does not start with #cloud-config, so cloud-init ignores it")
+    })
+}
+
+fn syntax_fault(text: &str) -> Option<UserDataFault> {
+    let Err(Error::Syntax { offset, problem }) = libyaml::parse(text) else { return None };
+    let line = text.get(..offset).map_or(0, |before| before.matches('\n').count()) + 1;
+    let has_variable = text.lines().nth(line - 1).is_some_and(|it| it.contains("${"));
+    // A template may become valid YAML when it is filled in.
+    let is_template = has_variable || text.contains("{{");
+    // Certain: cloud-init `cloudinit/handlers/cloud_config.py` drops a part that it cannot
+    // load in `handle_part`.
+    let message = format!("is not YAML in line {line}: {problem}");
+    Some(UserDataFault { message, is_certain: !is_template })
+}
+
+fn cloud_config_fault(text: &str) -> Option<UserDataFault> {
+    if TEMPLATE_VARIABLES.iter().any(|start| text.contains(start)) {
+        let message = "has a template's variable, which is filled only below `## template: jinja`";
+        return Some(UserDataFault::doubtful(message));
+    }
+    let config = parsed(text)?;
+    let key = LISTS.iter().find(|key| config.get(key).is_some_and(Value::is_object))?;
+    Some(UserDataFault::doubtful(format!(
+        "has a mapping under {key}, where cloud-init needs a list"
+    )))
+}
+
+fn hides_header_in_base64(text: &str) -> bool {
     let decoded =
         BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).unwrap_or_default();
-    if HEADERS.iter().any(|header| decoded.starts_with(header.as_bytes())) {
-        return doubt("is base64 once too often");
-    }
-    let is_for_cloud_init = start.contains("cloud-config")
-        || parsed().is_some_and(|config| MODULES.iter().any(|key| config.get(key).is_some()));
-    doubt("does not start with #cloud-config, so cloud-init ignores it")
-        .filter(|_| is_for_cloud_init)
+    HEADERS.iter().any(|header| decoded.starts_with(header.as_bytes()))
+}
+
+fn parsed(text: &str) -> Option<Value> {
+    Some(document::parse(text).into_iter().next()?.ok()?.value)
 }

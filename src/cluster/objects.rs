@@ -76,7 +76,12 @@ impl Objects {
             Reading::Cached | Reading::Only(_) | Reading::Live => Request::get,
             Reading::InFiles => return Ok(Answer::Unknown),
         };
-        let object = self.read(&source.resource, namespace, name, verb).await?;
+        let mut object = self.read(&source.resource, namespace, name, verb).await?;
+        // The API server answers alike for an absent object and for a version that it does not serve.
+        if let Some(version) = source.older_version.filter(|_| object.is_none()) {
+            let older = Resource { version, ..source.resource };
+            object = self.read(&older, namespace, name, verb).await?;
+        }
         Ok(object.map_or(Answer::Absent, |object| Answer::Found((source.read)(&object).seen)))
     }
 

@@ -12,11 +12,11 @@ use crate::config::Config;
 use crate::engine::testing::merged;
 use crate::engine::{definitions, revalidate};
 use crate::hibernation::Power;
-use crate::kinds::hibernation_request::timeline::{Cause, Timeline};
+use crate::kinds::hibernation_request::timeline::{Timeline, Wish, WishSource};
 use crate::kinds::hibernation_request::{HibernationRequestSpec, hive};
 use crate::kinds::kubermatic::machine_controller::MachineControllerSpec;
 use crate::kinds::kubermatic::machine_controller::drift::is_ours;
-use crate::kinds::kubermatic::machine_controller::stack::Stack;
+use crate::kinds::kubermatic::machine_controller::stack::ControllerStack;
 use crate::kinds::node_config::plan::{self, Inputs, Need, Next, Observed, Preflight};
 use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Object, Verb, Write, defaulted_fields};
@@ -173,21 +173,29 @@ fn a_request_keeps_its_override_and_the_ticks_since_its_baseline() {
     let saturday = at("2026-12-26T12:00:00Z");
     let timeline = Timeline::as_stored(&request, &spec, saturday);
     assert_eq!(timeline.wanted(THEN), Some(Power::Hibernating));
-    assert_eq!(timeline.wish(at("2026-12-25T18:00:00Z")), Some((Power::Running, Cause::Spec)));
-    let friday_evening = Cause::Tick(at("2026-12-25T19:00:00Z"));
-    assert_eq!(timeline.wish(saturday), Some((Power::Hibernating, friday_evening)));
+    assert_eq!(
+        timeline.wish(at("2026-12-25T18:00:00Z")),
+        Some(Wish { power: Power::Running, source: WishSource::Spec })
+    );
+    let friday_evening = WishSource::Tick(at("2026-12-25T19:00:00Z"));
+    assert_eq!(
+        timeline.wish(saturday),
+        Some(Wish { power: Power::Hibernating, source: friday_evening })
+    );
 }
 
 #[test]
 fn a_wish_that_hive_has_had_is_not_passed_on_again() {
     let (request, deployment) = (stored("hibernation-request-hive"), stored("cluster-deployment"));
-    let pass_on = |cause| hive::pass_on(&request, (Power::Hibernating, cause), &deployment);
-    assert!(pass_on(Cause::Spec).is_none());
+    let pass_on = |cause| {
+        hive::pass_on(&request, Wish { power: Power::Hibernating, source: cause }, &deployment)
+    };
+    assert!(pass_on(WishSource::Spec).is_none());
 
     let time = at("2027-01-04T19:00:00Z");
     for (cause, digest) in [
-        (Cause::Tick(time), "4abe45c9d368ace0"),
-        (Cause::Override { until: Some(time) }, "52c6116eb367187e"),
+        (WishSource::Tick(time), "4abe45c9d368ace0"),
+        (WishSource::Override { until: Some(time) }, "52c6116eb367187e"),
     ] {
         let write = pass_on(cause).unwrap();
         assert_eq!(write.body.annotation("nodegate.io/power-request"), Some(digest));
@@ -205,7 +213,7 @@ fn a_stack_keeps_its_pods() {
     ];
     let inputs = std::iter::zip(object.spec.inputs(), &sources);
     let inputs = Vec::from_iter(inputs.map(|(input, source)| input.content(Some(source)).unwrap()));
-    let workload = Stack(&object).workload(&inputs, &stored("stack-serving")["data"]);
+    let workload = ControllerStack(&object).workload(&inputs, &stored("stack-serving")["data"]);
     for mut live in ["stack-serving", "stack-controller", "stack-webhook"].map(stored) {
         let derived = workload.iter().find(|derived| {
             derived.object.name() == live.name() && derived.resource.kind == live.text("kind")

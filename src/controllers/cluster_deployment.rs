@@ -39,7 +39,7 @@ impl Deployments {
             let power = PowerStatus::new(Phase::Unknown, Reason::InvalidSpec, message);
             return Ok(Some(last.advance(intent, power, now)));
         }
-        let (url, address) = driving::api_override(deployment);
+        let driving::ApiOverride { url, address } = driving::api_override(deployment);
         let job = Job {
             resource: Self::RESOURCE,
             object: deployment,

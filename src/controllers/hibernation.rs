@@ -36,7 +36,7 @@ use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
 use crate::hibernation::safeguards::Safeguards;
 use crate::hibernation::transition::{
-    self, Intent, Observed, PassResult, Plan, PowerStatus, Progress, elapsed,
+    self, Intent, Observed, PassResult, PowerPlan, PowerStatus, Progress, elapsed,
 };
 use crate::kinds::hibernation_request::servers::Operator;
 use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
@@ -261,12 +261,12 @@ impl Hibernator {
         }
         let (Some(goal), Ok((actuator, machines))) = (intent.goal(), &mut *found) else {
             let machines = found.as_ref().map(|(_, all)| all.clone()).map_err(Fault::clone);
-            let Plan { power, .. } =
+            let PowerPlan { power, .. } =
                 transition::plan(intent, &Observed { machines, cluster: None }, last, now);
             return Ok(Some(last.advance(intent, power, now)));
         };
         let visit = Visit { hibernator: self, job, actuator: &**actuator, machines };
-        let (Plan { mut power, mut to_order }, sees_nodes) = match goal {
+        let (PowerPlan { mut power, mut to_order }, sees_nodes) = match goal {
             Power::Running => visit.plan_resume(intent, last, shutdown, now).await,
             Power::Hibernating => (
                 transition::plan(
@@ -342,9 +342,10 @@ impl Hibernator {
         let mut inventory = self.own_nodes().await?;
         // Hive's clusters are none of Cluster API's.
         if job.resource == HIBERNATION_REQUEST {
-            for source in
-                [ViewType::of::<ClusterMachine<true>>(), ViewType::of::<ClusterMachine<false>>()]
+            for resource in
+                crate::apis::cluster_api::VERSIONS.map(crate::apis::cluster_api::machine)
             {
+                let source = ViewType { resource, ..ViewType::of::<ClusterMachine>() };
                 if self.read_into(&mut inventory, source).await? {
                     break;
                 }

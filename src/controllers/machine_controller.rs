@@ -22,7 +22,7 @@ use crate::cluster::objects::Objects;
 use crate::engine;
 use crate::kinds::kubermatic::machine_controller::inputs::Input;
 use crate::kinds::kubermatic::machine_controller::stack::{
-    self, CONTROLLER, MEMBERS, Stack, WEBHOOK,
+    self, CONTROLLER, ControllerStack, MEMBERS, WEBHOOK,
 };
 use crate::kinds::kubermatic::machine_controller::status::{
     AWAITING_WEBHOOK, Check, Obstacle, Report,
@@ -101,7 +101,7 @@ impl Reconciler for Stacks {
         }
         let report = match refusal {
             Some(why) => refused(Obstacle::new("Invalid", why)),
-            None => self.converge(&mut stored, Stack(&object)).await?,
+            None => self.converge(&mut stored, ControllerStack(&object)).await?,
         };
         let status = json!(report.status(&stored, Timestamp::now()));
         if let Some(write) = Write::status(MACHINE_CONTROLLER, &stored, &status) {
@@ -112,7 +112,11 @@ impl Reconciler for Stacks {
 }
 
 impl Stacks {
-    async fn converge(&self, stored: &mut Value, stack: Stack<'_>) -> Result<Report, kube::Error> {
+    async fn converge(
+        &self,
+        stored: &mut Value,
+        stack: ControllerStack<'_>,
+    ) -> Result<Report, kube::Error> {
         let (namespace, spec) = (stack.0.namespace(), &stack.0.spec);
         let (mut inputs, mut missing) = (Vec::new(), Vec::new());
         for input in spec.inputs() {
@@ -153,7 +157,7 @@ impl Stacks {
     async fn build(
         &self,
         stored: &mut Value,
-        stack: Stack<'_>,
+        stack: ControllerStack<'_>,
         inputs: &[Value],
         members: &mut Members<'_>,
         tenant: &mut Result<Tenant, Obstacle>,

@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use super::{Change, ReviewContext, validator_for};
 use crate::config::Config;
-use crate::policy::{Caller, Finding, Inventory, Lookup, Origin};
+use crate::policy::{
+    Access, Answer, Caller, Erased, Finding, Freshness, Inventory, Lookup, LookupBackend, Origin,
+    ViewType,
+};
 
 /// Enough to start on, without filling the status.
 const MOST_REASONS: usize = 5;
@@ -22,9 +25,29 @@ pub(crate) fn revalidate(
     let caller = Caller::strict(Origin::Stored);
     let (lookup, config) = (Lookup(&Inventory::default()), &config.for_controllers());
     let context = ReviewContext { caller, lookup, config, now };
-    let (defaulted, verdict) = validator.admit(Change { new: stored, old: None }, context);
-    let mut defaulted = defaulted.into_owned();
+    let for_nobody = ReviewContext { lookup: Lookup(&NoCaller), ..context };
+    let defaulted = validator.default(Change { new: stored, old: None }, for_nobody);
+    let mut defaulted = defaulted.to_object().into_owned();
+    let verdict = validator.validate(Change { new: &defaulted, old: None }, context);
     validator.keep_known_fields(&mut defaulted);
     let reasons: Vec<_> = verdict.errors().take(MOST_REASONS).map(Finding::to_string).collect();
     (defaulted, (!reasons.is_empty()).then(|| reasons.join("\n")))
+}
+
+/// Knows nothing, not even what the caller may do. A controller has no caller, so it must not fill
+/// a default that needs the caller's access.
+struct NoCaller;
+
+impl LookupBackend for NoCaller {
+    fn named(&self, _: &ViewType, _: &str, _: &str, _: Freshness) -> Answer<Erased> {
+        Answer::Unknown
+    }
+
+    fn listed(&self, _: &ViewType, _: Option<&str>) -> Option<Vec<Erased>> {
+        None
+    }
+
+    fn permits(&self, _: &Access) -> Option<bool> {
+        None
+    }
 }

@@ -16,7 +16,7 @@ fn with_volumes(levels: &[&str]) -> Value {
 }
 
 fn level(verb: &str, index: usize) -> String {
-    format!("{verb} host-setting spec.host.raid.hardwareRAIDVolumes[{index}].level")
+    format!("{verb} host-raid spec.host.raid.hardwareRAIDVolumes[{index}].level")
 }
 
 #[test]

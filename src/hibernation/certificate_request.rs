@@ -1,6 +1,7 @@
 //! Which kubelet certificate requests of a waking cluster may be approved.
 //!
-//! A kubelet writes its own Node, so what a certificate may name comes from the machines instead.
+//! A kubelet writes its own Node, so the Node proves nothing. The names and addresses that a
+//! certificate may carry come from the machines instead.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -14,7 +15,8 @@ use x509_parser::prelude::{
 
 use super::health::{Readiness, time};
 use super::machine::Machine;
-use crate::apis::identity::Identity;
+use super::openshift::OpenShiftMachine;
+use crate::apis::identity::MachineIdentity;
 use crate::policy::Json;
 
 const CLIENT_SIGNER: &str = "kubernetes.io/kube-apiserver-client-kubelet";
@@ -75,60 +77,98 @@ struct Names {
     addresses: Vec<IpAddr>,
 }
 
-/// The checks that need nothing but the request, so that the rest is read only when it matters.
+/// A CertificateSigningRequest.
+struct SigningRequest<'a> {
+    signer: &'a str,
+    /// The PKCS#10 request, as PEM in base64.
+    encoded: &'a str,
+    usages: BTreeSet<&'a str>,
+    sender: &'a str,
+    sender_groups: BTreeSet<&'a str>,
+    created: Option<Timestamp>,
+    is_decided: bool,
+}
+
+impl<'a> SigningRequest<'a> {
+    fn read(request: &'a Value) -> Self {
+        let strings = |field| request.list(field).iter().filter_map(Value::as_str).collect();
+        let decides = |it: &Value| matches!(it.text("type"), "Approved" | "Denied" | "Failed");
+        Self {
+            signer: request.text("spec.signerName"),
+            encoded: request.text("spec.request"),
+            usages: strings("spec.usages"),
+            sender: request.text("spec.username"),
+            sender_groups: strings("spec.groups"),
+            created: time(request, "metadata.creationTimestamp"),
+            is_decided: request.list("status.conditions").iter().any(decides),
+        }
+    }
+
+    /// Fails unless this is an open request of a kubelet, made at `since` or later.
+    fn purpose(&self, since: Timestamp) -> Result<Purpose, DenialReason> {
+        require(!self.is_decided, DenialReason::Decided)?;
+        // Kubernetes records the time of creation in whole seconds.
+        let is_recent = self.created.is_some_and(|at| at.as_second() >= since.as_second());
+        require(is_recent, DenialReason::Old)?;
+        match self.signer {
+            CLIENT_SIGNER => Ok(Purpose::Client),
+            SERVING_SIGNER => Ok(Purpose::Serving),
+            _ => Err(DenialReason::Signer),
+        }
+    }
+
+    fn has_usages_for(&self, purpose: Purpose) -> bool {
+        let mut usages = self.usages.clone();
+        // Kubelets ask for this with RSA keys only.
+        usages.remove("key encipherment");
+        let auth = if purpose == Purpose::Client { "client auth" } else { "server auth" };
+        usages == BTreeSet::from(["digital signature", auth])
+    }
+
+    fn is_sent_by_node(&self, node: &str) -> bool {
+        self.sender.strip_prefix(NODE_PREFIX) == Some(node)
+            && self.sender_groups.is_superset(&BTreeSet::from([NODES, AUTHENTICATED]))
+    }
+
+    fn is_sent_by_bootstrapper(&self) -> bool {
+        let mut groups = self.sender_groups.clone();
+        groups.remove("system:serviceaccounts");
+        self.sender == BOOTSTRAPPER && groups == BTreeSet::from([BOOTSTRAPPERS, AUTHENTICATED])
+    }
+}
+
+/// Whether the request is undecided, recent and for a kubelet's signer. This needs no other
+/// object, so the controller asks it before it reads any.
 pub(crate) fn is_open(request: &Value, since: Timestamp) -> bool {
-    purpose(request, since).is_ok()
+    SigningRequest::read(request).purpose(since).is_ok()
 }
 
 /// The name of the node whose request this provably is.
 pub(crate) fn judge(request: &Value, evidence: &ClusterState<'_>) -> Result<String, DenialReason> {
-    let purpose = purpose(request, evidence.since)?;
-    let (node, asked) = parse(request.text("spec.request"))?;
+    let request = SigningRequest::read(request);
+    let purpose = request.purpose(evidence.since)?;
+    let (node, asked) = parse(request.encoded)?;
+    require(request.has_usages_for(purpose), DenialReason::Usages)?;
 
-    let mut usages = strings(request, "spec.usages");
-    // Kubelets ask for this with RSA keys only.
-    usages.remove("key encipherment");
-    let auth = if purpose == Purpose::Client { "client auth" } else { "server auth" };
-    require(usages == BTreeSet::from(["digital signature", auth]), DenialReason::Usages)?;
-
-    let (sender, mut groups) = (request.text("spec.username"), strings(request, "spec.groups"));
-    groups.remove("system:serviceaccounts");
-    let is_node = sender.strip_prefix(NODE_PREFIX) == Some(&node)
-        && groups.is_superset(&BTreeSet::from([NODES, AUTHENTICATED]));
-    let is_bare = asked.dns.is_empty() && asked.addresses.is_empty();
+    let is_node = request.is_sent_by_node(&node);
+    let asks_for_names = !asked.dns.is_empty() || !asked.addresses.is_empty();
     match purpose {
         Purpose::Client => {
             let is_ready = *evidence.nodes.get(&node).ok_or(DenialReason::NoNode)?;
-            // All of OpenShift's nodes share this account, and one that works has no need of it.
-            let is_bootstrap = sender == BOOTSTRAPPER
-                && groups == BTreeSet::from([BOOTSTRAPPERS, AUTHENTICATED])
-                && !is_ready;
+            // All of OpenShift's nodes share the bootstrapper's account, so it may speak only for
+            // a node that does not work. One that works can speak for itself.
+            let is_bootstrap = request.is_sent_by_bootstrapper() && !is_ready;
             require(is_node || is_bootstrap, DenialReason::Sender)?;
             evidence.names_of(&node, purpose)?;
-            require(is_bare, DenialReason::Names)?;
+            require(!asks_for_names, DenialReason::Names)?;
         }
         Purpose::Serving => {
             require(is_node, DenialReason::Sender)?;
-            require(
-                !is_bare && evidence.names_of(&node, purpose)?.cover(&asked),
-                DenialReason::Names,
-            )?;
+            require(asks_for_names, DenialReason::Names)?;
+            require(evidence.names_of(&node, purpose)?.cover(&asked), DenialReason::Names)?;
         }
     }
     Ok(node)
-}
-
-fn purpose(request: &Value, since: Timestamp) -> Result<Purpose, DenialReason> {
-    let decides = |it: &Value| matches!(it.text("type"), "Approved" | "Denied" | "Failed");
-    require(!request.list("status.conditions").iter().any(decides), DenialReason::Decided)?;
-    // The time of creation has whole seconds.
-    let created = time(request, "metadata.creationTimestamp");
-    require(created.is_some_and(|at| at.as_second() >= since.as_second()), DenialReason::Old)?;
-    match request.text("spec.signerName") {
-        CLIENT_SIGNER => Ok(Purpose::Client),
-        SERVING_SIGNER => Ok(Purpose::Serving),
-        _ => Err(DenialReason::Signer),
-    }
 }
 
 /// The node in the subject of `spec.request`, and the alternative names.
@@ -187,41 +227,32 @@ impl Names {
 }
 
 impl ClusterState<'_> {
-    /// Those of the one machine that is this node's.
+    /// The names and addresses of the node's machine. It fails unless there is exactly one.
     fn names_of(&self, node: &str, purpose: Purpose) -> Result<Names, DenialReason> {
         if self.openshift.is_empty() {
             let its =
                 self.machines.iter().filter(|machine| includes(&machine.identity.host_names, node));
-            let Identity { host_names, addresses, .. } =
+            let MachineIdentity { host_names, addresses, .. } =
                 &only(its).ok_or(DenialReason::NoMachine)?.identity;
             return Ok(Names { dns: host_names.clone(), addresses: addresses.clone() });
         }
-        let is_its = |machine: &&Value| match purpose {
-            Purpose::Client => includes(&addresses(machine, &["InternalDNS"]), node),
-            Purpose::Serving => machine.text("status.nodeRef.name") == node,
+        let is_its = |machine: &OpenShiftMachine<'_>| match purpose {
+            Purpose::Client => includes(&machine.addresses_of(&["InternalDNS"]), node),
+            Purpose::Serving => machine.node == node,
         };
-        let machine = only(self.openshift.iter().filter(is_its)).ok_or(DenialReason::NoMachine)?;
-        let ips = addresses(machine, &["InternalIP", "ExternalIP"]);
+        let its = self.openshift.iter().map(OpenShiftMachine::read).filter(is_its);
+        let machine = only(its).ok_or(DenialReason::NoMachine)?;
+        let ips = machine.addresses_of(&["InternalIP", "ExternalIP"]);
         Ok(Names {
-            dns: addresses(machine, &["InternalDNS", "ExternalDNS", "Hostname"]),
+            dns: machine.addresses_of(&["InternalDNS", "ExternalDNS", "Hostname"]),
             addresses: ips.iter().filter_map(|address| address.parse().ok()).collect(),
         })
     }
 }
 
-fn addresses(machine: &Value, types: &[&str]) -> Vec<String> {
-    let all = machine.list("status.addresses").iter();
-    let typed = all.filter(|address| types.contains(&address.text("type")));
-    typed.map(|address| address.text("address").to_owned()).collect()
-}
-
-/// Kubelets write their host's name in lower case.
+/// Ignores letter case, because kubelets write their host's name in lower case.
 fn includes(names: &[String], wanted: &str) -> bool {
     names.iter().any(|name| name.eq_ignore_ascii_case(wanted))
-}
-
-fn strings<'a>(object: &'a Value, field: &str) -> BTreeSet<&'a str> {
-    object.list(field).iter().filter_map(Value::as_str).collect()
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

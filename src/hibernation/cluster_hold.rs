@@ -1,4 +1,5 @@
-//! When Cluster API is kept off the machines: from before the first stops until the cluster is back.
+//! When Cluster API must be kept from replacing machines. The hold begins before the first machine
+//! stops, and ends when the cluster is back.
 
 use jiff::Timestamp;
 
@@ -12,7 +13,8 @@ pub(crate) enum ClusterHold {
     Release,
 }
 
-/// What is due before the orders of a pass that has found `phase`. `None` leaves things be.
+/// Whether a pass that has found `phase` must hold or release the Cluster before it gives its
+/// orders. `None` means that nothing changes.
 pub(crate) fn due(
     intent: &Intent,
     phase: Phase,
@@ -23,17 +25,17 @@ pub(crate) fn due(
     let is_long_ago = |time| elapsed(time, now) >= intent.resume_timeout;
     let is_overdue = intent.goal() == Some(Power::Running)
         && is_long_ago(last.began_towards(intent.wanted, now));
+    let has_lasted_whole_timeout = last.phase == phase && is_long_ago(last.phase_since);
     let is_released = match phase {
         Phase::Stopping | Phase::WaitingForMachinesToStop | Phase::Hibernating => {
             return Some(ClusterHold::Hold);
         }
-        // Machines run long before their nodes do. Unseen, those get the whole timeout.
-        Phase::Running => sees_nodes || last.phase == phase && is_long_ago(last.phase_since),
+        // Machines run long before their nodes are ready. If nodegate cannot see the nodes, it
+        // gives them the whole timeout.
+        Phase::Running => sees_nodes || has_lasted_whole_timeout,
         // Only Cluster API can replace a node that does not return. But it would do so at once,
         // so the nodes get the whole timeout however long their machines took to start.
-        Phase::WaitingForNodes => {
-            is_overdue && last.phase == phase && is_long_ago(last.phase_since)
-        }
+        Phase::WaitingForNodes => is_overdue && has_lasted_whole_timeout,
         Phase::WaitingForClusterOperators | Phase::Unknown => is_overdue,
         _ => false,
     };

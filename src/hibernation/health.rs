@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::machine::{Health, Machine, State};
-use crate::apis::identity::{is_uid_key, provider_key};
+use super::machine::{Health, Machine};
+use super::node::WorkloadNode;
 use crate::policy::Json;
 
 /// Each node by name, with whether it has been seen to work since the resume began.
 pub(crate) type Readiness = BTreeMap<String, bool>;
 
-/// `Ready=True` alone proves nothing: etcd still holds it from before the sleep.
+/// A node works if it is Ready and has renewed its lease after `since`. Being Ready alone proves
+/// nothing, because etcd still holds that condition from before the sleep.
 pub(crate) fn readiness(
     nodes: &[Value],
     leases: &[Value],
@@ -21,10 +22,8 @@ pub(crate) fn readiness(
 ) -> Readiness {
     let is_fresh = |lease: &&Value| time(lease, "spec.renewTime").is_some_and(|at| at > since);
     let fresh: HashSet<_> = leases.iter().filter(is_fresh).map(Json::name).collect();
-    let judge = |node: &Value| {
-        (node.name().to_owned(), has(node, "Ready", "True") && fresh.contains(node.name()))
-    };
-    nodes.iter().filter(|node| !is_kept_off(node, machines)).map(judge).collect()
+    let awaited = nodes.iter().map(WorkloadNode::read).filter(|node| !node.is_kept_off(machines));
+    awaited.map(|node| (node.name.to_owned(), node.is_ready && fresh.contains(node.name))).collect()
 }
 
 pub(crate) fn health(nodes: Readiness, operators: Option<&[Value]>) -> Health {
@@ -32,14 +31,15 @@ pub(crate) fn health(nodes: Readiness, operators: Option<&[Value]>) -> Health {
     Health {
         ready_nodes: ready.len(),
         unready_nodes: unready.into_iter().map(|(name, _)| name).collect(),
-        // Their CRD alone does not make a cluster OpenShift.
+        // A cluster that has the CRD but no ClusterOperator is not OpenShift.
         unready_operators: operators.filter(|all| !all.is_empty()).map(unready_operators),
     }
 }
 
 fn unready_operators(operators: &[Value]) -> Vec<String> {
     let troubles = [("Available", "False"), ("Progressing", "True"), ("Degraded", "True")];
-    let is_unready = |it: &&Value| troubles.iter().any(|(name, status)| has(it, name, status));
+    let is_unready =
+        |it: &&Value| troubles.iter().any(|(name, status)| has_condition(it, name, status));
     let mut names: Vec<_> =
         operators.iter().filter(is_unready).map(|it| it.name().to_owned()).collect();
     names.sort();
@@ -48,44 +48,10 @@ fn unready_operators(operators: &[Value]) -> Vec<String> {
 
 /// Whether the node's provider ID proves that it is on none of `machines`.
 pub(crate) fn is_elsewhere(node: &Value, machines: &[Machine]) -> bool {
-    let key = provider_key(node.text("spec.providerID")).filter(|key| !is_uid_key(key));
-    key.is_some_and(|key| !machines.iter().any(|machine| machine.identity.keys.contains(&key)))
+    WorkloadNode::read(node).is_elsewhere(machines)
 }
 
-/// The machine that a node runs on. A name counts only without a usable provider ID, and only if
-/// no other machine has it.
-pub(super) fn machine_of<'m>(node: &Value, machines: &'m [Machine]) -> Option<&'m Machine> {
-    let mut its = machines_of(node, machines);
-    its.next().filter(|_| its.next().is_none())
-}
-
-fn machines_of<'m>(node: &Value, machines: &'m [Machine]) -> impl Iterator<Item = &'m Machine> {
-    let id = node.text("spec.providerID");
-    // A host keeps its name when it is moved to another namespace or cluster.
-    let host = match id.split_once("://") {
-        Some(("metal3" | "tinkerbell", path)) => path.split('/').nth(1),
-        _ => None,
-    };
-    let key = provider_key(id);
-    let has_key = move |machine: &Machine| {
-        key.as_ref().is_some_and(|key| machine.identity.keys.contains(key))
-    };
-    let is_identified = machines.iter().any(&has_key) || is_elsewhere(node, machines);
-    machines.iter().filter(move |machine| match host {
-        Some(host) => machine.name == host,
-        None if is_identified => has_key(machine),
-        None => {
-            machine.identity.host_names.iter().any(|name| name.eq_ignore_ascii_case(node.name()))
-        }
-    })
-}
-
-fn is_kept_off(node: &Value, machines: &[Machine]) -> bool {
-    let mut its = machines_of(node, machines).peekable();
-    its.peek().is_some() && its.all(|machine| machine.state == State::KeptOff)
-}
-
-pub(super) fn has(object: &Value, name: &str, status: &str) -> bool {
+pub(super) fn has_condition(object: &Value, name: &str, status: &str) -> bool {
     let conditions = object.list("status.conditions");
     conditions.iter().any(|it| it.text("type") == name && it.text("status") == status)
 }
@@ -99,7 +65,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::apis::identity::Identity;
+    use crate::apis::identity::MachineIdentity;
+    use crate::hibernation::machine::State;
 
     fn object(name: &str, condition: &str, status: &str) -> Value {
         let conditions = json!([{"type": condition, "status": status}]);
@@ -135,7 +102,10 @@ mod tests {
     fn leaves_out_only_nodes_whose_machine_is_kept_off() {
         let machine = |name: &str, host: &str, state| Machine {
             name: name.to_owned(),
-            identity: Identity { host_names: vec![host.to_owned()], ..Identity::default() },
+            identity: MachineIdentity {
+                host_names: vec![host.to_owned()],
+                ..MachineIdentity::default()
+            },
             state,
             ..Machine::default()
         };
@@ -153,8 +123,10 @@ mod tests {
     #[test]
     fn only_a_provider_id_that_names_another_machine_puts_a_node_elsewhere() {
         let host = json!({"metadata": {"namespace": "lab", "name": "a"}});
-        let machines =
-            [Machine { identity: Identity::of_bare_metal_host(&host), ..Machine::default() }];
+        let machines = [Machine {
+            identity: MachineIdentity::of_bare_metal_host(&host),
+            ..Machine::default()
+        }];
         let judged = ["metal3://lab/b/m", "metal3://lab/a/m", "metal3://1234", ""]
             .map(|id| is_elsewhere(&json!({"spec": {"providerID": id}}), &machines));
         assert_eq!(judged, [true, false, false, false]);

@@ -3,19 +3,20 @@
 use serde_json::Value;
 
 use super::Power;
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::policy::without_credentials;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum State {
     Running,
     Stopped,
-    /// Neither yet, and the provider takes both orders: a VM that is off but still billed, or one
-    /// that is up while its scaling group is still suspended. Orders are repeated until it leaves.
+    /// It is neither running nor stopped, and the provider accepts an order for either. Examples
+    /// are a VM that is off but still billed, and one that is up while its scaling group is still
+    /// suspended. Orders are repeated until its state changes.
     Halfway,
-    /// On its way, and not to be ordered about until it has arrived.
+    /// It is starting or stopping, and takes no order until it has finished.
     InTransit,
-    /// Its owner has turned it off. That will do for sleep, and a resume leaves it so.
+    /// Its owner has turned it off. It counts as asleep, and a resume leaves it off.
     KeptOff,
     #[default]
     Unknown,
@@ -36,7 +37,7 @@ impl State {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Machine {
-    /// Unique in the target, and what its users know it by.
+    /// The name by which users know it, which is unique within the target.
     pub name: String,
     pub state: State,
     /// The state in the provider's words.
@@ -49,13 +50,14 @@ pub(crate) struct Machine {
     pub is_leaving: bool,
     /// Whether stopping it erases disks that may hold data.
     pub has_local_disks: bool,
-    /// Its provider stops it only after all others, so none may wait for it.
+    /// Its provider stops it only after all others, so no other machine may wait for it to stop.
     pub stops_last: bool,
-    /// It runs, and its order hands it back to health checks that would replace it if it failed them.
+    /// It runs already, and the order to start it only turns its health checks on again. Those
+    /// would replace it if its node were not ready yet.
     pub awaits_health: bool,
     /// It stands for a suspended scaling group that has no instance, and is on no node.
     pub is_empty_group: bool,
-    pub identity: Identity,
+    pub identity: MachineIdentity,
     /// Whatever the actuator that listed it needs in order to act on it.
     pub handle: Value,
 }
@@ -71,7 +73,7 @@ impl Machine {
     }
 }
 
-/// An operator's message, fit for a status: it may quote a URL with a password.
+/// Another operator's message without the passwords in its URLs, so that it can go into a status.
 pub(crate) fn quoted(message: &str) -> String {
     Vec::from_iter(message.split_whitespace().map(without_credentials)).join(" ")
 }
@@ -80,10 +82,10 @@ pub(crate) fn quoted(message: &str) -> String {
 /// secret, and nothing that differs from one try to the next.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Fault {
-    /// They are missing, malformed or not accepted.
+    /// The credentials are missing, malformed or not accepted.
     #[error("{0}")]
     Credentials(String),
-    /// They are good, but lack a permission.
+    /// The credentials are accepted, but lack a permission.
     #[error("{0}")]
     Forbidden(String),
     /// No answer, a server error or throttling: the same call may work later.

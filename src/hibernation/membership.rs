@@ -1,18 +1,19 @@
 //! Which Cluster API Cluster would replace a machine that is off.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use crate::apis::cluster_api;
-use crate::apis::identity::{Identity, SKIP_REMEDIATION, provider_key};
+use crate::apis::identity::{MachineIdentity, SKIP_REMEDIATION, provider_key};
+use crate::apis::{ApiVersion, cluster_api};
 use crate::policy::{Json, Lookup, Resource, Seen, View};
 
-/// Present if it was nodegate that held an object back, and not the object's owner.
+/// An annotation on an object of Cluster API. It says that nodegate, and not the object's owner,
+/// has paused it or exempted it from health checks.
 pub(crate) const UNDO_ON_RESUME: &str = "nodegate.io/undo-on-resume";
 
-/// A Machine of Cluster API.
-#[derive(Clone)]
-pub(crate) struct Member {
-    namespace: String,
+/// A Machine of Cluster API. It is found by its provider ID and by its infrastructure machine.
+pub(crate) struct ClusterMachine {
     cluster: String,
     pub provider_key: Option<String>,
     consumer_key: String,
@@ -20,26 +21,27 @@ pub(crate) struct Member {
     is_exempt: bool,
 }
 
-/// Filed under its provider ID and its infrastructure machine.
-pub(crate) struct ClusterMachine<const V1BETA2: bool>(Member);
-
-impl<const V1BETA2: bool> View for ClusterMachine<V1BETA2> {
-    const RESOURCE: Resource = cluster_api::machine(V1BETA2);
+impl View for ClusterMachine {
+    const RESOURCE: Resource = cluster_api::machine(ApiVersion::V1Beta2);
+    const OLDER_VERSION: Option<&'static str> = Some(ApiVersion::V1Beta1.name());
 
     fn read(machine: &Value) -> Self {
-        let (namespace, consumer) = (machine.namespace(), machine.at("spec.infrastructureRef"));
-        Self(Member {
-            namespace: namespace.to_owned(),
+        let consumer = machine.at("spec.infrastructureRef");
+        Self {
             cluster: machine.text("spec.clusterName").to_owned(),
             provider_key: provider_key(machine.text("spec.providerID")),
-            consumer_key: consumer_key(consumer.text("kind"), namespace, consumer.text("name")),
+            consumer_key: consumer_key(
+                consumer.text("kind"),
+                machine.namespace(),
+                consumer.text("name"),
+            ),
             is_exempt: machine.annotation(SKIP_REMEDIATION).is_some()
                 && machine.annotation(UNDO_ON_RESUME).is_none(),
-        })
+        }
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {
-        seen.0.provider_key.iter().chain([&seen.0.consumer_key]).cloned().collect()
+        seen.provider_key.iter().chain([&seen.consumer_key]).cloned().collect()
     }
 }
 
@@ -47,14 +49,14 @@ fn consumer_key(kind: &str, namespace: &str, name: &str) -> String {
     format!("{kind} {namespace}/{name}")
 }
 
-pub(super) fn machine_of(machine: &Identity, lookup: Lookup<'_>) -> Option<Member> {
-    fn first<const V1BETA2: bool>(key: &str, lookup: Lookup<'_>) -> Option<Member> {
-        let found = lookup.with_key::<ClusterMachine<V1BETA2>>(key)?;
-        found.first().map(|machine| machine.0.clone())
-    }
+/// The Machine through which Cluster API uses `machine`, if this cluster holds it.
+pub(super) fn machine_of(
+    machine: &MachineIdentity,
+    lookup: Lookup<'_>,
+) -> Option<Arc<Seen<ClusterMachine>>> {
     let consumer = machine.consumer().map(|it| consumer_key(it.kind, &it.namespace, &it.name));
     let mut keys = consumer.iter().chain(&machine.keys);
-    keys.find_map(|key| first::<true>(key, lookup).or_else(|| first::<false>(key, lookup)))
+    keys.find_map(|key| lookup.with_key::<ClusterMachine>(key)?.into_iter().next())
 }
 
 /// The Cluster that a machine is part of.
@@ -67,12 +69,18 @@ pub(crate) struct Membership {
 }
 
 /// `None` for a machine that Cluster API does not use.
-pub(crate) fn of(machine: &Identity, lookup: Lookup<'_>) -> Option<Membership> {
-    if let Some(Member { namespace, cluster, is_exempt, .. }) = machine_of(machine, lookup) {
-        return Some(Membership { namespace, cluster: Some(cluster), is_exempt });
+pub(crate) fn of(machine: &MachineIdentity, lookup: Lookup<'_>) -> Option<Membership> {
+    if let Some(found) = machine_of(machine, lookup) {
+        return Some(Membership {
+            namespace: found.namespace.clone(),
+            cluster: Some(found.cluster.clone()),
+            is_exempt: found.is_exempt,
+        });
     }
-    let (host, consumer) = (machine.host.as_ref()?, machine.consumer()?);
-    // The Machine may be in another management cluster, where only its owner can exempt it.
+    let host = machine.host.as_ref()?;
+    let consumer = machine.consumer()?;
+    // The Machine is not here. It may be in another management cluster, which nodegate cannot
+    // pause, so only the annotation on the host can show that it is exempt.
     Some(Membership {
         namespace: consumer.namespace.clone(),
         cluster: consumer.cluster.clone(),

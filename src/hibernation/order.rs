@@ -1,5 +1,6 @@
 //! Workers stop before the control plane, and wake after it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -7,15 +8,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Power;
-use super::health::machine_of;
 use super::machine::{Machine, State};
-use crate::policy::Json;
+use super::node::WorkloadNode;
 
-/// The API server may need a worker, such as one that runs its load balancer.
+/// How long workers wait for the control plane at most. They cannot wait for ever, because the API
+/// server may need one of them, for example to run its load balancer.
 const LONGEST_HEAD_START: Duration = Duration::from_secs(300);
-/// More are no control plane, and would bloat the status.
+/// A longer list of machines to wake first cannot be a control plane, and would bloat the status.
 const MOST_FIRST: usize = 100;
-const ROLES: [&str; 3] = ["control-plane", "master", "etcd"];
+
+/// How long a resume has taken so far, and how long it may take.
+#[derive(Clone, Copy)]
+pub(crate) struct ResumeTime {
+    pub waited: Duration,
+    pub timeout: Duration,
+}
 
 /// What a resume needs to know of the last stop, since it cannot ask the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -28,16 +35,13 @@ pub(crate) struct Shutdown {
 }
 
 impl Shutdown {
+    /// Records every machine that is not a worker. Without any worker there is no order to keep.
     pub(crate) fn note_roles(&mut self, nodes: &[Value], machines: &[Machine]) {
-        let is_worker = |node: &&Value| {
-            ROLES
-                .iter()
-                .all(|role| node.label(&format!("node-role.kubernetes.io/{role}")).is_none())
-        };
-        let workers: std::collections::HashSet<_> = nodes
+        let workers: HashSet<_> = nodes
             .iter()
-            .filter(is_worker)
-            .filter_map(|node| Some(&machine_of(node, machines)?.name))
+            .map(WorkloadNode::read)
+            .filter(|node| !node.is_control_plane)
+            .filter_map(|node| Some(&node.machine(machines)?.name))
             .collect();
         let in_use = machines.iter().filter(|it| it.state != State::KeptOff && !it.is_empty_group);
         let others = in_use.filter(|it| !workers.contains(&it.name));
@@ -80,17 +84,16 @@ impl Shutdown {
         to_start: &mut Vec<Machine>,
         all: &[Machine],
         api_answers: Option<bool>,
-        (waited, resume_timeout): (Duration, Duration),
+        time: ResumeTime,
     ) -> bool {
         let mut first = all.iter().filter(|it| self.is_first(it)).peekable();
         let is_up =
             first.peek().is_none() || api_answers.unwrap_or_else(|| first.all(Machine::is_up));
-        !is_up
-            && waited < LONGEST_HEAD_START.min(resume_timeout / 2)
-            && to_start
-                .extract_if(.., |it| !self.is_first(it) && it.state == State::Stopped)
-                .count()
-                > 0
+        if is_up || time.waited >= LONGEST_HEAD_START.min(time.timeout / 2) {
+            return false;
+        }
+        let is_stopped_worker = |it: &mut Machine| !self.is_first(it) && it.state == State::Stopped;
+        to_start.extract_if(.., is_stopped_worker).count() > 0
     }
 }
 
@@ -153,7 +156,10 @@ mod tests {
         let started = |first, api_answers, minutes| {
             let all = machines([first, first, Stopped]);
             let mut to_start = Vec::from_iter(all.iter().filter(|it| it.state == Stopped).cloned());
-            let times = (Duration::from_mins(minutes), Duration::from_mins(30));
+            let times = ResumeTime {
+                waited: Duration::from_mins(minutes),
+                timeout: Duration::from_mins(30),
+            };
             shutdown().hold_back_workers(&mut to_start, &all, api_answers, times);
             names(&to_start)
         };

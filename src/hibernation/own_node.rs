@@ -1,11 +1,12 @@
-//! Whether a machine is a Node of the cluster in which nodegate runs. Nothing could wake that one.
+//! Whether a machine is a Node of the cluster in which nodegate runs. If nodegate stopped that
+//! machine, nothing might be left to start it again.
 
 use std::net::IpAddr;
 
 use serde_json::Value;
 
 use super::membership;
-use crate::apis::identity::{Identity, NOT_NODE, provider_key};
+use crate::apis::identity::{MachineIdentity, NOT_NODE, provider_key};
 use crate::policy::{Findings, Json, Lookup, Path, Resource, Seen, View, rules};
 
 rules! {
@@ -18,12 +19,13 @@ rules! {
 pub(crate) const NODE: Resource =
     Resource { namespaced: false, ..Resource::new("", "v1", "Node", "nodes") };
 
-/// Filed under its provider keys, its short names and its addresses.
+/// A Node of nodegate's own cluster. It is found by its provider ID, or else by its short names and
+/// its addresses.
 pub(crate) struct Node {
     keys: Vec<String>,
     names: Vec<String>,
     addresses: Vec<IpAddr>,
-    /// Whether its provider ID says which machine it is, so that no likeness counts.
+    /// Whether its provider ID says which machine it is. Its names and addresses are then ignored.
     is_identified: bool,
 }
 
@@ -37,7 +39,8 @@ impl View for Node {
         // OpenShift names the Machines of its control plane after the cluster's infraID.
         let machine = node.annotation("machine.openshift.io/machine").unwrap_or_default();
         let infra_id = machine.rsplit('/').next().and_then(|name| name.rsplit_once("-master-"));
-        let (mut names, mut addresses) = (vec![node.name().to_owned()], Vec::new());
+        let mut names = vec![node.name().to_owned()];
+        let mut addresses = Vec::new();
         for entry in node.list("status.addresses") {
             match entry.text("address").parse() {
                 Ok(address) => addresses.push(address),
@@ -68,7 +71,7 @@ fn short(name: &str) -> &str {
     name.split_once('.').map_or(name, |(first, _)| first)
 }
 
-/// A name without a domain may stand for one in any.
+/// A name without a domain matches the same name in any domain.
 fn is_same_name(a: &str, b: &str) -> bool {
     let is_same =
         [(a, b), (short(a), b), (a, short(b))].iter().any(|(a, b)| a.eq_ignore_ascii_case(b));
@@ -95,28 +98,33 @@ impl Match {
     }
 }
 
-pub(crate) fn find(machine: &Identity, lookup: Lookup<'_>) -> Option<Match> {
+pub(crate) fn find(machine: &MachineIdentity, lookup: Lookup<'_>) -> Option<Match> {
     let nodes = |key: &String| lookup.with_key::<Node>(key).unwrap_or_default();
-    // A provider ID may hold the uid that the host had before it was moved here. Its Machine knows.
+    // A Node's provider ID may hold the uid that the host had before it was moved to this cluster.
+    // The host's Machine still has that ID.
     let inherited = membership::machine_of(machine, lookup).and_then(|it| it.provider_key.clone());
     if let Some(node) = machine.keys.iter().chain(&inherited).flat_map(nodes).next() {
         return Some(Match { node: node.name.clone(), is_certain: true });
     }
     let alike = likeness_keys(&machine.host_names, &machine.addresses).flat_map(|key| nodes(&key));
-    let matches = alike.filter_map(|node| {
-        let is_its = |name: &String| machine.host_names.iter().any(|own| is_same_name(own, name));
-        let by_name = node.names.iter().any(is_its);
-        let by_address = node.addresses.iter().any(|address| machine.addresses.contains(address));
-        // Cluster API gives its nodes a provider ID, and clouds reuse names and addresses.
-        let may_be = machine
-            .host
-            .as_ref()
-            .is_some_and(|host| host.consumer.is_none() && !host.not_nodes.contains(&node.name));
-        let is_certain = by_name && by_address;
-        (is_certain || may_be && (by_name || by_address))
-            .then(|| Match { node: node.name.clone(), is_certain })
-    });
+    let matches = alike.filter_map(|node| match_by_likeness(machine, &node));
     matches.min_by_key(|found| !found.is_certain)
+}
+
+/// A shared name together with a shared address is certain. Either alone is only a suspicion.
+fn match_by_likeness(machine: &MachineIdentity, node: &Seen<Node>) -> Option<Match> {
+    let is_its = |name: &String| machine.host_names.iter().any(|own| is_same_name(own, name));
+    let by_name = node.names.iter().any(is_its);
+    let by_address = node.addresses.iter().any(|address| machine.addresses.contains(address));
+    // Only a bare-metal host that Cluster API does not use is suspected. Cluster API would have
+    // given its Node a provider ID, and clouds reuse names and addresses.
+    let may_be_suspected = machine
+        .host
+        .as_ref()
+        .is_some_and(|host| host.consumer.is_none() && !host.not_nodes.contains(&node.name));
+    let is_certain = by_name && by_address;
+    let is_suspected = may_be_suspected && (by_name || by_address);
+    (is_certain || is_suspected).then(|| Match { node: node.name.clone(), is_certain })
 }
 
 /// Whether `infra_id` is that of the OpenShift cluster in which nodegate runs.

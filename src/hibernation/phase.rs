@@ -1,5 +1,5 @@
 //! Where the machines stand. The state and both conditions all follow from this one value, so they
-//! cannot contradict each other. The names are Hive's, but for `Draining`.
+//! cannot contradict each other. All names except `Draining` are Hive's.
 
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +73,8 @@ impl Phase {
         }
     }
 
-    /// Hibernating and Ready. `cause` is the reason of both where the phase is unknown.
+    /// The conditions Hibernating and Ready. If the phase is unknown, `cause` is the reason of
+    /// both.
     pub(crate) fn conditions(self, cause: Reason, message: &str) -> [Condition; 2] {
         let own = |name| Condition::new(name, self.is_settled(), &self.name(), message);
         match self.heading() {
@@ -88,10 +89,8 @@ impl Phase {
                     Condition::new(HIBERNATING_CONDITION, false, RESUMING_OR_RUNNING, note);
                 [asleep, own(READY_CONDITION)]
             }
-            None => [HIBERNATING_CONDITION, READY_CONDITION].map(|name| Condition {
-                status: "Unknown".to_owned(),
-                ..Condition::new(name, false, &cause.name(), message)
-            }),
+            None => [HIBERNATING_CONDITION, READY_CONDITION]
+                .map(|name| Condition::unknown(name, &cause.name(), message)),
         }
     }
 }

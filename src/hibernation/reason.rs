@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub(crate) enum Reason {
-    /// Nothing is.
+    /// Nothing is in the way.
     #[default]
     Settled,
     APIUnreachable,
@@ -46,7 +46,8 @@ impl Reason {
         if self == Settled { String::new() } else { format!("{self:?}") }
     }
 
-    /// Whether it is part of normal operation. An API server comes up later than its machine.
+    /// Whether it is part of normal operation. That includes an unreachable API server, which
+    /// always comes up later than its machine.
     pub(crate) fn is_expected(self) -> bool {
         let is_progress =
             matches!(self, PodsRemaining | MachinesOutstanding | NodesNotReady | OperatorsNotReady);

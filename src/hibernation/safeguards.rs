@@ -19,7 +19,8 @@ pub(crate) struct Safeguards<'a> {
 }
 
 impl Safeguards<'_> {
-    /// `lookup` knows this cluster's Nodes and Cluster API's Machines.
+    /// Why the machine may not be stopped, if there is a reason. `lookup` must know this cluster's
+    /// Nodes and Cluster API's Machines.
     pub(crate) fn obstacle(&self, machine: &Machine, lookup: Lookup<'_>) -> Option<String> {
         let own = own_node::find(&machine.identity, lookup).map(|found| found.describe());
         let unheld =

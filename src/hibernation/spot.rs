@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::health::time;
 use super::machine::Machine;
+use super::openshift::OpenShiftMachine;
 use crate::policy::Json;
 
 const NAMESPACE: &str = "openshift-machine-api";
-const INTERRUPTIBLE: &str = "machine.openshift.io/interruptible-instance";
 
-/// Those of `listed` whose instance is gone, and which their set replaces once they are deleted.
+/// The Machines among `listed` whose spot instance is gone. Once such a Machine is deleted, its
+/// MachineSet replaces it.
 pub(crate) fn lost<'a>(
     listed: &'a [Value],
     machines: &[Machine],
@@ -18,27 +18,22 @@ pub(crate) fn lost<'a>(
 ) -> Vec<&'a Value> {
     let exists = |id: &str| machines.iter().any(|machine| machine.name == id);
     // With a kubeconfig for the wrong cluster, every instance would seem to be gone.
-    if !listed.iter().filter_map(instance).any(exists) {
+    if !listed.iter().filter_map(|it| OpenShiftMachine::read(it).aws_instance()).any(exists) {
         return Vec::new();
     }
-    let is_lost = |it: &&Value| {
-        // Its instance may be newer than our list.
-        let is_active = time(it, "status.lastUpdated").is_some_and(|at| at > since)
-            && !matches!(it.text("status.phase"), "" | "Failed");
-        it.namespace() == NAMESPACE
-            && it.label(INTERRUPTIBLE) == Some("")
-            && !it.is_being_deleted()
-            && it.owners().iter().any(|owner| owner.text("kind") == "MachineSet")
-            && instance(it).is_some_and(|id| !exists(id))
+    let is_lost = |object: &&Value| {
+        let machine = OpenShiftMachine::read(object);
+        // A Machine that has been updated since may have an instance that is newer than our list.
+        let is_active = machine.last_updated.is_some_and(|at| at > since)
+            && !matches!(machine.phase, "" | "Failed");
+        object.namespace() == NAMESPACE
+            && !object.is_being_deleted()
+            && machine.is_interruptible
+            && machine.is_in_machine_set
+            && machine.aws_instance().is_some_and(|id| !exists(id))
             && !is_active
     };
     listed.iter().filter(is_lost).collect()
-}
-
-/// The last part of `aws:///eu-central-1a/i-0123`.
-fn instance(machine: &Value) -> Option<&str> {
-    let path = machine.text("spec.providerID").strip_prefix("aws://")?;
-    path.rsplit('/').next().filter(|id| !id.is_empty())
 }
 
 #[cfg(test)]
@@ -46,6 +41,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::hibernation::openshift::INTERRUPTIBLE;
 
     const LATER: &str = "2027-01-04T07:05:00Z";
 

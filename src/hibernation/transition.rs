@@ -1,8 +1,9 @@
-//! The state machine of hibernation: from what is wanted, what is seen and the time, to a phase,
-//! an order and the time of the next look.
+//! The state machine of hibernation. From what is wanted, what is seen and the time, it works out a
+//! phase, the orders to give and when to look again.
 //!
-//! Orders follow from what is seen alone. What is remembered only dates things and picks among
-//! phases that mean the same, so no reversal, failure or restart can leave it stuck.
+//! Orders depend only on what is seen. What the status remembers is used only for times, and to
+//! choose between phases that lead to the same orders. So no reversal, failure or restart can leave
+//! the state machine stuck.
 
 #[cfg(test)]
 mod tests;
@@ -29,12 +30,12 @@ const MOST_NAMES: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Intent {
-    /// `None` asks for nothing.
+    /// It is `None` if no state is asked for yet.
     pub wanted: Option<Power>,
     pub suspended: bool,
     pub resume_timeout: Duration,
     pub awaits_operators: bool,
-    /// Whether a settled state stands while it cannot be checked, as with Hive.
+    /// Whether a settled state is still reported while it cannot be checked, as Hive does.
     pub stays_settled: bool,
 }
 
@@ -62,9 +63,9 @@ pub(crate) struct PowerStatus {
 }
 
 #[derive(Debug)]
-pub(crate) struct Plan {
+pub(crate) struct PowerPlan {
     pub power: PowerStatus,
-    /// To be stopped or started, as is wanted.
+    /// The machines that are to be stopped or started now.
     pub to_order: Vec<Machine>,
 }
 
@@ -74,7 +75,7 @@ impl Intent {
         self.wanted.filter(|_| !self.suspended)
     }
 
-    /// Whether `phase` is the goal, and only evidence against it may end it.
+    /// Whether `phase` is the goal, and is to be reported until something shows that it has ended.
     pub(crate) fn rests_in(&self, phase: Phase) -> bool {
         self.stays_settled && self.goal().map(Phase::settled_in) == Some(phase)
     }
@@ -82,7 +83,7 @@ impl Intent {
 
 /// The state that all of the machines are in, if they agree.
 pub(crate) fn common_state(machines: &[Machine]) -> Option<Power> {
-    // Those that their owners keep off are no sign of either state.
+    // A machine that its owner keeps off says nothing about the state of the others.
     let is_common = |power| {
         machines.iter().all(|machine| machine.state.satisfies(power))
             && machines.iter().any(|machine| machine.state != State::KeptOff)
@@ -90,66 +91,80 @@ pub(crate) fn common_state(machines: &[Machine]) -> Option<Power> {
     [Power::Running, Power::Hibernating].into_iter().find(|&power| is_common(power))
 }
 
-pub(crate) fn plan(intent: &Intent, observed: &Observed, last: &Progress, now: Timestamp) -> Plan {
-    let idle = |power| Plan { power, to_order: Vec::new() };
+pub(crate) fn plan(
+    intent: &Intent,
+    observed: &Observed,
+    last: &Progress,
+    now: Timestamp,
+) -> PowerPlan {
+    let without_orders = |power| PowerPlan { power, to_order: Vec::new() };
     let machines = match &observed.machines {
-        Ok(machines) if machines.is_empty() => {
-            return idle(PowerStatus::new(
-                Phase::Unknown,
-                Reason::NoMachines,
-                "the target has no machines",
-            ));
-        }
         Ok(machines) => machines,
-        Err(fault) => {
-            // A provider's hiccup is no news about the machines.
-            let stands = matches!(fault, Fault::Unavailable(_))
-                && intent.goal().is_none_or(|goal| last.phase.heading() == Some(goal))
-                || intent.rests_in(last.phase);
-            return idle(PowerStatus::of_fault(
-                if stands { last.phase } else { Phase::Unknown },
-                fault,
-            ));
-        }
+        Err(fault) => return without_orders(unlisted(intent, fault, last)),
     };
-    let Some(goal) = intent.goal() else { return idle(untouched(intent, machines)) };
-    let outstanding: Vec<_> = machines.iter().filter(|m| !m.state.satisfies(goal)).collect();
+    if machines.is_empty() {
+        let message = "the target has no machines";
+        return without_orders(PowerStatus::new(Phase::Unknown, Reason::NoMachines, message));
+    }
+    let Some(goal) = intent.goal() else { return without_orders(untouched(intent, machines)) };
     if goal == Power::Running && machines.iter().all(|machine| machine.state == State::KeptOff) {
         let message = "every machine has been turned off by its owner, and is left so";
-        return idle(PowerStatus::new(Phase::Unknown, Reason::KeptOff, message));
+        return without_orders(PowerStatus::new(Phase::Unknown, Reason::KeptOff, message));
     }
+    let outstanding: Vec<_> = machines.iter().filter(|m| !m.state.satisfies(goal)).collect();
     if outstanding.is_empty() {
-        return idle(match &observed.cluster {
+        return without_orders(match &observed.cluster {
             Some(cluster) if goal == Power::Running => coming_up(intent, cluster, last, now),
             _ => PowerStatus::settled(goal),
         });
     }
-    if goal == Power::Hibernating {
-        let why = |m: &&Machine| Some(format!("{} ({})", m.name, m.unstoppable.as_ref()?));
-        let obstacles: Vec<_> = outstanding.iter().filter_map(why).collect();
-        if !obstacles.is_empty() {
-            let message = format!("stopping nothing, because of {}", listed(&obstacles));
-            return idle(PowerStatus::new(Phase::FailedToStop, Reason::CannotStop, message));
-        }
+    if goal == Power::Hibernating
+        && let Some(refusal) = refusal_to_stop(&outstanding)
+    {
+        return without_orders(refusal);
     }
+    PowerPlan {
+        power: waiting_for(&outstanding, goal, last),
+        to_order: outstanding.into_iter().filter(|m| m.state.takes_order(goal)).cloned().collect(),
+    }
+}
+
+/// The status when the machines could not be listed.
+fn unlisted(intent: &Intent, fault: &Fault, last: &Progress) -> PowerStatus {
+    // A passing failure of the provider says nothing about the machines, so the last phase stays.
+    let is_passing = matches!(fault, Fault::Unavailable(_));
+    let has_same_goal = intent.goal().is_none_or(|goal| last.phase.heading() == Some(goal));
+    let keeps_phase = (is_passing && has_same_goal) || intent.rests_in(last.phase);
+    PowerStatus::of_fault(if keeps_phase { last.phase } else { Phase::Unknown }, fault)
+}
+
+/// If one machine may not be stopped, none is.
+fn refusal_to_stop(outstanding: &[&Machine]) -> Option<PowerStatus> {
+    let why = |m: &&Machine| Some(format!("{} ({})", m.name, m.unstoppable.as_ref()?));
+    let obstacles: Vec<_> = outstanding.iter().filter_map(why).collect();
+    (!obstacles.is_empty()).then(|| {
+        let message = format!("stopping nothing, because of {}", listed(&obstacles));
+        PowerStatus::new(Phase::FailedToStop, Reason::CannotStop, message)
+    })
+}
+
+fn waiting_for(outstanding: &[&Machine], goal: Power, last: &Progress) -> PowerStatus {
     let is_underway = last.phase.heading() == Some(goal) && !last.phase.is_settled();
-    let phase = match (goal, is_underway) {
-        (Power::Hibernating, false) => Phase::Stopping,
-        (Power::Hibernating, true) => Phase::WaitingForMachinesToStop,
-        (Power::Running, false) => Phase::StartingMachines,
-        (Power::Running, true) => Phase::WaitingForMachines,
+    let phase = match goal {
+        Power::Hibernating if is_underway => Phase::WaitingForMachinesToStop,
+        Power::Hibernating => Phase::Stopping,
+        Power::Running if is_underway => Phase::WaitingForMachines,
+        Power::Running => Phase::StartingMachines,
     };
     let named = |machine: &&Machine| match &machine.trouble {
         Some(trouble) => format!("{} ({trouble})", machine.name),
         None => machine.name.clone(),
     };
     let message = format!("waiting for {}", listed(&Vec::from_iter(outstanding.iter().map(named))));
-    Plan {
-        power: PowerStatus::new(phase, Reason::MachinesOutstanding, message),
-        to_order: outstanding.into_iter().filter(|m| m.state.takes_order(goal)).cloned().collect(),
-    }
+    PowerStatus::new(phase, Reason::MachinesOutstanding, message)
 }
 
+/// The status when there is no goal, so that the machines are only observed.
 fn untouched(intent: &Intent, machines: &[Machine]) -> PowerStatus {
     let phase = common_state(machines).map_or(Phase::Unknown, Phase::settled_in);
     if intent.suspended {
@@ -162,7 +177,7 @@ fn untouched(intent: &Intent, machines: &[Machine]) -> PowerStatus {
     )
 }
 
-/// The machines are up. Is the cluster?
+/// The status when all machines are up, which depends on the cluster that runs on them.
 fn coming_up(
     intent: &Intent,
     cluster: &Result<Health, Fault>,
@@ -193,18 +208,22 @@ fn coming_up(
     if health.ready_nodes == 0 {
         return waiting(Reason::NodesNotReady, "the cluster has no nodes".to_owned());
     }
-    let Some(unready) = health.unready_operators.as_ref().filter(|_| intent.awaits_operators)
-    else {
-        return PowerStatus::settled(Power::Running);
-    };
-    let are_credible = match last.phase {
+    match &health.unready_operators {
+        Some(unready) if intent.awaits_operators => awaiting_operators(unready, last, now),
+        _ => PowerStatus::settled(Power::Running),
+    }
+}
+
+/// The status when all nodes of an OpenShift cluster are ready.
+fn awaiting_operators(unready: &[String], last: &Progress, now: Timestamp) -> PowerStatus {
+    let are_reports_fresh = match last.phase {
         Phase::PausingForClusterOperatorsToSettle => {
             elapsed(last.phase_since, now) >= OPERATORS_SETTLE
         }
         Phase::WaitingForClusterOperators | Phase::Running | Phase::Unknown => true,
         _ => false,
     };
-    if !are_credible {
+    if !are_reports_fresh {
         let message = "giving the cluster operators time to report";
         PowerStatus::new(
             Phase::PausingForClusterOperatorsToSettle,
@@ -271,7 +290,8 @@ pub(crate) struct PassResult {
 }
 
 impl Progress {
-    /// When work towards `wanted` began, or begins. Nothing that a cluster said earlier counts.
+    /// When work towards `wanted` began, which is now if something else was wanted before. What the
+    /// cluster reported before that time is stale.
     pub(crate) fn began_towards(&self, wanted: Option<Power>, now: Timestamp) -> Timestamp {
         if self.wanted == wanted { self.began } else { now }
     }
@@ -282,12 +302,14 @@ impl Progress {
         mut power: PowerStatus,
         now: Timestamp,
     ) -> PassResult {
-        let (goal, phase) = (intent.goal(), power.phase);
+        let goal = intent.goal();
+        let phase = power.phase;
         let is_underway =
             |phase: Phase| goal.is_some() && !phase.is_settled() && phase.heading() == goal;
-        // The time in which machines could not be seen, or were only watched, was no work on them.
+        // Time in which the machines could not be seen, or were only watched, does not count
+        // towards the timeout.
         let gives_orders = !phase.awaits_cluster();
-        let was_idle = self.phase.is_settled() || self.phase == Phase::Unknown && gives_orders;
+        let was_idle = self.phase.is_settled() || (self.phase == Phase::Unknown && gives_orders);
         let is_setting_out = is_underway(phase) && was_idle;
         let began = if is_setting_out { now } else { self.began_towards(intent.wanted, now) };
         let phase_since = if phase == self.phase { self.phase_since } else { now };
@@ -299,7 +321,8 @@ impl Progress {
             power.message = format!("not resumed within {timeout}: {}", power.message);
             power.reason = Reason::ResumeTimedOut;
         }
-        // Quick transitions are noticed at once, and slow ones cost few calls.
+        // The interval grows with the time in this phase. So a quick transition is noticed at once,
+        // and a slow one costs few calls.
         let backoff = |longest| (elapsed(phase_since, now) / 4).clamp(SOONEST_CHECK, longest);
         let next_check = match power.reason {
             _ if is_underway(phase) => backoff(LATEST_CHECK_IN_TRANSIT),
@@ -324,11 +347,12 @@ impl Progress {
 }
 
 impl PassResult {
-    /// What to tell of this pass, after one that ended in `last` with the message `said`.
+    /// The event for this pass, if it has news. The pass before ended in phase `last`, with the
+    /// message `said`.
     pub(crate) fn event(&self, last: Phase, said: &str) -> Option<Event> {
         let PowerStatus { phase, reason, message } = &self.power;
         let is_warning = !reason.is_expected();
-        let is_news = *phase != last || is_warning && message != said;
+        let is_news = *phase != last || (is_warning && message != said);
         let reason = if is_warning { reason.name() } else { phase.name() };
         is_news.then(|| Event { reason, note: message.clone(), is_warning })
     }
@@ -338,6 +362,7 @@ pub(crate) fn elapsed(since: Timestamp, now: Timestamp) -> Duration {
     now.duration_since(since).try_into().unwrap_or_default()
 }
 
+/// The first few names, and how many more there are.
 pub(crate) fn listed(names: &[String]) -> String {
     match names.split_at_checked(MOST_NAMES) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),

@@ -35,8 +35,8 @@ use crate::hibernation::membership::ClusterMachine;
 use crate::hibernation::own_node;
 use crate::kinds::hive::cluster_deployment::Hibernatable;
 use crate::policy::{
-    Definition, Draft, Findings, Kind, MatchCondition, Object, Origin, Profile, RenderOptions,
-    Rendering, Request, Resource, SPEC, Shape, ViewType,
+    Definition, Draft, Findings, Kind, MatchCondition, Object, Profile, RenderOptions, Rendering,
+    Request, Resource, SPEC, Shape, ViewType,
 };
 
 pub(crate) const HIBERNATION_REQUEST: Resource =
@@ -75,8 +75,7 @@ impl Kind for HibernationRequestSpec {
             ViewType::of::<Hibernatable>(),
             ViewType::of::<SecretExists>(),
             ViewType::of::<own_node::Node>(),
-            ViewType::of::<ClusterMachine<false>>(),
-            ViewType::of::<ClusterMachine<true>>(),
+            ViewType::of::<ClusterMachine>(),
         ],
         operates: &[rufio::JOB],
         never_defaulted: &[
@@ -88,7 +87,8 @@ impl Kind for HibernationRequestSpec {
         ],
         deletion_harms: true,
         reviews_delete: true,
-        // A deletion leaves the machines as they are, and a namespace's must not hang on it.
+        // Deletions do not wait while nodegate is down. They leave the machines as they are, and
+        // the deletion of a namespace would otherwise hang.
         waits_only_if: &[MatchCondition {
             name: "waits-unless-deleted",
             expression: "request.operation != 'DELETE'",
@@ -118,8 +118,7 @@ impl Kind for HibernationRequestSpec {
     }
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
-        let object = request.new;
-        status::check_delete(object, findings);
+        status::check_delete(request.new, findings);
     }
 
     fn render(request: &Request<'_, Self>, _: &RenderOptions) -> Result<Rendering, String> {
@@ -127,16 +126,12 @@ impl Kind for HibernationRequestSpec {
     }
 }
 
+/// Whether the write creates the request, or changes when its machines are to sleep.
 fn asks_for_change(request: &Request<'_, HibernationRequestSpec>) -> bool {
     let new = &request.new.spec;
     request.old.is_none_or(|Object { spec: old, .. }| {
-        old.power_state != new.power_state
-            || old.schedules != new.schedules
-            || old.power_override != new.power_override && !kept_override::is_lost(request)
+        let changes_override =
+            old.power_override != new.power_override && !kept_override::is_lost(request);
+        old.power_state != new.power_state || old.schedules != new.schedules || changes_override
     })
-}
-
-/// False for an audit or a controller, which judge what is stored already.
-fn is_write(request: &Request<'_, HibernationRequestSpec>) -> bool {
-    request.caller.origin != Origin::Stored
 }

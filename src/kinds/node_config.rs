@@ -16,6 +16,7 @@ pub(crate) mod rollout;
 pub(crate) mod server;
 mod spec;
 mod status;
+mod stored;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod user_data;
@@ -39,7 +40,7 @@ pub(crate) const NODE_CONFIG: Resource =
 
 const BMC_SECRET_SUFFIX: &str = "-bmc-secret";
 const NETWORK_SECRET_SUFFIX: &str = "-network";
-/// What follows the NodeConfig's name in those of its Secrets.
+/// Each of its Secrets is named after the NodeConfig, with one of these suffixes.
 pub(crate) const SECRET_SUFFIXES: [&str; 3] = ["", BMC_SECRET_SUFFIX, NETWORK_SECRET_SUFFIX];
 
 rules! {
@@ -57,7 +58,8 @@ rules! {
     DELETION_WIPES = warn "deletion-wipes";
 }
 
-/// Other deletions harm nothing, and so go through while nodegate is down.
+/// Only a deletion that wipes the server reaches nodegate. The others harm nothing, so they go
+/// through even while nodegate is down.
 const DELETION_WIPES_SERVER: MatchCondition = MatchCondition {
     name: "deletion-wipes",
     expression: "request.operation != 'DELETE' || oldObject.?spec.?deletionPolicy.orValue('') == 'Delete'",
@@ -142,8 +144,8 @@ impl Kind for NodeConfigSpec {
             draft.follow(image::CHECKSUM_TYPE_FIELD, image.implied_checksum_type());
         }
         draft.fill(DELETION_POLICY_FIELD, "Retain");
-        // An exported manifest lists the field as defaulted even after it is edited. Removing the
-        // line later must not bring Delete back.
+        // An exported manifest still lists this field as a default after its author has changed it
+        // to Delete. If it stayed on that list, removing the line later would bring Delete back.
         if spec.deletes_host() {
             draft.disown(DELETION_POLICY_FIELD);
         }
@@ -162,11 +164,8 @@ impl Kind for NodeConfigSpec {
         match &spec.image {
             Some(given) => image::check(given, given.deployment(), address.as_ref(), findings),
             None => {
-                _ = findings.required(
-                    &image::URL,
-                    image::IMAGE,
-                    "must give the image's URL and checksum",
-                )
+                let message = "must give the image's URL and checksum";
+                findings.required(&image::URL, image::IMAGE, message);
             }
         }
         first_boot::check(request.new, findings);
@@ -182,9 +181,10 @@ impl Kind for NodeConfigSpec {
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
         let config = request.new;
         let host = request.lookup.get::<Host>(config.namespace(), config.name()).found();
-        // A host that nodegate did not create is left.
+        // nodegate never deletes a host that it did not create.
         if config.spec.deletes_host() && !host.is_some_and(|host| host.keeps_own_settings) {
-            let (name, fate) = (config.name(), fate_on_deletion(config));
+            let name = config.name();
+            let fate = fate_on_deletion(config);
             let message = format!("is Delete, so server {name} will be {fate} in its turn");
             findings
                 .invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message)
@@ -222,15 +222,17 @@ fn check_lifecycle(request: &Request<'_, NodeConfigSpec>, findings: &mut Finding
         findings.one_of(&DELETION_POLICY, DELETION_POLICY_FIELD, policy, &["Retain", "Delete"]);
     }
     if spec.deletes_host() && !request.old.is_some_and(|old| old.spec.deletes_host()) {
-        let (name, fate) = (request.new.name(), fate_on_deletion(request.new));
+        let name = request.new.name();
+        let fate = fate_on_deletion(request.new);
         let message = format!("is Delete, so server {name} is {fate} when this is deleted");
         findings.invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message);
     }
 }
 
-/// Metal3 does not clean a server that it did not install.
+/// What deleting its host does to the server. Metal3 does not wipe a server that it did not
+/// install.
 fn fate_on_deletion(config: &Object<'_, NodeConfigSpec>) -> &'static str {
-    let is_external = match config.text("status.host.state") {
+    let is_external = match status::StatusSummary::read(config.raw).host_state {
         "" => config.spec.host.externally_provisioned,
         state => state == "externally provisioned",
     };

@@ -15,6 +15,8 @@ use super::{Json, Resource};
 pub(crate) trait View: Any + Send + Sync + Sized {
     const RESOURCE: Resource;
     const READING: Reading = Reading::Cached;
+    /// The version that is read where that of `RESOURCE` is not served. `read` must take both.
+    const OLDER_VERSION: Option<&'static str> = None;
 
     fn read(object: &Value) -> Self;
 
@@ -116,7 +118,7 @@ impl ViewType {
         Self {
             id: ViewId::Type(TypeId::of::<V>()),
             resource: V::RESOURCE,
-            older_version: None,
+            older_version: V::OLDER_VERSION,
             reading: V::READING,
             read: |object| {
                 let seen = Seen::<V>::of(object);

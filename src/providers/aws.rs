@@ -26,7 +26,7 @@ use self::instances::Instance;
 use self::query::Region;
 use super::own_identity::Environment;
 use super::{Actuator, Login};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::Power;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::aws as spec;
@@ -219,7 +219,7 @@ fn describe(
             unstoppable: obstacle.filter(|_| instance.state != "stopped"),
             // Whoever has spot instances terminated has given up their disks.
             has_local_disks: stop_by == StopBy::Stopping && instance.has_instance_store(),
-            identity: Identity::in_cloud(
+            identity: MachineIdentity::in_cloud(
                 &format!("aws:///{}", instance.id),
                 instance.host_names.clone(),
                 instance.addresses.clone(),

@@ -12,7 +12,7 @@ use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
 use super::operations::{Operations, Progress};
 use super::own_identity::Environment;
 use super::{Actuator, Login, ORDERS_AT_ONCE, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::azure as spec;
 use crate::policy::Json;
@@ -264,7 +264,11 @@ fn machine(vm: &Value, view: &Value, set: Option<&Value>) -> Machine {
         provider_state: power.to_owned(),
         trouble: status("ProvisioningState/failed/").map(|code| format!("failed with {code}")),
         unstoppable: unstoppable.filter(|_| state != State::Stopped).map(str::to_owned),
-        identity: Identity::in_cloud(&format!("azure://{}", vm.text("id")), host_names, Vec::new()),
+        identity: MachineIdentity::in_cloud(
+            &format!("azure://{}", vm.text("id")),
+            host_names,
+            Vec::new(),
+        ),
         ..Machine::default()
     }
 }

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::HELD_BY;
-use crate::apis::cluster_api;
 use crate::apis::identity::SKIP_REMEDIATION;
+use crate::apis::{ApiVersion, cluster_api};
 use crate::cluster::objects::{Objects, has_code};
 use crate::hibernation::machine::Fault;
 use crate::hibernation::membership::UNDO_ON_RESUME;
@@ -53,7 +53,7 @@ impl ClusterHolder<'_> {
     }
 
     async fn cluster(&self, name: &str) -> Result<Option<(Resource, Value)>, Fault> {
-        for resource in [true, false].map(cluster_api::cluster) {
+        for resource in cluster_api::VERSIONS.map(cluster_api::cluster) {
             if let Some(cluster) = self.objects.get(&resource, self.namespace, name).await? {
                 return Ok(Some((resource, cluster)));
             }
@@ -62,7 +62,7 @@ impl ClusterHolder<'_> {
     }
 
     async fn machines(&self, cluster: &str) -> Result<Vec<(Resource, Value)>, Fault> {
-        for resource in [true, false].map(cluster_api::machine) {
+        for resource in cluster_api::VERSIONS.map(cluster_api::machine) {
             if let Some(all) = self.objects.list(&resource, Some(self.namespace)).await? {
                 let members = all.into_iter().filter(|m| m.text("spec.clusterName") == cluster);
                 return Ok(members.map(|machine| (resource, machine)).collect());
@@ -122,8 +122,8 @@ impl Suspension {
     /// What it is set on, in the newest version.
     pub(crate) fn resource(self) -> Resource {
         match self {
-            Self::Pause => cluster_api::cluster(true),
-            Self::SkipRemediation => cluster_api::machine(true),
+            Self::Pause => cluster_api::cluster(ApiVersion::V1Beta2),
+            Self::SkipRemediation => cluster_api::machine(ApiVersion::V1Beta2),
         }
     }
 

@@ -18,7 +18,7 @@ use super::api::{Api, Call, Expiring, Reply, https, pages, url};
 use super::operations::{Operations, Progress};
 use super::own_identity::Environment;
 use super::{Actuator, Credentials, Login, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::gcp as spec;
 use crate::policy::Json;
@@ -231,7 +231,7 @@ impl Gcp {
             provider_state: status.to_owned(),
             trouble: None,
             unstoppable: obstacle.map(str::to_owned),
-            identity: Identity::in_cloud(
+            identity: MachineIdentity::in_cloud(
                 &format!("gce://{}/{zone}/{name}", self.project_id),
                 host_names,
                 addresses.filter_map(|address| address.parse().ok()).collect(),

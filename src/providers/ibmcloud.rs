@@ -9,7 +9,7 @@ use url::Url;
 
 use super::api::{Api, Call, Expiring, Reply, https, items, pages, url};
 use super::{Actuator, Credentials, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::ibmcloud as spec;
 use crate::policy::Json;
@@ -135,7 +135,7 @@ fn machine(instance: &Value) -> Machine {
         trouble: (!reasons.is_empty()).then(|| reasons.join(", ")),
         unstoppable: None,
         has_local_disks: !instance.list("disks").is_empty(),
-        identity: Identity::in_cloud(
+        identity: MachineIdentity::in_cloud(
             &format!("ibm:///{}", instance.text("id")),
             vec![name.to_owned()],
             interfaces.filter_map(|i| i.text("primary_ip.address").parse().ok()).collect(),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::held_hosts::Hosts;
 use super::{Actuator, Holder, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::apis::metal3::HOST;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State, quoted};
 use crate::policy::Json;
@@ -98,7 +98,7 @@ fn describe(host: &Value) -> Machine {
         provider_state: if stage.is_empty() { power.into() } else { format!("{stage}, {power}") },
         trouble: hands_off.or(error),
         unstoppable,
-        identity: Identity::of_bare_metal_host(host),
+        identity: MachineIdentity::of_bare_metal_host(host),
         handle: host.clone(),
         ..Machine::default()
     }

@@ -54,8 +54,8 @@ pub(super) async fn read(
     resources.extend([
         metal3::HOST,
         tinkerbell::HARDWARE,
-        cluster_api::machine(true),
-        cluster_api::machine(false),
+        cluster_api::machine(crate::apis::ApiVersion::V1Beta2),
+        cluster_api::machine(crate::apis::ApiVersion::V1Beta1),
     ]);
     resources.extend(
         [

@@ -14,7 +14,7 @@ use crate::hibernation::order::Shutdown;
 use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
 use crate::hibernation::transition::{
-    self, Intent, Observed, Plan, PowerStatus, Progress, elapsed, listed,
+    self, Intent, Observed, PowerPlan, PowerStatus, Progress, elapsed, listed,
 };
 use crate::kinds::hibernation_request::cloud::aws::Aws;
 use crate::policy::Json;
@@ -74,7 +74,7 @@ impl Visit<'_> {
         last: &Progress,
         shutdown: &mut Shutdown,
         now: Timestamp,
-    ) -> (Plan, bool) {
+    ) -> (PowerPlan, bool) {
         let Visit { job, machines, .. } = *self;
         let began = last.began_towards(intent.wanted, now);
         let has_cluster = job.kubeconfig.is_some() || shutdown.cordoned;
@@ -121,7 +121,7 @@ impl Visit<'_> {
             &mut plan.to_order,
             machines,
             api_answers,
-            (waited, intent.resume_timeout),
+            crate::hibernation::order::ResumeTime { waited, timeout: intent.resume_timeout },
         ) {
             plan.power.message += "; the control plane starts first";
         }

@@ -12,7 +12,7 @@ use crate::controllers::certificate::secret;
 use crate::kinds::kubermatic::machine_controller::drift::Derived;
 use crate::kinds::kubermatic::machine_controller::inputs::decoded;
 use crate::kinds::kubermatic::machine_controller::stack::{
-    CA_SECRET, SERVING_CERT, SERVING_KEY, SERVING_SECRET, Stack, WEBHOOK,
+    CA_SECRET, ControllerStack, SERVING_CERT, SERVING_KEY, SERVING_SECRET, WEBHOOK,
 };
 use crate::kinds::kubermatic::machine_controller::status::Obstacle;
 use crate::pki::rotation::{Observed, Policy, State, Stored};
@@ -24,7 +24,7 @@ const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 /// The certificates that should be stored now, and the Secret that holds their CAs.
 /// `published` is what the tenant trusts, if that is known.
 pub(super) fn step(
-    stack: Stack<'_>,
+    stack: ControllerStack<'_>,
     members: &Members<'_>,
     published: Option<Vec<Bundle>>,
 ) -> Result<(State, Derived), Obstacle> {

@@ -8,7 +8,9 @@ use tracing::info;
 use super::Stop;
 use crate::cluster::objects::Objects;
 use crate::kinds::kubermatic::machine_controller::drift::{self, Derived};
-use crate::kinds::kubermatic::machine_controller::stack::{CONTROLLER, DEPLOYMENT, MEMBERS, Stack};
+use crate::kinds::kubermatic::machine_controller::stack::{
+    CONTROLLER, ControllerStack, DEPLOYMENT, MEMBERS,
+};
 use crate::kinds::kubermatic::machine_controller::status::{self, Check, Obstacle};
 use crate::policy::{Json, Resource};
 
@@ -54,7 +56,7 @@ impl<'a> Members<'a> {
     }
 
     /// Follows `paused` while the rest cannot be written.
-    pub(super) async fn scale(&mut self, stack: Stack<'_>) -> Result<(), Stop> {
+    pub(super) async fn scale(&mut self, stack: ControllerStack<'_>) -> Result<(), Stop> {
         match self.get(DEPLOYMENT, CONTROLLER) {
             Some(_) => self.keep(&stack.scale()).await,
             None => Ok(()),

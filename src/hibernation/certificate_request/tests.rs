@@ -67,7 +67,7 @@ struct World {
 impl World {
     fn plain() -> Self {
         let machine = |name: &str, addresses: &[&str]| Machine {
-            identity: Identity::in_cloud(
+            identity: MachineIdentity::in_cloud(
                 "",
                 vec![name.to_owned()],
                 addresses.iter().map(|address| address.parse().unwrap()).collect(),

@@ -1,11 +1,12 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::engine::testing::merged;
 
 fn machine(name: &str) -> Machine {
-    let identity = Identity::in_cloud(&format!("aws:///{name}"), vec!["same".into()], Vec::new());
+    let identity =
+        MachineIdentity::in_cloud(&format!("aws:///{name}"), vec!["same".into()], Vec::new());
     Machine { name: name.into(), state: State::Running, identity, ..Machine::default() }
 }
 

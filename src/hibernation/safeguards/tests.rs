@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::super::membership::{ClusterMachine, UNDO_ON_RESUME};
 use super::super::own_node::Node;
 use super::*;
-use crate::apis::identity::{Identity, NOT_NODE, SKIP_REMEDIATION};
+use crate::apis::identity::{MachineIdentity, NOT_NODE, SKIP_REMEDIATION};
 use crate::engine::testing::merged;
 use crate::policy::{Inventory, ViewType};
 
@@ -33,27 +33,27 @@ fn cluster_machine(patch: Value) -> Value {
     merged(machine, patch)
 }
 
-fn host(patch: Value) -> Identity {
+fn host(patch: Value) -> MachineIdentity {
     let host = json!({
         "metadata": {"namespace": "lab", "name": "a", "uid": "1234"},
         "status": {"hardware": {"hostname": "w1.example.test", "nics": [{"ip": "192.0.2.1"}]}},
     });
-    Identity::of_bare_metal_host(&merged(host, patch))
+    MachineIdentity::of_bare_metal_host(&merged(host, patch))
 }
 
-fn consumed(patch: Value) -> Identity {
+fn consumed(patch: Value) -> MachineIdentity {
     host(merged(json!({"spec": {"consumerRef": {"kind": "Metal3Machine", "name": "m3"}}}), patch))
 }
 
-fn in_cloud(id: &str) -> Identity {
-    Identity::in_cloud(id, vec!["w1".to_owned()], vec!["192.0.2.1".parse().unwrap()])
+fn in_cloud(id: &str) -> MachineIdentity {
+    MachineIdentity::in_cloud(id, vec!["w1".to_owned()], vec!["192.0.2.1".parse().unwrap()])
 }
 
 /// Empty if the machine may be stopped.
-fn obstacle(identity: &Identity, cluster: Option<&str>, objects: &[Value]) -> String {
+fn obstacle(identity: &MachineIdentity, cluster: Option<&str>, objects: &[Value]) -> String {
     let mut inventory = Inventory::default();
     for object in objects {
-        inventory.add(&[ViewType::of::<Node>(), ViewType::of::<ClusterMachine<true>>()], object);
+        inventory.add(&[ViewType::of::<Node>(), ViewType::of::<ClusterMachine>()], object);
     }
     let machine = Machine { identity: identity.clone(), ..Machine::default() };
     let safeguards = Safeguards { namespace: "lab", cluster, ..Safeguards::default() };
@@ -62,7 +62,8 @@ fn obstacle(identity: &Identity, cluster: Option<&str>, objects: &[Value]) -> St
 
 #[test]
 fn a_node_is_known_by_the_provider_id_of_each_provider() {
-    let hardware = Identity::of_hardware(&json!({"metadata": {"namespace": "lab", "name": "a"}}));
+    let hardware =
+        MachineIdentity::of_hardware(&json!({"metadata": {"namespace": "lab", "name": "a"}}));
     let azure = format!("azure://{AZURE_VM}");
     for (machine, its, another) in [
         (host(json!({})), "metal3://lab/a/m3", "metal3://other/a/m3"),
@@ -94,7 +95,7 @@ fn a_host_is_known_by_its_uid_even_after_a_move() {
 fn without_a_provider_id_a_name_and_an_address_are_proof_and_either_is_a_doubt() {
     let plain = host(json!({}));
     let vouched = host(json!({"metadata": {"annotations": {NOT_NODE: "n0, n1"}}}));
-    let said = |machine: &Identity, addresses: &[&str]| {
+    let said = |machine: &MachineIdentity, addresses: &[&str]| {
         obstacle(machine, Some("dev"), &[node(reachable_at(addresses))])
     };
     for machine in [&plain, &vouched, &in_cloud("aws:///i-1")] {

@@ -29,7 +29,7 @@ fn pass(
     last: &Progress,
     now: i64,
 ) -> (Vec<String>, PassResult) {
-    let Plan { power, to_order } = plan(intent, observed, last, at(now));
+    let PowerPlan { power, to_order } = plan(intent, observed, last, at(now));
     (to_order.into_iter().map(|m| m.name).collect(), last.advance(intent, power, at(now)))
 }
 
@@ -234,7 +234,7 @@ fn any_sequence_of_reversals_failures_and_restarts_ends_in_the_wanted_state() {
                 })),
             };
             let now = at(step * 30);
-            let Plan { power, to_order } = plan(&intent(wanted), &observed, &last, now);
+            let PowerPlan { power, to_order } = plan(&intent(wanted), &observed, &last, now);
             let mut refusals = Vec::new();
             for machine in to_order {
                 assert_ne!(machine.state, State::InTransit, "seed {seed}");

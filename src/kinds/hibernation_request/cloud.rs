@@ -15,9 +15,17 @@ rules! {
     INFRA_ID = guard "infra-id";
     /// The region is part of the address to which credentials are sent, so it must be a plain name.
     CLOUD_REGION = enforce "cloud-region";
-    /// The provider knows no such value, so no machine would be stopped or started. It covers a
-    /// zone in place of a region, `roleARN`, `spot`, `resourceGroup` and `cloudName`.
-    CLOUD_SETTING = deny "cloud-setting";
+    /// A zone in place of a region names no endpoint, so no machine would be stopped or started.
+    TARGET_ZONE = deny "target-zone" in "cloud-setting";
+    /// AWS lets nodegate assume only a role, so `roleARN` must be a role's ARN.
+    TARGET_ROLE = deny "target-role" in "cloud-setting";
+    /// `spot` decides whether spot instances are terminated, so it must be exactly Refuse or
+    /// Terminate.
+    TARGET_SPOT = deny "target-spot" in "cloud-setting";
+    /// Azure allows no resource group of this name, so no machine would be stopped or started.
+    TARGET_RESOURCE_GROUP = deny "target-resource-group" in "cloud-setting";
+    /// `cloudName` picks Azure's endpoints. With an unknown one, nodegate cannot call Azure.
+    TARGET_CLOUD_NAME = deny "target-cloud-name" in "cloud-setting";
     /// AKS and GKE repair or replace a machine that is stopped, so nodegate stops none of theirs.
     /// Use `az aks stop`, or scale GKE's node pools to zero.
     MANAGED_CLUSTER = warn "managed-cluster";
@@ -79,7 +87,8 @@ static REGION: Format = Format {
     requirement: "must be a region's name, in lower-case letters, digits and '-'",
 };
 
-/// A provider may one day depart from its `usual` form, so that part can be waived.
+/// Every region must be a plain name, and that cannot be waived. The provider's `usual` form is
+/// checked under a rule that can be waived, because a new region may depart from it.
 fn check_region(usual: &Format, region: &str, path: Path<'_>, findings: &mut Findings) {
     if REGION.check(region, path.field("region"), findings) {
         usual.check(region, path.field("region"), findings);

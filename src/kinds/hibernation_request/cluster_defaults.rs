@@ -1,6 +1,7 @@
 //! The defaults that come from Cluster API: the hosts' Cluster, and that Cluster's kubeconfig.
 //!
-//! Each makes nodegate use another object, so it is filled only for a caller who may use it too.
+//! Each makes nodegate use another object, so it is filled only if the caller is known to have
+//! access to that object too.
 
 use std::collections::BTreeSet;
 
@@ -8,19 +9,19 @@ use serde_json::json;
 
 use super::references::{CLUSTER, MACHINE};
 use super::spec::DEFAULT_KUBECONFIG_KEY;
-use super::{HibernationRequestSpec, is_write, selection};
+use super::{HibernationRequestSpec, selection};
 use crate::policy::{Access, Draft, FieldPath, Json, Path, Request, Resource, SPEC, is_defaulted};
 use crate::syntax::names;
 
 type Change<'a> = Request<'a, HibernationRequestSpec>;
 
-/// It is filled as a whole, which tells it from a site default and lets it be withdrawn.
+/// This field is filled as a whole, whereas a site default is filled member by member. So this
+/// default can be recognised, and withdrawn when the Cluster changes.
 pub(crate) const KUBECONFIG: Path<'static> = SPEC.field("kubeconfigSecretRef");
 
 pub(super) fn fill(request: &Change<'_>, draft: &mut Draft<'_>) {
     let spec = &request.new.spec;
-    // A controller also applies defaults, but for nobody whose access was checked.
-    if !is_write(request) || spec.target.cluster_deployment.is_some() {
+    if spec.target.cluster_deployment.is_some() {
         return;
     }
     let named = spec.cluster_ref.as_ref().map(|cluster| cluster.name.clone());
@@ -38,24 +39,28 @@ fn may(request: &Change<'_>, verb: &'static str, resource: Resource, name: &str)
     request.lookup.permits(&access) == Some(true)
 }
 
+/// The one Cluster that would replace the selected hosts, if the caller may hold it.
 fn only_cluster(request: &Change<'_>) -> Option<String> {
-    let (hosts, namespace) = (request.new.spec.target.bare_metal()?, request.new.namespace());
+    let hosts = request.new.spec.target.bare_metal()?;
+    let namespace = request.new.namespace();
     let members = selection::select(hosts, namespace, request.lookup).into_iter();
     let members = members.filter_map(|host| host.membership);
     let at_risk = members.filter(|member| !member.is_exempt && member.namespace == namespace);
     let mut clusters = BTreeSet::from_iter(at_risk.filter_map(|member| member.cluster));
     let cluster = clusters.pop_first().filter(|_| clusters.is_empty())?;
-    let needed = [(hosts.operator.resource(), ""), (CLUSTER, &cluster), (MACHINE, "")];
-    // All are asked at once, which saves two round trips.
-    let answers = needed.map(|(resource, name)| may(request, "patch", resource, name));
-    (answers == [true; 3]).then_some(cluster)
+    // All three are asked before any answer is used, so that one round trip fetches them.
+    let may_patch_hosts = may(request, "patch", hosts.operator.resource(), "");
+    let may_patch_cluster = may(request, "patch", CLUSTER, &cluster);
+    let may_patch_machines = may(request, "patch", MACHINE, "");
+    (may_patch_hosts && may_patch_cluster && may_patch_machines).then_some(cluster)
 }
 
 fn fill_kubeconfig(request: &Change<'_>, secret: Option<String>, draft: &mut Draft<'_>) {
     let field = FieldPath::from(KUBECONFIG);
     let present = request.new.spec.kubeconfig_secret_ref.as_ref().map(|given| &given.name);
     if present == secret.as_ref() {
-        // A second pass must not take the Secret of a changed Cluster for the user's own choice.
+        // The API server may call the webhook twice. The second call sees the Secret that the first
+        // filled for a changed Cluster, and must keep it on record as a default.
         if is_defaulted(draft.original(), KUBECONFIG) && !draft.is_ours(&field) {
             draft.follow(KUBECONFIG, None);
         }

@@ -23,9 +23,16 @@ rules! {
 pub(super) struct Claim {
     /// Equal for requests that may mean the same machines. Absent if it drives none.
     key: Option<String>,
-    /// The namespace, Secret and role through which they are reached. If these are equal too,
-    /// the machines are certainly the same.
-    route: [String; 3],
+    /// If this is equal too, the machines are certainly the same.
+    route: Route,
+}
+
+/// How a request reaches its machines. Another Secret or role may lead to another cloud account.
+#[derive(Default, PartialEq)]
+struct Route {
+    namespace: String,
+    secret: String,
+    role: String,
 }
 
 impl Claim {
@@ -40,7 +47,12 @@ impl Claim {
         };
         let secret = provider.credentials().map_or("", |secret| &secret.name);
         let role = if let Provider::Cloud(cloud) = provider { cloud.role() } else { "" };
-        Self { key: Some(key), route: [namespace, secret, role].map(str::to_owned) }
+        let route = Route {
+            namespace: namespace.to_owned(),
+            secret: secret.to_owned(),
+            role: role.to_owned(),
+        };
+        Self { key: Some(key), route }
     }
 }
 
@@ -61,7 +73,7 @@ impl View for Claim {
             Some((_, provider)) if !object.is_being_deleted() => {
                 Self::new(provider, object.namespace())
             }
-            _ => Self { key: None, route: Default::default() },
+            _ => Self { key: None, route: Route::default() },
         }
     }
 
@@ -84,7 +96,8 @@ pub(super) fn check(
     field: Path<'_>,
     findings: &mut Findings,
 ) {
-    let (namespace, name) = (request.new.namespace(), request.new.name());
+    let namespace = request.new.namespace();
+    let name = request.new.name();
     let claim = Claim::new(provider, namespace);
     let Some(key) = &claim.key else { return };
     let is_other = |seen: &Seen<Claim>| seen.namespace != namespace || seen.name != name;

@@ -38,10 +38,26 @@ rules:
     field: spec.target.aws.region
     bad: {spec.target: {bareMetalHosts: null, aws: {region: EU (Ireland), infraID: dev-4m9qz, credentialsSecretRef: {name: aws}}}}
     good: *aws
-  cloud-setting:
+  target-zone:
     field: spec.target.aws.region
     bad: {spec.target: {bareMetalHosts: null, aws: {region: eu-west-1a, infraID: dev-4m9qz, credentialsSecretRef: {name: aws}}}}
     good: *aws
+  target-role:
+    field: spec.target.aws.assumeRole.roleARN
+    bad: {spec.target: {bareMetalHosts: null, aws: {region: eu-west-1, infraID: dev-4m9qz, credentialsSecretRef: {name: aws}, assumeRole: {roleARN: "arn:aws:iam::123456789012:user/hibernate"}}}}
+    good: {spec.target: {bareMetalHosts: null, aws: {region: eu-west-1, infraID: dev-4m9qz, credentialsSecretRef: {name: aws}, assumeRole: {roleARN: "arn:aws:iam::123456789012:role/hibernate"}}}}
+  target-spot:
+    field: spec.target.aws.spot
+    bad: {spec.target: {bareMetalHosts: null, aws: {region: eu-west-1, infraID: dev-4m9qz, credentialsSecretRef: {name: aws}, spot: Stop}}}
+    good: *aws
+  target-resource-group:
+    field: spec.target.azure.resourceGroup
+    bad: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: resourceGroups/dev, credentialsSecretRef: {name: azure}}}}
+    good: &azure {spec.target: {bareMetalHosts: null, azure: {resourceGroup: dev, credentialsSecretRef: {name: azure}}}}
+  target-cloud-name:
+    field: spec.target.azure.cloudName
+    bad: {spec.target: {bareMetalHosts: null, azure: {resourceGroup: dev, cloudName: AzureCloud, credentialsSecretRef: {name: azure}}}}
+    good: *azure
 
   duplicate-target:
     field: spec.target.bareMetalHosts
@@ -118,7 +134,11 @@ rules:
     field: spec.schedules[0].hibernate
     bad: {spec.schedules: [{hibernate: "0 2 * * 1-5", resume: "0 8 * * 1-5"}]}
     good: {spec.schedules: [{hibernate: "0 2 * * 2-6", resume: "0 8 * * 1-5"}]}
-  schedule-misleading:
+  schedule-zone-misleading:
+    field: spec.schedules[0].timeZone
+    bad: {spec.schedules: [{hibernate: "0 20 * * 1-5", resume: "0 8 * * 1-5", timeZone: Etc/GMT+1}]}
+    good: {spec.schedules: [{hibernate: "0 20 * * 1-5", resume: "0 8 * * 1-5", timeZone: Europe/Berlin}]}
+  schedule-cron-misleading:
     field: spec.schedules[0].resume
     bad: {spec.schedules: [{hibernate: "0 20 * * 1-5", resume: "* 8-19 * * 1-5"}]}
   override-until:

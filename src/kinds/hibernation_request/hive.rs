@@ -2,33 +2,32 @@
 
 use serde_json::{Value, json};
 
-use super::timeline::Cause;
-use crate::hibernation::Power;
+use super::timeline::Wish;
 use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
 use crate::hibernation::transition::{Intent, PowerStatus};
 use crate::kinds::hive::cluster_deployment::{CLUSTER_DEPLOYMENT, asked_for, report};
 use crate::policy::{Json, Write, short_digest};
 
-/// Stands for the last wish that we passed on. Each is passed on once, because `hibernateAfter`,
-/// pools and people write the same field.
+/// An annotation on the ClusterDeployment, with a digest of the last wish that nodegate passed on.
+/// Each wish is passed on only once, because `hibernateAfter`, pools and people also write
+/// `spec.powerState`, and nodegate must not undo that.
 const PASSED_ON: &str = "nodegate.io/power-request";
 
-/// Each tick and each override is a new wish, even for the state that was wanted already.
-pub(crate) fn pass_on(
-    request: &Value,
-    (goal, cause): (Power, Cause),
-    deployment: &Value,
-) -> Option<Write> {
-    let wish = short_digest(json!([request.uid(), goal.as_str(), cause]).to_string().as_bytes());
-    let mut patch = json!({"metadata": {"annotations": {PASSED_ON: wish}}});
-    if asked_for(deployment) != goal {
-        json_patch::merge(&mut patch, &json!({"spec": {"powerState": goal.as_str()}}));
+/// The write that tells Hive of `wish`, unless it has been told already. Each tick and each
+/// override is a new wish, even if it asks for the same state as the one before.
+pub(crate) fn pass_on(request: &Value, wish: Wish, deployment: &Value) -> Option<Write> {
+    let state = wish.power.as_str();
+    let digest = short_digest(json!([request.uid(), state, wish.source]).to_string().as_bytes());
+    let mut patch = json!({"metadata": {"annotations": {PASSED_ON: digest}}});
+    if asked_for(deployment) != wish.power {
+        json_patch::merge(&mut patch, &json!({"spec": {"powerState": state}}));
     }
-    (deployment.annotation(PASSED_ON) != Some(&wish))
+    (deployment.annotation(PASSED_ON) != Some(&digest))
         .then(|| Write::merge(CLUSTER_DEPLOYMENT, deployment, patch))
 }
 
+/// The request's status, as it follows from the ClusterDeployment's.
 pub(crate) fn mirror(intent: &Intent, deployment: &Value) -> PowerStatus {
     let (phase, said) = report::stated(deployment);
     match intent.goal() {

@@ -13,7 +13,7 @@ use super::{HIBERNATION_REQUEST, HibernationRequestSpec};
 use crate::hibernation::Power;
 use crate::policy::{Grant, Json, Resource, Seen, View};
 
-/// Filed under its namespace, unless it is being deleted.
+/// A HibernationRequest. Its namespace is its key, unless it is being deleted.
 pub(crate) struct Peer {
     pub spec: HibernationRequestSpec,
     pub created: String,
@@ -45,7 +45,8 @@ impl View for Peer {
 
 impl Peer {
     pub(crate) fn wants(&self, now: Timestamp) -> Option<Power> {
-        // New schedules that have not seen their machines yet would keep running ones running.
+        // Schedules that the controller has not seen yet have no baseline. To be safe, they are
+        // taken to want their machines running until their first tick.
         let power_state = Power::Running.as_str().to_owned();
         let unseen =
             ScheduleBaseline { time: self.created.clone(), power_state, ..Default::default() };
@@ -55,11 +56,12 @@ impl Peer {
         wanted.filter(|_| !self.spec.suspend)
     }
 
-    /// The status records a hold a moment after it is made, so the wish to sleep counts too.
+    /// Whether this request holds `cluster`, or is about to. The status records a hold only a
+    /// moment after it is made, so the wish to sleep counts too.
     pub(crate) fn should_hold(&self, cluster: &str, now: Timestamp) -> bool {
         let is_named = self.spec.cluster_ref.as_ref().is_some_and(|named| named.name == cluster);
         self.held_clusters.iter().any(|held| held == cluster)
-            || is_named && self.wants(now) == Some(Power::Hibernating)
+            || (is_named && self.wants(now) == Some(Power::Hibernating))
     }
 
     pub(crate) fn reads_secret(&self, name: &str) -> bool {
@@ -69,7 +71,8 @@ impl Peer {
 }
 
 impl Target {
-    /// The one by which a target that names no Secret may use nodegate's own identity.
+    /// The operator's grant that lets this target use nodegate's own identity. A target that names
+    /// a Secret has none.
     pub(crate) fn grant<'g>(&self, namespace: &str, grants: &'g [Grant]) -> Option<&'g Grant> {
         let mut providers = self.providers();
         let (Some((name, Provider::Cloud(cloud))), None) = (providers.next(), providers.next())

@@ -10,7 +10,7 @@ use super::{HibernationRequestSpec, duplicate, selection};
 use crate::apis::identity::Identified;
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
-use crate::apis::{cluster_api, rufio};
+use crate::apis::{ApiVersion, cluster_api, rufio};
 use crate::checks::access;
 use crate::checks::secret::{self, SecretExists};
 use crate::kinds::hive::cluster_deployment::Hibernatable;
@@ -32,29 +32,41 @@ rules! {
     TARGET_PLATFORM = deny "target-platform";
 }
 
-/// Access is granted to all versions alike.
-pub(super) const CLUSTER: Resource = cluster_api::cluster(false);
-pub(super) const MACHINE: Resource = cluster_api::machine(false);
+/// Only access is asked for these two, and RBAC grants that for all versions alike.
+pub(super) const CLUSTER: Resource = cluster_api::cluster(ApiVersion::V1Beta1);
+pub(super) const MACHINE: Resource = cluster_api::machine(ApiVersion::V1Beta1);
 
 pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mut Findings) {
-    let (new, old) = (&request.new.spec, request.old.map(|old| &old.spec));
+    let new = &request.new.spec;
     // The operator can let a target change. The credentials and the kubeconfig then serve other
     // machines, so everything counts as newly named.
-    let old = old.filter(|old| old.target == new.target);
+    let old = request.old.map(|old| &old.spec).filter(|old| old.target == new.target);
     let scope =
         |is_new| Scope { namespace: request.new.namespace(), lookup: request.lookup, is_new };
 
-    let mut may_use_target = old.is_some();
-    for (name, provider) in new.target.providers() {
+    check_targets(request, &scope(old.is_none()), findings);
+    let is_cluster_new = old.is_none_or(|old| old.cluster_ref != new.cluster_ref);
+    check_cluster(new, &scope(is_cluster_new), findings);
+    let is_kubeconfig_new =
+        old.is_none_or(|old| old.kubeconfig_secret_ref != new.kubeconfig_secret_ref);
+    check_kubeconfig(request, &scope(is_kubeconfig_new), findings);
+}
+
+fn check_targets(
+    request: &Request<'_, HibernationRequestSpec>,
+    scope: &Scope<'_>,
+    findings: &mut Findings,
+) {
+    let target = &request.new.spec.target;
+    // A target that uses nodegate's own identity names no Secret. The operator's grant stands in
+    // for the caller's access.
+    let is_granted = target.grant(scope.namespace, request.settings.grants).is_some();
+    let mut may_use_target = !scope.is_new;
+    for (name, provider) in target.providers() {
         let path = TARGET.field(name);
-        let is_granted =
-            new.target.grant(request.new.namespace(), request.settings.grants).is_some();
-        let is_usable = if is_granted {
-            old.is_none()
-        } else {
-            scope(old.is_none()).check_target(provider, path, findings)
-        };
-        if is_usable {
+        let is_newly_usable =
+            if is_granted { scope.is_new } else { scope.check_target(provider, path, findings) };
+        if is_newly_usable {
             duplicate::check(request, provider, path, findings);
             may_use_target = true;
         }
@@ -62,26 +74,32 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     if may_use_target {
         selection::check(request, findings);
     }
-    if let Some(cluster) = &new.cluster_ref {
-        let scope = scope(old.is_none_or(|old| old.cluster_ref != new.cluster_ref));
-        let path = SPEC.field("clusterRef");
-        scope.check_patched(CLUSTER, &cluster.name, path.field("name"), findings);
-        // There it is the Machines that are marked, whichever the Cluster comes to have.
-        if new.target.bare_metal().is_some() {
-            scope.newly_permits("patch", MACHINE, "", path, findings);
-        }
+}
+
+fn check_cluster(spec: &HibernationRequestSpec, scope: &Scope<'_>, findings: &mut Findings) {
+    let Some(cluster) = &spec.cluster_ref else { return };
+    let path = SPEC.field("clusterRef");
+    scope.check_patched(CLUSTER, &cluster.name, path.field("name"), findings);
+    // On bare metal nodegate annotates the Cluster's Machines, and their names are not known yet.
+    if spec.target.bare_metal().is_some() {
+        scope.newly_permits("patch", MACHINE, "", path, findings);
     }
-    if let Some(kubeconfig) = &new.kubeconfig_secret_ref {
-        let path = SPEC.field("kubeconfigSecretRef");
-        secret::check_key(&kubeconfig.key, path.field("key"), findings);
-        let scope =
-            scope(old.is_none_or(|old| old.kubeconfig_secret_ref != new.kubeconfig_secret_ref));
-        if is_defaulted(request.new.raw, path) {
-            // Cluster API may be yet to write it, and a resume can do without.
-            scope.may_read(&kubeconfig.name, path.field("name"), findings);
-        } else {
-            scope.check_secret(&kubeconfig.name, path.field("name"), findings);
-        }
+}
+
+fn check_kubeconfig(
+    request: &Request<'_, HibernationRequestSpec>,
+    scope: &Scope<'_>,
+    findings: &mut Findings,
+) {
+    let Some(kubeconfig) = &request.new.spec.kubeconfig_secret_ref else { return };
+    let path = SPEC.field("kubeconfigSecretRef");
+    secret::check_key(&kubeconfig.key, path.field("key"), findings);
+    if is_defaulted(request.new.raw, path) {
+        // The default Secret need not exist. Cluster API may write it later, and a resume works
+        // without it.
+        scope.may_read(&kubeconfig.name, path.field("name"), findings);
+    } else {
+        scope.check_secret(&kubeconfig.name, path.field("name"), findings);
     }
 }
 
@@ -100,7 +118,7 @@ impl Scope<'_> {
                 self.check_selected::<Host>(selector, path.field("selector"), findings)
             }
             Provider::TinkerbellHardware(selector) => {
-                // Hardware only names a BMC. It is a Job that switches it.
+                // Hardware is switched on and off by Rufio Jobs, which nodegate creates.
                 self.newly_permits("create", rufio::JOB, "", path, findings);
                 self.check_selected::<Hardware>(selector, path.field("selector"), findings)
             }

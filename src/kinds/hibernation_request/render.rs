@@ -8,17 +8,18 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::HibernationRequestSpec;
-use super::timeline::{Cause, Timeline, wall_clock};
+use super::timeline::{Timeline, WishSource, wall_clock};
 use crate::hibernation::Power;
 use crate::policy::{Rendering, Section};
 use crate::syntax::cron;
 
-/// The transitions of so many weeks are shown, but no fewer and no more than these.
+/// The transitions of this many weeks are shown, within the two limits below.
 const WEEKS_SHOWN: i32 = 3;
 const FEWEST_SHOWN: usize = 10;
 const MOST_SHOWN: usize = 50;
 const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// Bounds the sum over a week. A sleep in every hour fits.
+/// With more ticks in a week, the hours of sleep are not added up. A sleep in every hour stays
+/// below it.
 const MOST_TICKS: usize = 500;
 
 pub(super) fn render(request: &Value, spec: &HibernationRequestSpec, now: Timestamp) -> Rendering {
@@ -27,37 +28,42 @@ pub(super) fn render(request: &Value, spec: &HibernationRequestSpec, now: Timest
     let mut add =
         |title: &str, text: String| sections.push(Section { title: title.to_owned(), text });
 
-    let mut present = timeline.wanted(now).map_or_else(
-        || "the machines stay as they are: a new schedule waits for its first tick".to_owned(),
-        |power| power.as_str().to_owned(),
-    );
-    if let Some((_, Cause::Override { until })) = timeline.wish(now) {
-        let end = until.map_or("with no end".to_owned(), |it| {
-            format!("until {}", wall_clock(it, &TimeZone::UTC))
-        });
-        present += &format!(", by an override {end}");
-    }
-    if spec.suspend {
-        present += "\nThe request is suspended, so nothing is powered on or off.";
-    }
-    add("Now", present);
+    add("Now", present_state(&timeline, spec, now));
     add("Coming transitions", transitions(&timeline, &zones(spec), now));
     let days_off = days_off(spec, now);
     if !days_off.is_empty() {
         add("Coming days off", days_off);
     }
     if !spec.schedules.is_empty() {
-        let text = match asleep_in_week(spec, now) {
-            Some(asleep) => {
-                let hours = (asleep.as_secs_f64() / 360.0).round() / 10.0;
-                let percent = 100.0 * asleep.div_duration_f64(WEEK);
-                format!("{hours} of 168 hours ({percent:.0}%) in the next 7 days, by the schedules")
-            }
-            None => format!("not added up: the schedules fire more than {MOST_TICKS} times"),
-        };
-        add("Asleep per week", text);
+        add("Asleep per week", weekly_sleep(spec, now));
     }
     Rendering { sections, objects: Vec::new() }
+}
+
+fn present_state(timeline: &Timeline, spec: &HibernationRequestSpec, now: Timestamp) -> String {
+    let wish = timeline.wish(now);
+    let undecided = "the machines stay as they are: a new schedule waits for its first tick";
+    let mut text = wish.map_or(undecided, |wish| wish.power.as_str()).to_owned();
+    if let Some(WishSource::Override { until }) = wish.map(|wish| wish.source) {
+        let end = until.map_or("with no end".to_owned(), |it| {
+            format!("until {}", wall_clock(it, &TimeZone::UTC))
+        });
+        text += &format!(", by an override {end}");
+    }
+    if spec.suspend {
+        text += "\nThe request is suspended, so nothing is powered on or off.";
+    }
+    text
+}
+
+fn weekly_sleep(spec: &HibernationRequestSpec, now: Timestamp) -> String {
+    let Some(asleep) = asleep_in_week(spec, now) else {
+        return format!("not added up: the schedules fire more than {MOST_TICKS} times");
+    };
+    let tenths_of_hours = (asleep.as_secs_f64() / 360.0).round();
+    let hours = tenths_of_hours / 10.0;
+    let percent = 100.0 * asleep.div_duration_f64(WEEK);
+    format!("{hours} of 168 hours ({percent:.0}%) in the next 7 days, by the schedules")
 }
 
 /// UTC, then each other zone that a schedule names.
@@ -100,12 +106,14 @@ fn days_off(spec: &HibernationRequestSpec, now: Timestamp) -> String {
     coming.into_iter().map(line).collect()
 }
 
-/// By the schedules alone, as if they had always been there.
+/// How long the machines sleep in the week from `start`. Any override is ignored, and the schedules
+/// count as if they had always been there.
 fn asleep_in_week(spec: &HibernationRequestSpec, start: Timestamp) -> Option<SignedDuration> {
     let usual = HibernationRequestSpec { power_override: None, ..spec.clone() };
     let timeline = Timeline::new(&usual, None);
     let end = start.checked_add(WEEK).ok()?;
-    let (mut from, mut asleep) = (start, SignedDuration::ZERO);
+    let mut from = start;
+    let mut asleep = SignedDuration::ZERO;
     for _ in 0..=MOST_TICKS {
         let wanted = timeline.wanted(from);
         let to = timeline.next_tick(from, wanted).map_or(end, |tick| tick.min(end));

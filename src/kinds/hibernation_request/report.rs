@@ -1,4 +1,4 @@
-//! Between a request's status and the state machine.
+//! Reads the state machine's memory from a request's status, and writes its outcome back.
 
 use jiff::Timestamp;
 
@@ -17,8 +17,9 @@ const MOST_OUTSTANDING: usize = 20;
 /// How long the machines have slept.
 #[derive(Clone, Copy)]
 pub(crate) struct Sleep {
+    /// The seconds of the sleeps that have ended.
     before: i64,
-    /// If they sleep now.
+    /// When the present sleep began, if they are asleep.
     since: Option<Timestamp>,
 }
 
@@ -66,7 +67,7 @@ impl Status {
         }
     }
 
-    /// The status that follows this one. What the pass has noted in this one is kept.
+    /// The status after a pass. The fields that the pass has already set in this one are kept.
     pub(crate) fn after(
         &self,
         outcome: &PassResult,
@@ -124,7 +125,7 @@ fn count(machines: &[Machine], wanted: Option<Power>) -> Machines {
     };
     let is_outstanding = |machine: &&Machine| wanted.is_some_and(|w| !machine.state.satisfies(w));
     let mut outstanding: Vec<_> = machines.iter().filter(is_outstanding).map(describe).collect();
-    // Those with something to say must survive the cut.
+    // The machines that have a message come first, so that they stay when the list is cut short.
     outstanding.sort_by_key(|machine| machine.message.is_empty());
     outstanding.truncate(MOST_OUTSTANDING);
     outstanding.sort_by(|a, b| a.name.cmp(&b.name));

@@ -1,9 +1,13 @@
 //! Schedules that are valid but do not do what they seem to, found by playing them for a year.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Weekday;
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::spec::Schedule;
+use crate::hibernation::Power;
 use crate::policy::{FieldPath, Findings, Path, SPEC, rules};
 use crate::syntax::cron::{self, Cron};
 
@@ -11,161 +15,230 @@ rules! {
     /// Over a year of these schedules the machines miss a night, or one of the times never changes
     /// anything. `nodegate render` shows the coming transitions.
     PATTERN = warn "schedule-pattern";
-    /// This is valid, but means something else than it seems to.
-    MISLEADING = warn "schedule-misleading";
+    /// The cron expression is valid, but fires at other times than it seems to.
+    MISLEADING_CRON = warn "schedule-cron-misleading" in "schedule-misleading";
+    /// The time zone is valid, but is not what its name suggests. `Etc/GMT+1` is an hour behind
+    /// UTC, and `EST` has no summer time.
+    MISLEADING_ZONE = warn "schedule-zone-misleading" in "schedule-misleading";
 }
 
 const SCHEDULES: Path<'static> = SPEC.field("schedules");
 const YEAR: SignedDuration = SignedDuration::from_hours(366 * 24);
-/// Of all expressions together. Denser schedules are played for a shorter time.
+/// A shorter play shows no weekly pattern.
+const SHORTEST_PLAY: SignedDuration = SignedDuration::from_hours(21 * 24);
+/// The limit for all expressions together. Denser schedules are played for a shorter time.
 const MOST_TICKS: usize = 1600;
+/// A time awake that is longer than usual by this many hours includes a night.
+const MISSED_NIGHT_HOURS: i64 = 20;
 
+/// One firing of a cron expression.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Tick {
     time: Timestamp,
-    /// Sorts last, since it wins a tie.
-    wakes: bool,
+    /// Of two ticks at one time, `Running` sorts last, and so wins.
+    power: Power,
+    /// The index of its schedule.
     entry: usize,
     is_weekend: bool,
 }
 
-fn field(entry: usize, wakes: bool) -> FieldPath {
-    SCHEDULES.index(entry).field(if wakes { "resume" } else { "hibernate" }).into()
+impl Tick {
+    fn wakes(&self) -> bool {
+        self.power == Power::Running
+    }
 }
 
-fn misleading(text: &str) -> Option<&'static str> {
-    let [minute, hour, day, _, weekday] =
-        <[&str; 5]>::try_from(Vec::from_iter(text.split_whitespace())).ok()?;
-    let overshoots = |field: &str, size| {
-        field
-            .split_once('/')
-            .is_some_and(|(_, step)| step.parse::<u32>().is_ok_and(|step| step >= size))
+/// A time for which the machines run.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct AwakeSpan<'a> {
+    hours: i64,
+    start: &'a Tick,
+    end: &'a Tick,
+}
+
+/// The `hibernate` or the `resume` of one schedule.
+struct Expression<'a> {
+    entry: usize,
+    power: Power,
+    text: &'a str,
+    cron: Cron,
+    zone: TimeZone,
+}
+
+impl<'a> Expression<'a> {
+    /// Those of the schedule that can be read.
+    fn of(entry: usize, schedule: &'a Schedule) -> impl Iterator<Item = Self> {
+        let read = |power, text: &'a str| {
+            let cron = text.parse().ok()?;
+            Some(Self { entry, power, text, cron, zone: cron::zone(&schedule.time_zone)? })
+        };
+        let hibernate = read(Power::Hibernating, &schedule.hibernate);
+        hibernate.into_iter().chain(read(Power::Running, &schedule.resume))
+    }
+
+    fn tick_at(&self, time: Timestamp) -> Tick {
+        let weekday = self.zone.to_datetime(time).weekday();
+        let is_weekend = matches!(weekday, Weekday::Saturday | Weekday::Sunday);
+        Tick { time, power: self.power, entry: self.entry, is_weekend }
+    }
+}
+
+fn field(entry: usize, power: Power) -> FieldPath {
+    let name = if power == Power::Running { "resume" } else { "hibernate" };
+    SCHEDULES.index(entry).field(name).into()
+}
+
+/// The schedules must be valid.
+pub(super) fn check(schedules: &[Schedule], now: Timestamp, findings: &mut Findings) {
+    let mut expressions = Vec::new();
+    for (entry, schedule) in schedules.iter().enumerate() {
+        check_zone(&schedule.time_zone, SCHEDULES.index(entry).field("timeZone"), findings);
+        for expression in Expression::of(entry, schedule) {
+            if let Some(message) = misleading(expression.text) {
+                findings.invalid(&MISLEADING_CRON, field(entry, expression.power), message);
+            }
+            expressions.push(expression);
+        }
+    }
+    check_holidays(schedules, findings);
+    // An odd pattern would only be a consequence of what has been reported.
+    if findings.has(&MISLEADING_CRON) || findings.has(&MISLEADING_ZONE) {
+        return;
+    }
+    let most_ticks_each = MOST_TICKS / (2 * schedules.len()).max(1);
+    if let Some(ticks) = play(&expressions, most_ticks_each, now) {
+        check_pattern(&ticks, findings);
+    }
+}
+
+fn check_zone(name: &str, field: Path<'_>, findings: &mut Findings) {
+    let message = if name.starts_with("Etc/GMT+") || name.starts_with("Etc/GMT-") {
+        "has the opposite sign of UTC offsets"
+    } else if matches!(name, "EST" | "MST") {
+        "has no summer time"
+    } else {
+        return;
     };
-    if minute == "*" && (hour, day, weekday) != ("*", "*", "*") {
+    findings
+        .invalid(&MISLEADING_ZONE, field, message)
+        .hint("name a city, such as America/New_York");
+}
+
+/// How a cron expression differs from what its author probably meant, if it does.
+fn misleading(text: &str) -> Option<&'static str> {
+    let fields = Vec::from_iter(text.split_whitespace());
+    let [minute, hour, day, _month, weekday] = fields[..] else { return None };
+    let step = |field: &str| field.split_once('/')?.1.parse::<u32>().ok();
+    let restricts = |field: &str| !field.starts_with(['*', '?']);
+    if minute == "*" && [hour, day, weekday].iter().any(|field| *field != "*") {
         Some("fires every minute; a time is an instant, not a window, so give one minute")
-    } else if overshoots(minute, 60) || overshoots(hour, 24) {
-        Some("has a step beyond its field, so it fires only once")
-    } else if ![day, weekday].iter().any(|field| field.starts_with(['*', '?'])) {
+    } else if step(minute) >= Some(60) || step(hour) >= Some(24) {
+        Some("has a step that is larger than its field's range, so only the first value fires")
+    } else if restricts(day) && restricts(weekday) {
         Some("fires when either the day of the month or the weekday matches")
     } else {
         None
     }
 }
 
-/// The schedules must be valid.
-pub(super) fn check(schedules: &[Schedule], now: Timestamp, findings: &mut Findings) {
-    let (mut ticks, mut end) = (Vec::new(), now.checked_add(YEAR).unwrap_or(now));
-    let most = MOST_TICKS / (2 * schedules.len()).max(1);
-    for (entry, schedule) in schedules.iter().enumerate() {
-        let name = schedule.time_zone.as_str();
-        if name.starts_with("Etc/GMT+")
-            || name.starts_with("Etc/GMT-")
-            || ["EST", "MST"].contains(&name)
-        {
-            let why = if name.starts_with("Etc") {
-                "has the opposite sign of UTC offsets"
-            } else {
-                "has no summer time"
-            };
-            findings
-                .invalid(&MISLEADING, SCHEDULES.index(entry).field("timeZone"), why)
-                .hint("name a city, such as America/New_York");
-        }
-        for (wakes, text) in [(false, &schedule.hibernate), (true, &schedule.resume)] {
-            let Some((cron, zone)) = text.parse::<Cron>().ok().zip(cron::zone(name)) else {
-                continue;
-            };
-            if let Some(message) = misleading(text) {
-                findings.invalid(&MISLEADING, field(entry, wakes), message);
-            }
-            let times = Vec::from_iter(cron.ticks(now, &zone, 367).take(most));
-            end = times.last().filter(|_| times.len() == most).map_or(end, |last| end.min(*last));
-            let is_weekend = |time| {
-                matches!(zone.to_datetime(time).weekday(), Weekday::Saturday | Weekday::Sunday)
-            };
-            ticks.extend(times.into_iter().map(|time| Tick {
-                time,
-                wakes,
-                entry,
-                is_weekend: is_weekend(time),
-            }));
-        }
-    }
-    check_holidays(schedules, findings);
-    ticks.retain(|tick| tick.time <= end);
-    ticks.sort_unstable();
-    if !findings.has(&MISLEADING) && end.duration_since(now).as_hours() >= 21 * 24 {
-        check_pattern(&ticks, findings);
-    }
-}
-
-/// An entry that tries to cancel a resume on certain dates loses the tie.
+/// Finds an entry that tries to cancel a resume on certain dates by hibernating at the same time.
+/// That does not work, because resume wins the tie.
 fn check_holidays(schedules: &[Schedule], findings: &mut Findings) {
-    let is_dated =
-        |it: &Schedule| it.hibernate.split_whitespace().skip(2).take(2).any(|field| field != "*");
-    for (entry, holiday) in
-        schedules.iter().enumerate().filter(|(_, it)| it.resume.is_empty() && is_dated(it))
-    {
-        let Ok(off) = holiday.hibernate.parse::<Cron>() else { continue };
+    for (entry, schedule) in schedules.iter().enumerate() {
+        let mut day_and_month = schedule.hibernate.split_whitespace().skip(2).take(2);
+        let is_holiday = schedule.resume.is_empty() && day_and_month.any(|field| field != "*");
+        if !is_holiday {
+            continue;
+        }
+        let Ok(off) = schedule.hibernate.parse::<Cron>() else { continue };
         let mut resumes = schedules.iter().filter_map(|it| it.resume.parse::<Cron>().ok());
         if resumes.any(|on| off.shared_time(&on).is_some()) {
+            let message = "does not cancel the resume at the same time";
             findings
-                .invalid(
-                    &PATTERN,
-                    field(entry, false),
-                    "does not cancel the resume at the same time",
-                )
+                .invalid(&PATTERN, field(entry, Power::Hibernating), message)
                 .hint("list days off under except, beside resume");
         }
     }
 }
 
+/// The ticks of the coming year, in order. The play ends early where an expression has fired
+/// `most_ticks_each` times, and gives nothing if it is then too short to judge.
+fn play(
+    expressions: &[Expression<'_>],
+    most_ticks_each: usize,
+    now: Timestamp,
+) -> Option<Vec<Tick>> {
+    let mut ticks = Vec::new();
+    let mut end = now.checked_add(YEAR).ok()?;
+    for expression in expressions {
+        let times = expression.cron.ticks(now, &expression.zone, 367);
+        let times = Vec::from_iter(times.take(most_ticks_each));
+        if let Some(last) = times.last().filter(|_| times.len() == most_ticks_each) {
+            end = end.min(*last);
+        }
+        ticks.extend(times.into_iter().map(|time| expression.tick_at(time)));
+    }
+    ticks.retain(|tick| tick.time <= end);
+    ticks.sort_unstable();
+    (end.duration_since(now) >= SHORTEST_PLAY).then_some(ticks)
+}
+
+/// Reports at most one oddity, because the later ones often follow from the earlier.
 fn check_pattern(ticks: &[Tick], findings: &mut Findings) {
-    let changes = Vec::from_iter(
-        ticks
-            .iter()
-            .zip(ticks.iter().skip(1))
-            .filter(|(before, tick)| before.wakes != tick.wakes)
-            .map(|(_, tick)| tick),
-    );
-    let spans = changes.iter().zip(changes.iter().skip(1)).filter(|(start, _)| start.wakes);
-    let mut awake = Vec::from_iter(
-        spans.map(|(start, end)| (end.time.duration_since(start.time).as_hours(), *start, *end)),
-    );
-    awake.sort_unstable();
-    let Some((&(usual, ..), &(longest, start, end))) =
-        awake.get(awake.len().saturating_sub(1) / 2).zip(awake.last())
-    else {
-        return;
-    };
-    // A second time to sleep is a safety net for machines that someone has woken.
-    let is_idle = |entry: &usize| {
-        ticks.iter().filter(|it| it.wakes && it.entry == *entry).count() > 3
-            && !changes.iter().any(|it| it.wakes && it.entry == *entry)
-    };
-    let idle = std::collections::BTreeSet::from_iter(ticks.iter().map(|tick| tick.entry))
-        .into_iter()
-        .find(is_idle);
-    if let Some(entry) = idle {
-        findings.invalid(
-            &PATTERN,
-            field(entry, true),
-            "never finds the machines asleep, as it overlaps another entry",
-        );
-    } else if ticks.iter().all(|tick| tick.is_weekend) && usual < 24 && longest > 96 {
+    let changes = changes_of_state(ticks);
+    let spans = awake_spans(&changes);
+    let Some(longest) = spans.last() else { return };
+    let Some(median) = spans.get((spans.len() - 1) / 2) else { return };
+    let usual = median.hours;
+    let sleeps_every_day = usual < 24;
+    let missed_nights = spans.iter().filter(|it| it.hours >= usual + MISSED_NIGHT_HOURS).count();
+    let is_on_all_week = ticks.iter().all(|tick| tick.is_weekend) && longest.hours > 4 * 24;
+
+    if let Some(entry) = entry_that_never_wakes(ticks, &changes) {
+        let message = "never finds the machines asleep, as it overlaps another entry";
+        findings.invalid(&PATTERN, field(entry, Power::Running), message);
+    } else if sleeps_every_day && is_on_all_week {
+        let message = "wakes the machines in the middle of the weekend";
         findings
-            .invalid(
-                &PATTERN,
-                field(start.entry, true),
-                "wakes the machines in the middle of the weekend",
-            )
+            .invalid(&PATTERN, field(longest.start.entry, Power::Running), message)
             .hint("to sleep through it, resume on Monday");
-    } else if usual < 24
-        && longest >= usual + 20
-        && awake.iter().filter(|(hours, ..)| *hours >= usual + 20).count() > 2
-    {
+    } else if sleeps_every_day && missed_nights > 2 {
+        let message = format!(
+            "misses a night: the machines stay on for {} hours, and usually for {usual}",
+            longest.hours
+        );
         findings
-            .invalid(&PATTERN, field(end.entry, false), format!("misses a night: the machines stay on for {longest} hours, and usually for {usual}"))
+            .invalid(&PATTERN, field(longest.end.entry, Power::Hibernating), message)
             .hint("a time after midnight belongs to the next weekday");
     }
+}
+
+/// The ticks that ask for another state than the tick before.
+fn changes_of_state(ticks: &[Tick]) -> Vec<&Tick> {
+    let pairs = ticks.iter().zip(ticks.iter().skip(1));
+    pairs.filter(|(before, tick)| before.power != tick.power).map(|(_, tick)| tick).collect()
+}
+
+/// The shortest comes first.
+fn awake_spans<'a>(changes: &[&'a Tick]) -> Vec<AwakeSpan<'a>> {
+    let pairs = changes.iter().zip(changes.iter().skip(1)).filter(|(start, _)| start.wakes());
+    let mut spans = Vec::from_iter(pairs.map(|(start, end)| AwakeSpan {
+        hours: end.time.duration_since(start.time).as_hours(),
+        start,
+        end,
+    }));
+    spans.sort_unstable();
+    spans
+}
+
+/// The first entry whose `resume` fires regularly, and always finds the machines running.
+///
+/// A `hibernate` that always finds them asleep is fine: it catches machines that someone has woken.
+fn entry_that_never_wakes(ticks: &[Tick], changes: &[&Tick]) -> Option<usize> {
+    let entries = BTreeSet::from_iter(ticks.iter().map(|tick| tick.entry));
+    entries.into_iter().find(|&entry| {
+        let is_its_resume = |tick: &Tick| tick.wakes() && tick.entry == entry;
+        let fires_regularly = ticks.iter().filter(|tick| is_its_resume(tick)).count() > 3;
+        fires_regularly && !changes.iter().any(|tick| is_its_resume(tick))
+    })
 }

@@ -109,8 +109,9 @@ pub(crate) struct ScheduleBaseline {
 pub(super) fn check_delete(object: &impl Json, findings: &mut Findings) {
     let status = Status::deserialize(object.at("status")).unwrap_or_default();
     let some_stopped = status.machines.is_some_and(|machines| machines.stopped > 0);
+    let has_machines = Reason::parse(&status.reason) != Reason::NoMachines;
     let may_sleep = !["", RUNNING].contains(&status.power_state.as_str());
-    if some_stopped || may_sleep && Reason::parse(&status.reason) != Reason::NoMachines {
+    if some_stopped || (may_sleep && has_machines) {
         let message = "not every machine is running, and deleting the request wakes none";
         findings
             .forbidden(&DELETE_WHILE_ASLEEP, Path::root("status.powerState"), message)

@@ -3,7 +3,7 @@
 use super::HibernationRequestSpec;
 use super::cloud::Cloud;
 use super::spec::{Reference, Selected, Target};
-use crate::checks::selector::{self};
+use crate::checks::selector;
 use crate::policy::selector::LabelSelector;
 use crate::policy::{Findings, Path, Request, SPEC, rules};
 
@@ -74,7 +74,7 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
             Provider::BareMetalHosts(selector) | Provider::TinkerbellHardware(selector) => {
                 check_selector(selector, path.field("selector"), findings);
             }
-            // It has only a name, which is a reference.
+            // `references` checks its name, and it has no other field.
             Provider::ClusterDeployment(_) => {}
             Provider::Cloud(cloud) => cloud.check(path, findings),
         }

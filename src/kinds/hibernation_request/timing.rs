@@ -6,7 +6,7 @@ use super::HibernationRequestSpec;
 use super::spec::{Override, Schedule};
 use super::timeline::MOST_DAYS_OFF;
 use crate::hibernation;
-use crate::policy::{Findings, Json, Path, Request, SPEC, rules};
+use crate::policy::{Findings, Path, Request, SPEC, rules};
 use crate::syntax::cron::{self, Cron};
 use crate::syntax::duration;
 
@@ -23,8 +23,8 @@ rules! {
     SCHEDULE_CONFLICT = deny "schedule-conflict";
     /// Every schedule is evaluated at each review and each reconcile, so there may be at most 32.
     SCHEDULE_COUNT = enforce "schedule-count";
-    /// A day off that cannot be read would wake the machines on it. It only warns of days off beside
-    /// no `resume`, which do nothing.
+    /// If a day off cannot be read, the machines would wake on that day. Days off in an entry
+    /// without `resume` do nothing, which is only a warning.
     SCHEDULE_EXCEPT = deny "schedule-except";
     /// Once asleep, the machines stay so until somebody wakes them.
     SCHEDULE_NEVER_RESUMES = warn "schedule-never-resumes";
@@ -46,25 +46,24 @@ pub(super) fn check(request: &Request<'_, HibernationRequestSpec>, findings: &mu
     let spec = &request.new.spec;
     check_state(spec, findings);
     check_schedules(&spec.schedules, findings);
-    let is_sound = [&SCHEDULE_CRON, &SCHEDULE_CONFLICT, &SCHEDULE_COUNT]
-        .iter()
-        .all(|rule| !findings.has(rule));
-    if is_sound
-        && request
-            .old
-            .is_none_or(|old| old.at("spec.schedules") != request.new.at("spec.schedules"))
-    {
+    let has_faults =
+        [&SCHEDULE_CRON, &SCHEDULE_CONFLICT, &SCHEDULE_COUNT].iter().any(|rule| findings.has(rule));
+    let are_schedules_new = request.old.is_none_or(|old| old.spec.schedules != spec.schedules);
+    if are_schedules_new && !has_faults {
         super::simulation::check(&spec.schedules, request.now, findings);
     }
     if let Some(given) = &spec.power_override {
         check_override(request, given, findings);
     }
-    if let Some((timeout, Err(error))) =
-        spec.drain_timeout.as_ref().map(|it| (it, duration::parse(it)))
+    check_timeouts(spec, findings);
+}
+
+fn check_timeouts(spec: &HibernationRequestSpec, findings: &mut Findings) {
+    if let Some(timeout) = &spec.drain_timeout
+        && let Err(error) = duration::parse(timeout)
     {
-        findings
-            .invalid(&DRAIN_TIMEOUT, SPEC.field("drainTimeout"), error.to_string())
-            .showing(timeout);
+        let field = SPEC.field("drainTimeout");
+        findings.invalid(&DRAIN_TIMEOUT, field, error.to_string()).showing(timeout);
     }
     if let Some(timeout) = &spec.resume_timeout {
         let message = match duration::parse(timeout) {

@@ -5,6 +5,7 @@ mod flags;
 mod power_change;
 pub(crate) mod report;
 mod spec;
+mod stored;
 #[cfg(test)]
 mod tests;
 
@@ -23,10 +24,12 @@ use crate::policy::{
 pub(crate) const CLUSTER_DEPLOYMENT: Resource =
     Resource::new("hive.openshift.io", "v1", "ClusterDeployment", "clusterdeployments");
 
-/// Keeps every other write away, so that an outage of nodegate cannot stall Hive.
+/// Lets only the writes that change a power field reach nodegate, so that an outage of nodegate
+/// cannot stall Hive.
 ///
 /// Hive rewrites `8h` as `8h0m0s` whenever it updates the object, so durations are compared by
-/// value. An error here would refuse the write, so `duration` is given only what it can read.
+/// value. An error in this expression would refuse the write, so `duration` is given only what it
+/// can read.
 const POWER_FIELDS_CHANGE: MatchCondition = MatchCondition {
     name: "power-fields-change",
     expression: "\
@@ -62,9 +65,9 @@ impl Kind for ClusterDeploymentSpec {
     }
 }
 
-/// An absent `powerState` acts as Running.
+/// The state that `spec.powerState` asks for.
 pub(crate) fn asked_for(deployment: &Value) -> Power {
-    Power::parse(deployment.text("spec.powerState")).unwrap_or(Power::Running)
+    stored::StoredSpec::read(deployment).asked_for
 }
 
 /// A ClusterDeployment as the target of a request.

@@ -149,7 +149,7 @@ fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option
         server::check_duplicates(
             Subject::Host(host),
             &server,
-            [ADDRESS, BOOT_MAC],
+            server::ServerFields { bmc: ADDRESS, boot_mac: BOOT_MAC },
             request.lookup,
             findings,
         );

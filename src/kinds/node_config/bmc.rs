@@ -29,6 +29,8 @@ pub(super) const ADDRESS_FIELD: Path<'static> = BMC.field("address");
 pub(super) const BOOT_MAC_FIELD: Path<'static> = BMC.field("bootMACAddress");
 pub(super) const BOOT_MODE_FIELD: Path<'static> = BMC.field("bootMode");
 pub(super) const CREDENTIALS_NAME_FIELD: Path<'static> = BMC.field("credentialsName");
+const USERNAME_FIELD: Path<'static> = BMC.field("username");
+const PASSWORD_FIELD: Path<'static> = BMC.field("password");
 
 const LONGEST_IPMI_PASSWORD: usize = 20;
 
@@ -42,26 +44,33 @@ pub(super) fn check(bmc: Option<&Bmc>, findings: &mut Findings) -> Option<BmcAdd
     if address.as_ref().is_some_and(|address| address.plain_http) {
         findings.invalid(&PLAIN_HTTP, ADDRESS_FIELD, "sends the password unencrypted");
     }
-    let speaks_ipmi = address.as_ref().is_some_and(BmcAddress::speaks_ipmi);
-    check_credentials(bmc, speaks_ipmi, findings);
+    check_credentials(bmc, findings);
+    check_inline_password(bmc, address.as_ref(), findings);
     check_boot_mac(&bmc.boot_mac_address, BOOT_MAC_FIELD, findings);
-    match address.as_ref().filter(|_| bmc.boot_mac_address.is_empty()).map(|address| address.driver)
+    if let Some(address) = &address
+        && bmc.boot_mac_address.is_empty()
     {
-        Some(Driver::Libvirt) => {
-            // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
-            // requires it in `validateBMCAccess`.
-            findings.required(&BOOT_MAC, BOOT_MAC_FIELD, "must be given for a libvirt machine");
-        }
-        Some(Driver::Redfish) => {
-            let message = "should be given, as most releases of Metal3 require it with Redfish";
-            findings.required(&BOOT_MAC_MISSING, BOOT_MAC_FIELD, message);
-        }
-        _ => {}
+        check_missing_boot_mac(address.driver, findings);
     }
     if let Some(mode) = &bmc.boot_mode {
         check_boot_mode(mode, address.as_ref(), BOOT_MODE_FIELD, findings);
     }
     address
+}
+
+fn check_missing_boot_mac(driver: Driver, findings: &mut Findings) {
+    match driver {
+        Driver::Libvirt => {
+            // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
+            // requires it in `validateBMCAccess`.
+            findings.required(&BOOT_MAC, BOOT_MAC_FIELD, "must be given for a libvirt machine");
+        }
+        Driver::Redfish => {
+            let message = "should be given, as most releases of Metal3 require it with Redfish";
+            findings.required(&BOOT_MAC_MISSING, BOOT_MAC_FIELD, message);
+        }
+        _ => {}
+    }
 }
 
 pub(super) const VERIFY_HINT: &str = "the host accepts any certificate from its BMC; set \
@@ -84,8 +93,7 @@ pub(super) fn check_certificate(spec: &NodeConfigSpec, host: &Host, findings: &m
     }
 }
 
-fn check_credentials(bmc: &Bmc, speaks_ipmi: bool, findings: &mut Findings) {
-    let (username, password) = (BMC.field("username"), BMC.field("password"));
+fn check_credentials(bmc: &Bmc, findings: &mut Findings) {
     let inline = bmc.username.is_some() || bmc.password.is_some();
     // Certain: baremetal-operator `pkg/hardwareutils/bmc/credentials.go` requires a user name and a
     // password in `Validate`. A host names only one Secret for them.
@@ -102,20 +110,24 @@ fn check_credentials(bmc: &Bmc, speaks_ipmi: bool, findings: &mut Findings) {
             findings.forbidden(&CREDENTIALS, CREDENTIALS_NAME_FIELD, message);
         }
         (true, false) => {
-            for (field, value) in [(username, &bmc.username), (password, &bmc.password)] {
+            for (field, value) in [(USERNAME_FIELD, &bmc.username), (PASSWORD_FIELD, &bmc.password)]
+            {
                 if value.as_ref().is_none_or(String::is_empty) {
                     findings.required(&CREDENTIALS, field, "must not be empty");
                 }
             }
         }
     }
+}
+
+fn check_inline_password(bmc: &Bmc, address: Option<&BmcAddress>, findings: &mut Findings) {
     let length = bmc.password.as_ref().map_or(0, String::len);
     if length > 0 {
         findings
-            .invalid(&PASSWORD_INLINE, password, "is visible to all who can read this object")
+            .invalid(&PASSWORD_INLINE, PASSWORD_FIELD, "is visible to all who can read this object")
             .hint("use credentialsName");
     }
-    if speaks_ipmi && length > LONGEST_IPMI_PASSWORD {
-        findings.invalid(&PASSWORD_LENGTH, password, "is longer than the 20 bytes of IPMI");
+    if address.is_some_and(BmcAddress::speaks_ipmi) && length > LONGEST_IPMI_PASSWORD {
+        findings.invalid(&PASSWORD_LENGTH, PASSWORD_FIELD, "is longer than the 20 bytes of IPMI");
     }
 }

@@ -75,6 +75,14 @@ rules:
     old: {}
     bad: {metadata.annotations: {nodegate.io/adopted: "true"}}
   host-setting:
+    field: spec.host.automatedCleaningMode
+    bad: {spec.host.automatedCleaningMode: full}
+    good: {spec.host.automatedCleaningMode: metadata}
+  host-raid:
+    field: spec.host.raid.hardwareRAIDVolumes[0].level
+    bad: {spec.host.raid.hardwareRAIDVolumes: [{level: "10"}]}
+    good: {spec.host.raid.hardwareRAIDVolumes: [{level: "1+0"}]}
+  host-root-device:
     field: spec.host.rootDeviceHints.deviceName
     bad: {spec.host.rootDeviceHints.deviceName: sda}
     good: {spec.host.rootDeviceHints.deviceName: /dev/sda}
@@ -149,6 +157,13 @@ rules:
     field: spec.image.checksum
     bad: {spec.image: {checksum: d41d8cd98f00b204e9800998ecf8427e, checksumType: sha256}}
     good: {spec.image: {checksum: d41d8cd98f00b204e9800998ecf8427e}}
+  image-loopback:
+    field: spec.image.url
+    bad: {spec.image.url: "http://localhost/ubuntu-24.04.qcow2"}
+  image-checksum-suspicious:
+    field: spec.image.checksum
+    bad: {spec.image.checksum: "https://images.example.test/ubuntu-22.04.qcow2.sha256"}
+    good: {spec.image.checksum: "https://images.example.test/ubuntu-24.04.qcow2.sha256"}
   image-format:
     field: spec.image.format
     bad: {spec.image.format: qcow}

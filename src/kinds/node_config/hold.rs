@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::plan::{HOST_UNAVAILABLE, synced};
+use super::plan::objection_despite_adoption;
+use super::status::StatusSummary;
+use super::stored::StoredSpec;
 use super::{NODE_CONFIG, NodeConfigSpec};
 use crate::apis::metal3::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
 use crate::checks::confirmation::{Confirmation, RESTORE_LABEL};
@@ -17,12 +19,34 @@ rules! {
     INSTALLATION_HELD = warn "installation-held";
 }
 
-/// On the NodeConfig, from the webhook: why it is held.
+/// An annotation that the webhook puts on a NodeConfig that is to be held. Its value says why.
 pub(super) const HELD: &str = "nodegate.io/held";
-const UNCONFIRMED: &str = "unconfirmed-cluster";
-const RESTORED: &str = "restored";
 
-/// What users say about a held server, by an annotation that holds the NodeConfig's uid.
+/// Why a server is held.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum HoldReason {
+    UnconfirmedCluster,
+    /// The NodeConfig is an export or comes from a backup.
+    Restored,
+}
+
+impl HoldReason {
+    /// Its value in the annotation [`HELD`].
+    fn word(self) -> &'static str {
+        match self {
+            Self::UnconfirmedCluster => "unconfirmed-cluster",
+            Self::Restored => "restored",
+        }
+    }
+
+    fn of(config: &Value) -> Option<Self> {
+        let is_unconfirmed = config.annotation(HELD)? == Self::UnconfirmedCluster.word();
+        Some(if is_unconfirmed { Self::UnconfirmedCluster } else { Self::Restored })
+    }
+}
+
+/// What a user decides about a held server. The decision is an annotation whose value is the
+/// NodeConfig's uid, so that it cannot count for a copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decision {
     /// It may be erased and installed.
@@ -63,33 +87,35 @@ impl Decision {
 /// Whether a stored NodeConfig waits for a decision, or will once the controller has seen it.
 pub(crate) fn awaits_decision(config: &Value, confirmation: Confirmation) -> bool {
     let is_marked = config.annotation(HELD).is_some() || confirmation != Confirmation::Confirmed;
-    let is_held = config.flag("status.held") || (is_marked && config.at("status.host").is_null());
+    let status = StatusSummary::read(config);
+    let is_held = status.is_held || (is_marked && !status.has_host);
     is_held
         && Decision::of(config).is_none()
-        && !config.flag("spec.host.externallyProvisioned")
+        && !StoredSpec::read(config).is_external
         && !config.is_being_deleted()
         && foreign_host(config).is_none()
 }
 
-/// Why the host of this name cannot be taken over, unless adopting it would do.
+/// Why the existing host of this name cannot be taken over, if no decision would change that.
 pub(crate) fn foreign_host(config: &Value) -> Option<&str> {
-    let (reason, message) = (synced(config).text("reason"), synced(config).text("message"));
-    (reason == HOST_UNAVAILABLE && !message.contains("`nodegate adopt")).then_some(message)
+    objection_despite_adoption(config)
 }
 
 pub(super) fn is_reported_running(config: &Value) -> bool {
-    INSTALLED_STATES.contains(&config.text("status.host.state"))
+    INSTALLED_STATES.contains(&StatusSummary::read(config).host_state)
 }
 
 /// Whether a decision can still matter: it is held, its host is lost, or nothing is installed yet.
 pub(crate) fn accepts_decision(config: &Value) -> bool {
-    config.flag("status.held") || IDLE_STATES.contains(&config.text("status.host.state"))
+    let status = StatusSummary::read(config);
+    status.is_held || IDLE_STATES.contains(&status.host_state)
 }
 
 /// Why the server is held, and the commands that go on from there.
-pub(super) fn advice(config: &Value, is_unconfirmed: bool) -> String {
-    let (name, adopt) = (config.name(), Decision::Adopt.command(config));
-    let how_to_approve = if is_unconfirmed {
+pub(super) fn advice(config: &Value, reason: HoldReason) -> String {
+    let name = config.name();
+    let adopt = Decision::Adopt.command(config);
+    let how_to_approve = if reason == HoldReason::UnconfirmedCluster {
         "this cluster is not confirmed; to confirm it, and to erase and install all that are held, \
          run `nodegate approve --all -A`"
             .to_owned()
@@ -101,29 +127,32 @@ pub(super) fn advice(config: &Value, is_unconfirmed: bool) -> String {
 }
 
 /// Marks a new NodeConfig that is to be held, and keeps the mark until the hold ends.
+///
+/// The mark records how a user brought the NodeConfig into this cluster. So an object that no user
+/// is writing, such as a manifest in a file, gets none.
 pub(super) fn mark(request: &Request<'_, NodeConfigSpec>, draft: &mut Draft<'_>) {
-    let cause = match request.old {
-        Some(old) if Decision::of(old.raw).is_some() || is_reported_running(old.raw) => None,
-        Some(old) => old.annotation(HELD),
-        None => cause(request, draft.original()),
+    let mark = match (request.old, request.caller.username()) {
+        (Some(old), _) if Decision::of(old.raw).is_some() || is_reported_running(old.raw) => None,
+        (Some(old), _) => old.annotation(HELD),
+        (None, Some(_creator)) => reason_to_hold(request, draft.original()).map(HoldReason::word),
+        (None, None) => None,
     };
-    if cause.is_some() {
-        draft.annotate(HELD, cause);
+    if mark.is_some() {
+        draft.annotate(HELD, mark);
     }
 }
 
-fn cause(request: &Request<'_, NodeConfigSpec>, arrived: &Value) -> Option<&'static str> {
-    // Only the webhook sees an object arrive.
-    request.caller.username()?;
+fn reason_to_hold(request: &Request<'_, NodeConfigSpec>, arrived: &Value) -> Option<HoldReason> {
     if request.new.spec.host.externally_provisioned || has_running_host(request) {
         return None;
     }
     let sent = || request.caller.sent.map_or_else(|| arrived.clone(), |read| read());
-    let is_marked = || own_annotations(arrived).next().is_some() && client_sent_ours(&sent());
-    if has_earlier_life(arrived) || is_marked() {
-        return Some(RESTORED);
+    let is_export = || own_annotations(arrived).next().is_some() && client_sent_ours(&sent());
+    if has_earlier_life(arrived) || is_export() {
+        return Some(HoldReason::Restored);
     }
-    (Confirmation::of_cluster(request.lookup) == Confirmation::Unconfirmed).then_some(UNCONFIRMED)
+    let is_unconfirmed = Confirmation::of_cluster(request.lookup) == Confirmation::Unconfirmed;
+    is_unconfirmed.then_some(HoldReason::UnconfirmedCluster)
 }
 
 fn has_running_host(request: &Request<'_, NodeConfigSpec>) -> bool {
@@ -131,13 +160,10 @@ fn has_running_host(request: &Request<'_, NodeConfigSpec>) -> bool {
     host.found().is_some_and(|host| host.is_running() && host.consumer == Consumer::Namesake)
 }
 
-/// What only a controller or a restore leaves on an object. Tools write an empty status too.
+/// Whether the object carries something that only a controller or a restore leaves on it.
 fn has_earlier_life(config: &Value) -> bool {
     let is_ours = |name: &Value| name.as_str().is_some_and(|name| name.starts_with("nodegate.io/"));
-    config.flag("status.ready")
-        || !config.at("status.host").is_null()
-        || !config.list("status.conditions").is_empty()
-        || !config.text("status.dataSecretName").is_empty()
+    StatusSummary::read(config).is_from_controller
         || config.label(RESTORE_LABEL).is_some()
         || config.list("metadata.finalizers").iter().any(is_ours)
         || config.owners().iter().any(|owner| owner.text("kind") == HOST.kind)
@@ -153,8 +179,9 @@ fn own_annotations(config: &Value) -> impl Iterator<Item = &'static str> {
     all.into_iter().filter(|key| config.annotation(key).is_some())
 }
 
-/// The API server notes who sent each field before it calls any webhook. So what our own first
-/// pass added has no manager when we are invoked again.
+/// Whether one of nodegate's annotations came from the client, and not from an earlier call of this
+/// webhook for the same request. The API server fills `managedFields` before it calls any webhook,
+/// so only what the client sent has a manager.
 fn client_sent_ours(sent: &Value) -> bool {
     sent.list("metadata.managedFields").iter().any(|manager| {
         let managed = manager.at("fieldsV1.f:metadata.f:annotations");
@@ -167,9 +194,9 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
         guard::check_own_uid(request, NODE_CONFIG, decision.annotation(), findings);
     }
     let config = request.new.raw;
-    let Some(cause) = config.annotation(HELD).filter(|_| request.old.is_none()) else { return };
+    let Some(reason) = HoldReason::of(config).filter(|_| request.old.is_none()) else { return };
     if awaits_decision(config, Confirmation::Confirmed) {
-        let message = advice(config, cause == UNCONFIRMED);
+        let message = advice(config, reason);
         findings.invalid(&INSTALLATION_HELD, Path::root("metadata.name"), message);
     }
 }

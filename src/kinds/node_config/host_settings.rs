@@ -42,11 +42,13 @@ pub(super) fn check(
     speaks_ipmi: bool,
     findings: &mut Findings,
 ) {
-    let (host, path) = (&spec.host, SPEC.field("host"));
-    // The NodeConfig of a server that is already running says how it is to be installed next.
+    let host = &spec.host;
+    let path = SPEC.field("host");
+    // The disks are judged even for an external server, because they apply when it is next
+    // installed.
     let deployment = spec.image.as_ref().map_or(Deployment::Image, Image::deployment);
-    let (hints, raid) = (host.root_device_hints.as_ref(), host.raid.as_ref());
-    disks::check(hints, raid, speaks_ipmi, deployment, path, findings);
+    let hints = host.root_device_hints.as_ref();
+    disks::check(hints, host.raid.as_ref(), speaks_ipmi, deployment, path, findings);
     if let Some(mode) = &host.automated_cleaning_mode {
         let field = path.field("automatedCleaningMode");
         // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` lists the

@@ -17,7 +17,7 @@ use crate::syntax::sheet::{self, Row, Sheet};
 
 #[derive(Default)]
 pub(crate) struct Options {
-    /// What further titles mean.
+    /// Titles beyond the built-in ones, each with the column that it stands for.
     pub titles: Vec<(String, Column)>,
     /// Values for the rows that have none.
     pub values: Vec<(Column, String)>,
@@ -28,12 +28,12 @@ pub(crate) struct Options {
 pub(crate) struct Import {
     /// The header's cells.
     pub titles: Vec<String>,
-    /// Those that mean nothing to us.
+    /// The titles that nodegate does not know.
     pub unknown: Vec<String>,
     pub servers: Vec<Server>,
 }
 
-/// What one row comes to.
+/// The objects that one row describes.
 pub(crate) struct Server {
     pub row: usize,
     pub config: Value,
@@ -41,8 +41,14 @@ pub(crate) struct Server {
     pub secret: Option<Value>,
     /// Whether that password starts or ends with white space.
     pub has_padded_password: bool,
-    /// The names that lead to each field, and the column that it came from.
-    origins: Vec<(Vec<String>, usize)>,
+    sources: Vec<FieldSource>,
+}
+
+/// The cell from which a field of the NodeConfig was filled.
+struct FieldSource {
+    /// The names on the way to the field.
+    names: Vec<String>,
+    column: usize,
 }
 
 impl Server {
@@ -50,7 +56,7 @@ impl Server {
     pub(crate) fn column_of(&self, field: &FieldPath) -> Option<usize> {
         let names = Vec::from_iter(field.segments().iter().filter_map(Segment::name));
         let is_related = |own: &[String]| own.iter().zip(&names).all(|(own, name)| own == name);
-        self.origins.iter().find(|(own, _)| is_related(own)).map(|(_, column)| *column)
+        self.sources.iter().find(|source| is_related(&source.names)).map(|source| source.column)
     }
 }
 
@@ -64,9 +70,11 @@ impl Options {
 
 /// Fails with every cell that cannot be read.
 pub(crate) fn read(text: &str, options: &Options) -> Result<Import, Vec<Error>> {
-    // A longer title is none of ours, and would only cost time.
-    let is_known =
-        |title: &str| (1..=256).contains(&title.len()) && options.meaning(title).is_some();
+    /// No known title is longer, and comparing a very long one would only cost time.
+    const LONGEST_TITLE: usize = 256;
+    let is_known = |title: &str| {
+        (1..=LONGEST_TITLE).contains(&title.len()) && options.meaning(title).is_some()
+    };
     let Sheet { header, rows } = sheet::parse(text, is_known).map_err(|error| vec![error])?;
     let meanings =
         Vec::from_iter(header.cells.iter().map(|it| options.meaning(it).filter(|_| is_known(it))));
@@ -78,22 +86,28 @@ pub(crate) fn read(text: &str, options: &Options) -> Result<Import, Vec<Error>> 
         return Err(errors);
     }
 
+    let servers = read_rows(&header, &rows, &meanings, options)?;
+    let unknown =
+        header.cells.iter().zip(&meanings).filter(|(title, it)| it.is_none() && !title.is_empty());
+    let unknown = unknown.map(|(title, _)| title.clone()).collect();
+    Ok(Import { titles: header.cells, unknown, servers })
+}
+
+fn read_rows(
+    header: &Row,
+    rows: &[Row],
+    meanings: &[Option<Column>],
+    options: &Options,
+) -> Result<Vec<Server>, Vec<Error>> {
+    let mut errors = Vec::new();
     let mut rows_by_name = HashMap::new();
     let mut servers = Vec::new();
-    for row in &rows {
-        let is_untitled = |column: &usize| header.cells.get(*column).is_none_or(String::is_empty);
-        let filled = row.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
-        if let Some(column) = filled.map(|(column, _)| column).find(is_untitled) {
-            let hint =
-                "give its column a title, or put quotes around a cell that holds the delimiter";
-            errors.push(row.error(
-                column,
-                &format!("cell {} has no title", column + 1),
-                Some(hint),
-            ));
+    for row in rows {
+        if let Some(error) = untitled_cell(header, row) {
+            errors.push(error);
             continue;
         }
-        let server = row::read(row, &meanings, options, &mut errors);
+        let server = row::read(row, meanings, options, &mut errors);
         let id = (server.config.namespace().to_owned(), server.config.name().to_owned());
         let first = *rows_by_name.entry(id).or_insert(row.number);
         if first != row.number && !server.config.name().is_empty() {
@@ -102,14 +116,16 @@ pub(crate) fn read(text: &str, options: &Options) -> Result<Import, Vec<Error>> 
         }
         servers.push(server);
     }
-    let unknown =
-        header.cells.iter().zip(&meanings).filter(|(title, it)| it.is_none() && !title.is_empty());
-    let unknown = unknown.map(|(title, _)| title.clone()).collect();
-    if errors.is_empty() {
-        Ok(Import { titles: header.cells, unknown, servers })
-    } else {
-        Err(errors)
-    }
+    if errors.is_empty() { Ok(servers) } else { Err(errors) }
+}
+
+/// The error for the row's first cell that holds something in a column without a title.
+fn untitled_cell(header: &Row, row: &Row) -> Option<Error> {
+    let is_untitled = |column: &usize| header.cells.get(*column).is_none_or(String::is_empty);
+    let filled = row.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+    let column = filled.map(|(column, _)| column).find(is_untitled)?;
+    let hint = "give its column a title, or put quotes around a cell that holds the delimiter";
+    Some(row.error(column, &format!("cell {} has no title", column + 1), Some(hint)))
 }
 
 fn check_header(header: &Row, meanings: &[Option<Column>], options: &Options) -> Vec<Error> {

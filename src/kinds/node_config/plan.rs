@@ -9,6 +9,7 @@ mod former_secrets;
 mod hold;
 mod host_spec;
 mod installation;
+mod live_host;
 mod observed;
 mod ownership;
 mod preflight;
@@ -28,13 +29,14 @@ use serde_json::Value;
 use super::NodeConfigSpec;
 use super::rollout::Turns;
 use super::status::Status;
+use super::stored::StoredSpec;
 use crate::apis::event::Event;
-use crate::apis::metal3::Host;
-use crate::policy::{Json, View, Write};
+use crate::policy::{Json, Write};
 pub(crate) use hold::PROVISIONING_HELD;
+use live_host::LiveHost;
 pub(crate) use observed::Observed;
-pub(super) use ownership::HOST_UNAVAILABLE;
-use ownership::Ownership;
+pub(super) use ownership::objection_despite_adoption;
+use ownership::{HOST_UNAVAILABLE, Ownership};
 pub(crate) use preflight::{
     Login, Preflight, ProbeResult, ProbeResults, RETRY, Targets, is_login_refused,
 };
@@ -54,7 +56,8 @@ pub(crate) struct Inputs {
     pub rival: Option<String>,
     /// Whether new servers may be installed without approval.
     pub is_confirmed: bool,
-    /// Create no host and hand over no image.
+    /// Whether `--hold-provisioning` is set, so that no host is created and no image is handed
+    /// over.
     pub hold_provisioning: bool,
     pub preflight: Preflight,
     pub now: Timestamp,
@@ -62,7 +65,7 @@ pub(crate) struct Inputs {
 
 pub(crate) struct Step {
     pub write: Write,
-    /// To publish once the write has succeeded.
+    /// The events to publish once the write has succeeded.
     pub events: Vec<Event>,
     /// Whether this write takes possession of a server.
     pub claims_server: bool,
@@ -83,12 +86,13 @@ impl Obstacle {
 
 /// What the controller has to find out before the plan can go on.
 pub(crate) enum Need {
-    /// For [`Inputs::preflight`].
+    /// The results of probing these targets, to be put in [`Inputs::preflight`].
     Probes(Box<Targets>),
-    /// For [`Observed::note_dry_run`].
+    /// Whether this write would be accepted, to be told to [`Observed::note_dry_run`].
     DryRun(Box<Write>),
-    /// For [`Observed::turns`].
+    /// Who holds a turn according to the cache, to be put in [`Observed::turns`].
     CachedTurns,
+    /// The same, but listed from the API server.
     CurrentTurns,
 }
 
@@ -156,14 +160,12 @@ pub(crate) fn report(observed: &Observed, inputs: &Inputs, obstacle: &Obstacle) 
     Planner::new(observed, inputs).report(Some(obstacle))
 }
 
-/// A host as it arrived, and as it reads.
-struct LiveHost<'a> {
-    raw: &'a Value,
-    view: Host,
-}
-
 struct Planner<'a> {
+    /// The NodeConfig as it was read. Writes are made against it.
     config: &'a Value,
+    /// The fields of its spec that count even while the rules refuse the rest.
+    stored: StoredSpec<'a>,
+    /// Its spec with the defaults.
     spec: NodeConfigSpec,
     status: Status,
     host: Option<LiveHost<'a>>,
@@ -177,13 +179,15 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn new(observed: &'a Observed, inputs: &'a Inputs) -> Self {
         let mut status = Status::deserialize(observed.config.at("status")).unwrap_or_default();
+        // tmax's operator sets `ready` without an `observedGeneration`, which nodegate never does.
         status.inherited |= status.ready && status.observed_generation.is_none();
         Self {
             config: &observed.config,
+            stored: StoredSpec::read(&observed.config),
             // A spec that does not decode has a refusal, so the empty one is never acted on.
             spec: NodeConfigSpec::deserialize(inputs.defaulted.at("spec")).unwrap_or_default(),
             status,
-            host: observed.host.as_ref().map(|raw| LiveHost { raw, view: Host::read(raw) }),
+            host: observed.host.as_ref().map(LiveHost::read),
             secrets: &observed.secrets,
             has_too_much_data: observed.has_too_much_data,
             turns: observed.turns.as_ref(),
@@ -192,8 +196,11 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// Goes through everything that must hold, in order, and stops at the first thing that does
+    /// not.
     fn converge(&self) -> Progress {
-        // First what protects a running server, however wrong the spec may be.
+        // The steps that protect a running server come first, because they must happen however
+        // wrong the spec is.
         let ownership = self.ownership();
         let own_host = ownership.own_host();
         if let Some(host) = own_host {
@@ -223,10 +230,13 @@ impl<'a> Planner<'a> {
         self.stop_installation(host)?;
         self.check_same_bmc(host)?;
         self.write_bmc_secret()?;
-        let same_server = self.update_host(host)?;
+        let refused_move = self.update_host(host)?;
         self.release_former_secrets(host)?;
         self.write_first_boot()?;
-        same_server?;
+        // A host that stands for another server than the spec names must not be installed.
+        if let Some(obstacle) = refused_move {
+            return Err(obstacle.into());
+        }
         self.install(host)?;
         self.check_external(host)
     }

@@ -64,9 +64,8 @@ impl NodeConfigSpec {
         }
         for (path, user) in SPEC.field("users").items(&self.users) {
             keyed(&user.passwd_from, Destination::Password(&user.name), path.field("passwdFrom"));
-            let (keys, field) =
-                (&user.ssh_authorized_keys_from, path.field("sshAuthorizedKeysFrom"));
-            keyed(keys, Destination::AuthorizedKeys(&user.name), field);
+            let field = path.field("sshAuthorizedKeysFrom");
+            keyed(&user.ssh_authorized_keys_from, Destination::AuthorizedKeys(&user.name), field);
         }
     }
 
@@ -83,7 +82,8 @@ impl NodeConfigSpec {
 
 pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findings) {
     let new = request.new;
-    // Another BMC is another server, so then every Secret goes somewhere new.
+    // Access is asked only for a reference that is new. With another BMC this is another server, so
+    // every Secret then goes somewhere new.
     let same_server = request.old.filter(|old| old.spec.bmc_address() == new.spec.bmc_address());
     let granted: HashSet<_> = same_server.iter().flat_map(|old| old.spec.references()).collect();
     new.spec.each_reference(|reference, name_field, key_field| {
@@ -96,7 +96,8 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
             findings.forbidden(&secret::SECRET_REFERENCE, name_field, message);
         }
         if !granted.contains(&reference) && !reference.name.is_empty() {
-            // The rule against another namespace can be waived, and older Metal3 would read it.
+            // Access is asked in the namespace that is named. The rule against another namespace
+            // can be waived, and older releases of Metal3 would read the Secret there.
             let namespace = Some(reference.namespace).filter(|given| !given.is_empty());
             let namespace = namespace.unwrap_or(new.namespace());
             let access = Access::to("get", Resource::SECRET, namespace, reference.name);

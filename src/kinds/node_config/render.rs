@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::NodeConfigSpec;
 use super::plan::preview;
+use super::spec::{File, SecretKey, ValueFrom};
 use crate::policy::{Json, Reading, RenderOptions, Rendering, Request, Resource, Section, View};
 use crate::syntax::ssh_key;
 
@@ -41,12 +43,13 @@ pub(super) fn render(
     request: &Request<'_, NodeConfigSpec>,
     options: &RenderOptions,
 ) -> Result<Rendering, String> {
-    let (config, spec) = (request.new.raw, &request.new.spec);
+    let config = request.new.raw;
+    let spec = &request.new.spec;
     let mut secrets = Secrets::new();
     for reference in spec.references() {
         secrets.entry(reference.name).or_default().keys.extend(reference.key);
     }
-    if let Some(name) = config.at("spec.bmc.credentialsName").as_str() {
+    if let Some(name) = spec.bmc.as_ref().and_then(|bmc| bmc.credentials_name.as_deref()) {
         secrets.entry(name).or_default().keys.extend(["username", "password"]);
     }
     for (name, secret) in &mut secrets {
@@ -54,7 +57,8 @@ pub(super) fn render(
         secret.data = given.map(|given| given.0.clone());
     }
 
-    // Even if they are not to be shown, the real values are tried: they may be unusable.
+    // The real values are tried even if they are not to be shown, so that an unusable one is
+    // reported.
     let mut objects = derive(config.clone(), &secrets, request)?;
     let missing = secrets.iter().filter(|(_, secret)| secret.data.is_none());
     let missing: String = missing.map(|(name, _)| format!("{name}\n")).collect();
@@ -88,12 +92,13 @@ fn derive(
     secrets: &Secrets<'_>,
     request: &Request<'_, NodeConfigSpec>,
 ) -> Result<Vec<Value>, String> {
-    // A Secret's value must be in the file's encoding, which no placeholder is.
+    // A placeholder is not in the file's encoding, so it could not pass as a Secret's value. It is
+    // written as inline content instead.
     for file in items(&mut config, "/spec/files") {
-        let (name, key) =
-            (file.text("contentFrom.secret.name"), file.text("contentFrom.secret.key"));
-        if secrets.get(name).is_some_and(|secret| secret.data.is_none()) {
-            let inline = json!({"content": placeholder(name, key), "contentFrom": null});
+        let source = File::deserialize(&*file).ok().and_then(|file| file.content_from);
+        let Some(ValueFrom { secret: SecretKey { name, key } }) = source else { continue };
+        if secrets.get(name.as_str()).is_some_and(|secret| secret.data.is_none()) {
+            let inline = json!({"content": placeholder(&name, &key), "contentFrom": null});
             json_patch::merge(file, &inline);
         }
     }
@@ -114,15 +119,20 @@ fn masked(mut config: Value) -> Value {
     };
     mask(&mut config, "/spec/bmc/password");
     items(&mut config, "/spec/users").for_each(|user| mask(user, "/passwd"));
-    items(&mut config, "/spec/files").filter(|f| is_private(f)).for_each(|f| mask(f, "/content"));
+    for file in items(&mut config, "/spec/files") {
+        if File::deserialize(&*file).ok().is_none_or(|file| is_private(&file)) {
+            mask(file, "/content");
+        }
+    }
     config
 }
 
-/// Whether the file is kept from the server's other users, or should be, or cannot be told.
-fn is_private(file: &Value) -> bool {
-    file.text("permissions").ends_with(['0', '1', '2', '3'])
-        || !file.text("encoding").is_empty()
-        || ssh_key::has_private_key(file.text("content"))
+/// Whether the file's content may be secret.
+fn is_private(file: &File) -> bool {
+    let is_unreadable_by_others = file.permissions.ends_with(['0', '1', '2', '3']);
+    let is_encoded = file.encoding.as_ref().is_some_and(|encoding| !encoding.is_empty());
+    let holds_key = file.content.as_deref().is_some_and(ssh_key::has_private_key);
+    is_unreadable_by_others || is_encoded || holds_key
 }
 
 fn items<'v>(config: &'v mut Value, pointer: &str) -> impl Iterator<Item = &'v mut Value> {

@@ -1,14 +1,19 @@
-//! A reinstallation takes today's site defaults, and reverting it takes the image back.
+//! When an update takes site defaults afresh.
+//!
+//! Raising `spec.reprovision` takes today's defaults, because the server is installed anew.
+//! Reverting that raise takes the image that the host still runs.
 
 use serde_json::{Value, json};
 
+use super::stored::StoredSpec;
 use crate::apis::metal3::Host;
 use crate::checks::image::URL_FIELD;
 use crate::policy::{Answer, Json, Lookup, Renewal, is_defaulted};
 
 pub(super) const IMAGE_FIELDS: &[&str] =
     &["spec.image.url", "spec.image.checksum", "spec.image.format"];
-/// What counts at an installation. The BMC's settings and the server's own Secrets stay.
+/// The fields that take effect at an installation. The BMC's settings and the server's own Secrets
+/// keep their stored defaults.
 const INSTALLED: &[&str] = &[
     "spec.image.url",
     "spec.image.checksum",
@@ -24,8 +29,8 @@ const INSTALLED: &[&str] = &[
 ];
 
 pub(super) fn renewal(new: &Value, old: &Value, lookup: Lookup<'_>) -> Option<Renewal> {
-    let [now, before] =
-        [new, old].map(|config| config.at("spec.reprovision").as_i64().unwrap_or_default());
+    let now = StoredSpec::read(new).reprovision;
+    let before = StoredSpec::read(old).reprovision;
     if now == before {
         return correction(new, old, now, lookup);
     }

@@ -14,7 +14,7 @@ use crate::policy::{Json, Lookup, Seen};
 /// The turns of one NodeConfig's group.
 #[derive(Clone)]
 pub(crate) struct Turns {
-    /// The other servers that hold one, as the NodeConfig's author would name them.
+    /// The other servers that hold a turn. One in another namespace is named `NAMESPACE/NAME`.
     pub holders: Vec<String>,
     pub limit: usize,
     /// Whether the API server listed them after the host was last read or written.
@@ -50,7 +50,8 @@ pub(crate) fn count_turns(
     let own = group(rollouts, config.namespace(), &labels);
     let is_member = |namespace: &str, labels: &Labels| group(rollouts, namespace, labels) == own;
     let counts = |host: &Arc<Seen<Host>>| {
-        // A host may have outlived its NodeConfig, and the cache may not have its new labels yet.
+        // A host counts by its own labels or by those of its NodeConfig. The NodeConfig may be
+        // gone, and the cached host may not have the NodeConfig's new labels yet.
         let claim = || lookup.get::<Claim>(&host.namespace, &host.name).found();
         host.holds_turn()
             && host.id() != (config.namespace(), config.name())

@@ -14,8 +14,8 @@ use crate::apis::server::Server;
 use crate::apis::tinkerbell::Hardware;
 use crate::policy::selector::Labels;
 use crate::policy::{
-    FieldPath, Findings, Json, Lookup, Path, Related, Request, Resource, Seen, View, ViewType,
-    rules,
+    FieldPath, Findings, Json, Lookup, Path, Related, Request, Resource, SPEC, Seen, View,
+    ViewType, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 use crate::syntax::mac::Mac;
@@ -40,10 +40,61 @@ pub(crate) const BMC_MACHINES: ViewType = ViewType::of::<RufioMachine>();
 /// The object that claims a server.
 #[derive(Clone, Copy)]
 pub(crate) enum Subject<'a> {
-    /// A NodeConfig or a BareMetalHost. Those of one name are the same claim.
+    /// A NodeConfig or a BareMetalHost. A NodeConfig and a host of the same name are one claim.
     Host(&'a Value),
     /// A Hardware or a Rufio Machine.
     Tinkerbell(&'a Value),
+}
+
+impl Subject<'_> {
+    fn is_host<V: View>(self, other: &Seen<V>) -> bool {
+        matches!(self, Self::Host(own) if other.id() == (own.namespace(), own.name()))
+    }
+
+    fn is_tinkerbell<V: View>(self, other: &Seen<V>) -> bool {
+        matches!(self, Self::Tinkerbell(own) if other.id() == (own.namespace(), own.name()))
+    }
+
+    fn is_node_config(self) -> bool {
+        matches!(self, Self::Host(object) if object.text("kind") == NODE_CONFIG.kind)
+    }
+}
+
+/// Where the subject names its server.
+pub(crate) struct ServerFields<'a> {
+    pub bmc: Path<'a>,
+    pub boot_mac: Path<'a>,
+}
+
+/// What two objects have in common if they claim one server.
+#[derive(Clone, Copy)]
+enum SharedAddress {
+    Bmc,
+    BootMac,
+}
+
+impl SharedAddress {
+    /// The keys under which the other claimants of `server` are found.
+    fn keys(self, server: &Server) -> Vec<String> {
+        match self {
+            Self::Bmc => server.conflicting_bmc_keys(),
+            Self::BootMac => Vec::from_iter(server.boot_mac.map(Mac::index_key)),
+        }
+    }
+
+    fn field_in_node_config(self) -> Path<'static> {
+        match self {
+            Self::Bmc => ADDRESS_FIELD,
+            Self::BootMac => BOOT_MAC_FIELD,
+        }
+    }
+
+    fn field_in_host(self) -> Path<'static> {
+        match self {
+            Self::Bmc => SPEC.field("bmc.address"),
+            Self::BootMac => SPEC.field("bootMACAddress"),
+        }
+    }
 }
 
 /// The server and the Secrets that a NodeConfig claims.
@@ -62,7 +113,7 @@ impl Claim {
     /// The key of the NodeConfigs that wait for a turn.
     pub(crate) const QUEUED_KEY: &str = "queued";
 
-    /// The key of those that wait for approval.
+    /// The key of the NodeConfigs that wait for approval.
     pub(crate) const HELD_KEY: &str = "held";
 
     /// Where the address with this key is given.
@@ -116,31 +167,32 @@ pub(super) fn check(
 ) {
     let boot_mac = request.new.spec.bmc.as_ref().map_or("", |bmc| &bmc.boot_mac_address);
     let server = Server { bmc: address.cloned(), boot_mac: Mac::parse(boot_mac) };
-    let fields = [ADDRESS_FIELD, BOOT_MAC_FIELD];
+    let fields = ServerFields { bmc: ADDRESS_FIELD, boot_mac: BOOT_MAC_FIELD };
     check_duplicates(Subject::Host(request.new.raw), &server, fields, request.lookup, findings);
 }
 
-/// The fields are those of the BMC and of the MAC address. Returns whether there is a duplicate.
+/// Reports another object that claims the same BMC or boot MAC address, and returns whether there
+/// is one.
 pub(crate) fn check_duplicates(
     subject: Subject<'_>,
     server: &Server,
-    [bmc_field, mac_field]: [Path<'_>; 2],
+    fields: ServerFields<'_>,
     lookup: Lookup<'_>,
     findings: &mut Findings,
 ) -> bool {
     let (Subject::Host(object) | Subject::Tinkerbell(object)) = subject;
+    let holder_of = |shared| holder(subject, server, shared, lookup, |_| true);
+    let message = |holder: &Related| format!("already belongs to {}", describe(holder, object));
     let mut is_found = false;
     // Certain: baremetal-operator `pkg/provisioner/ironic/ironic.go` refuses a boot MAC that another
     // node has in `findExistingHost`. It never compares BMCs there, so both hosts would drive the server.
-    for (keys, rule, field) in [
-        (server.conflicting_bmc_keys(), &BMC_DUPLICATE, bmc_field),
-        (Vec::from_iter(server.boot_mac.map(Mac::index_key)), &BOOT_MAC_DUPLICATE, mac_field),
-    ] {
-        if let Some(holder) = keys.iter().find_map(|key| holder(subject, key, lookup, |_| true)) {
-            let message = format!("already belongs to {}", describe(&holder, object));
-            findings.duplicate(rule, field, message).related(holder);
-            is_found = true;
-        }
+    if let Some(holder) = holder_of(SharedAddress::Bmc) {
+        findings.duplicate(&BMC_DUPLICATE, fields.bmc, message(&holder)).related(holder);
+        is_found = true;
+    }
+    if let Some(holder) = holder_of(SharedAddress::BootMac) {
+        findings.duplicate(&BOOT_MAC_DUPLICATE, fields.boot_mac, message(&holder)).related(holder);
+        is_found = true;
     }
     is_found
 }
@@ -150,14 +202,15 @@ pub(crate) fn check_duplicates(
 pub(crate) fn rival(config: &Value, lookup: Lookup<'_>) -> Option<String> {
     let own = (config.text("metadata.creationTimestamp"), config.namespace(), config.name());
     let is_older = |other: &Seen<Claim>| (&*other.created, &*other.namespace, &*other.name) < own;
-    Server::of(config)
-        .conflicting_keys()
-        .iter()
-        .find_map(|key| holder(Subject::Host(config), key, lookup, is_older))
+    let server = Server::of(config);
+    [SharedAddress::Bmc, SharedAddress::BootMac]
+        .into_iter()
+        .find_map(|shared| holder(Subject::Host(config), &server, shared, lookup, is_older))
         .map(|holder| describe(&holder, config))
 }
 
-/// The caller may have no right to know what other namespaces hold.
+/// Names the holder for the author of `config`. One in another namespace stays unnamed, because the
+/// author may have no right to know what that namespace holds.
 pub(super) fn describe(holder: &Related, config: &Value) -> String {
     let Related { resource, namespace, name, .. } = holder;
     let project = if resource.group.ends_with("tinkerbell.org") { "Tinkerbell " } else { "" };
@@ -168,43 +221,35 @@ pub(super) fn describe(holder: &Related, config: &Value) -> String {
     }
 }
 
+/// Another object that claims `server`. A NodeConfig is considered only if it `counts`.
 fn holder(
     subject: Subject<'_>,
-    key: &str,
+    server: &Server,
+    shared: SharedAddress,
     lookup: Lookup<'_>,
     counts: impl Fn(&Seen<Claim>) -> bool,
 ) -> Option<Related> {
-    fn first<V: View>(
-        lookup: Lookup<'_>,
-        key: &str,
-        field: &str,
-        counts: impl Fn(&Seen<V>) -> bool,
-    ) -> Option<Related> {
-        let holder = lookup.confirmed_with_key::<V>(key, counts).next()?;
-        Some(Related::of(&holder, Path::root(field), "the same server is named here"))
-    }
-    let (own, own_in_tinkerbell) = match subject {
-        Subject::Host(object) => ((object.namespace(), object.name()), ("", "")),
-        Subject::Tinkerbell(object) => (("", ""), (object.namespace(), object.name())),
+    let is_rival_config = |other: &Seen<Claim>| !subject.is_host(other) && counts(other);
+    // Metal3 has let go of a detached host's server, so another host may take it. A NodeConfig may not.
+    let is_rival_host = |host: &Seen<Host>| {
+        !subject.is_host(host) && (subject.is_node_config() || !host.is_released)
     };
-    // Metal3 has let go of a detached host, but nodegate would still manage a NodeConfig's.
-    let is_config =
-        matches!(subject, Subject::Host(object) if object.text("kind") == NODE_CONFIG.kind);
-    let is_rival = |host: &Seen<Host>| host.id() != own && (is_config || !host.is_released);
-    let (in_config, in_host) = match key.starts_with("mac ") {
-        true => ("spec.bmc.bootMACAddress", "spec.bootMACAddress"),
-        false => ("spec.bmc.address", "spec.bmc.address"),
-    };
-    first::<Claim>(lookup, key, in_config, |other| other.id() != own && counts(other))
-        .or_else(|| first::<Host>(lookup, key, in_host, is_rival))
-        .or_else(|| {
-            first::<Hardware>(lookup, key, "spec.interfaces", |other| {
-                other.id() != own_in_tinkerbell
-            })
-        })
-        .or_else(|| {
-            first::<RufioMachine>(lookup, key, "spec.connection.host", |other| {
-                other.id() != own_in_tinkerbell
-            })
-        })
+    let is_rival_hardware = |other: &Seen<Hardware>| !subject.is_tinkerbell(other);
+    let is_rival_machine = |other: &Seen<RufioMachine>| !subject.is_tinkerbell(other);
+    shared.keys(server).iter().find_map(|key| {
+        first(lookup, key, shared.field_in_node_config(), is_rival_config)
+            .or_else(|| first(lookup, key, shared.field_in_host(), is_rival_host))
+            .or_else(|| first(lookup, key, SPEC.field("interfaces"), is_rival_hardware))
+            .or_else(|| first(lookup, key, SPEC.field("connection.host"), is_rival_machine))
+    })
+}
+
+fn first<V: View>(
+    lookup: Lookup<'_>,
+    key: &str,
+    field: Path<'_>,
+    is_rival: impl Fn(&Seen<V>) -> bool,
+) -> Option<Related> {
+    let holder = lookup.confirmed_with_key::<V>(key, is_rival).next()?;
+    Some(Related::of(&holder, field, "the same server is named here"))
 }

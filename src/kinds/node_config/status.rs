@@ -2,8 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::apis::condition::Condition;
+use crate::policy::Json;
 
 /// What nodegate has made of the spec.
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
@@ -83,4 +85,31 @@ pub(crate) struct ReplacedHost {
     /// it does not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reprovision: Option<i64>,
+}
+
+/// What the rules and the commands need of the status. Unlike [`Status`], it can be read from any
+/// manifest, however malformed the rest of its status is.
+pub(super) struct StatusSummary<'a> {
+    pub is_held: bool,
+    pub has_host: bool,
+    /// Empty if there is no host, or if Metal3 has not taken it up yet.
+    pub host_state: &'a str,
+    /// Whether a controller has written it. Some tools write an empty status into manifests.
+    pub is_from_controller: bool,
+}
+
+impl<'a> StatusSummary<'a> {
+    pub(super) fn read(config: &'a Value) -> Self {
+        let status = config.at("status");
+        let has_host = !status.at("host").is_null();
+        Self {
+            is_held: status.flag("held"),
+            has_host,
+            host_state: status.text("host.state"),
+            is_from_controller: has_host
+                || status.flag("ready")
+                || !status.list("conditions").is_empty()
+                || !status.text("dataSecretName").is_empty(),
+        }
+    }
 }

@@ -103,6 +103,47 @@ fn bmc_addresses() {
 }
 
 #[test]
+fn the_parts_of_a_bmc_address_must_agree() {
+    const SUSPICIOUS: &str = "warn bmc-address-suspicious spec.bmc.address";
+    const PLAIN: &str = "warn bmc-plain-http spec.bmc.address";
+    for (address, expected) in [
+        ("redfish://bmc/redfish/v1/Systems", &["deny redfish-path spec.bmc.address"][..]),
+        ("redfish://bmc/redfish/v1/Managers/1", &["deny redfish-path spec.bmc.address"]),
+        ("redfish://bmc/redfish/v1/systems/1", &["warn redfish-path spec.bmc.address"]),
+        ("redfish://bmc/proxy/redfish/v1/Systems/1", &[]),
+        ("ipmi://bmc/redfish/v1/Systems/1", &[SUSPICIOUS]),
+        ("redfish://bmc:623", &[SUSPICIOUS]),
+        ("redfish://bmc:80", &[SUSPICIOUS]),
+        ("redfish+http://bmc:443", &[SUSPICIOUS, PLAIN]),
+        ("redfish+http://bmc:80", &[PLAIN]),
+        ("redfish://bmc:443", &[]),
+        ("redfish-virtualmedia://bmc/redfish/v1/Systems/System.Embedded.1", &[SUSPICIOUS]),
+        ("idrac-virtualmedia://bmc/redfish/v1/Systems/System.Embedded.1", &[]),
+    ] {
+        create(json!({"bmc": {"address": address}})).finds(expected);
+    }
+}
+
+#[test]
+fn an_image_is_judged_by_its_name() {
+    const NAME: &str = "warn image-file-name spec.image.url";
+    const CHECKSUM: &str = "warn image-checksum-suspicious spec.image.checksum";
+    let url = |file: &str| format!("https://images.example.test/{file}");
+    for (image, expected) in [
+        (json!({"url": url("os.qcow2.xz")}), &[NAME][..]),
+        (json!({"url": url("os.iso")}), &[NAME]),
+        (json!({"format": "raw"}), &[NAME]),
+        (json!({"format": "qcow2"}), &[]),
+        (json!({"url": "http://127.0.0.1/os.qcow2"}), &["warn image-loopback spec.image.url"]),
+        (json!({"checksum": url("other.qcow2.sha256")}), &[CHECKSUM]),
+        (json!({"checksum": url("os.qcow2.sha256")}), &[]),
+        (json!({"checksum": "A".repeat(64)}), &[CHECKSUM]),
+    ] {
+        create(json!({"image": image})).finds(expected);
+    }
+}
+
+#[test]
 fn bmc_credentials() {
     const INLINE: &str = "warn bmc-password-inline spec.bmc.password";
     let inline = |address: &str, username: &str, password: &str| {
@@ -241,6 +282,8 @@ fn host_settings() {
             json!({"rootDeviceHints": {"deviceName": "/dev/disk/by-id/x"}}),
             "rootDeviceHints.deviceName",
         ),
+        (json!({"rootDeviceHints": {"deviceName": "/dev/sda1"}}), "rootDeviceHints.deviceName"),
+        (json!({"rootDeviceHints": {"hctl": "0:0"}}), "rootDeviceHints.hctl"),
         (json!({"rootDeviceHints": {"minSizeGigabytes": -1}}), "rootDeviceHints.minSizeGigabytes"),
         (json!({"automatedCleaningMode": "full"}), "automatedCleaningMode"),
         (json!({"networkData": {"name": "net", "namespace": "other"}}), "networkData.namespace"),
@@ -258,7 +301,12 @@ fn host_settings() {
             "raid.softwareRAIDVolumes[0].physicalDisks",
         ),
     ] {
-        create(json!({"host": bad})).finds(&[&format!("deny host-setting spec.host.{field}")]);
+        let rule = match field.split('.').next() {
+            Some("rootDeviceHints") => "host-root-device",
+            Some("raid") => "host-raid",
+            _ => "host-setting",
+        };
+        create(json!({"host": bad})).finds(&[&format!("deny {rule} spec.host.{field}")]);
     }
 }
 
@@ -278,6 +326,15 @@ fn raid_volumes_that_metal3_refuses() {
     for (bad, field) in [
         (software(json!([root, root])), "softwareRAIDVolumes[1].rootVolume"),
         (hinted, "softwareRAIDVolumes[0].rootVolume"),
+        (merged(software(json!([root])), named(&["a"])), "softwareRAIDVolumes"),
+        (
+            software(json!([{"level": "1", "rootVolume": true}, {"level": "0"}])),
+            "softwareRAIDVolumes",
+        ),
+        (
+            software(json!([root, {"level": "0", "sizeGibibytes": 9}, {"level": "0"}])),
+            "softwareRAIDVolumes",
+        ),
         (
             software(
                 json!([{"level": "1", "sizeGibibytes": 9}, {"level": "0", "rootVolume": true}]),
@@ -288,13 +345,13 @@ fn raid_volumes_that_metal3_refuses() {
         (named(&[&format!("{long}n")]), "hardwareRAIDVolumes[0].name"),
         (named(&["a", "a"]), "hardwareRAIDVolumes[1].name"),
     ] {
-        create(json!({"host": bad})).finds(&[&format!("deny host-setting spec.host.raid.{field}")]);
+        create(json!({"host": bad})).finds(&[&format!("deny host-raid spec.host.raid.{field}")]);
     }
 }
 
 #[test]
 fn hardware_raid_needs_redfish_and_a_count_that_fits_its_disks() {
-    const VOLUMES: &str = "deny host-setting spec.host.raid.hardwareRAIDVolumes";
+    const VOLUMES: &str = "deny host-raid spec.host.raid.hardwareRAIDVolumes";
     let with = |address: &str, raid: Value| {
         create(json!({"bmc": {"address": address}, "host": {"raid": raid}}))
     };
@@ -322,7 +379,7 @@ fn too_few_disks_are_denied_only_where_ironic_picks_them() {
     ] {
         let field = "spec.host.raid.hardwareRAIDVolumes[0].numberOfPhysicalDisks";
         create(json!({"host": {"raid": {"hardwareRAIDVolumes": [volume]}}}))
-            .finds(&[&format!("{verdict} host-setting {field}")]);
+            .finds(&[&format!("{verdict} host-raid {field}")]);
     }
 }
 

@@ -26,8 +26,9 @@ use crate::syntax::jinja;
 
 /// The most that a Secret holds.
 const LIMIT: usize = 1 << 20;
-/// Many fields can name one large Secret, so the document could fill the memory before its size is
-/// known. This is more than [`LIMIT`], since comments among keys are dropped.
+/// The most that is read from Secrets for one document. Many fields can name one large Secret, so
+/// the document could otherwise fill the memory before its size is known. It is more than
+/// [`LIMIT`], because comments among SSH keys are read and then dropped.
 const MOST_READ: usize = 2 * LIMIT;
 
 /// Why there is no user data. The messages name fields and Secrets, and never show their content.
@@ -121,11 +122,12 @@ impl<'a, 's: 'a> Builder<'a, 's> {
     fn build(mut self) -> (Document<'a>, Vec<Error>) {
         let spec = self.spec;
         let accounts = Accounts::of(&spec.users);
-        let (files, users) = (SPEC.field("files"), SPEC.field("users"));
+        let files = SPEC.field("files");
         let files = files.items(&spec.files).map(|(at, file)| self.file(file, &accounts, at));
         let files = Node::list(files);
         let commands = SPEC.field("cloudInitCommands");
         let commands = Node::list(self.all_typed(&spec.cloud_init_commands, commands));
+        let users = SPEC.field("users");
         let users = Node::list(users.items(&spec.users).map(|(at, user)| self.user(user, at)));
         let ntp = spec.ntp.as_ref().map(|ntp| self.ntp(ntp));
         let root = [("write_files", files), ("runcmd", commands), ("users", users), ("ntp", ntp)];
@@ -195,7 +197,8 @@ impl<'a, 's: 'a> Builder<'a, 's> {
         Node::map([("enabled", ntp.enabled.map(Node::Bool)), ("servers", servers)])
     }
 
-    /// Text from the spec, which is the only kind that can be a template.
+    /// Text that the author typed into the spec. Only such text can be a template; a Secret's value
+    /// never is.
     fn typed(&mut self, text: &'a str, field: Path<'_>) -> Node<'a> {
         self.typed_bytes += text.len();
         if self.typed_bytes > LIMIT {

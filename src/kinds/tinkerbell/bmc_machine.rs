@@ -119,7 +119,7 @@ impl Kind for BmcMachineSpec {
                 && server::check_duplicates(
                     Subject::Tinkerbell(machine),
                     bmc,
-                    [field; 2],
+                    server::ServerFields { bmc: field, boot_mac: field },
                     request.lookup,
                     findings,
                 )

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::apis::rufio::JOB;
 use crate::hibernation::machine::{Machine, State, quoted};
 use crate::policy::{Json, short_digest};
@@ -64,7 +64,7 @@ impl<'a> Server<'a> {
             provider_state: power.to_owned(),
             trouble: self.trouble().or_else(|| unstoppable.clone()),
             unstoppable,
-            identity: Identity::of_hardware(self.hardware),
+            identity: MachineIdentity::of_hardware(self.hardware),
             ..Machine::default()
         }
     }

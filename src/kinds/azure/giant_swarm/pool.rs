@@ -44,7 +44,8 @@ pub(crate) struct Cluster<const V1BETA2: bool> {
 }
 
 impl<const V1BETA2: bool> View for Cluster<V1BETA2> {
-    const RESOURCE: Resource = cluster_api::cluster(V1BETA2);
+    const RESOURCE: Resource =
+        cluster_api::resource(cluster_api::GROUP, V1BETA2, "Cluster", "clusters");
 
     fn read(cluster: &Value) -> Self {
         let [id, organization, release] = [CLUSTER_LABEL, ORGANIZATION_LABEL, RELEASE_LABEL]

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CLOUD_SETTING, Cloud, Format, INFRA_ID, Reference, check_region, is_number};
+use super::{
+    Cloud, Format, INFRA_ID, Reference, TARGET_ROLE, TARGET_SPOT, TARGET_ZONE, check_region,
+    is_number,
+};
 use crate::policy::{Findings, Path};
 use crate::syntax::names;
 
@@ -56,7 +59,8 @@ pub(crate) struct AssumeRole {
     pub external_id: String,
 }
 
-/// Ends a tag key of at most 128 characters. EKS puts capitals there, and kOps dots.
+/// On AWS the infraID is the end of a tag's key, which has at most 128 characters. EKS allows
+/// capitals in it, and kOps allows dots.
 static TAGGED_INFRA_ID: Format = Format {
     rule: &INFRA_ID,
     admits: |id| id.len() <= 106 && names::is_data_key(id),
@@ -64,13 +68,13 @@ static TAGGED_INFRA_ID: Format = Format {
 };
 
 static AWS_REGION: Format = Format {
-    rule: &CLOUD_SETTING,
+    rule: &TARGET_ZONE,
     admits: |region| region.rsplit_once('-').is_some_and(|(_, last)| is_number(last)),
     requirement: "must be a region such as eu-central-1, not a zone such as eu-central-1a",
 };
 
 static ROLE_ARN: Format = Format {
-    rule: &CLOUD_SETTING,
+    rule: &TARGET_ROLE,
     admits: |arn| match Vec::from_iter(arn.splitn(6, ':')).as_slice() {
         ["arn", partition, "iam", "", account, role] => {
             partition.starts_with("aws")
@@ -106,6 +110,6 @@ impl Cloud for Aws {
         if let Some(role) = &self.assume_role {
             ROLE_ARN.check(&role.role_arn, path.field("assumeRole.roleARN"), findings);
         }
-        findings.one_of(&CLOUD_SETTING, path.field("spot"), &self.spot, &["Refuse", "Terminate"]);
+        findings.one_of(&TARGET_SPOT, path.field("spot"), &self.spot, &["Refuse", "Terminate"]);
     }
 }

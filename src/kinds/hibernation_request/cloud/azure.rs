@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CLOUD_SETTING, Cloud, Format, MANAGED_CLUSTER, Reference};
+use super::{Cloud, Format, MANAGED_CLUSTER, Reference, TARGET_CLOUD_NAME, TARGET_RESOURCE_GROUP};
 use crate::policy::{Findings, Path};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub(crate) struct Azure {
 const AZURE_CLOUDS: [&str; 3] = ["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud"];
 
 static RESOURCE_GROUP: Format = Format {
-    rule: &CLOUD_SETTING,
+    rule: &TARGET_RESOURCE_GROUP,
     admits: |name| {
         name.chars().count() <= 90
             && name.chars().all(|c| c.is_alphanumeric() || "-_.()".contains(c))
@@ -44,26 +44,20 @@ impl Cloud for Azure {
     }
 
     fn check(&self, path: Path<'_>, findings: &mut Findings) {
-        RESOURCE_GROUP.check(&self.resource_group, path.field("resourceGroup"), findings);
-        // AKS calls it MC_GROUP_CLUSTER_REGION.
-        if self.resource_group.to_lowercase().starts_with("mc_")
-            && self.resource_group.matches('_').count() >= 3
-        {
-            findings
-                .invalid(
-                    &MANAGED_CLUSTER,
-                    path.field("resourceGroup"),
-                    "looks like an AKS cluster's, which nodegate will not stop",
-                )
-                .hint("use `az aks stop`");
+        let field = path.field("resourceGroup");
+        RESOURCE_GROUP.check(&self.resource_group, field, findings);
+        if is_named_by_aks(&self.resource_group) {
+            let message = "looks like an AKS cluster's, which nodegate will not stop";
+            findings.invalid(&MANAGED_CLUSTER, field, message).hint("use `az aks stop`");
         }
         if !self.cloud_name.is_empty() {
-            findings.one_of(
-                &CLOUD_SETTING,
-                path.field("cloudName"),
-                &self.cloud_name,
-                &AZURE_CLOUDS,
-            );
+            let field = path.field("cloudName");
+            findings.one_of(&TARGET_CLOUD_NAME, field, &self.cloud_name, &AZURE_CLOUDS);
         }
     }
+}
+
+/// AKS keeps a cluster's machines in a resource group that it calls `MC_GROUP_CLUSTER_REGION`.
+fn is_named_by_aks(resource_group: &str) -> bool {
+    resource_group.to_lowercase().starts_with("mc_") && resource_group.matches('_').count() >= 3
 }

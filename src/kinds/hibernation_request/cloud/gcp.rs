@@ -36,12 +36,9 @@ impl Cloud for Gcp {
     fn check(&self, path: Path<'_>, findings: &mut Findings) {
         NAMED_INFRA_ID.check(&self.infra_id, path.field("infraID"), findings);
         if self.infra_id.starts_with("gke-") {
+            let message = "looks like a GKE cluster's, which nodegate will not stop";
             findings
-                .invalid(
-                    &MANAGED_CLUSTER,
-                    path.field("infraID"),
-                    "looks like a GKE cluster's, which nodegate will not stop",
-                )
+                .invalid(&MANAGED_CLUSTER, path.field("infraID"), message)
                 .hint("scale its node pools to zero");
         }
     }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CLOUD_SETTING, Cloud, Format, NAMED_INFRA_ID, Reference, check_region, is_number};
+use super::{Cloud, Format, NAMED_INFRA_ID, Reference, TARGET_ZONE, check_region, is_number};
 use crate::policy::{Findings, Path};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -19,7 +19,7 @@ pub(crate) struct IbmCloud {
 }
 
 static IBM_REGION: Format = Format {
-    rule: &CLOUD_SETTING,
+    rule: &TARGET_ZONE,
     admits: |region| region.rsplit_once('-').is_some_and(|(_, last)| !is_number(last)),
     requirement: "must be a region such as eu-de, not a zone such as eu-de-1",
 };

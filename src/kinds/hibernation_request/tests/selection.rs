@@ -153,3 +153,43 @@ fn the_default_kubeconfig_follows_the_cluster_and_a_given_one_stays() {
     let own = edit(stored, json!({"kubeconfigSecretRef": {"name": "mine"}})).stored();
     assert_eq!(kubeconfig(edit(own, naming("prod")))["name"], "mine");
 }
+
+#[test]
+fn an_audit_counts_only_a_wide_selection() {
+    let asleep = || create(request(json!({"powerState": "Hibernating"}))).with(host("a"));
+    let told = format!("warn selected-hosts {SELECTOR}");
+    asleep().in_file().finds(&[&told]);
+    asleep().caller(Caller::strict(Origin::Stored)).is_clean();
+    let of_other_cluster = merged(consumed("b", "prod"), json!({"spec": null}));
+    asleep().with(of_other_cluster).caller(Caller::strict(Origin::Stored)).finds(&[&told]);
+}
+
+#[test]
+fn a_cluster_that_files_do_not_name_is_only_a_warning() {
+    let no_label = json!({"metadata": {"labels": {"cluster.x-k8s.io/cluster-name": null}}});
+    let case = || create(nightly()).with(merged(consumed("a", "dev"), no_label.clone()));
+    case().finds(&[NOT_HELD]);
+    case().in_file().finds(&["warn cluster-not-held spec.clusterRef"]);
+}
+
+#[test]
+fn a_machine_of_either_version_names_the_cluster() {
+    for api_version in ["cluster.x-k8s.io/v1beta1", "cluster.x-k8s.io/v1beta2"] {
+        let spec = json!({"clusterName": "dev", "providerID": "metal3://lab/a/m"});
+        let machine = with_spec(object(api_version, "Machine", "m"), spec);
+        let stored = create(nightly()).with(host("a")).with(machine).stored();
+        assert_eq!(stored.text("spec.clusterRef.name"), "dev");
+    }
+}
+
+#[test]
+fn a_controller_uses_no_default_kubeconfig_of_another_cluster() {
+    let kubeconfig = |stored: &Value| {
+        let (defaulted, _) =
+            crate::engine::revalidate(stored, &Default::default(), jiff::Timestamp::UNIX_EPOCH);
+        defaulted.at("spec.kubeconfigSecretRef.name").clone()
+    };
+    let stored = create(request(naming("dev"))).stored();
+    assert_eq!(kubeconfig(&stored), "dev-kubeconfig");
+    assert_eq!(kubeconfig(&with_spec(stored, naming("prod"))), Value::Null);
+}

@@ -70,20 +70,20 @@ fn denies_malformed_cloud_settings() {
         ("ibmcloud", "infraID", "", "infra-id"),
         ("aws", "region", "", "cloud-region"),
         ("aws", "region", "example.test/eu-west-1", "cloud-region"),
-        ("aws", "region", "eu-west-1a", "cloud-setting"),
+        ("aws", "region", "eu-west-1a", "target-zone"),
         ("ibmcloud", "region", "EU-DE", "cloud-region"),
-        ("ibmcloud", "region", "eu-de-1", "cloud-setting"),
-        ("aws", "spot", "Stop", "cloud-setting"),
-        ("azure", "resourceGroup", "", "cloud-setting"),
-        ("azure", "resourceGroup", "a/b", "cloud-setting"),
-        ("azure", "cloudName", "Public", "cloud-setting"),
+        ("ibmcloud", "region", "eu-de-1", "target-zone"),
+        ("aws", "spot", "Stop", "target-spot"),
+        ("azure", "resourceGroup", "", "target-resource-group"),
+        ("azure", "resourceGroup", "a/b", "target-resource-group"),
+        ("azure", "cloudName", "Public", "target-cloud-name"),
     ] {
         create(aimed_at(cloud(name, json!({field: value}))))
             .finds(&[&format!("deny {rule} spec.target.{name}.{field}")]);
     }
     let user = json!({"assumeRole": {"roleARN": "arn:aws:iam::123456789012:user/a"}});
     create(aimed_at(cloud("aws", user)))
-        .finds(&["deny cloud-setting spec.target.aws.assumeRole.roleARN"]);
+        .finds(&["deny target-role spec.target.aws.assumeRole.roleARN"]);
 }
 
 fn rival(target: Value, metadata: Value) -> Value {
@@ -145,7 +145,7 @@ fn a_stored_duplicate_can_still_be_edited() {
 fn closed_and_managed_clouds_are_named_at_admission() {
     let azure = |patch| create(aimed_at(cloud("azure", patch)));
     azure(json!({"cloudName": "AzureGermanCloud"}))
-        .finds(&["deny cloud-setting spec.target.azure.cloudName"]);
+        .finds(&["deny target-cloud-name spec.target.azure.cloudName"]);
     azure(json!({"resourceGroup": "mc_dev"})).is_clean();
     create(aimed_at(cloud("gcp", json!({"infraID": "gke-dev"}))))
         .finds(&["warn managed-cluster spec.target.gcp.infraID"]);
@@ -172,4 +172,24 @@ fn a_grant_covers_only_its_cloud_its_clusters_and_its_roles() {
     ] {
         assert!(!is_admitted(other, None));
     }
+}
+
+#[test]
+fn the_released_name_waives_each_cloud_setting_and_a_narrow_name_only_one() {
+    let faulty = aimed_at(cloud("aws", json!({"region": "eu-west-1a", "spot": "Stop"})));
+    let waiving = |name| create(annotated(faulty.clone(), "nodegate.io/waive", Some(name)));
+    let zone = "warn target-zone spec.target.aws.region";
+    waiving("cloud-setting").finds(&[zone, "warn target-spot spec.target.aws.spot"]);
+    waiving("target-zone").finds(&[zone, "deny target-spot spec.target.aws.spot"]);
+}
+
+#[test]
+fn a_cluster_of_aks_or_gke_is_recognised_by_its_name() {
+    let target = |name, patch| create(aimed_at(cloud(name, patch)));
+    target("azure", json!({"resourceGroup": "MC_lab_dev_westeurope"}))
+        .finds(&["warn managed-cluster spec.target.azure.resourceGroup"]);
+    target("azure", json!({"resourceGroup": "mc_lab"})).is_clean();
+    target("gcp", json!({"infraID": "gke-dev"}))
+        .finds(&["warn managed-cluster spec.target.gcp.infraID"]);
+    target("gcp", json!({"infraID": "dev-gke"})).is_clean();
 }

@@ -106,3 +106,43 @@ fn days_off_stand_beside_resume_and_are_no_entry_of_their_own() {
             .finds(&["deny schedule-except spec.schedules[0].except[0]"]);
     }
 }
+
+#[test]
+fn the_number_of_days_off_is_limited() {
+    let with_days_off = |count| {
+        create(scheduled(json!([{"resume": "0 8 * * *", "except": vec!["2027-01-01"; count]}])))
+    };
+    with_days_off(100).is_clean();
+    with_days_off(101).finds(&["deny schedule-except spec.schedules[0].except"]);
+}
+
+#[test]
+fn a_cron_expression_or_a_zone_that_misleads_is_warned_of() {
+    let resuming = |cron, zone| create(scheduled(json!([{"resume": cron, "timeZone": zone}])));
+    for cron in ["* 8 * * *", "*/60 8 * * *", "0 */24 * * *", "0 8 1 * 1"] {
+        resuming(cron, "UTC").finds(&["warn schedule-cron-misleading spec.schedules[0].resume"]);
+    }
+    for zone in ["Etc/GMT+5", "Etc/GMT-1", "EST", "MST"] {
+        resuming("0 8 * * *", zone)
+            .finds(&["warn schedule-zone-misleading spec.schedules[0].timeZone"]);
+    }
+    for cron in ["*/30 8 * * *", "0 */12 * * *", "0 8 1 * *"] {
+        resuming(cron, "America/New_York").is_clean();
+    }
+}
+
+#[test]
+fn a_resume_that_never_finds_the_machines_asleep_is_warned_of() {
+    let usual = json!({"hibernate": "0 20 * * 1-5", "resume": "0 8 * * 1-5"});
+    let also_resuming = |cron| create(scheduled(json!([usual, {"resume": cron}])));
+    also_resuming("0 9 * * 1").finds(&["warn schedule-pattern spec.schedules[1].resume"]);
+    also_resuming("0 6 * * 1").is_clean();
+}
+
+#[test]
+fn a_weekend_schedule_that_wakes_the_machines_in_its_middle_is_warned_of() {
+    let weekend = |off, on| create(scheduled(json!([{"hibernate": off, "resume": on}])));
+    weekend("0 0 * * 6,0", "0 8 * * 6,0")
+        .finds(&["warn schedule-pattern spec.schedules[0].resume"]);
+    weekend("0 0 * * 6", "0 8 * * 1").is_clean();
+}

@@ -1,23 +1,24 @@
-//! In place of Hive's hibernation controller: whether to drive a ClusterDeployment's machines,
-//! and towards what.
+//! Decides whether to drive a ClusterDeployment's machines, and towards which state. It is used
+//! where nodegate takes the place of Hive's hibernation controller.
 
 #[cfg(test)]
 mod tests;
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::CLUSTER_DEPLOYMENT;
 use super::flags::{self, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS};
 use super::report::{self, Report};
-use super::{CLUSTER_DEPLOYMENT, asked_for};
+use super::stored::{StoredSpec, StoredStatus};
 use crate::hibernation::phase::{HIBERNATING_CONDITION, Phase, READY_CONDITION};
 use crate::hibernation::reason::Reason;
 use crate::hibernation::transition::{Intent, PowerStatus};
 use crate::hibernation::{HIBERNATING, Power};
 use crate::policy::{Json, Resource, Write};
-use crate::syntax::duration;
 
 pub(crate) const CLUSTER_SYNC: Resource =
     Resource::new("hiveinternal.openshift.io", "v1alpha1", "ClusterSync", "clustersyncs");
@@ -39,107 +40,135 @@ pub(crate) enum Action {
 
 /// `sync` is the cluster's ClusterSync, which exists only where the rest of Hive runs.
 pub(crate) fn next_action(deployment: &Value, sync: Option<&Value>, now: Timestamp) -> Action {
-    let is_on = |flag| flags::is_on(deployment, flag);
-    let unknown = |reason, message| {
-        Action::Report(Report::of(&PowerStatus::new(Phase::Unknown, reason, message)), None)
-    };
-    // While it moves, two hubs would drive the same machines.
-    if is_on(RECONCILE_PAUSE) || deployment.annotation(RELOCATE).is_some() {
+    // While a cluster moves between hubs, both would otherwise drive the same machines.
+    if flags::is_on(deployment, RECONCILE_PAUSE) || deployment.annotation(RELOCATE).is_some() {
         return Action::LeaveAlone;
     }
-    if deployment.is_being_deleted() {
-        return unknown(Reason::ClusterDeploymentDeleted, "the ClusterDeployment is being deleted");
+    let spec = StoredSpec::read(deployment);
+    if let Some(status) = reason_not_to_act(deployment, &spec) {
+        return Action::Report(Report::of(&status), None);
     }
-    if !deployment.flag("spec.installed") {
-        return unknown(Reason::Initialized, "the cluster is not installed yet");
-    }
-    if is_on(POWER_PAUSE) {
-        return unknown(Reason::PowerStatePaused, "an annotation pauses power changes");
-    }
-    let is_disabled = |target: &Value| !target.at("azure").is_null() && is_on(INFRA_DISABLED);
+    let is_disabled =
+        |target: &Value| target.get("azure").is_some() && flags::is_on(deployment, INFRA_DISABLED);
     let target = target(deployment).filter(|target| !is_disabled(target));
     if target.is_none() && !flags::is_fake(deployment) {
         return Action::Report(Report::unsupported(), None);
     }
 
     let is_due = timer(deployment, now).is_some_and(|due| due <= now);
-    let wanted = asked_for(deployment);
-    let is_running =
-        Phase::parse(deployment.text("status.powerState")).heading() != Some(Power::Hibernating);
-    let installed = report::time(deployment, "status.installedTimestamp");
-    let awaits_sync = sync.is_some_and(|sync| sync.at("status.firstSuccessTime").is_null())
-        && installed.is_some_and(|at| now.duration_since(at).unsigned_abs() < SYNC_PATIENCE);
-    if (is_due || wanted == Power::Hibernating) && is_running && awaits_sync {
+    let is_to_sleep = is_due || spec.asked_for == Power::Hibernating;
+    if is_to_sleep && stays_awake_for_sync_sets(&StoredStatus::read(deployment), sync, now) {
         return Action::Report(Report::awaiting_sync_sets(), Some(SYNC_CHECK));
     }
     if is_due {
         let patch = json!({"spec": {"powerState": HIBERNATING}});
         return Action::PutToSleep(Write::merge(CLUSTER_DEPLOYMENT, deployment, patch));
     }
-    let Some(target) = target.filter(|_| !flags::is_fake(deployment)) else {
-        return Action::Report(Report::of(&PowerStatus::settled(wanted)), None);
-    };
+    match target.filter(|_| !flags::is_fake(deployment)) {
+        Some(target) => drive(deployment, &spec, &target),
+        None => Action::Report(Report::of(&PowerStatus::settled(spec.asked_for)), None),
+    }
+}
+
+fn reason_not_to_act(deployment: &Value, spec: &StoredSpec<'_>) -> Option<PowerStatus> {
+    let unknown = |reason, message| Some(PowerStatus::new(Phase::Unknown, reason, message));
+    if deployment.is_being_deleted() {
+        unknown(Reason::ClusterDeploymentDeleted, "the ClusterDeployment is being deleted")
+    } else if !spec.is_installed {
+        unknown(Reason::Initialized, "the cluster is not installed yet")
+    } else if flags::is_on(deployment, POWER_PAUSE) {
+        unknown(Reason::PowerStatePaused, "an annotation pauses power changes")
+    } else {
+        None
+    }
+}
+
+/// A new cluster that still runs gets some time for Hive to apply its SyncSets.
+fn stays_awake_for_sync_sets(
+    status: &StoredStatus<'_>,
+    sync: Option<&Value>,
+    now: Timestamp,
+) -> bool {
+    let is_running = status.phase.heading() != Some(Power::Hibernating);
+    let was_never_synced = sync.is_some_and(|sync| sync.at("status.firstSuccessTime").is_null());
+    let is_new =
+        status.installed_at.is_some_and(|at| now.duration_since(at).unsigned_abs() < SYNC_PATIENCE);
+    is_running && was_never_synced && is_new
+}
+
+fn drive(deployment: &Value, spec: &StoredSpec<'_>, target: &Value) -> Action {
     let skips_operators = deployment.label(SKIP_OPERATORS).and_then(flags::parse);
     let intent = Intent {
-        wanted: Some(wanted),
+        wanted: Some(spec.asked_for),
         suspended: false,
         resume_timeout: RESUME_TIMEOUT,
         awaits_operators: skips_operators != Some(true),
         stays_settled: true,
     };
-    let kubeconfig = deployment.text("spec.clusterMetadata.adminKubeconfigSecretRef.name");
-    let spec = json!({
+    let request_spec = json!({
         "target": target,
-        "powerState": wanted.as_str(),
-        "kubeconfigSecretRef": {"name": kubeconfig, "key": "kubeconfig"},
-        // As Hive does, whose users have no field for the choice.
+        "powerState": spec.asked_for.as_str(),
+        "kubeconfigSecretRef": {"name": spec.kubeconfig_secret, "key": "kubeconfig"},
+        // Hive discards them too, and a ClusterDeployment has no field to say otherwise.
         "discardLocalDisks": true,
     });
-    Action::Drive(intent, spec)
+    Action::Drive(intent, request_spec)
 }
 
-/// The URL and the address at which Hive calls the cluster, where they are not the kubeconfig's.
-pub(crate) fn api_override(deployment: &Value) -> (Option<&str>, Option<std::net::IpAddr>) {
-    let given = deployment.at("spec.controlPlaneConfig");
-    // Hive turns to the other URL only once it has reached it.
-    let is_active = report::condition(deployment, "ActiveAPIURLOverride").text("status") == "True";
-    let url = Some(given.text("apiURLOverride")).filter(|url| is_active && !url.is_empty());
-    (url, given.text("apiServerIPOverride").parse().ok())
+/// Where Hive calls the cluster's API server, as far as that differs from the kubeconfig.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct ApiOverride<'a> {
+    pub url: Option<&'a str>,
+    pub address: Option<IpAddr>,
+}
+
+pub(crate) fn api_override(deployment: &Value) -> ApiOverride<'_> {
+    let spec = StoredSpec::read(deployment);
+    // Hive switches to the other URL only once it has reached the API server there.
+    let is_active =
+        StoredStatus::read(deployment).condition("ActiveAPIURLOverride").status == "True";
+    ApiOverride {
+        url: Some(spec.api_url_override).filter(|url| is_active && !url.is_empty()),
+        address: spec.api_address_override,
+    }
 }
 
 /// When `hibernateAfter` runs out, if it is counting.
 pub(crate) fn timer(deployment: &Value, now: Timestamp) -> Option<Timestamp> {
-    let uptime = duration::parse(deployment.text("spec.hibernateAfter")).ok()?;
-    let claimed = report::time(deployment, "spec.clusterPoolRef.claimedTimestamp");
-    let is_unclaimed = !deployment.text("spec.clusterPoolRef.poolName").is_empty()
-        && (deployment.text("spec.clusterPoolRef.claimName").is_empty() || claimed.is_none());
+    let spec = StoredSpec::read(deployment);
+    let uptime = spec.hibernate_after?;
     let progress = report::progress(deployment, now);
-    if is_unclaimed || [Some(asked_for(deployment)), progress.wanted] != [Some(Power::Running); 2] {
+    let is_awake = spec.asked_for == Power::Running && progress.wanted == Some(Power::Running);
+    if spec.is_unclaimed || !is_awake {
         return None;
     }
-    let since = |name, field| report::time(report::condition(deployment, name), field);
-    // A cluster that never comes up costs money too, and so does one whose nodes come and go.
-    let latest = since(HIBERNATING_CONDITION, "lastProbeTime")?.checked_add(RESUME_TIMEOUT).ok()?;
-    let ready =
-        since(READY_CONDITION, "lastTransitionTime").filter(|_| progress.phase == Phase::Running);
-    let up_since = ready.map_or(latest, |ready| ready.min(latest));
-    let installed = report::time(deployment, "status.installedTimestamp");
-    [installed, claimed].into_iter().flatten().fold(up_since, Ord::max).checked_add(uptime).ok()
+    // The time counts from when the cluster became ready, but at the latest from when its resume
+    // timed out. A cluster that never becomes ready, or keeps losing nodes, costs money too.
+    let status = StoredStatus::read(deployment);
+    let resume_began = status.condition(HIBERNATING_CONDITION).probed_at()?;
+    let timed_out = resume_began.checked_add(RESUME_TIMEOUT).ok()?;
+    let ready = status.condition(READY_CONDITION).transitioned_at();
+    let ready = ready.filter(|_| progress.phase == Phase::Running);
+    let up_since = ready.map_or(timed_out, |ready| ready.min(timed_out));
+    let start =
+        [status.installed_at, spec.claimed_at].into_iter().flatten().fold(up_since, Ord::max);
+    start.checked_add(uptime).ok()
 }
 
-/// The machines, as a HibernationRequest would name them.
+/// Converts the platform to the `spec.target` of a HibernationRequest for the same machines.
 fn target(deployment: &Value) -> Option<Value> {
     let metadata = deployment.at("spec.clusterMetadata");
     let clouds = ["aws", "azure", "gcp", "ibmcloud"];
     let given = |cloud| Some((cloud, deployment.at("spec.platform").get(cloud)?));
     let (cloud, platform) = clouds.into_iter().find_map(given)?;
-    let (region, infra_id) = (platform.text("region"), metadata.text("infraID"));
+    let region = platform.text("region");
+    let infra_id = metadata.text("infraID");
     let fields = match cloud {
         "aws" => json!({
             "region": region,
             "infraID": infra_id,
             "assumeRole": platform.at("credentialsAssumeRole"),
-            // As Hive does, whose users have no field for the choice.
+            // Hive terminates them too, and a ClusterDeployment has no field to say otherwise.
             "spot": "Terminate",
         }),
         "azure" => json!({

@@ -1,14 +1,17 @@
-//! What Hive would accept, and then fail to do or do badly.
+//! Rules against power changes that Hive would accept, and then fail to carry out or carry out
+//! badly.
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::ClusterDeploymentSpec;
 use super::flags::{
     self, FAKE_CLUSTER, INFRA_DISABLED, POWER_PAUSE, RECONCILE_PAUSE, RELOCATE, SKIP_OPERATORS,
 };
+use super::stored::StoredStatus;
 use crate::checks::secret::SecretExists;
+use crate::hibernation::phase::Phase;
 use crate::hibernation::{self, HIBERNATING, own_node};
 use crate::policy::{Access, Answer, Findings, Json, Object, Path, Request, Resource, SPEC, rules};
 use crate::syntax::{duration, names};
@@ -56,13 +59,13 @@ const LABELS: Path<'static> = Path::root("metadata.labels");
 const SHORTEST_UPTIME: Duration = Duration::from_mins(10);
 const FIRST_ROTATION: SignedDuration = SignedDuration::from_hours(24);
 
-const STOPPING: [&str; 2] = ["Stopping", "WaitingForMachinesToStop"];
-const STARTING: [&str; 5] = [
-    "StartingMachines",
-    "WaitingForMachines",
-    "WaitingForNodes",
-    "PausingForClusterOperatorsToSettle",
-    "WaitingForClusterOperators",
+const STOPPING: [Phase; 2] = [Phase::Stopping, Phase::WaitingForMachinesToStop];
+const STARTING: [Phase; 5] = [
+    Phase::StartingMachines,
+    Phase::WaitingForMachines,
+    Phase::WaitingForNodes,
+    Phase::PausingForClusterOperatorsToSettle,
+    Phase::WaitingForClusterOperators,
 ];
 
 pub(super) fn changes_state(request: &Change<'_>) -> bool {
@@ -82,49 +85,72 @@ fn changed_timer<'a>(request: &Change<'a>) -> Option<&'a str> {
 }
 
 pub(super) fn check(request: &Change<'_>, findings: &mut Findings) {
-    let (new, state) = (request.new, request.new.spec.power_state.as_str());
-    let (new_state, new_timer) = (changes_state(request), changed_timer(request));
-    if !new_state && new_timer.is_none() {
+    let state = request.new.spec.power_state.as_str();
+    let is_state_new = changes_state(request);
+    let new_timer = changed_timer(request);
+    if !is_state_new && new_timer.is_none() {
         return;
     }
-    if new_state && !state.is_empty() {
+    if is_state_new && !state.is_empty() {
         hibernation::check_state(state, POWER_STATE, findings);
     }
     if let Some(timer) = new_timer {
         check_timer(timer, findings);
     }
-    check_flags(new, findings);
-    if flags::is_fake(new) {
+    check_flag_values(request.new, findings);
+    check_pauses(request.new, findings);
+    if flags::is_fake(request.new) {
         return;
     }
 
-    let sleeps = new_state && state == HIBERNATING;
-    if sleeps || new_timer.is_some() {
-        let field = if sleeps { POWER_STATE } else { TIMER };
-        let (infra_id, is_supported) =
-            (&new.spec.cluster_metadata.infra_id, new.spec.platform.cloud().is_some());
-        own_node::check_infra_id(infra_id, is_supported, field, request.lookup, findings);
+    let sleeps = is_state_new && state == HIBERNATING;
+    let sleep = if sleeps { Some(Sleep::Now) } else { new_timer.map(|_| Sleep::ByTimer) };
+    if let Some(sleep) = sleep {
+        check_can_sleep(request, sleep, findings);
     }
-    if new.spec.platform.cloud().is_none() {
-        if sleeps || new_timer.is_some() {
-            let message = "has no effect: Hive hibernates only AWS, Azure, GCP and IBM Cloud";
-            findings
-                .forbidden(&HIVE_PLATFORM, if sleeps { POWER_STATE } else { TIMER }, message)
-                .certain_if(sleeps && new.spec.cluster_pool_ref.is_none());
+    if request.new.spec.platform.cloud().is_some() {
+        check_cloud_cluster(request, sleep, findings);
+    }
+}
+
+/// How a write asks for sleep.
+#[derive(Clone, Copy, PartialEq)]
+enum Sleep {
+    Now,
+    ByTimer,
+}
+
+fn check_can_sleep(request: &Change<'_>, sleep: Sleep, findings: &mut Findings) {
+    let spec = &request.new.spec;
+    let field = if sleep == Sleep::Now { POWER_STATE } else { TIMER };
+    let is_supported = spec.platform.cloud().is_some();
+    let infra_id = &spec.cluster_metadata.infra_id;
+    own_node::check_infra_id(infra_id, is_supported, field, request.lookup, findings);
+    if !is_supported {
+        let message = "has no effect: Hive hibernates only AWS, Azure, GCP and IBM Cloud";
+        findings
+            .forbidden(&HIVE_PLATFORM, field, message)
+            .certain_if(sleep == Sleep::Now && spec.cluster_pool_ref.is_none());
+    }
+}
+
+fn check_cloud_cluster(request: &Change<'_>, sleep: Option<Sleep>, findings: &mut Findings) {
+    let sleeps_now = sleep == Some(Sleep::Now);
+    if !request.new.spec.installed {
+        if sleeps_now {
+            let message = "takes effect only once the cluster is installed";
+            findings.invalid(&HIVE_NOT_INSTALLED, POWER_STATE, message);
         }
-    } else if new.spec.installed {
-        check_metadata(&new.spec, sleeps, findings);
-        // The look-ups are calls to the API server, so they wait until Hive is about to need them.
-        if is_to_sleep(new) != request.old.is_some_and(is_to_sleep) {
-            check_secrets(request, findings);
-            check_reversal(request, findings);
-        }
-        if sleeps {
-            check_age(request, findings);
-        }
-    } else if sleeps {
-        let message = "takes effect only once the cluster is installed";
-        findings.invalid(&HIVE_NOT_INSTALLED, POWER_STATE, message);
+        return;
+    }
+    findings.certain_if(sleeps_now, |findings| check_metadata(&request.new.spec, findings));
+    // The look-ups are calls to the API server, so they wait until Hive is about to need them.
+    if is_to_sleep(request.new) != request.old.is_some_and(is_to_sleep) {
+        check_secrets(request, findings);
+        check_reversal(request, findings);
+    }
+    if sleeps_now {
+        check_age(request, findings);
     }
 }
 
@@ -138,7 +164,7 @@ fn check_timer(text: &str, findings: &mut Findings) {
     findings.invalid(&HIBERNATE_AFTER, TIMER, message).showing(text).certain_if(parsed.is_err());
 }
 
-fn check_flags(new: &Deployment<'_>, findings: &mut Findings) {
+fn check_flag_values(new: &Deployment<'_>, findings: &mut Findings) {
     let annotations = [RECONCILE_PAUSE, POWER_PAUSE, INFRA_DISABLED, FAKE_CLUSTER];
     let annotations = annotations.map(|key| (ANNOTATIONS.key(key), new.annotation(key)));
     let label = (LABELS.key(SKIP_OPERATORS), new.label(SKIP_OPERATORS));
@@ -148,7 +174,9 @@ fn check_flags(new: &Deployment<'_>, findings: &mut Findings) {
             finding.showing(value).hint("write true or false");
         }
     }
+}
 
+fn check_pauses(new: &Deployment<'_>, findings: &mut Findings) {
     let on_azure = new.spec.platform.azure.is_some().then_some(INFRA_DISABLED);
     for key in [RECONCILE_PAUSE, POWER_PAUSE].into_iter().chain(on_azure) {
         if flags::is_on(new, key) {
@@ -162,11 +190,12 @@ fn check_flags(new: &Deployment<'_>, findings: &mut Findings) {
     }
 }
 
-fn check_metadata(spec: &ClusterDeploymentSpec, sleeps: bool, findings: &mut Findings) {
-    let (metadata, path) = (&spec.cluster_metadata, SPEC.field("clusterMetadata"));
+fn check_metadata(spec: &ClusterDeploymentSpec, findings: &mut Findings) {
+    let metadata = &spec.cluster_metadata;
+    let path = SPEC.field("clusterMetadata");
     let mut require = |field| {
         let message = "must be set, or Hive finds no machines to stop or start";
-        findings.required(&HIVE_METADATA, path.field(field), message).certain_if(sleeps);
+        findings.required(&HIVE_METADATA, path.field(field), message);
     };
     if metadata.infra_id.is_empty() {
         require("infraID");
@@ -177,7 +206,8 @@ fn check_metadata(spec: &ClusterDeploymentSpec, sleeps: bool, findings: &mut Fin
 }
 
 fn check_secrets(request: &Change<'_>, findings: &mut Findings) {
-    let (spec, namespace) = (&request.new.spec, request.new.namespace());
+    let spec = &request.new.spec;
+    let namespace = request.new.namespace();
     let mut check = |name: &str, field: Path<'_>| {
         // Only a caller who could look is told what exists.
         let may_look = Access::to("get", Resource::SECRET, namespace, name);
@@ -199,20 +229,17 @@ fn check_secrets(request: &Change<'_>, findings: &mut Findings) {
 
 fn check_reversal(request: &Change<'_>, findings: &mut Findings) {
     let Some(old) = request.old else { return };
-    let under_way: &[&str] = if is_to_sleep(old) { &STOPPING } else { &STARTING };
-    let state = old.text("status.powerState");
-    if under_way.contains(&state) {
-        let message = format!("reverses a change that is still under way ({state})");
+    let under_way: &[Phase] = if is_to_sleep(old) { &STOPPING } else { &STARTING };
+    let phase = StoredStatus::read(old.raw).phase;
+    if under_way.contains(&phase) {
+        let message = format!("reverses a change that is still under way ({})", phase.name());
         findings.invalid(&HIVE_REVERSAL, POWER_STATE, message);
     }
 }
 
 fn check_age(request: &Change<'_>, findings: &mut Findings) {
-    let installed = request.old.unwrap_or(request.new).text("status.installedTimestamp");
-    if installed
-        .parse::<Timestamp>()
-        .is_ok_and(|at| request.now.duration_since(at) < FIRST_ROTATION)
-    {
+    let installed = StoredStatus::read(request.old.unwrap_or(request.new).raw).installed_at;
+    if installed.is_some_and(|at| request.now.duration_since(at) < FIRST_ROTATION) {
         let message = "the cluster is under 24 hours old, and its first certificates may expire \
                        while it sleeps";
         findings.invalid(&HIVE_YOUNG_CLUSTER, POWER_STATE, message);

@@ -1,10 +1,11 @@
-//! A ClusterDeployment's status, in Hive's form. It has no room for the state machine's memory, so
-//! that is read from the times of the two conditions.
+//! A ClusterDeployment's status, in Hive's form. That form has no fields for what the state machine
+//! must remember, so [`progress`] works it out from the times of the two conditions.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::CLUSTER_DEPLOYMENT;
+use super::stored::{HiveCondition, StoredStatus};
 use crate::apis::condition::Condition;
 use crate::hibernation::Power;
 use crate::hibernation::phase::{HIBERNATING_CONDITION, Phase, READY_CONDITION};
@@ -17,40 +18,42 @@ pub(crate) struct Report {
     pub conditions: [Condition; 2],
 }
 
-pub(super) fn time(object: &Value, field: &str) -> Option<Timestamp> {
-    object.text(field).parse().ok()
-}
-
-/// Null if there is none.
-pub(super) fn condition<'a>(deployment: &'a Value, name: &str) -> &'a Value {
-    let conditions = deployment.list("status.conditions");
-    conditions.iter().find(|condition| condition.text("type") == name).unwrap_or(&Value::Null)
-}
-
-/// The phase, and what the condition that describes it says.
+/// The phase, and the message of the condition that describes it.
 pub(crate) fn stated(deployment: &Value) -> (Phase, &str) {
-    let phase = Phase::parse(deployment.text("status.powerState"));
-    (phase, condition(deployment, described_by(phase)[0]).text("message"))
+    let status = StoredStatus::read(deployment);
+    (status.phase, PowerConditions::of(&status).moving.message)
 }
 
-/// The condition that follows the phase, and the one that stands still meanwhile.
-fn described_by(phase: Phase) -> [&'static str; 2] {
-    match phase.heading() {
-        Some(Power::Running) => [READY_CONDITION, HIBERNATING_CONDITION],
-        _ => [HIBERNATING_CONDITION, READY_CONDITION],
+/// The conditions Hibernating and Ready, by the part that each has in the present phase.
+struct PowerConditions<'a> {
+    /// It changes with each phase on the way to the wanted state.
+    moving: HiveCondition<'a>,
+    /// It was set when that way began, and has not changed since.
+    still: HiveCondition<'a>,
+}
+
+impl<'a> PowerConditions<'a> {
+    fn of(status: &StoredStatus<'a>) -> Self {
+        let ready = status.condition(READY_CONDITION);
+        let hibernating = status.condition(HIBERNATING_CONDITION);
+        match status.phase.heading() {
+            Some(Power::Running) => Self { moving: ready, still: hibernating },
+            _ => Self { moving: hibernating, still: ready },
+        }
     }
 }
 
 pub(crate) fn progress(deployment: &Value, now: Timestamp) -> Progress {
-    let (phase, _) = stated(deployment);
-    let [moving, still] = described_by(phase).map(|name| condition(deployment, name));
-    // After drift, work began when the settled condition ceased to hold.
-    let unsettled = time(moving, "lastTransitionTime").filter(|_| !phase.is_settled());
+    let status = StoredStatus::read(deployment);
+    let phase = status.phase;
+    let PowerConditions { moving, still } = PowerConditions::of(&status);
+    // If the machines have drifted from a settled state, work began when its condition turned false.
+    let unsettled = moving.transitioned_at().filter(|_| !phase.is_settled());
     Progress {
         phase,
-        phase_since: time(moving, "lastProbeTime").unwrap_or(now),
+        phase_since: moving.probed_at().unwrap_or(now),
         wanted: phase.heading(),
-        began: time(still, "lastProbeTime").max(unsettled).unwrap_or(now),
+        began: still.probed_at().max(unsettled).unwrap_or(now),
     }
 }
 
@@ -77,38 +80,38 @@ impl Report {
         }
     }
 
-    /// Keeps the conditions of Hive's other controllers, and their order.
+    /// The write that stores this report, unless the status has it already. It keeps the
+    /// conditions of Hive's other controllers, and their order.
     pub(crate) fn write(&self, deployment: &Value, now: Timestamp) -> Option<Write> {
         let now = format!("{now:.0}");
-        let mut conditions = deployment.list("status.conditions").to_vec();
-        // A ClusterPool times a resume from Hibernating's last transition, and deletes a cluster
-        // that takes too long. So each new wait must have a time of its own.
+        let stored = StoredStatus::read(deployment);
         let is_resuming =
             |phase: Phase| phase.heading() == Some(Power::Running) && !phase.is_settled();
-        let sets_out = is_resuming(Phase::parse(&self.state)) && !is_resuming(stated(deployment).0);
-        for Condition { name, status, reason, message, .. } in &self.conditions {
-            let old = condition(deployment, name);
-            let same_status = old.text("status") == status;
-            let is_same =
-                same_status && old.text("reason") == reason && old.text("message") == message;
-            let is_restarted = sets_out && name == HIBERNATING_CONDITION;
-            if is_same && !is_restarted {
+        let begins_resume = is_resuming(Phase::parse(&self.state)) && !is_resuming(stored.phase);
+        let mut conditions = stored.conditions.to_vec();
+        for new in &self.conditions {
+            // A ClusterPool times a resume from Hibernating's last transition, and deletes a
+            // cluster that takes too long. So each resume must set that time anew.
+            let restarts_clock = begins_resume && new.name == HIBERNATING_CONDITION;
+            let old = stored.condition(&new.name);
+            let same_status = old.status == new.status;
+            let is_same = same_status && old.reason == new.reason && old.message == new.message;
+            if is_same && !restarts_clock {
                 continue;
             }
-            let since =
-                old.at("lastTransitionTime").as_str().filter(|_| same_status && !is_restarted);
-            let probed = old.at("lastProbeTime").as_str().filter(|_| is_same);
-            let new = json!({
-                "type": name,
-                "status": status,
-                "reason": reason,
-                "message": message,
+            let probed = old.last_probe_time.filter(|_| is_same);
+            let since = old.last_transition_time.filter(|_| same_status && !restarts_clock);
+            let written = json!({
+                "type": new.name,
+                "status": new.status,
+                "reason": new.reason,
+                "message": new.message,
                 "lastProbeTime": probed.unwrap_or(&now),
                 "lastTransitionTime": since.unwrap_or(&now),
             });
-            match conditions.iter_mut().find(|condition| condition.text("type") == name) {
-                Some(condition) => *condition = new,
-                None => conditions.push(new),
+            match conditions.iter_mut().find(|it| HiveCondition::read(it).name == new.name) {
+                Some(condition) => *condition = written,
+                None => conditions.push(written),
             }
         }
         let mut status = deployment.at("status").clone();

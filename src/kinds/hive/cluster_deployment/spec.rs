@@ -34,7 +34,7 @@ pub(crate) struct Platform {
 }
 
 impl Platform {
-    /// The one in use, with its field's name.
+    /// The cloud that the cluster is in, with the name of its field.
     pub(crate) fn cloud(&self) -> Option<(&'static str, &Cloud)> {
         let Self { aws, azure, gcp, ibmcloud } = self;
         let clouds = [("aws", aws), ("azure", azure), ("gcp", gcp), ("ibmcloud", ibmcloud)];

@@ -12,7 +12,8 @@ use crate::policy::{Json, Resource, Write, satisfies};
 /// and survives a restore from backup.
 pub(super) const MARK: &str = "nodegate.io/machine-controller";
 
-/// Fields that are no drift: those that the API server fills, and where the pods are scheduled.
+/// Fields that may be added to a derived object without being repaired: those that the API server
+/// fills, and those that say where the pods are scheduled.
 const TOLERATED: &[&str] = &[
     "defaultMode",
     "dnsPolicy",
@@ -80,7 +81,8 @@ impl Derived {
     }
 }
 
-/// If `live` has more than `desired`, the merge patch that sets the one and removes the rest.
+/// If `live` has anything that `desired` lacks, the merge patch that sets `desired` and removes the
+/// rest.
 fn removal(live: &Value, desired: &Value) -> Option<Value> {
     match (live, desired) {
         (Value::Object(present), Value::Object(wanted)) => {

@@ -19,7 +19,8 @@ rules! {
 const KUBECONFIG: Path<'static> = Path::root("spec.kubeconfigSecretRef");
 
 pub(super) fn check(request: &Request<'_, MachineControllerSpec>, findings: &mut Findings) {
-    let (new, old) = (&request.new.spec, request.old.map(|old| &old.spec));
+    let new = &request.new.spec;
+    let old = request.old.map(|old| &old.spec);
     let needs_access = old.is_none_or(|old| changes_exposure(old, new));
     let require = |verb, resource, name: &str, field: Path<'_>, findings: &mut Findings| {
         if needs_access {
@@ -47,11 +48,20 @@ pub(super) fn check(request: &Request<'_, MachineControllerSpec>, findings: &mut
     }
     secret::check_key(&new.kubeconfig_secret_ref.key, KUBECONFIG.field("key"), findings);
     check_ca_bundle(new, findings);
+    if let Some(old) = old {
+        check_same_tenant(old, new, findings);
+    }
+}
 
-    // A reference that could never be resolved has reached no tenant, and may be mended.
-    let reached = old.map(|old| &old.kubeconfig_secret_ref);
-    let reached = reached.filter(|r| names::is_subdomain(&r.name) && names::is_data_key(&r.key));
-    if reached.is_some_and(|old| *old != new.kubeconfig_secret_ref) {
+fn check_same_tenant(
+    old: &MachineControllerSpec,
+    new: &MachineControllerSpec,
+    findings: &mut Findings,
+) {
+    let stored = &old.kubeconfig_secret_ref;
+    // A malformed reference has never reached a tenant, so it may be corrected.
+    let was_usable = names::is_subdomain(&stored.name) && names::is_data_key(&stored.key);
+    if was_usable && *stored != new.kubeconfig_secret_ref {
         findings.forbidden(&TENANT_IMMUTABLE, KUBECONFIG, "may not be changed").hint(
             "change the Secret's content, or delete the MachineController and create it anew",
         );

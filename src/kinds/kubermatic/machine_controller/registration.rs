@@ -24,8 +24,9 @@ pub(crate) const RESOURCE: Resource = Resource {
 pub(crate) const MACHINE: Resource =
     Resource::new("cluster.k8s.io", "v1alpha1", "Machine", "machines");
 
-/// It gives a URL, because the tenant would look for a Service among its own. The fields that the
-/// API server would fill are spelt out, so that any other is drift.
+/// The registration as it should be. It names the webhook by a URL, because the tenant would look
+/// for a Service in its own cluster. It spells out every field that the API server would fill, so
+/// that any further field can be treated as drift.
 pub(crate) fn derive(namespace: &str, cas: &Bundle) -> Derived {
     let webhooks = ["machinedeployments", MACHINE.plural].map(|plural| {
         json!({

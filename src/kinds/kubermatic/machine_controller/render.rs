@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::stack::{SERVING_CERT, SERVING_KEY, Stack};
+use super::stack::{ControllerStack, SERVING_CERT, SERVING_KEY};
 use super::{MachineControllerSpec, registration};
 use crate::pki::Bundle;
 use crate::policy::{Json, Object, Rendering, Section};
@@ -10,7 +10,7 @@ use crate::policy::{Json, Object, Rendering, Section};
 const MASK: &str = "***";
 
 pub(super) fn render(object: &Object<'_, MachineControllerSpec>) -> Rendering {
-    let stack = Stack(object);
+    let stack = ControllerStack(object);
     let ca = stack.ca_secret(&json!({"ca.crt": MASK, "ca.key": MASK}), &json!({}));
     let serving = json!({SERVING_CERT: MASK, SERVING_KEY: MASK, "ca.crt": MASK});
     let in_tenant = registration::derive(object.namespace(), &Bundle::default());

@@ -31,7 +31,7 @@ rules! {
 
 pub(super) fn check(object: &Object<'_, MachineControllerSpec>, findings: &mut Findings) {
     let spec = &object.spec;
-    // Having no name at all is another rule's business.
+    // Another rule reports an object that has no name at all.
     let is_named = !object.name().is_empty() || !object.text("metadata.generateName").is_empty();
     if is_named && object.name() != NAME {
         findings
@@ -47,7 +47,7 @@ pub(super) fn check(object: &Object<'_, MachineControllerSpec>, findings: &mut F
             .invalid(&IMAGE, SPEC.field("imageRepository"), message)
             .showing(&spec.image_repository)
             .hint(
-                "write it like registry.example.test:5000/machine-controller; the tag is version",
+                "write it like registry.example.test:5000/machine-controller, and put the tag in version",
             );
     }
     if let Some(server) = spec.wait_for_api_server.as_ref().filter(|s| !is_authority(&s.host)) {
@@ -59,17 +59,18 @@ pub(super) fn check(object: &Object<'_, MachineControllerSpec>, findings: &mut F
 }
 
 fn check_version(tag: &str, findings: &mut Findings) -> Option<Version> {
-    let (field, version) = (SPEC.field("version"), Version::parse(tag));
-    let (rule, message) = match version {
-        None => (&VERSION, "must be a release such as v1.66.2"),
-        Some(old) if old < Version::OLDEST => (&VERSION, "must be v1.45.0 or later"),
-        Some(new) if new > Version::NEWEST => {
-            (&VERSION_UNKNOWN, "is later than v1.66, the last whose flags nodegate knows")
-        }
-        Some(_) => return version,
+    let field = SPEC.field("version");
+    let Some(version) = Version::parse(tag) else {
+        findings.invalid(&VERSION, field, "must be a release such as v1.66.2").showing(tag);
+        return None;
     };
-    findings.invalid(rule, field, message).showing(tag);
-    version
+    if version < Version::OLDEST {
+        findings.invalid(&VERSION, field, "must be v1.45.0 or later").showing(tag);
+    } else if version > Version::NEWEST {
+        let message = "is later than v1.66, the last whose flags nodegate knows";
+        findings.invalid(&VERSION_UNKNOWN, field, message).showing(tag);
+    }
+    Some(version)
 }
 
 fn check_cluster_dns(address: Option<&str>, version: Option<Version>, findings: &mut Findings) {

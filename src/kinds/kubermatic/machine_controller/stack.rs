@@ -22,7 +22,7 @@ const BINDING: Resource = Resource::new(RBAC, "v1", "RoleBinding", "rolebindings
 
 pub(crate) const CONTROLLER: &str = "machine-controller";
 pub(crate) const WEBHOOK: &str = "machine-controller-webhook";
-/// No pod mounts it.
+/// The Secret with the CA's key. No pod mounts it.
 pub(crate) const CA_SECRET: &str = "machinecontroller-webhook-ca";
 pub(crate) const SERVING_SECRET: &str = "machinecontroller-webhook-serving-cert";
 pub(crate) const SERVING_CERT: &str = "cert.pem";
@@ -45,20 +45,21 @@ pub(crate) const MEMBERS: [(Resource, &str); 9] = [
     (DEPLOYMENT, WEBHOOK),
 ];
 
-/// What follows from one MachineController.
+/// The objects that follow from one MachineController.
 #[derive(Clone, Copy)]
-pub(crate) struct Stack<'a>(pub &'a Object<'a, MachineControllerSpec>);
+pub(crate) struct ControllerStack<'a>(pub &'a Object<'a, MachineControllerSpec>);
 
-impl Stack<'_> {
+impl ControllerStack<'_> {
     /// The names in the serving certificate.
     pub(crate) fn hosts(self) -> Vec<Host> {
         let short = format!("{WEBHOOK}.{}", self.0.namespace());
-        let (service, full) = (format!("{short}.svc"), format!("{short}.svc.cluster.local"));
+        let service = format!("{short}.svc");
+        let full = format!("{service}.cluster.local");
         let names = [WEBHOOK.to_owned(), short, service, full];
         names.into_iter().filter_map(|name| name.try_into().ok()).collect()
     }
 
-    /// The annotations hold the progress of a rotation.
+    /// The CA's Secret. Its annotations hold the progress of a rotation.
     pub(crate) fn ca_secret(self, data: &Value, annotations: &Value) -> Derived {
         let body = json!({"metadata": {"annotations": annotations}, "data": data});
         self.member(Resource::SECRET, CA_SECRET, body, &["data", "metadata.annotations"])
@@ -97,7 +98,8 @@ impl Stack<'_> {
         ]
     }
 
-    /// No more of the controller's Deployment than `paused` decides.
+    /// The controller's Deployment with nothing but its `replicas`, which follow from
+    /// `spec.paused`.
     pub(crate) fn scale(self) -> Derived {
         self.member(DEPLOYMENT, CONTROLLER, json!({"spec": {"replicas": self.replicas()}}), &[])
     }
@@ -108,7 +110,8 @@ impl Stack<'_> {
 
     /// The processes read their files once, so a change of `inputs` must replace the pods.
     fn deployment(self, pod: Pod, replicas: u8, inputs: &Value) -> Derived {
-        let (name, hash) = (pod.name, short_digest(inputs.to_string().as_bytes()));
+        let name = pod.name;
+        let hash = short_digest(inputs.to_string().as_bytes());
         let body = json!({
             "metadata": {"labels": {"app": name}},
             "spec": {

@@ -55,14 +55,18 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    /// The first obstacle, with causes before their effects.
+    /// The first obstacle to being ready. An obstacle that can cause another comes before it.
     pub(crate) fn ready(&self) -> Check {
-        let tenant_fault = self.tenant.clone().err().filter(|why| why.reason != AWAITING_WEBHOOK);
-        let checks = [&self.written, &self.inputs, &tenant_fault.map_or(Ok(()), Err)];
-        checks
-            .into_iter()
-            .chain([&self.webhook, &self.controller, &self.tenant])
-            .try_for_each(Check::clone)
+        self.written.clone()?;
+        self.inputs.clone()?;
+        // A fault of the tenant keeps the pods from starting. But if the registration only waits
+        // for the webhook, the webhook is the cause.
+        if self.tenant.as_ref().is_err_and(|why| why.reason != AWAITING_WEBHOOK) {
+            return self.tenant.clone();
+        }
+        self.webhook.clone()?;
+        self.controller.clone()?;
+        self.tenant.clone()
     }
 
     pub(crate) fn status(&self, object: &Value, now: Timestamp) -> Status {
@@ -96,17 +100,36 @@ pub(crate) fn availability(deployment: Option<&Value>) -> Check {
     let Some(deployment) = deployment else {
         return Err(Obstacle::new("NotCreated", "the Deployment has not been created"));
     };
-    let number = |fields| deployment.at(fields).as_i64().unwrap_or_default();
-    let (reason, state) = if number("spec.replicas") == 0 {
-        ("Paused", "is scaled to 0")
-    } else if number("status.availableReplicas") == 0 {
-        ("Unavailable", "has no available pod")
-    } else if number("status.observedGeneration") < number("metadata.generation")
-        || number("status.updatedReplicas") < number("status.replicas")
-    {
-        ("RollingOut", "is replacing its pod")
-    } else {
-        return Ok(());
+    let obstacle = |reason, state| {
+        Err(Obstacle::new(reason, format!("Deployment {} {state}", deployment.name())))
     };
-    Err(Obstacle::new(reason, format!("Deployment {} {state}", deployment.name())))
+    let pods = DeploymentPods::read(deployment);
+    if pods.wanted == 0 {
+        obstacle("Paused", "is scaled to 0")
+    } else if pods.available == 0 {
+        obstacle("Unavailable", "has no available pod")
+    } else if pods.are_being_replaced {
+        obstacle("RollingOut", "is replacing its pod")
+    } else {
+        Ok(())
+    }
+}
+
+struct DeploymentPods {
+    wanted: i64,
+    available: i64,
+    are_being_replaced: bool,
+}
+
+impl DeploymentPods {
+    fn read(deployment: &Value) -> Self {
+        let number = |fields| deployment.at(fields).as_i64().unwrap_or_default();
+        let is_status_stale = number("status.observedGeneration") < number("metadata.generation");
+        let has_old_pods = number("status.updatedReplicas") < number("status.replicas");
+        Self {
+            wanted: number("spec.replicas"),
+            available: number("status.availableReplicas"),
+            are_being_replaced: is_status_stale || has_old_pods,
+        }
+    }
 }

@@ -2,7 +2,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::drift::{Derived, is_ours};
-use super::stack::{MEMBERS, Stack};
+use super::stack::{ControllerStack, MEMBERS};
 use super::status::availability;
 use super::{MachineControllerSpec, render};
 use crate::engine::testing::{Case, merged};
@@ -23,7 +23,7 @@ fn object(raw: &Value) -> Object<'_, MachineControllerSpec> {
 
 /// The controller's and the webhook's.
 fn deployments(spec: Value) -> Vec<Derived> {
-    let mut all = Stack(&object(&manifest(spec))).workload(&[], &json!({}));
+    let mut all = ControllerStack(&object(&manifest(spec))).workload(&[], &json!({}));
     all.split_off(all.len() - 2)
 }
 
@@ -188,4 +188,14 @@ fn render_shows_every_member_and_no_key() {
         [&MEMBERS.map(|(resource, name)| (resource.kind, name))[..], &[in_tenant]].concat()
     );
     assert_eq!(objects[0]["data"], json!({"ca.crt": "***", "ca.key": "***"}));
+}
+
+#[test]
+fn the_ca_bundle_needs_a_name_and_a_key_that_a_config_map_can_have() {
+    let with = |bundle: Value| Case::create(manifest(json!({"caBundleConfigMapRef": bundle})));
+    with(json!({"name": "cas", "key": "ca.pem"})).is_clean();
+    with(json!({"name": "lab/cas", "key": "certs/ca.pem"})).finds(&[
+        "deny machine-controller-ca-bundle spec.caBundleConfigMapRef.name",
+        "deny machine-controller-ca-bundle spec.caBundleConfigMapRef.key",
+    ]);
 }

@@ -1,12 +1,16 @@
 //! Releases of machine-controller, by which its flags are chosen.
 
-/// Major and minor. No flag has changed in a patch release.
+/// A release without its patch number, since no flag has changed in a patch release.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Version(u32, u32);
+pub(super) struct Version {
+    major: u32,
+    minor: u32,
+}
 
 impl Version {
-    pub(super) const OLDEST: Self = Self(1, 45);
-    pub(super) const NEWEST: Self = Self(1, 66);
+    pub(super) const OLDEST: Self = Self { major: 1, minor: 45 };
+    const FIRST_WITH_BOOTSTRAP_PROVIDER: Self = Self { major: 1, minor: 60 };
+    pub(super) const NEWEST: Self = Self { major: 1, minor: 66 };
 
     /// Reads `vX.Y.Z` with any pre-release suffix that an image tag can hold.
     pub(super) fn parse(tag: &str) -> Option<Self> {
@@ -17,11 +21,12 @@ impl Version {
         let number = |text: &str| text.parse().ok().filter(|n: &u32| n.to_string() == text);
         let numbers: Vec<_> = numbers.strip_prefix('v')?.split('.').map(number).collect();
         let [Some(major), Some(minor), Some(_)] = numbers[..] else { return None };
-        (tag.len() <= 128 && suffix.is_none_or(is_suffix)).then_some(Self(major, minor))
+        (tag.len() <= 128 && suffix.is_none_or(is_suffix)).then_some(Self { major, minor })
     }
 
-    /// Later releases leave a node's configuration to a bootstrap provider.
+    /// Whether this release tells nodes where the cluster's DNS service is. Later releases leave a
+    /// node's configuration to a bootstrap provider.
     pub(super) fn configures_dns(self) -> bool {
-        self < Self(1, 60)
+        self < Self::FIRST_WITH_BOOTSTRAP_PROVIDER
     }
 }

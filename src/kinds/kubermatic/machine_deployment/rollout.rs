@@ -1,11 +1,9 @@
 //! Which machines belong to the deployment, how many there are and how they are replaced.
 
-use serde_json::Value;
-
 use super::spec::MachineDeploymentSpec;
 use crate::apis::rolling_update::RollingUpdate;
 use crate::checks::selector;
-use crate::policy::{Findings, Path, SPEC, rules};
+use crate::policy::{Amount, Findings, Path, SPEC, rules};
 
 rules! {
     /// machine-controller finds a deployment's machines by its selector, and does not default it.
@@ -45,20 +43,15 @@ fn check_selector(spec: &MachineDeploymentSpec, findings: &mut Findings) {
     }
 }
 
-enum Amount {
-    Machines(u64),
-    Percent(u64),
-}
-
 fn check_rolling_update(bounds: &RollingUpdate, findings: &mut Findings) {
     let path = SPEC.field("strategy.rollingUpdate");
     let (surge_field, unavailable_field) = (path.field("maxSurge"), path.field("maxUnavailable"));
-    let surge = amount(&bounds.max_surge, 1, surge_field, findings);
-    let unavailable = amount(&bounds.max_unavailable, 0, unavailable_field, findings);
+    let surge = checked(bounds.surge(), surge_field, findings);
+    let unavailable = checked(bounds.unavailable(), unavailable_field, findings);
     if matches!(unavailable, Some(Amount::Percent(101..))) {
         findings.invalid(&ROLLING_UPDATE, unavailable_field, "must not be over 100%");
     }
-    let is_zero = |amount| matches!(amount, Some(Amount::Machines(0) | Amount::Percent(0)));
+    let is_zero = |amount| matches!(amount, Some(Amount::Count(0) | Amount::Percent(0)));
     if is_zero(surge) && is_zero(unavailable) {
         findings
             .invalid(&ROLLING_UPDATE, surge_field, "may not be 0 while maxUnavailable is 0")
@@ -66,16 +59,8 @@ fn check_rolling_update(bounds: &RollingUpdate, findings: &mut Findings) {
     }
 }
 
-/// Reads a bound, or reports why it cannot.
-fn amount(value: &Value, default: u64, field: Path<'_>, findings: &mut Findings) -> Option<Amount> {
-    let amount = match value {
-        Value::Null => Some(Amount::Machines(default)),
-        Value::String(text) => (text.strip_suffix('%'))
-            .filter(|digits| !digits.starts_with('+'))
-            .and_then(|digits| digits.parse().ok())
-            .map(Amount::Percent),
-        other => other.as_u64().map(Amount::Machines),
-    };
+/// Reports a bound that could not be read.
+fn checked(amount: Option<Amount>, field: Path<'_>, findings: &mut Findings) -> Option<Amount> {
     if amount.is_none() {
         let message = "must be an unquoted integer or a percentage such as 25%, and not negative";
         findings.invalid(&ROLLING_UPDATE, field, message);

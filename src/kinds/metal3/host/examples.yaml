@@ -82,7 +82,7 @@ rules:
   bmc-address-suspicious:
     field: spec.bmc.address
     bad: {spec.bmc.address: "ipmi://bmc-1.example.test/redfish/v1/Systems/1"}
-  image-suspicious:
+  image-file-name:
     field: spec.image.url
     bad: {spec.image.url: "https://images.example.test/ubuntu-24.04.qcow2.gz"}
   raid-not-root:

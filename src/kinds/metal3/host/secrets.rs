@@ -157,7 +157,9 @@ fn check_content(
     };
     let is_delivered = readers.is_delivered && key != "nmstate";
     if name == "userData" {
-        if let Some((fault, is_certain)) = user_data::fault(bytes) {
+        if let Some(user_data::UserDataFault { message: fault, is_certain }) =
+            user_data::fault(bytes)
+        {
             report(&USER_DATA, &fault, is_certain && is_delivered);
         }
         return;

@@ -71,11 +71,11 @@ fn settings_that_metal3_cannot_use_are_reported() {
     for (spec, finding) in [
         (
             json!({"rootDeviceHints": {"deviceName": "/dev/sda1"}}),
-            "deny host-setting spec.rootDeviceHints.deviceName",
+            "deny host-root-device spec.rootDeviceHints.deviceName",
         ),
         (
             json!({"rootDeviceHints": {"hctl": "0:0:0"}}),
-            "deny host-setting spec.rootDeviceHints.hctl",
+            "deny host-root-device spec.rootDeviceHints.hctl",
         ),
         (json!({"hardwareProfile": "default"}), "deny host-setting spec.hardwareProfile"),
         (

@@ -57,7 +57,7 @@ const TITLES: &[(Column, &str)] = &[
 /// Vendors' words for a BMC.
 const BMC_WORDS: [&str; 5] = ["idrac", "ilo", "ipmi", "oob", "xcc"];
 
-/// Without letter case, spaces and punctuation.
+/// A title as it is compared: in lower case, without spaces and punctuation.
 pub(super) fn folded(title: &str) -> String {
     title.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -1,8 +1,9 @@
-//! One row as a NodeConfig. What a rule can judge is passed on as it is written.
+//! Turns one row into a NodeConfig. A value that a rule can judge is copied as it is written, and
+//! left to that rule.
 
 use serde_json::{Value, json};
 
-use super::{Column, Options, Server};
+use super::{Column, FieldSource, Options, Server};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::network::links::BOND_MODES;
 use crate::policy::Json;
@@ -11,7 +12,8 @@ use crate::syntax::document::Error;
 use crate::syntax::ip;
 use crate::syntax::sheet::Row;
 
-/// EKS Anywhere separates with `|`, and people with anything.
+/// What may separate the items of a list in one cell. EKS Anywhere writes `|`, and people write any
+/// of these.
 const SEPARATORS: [char; 5] = ['|', ',', ';', ' ', '\n'];
 const BOOT_MODES: [&str; 3] = ["UEFI", "UEFISecureBoot", "legacy"];
 /// What people and spreadsheets write where they have no value, in lower case.
@@ -38,7 +40,7 @@ struct Cell<'a> {
 
 struct Reader<'a> {
     row: &'a Row,
-    /// Those that hold something. The row's own come first.
+    /// The cells that are not empty. The row's own come before the values from the command line.
     cells: Vec<(&'a Column, Cell<'a>)>,
     server: Server,
     errors: &'a mut Vec<Error>,
@@ -61,7 +63,7 @@ pub(super) fn read(
         config,
         secret: None,
         has_padded_password: false,
-        origins: Vec::new(),
+        sources: Vec::new(),
     };
     let mut reader = Reader { row, cells, server, errors };
     reader.check_cells();
@@ -84,7 +86,7 @@ impl<'a> Reader<'a> {
         let patch = names.iter().rev().fold(value.into(), |value, name| json!({*name: value}));
         json_patch::merge(&mut self.server.config, &patch);
         let names = names.iter().map(|name| (*name).to_owned()).collect();
-        self.server.origins.extend(from.column.map(|column| (names, column)));
+        self.server.sources.extend(from.column.map(|column| FieldSource { names, column }));
     }
 
     fn copy(&mut self, column: &Column, names: &[&str]) {
@@ -93,7 +95,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// It never quotes the cell, into which a password may have slipped.
+    /// Reports the cell of `column`. The cell is never quoted, because a password may have slipped
+    /// into it.
     fn refuse(&mut self, column: &Column, message: &str) {
         let index = self.cell(column).and_then(|cell| cell.column).unwrap_or(0);
         self.errors.push(self.row.error(index, &format!("{} {message}", column.title()), None));
@@ -116,7 +119,7 @@ impl<'a> Reader<'a> {
 
     fn number(&mut self, column: &Column) -> Option<(u16, Cell<'a>)> {
         let cell = self.cell(column)?;
-        // Some programs write every number of a column that has gaps with a point.
+        // Some programs write `20.0` for 20 if the column has empty cells.
         let number = cell.text.strip_suffix(".0").unwrap_or(cell.text).parse().ok();
         if number.is_none() {
             self.refuse(column, "must be one whole number, or empty");
@@ -209,11 +212,13 @@ impl<'a> Reader<'a> {
     }
 
     fn network(&mut self) {
-        let asking =
+        let network_columns =
             [Column::Address, Column::Vlan, Column::SecondMac, Column::BondMode, Column::Mtu];
-        let Some(asking) = asking.iter().find(|column| self.cell(column).is_some()) else { return };
+        let Some(filled) = network_columns.iter().find(|column| self.cell(column).is_some()) else {
+            return;
+        };
         let Some(first) = self.cell(&Column::Mac) else {
-            return self.refuse(asking, "needs a mac, by which the interface is found");
+            return self.refuse(filled, "needs a mac, by which the interface is found");
         };
         self.set(
             &["spec", "network", "ethernets", "nic0", "match", "macaddress"],
@@ -229,15 +234,18 @@ impl<'a> Reader<'a> {
             self.set(&["spec", "network", "vlans", name, "link"], link, *cell);
             interfaces.push(["spec", "network", "vlans", name]);
         }
-        for (interface, (mtu, cell)) in interfaces.iter().filter_map(|it| Some((it, mtu?))) {
-            self.set(&[&interface[..], &["mtu"]].concat(), mtu, cell);
+        if let Some((mtu, cell)) = mtu {
+            for interface in &interfaces {
+                self.set(&[&interface[..], &["mtu"]].concat(), mtu, cell);
+            }
         }
+        // The addresses go on the VLAN if there is one, and otherwise on the bond or the interface.
         if let Some(top) = interfaces.last() {
             self.addresses(top, first);
         }
     }
 
-    /// Returns whether there is one.
+    /// Bonds the two interfaces if the row has a second MAC address, and returns whether it has.
     fn bond(&mut self) -> bool {
         let within =
             |names: &[&'static str]| [&["spec", "network", "bonds", "bond0"], names].concat();
@@ -306,7 +314,8 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(SEPARATORS).map(str::trim).filter(|item| !item.is_empty())
 }
 
-/// From any vendor's way of writing one.
+/// Rewrites a MAC address with colons, however its vendor separates the digits. Any other text
+/// stays as it is.
 fn mac(text: &str) -> String {
     let digits = text.replace([':', '-', '.', ' '], "").to_lowercase();
     let octets = (0..6).map(|octet| digits.get(2 * octet..2 * octet + 2));

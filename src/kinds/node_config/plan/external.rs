@@ -1,8 +1,8 @@
-//! Making a host external, and ending that, where Metal3 refuses to change the flag.
+//! Changing a host's `externallyProvisioned` where Metal3 refuses that change.
 //!
-//! It takes the flag only on a new or an available host, and before May 2026 never took it off.
-//! Deleting a host that is registering or detached leaves the server alone, so such a host is
-//! deleted and created again.
+//! Metal3 accepts the flag only on a new or an available host, and its releases before May 2026
+//! never let it be removed. Deleting a host that is registering or detached does not touch the
+//! server, so such a host is deleted and created again.
 
 use serde_json::json;
 
@@ -22,13 +22,13 @@ impl Planner<'_> {
         self.wants_external() && host.view.is_idle()
     }
 
-    /// A revert that comes after the wipe must not pass an empty server off as a running one.
+    /// Refuses to make a host external after nodegate has had its server erased. Otherwise a revert
+    /// that comes too late would pass an empty server off as a running one.
     pub(super) fn check_not_erased(&self, host: &LiveHost<'_>) -> Progress {
         let view = &host.view;
-        let is_cleaned = host.raw.text("spec.automatedCleaningMode") != "disabled";
         let was_erased = matches!(view.turn, Some(Turn::Taken | Turn::Created))
             && view.is_available()
-            && (is_cleaned || view.has_failed)
+            && (host.cleans_disks || view.has_failed)
             && !host.is_copy();
         let is_adopted = Decision::of(self.config) == Some(Decision::Adopt);
         if !was_erased || is_adopted || !self.is_becoming_external(host) {
@@ -42,7 +42,8 @@ impl Planner<'_> {
         Err(Stop::wait("HostDiffers", message))
     }
 
-    /// Comes before the BMC's Secret is written, which would let Metal3 inspect the server.
+    /// Keeps Metal3 from installing or inspecting a server that is to be external. It must run
+    /// before the BMC's Secret is written, because with that Secret Metal3 starts on the server.
     pub(super) fn stop_installation(&self, host: &LiveHost<'_>) -> Progress {
         if !self.is_becoming_external(host) {
             return Ok(());
@@ -50,7 +51,7 @@ impl Planner<'_> {
         if host.view.has_known_state() {
             return self.withdraw_image(host);
         }
-        // Its status may be about to be restored.
+        // The host has no status yet, but that may be about to be restored from a backup.
         self.check_active(host)?;
         if host.raw.annotation(STATUS).is_some() {
             return Err(Stop::wait(
@@ -92,8 +93,9 @@ impl Planner<'_> {
         }
     }
 
-    /// Takes the image off a host that Metal3 would otherwise install. Without a status, the host
-    /// may yet turn out to be provisioned, and would then be wiped for the lack of one.
+    /// Takes the image off a host that Metal3 would otherwise install. A host without a status
+    /// keeps its image: it may turn out to be provisioned, and Metal3 wipes a provisioned host that
+    /// has no image.
     pub(super) fn withdraw_image(&self, host: &LiveHost<'_>) -> Progress {
         let view = &host.view;
         let is_pending = view.has_known_state() && view.is_idle() && !view.image_url.is_empty();
@@ -101,10 +103,9 @@ impl Planner<'_> {
     }
 
     fn take_image_back(&self, host: &LiveHost<'_>) -> Progress {
-        // If it is held, an approval brings the image back.
-        let is_held = (!self.wants_external()).then_some("true");
-        let patch =
-            json!({"metadata": {"annotations": {REINSTALLING: is_held}}, "spec": {"image": null}});
+        // A host that is only held gets this annotation, so that an approval brings its image back.
+        let reinstalling = (!self.wants_external()).then_some("true");
+        let patch = json!({"metadata": {"annotations": {REINSTALLING: reinstalling}}, "spec": {"image": null}});
         let note = "took the image back before it was installed, as the server may be running";
         Err(Stop::announce(Write::merge(HOST, host.raw, patch), "ImageWithdrawn", note))
     }
@@ -118,7 +119,8 @@ impl Planner<'_> {
             let patch = json!({"metadata": {"annotations": {DETACHED: null}}});
             return Err(Stop::write(Write::merge(HOST, host.raw, patch)));
         }
-        // Some releases power the server off unless the status says so too.
+        // Some releases of Metal3 power the server off on deletion unless the status shows that the
+        // host is detached.
         if !host.view.detached {
             return Err(Stop::wait(REPLACING_HOST, "waiting for Metal3 to detach the host"));
         }
@@ -126,6 +128,8 @@ impl Planner<'_> {
         self.delete_for_replacement(host, Some(acted_on))
     }
 
+    /// Records the host in the status first, so that its absence is not taken for a loss, and then
+    /// deletes it.
     fn delete_for_replacement(&self, host: &LiveHost<'_>, reprovision: Option<i64>) -> Progress {
         let replaced_host = Some(ReplacedHost { uid: host.raw.uid().to_owned(), reprovision });
         let status = Status { replaced_host, ..self.status.clone() };
@@ -143,7 +147,8 @@ impl Planner<'_> {
         self.status.replaced_host.as_ref().filter(|replaced| present != Some(&replaced.uid))
     }
 
-    /// The record, unless the deletion was called off before it happened.
+    /// The record of the host that is being replaced. There is none if the deletion was called off
+    /// before it happened.
     pub(super) fn replacement_under_way(&self) -> Option<&ReplacedHost> {
         let is_going = self.host.as_ref().is_some_and(|host| host.raw.is_being_deleted());
         if is_going { self.status.replaced_host.as_ref() } else { self.replaced_host() }

@@ -5,19 +5,21 @@ use serde_json::{Value, json};
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
 use crate::apis::metal3::{HANDED_TO, HOST};
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::hold::{self, Decision, HELD};
+use crate::kinds::node_config::hold::{self, Decision, HELD, HoldReason};
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
 
 pub(crate) const PROVISIONING_HELD: &str = "ProvisioningHeld";
 
 impl LiveHost<'_> {
-    /// Whether consent was recorded on this very object.
+    /// Whether consent to install was recorded on this very object, and not on one of which it is a
+    /// copy.
     pub(super) fn is_original(&self) -> bool {
         self.raw.annotation(HANDED_TO) == Some(self.raw.uid())
     }
 
-    /// Whether it was restored from a backup, or names a system and has no status to explain it.
+    /// Whether it may have been restored from a backup. Either its record of consent has another
+    /// uid, or it has no record and names an operating system before Metal3 has given it a state.
     pub(super) fn is_copy(&self) -> bool {
         match self.raw.annotation(HANDED_TO) {
             Some(uid) => uid != self.raw.uid(),
@@ -27,14 +29,16 @@ impl LiveHost<'_> {
 }
 
 impl Planner<'_> {
-    /// The user's decision, or the one that follows from why nodegate deleted the last host.
+    /// The user's decision. If nodegate has deleted the host in order to replace it, the reason for
+    /// that counts as a decision: the server is installed only if `reprovision` was raised.
     pub(super) fn decision(&self) -> Option<Decision> {
         Decision::of(self.config).or_else(|| {
             let acted_on = self.replaced_host()?.reprovision;
             if acted_on.is_none_or(|acted_on| self.spec.reprovision <= acted_on) {
                 return Some(Decision::Adopt);
             }
-            // A status that was restored with the NodeConfig approves nothing.
+            // A NodeConfig that is marked as held may have been restored together with this status,
+            // which then approves nothing.
             self.config.annotation(HELD).is_none().then_some(Decision::Approve)
         })
     }
@@ -54,7 +58,8 @@ impl Planner<'_> {
         is_doubtful && !is_settled && self.decision() != Some(Decision::Approve)
     }
 
-    /// Comes before every write that could make Metal3 start on the server, Secrets included.
+    /// Waits while the server is held. It must run before every write that could make Metal3 start
+    /// on the server, and that includes the Secrets.
     pub(super) fn check_held(&self, host: Option<&LiveHost<'_>>) -> Progress {
         let can_be_external = host.is_none_or(|host| host.view.is_idle());
         if !self.is_held(host) || (self.wants_external() && can_be_external) {
@@ -67,13 +72,16 @@ impl Planner<'_> {
             "the host was restored in the middle of an installation; to keep the server as it is, \
              pause the host, remove its finalizer and delete it"
                 .to_owned()
+        } else if self.inputs.is_confirmed {
+            hold::advice(self.config, HoldReason::Restored)
         } else {
-            hold::advice(self.config, !self.inputs.is_confirmed)
+            hold::advice(self.config, HoldReason::UnconfirmedCluster)
         };
         Err(Stop::wait(PROVISIONING_HELD, message))
     }
 
-    /// For `serve --hold-provisioning`.
+    /// Waits if nodegate runs with `--hold-provisioning`. `consequence` says what would happen
+    /// otherwise.
     pub(super) fn check_hold_flag(&self, consequence: &str) -> Result<(), Obstacle> {
         if !self.inputs.hold_provisioning {
             return Ok(());
@@ -88,14 +96,7 @@ impl Planner<'_> {
         let view = &host.view;
         let is_pending = match decision {
             Decision::Approve if view.is_running() || host.is_original() => false,
-            Decision::Approve => {
-                self.check_hold_flag("the server would be wiped and installed")?;
-                let stamp = json!({"metadata": {"annotations": {HANDED_TO: host.raw.uid()}}});
-                return Err(Stop::write(match view.reprovision {
-                    Some(_) => self.record(host, stamp),
-                    None => Write::merge(HOST, host.raw, stamp),
-                }));
-            }
+            Decision::Approve => return self.record_approval(host),
             Decision::Adopt if view.externally_provisioned => {
                 view.adopted_url.is_none() && !self.spec.host.externally_provisioned
             }
@@ -109,6 +110,15 @@ impl Planner<'_> {
             return Err(Stop::write(write));
         }
         Err(self.forget_hold())
+    }
+
+    fn record_approval(&self, host: &LiveHost<'_>) -> Progress {
+        self.check_hold_flag("the server would be wiped and installed")?;
+        let stamp = json!({"metadata": {"annotations": {HANDED_TO: host.raw.uid()}}});
+        Err(Stop::write(match host.view.reprovision {
+            Some(_) => self.record(host, stamp),
+            None => Write::merge(HOST, host.raw, stamp),
+        }))
     }
 
     /// A hold also ends when the host turns out to be running.

@@ -1,7 +1,7 @@
 //! Everything on the BareMetalHost except its image.
 //!
-//! An apply drops whatever it set before and now leaves out, and Metal3 wipes a server whose image
-//! is dropped. So the image is never applied; see `installation`.
+//! Server-side apply removes a field that it set before and now leaves out, and Metal3 wipes a
+//! server whose image is removed. So the image is never applied; `installation` patches it.
 
 use serde_json::{Map, Value, json};
 
@@ -13,7 +13,7 @@ use crate::kinds::node_config::hold::Decision;
 use crate::policy::{Json, Write, is_defaulted, satisfies};
 use crate::syntax::bmc_address;
 
-/// Of `spec.host`, what goes to the host unchanged.
+/// The fields of `spec.host` that go to the host unchanged.
 const PASSED_ON: &[&str] = &[
     "rootDeviceHints",
     "networkData",
@@ -23,7 +23,8 @@ const PASSED_ON: &[&str] = &[
     "automatedCleaningMode",
 ];
 
-/// A GitOps tool that finds its label on an object that is not in git prunes the object.
+/// Labels, and prefixes of labels, that are not copied to the host. A GitOps tool prunes an object
+/// that has its label and is not in git.
 const TRACKING_LABELS: &[&str] = &[
     "app.kubernetes.io/instance",
     "app.kubernetes.io/managed-by",
@@ -43,6 +44,15 @@ const TRACKING_LABELS: &[&str] = &[
     "tanka.dev/",
 ];
 
+/// Which BMC and boot MAC address a host is to have.
+#[derive(Clone, Copy, PartialEq)]
+enum Addresses {
+    /// Those of the spec, as far as Metal3 lets them change.
+    FromSpec,
+    /// Those that it has, because it may not follow the spec to another server.
+    Kept,
+}
+
 impl Planner<'_> {
     pub(super) fn create_host(&self) -> Progress {
         self.check_rival()?;
@@ -59,7 +69,7 @@ impl Planner<'_> {
             self.check_preflight()?;
             self.take_turn(None)?;
         }
-        let write = Write::apply_tracked(HOST, self.desired_host(None, true), None);
+        let write = Write::apply_tracked(HOST, self.desired_host(None, Addresses::FromSpec), None);
         Err(Stop::announce(write, "HostCreated", "created the BareMetalHost").claiming())
     }
 
@@ -68,15 +78,16 @@ impl Planner<'_> {
         self.had_host() && !self.wants_external()
     }
 
-    /// Brings the host in step. The inner error is why it still stands for another server than
-    /// the spec names.
-    pub(super) fn update_host(&self, host: &LiveHost<'_>) -> Progress<Result<(), Obstacle>> {
+    /// Brings the host in step with the spec. If the spec names another server, and the host may
+    /// not follow it there, it returns why not.
+    pub(super) fn update_host(&self, host: &LiveHost<'_>) -> Progress<Option<Obstacle>> {
         let moves = !host.view.has_address(self.spec.bmc_address()) || self.changes_boot_mac(host);
-        let movable = if moves { self.check_movable(host) } else { Ok(()) };
-        let desired = self.desired_host(Some(host), movable.is_ok());
+        let refused_move = if moves { self.check_movable(host).err() } else { None };
+        let addresses = if refused_move.is_some() { Addresses::Kept } else { Addresses::FromSpec };
+        let desired = self.desired_host(Some(host), addresses);
         let write = Write::apply_tracked(HOST, desired, Some(host.raw));
         if satisfies(host.raw, &write.body) {
-            return Ok(movable);
+            return Ok(refused_move);
         }
         self.note_former_secrets(host, &write.body)?;
         Err(if moves { Stop::write(write).claiming() } else { Stop::write(write) })
@@ -89,19 +100,16 @@ impl Planner<'_> {
         if stays { Ok(()) } else { self.check_movable(host) }
     }
 
-    fn boot_mac(&self) -> &str {
-        self.config.text("spec.bmc.bootMACAddress")
-    }
-
     fn changes_boot_mac(&self, host: &LiveHost<'_>) -> bool {
-        !self.boot_mac().is_empty() && !self.boot_mac().eq_ignore_ascii_case(&host.view.boot_mac)
+        let wanted = self.stored.boot_mac;
+        !wanted.is_empty() && !wanted.eq_ignore_ascii_case(&host.view.boot_mac)
     }
 
     fn check_movable(&self, host: &LiveHost<'_>) -> Result<(), Obstacle> {
-        let respelt = self.has_our_bmc(host);
+        let is_same_bmc = self.has_our_bmc(host);
         let field = if self.changes_boot_mac(host) && !host.view.boot_mac.is_empty() {
             "boot MAC address"
-        } else if !respelt && !host.view.may_move() {
+        } else if !is_same_bmc && !host.view.may_move() {
             "BMC address"
         } else {
             return self.check_rival();
@@ -110,80 +118,22 @@ impl Planner<'_> {
         Err(Obstacle { reason: "HostDiffers", message })
     }
 
-    fn desired_host(&self, live: Option<&LiveHost<'_>>, may_move: bool) -> Value {
+    /// The host as it should be. `live` is the host that exists, if there is one.
+    fn desired_host(&self, live: Option<&LiveHost<'_>>, addresses: Addresses) -> Value {
         let config = &self.inputs.defaulted;
-        let kept = |fields| live.map_or(&Value::Null, |host| host.raw.at(fields));
-        let origin = live.map_or(Some(CREATED), LiveHost::origin);
-        let made_by_us = origin == Some(CREATED);
-
-        let takes_address = may_move && live.is_none_or(|host| host.view.may_move());
-        let takes_mac = may_move && kept("spec.bootMACAddress").as_str().is_none_or(str::is_empty);
-        let takes_mode = made_by_us || !is_defaulted(config, BOOT_MODE_FIELD);
-        let either = |takes, ours, theirs| if takes { config.at(ours) } else { kept(theirs) };
-        let unverified = "spec.bmc.disableCertificateVerification";
-        let takes_unverified = made_by_us || !config.at(unverified).is_null();
-        // Only `installation` may take this off a host, since that reinstalls the server.
-        let takes_flag = live.is_none_or(|host| host.view.is_idle() && host.view.is_available());
-        let external =
-            kept("spec.externallyProvisioned") == true || (self.wants_external() && takes_flag);
-        // Until a host of ours is installed, `online: false` is our placeholder, not the user's wish.
-        let is_running = external && made_by_us && live.is_none_or(|host| !host.is_installed());
-
-        let address = bmc_address::for_metal3(self.spec.bmc_address());
-        let mut spec = json!({
-            "bmc": {
-                "address": if takes_address { &*address } else { live.map_or("", |host| &host.view.address) },
-                "credentialsName": bmc_secret_name(config.name()),
-                "disableCertificateVerification": either(takes_unverified, unverified, unverified) == true,
-            },
-            "consumerRef": self.consumer_ref(),
-            "userData": {"name": config.name(), "namespace": config.namespace()},
-            "externallyProvisioned": external,
-            // Power is the user's. A server that is already running must not be switched off.
-            "online": is_running || kept("spec.online") == true,
-        });
-        let mut optional = Map::from_iter(
-            PASSED_ON
-                .iter()
-                .map(|name| ((*name).to_owned(), config.at("spec.host").at(name).clone())),
-        );
-        if let Some(name) = self.spec.network_secret(config.name()) {
-            optional.insert(
-                "networkData".into(),
-                json!({"name": name, "namespace": config.namespace()}),
-            );
-        }
-        let boot_mac = either(takes_mac, "spec.bmc.bootMACAddress", "spec.bootMACAddress");
-        optional.insert(
-            "bootMACAddress".into(),
-            if boot_mac == "" { Value::Null } else { boot_mac.clone() },
-        );
-        optional.insert(
-            "bootMode".into(),
-            either(takes_mode, "spec.bmc.bootMode", "spec.bootMode").clone(),
-        );
-        if !external && live.is_some_and(|host| self.is_becoming_external(host)) {
-            // On the way to available, Metal3 would build the RAID volumes and clean the disks.
-            optional.insert("raid".into(), Value::Null);
-            optional.insert("automatedCleaningMode".into(), json!("disabled"));
-        }
-        // As a merge patch, the nulls among them are left out.
-        json_patch::merge(&mut spec, &Value::Object(optional));
-
-        let is_adopting =
-            self.decision() == Some(Decision::Adopt) && !self.spec.host.externally_provisioned;
-        let adopted_image =
-            live.and_then(|host| host.raw.annotation(ADOPTED_IMAGE)).map(str::to_owned);
-        let adopted_image = adopted_image.or_else(|| is_adopting.then(|| self.image().to_string()));
-        let mut annotations = Map::from_iter([(ORIGIN.into(), json!(origin.unwrap_or(ADOPTED)))]);
-        annotations.extend(
-            adopted_image.filter(|_| external).map(|image| (ADOPTED_IMAGE.into(), json!(image))),
-        );
         let mut labels = self.host_labels();
         if live.map_or(self.creation_wipes(), |host| host.view.turn == Some(Turn::Created)) {
             labels.insert(TURN.into(), json!(Turn::Created.label()));
         }
-
+        let mut spec = json!({
+            "bmc": self.desired_bmc(live, addresses),
+            "consumerRef": self.consumer_ref(),
+            "userData": {"name": config.name(), "namespace": config.namespace()},
+            "externallyProvisioned": self.is_to_be_external(live),
+            "online": self.is_to_be_online(live),
+        });
+        // Merging leaves out the fields that are null.
+        json_patch::merge(&mut spec, &self.optional_fields(live, addresses));
         json!({
             "apiVersion": HOST.api_version(),
             "kind": HOST.kind,
@@ -191,10 +141,98 @@ impl Planner<'_> {
                 "name": config.name(),
                 "namespace": config.namespace(),
                 "labels": labels,
-                "annotations": annotations,
+                "annotations": self.host_annotations(live),
             },
             "spec": spec,
         })
+    }
+
+    fn desired_bmc(&self, live: Option<&LiveHost<'_>>, addresses: Addresses) -> Value {
+        let address = match live {
+            Some(host) if addresses == Addresses::Kept || !host.view.may_move() => {
+                host.view.address.clone()
+            }
+            _ => bmc_address::for_metal3(self.spec.bmc_address()).to_string(),
+        };
+        let asked = self.spec.bmc.as_ref().and_then(|bmc| bmc.disable_certificate_verification);
+        let kept = made_by_others(live).is_some_and(|host| host.view.skips_certificate);
+        json!({
+            "address": address,
+            "credentialsName": bmc_secret_name(self.inputs.defaulted.name()),
+            "disableCertificateVerification": asked.unwrap_or(kept),
+        })
+    }
+
+    /// The flag is only ever added here. Removing it reinstalls the server, so only `installation`
+    /// may do that.
+    fn is_to_be_external(&self, live: Option<&LiveHost<'_>>) -> bool {
+        let is_external = live.is_some_and(|host| host.view.externally_provisioned);
+        let takes_flag = live.is_none_or(|host| host.view.is_idle() && host.view.is_available());
+        is_external || (self.wants_external() && takes_flag)
+    }
+
+    /// Power is the user's to set, so `online` is normally kept. But nodegate creates its own hosts
+    /// offline until they are installed. If such a host becomes external, its server is running,
+    /// and must not be switched off.
+    fn is_to_be_online(&self, live: Option<&LiveHost<'_>>) -> bool {
+        let is_ours_to_set =
+            made_by_others(live).is_none() && live.is_none_or(|host| !host.is_installed());
+        live.is_some_and(|host| host.is_online) || (is_ours_to_set && self.is_to_be_external(live))
+    }
+
+    /// The fields of the host's spec that may be absent, with null for those that are.
+    fn optional_fields(&self, live: Option<&LiveHost<'_>>, addresses: Addresses) -> Value {
+        let config = &self.inputs.defaulted;
+        let passed_on = |name: &&str| ((*name).to_owned(), config.at("spec.host").at(name).clone());
+        let mut fields = Map::from_iter(PASSED_ON.iter().map(passed_on));
+        if let Some(name) = self.spec.network_secret(config.name()) {
+            let secret = json!({"name": name, "namespace": config.namespace()});
+            fields.insert("networkData".into(), secret);
+        }
+        fields.insert("bootMACAddress".into(), json!(self.desired_boot_mac(live, addresses)));
+        fields.insert("bootMode".into(), json!(self.desired_boot_mode(live)));
+        let waits_for_flag = !self.is_to_be_external(live)
+            && live.is_some_and(|host| self.is_becoming_external(host));
+        if waits_for_flag {
+            // The host must become available before it takes the flag. On the way there, Metal3
+            // would build the RAID volumes and clean the disks.
+            fields.insert("raid".into(), Value::Null);
+            fields.insert("automatedCleaningMode".into(), json!("disabled"));
+        }
+        Value::Object(fields)
+    }
+
+    /// Metal3 never lets a boot MAC address change, so only a host without one takes the spec's.
+    fn desired_boot_mac<'h>(
+        &'h self,
+        live: Option<&'h LiveHost<'_>>,
+        addresses: Addresses,
+    ) -> Option<&'h str> {
+        let present = live.map_or("", |host| &host.view.boot_mac);
+        let asked = self.spec.bmc.as_ref().map_or("", |bmc| &bmc.boot_mac_address);
+        let takes_asked = addresses == Addresses::FromSpec && present.is_empty();
+        Some(if takes_asked { asked } else { present }).filter(|mac| !mac.is_empty())
+    }
+
+    /// A default never replaces the boot mode of a host that someone else has made.
+    fn desired_boot_mode<'h>(&'h self, live: Option<&'h LiveHost<'_>>) -> Option<&'h str> {
+        match made_by_others(live) {
+            Some(host) if is_defaulted(&self.inputs.defaulted, BOOT_MODE_FIELD) => host.boot_mode,
+            _ => self.spec.bmc.as_ref()?.boot_mode.as_deref(),
+        }
+    }
+
+    fn host_annotations(&self, live: Option<&LiveHost<'_>>) -> Map<String, Value> {
+        let origin = live.map_or(CREATED, |host| host.origin().unwrap_or(ADOPTED));
+        let mut annotations = Map::from_iter([(ORIGIN.into(), json!(origin))]);
+        let is_adopting =
+            self.decision() == Some(Decision::Adopt) && !self.spec.host.externally_provisioned;
+        let recorded = live.and_then(|host| host.raw.annotation(ADOPTED_IMAGE)).map(str::to_owned);
+        let adopted_image = recorded.or_else(|| is_adopting.then(|| self.image().to_string()));
+        if let Some(image) = adopted_image.filter(|_| self.is_to_be_external(live)) {
+            annotations.insert(ADOPTED_IMAGE.into(), json!(image));
+        }
+        annotations
     }
 
     fn host_labels(&self) -> Map<String, Value> {
@@ -205,4 +243,10 @@ impl Planner<'_> {
         let labels = labels.filter(|(key, _)| !is_tracking(key) && *key != TURN);
         labels.map(|(k, v)| (k.clone(), v.clone())).collect()
     }
+}
+
+/// The host, if it exists and nodegate did not create it. Such a host keeps the settings that the
+/// spec leaves out.
+fn made_by_others<'h, 'a>(live: Option<&'h LiveHost<'a>>) -> Option<&'h LiveHost<'a>> {
+    live.filter(|host| host.origin() != Some(CREATED))
 }

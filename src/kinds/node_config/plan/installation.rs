@@ -1,10 +1,12 @@
-//! The host's image: with `deletion`, the only code that can wipe a server.
+//! The host's image. This module and `deletion` are the only code that can wipe a server.
 //!
-//! Each write changes the image and the record of consent together, so consent is used once.
+//! The user consents to an installation by raising `spec.reprovision`. Each write changes the image
+//! and the record of that consent together, so that one consent is used only once.
 
 use serde_json::{Value, json};
 
 use super::external::REPLACING_HOST;
+use super::live_host::ImageFields;
 use super::turn::labelled;
 use super::{LiveHost, Planner, Progress, Stop};
 use crate::apis::metal3::{
@@ -17,7 +19,8 @@ use crate::policy::{Json, Write, replacing};
 pub(super) const REINSTALLING: &str = "nodegate.io/reinstalling";
 
 impl LiveHost<'_> {
-    /// Whether [`HANDED_TO`] can name this host without making it pass for blank.
+    /// Whether [`HANDED_TO`] may be set to this host's uid. On a host without a state it may not,
+    /// because [`Self::is_blank`] would then take a restored, running server for an empty one.
     fn may_be_stamped(&self) -> bool {
         self.view.has_known_state() || self.view.externally_provisioned
     }
@@ -27,20 +30,35 @@ impl LiveHost<'_> {
         self.view.is_erased() && (self.is_original() || self.view.has_known_state())
     }
 
-    /// Whether Metal3 would really install `url` if the host were given it now. It sees no reason
-    /// to install the same URL again, and it takes a host to have whatever image it names when it
-    /// stops being external, or when an installation under way ends.
+    /// Whether Metal3 would really install `url` if the host were given it now.
+    ///
+    /// Metal3 does not install the same URL twice. And when a host stops being external, or an
+    /// installation under way ends, Metal3 assumes that the server has whichever image the host
+    /// names at that moment.
     fn would_install(&self, url: &str) -> bool {
         let view = &self.view;
         let is_other = |present: &str| !present.is_empty() && present != url;
         match view.state.as_str() {
             _ if view.externally_provisioned => false,
-            // It gives up on an image after five failures, until the host has been without it.
+            // Metal3 gives up on an image after five failures, until the host has been without it.
             _ if view.has_failed && view.image_url == url => false,
             "provisioning" => view.error == "provisioning error",
             "provisioned" => is_other(&view.installed_url),
             _ => self.is_blank(),
         }
+    }
+
+    /// How the server differs from one that runs `wanted`, as words that follow "the host".
+    fn difference_from(&self, wanted: ImageFields<'_>) -> Option<&'static str> {
+        if let Some(url) = &self.view.adopted_url {
+            return (url != wanted.url).then_some("was adopted with another image");
+        }
+        if self.view.externally_provisioned {
+            return Some("is externally provisioned");
+        }
+        let Some(present) = self.image else { return Some("has had its image removed") };
+        let differs = present.url != wanted.url || present.checksum != wanted.checksum;
+        differs.then_some("has another image")
     }
 }
 
@@ -67,53 +85,64 @@ fn merged(patch: Value, more: &Value) -> Value {
 impl Planner<'_> {
     pub(super) fn install(&self, host: &LiveHost<'_>) -> Progress {
         let Some(acted_on) = host.view.reprovision else { return self.install_first(host) };
-        let raised = self.spec.reprovision > acted_on;
-        let handed_to = host.raw.annotation(HANDED_TO);
-        if handed_to.is_none() && host.may_be_stamped() && !raised {
-            return Err(Stop::write(self.record(host, json!({}))));
+        let is_raised = self.spec.reprovision > acted_on;
+        let is_stamped = host.raw.annotation(HANDED_TO).is_some();
+        if !is_stamped && host.may_be_stamped() && !is_raised {
+            return Err(Stop::write(self.record_alone(host)));
         }
-        if handed_to.is_some() && host.is_copy() && (raised || host.may_be_stamped()) {
+        if is_stamped && host.is_copy() && (is_raised || host.may_be_stamped()) {
             // The backup may be older than the reinstallation that used this consent.
             let note = "the host is a restored copy, so only a later raise of reprovision counts";
-            return Err(Stop::announce(self.record(host, json!({})), "HostRestored", note));
+            return Err(Stop::announce(self.record_alone(host), "HostRestored", note));
         }
         self.continue_replacement(host, acted_on)?;
         if self.wants_external() {
-            // Used up, or it would stand as consent on the day that the flag is dropped.
-            return if raised { Err(Stop::write(self.record(host, json!({})))) } else { Ok(()) };
+            // A raise is used up without effect. Otherwise it would count as consent on the day
+            // that `externallyProvisioned` is dropped.
+            return if is_raised { Err(Stop::write(self.record_alone(host))) } else { Ok(()) };
         }
         if host.raw.annotation(REINSTALLING).is_some() && !host.view.externally_provisioned {
-            if !host.view.image_url.is_empty() {
-                // Someone has put an image back, so the host will never become available.
-                let patch = json!({"metadata": {"annotations": {REINSTALLING: null}}});
-                return Err(Stop::write(Write::merge(HOST, host.raw, patch)));
-            }
-            let failures = host.raw.at("status.provisioningFailCount").as_i64();
-            if !host.view.is_available() || failures > Some(0) {
-                return Err(Stop::wait("Reinstalling", "waiting for the host to become available"));
-            }
-            return self.replace_image(host);
+            return self.finish_reinstallation(host);
         }
-        match (raised, host.view.is_running()) {
-            (true, true) => self.reinstall(host),
-            (true, false) => self.replace_image(host),
-            (false, _) => self.correct(host, acted_on),
+        if !is_raised {
+            self.correct(host, acted_on)
+        } else if host.view.is_running() {
+            self.reinstall(host)
+        } else {
+            self.replace_image(host)
         }
     }
 
+    /// Gives the image back to a host from which nodegate has taken it, once the server is erased.
+    fn finish_reinstallation(&self, host: &LiveHost<'_>) -> Progress {
+        if !host.view.image_url.is_empty() {
+            // Someone has put an image back, so the host will never become available.
+            let patch = json!({"metadata": {"annotations": {REINSTALLING: null}}});
+            return Err(Stop::write(Write::merge(HOST, host.raw, patch)));
+        }
+        if !host.view.is_available() || host.counts_failures {
+            return Err(Stop::wait("Reinstalling", "waiting for the host to become available"));
+        }
+        self.replace_image(host)
+    }
+
+    /// For a host on which no value of `reprovision` has been recorded yet.
     fn install_first(&self, host: &LiveHost<'_>) -> Progress {
         if host.is_installed() || !host.view.is_idle() || host.origin() == Some(INHERITED) {
-            // There is no telling which value of `reprovision` led here, so none is consent.
-            return Err(Stop::write(self.record(host, json!({}))));
+            // Nobody knows under which value of `reprovision` this server was installed. So the
+            // present value is recorded, and only a later raise counts as consent.
+            return Err(Stop::write(self.record_alone(host)));
         }
         if self.wants_external() {
             return Ok(());
         }
-        // The host may have waited long for its image, and someone else has taken the server since.
+        // The host may have waited long for its image, and another object may have claimed the
+        // server since.
         self.check_rival()?;
         self.check_active(host)?;
         self.check_startable()?;
-        // An apply keeps this label only while it has the value that the apply gave it.
+        // If the host was created in its turn, the turn now becomes `taken`. The apply in
+        // `host_spec` sets the label only while its value is `created`, so it lets go of it here.
         let turn = host.view.turn.map_or(json!({}), |_| labelled(Some(Turn::Taken)));
         Err(self.hand_over(host, &merged(json!({"spec": {"online": true}}), &turn)))
     }
@@ -146,14 +175,16 @@ impl Planner<'_> {
     fn replace_image(&self, host: &LiveHost<'_>) -> Progress {
         self.check_active(host)?;
         self.check_startable()?;
-        if !host.would_install(self.image().text("url")) {
+        if !host.would_install(self.wanted_image().url) {
             self.check_accepted(self.image_write(host, &json!({})))?;
         }
         Err(self.image_change(host, &json!({})))
     }
 
+    /// Gives the host the image if Metal3 would then install it. Otherwise takes the present image
+    /// off, so that Metal3 erases the server first. `also` is a patch to go into the same write.
     fn image_change(&self, host: &LiveHost<'_>, also: &Value) -> Stop {
-        if host.would_install(self.image().text("url")) {
+        if host.would_install(self.wanted_image().url) {
             return self.hand_over(host, also);
         }
         let note = "took the image off the host, so that Metal3 installs the server again";
@@ -164,28 +195,22 @@ impl Planner<'_> {
         )
     }
 
-    /// Without consent, an image changes only on a server that has nothing to lose.
+    /// Follows a change of the image for which `reprovision` was not raised. Without that consent,
+    /// the image changes only on a server that has nothing to lose.
     fn correct(&self, host: &LiveHost<'_>, acted_on: i64) -> Progress {
-        let (live, wanted) = (host.raw.at("spec.image"), self.image());
-        let differs = |field| live.text(field) != wanted.text(field);
-        if host.is_blank() && !live.is_null() {
-            if !["url", "checksum", "checksumType", "format"].into_iter().any(differs) {
+        let wanted = self.wanted_image();
+        if let Some(present) = host.image.filter(|_| host.is_blank()) {
+            if present == wanted {
                 return Ok(());
             }
-            if host.view.state == "provisioned" && host.view.installed_url == wanted.text("url") {
-                // Metal3 has not begun the wipe, so the revert is in time, even during a pause.
+            if host.view.state == "provisioned" && host.view.installed_url == wanted.url {
+                // The spec has gone back to the installed image before Metal3 has begun the wipe.
+                // Giving the image back calls the wipe off, so it is done even during a pause.
                 return Err(self.hand_over(host, &json!({})));
             }
             return self.replace_image(host);
         }
-        let difference = match &host.view.adopted_url {
-            Some(url) if url == wanted.text("url") => return Ok(()),
-            Some(_) => "was adopted with another image",
-            None if host.view.externally_provisioned => "is externally provisioned",
-            None if live.is_null() => "has had its image removed",
-            None if differs("url") || differs("checksum") => "has another image",
-            None => return Ok(()),
-        };
+        let Some(difference) = host.difference_from(wanted) else { return Ok(()) };
         let next = acted_on.saturating_add(1);
         let message = format!(
             "the host {difference}; to wipe the server and install this image, set \
@@ -194,6 +219,11 @@ impl Planner<'_> {
         Err(Stop::wait("ReprovisionRequired", message))
     }
 
+    pub(super) fn wanted_image(&self) -> ImageFields<'_> {
+        ImageFields::read(self.image())
+    }
+
+    /// The image as it is written to the host.
     pub(super) fn image(&self) -> &Value {
         self.inputs.defaulted.at("spec.image")
     }
@@ -208,13 +238,19 @@ impl Planner<'_> {
     }
 
     fn image_write(&self, host: &LiveHost<'_>, also: &Value) -> Write {
-        // Metal3's own fields, such as the pull secret, are not ours to drop.
+        // Only these fields are removed if the spec lacks them. Others, such as Metal3's pull
+        // secret, stay.
         let ours = json!({"checksum": "", "checksumType": "", "format": ""});
         let patch = json!({
             "metadata": {"annotations": {HANDED_TO: host.raw.uid(), REINSTALLING: null}},
             "spec": {"image": replacing(&ours, self.image())},
         });
         self.record(host, merged(patch, also))
+    }
+
+    /// Records that `reprovision` has been acted on, and changes nothing else.
+    fn record_alone(&self, host: &LiveHost<'_>) -> Write {
+        self.record(host, json!({}))
     }
 
     /// `patch`, together with the record that `reprovision` has been acted on.

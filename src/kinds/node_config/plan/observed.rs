@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use super::former_secrets::releasable_secrets;
 use super::report;
 use crate::kinds::node_config::rollout::Turns;
+use crate::kinds::node_config::stored::StoredSpec;
 use crate::kinds::node_config::{NODE_CONFIG, NodeConfigSpec, bmc_secret_name};
 use crate::policy::{Json, Resource, Write};
 
-/// 2 MiB, in base64. User data holds 1 MiB, but comments among SSH keys are dropped.
+/// The most that is kept of the referenced Secrets: 2 MiB, as base64. That is twice what user data
+/// can hold, because comments among SSH keys are dropped from it.
 const MOST_SECRET_BYTES: usize = (2 << 20) * 4 / 3;
 
 #[derive(Clone, Default)]
@@ -22,9 +24,9 @@ pub(crate) struct Observed {
     pub secrets: BTreeMap<String, Value>,
     /// Whether the referenced values were too large for all of them to be read.
     pub has_too_much_data: bool,
-    /// Absent until the plan asks.
+    /// Who holds a turn. It is absent until the plan asks for it.
     pub turns: Option<Turns>,
-    /// By the body of each write that was tried: why it would be refused, if it would.
+    /// For the body of each write that has had a dry run, why it would be refused, if it would.
     pub dry_runs: BTreeMap<String, Option<String>>,
 }
 
@@ -56,14 +58,15 @@ impl Observed {
         self.dry_runs.insert(write.body.to_string(), refusal);
     }
 
-    /// In the order in which to read them: those that only the user data needs come last.
+    /// The Secrets that the plan depends on, in the order in which to read them. Those that only
+    /// the user data needs come last, because reading stops when there is too much data.
     pub(crate) fn wanted_secrets(&self) -> Vec<WantedSecret> {
         let spec = NodeConfigSpec::deserialize(self.config.at("spec")).unwrap_or_default();
         let mut used = BTreeMap::<&str, BTreeSet<String>>::new();
         for reference in spec.references() {
             used.entry(reference.name).or_default().extend(reference.key.map(str::to_owned));
         }
-        let login = self.config.at("spec.bmc.credentialsName").as_str();
+        let login = StoredSpec::read(&self.config).credentials_name;
         if let Some(login) = login {
             used.entry(login).or_default().extend(["username", "password"].map(str::to_owned));
         }
@@ -74,14 +77,16 @@ impl Observed {
         let mut own = vec![name.to_owned(), bmc_secret_name(name)];
         own.extend(spec.network_secret(name));
         used.retain(|name, _| !own.iter().any(|own| own == name));
-        let mut used = Vec::from_iter(used);
-        used.sort_by_key(|(name, keys)| Some(*name) != login && !keys.is_empty());
-        let used = used.into_iter().map(|(name, keys)| (name.to_owned(), Some(keys)));
-        let all = own.into_iter().map(|name| (name, None)).chain(used);
-        all.map(|(name, keys)| WantedSecret { name, keys }).collect()
+        let (for_user_data, others): (Vec<_>, Vec<_>) =
+            used.into_iter().partition(|(name, keys)| Some(*name) != login && !keys.is_empty());
+        let referenced = others.into_iter().chain(for_user_data);
+        let referenced =
+            referenced.map(|(name, keys)| WantedSecret { name: name.to_owned(), keys: Some(keys) });
+        own.into_iter().map(|name| WantedSecret { name, keys: None }).chain(referenced).collect()
     }
 
-    /// Keeps only what is used of each Secret. Call it until [`Self::has_too_much_data`].
+    /// Keeps only the keys of `secret` that are wanted, and adds their size to `used`. The caller
+    /// stops reading Secrets once [`Self::has_too_much_data`] is set.
     pub(crate) fn add_secret(&mut self, wanted: WantedSecret, secret: Value, used: &mut usize) {
         let Some(keys) = wanted.keys else {
             self.secrets.insert(wanted.name, secret);

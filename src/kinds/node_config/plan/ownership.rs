@@ -1,7 +1,8 @@
-//! Whose host it is.
+//! Whether the host of a NodeConfig's name belongs to that NodeConfig, and how it comes to.
 
 use serde_json::{Value, json};
 
+use super::report::SyncedCondition;
 use super::{LiveHost, Obstacle, Planner, Progress, Stop};
 use crate::apis::metal3::{ADOPTED, Consumer, HOST, INHERITED, ORIGIN};
 use crate::apis::server::Server;
@@ -10,7 +11,16 @@ use crate::kinds::node_config::hold::Decision;
 use crate::kinds::node_config::status::Status;
 use crate::policy::{Json, Write};
 
-pub(in crate::kinds::node_config) const HOST_UNAVAILABLE: &str = "HostUnavailable";
+pub(super) const HOST_UNAVAILABLE: &str = "HostUnavailable";
+/// The one objection that `nodegate adopt` overcomes. The status has no other record of it than
+/// these words in the condition's message.
+const ONLY_EXTERNAL: &str = "is externally provisioned, and this NodeConfig is not";
+
+/// Why the controller has not taken over the existing host, unless adopting it would help.
+pub(in crate::kinds::node_config) fn objection_despite_adoption(config: &Value) -> Option<&str> {
+    let SyncedCondition { reason, message } = SyncedCondition::read(config);
+    (reason == HOST_UNAVAILABLE && !message.contains(ONLY_EXTERNAL)).then_some(message)
+}
 
 /// How the NodeConfig stands towards the host of its name.
 pub(super) enum Ownership<'a> {
@@ -59,7 +69,8 @@ impl Planner<'_> {
             },
         };
         let record = self.status.host.as_ref();
-        let survives = matches!(ownership, Ownership::Ours(host) if host.is_installed() || self.is_recorded(host));
+        let own_host = ownership.own_host();
+        let survives = own_host.is_some_and(|host| host.is_installed() || self.is_recorded(host));
         let acted_on = record.map_or(0, |record| record.reprovision);
         let has_consent = self.spec.reprovision > acted_on || self.decision().is_some();
         if self.had_host() && !survives && !has_consent {
@@ -89,23 +100,23 @@ impl Planner<'_> {
     fn is_ours(&self, host: &LiveHost<'_>) -> bool {
         match host.view.consumer {
             Consumer::Other => false,
-            _ if self.is_recorded(host) || self.was_upstreams(host) => true,
-            // Left by an earlier NodeConfig of this name.
+            _ if self.is_recorded(host) || self.was_associated_by_tmax(host) => true,
+            // An earlier NodeConfig of this name has left the host behind.
             Consumer::Namesake => self.has_our_bmc(host),
             Consumer::Nobody => false,
         }
     }
 
     /// Whether tmax's operator associated this very NodeConfig with the host.
-    fn was_upstreams(&self, host: &LiveHost<'_>) -> bool {
+    fn was_associated_by_tmax(&self, host: &LiveHost<'_>) -> bool {
         let user_data = self.secrets.get(self.config.name());
-        host.raw.text("spec.userData.name") == self.config.name()
+        host.user_data_secret == self.config.name()
             && (is_owned_by(self.config, host.raw)
                 || user_data.is_some_and(|secret| is_owned_by(secret, self.config)))
     }
 
     fn objection_to_adopting(&self, host: &LiveHost<'_>) -> Option<String> {
-        let LiveHost { raw, view } = host;
+        let LiveHost { raw, view, .. } = host;
         let both_external = view.externally_provisioned && self.wants_external();
         let objection = if view.consumer == Consumer::Other {
             "has another consumer"
@@ -113,16 +124,15 @@ impl Planner<'_> {
             "has another BMC"
         } else if raw.is_being_deleted() {
             "is being deleted"
-        } else if !view.image_url.is_empty() || !raw.at("spec.customDeploy").is_null() {
+        } else if !view.image_url.is_empty() || host.has_custom_deploy {
             "has someone else's image"
-        } else if raw.text("status.operationalStatus") == "error" {
+        } else if host.is_in_error {
             "is in error"
         } else if view.is_idle() || both_external {
             return None;
         } else if view.externally_provisioned {
             return Some(format!(
-                "is externally provisioned, and this NodeConfig is not; to take it on as it is, \
-                 run `{}`",
+                "{ONLY_EXTERNAL}; to take it on as it is, run `{}`",
                 Decision::Adopt.command(self.config)
             ));
         } else {
@@ -140,8 +150,8 @@ impl Planner<'_> {
         Err(Stop::announce(self.mark(host, ADOPTED), "HostAdopted", note).claiming())
     }
 
-    /// Keeps Cluster API from taking the host too. It has no uid, so that a NodeConfig created
-    /// again finds its host.
+    /// The host's `consumerRef`, which keeps Cluster API from taking the host too. It has no uid,
+    /// so that a NodeConfig that is created again finds its host.
     pub(super) fn consumer_ref(&self) -> Value {
         json!({
             "apiVersion": NODE_CONFIG.api_version(),
@@ -159,10 +169,11 @@ impl Planner<'_> {
         Write::merge(HOST, host.raw, patch)
     }
 
-    /// Makes the host's ties durable, and cuts those along which a deletion could cascade. The
-    /// order matters: the ties that are cut are how a host of tmax's operator is recognised.
+    /// Records that the host is ours, and removes the owner references along which a deletion could
+    /// cascade. The record must come first, because those references are the only sign that tmax's
+    /// operator made the host.
     pub(super) fn secure(&self, host: &LiveHost<'_>) -> Progress {
-        if host.origin().is_none() && self.was_upstreams(host) {
+        if host.origin().is_none() && self.was_associated_by_tmax(host) {
             let note = "took the BareMetalHost over from tmax's operator";
             return Err(Stop::announce(self.mark(host, INHERITED), "HostInherited", note));
         }
@@ -175,7 +186,8 @@ impl Planner<'_> {
             return Err(Stop::write(write));
         }
         self.give_secrets_to(host)?;
-        // Were it collected with its host, GitOps would create it again and reinstall the server.
+        // tmax's operator made the host the owner of the NodeConfig. If the NodeConfig were deleted
+        // with its host, GitOps would create it again, and that would reinstall the server.
         if is_owned_by(self.config, host.raw) {
             let patch =
                 json!({"metadata": {"ownerReferences": owners_except(self.config, host.raw)}});

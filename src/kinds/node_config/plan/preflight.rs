@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Need, Planner, Progress, Stop};
+use super::{Need, Obstacle, Planner, Progress, Stop};
 use crate::apis::condition::Condition;
 use crate::kinds::node_config::{NODE_CONFIG, bmc_secret_name};
 use crate::policy::{Json, Write};
@@ -24,7 +24,7 @@ pub(crate) struct Targets {
     pub image: String,
     /// Empty if Metal3 will use none.
     pub checksum: String,
-    /// `None` if the BMC has refused it before.
+    /// It is `None` if the BMC has refused this login before, so that the account is not locked.
     pub login: Option<Login>,
 }
 
@@ -52,10 +52,7 @@ impl ProbeResult {
     fn condition(&self, name: &str) -> Condition {
         match self {
             Self::Passed(message) => Condition::new(name, true, "Passed", *message),
-            Self::NotChecked(message) => Condition {
-                status: "Unknown".to_owned(),
-                ..Condition::new(name, false, "NotChecked", message)
-            },
+            Self::NotChecked(message) => Condition::unknown(name, "NotChecked", message),
             Self::Failed(message) => Condition::new(name, false, "Failed", message),
             Self::LoginRefused => {
                 let message = format!(
@@ -89,7 +86,7 @@ impl Planner<'_> {
             Preflight::Due => return Err(Stop::Need(Need::Probes(Box::new(self.targets()?)))),
             Preflight::Done(outcomes) => outcomes,
         };
-        let generation = self.config.at("metadata.generation").as_i64().unwrap_or_default();
+        let generation = self.stored.generation;
         let results: Vec<_> = std::iter::zip([image, checksum, bmc], CONDITIONS)
             .map(|(outcome, name)| outcome.condition(name))
             .map(|new| new.stamped(&self.status.conditions, generation, self.inputs.now))
@@ -110,39 +107,47 @@ impl Planner<'_> {
         }
     }
 
-    /// The stored results that still mean something. A failure does not, once nothing is held up.
-    pub(super) fn preflight_results(&self, is_synced: bool) -> impl Iterator<Item = Condition> {
+    /// The stored results that still mean something. A failure is dropped once the NodeConfig is
+    /// synced, because it then holds nothing up.
+    pub(super) fn preflight_results(
+        &self,
+        obstacle: Option<&Obstacle>,
+    ) -> impl Iterator<Item = Condition> {
+        let is_synced = obstacle.is_none();
         let is_on = !matches!(self.inputs.preflight, Preflight::Off);
         let stands = move |c: &&Condition| is_on && is_result(c) && !(is_synced && has_failed(c));
         self.status.conditions.iter().filter(stands).cloned()
     }
 
     fn targets(&self) -> Progress<Targets> {
-        let (image, bmc) = (self.image(), self.inputs.defaulted.at("spec.bmc"));
+        let image = self.wanted_image();
+        let skips_certificate =
+            self.spec.bmc.as_ref().and_then(|bmc| bmc.disable_certificate_verification);
         let secret = bmc_secret_name(self.config.name());
-        // Metal3 trims them too.
+        // Metal3 also removes the white space around a user name or password.
         let credential = |key| self.read(&secret, key).map(|value| value.trim_ascii().to_vec());
         let login = Login {
-            address: bmc.text("address").to_owned(),
+            address: self.spec.bmc_address().to_owned(),
             username: credential("username")?,
             password: credential("password")?,
-            verify_certificate: !bmc.flag("disableCertificateVerification"),
+            verify_certificate: skips_certificate != Some(true),
         };
-        let checksum = if image.text("format") == "live-iso" { "" } else { image.text("checksum") };
+        let checksum = if image.format == "live-iso" { "" } else { image.checksum };
         Ok(Targets {
-            image: image.text("url").to_owned(),
+            image: image.url.to_owned(),
             checksum: checksum.to_owned(),
             login: (self.status.refused_login != Some(self.login_version())).then_some(login),
         })
     }
 
-    /// Changes when a login is worth another try. A hash of the password would let readers of the
-    /// status guess at it, so the Secret's version stands in.
+    /// A text that changes whenever a refused login is worth another try. It holds the Secret's
+    /// version and not a hash of the password, from which readers of the status could guess the
+    /// password.
     fn login_version(&self) -> String {
         let secret = self.secrets.get(&bmc_secret_name(self.config.name()));
-        let [uid, version] = ["metadata.uid", "metadata.resourceVersion"]
-            .map(|field| secret.map_or("", |secret| secret.text(field)));
-        let address = self.config.text("spec.bmc.address");
+        let uid = secret.map_or("", Json::uid);
+        let version = secret.map_or("", |secret| secret.text("metadata.resourceVersion"));
+        let address = self.stored.bmc_address;
         let retry = self.config.annotation(RETRY).unwrap_or_default();
         format!("{address} secret={uid}/{version} retry={retry}")
     }

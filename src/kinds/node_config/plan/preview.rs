@@ -1,4 +1,4 @@
-//! What a new NodeConfig comes to, found by playing its plan out in memory.
+//! The objects that a new NodeConfig leads to, found by playing its plan out in memory.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use super::{Inputs, Observed, Planner, Preflight, Stop};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource, Write, without_nulls};
 
-/// Several times what a plan takes.
+/// This is several times as many writes as any plan needs.
 const MOST_WRITES: usize = 50;
 
 /// The host and the Secrets that would be written in a cluster which holds only `secrets`.
@@ -20,7 +20,8 @@ pub(in crate::kinds::node_config) fn preview(
     secrets: BTreeMap<String, Value>,
     now: Timestamp,
 ) -> Result<Vec<Value>, String> {
-    // Without the status and the other traces of a past life that an exported manifest has.
+    // The status, and the other traces that an exported manifest has of its earlier life, are left
+    // out.
     let metadata = ["name", "namespace", "labels"]
         .map(|field| (field.to_owned(), config.at("metadata").at(field).clone()));
     let config = json!({"metadata": Map::from_iter(metadata), "spec": config.at("spec")});
@@ -51,7 +52,8 @@ pub(in crate::kinds::node_config) fn preview(
     Err("its plan does not come to an end".to_owned())
 }
 
-/// No write to a new object drops a field that an earlier one applied, so each is a merge.
+/// Applies `write` in memory. Every write can be treated as a merge, because none removes a field
+/// that an earlier one has applied.
 fn carry_out(write: &Write, observed: &mut Observed) {
     let live = match write.resource {
         NODE_CONFIG => Some(&observed.config),
@@ -64,7 +66,8 @@ fn carry_out(write: &Write, observed: &mut Observed) {
     observed.update(write.resource, Some(object));
 }
 
-/// With a Secret's data as text, and without the bookkeeping that depends on uids.
+/// The object as it is shown: with a Secret's data as text, and without the metadata that depends
+/// on uids.
 fn readable(object: &Value) -> Value {
     let text = |encoded: &Value| {
         let bytes = STANDARD.decode(encoded.as_str().unwrap_or_default()).unwrap_or_default();

@@ -22,8 +22,20 @@ pub(crate) fn synced(config: &Value) -> &Value {
     conditions.iter().find(|c| c.text("type") == SYNCED).unwrap_or(&Value::Null)
 }
 
+pub(super) struct SyncedCondition<'a> {
+    pub reason: &'a str,
+    pub message: &'a str,
+}
+
+impl<'a> SyncedCondition<'a> {
+    pub(super) fn read(config: &'a Value) -> Self {
+        let condition = synced(config);
+        Self { reason: condition.text("reason"), message: condition.text("message") }
+    }
+}
+
 pub(in crate::kinds::node_config) fn synced_reason(config: &Value) -> &str {
-    synced(config).text("reason")
+    SyncedCondition::read(config).reason
 }
 
 impl Planner<'_> {
@@ -38,30 +50,18 @@ impl Planner<'_> {
         }
     }
 
+    /// The write that brings the status up to date, unless it is already.
     pub(super) fn report(&self, obstacle: Option<&Obstacle>) -> Option<Step> {
         let host = self.ownership().own_host();
         let associated =
             host.is_some_and(|host| host.is_installed() && !host.raw.is_being_deleted());
         let ready = associated && self.has_user_data();
         let failure = obstacle.filter(|_| !ready);
-        let synced = match obstacle {
-            None => {
-                Condition::new(SYNCED, true, SYNCED, "the host and the Secrets follow the spec")
-            }
-            Some(obstacle) => Condition::new(SYNCED, false, obstacle.reason, &obstacle.message),
-        };
-        let generation = self.config.at("metadata.generation").as_i64().unwrap_or_default();
-        let conditions = [
-            Some(self.readiness(host, obstacle)),
-            Some(synced),
-            host.map(|host| self.health(host)),
-            host.and_then(|host| self.unverified_certificate(host)),
-        ];
-        let stamp =
-            |new: Condition| new.stamped(&self.status.conditions, generation, self.inputs.now);
-        let conditions = conditions.into_iter().flatten().map(stamp);
-        let (name, namespace) = (self.config.name().to_owned(), self.config.namespace().to_owned());
-        let user_data = self.has_user_data().then_some(UserDataSecret { name, namespace });
+        let user_data = self.has_user_data().then(|| UserDataSecret {
+            name: self.config.name().to_owned(),
+            namespace: self.config.namespace().to_owned(),
+        });
+        // The record of a lost host stays, so that a new one needs consent.
         let lost = |record| HostRecord { state: String::new(), error: String::new(), ..record };
         let status = Status {
             ready: ready || self.status.inherited,
@@ -70,8 +70,8 @@ impl Planner<'_> {
             user_data,
             failure_reason: failure.map(|failure| failure.reason.to_owned()),
             failure_message: failure.map(|failure| redact(&failure.message)),
-            observed_generation: Some(generation),
-            conditions: conditions.chain(self.preflight_results(obstacle.is_none())).collect(),
+            observed_generation: Some(self.stored.generation),
+            conditions: self.conditions(host, obstacle),
             held: self.is_held(host),
             replaced_host: self.replacement_under_way().cloned(),
             refused_login: self.status.refused_login.clone(),
@@ -79,6 +79,30 @@ impl Planner<'_> {
         };
         let write = Write::status(NODE_CONFIG, self.config, &json!(status))?;
         Some(Step { write, events: self.events(&status), claims_server: false })
+    }
+
+    fn conditions(
+        &self,
+        host: Option<&LiveHost<'_>>,
+        obstacle: Option<&Obstacle>,
+    ) -> Vec<Condition> {
+        let synced = match obstacle {
+            None => {
+                Condition::new(SYNCED, true, SYNCED, "the host and the Secrets follow the spec")
+            }
+            Some(obstacle) => Condition::new(SYNCED, false, obstacle.reason, &obstacle.message),
+        };
+        let conditions = [
+            Some(self.readiness(host, obstacle)),
+            Some(synced),
+            host.map(|host| self.health(host)),
+            host.and_then(|host| self.unverified_certificate(host)),
+        ];
+        let stamp = |new: Condition| {
+            new.stamped(&self.status.conditions, self.stored.generation, self.inputs.now)
+        };
+        let conditions = conditions.into_iter().flatten().map(stamp);
+        conditions.chain(self.preflight_results(obstacle)).collect()
     }
 
     fn readiness(&self, host: Option<&LiveHost<'_>>, obstacle: Option<&Obstacle>) -> Condition {
@@ -109,28 +133,32 @@ impl Planner<'_> {
     }
 
     fn health(&self, host: &LiveHost<'_>) -> Condition {
-        let (kind, detail) =
-            (host.raw.text("status.errorType"), host.raw.text("status.errorMessage"));
+        const LONGEST_MESSAGE: usize = 500;
         if host.view.error.is_empty() {
             return Condition::new("HostHealthy", true, "NoError", "Metal3 reports no error");
         }
-        // Ironic quotes commands and their output.
-        let password = self.bmc_password();
-        let detail =
-            if password.is_empty() { detail.to_owned() } else { detail.replace(&password, "***") };
-        // A cut could take the `@` by which a password is recognised.
-        let message: String = redact(&format!("{kind}: {detail}")).chars().take(500).collect();
+        // Ironic's messages quote commands and their output, which may hold the BMC's password.
+        let detail = match self.bmc_password().as_str() {
+            "" => host.error_message.to_owned(),
+            password => host.error_message.replace(password, "***"),
+        };
+        // It is masked before it is cut, because a password in a URL is recognised by the `@`
+        // after it.
+        let masked = redact(&format!("{}: {detail}", host.error_type));
+        let message: String = masked.chars().take(LONGEST_MESSAGE).collect();
         Condition::new("HostHealthy", false, "HostError", message.trim_matches([':', ' ']))
     }
 
     fn events(&self, status: &Status) -> Vec<Event> {
         let is_news = |new: &&Condition| {
             let old = self.status.conditions.iter().find(|old| old.name == new.name);
-            // Each turn changes whom all the queued servers wait for.
+            // The message of every queued server changes with each turn, which is not worth an
+            // event.
             let is_same = |old: &Condition| old.message == new.message || new.reason == QUEUED;
             old.is_none_or(|old| old.reason != new.reason || !is_same(old))
         };
-        // Another condition already says why it is not ready, and once is enough.
+        // Ready is announced when it holds, and the other conditions when they do not. If Ready
+        // does not hold, one of the others already says why.
         let is_worth_telling = |new: &&Condition| (new.name == READY) == new.holds();
         let event = |new: &Condition| Event {
             reason: new.reason.clone(),

@@ -1,5 +1,6 @@
-//! The Secrets. The host owns them: owned by the NodeConfig, they would be taken from a
-//! running server when that is deleted.
+//! The Secrets that nodegate writes for a NodeConfig.
+//!
+//! The host owns them. If the NodeConfig did, deleting it would take them from a running server.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +20,7 @@ const MADE_FOR: &str = "nodegate.io/node-config";
 
 impl Planner<'_> {
     fn credentials_name(&self) -> Option<&str> {
-        self.config.at("spec.bmc.credentialsName").as_str()
+        self.stored.credentials_name
     }
 
     /// The names of the Secrets that we write.
@@ -72,11 +73,14 @@ impl Planner<'_> {
 
     pub(super) fn write_bmc_secret(&self) -> Progress {
         let name = bmc_secret_name(self.config.name());
-        let credential = |key| match self.credentials_name() {
+        let credential = |key, inline: &str| match self.credentials_name() {
             Some(source) => self.read(source, key),
-            None => Ok(self.config.at("spec.bmc").text(key).as_bytes().to_vec()),
+            None => Ok(inline.as_bytes().to_vec()),
         };
-        let data = [("username", credential("username")?), ("password", credential("password")?)];
+        let data = [
+            ("username", credential("username", self.stored.username)?),
+            ("password", credential("password", self.stored.password)?),
+        ];
         if let Some((key, _)) = data.iter().find(|(_, value)| value.is_empty()) {
             return Err(Stop::wait("SecretInvalid", format!("the BMC's {key} is empty")));
         }
@@ -87,7 +91,7 @@ impl Planner<'_> {
         }
     }
 
-    /// All that cloud-init reads.
+    /// Writes the Secrets that cloud-init reads: the network data and the user data.
     pub(super) fn write_first_boot(&self) -> Progress {
         if let Some(name) = self.spec.network_secret(self.config.name()) {
             self.write_secret(

@@ -12,8 +12,10 @@ use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Write};
 
 pub(crate) const QUEUED: &str = "Queued";
-/// More would not help the reader.
+/// How many holders a message names. More would not help the reader.
 const MOST_NAMED: usize = 5;
+/// The values of a host's `status.errorType` with which Metal3 cannot reach the BMC.
+const REGISTRATION_ERRORS: [&str; 2] = ["registration error", "provisioned registration error"];
 
 /// The merge patch that sets or removes the label.
 pub(super) fn labelled(turn: Option<Turn>) -> Value {
@@ -42,26 +44,26 @@ impl Planner<'_> {
         if host.raw.annotation(PAUSED).is_some() { passed_over("is paused") } else { Ok(()) }
     }
 
-    /// Metal3 would act on an edit only later, when the user may have reverted it.
+    /// Waits while the host is paused or detached. Metal3 would act on a write only later, when the
+    /// user may have reverted the change that caused it.
     pub(super) fn check_active(&self, host: &LiveHost<'_>) -> Progress {
         self.check_not_paused(host)?;
         let is_detached = host.view.detached || host.raw.annotation(DETACHED).is_some();
         if is_detached { passed_over("is detached") } else { Ok(()) }
     }
 
-    /// A server that cannot be installed would be left empty, and would keep its turn.
+    /// Waits while Metal3 could erase the server but not install it. The server would be left
+    /// empty, and would keep its turn.
     pub(super) fn check_can_install(&self, host: &LiveHost<'_>) -> Progress {
         self.check_active(host)?;
-        let annotations = host.raw.at("metadata.annotations").as_object().into_iter().flatten();
-        let is_asleep =
-            annotations.into_iter().any(|(key, _)| key.starts_with("reboot.metal3.io/"));
-        match () {
-            () if is_asleep => passed_over("is asleep"),
-            () if !host.raw.flag("spec.online") => passed_over("is offline"),
-            () if host.view.error.ends_with("registration error") => {
-                passed_over("has a registration error")
-            }
-            () => Ok(()),
+        if host.is_asleep {
+            passed_over("is asleep")
+        } else if !host.is_online {
+            passed_over("is offline")
+        } else if REGISTRATION_ERRORS.contains(&host.view.error.as_str()) {
+            passed_over("has a registration error")
+        } else {
+            Ok(())
         }
     }
 
@@ -71,7 +73,8 @@ impl Planner<'_> {
         if !turns.are_all_held() {
             return Ok(());
         }
-        // Two holders that wait for each other would wait for ever.
+        // A host that has the label but finds no free turn gives the label back. Otherwise two
+        // claimants could wait for each other for ever.
         match host.filter(|host| host.view.turn.is_some()) {
             None => Err(queued(turns)),
             Some(host) if turns.is_current => Err(set_turn(host, None)),
@@ -79,7 +82,7 @@ impl Planner<'_> {
         }
     }
 
-    /// Returns once the very next write may wipe the server.
+    /// Succeeds only if it is this server's turn, so that the very next write may wipe it.
     pub(super) fn take_turn(&self, host: Option<&LiveHost<'_>>) -> Progress {
         self.check_queue(host)?;
         if !self.turns.is_some_and(|turns| turns.is_current) {
@@ -96,7 +99,8 @@ impl Planner<'_> {
         if is_over { Err(set_turn(host, None)) } else { Ok(()) }
     }
 
-    /// For when the plan has come to rest without using the claim.
+    /// Gives back a turn that was claimed but not used. It is called when the plan has come to
+    /// rest.
     pub(super) fn drop_claim(&self) -> Progress {
         let is_unused =
             |host: &&LiveHost<'_>| host.view.turn == Some(Turn::Claimed) && !host.view.is_leaving;

@@ -1,4 +1,5 @@
-//! What comes into being with the users, which is after cloud-init has written its files.
+//! The users, groups and home directories that the NodeConfig creates. cloud-init creates them only
+//! after it has written its files.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -31,8 +32,8 @@ impl<'a> Accounts<'a> {
         accounts
     }
 
-    /// Written too early, the file could not be given to its owner, or would leave a home that
-    /// belongs to root.
+    /// Whether these accounts must exist before `file` is written. Otherwise the file could not be
+    /// given to its owner, or writing it would create a home directory that belongs to root.
     pub(super) fn must_precede(&self, file: &File) -> bool {
         /// Bounds the work that a path of a million components can cause.
         const DEEPEST_HOME: usize = 16;

@@ -1,8 +1,8 @@
 //! Writes a cloud-config document.
 //!
-//! No YAML crate can, because cloud-init runs Jinja over the text before it parses it. Quoting an
-//! expression would alter it, and a quote or line break in its value would break the document. So
-//! a template is written as it is, inside a call of a macro that quotes the *result*.
+//! A YAML crate cannot do this, because cloud-init runs Jinja over the text before it parses it.
+//! Quoting an expression would alter it, and a quote or line break in its value would break the
+//! document. So a template is written as it is, inside a call of a macro that quotes the *result*.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -127,7 +127,8 @@ impl Writer {
     fn template(&mut self, template: &Template<'_>) {
         let source = template.source();
         self.out.push_str("{% call yaml_string() %}");
-        // `trim_blocks` takes this line break, and so spares one with which the source may start.
+        // Jinja's `trim_blocks` drops the first line break after a tag. This one is there to be
+        // dropped, so that a line break at the start of the source survives.
         if source.contains('\n') {
             self.out.push('\n');
         }

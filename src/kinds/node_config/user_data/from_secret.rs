@@ -29,7 +29,8 @@ pub(super) fn content<'a>(
     decoder: &mut Decoder,
 ) -> Result<(Cow<'a, str>, Option<&'a str>), Unusable> {
     match decoder.decode(bytes, declared) {
-        // A Secret has no way to waive the limit, and cloud-init has none.
+        // nodegate's limit on the unpacked size does not apply here. cloud-init has no such limit,
+        // and a Secret has no way to waive a rule.
         Ok(_) | Err(encoding::Error::TooLarge) => {}
         Err(error) => return Err(error.into()),
     }

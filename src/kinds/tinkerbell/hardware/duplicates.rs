@@ -68,7 +68,13 @@ pub(super) fn check_mac(
         // that two have, in `FilterHardware`.
         let server = Server { bmc: None, boot_mac: Some(mac) };
         let subject = Subject::Tinkerbell(request.new.raw);
-        server::check_duplicates(subject, &server, [field; 2], request.lookup, findings);
+        server::check_duplicates(
+            subject,
+            &server,
+            server::ServerFields { bmc: field, boot_mac: field },
+            request.lookup,
+            findings,
+        );
     }
 }
 

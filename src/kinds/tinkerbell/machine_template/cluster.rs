@@ -20,7 +20,8 @@ const CLUSTER_NAME: &str = "cluster.x-k8s.io/cluster-name";
 pub(super) struct Cluster<const V1BETA2: bool>(Option<String>);
 
 impl<const V1BETA2: bool> View for Cluster<V1BETA2> {
-    const RESOURCE: Resource = cluster_api::cluster(V1BETA2);
+    const RESOURCE: Resource =
+        cluster_api::resource(cluster_api::GROUP, V1BETA2, "Cluster", "clusters");
     const READING: Reading = Reading::Live;
 
     fn read(cluster: &Value) -> Self {

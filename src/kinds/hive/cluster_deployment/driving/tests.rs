@@ -128,7 +128,7 @@ fn a_pool_times_each_wait_from_its_own_beginning() {
             &Report::of(&PowerStatus::new(phase, Reason::ProviderError, "")),
             time,
         );
-        report::time(report::condition(&deployment, HIBERNATING_CONDITION), "lastTransitionTime")
+        StoredStatus::read(&deployment).condition(HIBERNATING_CONDITION).transitioned_at()
     };
     assert_eq!(enter(Phase::WaitingForNodes, "14:00"), Some(at("14:00")));
     assert_eq!(enter(Phase::WaitingForClusterOperators, "14:10"), Some(at("14:00")));
@@ -146,7 +146,10 @@ fn another_api_url_counts_once_hive_has_reached_it() {
             "status": {"conditions": [{"type": "ActiveAPIURLOverride", "status": status}]},
         })
     };
-    assert_eq!(api_override(&with("True")), (Some(url), "192.0.2.1".parse().ok()));
-    assert_eq!(api_override(&with("False")).0, None);
-    assert_eq!(api_override(&json!({})), (None, None));
+    assert_eq!(
+        api_override(&with("True")),
+        ApiOverride { url: Some(url), address: "192.0.2.1".parse().ok() }
+    );
+    assert_eq!(api_override(&with("False")).url, None);
+    assert_eq!(api_override(&json!({})), ApiOverride::default());
 }

@@ -1,4 +1,4 @@
-//! The two pod templates. One list of flags serves every supported release, but for `-cluster-dns`.
+//! The two pod templates. Every supported release takes the same flags, except for `-cluster-dns`.
 
 use serde_json::{Value, json};
 
@@ -139,7 +139,7 @@ impl Pod {
         })
     }
 
-    /// Runs the command through a prober, which becomes the command once the tenant answers.
+    /// Wraps the command in a prober, which starts it once the tenant's API server answers.
     fn wait_for(&mut self, host: &str) {
         self.mount_scratch("http-prober-bin", PROBER_DIR);
         self.init_containers.push(json!({
@@ -159,7 +159,8 @@ impl Pod {
         self.flag("-timeout", "1");
         self.flag("-command", wrapped.to_string());
         self.flag("--crd-to-wait-for", "Machine,cluster.k8s.io/v1alpha1");
-        // The tries take up to five minutes, and the liveness probe would end them within one.
+        // The prober tries for up to five minutes. Without a startup probe, the liveness probe
+        // would kill it within one.
         self.startup = self.liveness.clone();
         json_patch::merge(&mut self.startup, &json!({"failureThreshold": 30}));
     }

@@ -55,7 +55,7 @@ fn the_checksum_of_a_live_iso_is_not_judged() {
 #[test]
 fn disks_are_denied_only_where_they_are_used() {
     for (name, value) in [("deviceName", "/dev/sda1"), ("hctl", "0:0")] {
-        let finding = format!("host-setting spec.rootDeviceHints.{name}");
+        let finding = format!("host-root-device spec.rootDeviceHints.{name}");
         let fault = json!({"rootDeviceHints": {name: value}});
         is_excused_by(&fault, &finding, &[&external(), &live_iso()]);
     }
@@ -66,7 +66,7 @@ fn disks_are_denied_only_where_they_are_used() {
         ("softwareRAIDVolumes", json!([{"level": "1"}, {"level": "0"}]), ""),
     ] {
         let fault = json!({"rootDeviceHints": {"deviceName": "/dev/md0"}, "raid": {list: volumes}});
-        is_excused_by(&fault, &format!("host-setting spec.raid.{list}{field}"), &[&external()]);
+        is_excused_by(&fault, &format!("host-raid spec.raid.{list}{field}"), &[&external()]);
     }
 }
 
