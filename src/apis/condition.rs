@@ -27,19 +27,27 @@ pub(crate) struct Condition {
 
 impl Condition {
     /// The message may quote another program, so its credentials are masked.
-    pub(crate) fn new(name: &str, holds: bool, reason: &str, message: impl Into<String>) -> Self {
+    fn new(name: &str, status: &str, reason: &str, message: impl Into<String>) -> Self {
         Self {
             name: name.to_owned(),
-            status: if holds { "True" } else { "False" }.to_owned(),
+            status: status.to_owned(),
             reason: reason.to_owned(),
             message: redact(&message.into()),
             ..Self::default()
         }
     }
 
+    pub(crate) fn met(name: &str, reason: &str, message: impl Into<String>) -> Self {
+        Self::new(name, "True", reason, message)
+    }
+
+    pub(crate) fn unmet(name: &str, reason: &str, message: impl Into<String>) -> Self {
+        Self::new(name, "False", reason, message)
+    }
+
     /// A condition of which nodegate cannot tell whether it holds.
     pub(crate) fn unknown(name: &str, reason: &str, message: impl Into<String>) -> Self {
-        Self { status: "Unknown".to_owned(), ..Self::new(name, false, reason, message) }
+        Self::new(name, "Unknown", reason, message)
     }
 
     pub(crate) fn holds(&self) -> bool {

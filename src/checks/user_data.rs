@@ -105,3 +105,38 @@ fn hides_header_in_base64(text: &str) -> bool {
 fn parsed(text: &str) -> Option<Value> {
     Some(document::parse(text).into_iter().next()?.ok()?.value)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_fault_is_told_apart_and_only_broken_yaml_is_certain() {
+        let encoded = BASE64_STANDARD.encode("#cloud-config\n");
+        for (bytes, start, is_certain) in [
+            (&b"\xff"[..], "is not text", false),
+            (b"#cloud-config\na: [", "is not YAML", true),
+            (b"#cloud-config\na: [ {{ name }}", "is not YAML", false),
+            (b"#cloud-config\nhostname: '{{ v1.id }}'", "has a template's variable", false),
+            (b"#cloud-config\nruncmd: {a: b}", "has a mapping under runcmd", false),
+            (encoded.as_bytes(), "is base64", false),
+            (b"runcmd: [reboot]", "does not start with #cloud-config", false),
+        ] {
+            let found = fault(bytes).unwrap();
+            assert!(found.message.starts_with(start), "{}", found.message);
+            assert_eq!(found.is_certain, is_certain, "{start}");
+        }
+    }
+
+    #[test]
+    fn sound_user_data_and_that_of_other_systems_has_no_fault() {
+        for text in [
+            "#cloud-config\nruncmd: [reboot]",
+            "## template: jinja\n#cloud-config\nhostname: {{ v1.id }}",
+            "#!/bin/sh\nreboot",
+            r#"{"ignition": {"version": "3.4.0"}}"#,
+        ] {
+            assert!(fault(text.as_bytes()).is_none(), "{text}");
+        }
+    }
+}

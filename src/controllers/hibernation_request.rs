@@ -322,7 +322,8 @@ impl Reconciler for Requests {
                 .announce(&object, &outcome, Phase::parse(&stored.power_state), &stored.message)
                 .await;
         }
-        let due = next.map(|(time, _)| time).into_iter().chain(timeline.next_tick(now, None)).min();
+        let due =
+            next.map(|change| change.time).into_iter().chain(timeline.next_tick(now, None)).min();
         let wait = time_until(due).min(outcome.next_check);
         Ok(Some(pacing.rest(written.as_ref().unwrap_or(&object), wait)))
     }

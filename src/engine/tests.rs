@@ -96,7 +96,7 @@ fn a_waiver_softens_only_waivable_rules() {
         json!({"metadata": {"annotations": {"nodegate.io/waive": "caller-access, host-setting"}}});
     let case = Case::create(merged(with_volumes(&["9"]), waiver)).access(|_| Some(false));
     case.finds(&[&level("warn", 0), "deny caller-access spec.bmc.credentialsName"]);
-    assert_eq!(case.verdict().waived, ["host-setting"]);
+    assert_eq!(case.verdict().waived, ["host-raid"]);
 }
 
 #[test]

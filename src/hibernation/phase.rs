@@ -76,17 +76,22 @@ impl Phase {
     /// The conditions Hibernating and Ready. If the phase is unknown, `cause` is the reason of
     /// both.
     pub(crate) fn conditions(self, cause: Reason, message: &str) -> [Condition; 2] {
-        let own = |name| Condition::new(name, self.is_settled(), &self.name(), message);
+        let own = |name| {
+            if self.is_settled() {
+                Condition::met(name, &self.name(), message)
+            } else {
+                Condition::unmet(name, &self.name(), message)
+            }
+        };
         match self.heading() {
             Some(Power::Hibernating) => {
                 let note = "the machines are stopping or stopped";
-                let ready = Condition::new(READY_CONDITION, false, "StoppingOrHibernating", note);
+                let ready = Condition::unmet(READY_CONDITION, "StoppingOrHibernating", note);
                 [own(HIBERNATING_CONDITION), ready]
             }
             Some(Power::Running) => {
                 let note = "the machines are starting or running";
-                let asleep =
-                    Condition::new(HIBERNATING_CONDITION, false, RESUMING_OR_RUNNING, note);
+                let asleep = Condition::unmet(HIBERNATING_CONDITION, RESUMING_OR_RUNNING, note);
                 [asleep, own(READY_CONDITION)]
             }
             None => [HIBERNATING_CONDITION, READY_CONDITION]

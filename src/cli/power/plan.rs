@@ -79,7 +79,7 @@ impl Plan {
     pub(super) fn undo(request: &Value, now: Timestamp) -> anyhow::Result<Self> {
         let own = Own::of(request, now)?;
         let state = own.timeline.wanted(now).map_or("no change", Power::as_str);
-        let wants = own.wants(state, own.timeline.next_change(now).map(|(time, _)| time));
+        let wants = own.wants(state, own.timeline.next_change(now).map(|change| change.time));
         let source = if own.spec.schedules.is_empty() { "powerState" } else { "schedules" };
         let had_override = !request.at("spec.override").is_null();
         let change = if had_override { "override removed" } else { "nothing changed" };

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::HibernationRequestSpec;
-use super::timeline::{Timeline, WishSource, wall_clock};
+use super::timeline::{PowerChange, Timeline, WishSource, wall_clock};
 use crate::hibernation::Power;
 use crate::policy::{Rendering, Section};
 use crate::syntax::cron;
@@ -78,17 +78,17 @@ fn zones(spec: &HibernationRequestSpec) -> Vec<TimeZone> {
 }
 
 fn transitions(timeline: &Timeline, zones: &[TimeZone], now: Timestamp) -> String {
-    let changes =
-        std::iter::successors(timeline.next_change(now), |&(time, _)| timeline.next_change(time));
-    let is_shown = |(index, (time, _)): &(usize, (Timestamp, Power))| {
-        *index < FEWEST_SHOWN || time.duration_since(now) < WEEK * WEEKS_SHOWN
-    };
-    let rows =
-        changes.take(MOST_SHOWN).enumerate().take_while(is_shown).map(|(_, (time, power))| {
-            let times = Vec::from_iter(zones.iter().map(|zone| wall_clock(time, zone)));
-            format!("{:11}  {}\n", power.as_str(), times.join("  "))
-        });
-    Some(rows.collect::<String>()).filter(|rows| !rows.is_empty()).unwrap_or("none".to_owned())
+    let next = |change: &PowerChange| timeline.next_change(change.time);
+    let changes = std::iter::successors(timeline.next_change(now), next).take(MOST_SHOWN);
+    let mut rows = String::new();
+    for (index, PowerChange { time, power }) in changes.enumerate() {
+        if index >= FEWEST_SHOWN && time.duration_since(now) >= WEEK * WEEKS_SHOWN {
+            break;
+        }
+        let times = Vec::from_iter(zones.iter().map(|zone| wall_clock(time, zone)));
+        rows += &format!("{:11}  {}\n", power.as_str(), times.join("  "));
+    }
+    if rows.is_empty() { "none".to_owned() } else { rows }
 }
 
 fn days_off(spec: &HibernationRequestSpec, now: Timestamp) -> String {

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::HibernationRequestSpec;
 use super::spec::{DEFAULT_DRAIN_TIMEOUT, DEFAULT_RESUME_TIMEOUT};
 use super::status::{Machines, OutstandingMachine, Status, Transition};
+use super::timeline::PowerChange;
 use crate::hibernation::Power;
 use crate::hibernation::machine::{Machine, State};
 use crate::hibernation::phase::Phase;
@@ -72,13 +73,13 @@ impl Status {
         &self,
         outcome: &PassResult,
         machines: Option<&[Machine]>,
-        next: Option<(Timestamp, Power)>,
+        next: Option<PowerChange>,
         generation: i64,
         now: Timestamp,
     ) -> Self {
         let PassResult { power: PowerStatus { phase, reason, message }, progress, .. } = outcome;
         let conditions = phase.conditions(*reason, message);
-        let transition = |(time, power): (Timestamp, Power)| Transition {
+        let transition = |PowerChange { time, power }| Transition {
             time: format!("{time:.0}"),
             power_state: power.as_str().to_owned(),
         };

@@ -39,6 +39,13 @@ pub(crate) struct Wish {
     pub source: WishSource,
 }
 
+/// A coming change of the wanted state.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct PowerChange {
+    pub time: Timestamp,
+    pub power: Power,
+}
+
 pub(crate) struct Timeline {
     power_override: Option<TimedOverride>,
     /// From `spec.powerState`.
@@ -138,8 +145,8 @@ impl Timeline {
         triggers.filter_map(|trigger| trigger.cron.next(after, &trigger.zone)).min()
     }
 
-    /// The time of the first change of the wanted state after `after`, and the state from then on.
-    pub(crate) fn next_change(&self, after: Timestamp) -> Option<(Timestamp, Power)> {
+    /// The first change of the wanted state later than `after`.
+    pub(crate) fn next_change(&self, after: Timestamp) -> Option<PowerChange> {
         let present = self.wanted(after);
         let first = match self.power_override {
             Some(TimedOverride { until: None, .. }) => None,
@@ -148,7 +155,10 @@ impl Timeline {
         };
         std::iter::successors(first, |&tick| self.next_tick(tick, present))
             .take(MOST_IDLE_TICKS)
-            .find_map(|at| Some((at, self.wanted(at).filter(|&power| Some(power) != present)?)))
+            .find_map(|time| {
+                let power = self.wanted(time).filter(|&power| Some(power) != present)?;
+                Some(PowerChange { time, power })
+            })
     }
 }
 

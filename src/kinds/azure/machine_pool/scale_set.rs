@@ -2,7 +2,7 @@
 
 use super::{AzureMachinePoolSpec, TEMPLATE};
 use crate::kinds::azure::capz;
-use crate::policy::{Amount, Findings, SPEC, rules};
+use crate::policy::{Findings, SPEC, rules};
 
 rules! {
     /// Azure gives a machine 5 to 15 minutes' notice of its termination, and refuses other times.
@@ -29,7 +29,7 @@ pub(super) fn check(spec: &AzureMachinePoolSpec, findings: &mut Findings) {
     }
     // The CRD defaults maxSurge to 1 and maxUnavailable to 0.
     let bounds = &spec.strategy.rolling_update;
-    if bounds.surge() == Some(Amount::Count(0)) && bounds.unavailable() == Some(Amount::Count(0)) {
+    if bounds.max_surge == 0 && (bounds.max_unavailable.is_null() || bounds.max_unavailable == 0) {
         let field = SPEC.field("strategy.rollingUpdate.maxSurge");
         findings.invalid(&ROLLING_UPDATE, field, "may not be 0 while maxUnavailable is 0");
     }

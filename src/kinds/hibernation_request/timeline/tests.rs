@@ -39,7 +39,11 @@ fn since(time: Timestamp, power_state: &str) -> ScheduleBaseline {
 fn assert_changes(timeline: &Timeline, from: &str, changes: &[(&str, Power)]) {
     let mut now = at(from);
     for &(time, power) in changes {
-        assert_eq!(timeline.next_change(now), Some((at(time), power)), "after {now}");
+        assert_eq!(
+            timeline.next_change(now),
+            Some(PowerChange { time: at(time), power }),
+            "after {now}"
+        );
         now = at(time);
         assert_eq!(timeline.wanted(now), Some(power), "at {now}");
         assert_ne!(timeline.wanted(now - 1.second()), Some(power), "just before {now}");
@@ -180,7 +184,10 @@ fn the_baseline_moves_only_when_the_schedules_change() {
         Deserialize::deserialize(json!({"powerState": "Running", "until": until})).unwrap();
     let during = baseline(&request(2), &woken, None, Some(Running), now);
     let timeline = Timeline::new(&woken, during.as_ref());
-    assert_eq!(timeline.next_change(now), Some((until.parse().unwrap(), Hibernating)));
+    assert_eq!(
+        timeline.next_change(now),
+        Some(PowerChange { time: until.parse().unwrap(), power: Hibernating })
+    );
 }
 
 #[test]
@@ -216,7 +223,8 @@ fn next_change_is_the_first_change_of_wanted() {
         let by_stepping = (1..=HORIZON).map(|step| now + half_hours(step)).find_map(|time| {
             Some((time, timeline.wanted(time).filter(|&power| Some(power) != present)?))
         });
-        let next = timeline.next_change(now).filter(|(time, _)| *time <= now + half_hours(HORIZON));
+        let next = timeline.next_change(now).filter(|it| it.time <= now + half_hours(HORIZON));
+        let next = next.map(|it| (it.time, it.power));
         assert_eq!(next, by_stepping, "at {now}, from {start:?}, for {given}");
     }
 }
@@ -228,6 +236,9 @@ fn a_day_off_is_a_day_in_the_schedules_zone_and_never_keeps_machines_awake() {
     // There, 5 January 08:00 is 4 January 19:00 UTC.
     assert_eq!(off.wanted(at("2027-01-04T06:00")), Some(Running));
     assert_eq!(off.wanted(at("2027-01-04T20:00")), Some(Hibernating));
-    assert_eq!(off.next_change(at("2027-01-04T08:00")), Some((at("2027-01-05T19:00"), Running)));
+    assert_eq!(
+        off.next_change(at("2027-01-04T08:00")),
+        Some(PowerChange { time: at("2027-01-05T19:00"), power: Running })
+    );
     assert_eq!(off.next_tick(at("2027-01-04T20:00"), Some(Running)), Some(at("2027-01-05T07:00")));
 }

@@ -76,7 +76,7 @@ impl Report {
             Self::of(&PowerStatus::settled(Power::Running));
         Self {
             state,
-            conditions: [Condition::new(HIBERNATING_CONDITION, false, reason, message), ready],
+            conditions: [Condition::unmet(HIBERNATING_CONDITION, reason, message), ready],
         }
     }
 

@@ -80,8 +80,8 @@ impl Report {
             ("Ready", "Ready", &self.ready()),
         ]
         .map(|(name, success, check)| match check {
-            Ok(()) => Condition::new(name, true, success, ""),
-            Err(Obstacle { reason, message }) => Condition::new(name, false, reason, message),
+            Ok(()) => Condition::met(name, success, ""),
+            Err(Obstacle { reason, message }) => Condition::unmet(name, reason, message),
         })
         .map(|condition| condition.stamped(&previous.conditions, generation, now));
         let not_after = self.certificate_not_after.map(|time| time.to_string());

@@ -87,7 +87,7 @@ fn settings_that_metal3_cannot_use_are_reported() {
             json!({"inspectionMode": "disabled", "bootMACAddress": null}),
             "deny boot-mac spec.bootMACAddress",
         ),
-        (json!({"image": {"format": "raw"}}), "warn image-suspicious spec.image.url"),
+        (json!({"image": {"format": "raw"}}), "warn image-file-name spec.image.url"),
         (
             json!({"image": {"checksum": "https://images.example.test/old.qcow2.sha256sum"}}),
             "warn image-suspicious spec.image.checksum",

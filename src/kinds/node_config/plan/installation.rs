@@ -30,17 +30,15 @@ impl LiveHost<'_> {
         self.view.is_erased() && (self.is_original() || self.view.has_known_state())
     }
 
-    /// Whether Metal3 would really install `url` if the host were given it now.
-    ///
-    /// Metal3 does not install the same URL twice. And when a host stops being external, or an
-    /// installation under way ends, Metal3 assumes that the server has whichever image the host
-    /// names at that moment.
+    /// Whether Metal3 would really install `url` if the host were given it now. It sees no reason
+    /// to install the same URL again, and it takes a host to have whatever image it names when it
+    /// stops being external, or when an installation under way ends.
     fn would_install(&self, url: &str) -> bool {
         let view = &self.view;
         let is_other = |present: &str| !present.is_empty() && present != url;
         match view.state.as_str() {
             _ if view.externally_provisioned => false,
-            // Metal3 gives up on an image after five failures, until the host has been without it.
+            // It gives up on an image after five failures, until the host has been without it.
             _ if view.has_failed && view.image_url == url => false,
             "provisioning" => view.error == "provisioning error",
             "provisioned" => is_other(&view.installed_url),

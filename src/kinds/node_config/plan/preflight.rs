@@ -51,15 +51,15 @@ pub(crate) enum ProbeResult {
 impl ProbeResult {
     fn condition(&self, name: &str) -> Condition {
         match self {
-            Self::Passed(message) => Condition::new(name, true, "Passed", *message),
+            Self::Passed(message) => Condition::met(name, "Passed", *message),
             Self::NotChecked(message) => Condition::unknown(name, "NotChecked", message),
-            Self::Failed(message) => Condition::new(name, false, "Failed", message),
+            Self::Failed(message) => Condition::unmet(name, "Failed", message),
             Self::LoginRefused => {
                 let message = format!(
                     "the BMC refused the credentials; correct them, or change annotation {RETRY} \
                      to try them again"
                 );
-                Condition::new(name, false, LOGIN_REFUSED, message)
+                Condition::unmet(name, LOGIN_REFUSED, message)
             }
         }
     }

@@ -87,10 +87,8 @@ impl Planner<'_> {
         obstacle: Option<&Obstacle>,
     ) -> Vec<Condition> {
         let synced = match obstacle {
-            None => {
-                Condition::new(SYNCED, true, SYNCED, "the host and the Secrets follow the spec")
-            }
-            Some(obstacle) => Condition::new(SYNCED, false, obstacle.reason, &obstacle.message),
+            None => Condition::met(SYNCED, SYNCED, "the host and the Secrets follow the spec"),
+            Some(obstacle) => Condition::unmet(SYNCED, obstacle.reason, &obstacle.message),
         };
         let conditions = [
             Some(self.readiness(host, obstacle)),
@@ -106,10 +104,10 @@ impl Planner<'_> {
     }
 
     fn readiness(&self, host: Option<&LiveHost<'_>>, obstacle: Option<&Obstacle>) -> Condition {
-        let not_ready = |reason, message: &str| Condition::new(READY, false, reason, message);
+        let not_ready = |reason, message: &str| Condition::unmet(READY, reason, message);
         match (host, obstacle) {
             (Some(host), _) if host.view.is_ready() => {
-                Condition::new(READY, true, READY, "the server is provisioned and healthy")
+                Condition::met(READY, READY, "the server is provisioned and healthy")
             }
             (Some(host), _) if !host.view.error.is_empty() => {
                 Condition { name: READY.to_owned(), ..self.health(host) }
@@ -128,14 +126,13 @@ impl Planner<'_> {
 
     fn unverified_certificate(&self, host: &LiveHost<'_>) -> Option<Condition> {
         let is_unverified = bmc::skips_certificate_unasked(&self.spec, &host.view);
-        is_unverified
-            .then(|| Condition::new("BmcUnverified", true, "KeptFromHost", bmc::VERIFY_HINT))
+        is_unverified.then(|| Condition::met("BmcUnverified", "KeptFromHost", bmc::VERIFY_HINT))
     }
 
     fn health(&self, host: &LiveHost<'_>) -> Condition {
         const LONGEST_MESSAGE: usize = 500;
         if host.view.error.is_empty() {
-            return Condition::new("HostHealthy", true, "NoError", "Metal3 reports no error");
+            return Condition::met("HostHealthy", "NoError", "Metal3 reports no error");
         }
         // Ironic's messages quote commands and their output, which may hold the BMC's password.
         let detail = match self.bmc_password().as_str() {
@@ -146,7 +143,7 @@ impl Planner<'_> {
         // after it.
         let masked = redact(&format!("{}: {detail}", host.error_type));
         let message: String = masked.chars().take(LONGEST_MESSAGE).collect();
-        Condition::new("HostHealthy", false, "HostError", message.trim_matches([':', ' ']))
+        Condition::unmet("HostHealthy", "HostError", message.trim_matches([':', ' ']))
     }
 
     fn events(&self, status: &Status) -> Vec<Event> {
