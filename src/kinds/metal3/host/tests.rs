@@ -90,7 +90,7 @@ fn settings_that_metal3_cannot_use_are_reported() {
         (json!({"image": {"format": "raw"}}), "warn image-file-name spec.image.url"),
         (
             json!({"image": {"checksum": "https://images.example.test/old.qcow2.sha256sum"}}),
-            "warn image-suspicious spec.image.checksum",
+            "warn image-checksum-suspicious spec.image.checksum",
         ),
     ] {
         in_file(spec).finds(&[finding]);
