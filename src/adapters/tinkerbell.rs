@@ -1,8 +1,11 @@
 //! Tinkerbell's provider for Cluster API.
 
+use serde::Deserialize;
+
 use super::common::{rolls_for_any_edit, rolls_for_nothing_else};
 use super::{Adapter, Cursor, Provider, Reader};
 use crate::apis::cluster_api::INFRASTRUCTURE;
+use crate::apis::tinkerbell::HardwareAffinity;
 use crate::model::Text;
 use crate::model::facts::{Facts, FirstBoot, Infrastructure};
 use crate::model::machine::{Image, InfrastructureMachine, MachineTemplate, ServerSelector, Stock};
@@ -58,19 +61,24 @@ const MACHINE: Adapter = Adapter {
 
 fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     let machine = object.at("spec.template.spec");
-    let affinity = machine.at("hardwareAffinity");
     let image_names = ["imageLookupBaseRegistry", "imageLookupOSDistro", "imageLookupOSVersion"]
         .map(|field| machine.at(field).text());
     MachineTemplate {
         image: Image::named(image_names.iter().map(Text::as_str)),
-        servers: Some(ServerSelector {
-            stock: Stock::Hardware(affinity.json().known().cloned().unwrap_or_default()),
-            has_placeholder: affinity.every_text().iter().any(Text::has_placeholder),
-        }),
+        servers: servers(&machine.at("hardwareAffinity")),
         address_pools: Vec::new(),
         machine_data: None,
         has_unseen_metadata: false,
     }
+}
+
+/// Nothing is known of the servers if the affinity cannot be read.
+fn servers(written: &Cursor<'_>) -> Option<ServerSelector> {
+    let affinity = written.read(|value| HardwareAffinity::deserialize(value).ok());
+    (!affinity.is_unknown()).then(|| ServerSelector {
+        stock: Stock::Hardware(affinity.known().cloned().unwrap_or_default()),
+        has_placeholder: written.every_text().iter().any(Text::has_placeholder),
+    })
 }
 
 fn machine(object: &Cursor<'_>) -> InfrastructureMachine {

@@ -37,7 +37,7 @@ use crate::hibernation::own_node::Node;
 use crate::hibernation::phase::Phase;
 use crate::hibernation::safeguards::Safeguards;
 use crate::hibernation::transition::{
-    self, Intent, Observed, PassResult, Plan, PowerStatus, Progress,
+    self, Intent, Observed, PassResult, PowerPlan, PowerStatus, Progress,
 };
 use crate::kinds::hibernation_request::servers::Operator;
 use crate::kinds::hibernation_request::spec::{KubeconfigReference, Target};
@@ -186,7 +186,7 @@ impl Hibernator {
         }
         let (Some(goal), Ok(Listing { actuator, machines })) = (intent.goal(), &mut *found) else {
             let machines = found.as_ref().map(|it| it.machines.clone()).map_err(Fault::clone);
-            let Plan { power, .. } =
+            let PowerPlan { power, .. } =
                 transition::plan(intent, &Observed { machines, cluster: None }, last, now);
             return Ok(Some(last.advance(intent, power, now)));
         };
@@ -211,9 +211,10 @@ impl Hibernator {
         let mut inventory = self.own_nodes().await?;
         // A ClusterDeployment's machines never belong to Cluster API.
         if job.resource == HIBERNATION_REQUEST {
-            for source in
-                [ViewType::of::<ClusterMachine<true>>(), ViewType::of::<ClusterMachine<false>>()]
+            for resource in
+                crate::apis::cluster_api::VERSIONS.map(crate::apis::cluster_api::machine)
             {
+                let source = ViewType { resource, ..ViewType::of::<ClusterMachine>() };
                 if self.read_into(&mut inventory, source).await? {
                     break;
                 }

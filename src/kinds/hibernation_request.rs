@@ -35,7 +35,7 @@ use crate::hibernation::membership::ClusterMachine;
 use crate::hibernation::own_node;
 use crate::kinds::hive::cluster_deployment::Hibernatable;
 use crate::policy::{
-    Admission, Definition, Draft, Findings, Kind, Object, Origin, Profile, Project, RenderOptions,
+    Admission, Definition, Draft, Findings, Kind, Object, Profile, Project, RenderOptions,
     Rendering, Request, Resource, SPEC, Shape, ViewType, WhileDown,
 };
 
@@ -75,8 +75,7 @@ impl Kind for HibernationRequestSpec {
             ViewType::of::<Hibernatable>(),
             ViewType::of::<SecretExists>(),
             ViewType::of::<own_node::Node>(),
-            ViewType::of::<ClusterMachine<false>>(),
-            ViewType::of::<ClusterMachine<true>>(),
+            ViewType::of::<ClusterMachine>(),
         ],
         operates: &[rufio::JOB],
         never_defaulted: &[
@@ -114,8 +113,7 @@ impl Kind for HibernationRequestSpec {
     }
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
-        let object = request.new;
-        status::check_delete(object, findings);
+        status::check_delete(request.new, findings);
     }
 
     fn render(request: &Request<'_, Self>, _: &RenderOptions) -> Result<Rendering, String> {
@@ -123,16 +121,12 @@ impl Kind for HibernationRequestSpec {
     }
 }
 
+/// Whether the write creates the request, or changes when its machines are to sleep.
 fn asks_for_change(request: &Request<'_, HibernationRequestSpec>) -> bool {
     let new = &request.new.spec;
     request.old.is_none_or(|Object { spec: old, .. }| {
-        old.power_state != new.power_state
-            || old.schedules != new.schedules
-            || old.power_override != new.power_override && !kept_override::is_lost(request)
+        let changes_override =
+            old.power_override != new.power_override && !kept_override::is_lost(request);
+        old.power_state != new.power_state || old.schedules != new.schedules || changes_override
     })
-}
-
-/// False for an audit or a controller, which judge what is stored already.
-fn is_write(request: &Request<'_, HibernationRequestSpec>) -> bool {
-    request.caller.origin != Origin::Stored
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 pub(crate) use image::{Image, NamedVersion};
 
 use super::{ObjectReference, Reference};
+use crate::apis::tinkerbell::HardwareAffinity;
 
 /// What an infrastructure provider makes each machine of a group from.
 pub(crate) struct MachineTemplate {
@@ -38,7 +39,7 @@ pub(crate) enum Stock {
     /// Metal3's BareMetalHosts in the template's namespace.
     Hosts(Value),
     /// Tinkerbell's Hardware.
-    Hardware(Value),
+    Hardware(HardwareAffinity),
 }
 
 /// Cluster API's record of one machine.

@@ -21,7 +21,7 @@ use super::api::{
 use super::operations::{OperationState, Operations};
 use super::own_identity::Environment;
 use super::{Actuator, Login, ORDERS_AT_ONCE, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::azure as spec;
 use crate::policy::Json;
@@ -253,7 +253,7 @@ fn machine(vm: &VirtualMachine, view: &InstanceView, set: Option<&ScaleSet>) -> 
         provider_state: power.to_owned(),
         trouble: failure.map(|code| format!("failed with {code}")),
         unstoppable: obstacle(vm, set).filter(|_| state != State::Stopped).map(str::to_owned),
-        identity: Identity::in_cloud(&format!("azure://{}", vm.id), host_names, Vec::new()),
+        identity: MachineIdentity::in_cloud(&format!("azure://{}", vm.id), host_names, Vec::new()),
         ..Machine::default()
     }
 }
@@ -320,7 +320,7 @@ mod tests {
         assert_eq!(machine.state, State::Stopped);
         assert_eq!(machine.trouble.as_deref(), Some("failed with AllocationFailed"));
         let names = vec!["vm".to_owned(), "dev-0".to_owned()];
-        assert_eq!(machine.identity, Identity::in_cloud("azure:///a/b", names, Vec::new()));
+        assert_eq!(machine.identity, MachineIdentity::in_cloud("azure:///a/b", names, Vec::new()));
     }
 
     #[test]

@@ -20,7 +20,7 @@ use super::api::{Call, CloudApi, Expiring, ListPage, Reply, Temporary, https, pa
 use super::operations::{OperationState, Operations};
 use super::own_identity::Environment;
 use super::{Actuator, Login, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::gcp as spec;
 use crate::policy::Json;
@@ -195,7 +195,7 @@ impl Gcp {
             provider_state: instance.status.clone(),
             trouble: None,
             unstoppable: obstacle.map(str::to_owned),
-            identity: Identity::in_cloud(
+            identity: MachineIdentity::in_cloud(
                 &format!("gce://{}/{zone}/{name}", self.project_id),
                 host_names,
                 instance.addresses(),

@@ -12,7 +12,7 @@ use url::Url;
 use self::replies::{InstanceCollection, VpcInstance};
 use super::api::{Call, CloudApi, Expiring, ListPage, Reply, https, no_list, pages, url};
 use super::{Actuator, Credentials, order_each};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::machine::{Fault, Machine, Refusal, State};
 use crate::kinds::hibernation_request::cloud::ibmcloud as spec;
 use crate::policy::Json;
@@ -144,7 +144,7 @@ fn machine(instance: &VpcInstance) -> Machine {
         trouble: (!reasons.is_empty()).then(|| reasons.join(", ")),
         unstoppable: None,
         has_local_disks: !instance.disks.is_empty(),
-        identity: Identity::in_cloud(
+        identity: MachineIdentity::in_cloud(
             &format!("ibm:///{id}"),
             vec![name.to_owned()],
             interfaces.filter_map(|nic| nic.primary_ip.address.parse().ok()).collect(),

@@ -14,7 +14,7 @@ use crate::hibernation::order::Shutdown;
 use crate::hibernation::phase::Phase;
 use crate::hibernation::reason::Reason;
 use crate::hibernation::transition::{
-    self, Intent, Observed, Plan, PowerStatus, Progress, elapsed, listed,
+    self, Intent, Observed, PowerPlan, PowerStatus, Progress, elapsed, listed,
 };
 use crate::kinds::hibernation_request::cloud::aws::Aws;
 use crate::policy::Json;
@@ -42,7 +42,7 @@ pub(super) enum Drain {
 
 /// Which machines are due, and whether the cluster's nodes could be seen while that was decided.
 pub(super) struct Planned {
-    pub plan: Plan,
+    pub plan: PowerPlan,
     pub sees_nodes: bool,
 }
 
@@ -131,7 +131,7 @@ impl Visit<'_> {
             &mut plan.to_order,
             machines,
             api_answers,
-            (waited, intent.resume_timeout),
+            crate::hibernation::order::ResumeTime { waited, timeout: intent.resume_timeout },
         ) {
             plan.power.message += "; the control plane starts first";
         }

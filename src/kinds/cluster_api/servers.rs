@@ -5,7 +5,7 @@ use serde_json::json;
 use super::review::Review;
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
-use crate::kinds::{metal3, tinkerbell};
+use crate::kinds::metal3;
 use crate::model::Part;
 use crate::model::group::Group;
 use crate::model::machine::{MachineTemplate, Stock};
@@ -51,9 +51,7 @@ impl Selected {
                 Some(Self { servers: servers.collect(), is_state_known })
             }
             Stock::Hardware(affinity) => {
-                let template =
-                    json!({"spec": {"template": {"spec": {"hardwareAffinity": affinity}}}});
-                let hardware = tinkerbell::machine_template::fleet::selected(&template, lookup)?;
+                let hardware = affinity.selected(lookup)?;
                 let is_state_known = hardware.iter().any(|server| server.is_claimed);
                 let servers = hardware.iter().map(|server| Server {
                     name: server.name.clone(),

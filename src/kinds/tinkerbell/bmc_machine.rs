@@ -164,7 +164,13 @@ fn check_duplicates(request: &Request<'_, BmcMachineSpec>, findings: &mut Findin
     // The BMC has an address for each protocol, and it is enough to report the first duplicate.
     for bmc in &RufioMachine::read(machine).0 {
         let subject = Subject::Tinkerbell(machine);
-        if server::check_duplicates(subject, bmc, [field; 2], request.lookup, findings) {
+        if server::check_duplicates(
+            subject,
+            bmc,
+            server::ServerFields { bmc: field, boot_mac: field },
+            request.lookup,
+            findings,
+        ) {
             return;
         }
     }

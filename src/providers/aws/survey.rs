@@ -6,7 +6,7 @@ use serde_json::json;
 use super::groups::ScalingGroup;
 use super::instances::Instance;
 use super::{Handle, StopBy};
-use crate::apis::identity::Identity;
+use crate::apis::identity::MachineIdentity;
 use crate::hibernation::Power;
 use crate::hibernation::machine::{Machine, State};
 
@@ -55,7 +55,7 @@ impl<'a> Survey<'a> {
             unstoppable: self.obstacle(instance, stop_by),
             // Whoever has spot instances terminated has given up their disks.
             has_local_disks: stop_by == StopBy::Stopping && instance.has_instance_store(),
-            identity: Identity::in_cloud(
+            identity: MachineIdentity::in_cloud(
                 &format!("aws:///{}", instance.id),
                 instance.host_names.clone(),
                 instance.addresses.clone(),

@@ -33,7 +33,8 @@ impl Fixture {
         for object in self.with.iter_mut().chain(&mut self.old).chain(cases) {
             let text = object.to_string();
             let text = text.replace(".example.test", &format!(".{namespace}.example.test"));
-            let text = text.replace("00:00:5e:00:53:", &format!("02:70:61:72:{index:02x}:"));
+            let own_prefix = format!("02:70:61:{:02x}:{:02x}:", index / 256, index % 256);
+            let text = text.replace("00:00:5e:00:53:", &own_prefix);
             *object = serde_json::from_str(&text).unwrap();
             if object["kind"] != "GlobalInClusterIPPool" {
                 object["metadata"]["namespace"] = namespace.into();

@@ -71,11 +71,11 @@ fn settings_that_metal3_cannot_use_are_reported() {
     for (spec, finding) in [
         (
             json!({"rootDeviceHints": {"deviceName": "/dev/sda1"}}),
-            "deny host-setting spec.rootDeviceHints.deviceName",
+            "deny host-root-device spec.rootDeviceHints.deviceName",
         ),
         (
             json!({"rootDeviceHints": {"hctl": "0:0:0"}}),
-            "deny host-setting spec.rootDeviceHints.hctl",
+            "deny host-root-device spec.rootDeviceHints.hctl",
         ),
         (json!({"hardwareProfile": "default"}), "deny host-setting spec.hardwareProfile"),
         (
@@ -87,10 +87,10 @@ fn settings_that_metal3_cannot_use_are_reported() {
             json!({"inspectionMode": "disabled", "bootMACAddress": null}),
             "deny boot-mac spec.bootMACAddress",
         ),
-        (json!({"image": {"format": "raw"}}), "warn image-suspicious spec.image.url"),
+        (json!({"image": {"format": "raw"}}), "warn image-file-name spec.image.url"),
         (
             json!({"image": {"checksum": "https://images.example.test/old.qcow2.sha256sum"}}),
-            "warn image-suspicious spec.image.checksum",
+            "warn image-checksum-suspicious spec.image.checksum",
         ),
     ] {
         in_file(spec).finds(&[finding]);

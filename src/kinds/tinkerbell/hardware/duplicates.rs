@@ -67,7 +67,13 @@ pub(super) fn check_mac(
     // that two have, in `FilterHardware`.
     let server = Server { bmc: None, boot_mac: Some(mac) };
     let subject = Subject::Tinkerbell(request.new.raw);
-    server::check_duplicates(subject, &server, [field; 2], request.lookup, findings);
+    server::check_duplicates(
+        subject,
+        &server,
+        server::ServerFields { bmc: field, boot_mac: field },
+        request.lookup,
+        findings,
+    );
 }
 
 pub(super) fn another_boots_from(request: &Request<'_, HardwareSpec>, mac: Mac) -> bool {
