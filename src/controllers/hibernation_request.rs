@@ -237,7 +237,8 @@ impl Requests {
             let last_phase = Phase::parse(&stored.power_state);
             self.hibernator.announce(object, &outcome, last_phase, &stored.message).await;
         }
-        let due = next.map(|(time, _)| time).into_iter().chain(timeline.next_tick(now, None)).min();
+        let due =
+            next.map(|change| change.time).into_iter().chain(timeline.next_tick(now, None)).min();
         let wait = time_until(due).min(outcome.next_check);
         Ok(pacing.rest(written.as_ref().unwrap_or(object), wait))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::spec::Machine;
 use super::{BOOT_OPTIONS, MACHINE};
-use crate::apis::tinkerbell::{Hardware, HardwareAffinity};
+use crate::apis::tinkerbell::Hardware;
 use crate::kinds::tinkerbell::boot::Mode;
 use crate::policy::{Findings, Lookup, Path, Seen, rules};
 
