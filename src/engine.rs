@@ -1,6 +1,7 @@
 //! The list of kinds, and the one pipeline through which every verdict passes.
 
 mod applied;
+pub(crate) mod batch;
 pub(crate) mod chart;
 pub(crate) mod cluster_rules;
 mod configure;
@@ -12,11 +13,12 @@ pub(crate) mod fleet;
 mod machine_kinds;
 mod other_objects;
 mod pipeline;
+mod placeholders;
 mod plan;
 #[cfg(test)]
 mod properties;
 mod ratchet;
-pub(crate) mod replacement;
+mod replacement;
 mod restore;
 mod revalidate;
 mod secrets;
@@ -38,7 +40,7 @@ use std::sync::LazyLock;
 
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
-pub(crate) use machine_kinds::is_about_machines;
+pub(crate) use decode::UNKNOWN_FIELD;
 pub(crate) use pipeline::{Change, ReviewContext, Validator};
 pub(crate) use revalidate::revalidate;
 pub(crate) use secrets::Secrets;

@@ -5,6 +5,7 @@ mod input;
 mod kustomize;
 mod program;
 mod relevance;
+mod renderer;
 mod repository;
 #[cfg(test)]
 mod tests;
@@ -13,11 +14,12 @@ mod walk;
 
 use serde_json::Value;
 
+use crate::engine::batch::Provenance;
 use crate::policy::{FieldPath, Json, Packed, Path, Segment};
-use crate::syntax::document::{self, Document, Positions, Repeat, Step};
+use crate::syntax::document::{self, Document, OwnedStep, Positions, Repeat, Step};
 pub(crate) use crate::syntax::document::{Error, Span};
 pub(crate) use input::read_bytes;
-pub(crate) use relevance::mentions_ours;
+use relevance::mentions_ours;
 pub(crate) use repository::check_named;
 pub(crate) use tree::{Options, Tree};
 
@@ -28,7 +30,7 @@ pub(crate) struct File {
     pub name: String,
     pub objects: Vec<Manifest>,
     pub errors: Vec<Error>,
-    /// For what kustomize has built: the files of the tree that went into it, patches first.
+    /// For what a renderer has made: the files of the tree that went into it, patches first.
     sources: Vec<usize>,
 }
 
@@ -36,7 +38,7 @@ pub(crate) struct File {
 pub(crate) struct Manifest {
     pub object: Packed,
     /// Empty unless it has an `apiVersion` too.
-    pub kind: Box<str>,
+    kind: Box<str>,
     name: Box<str>,
     positions: Positions,
     repeats: Vec<Repeat>,
@@ -63,31 +65,51 @@ impl AsRef<str> for Place<'_> {
     }
 }
 
-impl Place<'_> {
-    /// The manifest in which a person wrote this field. For what is not built, that is this one.
+impl Provenance for Place<'_> {
+    fn source_file(&self) -> &str {
+        &self.of_field(&FieldPath::default()).file.name
+    }
+
+    fn has_swallowed_ours(&self) -> bool {
+        self.manifest.has_swallowed_ours()
+    }
+}
+
+impl<'a> Place<'a> {
+    /// The documents of those `files` that have these indexes.
+    fn all_in(files: &'a [File], indexes: &'a [usize]) -> impl Iterator<Item = Self> {
+        let chosen = indexes.iter().filter_map(move |index| files.get(*index));
+        chosen.flat_map(move |file| {
+            file.objects.iter().map(move |manifest| Self { file, manifest, files })
+        })
+    }
+
+    /// The manifest in which a person wrote this field. For what is not rendered, that is this one.
     pub(crate) fn of_field(self, field: &FieldPath) -> Self {
-        let files = self.file.sources.iter().filter_map(|index| self.files.get(*index));
-        let all = files.flat_map(|file| {
-            file.objects.iter().map(move |manifest| Self { file, manifest, ..self })
-        });
+        let sources = self.sources();
+        let Some(base) = sources.last().copied() else { return self };
+        // A patch repeats the name only to say which object it changes.
+        if field.starts_with(&Path::root("metadata.name").into()) {
+            return base;
+        }
+        let rendered = self.manifest.object.unpack();
+        let Some(value) = field.find(&rendered) else { return base };
+        let has_value = |source: &Self| field.find(&source.manifest.object.unpack()) == Some(value);
+        sources.into_iter().find(has_value).unwrap_or(base)
+    }
+
+    /// The patches and the resource from which this object is rendered, in that order.
+    fn sources(self) -> Vec<Self> {
         // An overlay may have put a prefix and a suffix around the name.
-        let mut alike = Vec::from_iter(all.filter(|it| {
-            it.manifest.kind == self.manifest.kind
-                && self.manifest.name.contains(&*it.manifest.name)
-        }));
-        let longest = alike.iter().map(|it| it.manifest.name.len()).max();
-        alike.retain(|it| Some(it.manifest.name.len()) == longest);
-        let Some(base) = alike.last().copied() else { return self };
-        let built = self.manifest.object.unpack();
-        let has_value = |it: &Self| {
-            field
-                .find(&built)
-                .is_some_and(|value| field.find(&it.manifest.object.unpack()) == Some(value))
+        let is_alike = |source: &Self| {
+            source.manifest.kind == self.manifest.kind
+                && self.manifest.name.contains(&*source.manifest.name)
         };
+        let mut alike =
+            Vec::from_iter(Self::all_in(self.files, &self.file.sources).filter(is_alike));
+        let longest = alike.iter().map(|source| source.manifest.name.len()).max();
+        alike.retain(|source| Some(source.manifest.name.len()) == longest);
         alike
-            .into_iter()
-            .find(|it| has_value(it) && !field.starts_with(&Path::root("metadata.name").into()))
-            .unwrap_or(base)
     }
 }
 
@@ -111,44 +133,47 @@ impl File {
         let item_kind = object.text("kind").strip_suffix("List").map(str::to_owned);
         let items = object.get_mut("items").filter(|items| items.is_array() || items.is_null());
         let (Some(item_kind), Some(items)) = (item_kind, items) else {
-            if let Some(error) = relevance::half_typed(&object, &positions) {
-                return self.errors.push(error);
-            }
-            let kind = if object.text("apiVersion").is_empty() { "" } else { object.text("kind") };
-            return self.objects.push(Manifest {
-                object: Packed::new(&object),
-                kind: kind.into(),
-                name: object.name().into(),
-                positions,
-                repeats,
-            });
+            return self.add_one(&object, positions, repeats);
         };
         let Value::Array(items) = items.take() else { return };
-        for (index, (mut item, positions)) in
-            items.into_iter().zip(positions.items("items")).enumerate()
-        {
+        let placed_items = items.into_iter().zip(positions.items("items"));
+        for (index, (mut item, positions)) in placed_items.enumerate() {
             // The API server leaves the type out of a typed list's items.
             let inherits = item.text("kind").is_empty() && item.text("apiVersion").is_empty();
             if let Some(item) = item.as_object_mut().filter(|_| inherits && !item_kind.is_empty()) {
                 item.insert("apiVersion".into(), object.at("apiVersion").clone());
                 item.insert("kind".into(), item_kind.as_str().into());
             }
-            let own = |repeat: &Repeat| {
-                Some(Repeat {
-                    steps: repeat
-                        .steps
-                        .strip_suffix(&[Err(index), Ok("items".to_owned())])?
-                        .to_vec(),
-                    ..repeat.clone()
-                })
-            };
-            self.add(item, positions, repeats.iter().filter_map(own).collect());
+            self.add(item, positions, repeats_in_item(&repeats, index));
         }
+    }
+
+    fn add_one(&mut self, object: &Value, positions: Positions, repeats: Vec<Repeat>) {
+        if let Some(error) = relevance::half_typed(object, &positions) {
+            return self.errors.push(error);
+        }
+        let kind = if object.text("apiVersion").is_empty() { "" } else { object.text("kind") };
+        self.objects.push(Manifest {
+            object: Packed::new(object),
+            kind: kind.into(),
+            name: object.name().into(),
+            positions,
+            repeats,
+        });
     }
 }
 
+/// Those repeated keys of a list that lie in one of its items, with their steps from that item.
+fn repeats_in_item(repeats: &[Repeat], index: usize) -> Vec<Repeat> {
+    let in_item = |repeat: &Repeat| {
+        let item = [OwnedStep::Index(index), OwnedStep::Key("items".to_owned())];
+        Some(Repeat { steps: repeat.steps.strip_suffix(&item)?.to_vec(), ..repeat.clone() })
+    };
+    repeats.iter().filter_map(in_item).collect()
+}
+
 impl Manifest {
-    /// The whole file's.
+    /// The text of the whole file.
     pub(crate) fn text(&self) -> &str {
         self.positions.text()
     }
@@ -170,9 +195,9 @@ impl Manifest {
     /// Each key that is given more than once.
     pub(crate) fn repeats(&self) -> Vec<RepeatedKey> {
         const HERE: Path<'static> = Path::root("");
-        let step = |step: &Result<String, usize>| match step {
-            Ok(name) => FieldPath::from(HERE.member(name)),
-            Err(index) => HERE.index(*index).into(),
+        let step = |step: &OwnedStep| match step {
+            OwnedStep::Key(name) => FieldPath::from(HERE.member(name)),
+            OwnedStep::Index(index) => HERE.index(*index).into(),
         };
         let mut keys = Vec::<RepeatedKey>::new();
         for repeat in &self.repeats {
@@ -190,7 +215,7 @@ impl Manifest {
     }
 
     /// Whether a forgotten `---` has let this object swallow one of ours.
-    pub(crate) fn has_swallowed_ours(&self) -> bool {
+    fn has_swallowed_ours(&self) -> bool {
         let whole = self.locate(&FieldPath::default());
         self.repeats.iter().any(|repeat| repeat.steps.len() == 1)
             && mentions_ours(self.text().get(whole.bytes).unwrap_or_default())

@@ -18,11 +18,12 @@ use std::process::ExitCode;
 use serde::{Serialize, Serializer};
 
 use self::source::Excerpt;
-use crate::manifest::File;
-use crate::policy::{RuleRef, Severity, redact};
+use crate::manifest::{File, Span};
+use crate::policy::{Confidence, RuleRef, Severity, redact};
 use crate::report::output::{print, print_documents, print_json, print_styled};
+use crate::syntax::text::first_few;
 
-/// More would bury the summary.
+/// The summary names no more skipped kinds than this, so that it stays short.
 const MOST_KINDS_NAMED: usize = 12;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -73,7 +74,7 @@ pub(crate) struct Report {
     /// How many of the skipped objects describe machines.
     #[serde(rename = "skippedMachineObjects", skip_serializing_if = "is_zero")]
     pub skipped_machine_objects: usize,
-    /// Whether those, any note and any warning that is not waived are failures.
+    /// Whether a skipped machine object, a note and a warning that is not waived are failures.
     #[serde(skip)]
     pub is_strict: bool,
 }
@@ -98,7 +99,7 @@ pub(crate) struct ObjectResult {
     /// How many more findings there were.
     #[serde(skip_serializing_if = "is_zero")]
     omitted: usize,
-    /// Those for which a value was not judged.
+    /// The variables that kept some of its values from being judged.
     #[serde(skip)]
     pub variables: Vec<String>,
 }
@@ -108,8 +109,10 @@ pub(crate) struct ObjectResult {
 struct ReportedFinding {
     #[serde(serialize_with = "by_name")]
     rule: RuleRef,
-    #[serde(serialize_with = "as_word")]
+    #[serde(serialize_with = "severity_word")]
     severity: Severity,
+    #[serde(serialize_with = "confidence_word")]
+    confidence: Confidence,
     /// Whether it is a warning only because of `mode: warn`.
     #[serde(rename = "wouldDeny", skip_serializing_if = "std::ops::Not::not")]
     would_deny: bool,
@@ -119,7 +122,7 @@ struct ReportedFinding {
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
-    /// If it is not the object's, as for a patch.
+    /// The file that holds the field, if that is not the object's own, as with a patch.
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<String>,
     #[serde(flatten)]
@@ -144,11 +147,17 @@ struct RelatedPlace {
     position: Option<Position>,
 }
 
-/// Both count from 1.
+/// A place in a file. The line and the column count from 1.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct Position {
     line: usize,
     column: usize,
+}
+
+impl From<&Span> for Position {
+    fn from(span: &Span) -> Self {
+        Self { line: span.line, column: span.column }
+    }
 }
 
 /// Input that could not be read, and so was not judged.
@@ -171,7 +180,11 @@ fn by_name<S: Serializer>(rule: &RuleRef, serializer: S) -> Result<S::Ok, S::Err
     serializer.serialize_str(&rule.name)
 }
 
-fn as_word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+fn confidence_word<S: Serializer>(value: &Confidence, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(value.word())
+}
+
+fn severity_word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(severity.word())
 }
 
@@ -190,23 +203,16 @@ impl Report {
         Ok(self.outcome())
     }
 
-    /// For a command whose output is something else: tells standard error, if there is cause.
+    /// Prints the report to standard error, unless it has nothing to say. It is for a command whose
+    /// output is something else.
     pub(crate) fn print_aside(&self) -> ExitStatus {
-        if !self.errors.is_empty() || !self.unchecked.is_empty() || self.findings().next().is_some()
-        {
+        let has_findings = self.findings().next().is_some();
+        if has_findings || !self.errors.is_empty() || !self.unchecked.is_empty() {
             let text = String::from_iter(text::write(self, Grouping::ByObject));
             // There is nowhere left to report a failure to.
             let _ = anstream::stderr().write_all(text.as_bytes());
         }
         self.outcome()
-    }
-
-    /// Counts a document that nothing judges. `kind` is empty if it has none.
-    pub(crate) fn skip(&mut self, kind: &str) {
-        self.skipped += 1;
-        if !kind.is_empty() {
-            *self.skipped_kinds.entry(kind.to_owned()).or_default() += 1;
-        }
     }
 
     fn outcome(&self) -> ExitStatus {
@@ -234,23 +240,14 @@ impl Report {
     pub(crate) fn summary(&self) -> String {
         let denied = self.results.iter().filter(|judged| !judged.allowed).count();
         let warnings = self.findings().filter(|(_, r)| r.severity == Severity::Warning).count();
-        let (objects, warnings) = (count(self.results.len(), "object"), count(warnings, "warning"));
+        let objects = count(self.results.len(), "object");
+        let warnings = count(warnings, "warning");
         let mut summary = format!("{objects} checked: {denied} denied, {warnings}");
         if self.skipped > 0 {
             summary += &format!("; {} of other kinds skipped", self.skipped);
         }
-        let mut kinds = Vec::from_iter(&self.skipped_kinds);
-        kinds.sort_by_key(|(_, number)| std::cmp::Reverse(**number));
-        let more = (kinds.len() > MOST_KINDS_NAMED).then(|| "…".to_owned());
-        let named = Vec::from_iter(
-            kinds
-                .iter()
-                .take(MOST_KINDS_NAMED)
-                .map(|(kind, number)| format!("{number} {}", printable(kind)))
-                .chain(more),
-        );
-        if !named.is_empty() {
-            summary += &format!(" ({})", named.join(", "));
+        if !self.skipped_kinds.is_empty() {
+            summary += &format!(" ({})", self.commonest_skipped_kinds());
         }
         if self.skipped_machine_objects > 0 {
             summary +=
@@ -263,6 +260,13 @@ impl Report {
             summary += &format!("; {} in reading the input", count(self.errors.len(), "error"));
         }
         summary
+    }
+
+    fn commonest_skipped_kinds(&self) -> String {
+        let mut kinds = Vec::from_iter(&self.skipped_kinds);
+        kinds.sort_by_key(|(_, number)| std::cmp::Reverse(**number));
+        let counted = kinds.iter().map(|(kind, number)| format!("{number} {}", printable(kind)));
+        first_few(&Vec::from_iter(counted), MOST_KINDS_NAMED)
     }
 }
 
@@ -307,8 +311,8 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// A file's name as code hosts want it: from the working directory, which is the checkout.
 fn from_checkout(file: &str) -> String {
-    let (path, here) = (std::path::Path::new(file), std::env::current_dir().unwrap_or_default());
-    let path = path.strip_prefix(here).unwrap_or(path);
+    let path = std::path::Path::new(file);
+    let path = path.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(path);
     let path = path.strip_prefix(".").unwrap_or(path);
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 
 use super::Cli;
-use super::rules::every_rule;
+use super::rules::every_name;
 use crate::report::output::print;
 
 #[derive(clap::Args)]
@@ -15,8 +15,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<()> {
-    // Only here: with this parser, `--help` and every misspelling would list all the names.
-    let names = PossibleValuesParser::new(every_rule().into_iter().map(|rule| &*rule.name));
+    // The real command does not use this parser, because `--help` and every misspelling would list all the names.
+    let names = PossibleValuesParser::new(every_name());
     let mut command = Cli::command()
         .mut_subcommand("rules", |rules| rules.mut_arg("name", |name| name.value_parser(names)));
     let mut script = Vec::new();

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::offline::{Entry, Input, Run, in_namespace};
+use super::offline::{Entry, Input, Run};
+use crate::engine::batch::in_namespace;
 use crate::policy::Json;
 use crate::report::ExitStatus;
 use crate::report::output::{print, print_documents};
@@ -30,7 +31,7 @@ enum Format {
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let files = args.input.read(&Default::default(), &Default::default())?;
     let run = Run::new(&files);
-    let objects: Vec<_> = run.entries().filter_map(|(_, entry)| args.shown(entry)).collect();
+    let objects: Vec<_> = run.batch.members().filter_map(|(_, entry)| args.shown(entry)).collect();
     match args.output {
         Format::Yaml => print_documents(&objects)?,
         Format::Json => {
@@ -43,7 +44,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
 
 impl Args {
     fn shown(&self, entry: &Entry<'_>) -> Option<Value> {
-        let (given, stored) = (&entry.place.manifest.object.unpack(), &entry.object.unpack());
+        let given = &entry.place.manifest.object.unpack();
+        let stored = &entry.object.unpack();
         let mut shown = if self.diff {
             let mut added = added(&in_namespace(given.clone(), stored.namespace()), stored)?;
             let identity = json!({

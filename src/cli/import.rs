@@ -7,8 +7,8 @@ use anyhow::{anyhow, ensure};
 use jiff::Timestamp;
 
 use super::config_file::ConfigFile;
-use super::offline::in_namespace;
 use crate::config::Config;
+use crate::engine::batch::in_namespace;
 use crate::engine::{Change, Member, ObjectSet};
 use crate::kinds::node_config::import::{self, Column, Import, Options, Server};
 use crate::manifest::{self, File};

@@ -51,7 +51,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
         report.unchecked.push(format!("{note}; use --base for those"));
     }
     let mut changes = Vec::new();
-    for set in &run.sets {
+    for set in &run.batch.sets {
         for (entry, effect) in set.objects.plan() {
             let holder = |cause: &Trigger| holder(set, entry, cause);
             changes.push(Planned::new(&entry.identity, entry.place, effect, holder));

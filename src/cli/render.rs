@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::offline::{Input, Run};
+use super::offline::{Input, Run, judge};
 use crate::policy::{RenderOptions, Rendering, Section, redact};
 use crate::report::output::{print, print_documents};
 use crate::report::{ExitStatus, Unreadable, printable};
@@ -26,12 +26,12 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
         show_secrets: args.show_secrets,
         kubernetes_version: args.kubernetes_version.clone(),
     };
-    let (mut results, mut failures) = (Vec::new(), Vec::new());
-    for (set, entry) in run.entries() {
-        let result = run.judge(set, entry);
-        if let Some((validator, judged)) =
-            entry.validator.zip(result.as_ref().filter(|it| it.allowed))
-        {
+    let mut results = Vec::new();
+    let mut failures = Vec::new();
+    for (set, entry) in run.batch.members() {
+        let result = judge(set, entry);
+        let admitted = result.as_ref().filter(|result| result.allowed);
+        if let Some((validator, judged)) = entry.validator.zip(admitted) {
             match validator.render(&entry.object.unpack(), set.objects.context(), &options) {
                 Ok(rendering) => show(&judged.subject(), rendering, &options)?,
                 Err(why) => {

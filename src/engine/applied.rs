@@ -5,18 +5,22 @@ use serde_json::{Value, json};
 use crate::policy::Json;
 use crate::syntax::json::LAST_APPLIED;
 
+/// Whether a controller has made the object, so that no manifest is expected to have it.
 pub(super) fn is_generated(stored: &Value) -> bool {
-    let is_controlled = stored
-        .owners()
-        .iter()
-        .any(|owner| owner.flag("controller") && owner.text("kind") != "Cluster");
-    is_controlled
-        || stored.text("spec.consumerRef.kind") == "NodeConfig"
-        || stored.text("kind").ends_with("Machine") && stored.group().ends_with("cluster.x-k8s.io")
+    // A Cluster also takes control of the objects that people write for it.
+    let is_controlling =
+        |owner: &Value| owner.flag("controller") && owner.text("kind") != "Cluster";
+    let is_host_of_node_config = stored.text("spec.consumerRef.kind") == "NodeConfig";
+    let is_machine =
+        stored.text("kind").ends_with("Machine") && stored.group().ends_with("cluster.x-k8s.io");
+    stored.owners().iter().any(is_controlling) || is_host_of_node_config || is_machine
 }
 
-/// `last` is the manifest that was applied before. Without it or kubectl's copy, whatever the
-/// manifest lacks is taken to be removed, except what Cluster API writes into servers.
+/// The object that results from applying `manifest` over `stored`.
+///
+/// `last` is the manifest that was applied before; without it, kubectl's copy in the annotation is
+/// used. If there is neither, the manifest replaces the whole spec. Servers are the exception,
+/// because Cluster API writes into their specs.
 pub(super) fn over(stored: &Value, last: Option<Value>, manifest: &Value) -> Value {
     let last = last.or_else(|| serde_json::from_str(stored.annotation(LAST_APPLIED)?).ok());
     let is_claimed = !stored.at("spec.consumerRef").is_null() || stored.text("kind") == "Hardware";
@@ -32,6 +36,7 @@ pub(super) fn over(stored: &Value, last: Option<Value>, manifest: &Value) -> Val
     result
 }
 
+/// Removes from `stored` what `last` had and `manifest` no longer has.
 fn remove_dropped(stored: &mut Value, last: &Value, manifest: &Value) {
     let (Some(members), Some(last)) = (stored.as_object_mut(), last.as_object()) else { return };
     for (name, was) in last {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Change, KINDS, ReviewContext, Validator, site, unknown_version};
+use super::{Change, KINDS, ReviewContext, UNKNOWN_FIELD, Validator, site, unknown_version};
 use crate::checks::selector;
 use crate::config::{Config, LEVELS, MODES, Rollout, SiteDefault};
 use crate::policy::{
@@ -44,29 +44,9 @@ impl Problems {
 
 /// Reads the file's one document, or lists all that is wrong with it.
 pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<Problem>> {
-    let mut document = document.clone();
-    // To YAML 1.1, and so to Helm, a bare `off` is false.
-    let levels = document.get_mut("rules").and_then(Value::as_object_mut).into_iter().flatten();
-    levels.filter(|(_, level)| **level == false).for_each(|(_, level)| *level = json!("off"));
-
     let mut problems = Problems::default();
-    let shape = Shape::of::<Config>();
-    shape.check(&document, Path::root(""), &mut |path, mismatch| match mismatch {
-        Mismatch::WrongType { expected, .. } => problems.add(path, format!("must be {expected}")),
-        Mismatch::UnknownField { name, known } => problems.unknown(path, "key", name, &known),
-        _ => {}
-    });
-    let mut config = Config::deserialize(shape.salvage(&document)).unwrap_or_default();
-    if let Some(mode) = &config.mode {
-        problems.one_of(Path::root("mode"), mode, MODES);
-    }
-    for (name, mode) in &config.namespace_modes {
-        let section = Path::root("namespaceModes");
-        if !names::is_subdomain(name) {
-            problems.add(section.key(name), "must be the name of a namespace");
-        }
-        problems.one_of(section.key(name), mode, MODES);
-    }
+    let mut config = read(document, &mut problems);
+    check_modes(&config, &mut problems);
     for (name, level) in &config.rules {
         check_rule(name, level, &mut problems);
     }
@@ -74,16 +54,13 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
         check_site_default(entry, path, now, &mut problems);
     }
     for entry in &mut config.defaults {
-        entry.kind = named(&entry.kind)
-            .map(|kind| kind.profile.resource.qualified_kind())
-            .unwrap_or_default();
+        let resource = named(&entry.kind).map(|kind| kind.profile.resource);
+        entry.kind = resource.map(|resource| resource.qualified_kind()).unwrap_or_default();
     }
     for (path, rollout) in Path::root("rollouts").items(&config.rollouts) {
         check_rollout(rollout, path, &mut problems);
     }
-    for (path, network) in
-        Path::root("preflight").field("networks").items(&config.preflight.networks)
-    {
+    for (path, network) in Path::root("preflight.networks").items(&config.preflight.networks) {
         if network.parse::<IpNet>().is_err() {
             problems.add(path, "must be a network in CIDR form, such as 192.0.2.0/24");
         }
@@ -91,15 +68,50 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     for (path, grant) in Path::root("workloadIdentity").items(&config.workload_identity) {
         check_grant(grant, path, &mut problems);
     }
+    check_endpoints(&config, &mut problems);
+    if problems.0.is_empty() { Ok(config) } else { Err(problems.0) }
+}
+
+/// Reads what fits the type of the file, and reports the rest.
+fn read(document: &Value, problems: &mut Problems) -> Config {
+    let mut document = document.clone();
+    // To YAML 1.1, and so to Helm, a bare `off` is false.
+    let levels = document.get_mut("rules").and_then(Value::as_object_mut).into_iter().flatten();
+    levels.filter(|(_, level)| **level == false).for_each(|(_, level)| *level = json!("off"));
+
+    let shape = Shape::of::<Config>();
+    shape.check(&document, Path::root(""), &mut |path, mismatch| match mismatch {
+        Mismatch::WrongType { expected, .. } => problems.add(path, format!("must be {expected}")),
+        Mismatch::UnknownField { name, known } => problems.unknown(path, "key", name, &known),
+        _ => {}
+    });
+    Config::deserialize(shape.salvage(&document)).unwrap_or_default()
+}
+
+fn check_modes(config: &Config, problems: &mut Problems) {
+    if let Some(mode) = &config.mode {
+        problems.one_of(Path::root("mode"), mode, MODES);
+    }
+    let section = Path::root("namespaceModes");
+    for (name, mode) in &config.namespace_modes {
+        if !names::is_subdomain(name) {
+            problems.add(section.key(name), "must be the name of a namespace");
+        }
+        problems.one_of(section.key(name), mode, MODES);
+    }
+}
+
+fn check_endpoints(config: &Config, problems: &mut Problems) {
+    let is_http = |url: url::Url| matches!(url.scheme(), "http" | "https");
     for (cloud, url) in config.endpoints.by_cloud() {
-        let is_http = |url: url::Url| matches!(url.scheme(), "http" | "https");
         if url.is_some_and(|url| !url.parse().is_ok_and(is_http)) {
             problems.add(Path::root("endpoints").field(cloud), "must be an http or https URL");
         }
     }
-    if problems.0.is_empty() { Ok(config) } else { Err(problems.0) }
 }
 
+/// `name` may be a family's. Any of its rules then stands for it, since all of them have the same
+/// protection.
 fn check_rule(name: &str, level: &str, problems: &mut Problems) {
     let section = Path::root("rules");
     let field = section.key(name);
@@ -187,38 +199,51 @@ fn check_site_default(
             problems.add(within(&field), "may not have a site default: each object must choose it");
         }
     }
+    for finding in faults_in_partial_spec(validator, &entry.spec, now) {
+        problems.add(within(&finding.field), finding.detail());
+    }
+}
 
+/// Judges an object that has nothing but `spec`, and returns the findings that no further field
+/// could mend.
+fn faults_in_partial_spec(validator: &Validator, spec: &Value, now: Timestamp) -> Vec<Finding> {
     let resource = validator.profile.resource;
     let object = json!({
         "apiVersion": resource.api_version(),
         "kind": resource.kind,
         "metadata": {"name": "example", "namespace": "example"},
-        "spec": entry.spec,
+        "spec": spec,
     });
-    let caller = Caller::strict(Origin::File);
-    let (lookup, config) = (Lookup(&Inventory::default()), &Config::default());
-    let verdict = validator.validate(
-        Change { new: &object, old: None },
-        ReviewContext { caller, lookup, config, now },
-    );
-    // The rest of the spec is for each object to give, with what a default refers to. A list is
-    // filled as a whole.
-    let is_at_fault = |finding: &&Finding| {
-        let is_given = finding.field.find(&object).is_some_and(|value| !value.is_object());
-        finding.rule.name == "unknown-field"
-            || finding.is_error()
-                && finding.cause != Cause::NotFound
-                && (finding.field.has_index() || is_given && finding.cause != Cause::Required)
+    let context = ReviewContext {
+        caller: Caller::strict(Origin::File),
+        lookup: Lookup(&Inventory::default()),
+        config: &Config::default(),
+        now,
     };
+    let mut findings = validator.validate(Change { new: &object, old: None }, context).findings;
     // The name is only made up for this trial, and some kinds prescribe theirs.
-    let in_spec =
-        verdict.findings.iter().filter(|it| it.field.starts_with(&Path::root("spec").into()));
-    for finding in in_spec.filter(is_at_fault) {
-        problems.add(within(&finding.field), finding.detail());
+    findings.retain(|finding| finding.field.starts_with(&Path::root("spec").into()));
+    findings.retain(|finding| is_fault_of_default(finding, &object));
+    findings
+}
+
+fn is_fault_of_default(finding: &Finding, object: &Value) -> bool {
+    if *finding.rule == UNKNOWN_FIELD {
+        return true;
     }
+    // What a default refers to may exist by the time that an object takes the default.
+    if !finding.is_error() || finding.cause == Cause::NotFound {
+        return false;
+    }
+    // A list is filled as a whole, so no object can add what one of its items lacks.
+    let is_in_list = finding.field.has_index();
+    let is_given = finding.field.find(object).is_some_and(|value| !value.is_object());
+    is_in_list || is_given && finding.cause != Cause::Required
 }
 
 #[cfg(test)]
 mod chart_tests;
+#[cfg(test)]
+mod family_tests;
 #[cfg(test)]
 mod tests;

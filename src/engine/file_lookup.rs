@@ -48,8 +48,8 @@ impl FileLookup {
         }
     }
 
-    /// For an object that the new set has dropped. A server can still be read, as the guards ask
-    /// about it, but nothing is a duplicate of it.
+    /// Notes that the new set has dropped an object. A dropped server can still be read, because
+    /// the guards ask about it, but no other object counts as its duplicate.
     pub(super) fn remove(&mut self, object: &Value) {
         self.inventory.remove(stack::VIEWS, object);
         self.inventory.remove(&[stack::IN_FILES], object);

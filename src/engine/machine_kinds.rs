@@ -1,9 +1,5 @@
 //! Telling the objects that make machines from all the others that nodegate has no rules for.
 
-use serde_json::Value;
-
-use crate::policy::Json;
-
 /// API groups, each with those below it, whose objects describe or make machines.
 const GROUPS: &[&str] = &[
     "agent-install.openshift.io",
@@ -31,10 +27,10 @@ const SOFTWARE: &[&str] = &[
     "runtime.cluster.x-k8s.io",
 ];
 
-pub(crate) fn is_about_machines(object: &Value) -> bool {
-    let group = object.group();
+/// Whether the objects of an API group describe or make machines.
+pub(super) fn is_about_machines(group: &str) -> bool {
     let is_in = |parent: &&str| {
-        group.strip_suffix(parent).is_some_and(|it| it.is_empty() || it.ends_with('.'))
+        group.strip_suffix(parent).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
     };
     GROUPS.iter().any(is_in) && !SOFTWARE.contains(&group)
 }

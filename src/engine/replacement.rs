@@ -11,35 +11,41 @@ use crate::policy::{Finding, Json, Protection};
 const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const FLUX_FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
 
-/// Judges a change from one manifest to another. `is_stored` says that the old one is known to be
-/// in a cluster, and `judge` gives the verdict on a plain create or update.
-pub(crate) fn judge(
+/// Judges a change from one manifest to another. `is_old_stored` says that the old one is known to
+/// be in a cluster, and `judge_write` gives the verdict on a plain create or update.
+pub(super) fn judge(
     change: Change<'_>,
-    is_stored: bool,
-    judge: impl Fn(Change<'_>) -> Option<Verdict>,
+    is_old_stored: bool,
+    judge_write: impl Fn(Change<'_>) -> Option<Verdict>,
 ) -> Option<Verdict> {
-    let created = |new| judge(Change { new, old: None });
-    let mut verdict = judge(change)?;
+    let judge_create = |new| judge_write(Change { new, old: None });
+    let mut verdict = judge_write(change)?;
     let Some(old) = change.old.filter(|_| !verdict.allowed()) else { return Some(verdict) };
     if is_recreated_template(change.new) {
-        return created(change.new);
+        return judge_create(change.new);
     }
-    if is_stored {
-        return Some(verdict);
-    }
-    let [old_alone, new_alone] = [old, change.new].map(|it| created(it).unwrap_or_default());
-    let remaining = HashSet::<_>::from_iter(new_alone.errors().map(Finding::subject));
-    let mut repaired = old_alone.errors().filter(|error| !remaining.contains(&error.subject()));
-    // No API server has stored the old manifest. The cluster may still hold an even older one, so
-    // what an update would be told stays as a warning.
-    if repaired.any(is_refusal_by_api_server) {
-        for finding in &mut verdict.findings {
-            let is_waivable = finding.rule.protection == Protection::Waivable;
-            finding.certain_if(!is_waivable || remaining.contains(&finding.subject()));
-        }
-        verdict.findings.sort_by_key(|finding| finding.severity);
+    if !is_old_stored {
+        let old_alone = judge_create(old).unwrap_or_default();
+        let new_alone = judge_create(change.new).unwrap_or_default();
+        doubt_if_old_was_refused(&mut verdict, &old_alone, &new_alone);
     }
     Some(verdict)
+}
+
+/// If the change mends something that an API server refuses, the old manifest was never stored,
+/// and so this is no update of it. The cluster may still hold an even older one, so what only an
+/// update would be told stays as a warning.
+fn doubt_if_old_was_refused(update: &mut Verdict, old_alone: &Verdict, new_alone: &Verdict) {
+    let remaining: HashSet<_> = new_alone.errors().map(Finding::subject).collect();
+    let mut mended = old_alone.errors().filter(|error| !remaining.contains(&error.subject()));
+    if !mended.any(is_refusal_by_api_server) {
+        return;
+    }
+    for finding in &mut update.findings {
+        let is_waivable = finding.rule.protection == Protection::Waivable;
+        finding.certain_if(!is_waivable || remaining.contains(&finding.subject()));
+    }
+    update.findings.sort_by_key(|finding| finding.severity);
 }
 
 /// Argo CD and Flux can be told to delete an object whose update is refused, and to create it

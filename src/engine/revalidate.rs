@@ -7,7 +7,7 @@ use super::{Change, ReviewContext, validator_for};
 use crate::config::Config;
 use crate::policy::{Caller, Finding, Inventory, Lookup, Origin};
 
-/// Enough to start on, without filling the status.
+/// The reasons go into the object's status, which more of them would bloat.
 const MOST_REASONS: usize = 5;
 
 /// `stored` with its defaults and without unknown fields, and why the rules refuse it if they do.
@@ -18,9 +18,10 @@ pub(crate) fn revalidate(
     now: Timestamp,
 ) -> (Value, Option<String>) {
     let Some(validator) = validator_for(stored) else { return (stored.clone(), None) };
-    // Strictly, because a misspelt `externallyProvisioned` would cost a server.
+    // Unknown fields are errors here, because a misspelt `externallyProvisioned` would cost a server.
     let caller = Caller::strict(Origin::Stored);
-    let (lookup, config) = (Lookup(&Inventory::default()), &config.for_controllers());
+    let lookup = Lookup(&Inventory::default());
+    let config = &config.for_controllers();
     let context = ReviewContext { caller, lookup, config, now };
     let (defaulted, verdict) = validator.admit(Change { new: stored, old: None }, context);
     let mut defaulted = defaulted.into_owned();

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::validator_for;
+use super::{Validator, validator_for};
 use crate::policy::{Effect, FieldPath, Finding, Json, Mismatch, Path, SPEC, Segment, redact};
 use crate::syntax::spelling::closest;
 
@@ -17,18 +17,44 @@ const TOP_LEVEL: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"
 
 pub(crate) struct Secrets<'a> {
     object: &'a Value,
-    /// Without list indexes.
+    /// The kind's secret fields, without list indexes.
     fields: Vec<FieldPath>,
     /// What the object has in those fields.
     written: Vec<(FieldPath, &'a Value)>,
-    /// An alias can put one of these in any field.
+    /// The secret texts. A YAML alias can put one of them in any other field.
     texts: HashSet<&'a str>,
     /// The blocks that have a secret in them, each with whether a text of several lines is a member.
     holders: HashMap<FieldPath, bool>,
-    /// The fields that are neither known nor a misspelling.
+    strays: StrayFields,
+}
+
+/// The fields of an object that its kind does not declare.
+#[derive(Default)]
+struct StrayFields {
+    /// Those of the spec and of the top level that are no misspelling of a known field.
     unknown: HashSet<FieldPath>,
-    /// Those and the misspelt ones. Nothing is known of what they hold.
+    /// All those of the spec, misspelt or not. Nothing is known of what they hold.
     undeclared: HashSet<FieldPath>,
+}
+
+impl StrayFields {
+    fn of(object: &Value, validator: &Validator) -> Self {
+        let mut strays = Self::default();
+        validator.shape.check(object.at("spec"), SPEC, &mut |path, mismatch| {
+            if let Mismatch::UnknownField { name, known } = mismatch {
+                strays.undeclared.insert(path.into());
+                if !is_misspelling(name, &known) {
+                    strays.unknown.insert(path.into());
+                }
+            }
+        });
+        for name in object.as_object().into_iter().flat_map(|members| members.keys()) {
+            if !is_misspelling(name, &TOP_LEVEL) {
+                strays.unknown.insert(Path::root("").member(name).into());
+            }
+        }
+        strays
+    }
 }
 
 impl<'a> Secrets<'a> {
@@ -50,31 +76,15 @@ impl<'a> Secrets<'a> {
         let mut texts = Vec::from_iter(written.iter().filter_map(|(_, value)| value.as_str()));
         flags::collect_values(object.at("spec"), &mut texts);
 
-        let (mut unknown, mut undeclared) = (HashSet::new(), HashSet::new());
-        if let Some(validator) = validator.filter(|_| !names.is_empty()) {
-            let mut note = |path: Path<'_>, name: &str, known: &[&str]| {
-                if !is_misspelling(name, known) {
-                    unknown.insert(path.into());
-                }
-            };
-            validator.shape.check(object.at("spec"), SPEC, &mut |path, mismatch| {
-                if let Mismatch::UnknownField { name, known } = mismatch {
-                    note(path, name, &known);
-                    undeclared.insert(path.into());
-                }
-            });
-            for name in object.as_object().into_iter().flat_map(|members| members.keys()) {
-                note(Path::root("").member(name), name, &TOP_LEVEL);
-            }
-        }
+        let with_secrets = validator.filter(|_| !names.is_empty());
+        let strays = with_secrets.map(|it| StrayFields::of(object, it)).unwrap_or_default();
         Self {
             object,
             fields: names.iter().map(|name| Path::root(name).into()).collect(),
             texts: texts.into_iter().collect(),
             written,
             holders,
-            unknown,
-            undeclared,
+            strays,
         }
     }
 
@@ -95,7 +105,7 @@ impl<'a> Secrets<'a> {
 
     fn is_in_undeclared_field(&self, field: &FieldPath) -> bool {
         (1..=field.segments().len())
-            .any(|depth| self.undeclared.contains(&field.clone().truncated(depth)))
+            .any(|depth| self.strays.undeclared.contains(&field.clone().truncated(depth)))
     }
 
     /// Whether the last name in `field` may be a piece of a secret.
@@ -116,11 +126,11 @@ impl<'a> Secrets<'a> {
     }
 
     pub(crate) fn is_unknown(&self, field: &FieldPath) -> bool {
-        self.unknown.contains(field)
+        self.strays.unknown.contains(field)
     }
 
     pub(crate) fn unknown(&self) -> impl Iterator<Item = &FieldPath> {
-        self.unknown.iter()
+        self.strays.unknown.iter()
     }
 
     /// Whether `field` is a secret field or lies inside one.
@@ -186,9 +196,13 @@ fn is_misspelling(name: &str, known: &[&str]) -> bool {
         && closest(name, known).is_some()
 }
 
-/// As in `name: admin:password`.
+/// Whether a user's name has a password stuck to it, as in `name: admin:password`.
 fn is_login_with_password(field: &FieldPath, text: &str) -> bool {
-    text.contains(':') && field.to_string().ends_with(".users.name")
+    let is_login = match field.segments() {
+        [.., list, member] => list.name() == Some("users") && member.name() == Some("name"),
+        _ => false,
+    };
+    is_login && text.contains(':')
 }
 
 /// A field that names a Secret invites the secret itself, as in `credentialsName: PASSWORD`.

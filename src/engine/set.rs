@@ -11,7 +11,7 @@ use super::{Change, ReviewContext, Validator, Verdict, applied, unknown_version,
 use crate::config::Config;
 use crate::policy::{Caller, Json, Lookup, Origin, Packed};
 
-/// An object's kind, namespace and name, and its group.
+/// What makes two manifests the same object: its group, kind, namespace and name.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Identity(Arc<str>);
 
@@ -20,28 +20,46 @@ impl Identity {
         Self([group, kind, namespace, name].join("\0").into())
     }
 
-    /// Without the version, since all versions of a kind are the same objects.
+    /// The version is left out, since all versions of a kind are the same objects.
     pub(crate) fn of(object: &Value) -> Self {
         let is_global = validator_for(object).is_some_and(|it| !it.profile.resource.namespaced);
-        Self::new(
-            object.group(),
-            object.text("kind"),
-            if is_global { "" } else { object.namespace() },
-            object.name(),
-        )
+        let namespace = if is_global { "" } else { object.namespace() };
+        Self::new(object.group(), object.text("kind"), namespace, object.name())
     }
 
+    /// The group, kind, namespace and name.
     pub(crate) fn parts(&self) -> [&str; 4] {
         let mut parts = self.0.splitn(4, '\0');
         std::array::from_fn(|_| parts.next().unwrap_or_default())
     }
 
+    pub(crate) fn group(&self) -> &str {
+        let [group, ..] = self.parts();
+        group
+    }
+
+    pub(crate) fn kind(&self) -> &str {
+        let [_, kind, ..] = self.parts();
+        kind
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        let [.., namespace, _] = self.parts();
+        namespace
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        let [.., name] = self.parts();
+        name
+    }
+
     fn is_named(&self) -> bool {
-        !self.0.ends_with('\0')
+        !self.name().is_empty()
     }
 }
 
 /// One object of a set. `P` says where it is written, and gives the file's path as text.
+#[derive(Clone)]
 pub(crate) struct Member<P> {
     pub place: P,
     /// Absent if nodegate does not judge the kind.
@@ -51,7 +69,7 @@ pub(crate) struct Member<P> {
     pub object: Packed,
     /// The object that it replaces.
     pub old: Option<Packed>,
-    /// Whether that one has been read from a cluster.
+    /// Whether the object that it replaces has been read from a cluster.
     pub replaces_export: bool,
     /// Whether it has been read from a cluster, and not written by a person.
     is_export: bool,
@@ -73,6 +91,7 @@ impl<P> Member<P> {
     }
 }
 
+/// Objects that are applied together, each paired with the older object that it replaces.
 pub(crate) struct ObjectSet<'a, P> {
     pub(super) config: &'a Config,
     pub(super) now: Timestamp,
@@ -80,7 +99,7 @@ pub(crate) struct ObjectSet<'a, P> {
     pub members: Vec<Member<P>>,
     /// The members of the older set that this one lacks.
     pub deleted: Vec<Member<P>>,
-    /// What a cluster holds beside them, and keeps.
+    /// The members of the older set that this one lacks, but that stay in the cluster.
     pub others: Vec<Member<P>>,
     by_identity: HashMap<Identity, usize>,
 }
@@ -105,12 +124,12 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
             others: Vec::new(),
             by_identity,
         };
-        let written = unite(&mut old);
-        set.store(&mut old);
+        let written = take_manifests_of_exports(&mut old);
+        set.add_with_defaults(&mut old);
         pair(&mut members, &old, &written);
-        set.store(&mut members);
+        set.add_with_defaults(&mut members);
         old.retain(|old| old.identity.is_named() && !set.by_identity.contains_key(&old.identity));
-        // What a controller has made does not go because no manifest has it.
+        // An object that a controller has made is in no manifest, and yet it is not deleted.
         let is_written = |old: &Member<P>| {
             !old.is_export
                 || written.contains_key(&old.identity)
@@ -122,14 +141,16 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
         Self { members, deleted, others, ..set }
     }
 
-    fn store(&mut self, members: &mut [Member<P>]) {
+    /// Gives the members their defaults, and lets the rules look them up.
+    fn add_with_defaults(&mut self, members: &mut [Member<P>]) {
         // A default may be copied from an object further on in the input.
         members.iter().for_each(|member| self.lookup.add(&member.object.unpack()));
         for member in members {
             let Some(validator) = member.validator.filter(|it| it.profile.mutates) else {
                 continue;
             };
-            let (new, old) = (member.object.unpack(), member.old.as_ref().map(Packed::unpack));
+            let new = member.object.unpack();
+            let old = member.old.as_ref().map(Packed::unpack);
             let stored = validator
                 .default(Change { new: &new, old: old.as_ref() }, self.context())
                 .to_object();
@@ -143,8 +164,12 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
 
 impl<P> ObjectSet<'_, P> {
     pub(crate) fn context(&self) -> ReviewContext<'_> {
-        let (caller, lookup) = (Caller::strict(Origin::File), Lookup(&self.lookup));
-        ReviewContext { caller, lookup, config: self.config, now: self.now }
+        ReviewContext {
+            caller: Caller::strict(Origin::File),
+            lookup: Lookup(&self.lookup),
+            config: self.config,
+            now: self.now,
+        }
     }
 
     /// `None` for an object that nodegate does not judge.
@@ -169,8 +194,9 @@ impl<P> ObjectSet<'_, P> {
     }
 }
 
-/// Of an object that is there both as its manifest and as an export, keeps the export. Returns those manifests.
-fn unite<P>(old: &mut Vec<Member<P>>) -> HashMap<Identity, Packed> {
+/// An object may be in `old` twice: as its manifest, and as an export from the cluster. This leaves
+/// the exports there, and returns those manifests.
+fn take_manifests_of_exports<P>(old: &mut Vec<Member<P>>) -> HashMap<Identity, Packed> {
     let exported: HashSet<_> = old
         .iter()
         .filter(|member| member.is_export)
@@ -192,25 +218,24 @@ fn pair<P: AsRef<str>>(
         by_identity.entry(&member.identity).or_default().push(member);
     }
     for member in new {
-        // Folders for several clusters hold the same object, each at a path of its own.
-        let common_end = |old: &&&Member<P>| {
-            let ends = old.place.as_ref().bytes().rev().zip(member.place.as_ref().bytes().rev());
-            ends.take_while(|(old, new)| old == new).count()
-        };
-        let Some(replaced) =
-            by_identity.get(&member.identity).into_iter().flatten().max_by_key(common_end)
-        else {
-            continue;
-        };
+        // Folders for several clusters hold the same object, so the one with the most similar path
+        // is taken.
+        let candidates = by_identity.get(&member.identity).into_iter().flatten();
+        let closest =
+            candidates.max_by_key(|old| shared_ending(old.place.as_ref(), member.place.as_ref()));
+        let Some(replaced) = closest else { continue };
         if replaced.is_export && !member.is_export {
-            let last = written.get(&member.identity).map(Packed::unpack);
-            member.object = Packed::new(&applied::over(
-                &replaced.object.unpack(),
-                last,
-                &member.object.unpack(),
-            ));
+            let last_applied = written.get(&member.identity).map(Packed::unpack);
+            let stored = replaced.object.unpack();
+            let manifest = member.object.unpack();
+            member.object = Packed::new(&applied::over(&stored, last_applied, &manifest));
         }
         member.old = Some(replaced.object.clone());
         member.replaces_export = replaced.is_export;
     }
+}
+
+/// The number of bytes at the end in which two paths agree.
+fn shared_ending(one: &str, other: &str) -> usize {
+    one.bytes().rev().zip(other.bytes().rev()).take_while(|(a, b)| a == b).count()
 }

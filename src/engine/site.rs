@@ -42,6 +42,7 @@ fn members(group: &[&str]) -> Vec<FieldPath> {
     group.iter().map(|fields| Path::root(fields).into()).collect()
 }
 
+/// On create, fills the absent fields for which the operator has a default.
 pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut Draft<'_>) {
     // Such an object is being restored, moved or managed by a topology, and must stay as it was.
     let has_history = !new.owners().is_empty() || new.label(RESTORE_LABEL).is_some();
@@ -52,6 +53,8 @@ pub(super) fn fill(profile: &Profile, config: &Config, new: &Value, draft: &mut 
     fill_from(profile, config.site_defaults(new), draft);
 }
 
+/// Fills absent fields from each of `specs` in turn. A group of fields that is already begun, and
+/// the alternative to a field that is given, are left alone.
 fn fill_from<'s>(profile: &Profile, specs: impl Iterator<Item = &'s Value>, draft: &mut Draft<'_>) {
     for spec in specs {
         let groups = profile.default_groups.iter().map(|group| members(group));
@@ -77,18 +80,21 @@ pub(super) fn renew(
     renewal: &Renewal,
     draft: &mut Draft<'_>,
 ) {
-    let (new, empty) = (draft.original(), json!({}));
+    let new = draft.original();
+    let empty = json!({});
     let mut today = Draft::new(&empty, None);
     let specs =
         once(&renewal.preferred).chain(config.site_defaults(new)).chain([&renewal.fallback]);
     fill_from(profile, specs, &mut today);
-    let (today, present) = (today.snapshot(), draft.snapshot());
-    let (listed, sent) =
-        (defaulted_fields(new), caller.sent.map_or_else(|| new.clone(), |read| read()));
+    let today = today.snapshot();
+    let present = draft.snapshot();
+    let listed = defaulted_fields(new);
+    let sent = as_sent(caller, new);
     let is_users = |field: &FieldPath| {
         // A second pass finds our new value where the stored object has the old one.
         let is_renewed = listed.contains(field) && field.find(new) == field.find(&today);
-        draft.has(field) && (is_in_manifest(field, &sent) || !(draft.is_ours(field) || is_renewed))
+        let is_ours = draft.is_ours(field) || is_renewed;
+        draft.has(field) && (!is_ours || is_in_manifest(field, &sent))
     };
     let groups = profile.default_groups.iter().map(|group| members(group));
     let closed: Vec<_> = groups.filter(|group| group.iter().any(is_users)).flatten().collect();
@@ -104,10 +110,10 @@ pub(super) fn renew(
     }
 }
 
-/// On update, withdraws our part of each group of which the user now gives a part. Our checksum
-/// must not be paired with their image.
+/// On update, withdraws our defaults from each group of fields in which the user now gives one.
+/// For example, our checksum must not be paired with their image.
 pub(super) fn give_way(profile: &Profile, caller: Caller<'_>, new: &Value, draft: &mut Draft<'_>) {
-    let sent = LazyCell::new(|| caller.sent.map_or_else(|| new.clone(), |read| read()));
+    let sent = LazyCell::new(|| as_sent(caller, new));
     for group in profile.default_groups {
         let present = members(group).into_iter().filter(|member| draft.has(member));
         let (ours, theirs): (Vec<_>, Vec<_>) = present.partition(|field| draft.is_ours(field));
@@ -119,6 +125,11 @@ pub(super) fn give_way(profile: &Profile, caller: Caller<'_>, new: &Value, draft
             }
         }
     }
+}
+
+/// The object as the caller sent it, with its `managedFields`.
+fn as_sent(caller: Caller<'_>, new: &Value) -> Value {
+    caller.sent.map_or_else(|| new.clone(), |read| read())
 }
 
 /// Whether the user's manifest has a field whose value happens to equal ours. An apply merges it

@@ -27,7 +27,8 @@ fn written_kinds() -> impl Iterator<Item = Resource> {
 
 /// For an object that no validator takes. `None` if it is simply of some other kind.
 pub(crate) fn finding(object: &Value) -> Option<Finding> {
-    let (version, kind) = (object.text("apiVersion"), object.text("kind"));
+    let version = object.text("apiVersion");
+    let kind = object.text("kind");
     let (group, _) = version.split_once('/')?;
     // Other projects' groups are full of kinds with names much like those that we judge.
     let resources = written_kinds().filter(|known| {

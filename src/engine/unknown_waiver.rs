@@ -17,7 +17,8 @@ rules! {
 
 const MOST_REPORTED: usize = 10;
 
-/// Those of every kind, because one annotation is often put on all the objects of a folder.
+/// The names of all rules and families. Those of other kinds count too, because one annotation is
+/// often put on all the objects of a folder.
 static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let mut names = Vec::from_iter(KINDS.iter().flat_map(Validator::rules).flat_map(Rule::names));
     names.sort_unstable();

@@ -33,7 +33,7 @@ pub(crate) struct Checkout {
 }
 
 impl Checkout {
-    /// Of the repository that holds `path`.
+    /// Copies the commit `reference` of the repository that holds `path`.
     pub(crate) fn new(reference: &str, path: &Path) -> anyhow::Result<Self> {
         check_named(path).with_context(|| path.display().to_string())?;
         let work_tree = Repository::checkout_around(&real(path)).with_context(|| {
@@ -62,7 +62,7 @@ impl Checkout {
         Ok(Some(there).filter(|it| it.exists() || it.is_symlink()))
     }
 
-    /// As git names it.
+    /// The name of a file in the copy as git writes it, such as `main:a.yaml`.
     pub(super) fn shown(&self, path: &Path) -> String {
         let inside = path.strip_prefix(self.copy.root()).unwrap_or(path);
         format!("{}:{}", self.reference, inside.display())
@@ -70,30 +70,30 @@ impl Checkout {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum EntryType {
     Folder,
     File,
     Link,
 }
 
 /// One line of `git ls-tree --long`.
-struct Entry {
-    kind: Kind,
+struct TreeEntry {
+    kind: EntryType,
     id: String,
     size: u64,
     path: PathBuf,
 }
 
-impl Entry {
+impl TreeEntry {
     fn parse(line: &[u8]) -> Option<Self> {
         let mut halves = line.splitn(2, |byte| *byte == b'\t');
         let facts = Vec::from_iter(str::from_utf8(halves.next()?).ok()?.split_whitespace());
         let [mode, object_type, id, size] = facts.try_into().ok()?;
         let (kind, size) = match (object_type, mode) {
-            ("blob", "120000") => (Kind::Link, size.parse().ok()?),
-            ("blob", _) => (Kind::File, size.parse().ok()?),
+            ("blob", "120000") => (EntryType::Link, size.parse().ok()?),
+            ("blob", _) => (EntryType::File, size.parse().ok()?),
             // A submodule becomes an empty folder, as it does in a clone.
-            _ => (Kind::Folder, 0),
+            _ => (EntryType::Folder, 0),
         };
         let path = PathBuf::from(OsStr::from_bytes(halves.next()?));
         is_ordinary(&path).then(|| Self { kind, id: id.to_owned(), size, path })
@@ -136,12 +136,13 @@ impl<'a> Git<'a> {
     }
 
     /// Stops at the limit, because a few trees that repeat each other list without end.
-    fn list(&self, commit: &str) -> anyhow::Result<Vec<Entry>> {
+    fn list(&self, commit: &str) -> anyhow::Result<Vec<TreeEntry>> {
         stream(self.command(&["ls-tree", "-r", "-t", "-z", "--long", commit]), |output| {
-            let (mut entries, mut bytes) = (Vec::new(), 0);
+            let mut entries = Vec::new();
+            let mut bytes = 0;
             for line in output.split(0) {
                 let line = line?;
-                let entry = Entry::parse(&line)
+                let entry = TreeEntry::parse(&line)
                     .context("the commit has a path or an object that git would not check out")?;
                 bytes += entry.size + line.len() as u64;
                 entries.push(entry);
@@ -156,11 +157,11 @@ impl<'a> Git<'a> {
     }
 
     /// Folders come first and links last, so that nothing is written through a link.
-    fn write(&self, entries: &[Entry], root: &Path) -> anyhow::Result<()> {
+    fn write(&self, entries: &[TreeEntry], root: &Path) -> anyhow::Result<()> {
         let of_kind = |kind| entries.iter().filter(move |entry| entry.kind == kind);
-        let blobs = Vec::from_iter(of_kind(Kind::File).chain(of_kind(Kind::Link)));
+        let blobs = Vec::from_iter(of_kind(EntryType::File).chain(of_kind(EntryType::Link)));
         let parents = blobs.iter().filter_map(|entry| entry.path.parent());
-        let folders = of_kind(Kind::Folder).map(|entry| entry.path.as_path()).chain(parents);
+        let folders = of_kind(EntryType::Folder).map(|entry| entry.path.as_path()).chain(parents);
         std::collections::BTreeSet::from_iter(folders)
             .into_iter()
             .try_for_each(|folder| fs::create_dir_all(root.join(folder)))?;
@@ -179,12 +180,13 @@ impl<'a> Git<'a> {
 }
 
 /// Takes one answer of `git cat-file --batch`: a line about the object, its bytes, and a line end.
-fn write_blob(output: &mut impl BufRead, entry: &Entry, root: &Path) -> anyhow::Result<()> {
+fn write_blob(output: &mut impl BufRead, entry: &TreeEntry, root: &Path) -> anyhow::Result<()> {
     let mut heading = String::new();
     output.read_line(&mut heading)?;
     ensure!(heading == format!("{} blob {}\n", entry.id, entry.size), "git does not have it");
-    let (mut content, path) = (output.take(entry.size), root.join(&entry.path));
-    if entry.kind == Kind::Link {
+    let mut content = output.take(entry.size);
+    let path = root.join(&entry.path);
+    if entry.kind == EntryType::Link {
         let mut target = Vec::new();
         content.read_to_end(&mut target)?;
         std::os::unix::fs::symlink(OsStr::from_bytes(&target), path)?;

@@ -21,7 +21,8 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     if path == Path::new("-") {
         return read(Ok(io::stdin().lock()));
     }
-    check_named(path).map_err(|refusal| fault(format!("is not read, as it {refusal}"), None))?;
+    check_named(path)
+        .map_err(|refusal| Error::new(format!("is not read, as it {refusal}"), None))?;
     read(std::fs::File::open(path))
 }
 
@@ -33,12 +34,12 @@ pub(super) fn read_text(path: &Path) -> Result<String, Error> {
 pub(super) fn read(reader: io::Result<impl Read>) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let length = reader.and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    if length.map_err(|error| fault(format!("cannot be read: {error}"), None))? as u64 > MAX_BYTES {
-        return Err(fault(format!("a file may be at most {MAX_MEBIBYTES} MiB"), Some("split it")));
+    let length = length.map_err(|error| Error::new(format!("cannot be read: {error}"), None))?;
+    if length as u64 > MAX_BYTES {
+        return Err(Error::new(
+            format!("a file may be at most {MAX_MEBIBYTES} MiB"),
+            Some("split it"),
+        ));
     }
     Ok(bytes)
-}
-
-pub(super) fn fault(message: String, hint: Option<&str>) -> Error {
-    Error { message, hint: hint.map(str::to_owned), line: 1, column: 1 }
 }

@@ -6,63 +6,72 @@ use serde_json::Value;
 
 use super::{Error, File, Span, input};
 use crate::engine::KINDS;
-use crate::policy::Json;
-use crate::syntax::document::{self, Positions};
+use crate::policy::{Json, Profile};
+use crate::syntax::document::Positions;
+use crate::syntax::placeholder::{Form, has_form};
 
 /// Whether a text, which need not parse, has the type of a kind that we judge or plan.
-pub(crate) fn mentions_ours(text: &str) -> bool {
-    let mut profiles = KINDS.iter().map(|kind| kind.profile).filter(|it| it.resource.is_custom());
-    text.contains("cluster.x-k8s.io/v")
-        || profiles.any(|it| {
-            text.contains(&format!("{}/v", it.resource.group)) && text.contains(it.resource.kind)
-                || !it.needs_group && text.contains(&format!("kind: {}\n", it.resource.kind))
-        })
+pub(super) fn mentions_ours(text: &str) -> bool {
+    let is_mentioned = |profile: &Profile| {
+        let kind = profile.resource.kind;
+        let has_group = || text.contains(&format!("{}/v", profile.resource.group));
+        // A kind that no other project has is ours even if its `apiVersion` is wrong.
+        let has_unique_kind = || !profile.needs_group && text.contains(&format!("kind: {kind}\n"));
+        has_group() && text.contains(kind) || has_unique_kind()
+    };
+    let mut profiles = KINDS.iter().map(|kind| &kind.profile).filter(|it| it.resource.is_custom());
+    text.contains("cluster.x-k8s.io/v") || profiles.any(is_mentioned)
 }
 
 /// For a file that was found in a folder: drops the errors that are not about our kinds. Of a
-/// template with our kinds it drops everything, and returns a note.
+/// template it drops everything, and returns a note if it has our kinds.
 pub(super) fn keep_ours(file: &mut File, path: &Path, text: &str) -> Option<String> {
-    let is_chart = path
+    let is_in_chart = path
         .ancestors()
         .any(|it| it.ends_with("templates") && it.with_file_name("Chart.yaml").exists());
-    let is_template =
-        is_chart && text.contains("{{") || file.errors.iter().any(document::is_template);
+    let is_template = is_in_chart && has_form(text, Form::Action)
+        || file.errors.iter().any(|error| error.is_template);
     if is_template {
-        (file.objects, file.errors) = (Vec::new(), Vec::new());
+        file.objects = Vec::new();
+        file.errors = Vec::new();
         return mentions_ours(text)
             .then(|| format!("{} is a template; render it, and check the result", file.name));
     }
     if !file.errors.is_empty() {
-        let mut end = 0;
-        let documents = Vec::from_iter(text.split("\n---").map(|document| {
-            end += document.matches('\n').count() + 1;
-            (end, mentions_ours(&format!("{document}\n")))
-        }));
-        file.errors.retain(|error| {
-            documents
-                .get(documents.partition_point(|(end, _)| *end < error.line))
-                .is_none_or(|(_, is_ours)| *is_ours)
-        });
+        keep_errors_in_our_documents(&mut file.errors, text);
     }
     None
 }
 
+fn keep_errors_in_our_documents(errors: &mut Vec<Error>, text: &str) {
+    struct Part {
+        last_line: usize,
+        is_ours: bool,
+    }
+    let mut last_line = 0;
+    let parts = Vec::from_iter(text.split("\n---").map(|document| {
+        last_line += document.matches('\n').count() + 1;
+        Part { last_line, is_ours: mentions_ours(&format!("{document}\n")) }
+    }));
+    errors.retain(|error| {
+        let index = parts.partition_point(|part| part.last_line < error.line);
+        parts.get(index).is_none_or(|part| part.is_ours)
+    });
+}
+
 /// For a file that was named: why it cannot have been meant. YAML of some other tool passes.
 pub(super) fn no_manifest(file: &File, path: &Path) -> Option<Error> {
+    if !file.errors.is_empty() || file.objects.iter().any(|manifest| !manifest.kind.is_empty()) {
+        return None;
+    }
     let is_yaml = input::is_manifest(path)
         && path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("json"));
+    // `</dev/null` is how a config file is tried alone.
+    let is_null_device =
+        || std::fs::canonicalize("/dev/stdin").is_ok_and(|it| it == Path::new("/dev/null"));
     let first = file.objects.first().map(|manifest| manifest.object.unpack());
     let (message, hint) = match &first {
-        _ if !file.errors.is_empty() || file.objects.iter().any(|it| !it.kind.is_empty()) => {
-            return None;
-        }
-        // `</dev/null` is how a config file is tried alone.
-        None if path == Path::new("-")
-            && std::fs::canonicalize("/dev/stdin").is_ok_and(|it| it == Path::new("/dev/null")) =>
-        {
-            return None;
-        }
-        None if path == Path::new("-") => {
+        None if path == Path::new("-") && !is_null_device() => {
             ("the input is empty", "has the command before the pipe failed?")
         }
         Some(Value::Array(items))
@@ -75,13 +84,14 @@ pub(super) fn no_manifest(file: &File, path: &Path) -> Option<Error> {
         }
         _ => return None,
     };
-    Some(input::fault(message.to_owned(), Some(hint)))
+    Some(Error::new(message, Some(hint)))
 }
 
 /// A document that is meant to be of a kind that we judge, but gives only half of its type.
 /// Skipping it as some other kind would let `check` pass what kubectl refuses.
 pub(super) fn half_typed(object: &Value, positions: &Positions) -> Option<Error> {
-    let (version, kind) = (object.text("apiVersion"), object.text("kind"));
+    let version = object.text("apiVersion");
+    let kind = object.text("kind");
     let resources = KINDS.iter().map(|validator| validator.profile);
     // Other tools have a Cluster or a Template too.
     let resources =
@@ -99,8 +109,8 @@ pub(super) fn half_typed(object: &Value, positions: &Positions) -> Option<Error>
         return None;
     }
     let Span { line, column, .. } = positions.locate([field]);
-    let hint = Some(format!("did you mean {}?", meant.join(" or ")));
-    Some(Error { message: message.to_owned(), hint, line, column })
+    let hint = format!("did you mean {}?", meant.join(" or "));
+    Some(Error { line, column, ..Error::new(message, Some(&hint)) })
 }
 
 #[cfg(test)]

@@ -44,7 +44,7 @@ impl Repository {
         Self::checkout_around(folder).unwrap_or_else(|| {
             let copied = like.iter().filter_map(|original| root_of_copy(&path, original));
             let working = env::current_dir().ok().filter(|it| path.starts_with(it));
-            // These two hold far more than one project.
+            // The root and the home folder hold far more than one project.
             let is_project =
                 |it: &PathBuf| it.parent().is_some() && Some(it) != env::home_dir().as_ref();
             let outermost = copied.chain(working).filter(is_project).min();
@@ -128,7 +128,8 @@ impl Repository {
 
 /// If `copy` ends as `original` does below its repository's root, the folder above that end.
 fn root_of_copy(copy: &Path, original: &Path) -> Option<PathBuf> {
-    let (repository, original) = (Repository::around(original, &[]), real(original));
+    let repository = Repository::around(original, &[]);
+    let original = real(original);
     let inside = original.strip_prefix(repository.root()).ok().filter(|it| copy.ends_with(it))?;
     copy.ancestors().nth(inside.components().count()).filter(|it| it.is_dir()).map(Path::to_owned)
 }

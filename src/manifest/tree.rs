@@ -1,13 +1,18 @@
 //! All that some arguments name, divided into the sets of objects that are applied together.
 
+mod loader;
 mod reader;
+#[cfg(test)]
+mod renderer_tests;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use self::reader::{Reader, Side};
+use self::loader::Side;
+use self::reader::Reader;
 use super::git::Checkout;
-use super::{File, Place};
+use super::{File, Place, renderer};
+use crate::engine::batch::{SetKey, Snapshot};
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -21,8 +26,8 @@ pub(crate) struct Options {
 #[derive(Default)]
 pub(crate) struct Tree {
     files: Vec<File>,
-    /// The files of each set, by its kustomization's folder below the argument. The rest are under "".
-    sets: BTreeMap<String, Vec<usize>>,
+    /// The indexes of the files that hold each set's objects.
+    sets: BTreeMap<SetKey, Vec<usize>>,
     /// What may be ours, and has not been checked.
     pub unchecked: Vec<String>,
     /// Whether some objects may be missing, or are not known as they would be applied.
@@ -32,7 +37,7 @@ pub(crate) struct Tree {
 impl Tree {
     /// Reads files, the manifests below folders, and standard input for `-`; each of them once.
     pub(crate) fn read(paths: &[PathBuf], options: &Options) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Files { like: &[] }).read(paths)
+        Reader::new(options, Side::Files { like: &[] }, renderer::all()).read(paths)
     }
 
     /// The same, for an older copy of the files at `new_paths`.
@@ -41,7 +46,7 @@ impl Tree {
         new_paths: &[PathBuf],
         options: &Options,
     ) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Files { like: new_paths }).read(paths)
+        Reader::new(options, Side::Files { like: new_paths }, renderer::all()).read(paths)
     }
 
     /// The same, for paths in the copy of a commit.
@@ -50,7 +55,7 @@ impl Tree {
         paths: &[PathBuf],
         options: &Options,
     ) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Commit(checkout)).read(paths)
+        Reader::new(options, Side::Commit(checkout), renderer::all()).read(paths)
     }
 
     /// Says that something which may hold machines has not been seen.
@@ -64,7 +69,7 @@ impl Tree {
         let text = String::from_iter(objects.iter().map(|object| format!("{object}\n")));
         Self {
             files: vec![File::parse(name.to_owned(), &text)],
-            sets: [(String::new(), vec![0])].into(),
+            sets: [(SetKey::Loose, vec![0])].into(),
             ..Self::default()
         }
     }
@@ -73,19 +78,19 @@ impl Tree {
         &self.files
     }
 
-    pub(crate) fn sets(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = Place<'_>>)> {
-        self.sets.iter().map(move |(key, indexes)| {
-            let files = indexes.iter().filter_map(move |index| self.files.get(*index));
-            (
-                key.as_str(),
-                files.flat_map(move |file| {
-                    file.objects.iter().map(move |manifest| Place {
-                        file,
-                        manifest,
-                        files: &self.files,
-                    })
-                }),
-            )
-        })
+    /// The documents of all the sets.
+    pub(crate) fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        self.sets.values().flat_map(|indexes| Place::all_in(&self.files, indexes))
+    }
+
+    /// The sets, for the engine. An object that names no namespace gets `namespace`.
+    pub(crate) fn snapshot(&self, namespace: &str) -> Snapshot<Place<'_>> {
+        let mut snapshot = Snapshot::default();
+        for (key, indexes) in &self.sets {
+            let places = Place::all_in(&self.files, indexes);
+            let documents = places.map(|place| (place, place.manifest.object.unpack()));
+            snapshot.add(key.clone(), namespace, documents);
+        }
+        snapshot
     }
 }

@@ -46,8 +46,12 @@ pub(super) fn below(
         patterns.add_line(None, pattern.trim_start_matches("./"))?;
     }
     let start = Folder { path: folder.to_owned(), real: real(folder), ignored: Vec::new() };
-    let (excluded, waiting) = (patterns.build()?, VecDeque::from([start]));
-    let mut walk = Walk { repository, excluded, waiting, found: Found::default() };
+    let mut walk = Walk {
+        repository,
+        excluded: patterns.build()?,
+        waiting: VecDeque::from([start]),
+        found: Found::default(),
+    };
     let mut seen = HashSet::new();
     while let Some(mut folder) = walk.waiting.pop_front() {
         if seen.insert(folder.real.clone())
@@ -67,7 +71,8 @@ impl Walk<'_> {
         let mut entries = fs::read_dir(&folder.real)?.collect::<io::Result<Vec<_>>>()?;
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
-            let (path, kind) = (folder.path.join(entry.file_name()), entry.file_type()?);
+            let path = folder.path.join(entry.file_name());
+            let kind = entry.file_type()?;
             let is_folder = kind.is_dir() || kind.is_symlink() && entry.path().is_dir();
             // A link that leads nowhere here may lead to a folder on another machine.
             let may_hold_manifests = is_folder || kind.is_symlink() && !entry.path().exists();

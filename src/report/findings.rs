@@ -6,7 +6,7 @@ use super::source::Quoter;
 use super::{ObjectResult, Position, RelatedPlace, ReportedFinding, printable, with_hint};
 use crate::engine::Verdict;
 use crate::manifest::{Place, RepeatedKey};
-use crate::policy::{FieldPath, Finding, Json, Related, Severity, rules};
+use crate::policy::{Confidence, FieldPath, Finding, Json, Related, Severity, rules};
 
 rules! {
     /// Of a key that is given twice, kubectl keeps only the last, in silence. A forgotten `---`
@@ -26,30 +26,13 @@ impl ObjectResult {
     ) -> Self {
         let file = place.map(|place| place.of_field(&FieldPath::default()).file.name.clone());
         let allowed = verdict.allowed();
-        let mut findings = Vec::new();
-        // The findings that lie in one manifest share the work of quoting from it.
-        let placed = Vec::from_iter(
-            verdict
-                .findings
-                .into_iter()
-                .map(|finding| (place.map(|place| place.of_field(&finding.field)), finding)),
-        );
-        for part in placed.chunk_by(|(a, _), (b, _)| {
-            a.zip(*b).is_none_or(|(a, b)| std::ptr::eq(a.manifest, b.manifest))
-        }) {
-            let source = part.first().and_then(|(place, _)| *place);
-            let written = source.map(|place| place.manifest.object.unpack());
-            let quoter = written
-                .as_ref()
-                .zip(source)
-                .map(|(object, place)| Quoter::new(object, place.manifest));
-            let other_file =
-                source.map(|place| &place.file.name).filter(|name| Some(*name) != file.as_ref());
-            findings.extend(part.iter().map(|(_, finding)| ReportedFinding {
-                file: other_file.cloned(),
-                ..ReportedFinding::new(finding.clone(), quoter.as_ref(), locate)
-            }));
-        }
+        let mut findings = match place {
+            Some(place) => in_their_manifests(verdict.findings, place, file.as_deref(), locate),
+            None => {
+                let report = |finding| ReportedFinding::new(finding, None, locate);
+                verdict.findings.into_iter().map(report).collect()
+            }
+        };
         findings.shrink_to_fit();
         Self {
             file,
@@ -68,40 +51,44 @@ impl ObjectResult {
 
     /// Adds a finding for each key that is given twice.
     pub(crate) fn with_repeats(mut self, place: Place<'_>) -> Self {
-        for RepeatedKey { mut field, first, loses_value } in place.manifest.repeats() {
-            let (at, is_at_root) = (place.manifest.locate_key(&field), field.segments().len() == 1);
-            if Quoter::new(&place.manifest.object.unpack(), place.manifest).is_secret_key(&field) {
-                field.hide_last();
-            }
-            let (kind, namespace, name, field) =
-                (self.kind.clone(), self.namespace.clone(), self.name.clone(), field.to_string());
-            let earlier = RelatedPlace {
-                file: Some(place.file.name.clone()),
-                kind,
-                namespace,
-                name,
-                field: field.clone(),
-                message: "first given here",
-                position: Some(Position { line: first.line, column: first.column }),
-            };
-            self.allowed &= !loses_value;
-            self.findings.push(ReportedFinding {
-                rule: (&DUPLICATE_KEY).into(),
-                severity: if loses_value { Severity::Error } else { Severity::Warning },
-                would_deny: false,
-                is_waived: false,
-                field,
-                message: "is given twice, and only the last counts".to_owned(),
-                hint: Some(
-                    if is_at_root { "is a `---` missing?" } else { "merge the two" }.to_owned(),
-                ),
-                file: None,
-                position: Some(Position { line: at.line, column: at.column }),
-                excerpt: None,
-                related: vec![earlier],
-            });
+        for key in place.manifest.repeats() {
+            self.allowed &= !key.loses_value;
+            self.findings.push(self.repeat_finding(key, place));
         }
         self
+    }
+
+    fn repeat_finding(&self, key: RepeatedKey, place: Place<'_>) -> ReportedFinding {
+        let RepeatedKey { mut field, first, loses_value } = key;
+        let last = place.manifest.locate_key(&field);
+        let is_at_root = field.segments().len() == 1;
+        let hint = if is_at_root { "is a `---` missing?" } else { "merge the two" };
+        if Quoter::new(&place.manifest.object.unpack(), place.manifest).is_secret_key(&field) {
+            field.hide_last();
+        }
+        let earlier = RelatedPlace {
+            file: Some(place.file.name.clone()),
+            kind: self.kind.clone(),
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+            field: field.to_string(),
+            message: "first given here",
+            position: Some(Position::from(&first)),
+        };
+        ReportedFinding {
+            rule: (&DUPLICATE_KEY).into(),
+            severity: if loses_value { Severity::Error } else { Severity::Warning },
+            confidence: if loses_value { Confidence::Certain } else { Confidence::Doubtful },
+            would_deny: false,
+            is_waived: false,
+            field: field.to_string(),
+            message: "is given twice, and only the last counts".to_owned(),
+            hint: Some(hint.to_owned()),
+            file: None,
+            position: Some(Position::from(&last)),
+            excerpt: None,
+            related: vec![earlier],
+        }
     }
 
     pub(crate) fn deleted(self) -> Self {
@@ -112,6 +99,31 @@ impl ObjectResult {
         let operation = if self.deleted { "deleted " } else { "" };
         format!("{operation}{} {}/{}", self.kind, self.namespace, self.name)
     }
+}
+
+/// Places each finding in the manifest in which its field is written. A finding names its file only
+/// if that is not `object_file`.
+fn in_their_manifests(
+    findings: Vec<Finding>,
+    object: Place<'_>,
+    object_file: Option<&str>,
+    locate: &Locate<'_>,
+) -> Vec<ReportedFinding> {
+    let placed = findings.into_iter().map(|finding| (object.of_field(&finding.field), finding));
+    let placed = Vec::from_iter(placed);
+    let mut reported = Vec::new();
+    // The findings that lie in one manifest share the work of quoting from it.
+    for part in placed.chunk_by(|(a, _), (b, _)| std::ptr::eq(a.manifest, b.manifest)) {
+        let Some((source, _)) = part.first() else { continue };
+        let written = source.manifest.object.unpack();
+        let quoter = Quoter::new(&written, source.manifest);
+        let other_file = Some(&*source.file.name).filter(|name| Some(*name) != object_file);
+        reported.extend(part.iter().map(|(_, finding)| ReportedFinding {
+            file: other_file.map(str::to_owned),
+            ..ReportedFinding::new(finding.clone(), Some(&quoter), locate)
+        }));
+    }
+    reported
 }
 
 impl RelatedPlace {
@@ -126,7 +138,7 @@ impl RelatedPlace {
             name,
             field: field.to_string(),
             message: note,
-            position: span.map(|at| Position { line: at.line, column: at.column }),
+            position: span.as_ref().map(Position::from),
         }
     }
 
@@ -141,36 +153,25 @@ impl ReportedFinding {
         if source.is_some_and(|source| source.is_outdented(&finding.field)) {
             finding.hide_name();
         }
-        let Finding {
-            rule,
-            severity,
-            would_deny,
-            is_waived,
-            field,
-            message,
-            line,
-            hint,
-            related,
-            ..
-        } = finding;
-        let (position, excerpt) = source
-            .map(|source| match line {
-                Some(line) => source.point_inside(&field, line),
-                None => source.point_at(&field, &rule),
-            })
-            .unzip();
+        let pointer = source.map(|source| match finding.line {
+            Some(line) => source.point_inside(&finding.field, line),
+            None => source.point_at(&finding.field, &finding.rule),
+        });
+        let (position, excerpt) = pointer.unzip();
+        let related = finding.related.into_iter().map(|other| RelatedPlace::new(other, locate));
         Self {
-            rule,
-            severity,
-            would_deny,
-            is_waived,
-            field: field.to_string(),
-            message,
-            hint,
+            rule: finding.rule,
+            severity: finding.severity,
+            confidence: finding.confidence,
+            would_deny: finding.would_deny,
+            is_waived: finding.is_waived,
+            field: finding.field.to_string(),
+            message: finding.message,
+            hint: finding.hint,
             file: None,
             position,
             excerpt: excerpt.flatten(),
-            related: related.into_iter().map(|other| RelatedPlace::new(other, locate)).collect(),
+            related: related.collect(),
         }
     }
 

@@ -11,6 +11,7 @@ use super::{ExitStatus, Report, count, from_checkout};
 use crate::engine::Identity;
 use crate::manifest::Place;
 use crate::policy::{Action, Count, Effect, FieldPath, Trigger};
+use crate::syntax::text::first_few;
 
 const MOST_NAMED: usize = 12;
 
@@ -130,12 +131,9 @@ impl Planned {
 
     /// Nothing where the object is itself the server.
     fn servers(&self) -> Option<String> {
-        let (named, rest) = self.servers.split_at(self.servers.len().min(MOST_NAMED));
+        let is_named = !self.servers.is_empty() && self.servers != [&*self.name];
         let among = if self.machines == Some(self.servers.len() as u64) { "" } else { "among " };
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        (!named.is_empty() && self.servers != [&*self.name])
-            .then(|| format!("{among}{}{more}", named.join(", ")))
+        is_named.then(|| format!("{among}{}", first_few(&self.servers, MOST_NAMED)))
     }
 
     fn causes(&self) -> impl Iterator<Item = String> {

@@ -10,13 +10,13 @@ use serde_json::Value;
 
 use super::{Position, printable};
 use crate::checks::secret::SECRET_REFERENCE;
-use crate::engine::Secrets;
+use crate::engine::{Secrets, UNKNOWN_FIELD};
 use crate::manifest::{Manifest, Span};
 use crate::policy::{FieldPath, Path, Rule, redact, without_credentials};
 
 const MASK: &str = "***";
 const LEFT_OUT: &str = "…";
-/// In characters, of a key or a value.
+/// How many characters of a key or a value are shown.
 const LONGEST: usize = 100;
 const DEEPEST_INDENT: usize = 40;
 
@@ -30,7 +30,7 @@ pub(super) struct Excerpt {
     pub after: String,
 }
 
-/// An object as its file has it.
+/// Finds the fields of one object in its file, and quotes them.
 pub(crate) struct Quoter<'a> {
     object: &'a Value,
     manifest: &'a Manifest,
@@ -55,12 +55,8 @@ impl<'a> Quoter<'a> {
         field: &FieldPath,
         line: usize,
     ) -> (Position, Option<Excerpt>) {
-        let at = self.manifest.locate_line(
-            field,
-            self.value(field).and_then(Value::as_str).unwrap_or_default(),
-            line,
-        );
-        (Position { line: at.line, column: at.column }, None)
+        let text = self.value(field).and_then(Value::as_str).unwrap_or_default();
+        (Position::from(&self.manifest.locate_line(field, text, line)), None)
     }
 
     /// Points at the field, or at the nearest thing to it that the file has.
@@ -70,7 +66,7 @@ impl<'a> Quoter<'a> {
         let value = self.manifest.locate(&shown);
         let scalar = self.value(&shown).filter(|v| !v.is_object() && !v.is_array());
         // What an unknown field holds could be anything, such as a misspelt key's password.
-        let is_about_value = shown == *field && rule.name != "unknown-field";
+        let is_about_value = shown == *field && *rule != UNKNOWN_FIELD;
         let (at, excerpt) = match (scalar.filter(|_| is_about_value), &key) {
             (Some(scalar), _) => {
                 let is_secret = *rule == SECRET_REFERENCE || self.is_secret(field);
@@ -82,7 +78,7 @@ impl<'a> Quoter<'a> {
             (None, None) => (&value, None),
         };
         let excerpt = excerpt.filter(|_| !self.is_secret_key(&shown));
-        (Position { line: at.line, column: at.column }, excerpt)
+        (Position::from(at), excerpt)
     }
 
     fn value(&self, field: &FieldPath) -> Option<&'a Value> {
@@ -116,7 +112,8 @@ impl<'a> Quoter<'a> {
             || self.secrets().hides_value(field)
     }
 
-    /// A command with `: ` in it is a key to YAML, as is a line of a file without its indentation.
+    /// Whether the field's name may be secret text. YAML makes a key of a command with `: ` in it,
+    /// and of a file's line that lacks its indentation.
     pub(super) fn is_secret_key(&self, field: &FieldPath) -> bool {
         field.ends_in_secret()
             || self.has_key(field) && self.secrets().is_in_secret_field(&field.parent())

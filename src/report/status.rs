@@ -12,10 +12,11 @@ use super::text::{STRONG, paint};
 use super::{count, printable};
 use crate::engine::fleet::diagnosis::Diagnosis;
 use crate::engine::fleet::{Health, Server};
+use crate::syntax::text::first_few;
 
 const HEADER: [&str; 9] =
     ["NAMESPACE", "NAME", "KIND", "STATE", "FOR", "IMAGE", "POWER", "CONSUMER", "ERROR"];
-/// More would not help the reader.
+/// How many of the servers that halt a rollout are named.
 const MOST_NAMED: usize = 3;
 
 /// Its columns only grow, so that rows which are printed later line up.
@@ -105,8 +106,8 @@ struct Rollout {
 impl Totals {
     /// `rolled` gathers the servers that have been in a rollout.
     pub(crate) fn of(servers: &[Server], rolled: &mut BTreeSet<String>) -> Self {
-        let (mut totals, mut rollout) =
-            (Self { servers: servers.len(), ..Self::default() }, Rollout::default());
+        let mut totals = Self { servers: servers.len(), ..Self::default() };
+        let mut rollout = Rollout::default();
         for server in servers {
             *totals.states.entry(server.state.clone()).or_default() += 1;
             totals.failed += usize::from(server.health == Health::Failed);
@@ -147,9 +148,7 @@ impl Totals {
             let done = if *done > 0 { format!("{done} done, ") } else { String::new() };
             line += &format!("; rollout: {done}{reinstalling} reinstalling, {queued} queued");
             if !halted_by.is_empty() {
-                let more = (halted_by.len() > MOST_NAMED).then_some("…");
-                let named = halted_by.iter().take(MOST_NAMED).map(String::as_str).chain(more);
-                line += &format!(", halted by {}", Vec::from_iter(named).join(", "));
+                line += &format!(", halted by {}", first_few(halted_by, MOST_NAMED));
             }
         }
         print_styled([paint(STRONG, &line) + "\n"])

@@ -12,7 +12,6 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod tree;
-mod variable;
 mod yaml;
 
 use std::ops::Range;
@@ -22,9 +21,7 @@ use serde_json::Value;
 
 pub(crate) use self::positions::Positions;
 use self::source::LineIndex;
-pub(crate) use self::template::is_template;
-pub(crate) use self::tree::Repeat;
-pub(crate) use self::variable::Variable;
+pub(crate) use self::tree::{OwnedStep, Repeat};
 
 /// One YAML document, or one JSON value of a stream.
 #[derive(Clone)]
@@ -59,6 +56,16 @@ pub(crate) struct Error {
     pub hint: Option<String>,
     pub line: usize,
     pub column: usize,
+    /// Whether the text fails to parse because it is a template that nothing has rendered.
+    pub is_template: bool,
+}
+
+impl Error {
+    /// An error at the start of the text.
+    pub(crate) fn new(message: impl Into<String>, hint: Option<&str>) -> Self {
+        let hint = hint.map(str::to_owned);
+        Self { message: message.into(), hint, line: 1, column: 1, is_template: false }
+    }
 }
 
 /// An [`Error`] that knows only its byte offset.
@@ -66,9 +73,11 @@ struct Fault {
     offset: usize,
     message: String,
     hint: Option<&'static str>,
+    is_template: bool,
 }
 
-/// A file's text, with positions in mind: YAML takes a lone carriage return for a line end.
+/// A file's text. If its lines end in lone carriage returns, which YAML allows, those become line
+/// feeds, so that positions are counted rightly.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, Error> {
     let decoded = super::text::decode(bytes);
     let (Ok(text) | Err(text)) = &decoded;
@@ -128,7 +137,7 @@ impl<'a> From<&'a str> for Step<'a> {
 
 impl Fault {
     fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into(), hint: None }
+        Self { offset, message: message.into(), hint: None, is_template: false }
     }
 
     fn hint(self, hint: &'static str) -> Self {

@@ -37,18 +37,13 @@ impl Row {
     /// `column` counts from 0.
     pub(crate) fn error(&self, column: usize, message: &str, hint: Option<&str>) -> Error {
         let message = format!("row {}: {message}", self.number);
-        Error { message, hint: hint.map(str::to_owned), line: self.number, column: column + 1 }
+        Error { line: self.number, column: column + 1, ..Error::new(message, hint) }
     }
 }
 
 /// The header is the row, and the delimiter the one, that give the most titles which `is_known`.
 pub(crate) fn parse(text: &str, is_known: impl Fn(&str) -> bool) -> Result<Sheet, Error> {
-    let fault = |message: &str, hint: &str| Error {
-        message: message.to_owned(),
-        hint: Some(hint.to_owned()),
-        line: 1,
-        column: 1,
-    };
+    let fault = |message: &str, hint: &str| Error::new(message, Some(hint));
     if text.len() > MOST_BYTES {
         return Err(fault("a sheet may be at most 8 MiB", "split it"));
     }

@@ -58,7 +58,7 @@ fn the_generated_files_are_current() {
 #[test]
 fn the_chart_knows_the_levels_that_each_rule_may_have() {
     let printed = cli(&["rules", "--output=json"]).succeeded().json();
-    let levels = printed["rules"].as_array().unwrap().iter().map(|rule| {
+    let levels = printed["rules"].as_array().unwrap().iter().flat_map(|rule| {
         let levels = if rule["configurable"] == true {
             json!(["deny", "warn", "off"])
         } else if rule["severity"] == "error" {
@@ -66,7 +66,8 @@ fn the_chart_knows_the_levels_that_each_rule_may_have() {
         } else {
             json!(["warn"])
         };
-        (rule["name"].as_str().unwrap(), levels)
+        let names = [&rule["name"], &rule["family"]].into_iter().filter_map(Value::as_str);
+        names.map(move |name| (name, levels.clone()))
     });
     assert!(chart_file("files/rules.yaml") == [Value::from_iter(levels)], "run `make generate`");
 }

@@ -47,12 +47,38 @@ pub(super) async fn publish(
     for write in &writes {
         match objects.write(write).await {
             Ok(_) => {}
-            // Its namespace has gone, or is going.
-            Err(error) if has_code(&error, 404) || explain(&error).contains("being terminated") => {
-            }
+            // The report's namespace has gone, or is going.
+            Err(error) if has_code(&error, 404) || is_namespace_terminating(&error) => {}
             Err(error) => failures.push(explain(&error)),
         }
     }
     ensure!(failures.is_empty(), "cannot publish every report: {}", failures.join("; "));
     print(&format!("{}; published\n", report.summary()))
+}
+
+fn is_namespace_terminating(error: &kube::Error) -> bool {
+    let kube::Error::Api(status) = error else { return false };
+    let mut causes = status.details.iter().flat_map(|details| &details.causes);
+    causes.any(|cause| cause.reason == "NamespaceTerminating")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_terminating_namespace_is_known_by_the_cause_of_the_refusal() {
+        let is_terminating = |reason| {
+            let cause = json!({"reason": reason, "field": "metadata.namespace"});
+            let status =
+                json!({"code": 403, "reason": "Forbidden", "details": {"causes": [cause]}});
+            is_namespace_terminating(&kube::Error::Api(serde_json::from_value(status).unwrap()))
+        };
+        assert_eq!(
+            ["NamespaceTerminating", "FieldValueInvalid"].map(is_terminating),
+            [true, false]
+        );
+    }
 }

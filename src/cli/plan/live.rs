@@ -6,9 +6,10 @@ use anyhow::{Context, anyhow};
 use serde_json::Value;
 
 use crate::apis::{cluster_api, metal3, stack, tinkerbell};
-use crate::cli::offline::{Files, in_namespace};
+use crate::cli::offline::Files;
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::Objects;
+use crate::engine::batch::in_namespace;
 use crate::engine::validator_for;
 use crate::policy::{Json, Resource};
 
@@ -20,7 +21,7 @@ pub(super) async fn read(
 ) -> anyhow::Result<Vec<Value>> {
     let client = client::connect(connection).await?;
     let (mut types, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
-    for place in files.new.sets().flat_map(|(_, places)| places) {
+    for place in files.new.places() {
         let object = in_namespace(place.manifest.object.unpack(), &files.namespace);
         if validator_for(&object).is_some_and(|it| it.profile.reviews_writes)
             || object.group().ends_with(cluster_api::GROUP)

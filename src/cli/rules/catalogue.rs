@@ -18,8 +18,16 @@ pub(super) struct Entry {
     pub kinds: Vec<&'static str>,
 }
 
+/// The names of all rules and families, sorted.
+pub(in crate::cli) fn every_name() -> Vec<&'static str> {
+    let mut names = Vec::from_iter(every_rule().into_iter().flat_map(Rule::names));
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
 /// Sorted by name.
-pub(in crate::cli) fn every_rule() -> Vec<&'static Rule> {
+fn every_rule() -> Vec<&'static Rule> {
     let mut rules = Vec::from_iter(KINDS.iter().flat_map(Validator::rules));
     rules.push(&unknown_version::RULE);
     rules.sort_by_key(|rule| &rule.name);
@@ -46,6 +54,10 @@ impl Catalogue {
         })
     }
 
+    pub(super) fn rule(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.rule.name == name)
+    }
+
     /// The rules that all kinds share, and then the others of each kind.
     pub(super) fn by_kind(&self) -> Vec<(&'static str, Vec<&Entry>)> {
         let (written, kinds) = (kinds(|kind| kind.profile.reviews_writes), kinds(|_| true));
@@ -68,6 +80,14 @@ impl Catalogue {
     }
 }
 
+/// Those of `entries` that belong to the family with this name.
+pub(super) fn in_family<'a>(
+    entries: impl IntoIterator<Item = &'a Entry>,
+    name: &str,
+) -> Vec<&'a Entry> {
+    entries.into_iter().filter(|entry| entry.rule.family == Some(name)).collect()
+}
+
 /// A kind that has several versions is named once.
 fn kinds(is_wanted: impl Fn(&Validator) -> bool) -> Vec<&'static str> {
     let mut kinds = Vec::new();
@@ -82,7 +102,7 @@ fn kinds(is_wanted: impl Fn(&Validator) -> bool) -> Vec<&'static str> {
 }
 
 impl Entry {
-    /// As the operator's file spells it.
+    /// What the rule does by default, as the operator's file spells it.
     pub(super) fn verdict(&self) -> &'static str {
         match self.rule.severity {
             Severity::Error => "deny",

@@ -47,7 +47,8 @@ impl ShownExample {
     }
 
     pub(super) fn of_unknown_version() -> anyhow::Result<Self> {
-        let (kind, unknown) = (NODE_CONFIG.kind, format!("{}/v9", NODE_CONFIG.group));
+        let kind = NODE_CONFIG.kind;
+        let unknown = format!("{}/v9", NODE_CONFIG.group);
         let finding = unknown_version::finding(&json!({"apiVersion": unknown, "kind": kind}));
         Ok(Self {
             kind,
@@ -59,9 +60,9 @@ impl ShownExample {
     }
 
     pub(super) fn to_yaml(&self) -> String {
-        let (bad, good) = (format!("Bad {}. {}", self.kind, self.finding), "Good.");
+        let bad = format!("Bad {}. {}", self.kind, self.finding);
         let given = self.given.iter().map(|given| (given.description.as_str(), &given.yaml));
-        let parts = given.chain([(bad.as_str(), &self.bad), (good, &self.good)]);
+        let parts = given.chain([(bad.as_str(), &self.bad), ("Good.", &self.good)]);
         let part = |(title, yaml)| format!("# {}\n{yaml}", wrap(title).replace('\n', "\n# "));
         Vec::from_iter(parts.map(part)).join("\n")
     }
@@ -99,7 +100,8 @@ fn excerpt(base: &Value, example: &Example, side: &Patch) -> anyhow::Result<Stri
     let object = side.apply_with(base, |part, times| json!(format!("<{times} times {part}>")));
     let sides = [&example.bad, &example.good].into_iter().chain(&example.old);
     let paths = std::collections::BTreeSet::from_iter(sides.flat_map(|side| side.0.keys()));
-    let (mut shown, mut absent) = (Value::Null, String::new());
+    let mut shown = Value::Null;
+    let mut absent = String::new();
     for path in paths {
         match object.at(path) {
             Value::Null => absent += &format!("# (no {path})\n"),

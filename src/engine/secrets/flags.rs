@@ -36,7 +36,7 @@ const HARMLESS: &[&str] = &[
     "tls-min-version",
     "topology-manager-policy",
 ];
-/// How the names end of flags that take a file's path.
+/// A flag whose name ends in one of these takes a file's path.
 const PATH_ENDINGS: [&str; 3] = ["-config", "-file", "-path"];
 
 /// Whether what is written at `field` of `object` may be the secret value of a flag.

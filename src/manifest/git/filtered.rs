@@ -8,19 +8,19 @@ use std::io::{self, BufRead, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Checkout, Entry, Git, Kind, stream};
+use super::{Checkout, EntryType, Git, TreeEntry, stream};
 use crate::manifest::repository::Target;
 use crate::manifest::{input, mentions_ours};
 
 /// What may lie behind a filter, going by the file of the same name in the work tree.
 pub(in crate::manifest) enum Hidden {
     OurKinds,
-    /// The file is gone, or cannot be read there either and has changed.
+    /// The work tree has lost the file, or has a changed one that cannot be read either.
     Anything,
 }
 
 impl Checkout {
-    /// For the real path of a file in the copy that shows none of our kinds.
+    /// What a filter may hide in a file of the copy that shows none of our kinds. `file` is a real path.
     pub(in crate::manifest) fn hidden_in(&self, file: &Path) -> Option<Hidden> {
         let inside =
             file.strip_prefix(self.copy.root()).ok().filter(|it| self.filtered.contains(*it))?;
@@ -28,9 +28,9 @@ impl Checkout {
         else {
             return Some(Hidden::Anything);
         };
-        let [stored, shown] = [file, &present].map(|path| input::read(fs::File::open(path)).ok());
+        let bytes = |path: &Path| input::read(fs::File::open(path)).ok();
         match input::read_text(&present) {
-            _ if stored == shown => None,
+            _ if bytes(file) == bytes(&present) => None,
             Ok(text) if mentions_ours(&text) => Some(Hidden::OurKinds),
             Ok(text) if text.contains(':') && !text.starts_with(LFS_POINTER) => None,
             _ => Some(Hidden::Anything),
@@ -43,13 +43,13 @@ const LFS_POINTER: &str = "version https://git-lfs.";
 /// The files for which the `.gitattributes` in `copy` name a filter.
 pub(super) fn list(
     git: &Git<'_>,
-    entries: &[Entry],
+    entries: &[TreeEntry],
     copy: &Path,
 ) -> anyhow::Result<HashSet<PathBuf>> {
     if !entries.iter().any(|entry| entry.path.ends_with(".gitattributes")) {
         return Ok(HashSet::new());
     }
-    let files = entries.iter().filter(|entry| entry.kind == Kind::File);
+    let files = entries.iter().filter(|entry| entry.kind == EntryType::File);
     let names =
         files.flat_map(|entry| entry.path.as_os_str().as_bytes().iter().copied().chain([0]));
     let mut question = tempfile::tempfile()?;

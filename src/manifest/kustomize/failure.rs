@@ -1,10 +1,9 @@
 //! Why kustomize has failed, in nodegate's words. Its own errors quote values, lines and whole
 //! objects, any of which may be secret, so none of its text is passed on.
 
-use std::path::Path;
-
-use super::{Role, Uses};
-use crate::manifest::input;
+use super::Overlay;
+use crate::manifest::program::Complaint;
+use crate::manifest::renderer::{Failure, FileFault, Input, Role};
 use crate::syntax::document;
 
 /// Phrases of kustomize's errors, each with what it means. The first that is found counts.
@@ -40,16 +39,17 @@ const CAUSES: &[(&[&str], &str)] = &[
     (&["replacement", "fieldPath"], "a replacement does not apply"),
 ];
 
-pub(super) fn explain(said: &str, uses: &Uses, shown: &dyn Fn(&Path) -> String) -> String {
-    let mut manifests = uses.files(Role::Resource).chain(uses.files(Role::Patch));
-    let malformed = manifests.find_map(|file| {
-        let documents = document::parse(&input::read_text(file).ok()?);
-        let error = documents.into_iter().find_map(Result::err)?;
-        Some(format!("{} has a fault on line {}: {}", shown(file), error.line, error.message))
-    });
-    let known = || {
-        let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
-        CAUSES.iter().find(|(phrases, _)| is_said(phrases)).map(|(_, cause)| (*cause).to_owned())
-    };
-    malformed.or_else(known).unwrap_or_else(|| "kustomize refuses it".to_owned())
+pub(super) fn cause(complaint: &Complaint, overlay: &Overlay) -> Failure {
+    let mut manifests = overlay.with_role(Role::Resource).chain(overlay.with_role(Role::Patch));
+    manifests.find_map(first_fault).unwrap_or_else(|| {
+        let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.mentions(phrase));
+        let known = CAUSES.iter().find(|(phrases, _)| is_said(phrases));
+        Failure::Unusable(known.map_or("kustomize refuses it", |(_, cause)| cause))
+    })
+}
+
+fn first_fault(manifest: &Input) -> Option<Failure> {
+    let documents = document::parse(&manifest.read_text().ok()?);
+    let fault = FileFault::Malformed(documents.into_iter().find_map(Result::err)?);
+    Some(Failure::FaultyFile { file: manifest.real().to_owned(), fault })
 }

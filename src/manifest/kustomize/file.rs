@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::manifest::input;
-use crate::manifest::repository::{Refusal, Repository, Target};
-use crate::policy::{Field, Json};
+use crate::manifest::renderer::{FileFault, Input, Located, Refused, Role};
+use crate::manifest::repository::{Refusal, Repository};
+use crate::policy::Json;
 use crate::syntax::document;
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// The keys that only say what the file is.
+const HEADER_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 
-pub(in crate::manifest) fn is_kustomization(path: &Path) -> bool {
+pub(super) fn is_kustomization(path: &Path) -> bool {
     NAMES.iter().any(|name| path.ends_with(name))
 }
 
@@ -19,93 +21,68 @@ fn all_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     NAMES.iter().map(|name| folder.join(name)).filter(|path| path.symlink_metadata().is_ok())
 }
 
-pub(in crate::manifest) fn in_folder(folder: &Path) -> Option<PathBuf> {
+pub(super) fn in_folder(folder: &Path) -> Option<PathBuf> {
     all_in(folder).next()
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::manifest) enum Role {
-    Resource,
-    Patch,
-    /// What generators and transformers read.
-    Other,
-}
-
-impl Role {
-    fn of(key: &str) -> Self {
-        match key.to_ascii_lowercase().as_str() {
-            "resources" | "bases" | "components" => Self::Resource,
-            key if key.starts_with("patch") => Self::Patch,
-            _ => Self::Other,
-        }
+/// The role of the files that are named under `key`.
+fn role_under(key: &str) -> Role {
+    match key.to_ascii_lowercase().as_str() {
+        "resources" | "bases" | "components" => Role::Resource,
+        key if key.starts_with("patch") => Role::Patch,
+        _ => Role::Other,
     }
 }
 
-pub(in crate::manifest) struct UsedFile {
-    /// Where kustomize looks for it.
-    pub named: PathBuf,
-    pub real: PathBuf,
-    pub role: Role,
-}
-
-/// A path that is not followed, as the kustomization has it.
-pub(in crate::manifest) struct Refused {
-    pub name: String,
-    pub refusal: Refusal,
-}
-
 #[derive(Default)]
-pub(in crate::manifest) struct Kustomization {
-    /// A real path.
+pub(super) struct Kustomization {
+    /// The real path of its folder.
     pub folder: PathBuf,
     pub path: PathBuf,
     /// What the file says, with each included folder named by its real path from here.
-    pub(super) settings: Value,
-    pub files: Vec<UsedFile>,
+    pub settings: Value,
+    pub files: Vec<Input>,
     /// The real paths of the folders that it includes.
     pub included: Vec<PathBuf>,
     pub refused: Vec<Refused>,
     /// Why the file itself cannot be read.
-    pub(super) fault: Option<String>,
-    pub(super) transforms: bool,
+    pub fault: Option<FileFault>,
+    /// Whether building it gives more than its resources as they are written.
+    pub transforms: bool,
 }
 
 impl Kustomization {
     pub(super) fn read(folder: &Path, repository: &Repository) -> Self {
         let path = in_folder(folder).unwrap_or_default();
         let mut this = Self { folder: folder.to_owned(), path, ..Self::default() };
-        let mut settings = this.parse(repository).unwrap_or_else(|fault| {
-            (this.fault, this.transforms) = (Some(fault), true);
-            Value::Null
-        });
+        let mut settings = match this.parse(repository) {
+            Ok(settings) => settings,
+            Err(fault) => return Self { fault: Some(fault), ..this },
+        };
         for (key, member) in settings.as_object_mut().into_iter().flatten() {
-            let role = Role::of(key);
-            this.transforms |=
-                role != Role::Resource && !["apiVersion", "kind", "metadata"].contains(&&**key);
+            let role = role_under(key);
+            this.transforms |= role != Role::Resource && !HEADER_KEYS.contains(&key.as_str());
             this.add_member(member, role, repository);
         }
         Self { settings, ..this }
     }
 
-    pub(in crate::manifest) fn is_component(&self) -> bool {
+    pub(super) fn is_component(&self) -> bool {
         self.settings.text("kind") == "Component"
     }
 
-    fn parse(&mut self, repository: &Repository) -> Result<Value, String> {
+    fn parse(&mut self, repository: &Repository) -> Result<Value, FileFault> {
         if all_in(&self.folder).count() > 1 {
-            return Err("is one of several kustomizations in its folder".to_owned());
+            return Err(FileFault::Unusable("is one of several kustomizations in its folder"));
         }
         let name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let target = repository.resolve(&self.path);
-        let Target::File(file) = target.unwrap_or_else(|refusal| self.refuse(&name, refusal))
-        else {
-            return Err("cannot be read".to_owned());
+        let located = Input::locate(self.path.clone(), Role::Other, repository);
+        let Located::File(file) = self.unless_refused(&name, located) else {
+            return Err(FileFault::Unusable("cannot be read"));
         };
         let first = |text: String| document::parse(&text).into_iter().next().transpose();
-        match input::read_text(&file).and_then(first) {
-            Ok(document) => Ok(document.map(|it| it.value).unwrap_or_default()),
-            Err(error) => Err(format!("has a fault on line {}: {}", error.line, error.message)),
-        }
+        let document = file.read_text().and_then(first).map_err(FileFault::Malformed)?;
+        Ok(document.map(|document| document.value).unwrap_or_default())
     }
 
     /// kustomize takes a folder only from a list at the top. Any such list counts here, whatever
@@ -125,18 +102,18 @@ impl Kustomization {
             entry.to_ascii_lowercase().trim_start_matches("git::").starts_with("file:");
         let named = repository.join(&self.folder, Path::new(entry));
         let named = if is_local_url { Err(Refusal::Outside) } else { named };
-        let target = named.clone().and_then(|named| repository.resolve(&named));
-        match target.unwrap_or_else(|refusal| self.refuse(entry, refusal)) {
-            Target::File(real) => {
-                self.files.extend(named.map(|named| UsedFile { named, real, role }))
-            }
-            Target::Folder(real) => {
-                *entry = way(&self.folder, &real).to_string_lossy().into_owned();
-                self.transforms |= in_folder(&real).is_none();
-                self.included.extend(in_folder(&real).and(Some(real)));
+        let located = named.and_then(|named| Input::locate(named, role, repository));
+        match self.unless_refused(entry, located) {
+            Located::File(file) => self.files.push(file),
+            Located::Folder(real) => {
+                *entry = relative_path(&self.folder, &real).to_string_lossy().into_owned();
+                match in_folder(&real) {
+                    Some(_) => self.included.push(real),
+                    None => self.transforms = true,
+                }
             }
             // It may be a remote base, or a patch that is written in place.
-            Target::Missing => self.transforms = true,
+            Located::Missing => self.transforms = true,
         }
     }
 
@@ -144,7 +121,7 @@ impl Kustomization {
         for found in self.files_named_in(settings, role, repository) {
             match found {
                 Ok(file) => self.files.push(file),
-                Err(Refused { name, refusal }) => _ = self.refuse(&name, refusal),
+                Err(refused) => self.refused.push(refused),
             }
         }
     }
@@ -156,28 +133,45 @@ impl Kustomization {
         settings: &Value,
         role: Role,
         repository: &Repository,
-    ) -> Vec<Result<UsedFile, Refused>> {
-        let texts = Field::root(settings).texts();
-        let after_key = texts.iter().filter_map(|text| Some(text.str().split_once('=')?.1));
+    ) -> Vec<Result<Input, Refused>> {
+        let mut texts = Vec::new();
+        gather_texts(settings, &mut texts);
+        let after_key = texts.iter().filter_map(|text| text.split_once('=')).map(|(_, name)| name);
         let file = |name: &str| {
             let named = repository.join(&self.folder, Path::new(name)).ok()?;
-            match repository.resolve(&named) {
-                Ok(Target::File(real)) => Some(Ok(UsedFile { named, real, role })),
-                Ok(_) => None,
-                Err(refusal) => Some(Err(Refused { name: name.to_owned(), refusal })),
+            match Input::locate(named, role, repository) {
+                Ok(Located::File(file)) => Some(Ok(file)),
+                Ok(Located::Folder(_) | Located::Missing) => None,
+                Err(refusal) => Some(Err(self.refusal_of(name, refusal))),
             }
         };
-        texts.iter().map(Field::str).chain(after_key).filter_map(file).collect()
+        texts.iter().copied().chain(after_key).filter_map(file).collect()
     }
 
-    fn refuse(&mut self, name: &str, refusal: Refusal) -> Target {
-        self.refused.push(Refused { name: name.to_owned(), refusal });
-        Target::Missing
+    /// Notes a refusal of `name`, which then counts as missing.
+    fn unless_refused(&mut self, name: &str, located: Result<Located, Refusal>) -> Located {
+        located.unwrap_or_else(|refusal| {
+            self.refused.push(self.refusal_of(name, refusal));
+            Located::Missing
+        })
+    }
+
+    fn refusal_of(&self, name: &str, refusal: Refusal) -> Refused {
+        Refused { definition: self.path.clone(), name: name.to_owned(), refusal }
+    }
+}
+
+fn gather_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => texts.push(text),
+        Value::Array(items) => items.iter().for_each(|item| gather_texts(item, texts)),
+        Value::Object(members) => members.values().for_each(|member| gather_texts(member, texts)),
+        _ => {}
     }
 }
 
 /// The relative path from one real path to another. It starts with `.`, so it is never a URL.
-fn way(from: &Path, to: &Path) -> PathBuf {
+fn relative_path(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| std::path::Component::ParentDir);
     Path::new(".").components().chain(up).chain(to.components().skip(shared)).collect()

@@ -10,7 +10,7 @@ use serde_json::{Deserializer, Value};
 
 use super::Fault;
 use super::scalar::Scalar;
-use super::tree::{Content, Member, Node, Repeat, Root, check_depth};
+use super::tree::{Content, Member, Node, OwnedStep, Repeat, Root, check_depth};
 
 /// Reads JSON objects for as long as there are any, and returns where it stopped.
 /// Like kubectl we take the rest for YAML, which also begins with `{` at times.
@@ -46,7 +46,7 @@ impl Reader<'_> {
                 self.repeats
                     .iter_mut()
                     .skip(since)
-                    .for_each(|repeat| repeat.steps.push(Err(items.len() - 1)));
+                    .for_each(|repeat| repeat.steps.push(OwnedStep::Index(items.len() - 1)));
             } else {
                 let (name, key) = self.take()?;
                 let member = Member { key, value: self.node(depth + 1)? };

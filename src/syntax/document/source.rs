@@ -33,7 +33,8 @@ impl LineIndex {
 
     pub(super) fn error(&self, fault: Fault) -> Error {
         let Span { line, column, .. } = self.span(fault.offset..fault.offset);
-        Error { message: fault.message, hint: fault.hint.map(str::to_owned), line, column }
+        let is_template = fault.is_template;
+        Error { line, column, is_template, ..Error::new(fault.message, fault.hint) }
     }
 
     /// Finds line `line` of `string`, which is written at `bytes`, if it stands there unchanged.

@@ -5,47 +5,85 @@
 
 use super::Fault;
 use super::source::lines;
-use super::variable::{has_braced_variable, mentions_helm};
+use crate::syntax::placeholder::{Form, Variable, has_form, has_helm_action};
 
-const SUBSTITUTE: &str =
-    "substitute the `${VARIABLE}` first, with `--var`, `--env-file` or `envsubst`";
-const UNRENDERED: &str = "this is an unrendered";
-const UNSUBSTITUTED: &str = "this is an unsubstituted variable";
-
-pub(crate) fn is_template(error: &super::Error) -> bool {
-    error.message.starts_with(UNRENDERED) || error.message == UNSUBSTITUTED
+/// A language whose placeholders break YAML until they are filled in.
+struct Language {
+    opening: &'static str,
+    message: &'static str,
+    hint: &'static str,
 }
+
+const JINJA: Language = Language {
+    opening: "{%",
+    message: "this is an unrendered Jinja template",
+    hint: "render it first, with Jinja or Ansible",
+};
+const GO_TEMPLATE: Language = Language {
+    opening: "{{",
+    message: "this is an unrendered Helm or Go template",
+    hint: "render it first, as with `helm template`, or quote braces that must stay",
+};
+const ENVSUBST: Language = Language {
+    opening: "${",
+    message: "this is an unsubstituted variable",
+    hint: "substitute the `${VARIABLE}` first, with `--var`, `--env-file` or `envsubst`",
+};
 
 /// Replaces `fault` if a placeholder stands where YAML's structure should, on its line or above.
 /// `text` is the document, which starts at `base`.
 pub(super) fn blame(text: &str, base: usize, fault: Fault) -> Fault {
-    for (start, line) in structure(text).take_while(|(start, _)| base + start <= fault.offset) {
-        let at = |mark| base + start + line.find(mark).unwrap_or_default();
-        let entry = line.trim_start_matches([' ', '-']);
+    for (start, text) in structure(text).take_while(|(start, _)| base + start <= fault.offset) {
+        let line_start = base + start;
+        let entry = text.trim_start_matches([' ', '-']);
         let value = entry.split_once(": ").map_or(entry, |(_, value)| value).trim();
-        let in_brackets = value.starts_with(['[', '{']) && !value.contains(['"', '\'']);
-        let is_faulty = fault.offset < base + start + line.len();
-        if entry.starts_with("{%") || value.starts_with("{%") {
-            let hint = "render it first, with Jinja or Ansible";
-            return Fault::new(at("{%"), format!("{UNRENDERED} Jinja template")).hint(hint);
-        }
-        if entry.starts_with("{{")
-            || value.starts_with("{{")
-            || (in_brackets && value.contains("{{"))
-            || (is_faulty
-                && (mentions_helm(entry)
-                    || value.starts_with("\"")
-                        && value.contains("{{")
-                        && value.matches('"').count() > 2))
-        {
-            let hint = "render it first, as with `helm template`, or quote braces that must stay";
-            return Fault::new(at("{{"), format!("{UNRENDERED} Helm or Go template")).hint(hint);
-        }
-        if (in_brackets || line.trim_start().starts_with("${")) && has_braced_variable(entry) {
-            return Fault::new(at("${"), UNSUBSTITUTED).hint(SUBSTITUTE);
+        let line = Line { text, entry, value, is_faulty: fault.offset < line_start + text.len() };
+        if let Some(Language { opening, message, hint }) = line.language() {
+            let offset = line_start + text.find(opening).unwrap_or_default();
+            return Fault { is_template: true, ..Fault::new(offset, message).hint(hint) };
         }
     }
     fault
+}
+
+struct Line<'a> {
+    text: &'a str,
+    /// The text after the indentation and any dashes.
+    entry: &'a str,
+    /// The text after the key, or the entry if it has no key.
+    value: &'a str,
+    /// Whether the parser has stopped on this line.
+    is_faulty: bool,
+}
+
+impl Line<'_> {
+    fn language(&self) -> Option<Language> {
+        let is_in_brackets =
+            self.value.starts_with(['[', '{']) && !self.value.contains(['"', '\'']);
+        if self.starts_with(JINJA.opening) {
+            return Some(JINJA);
+        }
+        if self.starts_with(GO_TEMPLATE.opening)
+            || is_in_brackets && has_form(self.value, Form::Action)
+            || self.is_faulty && (has_helm_action(self.entry) || self.has_quotes_in_quoted_action())
+        {
+            return Some(GO_TEMPLATE);
+        }
+        let is_in_structure =
+            is_in_brackets || self.text.trim_start().starts_with(ENVSUBST.opening);
+        (is_in_structure && Variable::braced(self.entry).is_some()).then_some(ENVSUBST)
+    }
+
+    fn starts_with(&self, opening: &str) -> bool {
+        self.entry.starts_with(opening) || self.value.starts_with(opening)
+    }
+
+    /// As in `"{{ default "a" .b }}"`, where the inner quote ends the string for YAML.
+    fn has_quotes_in_quoted_action(&self) -> bool {
+        self.value.starts_with('"')
+            && has_form(self.value, Form::Action)
+            && self.value.matches('"').count() > 2
+    }
 }
 
 /// The lines outside block scalars, without comments. It goes by indentation alone, because the

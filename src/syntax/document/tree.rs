@@ -43,10 +43,19 @@ pub(super) struct Member {
 /// A document, and the keys in it that are given twice.
 pub(super) type Root = (Arc<Node>, Vec<Repeat>);
 
+/// One step of a path into a document, kept beyond the reading of it.
+#[derive(Clone, PartialEq)]
+pub(crate) enum OwnedStep {
+    Key(String),
+    Index(usize),
+}
+
+/// A key that is given twice in one map.
 #[derive(Clone)]
 pub(crate) struct Repeat {
-    /// The way to the key, from the inside out: names, or indexes.
-    pub steps: Vec<Result<String, usize>>,
+    /// The way to the key, from the inside out.
+    pub steps: Vec<OwnedStep>,
+    /// Where the key is first written.
     pub first: Range<usize>,
     /// Whether the earlier value holds anything, and differs from the later one.
     pub loses_value: bool,
@@ -67,7 +76,9 @@ impl Repeat {
             let loses_value = differs && !earlier.value.is_empty();
             repeats.push(Self { steps: Vec::new(), first: earlier.key.clone(), loses_value });
         }
-        repeats.iter_mut().skip(since).for_each(|repeat| repeat.steps.push(Ok(name.clone())));
+        for repeat in repeats.iter_mut().skip(since) {
+            repeat.steps.push(OwnedStep::Key(name.clone()));
+        }
         members.insert(name, member);
     }
 }

@@ -8,7 +8,7 @@ use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScalarStyle, S
 
 use super::scalar::Scalar;
 use super::source::lines;
-use super::tree::{Content, Member, Node, Repeat, Root, check_depth};
+use super::tree::{Content, Member, Node, OwnedStep, Repeat, Root, check_depth};
 use super::{Fault, complaint, template};
 
 /// How many values the aliases of one file may stand for.
@@ -208,10 +208,9 @@ impl<'a> Reader<'a> {
         while let Some(event) = self.entry()? {
             let since = self.repeats.len();
             items.push(self.node(event, depth + 1)?);
-            self.repeats
-                .iter_mut()
-                .skip(since)
-                .for_each(|repeat| repeat.steps.push(Err(items.len() - 1)));
+            for repeat in self.repeats.iter_mut().skip(since) {
+                repeat.steps.push(OwnedStep::Index(items.len() - 1));
+            }
         }
         Ok(Content::List(items))
     }

@@ -14,8 +14,8 @@ fn json_keeps_its_shape() {
     assert!(result["file"].take().as_str().unwrap().ends_with(ODD_NAME));
     assert!(result["findings"][0]["message"].take().as_str().unwrap().contains("Retain"));
     let finding = json!({
-        "rule": "deletion-policy", "severity": "error", "field": "spec.deletionPolicy",
-        "message": null, "line": 11, "column": 19,
+        "rule": "deletion-policy", "severity": "error", "confidence": "certain",
+        "field": "spec.deletionPolicy", "message": null, "line": 11, "column": 19,
     });
     let result = json!({
         "file": null, "kind": "NodeConfig", "namespace": "default", "name": "a",
