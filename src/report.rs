@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use serde::{Serialize, Serializer};
 
+pub(crate) use self::sheet::{Cell, CellColumn};
 use self::source::Excerpt;
 use crate::manifest::{File, Span};
 use crate::policy::{Confidence, RuleRef, Severity, redact};

@@ -56,7 +56,8 @@ async fn decide(args: &Args, decision: Decision) -> anyhow::Result<()> {
         return record(&client, &named(&objects, namespace, args).await?, decision).await;
     }
 
-    // Whoever works in one namespace may not read kube-system. nodegate marks what it holds anyway.
+    // Whoever works in one namespace may have no right to read kube-system. The NodeConfigs that
+    // nodegate holds are marked, so they are found without it.
     let (scope, system) = match args.all_namespaces {
         true => (None, system_namespace(&objects).await?),
         false => (Some(namespace), None),
@@ -68,7 +69,10 @@ async fn decide(args: &Args, decision: Decision) -> anyhow::Result<()> {
     let mut held = listed.unwrap_or_default();
     held.retain(|config| awaits_decision(config, state));
 
-    print(&summary(&held, scope, decision, confirms))?;
+    print(&summary(&held, scope, decision))?;
+    if confirms {
+        print("The cluster will be confirmed: later servers are installed without approval.\n")?;
+    }
     if held.is_empty() && !confirms {
         return Ok(());
     }
@@ -89,7 +93,7 @@ async fn system_namespace(objects: &Objects) -> anyhow::Result<Option<Value>> {
     read.map_err(|error| anyhow!("cannot read namespace {SYSTEM_NAMESPACE}: {}", explain(&error)))
 }
 
-/// All are checked before any is changed.
+/// The NodeConfigs that the arguments name. All of them are checked before any is changed.
 async fn named(objects: &Objects, namespace: &str, args: &Args) -> anyhow::Result<Vec<Value>> {
     let mut configs = Vec::new();
     for name in &args.names {
@@ -111,7 +115,7 @@ async fn named(objects: &Objects, namespace: &str, args: &Args) -> anyhow::Resul
     Ok(configs)
 }
 
-fn summary(held: &[Value], scope: Option<&str>, decision: Decision, confirms: bool) -> String {
+fn summary(held: &[Value], scope: Option<&str>, decision: Decision) -> String {
     let mut text = match (held.is_empty(), decision, scope) {
         (true, _, None) => "No server is held.\n".to_owned(),
         (true, _, Some(namespace)) => format!("No server is held in namespace {namespace}.\n"),
@@ -125,9 +129,6 @@ fn summary(held: &[Value], scope: Option<&str>, decision: Decision, confirms: bo
     for config in held {
         let address = printable(&without_credentials(config.text("spec.bmc.address")));
         text += &format!("  {:width$}  {address}\n", id(config));
-    }
-    if confirms {
-        text += "The cluster will be confirmed: later servers are installed without approval.\n";
     }
     text
 }
@@ -151,7 +152,8 @@ async fn record(
 ) -> anyhow::Result<()> {
     let done = if decision == Decision::Approve { "approved" } else { "adopted" };
     for config in configs {
-        let (namespace, name) = (config.namespace(), config.name());
+        let namespace = config.namespace();
+        let name = config.name();
         let api = Api::<DynamicObject>::namespaced_with(
             client.clone(),
             namespace,

@@ -15,6 +15,10 @@ use crate::syntax::duration;
 /// Certificates count in whole seconds, and a renewal needs a few of them.
 const MIN_LIFETIME: Duration = Duration::from_secs(5);
 
+/// The modes of the files with keys and of those with certificates.
+const PRIVATE: u32 = 0o600;
+const PUBLIC: u32 = 0o644;
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Where to write ca.crt, ca.key, tls.crt and tls.key
@@ -40,23 +44,30 @@ pub(super) struct Lifetimes {
     pub(super) ca_lifetime: Duration,
 }
 
+struct PemFile {
+    name: &'static str,
+    mode: u32,
+    text: String,
+}
+
 pub(super) fn run(Args { dir, hosts, force, lifetimes }: Args) -> anyhow::Result<()> {
     let now = SystemTime::now();
     let ca = Authority::generate(NAME, lifetimes.ca_lifetime, now)?;
     let leaf = ca.issue(NAME, &hosts, lifetimes.cert_lifetime, now)?;
     let files = [
-        (dir.join("ca.key"), 0o600, ca.identity().key_pem().to_owned()),
-        (dir.join("ca.crt"), 0o644, ca.certificate().pem()),
-        (dir.join("tls.key"), 0o600, leaf.key_pem().to_owned()),
-        (dir.join("tls.crt"), 0o644, leaf.chain_pem()),
+        PemFile { name: "ca.key", mode: PRIVATE, text: ca.identity().key_pem().to_owned() },
+        PemFile { name: "ca.crt", mode: PUBLIC, text: ca.certificate().pem() },
+        PemFile { name: "tls.key", mode: PRIVATE, text: leaf.key_pem().to_owned() },
+        PemFile { name: "tls.crt", mode: PUBLIC, text: leaf.chain_pem() },
     ];
-    if !force && let Some((path, ..)) = files.iter().find(|file| file.0.symlink_metadata().is_ok())
-    {
+    let mut paths = files.iter().map(|file| dir.join(file.name));
+    if !force && let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
         bail!("{} exists; pass --force to replace the CA and the certificate", path.display());
     }
     fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
-    for (path, mode, text) in &files {
-        write(path, *mode, text).with_context(|| format!("cannot write {}", path.display()))?;
+    for PemFile { name, mode, text } in &files {
+        let path = dir.join(name);
+        write(&path, *mode, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     eprintln!("wrote ca.crt, ca.key, tls.crt and tls.key to {}", dir.display());
     Ok(())

@@ -45,7 +45,8 @@ impl ConfigFile {
 }
 
 fn reload(path: &Path, sender: &watch::Sender<Arc<Config>>) {
-    let (mut previous, mut handled) = (None, None);
+    let mut previous = None;
+    let mut handled = None;
     while !sender.is_closed() {
         std::thread::sleep(POLL);
         let content = Some(read(path).map_err(|error| format!("{error:#}")));

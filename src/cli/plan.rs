@@ -9,7 +9,7 @@ use crate::cluster::client;
 use crate::manifest::{Place, Tree};
 use crate::policy::Trigger;
 use crate::report::ExitStatus;
-use crate::report::plan::{Format, Plan, Planned};
+use crate::report::plan::{Format, PlanReport, Planned};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,7 +42,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
         let stored = tokio::runtime::Runtime::new()
             .context("cannot start the runtime")?
             .block_on(live::read(&files, &args.connection))?;
-        (files.old, files.is_live) = (Tree::of_objects("<cluster>", &stored), true);
+        files.old = Tree::of_objects("<cluster>", &stored);
+        files.is_live = true;
     }
     let run = Run::new(&files);
     let mut report = run.judge_all()?;
@@ -57,17 +58,16 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
             changes.push(Planned::new(&entry.identity, entry.place, effect, holder));
         }
     }
-    Plan::new(changes, report, files.new.is_incomplete || files.old.is_incomplete, args.max_wipes)
-        .print(args.output)
+    let is_incomplete = files.new.is_incomplete || files.old.is_incomplete;
+    PlanReport::new(changes, report, is_incomplete, args.max_wipes).print(args.output)
 }
 
 /// Where the object is written in which `cause` lies.
 fn holder<'a>(set: &Set<'a>, affected: &Entry<'a>, cause: &Trigger) -> Option<Place<'a>> {
     let Some((kind, name)) = &cause.object else { return Some(affected.place) };
-    let [_, _, namespace, _] = affected.identity.parts();
-    let is_it = |entry: &&Entry<'_>| {
-        let [_, its_kind, its_namespace, its_name] = entry.identity.parts();
-        (its_kind, its_name) == (kind, name) && ["", namespace].contains(&its_namespace)
+    let is_it = |Entry { identity, .. }: &&Entry<'_>| {
+        let is_in_reach = ["", affected.identity.namespace()].contains(&identity.namespace());
+        identity.kind() == kind && identity.name() == name && is_in_reach
     };
     set.objects.members.iter().chain(&set.objects.deleted).find(is_it).map(|entry| entry.place)
 }

@@ -15,7 +15,7 @@ use kube::Api;
 use kube::api::{DynamicObject, Patch, PatchParams};
 use serde_json::{Value, json};
 
-use self::plan::Plan;
+use self::plan::OverridePlan;
 use self::until::positive_duration;
 use super::api::{FIELD_MANAGER, explain};
 use crate::cluster::client;
@@ -55,6 +55,18 @@ pub(super) struct Args {
     connection: client::Connection,
 }
 
+impl Args {
+    /// How long the override is to last, by `--for` or by `--until`.
+    fn period_from(&self, now: Timestamp, request: &Value) -> anyhow::Result<Option<Duration>> {
+        let Some(until) = &self.until else { return Ok(self.period) };
+        let zone = match request.list("spec.schedules").first() {
+            Some(schedule) => cron::zone(schedule.text("timeZone")).unwrap_or(TimeZone::UTC),
+            None => TimeZone::system(),
+        };
+        Ok(Some(now.duration_until(until::moment(until, &zone, now)?).unsigned_abs()))
+    }
+}
+
 pub(super) fn run(args: &Args, power: Power) -> anyhow::Result<()> {
     let is_name = args.namespace.as_deref().is_none_or(names::is_subdomain);
     ensure!(is_name, "--namespace must be the name of a namespace");
@@ -81,19 +93,11 @@ async fn ask_for(power: Power, args: &Args) -> anyhow::Result<()> {
         })?;
 
     let now = Timestamp::now();
-    let zone = request
-        .list("spec.schedules")
-        .first()
-        .map(|it| cron::zone(it.text("timeZone")).unwrap_or(TimeZone::UTC));
-    let end = args
-        .until
-        .as_ref()
-        .map(|text| until::moment(text, &zone.unwrap_or_else(TimeZone::system), now));
-    let period = end.transpose()?.map(|end| now.duration_until(end).unsigned_abs()).or(args.period);
+    let period = args.period_from(now, &request)?;
     let plan = if args.undo {
-        Plan::undo(&request, now)?
+        OverridePlan::undo(&request, now)?
     } else {
-        Plan::new(&request, power, period, now)?
+        OverridePlan::new(&request, power, period, now)?
     };
     let written = write_override(client.clone(), &request, plan.power_override())
         .await

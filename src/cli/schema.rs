@@ -39,7 +39,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<()> {
 
 fn schemas() -> impl Iterator<Item = (Resource, String)> {
     KINDS.iter().filter_map(|validator| {
-        let (resource, definition) = (validator.profile.resource, validator.profile.definition?);
+        let resource = validator.profile.resource;
+        let definition = validator.profile.definition?;
         let schema = json!({
             "$schema": "http://json-schema.org/draft-07/schema#",
             "title": resource.kind,

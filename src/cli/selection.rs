@@ -8,17 +8,23 @@ use crate::engine::KINDS;
 use crate::policy::Resource;
 use crate::policy::selector::LabelSelector;
 
-/// Nothing is in it twice.
+/// What a flag has chosen. Nothing is in it twice.
 #[derive(Clone)]
 pub(super) struct Selection<T>(pub Vec<T>);
 
 pub(super) fn controllers(list: &str) -> anyhow::Result<Selection<Controller>> {
-    select(list, CONTROLLERS.iter().map(|c| (c.resource, !c.is_opt_in, *c)).collect())
+    let choice = |it: &Controller| Choice {
+        names: Names::of(&it.resource),
+        is_in_all: !it.is_opt_in,
+        value: *it,
+    };
+    select(list, CONTROLLERS.iter().map(choice).collect())
 }
 
 pub(super) fn kinds(list: &str) -> anyhow::Result<Selection<Resource>> {
     let resources = KINDS.iter().map(|validator| validator.profile.resource);
-    select(list, resources.map(|resource| (resource, true, resource)).collect())
+    let choice = |value| Choice { names: Names::of(&value), is_in_all: true, value };
+    select(list, resources.map(choice).collect())
 }
 
 pub(super) fn namespaces(json: &str) -> anyhow::Result<LabelSelector> {
@@ -31,25 +37,47 @@ pub(super) fn namespaces(json: &str) -> anyhow::Result<LabelSelector> {
     Ok(selector)
 }
 
-/// `list` is `none`, or kinds among which may be `all`. Each of `known` says whether `all` includes it.
-fn select<T>(list: &str, known: Vec<(Resource, bool, T)>) -> anyhow::Result<Selection<T>> {
-    let spellings = |resource: &Resource| {
+/// Something that a flag can choose by the name of a kind.
+struct Choice<T> {
+    names: Names,
+    /// Whether `all` includes it.
+    is_in_all: bool,
+    value: T,
+}
+
+/// The names of a kind, in lower case.
+struct Names {
+    usual: String,
+    with_group: String,
+}
+
+impl Names {
+    fn of(resource: &Resource) -> Self {
         let kind = KINDS.iter().find(|kind| kind.profile.resource == *resource);
-        let name = kind.map_or(resource.kind, |kind| &kind.name);
-        [name.to_lowercase(), resource.qualified_kind().to_lowercase()]
+        let usual = kind.map_or(resource.kind, |kind| &kind.name).to_lowercase();
+        Self { usual, with_group: resource.qualified_kind().to_lowercase() }
+    }
+
+    fn include(&self, name: &str) -> bool {
+        self.usual == name || self.with_group == name
+    }
+}
+
+/// `list` is `none`, or names separated by commas, among which may be `all`.
+fn select<T>(list: &str, choices: Vec<Choice<T>>) -> anyhow::Result<Selection<T>> {
+    if list == "none" {
+        return Ok(Selection(Vec::new()));
+    }
+    let wanted = Vec::from_iter(list.split(',').map(|name| name.trim().to_lowercase()));
+    let is_known = |name: &String| name == "all" || choices.iter().any(|it| it.names.include(name));
+    let mut usual = Vec::from_iter(choices.iter().map(|choice| choice.names.usual.as_str()));
+    // The versions of one kind follow each other.
+    usual.dedup();
+    ensure!(wanted.iter().all(is_known), "must be all, none or any of: {}", usual.join(", "));
+    let is_wanted = |choice: &Choice<T>| {
+        wanted.iter().any(|name| choice.names.include(name) || name == "all" && choice.is_in_all)
     };
-    let mut wanted: Vec<_> = list.split(',').map(|name| name.trim().to_lowercase()).collect();
-    wanted.retain(|_| list != "none");
-    let mut names: Vec<_> = known.iter().map(|(resource, ..)| spellings(resource)).collect();
-    names.dedup();
-    let all_known = wanted.iter().all(|name| name == "all" || names.as_flattened().contains(name));
-    let usual = Vec::from_iter(names.iter().map(|[name, _]| name.as_str()));
-    ensure!(all_known, "must be all, none or any of: {}", usual.join(", "));
-    let wants_all = wanted.iter().any(|name| name == "all");
-    let chosen = known.into_iter().filter(|(resource, is_in_all, _)| {
-        wants_all && *is_in_all || spellings(resource).iter().any(|name| wanted.contains(name))
-    });
-    Ok(Selection(chosen.map(|(.., value)| value).collect()))
+    Ok(Selection(choices.into_iter().filter(is_wanted).map(|choice| choice.value).collect()))
 }
 
 #[cfg(test)]

@@ -106,7 +106,7 @@ async fn show(args: &Args) -> anyhow::Result<()> {
     if servers.is_empty() && scope.is_some() {
         eprintln!("note: only namespace {namespace} was read; -A reads all");
     }
-    Table::new(scope.is_none()).print(&servers)?;
+    Table::for_scope(scope).print(&servers)?;
     totals.print()
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{FieldPath, Json, Patched, Path};
 
-/// Comma-separated field paths.
+/// The annotation that lists the paths of the filled fields, with commas between them.
 const DEFAULTED: &str = "nodegate.io/defaulted";
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
 
@@ -119,7 +119,8 @@ impl<'a> Draft<'a> {
 
     /// Like [`Self::fill`], for a field of a Go type, whose clients write `""` or `[]` for absent.
     pub(crate) fn fill_empty(&mut self, field: impl Into<FieldPath>, value: impl Into<Value>) {
-        let (field, value) = (field.into(), value.into());
+        let field = field.into();
+        let value = value.into();
         let empty = if value.is_array() { json!([]) } else { json!("") };
         if self.object.find(&field) == Some(&empty) {
             self.object.remove(field.segments());

@@ -16,7 +16,7 @@ use super::path::{Segment, descend, descend_mut};
 pub(crate) enum Edit {
     /// On a member that exists, such as a null or one of our annotations, this replaces it.
     Add { path: String, value: Value },
-    /// Only ever of something that nodegate wrote.
+    /// Only what nodegate wrote is ever removed.
     Remove { path: String },
 }
 
@@ -73,7 +73,7 @@ impl<'a> Patched<'a> {
         }
     }
 
-    /// `member` must be that of an object.
+    /// Sets or removes a member. Its parent must be an object.
     fn set(&mut self, member: &[Segment], value: Option<Value>) {
         let member = without_keys(member).into_owned();
         let later = self.changes.range::<Vec<Segment>, _>(&member..).map(|(path, _)| path);
@@ -128,7 +128,8 @@ fn without_keys(path: &[Segment]) -> Cow<'_, [Segment]> {
 
 fn write(root: &mut Value, member: &[Segment], value: Option<Value>) -> Option<()> {
     let (last, parent) = member.split_last()?;
-    let (name, members) = (last.name()?, descend_mut(root, parent)?.as_object_mut()?);
+    let name = last.name()?;
+    let members = descend_mut(root, parent)?.as_object_mut()?;
     match value {
         Some(value) => members.insert(name.to_owned(), value),
         None => members.remove(name),
@@ -179,7 +180,8 @@ mod tests {
         let values = [json!(1), json!({}), json!({"a": 1}), json!([{}])];
         for seed in 0..2000 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let (mut patched, mut copy) = (Patched::new(&original), original.clone());
+            let mut patched = Patched::new(&original);
+            let mut copy = original.clone();
             for _ in 0..8 {
                 let length = rng.u8(1..5);
                 let path = Vec::from_iter((0..length).map(|_| rng.choice(&steps).unwrap().clone()));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 const MASK: &str = "***";
-/// How the names of secret settings end.
+/// A setting whose name ends in one of these is secret.
 const SECRET_NAMES: [&str; 10] = [
     "password",
     "passwd",
@@ -33,7 +33,8 @@ pub(crate) fn redact(text: &str) -> String {
 pub(crate) fn without_credentials(value: &str) -> String {
     let start = value.find("://").map_or(0, |at| at + "://".len());
     let rest = after(value, start);
-    let user = user_info(rest, start > 0).map(|length| start..start + length);
+    let user = if start > 0 { user_info(rest) } else { login_without_scheme(rest) };
+    let user = user.map(|length| start..start + length);
     let query = rest.find('?').filter(|&at| after(rest, at).contains('='));
     masked(value, user.into_iter().chain(query.map(|at| start + at + 1..value.len())).collect())
 }
@@ -41,7 +42,8 @@ pub(crate) fn without_credentials(value: &str) -> String {
 fn masked(text: &str, mut secrets: Vec<Range<usize>>) -> String {
     secrets.retain(|secret| !secret.is_empty());
     secrets.sort_by_key(|secret| secret.start);
-    let (mut shown, mut done) = (String::new(), None);
+    let mut shown = String::new();
+    let mut done = None;
     for Range { start, end } in secrets {
         if done.is_none_or(|done| start > done) {
             shown.push_str(text.get(done.unwrap_or(0)..start).unwrap_or_default());
@@ -62,7 +64,7 @@ fn before(text: &str, at: usize) -> &str {
 
 /// The length of the user and password with which `address`, a URL without its scheme, starts.
 /// An unescaped password may hold any character, so it reaches to the last `@` that could end it.
-fn user_info(address: &str, had_scheme: bool) -> Option<usize> {
+fn user_info(address: &str) -> Option<usize> {
     let path = address.find('/').unwrap_or(address.len());
     let is_digest = |at: usize| {
         at > path
@@ -73,7 +75,13 @@ fn user_info(address: &str, had_scheme: bool) -> Option<usize> {
     let at = address.rmatch_indices('@').map(|(at, _)| at).find(|&at| !is_digest(at))?;
     let host = before(address, path);
     let is_in_path = at > path && host.contains('.') && !host.contains([':', '@']);
-    (!is_in_path && (had_scheme || before(address, at).contains(':'))).then_some(at)
+    (!is_in_path).then_some(at)
+}
+
+/// Like [`user_info`], for a text that had no scheme. It may be a mail address, so only a user with
+/// a password counts.
+fn login_without_scheme(text: &str) -> Option<usize> {
+    user_info(text).filter(|length| before(text, *length).contains(':'))
 }
 
 /// Each word with its position.
@@ -113,13 +121,13 @@ fn user_infos(text: &str) -> Vec<Range<usize>> {
             Some(quote) if !word.contains(quote) && word.contains(':') => quoted(rest, quote),
             _ => word,
         };
-        found.extend(user_info(address, true).map(|length| start..start + length));
+        found.extend(user_info(address).map(|length| start..start + length));
     }
     for (start, word) in words(text, |c| c.is_whitespace() || is_quote(c)) {
         // A Kubernetes user may be called `oidc:alice@example.test`.
         let label = || before(text, start).trim_end_matches([' ', '"', '\\', '=', ':']);
         if word.contains('@') && !word.contains("://") && !label().ends_with("user") {
-            found.extend(user_info(word, false).map(|length| start..start + length));
+            found.extend(login_without_scheme(word).map(|length| start..start + length));
         }
     }
     found

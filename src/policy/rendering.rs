@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 pub(crate) struct RenderOptions {
-    /// Otherwise the kind masks what is secret. Credentials in URLs are masked for it.
+    /// Unless this is set, the kind masks what is secret. The caller masks credentials in URLs.
     pub show_secrets: bool,
-    /// That of the machines to be made from a template.
+    /// The version of Kubernetes on the machines that are to be made from a template.
     pub kubernetes_version: Option<String>,
 }
 

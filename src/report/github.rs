@@ -5,11 +5,13 @@ use crate::policy::Severity;
 
 pub(super) fn write(report: &Report) -> String {
     let findings = report.findings().map(|(judged, finding)| {
-        let (file, text) = (finding.file(judged), finding.sentence(judged));
+        let file = finding.file(judged);
+        let text = finding.sentence(judged);
         command(finding.severity, &finding.rule.name, file, finding.position, &text)
     });
     let errors = report.errors.iter().map(|error| {
-        let (file, text) = (error.file.as_deref(), error.sentence());
+        let file = error.file.as_deref();
+        let text = error.sentence();
         command(Severity::Error, "unreadable-input", file, error.position, &text)
     });
     let notes = report
@@ -28,7 +30,8 @@ fn command(
 ) -> String {
     let file = file.map(|file| format!("file={},", escape_property(&from_checkout(file))));
     let position = position.map(|Position { line, column }| format!("line={line},col={column},"));
-    let (file, position) = (file.unwrap_or_default(), position.unwrap_or_default());
+    let file = file.unwrap_or_default();
+    let position = position.unwrap_or_default();
     format!(
         "::{} {file}{position}title={}::{}\n",
         severity.word(),

@@ -26,7 +26,7 @@ pub(crate) enum Format {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Plan {
+pub(crate) struct PlanReport {
     changes: Vec<Planned>,
     summary: Summary,
     #[serde(flatten)]
@@ -58,13 +58,13 @@ pub(crate) struct Planned {
     at_most: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     servers: Vec<String>,
-    causes: Vec<Cause>,
+    causes: Vec<PlacedCause>,
     #[serde(skip_serializing_if = "String::is_empty")]
     note: String,
 }
 
 #[derive(Serialize)]
-struct Cause {
+struct PlacedCause {
     /// Empty where an object is created or deleted.
     field: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -87,7 +87,7 @@ impl Planned {
         let cause = |cause: Trigger| {
             let place = if is_whole { Some(place) } else { holder(&cause) }
                 .map(|place| place.of_field(&cause.field));
-            Cause {
+            PlacedCause {
                 field: cause.field.to_string(),
                 object: cause.object.map(|(kind, name)| format!("{kind} {name}")),
                 file: place.map(|place| from_checkout(&place.file.name)),
@@ -129,7 +129,7 @@ impl Planned {
         }
     }
 
-    /// Nothing where the object is itself the server.
+    /// The names of the servers, unless the object is itself the only one.
     fn servers(&self) -> Option<String> {
         let is_named = !self.servers.is_empty() && self.servers != [&*self.name];
         let among = if self.machines == Some(self.servers.len() as u64) { "" } else { "among " };
@@ -137,27 +137,29 @@ impl Planned {
     }
 
     fn causes(&self) -> impl Iterator<Item = String> {
-        self.causes.iter().map(|Cause { field, object, file, line }| {
-            let what = match (object, field.as_str()) {
-                (Some(object), "metadata.name") => format!("{object} is deleted"),
-                (Some(object), _) => format!("{field} of {object}"),
-                (None, "")
-                    if matches!(self.action, Action::Install | Action::Reinstall)
-                        || self.action == Action::PowerOff && self.kind == "HibernationRequest" =>
-                {
-                    "it is new".to_owned()
-                }
-                (None, "") => "it is deleted".to_owned(),
-                (None, _) => field.clone(),
-            };
-            file.as_ref()
-                .zip(*line)
-                .map_or(what.clone(), |(file, line)| format!("{what} ({file}:{line})"))
+        self.causes.iter().map(|cause| {
+            let what = self.describe(cause);
+            match cause.file.as_ref().zip(cause.line) {
+                Some((file, line)) => format!("{what} ({file}:{line})"),
+                None => what,
+            }
         })
+    }
+
+    fn describe(&self, PlacedCause { field, object, .. }: &PlacedCause) -> String {
+        let follows_from_creation = matches!(self.action, Action::Install | Action::Reinstall)
+            || self.action == Action::PowerOff && self.kind == "HibernationRequest";
+        match (object, field.as_str()) {
+            (Some(object), "metadata.name") => format!("{object} is deleted"),
+            (Some(object), _) => format!("{field} of {object}"),
+            (None, "") if follows_from_creation => "it is new".to_owned(),
+            (None, "") => "it is deleted".to_owned(),
+            (None, _) => field.clone(),
+        }
     }
 }
 
-impl Plan {
+impl PlanReport {
     /// `is_incomplete` if some of the objects are not known as they would be applied.
     pub(crate) fn new(
         mut changes: Vec<Planned>,
@@ -184,14 +186,16 @@ impl Plan {
     fn headline(&self) -> String {
         let Summary { wiped, uncertain, unbounded } = self.summary;
         let machines = count(wiped.try_into().unwrap_or(usize::MAX), "machine");
-        let wipes = match (unbounded, uncertain, wiped) {
-            _ if !self.report.errors.is_empty() => {
-                "The plan is incomplete: some of the input cannot be read".to_owned()
-            }
-            (true, ..) => "This change may wipe an unknown number of machines".to_owned(),
-            (_, _, 0) => "This change wipes no machine".to_owned(),
-            (_, true, _) => format!("This change wipes up to {machines}"),
-            _ => format!("This change wipes {machines}"),
+        let wipes = if !self.report.errors.is_empty() {
+            "The plan is incomplete: some of the input cannot be read".to_owned()
+        } else if unbounded {
+            "This change may wipe an unknown number of machines".to_owned()
+        } else if wiped == 0 {
+            "This change wipes no machine".to_owned()
+        } else if uncertain {
+            format!("This change wipes up to {machines}")
+        } else {
+            format!("This change wipes {machines}")
         };
         let limit = self
             .limit

@@ -15,8 +15,9 @@ pub(crate) const CLUSTER_POLICY_REPORT: Resource = Resource {
     namespaced: false,
     ..POLICY_REPORT
 };
-/// The label of our reports, and its value.
-pub(crate) const MANAGED_BY: [&str; 2] = ["app.kubernetes.io/managed-by", "nodegate"];
+/// The label that marks our reports, and the value that it has on them.
+pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub(crate) const MANAGER: &str = "nodegate";
 
 /// `kubectl apply` copies a report into an annotation, which holds 256 KiB.
 const MOST_BYTES: usize = 200_000;
@@ -25,28 +26,39 @@ impl Report {
     /// One for each namespace, or several if it has many objects. They have no times in them, so
     /// that applying one again changes nothing.
     pub(crate) fn policy_reports(&self) -> Vec<Value> {
-        let mut parts = BTreeMap::<&str, (Vec<Vec<Value>>, usize)>::new();
+        let mut by_namespace = BTreeMap::<&str, Parts>::new();
         for judged in self.results.iter().filter(|judged| !judged.deleted) {
-            let (parts, size) = parts.entry(&judged.namespace).or_default();
-            for result in results(judged) {
-                let own = result.to_string().len();
-                *size += own;
-                match parts.last_mut().filter(|_| *size <= MOST_BYTES) {
-                    Some(part) => part.push(result),
-                    None => {
-                        parts.push(vec![result]);
-                        *size = own;
-                    }
-                }
-            }
+            let parts = by_namespace.entry(&judged.namespace).or_default();
+            results(judged).into_iter().for_each(|result| parts.add(result));
         }
-        let reports = parts.into_iter().flat_map(|(namespace, (parts, _))| {
-            parts
-                .into_iter()
-                .zip(1..)
-                .map(move |(results, number)| report(namespace, number, &results))
+        let reports = by_namespace.into_iter().flat_map(|(namespace, parts)| {
+            let numbered = parts.results.into_iter().zip(1..);
+            numbered.map(move |(results, number)| report(namespace, number, &results))
         });
         reports.collect()
+    }
+}
+
+/// The results of one namespace, divided into parts that each fit one report.
+#[derive(Default)]
+struct Parts {
+    results: Vec<Vec<Value>>,
+    bytes_in_last: usize,
+}
+
+impl Parts {
+    fn add(&mut self, result: Value) {
+        let bytes = result.to_string().len();
+        match self.results.last_mut() {
+            Some(last) if self.bytes_in_last + bytes <= MOST_BYTES => {
+                last.push(result);
+                self.bytes_in_last += bytes;
+            }
+            _ => {
+                self.results.push(vec![result]);
+                self.bytes_in_last = bytes;
+            }
+        }
     }
 }
 
@@ -88,16 +100,16 @@ fn results(judged: &ObjectResult) -> Vec<Value> {
 fn report(namespace: &str, number: usize, results: &[Value]) -> Value {
     let count = |outcome| results.iter().filter(|result| result.text("result") == outcome).count();
     let resource = if namespace.is_empty() { CLUSTER_POLICY_REPORT } else { POLICY_REPORT };
-    let [label, value] = MANAGED_BY;
+    let outcomes = ["pass", "fail", "warn", "error", "skip"];
     without_nulls(&json!({
         "apiVersion": resource.api_version(),
         "kind": resource.kind,
         "metadata": {
             "name": format!("nodegate-{number}"),
             "namespace": resource.namespaced.then_some(namespace),
-            "labels": {label: value},
+            "labels": {MANAGED_BY: MANAGER},
         },
         "results": results,
-        "summary": Value::from_iter(["pass", "fail", "warn", "error", "skip"].map(|it| (it, count(it)))),
+        "summary": Value::from_iter(outcomes.map(|outcome| (outcome, count(outcome)))),
     }))
 }

@@ -6,8 +6,18 @@ use super::{ObjectResult, Position};
 use crate::engine::Verdict;
 use crate::policy::{FieldPath, Json};
 
-/// A row's number, and the number and title of a column if one gave the field.
-type Cell<'a> = (usize, Option<(usize, &'a str)>);
+/// Where in a sheet a field comes from.
+pub(crate) struct Cell<'a> {
+    pub row: usize,
+    /// Absent if no column gave the field.
+    pub column: Option<CellColumn<'a>>,
+}
+
+pub(crate) struct CellColumn<'a> {
+    /// It counts from 1.
+    pub number: usize,
+    pub title: &'a str,
+}
 
 impl ObjectResult {
     /// `locate` takes an object's namespace and name, and a field of it.
@@ -35,10 +45,10 @@ impl ObjectResult {
 
 /// Rewrites `field` in the sheet's terms.
 fn place(cell: Option<Cell<'_>>, field: &mut String) -> Option<Position> {
-    let (row, column) = cell?;
-    *field = match column {
-        Some((_, title)) => format!("row {row}, column {title}"),
+    let Cell { row, column } = cell?;
+    *field = match &column {
+        Some(column) => format!("row {row}, column {}", column.title),
         None => format!("row {row}, {field}"),
     };
-    Some(Position { line: row, column: column.map_or(1, |(number, _)| number) })
+    Some(Position { line: row, column: column.map_or(1, |column| column.number) })
 }

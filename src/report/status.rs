@@ -27,8 +27,13 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(has_namespaces: bool) -> Self {
-        Self { widths: HEADER.map(str::len), has_namespaces, has_header: false }
+    /// A table of the servers in one namespace, or in all. Only the latter has a column for it.
+    pub(crate) fn for_scope(namespace: Option<&str>) -> Self {
+        Self {
+            widths: HEADER.map(str::len),
+            has_namespaces: namespace.is_none(),
+            has_header: false,
+        }
     }
 
     pub(crate) fn print(&mut self, servers: &[Server]) -> anyhow::Result<()> {
@@ -73,7 +78,7 @@ fn cells(server: &Server, now: Timestamp) -> [String; HEADER.len()] {
     cells.map(|cell| if cell.is_empty() { "-".to_owned() } else { printable(cell) })
 }
 
-/// In one unit, as kubectl rounds.
+/// An age in a single unit, which is chosen as kubectl does.
 fn age(seconds: i64) -> String {
     match seconds.max(0) {
         seconds @ ..120 => format!("{seconds}s"),
@@ -156,7 +161,8 @@ impl Totals {
 }
 
 pub(crate) fn print_diagnosis(Diagnosis { servers, causes }: &Diagnosis) -> anyhow::Result<()> {
-    Table::new(false).print(servers)?;
+    let namespace = servers.first().map_or("", |server| &server.namespace);
+    Table::for_scope(Some(namespace)).print(servers)?;
     let mut text =
         if causes.is_empty() { "\nNothing is wrong.\n".to_owned() } else { String::new() };
     for cause in causes {

@@ -26,7 +26,7 @@ pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
-/// Paragraph by paragraph, since all of it may not fit in memory.
+/// Gives the report paragraph by paragraph, since all of it may not fit in memory.
 pub(super) fn write(report: &Report, grouping: Grouping) -> impl Iterator<Item = String> {
     let findings: Box<dyn Iterator<Item = _>> = match grouping {
         Grouping::ByObject => Box::new(report.results.iter().flat_map(in_file_order)),
@@ -73,7 +73,8 @@ fn diagnostic(judged: &ObjectResult, finding: &ReportedFinding) -> Vec<String> {
     }
     for other in &finding.related {
         let at = other.file.as_ref().map(|file| self::place(file, other.position) + ": ");
-        let (arrow, text) = (paint(FRAME, ":::"), other.sentence());
+        let arrow = paint(FRAME, ":::");
+        let text = other.sentence();
         lines.push(format!("{gutter}{arrow} {}{text}", at.unwrap_or_default()));
     }
     lines.extend(finding.hint.iter().map(|text| hint(&gutter, text)));

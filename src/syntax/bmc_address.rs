@@ -89,7 +89,8 @@ impl BmcAddress {
         let has_strict_host = !(authority.contains(['_', '%'])
             || authority.contains(".:")
             || authority.ends_with('.'));
-        let (has_usual_port, path) = (port == usual_port, path.into());
+        let has_usual_port = port == usual_port;
+        let path = path.into();
         Ok(Self {
             driver,
             plain_http,

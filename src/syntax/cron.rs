@@ -16,7 +16,7 @@ use jiff::civil::{Date, DateTime, Time, date};
 use jiff::tz::{AmbiguousOffset, TimeZone, TimeZoneDatabase};
 use jiff::{Timestamp, ToSpan};
 
-/// Enough to list every minute and hour.
+/// The longest expression that is read. It has room to list every minute and hour.
 const LONGEST: usize = 400;
 
 /// The longest wait for a tick is for a 29 February across a year such as 2100.
@@ -66,7 +66,8 @@ impl FromStr for Cron {
             return Err(Error::TooLong);
         }
         let pattern = parse(text).ok_or_else(|| diagnose(text))?;
-        let (hours, minutes) = (pattern.pattern.hours.values(), pattern.pattern.minutes.values());
+        let hours = pattern.pattern.hours.values();
+        let minutes = pattern.pattern.minutes.values();
         let time = |h: u16, m: u16| Time::new(h.try_into().ok()?, m.try_into().ok()?, 0, 0).ok();
         let times = hours.iter().flat_map(|&h| minutes.iter().filter_map(move |&m| time(h, m)));
         let cron = Self { times: times.collect(), pattern, days_off: Vec::new() };
@@ -82,7 +83,7 @@ pub(crate) fn days(text: &str) -> Option<RangeInclusive<Date>> {
 }
 
 impl Cron {
-    /// The same, but that it does not fire on these days.
+    /// The same expression, which does not fire on these days.
     pub(crate) fn except(self, days_off: Vec<RangeInclusive<Date>>) -> Self {
         Self { days_off, ..self }
     }
@@ -163,7 +164,8 @@ fn diagnose(text: &str) -> Error {
         return Error::FieldCount;
     };
     let faulty = given.iter().zip(FIELDS).enumerate().find(|(position, (field, _))| {
-        let (before, after) = ("* ".repeat(*position), " *".repeat(4 - position));
+        let before = "* ".repeat(*position);
+        let after = " *".repeat(4 - position);
         parse(&format!("{before}{field}{after}")).is_none()
     });
     faulty.map_or(Error::FieldCount, |(_, (_, (name, values)))| Error::Field { name, values })

@@ -20,13 +20,13 @@ pub(crate) fn is_nvme_controller(name: &str) -> bool {
     without_number(name.trim_start_matches("/dev/")) == Some("nvme")
 }
 
-/// False for a name whose form does not tell.
+/// Whether the name's form shows that it is a whole disk.
 pub(crate) fn names_disk(name: &str) -> bool {
     let name = name.trim_start_matches("/dev/");
     is_lettered(name) || is_numbered(name)
 }
 
-/// False for a name whose form does not tell.
+/// Whether the name's form shows that it is a partition.
 pub(crate) fn names_partition(name: &str) -> bool {
     without_number(name.trim_start_matches("/dev/")).is_some_and(|rest| {
         is_lettered(rest)

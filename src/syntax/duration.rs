@@ -57,7 +57,8 @@ pub(crate) fn parse(text: &str) -> Result<Duration, Error> {
 
 /// Writes a duration that [`parse`] reads back, leaving out parts that are zero: `1h30m`.
 pub(crate) fn format(duration: Duration) -> String {
-    let (seconds, nanos) = (duration.as_secs(), duration.subsec_nanos());
+    let seconds = duration.as_secs();
+    let nanos = duration.subsec_nanos();
     let mut text = String::new();
     for (count, unit) in [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm')] {
         if count > 0 {

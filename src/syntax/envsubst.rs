@@ -17,7 +17,7 @@ use super::document;
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 const DEEPEST: usize = 16;
-/// In bytes that are read or made for one file.
+/// How many bytes may be read or made for one file.
 const MOST_WORK: usize = 256 << 20;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -109,9 +109,8 @@ impl Filler<'_> {
         depth: usize,
     ) -> Result<Vec<String>, Unfilled> {
         let mut arguments = Vec::new();
-        let unescapes = matches!(operation, Operation::Replace(_));
         for &end in operation.ends_of_arguments() {
-            arguments.push(self.argument(cursor, end, unescapes, depth)?);
+            arguments.push(self.argument(cursor, end, operation, depth)?);
             if end == '}' || cursor.starts_with('}') {
                 break;
             }
@@ -126,9 +125,10 @@ impl Filler<'_> {
         &mut self,
         cursor: &mut &str,
         end: char,
-        unescapes: bool,
+        operation: Operation,
         depth: usize,
     ) -> Result<String, Unfilled> {
+        let unescapes = matches!(operation, Operation::Replace(_));
         let mut argument = String::new();
         loop {
             self.charge(1)?;

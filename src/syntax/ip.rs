@@ -63,7 +63,7 @@ impl Range {
         (self.first..=self.last).contains(&address)
     }
 
-    /// What both have.
+    /// The addresses that both ranges have.
     pub(crate) fn shared(self, other: Self) -> Option<Self> {
         Self::new(self.first.max(other.first), self.last.min(other.last))
     }

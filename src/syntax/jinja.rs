@@ -82,7 +82,7 @@ impl<'a> Template<'a> {
             let failed = |fault| locate(tag.len(), fault);
             let raw = after_keyword(tag, "raw").filter(|end| !end.starts_with('+'));
             let after = match raw {
-                Some(end) => after_closing(end, "%}", false),
+                Some(end) => after_closing(end, "%}", LineBreak::Kept),
                 None => after_tag(tag, &mut grammar).map_err(failed)?,
             };
             rest = cut(&mut pieces, Piece::Text, rest, before, after);
@@ -159,12 +159,12 @@ fn after_tag<'a>(tag: &'a str, grammar: &mut Grammar) -> Result<&'a str, Fault> 
     let (opening, body) = tag.split_at("{%".len());
     let body = after_sign(body);
     match opening {
-        "{{" => Ok(after_closing(grammar.expression(body)?, "}}", false)),
-        "{%" => Ok(after_closing(grammar.statement(body)?, "%}", true)),
+        "{{" => Ok(after_closing(grammar.expression(body)?, "}}", LineBreak::Kept)),
+        "{%" => Ok(after_closing(grammar.statement(body)?, "%}", LineBreak::Swallowed)),
         _ => {
             let (comment, _) = body.split_once("#}").ok_or(Fault::Missing("#}"))?;
             let comment = comment.strip_suffix(['-', '+']).unwrap_or(comment);
-            Ok(after_closing(body.split_at(comment.len()).1, "#}", true))
+            Ok(after_closing(body.split_at(comment.len()).1, "#}", LineBreak::Swallowed))
         }
     }
 }
@@ -173,7 +173,7 @@ fn after_tag<'a>(tag: &'a str, grammar: &mut Grammar) -> Result<&'a str, Fault> 
 fn raw_body(text: &str) -> Result<(&str, &str), Fault> {
     let end = text.match_indices("{%").find_map(|(at, _)| {
         let (body, tag) = text.split_at(at);
-        Some((body, after_closing(after_keyword(tag, "endraw")?, "%}", true)))
+        Some((body, after_closing(after_keyword(tag, "endraw")?, "%}", LineBreak::Swallowed)))
     });
     end.ok_or(Fault::Missing("endraw"))
 }
@@ -185,12 +185,19 @@ fn after_keyword<'a>(tag: &'a str, keyword: &str) -> Option<&'a str> {
     after_sign(end).starts_with("%}").then_some(end)
 }
 
+/// What becomes of a line break that directly follows a tag.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineBreak {
+    Kept,
+    Swallowed,
+}
+
 /// Skips the closing delimiter with which `end` starts, and the white space that goes with it.
-fn after_closing<'a>(end: &'a str, closing: &str, trims_line_break: bool) -> &'a str {
+fn after_closing<'a>(end: &'a str, closing: &str, line_break: LineBreak) -> &'a str {
     let after = after_sign(end).strip_prefix(closing).unwrap_or_default();
     if end.starts_with('-') {
         after.trim_start_matches(is_space)
-    } else if trims_line_break && !end.starts_with('+') {
+    } else if line_break == LineBreak::Swallowed && !end.starts_with('+') {
         after.strip_prefix("\r\n").or_else(|| after.strip_prefix(['\r', '\n'])).unwrap_or(after)
     } else {
         after

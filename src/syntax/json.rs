@@ -108,7 +108,8 @@ impl<'de> serde::de::Visitor<'de> for Level {
 /// How many keys and values `text` holds, without building any. An empty list or object counts
 /// twice.
 pub(crate) fn count_values(text: &[u8]) -> usize {
-    let (mut count, mut in_string) = (1, false);
+    let mut count = 1;
+    let mut in_string = false;
     let mut bytes = text.iter();
     while let Some(byte) = bytes.next() {
         match byte {

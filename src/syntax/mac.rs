@@ -10,7 +10,8 @@ impl Mac {
             let well_formed = digits.len() == 2 && digits.chars().all(|c| c.is_ascii_hexdigit());
             u8::from_str_radix(digits, 16).ok().filter(|_| well_formed)
         };
-        let (mut parts, mut octets) = (text.split([':']), [0; 6]);
+        let mut parts = text.split([':']);
+        let mut octets = [0; 6];
         for place in &mut octets {
             *place = octet(parts.next()?)?;
         }

@@ -127,6 +127,11 @@ pub(crate) fn has_placeholder(text: &str) -> bool {
     scan(text).any(|found| found.form != Form::Statement)
 }
 
+/// Whether two texts are equal, or could be once their placeholders are filled in.
+pub(crate) fn may_equal(one: &str, other: &str) -> bool {
+    one == other || has_placeholder(one) || has_placeholder(other)
+}
+
 pub(crate) fn has_form(text: &str, form: Form) -> bool {
     scan(text).any(|found| found.form == form)
 }
@@ -200,6 +205,7 @@ mod tests {
     fn the_narrower_questions() {
         assert!(has_form("${{ a }}", Form::Action) && has_form("${{ a }}", Form::Braced));
         assert!(!has_form("$A", Form::Braced));
+        assert_eq!(["a", "${B}", "b"].map(|other| may_equal("a", other)), [true, true, false]);
         assert!(["${A}", "$(a)", "{{ a }}", "<a"].into_iter().all(starts_with_placeholder));
         assert!(!["a${A}", "$A", "@@", ""].into_iter().any(starts_with_placeholder));
         assert_eq!(["$a", "{a}", "eu-1"].map(may_have_placeholder), [true, true, false]);

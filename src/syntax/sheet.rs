@@ -41,7 +41,8 @@ impl Row {
     }
 }
 
-/// The header is the row, and the delimiter the one, that give the most titles which `is_known`.
+/// Reads a sheet. Its header and its delimiter are found by trying each, and taking those that give
+/// the most known titles.
 pub(crate) fn parse(text: &str, is_known: impl Fn(&str) -> bool) -> Result<Sheet, Error> {
     let fault = |message: &str, hint: &str| Error::new(message, Some(hint));
     if text.len() > MOST_BYTES {
@@ -102,14 +103,16 @@ fn check_for_lost_row(row: &Row, header: &Row, delimiter: u8) -> Result<(), Erro
     Ok(())
 }
 
-/// Each without the empty cells at its end.
+/// The rows of `text`, each without the empty cells at its end.
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Row, Error>> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let (mut record, mut number, mut start) = (csv::StringRecord::new(), 0, 0);
+    let mut record = csv::StringRecord::new();
+    let mut number = 0;
+    let mut start = 0;
     std::iter::from_fn(move || {
         // Text in memory, with any number of cells, cannot fail to be read.
         reader.read_record(&mut record).ok().filter(|is_read| *is_read)?;
@@ -149,7 +152,8 @@ struct QuoteFault {
 /// Takes the cell that the reader has `read` off the start of `written`, with its delimiter.
 /// Returns what its quotes hold, or else its text without the white space around it.
 fn next_cell(read: &str, written: &mut &str) -> Result<String, QuoteFault> {
-    let (is_quoted, source) = (written.starts_with('"'), *written);
+    let is_quoted = written.starts_with('"');
+    let source = *written;
     let length = read.len() + if is_quoted { read.matches('"').count() + 2 } else { 0 };
     *written = source.get(length + 1..).unwrap_or_default();
     let cell = trimmed(source.get(..length).unwrap_or(source));

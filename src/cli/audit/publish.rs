@@ -10,7 +10,7 @@ use crate::cluster::objects::{Objects, has_code};
 use crate::policy::{Json, Verb, Write};
 use crate::report::Report;
 use crate::report::output::print;
-use crate::report::policy_report::{CLUSTER_POLICY_REPORT, MANAGED_BY, POLICY_REPORT};
+use crate::report::policy_report::{CLUSTER_POLICY_REPORT, MANAGED_BY, MANAGER, POLICY_REPORT};
 
 /// Writes the reports, and deletes those of ours that an earlier run left in `namespace`, or anywhere.
 pub(super) async fn publish(
@@ -26,7 +26,8 @@ pub(super) async fn publish(
         .into_iter()
         .filter(|it| it.namespaced || namespace.is_none())
     {
-        let stored = objects.list_labelled(&resource, namespace, Some(MANAGED_BY.join("="))).await;
+        let selector = format!("{MANAGED_BY}={MANAGER}");
+        let stored = objects.list_labelled(&resource, namespace, Some(selector)).await;
         let stored =
             stored.map_err(|error| anyhow!("cannot list {resource}: {}", explain(&error)))?;
         let own =

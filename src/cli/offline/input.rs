@@ -112,34 +112,14 @@ impl Input {
     }
 
     pub(crate) fn read(&self, earlier: &Earlier, rules: &Rules) -> anyhow::Result<Files> {
-        let (config, options) = (self.config.load()?, self.options()?);
+        let config = self.config.load()?;
+        let options = self.options()?;
         let mut paths =
             if self.paths.is_empty() { vec![PathBuf::from(STDIN)] } else { self.paths.clone() };
-        let readers =
-            paths.iter().chain(&earlier.old).filter(|path| *path == Path::new(STDIN)).count();
-        ensure!(readers <= 1, "standard input can be read only once; give a file or a folder");
-        ensure!(
-            readers == 0 || earlier.base.is_none(),
-            "--base needs files or folders, not standard input"
-        );
-        if readers == 1 && std::io::stdin().is_terminal() {
-            eprintln!("reading manifests from standard input; end them with Ctrl-D");
-        }
+        check_use_of_stdin(&paths, earlier)?;
         let old = match earlier.base.as_deref().zip(paths.first()) {
             Some((reference, first)) => {
-                let checkout = Checkout::new(reference, first)?;
-                let there = paths
-                    .iter()
-                    .map(|path| checkout.find(path))
-                    .collect::<anyhow::Result<Vec<_>>>()?;
-                // A path that only the commit has is deleted, not misspelt.
-                let mut was_there = there.iter();
-                paths.retain(|path| was_there.next().is_some_and(Option::is_none) || path.exists());
-                Tree::read_commit(
-                    &checkout,
-                    &Vec::from_iter(there.into_iter().flatten()),
-                    &options,
-                )?
+                read_base(&Checkout::new(reference, first)?, &mut paths, &options)?
             }
             None => Tree::read_older(&earlier.old, &paths, &options)?,
         };
@@ -152,4 +132,35 @@ impl Input {
             config,
         })
     }
+}
+
+fn check_use_of_stdin(paths: &[PathBuf], earlier: &Earlier) -> anyhow::Result<()> {
+    let uses = paths.iter().chain(&earlier.old).filter(|path| *path == Path::new(STDIN)).count();
+    ensure!(uses <= 1, "standard input can be read only once; give a file or a folder");
+    ensure!(
+        uses == 0 || earlier.base.is_none(),
+        "--base needs files or folders, not standard input"
+    );
+    if uses == 1 && std::io::stdin().is_terminal() {
+        eprintln!("reading manifests from standard input; end them with Ctrl-D");
+    }
+    Ok(())
+}
+
+/// Reads `paths` as the commit has them. A path that only the commit has is deleted, not misspelt,
+/// so it is taken out of `paths`.
+fn read_base(
+    checkout: &Checkout,
+    paths: &mut Vec<PathBuf>,
+    options: &Options,
+) -> anyhow::Result<Tree> {
+    let mut old_paths = Vec::new();
+    for path in std::mem::take(paths) {
+        let old_path = checkout.find(&path)?;
+        if old_path.is_none() || path.exists() {
+            paths.push(path);
+        }
+        old_paths.extend(old_path);
+    }
+    Tree::read_commit(checkout, &old_paths, options)
 }

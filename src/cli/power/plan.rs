@@ -16,7 +16,7 @@ use crate::kinds::hibernation_request::timeline::{Timeline, wall_clock};
 use crate::policy::Json;
 use crate::syntax::{cron, shell};
 
-pub(super) struct Plan {
+pub(super) struct OverridePlan {
     /// Absent if the request asks for the state by itself.
     forced: Option<Power>,
     /// When the override ends.
@@ -28,13 +28,13 @@ pub(super) struct Plan {
 }
 
 /// A request as it would be without its override.
-struct Own<'a> {
+struct OwnSettings<'a> {
     request: &'a Value,
     spec: HibernationRequestSpec,
     timeline: Timeline,
 }
 
-impl<'a> Own<'a> {
+impl<'a> OwnSettings<'a> {
     fn of(request: &'a Value, now: Timestamp) -> anyhow::Result<Self> {
         let mut spec = HibernationRequestSpec::deserialize(request.at("spec"))
             .context("cannot understand the request")?;
@@ -42,6 +42,7 @@ impl<'a> Own<'a> {
         Ok(Self { request, timeline: Timeline::as_stored(request, &spec, now), spec })
     }
 
+    /// Says which state the request wants, and until when.
     fn wants(&self, state: &str, end: Option<Timestamp>) -> String {
         let zone = self.spec.schedules.first().and_then(|schedule| cron::zone(&schedule.time_zone));
         let zone = zone.unwrap_or(TimeZone::UTC);
@@ -53,7 +54,8 @@ impl<'a> Own<'a> {
     /// The command that takes back a new override for `power`. It means the same whenever it is
     /// run, which asking for the opposite state would not.
     fn undo_command(&self, power: Power, now: Timestamp) -> String {
-        let (name, namespace) = (self.request.name(), self.request.namespace());
+        let name = self.request.name();
+        let namespace = self.request.namespace();
         let earlier = self.request.at("spec.override");
         let until = earlier.text("until").parse::<Timestamp>().ok();
         match Power::parse(earlier.text("powerState")).filter(|_| until.is_none_or(|end| now < end))
@@ -74,10 +76,10 @@ impl<'a> Own<'a> {
     }
 }
 
-impl Plan {
+impl OverridePlan {
     /// Removes the override.
     pub(super) fn undo(request: &Value, now: Timestamp) -> anyhow::Result<Self> {
-        let own = Own::of(request, now)?;
+        let own = OwnSettings::of(request, now)?;
         let state = own.timeline.wanted(now).map_or("no change", Power::as_str);
         let wants = own.wants(state, own.timeline.next_change(now).map(|(time, _)| time));
         let source = if own.spec.schedules.is_empty() { "powerState" } else { "schedules" };
@@ -93,8 +95,8 @@ impl Plan {
         period: Option<Duration>,
         now: Timestamp,
     ) -> anyhow::Result<Self> {
-        let own = Own::of(request, now)?;
-        let Own { spec, timeline, .. } = &own;
+        let own = OwnSettings::of(request, now)?;
+        let OwnSettings { spec, timeline, .. } = &own;
         // A period has to outlast any tick, so it needs an override even if the schedules agree.
         if timeline.wanted(now) == Some(power) && (period.is_none() || spec.schedules.is_empty()) {
             return Self::undo(request, now);
@@ -108,7 +110,8 @@ impl Plan {
             // If no tick ever asks for the opposite, the next one keeps the state anyway.
             None => timeline.next_tick(now, Some(power)).or_else(|| timeline.next_tick(now, None)),
         };
-        let (wants, undo) = (own.wants(power.as_str(), until), own.undo_command(power, now));
+        let wants = own.wants(power.as_str(), until);
+        let undo = own.undo_command(power, now);
         let summary = format!("{wants}, by an override");
         Ok(Self { forced: Some(power), until, summary, undo: Some(undo) })
     }

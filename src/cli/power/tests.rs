@@ -7,12 +7,13 @@ fn at(time: &str) -> Timestamp {
     format!("2027-01-04T{time}Z").parse().unwrap()
 }
 
-fn plan(spec: &Value, power: Power, period: Option<&str>, time: &str) -> Plan {
+fn plan(spec: &Value, power: Power, period: Option<&str>, time: &str) -> OverridePlan {
     let created = "2027-01-04T00:00:00Z";
     let metadata =
         json!({"name": "dev", "namespace": "lab", "generation": 1, "creationTimestamp": created});
     let period = period.map(|text| positive_duration(text).unwrap());
-    Plan::new(&json!({"metadata": metadata, "spec": spec}), power, period, at(time)).unwrap()
+    OverridePlan::new(&json!({"metadata": metadata, "spec": spec}), power, period, at(time))
+        .unwrap()
 }
 
 fn office_hours() -> Value {

@@ -41,12 +41,14 @@ pub(super) enum Progress {
 
 impl Goal {
     pub(super) fn progress(&self, request: &Value, now: Timestamp) -> Progress {
-        let (status, wanted) = (request.at("status"), self.power.as_str());
+        let status = request.at("status");
+        let wanted = self.power.as_str();
         let generation = request.at("metadata.generation").as_i64();
         if status.at("observedGeneration").as_i64() != generation {
             return Progress::Unseen;
         }
-        let (state, reason) = (status.text("powerState"), status.text("reason"));
+        let state = status.text("powerState");
+        let reason = status.text("reason");
         let is_wanted = status.text("desiredPowerState") == wanted;
         let step = match status.text("message") {
             "" => printable(state),
@@ -78,7 +80,7 @@ pub(super) async fn until_reached(
 ) -> anyhow::Result<()> {
     let subject = format!("{}/{}", request.namespace(), request.name());
     let state = goal.power.as_str();
-    let mut display = Display::new()?;
+    let mut display = ProgressDisplay::new()?;
     let outcome = tokio::time::timeout(timeout, follow(objects, request, goal, &mut display)).await;
     display.bar.finish_and_clear();
     outcome
@@ -93,7 +95,7 @@ async fn follow(
     objects: &Objects,
     request: &Value,
     goal: &Goal,
-    display: &mut Display,
+    display: &mut ProgressDisplay,
 ) -> anyhow::Result<()> {
     loop {
         match objects.get(&HIBERNATION_REQUEST, request.namespace(), request.name()).await {
@@ -118,12 +120,12 @@ async fn follow(
 }
 
 /// On standard error: a bar on a terminal, and otherwise a line for each change.
-struct Display {
+struct ProgressDisplay {
     bar: ProgressBar,
     line: String,
 }
 
-impl Display {
+impl ProgressDisplay {
     fn new() -> anyhow::Result<Self> {
         let style = ProgressStyle::with_template("{bar:20} {elapsed:>3} {msg}")?;
         let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);

@@ -34,45 +34,81 @@ pub(super) async fn follow(
             .map(move |event| (resource, event))
             .boxed()
     }));
-    let (mut fleet, mut listing) =
-        (Fleet::default(), BTreeSet::from_iter(resources.iter().copied()));
-    let (mut table, mut rolled) = (Table::new(namespace.is_none()), BTreeSet::new());
-    let (mut shown, mut shown_totals) = (HashMap::new(), None);
-    let key = |server: &Server| (server.kind, server.namespace.clone(), server.name.clone());
-
+    let mut fleet = Fleet::default();
+    let mut still_listing = BTreeSet::from_iter(resources.iter().copied());
+    let mut screen = Screen::new(args.output, Table::for_scope(namespace));
     while let Some(first) = events.next().await {
-        let (deadline, mut next) = (Instant::now() + SETTLE, Some(first));
+        let deadline = Instant::now() + SETTLE;
+        let mut next = Some(first);
         while let Some((resource, event)) = next {
-            apply(&mut fleet, &mut listing, resource, event);
+            apply(&mut fleet, &mut still_listing, resource, event);
             next = timeout_at(deadline, events.next()).await.ok().flatten();
         }
-        if !listing.is_empty() {
-            continue;
+        if still_listing.is_empty() {
+            screen.print_changes(fleet.servers())?;
         }
-        let servers = fleet.servers();
-        let totals = Totals::of(&servers, &mut rolled);
-        let mut before =
-            std::mem::replace(&mut shown, servers.iter().map(|it| (key(it), it.clone())).collect());
-        let mut changed = Vec::from_iter(
-            servers.into_iter().filter(|it| before.remove(&key(it)).as_ref() != Some(it)),
-        );
-        changed.extend(before.into_keys().map(|(kind, namespace, name)| Server {
-            kind,
-            namespace,
-            name,
-            state: "gone".into(),
-            ..Server::default()
-        }));
-        let is_news = shown_totals.as_ref() != Some(&totals);
-        if args.output == Format::Text {
-            table.print(&changed)?;
-            is_news.then(|| totals.print()).transpose()?;
-        } else if is_news || !changed.is_empty() {
-            print(&format!("{}\n", json!({"servers": changed, "totals": totals})))?;
-        }
-        shown_totals = Some(totals);
     }
     Ok(())
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ServerKey {
+    kind: &'static str,
+    namespace: String,
+    name: String,
+}
+
+impl ServerKey {
+    fn of(server: &Server) -> Self {
+        Self { kind: server.kind, namespace: server.namespace.clone(), name: server.name.clone() }
+    }
+
+    fn into_gone_server(self) -> Server {
+        let Self { kind, namespace, name } = self;
+        Server { kind, namespace, name, state: "gone".into(), ..Server::default() }
+    }
+}
+
+/// What has been printed so far.
+struct Screen {
+    format: Format,
+    table: Table,
+    servers: HashMap<ServerKey, Server>,
+    totals: Option<Totals>,
+    /// The servers that have been in a rollout.
+    rolled: BTreeSet<String>,
+}
+
+impl Screen {
+    fn new(format: Format, table: Table) -> Self {
+        Self { format, table, servers: HashMap::new(), totals: None, rolled: BTreeSet::new() }
+    }
+
+    fn print_changes(&mut self, servers: Vec<Server>) -> anyhow::Result<()> {
+        let totals = Totals::of(&servers, &mut self.rolled);
+        let has_new_totals = self.totals.as_ref() != Some(&totals);
+        let changed = self.replace_servers(servers);
+        if self.format == Format::Text {
+            self.table.print(&changed)?;
+            if has_new_totals {
+                totals.print()?;
+            }
+        } else if has_new_totals || !changed.is_empty() {
+            print(&format!("{}\n", json!({"servers": changed, "totals": totals})))?;
+        }
+        self.totals = Some(totals);
+        Ok(())
+    }
+
+    /// Returns those that are new or changed, and then those that are gone.
+    fn replace_servers(&mut self, mut servers: Vec<Server>) -> Vec<Server> {
+        let present =
+            servers.iter().map(|server| (ServerKey::of(server), server.clone())).collect();
+        let mut before = std::mem::replace(&mut self.servers, present);
+        servers.retain(|server| before.remove(&ServerKey::of(server)).as_ref() != Some(server));
+        servers.extend(before.into_keys().map(ServerKey::into_gone_server));
+        servers
+    }
 }
 
 fn apply(

@@ -39,6 +39,9 @@ impl Renderer for Bundler {
         let mut bundle = Bundle::default();
         for name in fs::read_to_string(&definition).unwrap().lines() {
             bundle.arguments.push(folder.join(name.trim_start_matches('!')));
+            if name.starts_with('!') {
+                continue;
+            }
             let named = repository.join(folder, Path::new(name));
             match named.and_then(|named| Input::locate(named, Role::Resource, repository)) {
                 Ok(Located::File(input)) => bundle.inputs.push(input),

@@ -2,14 +2,14 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Plan, Planned};
+use super::{PlanReport, Planned};
 use crate::report::text::{self, STRONG, paint};
 use crate::report::{Grouping, printable};
 
 const HARMFUL: Style = AnsiColor::Red.on_default().bold();
 const HARMLESS: Style = AnsiColor::Cyan.on_default().bold();
 
-impl Plan {
+impl PlanReport {
     pub(super) fn text(&self) -> impl Iterator<Item = String> {
         let headline =
             paint(if self.summary.wiped > 0 { HARMFUL } else { STRONG }, &self.headline());

@@ -4,36 +4,43 @@ use std::collections::HashSet;
 
 use super::Planned;
 
-/// A server that a group is already counted for is not counted again.
+/// The kinds of which each object is one server. Objects of other kinds stand for groups.
+const SERVER_KINDS: [&str; 5] = ["BareMetalHost", "NodeConfig", "Hardware", "Workflow", "Machine"];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ServerName<'a> {
+    namespace: &'a str,
+    name: &'a str,
+}
+
+/// Counts each server once, even if a group's change and its own both wipe it.
 pub(super) fn count(changes: &[Planned]) -> u64 {
-    let is_server = |change: &&Planned| {
-        matches!(
-            &*change.kind,
-            "BareMetalHost" | "NodeConfig" | "Hardware" | "Workflow" | "Machine"
-        )
-    };
-    let (servers, groups): (Vec<_>, Vec<_>) =
-        changes.iter().filter(|change| change.action.wipes()).partition(is_server);
-    let size = |change: &Planned| change.machines.or(change.at_most).unwrap_or(1);
-    // Where a group's servers are only candidates, one that is certain to be wiped may be another.
-    let covered: HashSet<_> = groups
-        .iter()
-        .flat_map(|group| {
-            group.servers.iter().map(move |name| {
-                (&group.namespace, name, size(group) >= group.servers.len() as u64)
-            })
-        })
-        .collect();
-    let is_covered = |change: &Planned, name| {
-        covered.contains(&(&change.namespace, name, true))
-            || change.machines.is_none() && covered.contains(&(&change.namespace, name, false))
-    };
-    let mut seen = HashSet::new();
-    let alone = servers.iter().filter(|change| {
-        change
-            .servers
-            .first()
-            .is_none_or(|name| !is_covered(change, name) && seen.insert((&change.namespace, name)))
-    });
-    alone.count() as u64 + groups.iter().map(|group| size(group)).sum::<u64>()
+    let wiping = changes.iter().filter(|change| change.action.wipes());
+    let (singles, groups): (Vec<_>, Vec<_>) =
+        wiping.partition(|change| SERVER_KINDS.contains(&change.kind.as_str()));
+
+    let mut total = 0;
+    let mut counted = HashSet::new();
+    // These belong to groups that wipe only some of the servers that they name.
+    let mut candidates = HashSet::new();
+    for group in groups {
+        let size = group.machines.or(group.at_most).unwrap_or(1);
+        total += size;
+        let wipes_all = size >= group.servers.len() as u64;
+        let names = if wipes_all { &mut counted } else { &mut candidates };
+        names.extend(servers_of(group));
+    }
+    for single in singles {
+        let is_further = servers_of(single).next().is_none_or(|server| {
+            // If this one is certain to be wiped, the candidate that its group wipes may be another.
+            let may_be_counted = single.machines.is_none() && candidates.contains(&server);
+            !may_be_counted && counted.insert(server)
+        });
+        total += u64::from(is_further);
+    }
+    total
+}
+
+fn servers_of(change: &Planned) -> impl Iterator<Item = ServerName<'_>> {
+    change.servers.iter().map(|name| ServerName { namespace: &change.namespace, name })
 }

@@ -38,7 +38,8 @@ impl Reader<'_> {
         let start = self.offset;
         check_depth(depth, start)?;
         self.offset += 1;
-        let (mut items, mut members) = (Vec::new(), BTreeMap::new());
+        let mut items = Vec::new();
+        let mut members = BTreeMap::new();
         while !matches!(self.peek(), Some(b']' | b'}')) {
             let since = self.repeats.len();
             if bracket == b'[' {

@@ -26,6 +26,15 @@ struct Spot {
     size: u32,
 }
 
+/// How far a path leads into a document.
+#[derive(Default)]
+struct Reached {
+    /// The last key on the way that exists.
+    key: Range<usize>,
+    /// The value at the end of the path, if there is one.
+    value: Option<Range<usize>>,
+}
+
 fn digest(step: Step<'_>) -> u64 {
     match step {
         Step::Index(index) => index as u64,
@@ -43,7 +52,8 @@ fn narrow(number: usize) -> u32 {
 }
 
 fn flatten(node: &Node, step: u64, key: &Range<usize>, spots: &mut Vec<Spot>) {
-    let (at, range) = (spots.len(), |bytes: &Range<usize>| narrow(bytes.start)..narrow(bytes.end));
+    let at = spots.len();
+    let range = |bytes: &Range<usize>| narrow(bytes.start)..narrow(bytes.end);
     spots.push(Spot { step, key: range(key), value: range(&node.bytes), size: 0 });
     match &node.content {
         Content::Scalar(_) => {}
@@ -89,7 +99,7 @@ impl Positions {
     /// Where the value is written, which for an alias is at its anchor. An empty value gives its
     /// key, and an absent one the key of its nearest ancestor.
     pub(crate) fn locate<'a>(&self, path: impl IntoIterator<Item = impl Into<Step<'a>>>) -> Span {
-        let (key, value) = self.walk(path);
+        let Reached { key, value } = self.walk(path);
         self.span(value.filter(|bytes| !bytes.is_empty()).unwrap_or(key))
     }
 
@@ -98,7 +108,7 @@ impl Positions {
         &self,
         path: impl IntoIterator<Item = impl Into<Step<'a>>>,
     ) -> Span {
-        self.span(self.walk(path).0)
+        self.span(self.walk(path).key)
     }
 
     /// Where line `line` (from 1) of `string`, the value at `path`, is written, if that is a line of
@@ -111,7 +121,7 @@ impl Positions {
     ) -> Span {
         let found = self
             .walk(path.clone())
-            .1
+            .value
             .and_then(|bytes| self.source.line_of_string(bytes, string, line));
         found.unwrap_or_else(|| self.locate(path))
     }
@@ -125,11 +135,7 @@ impl Positions {
             .map(|spots| Self { spots: spots.into(), source: self.source.clone() })
     }
 
-    /// The last key on the way that exists, and the value at the end if there is one.
-    fn walk<'a>(
-        &self,
-        path: impl IntoIterator<Item = impl Into<Step<'a>>>,
-    ) -> (Range<usize>, Option<Range<usize>>) {
+    fn walk<'a>(&self, path: impl IntoIterator<Item = impl Into<Step<'a>>>) -> Reached {
         let mut spots = &*self.spots;
         let is_whole = path.into_iter().map(|step| digest(step.into())).all(|step| {
             let child =
@@ -139,7 +145,10 @@ impl Positions {
         let widen = |bytes: &Range<u32>| bytes.start as usize..bytes.end as usize;
         spots
             .first()
-            .map(|spot| (widen(&spot.key), is_whole.then(|| widen(&spot.value))))
+            .map(|spot| Reached {
+                key: widen(&spot.key),
+                value: is_whole.then(|| widen(&spot.value)),
+            })
             .unwrap_or_default()
     }
 }

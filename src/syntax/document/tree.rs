@@ -92,7 +92,9 @@ impl Node {
     }
 
     pub(super) fn new(content: Content, bytes: Range<usize>) -> Result<Arc<Self>, Fault> {
-        let (mut size, mut height, mut head) = (1, 0, bytes.clone());
+        let mut size = 1;
+        let mut height = 0;
+        let mut head = bytes.clone();
         let mut add = |name: &str, child: &Self| {
             size += child.size + name.len() / BYTES_PER_VALUE;
             height = height.max(child.height + 1);

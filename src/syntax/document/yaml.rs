@@ -52,7 +52,8 @@ fn read_part(part: &str, base: usize, aliased: usize) -> Result<(Option<Root>, u
             Ok(root) => return Ok((root.map(|root| (root, reader.repeats)), reader.aliased)),
             Err(fault) => fault,
         };
-        let (offset, replacement) = (fault.offset - base, reader.replacement);
+        let offset = fault.offset - base;
+        let replacement = reader.replacement;
         drop(reader);
         let Some(replacement) = replacement.filter(|_| attempts_left > 0) else {
             return Err(fault);
@@ -217,10 +218,12 @@ impl<'a> Reader<'a> {
 
     /// Whatever comes last wins, be it a repeated key or a merge.
     fn map(&mut self, depth: usize) -> Result<Content, Fault> {
-        let (mut members, mut merged) = (BTreeMap::new(), std::collections::HashSet::new());
+        let mut members = BTreeMap::new();
+        let mut merged = std::collections::HashSet::new();
         while let Some((event, key)) = self.entry()? {
             let name = self.key((event, key.clone()), depth)?;
-            let (event, since) = (self.next()?, self.repeats.len());
+            let event = self.next()?;
+            let since = self.repeats.len();
             let value = self.node(event, depth + 1)?;
             match name {
                 Some(name) => {

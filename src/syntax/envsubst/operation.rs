@@ -79,8 +79,8 @@ impl Operation {
 
     /// The most bytes that applying it reads or makes.
     pub(super) fn cost(self, value: &str, arguments: &[String]) -> usize {
-        let (value, arguments) =
-            (value.len() + 1, arguments.iter().map(String::len).sum::<usize>() + 1);
+        let value = value.len() + 1;
+        let arguments = arguments.iter().map(String::len).sum::<usize>() + 1;
         match self {
             Self::Replace(Occurrence::All) => value.saturating_mul(arguments),
             Self::TrimStart(_) | Self::TrimEnd(_) => value

@@ -27,7 +27,14 @@ pub(crate) struct Output {
 struct Piece {
     offset: usize,
     line: usize,
-    is_computed: bool,
+    source: TextSource,
+}
+
+/// Where a piece of the output comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum TextSource {
+    Template,
+    Data,
 }
 
 impl Output {
@@ -41,11 +48,12 @@ impl Output {
     pub(crate) fn is_computed(&self, bytes: std::ops::Range<usize>) -> bool {
         let first = self.pieces.partition_point(|piece| piece.offset <= bytes.start);
         let pieces = self.pieces.iter().skip(first.saturating_sub(1));
-        pieces.take_while(|piece| piece.offset < bytes.end).any(|piece| piece.is_computed)
+        let mut within = pieces.take_while(|piece| piece.offset < bytes.end);
+        within.any(|piece| piece.source == TextSource::Data)
     }
 
-    fn push(&mut self, text: &str, line: usize, is_computed: bool) -> Option<()> {
-        self.pieces.push(Piece { offset: self.text.len(), line, is_computed });
+    fn push(&mut self, text: &str, line: usize, source: TextSource) -> Option<()> {
+        self.pieces.push(Piece { offset: self.text.len(), line, source });
         self.text.push_str(text);
         (self.text.len() <= MAX_OUTPUT).then_some(())
     }
@@ -94,18 +102,20 @@ impl<'t> Run<'t> {
         nodes.iter().try_for_each(|node| match node {
             Node::Text { line, text } => (*line..)
                 .zip(text.split_inclusive('\n'))
-                .try_for_each(|(line, text)| self.output.push(text, line, false)),
+                .try_for_each(|(line, text)| self.output.push(text, line, TextSource::Template)),
             Node::Print(pipeline) => {
                 // A whole file is often quoted to keep its braces, so this may exceed `MAX_VALUE`.
                 if let Some(text) = literal(pipeline) {
                     self.step()?;
-                    return self.output.push(text, pipeline.line, false);
+                    return self.output.push(text, pipeline.line, TextSource::Template);
                 }
                 let value = self.pipeline(pipeline, dot)?;
                 if !pipeline.variables.is_empty() {
                     return self.bind(pipeline, &[&value]);
                 }
-                self.output.push(&printed(&value)?, pipeline.line, !is_constant(pipeline))
+                let source =
+                    if is_constant(pipeline) { TextSource::Template } else { TextSource::Data };
+                self.output.push(&printed(&value)?, pipeline.line, source)
             }
             Node::Block { keyword, first, chained, otherwise } => {
                 let in_scope = self.variables.len();

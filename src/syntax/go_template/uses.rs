@@ -36,6 +36,15 @@ struct Scope {
     always: bool,
 }
 
+/// Where a pipeline stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Position {
+    /// It is all of an action that prints it.
+    WholeAction,
+    /// It follows a keyword, or stands in brackets.
+    Inner,
+}
+
 struct Walk<'a> {
     found: Vec<(usize, Use<'a>)>,
     root_is_reassigned: bool,
@@ -45,8 +54,8 @@ impl<'a> Walk<'a> {
     fn nodes(&mut self, nodes: &'a [Node<'a>], scope: Scope) {
         for node in nodes {
             match node {
-                Node::Print(pipeline) => self.pipeline(pipeline, scope, true),
-                Node::Include(Some(pipeline)) => self.pipeline(pipeline, scope, false),
+                Node::Print(pipeline) => self.pipeline(pipeline, scope, Position::WholeAction),
+                Node::Include(Some(pipeline)) => self.pipeline(pipeline, scope, Position::Inner),
                 Node::Block { keyword, first, chained, otherwise } => {
                     let inside = Scope { always: false, ..scope };
                     self.branch(*keyword, first, scope);
@@ -59,13 +68,13 @@ impl<'a> Walk<'a> {
     }
 
     fn branch(&mut self, keyword: Keyword, Branch { head, body }: &'a Branch<'a>, scope: Scope) {
-        self.pipeline(head, scope, false);
+        self.pipeline(head, scope, Position::Inner);
         let dot_is_root = scope.dot_is_root && keyword == Keyword::If;
         self.nodes(body, Scope { dot_is_root, always: false, ..scope });
     }
 
-    fn pipeline(&mut self, pipeline: &'a Pipeline<'a>, scope: Scope, is_action: bool) {
-        let is_alone = is_action
+    fn pipeline(&mut self, pipeline: &'a Pipeline<'a>, scope: Scope, at: Position) {
+        let is_alone = at == Position::WholeAction
             && pipeline.variables.is_empty()
             && matches!(pipeline.commands.as_slice(), [command] if command.len() == 1);
         for command in &pipeline.commands {
@@ -91,7 +100,7 @@ impl<'a> Walk<'a> {
                     let looks_like_variable = is_alone || !fields.is_empty();
                     self.found.push((pipeline.line, Use::Function { name, looks_like_variable }));
                 } else if let Term::Pipeline(inner) = term {
-                    self.pipeline(inner, Scope { always, ..scope }, false);
+                    self.pipeline(inner, Scope { always, ..scope }, Position::Inner);
                 } else if is_root && !fields.is_empty() {
                     self.found.push((pipeline.line, Use::Data { fields, always, index }));
                 }
