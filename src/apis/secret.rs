@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use crate::policy::{FieldPath, Json, Path, Reading, Resource, Seen, View};
+use crate::syntax::placeholder::starts_with_placeholder;
 
 /// It has no `Debug`, so that it cannot end up in a message.
 pub(crate) struct SecretFile {
@@ -46,8 +47,7 @@ impl View for SecretFile {
         for section in ["data", "stringData"] {
             for (key, value) in secret.at(section).as_object().into_iter().flatten() {
                 let text = value.as_str().unwrap_or_default();
-                let is_placeholder =
-                    ["ENC[", "${", "$(", "{{", "<"].iter().any(|it| text.starts_with(it));
+                let is_placeholder = text.starts_with("ENC[") || starts_with_placeholder(text);
                 let content = match section {
                     _ if is_placeholder || !value.is_string() => Content::Unknown,
                     "data" => BASE64_STANDARD

@@ -17,6 +17,7 @@ use crate::policy::{
     Finding, Findings, Json, Lookup, Origin, Path, Reading, Related, Request, Resource, Rule, Seen,
     View, ViewType, rules,
 };
+use crate::syntax::text::first_few;
 
 rules! {
     /// This edit makes Metal3 or Tinkerbell erase or reinstall a server that is in use. To consent,
@@ -221,10 +222,7 @@ pub(crate) fn refuse_cascade<S>(
         let names = servers.iter().filter(|server| server.harm == harm);
         let names =
             Vec::from_iter(names.map(|it| format!("{}/{}", it.place.namespace, it.place.name)));
-        let (first, rest) = names.split_at(names.len().min(MOST_NAMED));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        (!first.is_empty()).then(|| format!("{} {}{more}", harm.verb(), first.join(", ")))
+        (!names.is_empty()).then(|| format!("{} {}", harm.verb(), first_few(&names, MOST_NAMED)))
     };
     let losses = Vec::from_iter([Harm::Wipe, Harm::PowerOff].into_iter().filter_map(named));
     if losses.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::policy::{
     Answer, FieldPath, Findings, Origin, Path, Related, Request, Seen, View, rules,
 };
-use crate::syntax::names;
+use crate::syntax::placeholder::is_unfilled_name;
 use crate::syntax::spelling::closest;
 
 rules! {
@@ -36,7 +36,7 @@ pub(crate) fn find<V: View, S>(
         (_, Origin::File) => {
             let others = request.lookup.all::<V>().filter(|others| !others.is_empty())?;
             // A name that no API server would store holds a variable, which may become this one.
-            if others.iter().any(|it| !it.name.is_empty() && !names::is_subdomain(&it.name)) {
+            if others.iter().any(|it| is_unfilled_name(&it.name)) {
                 return None;
             }
             let finding = findings.not_found(&DANGLING, field, message);

@@ -5,6 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crate::policy::Json;
 use crate::syntax::document;
 use crate::syntax::libyaml::{self, Error};
+use crate::syntax::placeholder::{Form, has_form};
 
 const JINJA: &str = "## template: jinja";
 const CLOUD_CONFIG: &str = "#cloud-config";
@@ -40,8 +41,9 @@ pub(crate) fn fault(bytes: &[u8]) -> Option<(String, bool)> {
     if start.starts_with(CLOUD_CONFIG) {
         if let Err(Error::Syntax { offset, problem }) = libyaml::parse(text) {
             let line = text.get(..offset).map_or(0, |before| before.matches('\n').count()) + 1;
-            let has_variable = text.lines().nth(line - 1).is_some_and(|it| it.contains("${"));
-            let is_rendered = !text.contains("{{") && !has_variable;
+            let has_variable =
+                text.lines().nth(line - 1).is_some_and(|it| has_form(it, Form::Braced));
+            let is_rendered = !has_form(text, Form::Action) && !has_variable;
             // Certain: cloud-init `cloudinit/handlers/cloud_config.py` drops a part that it cannot
             // load in `handle_part`.
             return Some((format!("is not YAML in line {line}: {problem}"), is_rendered));

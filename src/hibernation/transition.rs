@@ -18,6 +18,7 @@ use super::phase::Phase;
 use crate::apis::event::Event;
 use crate::hibernation::reason::Reason;
 use crate::syntax::duration;
+use crate::syntax::text::first_few;
 
 /// How often a settled state is checked for drift.
 pub(crate) const DRIFT_CHECK: Duration = Duration::from_secs(300);
@@ -339,8 +340,5 @@ pub(crate) fn elapsed(since: Timestamp, now: Timestamp) -> Duration {
 }
 
 pub(crate) fn listed(names: &[String]) -> String {
-    match names.split_at_checked(MOST_NAMES) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
+    first_few(names, MOST_NAMES)
 }

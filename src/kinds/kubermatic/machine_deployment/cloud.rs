@@ -1,6 +1,7 @@
 //! `cloudProviderSpec`, by what each provider's code and its cloud refuse.
 
 use crate::policy::{Field, Findings, Json, rules};
+use crate::syntax::placeholder::may_have_placeholder;
 use crate::syntax::{duration, quantity};
 
 rules! {
@@ -30,7 +31,7 @@ impl<'a> Settings<'a, '_> {
     fn text(&self, key: &'a str) -> &'a str {
         let field = member(&self.spec, key);
         Some(field.value.as_str().unwrap_or(field.text("value")))
-            .filter(|text| !text.contains(['<', '$', '{']))
+            .filter(|text| !may_have_placeholder(text))
             .unwrap_or_default()
     }
 
@@ -161,7 +162,7 @@ fn check_keys(keys: &'static str, settings: &mut Settings<'_, '_>) {
             marked.contains('#')
                 && field.is_set()
                 && field.int().is_none()
-                && !field.str().contains(['<', '$']),
+                && !may_have_placeholder(field.str()),
             key,
             "must be an unquoted integer",
         );
@@ -294,7 +295,7 @@ fn check_gce(name: &Field<'_>, gce: &mut Settings<'_, '_>) {
     );
     let is_foreign = |text: &str| {
         text.contains(|c: char| c.is_ascii_uppercase() || "./".contains(c))
-            && !text.contains(['<', '$'])
+            && !may_have_placeholder(text)
     };
     gce.deny(
         member(&gce.spec, "labels")

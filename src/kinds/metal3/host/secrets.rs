@@ -10,6 +10,7 @@ use crate::checks::login::{self, SECRET_CONTENT};
 use crate::checks::{network_data, user_data};
 use crate::policy::{Field, FieldPath, Findings, Json, Path, Related, Request, SPEC, Seen, rules};
 use crate::syntax::mac::Mac;
+use crate::syntax::placeholder::{Form, has_form};
 use crate::syntax::{document, libyaml, text};
 
 rules! {
@@ -163,7 +164,7 @@ fn check_content(
         return;
     }
     let (Ok(text) | Err(text)) = text::decode(bytes);
-    if text.contains("{{") || text.contains("${") {
+    if has_form(&text, Form::Action) || has_form(&text, Form::Braced) {
         return;
     }
     // Certain: baremetal-operator `pkg/provisioner/ironic/ironic.go` fails on what is no mapping in

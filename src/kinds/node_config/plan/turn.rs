@@ -10,6 +10,7 @@ use super::{LiveHost, Need, Planner, Progress, Stop};
 use crate::apis::metal3::{DETACHED, HOST, PAUSED, TURN, Turn};
 use crate::kinds::node_config::rollout::Turns;
 use crate::policy::{Json, Write};
+use crate::syntax::text::first_few;
 
 pub(crate) const QUEUED: &str = "Queued";
 /// More would not help the reader.
@@ -29,12 +30,8 @@ fn passed_over(why: &str) -> Progress {
 }
 
 fn queued(turns: &Turns) -> Stop {
-    let named: Vec<_> = turns.holders.iter().take(MOST_NAMED).map(String::as_str).collect();
-    let more = match turns.holders.len().saturating_sub(MOST_NAMED) {
-        0 => String::new(),
-        more => format!(" and {more} more"),
-    };
-    Stop::wait(QUEUED, format!("waiting for {}{more} to be ready or gone", named.join(", ")))
+    let holders = first_few(&turns.holders, MOST_NAMED);
+    Stop::wait(QUEUED, format!("waiting for {holders} to be ready or gone"))
 }
 
 impl Planner<'_> {

@@ -8,6 +8,7 @@ use url::{Host, Url};
 
 use crate::policy::{Findings, Path, rules};
 use crate::syntax::mac::Mac;
+use crate::syntax::placeholder::{Form, has_form};
 
 rules! {
     /// Tinkerbell's ISO server answers 404 unless the path starts with /iso/ and ends in .iso.
@@ -36,7 +37,7 @@ pub(super) fn check(url: &str, form: IsoUrl, field: Path<'_>, findings: &mut Fin
     if let Some(message) = unreachable(origin) {
         findings.invalid(&HOST, field, message).showing(url).hint(USUAL_FORM);
     }
-    let has_placeholder = path.contains(":macAddress") || path.contains("{{");
+    let has_placeholder = path.contains(":macAddress") || has_form(path, Form::Action);
     if form == IsoUrl::Complete {
         let lacks_mac = path.starts_with("/iso/") && !path.rsplit('/').nth(1).is_some_and(is_mac);
         if has_placeholder || lacks_mac {

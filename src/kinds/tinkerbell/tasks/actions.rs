@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::functions::partition_infix;
 use crate::policy::{Rule, rules};
 use crate::syntax::device::{is_nvme_controller, names_disk, names_partition};
+use crate::syntax::placeholder::{Form, has_form};
 
 rules! {
     /// A standard action fails without this variable, volume or `pid: host`, or cannot use its
@@ -116,7 +117,7 @@ impl<'a> Action<'a> {
     /// The value, if it is given and does not depend on the host.
     pub(super) fn known(&self, variable: &str) -> Option<&'a str> {
         let found = self.environment.get(variable).filter(|found| !found.is_sampled)?;
-        Some(found.text).filter(|text| !text.is_empty() && !text.contains("${"))
+        Some(found.text).filter(|text| !text.is_empty() && !has_form(text, Form::Braced))
     }
 
     pub(super) fn mounts(&self, target: &str) -> bool {
@@ -265,7 +266,7 @@ fn check_devices(actions: &[Action<'_>], disks: &[String], faults: &mut Vec<Faul
             .environment
             .get(variable)
             .filter(|found| found.text.starts_with("/dev/") || !found.is_sampled)?;
-        Some(found.text.to_owned()).filter(|text| !text.is_empty() && !text.contains("${"))
+        Some(found.text.to_owned()).filter(|text| !text.is_empty() && !has_form(text, Form::Braced))
     };
     let imaged =
         |action: &Action<'_>| device(action, "DEST_DISK").filter(|_| action.writes_image());
