@@ -65,7 +65,7 @@ pub(crate) fn format(duration: Duration) -> String {
             text += &format!("{count}{unit}");
         }
     }
-    if seconds % 60 > 0 || nanos > 0 || text.is_empty() {
+    if !seconds.is_multiple_of(60) || nanos > 0 || text.is_empty() {
         let decimal = format!("{}.{nanos:09}", seconds % 60);
         text += decimal.trim_end_matches('0').trim_end_matches('.');
         text.push('s');
