@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::syntax::document;
 use crate::syntax::libyaml::{self, Error};
+use crate::syntax::placeholder::{Form, has_form};
 
 const JINJA: &str = "## template: jinja";
 const CLOUD_CONFIG: &str = "#cloud-config";
@@ -75,9 +76,9 @@ pub(crate) fn fault(bytes: &[u8]) -> Option<UserDataFault> {
 fn syntax_fault(text: &str) -> Option<UserDataFault> {
     let Err(Error::Syntax { offset, problem }) = libyaml::parse(text) else { return None };
     let line = text.get(..offset).map_or(0, |before| before.matches('\n').count()) + 1;
-    let has_variable = text.lines().nth(line - 1).is_some_and(|it| it.contains("${"));
+    let has_variable = text.lines().nth(line - 1).is_some_and(|it| has_form(it, Form::Braced));
     // A template may become valid YAML when it is filled in.
-    let is_template = has_variable || text.contains("{{");
+    let is_template = has_variable || has_form(text, Form::Action);
     // Certain: cloud-init `cloudinit/handlers/cloud_config.py` drops a part that it cannot
     // load in `handle_part`.
     let message = format!("is not YAML in line {line}: {problem}");

@@ -10,7 +10,7 @@ use crate::policy::{
     ViewType,
 };
 
-/// Enough to start on, without filling the status.
+/// The reasons go into the object's status, which more of them would bloat.
 const MOST_REASONS: usize = 5;
 
 /// `stored` with its defaults and without unknown fields, and why the rules refuse it if they do.
@@ -21,9 +21,10 @@ pub(crate) fn revalidate(
     now: Timestamp,
 ) -> (Value, Option<String>) {
     let Some(validator) = validator_for(stored) else { return (stored.clone(), None) };
-    // Strictly, because a misspelt `externallyProvisioned` would cost a server.
+    // Unknown fields are errors here, because a misspelt `externallyProvisioned` would cost a server.
     let caller = Caller::strict(Origin::Stored);
-    let (lookup, config) = (Lookup(&Inventory::default()), &config.for_controllers());
+    let lookup = Lookup(&Inventory::default());
+    let config = &config.for_controllers();
     let context = ReviewContext { caller, lookup, config, now };
     let for_nobody = ReviewContext { lookup: Lookup(&NoCaller), ..context };
     let defaulted = validator.default(Change { new: stored, old: None }, for_nobody);

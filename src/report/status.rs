@@ -12,10 +12,11 @@ use super::text::{STRONG, paint};
 use super::{count, printable};
 use crate::engine::fleet::diagnosis::Diagnosis;
 use crate::engine::fleet::{Health, Server};
+use crate::syntax::text::first_few;
 
 const HEADER: [&str; 9] =
     ["NAMESPACE", "NAME", "KIND", "STATE", "FOR", "IMAGE", "POWER", "CONSUMER", "ERROR"];
-/// More would not help the reader.
+/// How many of the servers that halt a rollout are named.
 const MOST_NAMED: usize = 3;
 
 /// Its columns only grow, so that rows which are printed later line up.
@@ -26,8 +27,13 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(has_namespaces: bool) -> Self {
-        Self { widths: HEADER.map(str::len), has_namespaces, has_header: false }
+    /// A table of the servers in one namespace, or in all. Only the latter has a column for it.
+    pub(crate) fn for_scope(namespace: Option<&str>) -> Self {
+        Self {
+            widths: HEADER.map(str::len),
+            has_namespaces: namespace.is_none(),
+            has_header: false,
+        }
     }
 
     pub(crate) fn print(&mut self, servers: &[Server]) -> anyhow::Result<()> {
@@ -72,7 +78,7 @@ fn cells(server: &Server, now: Timestamp) -> [String; HEADER.len()] {
     cells.map(|cell| if cell.is_empty() { "-".to_owned() } else { printable(cell) })
 }
 
-/// In one unit, as kubectl rounds.
+/// An age in a single unit, which is chosen as kubectl does.
 fn age(seconds: i64) -> String {
     match seconds.max(0) {
         seconds @ ..120 => format!("{seconds}s"),
@@ -105,8 +111,8 @@ struct Rollout {
 impl Totals {
     /// `rolled` gathers the servers that have been in a rollout.
     pub(crate) fn of(servers: &[Server], rolled: &mut BTreeSet<String>) -> Self {
-        let (mut totals, mut rollout) =
-            (Self { servers: servers.len(), ..Self::default() }, Rollout::default());
+        let mut totals = Self { servers: servers.len(), ..Self::default() };
+        let mut rollout = Rollout::default();
         for server in servers {
             *totals.states.entry(server.state.clone()).or_default() += 1;
             totals.failed += usize::from(server.health == Health::Failed);
@@ -147,9 +153,7 @@ impl Totals {
             let done = if *done > 0 { format!("{done} done, ") } else { String::new() };
             line += &format!("; rollout: {done}{reinstalling} reinstalling, {queued} queued");
             if !halted_by.is_empty() {
-                let more = (halted_by.len() > MOST_NAMED).then_some("…");
-                let named = halted_by.iter().take(MOST_NAMED).map(String::as_str).chain(more);
-                line += &format!(", halted by {}", Vec::from_iter(named).join(", "));
+                line += &format!(", halted by {}", first_few(halted_by, MOST_NAMED));
             }
         }
         print_styled([paint(STRONG, &line) + "\n"])
@@ -157,7 +161,8 @@ impl Totals {
 }
 
 pub(crate) fn print_diagnosis(Diagnosis { servers, causes }: &Diagnosis) -> anyhow::Result<()> {
-    Table::new(false).print(servers)?;
+    let namespace = servers.first().map_or("", |server| &server.namespace);
+    Table::for_scope(Some(namespace)).print(servers)?;
     let mut text =
         if causes.is_empty() { "\nNothing is wrong.\n".to_owned() } else { String::new() };
     for cause in causes {

@@ -57,14 +57,15 @@ pub(crate) fn parse(text: &str) -> Result<Duration, Error> {
 
 /// Writes a duration that [`parse`] reads back, leaving out parts that are zero: `1h30m`.
 pub(crate) fn format(duration: Duration) -> String {
-    let (seconds, nanos) = (duration.as_secs(), duration.subsec_nanos());
+    let seconds = duration.as_secs();
+    let nanos = duration.subsec_nanos();
     let mut text = String::new();
     for (count, unit) in [(seconds / 3600, 'h'), (seconds / 60 % 60, 'm')] {
         if count > 0 {
             text += &format!("{count}{unit}");
         }
     }
-    if seconds % 60 > 0 || nanos > 0 || text.is_empty() {
+    if !seconds.is_multiple_of(60) || nanos > 0 || text.is_empty() {
         let decimal = format!("{}.{nanos:09}", seconds % 60);
         text += decimal.trim_end_matches('0').trim_end_matches('.');
         text.push('s');

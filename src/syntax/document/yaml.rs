@@ -8,7 +8,7 @@ use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScalarStyle, S
 
 use super::scalar::Scalar;
 use super::source::lines;
-use super::tree::{Content, Member, Node, Repeat, Root, check_depth};
+use super::tree::{Content, Member, Node, OwnedStep, Repeat, Root, check_depth};
 use super::{Fault, complaint, template};
 
 /// How many values the aliases of one file may stand for.
@@ -52,7 +52,8 @@ fn read_part(part: &str, base: usize, aliased: usize) -> Result<(Option<Root>, u
             Ok(root) => return Ok((root.map(|root| (root, reader.repeats)), reader.aliased)),
             Err(fault) => fault,
         };
-        let (offset, replacement) = (fault.offset - base, reader.replacement);
+        let offset = fault.offset - base;
+        let replacement = reader.replacement;
         drop(reader);
         let Some(replacement) = replacement.filter(|_| attempts_left > 0) else {
             return Err(fault);
@@ -208,20 +209,21 @@ impl<'a> Reader<'a> {
         while let Some(event) = self.entry()? {
             let since = self.repeats.len();
             items.push(self.node(event, depth + 1)?);
-            self.repeats
-                .iter_mut()
-                .skip(since)
-                .for_each(|repeat| repeat.steps.push(Err(items.len() - 1)));
+            for repeat in self.repeats.iter_mut().skip(since) {
+                repeat.steps.push(OwnedStep::Index(items.len() - 1));
+            }
         }
         Ok(Content::List(items))
     }
 
     /// Whatever comes last wins, be it a repeated key or a merge.
     fn map(&mut self, depth: usize) -> Result<Content, Fault> {
-        let (mut members, mut merged) = (BTreeMap::new(), std::collections::HashSet::new());
+        let mut members = BTreeMap::new();
+        let mut merged = std::collections::HashSet::new();
         while let Some((event, key)) = self.entry()? {
             let name = self.key((event, key.clone()), depth)?;
-            let (event, since) = (self.next()?, self.repeats.len());
+            let event = self.next()?;
+            let since = self.repeats.len();
             let value = self.node(event, depth + 1)?;
             match name {
                 Some(name) => {

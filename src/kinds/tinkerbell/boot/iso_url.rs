@@ -8,6 +8,7 @@ use url::{Host, Url};
 
 use crate::policy::{Findings, Path, rules};
 use crate::syntax::mac::Mac;
+use crate::syntax::placeholder::{Form, has_form};
 
 rules! {
     /// Tinkerbell's ISO server answers 404 unless the path starts with /iso/ and ends in .iso.
@@ -66,7 +67,7 @@ fn check_path_without_mac(url: &str, path: &str, field: Path<'_>, findings: &mut
 }
 
 fn has_mac_placeholder(path: &str) -> bool {
-    path.contains(":macAddress") || path.contains("{{")
+    path.contains(":macAddress") || has_form(path, Form::Action)
 }
 
 /// What comes before the path, and the path as typed.

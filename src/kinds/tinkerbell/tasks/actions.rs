@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::catalog::{self, Build};
 use crate::policy::Rule;
+use crate::syntax::placeholder::{Form, has_form};
 
 /// The names in a command by which Linux is restarted: a program, and a file of the kernel.
 const RESTARTING_WORDS: [&str; 2] = ["reboot", "sysrq-trigger"];
@@ -34,7 +35,7 @@ pub(super) struct Variable<'a> {
 impl Variable<'_> {
     /// Whether it has a value, of which no other tool has yet to fill in a part.
     pub(super) fn is_filled_in(&self) -> bool {
-        !self.text.is_empty() && !self.text.contains("${")
+        !self.text.is_empty() && !has_form(self.text, Form::Braced)
     }
 }
 
