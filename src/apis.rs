@@ -8,6 +8,7 @@ pub(crate) mod identity;
 pub(crate) mod metal3;
 pub(crate) mod rolling_update;
 pub(crate) mod rufio;
+pub(crate) mod schema;
 pub(crate) mod secret;
 pub(crate) mod server;
 pub(crate) mod stack;

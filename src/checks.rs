@@ -15,3 +15,4 @@ pub(crate) mod reference;
 pub(crate) mod secret;
 pub(crate) mod selector;
 pub(crate) mod user_data;
+pub(crate) mod variable_value;

@@ -3,15 +3,20 @@
 mod metadata;
 #[cfg(test)]
 mod tests;
+mod unknown;
 mod upstream;
+
+use std::collections::HashSet;
 
 use serde_json::Value;
 
+use unknown::Shapes;
 pub(super) use upstream::drop_repeats;
 
+use crate::apis::schema;
 use crate::policy::{
-    Caller, FieldPath, Finding, Findings, Json, Kind, Mismatch, Object, Origin, Path, Profile,
-    Rule, SPEC, Shape, rules,
+    Caller, Confidence, FieldPath, Finding, Findings, Json, Kind, Mismatch, Object, Origin, Path,
+    Profile, Resource, Rule, SPEC, Shape, rules,
 };
 use crate::syntax::json::MAX_DEPTH;
 use crate::syntax::spelling::closest;
@@ -23,7 +28,8 @@ rules! {
     /// A misspelt field has no effect, and its author is left thinking that it has. As in
     /// Kubernetes, it is an error under strict field validation (kubectl's default) and otherwise a
     /// warning. Other projects' kinds may have fields that nodegate does not know. The webhook
-    /// keeps and ignores those, and `check` at most warns.
+    /// keeps and ignores those, and `check` only warns, since a fork or a newer release may have
+    /// added them.
     UNKNOWN_FIELD = deny "unknown-field";
     /// No real manifest nests 64 levels deep, and reading one that does could exhaust the stack.
     NESTING_DEPTH = enforce "nesting-depth";
@@ -31,7 +37,8 @@ rules! {
 
 /// The rules by which objects of this kind are read.
 pub(super) fn rules_for(profile: &Profile) -> impl Iterator<Item = &'static &'static Rule> {
-    let upstream = if profile.definition.is_none() { upstream::RULES } else { &[] };
+    let is_ours = profile.definition.is_some();
+    let upstream = upstream::RULES.iter().chain(unknown::RULES).filter(move |_| !is_ours);
     RULES.iter().chain(metadata::RULES).chain(upstream)
 }
 
@@ -47,54 +54,39 @@ pub(super) struct Decoded<'a, K> {
     pub unreadable: Vec<FieldPath>,
 }
 
+/// Reads `raw` by `shape`. The file of another project's kind is also held to that project's CRD.
 pub(super) fn decode<'a, K: Kind>(
     raw: &'a Value,
     shape: &Shape,
+    profile: &Profile,
     caller: Caller<'_>,
 ) -> Decoded<'a, K> {
-    let is_ours = K::PROFILE.definition.is_some();
-    // Forks and newer releases add fields to upstream's kinds.
-    let strict = caller.strict && is_ours;
-    let mut findings = Findings::default();
-    if caller.origin == Origin::File {
-        metadata::check(raw, strict, &mut findings);
+    let is_ours = profile.definition.is_some();
+    let is_file = caller.origin == Origin::File;
+    // Forks and newer releases add fields to other projects' kinds.
+    let confidence =
+        if caller.strict && is_ours { Confidence::Certain } else { Confidence::Doubtful };
+    let mut reader = Reader::default();
+    if is_file {
+        metadata::check(raw, confidence, &mut reader.findings);
     }
-    let mut unreadable = Vec::new();
-    let mut needs_salvage = false;
     let spec = raw.at("spec");
     if !spec.is_null() {
-        shape.check(spec, SPEC, &mut |path, mismatch| match mismatch {
-            Mismatch::WrongType { expected, found } => {
-                wrong_type(path, expected, found, &mut findings);
-                unreadable.push(path.into());
-                needs_salvage = true;
-            }
-            Mismatch::UnknownField { name, known }
-                if is_ours || caller.origin == Origin::File && shape.is_complete() =>
-            {
-                let finding = unknown_field(path, name, &known, strict, &mut findings);
-                if let Some(home) = shape.home_of(name, SPEC) {
-                    finding.hint(format!("it belongs under {home}"));
-                }
-            }
-            Mismatch::UnknownField { name, known } if caller.origin == Origin::File => {
-                upstream::near_miss(path, name, &known, &mut findings);
-            }
-            Mismatch::Violation(violation) if caller.origin == Origin::File && !is_ours => {
-                upstream::violated(path, violation, &mut findings);
-            }
-            Mismatch::UnknownField { .. } | Mismatch::Violation(_) => {}
-            Mismatch::Null => needs_salvage = true,
-        });
-    }
-    for (name, value) in raw.as_object().into_iter().flatten() {
-        if let Some(below) = too_deep(value, 1) {
-            let message = format!("must not nest more than {MAX_DEPTH} levels deep");
-            let path = FieldPath::from(Path::root(name)).join(&below).truncated(6);
-            findings.too_long(&NESTING_DEPTH, path, message);
+        let Resource { group, version, kind, .. } = profile.resource;
+        let crd = if is_file { schema::of_spec(group, version, kind) } else { None };
+        let unknown = match crd {
+            _ if is_ours => UnknownFields::All(confidence),
+            None if is_file => UnknownFields::NearMisses,
+            _ => UnknownFields::Ignored,
+        };
+        reader.check(spec, shape, unknown);
+        if let Some(crd) = crd {
+            reader.check_against_crd(raw, &Shapes { resource: profile.resource, crd, read: shape });
         }
     }
+    check_depth(raw, &mut reader.findings);
 
+    let Reader { mut findings, mut unreadable, needs_salvage } = reader;
     let spec = typed(spec, shape, needs_salvage).unwrap_or_else(|| {
         // Serde's own message would quote the value, which may be secret.
         findings.invalid(&FIELD_TYPE, SPEC, "holds a value that cannot be read");
@@ -104,9 +96,82 @@ pub(super) fn decode<'a, K: Kind>(
     Decoded { object: Object { spec, raw }, findings, unreadable }
 }
 
+/// Which of the fields that a shape lacks are reported.
+#[derive(Clone, Copy)]
+enum UnknownFields {
+    All(Confidence),
+    /// The shape has only the fields that we read, so most others are right.
+    NearMisses,
+    Ignored,
+}
+
+/// What has been found out about a spec so far.
+#[derive(Default)]
+struct Reader {
+    findings: Findings,
+    unreadable: Vec<FieldPath>,
+    needs_salvage: bool,
+}
+
+impl Reader {
+    fn check(&mut self, spec: &Value, shape: &Shape, unknown: UnknownFields) {
+        shape.check(spec, SPEC, &mut |path, mismatch| match (mismatch, unknown) {
+            (Mismatch::WrongType { expected, found }, _) => {
+                wrong_type(path, expected, found, &mut self.findings);
+                self.unreadable.push(path.into());
+                self.needs_salvage = true;
+            }
+            (Mismatch::Null, _) => self.needs_salvage = true,
+            (Mismatch::UnknownField { name, known }, UnknownFields::All(confidence)) => {
+                let finding = unknown_field(path, name, &known, confidence, &mut self.findings);
+                unknown::hint_at_home(finding, name, shape);
+            }
+            (Mismatch::UnknownField { name, known }, UnknownFields::NearMisses) => {
+                unknown::near_miss(path, name, &known, &mut self.findings);
+            }
+            (Mismatch::UnknownField { .. } | Mismatch::Violation(_), _) => {}
+        });
+    }
+
+    /// Adds what the CRD would refuse, apart from the wrong types that are reported already.
+    fn check_against_crd(&mut self, raw: &Value, shapes: &Shapes<'_>) {
+        let unreadable = HashSet::<_>::from_iter(self.unreadable.iter().map(FieldPath::segments));
+        let findings = &mut self.findings;
+        shapes.crd.check(raw.at("spec"), SPEC, &mut |path, mismatch| {
+            let is_reported = || FieldPath::from(path).prefixes().any(|at| unreadable.contains(at));
+            match mismatch {
+                Mismatch::Null => {}
+                _ if is_reported() => {}
+                Mismatch::WrongType { expected, found } => {
+                    wrong_type(path, expected, found, findings);
+                }
+                Mismatch::UnknownField { name, known } => {
+                    // The API server drops a null, whatever its name.
+                    if FieldPath::from(path).find(raw).is_some() {
+                        unknown::check(path, name, &known, shapes, findings);
+                    }
+                }
+                Mismatch::Violation(violation) => upstream::violated(path, violation, findings),
+            }
+        });
+    }
+}
+
+fn check_depth(raw: &Value, findings: &mut Findings) {
+    const NAMES_SHOWN: usize = 6;
+    for (name, value) in raw.as_object().into_iter().flatten() {
+        if let Some(below) = too_deep(value, 1) {
+            let message = format!("must not nest more than {MAX_DEPTH} levels deep");
+            let path = FieldPath::from(Path::root(name)).join(&below).truncated(NAMES_SHOWN);
+            findings.too_long(&NESTING_DEPTH, path, message);
+        }
+    }
+}
+
 /// The object that [`decode`] gives, without looking for findings.
 pub(super) fn read<'a, K: Kind>(raw: &'a Value, shape: &Shape) -> Object<'a, K> {
-    let (spec, mut needs_salvage) = (raw.at("spec"), false);
+    let spec = raw.at("spec");
+    let mut needs_salvage = false;
     shape.check(spec, SPEC, &mut |_, mismatch| {
         needs_salvage |= matches!(mismatch, Mismatch::WrongType { .. } | Mismatch::Null);
     });
@@ -140,11 +205,11 @@ fn unknown_field<'f>(
     path: Path<'_>,
     name: &str,
     known: &[&str],
-    strict: bool,
+    confidence: Confidence,
     findings: &'f mut Findings,
 ) -> &'f mut Finding {
     let finding = findings.forbidden(&UNKNOWN_FIELD, path, "is not a known field");
-    finding.certain_if(strict);
+    finding.certain_if(confidence == Confidence::Certain);
     if let Some(meant) = closest(name, known) {
         finding.hint(format!("did you mean {meant}?"));
     }

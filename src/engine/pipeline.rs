@@ -10,11 +10,12 @@ use serde_json::Value;
 use super::decode::{self, Decoded, decode, read};
 use super::visible::Visible;
 use super::{Verdict, other_objects, ratchet, restore, site, unknown_waiver, verdict};
+use crate::apis::schema;
 use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Inventory, Json, Kind, Lookup, Object, Origin,
-    Patched, Profile, RenderOptions, Rendering, Renewal, Request, Rule, Shape, ViewType,
+    Patched, Profile, RenderOptions, Rendering, Renewal, Request, Resource, Rule, Shape, ViewType,
 };
 
 /// A create, or an update if there is an `old`.
@@ -59,7 +60,7 @@ pub(crate) struct Validator {
     pub name: String,
     pub profile: Profile,
     /// Of the spec. Most processes never need those of most kinds.
-    pub shape: LazyLock<Shape>,
+    pub shape: LazyLock<&'static Shape>,
     apply_defaults: fn(&Shape, Option<&Value>, ReviewContext<'_>, &mut Draft<'_>),
     renewal: fn(&Value, &Value, Lookup<'_>) -> Option<Renewal>,
     findings: fn(&Shape, Change<'_>, ReviewContext<'_>) -> Vec<Finding>,
@@ -73,7 +74,7 @@ impl Validator {
         Self {
             name: if needs_group { resource.qualified_kind() } else { resource.kind.to_owned() },
             profile: K::PROFILE,
-            shape: LazyLock::new(Shape::of::<K>),
+            shape: LazyLock::new(shape::<K>),
             apply_defaults: apply_defaults::<K>,
             renewal: K::renewal,
             findings: findings::<K>,
@@ -227,6 +228,13 @@ impl Validator {
     }
 }
 
+/// A spec type without fields leaves its shape to the schema that is distilled from the CRD.
+fn shape<K: Kind>() -> &'static Shape {
+    let Resource { group, version, kind, .. } = K::PROFILE.resource;
+    let distilled = (size_of::<K>() == 0).then(|| schema::of_spec(group, version, kind)).flatten();
+    distilled.unwrap_or_else(|| Box::leak(Box::new(Shape::of::<K>())))
+}
+
 fn apply_defaults<K: Kind>(
     shape: &Shape,
     old: Option<&Value>,
@@ -245,7 +253,7 @@ fn findings<K: Kind>(
     context: ReviewContext<'_>,
 ) -> Vec<Finding> {
     let Decoded { object: new, findings, unreadable } =
-        decode::<K>(change.new, shape, context.caller);
+        decode::<K>(change.new, shape, &K::PROFILE, context.caller);
     let old = change.old.map(|old| read(old, shape));
     let mut by_rules = Findings::default();
     K::validate(&context.request(&new, old.as_ref()), &mut by_rules);

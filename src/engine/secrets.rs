@@ -63,6 +63,15 @@ impl<'a> Secrets<'a> {
                     undeclared.insert(path.into());
                 }
             });
+            // The CRD also names the fields inside blocks that the kind's type does not look into.
+            let crate::policy::Resource { group, version, kind, .. } = validator.profile.resource;
+            if let Some(crd) = crate::apis::schema::of_spec(group, version, kind) {
+                crd.check(object.at("spec"), SPEC, &mut |path, mismatch| {
+                    if let Mismatch::UnknownField { name, known } = mismatch {
+                        note(path, name, &known);
+                    }
+                });
+            }
             for name in object.as_object().into_iter().flat_map(|members| members.keys()) {
                 note(Path::root("").member(name), name, &TOP_LEVEL);
             }

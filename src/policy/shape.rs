@@ -1,17 +1,20 @@
-//! The structure of a type, taken from its Rust definition. From it come the CRD's schema and the
-//! check that finds every ill-typed or unknown field, where serde would stop at the first.
+//! The structure of a value, taken from a Rust type or from a JSON Schema. From it come the schemas
+//! of our CRDs, and the check that finds every ill-typed or unknown field where serde would stop at
+//! the first.
 
 mod limits;
+mod render;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use limits::Limits;
 pub(crate) use limits::Violation;
+use limits::{Limits, Subject};
 
 use super::{FieldPath, Json, Path};
 
@@ -19,15 +22,10 @@ use super::{FieldPath, Json, Path};
 pub(crate) struct Shape {
     description: String,
     form: Form,
-    /// Few shapes have any.
+    /// Only the shapes of other projects' kinds have any.
     limits: Option<Box<Limits>>,
-    complete: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Dialect {
-    Crd,
-    Editor,
+    /// Whether an object may have members beyond those that are listed.
+    keeps_unknown: bool,
 }
 
 #[derive(Debug)]
@@ -36,6 +34,7 @@ enum Form {
     Boolean,
     Int32,
     Int64,
+    Number,
     String,
     List(Box<Shape>),
     Map(Box<Shape>),
@@ -63,12 +62,14 @@ impl Shape {
         Self::from_schema(settings.into_generator().into_root_schema_for::<T>().as_value())
     }
 
-    fn from_schema(schema: &Value) -> Self {
+    /// Reads a structural schema, which has no references.
+    pub(crate) fn from_schema(schema: &Value) -> Self {
         let nested = |keyword| Box::new(Self::from_schema(schema.at(keyword)));
         let form = match (schema.text("type"), schema.at("properties").as_object()) {
             ("boolean", _) => Form::Boolean,
             ("integer", _) if schema.text("format") == "int32" => Form::Int32,
             ("integer", _) => Form::Int64,
+            ("number", _) => Form::Number,
             ("string", _) => Form::String,
             ("array", _) => Form::List(nested("items")),
             ("object", None) => Form::Map(nested("additionalProperties")),
@@ -80,64 +81,67 @@ impl Shape {
         Self {
             description: schema.text("description").replace('\n', " "),
             form,
-            limits: Limits::deserialize(schema)
-                .ok()
-                .filter(|l| *l != Limits::default())
-                .map(Box::new),
-            complete: schema.flag("x-complete"),
+            limits: Limits::from_schema(schema).map(Box::new),
+            keeps_unknown: schema.flag("x-kubernetes-preserve-unknown-fields"),
         }
     }
 
-    /// A structural schema of types and descriptions only.
-    ///
-    /// It keeps unknown fields so that they reach the webhook. Left to the API server, a misspelt
-    /// field in a patch is a 422, and `kubectl apply --force` then deletes the object.
-    pub(crate) fn to_openapi(&self) -> Value {
-        self.render(Dialect::Crd)
+    /// The shape at the end of a JSON pointer's steps. Any step enters a list's item or a map's
+    /// value. `None` if there is no such field, or if nothing is known of it.
+    pub(crate) fn at(&self, steps: &[&str]) -> Option<&Self> {
+        steps.iter().try_fold(self, |shape, step| shape.step(step))
     }
 
-    /// A JSON Schema for editors, which marks unknown fields and takes null for absent.
-    pub(crate) fn to_json_schema(&self) -> Value {
-        self.render(Dialect::Editor)
-    }
-
-    fn render(&self, dialect: Dialect) -> Value {
-        let unknown = || match dialect {
-            Dialect::Crd => ("x-kubernetes-preserve-unknown-fields", json!(true)),
-            Dialect::Editor => ("additionalProperties", json!(false)),
-        };
-        let member = |shape: &Self| {
-            let mut schema = shape.render(dialect);
-            if let Some(name) = schema.get_mut("type").filter(|_| dialect == Dialect::Editor) {
-                *name = json!([name.take(), "null"]);
-            }
-            schema
-        };
-        let of_type = |name: &str| ("type", json!(name));
-        let mut keywords = match &self.form {
-            Form::Any if dialect == Dialect::Editor => vec![],
-            Form::Any => vec![unknown()],
-            Form::Boolean => vec![of_type("boolean")],
-            Form::Int32 => vec![of_type("integer"), ("format", json!("int32"))],
-            Form::Int64 => vec![of_type("integer"), ("format", json!("int64"))],
-            Form::String => vec![of_type("string")],
-            Form::List(item) => vec![of_type("array"), ("items", item.render(dialect))],
-            Form::Map(item) => vec![of_type("object"), ("additionalProperties", member(item))],
-            Form::Record(fields) => {
-                let fields = fields.iter().map(|(name, shape)| (name, member(shape))).collect();
-                vec![of_type("object"), ("properties", fields), unknown()]
-            }
-        };
-        if !self.description.is_empty() {
-            keywords.push(("description", json!(self.description)));
+    /// Whether a value can have something at the end of these steps. Below a field that keeps
+    /// unknown fields, or is of any type, it can have anything.
+    pub(crate) fn has(&self, steps: &[&str]) -> bool {
+        let Some((first, rest)) = steps.split_first() else { return true };
+        match self.step(first) {
+            Some(below) => below.has(rest),
+            None => self.keeps_unknown || matches!(self.form, Form::Any),
         }
-        keywords.into_iter().collect()
     }
 
-    /// Whether it has every field of another project's kind, and not only those that we read. Say
-    /// so on the spec's type, with `#[schemars(extend("x-complete" = true))]`.
-    pub(crate) fn is_complete(&self) -> bool {
-        self.complete
+    fn step(&self, step: &str) -> Option<&Self> {
+        match &self.form {
+            Form::Record(fields) => fields.get(step),
+            Form::Map(_) if self.keeps_unknown => None,
+            Form::List(item) | Form::Map(item) => Some(item),
+            _ => None,
+        }
+    }
+
+    /// The type as JSON Schema names it, or `None` if several types are allowed.
+    pub(crate) fn type_name(&self) -> Option<&'static str> {
+        match self.form {
+            Form::Any => None,
+            Form::Boolean => Some("boolean"),
+            Form::Int32 | Form::Int64 => Some("integer"),
+            Form::Number => Some("number"),
+            Form::String => Some("string"),
+            Form::List(_) => Some("array"),
+            Form::Map(_) | Form::Record(_) => Some("object"),
+        }
+    }
+
+    /// Whether it is a list or a map.
+    pub(crate) fn is_collection(&self) -> bool {
+        match self.form {
+            Form::List(_) => true,
+            Form::Map(_) => !self.keeps_unknown,
+            _ => false,
+        }
+    }
+
+    /// The fields of an object. A list, a map or a plain value has none.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let fields = if let Form::Record(fields) = &self.form { Some(fields) } else { None };
+        fields.into_iter().flatten().map(|(name, shape)| (name.as_str(), shape))
+    }
+
+    /// Whether it is an object with a field of this name.
+    pub(crate) fn has_field(&self, name: &str) -> bool {
+        matches!(&self.form, Form::Record(fields) if fields.contains_key(name))
     }
 
     /// Where below `path` a field of this name belongs, if there is exactly one such place.
@@ -160,12 +164,9 @@ impl Shape {
         if !self.form.admits(value) {
             return report(path, Mismatch::WrongType { expected: self.form.noun(), found: value });
         }
-        let is_kept = |name: &str| match &self.form {
-            Form::Record(fields) => fields.contains_key(name),
-            _ => true,
-        };
         if let Some(limits) = &self.limits {
-            limits.check(value, is_kept, path, &mut |at, why| report(at, Mismatch::Violation(why)));
+            let subject = Subject { value, path, is_kept: &|name| self.has(&[name]) };
+            limits.check(subject, &mut |at, why| report(at, Mismatch::Violation(why)));
         }
         match (&self.form, value) {
             (Form::List(item), Value::Array(items)) => {
@@ -180,7 +181,7 @@ impl Shape {
                 for (name, value) in members {
                     if let Some(field) = fields.get(name) {
                         field.check_member(value, path.field(name), report);
-                    } else {
+                    } else if !self.keeps_unknown {
                         let known = fields.keys().map(String::as_str).collect();
                         report(path.member(name), Mismatch::UnknownField { name, known });
                     }
@@ -213,7 +214,7 @@ impl Shape {
             }
             form if form.admits(value) => value.clone(),
             Form::Boolean => json!(false),
-            Form::Int32 | Form::Int64 => json!(0),
+            Form::Int32 | Form::Int64 | Form::Number => json!(0),
             Form::String | Form::Any => json!(""),
         }
     }
@@ -226,6 +227,7 @@ impl Form {
             Self::Boolean => value.is_boolean(),
             Self::Int32 => value.as_i64().is_some_and(|number| i32::try_from(number).is_ok()),
             Self::Int64 => value.is_i64(),
+            Self::Number => value.is_number(),
             Self::String => value.is_string(),
             Self::List(_) => value.is_array(),
             Self::Map(_) | Self::Record(_) => value.is_object(),
@@ -238,6 +240,7 @@ impl Form {
             Self::Boolean => "true or false",
             Self::Int32 => "a 32-bit integer",
             Self::Int64 => "an integer",
+            Self::Number => "a number",
             Self::String => "a string",
             Self::List(_) => "a list",
             Self::Map(_) | Self::Record(_) => "an object",

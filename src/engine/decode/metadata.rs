@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 use super::{unknown_field, wrong_type};
-use crate::policy::{Findings, Json, Mismatch, Path, Shape, rules};
+use crate::policy::{Confidence, Findings, Json, Mismatch, Path, Shape, rules};
 use crate::syntax::{labels, names};
 
 rules! {
@@ -55,16 +55,18 @@ static ENVELOPE: LazyLock<Shape> = LazyLock::new(Shape::of::<Envelope>);
 
 const METADATA: Path<'static> = Path::root("metadata");
 
-pub(super) fn check(object: &Value, strict: bool, findings: &mut Findings) {
+/// `confidence` is that of the findings about unknown fields.
+pub(super) fn check(object: &Value, confidence: Confidence, findings: &mut Findings) {
     ENVELOPE.check(object, Path::root(""), &mut |path, mismatch| match mismatch {
         Mismatch::WrongType { expected, found } => wrong_type(path, expected, found, findings),
         Mismatch::UnknownField { name, known } => {
-            unknown_field(path, name, &known, strict, findings);
+            unknown_field(path, name, &known, confidence, findings);
         }
         Mismatch::Violation(_) | Mismatch::Null => {}
     });
     check_names(object, findings);
     check_labels(object, findings);
+    check_annotations(object, findings);
 }
 
 fn check_names(object: &Value, findings: &mut Findings) {
@@ -72,7 +74,7 @@ fn check_names(object: &Value, findings: &mut Findings) {
          each end";
     let is_blank = |field| matches!(object.at(field), Value::Null) || *object.at(field) == "";
     if is_blank("metadata.name") && is_blank("metadata.generateName") {
-        findings.required(&NAME, METADATA.field("name"), "must be set, or generateName");
+        findings.required(&NAME, METADATA.field("name"), "must be set unless generateName is");
     }
     let mut require = |field, is_valid: fn(&str) -> bool, message| {
         let text = object.at("metadata").text(field);
@@ -94,21 +96,30 @@ fn start_of_name(text: &str) -> String {
     text.strip_suffix('-').map_or_else(|| text.to_owned(), |start| format!("{start}a"))
 }
 
+const WORD: &str =
+    "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+
 fn check_labels(object: &Value, findings: &mut Findings) {
-    const WORD: &str =
-        "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
-    for (section, is_label) in [("labels", true), ("annotations", false)] {
-        let path = METADATA.field(section);
-        for (key, value) in object.at("metadata").at(section).as_object().into_iter().flatten() {
-            // Only an annotation's prefix may have capitals.
-            if !labels::is_key(&if is_label { key.clone() } else { key.to_lowercase() }) {
-                let message =
-                    format!("must have as its key an optional prefix and '/', then {WORD}");
-                findings.invalid(&LABEL, path.key(key), message);
-            }
-            if let Some(text) = value.as_str().filter(|text| is_label && !labels::is_value(text)) {
-                findings.invalid(&LABEL, path.key(key), format!("must be {WORD}")).showing(text);
-            }
+    let path = METADATA.field("labels");
+    for (key, value) in object.at("metadata.labels").as_object().into_iter().flatten() {
+        check_key(key, path.key(key), findings);
+        if let Some(text) = value.as_str().filter(|text| !labels::is_value(text)) {
+            findings.invalid(&LABEL, path.key(key), format!("must be {WORD}")).showing(text);
         }
+    }
+}
+
+fn check_annotations(object: &Value, findings: &mut Findings) {
+    let path = METADATA.field("annotations");
+    for (key, _) in object.at("metadata.annotations").as_object().into_iter().flatten() {
+        // Unlike a label's prefix, an annotation's may have capitals.
+        check_key(&key.to_lowercase(), path.key(key), findings);
+    }
+}
+
+fn check_key(key: &str, path: Path<'_>, findings: &mut Findings) {
+    if !labels::is_key(key) {
+        let message = format!("must have as its key an optional prefix and '/', then {WORD}");
+        findings.invalid(&LABEL, path, message);
     }
 }

@@ -85,8 +85,8 @@ fn unknown_fields_of_other_projects_only_warn() {
     misspelt.finds(&["warn unknown-field spec.hibernateAftre"]);
     assert!(misspelt.messages().contains("did you mean hibernateAfter?"));
     let real = json!({
-        "spec": {"clusterInstallRef": {}, "installAttemptsLimit": 1, "provisioning": {}},
-        "spec.platform.aws.credentialsAssumeRole": {},
+        "spec": {"installAttemptsLimit": 1, "provisioning": {}},
+        "spec.platform.aws.credentialsAssumeRole": {"roleARN": "arn:aws:iam::1:role/a"},
         "spec.clusterMetadata": {"adminPasswordSecretRef": {}, "platform": {"aws": {}}},
     });
     offline("ClusterDeployment", real).is_clean();

@@ -76,7 +76,6 @@ struct Plan {
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["providerID"]))]
 pub(crate) struct UserAssignedIdentity {
     #[serde(rename = "providerID")]
     pub provider_id: String,

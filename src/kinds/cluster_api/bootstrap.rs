@@ -27,12 +27,12 @@ use crate::policy::{Field, Finding, Findings, Json};
 macro_rules! rules_and {
     ($($further:expr),*) => {{
         use $crate::checks::first_boot;
-        use $crate::kinds::cluster_api::{bootstrap as own, outline, review};
+        use $crate::kinds::cluster_api::{bootstrap as own, review};
         &[
             first_boot::RULES, first_boot::files::RULES, first_boot::users::RULES, own::arguments::RULES,
             own::cloud_config::RULES, own::components::RULES, own::containerd::RULES, own::disks::RULES,
             own::instance_data::RULES, own::kube_vip::RULES, own::kubeadm::RULES, own::kubelet::RULES,
-            own::volumes::RULES, review::RULES, outline::RULES, $($further),*
+            own::volumes::RULES, review::RULES, $($further),*
         ]
     }};
 }

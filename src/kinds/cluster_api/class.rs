@@ -31,8 +31,7 @@ outlined_kind!(
             reference::RULES,
             health_check::RULES,
             deployment::RULES,
-            review::RULES,
-            outline::RULES
+            review::RULES
         ],
         plan: Some(super::plan::topology::of_class),
         examples: include_str!("class/examples.yaml"),
@@ -135,9 +134,13 @@ pub(super) fn check(review: &Review<'_>, findings: &mut Findings) {
                 )
                 .doubtful();
         }
-        variables::check_value(&schema.get("default"), schema.value, &mut |field, message| {
-            _ = findings.invalid(&CLASS, field, message)
-        });
+        let default = schema.get("default");
+        crate::checks::variable_value::check_value(
+            default.value,
+            &(&default).into(),
+            schema.value,
+            &mut |field, message| _ = findings.invalid(&CLASS, field, message),
+        );
     }
     patches::check(review, &slots, findings);
 }

@@ -28,7 +28,6 @@ outlined_kind!(
             autoscaler::RULES,
             selector::LABEL_RULES,
             review::RULES,
-            outline::RULES,
         ],
         plan: Some(super::plan::topology::of_cluster),
         examples: include_str!("cluster/examples.yaml"),

@@ -40,7 +40,6 @@ const ALL_RULES: &[&[&Rule]] = &[
     references::RULES,
     reference::RULES,
     review::RULES,
-    outline::RULES,
 ];
 
 outlined_kind!(

@@ -29,7 +29,7 @@ outlined_kind!(
     HealthCheckSpec,
     check,
     Profile {
-        rules: &[RULES, selector::RULES, reference::RULES, review::RULES, outline::RULES],
+        rules: &[RULES, selector::RULES, reference::RULES, review::RULES],
         examples: include_str!("health_check/examples.yaml"),
         ..review::profile(stack::version(&stack::HEALTH_CHECK, NEWER))
     }

@@ -12,7 +12,7 @@ use crate::apis::stack;
 use crate::policy::{Findings, Profile, Resource, Rule};
 use crate::syntax::ip::{self, Range};
 
-const RULES: &[&[&Rule]] = &[pools::RULES, review::RULES, outline::RULES];
+const RULES: &[&[&Rule]] = &[pools::RULES, review::RULES];
 
 outlined_kind!(
     PoolSpec,

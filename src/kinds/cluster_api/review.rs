@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{class, cluster, config, control_plane, deployment, health_check, ip_pool, outline};
+use super::{class, cluster, config, control_plane, deployment, health_check, ip_pool};
 use crate::apis::metal3::Host;
 use crate::apis::stack::{self, Object, Stack};
 use crate::apis::tinkerbell::Hardware;
@@ -124,11 +124,10 @@ pub(crate) fn run<S>(request: &Request<'_, S>, check: Check, findings: &mut Find
         findings.push(finding);
     }
     match origin {
-        Origin::File => outline::check(&Field::root(object), findings),
         Origin::Webhook { .. } => {
             check_neighbours(object, &stored, &stack, request.settings, findings)
         }
-        Origin::Stored => {}
+        Origin::File | Origin::Stored => {}
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::apis::stack;
 use crate::kinds::cluster_api::endpoint;
-use crate::kinds::cluster_api::outline::{self, outlined_kind};
+use crate::kinds::cluster_api::outline::outlined_kind;
 use crate::kinds::cluster_api::review::{self, Review};
 use crate::policy::{Field, Findings, Json, Profile, rules};
 
@@ -16,7 +16,7 @@ outlined_kind!(
     ClusterSpec,
     check,
     Profile {
-        rules: &[RULES, endpoint::RULES, review::RULES, outline::RULES],
+        rules: &[RULES, endpoint::RULES, review::RULES],
         examples: include_str!("cluster/examples.yaml"),
         ..review::profile(stack::version(&stack::METAL3_CLUSTER, NEWER))
     }

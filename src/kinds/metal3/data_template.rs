@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::apis::stack;
 use crate::checks::reference;
-use crate::kinds::cluster_api::outline::{self, outlined_kind};
+use crate::kinds::cluster_api::outline::outlined_kind;
 use crate::kinds::cluster_api::pools::Pool;
 use crate::kinds::cluster_api::references;
 use crate::kinds::cluster_api::review::{self, Review};
@@ -26,7 +26,7 @@ outlined_kind!(
     DataTemplateSpec,
     check,
     Profile {
-        rules: &[RULES, links::RULES, reference::RULES, review::RULES, outline::RULES],
+        rules: &[RULES, links::RULES, reference::RULES, review::RULES],
         examples: include_str!("data_template/examples.yaml"),
         secret_fields: &["spec.metaData.strings.value"],
         ..review::profile(stack::version(&stack::DATA_TEMPLATE, NEWER))

@@ -7,7 +7,7 @@ use ipnet::IpNet;
 
 use crate::apis::stack;
 use crate::checks::reference;
-use crate::kinds::cluster_api::outline::{self, outlined_kind};
+use crate::kinds::cluster_api::outline::outlined_kind;
 use crate::kinds::cluster_api::pools::{self, CONFLICT, POOL, Pool, SUBNET};
 use crate::kinds::cluster_api::references;
 use crate::kinds::cluster_api::review::{self, Review};
@@ -19,7 +19,7 @@ outlined_kind!(
     check,
     Profile {
         needs_group: true,
-        rules: &[pools::RULES, reference::RULES, review::RULES, outline::RULES],
+        rules: &[pools::RULES, reference::RULES, review::RULES],
         plan: Some(crate::kinds::cluster_api::plan::of_pool),
         examples: include_str!("ip_pool/examples.yaml"),
         ..review::profile(stack::METAL3_POOL.resource)

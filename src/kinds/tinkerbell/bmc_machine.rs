@@ -29,14 +29,12 @@ const CONNECTION: Path<'static> = SPEC.field("connection");
 // `schemars` attributes repeat.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["connection"], "x-complete" = true))]
 pub(crate) struct BmcMachineSpec {
     connection: Connection,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["host", "insecureTLS"]))]
 struct Connection {
     auth_secret_ref: SecretReference,
     host: String,

@@ -27,7 +27,6 @@ rules! {
 /// The rules read the rest without a type. User data often holds credentials, so it has no `Debug`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-complete" = true))]
 pub(crate) struct HardwareSpec {
     #[serde(rename = "agentID")]
     agent_id: String,

@@ -17,7 +17,6 @@ pub(super) const DATA: Path<'static> = SPEC.field("data");
 /// It often holds credentials, so it has no `Debug`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("x-complete" = true))]
 pub(crate) struct TemplateSpec {
     pub(super) data: String,
 }

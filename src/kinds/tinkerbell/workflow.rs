@@ -42,7 +42,6 @@ const MAP: Path<'static> = SPEC.field("hardwareMap");
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-complete" = true))]
 pub(crate) struct WorkflowSpec {
     boot_options: WorkflowBoot,
     disabled: bool,

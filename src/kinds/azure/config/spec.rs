@@ -5,7 +5,6 @@ use serde::Deserialize;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["azure", "cluster", "versionBundle"]))]
 pub(crate) struct AzureConfigSpec {
     pub(super) azure: Azure,
     pub(super) cluster: Cluster,
@@ -13,7 +12,6 @@ pub(crate) struct AzureConfigSpec {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["credentialSecret", "dnsZones", "masters", "virtualNetwork"]))]
 pub(super) struct Azure {
     pub availability_zones: Vec<i64>,
     pub credential_secret: SecretReference,
@@ -23,7 +21,6 @@ pub(super) struct Azure {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["name", "namespace"]))]
 pub(super) struct SecretReference {
     pub name: String,
     pub namespace: String,
@@ -31,7 +28,6 @@ pub(super) struct SecretReference {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["api", "etcd", "ingress"]))]
 pub(super) struct DnsZones {
     pub api: DnsZone,
     pub etcd: DnsZone,
@@ -41,7 +37,6 @@ pub(super) struct DnsZones {
 /// An existing zone, below which the cluster gets its own.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["name", "resourceGroup"]))]
 pub(super) struct DnsZone {
     pub name: String,
     pub resource_group: String,
@@ -49,7 +44,6 @@ pub(super) struct DnsZone {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["calicoSubnetCIDR", "cidr", "masterSubnetCIDR", "workerSubnetCIDR"]))]
 pub(super) struct VirtualNetwork {
     /// Empty until the operator has allocated one.
     pub cidr: String,
@@ -74,9 +68,6 @@ impl VirtualNetwork {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = [
-    "calico", "customer", "docker", "etcd", "id", "kubernetes", "masters", "scaling", "version",
-]))]
 pub(super) struct Cluster {
     pub id: String,
     pub customer: Customer,
@@ -87,14 +78,12 @@ pub(super) struct Cluster {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["id"]))]
 pub(super) struct Customer {
     pub id: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["altNames", "domain", "port", "prefix"]))]
 pub(super) struct Etcd {
     pub domain: String,
     pub port: i64,
@@ -102,9 +91,6 @@ pub(super) struct Etcd {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = [
-    "api", "cloudProvider", "dns", "domain", "ingressController", "kubelet", "networkSetup", "ssh",
-]))]
 pub(super) struct Kubernetes {
     pub api: Api,
     pub dns: Dns,
@@ -112,7 +98,6 @@ pub(super) struct Kubernetes {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["clusterIPRange", "domain", "securePort"]))]
 pub(super) struct Api {
     #[serde(rename = "clusterIPRange")]
     pub service_range: String,
@@ -121,14 +106,12 @@ pub(super) struct Api {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["ip"]))]
 pub(super) struct Dns {
     pub ip: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["max", "min"]))]
 pub(super) struct Scaling {
     pub min: i64,
     pub max: i64,

@@ -15,7 +15,6 @@ type Texts = BTreeMap<String, String>;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["template"], "x-complete" = true))]
 pub(crate) struct AzureTemplateSpec {
     template: Template,
 }
@@ -28,7 +27,6 @@ impl AzureTemplateSpec {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["spec"]))]
 struct Template {
     metadata: Metadata,
     spec: Machine,
@@ -50,7 +48,6 @@ pub(super) struct Machine {
     pub data_disks: Vec<DataDisk>,
     pub security_profile: Option<SecurityProfile>,
     pub ssh_public_key: String,
-    #[schemars(extend("enum" = ["None", "SystemAssigned", "UserAssigned"]))]
     pub identity: String,
     pub user_assigned_identities: Vec<UserAssignedIdentity>,
     pub system_assigned_identity_role: Option<Role>,
@@ -100,11 +97,8 @@ pub(super) struct OsDisk {
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["option"]))]
 pub(super) struct Ephemeral {
-    #[schemars(extend("enum" = ["Local"]))]
     pub option: String,
-    #[schemars(extend("enum" = ["CacheDisk", "NvmeDisk", "ResourceDisk"]))]
     pub placement: Option<String>,
 }
 
@@ -142,7 +136,6 @@ pub(super) struct EncryptionSet {
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct DiskSecurity {
-    #[schemars(extend("enum" = ["VMGuestStateOnly", "DiskWithVMGuestState"]))]
     pub security_encryption_type: String,
     pub disk_encryption_set: Option<EncryptionSet>,
 }
@@ -150,7 +143,6 @@ pub(super) struct DiskSecurity {
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct SecurityProfile {
-    #[schemars(extend("enum" = ["ConfidentialVM", "TrustedLaunch"]))]
     pub security_type: String,
     pub encryption_at_host: Option<bool>,
     pub uefi_settings: Option<Uefi>,
@@ -189,25 +181,20 @@ pub(super) struct Diagnostics {
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["storageAccountType"]))]
 pub(super) struct BootDiagnostics {
-    #[schemars(extend("enum" = ["Managed", "UserManaged", "Disabled"]))]
     pub storage_account_type: String,
     pub user_managed: Option<StorageAccount>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["storageAccountURI"]))]
 pub(super) struct StorageAccount {
     #[serde(rename = "storageAccountURI")]
-    #[schemars(length(max = 1024))]
     pub storage_account_uri: String,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["name", "publisher", "version"]))]
 pub(super) struct Extension {
     name: String,
     publisher: String,
@@ -219,7 +206,6 @@ pub(super) struct Extension {
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Spot {
-    #[schemars(extend("enum" = ["Deallocate", "Delete"]))]
     eviction_policy: Option<String>,
     /// A quantity, as an integer or a string.
     pub max_price: Value,

@@ -199,7 +199,7 @@ fn check_type(
         {
             "object".to_owned()
         }
-        _ => outline::type_at(selector.text("kind"), outline::is_newer(selector), &steps)?,
+        _ => outline::shape_at(selector, &steps)?.type_name()?.to_owned(),
     };
     let (field, found) = if variable.is_set() {
         let mut names = variable.str().split('.');
@@ -209,7 +209,10 @@ fn check_type(
             names.try_fold(root, |schema, name| schema.at("properties").get(name))?.text("type"),
         )
     } else {
-        (operation.get("value"), variables::type_of(operation.value.at("value")))
+        (
+            operation.get("value"),
+            crate::checks::variable_value::type_of(operation.value.at("value")),
+        )
     };
     // A variable that takes any number may well be given a whole one.
     let may_be_whole = variable.is_set() && (found, &*wanted) == ("number", "integer");
@@ -266,11 +269,8 @@ fn check_target(
         None => {
             let message = format!("needs {parent}, which template {} lacks", template.name());
             // A default may add an object to the stored template, but adds none of kubeadm's lists or maps.
-            let is_never_added = outline::is_collection_at(
-                template.text("kind"),
-                outline::is_newer(template),
-                &steps(parent),
-            );
+            let is_never_added =
+                outline::shape_at(template, &steps(parent)).is_some_and(|it| it.is_collection());
             // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` fails on a missing parent in `applyPatchToRequest`.
             found
                 .invalid(&PATCH, &path, message)

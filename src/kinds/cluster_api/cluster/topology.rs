@@ -188,9 +188,13 @@ fn check_variables(
                 // In older releases an extension may define the same name with another schema.
                 && ["", "inline"].contains(&definition)
             {
-                variables::check_value(&variable.get("value"), schema, &mut |field, message| {
-                    _ = findings.invalid(&TOPOLOGY, field, message)
-                });
+                let value = variable.get("value");
+                crate::checks::variable_value::check_value(
+                    value.value,
+                    &(&value).into(),
+                    schema,
+                    &mut |field, message| _ = findings.invalid(&TOPOLOGY, field, message),
+                );
             }
         }
     }

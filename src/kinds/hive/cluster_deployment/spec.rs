@@ -7,10 +7,8 @@ use serde::Deserialize;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["baseDomain", "clusterName", "platform"]))]
 pub(crate) struct ClusterDeploymentSpec {
     /// Empty acts as Running.
-    #[schemars(extend("enum" = ["", "Running", "Hibernating"]))]
     pub power_state: String,
     pub hibernate_after: Option<String>,
     pub installed: bool,
@@ -23,13 +21,9 @@ pub(crate) struct ClusterDeploymentSpec {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Platform {
-    #[schemars(extend("required" = ["region"]))]
     pub aws: Option<Cloud>,
-    #[schemars(extend("required" = ["region", "credentialsSecretRef"]))]
     pub azure: Option<Cloud>,
-    #[schemars(extend("required" = ["region"]))]
     pub gcp: Option<Cloud>,
-    #[schemars(extend("required" = ["region", "credentialsSecretRef"]))]
     pub ibmcloud: Option<Cloud>,
 }
 
@@ -56,7 +50,6 @@ pub(crate) struct SecretName {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["adminKubeconfigSecretRef", "clusterID", "infraID"]))]
 pub(crate) struct ClusterMetadata {
     #[serde(rename = "infraID")]
     pub infra_id: String,
@@ -72,14 +65,12 @@ pub(crate) struct PlatformMetadata {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["resourceGroupName"]))]
 pub(crate) struct AzureMetadata {
     pub resource_group_name: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["namespace", "poolName"]))]
 pub(crate) struct PoolReference {
     pub pool_name: String,
 }

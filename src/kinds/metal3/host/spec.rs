@@ -9,10 +9,8 @@ use crate::checks::image::{Deployment, Image};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["online"], "x-complete" = true))]
 pub(crate) struct HostSpec {
     pub(super) architecture: String,
-    #[schemars(extend("enum" = ["metadata", "disabled"]))]
     automated_cleaning_mode: String,
     pub(super) bmc: Bmc,
     #[serde(rename = "bootMACAddress")]
@@ -26,7 +24,6 @@ pub(crate) struct HostSpec {
     firmware: Value,
     pub(super) hardware_profile: String,
     pub(super) image: Option<HostImage>,
-    #[schemars(extend("enum" = ["disabled", "agent", "fast"]))]
     pub(super) inspection_mode: String,
     meta_data: SecretReference,
     network_data: SecretReference,
@@ -60,7 +57,6 @@ pub(super) struct Bmc {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["method"]))]
 struct CustomDeploy {
     method: String,
 }

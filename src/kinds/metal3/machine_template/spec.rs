@@ -18,7 +18,6 @@ pub(crate) trait Version: DeserializeOwned + JsonSchema + Default + 'static {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct V1Beta1 {
-    #[schemars(extend("enum" = ["raw", "qcow2", "vdi", "vmdk", "live-iso"]))]
     format: String,
 }
 
@@ -33,7 +32,6 @@ impl Version for V1Beta1 {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct V1Beta2 {
-    #[schemars(extend("enum" = ["raw", "qcow2", "vdi", "vmdk", "live-iso"]))]
     disk_format: String,
 }
 
@@ -47,7 +45,6 @@ impl Version for V1Beta2 {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["template"], "x-complete" = true))]
 pub(crate) struct Metal3TemplateSpec<V: Default> {
     node_reuse: bool,
     template: Template<V>,
@@ -61,7 +58,6 @@ impl<V: Default> Metal3TemplateSpec<V> {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["spec"]))]
 struct Template<V: Default> {
     /// Only `v1beta2` has it.
     metadata: Metadata,
@@ -86,7 +82,6 @@ pub(super) struct Machine<V: Default> {
     pub network_data: SecretReference,
     #[serde(rename = "providerID")]
     pub provider_id: String,
-    #[schemars(extend("enum" = ["metadata", "disabled"]))]
     automated_cleaning_mode: String,
     data_template: ObjectReference,
     failure_domain: String,
@@ -94,11 +89,9 @@ pub(super) struct Machine<V: Default> {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["url"]))]
 pub(super) struct Image<V: Default> {
     pub url: String,
     pub checksum: String,
-    #[schemars(extend("enum" = ["md5", "sha256", "sha512"]))]
     pub checksum_type: String,
     #[serde(flatten)]
     pub versioned: V,
@@ -106,7 +99,6 @@ pub(super) struct Image<V: Default> {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["method"]))]
 pub(super) struct CustomDeploy {
     /// A deploy step of the ramdisk, which takes the image's place.
     pub method: String,
@@ -122,7 +114,6 @@ pub(super) struct HostSelector {
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["key", "operator", "values"]))]
 pub(super) struct Requirement {
     pub key: String,
     pub operator: String,

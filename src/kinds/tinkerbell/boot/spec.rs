@@ -8,11 +8,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default, rename_all = "camelCase")]
 pub(in crate::kinds::tinkerbell) struct BootOptions {
     /// If absent the BMC is left alone, which is not the same as `netboot`.
-    #[schemars(extend("enum" = ["netboot", "isoboot", "iso", "customboot"]))]
-    #[schemars(extend("x-enum-in-some-releases" = ["none"]))]
     pub boot_mode: String,
     #[serde(rename = "isoURL")]
-    #[schemars(length(min = 1), extend("x-in-some-releases" = true))]
     pub iso_url: String,
     pub customboot_config: CustomBoot,
 }
@@ -29,9 +26,7 @@ pub(in crate::kinds::tinkerbell) struct CustomBoot {
 /// One operation of the BMC. The CRD allows at most one field.
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("maxProperties" = 1))]
 pub(in crate::kinds::tinkerbell) struct Action {
-    #[schemars(extend("enum" = ["on", "off", "soft", "status", "cycle", "reset"]))]
     pub power_action: String,
     pub boot_device: Option<BootDevice>,
     /// Deprecated in favour of `bootDevice`.
@@ -49,7 +44,6 @@ pub(in crate::kinds::tinkerbell) struct BootDevice {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["device"]))]
 pub(in crate::kinds::tinkerbell) struct OneTimeBootDevice {
     /// Only the first is used.
     pub device: Vec<String>,

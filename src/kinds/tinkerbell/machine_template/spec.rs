@@ -15,7 +15,6 @@ use crate::policy::selector::LabelSelector;
 // has the limits that are repeated here and in `bootOptions`.
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["template"], "x-complete" = true))]
 pub(crate) struct TinkerbellTemplateSpec {
     template: Template,
 }
@@ -28,7 +27,6 @@ impl TinkerbellTemplateSpec {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["spec"]))]
 struct Template {
     spec: Machine,
 }
@@ -51,7 +49,6 @@ pub(super) struct Machine {
     pub hardware_name: String,
     /// Written by the controller on each machine.
     #[serde(rename = "providerID")]
-    #[schemars(length(min = 1, max = 512), extend("x-in-some-releases" = true))]
     pub provider_id: String,
 }
 
@@ -66,16 +63,13 @@ pub(super) struct HardwareAffinity {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["labelSelector"]))]
 pub(super) struct Term {
     pub label_selector: LabelSelector,
 }
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["weight", "hardwareAffinityTerm"]))]
 pub(super) struct WeightedTerm {
-    #[schemars(range(min = 1, max = 100))]
     pub weight: i32,
     pub hardware_affinity_term: Term,
 }
