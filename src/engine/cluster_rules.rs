@@ -1,10 +1,16 @@
 //! What the API server itself would refuse: by a CRD's schema, or by a ValidatingAdmissionPolicy.
 
+mod cel_path;
 mod cost;
 mod expression;
+mod json_schema;
 mod policies;
+mod policy_scope;
 mod schemas;
+mod served;
 mod source;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 
@@ -20,6 +26,9 @@ rules! {
     /// This expression cannot be evaluated without the cluster, so the object is not known to pass it.
     NOT_EVALUATED = warn "not-evaluated";
 }
+
+/// More would bury the reader.
+const MOST_FINDINGS: usize = 100;
 
 pub(crate) struct ClusterRules {
     schemas: Schemas,
@@ -40,8 +49,9 @@ impl ClusterRules {
         Self { schemas, policies: Policies::new(&objects) }
     }
 
-    /// Adds to what nodegate's own rules have said, if any of these apply.
-    /// `file` holds the object, and `find` gives an object of the input by its group, kind, namespace and name.
+    /// Adds to `verdict`, which is what nodegate's own rules have said, if a CRD or a policy is
+    /// about the object. `file` holds the object, and `find` gives another object of the input by
+    /// its group, kind, namespace and name.
     pub(crate) fn judge(
         &self,
         change: Change<'_>,
@@ -61,24 +71,24 @@ impl ClusterRules {
         if stored.is_none() && !is_matched && !findings.has(&SCHEMA) {
             return verdict;
         }
-        let mut verdict = verdict.unwrap_or_default();
-        let is_said = |new: &Finding| {
-            *new.rule == SCHEMA && verdict.errors().any(|known| known.field == new.field)
-        };
-        let mut found = Vec::from_iter(
-            findings.into_vec().into_iter().filter(|finding| !is_said(finding)).take(100),
-        );
-        found.iter_mut().for_each(|finding| finding.message = redact(&finding.message));
-        verdict.findings.retain(|known| {
-            known.is_error()
-                || !found.iter().any(|new| new.field == known.field && *new.rule == SCHEMA)
-        });
+        let findings = findings.into_vec();
         #[cfg(test)]
-        super::sites::record(&found, change.new);
-        verdict.findings.append(&mut found);
-        verdict.findings.sort_by_key(|finding| finding.severity);
-        Some(verdict)
+        super::sites::record(&findings, change.new);
+        Some(combine(verdict.unwrap_or_default(), findings))
     }
+}
+
+/// Where both speak of one field, nodegate's own error is kept, and its own warning gives way.
+fn combine(mut verdict: Verdict, mut found: Vec<Finding>) -> Verdict {
+    found.retain(|new| *new.rule != SCHEMA || verdict.errors().all(|own| own.field != new.field));
+    found.truncate(MOST_FINDINGS);
+    found.iter_mut().for_each(|finding| finding.message = redact(&finding.message));
+    let is_repeated =
+        |own: &Finding| found.iter().any(|new| *new.rule == SCHEMA && new.field == own.field);
+    verdict.findings.retain(|own| own.is_error() || !is_repeated(own));
+    verdict.findings.append(&mut found);
+    verdict.findings.sort_by_key(|finding| finding.severity);
+    verdict
 }
 
 fn version(object: &Value) -> &str {

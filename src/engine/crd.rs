@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::KINDS;
-use crate::policy::{Definition, FieldPath, Json, Path, Resource, Shape};
+use crate::policy::{Column, Definition, FieldPath, Json, Path, Resource, Shape};
 
 /// The definitions of the kinds that nodegate owns.
 pub(crate) fn definitions() -> Vec<Value> {
@@ -59,6 +59,7 @@ pub(crate) fn definition_fault(resource: &Resource, installed: &Value) -> Option
     lacking.map(|field| format!("the installed CRD lacks {field}"))
 }
 
+/// The first field that the schema `ours` has and `theirs` does not.
 fn first_lacking(ours: &Value, theirs: &Value, path: Path<'_>) -> Option<FieldPath> {
     if theirs.is_null() {
         return Some(path.into());
@@ -73,10 +74,9 @@ fn first_lacking(ours: &Value, theirs: &Value, path: Path<'_>) -> Option<FieldPa
 }
 
 fn definition(resource: &Resource, spec: &Shape, ours: &Definition) -> Value {
-    let columns = ours.columns.iter().map(|c| (c.name, c.data_type, c.json_path));
-    let columns: Vec<Value> = columns
-        .chain([("Age", "date", ".metadata.creationTimestamp")])
-        .map(|(name, of_type, path)| json!({"name": name, "type": of_type, "jsonPath": path}))
+    let age = Column { name: "Age", data_type: "date", json_path: ".metadata.creationTimestamp" };
+    let columns: Vec<Value> = (ours.columns.iter().chain([&age]))
+        .map(|it| json!({"name": it.name, "type": it.data_type, "jsonPath": it.json_path}))
         .collect();
     let version = json!({
         "name": resource.version,

@@ -36,7 +36,8 @@ const ACROSS_NAMESPACES: &[&str] = &["duplicate-target", "interface-duplicate"];
 const FILES_ONLY: &[&str] = &["reference-dangling"];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
-const SCHEMA_FIRST: [&str; 7] = [
+const SCHEMA_FIRST: [&str; 8] = [
+    "field-misplaced",
     "field-type",
     "hardware-interface",
     "metadata-name",
@@ -155,7 +156,8 @@ impl Offline {
             let differs = |rule: &str| {
                 LIVE_ONLY.contains(&rule)
                     || FILES_ONLY.contains(&rule)
-                    || is_stand_in && ["upstream-schema", "unknown-field"].contains(&rule)
+                    || is_stand_in
+                        && ["upstream-schema", "unknown-field", "field-misplaced"].contains(&rule)
             };
             Findings::from_iter(findings.iter().filter(|[rule, ..]| !differs(rule)).cloned())
         };

@@ -10,6 +10,7 @@ use kube_cel::cel::parser::Expression as Tree;
 /// Work is counted in bytes handled. This much takes seconds, and is seldom reached.
 const MOST_WORK: f64 = 1e10;
 const MOST_BYTES: f64 = (64 << 20) as f64;
+/// The work of evaluating one node, apart from the bytes that it handles.
 const STEP: f64 = 500.0;
 /// What any value takes, apart from its text.
 const VALUE: f64 = 32.0;
@@ -45,7 +46,8 @@ impl Size {
     }
 
     fn list(members: impl IntoIterator<Item = Self>) -> Self {
-        let (mut all, mut count) = (Self::text(0.0), 0.0);
+        let mut all = Self::text(0.0);
+        let mut count = 0.0;
         for it in members {
             all = Self { bytes: all.bytes + it.bytes, ..all.max(Self { member: it.bytes, ..it }) };
             count += 1.0;
@@ -53,7 +55,7 @@ impl Size {
         Self { items: all.items.max(count), ..all }
     }
 
-    /// Of a list of `count` of these.
+    /// The size of a list of `count` such values.
     fn times(self, count: f64) -> Self {
         let bytes = VALUE + self.bytes * count;
         Self { bytes, member: self.bytes, items: self.items.max(count), ..self }
@@ -94,7 +96,7 @@ struct Estimate<'a> {
 }
 
 impl<'a> Estimate<'a> {
-    /// Of the result, or `None` once a limit is passed. The tree is evaluated `runs` times.
+    /// The size of the result, or `None` once a limit is passed. The tree is evaluated `runs` times.
     fn size(&mut self, tree: &'a Tree, runs: f64) -> Option<Size> {
         let size = match &tree.expr {
             Expr::Ident(name) => {
@@ -114,9 +116,8 @@ impl<'a> Estimate<'a> {
             Expr::Call(call) => {
                 let given =
                     self.sizes(call.target.as_deref().into_iter().chain(&call.args), runs)?;
-                let given = given.into_iter();
-                let (largest, all) = (given.clone().reduce(Size::max), given.reduce(Size::plus));
-                let (largest, all) = (largest.unwrap_or_default(), all.unwrap_or_default());
+                let largest = given.iter().copied().fold(Size::default(), Size::max);
+                let all = given.iter().copied().fold(Size::default(), Size::plus);
                 // These compare each item with every other.
                 if ["distinct", "equivalent", "intersects"].contains(&&*call.func_name) {
                     self.work += runs * all.items * all.bytes;

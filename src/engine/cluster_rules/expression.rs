@@ -12,25 +12,30 @@ use serde_json::Value;
 use super::cost::{self, Size};
 
 const LONGEST: usize = 5 << 10;
-/// The parser and the evaluator recurse once for each.
+/// The parser and the evaluator recurse once for each operator.
 const MOST_OPERATORS: usize = 400;
 const DEEPEST_IN_POLICY: u16 = 32;
 
-/// The error says why it cannot be evaluated.
+/// A parsed expression, or the reason why it cannot be evaluated.
 pub(super) struct Expression(Result<Tree, String>);
 
-/// Why `source` is not even parsed, if so.
+/// The limit that `source` exceeds, if there is one. Such an expression is not even parsed.
 pub(super) fn excess(source: &str) -> Option<&'static str> {
     let signs = ['.', '[', '(', '{', '+', '-', '*', '/', '%', '<', '>', '!', '?'];
     let words = source.split(|c: char| !c.is_alphabetic()).filter(|word| *word == "in");
     let operators = source.matches(signs).count() + source.matches("==").count() + words.count();
-    (source.len() > LONGEST)
-        .then_some("it is longer than 5 KiB")
-        .or((operators > MOST_OPERATORS).then_some("it has over 400 operators and brackets"))
+    if source.len() > LONGEST {
+        Some("it is longer than 5 KiB")
+    } else if operators > MOST_OPERATORS {
+        Some("it has over 400 operators and brackets")
+    } else {
+        None
+    }
 }
 
 impl Expression {
-    /// Parsed as deeply as kube-cel parses it, or that would run a rule whose cost is not known.
+    /// It is parsed as deeply as kube-cel parses it. Otherwise kube-cel could run a rule whose cost
+    /// has not been estimated.
     pub(super) fn of_crd(source: &str) -> Self {
         Self::parse(source, Parser::new())
     }

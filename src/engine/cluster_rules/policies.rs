@@ -5,30 +5,55 @@ use std::sync::Arc;
 
 use kube_cel::KubeCelExt;
 use kube_cel::cel::{Context, Value as Cel};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::expression::{Expression, Variables, to_cel};
+use super::policy_scope::{PolicyRequest, Scope};
 use super::{NOT_EVALUATED, version};
 use crate::engine::Change;
-use crate::policy::selector::{LabelSelector, Labels};
 use crate::policy::{Findings, Json, Packed, Path, Protection, Rule, Severity};
 
-const HERE: Path<'static> = Path::root("metadata.name");
+/// A policy names no field, so its findings stand at the object's name.
+const NAME: Path<'static> = Path::root("metadata.name");
 
-/// A policy together with one of its bindings.
-struct Bound {
-    rule: Arc<Rule>,
-    policy: Value,
-    binding: Value,
-    conditions: Vec<Expression>,
-    variables: Vec<(String, Expression)>,
-    validations: Vec<(Expression, Expression, String)>,
-}
+/// Gives an object of the input by its group, kind, namespace and name.
+type Find<'a> = dyn Fn([&str; 4]) -> Option<Packed> + 'a;
 
 pub(super) struct Policies {
-    bound: Vec<Bound>,
+    bound: Vec<BoundPolicy>,
     namespaces: HashMap<String, Value>,
+}
+
+/// A policy together with one of its bindings.
+struct BoundPolicy {
+    rule: Arc<Rule>,
+    policy_scope: Scope,
+    binding_scope: Scope,
+    parameters: Option<ParameterSource>,
+    conditions: Vec<Expression>,
+    variables: Vec<NamedExpression>,
+    validations: Vec<Validation>,
+}
+
+/// The object that a policy's expressions know as `params`.
+struct ParameterSource {
+    group: String,
+    kind: String,
+    /// Empty for the namespace of the object that is judged.
+    namespace: String,
+    name: String,
+}
+
+struct NamedExpression {
+    name: String,
+    expression: Expression,
+}
+
+struct Validation {
+    expression: Expression,
+    message_expression: Expression,
+    /// What is said if `message_expression` gives no text.
+    message: String,
 }
 
 thread_local! {
@@ -41,50 +66,7 @@ impl Policies {
         let bind = |binding: &Value| {
             let policy = of_kind("ValidatingAdmissionPolicy")
                 .rfind(|policy| policy.name() == binding.text("spec.policyName"))?;
-            let has =
-                |action: &str| binding.list("spec.validationActions").iter().any(|it| it == action);
-            let severity = if has("Deny") {
-                Severity::Error
-            } else {
-                has("Warn").then_some(Severity::Warning)?
-            };
-            let why = format!("ValidatingAdmissionPolicy {} does not admit this.", policy.name());
-            let code = |entry: &Value| Expression::of_policy(entry.text("expression"));
-            let message = |entry: &Value| {
-                Some(entry.text("message"))
-                    .filter(|it| !it.is_empty())
-                    .map_or(format!("fails: {}", entry.text("expression")), str::to_owned)
-            };
-            Some(Bound {
-                rule: Arc::new(Rule {
-                    family: None,
-                    name: format!(
-                        "policy/{}",
-                        policy
-                            .name()
-                            .replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-")
-                    )
-                    .into(),
-                    severity,
-                    protection: Protection::Mandatory,
-                    why: why.into(),
-                }),
-                conditions: policy.list("spec.matchConditions").iter().map(code).collect(),
-                variables: policy
-                    .list("spec.variables")
-                    .iter()
-                    .map(|it| (it.text("name").to_owned(), code(it)))
-                    .collect(),
-                validations: policy
-                    .list("spec.validations")
-                    .iter()
-                    .map(|it| {
-                        (code(it), Expression::of_policy(it.text("messageExpression")), message(it))
-                    })
-                    .collect(),
-                policy: policy.at("spec").clone(),
-                binding: binding.at("spec").clone(),
-            })
+            BoundPolicy::read(policy, binding)
         };
         Self {
             bound: of_kind("ValidatingAdmissionPolicyBinding").filter_map(bind).collect(),
@@ -97,159 +79,193 @@ impl Policies {
         &self,
         change: Change<'_>,
         plural: &str,
-        find: &dyn Fn([&str; 4]) -> Option<Packed>,
+        find: &Find<'_>,
         findings: &mut Findings,
     ) -> bool {
-        let (namespace, mut is_matched) = (self.namespaces.get(change.new.namespace()), false);
+        let namespace = self.namespaces.get(change.new.namespace());
+        let request = PolicyRequest { change, plural, namespace };
+        let mut is_matched = false;
         for bound in &self.bound {
-            let scopes = [bound.policy.at("matchConstraints"), bound.binding.at("matchResources")]
-                .map(|scope| matches(scope, change, plural, namespace));
-            let outcome =
-                match scopes {
-                    _ if scopes.contains(&Some(false)) => continue,
-                    [Some(true), Some(true)] => FUNCTIONS.with(|functions| {
-                        bound.evaluate(functions, change, plural, namespace, find, findings)
-                    }),
-                    _ => Err("it selects by the labels of a Namespace that is not in the input"
-                        .to_owned()),
-                };
+            let outcome = match bound.matches(request) {
+                Some(false) => continue,
+                Some(true) => bound.evaluate(request, find, findings),
+                None => {
+                    Err("it selects by the labels of a Namespace that is not in the input".into())
+                }
+            };
             is_matched = true;
             if let Err(why) = outcome {
-                bound.not_evaluated(&why, findings);
+                bound.report_not_evaluated(&why, findings);
             }
         }
         is_matched
     }
 }
 
-/// `None` if that depends on a Namespace which is not at hand.
-fn matches(
-    scope: &Value,
-    change: Change<'_>,
-    plural: &str,
-    namespace: Option<&Value>,
-) -> Option<bool> {
-    let (object, operation) = (change.new, if change.old.is_some() { "UPDATE" } else { "CREATE" });
-    let is_listed = |rule: &Value| {
-        let has = |list, wanted: &str| {
-            rule.list(list).iter().any(|it| it == wanted || it == "*" || it == "*/*")
+impl BoundPolicy {
+    /// `None` if the binding neither denies nor warns.
+    fn read(policy: &Value, binding: &Value) -> Option<Self> {
+        let expression = |entry: &Value| Expression::of_policy(entry.text("expression"));
+        let variable = |entry: &Value| NamedExpression {
+            name: entry.text("name").to_owned(),
+            expression: expression(entry),
         };
-        let has_version =
-            has("apiVersions", version(object)) || scope.text("matchPolicy") != "Exact";
-        has("operations", operation)
-            && has("apiGroups", object.group())
-            && has("resources", plural)
-            && has_version
-            && (rule.list("resourceNames").is_empty() || has("resourceNames", object.name()))
-    };
-    let selector = |field| LabelSelector::deserialize(scope.at(field)).unwrap_or_default();
-    let labels =
-        |object: &Value| Labels::deserialize(object.at("metadata.labels")).unwrap_or_default();
-    let is_in = (scope.list("resourceRules").is_empty()
-        || scope.list("resourceRules").iter().any(is_listed))
-        && !scope.list("excludeResourceRules").iter().any(is_listed)
-        && change
-            .old
-            .into_iter()
-            .chain([object])
-            .any(|it| selector("objectSelector").matches(&labels(it)));
-    let (by_namespace, name) = (selector("namespaceSelector"), "kubernetes.io/metadata.name");
-    let is_by_name = by_namespace
-        .match_labels
-        .keys()
-        .chain(by_namespace.match_expressions.iter().map(|it| &it.key))
-        .all(|key| key == name);
-    let mut known = namespace.map(labels).unwrap_or_default();
-    known.insert(name.to_owned(), object.namespace().to_owned());
-    if is_in {
-        (is_by_name || namespace.is_some()).then(|| by_namespace.matches(&known))
-    } else {
-        Some(false)
+        Some(Self {
+            rule: Arc::new(rule_named_after(policy.name(), severity_of(binding)?)),
+            policy_scope: Scope::read(policy.at("spec.matchConstraints")),
+            binding_scope: Scope::read(binding.at("spec.matchResources")),
+            parameters: ParameterSource::read(policy, binding),
+            conditions: policy.list("spec.matchConditions").iter().map(expression).collect(),
+            variables: policy.list("spec.variables").iter().map(variable).collect(),
+            validations: policy.list("spec.validations").iter().map(Validation::read).collect(),
+        })
+    }
+
+    /// `None` if that depends on a Namespace which is not at hand.
+    fn matches(&self, request: PolicyRequest<'_>) -> Option<bool> {
+        match (self.policy_scope.matches(request), self.binding_scope.matches(request)) {
+            (Some(false), _) | (_, Some(false)) => Some(false),
+            (Some(true), Some(true)) => Some(true),
+            _ => None,
+        }
+    }
+
+    /// The error says why the policy as a whole cannot be evaluated.
+    fn evaluate(
+        &self,
+        request: PolicyRequest<'_>,
+        find: &Find<'_>,
+        findings: &mut Findings,
+    ) -> Result<(), String> {
+        let object = request.change.new;
+        if !self.policy_scope.has_version(version(object)) {
+            return Err("the cluster would first convert the object to another version".to_owned());
+        }
+        let parameters = self.parameters.as_ref().map(|source| source.find_for(object, find));
+        let parameters = parameters.transpose()?.unwrap_or_default();
+        FUNCTIONS.with(|functions| {
+            let mut context = Variables::new(functions);
+            set_request(&mut context, request);
+            context.set("params", to_cel(&parameters));
+            self.set_variables(&mut context);
+            if self.conditions_hold(&context)? {
+                self.validate(&context, findings);
+            }
+            Ok(())
+        })
+    }
+
+    /// The API server works out a variable only when it is used, so one that fails is left out.
+    fn set_variables(&self, context: &mut Variables<'_>) {
+        let mut values = HashMap::<String, Cel>::new();
+        for NamedExpression { name, expression } in &self.variables {
+            context.set("variables", values.clone().into());
+            if let Ok(value) = expression.value(context) {
+                values.insert(name.clone(), value);
+            }
+        }
+        context.set("variables", values.into());
+    }
+
+    /// One condition that is false settles it, even if another cannot be evaluated.
+    fn conditions_hold(&self, context: &Variables<'_>) -> Result<bool, String> {
+        let outcomes = Vec::from_iter(self.conditions.iter().map(|it| it.holds(context)));
+        if outcomes.contains(&Ok(false)) {
+            return Ok(false);
+        }
+        outcomes.into_iter().find(Result::is_err).unwrap_or(Ok(true))
+    }
+
+    fn validate(&self, context: &Variables<'_>, findings: &mut Findings) {
+        for validation in &self.validations {
+            match validation.expression.holds(context) {
+                Ok(true) => {}
+                Ok(false) => {
+                    _ = findings.forbidden(self.rule.clone(), NAME, validation.explain(context))
+                }
+                Err(why) => self.report_not_evaluated(&why, findings),
+            }
+        }
+    }
+
+    fn report_not_evaluated(&self, why: &str, findings: &mut Findings) {
+        let message = format!("is not known to pass {}: {why}", self.rule.name);
+        findings.invalid(&NOT_EVALUATED, NAME, message);
     }
 }
 
-impl Bound {
-    fn not_evaluated(&self, why: &str, findings: &mut Findings) {
-        findings.invalid(
-            &NOT_EVALUATED,
-            HERE,
-            format!("is not known to pass {}: {why}", self.rule.name),
-        );
+fn severity_of(binding: &Value) -> Option<Severity> {
+    let has = |action: &str| binding.list("spec.validationActions").iter().any(|it| it == action);
+    if has("Deny") { Some(Severity::Error) } else { has("Warn").then_some(Severity::Warning) }
+}
+
+fn rule_named_after(policy: &str, severity: Severity) -> Rule {
+    let plain_name = policy.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+    Rule {
+        name: format!("policy/{plain_name}").into(),
+        family: None,
+        severity,
+        protection: Protection::Mandatory,
+        why: format!("ValidatingAdmissionPolicy {policy} does not admit this.").into(),
+    }
+}
+
+/// Sets the variables that describe the write.
+fn set_request(context: &mut Variables<'_>, request: PolicyRequest<'_>) {
+    let Change { new, old } = request.change;
+    let kind = json!({"group": new.group(), "version": version(new), "kind": new.text("kind")});
+    let resource =
+        json!({"group": new.group(), "version": version(new), "resource": request.plural});
+    let attributes = json!({
+        "operation": request.operation(), "name": new.name(), "namespace": new.namespace(),
+        "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
+        "dryRun": false,
+    });
+    context.set("object", to_cel(new));
+    context.set("oldObject", to_cel(old.unwrap_or(&Value::Null)));
+    context.set("request", to_cel(&attributes));
+    if let Some(namespace) = request.namespace {
+        context.set("namespaceObject", to_cel(namespace));
+    }
+}
+
+impl ParameterSource {
+    fn read(policy: &Value, binding: &Value) -> Option<Self> {
+        let kind = policy.at("spec.paramKind");
+        let reference = binding.at("spec.paramRef");
+        (!kind.is_null() && !reference.is_null()).then(|| Self {
+            group: kind.group().to_owned(),
+            kind: kind.text("kind").to_owned(),
+            namespace: reference.text("namespace").to_owned(),
+            name: reference.text("name").to_owned(),
+        })
     }
 
-    fn evaluate(
-        &self,
-        functions: &Context<'_>,
-        change: Change<'_>,
-        plural: &str,
-        namespace: Option<&Value>,
-        find: &dyn Fn([&str; 4]) -> Option<Packed>,
-        findings: &mut Findings,
-    ) -> Result<(), String> {
-        let (object, mut context) = (change.new, Variables::new(functions));
-        let listed = self
-            .policy
-            .list("matchConstraints.resourceRules")
-            .iter()
-            .flat_map(|rule| rule.list("apiVersions"));
-        if !listed.into_iter().any(|it| it == "*" || it == version(object)) {
-            return Err("the cluster would first convert the object to another version".to_owned());
-        }
-        let (kind, resource) = (
-            json!({"group": object.group(), "version": version(object), "kind": object.text("kind")}),
-            json!({"group": object.group(), "version": version(object), "resource": plural}),
-        );
-        let operation = if change.old.is_some() { "UPDATE" } else { "CREATE" };
-        let request = json!({
-            "operation": operation, "name": object.name(), "namespace": object.namespace(),
-            "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
-            "dryRun": false,
-        });
-        let given = [
-            ("object", Some(object)),
-            ("oldObject", Some(change.old.unwrap_or(&Value::Null))),
-            ("request", Some(&request)),
-            ("namespaceObject", namespace),
-        ];
-        for (name, value) in given.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-            context.set(name, to_cel(value));
-        }
-        let (kind, reference) = (self.policy.at("paramKind"), self.binding.at("paramRef"));
-        let parameters = if kind.is_null() || reference.is_null() {
-            Value::Null
-        } else {
-            let namespace = Some(reference.text("namespace"))
-                .filter(|it| !it.is_empty())
-                .unwrap_or(object.namespace());
-            find([kind.group(), kind.text("kind"), namespace, reference.text("name")])
-                .ok_or("its parameters are not in the input, by name")?
-                .unpack()
-        };
-        context.set("params", to_cel(&parameters));
+    fn find_for(&self, object: &Value, find: &Find<'_>) -> Result<Value, &'static str> {
+        let namespace =
+            if self.namespace.is_empty() { object.namespace() } else { &self.namespace };
+        let found = find([&self.group, &self.kind, namespace, &self.name]);
+        found.map(|it| it.unpack()).ok_or("its parameters are not in the input, by name")
+    }
+}
 
-        // The API server works out a variable only when it is used, so one that fails is left out.
-        let mut variables = HashMap::<String, Cel>::new();
-        for (name, code) in &self.variables {
-            context.set("variables", variables.clone().into());
-            variables.extend(code.value(&context).ok().map(|value| (name.clone(), value)));
+impl Validation {
+    fn read(entry: &Value) -> Self {
+        let source = entry.text("expression");
+        Self {
+            expression: Expression::of_policy(source),
+            message_expression: Expression::of_policy(entry.text("messageExpression")),
+            message: match entry.text("message") {
+                "" => format!("fails: {source}"),
+                message => message.to_owned(),
+            },
         }
-        context.set("variables", variables.into());
-        let conditions =
-            Vec::from_iter(self.conditions.iter().map(|condition| condition.holds(&context)));
-        if conditions.contains(&Ok(false)) {
-            return Ok(());
+    }
+
+    fn explain(&self, context: &Variables<'_>) -> String {
+        match self.message_expression.value(context) {
+            Ok(Cel::String(text)) => text.to_string(),
+            _ => self.message.clone(),
         }
-        conditions.into_iter().try_for_each(|condition| condition.map(drop))?;
-        for (code, explanation, message) in &self.validations {
-            match (code.holds(&context), explanation.value(&context)) {
-                (Ok(true), _) => {}
-                (Ok(false), Ok(Cel::String(text))) => {
-                    _ = findings.forbidden(self.rule.clone(), HERE, text.as_str())
-                }
-                (Ok(false), _) => _ = findings.forbidden(self.rule.clone(), HERE, message),
-                (Err(why), _) => self.not_evaluated(&why, findings),
-            }
-        }
-        Ok(())
     }
 }

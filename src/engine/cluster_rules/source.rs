@@ -34,7 +34,7 @@ pub(super) enum Standing {
 }
 
 impl Standing {
-    /// Of a CRD in `crd_file`, for an object in `object_file`.
+    /// The standing of a CRD in `crd_file`, for an object in `object_file`.
     pub(super) fn of(given: Given, crd_file: &str, object_file: &str) -> Self {
         let folder = |file| {
             let file = Path::new(file).strip_prefix(".").unwrap_or(Path::new(file));

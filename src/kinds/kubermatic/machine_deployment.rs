@@ -3,20 +3,26 @@
 //! Its CRD has no schema. machine-controller's webhook may or may not have defaulted the object,
 //! so an absent field is judged as the value that it would be given.
 
+mod annotations;
 mod cloud;
 mod machine;
 mod node;
+mod profile;
 mod rollout;
+mod setting;
 mod spec;
 #[cfg(test)]
 mod tests;
 
+use serde_json::Value;
+
 pub(crate) use spec::MachineDeploymentSpec;
 
+use crate::adapters::Cursor;
 use crate::checks::{autoscaler, selector};
 use crate::kinds::cluster_api::plan::scale_and_roll;
 use crate::policy::{
-    Effect, Field, Findings, Json, Kind, Origin, Profile, Request, Resource, SPEC, Transition,
+    Effect, Field, Findings, Json, Kind, Object, Profile, Request, Resource, SPEC, Transition,
     ViewType,
 };
 
@@ -27,10 +33,12 @@ impl Kind for MachineDeploymentSpec {
             selector::RULES,
             machine::RULES,
             cloud::RULES,
+            profile::RULES,
             node::RULES,
+            annotations::RULES,
             autoscaler::RULES,
         ],
-        reads_offline: &[ViewType::of::<node::SystemProfile>()],
+        reads_offline: &[ViewType::of::<profile::SystemProfile>()],
         plan: Some(plan),
         examples: include_str!("machine_deployment/examples.yaml"),
         // Cloud credentials, subscriptions and whole cloud-configs, under keys of any case.
@@ -48,30 +56,37 @@ impl Kind for MachineDeploymentSpec {
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let Request { new, old, .. } = request;
         rollout::check(&new.spec, findings);
+        let object = Cursor::new(new.raw);
+        profile::ProfileUse::read(&object).check(request.lookup, findings);
+        node::NodeSettings::read(&object).check(new.spec.replicas, findings);
+        annotations::Annotations::read(&object).check(findings);
         let deployment = Field::root(new.raw);
-        node::check(
+        autoscaler::check(
             &deployment,
-            Some(request.lookup).filter(|_| request.caller.origin == Origin::File),
+            &deployment.get("spec.replicas"),
+            autoscaler::MACHINE_CONTROLLER,
             findings,
         );
-        if let Some(former) =
-            Some(deployment.get("spec.template.spec.providerConfig")).filter(Field::is_set)
-        {
+
+        let machine = &new.spec.template.spec;
+        if machine.has_provider_config() {
+            let field = SPEC.field("template.spec.providerConfig");
             findings
-                .forbidden(&machine::PROVIDER_SPEC, &former, "has been renamed")
+                .forbidden(&machine::PROVIDER_SPEC, field, "has been renamed")
                 .hint("call it providerSpec");
             return;
         }
-        // Scaling makes more of the machines that there are, so it is not warned about them.
-        if old.is_none_or(|old| old.at("spec.template.spec") != new.at("spec.template.spec")) {
-            machine::check(&new.spec.template.spec, findings);
-            cloud::check(
-                &deployment.get("spec.template.spec.providerSpec.value"),
-                &deployment.get("metadata.name"),
-                findings,
-            );
+        // Scaling only makes more of the same machines, so they are not judged again for it.
+        if old.is_none_or(|old| machine_as_written(old) != machine_as_written(new)) {
+            machine::check(machine, findings);
+            cloud::check(&object, findings);
         }
     }
+}
+
+/// The whole of it, with the fields that no rule reads.
+fn machine_as_written<'a>(deployment: &Object<'a, MachineDeploymentSpec>) -> &'a Value {
+    deployment.raw.at("spec.template.spec")
 }
 
 /// Any edit of the template replaces the machines, even one of its labels.

@@ -70,7 +70,22 @@ const PROVIDERS: &[&str] = &[
 ];
 const SYSTEMS: &[&str] = &["amzn2", "centos", "flatcar", "rhel", "rockylinux", "sles", "ubuntu"];
 
-type Settings = BTreeMap<String, Value>;
+/// A member of `providerSpec.value`, with its key as it is written.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    key: &'a str,
+    value: &'a Value,
+}
+
+impl<'a> Member<'a> {
+    /// Go's decoder ignores case, and takes the last of several keys that match.
+    fn find(settings: &'a BTreeMap<String, Value>, key: &'a str) -> Self {
+        match settings.iter().rfind(|(written, _)| written.eq_ignore_ascii_case(key)) {
+            Some((key, value)) => Self { key, value },
+            None => Self { key, value: &Value::Null },
+        }
+    }
+}
 
 pub(super) fn check(machine: &Machine, findings: &mut Findings) {
     check_kubelet(&machine.versions.kubelet, findings);
@@ -89,24 +104,14 @@ pub(super) fn check(machine: &Machine, findings: &mut Findings) {
             None => finding.hint("a cloud's own settings go under cloudProviderSpec"),
         };
     }
-    check_name(&PROVIDER, setting(settings, "cloudProvider"), PROVIDERS, findings);
-    check_name(&OPERATING_SYSTEM, setting(settings, "operatingSystem"), SYSTEMS, findings);
-    check_ssh_keys(setting(settings, "sshPublicKeys"), findings);
+    check_name(&PROVIDER, Member::find(settings, "cloudProvider"), PROVIDERS, findings);
+    check_name(&OPERATING_SYSTEM, Member::find(settings, "operatingSystem"), SYSTEMS, findings);
+    check_ssh_keys(Member::find(settings, "sshPublicKeys"), findings);
 }
 
-/// The key as it is written, and its value. Go's decoder ignores case.
-fn setting<'a>(settings: &'a Settings, key: &'a str) -> (&'a str, &'a Value) {
-    let mut written = settings.iter().filter(|(written, _)| written.eq_ignore_ascii_case(key));
-    written.next_back().map_or((key, &Value::Null), |(written, value)| (written, value))
-}
-
-fn check_name(
-    rule: &'static Rule,
-    (key, value): (&str, &Value),
-    known: &[&str],
-    findings: &mut Findings,
-) {
-    let (field, name) = (VALUE.key(key), value.as_str().unwrap_or_default());
+fn check_name(rule: &'static Rule, member: Member<'_>, known: &[&str], findings: &mut Findings) {
+    let field = VALUE.key(member.key);
+    let name = member.value.as_str().unwrap_or_default();
     if name.is_empty() {
         findings.required(rule, field, format!("must be a name such as {}", known.join(", ")));
     } else if !known.contains(&name) {
@@ -121,7 +126,8 @@ fn check_name(
 }
 
 fn check_kubelet(version: &str, findings: &mut Findings) {
-    let (field, message) = (MACHINE.field("versions.kubelet"), "must be a version such as 1.33.2");
+    let field = MACHINE.field("versions.kubelet");
+    let message = "must be a version such as 1.33.2";
     let numbers = version.strip_prefix('v').unwrap_or(version).split(['-', '+']).next();
     let mut numbers = numbers.unwrap_or_default().splitn(3, '.');
     if version.is_empty() {
@@ -131,7 +137,7 @@ fn check_kubelet(version: &str, findings: &mut Findings) {
     }
 }
 
-fn check_ssh_keys((key, value): (&str, &Value), findings: &mut Findings) {
+fn check_ssh_keys(Member { key, value }: Member<'_>, findings: &mut Findings) {
     let field = VALUE.key(key);
     if !value.is_array() && !value.is_null() {
         findings.invalid(&SSH_KEY, field, "must be a list");
@@ -146,7 +152,8 @@ fn check_ssh_keys((key, value): (&str, &Value), findings: &mut Findings) {
     }
 }
 
-/// Go's parser long took a key's type from its data, whatever word stood before that.
+/// Whether a sound key stands behind the name of another type. Older releases of Go's parser
+/// accept that, since they take the type from the key's data.
 fn has_mislabelled_key(text: &str) -> bool {
     const TYPES: [&str; 5] = [
         "ssh-rsa",

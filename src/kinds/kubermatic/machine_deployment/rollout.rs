@@ -5,11 +5,12 @@ use serde_json::Value;
 use super::spec::MachineDeploymentSpec;
 use crate::apis::rolling_update::RollingUpdate;
 use crate::checks::selector;
-use crate::policy::{Findings, Path, SPEC, rules};
+use crate::policy::{Amount, Findings, Path, SPEC, rules};
 
 rules! {
     /// machine-controller finds a deployment's machines by its selector, and does not default it.
-    /// An empty one would claim every machine, and one that misses the template's labels none.
+    /// An empty one would claim every machine, and one that misses the template's labels would find
+    /// none.
     SELECTOR = deny "machine-deployment-selector";
     /// machine-controller refuses a negative number of machines.
     REPLICAS = deny "machine-deployment-replicas";
@@ -32,7 +33,8 @@ pub(super) fn check(spec: &MachineDeploymentSpec, findings: &mut Findings) {
 }
 
 fn check_selector(spec: &MachineDeploymentSpec, findings: &mut Findings) {
-    let (selector, field) = (&spec.selector, SPEC.field("selector"));
+    let selector = &spec.selector;
+    let field = SPEC.field("selector");
     selector::check(selector, field, findings);
     if selector.is_empty() {
         findings
@@ -45,37 +47,35 @@ fn check_selector(spec: &MachineDeploymentSpec, findings: &mut Findings) {
     }
 }
 
-enum Amount {
-    Machines(u64),
-    Percent(u64),
-}
-
 fn check_rolling_update(bounds: &RollingUpdate, findings: &mut Findings) {
-    let path = SPEC.field("strategy.rollingUpdate");
-    let (surge_field, unavailable_field) = (path.field("maxSurge"), path.field("maxUnavailable"));
-    let surge = amount(&bounds.max_surge, 1, surge_field, findings);
-    let unavailable = amount(&bounds.max_unavailable, 0, unavailable_field, findings);
+    const SURGE: Path<'static> = Path::root("spec.strategy.rollingUpdate.maxSurge");
+    const UNAVAILABLE: Path<'static> = Path::root("spec.strategy.rollingUpdate.maxUnavailable");
+    let surge = read_bound(&bounds.max_surge, Amount::Count(1), SURGE, findings);
+    let unavailable = read_bound(&bounds.max_unavailable, Amount::Count(0), UNAVAILABLE, findings);
     if matches!(unavailable, Some(Amount::Percent(101..))) {
-        findings.invalid(&ROLLING_UPDATE, unavailable_field, "must not be over 100%");
+        findings.invalid(&ROLLING_UPDATE, UNAVAILABLE, "must not be over 100%");
     }
-    let is_zero = |amount| matches!(amount, Some(Amount::Machines(0) | Amount::Percent(0)));
+    let is_zero = |amount| matches!(amount, Some(Amount::Count(0) | Amount::Percent(0)));
     if is_zero(surge) && is_zero(unavailable) {
         findings
-            .invalid(&ROLLING_UPDATE, surge_field, "may not be 0 while maxUnavailable is 0")
+            .invalid(&ROLLING_UPDATE, SURGE, "may not be 0 while maxUnavailable is 0")
             .hint("set either to 1 or more");
     }
 }
 
 /// Reads a bound, or reports why it cannot.
-fn amount(value: &Value, default: u64, field: Path<'_>, findings: &mut Findings) -> Option<Amount> {
-    let amount = match value {
-        Value::Null => Some(Amount::Machines(default)),
-        Value::String(text) => (text.strip_suffix('%'))
-            .filter(|digits| !digits.starts_with('+'))
-            .and_then(|digits| digits.parse().ok())
-            .map(Amount::Percent),
-        other => other.as_u64().map(Amount::Machines),
-    };
+fn read_bound(
+    value: &Value,
+    default: Amount,
+    field: Path<'_>,
+    findings: &mut Findings,
+) -> Option<Amount> {
+    if value.is_null() {
+        return Some(default);
+    }
+    // machine-controller takes only digits before the percent sign.
+    let has_sign = value.as_str().is_some_and(|text| text.starts_with(['+', '-']));
+    let amount = Amount::read(value).filter(|amount| !amount.is_negative() && !has_sign);
     if amount.is_none() {
         let message = "must be an unquoted integer or a percentage such as 25%, and not negative";
         findings.invalid(&ROLLING_UPDATE, field, message);

@@ -44,6 +44,14 @@ pub(super) struct Machine {
     pub provider_spec: ProviderSpec,
     pub versions: Versions,
     pub config_source: Value,
+    /// What `providerSpec` was once called.
+    provider_config: Value,
+}
+
+impl Machine {
+    pub(super) fn has_provider_config(&self) -> bool {
+        !self.provider_config.is_null() && self.provider_config != ""
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -1,3 +1,6 @@
+mod clouds;
+mod nodes;
+
 use serde_json::{Value, json};
 
 use crate::engine::testing::{Case, merged};
@@ -75,6 +78,7 @@ fn rolling_update_bounds_are_judged_with_their_defaults() {
         (json!(0), json!(null), Some("maxSurge")),
         (json!("0%"), json!("0%"), Some("maxSurge")),
         (json!(-1), json!(0), Some("maxSurge")),
+        (json!("+5%"), json!(0), Some("maxSurge")),
         (json!("1"), json!(0), Some("maxSurge")),
         (json!(1.5), json!(0), Some("maxSurge")),
         (json!(0), json!("-5%"), Some("maxUnavailable")),
@@ -104,6 +108,19 @@ fn the_provider_spec_is_required_and_its_keys_may_have_any_case() {
     settings(Value::Null).finds(&[&format!("deny machine-deployment-provider-spec {VALUE}")]);
     settings(json!({"cloudProvider": null, "cloudprovider": "aws"})).is_clean();
     assert!(settings(json!({"sshPublicKey": []})).messages().contains("mean sshPublicKeys?"));
+}
+
+#[test]
+fn the_provider_spec_is_refused_under_its_former_name() {
+    Case::create(machine(json!({"providerSpec": null, "providerConfig": {"value": {}}})))
+        .finds(&["deny machine-deployment-provider-spec spec.template.spec.providerConfig"]);
+}
+
+#[test]
+fn ssh_keys_must_be_a_list() {
+    settings(json!({"sshPublicKeys": [PUBLIC]})).is_clean();
+    settings(json!({"sshPublicKeys": PUBLIC}))
+        .finds(&[&format!("deny machine-deployment-ssh-key {VALUE}[sshPublicKeys]")]);
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn settings_that_metal3_cannot_use_are_reported() {
 fn a_misplaced_field_is_told_where_it_belongs() {
     let case = in_file(json!({"disableCertificateVerification": true}));
     case.finds(&["warn field-misplaced spec.disableCertificateVerification"]);
-    assert!(case.messages().contains("it belongs under spec.bmc"));
+    assert!(case.messages().contains("belongs under bmc"));
 }
 
 #[test]
