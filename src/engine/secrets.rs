@@ -10,7 +10,10 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::validator_for;
-use crate::policy::{Effect, FieldPath, Finding, Json, Mismatch, Path, SPEC, Segment, redact};
+use crate::apis::schema;
+use crate::policy::{
+    Effect, FieldPath, Finding, Json, Mismatch, Path, Resource, SPEC, Segment, redact,
+};
 use crate::syntax::spelling::closest;
 
 const TOP_LEVEL: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
@@ -64,8 +67,8 @@ impl<'a> Secrets<'a> {
                 }
             });
             // The CRD also names the fields inside blocks that the kind's type does not look into.
-            let crate::policy::Resource { group, version, kind, .. } = validator.profile.resource;
-            if let Some(crd) = crate::apis::schema::of_spec(group, version, kind) {
+            let Resource { group, version, kind, .. } = validator.profile.resource;
+            if let Some(crd) = schema::of_spec(group, version, kind) {
                 crd.check(object.at("spec"), SPEC, &mut |path, mismatch| {
                     if let Mismatch::UnknownField { name, known } = mismatch {
                         note(path, name, &known);

@@ -8,6 +8,7 @@ mod formats;
 mod picture;
 mod plan;
 mod repositories;
+mod schemas;
 mod secrets;
 mod strict;
 mod updates;

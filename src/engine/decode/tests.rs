@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::engine::examples::{self, Patch};
-use crate::engine::testing::Case;
+use crate::engine::testing::{Case, merged};
 use crate::engine::{KINDS, definitions};
 use crate::policy::{Caller, Origin};
 
@@ -90,6 +90,69 @@ fn unknown_fields_of_other_projects_only_warn() {
         "spec.clusterMetadata": {"adminPasswordSecretRef": {}, "platform": {"aws": {}}},
     });
     offline("ClusterDeployment", real).is_clean();
+}
+
+/// A KubeadmConfig in a file, in exactly this API version.
+fn bootstrap(version: &str, spec: Value) -> Case {
+    let version = format!("bootstrap.cluster.x-k8s.io/{version}");
+    let config = json!({"apiVersion": version, "kind": "KubeadmConfig", "metadata": {"name": "a"}});
+    Case::create(merged(config, json!({"spec": spec}))).in_this_version_only().in_file()
+}
+
+#[test]
+fn empty_values_are_refused_only_where_no_webhook_drops_them() {
+    let empty = json!({"preKubeadmCommands": [], "ntp": {}});
+    bootstrap("v1beta1", empty.clone()).is_clean();
+    bootstrap("v1beta2", empty)
+        .finds(&["deny upstream-schema spec.ntp", "deny upstream-schema spec.preKubeadmCommands"]);
+    bootstrap("v1beta2", json!({"verbosity": 1, "format": "${FORMAT}"})).is_clean();
+    bootstrap("v1beta2", json!({"format": "bottlerocket"})).is_clean();
+}
+
+#[test]
+fn a_field_in_the_wrong_place_is_told_its_place() {
+    let arguments =
+        json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": "2"}]}});
+    let deep = json!({"joinConfiguration": merged(arguments, json!({"imageTag": "1"}))});
+    let user = json!({"users": [{"name": "ops", "verbosity": 1}]});
+    for (spec, rule, field, words) in [
+        (
+            json!({"useExperimentalRetryJoin": true}),
+            "field-misplaced",
+            "useExperimentalRetryJoin",
+            "other API version",
+        ),
+        (json!({"servers": ["a"]}), "field-misplaced", "servers", "belongs under ntp"),
+        (user, "field-misplaced", "users[0].verbosity", "one level further up"),
+        (
+            json!({"dataDir": "/a"}),
+            "unknown-field",
+            "dataDir",
+            "under spec.clusterConfiguration.etcd.local",
+        ),
+        (json!({"verbosty": 1}), "unknown-field", "verbosty", "did you mean verbosity?"),
+        (deep, "unknown-field", "joinConfiguration.imageTag", "is not a known field"),
+    ] {
+        let case = bootstrap("v1beta2", spec);
+        case.finds(&[&format!("warn {rule} spec.{field}")]);
+        assert!(case.messages().contains(words), "{}", case.messages());
+        case.caller(Caller::strict(Origin::Stored)).is_clean();
+    }
+    bootstrap("v1beta2", json!({"verbosity": 1, "${KEY}": 1})).is_clean();
+}
+
+#[test]
+fn a_kind_without_a_crd_schema_is_told_only_of_near_misses() {
+    let kind = "MachineDeployment";
+    offline(kind, json!({"spec.minReadySeconds": 1})).is_clean();
+    offline(kind, json!({"spec.replica": 1})).finds(&["warn unknown-field spec.replica"]);
+}
+
+#[test]
+fn a_secret_block_is_held_to_the_crd_without_giving_away_a_name() {
+    let instance = json!({"crypted_root_password": "a", "Hunter2": "b"});
+    let messages = offline("Hardware", json!({"spec.metadata.instance": instance})).messages();
+    assert!(messages.contains("spec.metadata.instance[***]"), "{messages}");
 }
 
 #[test]

@@ -192,7 +192,7 @@ fn other_providers_forks_and_placeholders_are_left_alone() {
         json!({"apiVersion": "controlplane.cluster.x-k8s.io/v1beta1", "kind": "RKE2ControlPlane"});
     for edits in [
         json!({"Cluster spec.controlPlaneRef": rke2, "Cluster spec.clusterNetwork.pods.cidrBlocks": ["10.244.0.0/25"]}),
-        json!({"KubeadmControlPlane spec.kubeadmConfigSpec": {"format": "bottlerocket", "pause": {"imageTag": "1"}}}),
+        json!({"KubeadmControlPlane spec.kubeadmConfigSpec": {"format": "bottlerocket"}}),
         json!({"KubeadmControlPlane spec.version": "${KUBERNETES_VERSION}", "IPPool spec.gateway": "${GATEWAY}"}),
     ] {
         assert_eq!(findings(&edits), [""; 0], "{edits}");
@@ -220,7 +220,8 @@ fn the_newer_version_has_its_own_fields() {
     with(reference("apiGroup"), json!([{"name": "cloud-provider", "value": "external"}]))
         .finds(&[&format!("deny kubernetes-flag {flags}[0]")]);
     with(reference("apiGroup"), json!({"v": "2"})).finds(&[&format!("deny field-type {flags}")]);
-    with(reference("apiVersion"), json!([])).finds(&[
+    with(reference("apiVersion"), Value::Null).finds(&[
+        &format!("deny upstream-schema {at}.apiGroup"),
         &format!("deny cluster-api-reference {at}"),
         &format!("warn field-misplaced {at}.apiVersion"),
     ]);
