@@ -115,6 +115,9 @@ impl<'a> Secrets<'a> {
         if flags::hides_name(field, self.object) {
             return true;
         }
+        if self.is_unknown(field) && self.is_in_secret_field(&field.parent()) {
+            return true;
+        }
         let Some(&is_beside_block) = self.holders.get(&field.parent()) else { return false };
         let is_like_a_field = match field.segments().last() {
             Some(Segment::Field(name)) => {

@@ -72,7 +72,7 @@ pub(super) fn check(object: &Value, confidence: Confidence, findings: &mut Findi
 fn check_names(object: &Value, findings: &mut Findings) {
     const SUBDOMAIN: &str = "must be at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at \
          each end";
-    let is_blank = |field| matches!(object.at(field), Value::Null) || *object.at(field) == "";
+    let is_blank = |field| object.at(field).is_null() || *object.at(field) == "";
     if is_blank("metadata.name") && is_blank("metadata.generateName") {
         findings.required(&NAME, METADATA.field("name"), "must be set unless generateName is");
     }
@@ -91,7 +91,7 @@ fn check_names(object: &Value, findings: &mut Findings) {
     );
 }
 
-/// Random letters follow, so it may end in a hyphen.
+/// A `generateName` may end in a hyphen, since random letters follow it.
 fn start_of_name(text: &str) -> String {
     text.strip_suffix('-').map_or_else(|| text.to_owned(), |start| format!("{start}a"))
 }

@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::decode;
+use crate::config::Config;
 use crate::engine::examples::{self, Patch};
-use crate::engine::testing::{Case, merged};
-use crate::engine::{KINDS, definitions};
-use crate::policy::{Caller, Origin};
+use crate::engine::testing::{Case, merged, summary};
+use crate::engine::{KINDS, Verdict, definitions};
+use crate::policy::{Caller, Kind, Origin, Profile, Resource, Shape};
 
 const TEMPLATE: &str = "TinkerbellMachineTemplate";
 const MACHINE: &str = "spec.template.spec";
@@ -153,6 +155,26 @@ fn a_secret_block_is_held_to_the_crd_without_giving_away_a_name() {
     let instance = json!({"crypted_root_password": "a", "Hunter2": "b"});
     let messages = offline("Hardware", json!({"spec.metadata.instance": instance})).messages();
     assert!(messages.contains("spec.metadata.instance[***]"), "{messages}");
+}
+
+#[test]
+fn a_value_that_fits_the_shape_but_not_the_type_makes_the_spec_unreadable() {
+    #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+    struct Rack {
+        units: u8,
+    }
+    impl Kind for Rack {
+        const PROFILE: Profile = Profile::of(Resource::new("example.test", "v1", "Rack", "racks"));
+    }
+    let read = |units: u32| {
+        let rack = json!({"spec": {"units": units}});
+        let decoded =
+            decode::<Rack>(&rack, &Shape::of::<Rack>(), &Rack::PROFILE, Caller::default());
+        let verdict = Verdict::new(decoded.findings.into_vec(), &rack, &Config::default());
+        (decoded.object.spec.units, summary(&verdict))
+    };
+    assert_eq!(read(42), (42, vec![]));
+    assert_eq!(read(420), (0, vec!["deny field-type spec".to_owned()]));
 }
 
 #[test]

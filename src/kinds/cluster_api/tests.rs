@@ -220,7 +220,7 @@ fn the_newer_version_has_its_own_fields() {
     with(reference("apiGroup"), json!([{"name": "cloud-provider", "value": "external"}]))
         .finds(&[&format!("deny kubernetes-flag {flags}[0]")]);
     with(reference("apiGroup"), json!({"v": "2"})).finds(&[&format!("deny field-type {flags}")]);
-    with(reference("apiVersion"), Value::Null).finds(&[
+    with(reference("apiVersion"), json!([{"name": "v", "value": "2"}])).finds(&[
         &format!("deny upstream-schema {at}.apiGroup"),
         &format!("deny cluster-api-reference {at}"),
         &format!("warn field-misplaced {at}.apiVersion"),
