@@ -17,6 +17,12 @@ pub(crate) struct BoundKeys {
     pub max: &'static str,
 }
 
+impl BoundKeys {
+    pub(crate) fn both(self) -> [&'static str; 2] {
+        [self.min, self.max]
+    }
+}
+
 pub(crate) const CLUSTER_API_BOUNDS: BoundKeys = BoundKeys {
     min: "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size",
     max: "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",

@@ -60,7 +60,7 @@ impl Entry {
 }
 
 /// The shape that `file` defines under `name`.
-pub(crate) fn definition(file: &str, name: &str) -> Option<Shape> {
+fn definition(file: &str, name: &str) -> Option<Shape> {
     let file: SchemaFile<'_> = serde_json::from_str(file).ok()?;
     Some(Shape::from_schema(&file.expanded(name)?))
 }

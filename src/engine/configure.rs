@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Change, KINDS, ReviewContext, UNKNOWN_FIELD, Validator, site, unknown_version};
+use super::{Change, KINDS, ReviewContext, Validator, is_about_field_name, site, unknown_version};
 use crate::checks::selector;
 use crate::config::{Config, LEVELS, MODES, Rollout, SiteDefault};
 use crate::policy::{
@@ -228,7 +228,7 @@ fn faults_in_partial_spec(validator: &Validator, spec: &Value, now: Timestamp) -
 }
 
 fn is_fault_of_default(finding: &Finding, object: &Value) -> bool {
-    if *finding.rule == UNKNOWN_FIELD {
+    if is_about_field_name(&finding.rule) {
         return true;
     }
     // What a default refers to may exist by the time that an object takes the default.

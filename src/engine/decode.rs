@@ -43,6 +43,11 @@ pub(super) fn rules_for(profile: &Profile) -> impl Iterator<Item = &'static &'st
     RULES.iter().chain(metadata::RULES).chain(upstream)
 }
 
+/// Whether the rule reports the name of a field, so that its value has no part in the finding.
+pub(crate) fn is_about_field_name(rule: &Rule) -> bool {
+    *rule == UNKNOWN_FIELD || unknown::RULES.contains(&rule)
+}
+
 /// Whether an API server refuses what this rule denies, with or without nodegate.
 pub(super) fn is_about_schema(rule: &Rule) -> bool {
     [&FIELD_TYPE, &upstream::UPSTREAM_SCHEMA].iter().chain(metadata::RULES).any(|it| *it == rule)

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::decode::UNKNOWN_FIELD;
+use super::decode::is_about_field_name;
 use super::{Secrets, Verdict, validator_for};
 use crate::checks::guard::is_about_wipe;
 use crate::policy::{FieldPath, Finding, Json, Path, redact, without_credentials};
@@ -56,7 +56,7 @@ pub(super) fn excuse(verdict: &mut Verdict, object: &Value) -> Vec<String> {
 /// The variable that may be the only reason for `finding`.
 fn excusing_variable<'a>(finding: &Finding, object: &'a Value) -> Option<Variable<'a>> {
     // A change wipes a server, and a field is unknown, whatever the variables turn out to be.
-    if is_about_wipe(&finding.rule) || *finding.rule == UNKNOWN_FIELD {
+    if is_about_wipe(&finding.rule) || is_about_field_name(&finding.rule) {
         return None;
     }
     let variable = Variable::in_value(text_at(&finding.field, object)?)?;
@@ -73,7 +73,7 @@ fn variables_in_known_fields<'a>(object: &'a Value, findings: &[Finding]) -> Vec
     for part in JUDGED_PARTS {
         gather(object.at(part), Path::root(part), &mut found);
     }
-    let unknown = findings.iter().filter(|finding| *finding.rule == UNKNOWN_FIELD);
+    let unknown = findings.iter().filter(|finding| is_about_field_name(&finding.rule));
     let unknown: HashSet<_> = unknown.map(|finding| finding.field.segments()).collect();
     found.retain(|it| !it.field.prefixes().any(|above| unknown.contains(above)));
     found

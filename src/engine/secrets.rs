@@ -10,7 +10,10 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Validator, validator_for};
-use crate::policy::{Effect, FieldPath, Finding, Json, Mismatch, Path, SPEC, Segment, redact};
+use crate::apis::schema;
+use crate::policy::{
+    Effect, FieldPath, Finding, Json, Mismatch, Path, Resource, SPEC, Segment, redact,
+};
 use crate::syntax::spelling::closest;
 
 const TOP_LEVEL: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
@@ -48,6 +51,17 @@ impl StrayFields {
                 }
             }
         });
+        // The CRD also names the fields inside blocks that the kind's type does not look into.
+        let Resource { group, version, kind, .. } = validator.profile.resource;
+        if let Some(crd) = schema::of_spec(group, version, kind) {
+            crd.check(object.at("spec"), SPEC, &mut |path, mismatch| {
+                if let Mismatch::UnknownField { name, known } = mismatch
+                    && !is_misspelling(name, &known)
+                {
+                    strays.unknown.insert(path.into());
+                }
+            });
+        }
         for name in object.as_object().into_iter().flat_map(|members| members.keys()) {
             if !is_misspelling(name, &TOP_LEVEL) {
                 strays.unknown.insert(Path::root("").member(name).into());
@@ -111,6 +125,9 @@ impl<'a> Secrets<'a> {
     /// Whether the last name in `field` may be a piece of a secret.
     pub(crate) fn hides_name(&self, field: &FieldPath) -> bool {
         if flags::hides_name(field, self.object) {
+            return true;
+        }
+        if self.is_unknown(field) && self.is_in_secret_field(&field.parent()) {
             return true;
         }
         let Some(&is_beside_block) = self.holders.get(&field.parent()) else { return false };

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Position, printable};
 use crate::checks::secret::SECRET_REFERENCE;
-use crate::engine::{Secrets, UNKNOWN_FIELD};
+use crate::engine::{Secrets, is_about_field_name};
 use crate::manifest::{Manifest, Span};
 use crate::policy::{FieldPath, Path, Rule, redact, without_credentials};
 
@@ -66,7 +66,7 @@ impl<'a> Quoter<'a> {
         let value = self.manifest.locate(&shown);
         let scalar = self.value(&shown).filter(|v| !v.is_object() && !v.is_array());
         // What an unknown field holds could be anything, such as a misspelt key's password.
-        let is_about_value = shown == *field && *rule != UNKNOWN_FIELD;
+        let is_about_value = shown == *field && !is_about_field_name(rule);
         let (at, excerpt) = match (scalar.filter(|_| is_about_value), &key) {
             (Some(scalar), _) => {
                 let is_secret = *rule == SECRET_REFERENCE || self.is_secret(field);

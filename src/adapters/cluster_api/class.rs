@@ -73,7 +73,7 @@ fn worker_templates(written: &Cursor<'_>, worker: &WorkerClass) -> [ClassTemplat
 fn worker_class(worker: &Cursor<'_>, sort: WorkerSort) -> WorkerClass {
     let metadata = worker.renamed("template.metadata", V1Beta2, "metadata");
     let annotations = metadata.at("annotations").labels();
-    let bounds = [CLUSTER_API_BOUNDS.min, CLUSTER_API_BOUNDS.max];
+    let bounds = CLUSTER_API_BOUNDS.both();
     let mut class = WorkerClass {
         sort,
         name: worker.at("class").text(),

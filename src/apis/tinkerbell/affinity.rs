@@ -24,16 +24,13 @@ pub(crate) struct HardwareAffinity {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["labelSelector"]))]
 pub(crate) struct AffinityTerm {
     pub label_selector: LabelSelector,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["weight", "hardwareAffinityTerm"]))]
 pub(crate) struct WeightedTerm {
-    #[schemars(range(min = 1, max = 100))]
     pub weight: i32,
     pub hardware_affinity_term: AffinityTerm,
 }

@@ -2,7 +2,9 @@
 
 use super::{UNKNOWN_FIELD, unknown_field};
 use crate::apis::schema;
-use crate::policy::{Confidence, FieldPath, Finding, Findings, Path, Resource, SPEC, Shape, rules};
+use crate::policy::{
+    Confidence, FieldPath, Finding, Findings, Path, Resource, SPEC, Segment, Shape, rules,
+};
 use crate::syntax::placeholder::has_placeholder;
 
 rules! {
@@ -10,6 +12,9 @@ rules! {
     /// drops it, or kubectl refuses the file. Only `check` reports this.
     MISPLACED = warn "field-misplaced";
 }
+
+/// The step of a JSON pointer that enters a list.
+const ANY_ITEM: &str = "-";
 
 /// The two descriptions of one kind's spec.
 pub(super) struct Shapes<'a> {
@@ -48,14 +53,24 @@ pub(super) fn check(
 
 /// The steps of a JSON pointer from the spec to `field`.
 fn steps_below_spec(field: &FieldPath) -> Vec<&str> {
-    field.segments().iter().skip(1).map(|segment| segment.name().unwrap_or("-")).collect()
+    field.segments().iter().skip(1).map(|segment| segment.name().unwrap_or(ANY_ITEM)).collect()
 }
 
+/// The object that holds the field may itself stand elsewhere in the other version.
 fn is_in_other_version(field: &FieldPath, resource: Resource) -> bool {
-    let steps = steps_below_spec(field);
-    let Some((name, above)) = steps.split_last() else { return false };
+    let mut names = field.segments().iter().rev().filter_map(Segment::name);
+    let (Some(name), Some(holder)) = (names.next(), names.next()) else { return false };
+    let is_at_top = names.next().is_none();
     schema::of_other_versions(resource.group, resource.version, resource.kind)
-        .any(|other| other.at(above).is_some_and(|object| object.has_field(name)))
+        .any(|spec| if is_at_top { spec.has_field(name) } else { has_below(spec, holder, name) })
+}
+
+/// Whether some object called `holder`, at any depth of `shape`, has a field called `name`.
+fn has_below(shape: &Shape, holder: &str, name: &str) -> bool {
+    shape.fields().any(|(field, below)| {
+        let object = below.at(&[ANY_ITEM]).unwrap_or(below);
+        field == holder && object.has_field(name) || has_below(object, holder, name)
+    })
 }
 
 /// The object beside `field` that has a field of this name.

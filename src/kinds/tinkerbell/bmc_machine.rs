@@ -35,14 +35,12 @@ const DEFAULT_PORTS: [i64; 4] = [0, 443, 623, 16992];
 // `schemars` attributes repeat.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["connection"], "x-complete" = true))]
 pub(crate) struct BmcMachineSpec {
     connection: Connection,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["host", "insecureTLS"]))]
 struct Connection {
     auth_secret_ref: SecretReference,
     host: String,

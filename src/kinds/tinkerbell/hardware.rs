@@ -30,7 +30,6 @@ rules! {
 /// User data often holds credentials, so this has no `Debug`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-complete" = true))]
 pub(crate) struct HardwareSpec {
     #[serde(rename = "agentID")]
     agent_id: String,

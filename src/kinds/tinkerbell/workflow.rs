@@ -37,7 +37,6 @@ const HARDWARE_REF: Path<'static> = SPEC.field("hardwareRef");
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("x-complete" = true))]
 pub(crate) struct WorkflowSpec {
     boot_options: WorkflowBoot,
     disabled: bool,

@@ -15,7 +15,6 @@ use crate::kinds::tinkerbell::boot::BootOptions;
 // has the limits that are repeated here and in `bootOptions`.
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["template"], "x-complete" = true))]
 pub(crate) struct TinkerbellTemplateSpec {
     template: Template,
 }
@@ -28,7 +27,6 @@ impl TinkerbellTemplateSpec {
 
 #[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["spec"]))]
 struct Template {
     spec: Machine,
 }
@@ -51,6 +49,5 @@ pub(super) struct Machine {
     pub hardware_name: String,
     /// Written by the controller on each machine.
     #[serde(rename = "providerID")]
-    #[schemars(length(min = 1, max = 512), extend("x-in-some-releases" = true))]
     pub provider_id: String,
 }
