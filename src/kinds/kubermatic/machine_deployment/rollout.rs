@@ -1,7 +1,5 @@
 //! Which machines belong to the deployment, how many there are and how they are replaced.
 
-use serde_json::Value;
-
 use super::spec::MachineDeploymentSpec;
 use crate::apis::rolling_update::RollingUpdate;
 use crate::checks::selector;
@@ -50,8 +48,14 @@ fn check_selector(spec: &MachineDeploymentSpec, findings: &mut Findings) {
 fn check_rolling_update(bounds: &RollingUpdate, findings: &mut Findings) {
     const SURGE: Path<'static> = Path::root("spec.strategy.rollingUpdate.maxSurge");
     const UNAVAILABLE: Path<'static> = Path::root("spec.strategy.rollingUpdate.maxUnavailable");
-    let surge = read_bound(&bounds.max_surge, Amount::Count(1), SURGE, findings);
-    let unavailable = read_bound(&bounds.max_unavailable, Amount::Count(0), UNAVAILABLE, findings);
+    let surge = bounds.surge();
+    let unavailable = bounds.unavailable();
+    for (bound, field) in [(surge, SURGE), (unavailable, UNAVAILABLE)] {
+        if bound.is_none() {
+            let message = "must be an unquoted integer or a percentage such as 25%, and not negative";
+            findings.invalid(&ROLLING_UPDATE, field, message);
+        }
+    }
     if matches!(unavailable, Some(Amount::Percent(101..))) {
         findings.invalid(&ROLLING_UPDATE, UNAVAILABLE, "must not be over 100%");
     }
@@ -61,24 +65,4 @@ fn check_rolling_update(bounds: &RollingUpdate, findings: &mut Findings) {
             .invalid(&ROLLING_UPDATE, SURGE, "may not be 0 while maxUnavailable is 0")
             .hint("set either to 1 or more");
     }
-}
-
-/// Reads a bound, or reports why it cannot.
-fn read_bound(
-    value: &Value,
-    default: Amount,
-    field: Path<'_>,
-    findings: &mut Findings,
-) -> Option<Amount> {
-    if value.is_null() {
-        return Some(default);
-    }
-    // machine-controller takes only digits before the percent sign.
-    let has_sign = value.as_str().is_some_and(|text| text.starts_with(['+', '-']));
-    let amount = Amount::read(value).filter(|amount| !amount.is_negative() && !has_sign);
-    if amount.is_none() {
-        let message = "must be an unquoted integer or a percentage such as 25%, and not negative";
-        findings.invalid(&ROLLING_UPDATE, field, message);
-    }
-    amount
 }
