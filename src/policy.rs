@@ -3,6 +3,7 @@
 //! A kind is a set of plain functions from a [`Request`] to [`Findings`] or edits of a [`Draft`].
 //! It knows nothing of HTTP, files or the clock, so every caller gets the same verdict.
 
+mod admission;
 mod amount;
 mod draft;
 mod effect;
@@ -18,6 +19,7 @@ mod packed;
 mod patch;
 mod path;
 mod premise;
+mod project;
 mod redact;
 mod rendering;
 mod resource;
@@ -28,6 +30,7 @@ mod trust;
 pub(crate) mod waiver;
 mod write;
 
+pub(crate) use admission::{Admission, WhileDown};
 pub(crate) use amount::{Amount, Rounding};
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use effect::{Action, Count, Effect, Planner, Transition, Trigger, differences};
@@ -48,6 +51,7 @@ pub(crate) use packed::Packed;
 pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use premise::Premise;
+pub(crate) use project::Project;
 pub(crate) use redact::{redact, without_credentials};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;

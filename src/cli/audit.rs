@@ -111,7 +111,8 @@ impl Lister<'_> {
         let judged: BTreeSet<_> = KINDS
             .iter()
             .filter(|kind| {
-                kind.profile.reviews_writes && self.args.kinds.0.contains(&kind.profile.resource)
+                kind.profile.admission.reviews_writes()
+                    && self.args.kinds.0.contains(&kind.profile.resource)
             })
             .map(|kind| kind.profile.resource)
             .collect();

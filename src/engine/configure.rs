@@ -174,7 +174,7 @@ fn check_site_default(
         let kinds: Vec<_> = KINDS.iter().map(|validator| &*validator.name).collect();
         return problems.unknown(path.field("kind"), "kind", &entry.kind, &kinds);
     };
-    if !validator.profile.mutates {
+    if !validator.profile.admission.mutates() {
         return problems.add(path.field("kind"), "gets no defaults: nodegate only judges it");
     }
     if !entry.spec.is_object() {

@@ -86,7 +86,7 @@ impl Validator {
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'static Rule> {
         let general =
             decode::rules_for(&self.profile).chain(site::RULES).chain(unknown_waiver::RULES);
-        let general = general.filter(|_| self.profile.reviews_writes);
+        let general = general.filter(|_| self.profile.admission.reviews_writes());
         self.profile.rules.iter().copied().flatten().chain(general).copied()
     }
 
@@ -151,13 +151,13 @@ impl Validator {
     }
 
     fn trusts(&self, context: ReviewContext<'_>) -> bool {
-        self.profile.trusts_controllers
+        self.profile.admission.trusts_controllers()
             && context.caller.is_trusted(&context.config.guard.trusted_users)
     }
 
     /// Whether its rules ask if the cluster is confirmed.
     pub(crate) fn needs_confirmation(&self) -> bool {
-        self.profile.guarded.is_some()
+        self.profile.admission.is_guarded()
             && self.profile.reads.iter().any(|view| view.id == ViewType::of::<Confirmation>().id)
     }
 

@@ -147,7 +147,7 @@ fn list_changes<'v>(from: &'v Value, to: &Value, at: &str, found: &mut Vec<(Stri
 /// see the two agree.
 #[test]
 fn no_default_is_stored_inside_a_list() {
-    let has_defaults = |validator: &Validator| validator.profile.mutates;
+    let has_defaults = |validator: &Validator| validator.profile.admission.mutates();
     for_samples(has_defaults, |_, sample| {
         let mut added = Vec::new();
         list_additions(sample.new.at("spec"), sample.case().stored().at("spec"), "", &mut added);

@@ -126,7 +126,8 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
         // A default may be copied from an object further on in the input.
         members.iter().for_each(|member| self.lookup.add(&member.object.unpack()));
         for member in members {
-            let Some(validator) = member.validator.filter(|it| it.profile.mutates) else {
+            let Some(validator) = member.validator.filter(|it| it.profile.admission.mutates())
+            else {
                 continue;
             };
             let (new, old) = (member.object.unpack(), member.old.as_ref().map(Packed::unpack));
@@ -153,7 +154,7 @@ impl<P> ObjectSet<'_, P> {
             let findings = vec![unknown_version::finding(change.new)?];
             return Some(Verdict { findings, ..Verdict::default() });
         };
-        let is_judged = validator.profile.reviews_writes
+        let is_judged = validator.profile.admission.reviews_writes()
             && (validator.profile.is_judged)(change.new, Lookup(&self.lookup));
         is_judged.then(|| validator.validate(change, self.context()))
     }

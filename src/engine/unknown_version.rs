@@ -22,7 +22,10 @@ pub(crate) static RULE: Rule = Rule {
 /// The kinds whose writes are judged. Of the others, such as CRDs, only deletions are, so a
 /// manifest in another version misses no check.
 fn written_kinds() -> impl Iterator<Item = Resource> {
-    KINDS.iter().filter(|kind| kind.profile.reviews_writes).map(|kind| kind.profile.resource)
+    KINDS
+        .iter()
+        .filter(|kind| kind.profile.admission.reviews_writes())
+        .map(|kind| kind.profile.resource)
 }
 
 /// For an object that no validator takes. `None` if it is simply of some other kind.

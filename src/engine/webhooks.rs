@@ -134,16 +134,22 @@ struct Writes {
 
 impl Webhooks<'_> {
     fn ordinary(&self) -> Vec<Value> {
-        let Profile { resource, reviews_writes, reviews_delete, guarded, .. } = self.profile;
-        let mut operations = if *reviews_writes { vec!["CREATE", "UPDATE"] } else { vec![] };
-        match self.phase {
-            Phase::Mutate if !self.profile.mutates => return Vec::new(),
-            Phase::Validate if *reviews_delete && guarded.is_none() => operations.push("DELETE"),
-            _ => {}
+        let Profile { resource, admission, .. } = self.profile;
+        if self.phase == Phase::Mutate && !admission.mutates() {
+            return Vec::new();
+        }
+        let mut operations = Vec::new();
+        if admission.reviews_writes() {
+            operations.extend(["CREATE", "UPDATE"]);
+        }
+        if self.phase == Phase::Validate && admission.reviews_deletions_unguarded() {
+            operations.push("DELETE");
         }
         let own = self.profile.match_conditions.iter().map(Condition::from);
-        // Each write is reviewed once.
-        let rest = guarded.map(|guarded| Condition::new("not-guarded", &format!("!({guarded})")));
+        // What goes to the guard's webhook is left out here, so that each write is reviewed once.
+        let rest = admission
+            .harmful_writes()
+            .map(|harmful| Condition::new("not-guarded", &format!("!({harmful})")));
         let writes = Writes {
             prefix: String::new(),
             operations,
@@ -154,7 +160,8 @@ impl Webhooks<'_> {
     }
 
     fn guard(&self) -> Vec<Value> {
-        let Some(guarded) = self.profile.guarded.filter(|_| self.phase == Phase::Validate) else {
+        let harmful_writes = self.profile.admission.harmful_writes();
+        let Some(guarded) = harmful_writes.filter(|_| self.phase == Phase::Validate) else {
             return Vec::new();
         };
         let plural = self.profile.resource.plural;
@@ -169,7 +176,7 @@ impl Webhooks<'_> {
 
     /// The conditions that keep trusted writers away, if the kind has any.
     fn untrusted(&self) -> Vec<Condition> {
-        if !self.profile.trusts_controllers {
+        if !self.profile.admission.trusts_controllers() {
             return Vec::new();
         }
         // The chart adds the second condition wherever it finds the first.

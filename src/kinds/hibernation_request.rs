@@ -35,8 +35,8 @@ use crate::hibernation::membership::ClusterMachine;
 use crate::hibernation::own_node;
 use crate::kinds::hive::cluster_deployment::Hibernatable;
 use crate::policy::{
-    Definition, Draft, Findings, Kind, MatchCondition, Object, Origin, Profile, RenderOptions,
-    Rendering, Request, Resource, SPEC, Shape, ViewType,
+    Admission, Definition, Draft, Findings, Kind, Object, Origin, Profile, Project, RenderOptions,
+    Rendering, Request, Resource, SPEC, Shape, ViewType, WhileDown,
 };
 
 pub(crate) const HIBERNATION_REQUEST: Resource =
@@ -87,13 +87,9 @@ impl Kind for HibernationRequestSpec {
             "spec.discardLocalDisks",
         ],
         deletion_harms: true,
-        reviews_delete: true,
         // A deletion leaves the machines as they are, and a namespace's must not hang on it.
-        waits_only_if: &[MatchCondition {
-            name: "waits-unless-deleted",
-            expression: "request.operation != 'DELETE'",
-        }],
-        ..Profile::of(HIBERNATION_REQUEST)
+        admission: Admission::Enforced { deletions: Some(WhileDown::Passes) },
+        ..Profile::of(Project::Hibernation, HIBERNATION_REQUEST)
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

@@ -29,8 +29,9 @@ use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
 use crate::checks::{access, confirmation, disks, guard, image, secret};
 use crate::policy::{
-    Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object, Path, Profile,
-    RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape, ViewType, rules,
+    Admission, Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object,
+    Path, Profile, Project, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape,
+    ViewType, WhileDown, rules,
 };
 use crate::syntax::bmc_address::BmcAddress;
 
@@ -128,9 +129,9 @@ impl Kind for NodeConfigSpec {
             "spec.deletionPolicy",
         ],
         deletion_harms: true,
-        reviews_delete: true,
+        admission: Admission::Enforced { deletions: Some(WhileDown::Waits) },
         match_conditions: &[DELETION_WIPES_SERVER],
-        ..Profile::of(NODE_CONFIG)
+        ..Profile::of(Project::NodeConfig, NODE_CONFIG)
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
-    Draft, Findings, Lookup, Object, RenderOptions, Rendering, Resource, Rule, Shape, ViewType,
+    Admission, Draft, Findings, Lookup, Object, Project, RenderOptions, Rendering, Resource, Rule,
+    Shape, ViewType, WhileDown,
 };
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
@@ -54,6 +55,8 @@ pub(crate) struct Renewal {
 #[derive(Clone, Copy)]
 pub(crate) struct Profile {
     pub resource: Resource,
+    /// The page of the rule book that lists the kind.
+    pub project: Project,
     /// Whether other groups have a kind of this name, so that users must call it `Kind.group`.
     pub needs_group: bool,
     /// Present if nodegate owns the CRD.
@@ -79,21 +82,8 @@ pub(crate) struct Profile {
     pub alternatives: &'static [[&'static str; 2]],
     /// Fields, and all below them, that identify a machine or can harm it: no site default.
     pub never_defaulted: &'static [&'static str],
-    /// Whether it gets defaults, and so a mutating webhook.
-    pub mutates: bool,
-    /// Whether creates and updates are reviewed.
-    pub reviews_writes: bool,
-    /// In CEL, the writes that could destroy a server. Their webhook fails closed, and is also
-    /// called for deletions and for the status.
-    pub guarded: Option<&'static str>,
-    /// Whether the writes of the projects' own controllers go unreviewed.
-    pub trusts_controllers: bool,
-    /// Whether deletions are reviewed.
-    pub reviews_delete: bool,
-    /// Whether all writes are admitted while nodegate is down. Controllers' writes always are.
-    pub fails_open: bool,
-    /// What else a write must meet to wait while nodegate is down. Each name starts with `waits-`.
-    pub waits_only_if: &'static [MatchCondition],
+    /// Which writes are reviewed, and which of them wait while nodegate is down.
+    pub admission: Admission,
     /// Keeps the writes that are none of our business from reaching the webhook.
     pub match_conditions: &'static [MatchCondition],
     /// Whether an object of the kind is one that the rules are for.
@@ -110,9 +100,10 @@ impl Profile {
     };
 
     /// An upstream kind with no rules yet, for use with `..`.
-    pub(crate) const fn of(resource: Resource) -> Self {
+    pub(crate) const fn of(project: Project, resource: Resource) -> Self {
         Self {
             resource,
+            project,
             needs_group: false,
             definition: None,
             rules: &[],
@@ -125,13 +116,7 @@ impl Profile {
             default_groups: &[],
             alternatives: &[],
             never_defaulted: &[],
-            mutates: true,
-            reviews_writes: true,
-            guarded: None,
-            trusts_controllers: false,
-            reviews_delete: false,
-            fails_open: false,
-            waits_only_if: &[],
+            admission: Admission::Enforced { deletions: None },
             match_conditions: &[],
             is_judged: |_, _| true,
             plan: None,
@@ -139,20 +124,21 @@ impl Profile {
     }
 
     /// A kind on which nodegate only advises: it adds nothing, and never stalls a controller.
-    pub(crate) const fn advising(resource: Resource) -> Self {
+    pub(crate) const fn advising(project: Project, resource: Resource) -> Self {
         Self {
-            mutates: false,
-            fails_open: true,
-            trusts_controllers: true,
+            admission: Admission::Advised,
             deletion_harms: true,
             match_conditions: &[Self::EDITED],
-            ..Self::of(resource)
+            ..Self::of(project, resource)
         }
     }
 
-    /// A kind of which only deletions are reviewed.
-    pub(crate) const fn of_deletions(resource: Resource) -> Self {
-        Self { mutates: false, reviews_writes: false, reviews_delete: true, ..Self::of(resource) }
+    /// A kind of which only deletions are reviewed. They wait while nodegate is down.
+    pub(crate) const fn of_deletions(project: Project, resource: Resource) -> Self {
+        Self {
+            admission: Admission::DeletionsOnly(WhileDown::Waits),
+            ..Self::of(project, resource)
+        }
     }
 }
 

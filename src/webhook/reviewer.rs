@@ -77,7 +77,7 @@ impl Reviewer {
             return Response::Unchecked(format!("nodegate does not know {name}: not checked"));
         };
         let is_guarded_status =
-            request.sub_resource == "status" && validator.profile.guarded.is_some();
+            request.sub_resource == "status" && validator.profile.admission.is_guarded();
         if !request.sub_resource.is_empty() && !is_guarded_status {
             return Response::Patched(Vec::new());
         }

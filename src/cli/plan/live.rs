@@ -22,7 +22,7 @@ pub(super) async fn read(
     let (mut types, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
     for place in files.new.sets().flat_map(|(_, places)| places) {
         let object = in_namespace(place.manifest.object.unpack(), &files.namespace);
-        if validator_for(&object).is_some_and(|it| it.profile.reviews_writes)
+        if validator_for(&object).is_some_and(|it| it.profile.admission.reviews_writes())
             || object.group().ends_with(cluster_api::GROUP)
         {
             types.insert((object.text("apiVersion").to_owned(), object.text("kind").to_owned()));

@@ -34,7 +34,7 @@ impl Catalogue {
             Entry {
                 rule,
                 kinds: kinds(|validator| {
-                    is_general && validator.profile.reviews_writes
+                    is_general && validator.profile.admission.reviews_writes()
                         || validator.rules().any(|own| own == rule)
                 }),
             }
@@ -48,7 +48,8 @@ impl Catalogue {
 
     /// The rules that all kinds share, and then the others of each kind.
     pub(super) fn by_kind(&self) -> Vec<(&'static str, Vec<&Entry>)> {
-        let (written, kinds) = (kinds(|kind| kind.profile.reviews_writes), kinds(|_| true));
+        let (written, kinds) =
+            (kinds(|kind| kind.profile.admission.reviews_writes()), kinds(|_| true));
         let (general, special): (Vec<_>, Vec<_>) =
             self.entries.iter().partition(|entry| entry.kinds == written);
         let of = |kind| special.iter().copied().filter(|e| e.kinds.contains(&kind)).collect();

@@ -22,23 +22,8 @@ run them all.
 
 /// The title of the page that lists a kind.
 fn project(kind: &str) -> &'static str {
-    let Some(resource) = KINDS.iter().find(|it| it.name == kind).map(|it| it.profile.resource)
-    else {
-        return GENERAL;
-    };
-    let is_of = |word: &str| {
-        resource.group.contains(word) || resource.kind.to_lowercase().starts_with(word)
-    };
-    match resource.kind {
-        "NodeConfig" => "NodeConfig",
-        "HibernationRequest" | "ClusterDeployment" => "Hibernation",
-        "Namespace" | "CustomResourceDefinition" => "Metal3",
-        _ if is_of("metal3") => "Metal3",
-        _ if is_of("tinkerbell") => "Tinkerbell",
-        _ if is_of("azure") || is_of("machinepool") => "Azure",
-        _ if is_of("cluster.x-k8s.io") => "Cluster API",
-        _ => "machine-controller",
-    }
+    let validator = KINDS.iter().find(|validator| validator.name == kind);
+    validator.map_or(GENERAL, |validator| validator.profile.project.title())
 }
 
 fn file_name(project: &str) -> String {

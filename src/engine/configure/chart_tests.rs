@@ -38,7 +38,8 @@ fn the_charts_schema_has_the_keys_of_the_file() {
 fn the_charts_schema_has_the_kinds_that_get_site_defaults() {
     let names =
         KINDS.iter().flat_map(|it| [it.name.to_string(), it.profile.resource.qualified_kind()]);
-    let expected = BTreeSet::from_iter(names.filter(|name| named(name).unwrap().profile.mutates));
+    let expected =
+        BTreeSet::from_iter(names.filter(|name| named(name).unwrap().profile.admission.mutates()));
     let listed = &chart_schema()["definitions"]["siteDefault"]["properties"]["kind"]["enum"];
     assert_eq!(BTreeSet::<String>::deserialize(listed).unwrap(), expected);
 }

@@ -94,7 +94,7 @@ fn unknown_fields_of_other_projects_only_warn() {
 
 #[test]
 fn metadata_is_checked_for_every_kind() {
-    let written = KINDS.iter().filter(|validator| validator.profile.reviews_writes);
+    let written = KINDS.iter().filter(|validator| validator.profile.admission.reviews_writes());
     for kind in written.map(|validator| validator.profile.resource.kind) {
         let with = |metadata| offline(kind, json!({"metadata": metadata}));
         with(json!({"name": null})).finds(&["deny metadata-name metadata.name"]);

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Condition;
 use crate::config::Config;
-use crate::policy::{Profile, not_a_controller};
+use crate::policy::{Admission, Profile, WhileDown, not_a_controller};
 
 /// Finalizers, owners, labels and other projects' annotations are not worth waiting for.
 const IS_EDITED: &str = "request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
@@ -44,12 +44,18 @@ impl Waiting {
     /// The edits of a kind. Anyone can choose an account's name or a label, so neither exempts a
     /// write to one of nodegate's own kinds, whose review checks the caller's access.
     pub(super) fn for_edits(profile: &Profile, config: &Config) -> Self {
-        if profile.fails_open {
-            return Self::Never;
-        }
-        let mut conditions = Vec::from_iter(profile.waits_only_if.iter().map(Condition::from));
-        if !profile.reviews_writes {
-            return Self::If(conditions);
+        let deletions = match profile.admission {
+            // A guarded kind's harmful writes are not among these. They have their own webhook.
+            Admission::Advised
+            | Admission::Guarded { .. }
+            | Admission::DeletionsOnly(WhileDown::Passes) => return Self::Never,
+            Admission::DeletionsOnly(WhileDown::Waits) => return Self::If(Vec::new()),
+            Admission::Enforced { deletions } => deletions,
+        };
+        let mut conditions = Vec::new();
+        if deletions == Some(WhileDown::Passes) {
+            conditions
+                .push(Condition::new("waits-unless-deleted", "request.operation != 'DELETE'"));
         }
         conditions.push(Condition::new("waits-if-edited", IS_EDITED));
         if profile.definition.is_none() {

@@ -13,7 +13,8 @@ pub(crate) use spec::AzureConfigSpec;
 use crate::kinds::azure::giant_swarm::names;
 use crate::kinds::azure::giant_swarm::release::Release;
 use crate::policy::{
-    Draft, Findings, Json, Kind, Profile, RenderOptions, Rendering, Request, Resource, ViewType,
+    Draft, Findings, Json, Kind, Profile, Project, RenderOptions, Rendering, Request, Resource,
+    ViewType,
 };
 
 impl Kind for AzureConfigSpec {
@@ -25,12 +26,10 @@ impl Kind for AzureConfigSpec {
         // Deleting one deletes the cluster's resource group.
         deletion_harms: true,
         never_defaulted: &["spec.cluster.id", "spec.azure.virtualNetwork"],
-        ..Profile::of(Resource::new(
-            "provider.giantswarm.io",
-            "v1alpha1",
-            "AzureConfig",
-            "azureconfigs",
-        ))
+        ..Profile::of(
+            Project::Azure,
+            Resource::new("provider.giantswarm.io", "v1alpha1", "AzureConfig", "azureconfigs"),
+        )
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

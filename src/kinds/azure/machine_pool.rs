@@ -16,7 +16,8 @@ use crate::kinds::azure::giant_swarm::pool::{self, Cluster};
 use crate::kinds::azure::giant_swarm::release::Release;
 use crate::kinds::azure::giant_swarm::{RELEASE_LABEL, config_map, names};
 use crate::policy::{
-    Draft, Findings, Kind, Path, Profile, RenderOptions, Rendering, Request, Resource, ViewType,
+    Draft, Findings, Kind, Path, Profile, Project, RenderOptions, Rendering, Request, Resource,
+    ViewType,
 };
 
 pub(crate) const AZURE_MACHINE_POOL: Resource = Resource::new(
@@ -44,7 +45,7 @@ impl Kind for AzureMachinePoolSpec {
         never_defaulted: &["spec"],
         deletion_harms: true,
         match_conditions: &[pool::MAY_BE_OPERATED],
-        ..Profile::of(AZURE_MACHINE_POOL)
+        ..Profile::of(Project::Azure, AZURE_MACHINE_POOL)
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

@@ -15,7 +15,7 @@ pub(crate) use spec::AzureTemplateSpec;
 
 use crate::checks::immutability;
 use crate::kinds::azure::capz;
-use crate::policy::{Draft, Findings, Kind, Path, Profile, Request, Resource};
+use crate::policy::{Draft, Findings, Kind, Path, Profile, Project, Request, Resource};
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
@@ -49,12 +49,15 @@ impl Kind for AzureTemplateSpec {
             "spec.template.spec.osDisk.osType",
             "spec.template.spec.osDisk.cachingType",
         ],
-        ..Profile::of(Resource::new(
-            "infrastructure.cluster.x-k8s.io",
-            "v1beta1",
-            "AzureMachineTemplate",
-            "azuremachinetemplates",
-        ))
+        ..Profile::of(
+            Project::Azure,
+            Resource::new(
+                "infrastructure.cluster.x-k8s.io",
+                "v1beta1",
+                "AzureMachineTemplate",
+                "azuremachinetemplates",
+            ),
+        )
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

@@ -18,8 +18,8 @@ use crate::kinds::azure::giant_swarm::pool::{self, Cluster, IMMUTABLE, MISSING};
 use crate::kinds::azure::giant_swarm::release::Release;
 use crate::kinds::azure::machine_pool::AZURE_MACHINE_POOL;
 use crate::policy::{
-    Answer, Draft, Findings, Json, Kind, Lookup, Path, Profile, Request, Resource, SPEC, View,
-    ViewType, rules,
+    Answer, Draft, Findings, Json, Kind, Lookup, Path, Profile, Project, Request, Resource, SPEC,
+    View, ViewType, rules,
 };
 
 rules! {
@@ -45,12 +45,10 @@ impl<const V1BETA2: bool> Kind for MachinePoolSpec<V1BETA2> {
         never_defaulted: &["spec"],
         deletion_harms: true,
         match_conditions: &[pool::MAY_BE_OPERATED],
-        ..Profile::of(cluster_api::resource(
-            cluster_api::GROUP,
-            V1BETA2,
-            "MachinePool",
-            "machinepools",
-        ))
+        ..Profile::of(
+            Project::Azure,
+            cluster_api::resource(cluster_api::GROUP, V1BETA2, "MachinePool", "machinepools"),
+        )
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

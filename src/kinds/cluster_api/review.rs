@@ -16,8 +16,8 @@ use crate::checks::immutability::is_topology_dry_run;
 use crate::kinds::metal3;
 use crate::policy::waiver::Waivers;
 use crate::policy::{
-    Field, FieldPath, Finding, Findings, Json, MatchCondition, Origin, Profile, Protection,
-    Request, Resource, Rule, SPEC, Settings, ViewType, rules,
+    Field, FieldPath, Finding, Findings, Json, MatchCondition, Origin, Profile, Project,
+    Protection, Request, Resource, Rule, SPEC, Settings, ViewType, rules,
 };
 
 rules! {
@@ -51,7 +51,7 @@ pub(crate) const fn profile(resource: Resource) -> Profile {
         reads_offline: &[stack::IN_FILES],
         never_defaulted: &["spec"],
         match_conditions: WRITTEN,
-        ..Profile::advising(resource)
+        ..Profile::advising(Project::ClusterApi, resource)
     }
 }
 

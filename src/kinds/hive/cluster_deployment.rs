@@ -16,8 +16,8 @@ pub(crate) use spec::ClusterDeploymentSpec;
 use crate::checks::secret::SecretExists;
 use crate::hibernation::{self, Power, own_node};
 use crate::policy::{
-    Draft, Findings, Json, Kind, MatchCondition, Profile, Reading, Request, Resource, View,
-    ViewType,
+    Draft, Findings, Json, Kind, MatchCondition, Profile, Project, Reading, Request, Resource,
+    View, ViewType,
 };
 
 pub(crate) const CLUSTER_DEPLOYMENT: Resource =
@@ -49,7 +49,7 @@ impl Kind for ClusterDeploymentSpec {
         never_defaulted: &["spec"],
         deletion_harms: true,
         match_conditions: &[POWER_FIELDS_CHANGE],
-        ..Profile::of(CLUSTER_DEPLOYMENT)
+        ..Profile::of(Project::Hibernation, CLUSTER_DEPLOYMENT)
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

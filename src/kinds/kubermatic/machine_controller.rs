@@ -20,8 +20,8 @@ pub(crate) use spec::MachineControllerSpec;
 
 use crate::checks::{access, secret};
 use crate::policy::{
-    Definition, Draft, Findings, Kind, Profile, RenderOptions, Rendering, Request, Resource, SPEC,
-    Shape,
+    Definition, Draft, Findings, Kind, Profile, Project, RenderOptions, Rendering, Request,
+    Resource, SPEC, Shape,
 };
 
 pub(crate) const MACHINE_CONTROLLER: Resource =
@@ -43,7 +43,7 @@ impl Kind for MachineControllerSpec {
         default_groups: &[&["spec.caBundleConfigMapRef"]],
         never_defaulted: &["spec.kubeconfigSecretRef", "spec.paused"],
         deletion_harms: true,
-        ..Profile::of(MACHINE_CONTROLLER)
+        ..Profile::of(Project::MachineController, MACHINE_CONTROLLER)
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

@@ -16,8 +16,8 @@ pub(crate) use spec::MachineDeploymentSpec;
 use crate::checks::{autoscaler, selector};
 use crate::kinds::cluster_api::plan::scale_and_roll;
 use crate::policy::{
-    Effect, Field, Findings, Json, Kind, Origin, Profile, Request, Resource, SPEC, Transition,
-    ViewType,
+    Effect, Field, Findings, Json, Kind, Origin, Profile, Project, Request, Resource, SPEC,
+    Transition, ViewType,
 };
 
 impl Kind for MachineDeploymentSpec {
@@ -37,12 +37,10 @@ impl Kind for MachineDeploymentSpec {
         secret_fields: &["spec.template.spec.providerSpec"],
         never_defaulted: &["spec"],
         deletion_harms: true,
-        ..Profile::of(Resource::new(
-            "cluster.k8s.io",
-            "v1alpha1",
-            "MachineDeployment",
-            "machinedeployments",
-        ))
+        ..Profile::of(
+            Project::MachineController,
+            Resource::new("cluster.k8s.io", "v1alpha1", "MachineDeployment", "machinedeployments"),
+        )
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -5,7 +5,9 @@ use serde::Deserialize;
 
 use crate::apis::metal3::{HOST, Host};
 use crate::checks::guard::{self, AtRisk};
-use crate::policy::{Findings, Json, Kind, MatchCondition, Profile, Request, Resource, ViewType};
+use crate::policy::{
+    Findings, Json, Kind, MatchCondition, Profile, Project, Request, Resource, ViewType,
+};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct DefinitionSpec {}
@@ -20,7 +22,7 @@ impl Kind for DefinitionSpec {
             expression: "oldObject.metadata.name == 'baremetalhosts.metal3.io' &&
                 oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid",
         }],
-        ..Profile::of_deletions(Resource::DEFINITION)
+        ..Profile::of_deletions(Project::Metal3, Resource::DEFINITION)
     };
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
 use crate::checks::guard::{self, AtRisk};
-use crate::policy::{Findings, Json, Kind, Profile, Request, Resource, ViewType};
+use crate::policy::{
+    Admission, Findings, Json, Kind, Profile, Project, Request, Resource, ViewType, WhileDown,
+};
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub(crate) struct NamespaceSpec {}
@@ -17,8 +19,8 @@ impl Kind for NamespaceSpec {
         examples: include_str!("namespace/examples.yaml"),
         reads: &[ViewType::of::<Host>(), ViewType::of::<Hardware>()],
         // The hosts' own guard still saves the servers, and most namespaces hold none.
-        fails_open: true,
-        ..Profile::of_deletions(Resource::NAMESPACE)
+        admission: Admission::DeletionsOnly(WhileDown::Passes),
+        ..Profile::of_deletions(Project::Metal3, Resource::NAMESPACE)
     };
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -4,7 +4,7 @@ use crate::apis::stack;
 use crate::kinds::cluster_api::endpoint;
 use crate::kinds::cluster_api::outline::{self, outlined_kind};
 use crate::kinds::cluster_api::review::{self, Review};
-use crate::policy::{Field, Findings, Json, Profile, rules};
+use crate::policy::{Field, Findings, Json, Profile, Project, rules};
 
 rules! {
     /// Metal3 leaves each node's providerID to a cloud provider, but the kubelets are set up for
@@ -18,6 +18,7 @@ outlined_kind!(
     Profile {
         rules: &[RULES, endpoint::RULES, review::RULES, outline::RULES],
         examples: include_str!("cluster/examples.yaml"),
+        project: Project::Metal3,
         ..review::profile(stack::version(&stack::METAL3_CLUSTER, NEWER))
     }
 );

@@ -12,7 +12,7 @@ use crate::kinds::cluster_api::outline::{self, outlined_kind};
 use crate::kinds::cluster_api::pools::Pool;
 use crate::kinds::cluster_api::references;
 use crate::kinds::cluster_api::review::{self, Review};
-use crate::policy::{Field, Findings, Json, Profile, rules};
+use crate::policy::{Field, Findings, Json, Profile, Project, rules};
 
 rules! {
     /// Metal3 refuses this template, or cannot render it, so no machine is installed.
@@ -29,6 +29,7 @@ outlined_kind!(
         rules: &[RULES, links::RULES, reference::RULES, review::RULES, outline::RULES],
         examples: include_str!("data_template/examples.yaml"),
         secret_fields: &["spec.metaData.strings.value"],
+        project: Project::Metal3,
         ..review::profile(stack::version(&stack::DATA_TEMPLATE, NEWER))
     }
 );

@@ -18,7 +18,9 @@ use crate::checks::guard::{self as shared_guard, consumer};
 use crate::checks::secret::SecretExists;
 use crate::checks::{bmc, confirmation::Confirmation, disks, image, login};
 use crate::kinds::node_config::server::{self, Subject};
-use crate::policy::{Findings, Json, Kind, Path, Profile, Request, SPEC, View, ViewType, rules};
+use crate::policy::{
+    Admission, Findings, Json, Kind, Path, Profile, Project, Request, SPEC, View, ViewType, rules,
+};
 use crate::syntax::bmc_address::{self, BmcAddress, Driver};
 use crate::syntax::names;
 
@@ -67,9 +69,8 @@ impl Kind for HostSpec {
             ViewType::of::<SecretExists>(),
             ViewType::of::<inventory::HardwareData>(),
         ],
-        guarded: Some(guard::GUARDED),
-        reviews_delete: true,
-        ..Profile::advising(HOST)
+        admission: Admission::Guarded { harmful_writes: guard::GUARDED },
+        ..Profile::advising(Project::Metal3, HOST)
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

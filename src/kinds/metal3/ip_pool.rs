@@ -11,7 +11,7 @@ use crate::kinds::cluster_api::outline::{self, outlined_kind};
 use crate::kinds::cluster_api::pools::{self, CONFLICT, POOL, Pool, SUBNET};
 use crate::kinds::cluster_api::references;
 use crate::kinds::cluster_api::review::{self, Review};
-use crate::policy::{Field, Findings, Profile};
+use crate::policy::{Field, Findings, Profile, Project};
 use crate::syntax::ip::{self, Range};
 
 outlined_kind!(
@@ -22,6 +22,7 @@ outlined_kind!(
         rules: &[pools::RULES, reference::RULES, review::RULES, outline::RULES],
         plan: Some(crate::kinds::cluster_api::plan::of_pool),
         examples: include_str!("ip_pool/examples.yaml"),
+        project: Project::Metal3,
         ..review::profile(stack::METAL3_POOL.resource)
     }
 );

@@ -16,7 +16,9 @@ use crate::checks::access;
 use crate::checks::selector;
 use crate::kinds::cluster_api::references;
 use crate::kinds::cluster_api::review::{self, Review};
-use crate::policy::{Field, Findings, Json, Kind, Origin, Path, Profile, Request, Resource};
+use crate::policy::{
+    Field, Findings, Json, Kind, Origin, Path, Profile, Project, Request, Resource,
+};
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
@@ -54,6 +56,7 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
             "spec.template.spec.image.diskFormat",
         ],
         ..Profile::of(
+            Project::Metal3,
             Resource::new(
                 "infrastructure.cluster.x-k8s.io",
                 V::NAME,

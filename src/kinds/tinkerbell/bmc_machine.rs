@@ -10,7 +10,8 @@ use crate::checks::login;
 use crate::checks::secret::SecretExists;
 use crate::kinds::node_config::server::{self, Subject};
 use crate::policy::{
-    Field, Findings, Json, Kind, Origin, Path, Profile, Request, SPEC, View, ViewType, rules,
+    Field, Findings, Json, Kind, Origin, Path, Profile, Project, Request, SPEC, View, ViewType,
+    rules,
 };
 use crate::syntax::checksum::absolute_url;
 use crate::syntax::names;
@@ -61,7 +62,7 @@ impl Kind for BmcMachineSpec {
         reads: &[server::BMC_MACHINES, server::HOSTS, server::NODE_CONFIGS, server::HARDWARE],
         reads_offline: &[ViewType::of::<SecretFile>(), ViewType::of::<SecretExists>()],
         secret_fields: &["spec.connection.providerOptions"],
-        ..Profile::advising(MACHINE)
+        ..Profile::advising(Project::Tinkerbell, MACHINE)
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

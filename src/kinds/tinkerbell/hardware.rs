@@ -16,7 +16,9 @@ use crate::apis::tinkerbell::{HARDWARE, Hardware};
 use crate::checks::guard::{self as shared_guard, consumer};
 use crate::checks::reference;
 use crate::kinds::node_config::server;
-use crate::policy::{Field, Findings, Json, Kind, Origin, Profile, Request, SPEC, rules};
+use crate::policy::{
+    Admission, Field, Findings, Json, Kind, Origin, Profile, Project, Request, SPEC, rules,
+};
 use crate::syntax::device;
 
 rules! {
@@ -70,9 +72,8 @@ impl Kind for HardwareSpec {
             consumer::TINKERBELL_MACHINE,
         ],
         secret_fields: &["spec.userData", "spec.vendorData", "spec.metadata"],
-        guarded: Some(guard::GUARDED),
-        reviews_delete: true,
-        ..Profile::advising(HARDWARE)
+        admission: Admission::Guarded { harmful_writes: guard::GUARDED },
+        ..Profile::advising(Project::Tinkerbell, HARDWARE)
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -21,8 +21,8 @@ use crate::apis::tinkerbell::Hardware;
 use crate::checks::immutability;
 use crate::checks::selector;
 use crate::policy::{
-    Draft, Findings, Json, Kind, Path, Profile, RenderOptions, Rendering, Request, Resource, Rule,
-    SPEC, Severity, ViewType,
+    Draft, Findings, Json, Kind, Path, Profile, Project, RenderOptions, Rendering, Request,
+    Resource, Rule, SPEC, Severity, ViewType,
 };
 
 pub(crate) const TINKERBELL_TEMPLATE: Resource = Resource::new(
@@ -67,7 +67,7 @@ impl Kind for TinkerbellTemplateSpec {
         secret_fields: &["spec.template.spec.templateOverride"],
         examples: include_str!("machine_template/examples.yaml"),
         never_defaulted: &["spec.template.spec.hardwareName", "spec.template.spec.providerID"],
-        ..Profile::of(TINKERBELL_TEMPLATE)
+        ..Profile::of(Project::Tinkerbell, TINKERBELL_TEMPLATE)
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {

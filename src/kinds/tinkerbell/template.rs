@@ -8,7 +8,7 @@ use super::workflow::WorkflowView;
 use super::{expansion, tasks};
 use crate::apis::tinkerbell::Hardware;
 use crate::policy::{
-    Findings, Json, Kind, Path, Profile, Reading, Request, Resource, SPEC, View, ViewType,
+    Findings, Json, Kind, Path, Profile, Project, Reading, Request, Resource, SPEC, View, ViewType,
 };
 
 const TEMPLATE: Resource = Resource::new("tinkerbell.org", "v1alpha1", "Template", "templates");
@@ -40,7 +40,7 @@ impl Kind for TemplateSpec {
         examples: include_str!("template/examples.yaml"),
         reads: &[ViewType::of::<WorkflowView>(), ViewType::of::<Hardware>()],
         secret_fields: &["spec.data"],
-        ..Profile::advising(TEMPLATE)
+        ..Profile::advising(Project::Tinkerbell, TEMPLATE)
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -15,8 +15,8 @@ use crate::apis::tinkerbell::Hardware;
 use crate::apis::tinkerbell::WORKFLOW;
 use crate::checks::{guard, reference};
 use crate::policy::{
-    Findings, Json, Kind, Origin, Path, Profile, Related, Request, Resource, SPEC, Seen, View,
-    ViewType, rules,
+    Findings, Json, Kind, Origin, Path, Profile, Project, Related, Request, Resource, SPEC, Seen,
+    View, ViewType, rules,
 };
 use crate::syntax::mac::Mac;
 
@@ -119,7 +119,7 @@ impl Kind for WorkflowSpec {
             ViewType::of::<TemplateSpec>(),
         ],
         reads_offline: &[ViewType::of::<RufioMachine>()],
-        ..Profile::advising(WORKFLOW)
+        ..Profile::advising(Project::Tinkerbell, WORKFLOW)
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {

@@ -1,0 +1,64 @@
+//! How a kind is reviewed at admission, and what becomes of its writes while nodegate is down.
+
+/// The webhooks of a kind follow from this and from its `match_conditions`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Admission {
+    /// Creates and updates get defaults and are judged. While nodegate is down, people's edits
+    /// wait for it.
+    Enforced {
+        /// Absent if deletions are not reviewed.
+        deletions: Option<WhileDown>,
+    },
+    /// Creates and updates are judged, but not those of the projects' own controllers. Nothing
+    /// gets a default, and nothing waits while nodegate is down.
+    Advised,
+    /// Like `Advised`, except for the writes that could destroy a server. Those get a webhook of
+    /// their own, which fails closed and also sees deletions and edits of the status.
+    Guarded {
+        /// In CEL. It may match more writes than the guard denies, but never fewer.
+        harmful_writes: &'static str,
+    },
+    /// Only deletions are reviewed.
+    DeletionsOnly(WhileDown),
+}
+
+/// What becomes of a deletion while nodegate is down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WhileDown {
+    Waits,
+    Passes,
+}
+
+impl Admission {
+    /// Whether the kind gets defaults, and so has a mutating webhook.
+    pub(crate) fn mutates(self) -> bool {
+        matches!(self, Self::Enforced { .. })
+    }
+
+    /// Whether creates and updates are reviewed.
+    pub(crate) fn reviews_writes(self) -> bool {
+        !matches!(self, Self::DeletionsOnly(_))
+    }
+
+    /// Whether the kind's ordinary webhook reviews deletions. A guarded kind leaves them to its guard.
+    pub(crate) fn reviews_deletions_unguarded(self) -> bool {
+        matches!(self, Self::Enforced { deletions: Some(_) } | Self::DeletionsOnly(_))
+    }
+
+    /// Whether the writes of the projects' own controllers go unreviewed.
+    pub(crate) fn trusts_controllers(self) -> bool {
+        matches!(self, Self::Advised | Self::Guarded { .. })
+    }
+
+    /// In CEL, the writes that go to the guard's webhook, if the kind has one.
+    pub(crate) fn harmful_writes(self) -> Option<&'static str> {
+        match self {
+            Self::Guarded { harmful_writes } => Some(harmful_writes),
+            Self::Enforced { .. } | Self::Advised | Self::DeletionsOnly(_) => None,
+        }
+    }
+
+    pub(crate) fn is_guarded(self) -> bool {
+        self.harmful_writes().is_some()
+    }
+}
