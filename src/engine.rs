@@ -8,7 +8,6 @@ mod crd;
 mod decode;
 pub(crate) mod examples;
 mod file_lookup;
-pub(crate) mod fleet;
 mod machine_kinds;
 mod other_objects;
 mod pipeline;

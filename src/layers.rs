@@ -18,9 +18,11 @@ const WITH_IO: &[&str] = &[
 ];
 const PURE: &[&str] = &[
     "engine",
+    "fleet",
     "kinds",
     "hibernation",
     "checks",
+    "effects",
     "adapters",
     "model",
     "apis",

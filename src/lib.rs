@@ -13,7 +13,9 @@ mod cluster;
 mod compatibility;
 mod config;
 mod controllers;
+mod effects;
 mod engine;
+mod fleet;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod hibernation;

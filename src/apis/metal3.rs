@@ -1,12 +1,18 @@
 //! Metal3's BareMetalHost, with the marks that nodegate puts on it.
 
+mod marks;
+mod system;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use self::marks::Marks;
+pub(crate) use self::marks::{INSPECT, REBOOT, RESTORE_LABEL};
+pub(crate) use self::system::{Installed, System, WipeCause};
 use super::consent::allows_deletion;
 use super::identity::{HELD_BY, Identified, Identity, held_key};
-use super::server::Server;
+use super::server::{ConsumerRef, Server};
 use crate::policy::selector::Labels;
 use crate::policy::selector::index::{self, Labelled};
 use crate::policy::{Json, Resource, Seen, View};
@@ -45,7 +51,7 @@ pub(crate) const FOR_REPLACEMENT: &str = "nodegate.io/replacing";
 /// Provisioning states in which nothing is installed.
 pub(crate) const IDLE_STATES: &[&str] =
     &["", "registering", "inspecting", "match profile", "preparing", "ready", "available"];
-/// Those that a host only passes through.
+/// The provisioning states that a host only passes through.
 pub(crate) const BUSY_STATES: &[&str] = &[
     "registering",
     "inspecting",
@@ -79,18 +85,17 @@ pub(crate) enum Consumer {
     Other,
 }
 
-/// What a deletion does to a server that is in use.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Harm {
-    Wipe,
-    PowerOff,
-}
-
-impl Harm {
-    pub(crate) fn verb(self) -> &'static str {
-        match self {
-            Self::Wipe => "wipe",
-            Self::PowerOff => "switch off",
+impl Consumer {
+    fn read(host: &Value) -> Self {
+        let is_namesake = |consumer: ConsumerRef<'_>| {
+            consumer.kind == "NodeConfig"
+                && consumer.name == host.name()
+                && consumer.namespace == host.namespace()
+        };
+        match ConsumerRef::of_host(host) {
+            None => Self::Nobody,
+            Some(consumer) if is_namesake(consumer) => Self::Namesake,
+            Some(_) => Self::Other,
         }
     }
 }
@@ -121,39 +126,12 @@ impl Turn {
     }
 }
 
-/// An operating system as Metal3 names it: by an image, by a custom deploy method, or by both.
-#[derive(Clone, Copy)]
-pub(crate) struct System<'a> {
-    pub url: &'a str,
-    pub method: &'a str,
-}
-
-impl<'a> System<'a> {
-    /// `holder` is a host's `spec`, or its `status.provisioning`.
-    pub(crate) fn of(holder: &'a Value) -> Self {
-        Self { url: holder.text("image.url"), method: holder.text("customDeploy.method") }
-    }
-
-    pub(crate) fn is_empty(self) -> bool {
-        self.url.is_empty() && self.method.is_empty()
-    }
-
-    /// The field for which Metal3 erases a server that has this system, if its spec names `wanted`.
-    /// This follows `provisioningCancelled` in baremetal-operator's `host_state_machine.go`.
-    pub(crate) fn wiped_by(self, wanted: System<'_>) -> Option<&'static str> {
-        if !self.method.is_empty() && self.method != wanted.method {
-            return Some("spec.customDeploy.method");
-        }
-        let has_other_image = !self.url.is_empty() && self.url != wanted.url;
-        (wanted.is_empty() || has_other_image).then_some("spec.image.url")
-    }
-}
-
+/// The state of a host and of its server. Rules, the effect model and `status` all read this.
 #[derive(Default)]
 pub(crate) struct Host {
     pub address: String,
     pub boot_mac: String,
-    /// Those that inspection has found.
+    /// The MAC addresses that inspection has found.
     pub macs: Vec<Mac>,
     /// Their interfaces' names, separated by spaces.
     pub interfaces: Box<str>,
@@ -161,19 +139,27 @@ pub(crate) struct Host {
     pub image_url: String,
     /// The image that Metal3 has finished installing.
     pub installed_url: String,
-    /// Of the adopted image if there is one, else of the spec's.
+    /// The checksum of the adopted image if there is one, and otherwise of the spec's image.
     pub checksum: String,
+    /// The format of the same image.
     pub format: Option<String>,
+    pub checksum_type: Box<str>,
+    /// The name of the Secret with the login for the image's registry, or empty.
+    pub registry_login: Box<str>,
     /// From [`ADOPTED_IMAGE`].
     pub adopted_url: Option<String>,
     pub state: String,
     /// When it entered that state, if Metal3 has recorded it.
     pub since: Option<Timestamp>,
     pub is_paused: bool,
+    /// Whether the spec wants the server to be on.
+    pub is_online: bool,
+    pub marks: Marks,
     /// Metal3's `errorType`, or empty.
     pub error: String,
     /// Whether Metal3 has failed to install this image, and may be trying again.
     pub has_failed: bool,
+    /// Whether Metal3 reports it as detached.
     pub detached: bool,
     /// Whether it is being deleted, or nodegate is about to replace it.
     pub is_leaving: bool,
@@ -192,7 +178,7 @@ pub(crate) struct Host {
     pub is_free: bool,
     /// The custom deploy method that the host is told to have. It can take the place of an image.
     pub method: Box<str>,
-    /// The one that Metal3 has finished with.
+    /// The custom deploy method that Metal3 has finished installing with.
     pub installed_method: Box<str>,
     /// Whether Metal3 has let go of the server, so that deleting the host does nothing to it.
     pub is_released: bool,
@@ -219,11 +205,16 @@ impl Host {
         matches!(self.state.as_str(), "available" | "ready")
     }
 
-    fn wanted_system(&self) -> System<'_> {
+    /// Whether an annotation keeps Metal3 from acting on it.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.is_paused || self.marks.asks_to_detach
+    }
+
+    pub(crate) fn wanted_system(&self) -> System<'_> {
         System { url: &self.image_url, method: &self.method }
     }
 
-    fn installed_system(&self) -> System<'_> {
+    pub(crate) fn installed_system(&self) -> System<'_> {
         System { url: &self.installed_url, method: &self.installed_method }
     }
 
@@ -239,24 +230,32 @@ impl Host {
             && !self.externally_provisioned
     }
 
-    /// Whether the spec orders a wipe that Metal3 has not begun. It compares with the status.
-    fn awaits_wipe(&self) -> bool {
-        match self.state.as_str() {
-            "provisioned" => self.installed_system().wiped_by(self.wanted_system()).is_some(),
-            "externally provisioned" => !self.externally_provisioned && !self.names_system(),
-            _ => false,
-        }
+    /// Whether both specs name the same system, with the same settings.
+    pub(crate) fn orders_same_installation(&self, other: &Self) -> bool {
+        self.image_url == other.image_url
+            && self.method == other.method
+            && self.checksum == other.checksum
+            && self.checksum_type == other.checksum_type
+            && self.format == other.format
+            && self.registry_login == other.registry_login
     }
 
-    /// Whether Metal3 may erase the server as soon as the host is online, and neither paused nor
-    /// detached.
-    pub(crate) fn may_be_erased_next(&self) -> bool {
-        match self.state.as_str() {
-            "provisioned" => self.awaits_wipe() || self.is_leaving,
-            "externally provisioned" => !self.externally_provisioned,
-            "provisioning" | "deprovisioning" => true,
-            _ => self.is_idle() && self.names_system(),
+    /// What the server is known to have on it. An external server has a system before Metal3 says so.
+    pub(crate) fn installed(&self) -> Option<Installed<'_>> {
+        if self.externally_provisioned && !self.has_known_state() {
+            return Some(Installed::Externally);
         }
+        Installed::in_state(&self.state, self.installed_system())
+    }
+
+    /// The wipe that the spec orders from some release of Metal3, and that has not begun.
+    pub(crate) fn pending_wipe(&self) -> Option<WipeCause> {
+        self.installed()?.wiped_by(self)
+    }
+
+    /// Whether the spec orders a wipe from every release of Metal3.
+    fn awaits_wipe(&self) -> bool {
+        self.pending_wipe().is_some_and(|cause| !cause.depends_on_release())
     }
 
     /// Whether the server has an operating system that Metal3 will leave alone.
@@ -289,20 +288,6 @@ impl Host {
         (!url.is_empty() && !self.is_erased()).then_some(image)
     }
 
-    /// In a file, a host without a status is taken to have what its spec names.
-    pub(crate) fn deletion_harm(&self, is_file: bool) -> Option<Harm> {
-        let is_assumed = is_file && self.state.is_empty();
-        if self.is_released || self.is_leaving {
-            None
-        } else if self.state == "externally provisioned"
-            || is_assumed && self.externally_provisioned
-        {
-            (!self.never_powers_off).then_some(Harm::PowerOff)
-        } else {
-            (self.state == "provisioned" || is_assumed && self.names_system()).then_some(Harm::Wipe)
-        }
-    }
-
     /// The index key of a namespace's free hosts.
     pub(crate) fn free_key(namespace: &str) -> String {
         format!("{namespace} free")
@@ -325,6 +310,7 @@ fn adopted_image(host: &Value) -> Option<Value> {
     serde_json::from_str(image?).ok()
 }
 
+/// When the host entered `state`.
 fn entered(host: &Value, state: &str) -> Option<Timestamp> {
     let at = |field| host.at("status.operationHistory").text(field).parse::<Timestamp>().ok();
     let last_end = || {
@@ -350,22 +336,32 @@ fn entered(host: &Value, state: &str) -> Option<Timestamp> {
     }
 }
 
+fn error_type(host: &Value) -> &str {
+    match host.text("status.errorType") {
+        "" if host.text("status.operationalStatus") == "error" => "error",
+        error => error,
+    }
+}
+
+/// Whether Cluster API's provider could pick the host for a new machine.
+fn is_free(host: &Value, state: &str) -> bool {
+    matches!(state, "available" | "ready")
+        && ConsumerRef::of_host(host).is_none()
+        && host.text("status.errorMessage").is_empty()
+        && !host.is_being_deleted()
+        && [PAUSED, UNHEALTHY].iter().all(|mark| host.annotation(mark).is_none())
+}
+
 impl View for Host {
     const RESOURCE: Resource = HOST;
 
     fn read(host: &Value) -> Self {
-        let consumer = host.at("spec.consumerRef");
-        let is_namesake = consumer.text("kind") == "NodeConfig"
-            && consumer.text("name") == host.name()
-            && ["", host.namespace()].contains(&consumer.text("namespace"));
-        let error = match host.text("status.errorType") {
-            "" if host.text("status.operationalStatus") == "error" => "error",
-            error => error,
-        };
+        let error = error_type(host);
+        let detached = host.text("status.operationalStatus") == "detached";
         let failures = host.at("status.provisioningFailCount").as_i64().unwrap_or_default();
         let nics = host.list("status.hardware.nics");
-        let turn = host.label(TURN).map(Turn::parse);
-        let (adopted, state) = (adopted_image(host), host.text("status.provisioning.state"));
+        let adopted = adopted_image(host);
+        let state = host.text("status.provisioning.state");
         let image = adopted.as_ref().unwrap_or(host.at("spec.image"));
         Self {
             address: host.text("spec.bmc.address").to_owned(),
@@ -376,40 +372,37 @@ impl View for Host {
             installed_url: host.text("status.provisioning.image.url").to_owned(),
             checksum: image.text("checksum").to_owned(),
             format: image.at("format").as_str().map(str::to_owned),
+            checksum_type: image.text("checksumType").into(),
+            registry_login: image.text("ociAuthSecretName").into(),
             adopted_url: adopted.as_ref().map(|image| image.text("url").to_owned()),
             state: state.to_owned(),
             since: entered(host, state),
             is_paused: host.annotation(PAUSED).is_some(),
+            is_online: host.flag("spec.online"),
+            marks: Marks::read(host),
             error: error.to_owned(),
             has_failed: error == "provisioning error" || failures > 0,
-            detached: host.text("status.operationalStatus") == "detached",
+            detached,
             is_leaving: host.is_being_deleted()
                 || host.annotation(DETACHED) == Some(FOR_REPLACEMENT),
             externally_provisioned: host.flag("spec.externallyProvisioned"),
             skips_certificate: host.flag("spec.bmc.disableCertificateVerification"),
             keeps_own_settings: host.annotation(ORIGIN) != Some(CREATED),
-            consumer: match consumer {
-                Value::Null => Consumer::Nobody,
-                _ if is_namesake => Consumer::Namesake,
-                _ => Consumer::Other,
-            },
+            consumer: Consumer::read(host),
             reprovision: host.annotation(REPROVISION).and_then(|text| text.parse().ok()),
-            turn,
+            turn: host.label(TURN).map(Turn::parse),
             labels: Labels::deserialize(host.at("metadata.labels")).unwrap_or_default(),
             identity: Identity::of_bare_metal_host(host),
             held_by: host.annotation(HELD_BY).map(str::to_owned),
             method: host.text("spec.customDeploy.method").into(),
             installed_method: host.text("status.provisioning.customDeploy.method").into(),
-            // With `deleteAction: delay`, the wipe only waits. OpenShift also needs the status.
+            // With `deleteAction: delay`, the wipe is only put off. OpenShift's Metal3 spares a
+            // server only once the status says that it is detached.
             is_released: host.annotation(DETACHED).is_some_and(|how| !how.contains("delay"))
-                && (state.is_empty() || host.text("status.operationalStatus") == "detached"),
+                && (state.is_empty() || detached),
             never_powers_off: host.flag("spec.disablePowerOff"),
             allows_deletion: allows_deletion(host) || host.annotation(REMOVE_NODE).is_some(),
-            is_free: matches!(state, "available" | "ready")
-                && consumer.is_null()
-                && host.text("status.errorMessage").is_empty()
-                && !host.is_being_deleted()
-                && [PAUSED, UNHEALTHY].iter().all(|mark| host.annotation(mark).is_none()),
+            is_free: is_free(host, state),
         }
     }
 

@@ -25,6 +25,21 @@ pub(crate) enum Content {
     Unknown,
 }
 
+/// How the values start that are encrypted, or that another tool has yet to fill in.
+const UNFILLED_STARTS: [&str; 5] = ["ENC[", "${", "$(", "{{", "<"];
+
+impl Content {
+    /// `section` is `data` or `stringData`.
+    fn read(section: &str, value: &Value) -> Self {
+        let is_filled = |text: &&str| !UNFILLED_STARTS.iter().any(|start| text.starts_with(start));
+        let Some(text) = value.as_str().filter(is_filled) else { return Self::Unknown };
+        if section == "stringData" {
+            return Self::Bytes(text.into());
+        }
+        BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).map_or(Self::NotBase64, Self::Bytes)
+    }
+}
+
 impl SecretFile {
     /// The key of the Secrets that have this name, in any namespace.
     pub(crate) fn name_key(name: &str) -> String {
@@ -39,27 +54,19 @@ impl SecretFile {
 
 impl View for SecretFile {
     const RESOURCE: Resource = Resource::SECRET;
-    const READING: Reading = Reading::Live;
+    const READING: Reading = Reading::InFiles;
 
     fn read(secret: &Value) -> Self {
         let mut entries = BTreeMap::new();
         for section in ["data", "stringData"] {
             for (key, value) in secret.at(section).as_object().into_iter().flatten() {
-                let text = value.as_str().unwrap_or_default();
-                let is_placeholder =
-                    ["ENC[", "${", "$(", "{{", "<"].iter().any(|it| text.starts_with(it));
-                let content = match section {
-                    _ if is_placeholder || !value.is_string() => Content::Unknown,
-                    "data" => BASE64_STANDARD
-                        .decode(text.replace(['\r', '\n'], ""))
-                        .map_or(Content::NotBase64, Content::Bytes),
-                    _ => Content::Bytes(text.into()),
-                };
+                let content = Content::read(section, value);
                 let field = Path::root(section).member(key).into();
                 entries.insert(key.clone(), Entry { field, content });
             }
         }
-        Self { entries, is_docker_login: secret.text("type").starts_with("kubernetes.io/dockerc") }
+        let docker_types = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
+        Self { entries, is_docker_login: docker_types.contains(&secret.text("type")) }
     }
 
     fn keys(seen: &Seen<Self>) -> Vec<String> {

@@ -5,15 +5,14 @@
 
 use serde_json::{Value, json};
 
-use crate::apis::metal3::{ADOPTED_IMAGE, HANDED_TO, Host, PAUSED};
+pub(crate) use crate::apis::metal3::RESTORE_LABEL;
+use crate::apis::metal3::{ADOPTED_IMAGE, HANDED_TO, Host};
 use crate::policy::{Json, Lookup, Reading, Resource, View, Write};
 
 pub(crate) const SYSTEM_NAMESPACE: &str = "kube-system";
 const CONFIRMED: &str = "nodegate.io/confirmed";
 /// nodegate has looked for installed hosts. It looks only once.
 const CHECKED: &str = "nodegate.io/hosts-checked";
-/// Velero puts it on all that it restores.
-pub(crate) const RESTORE_LABEL: &str = "velero.io/restore-name";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Confirmation {
@@ -38,7 +37,8 @@ impl View for Confirmation {
 }
 
 impl Confirmation {
-    /// A no is read afresh, since the cluster may have been confirmed a moment ago.
+    /// Unless the cache says that the cluster is confirmed, it asks the API server, since the
+    /// cluster may have been confirmed a moment ago.
     pub(crate) fn of_cluster(lookup: Lookup<'_>) -> Self {
         let cached = lookup.get::<Self>("", SYSTEM_NAMESPACE).found();
         let confirmed = cached.filter(|seen| seen.view == Self::Confirmed);
@@ -63,18 +63,21 @@ pub(crate) fn was_installed_here(host: &Value) -> bool {
     if let Some(uid) = host.annotation(HANDED_TO) {
         return uid == host.uid();
     }
-    // A copy's status tells of an installation from before the copy was made, or of none.
-    let history = host.at("status.operationHistory");
-    let is_copy = host.label(RESTORE_LABEL).is_some()
-        || host.annotation(PAUSED).is_some()
-        || (!history.is_null()
-            && history.text("provision.start") < host.text("metadata.creationTimestamp"));
+    let is_copy =
+        host.label(RESTORE_LABEL).is_some() || view.is_paused || has_history_of_copy(host);
     view.state == "provisioned" && !is_copy
+}
+
+/// The history of a copy has no installation, or one that began before the copy was made.
+fn has_history_of_copy(host: &Value) -> bool {
+    let history = host.at("status.operationHistory");
+    !history.is_null() && history.text("provision.start") < host.text("metadata.creationTimestamp")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::apis::metal3::PAUSED;
     use crate::engine::testing::merged;
     use crate::kinds::node_config::tests::host;
 

@@ -2,21 +2,19 @@
 
 mod command;
 pub(crate) mod consumer;
+pub(crate) mod creation;
+mod deletion;
+pub(crate) mod reprovision;
 
 use serde_json::Value;
 
 use command::RefusedUpdate;
 pub(crate) use command::patch_between;
+pub(crate) use deletion::{NAMESPACE_VIEW, deletion_verb, refuse_deletion, refuse_sweep};
 
-use crate::apis::consent::{
-    ALLOW_DELETE, ALLOW_WIPE, DELETE_FOR_MOVE, allows_deletion, holds_own_uid,
-};
-use crate::apis::metal3::{Harm, Host};
-use crate::apis::tinkerbell::Hardware;
-use crate::policy::{
-    Finding, Findings, Json, Lookup, Origin, Path, Reading, Related, Request, Resource, Rule, Seen,
-    View, ViewType, rules,
-};
+use crate::apis::consent::{ALLOW_DELETE, ALLOW_WIPE, holds_own_uid};
+use crate::effects::Basis;
+use crate::policy::{FieldPath, Findings, Json, Path, Premise, Request, Resource, Rule, rules};
 
 rules! {
     /// This edit makes Metal3 or Tinkerbell erase or reinstall a server that is in use. To consent,
@@ -33,33 +31,70 @@ rules! {
 
 /// Whether a denial by this rule keeps a server from being wiped.
 pub(crate) fn is_about_wipe(rule: &Rule) -> bool {
-    ["creation-guard", "deletion-guard", "reprovision-required", "wipe-guard"]
-        .contains(&&*rule.name)
+    [&creation::CREATION, &DELETION, &reprovision::REPROVISION_REQUIRED, &WIPE].contains(&rule)
 }
 
 pub(crate) const DELETION_RULES: &[&Rule] = &[&DELETION];
 pub(crate) const WIPE_RULES: &[&Rule] = &[&WIPE];
 pub(crate) const CONSENT_RULES: &[&Rule] = &[&CONSENT_IGNORED];
-pub(crate) const NAMESPACE_VIEW: ViewType = ViewType::of::<ConsentingNamespace>();
 
-const NAME: Path<'static> = Path::root("metadata.name");
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
-/// More would not help the reader.
-const MOST_NAMED: usize = 5;
+
+/// Runs `check`, whose findings are about an effect with this basis.
+///
+/// Only a manifest leaves a server's state to be assumed. An object that has no status in a cluster
+/// is one on which its controller has not yet acted.
+pub(crate) fn resting_on(basis: Basis, findings: &mut Findings, check: impl FnOnce(&mut Findings)) {
+    for finding in findings.added_by(check) {
+        match basis {
+            Basis::Known => {}
+            Basis::Assumed => _ = finding.assuming(Premise::IsManifest),
+            Basis::Unknown => _ = finding.assuming(Premise::IsManifest).doubtful(),
+        }
+    }
+}
+
+/// A guard's denial. Consent is given in one way in git, and in another in a cluster.
+struct Denial {
+    rule: &'static Rule,
+    field: FieldPath,
+    message: String,
+    hint_for_manifest: String,
+    hint_for_cluster: String,
+}
+
+impl Denial {
+    /// Reports it with each hint. The engine keeps the finding whose premise holds.
+    fn report(self, findings: &mut Findings) {
+        for (premise, hint) in [
+            (Premise::IsManifest, self.hint_for_manifest),
+            (Premise::IsFromCluster, self.hint_for_cluster),
+        ] {
+            findings
+                .forbidden(self.rule, self.field.clone(), self.message.clone())
+                .hint(hint)
+                .assuming(premise);
+        }
+    }
+}
 
 fn consent_number(object: &Value) -> Option<u64> {
     object.annotation(ALLOW_WIPE)?.trim().parse().ok()
 }
 
+/// The number of the stored object, which consents to no further wipe.
+fn used_number<S>(request: &Request<'_, S>) -> u64 {
+    request.old.and_then(|old| consent_number(old.raw)).unwrap_or_default()
+}
+
 /// The lowest number with which this write would consent to a wipe.
 fn next_number<S>(request: &Request<'_, S>) -> u64 {
-    request.old.and_then(|old| consent_number(old.raw)).unwrap_or_default().saturating_add(1)
+    used_number(request).saturating_add(1)
 }
 
 /// Whether this very write consents to a wipe.
 pub(crate) fn allows_wipe<S>(request: &Request<'_, S>) -> bool {
-    consent_number(request.new.raw)
-        > request.old.and_then(|old| consent_number(old.raw)).or(Some(0))
+    consent_number(request.new.raw).is_some_and(|number| number > used_number(request))
 }
 
 /// The hint that says how this write can consent to a wipe.
@@ -72,18 +107,19 @@ pub(crate) fn how_to_allow_wipe<S>(request: &Request<'_, S>) -> String {
 pub(crate) fn refuse_wipe<S>(
     request: &Request<'_, S>,
     resource: Resource,
-    field: Path<'_>,
+    field: FieldPath,
     message: String,
     edit: Value,
     findings: &mut Findings,
 ) {
-    let stored = request.old.filter(|_| request.caller.origin != Origin::File);
-    let command = stored.and_then(|old| {
-        RefusedUpdate { resource, old: old.raw, new: request.new.raw, edit }
-            .command(next_number(request))
+    let command = request.old.and_then(|old| {
+        let update = RefusedUpdate { resource, old: old.raw, new: request.new.raw, edit };
+        update.command(next_number(request))
     });
-    let command = command.map(|command| format!(": {command}")).unwrap_or_default();
-    findings.forbidden(&WIPE, field, message).hint(how_to_allow_wipe(request) + &command);
+    let hint = how_to_allow_wipe(request);
+    let hint_for_cluster = command.map_or(hint.clone(), |command| format!("{hint}: {command}"));
+    Denial { rule: &WIPE, field, message, hint_for_manifest: hint, hint_for_cluster }
+        .report(findings);
 }
 
 /// Warns when a write gives `allow-wipe` or `allow-delete` a value that consents to nothing.
@@ -129,111 +165,4 @@ pub(crate) fn check_own_uid<S>(
 fn writes_annotation<S>(request: &Request<'_, S>, key: &str) -> bool {
     let value = request.new.annotation(key);
     value.is_some() && value != request.old.and_then(|old| old.annotation(key))
-}
-
-/// Whether a Namespace is being deleted with consent, which its servers then inherit.
-struct ConsentingNamespace(bool);
-
-impl View for ConsentingNamespace {
-    const RESOURCE: Resource = Resource::NAMESPACE;
-    const READING: Reading = Reading::Live;
-
-    fn read(namespace: &Value) -> Self {
-        Self(namespace.is_being_deleted() && allows_deletion(namespace))
-    }
-}
-
-/// Denies deleting `request.new`, unless someone has consented.
-pub(crate) fn refuse_deletion<'f, S>(
-    request: &Request<'_, S>,
-    resource: Resource,
-    message: String,
-    findings: &'f mut Findings,
-) -> Option<&'f mut Finding> {
-    let object = request.new.raw;
-    let is_file = request.caller.origin == Origin::File;
-    let inherits = || {
-        let namespace = request.lookup.get::<ConsentingNamespace>("", object.namespace());
-        namespace.found().is_some_and(|namespace| namespace.0)
-    };
-    if object.is_being_deleted()
-        || object.annotation(DELETE_FOR_MOVE).is_some()
-        || allows_deletion(object)
-        || (resource.namespaced && inherits())
-    {
-        return None;
-    }
-    let message = match object.annotation(ALLOW_DELETE) {
-        Some(_) => format!("{message}, and annotation {ALLOW_DELETE} does not hold its uid"),
-        None => message,
-    };
-    let hint = if is_file {
-        let command = command::print_uid(resource, object);
-        format!(
-            "to allow it, first commit annotation {ALLOW_DELETE} with what this prints: {command}"
-        )
-    } else {
-        format!("to allow it, first run: {}", command::allow_deletion(resource, object))
-    };
-    Some(findings.forbidden(&DELETION, NAME, message).hint(hint))
-}
-
-/// A server that would be harmed if its object went.
-pub(crate) struct AtRisk {
-    pub place: Related,
-    pub harm: Harm,
-}
-
-impl AtRisk {
-    fn of<V: View>(server: &Seen<V>, harm: Harm) -> Self {
-        Self { place: Related::of(server, NAME, "this server is in use"), harm }
-    }
-
-    /// The hosts of one namespace, or of all.
-    pub(crate) fn hosts(
-        namespace: Option<&str>,
-        origin: Origin<'_>,
-        lookup: Lookup<'_>,
-    ) -> Vec<Self> {
-        let hosts = namespace.map_or_else(|| lookup.all::<Host>(), |name| lookup.with_key(name));
-        let unconsenting = hosts.iter().flatten().filter(|host| !host.allows_deletion);
-        let at_risk = |host: &std::sync::Arc<Seen<Host>>| {
-            Some(Self::of(host, host.deletion_harm(origin == Origin::File)?))
-        };
-        unconsenting.filter_map(at_risk).collect()
-    }
-
-    pub(crate) fn hardware(namespace: &str, lookup: Lookup<'_>) -> Vec<Self> {
-        let all = lookup.with_key::<Hardware>(namespace).unwrap_or_default();
-        let in_use = all.iter().filter(|hardware| hardware.is_claimed && !hardware.allows_deletion);
-        in_use.map(|hardware| Self::of(hardware, Harm::PowerOff)).collect()
-    }
-}
-
-/// Denies deleting an object that takes `servers` with it.
-pub(crate) fn refuse_cascade<S>(
-    request: &Request<'_, S>,
-    resource: Resource,
-    servers: Vec<AtRisk>,
-    findings: &mut Findings,
-) {
-    let named = |harm: Harm| {
-        let names = servers.iter().filter(|server| server.harm == harm);
-        let names =
-            Vec::from_iter(names.map(|it| format!("{}/{}", it.place.namespace, it.place.name)));
-        let (first, rest) = names.split_at(names.len().min(MOST_NAMED));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        (!first.is_empty()).then(|| format!("{} {}{more}", harm.verb(), first.join(", ")))
-    };
-    let losses = Vec::from_iter([Harm::Wipe, Harm::PowerOff].into_iter().filter_map(named));
-    if losses.is_empty() {
-        return;
-    }
-    // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` deprovisions or
-    // switches off each host that goes with the object in `checkInitiateDelete`.
-    let message = format!("deleting it would {}", losses.join(", and "));
-    if let Some(finding) = refuse_deletion(request, resource, message, findings) {
-        finding.related = servers.into_iter().take(MOST_NAMED).map(|server| server.place).collect();
-    }
 }

@@ -48,9 +48,11 @@ fn first_difference(old: &Value, new: &Value, path: Path<'_>, name: &str) -> Fie
     let inner = match (old, new) {
         (Value::Object(before), Value::Object(after)) => {
             let changed = before.keys().chain(after.keys()).find(|&k| old.get(k) != new.get(k));
-            changed.map(|key| match name {
-                _ if MAPS.contains(&name) => path.key(key).into(),
-                _ => first_difference(old.at(key), new.at(key), path.field(key), key),
+            changed.map(|key| {
+                if MAPS.contains(&name) {
+                    return path.key(key).into();
+                }
+                first_difference(old.at(key), new.at(key), path.field(key), key)
             })
         }
         (Value::Array(before), Value::Array(after)) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::secret::SecretExists;
 use crate::apis::secret::{Content, SecretFile};
-use crate::policy::{FieldPath, Findings, Json, Origin, Path, Related, Request, Seen, rules};
+use crate::policy::{Findings, Lookup, Path, Premise, Related, Seen, rules};
 
 rules! {
     /// The Secret does not exist, so the server waits. `audit` reports this. `check` does so only
@@ -16,72 +16,123 @@ rules! {
     SECRET_CONTENT = deny "secret-content";
 }
 
-/// The Secret, if it is among the files. `is_expected` if it would be a slip to leave it out.
-pub(crate) fn find<S>(
-    request: &Request<'_, S>,
-    (namespace, name): (&str, &str),
-    field: &FieldPath,
-    is_expected: bool,
+/// A field that names a Secret.
+#[derive(Clone, Copy)]
+pub(crate) struct NamedSecret<'a> {
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub field: Path<'a>,
+}
+
+/// Whether the files should hold a Secret.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InFiles {
+    /// They hold others like it, so leaving it out would be a slip.
+    Expected,
+    /// Another tool may make it.
+    Optional,
+}
+
+/// What the program that logs in to a BMC does with an empty user name or password.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EmptyValue {
+    /// Metal3 refuses it.
+    Refused,
+    /// Rufio passes it on, and some BMCs take it.
+    PassedOn,
+}
+
+/// Returns the Secret if it is among the files, and reports it if it seems to be missing.
+pub(crate) fn find(
+    lookup: Lookup<'_>,
+    secret: NamedSecret<'_>,
+    in_files: InFiles,
     findings: &mut Findings,
 ) -> Option<Arc<Seen<SecretFile>>> {
-    let lookup = request.lookup;
-    let message = match request.caller.origin {
-        _ if name.is_empty() => return None,
-        // Objects arrive in any order.
-        Origin::Webhook { .. } => return None,
-        Origin::Stored if lookup.get::<SecretExists>(namespace, name).is_absent() => {
-            "names no Secret of this namespace"
-        }
-        Origin::Stored => return None,
-        Origin::File => match lookup.get::<SecretFile>(namespace, name).found() {
-            Some(secret) => return Some(secret),
-            None if lookup.count::<SecretFile>(&SecretFile::name_key(name)) > 0 => {
-                "names a Secret that these files have only in another namespace"
-            }
-            None if is_expected => {
-                "names a Secret that is not in these files, though others like it are"
-            }
-            None => return None,
-        },
-    };
-    findings.not_found(&SECRET_MISSING, field.clone(), message);
+    let NamedSecret { namespace, name, field } = secret;
+    if name.is_empty() {
+        return None;
+    }
+    if let Some(found) = lookup.get::<SecretFile>(namespace, name).found() {
+        return Some(found);
+    }
+    if lookup.count::<SecretFile>(&SecretFile::name_key(name)) > 0 {
+        let message = "names a Secret that these files have only in another namespace";
+        findings.not_found(&SECRET_MISSING, field, message);
+    } else if in_files == InFiles::Expected {
+        let message = "names a Secret that is not in these files, though others like it are";
+        findings.not_found(&SECRET_MISSING, field, message);
+    } else if lookup.get::<SecretExists>(namespace, name).is_absent() {
+        findings
+            .not_found(&SECRET_MISSING, field, "names no Secret of this namespace")
+            .assuming(Premise::OthersAreSettled)
+            .assuming(Premise::IsFromCluster);
+    }
     None
 }
 
 /// Judges the Secret with a BMC's user name and password, and returns whether it is among the files.
-pub(crate) fn check<S>(
-    request: &Request<'_, S>,
-    id @ (namespace, _): (&str, &str),
-    field: Path<'_>,
+pub(crate) fn check(
+    lookup: Lookup<'_>,
+    login: NamedSecret<'_>,
+    empty_value: EmptyValue,
     findings: &mut Findings,
 ) -> bool {
-    let has_others = request.caller.origin == Origin::File
-        && request.lookup.count::<SecretFile>(&SecretFile::login_key(namespace)) > 0;
-    let Some(secret) = find(request, id, &field.into(), has_others, findings) else { return false };
-    // Rufio passes an empty name or password on, and some BMCs take it.
-    let is_for_metal3 = request.new.raw.text("kind") == "BareMetalHost";
+    let has_other_logins = lookup.count::<SecretFile>(&SecretFile::login_key(login.namespace)) > 0;
+    let in_files = if has_other_logins { InFiles::Expected } else { InFiles::Optional };
+    let Some(secret) = find(lookup, login, in_files, findings) else { return false };
     // Another tool fills a Secret that has no keys at all.
     for key in ["username", "password"].into_iter().filter(|_| !secret.entries.is_empty()) {
         let entry = secret.entries.get(key);
+        let Some(fault) = LoginFault::of(entry.map(|entry| &entry.content)) else { continue };
         // Certain: baremetal-operator `pkg/hardwareutils/bmc/credentials.go` refuses a missing or
         // empty value in `Validate`.
         // Certain: tinkerbell `rufio/internal/controller/kube.go` requires both keys in
         // `resolveAuthSecretRef`. The API server stores no Secret whose data is not base64.
-        let (fault, is_certain) = match entry.map(|entry| &entry.content) {
-            None => ("is missing", true),
-            Some(Content::NotBase64) => ("is not base64; write plain text under stringData", true),
-            Some(Content::Bytes(bytes)) => match str::from_utf8(bytes).map(str::trim) {
-                Ok("") => ("is empty", is_for_metal3),
-                Ok(text) if !text.contains(char::is_control) => continue,
-                _ => ("does not decode to text; write plain text under stringData", false),
-            },
-            Some(Content::Unknown) => continue,
+        let is_certain = match fault {
+            LoginFault::Missing | LoginFault::NotBase64 => true,
+            LoginFault::Empty => empty_value == EmptyValue::Refused,
+            LoginFault::NotText => false,
         };
+        let message = format!("names a Secret whose key {key} {}", fault.description());
         let place = entry.map_or_else(|| Path::root("metadata.name").into(), |it| it.field.clone());
         findings
-            .invalid(&SECRET_CONTENT, field, format!("names a Secret whose key {key} {fault}"))
+            .invalid(&SECRET_CONTENT, login.field, message)
             .related(Related::of(&secret, place, "the Secret is here"))
             .certain_if(is_certain);
     }
     true
+}
+
+/// What is wrong with a user name or a password.
+#[derive(Clone, Copy)]
+enum LoginFault {
+    Missing,
+    NotBase64,
+    Empty,
+    NotText,
+}
+
+impl LoginFault {
+    fn of(content: Option<&Content>) -> Option<Self> {
+        match content {
+            None => Some(Self::Missing),
+            Some(Content::NotBase64) => Some(Self::NotBase64),
+            Some(Content::Unknown) => None,
+            Some(Content::Bytes(bytes)) => match str::from_utf8(bytes).map(str::trim) {
+                Ok("") => Some(Self::Empty),
+                Ok(text) if !text.contains(char::is_control) => None,
+                _ => Some(Self::NotText),
+            },
+        }
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Self::Missing => "is missing",
+            Self::NotBase64 => "is not base64; write plain text under stringData",
+            Self::Empty => "is empty",
+            Self::NotText => "does not decode to text; write plain text under stringData",
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::policy::{
-    Answer, FieldPath, Findings, Origin, Path, Related, Request, Seen, View, rules,
+    Answer, FieldPath, Findings, Lookup, Path, Premise, Related, Request, Seen, View, rules,
 };
 use crate::syntax::names;
 use crate::syntax::spelling::closest;
@@ -28,39 +28,70 @@ pub(crate) fn find<V: View, S>(
     if name.is_empty() {
         return None;
     }
-    let kind = V::RESOURCE.kind;
-    let message = format!("names no {kind} of this namespace");
-    match (request.lookup.get::<V>(namespace, name), request.caller.origin) {
-        (Answer::Found(found), _) => return Some(found),
-        (Answer::Absent, Origin::Stored) => _ = findings.not_found(&DANGLING, field, message),
-        (_, Origin::File) => {
-            let others = request.lookup.all::<V>().filter(|others| !others.is_empty())?;
-            // A name that no API server would store holds a variable, which may become this one.
-            if others.iter().any(|it| !it.name.is_empty() && !names::is_subdomain(&it.name)) {
-                return None;
+    match request.lookup.get::<V>(namespace, name) {
+        Answer::Found(found) => return Some(found),
+        Answer::Absent => {
+            let finding = findings
+                .not_found(&DANGLING, field, message::<V>())
+                .assuming(Premise::OthersAreSettled);
+            // Manifests that hold nothing of this kind leave it to some other source.
+            if request.lookup.all::<V>().is_none_or(|others| others.is_empty()) {
+                finding.assuming(Premise::IsFromCluster);
             }
-            let finding = findings.not_found(&DANGLING, field, message);
-            let names = Vec::from_iter(
-                others.iter().take(MOST_CANDIDATES).map(|other| other.name.as_str()),
-            );
-            let meant = closest(name, &names)
-                .and_then(|meant| others.iter().find(|other| other.name == meant));
-            finding.related.extend(
-                meant.map(|other| {
-                    Related::of(other, Path::root("metadata.name"), "was this meant?")
-                }),
-            );
         }
-        _ => {}
+        Answer::Unknown => check_among_files::<V>(request.lookup, name, field.into(), findings),
     }
     None
+}
+
+fn message<V: View>() -> String {
+    format!("names no {} of this namespace", V::RESOURCE.kind)
+}
+
+/// Files never show that an object does not exist. But if they hold others of its kind, it is
+/// likely that they were meant to hold this one too.
+fn check_among_files<V: View>(
+    lookup: Lookup<'_>,
+    name: &str,
+    field: FieldPath,
+    findings: &mut Findings,
+) {
+    let others = lookup.all::<V>().unwrap_or_default();
+    // A name that no API server would store holds a variable, which may become this one.
+    let holds_variable = |name: &str| !name.is_empty() && !names::is_subdomain(name);
+    if others.is_empty() || others.iter().any(|other| holds_variable(&other.name)) {
+        return;
+    }
+    let finding =
+        findings.not_found(&DANGLING, field, message::<V>()).assuming(Premise::IsManifest);
+    let names = Vec::from_iter(others.iter().take(MOST_CANDIDATES).map(|it| it.name.as_str()));
+    let meant = closest(name, &names).and_then(|meant| others.iter().find(|it| it.name == meant));
+    if let Some(meant) = meant {
+        finding.related(Related::of(meant, Path::root("metadata.name"), "was this meant?"));
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
-    use crate::engine::testing::Case;
+    use crate::engine::testing::{Case, summary};
+    use crate::policy::Caller;
+
+    #[test]
+    fn an_absent_object_is_reported_by_an_audit_but_not_at_admission() {
+        let hardware = json!({
+            "apiVersion": "tinkerbell.org/v1alpha1",
+            "kind": "Hardware",
+            "metadata": {"name": "a", "namespace": "lab"},
+            "spec": {"bmcRef": {"apiGroup": "bmc.tinkerbell.org", "kind": "Machine", "name": "a"}},
+        });
+        let dangling = "warn reference-dangling spec.bmcRef.name".to_owned();
+        let at_admission = Case::create(hardware);
+        assert!(!summary(&at_admission.verdict()).contains(&dangling));
+        let stored = at_admission.caller(Caller::default());
+        assert!(summary(&stored.verdict_on_audit()).contains(&dangling));
+    }
 
     #[test]
     fn a_name_that_holds_a_variable_may_be_the_one_that_is_meant() {

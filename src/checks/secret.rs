@@ -49,3 +49,29 @@ pub(crate) fn check_key(key: &str, field: Path<'_>, findings: &mut Findings) {
         findings.invalid(&SECRET_REFERENCE, field, message);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::engine::testing::Case;
+    use crate::kinds::node_config::tests::config;
+
+    #[test]
+    fn a_reference_needs_a_name_and_a_key_that_a_secret_can_have() {
+        let referring_to = |name: &str, key: &str| {
+            let from = json!({"secret": {"name": name, "key": key}});
+            Case::create(config(json!({"files": [{"path": "/etc/motd", "contentFrom": from}]})))
+        };
+        referring_to("motd", "text").is_clean();
+        for (name, key, field) in [
+            ("", "text", "name"),
+            ("Motd", "text", "name"),
+            ("motd", "", "key"),
+            ("motd", "a/b", "key"),
+        ] {
+            let finding = format!("deny secret-reference spec.files[0].contentFrom.secret.{field}");
+            referring_to(name, key).finds(&[&finding]);
+        }
+    }
+}

@@ -16,7 +16,7 @@ use crate::apis::rufio::MACHINE;
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
 use crate::cluster::client;
 use crate::cluster::objects::{Objects, has_code};
-use crate::engine::fleet::{DETAILS, Fleet, SERVERS, diagnosis};
+use crate::fleet::{DETAILS, Fleet, SERVERS, diagnosis};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource};
 use crate::report::output::print_json;

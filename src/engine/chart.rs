@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{KINDS, Validator};
 use crate::checks::access::CALLER_ACCESS;
 use crate::checks::confirmation::SYSTEM_NAMESPACE;
-use crate::policy::Reading;
+use crate::policy::{Reading, Resource};
 
 /// By the kind's key under `kinds` in the chart's values.
 pub(crate) fn kinds() -> Value {
@@ -16,41 +16,64 @@ pub(crate) fn kinds() -> Value {
     versions.into_iter().filter_map(|(key, versions)| Some((key, entry(&versions)?))).collect()
 }
 
-/// `helm --set` takes a dot for a separator.
+/// The name with a small first letter. Dots become hyphens, since `helm --set` splits at them.
 fn key(name: &str) -> String {
     let (first, rest) = name.split_at_checked(1).unwrap_or_default();
     first.to_lowercase() + &rest.replace('.', "-")
 }
 
+/// The objects that one RBAC rule is about.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RuleTarget {
+    group: &'static str,
+    plural: &'static str,
+    /// Absent for every object of the resource.
+    name: Option<&'static str>,
+}
+
+fn checks_access(kind: &Validator) -> bool {
+    kind.rules().any(|rule| *rule == CALLER_ACCESS)
+}
+
+/// `versions` are those of one kind.
 fn entry(versions: &[&Validator]) -> Option<Value> {
     let first = versions.first()?;
-    let checks_access = first.rules().any(|rule| *rule == CALLER_ACCESS);
-    let mut verbs = BTreeMap::<_, BTreeSet<_>>::new();
-    for view in versions.iter().flat_map(|version| version.profile.reads) {
-        let (name, needed) = match view.reading {
-            Reading::Cached => (None, &["get", "list", "watch"][..]),
-            Reading::Only(name) => (Some(name), &["get", "list", "watch"][..]),
-            Reading::Live | Reading::LiveMetadata => (None, &["get"][..]),
-            Reading::InFiles => continue,
-        };
-        verbs.entry((view.resource.group, view.resource.plural, name)).or_default().extend(needed);
-    }
-    if first.needs_confirmation() {
-        verbs.entry(("", "namespaces", Some(SYSTEM_NAMESPACE))).or_default().insert(&"patch");
-    }
-    if checks_access {
-        verbs.insert(("authorization.k8s.io", "subjectaccessreviews", None), [&"create"].into());
-    }
-    let rules = verbs.into_iter().map(|((group, plural, name), verbs)| {
-        let mut rule = json!({"apiGroups": [group], "resources": [plural], "verbs": verbs});
-        json_patch::merge(&mut rule, &json!({"resourceNames": name.map(|name| [name])}));
+    let rules = permissions(versions).into_iter().map(|(target, verbs)| {
+        let mut rule =
+            json!({"apiGroups": [target.group], "resources": [target.plural], "verbs": verbs});
+        json_patch::merge(&mut rule, &json!({"resourceNames": target.name.map(|name| [name])}));
         rule
     });
     Some(json!({
         "name": first.name.to_lowercase(),
         "resource": first.profile.resource.to_string(),
-        "checksAccess": checks_access,
+        "checksAccess": checks_access(first),
         "sensitive": !first.profile.secret_fields.is_empty(),
         "rules": Vec::from_iter(rules),
     }))
+}
+
+/// The verbs that nodegate needs in order to review these versions of one kind.
+fn permissions(versions: &[&Validator]) -> BTreeMap<RuleTarget, BTreeSet<&'static str>> {
+    const WATCH: &[&str] = &["get", "list", "watch"];
+    let mut verbs = BTreeMap::<_, BTreeSet<&str>>::new();
+    let mut allow = |group, plural, name, needed: &[&'static str]| {
+        verbs.entry(RuleTarget { group, plural, name }).or_default().extend(needed);
+    };
+    for view in versions.iter().flat_map(|version| version.profile.reads) {
+        let Resource { group, plural, .. } = view.resource;
+        match view.reading {
+            Reading::Cached => allow(group, plural, None, WATCH),
+            Reading::Only(name) => allow(group, plural, Some(name), WATCH),
+            Reading::Live | Reading::LiveMetadata => allow(group, plural, None, &["get"]),
+            Reading::InFiles => {}
+        }
+    }
+    if versions.iter().any(|version| version.needs_confirmation()) {
+        allow("", "namespaces", Some(SYSTEM_NAMESPACE), &["patch"]);
+    }
+    if versions.iter().any(|version| checks_access(version)) {
+        allow("authorization.k8s.io", "subjectaccessreviews", None, &["create"]);
+    }
+    verbs
 }

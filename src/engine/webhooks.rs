@@ -14,9 +14,9 @@ use crate::checks::access::CALLER_ACCESS;
 use crate::config::Config;
 use crate::policy::{MatchCondition, Profile, Resource, not_a_controller};
 
-/// Of both configurations.
+/// The name of both configurations.
 pub(crate) const NAME: &str = "nodegate";
-/// Starts the name of a webhook that takes the writes for which its twin does not wait.
+/// A webhook that fails closed may have a twin that fails open. The twin's name starts with this.
 pub(crate) const OPEN_TWIN: &str = "open.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -185,7 +185,7 @@ impl Webhooks<'_> {
         conditions
     }
 
-    /// One webhook if all of `writes` wait or none does, and otherwise two.
+    /// Gives one webhook if all of `writes` wait or none does, and otherwise one for each sort.
     fn by_failure_policy(&self, mut writes: Writes, waiting: Waiting) -> Vec<Value> {
         match waiting.unless_warning(self.config, self.is_relied_on) {
             Waiting::Never => vec![self.webhook(writes, "Ignore")],

@@ -28,6 +28,7 @@ use serde_json::Value;
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;
 use crate::checks::{access, confirmation, disks, guard, image, secret};
+use crate::effects::node_config::NodeConfigState;
 use crate::policy::{
     Admission, Column, Definition, Draft, Findings, Json, Kind, Lookup, MatchCondition, Object,
     Path, Profile, Project, RenderOptions, Rendering, Renewal, Request, Resource, SPEC, Shape,
@@ -95,6 +96,7 @@ impl Kind for NodeConfigSpec {
             secret::RULES,
             access::RULES,
             server::RULES,
+            guard::reprovision::RULES,
             changes::RULES,
             hold::RULES,
             guard::CONSENT_RULES,
@@ -229,11 +231,7 @@ fn check_lifecycle(request: &Request<'_, NodeConfigSpec>, findings: &mut Finding
     }
 }
 
-/// Metal3 does not clean a server that it did not install.
 fn fate_on_deletion(config: &Object<'_, NodeConfigSpec>) -> &'static str {
-    let is_external = match config.text("status.host.state") {
-        "" => config.spec.host.externally_provisioned,
-        state => state == "externally provisioned",
-    };
+    let is_external = NodeConfigState::read(config.raw, None).is_only_switched_off();
     if is_external { "switched off" } else { "wiped" }
 }

@@ -11,3 +11,4 @@ pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 pub(crate) mod workflow;
+mod workflow_guard;

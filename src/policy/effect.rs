@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{FieldPath, Json, Lookup, Path};
+use super::{FieldPath, Json, Lookup, Path, Request};
 
-/// The most harmful first.
+/// What happens to machines. The most harmful actions come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Action {
@@ -128,7 +128,7 @@ pub(crate) struct Transition<'a> {
 
 pub(crate) type Planner = fn(&Transition<'_>) -> Vec<Effect>;
 
-/// More would not help the reader.
+/// Naming more fields would not help the reader.
 const MOST_DIFFERENCES: usize = 5;
 
 /// Where two values at `path` differ. To a Go program, what is empty is absent.
@@ -161,15 +161,36 @@ fn gather(old: &Value, new: &Value, path: Path<'_>, found: &mut Vec<FieldPath>) 
             path.items(old).zip(new).for_each(|((path, old), new)| gather(old, new, path, found));
         }
         (Value::Array(old), Value::Array(new)) if old.len() < new.len() => {
-            found.push(
-                path.index(old.iter().zip(new).take_while(|(old, new)| old == new).count()).into(),
-            );
+            let first_added = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+            found.push(path.index(first_added).into());
         }
         _ => found.push(path.into()),
     }
 }
 
-impl Transition<'_> {
+impl<'a> Transition<'a> {
+    /// The create or the update under review, for a rule that asks what it does to machines.
+    ///
+    /// A request changes no other object, so `before` and `after` are the same look-up. Neither
+    /// shows the write itself. No Secret counts as changed, and one server is wiped at a time.
+    pub(crate) fn of<Spec>(request: &Request<'a, Spec>) -> Self {
+        Self {
+            old: request.old.map(|old| old.raw),
+            new: Some(request.new.raw),
+            is_swept: false,
+            before: request.lookup,
+            after: request.lookup,
+            has_new_secret: &|_| false,
+            turns: &|_| 1,
+            now: request.now,
+        }
+    }
+
+    /// Like [`Self::of`], for the request that `Kind::validate_delete` is given.
+    pub(crate) fn of_deletion<Spec>(request: &Request<'a, Spec>) -> Self {
+        Self { old: Some(request.new.raw), new: None, ..Self::of(request) }
+    }
+
     /// Where an update has changed these fields.
     pub(crate) fn changes(&self, fields: &[&str]) -> Vec<FieldPath> {
         let Some((old, new)) = self.old.zip(self.new) else { return Vec::new() };

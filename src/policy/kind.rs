@@ -225,12 +225,13 @@ pub(crate) struct Caller<'a> {
     pub strict: bool,
     /// Whether `clusterctl move` is creating the object. It acts under the person's own account.
     pub is_moving: bool,
-    /// Reads the object as it arrived, `managedFields` and all. Only the webhook's lacks those.
+    /// Reads the object as it arrived. The webhook sets it, since it leaves `managedFields` out of
+    /// the object that rules are given.
     pub sent: Option<&'a (dyn Fn() -> Value + Sync)>,
 }
 
 impl<'a> Caller<'a> {
-    /// One that refuses unknown fields.
+    /// A caller that refuses unknown fields.
     pub(crate) fn strict(origin: Origin<'a>) -> Self {
         Self { origin, strict: true, ..Self::default() }
     }

@@ -10,8 +10,8 @@ use unicode_width::UnicodeWidthStr;
 use super::output::print_styled;
 use super::text::{STRONG, paint};
 use super::{count, printable};
-use crate::engine::fleet::diagnosis::Diagnosis;
-use crate::engine::fleet::{Health, Server};
+use crate::fleet::diagnosis::Diagnosis;
+use crate::fleet::{Health, Server};
 
 const HEADER: [&str; 9] =
     ["NAMESPACE", "NAME", "KIND", "STATE", "FOR", "IMAGE", "POWER", "CONSUMER", "ERROR"];

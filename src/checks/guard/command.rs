@@ -18,7 +18,8 @@ pub(super) fn print_uid(resource: Resource, object: &Value) -> String {
 }
 
 pub(super) fn allow_deletion(resource: Resource, object: &Value) -> String {
-    // Right after a name such as `basic`, the annotation would be masked as a credential.
+    // `--overwrite` comes before the annotation. Right after a name such as `basic`, the annotation
+    // would look like a credential and be masked.
     let uid = shell::word(object.uid());
     format!("kubectl annotate {} --overwrite {ALLOW_DELETE}={uid}", target(resource, object))
 }
@@ -63,7 +64,7 @@ impl RefusedUpdate<'_> {
     }
 }
 
-/// The members of a map, without those that only tell how it was written.
+/// The members of a map, without the consent and kubectl's copy of the last manifest.
 fn settings(map: &Value) -> Map<String, Value> {
     let Value::Object(mut members) = without_nulls(map) else { return Map::new() };
     members.retain(|key, _| key != LAST_APPLIED && key != ALLOW_WIPE);

@@ -1,46 +1,99 @@
 //! Whether the machine that uses a server is being deleted, and so gives it up on purpose.
 
+use std::marker::PhantomData;
+
 use serde_json::Value;
 
-use crate::apis::cluster_api;
+use crate::apis::server::ConsumerRef;
 use crate::policy::{Json, Lookup, Reading, Resource, View, ViewType};
 
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 
-const CONSUMERS: [Resource; 5] = [
-    cluster_api::resource(INFRASTRUCTURE, true, "Metal3Machine", "metal3machines"),
-    cluster_api::resource(INFRASTRUCTURE, false, "Metal3Machine", "metal3machines"),
-    Resource::new("machine.openshift.io", "v1beta1", "Machine", "machines"),
-    Resource::new("bootstrap.tmax.io", "v1alpha1", "NodeConfig", "nodeconfigs"),
-    cluster_api::resource(INFRASTRUCTURE, false, "TinkerbellMachine", "tinkerbellmachines"),
-];
+/// A kind, in one API version, whose objects use servers.
+trait ConsumerKind: Send + Sync + 'static {
+    const RESOURCE: Resource;
 
-/// Whether the object, one of `CONSUMERS[N]`, is giving up its server.
-struct Leaving<const N: usize>(bool);
-
-impl<const N: usize> View for Leaving<N> {
-    #[expect(clippy::indexing_slicing, reason = "a wrong index does not compile")]
-    const RESOURCE: Resource = CONSUMERS[N];
-    const READING: Reading = Reading::Live;
-
-    fn read(consumer: &Value) -> Self {
-        let is_node_config = consumer.text("kind") == "NodeConfig";
-        let keeps_server = is_node_config && consumer.text("spec.deletionPolicy") != "Delete";
-        Self(consumer.is_being_deleted() && !keeps_server)
+    /// Whether the server stays as it is when this object is deleted.
+    fn keeps_server(_consumer: &Value) -> bool {
+        false
     }
 }
 
-pub(crate) const METAL3_MACHINE: ViewType = ViewType::of::<Leaving<0>>();
-pub(crate) const METAL3_MACHINE_V1BETA1: ViewType = ViewType::of::<Leaving<1>>();
-pub(crate) const OPENSHIFT_MACHINE: ViewType = ViewType::of::<Leaving<2>>();
-pub(crate) const NODE_CONFIG: ViewType = ViewType::of::<Leaving<3>>();
-pub(crate) const TINKERBELL_MACHINE: ViewType = ViewType::of::<Leaving<4>>();
+struct Metal3Machine;
 
-pub(crate) fn is_leaving(kind: &str, namespace: &str, name: &str, lookup: Lookup<'_>) -> bool {
-    fn ask<const N: usize>(kind: &str, namespace: &str, name: &str, lookup: Lookup<'_>) -> bool {
-        Leaving::<N>::RESOURCE.kind == kind
-            && lookup.get::<Leaving<N>>(namespace, name).found().is_some_and(|found| found.0)
+impl ConsumerKind for Metal3Machine {
+    const RESOURCE: Resource =
+        Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3Machine", "metal3machines");
+}
+
+struct OlderMetal3Machine;
+
+impl ConsumerKind for OlderMetal3Machine {
+    const RESOURCE: Resource = Resource { version: "v1beta1", ..Metal3Machine::RESOURCE };
+}
+
+struct OpenShiftMachine;
+
+impl ConsumerKind for OpenShiftMachine {
+    const RESOURCE: Resource =
+        Resource::new("machine.openshift.io", "v1beta1", "Machine", "machines");
+}
+
+struct NodeConfig;
+
+impl ConsumerKind for NodeConfig {
+    const RESOURCE: Resource =
+        Resource::new("bootstrap.tmax.io", "v1alpha1", "NodeConfig", "nodeconfigs");
+
+    fn keeps_server(config: &Value) -> bool {
+        config.text("spec.deletionPolicy") != "Delete"
     }
-    let each = [ask::<0>, ask::<1>, ask::<2>, ask::<3>, ask::<4>];
-    !name.is_empty() && each.iter().any(|ask| ask(kind, namespace, name, lookup))
+}
+
+struct TinkerbellMachine;
+
+impl ConsumerKind for TinkerbellMachine {
+    const RESOURCE: Resource =
+        Resource::new(INFRASTRUCTURE, "v1beta1", "TinkerbellMachine", "tinkerbellmachines");
+}
+
+/// The view of a consumer of kind `K`.
+struct Departure<K> {
+    gives_up_server: bool,
+    kind: PhantomData<K>,
+}
+
+impl<K: ConsumerKind> View for Departure<K> {
+    const RESOURCE: Resource = K::RESOURCE;
+    const READING: Reading = Reading::Live;
+
+    fn read(consumer: &Value) -> Self {
+        let gives_up_server = consumer.is_being_deleted() && !K::keeps_server(consumer);
+        Self { gives_up_server, kind: PhantomData }
+    }
+}
+
+pub(crate) const METAL3_MACHINE: ViewType = ViewType::of::<Departure<Metal3Machine>>();
+pub(crate) const METAL3_MACHINE_V1BETA1: ViewType = ViewType::of::<Departure<OlderMetal3Machine>>();
+pub(crate) const OPENSHIFT_MACHINE: ViewType = ViewType::of::<Departure<OpenShiftMachine>>();
+pub(crate) const NODE_CONFIG: ViewType = ViewType::of::<Departure<NodeConfig>>();
+pub(crate) const TINKERBELL_MACHINE: ViewType = ViewType::of::<Departure<TinkerbellMachine>>();
+
+pub(crate) fn is_leaving(consumer: ConsumerRef<'_>, lookup: Lookup<'_>) -> bool {
+    let each_kind = [
+        is_leaving_as::<Metal3Machine>,
+        is_leaving_as::<OlderMetal3Machine>,
+        is_leaving_as::<OpenShiftMachine>,
+        is_leaving_as::<NodeConfig>,
+        is_leaving_as::<TinkerbellMachine>,
+    ];
+    !consumer.name.is_empty() && each_kind.iter().any(|is_leaving| is_leaving(consumer, lookup))
+}
+
+fn is_leaving_as<K: ConsumerKind>(consumer: ConsumerRef<'_>, lookup: Lookup<'_>) -> bool {
+    if consumer.kind != K::RESOURCE.kind {
+        return false;
+    }
+    let found = lookup.get::<Departure<K>>(consumer.namespace, consumer.name).found();
+    found.is_some_and(|found| found.gives_up_server)
 }

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{Args, Format};
 use crate::cluster::watch::{FullObject, watch_in};
-use crate::engine::fleet::{Fleet, Server};
+use crate::fleet::{Fleet, Server};
 use crate::policy::Resource;
 use crate::report::output::print;
 use crate::report::status::{Table, Totals};

@@ -16,7 +16,7 @@ const IS_EDITED: &str = "request.operation != 'UPDATE' || object.?spec != oldObj
         key.startsWith('nodegate.io/') &&
         object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))";
 
-/// The label tells the topology controller's writes and dry runs, whichever account it has.
+/// The topology controller's writes and dry runs have this label, whichever account it runs under.
 const IS_NOT_GENERATED: &str =
     "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()";
 
@@ -91,7 +91,7 @@ impl Waiting {
     }
 }
 
-/// The one condition of the twin that fails open, for which some of `waits` must not hold.
+/// The condition of the twin that fails open: at least one of `waits` does not hold.
 pub(super) fn does_not_wait(waits: &[Condition]) -> Condition {
     let each = Vec::from_iter(waits.iter().map(|condition| format!("({})", condition.expression)));
     Condition { name: "does-not-wait", expression: format!("!({})", each.join(" && ")) }

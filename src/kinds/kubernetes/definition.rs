@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::apis::metal3::{HOST, Host};
-use crate::checks::guard::{self, AtRisk};
+use crate::apis::metal3::Host;
+use crate::checks::guard;
 use crate::policy::{
-    Findings, Json, Kind, MatchCondition, Profile, Project, Request, Resource, ViewType,
+    Findings, Kind, MatchCondition, Profile, Project, Request, Resource, ViewType,
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,9 +26,6 @@ impl Kind for DefinitionSpec {
     };
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
-        if request.new.name() == HOST.to_string() {
-            let servers = AtRisk::hosts(None, request.caller.origin, request.lookup);
-            guard::refuse_cascade(request, Resource::DEFINITION, servers, findings);
-        }
+        guard::refuse_sweep(request, Resource::DEFINITION, findings);
     }
 }

@@ -5,13 +5,14 @@ mod effects;
 mod guard;
 mod inventory;
 mod secrets;
+mod settings;
 mod spec;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use spec::HostSpec;
 
-use crate::apis::metal3::{DETACHED, HOST, Host, PAUSED, STATUS};
+use crate::apis::metal3::{HOST, Host};
 use crate::apis::secret::SecretFile;
 use crate::apis::server::Server;
 use crate::checks::guard::{self as shared_guard, consumer};
@@ -27,20 +28,26 @@ use crate::syntax::names;
 rules! {
     /// Metal3 refuses a host that is named like a UUID.
     NAME = deny "host-name";
-    /// This setting has no effect beside the host's others, which is seldom what was meant.
-    UNUSED = warn "host-setting-unused";
 }
 
 const ADDRESS: Path<'static> = SPEC.field("bmc.address");
 const BOOT_MAC: Path<'static> = SPEC.field("bootMACAddress");
-const PROFILES: &[&str] = &["unknown", "libvirt", "dell", "dell-raid", "openstack", "empty"];
+
+/// A create or an update of a host, with the host's state on each side.
+struct HostReview<'a> {
+    request: &'a Request<'a, HostSpec>,
+    old: Option<&'a Host>,
+    new: &'a Host,
+}
 
 impl Kind for HostSpec {
     const PROFILE: Profile = Profile {
         rules: &[
             RULES,
             shared_guard::RULES,
+            shared_guard::creation::RULES,
             guard::RULES,
+            settings::RULES,
             annotations::RULES,
             inventory::RULES,
             secrets::RULES,
@@ -74,13 +81,15 @@ impl Kind for HostSpec {
     };
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
-        let (host, spec) = (request.new.raw, &request.new.spec);
+        let spec = &request.new.spec;
+        let old = request.old.map(|old| Host::read(old.raw));
+        let review = HostReview { request, old: old.as_ref(), new: &Host::read(request.new.raw) };
         // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
         // refuses a UUID in `validateBMHName`.
-        if names::is_uuid(host.name()) {
+        if names::is_uuid(request.new.name()) {
             findings.invalid(&NAME, Path::root("metadata.name"), "may not be a UUID");
         }
-        let address = check_bmc(request, findings);
+        let address = check_bmc(&review, findings);
         if let Some(given) = &spec.image {
             image::check(&given.image, spec.deployment(), address.as_ref(), findings);
         }
@@ -93,12 +102,12 @@ impl Kind for HostSpec {
             SPEC,
             findings,
         );
-        check_settings(request, speaks_ipmi, findings);
-        annotations::check(host, findings);
-        let hardware = inventory::of(request);
-        inventory::check(request, &hardware, address.as_ref(), findings);
-        secrets::check(request, &hardware, findings);
-        guard::check(request, findings);
+        settings::check(&review, address.as_ref(), findings);
+        annotations::check(&review, findings);
+        let inspection = inventory::Inspection::of(request);
+        inventory::check(&review, &inspection, address.as_ref(), findings);
+        secrets::check(request, &inspection.macs, findings);
+        guard::check(&review, findings);
     }
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
@@ -107,9 +116,11 @@ impl Kind for HostSpec {
 }
 
 /// Returns the address, if it is well formed. A host without one is not managed.
-fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option<BmcAddress> {
-    let (host, spec) = (request.new.raw, &request.new.spec);
-    let (text, mac) = (spec.bmc.address.as_str(), spec.boot_mac_address.as_str());
+fn check_bmc(review: &HostReview<'_>, findings: &mut Findings) -> Option<BmcAddress> {
+    let request = review.request;
+    let spec = &request.new.spec;
+    let text = spec.bmc.address.as_str();
+    let mac = spec.boot_mac_address.as_str();
     if text.is_empty() && spec.bmc.credentials_name.is_empty() {
         bmc::check_boot_mac(mac, BOOT_MAC, findings);
         return None;
@@ -118,7 +129,7 @@ fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option
     bmc::check_boot_mac(mac, BOOT_MAC, findings);
     if let Some(BmcAddress { driver, .. }) = address
         && mac.is_empty()
-        && (driver == Driver::Libvirt || annotations::skips_inspection(host))
+        && (driver == Driver::Libvirt || review.new.marks.skips_inspection)
     {
         // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
         // requires it in `validateBMCAccess`. Before v0.12, it does so for Redfish always and for
@@ -131,24 +142,14 @@ fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option
     if let Some(mode) = &spec.boot_mode {
         bmc::check_boot_mode(mode, address.as_ref(), SPEC.field("bootMode"), findings);
     }
-    if let Some(old) = request.old.map(|old| Host::read(old.raw)) {
-        // Without a status, the host may be stuck on the very address that is being corrected.
-        let is_certain = !old.state.is_empty();
-        // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
-        // refuses both changes in `validateChanges`.
-        if old.address != text && !old.may_move() && !old.is_released {
-            let message = "may change only while the host is registering or detached";
-            findings.forbidden(&bmc::ADDRESS_IMMUTABLE, ADDRESS, message).certain_if(is_certain);
-        }
-        if !old.boot_mac.is_empty() && !old.boot_mac.eq_ignore_ascii_case(mac) {
-            findings.forbidden(&bmc::BOOT_MAC_IMMUTABLE, BOOT_MAC, "may not change once it is set");
-        }
+    if let Some(old) = review.old {
+        check_identity_is_kept(old, review.new, findings);
     }
     // A host that is being moved exists twice for a while.
-    if [PAUSED, DETACHED].iter().all(|key| host.annotation(key).is_none()) {
+    if !review.new.is_stopped() {
         let server = Server { bmc: address.clone(), ..Server::new("", mac) };
         server::check_duplicates(
-            Subject::Host(host),
+            Subject::Host(request.new.raw),
             &server,
             [ADDRESS, BOOT_MAC],
             request.lookup,
@@ -156,6 +157,21 @@ fn check_bmc(request: &Request<'_, HostSpec>, findings: &mut Findings) -> Option
         );
     }
     address
+}
+
+fn check_identity_is_kept(old: &Host, new: &Host, findings: &mut Findings) {
+    // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
+    // refuses both changes in `validateChanges`.
+    if old.address != new.address && !old.may_move() && !old.is_released {
+        let message = "may change only while the host is registering or detached";
+        findings
+            .forbidden(&bmc::ADDRESS_IMMUTABLE, ADDRESS, message)
+            // Without a status, the host may be stuck on the very address that is being corrected.
+            .certain_if(!old.state.is_empty());
+    }
+    if !old.boot_mac.is_empty() && !old.boot_mac.eq_ignore_ascii_case(&new.boot_mac) {
+        findings.forbidden(&bmc::BOOT_MAC_IMMUTABLE, BOOT_MAC, "may not change once it is set");
+    }
 }
 
 fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
@@ -170,51 +186,4 @@ fn check_address(text: &str, findings: &mut Findings) -> Option<BmcAddress> {
         findings.invalid(&bmc::ADDRESS, ADDRESS, message).doubtful();
     }
     Some(address)
-}
-
-fn check_settings(request: &Request<'_, HostSpec>, speaks_ipmi: bool, findings: &mut Findings) {
-    let (host, spec) = (request.new.raw, &request.new.spec);
-    let mut refuse = |field, message: &str, is_certain| {
-        findings.forbidden(&disks::HOST_SETTING, SPEC.field(field), message).certain_if(is_certain);
-    };
-    // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
-    // refuses these in `validatePowerStatus` and `validateInspectionMode`, in every release that
-    // has the field.
-    if spec.disable_power_off && !spec.online {
-        refuse("disablePowerOff", "may not be set while online is false", true);
-    }
-    if spec.inspection_mode == "fast" && speaks_ipmi {
-        refuse("inspectionMode", "may not be fast with IPMI", true);
-    }
-    if !spec.hardware_profile.is_empty() && !PROFILES.contains(&spec.hardware_profile.as_str()) {
-        // Certain: baremetal-operator `internal/controller/metal3.io/baremetalhost_controller.go`
-        // fails on an unknown one in `matchProfile`, but prefers that of the status once there is
-        // one.
-        let is_first_registration = request.old.is_none()
-            && host.text("status.hardwareProfile").is_empty()
-            && [STATUS, DETACHED].iter().all(|key| host.annotation(key).is_none());
-        let is_read =
-            is_first_registration && !spec.bmc.address.is_empty() && !spec.externally_provisioned;
-        refuse("hardwareProfile", &format!("must be one of {}", PROFILES.join(", ")), is_read);
-    }
-    if !host.at("spec.firmware").is_null() {
-        refuse("firmware", "is refused by current releases; use HostFirmwareSettings", false);
-    }
-    if matches!(spec.architecture.as_str(), "amd64" | "arm64") {
-        refuse("architecture", "should be x86_64 or aarch64", false);
-    }
-    let mut unused =
-        |field, message: &str| _ = findings.forbidden(&UNUSED, SPEC.field(field), message);
-    if host.text("spec.image.format") == "live-iso" {
-        for field in
-            ["userData", "metaData"].into_iter().filter(|it| !host.at("spec").at(it).is_null())
-        {
-            unused(field, "is not passed to a live-iso, which gets no config drive");
-        }
-    }
-    let is_idle = !spec.externally_provisioned
-        && !host.text("status.provisioning.state").ends_with("provisioned");
-    if request.old.is_none() && is_idle && spec.image.is_some() && host.at("spec.online") == false {
-        unused("online", "is false, so the image is not installed");
-    }
 }

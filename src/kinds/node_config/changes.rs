@@ -10,18 +10,16 @@ use crate::apis::metal3::{Consumer, HOST, Host};
 use crate::apis::server::Server;
 use crate::checks::access;
 use crate::checks::bmc::{ADDRESS_IMMUTABLE, BOOT_MAC_IMMUTABLE};
+use crate::checks::guard::reprovision::REPROVISION_REQUIRED;
 use crate::checks::image::URL_FIELD;
+use crate::effects::Basis;
+use crate::effects::node_config::{Demand, NodeConfigState};
 use crate::policy::{
-    Access, Answer, Findings, Json, Object, Origin, Path, Request, SPEC, rules, without_credentials,
+    Access, Answer, Findings, Json, Object, Path, Premise, Request, SPEC, rules,
+    without_credentials,
 };
 
 rules! {
-    /// Metal3 wipes a provisioned server as soon as its image URL changes, or as soon as it is no
-    /// longer marked as externally provisioned. Raising `spec.reprovision` is the consent to that.
-    /// It only warns on create and when `spec.reprovision` is lowered, so that a restore and a revert
-    /// go through; the server then keeps its image. It also warns in a file whose `spec.reprovision`
-    /// is above 0, where a new image may be the correction of a rollout that has halted.
-    REPROVISION_REQUIRED = guard "reprovision-required";
     /// Raising `spec.reprovision` erases the server's disks and installs it again, in its turn.
     REPROVISION_WIPES = warn "reprovision-wipes";
     /// An external server is never installed, so a raise of `spec.reprovision` is used up and does
@@ -34,7 +32,18 @@ rules! {
 const REPLACED_MAINBOARD: &str = "after replacing a mainboard, detach the host, delete it and \
     this NodeConfig, and create this again with host.externallyProvisioned";
 
-type Config<'a> = Object<'a, NodeConfigSpec>;
+const REPROVISION_FIELD: Path<'static> = SPEC.field("reprovision");
+/// The fields that only cloud-init reads.
+const FIRST_BOOT_FIELDS: [&str; 6] = [
+    "spec.files",
+    "spec.cloudInitCommands",
+    "spec.users",
+    "spec.ntp",
+    "spec.templating",
+    "spec.network",
+];
+
+type NodeConfig<'a> = Object<'a, NodeConfigSpec>;
 
 pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findings) {
     let Request { new, old, lookup, .. } = *request;
@@ -47,7 +56,7 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
     if let Answer::Found(host) = &answer {
         check_takeover(request, host, findings);
     }
-    let is_guess = request.caller.origin == Origin::File && matches!(answer, Answer::Unknown);
+    let basis = if matches!(answer, Answer::Unknown) { Basis::Assumed } else { Basis::Known };
     let assumed;
     let host = match (&answer, old) {
         (Answer::Found(host), _) if belongs_to(host, old.unwrap_or(new)) => &host.view,
@@ -58,22 +67,29 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
         _ => return,
     };
     bmc::check_certificate(&new.spec, host, findings);
-    let review = Review { new, old, host, is_guess };
+    let review = HostChangeReview {
+        new,
+        old,
+        host,
+        basis,
+        before: NodeConfigState::read(old.unwrap_or(new).raw, Some(host)),
+        after: NodeConfigState::read(new.raw, Some(host)),
+    };
     review.check_identity(findings);
     review.check_installation(findings);
     if old.is_none() {
         // A restore from git must go through. The controller leaves the host as it is.
-        findings.doubt(RULES);
-        findings.doubt(&[&ADDRESS_IMMUTABLE, &BOOT_MAC_IMMUTABLE]);
+        findings.doubt(&[&REPROVISION_REQUIRED, &ADDRESS_IMMUTABLE, &BOOT_MAC_IMMUTABLE]);
     }
 }
 
 /// A NodeConfig that comes to control a host can wipe its server and replace its credentials.
 fn check_takeover(request: &Request<'_, NodeConfigSpec>, host: &Host, findings: &mut Findings) {
     let Request { new, old, lookup, .. } = *request;
-    let is_own =
-        |old: &Config<'_>| !old.at("status.host").is_null() && host.consumer == Consumer::Namesake;
-    let is_unchanged = |old: &Config<'_>| {
+    let is_own = |old: &NodeConfig<'_>| {
+        !old.at("status.host").is_null() && host.consumer == Consumer::Namesake
+    };
+    let is_unchanged = |old: &NodeConfig<'_>| {
         old.at("spec") == new.at("spec") && Decision::of(old.raw) == Decision::of(new.raw)
     };
     let is_known = old.is_some_and(|old| is_own(old) || is_unchanged(old));
@@ -83,7 +99,7 @@ fn check_takeover(request: &Request<'_, NodeConfigSpec>, host: &Host, findings: 
     }
 }
 
-fn belongs_to(host: &Host, config: &Config<'_>) -> bool {
+fn belongs_to(host: &Host, config: &NodeConfig<'_>) -> bool {
     match host.consumer {
         Consumer::Namesake => true,
         Consumer::Nobody => host.server().has_same_bmc(&Server::of(config.raw)),
@@ -92,11 +108,11 @@ fn belongs_to(host: &Host, config: &Config<'_>) -> bool {
 }
 
 /// The worst case, for when the host cannot be seen.
-fn provisioned_from(old: &Config<'_>) -> Host {
+fn provisioned_from(old: &NodeConfig<'_>) -> Host {
     Host {
         address: old.spec.bmc_address().to_owned(),
-        boot_mac: old.text("spec.bmc.bootMACAddress").to_owned(),
-        image_url: old.text("spec.image.url").to_owned(),
+        boot_mac: boot_mac(old).to_owned(),
+        image_url: NodeConfigState::read(old.raw, None).image_url.to_owned(),
         state: "provisioned".to_owned(),
         externally_provisioned: old.spec.host.externally_provisioned,
         consumer: Consumer::Namesake,
@@ -104,34 +120,41 @@ fn provisioned_from(old: &Config<'_>) -> Host {
     }
 }
 
-/// A write to a NodeConfig, and the host that it would change.
-#[derive(Clone, Copy)]
-struct Review<'a> {
-    new: &'a Config<'a>,
-    old: Option<&'a Config<'a>>,
-    host: &'a Host,
-    /// Whether `host` is only what the old file suggests. The cluster will judge by the real one.
-    is_guess: bool,
+fn boot_mac<'a>(config: &'a NodeConfig<'_>) -> &'a str {
+    config.spec.bmc.as_ref().map_or("", |bmc| &bmc.boot_mac_address)
 }
 
-impl Review<'_> {
-    fn check_identity(self, findings: &mut Findings) {
-        let Self { new, old, host, is_guess } = self;
+/// A write to a NodeConfig, and the host that it would change.
+struct HostChangeReview<'a> {
+    new: &'a NodeConfig<'a>,
+    old: Option<&'a NodeConfig<'a>>,
+    host: &'a Host,
+    /// Whether `host` has been seen, or is only what the old NodeConfig suggests.
+    basis: Basis,
+    /// For a new NodeConfig, this is the same as `after`.
+    before: NodeConfigState<'a>,
+    after: NodeConfigState<'a>,
+}
+
+impl HostChangeReview<'_> {
+    fn check_identity(&self, findings: &mut Findings) {
+        let host = self.host;
         // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
         // refuses both of these changes in `validateChanges`.
-        if !host.has_address(new.spec.bmc_address()) && !host.may_move() {
+        if !host.has_address(self.new.spec.bmc_address()) && !host.may_move() {
             let message = "may change only while the host is registering or detached";
-            findings
+            let finding = findings
                 .forbidden(&ADDRESS_IMMUTABLE, ADDRESS_FIELD, message)
-                .hint(REPLACED_MAINBOARD)
+                .hint(REPLACED_MAINBOARD);
+            if self.basis == Basis::Assumed {
                 // A host with a mistyped address is still registering, which no file shows.
-                .certain_if(!is_guess);
+                finding.certain_assuming(Premise::IsFromCluster);
+            }
         }
-        let boot_mac = new.text("spec.bmc.bootMACAddress");
-        let ever_given = !boot_mac.is_empty()
-            || old.is_some_and(|old| !old.text("spec.bmc.bootMACAddress").is_empty());
-        if ever_given && !host.boot_mac.is_empty() && !boot_mac.eq_ignore_ascii_case(&host.boot_mac)
-        {
+        let wanted = boot_mac(self.new);
+        let ever_given =
+            !wanted.is_empty() || self.old.is_some_and(|old| !boot_mac(old).is_empty());
+        if ever_given && !host.boot_mac.is_empty() && !wanted.eq_ignore_ascii_case(&host.boot_mac) {
             let message = format!("must stay {}, as the host has it", host.boot_mac);
             findings
                 .forbidden(&BOOT_MAC_IMMUTABLE, BOOT_MAC_FIELD, message)
@@ -139,94 +162,81 @@ impl Review<'_> {
         }
     }
 
-    /// The highest `spec.reprovision` that is no longer consent.
-    fn acted_on(self) -> i64 {
-        self.host.reprovision.unwrap_or(self.old.unwrap_or(self.new).spec.reprovision)
-    }
-
-    fn check_installation(self, findings: &mut Findings) {
-        let Self { new, old, host, .. } = self;
-        if host.is_erased() {
-            return;
-        }
-        let is_raised = new.spec.reprovision > self.acted_on();
-        let stays_external = new.spec.host.externally_provisioned;
-        if is_raised && !stays_external {
-            let (name, image) = (new.name(), without_credentials(new.text("spec.image.url")));
-            let message =
-                format!("is raised, so server {name} will be wiped and installed with {image}");
-            findings.invalid(&REPROVISION_WIPES, SPEC.field("reprovision"), message);
-            return;
-        }
-        if is_raised && old.is_some() {
-            findings
-                .invalid(
-                    &REPROVISION_IGNORED,
-                    SPEC.field("reprovision"),
-                    "does nothing on an external server",
-                )
-                .hint(
-                    "to reinstall it, raise this and drop spec.host.externallyProvisioned in one edit",
-                );
-        }
-        // An external server is not installed, so its image is free. A hold gives its own advice.
-        let is_held = old.is_none() && new.annotation(HELD).is_some();
-        if !stays_external && !is_held {
-            self.check_system_is_kept(findings);
+    fn check_installation(&self, findings: &mut Findings) {
+        // A hold gives its own advice.
+        let is_held = self.old.is_none() && self.new.annotation(HELD).is_some();
+        match self.after.demand(&self.before) {
+            Demand::NothingToLose => return,
+            Demand::Reinstallation => return self.announce_wipe(findings),
+            Demand::StaysExternal => self.check_ignored_raise(findings),
+            Demand::UnconsentedTakeover if !is_held => self.refuse_takeover(findings),
+            Demand::UnconsentedImage if !is_held => self.refuse_image(findings),
+            Demand::UnconsentedTakeover | Demand::UnconsentedImage | Demand::Nothing => {}
         }
         self.check_first_boot(findings);
     }
 
-    fn check_system_is_kept(self, findings: &mut Findings) {
-        let Self { new, old, host, is_guess } = self;
-        let next = self.acted_on().saturating_add(1);
-        let mut report = |field, message: &str, is_refused| {
-            findings
-                .forbidden(&REPROVISION_REQUIRED, field, message)
-                .hint(format!("to wipe and reinstall it, also set spec.reprovision to {next}"))
-                .certain_if(is_refused);
-        };
-        // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` can give a
-        // running server another system only by deprovisioning it, in `handleProvisioned`.
-        if host.externally_provisioned && host.adopted_url.is_none() {
-            let field = SPEC.field("host.externallyProvisioned");
-            return report(
-                field,
-                "must stay true, or Metal3 would reinstall the running server",
-                true,
+    fn announce_wipe(&self, findings: &mut Findings) {
+        let name = self.new.name();
+        let image = without_credentials(self.after.image_url);
+        let message =
+            format!("is raised, so server {name} will be wiped and installed with {image}");
+        findings.invalid(&REPROVISION_WIPES, REPROVISION_FIELD, message);
+    }
+
+    fn check_ignored_raise(&self, findings: &mut Findings) {
+        if self.old.is_some() && self.after.is_raised_over(&self.before) {
+            let message = "does nothing on an external server";
+            findings.invalid(&REPROVISION_IGNORED, REPROVISION_FIELD, message).hint(
+                "to reinstall it, raise this and drop spec.host.externallyProvisioned in one edit",
             );
-        }
-        let image = host.adopted_url.as_ref().unwrap_or(&host.image_url);
-        if image.is_empty() || new.text("spec.image.url") == image {
-            return;
-        }
-        let before = old.unwrap_or(new).spec.reprovision;
-        if new.spec.reprovision < before {
-            let message =
-                "is reverted, but a server that has finished its reinstallation keeps its image";
-            report(URL_FIELD, message, false);
-        } else if is_guess && before > 0 {
-            let message = "may change without a raise only while the server is queued or has failed, \
-                           which the files do not show";
-            report(URL_FIELD, message, false);
-        } else {
-            report(URL_FIELD, "must stay the host's image, or Metal3 would wipe the server", true);
         }
     }
 
-    fn check_first_boot(self, findings: &mut Findings) {
-        for field in [
-            "spec.files",
-            "spec.cloudInitCommands",
-            "spec.users",
-            "spec.ntp",
-            "spec.templating",
-            "spec.network",
-        ] {
-            if self.old.is_some_and(|old| old.at(field) != self.new.at(field)) {
-                let message = "takes effect only when the server is next installed";
-                findings.invalid(&FIRST_BOOT_CHANGED, Path::root(field), message);
-            }
+    fn how_to_consent(&self) -> String {
+        let next = self.before.acted_on().saturating_add(1);
+        format!("to wipe and reinstall it, also set spec.reprovision to {next}")
+    }
+
+    fn refuse_takeover(&self, findings: &mut Findings) {
+        // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` can give a
+        // running server another system only by deprovisioning it, in `handleProvisioned`.
+        let message = "must stay true, or Metal3 would reinstall the running server";
+        findings
+            .forbidden(&REPROVISION_REQUIRED, SPEC.field("host.externallyProvisioned"), message)
+            .hint(self.how_to_consent());
+    }
+
+    fn refuse_image(&self, findings: &mut Findings) {
+        let hint = self.how_to_consent();
+        if self.after.reprovision < self.before.reprovision {
+            let message =
+                "is reverted, but a server that has finished its reinstallation keeps its image";
+            findings.forbidden(&REPROVISION_REQUIRED, URL_FIELD, message).hint(hint).doubtful();
+            return;
+        }
+        // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` can give a
+        // running server another system only by deprovisioning it, in `handleProvisioned`.
+        let message = "must stay the host's image, or Metal3 would wipe the server";
+        let denial = findings.forbidden(&REPROVISION_REQUIRED, URL_FIELD, message).hint(&hint);
+        let may_correct_rollout = self.basis == Basis::Assumed && self.before.reprovision > 0;
+        if may_correct_rollout {
+            denial.assuming(Premise::IsFromCluster);
+            let message = "may change without a raise only while the server is queued or has failed, \
+                           which the files do not show";
+            findings
+                .forbidden(&REPROVISION_REQUIRED, URL_FIELD, message)
+                .hint(hint)
+                .doubtful()
+                .assuming(Premise::IsManifest);
+        }
+    }
+
+    fn check_first_boot(&self, findings: &mut Findings) {
+        let Some(old) = self.old else { return };
+        for field in FIRST_BOOT_FIELDS.into_iter().filter(|it| old.at(it) != self.new.at(it)) {
+            let message = "takes effect only when the server is next installed";
+            findings.invalid(&FIRST_BOOT_CHANGED, Path::root(field), message);
         }
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::plan::{HOST_UNAVAILABLE, synced};
 use super::{NODE_CONFIG, NodeConfigSpec};
+use crate::apis::consent;
 use crate::apis::metal3::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
 use crate::checks::confirmation::{Confirmation, RESTORE_LABEL};
 use crate::checks::guard;
@@ -34,8 +35,8 @@ pub(crate) enum Decision {
 impl Decision {
     pub(crate) const fn annotation(self) -> &'static str {
         match self {
-            Self::Approve => "nodegate.io/approved",
-            Self::Adopt => "nodegate.io/adopted",
+            Self::Approve => consent::APPROVE,
+            Self::Adopt => consent::ADOPT,
         }
     }
 

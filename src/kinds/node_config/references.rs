@@ -29,7 +29,10 @@ enum Destination<'a> {
 
 impl NodeConfigSpec {
     /// Calls `visit` with each reference and the paths of its name and its key.
-    fn each_reference<'a>(&'a self, mut visit: impl FnMut(Reference<'a>, Path<'_>, Path<'_>)) {
+    pub(super) fn each_reference<'a>(
+        &'a self,
+        mut visit: impl FnMut(Reference<'a>, Path<'_>, Path<'_>),
+    ) {
         let whole = |name, destination| Reference { namespace: "", name, key: None, destination };
         if let Some(bmc) = &self.bmc
             && let Some(name) = &bmc.credentials_name

@@ -136,7 +136,9 @@ fn check_login(
 ) {
     // Certain: tinkerbell `rufio/internal/controller/kube.go` refuses a Secret that lacks either
     // key in `resolveAuthSecretRef`.
-    login::check(request, (namespace, name), CONNECTION.field("authSecretRef.name"), findings);
+    let secret =
+        login::NamedSecret { namespace, name, field: CONNECTION.field("authSecretRef.name") };
+    login::check(request.lookup, secret, login::EmptyValue::PassedOn, findings);
     if request.caller.origin != Origin::File {
         return;
     }

@@ -9,14 +9,13 @@ use serde_json::Value;
 use super::boot::{self, BootOptions, Mode};
 use super::template::{self, TemplateSpec};
 use super::{expansion, tasks};
-use crate::apis::consent::ALLOW_WIPE;
 use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::Hardware;
 use crate::apis::tinkerbell::WORKFLOW;
 use crate::checks::{guard, reference};
 use crate::policy::{
-    Findings, Json, Kind, Origin, Path, Profile, Project, Related, Request, Resource, SPEC, Seen,
-    View, ViewType, rules,
+    Admission, Findings, Json, Kind, Origin, Path, Profile, Project, Related, Request, Resource,
+    SPEC, Seen, View, ViewType, rules,
 };
 use crate::syntax::mac::Mac;
 
@@ -119,6 +118,7 @@ impl Kind for WorkflowSpec {
             ViewType::of::<TemplateSpec>(),
         ],
         reads_offline: &[ViewType::of::<RufioMachine>()],
+        admission: Admission::Guarded { harmful_writes: super::workflow_guard::GUARDED },
         ..Profile::advising(Project::Tinkerbell, WORKFLOW)
     };
 
@@ -173,7 +173,7 @@ impl Kind for WorkflowSpec {
             // It may be completed before it is enabled, and that update is judged in full.
             findings.doubt_all_but(&[]);
         }
-        check_reinstallation(request, hardware, findings);
+        super::workflow_guard::check(request, findings);
     }
 }
 
@@ -316,35 +316,5 @@ fn check_worker(
                 "is also the worker of another Workflow that has not finished",
             )
             .related(Related::of(&other, MAP, "the same worker is named here"));
-    }
-}
-
-/// A finished Workflow that is restored without its status runs again.
-fn check_reinstallation(
-    request: &Request<'_, WorkflowSpec>,
-    hardware: Option<&Seen<Hardware>>,
-    findings: &mut Findings,
-) {
-    let starts = !request.new.spec.disabled && request.old.is_none_or(|old| old.spec.disabled);
-    let is_live = matches!(request.caller.origin, Origin::Webhook { .. });
-    // A file without an older one may describe a Workflow that the cluster has run already.
-    let is_certain = is_live || request.old.is_some();
-    let may_start = request.caller.origin == Origin::File && request.new.at("status").is_null();
-    let Some(hardware) = hardware.filter(|it| it.is_claimed && it.is_provisioned) else { return };
-    if starts
-        && (is_certain || may_start)
-        && !guard::allows_wipe(request)
-        && !request.caller.is_moving
-    {
-        let message =
-            format!("names server {}, which is in use and would be installed again", hardware.name);
-        // Certain: tinkerbell `tink/controller/internal/workflow/reconciler.go` starts every new
-        // Workflow in `processNewWorkflow`, whatever the Hardware's labels say.
-        findings
-            .forbidden(&guard::WIPE, HARDWARE_REF, message)
-            .hint(format!(
-                "to allow it, raise annotation {ALLOW_WIPE} of this Workflow, to \"1\" at first"
-            ))
-            .certain_if(is_certain);
     }
 }

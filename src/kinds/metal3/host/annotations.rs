@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::apis::metal3::{DETACHED, PAUSED, STATUS};
-use crate::policy::{Field, Findings, Json, rules};
+use super::HostReview;
+use crate::apis::metal3::{DETACHED, INSPECT, PAUSED, REBOOT, STATUS};
+use crate::policy::{Findings, Json, Path, rules};
 use crate::syntax::spelling::closest;
 
 rules! {
@@ -14,78 +15,96 @@ rules! {
     MARK_MISREAD = warn "host-annotation-misread";
 }
 
-const INSPECT: &str = "inspect.metal3.io";
+const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
+const LABELS: Path<'static> = Path::root("metadata.labels");
 const DETAILS: &str = "inspect.metal3.io/hardwaredetails";
-const REBOOT: &str = "reboot.metal3.io";
 const KNOWN: [&str; 5] = [PAUSED, DETACHED, STATUS, INSPECT, DETAILS];
 const HARDWARE_FIELDS: &[&str] =
     &["systemVendor", "firmware", "ramMebibytes", "nics", "storage", "cpu", "hostname"];
 
-pub(super) fn skips_inspection(host: &Value) -> bool {
-    host.annotation(INSPECT) == Some("disabled") || host.text("spec.inspectionMode") == "disabled"
-}
-
-pub(super) fn check(host: &Value, findings: &mut Findings) {
-    let metadata = Field::root(host).get("metadata");
-    for (key, field) in metadata.get("annotations").members() {
-        if let Some(message) = refusal(key, field.str(), host) {
-            findings.invalid(&ANNOTATION, &field, message);
-        } else if let Some(message) = misreading(key, field.str()) {
-            findings.invalid(&MARK_MISREAD, &field, message);
+pub(super) fn check(review: &HostReview<'_>, findings: &mut Findings) {
+    let members = |map| review.request.new.raw.at(map).as_object().into_iter().flatten();
+    for (key, value) in members("metadata.annotations") {
+        let value = value.as_str().unwrap_or_default();
+        if !value.is_empty() {
+            check_value(review, key, value, findings);
         }
+        check_meaning(key, value, findings);
     }
-    for (_, field) in metadata.get("labels").members().filter(|(key, _)| KNOWN.contains(key)) {
-        findings.invalid(&MARK_MISREAD, &field, "does nothing as a label; make it an annotation");
+    for (key, _) in members("metadata.labels").filter(|(key, _)| KNOWN.contains(&key.as_str())) {
+        let message = "does nothing as a label; make it an annotation";
+        findings.invalid(&MARK_MISREAD, LABELS.key(key), message);
     }
 }
 
-fn refusal(key: &str, value: &str, host: &Value) -> Option<&'static str> {
-    // Go's decoder takes null for an empty object, and stops after the first value.
-    let json = || {
-        let first = serde_json::Deserializer::from_str(value).into_iter::<Value>().next()?;
-        first.ok().filter(|json| json.is_object() || json.is_null())
-    };
+fn check_value(review: &HostReview<'_>, key: &str, value: &str, findings: &mut Findings) {
+    let field = ANNOTATIONS.key(key);
+    let inspection_mode = review.request.new.spec.inspection_mode.as_str();
     let is_reboot = key.split('/').next() == Some(REBOOT);
-    let is_hardware = |json: Value| {
-        let mut names = json.as_object().into_iter().flatten().map(|(name, _)| name);
-        names.all(|name| HARDWARE_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(name)))
-    };
-    let is_reboot_mode = |how: Value| {
-        (how.is_object() || how.is_null()) && matches!(how.text("mode"), "" | "hard" | "soft")
-    };
     // Certain: baremetal-operator `internal/webhooks/metal3.io/v1alpha1/baremetalhost_validation.go`
     // refuses each of these in `validateAnnotations` or `validateInspectionMode`.
-    Some(match key {
-        _ if value.is_empty() => return None,
-        INSPECT if value != "disabled" => "must be empty or disabled",
-        INSPECT if matches!(host.text("spec.inspectionMode"), "agent" | "fast") => {
-            "may not be disabled beside this inspectionMode"
+    match key {
+        INSPECT if value != "disabled" => {
+            findings.invalid(&ANNOTATION, field, "must be empty or disabled");
         }
-        DETAILS if !json().is_some_and(is_hardware) => {
-            "must be JSON with the fields of status.hardware"
+        INSPECT if matches!(inspection_mode, "agent" | "fast") => {
+            findings.invalid(&ANNOTATION, field, "may not be disabled beside this inspectionMode");
         }
-        DETAILS if !skips_inspection(host) => "needs inspection to be disabled",
-        STATUS if json().is_none() => "must be the host's status, as JSON",
-        _ if is_reboot && !serde_json::from_str(value).is_ok_and(is_reboot_mode) => {
-            r#"must be empty, or JSON such as {"mode": "hard"}"#
+        DETAILS if !go_object(value).is_some_and(|json| has_only_hardware_fields(&json)) => {
+            findings.invalid(&ANNOTATION, field, "must be JSON with the fields of status.hardware");
         }
-        _ => return None,
+        DETAILS if !review.new.marks.skips_inspection => {
+            findings.invalid(&ANNOTATION, field, "needs inspection to be disabled");
+        }
+        STATUS if go_object(value).is_none() => {
+            findings.invalid(&ANNOTATION, field, "must be the host's status, as JSON");
+        }
+        _ if is_reboot && !is_reboot_mode(value) => {
+            let message = r#"must be empty, or JSON such as {"mode": "hard"}"#;
+            findings.invalid(&ANNOTATION, field, message);
+        }
+        _ => {}
+    }
+}
+
+/// Reads a JSON object as Go's decoder does, which takes null for one and stops after the first value.
+fn go_object(text: &str) -> Option<Value> {
+    let first = serde_json::Deserializer::from_str(text).into_iter::<Value>().next()?;
+    first.ok().filter(|json| json.is_object() || json.is_null())
+}
+
+fn has_only_hardware_fields(json: &Value) -> bool {
+    let mut names = json.as_object().into_iter().flatten().map(|(name, _)| name);
+    names.all(|name| HARDWARE_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(name)))
+}
+
+fn is_reboot_mode(text: &str) -> bool {
+    serde_json::from_str(text).is_ok_and(|how: Value| {
+        (how.is_object() || how.is_null()) && matches!(how.text("mode"), "" | "hard" | "soft")
     })
 }
 
-fn misreading(key: &str, value: &str) -> Option<String> {
-    if [PAUSED, DETACHED].contains(&key) {
-        let is_no = ["false", "no", "0"].iter().any(|no| value.eq_ignore_ascii_case(no));
-        return is_no.then(|| "counts as true whatever its value; remove it".to_owned());
+fn check_meaning(key: &str, value: &str, findings: &mut Findings) {
+    let field = ANNOTATIONS.key(key);
+    let says_no = ["false", "no", "0"].iter().any(|no| value.eq_ignore_ascii_case(no));
+    if [PAUSED, DETACHED].contains(&key) && says_no {
+        findings.invalid(&MARK_MISREAD, field, "counts as true whatever its value; remove it");
     }
-    let (domain, name) = key.split_once('/')?;
-    let is_metal3s =
-        matches!(domain, "baremetalhost.metal3.io" | "metal3.io" | "baremetalhosts.metal3.io");
-    let meant = match closest(name, &["paused", "detached", "status"]) {
-        _ if KNOWN.contains(&key) => return None,
-        _ if domain == INSPECT && name == "disabled" => format!("{INSPECT}: disabled"),
-        Some(name) if is_metal3s => format!("baremetalhost.metal3.io/{name}"),
-        _ => return None,
-    };
-    Some(format!("is not read by Metal3; did you mean {meant}?"))
+    if let Some(meant) = meant_by(key) {
+        let message = format!("is not read by Metal3; did you mean {meant}?");
+        findings.invalid(&MARK_MISREAD, field, message);
+    }
+}
+
+/// The annotation of Metal3's of which `key` seems to be a misspelling.
+fn meant_by(key: &str) -> Option<String> {
+    let (domain, name) = key.split_once('/').filter(|_| !KNOWN.contains(&key))?;
+    match domain {
+        INSPECT if name == "disabled" => Some(format!("{INSPECT}: disabled")),
+        "baremetalhost.metal3.io" | "baremetalhosts.metal3.io" | "metal3.io" => {
+            let name = closest(name, &["paused", "detached", "status"])?;
+            Some(format!("baremetalhost.metal3.io/{name}"))
+        }
+        _ => None,
+    }
 }

@@ -41,7 +41,37 @@ rules:
   host-name:
     field: metadata.name
     bad: {metadata.name: 0b5e7c1a-52f0-4c1e-9d43-7a1f6e2b8c90}
-  host-setting-unused:
+  host-disable-power-off:
+    field: spec.disablePowerOff
+    bad: {spec.disablePowerOff: true, spec.online: false, spec.image: null}
+    good: {spec.disablePowerOff: true}
+  host-inspection-mode:
+    field: spec.inspectionMode
+    bad: {spec.inspectionMode: fast, spec.bmc.address: "ipmi://bmc-1.example.test"}
+    good: {spec.inspectionMode: fast}
+  host-hardware-profile:
+    field: spec.hardwareProfile
+    bad: {spec.hardwareProfile: default}
+  host-firmware:
+    field: spec.firmware
+    bad: {spec.firmware.sriovEnabled: true}
+  host-architecture:
+    field: spec.architecture
+    bad: {spec.architecture: amd64}
+    good: {spec.architecture: x86_64}
+  host-secret-reference:
+    field: spec.userData.namespace
+    bad: {spec.userData: {name: first-boot, namespace: other}}
+    good: {spec.userData: {name: first-boot}}
+  host-config-drive-unused:
+    field: spec.userData
+    bad:
+      <<: &live
+        spec.bmc.address: redfish-virtualmedia://bmc-1.example.test/redfish/v1/Systems/1
+        spec.image: {url: "https://images.example.test/rescue.iso", format: live-iso, checksum: null}
+      spec.userData.name: first-boot
+    good: *live
+  host-image-unused:
     field: spec.online
     bad: {spec.online: false}
   host-annotation:

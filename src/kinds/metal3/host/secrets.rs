@@ -1,18 +1,21 @@
 //! The Secrets that a host names, and what they hold.
 
-use serde_json::Value;
-
-use super::{HostSpec, inventory};
-use crate::apis::secret::{Content, SecretFile};
-use crate::checks::disks::HOST_SETTING;
+use super::HostSpec;
+use super::spec::SecretReference;
+use crate::apis::secret::{Content, Entry, SecretFile};
 use crate::checks::image::Deployment;
-use crate::checks::login::{self, SECRET_CONTENT};
+use crate::checks::login::{self, EmptyValue, InFiles, NamedSecret, SECRET_CONTENT};
 use crate::checks::{network_data, user_data};
-use crate::policy::{Field, FieldPath, Findings, Json, Path, Related, Request, SPEC, Seen, rules};
+use crate::policy::{
+    FieldPath, Finding, Findings, Json, Path, Related, Request, Rule, SPEC, Seen, rules,
+};
 use crate::syntax::mac::Mac;
 use crate::syntax::{document, libyaml, text};
 
 rules! {
+    /// Metal3 cannot read this Secret, since the host does not name it or names one in another
+    /// namespace. It is a warning where the Secret may never be read.
+    SECRET_REFERENCE = deny "host-secret-reference" in "host-setting";
     /// cloud-init would ignore this user data, or all of it after a syntax error, so the server
     /// boots with no users or keys. Only `check` sees this, where the Secret is among its files.
     USER_DATA = deny "user-data";
@@ -23,9 +26,70 @@ rules! {
     NETWORK_DATA = deny "network-data";
 }
 
-const RAMDISK: &str = "preprovisioningNetworkDataName";
+/// The sorts of data that Secrets give to the server's config drive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum DriveData {
+    User,
+    Meta,
+    Network,
+    /// The ramdisk's network data also serves the installed system, if that has no other.
+    RamdiskNetwork,
+}
+
+impl DriveData {
+    /// The user data comes first, since it shows who reads the others.
+    const ALL: [Self; 4] = [Self::User, Self::Meta, Self::Network, Self::RamdiskNetwork];
+
+    /// The field that holds the Secret's name.
+    pub(super) fn name_field(self) -> Path<'static> {
+        Path::root(match self {
+            Self::User => "spec.userData.name",
+            Self::Meta => "spec.metaData.name",
+            Self::Network => "spec.networkData.name",
+            Self::RamdiskNetwork => "spec.preprovisioningNetworkDataName",
+        })
+    }
+
+    /// The ramdisk's Secret is given by its name alone, and so has no reference.
+    fn reference(self, spec: &HostSpec) -> Option<&SecretReference> {
+        match self {
+            Self::User => spec.user_data.as_ref(),
+            Self::Meta => spec.meta_data.as_ref(),
+            Self::Network => spec.network_data.as_ref(),
+            Self::RamdiskNetwork => None,
+        }
+    }
+
+    fn secret_name(self, spec: &HostSpec) -> &str {
+        match self {
+            Self::RamdiskNetwork => &spec.preprovisioning_network_data_name,
+            _ => self.reference(spec).map_or("", |reference| &reference.name),
+        }
+    }
+
+    /// The keys that Metal3 reads from the Secret. It takes the first that it finds.
+    fn keys(self) -> &'static [&'static str] {
+        match self {
+            Self::User => &["userData", "value"],
+            Self::Meta => &["metaData", "value"],
+            Self::Network => &["networkData", "value"],
+            Self::RamdiskNetwork => &["networkData", "value", "nmstate"],
+        }
+    }
+
+    fn entry(self, secret: &SecretFile) -> Option<(&String, &Entry)> {
+        self.keys().iter().find_map(|key| secret.entries.get_key_value(*key))
+    }
+
+    /// Whether Metal3 is sure to put it on the config drive.
+    fn is_delivered(self, spec: &HostSpec) -> bool {
+        let is_replaced = self == Self::RamdiskNetwork && spec.network_data.is_some();
+        spec.deployment().writes_config_drive() && !is_replaced
+    }
+}
 
 /// Who reads one of a host's Secrets.
+#[derive(Clone, Copy)]
 struct Readers<'a> {
     /// Whether Metal3 is sure to put it on the config drive.
     is_delivered: bool,
@@ -34,28 +98,25 @@ struct Readers<'a> {
     nics: &'a [Mac],
 }
 
-pub(super) fn check(request: &Request<'_, HostSpec>, hardware: &Value, findings: &mut Findings) {
-    let (host, deployment) = (request.new.raw, request.new.spec.deployment());
-    let (spec, namespace) = (Field::root(host).get("spec"), host.namespace());
+pub(super) fn check(request: &Request<'_, HostSpec>, nics: &[Mac], findings: &mut Findings) {
+    let spec = &request.new.spec;
+    let namespace = request.new.namespace();
     // Cluster API writes the Secrets of the hosts that it uses.
-    let is_expected = check_login(request, findings) && !spec.get("consumerRef").is_set();
-    let (nics, mut runs_cloud_init) = (inventory::macs(hardware), false);
-    for name in ["userData", "metaData", "networkData", RAMDISK] {
-        let reference = spec.get(name);
-        // The ramdisk's network data also serves the installed system, if that has no other.
-        let is_delivered = deployment.writes_config_drive()
-            && (name != RAMDISK || !spec.get("networkData").is_set());
-        if !check_reference(&reference, namespace, is_delivered, findings) {
+    let is_expected = check_login(request, findings) && spec.consumer_ref.is_null();
+    let in_files = if is_expected { InFiles::Expected } else { InFiles::Optional };
+    let mut runs_cloud_init = false;
+    for part in DriveData::ALL {
+        if !check_reference(part, spec, namespace, findings) {
             continue;
         }
-        let secret_name = if name == RAMDISK { reference } else { reference.get("name") };
-        let field = FieldPath::from(&secret_name);
-        let secret =
-            login::find(request, (namespace, secret_name.str()), &field, is_expected, findings);
+        let named =
+            NamedSecret { namespace, name: part.secret_name(spec), field: part.name_field() };
+        let secret = login::find(request.lookup, named, in_files, findings);
+        // Another tool fills a Secret that has no keys at all.
         if let Some(secret) = secret.filter(|secret| !secret.entries.is_empty()) {
-            runs_cloud_init |= name == "userData" && holds_cloud_config(&secret);
-            let readers = Readers { is_delivered, runs_cloud_init, nics: &nics };
-            check_content(name, &secret, &field, &readers, findings);
+            runs_cloud_init |= part == DriveData::User && holds_cloud_config(&secret);
+            let readers = Readers { is_delivered: part.is_delivered(spec), runs_cloud_init, nics };
+            check_content(part, &secret, readers, findings);
         }
     }
     check_registry_login(request, findings);
@@ -63,127 +124,162 @@ pub(super) fn check(request: &Request<'_, HostSpec>, hardware: &Value, findings:
 
 /// Returns whether the Secret is among the files.
 fn check_login(request: &Request<'_, HostSpec>, findings: &mut Findings) -> bool {
-    let (bmc, field) = (&request.new.spec.bmc, SPEC.field("bmc.credentialsName"));
+    let bmc = &request.new.spec.bmc;
+    let field = SPEC.field("bmc.credentialsName");
     if bmc.credentials_name.is_empty() && !bmc.address.is_empty() {
         // Certain: baremetal-operator `internal/controller/metal3.io/baremetalhost_controller.go`
         // requires it in `getBMCSecretAndSetOwner`.
         let message = "must name a Secret with keys username and password";
-        findings.required(&HOST_SETTING, field, message);
+        findings.required(&SECRET_REFERENCE, field, message);
     }
-    login::check(request, (request.new.raw.namespace(), &bmc.credentials_name), field, findings)
+    let login =
+        NamedSecret { namespace: request.new.namespace(), name: &bmc.credentials_name, field };
+    login::check(request.lookup, login, EmptyValue::Refused, findings)
 }
 
 fn check_registry_login(request: &Request<'_, HostSpec>, findings: &mut Findings) {
-    let (host, spec) = (request.new.raw, &request.new.spec);
-    let name = Field::root(host).get("spec.image.ociAuthSecretName");
-    let secret =
-        login::find(request, (host.namespace(), name.str()), &(&name).into(), false, findings);
+    let spec = &request.new.spec;
+    let Some(given) = &spec.image else { return };
+    let field = SPEC.field("image.ociAuthSecretName");
+    let login = NamedSecret {
+        namespace: request.new.namespace(),
+        name: &given.oci_auth_secret_name,
+        field,
+    };
+    let secret = login::find(request.lookup, login, InFiles::Optional, findings);
     if secret.is_some_and(|secret| !secret.is_docker_login) {
         // Certain: baremetal-operator `internal/controller/metal3.io/image_auth_validator.go`
         // refuses another type in `Validate`, which runs only for an oci image.
-        let is_read = spec.image.as_ref().is_some_and(|given| given.image.is_oci())
-            && spec.deployment() != Deployment::External;
+        let is_read = given.image.is_oci() && spec.deployment() != Deployment::External;
         let message = "must name a Secret of type kubernetes.io/dockerconfigjson";
-        findings.invalid(&SECRET_CONTENT, &name, message).certain_if(is_read);
+        findings.invalid(&SECRET_CONTENT, field, message).certain_if(is_read);
     }
 }
 
 /// Returns whether the Secret is to be looked for in the host's namespace.
 fn check_reference(
-    reference: &Field<'_>,
+    part: DriveData,
+    spec: &HostSpec,
     namespace: &str,
-    is_delivered: bool,
     findings: &mut Findings,
 ) -> bool {
+    let Some(reference) = part.reference(spec) else { return true };
+    let is_delivered = part.is_delivered(spec);
     // Certain: baremetal-operator `internal/controller/metal3.io/host_config_data.go` fails on
     // another namespace, and on a Secret that it cannot get, in `getSecretDataWithFinalizer`.
-    if !["", namespace].contains(&reference.text("namespace")) {
+    if !reference.namespace.is_empty() && reference.namespace != namespace {
+        let reference_field = FieldPath::from(part.name_field()).parent();
+        let field = reference_field.join(&Path::root("namespace").into());
         findings
-            .forbidden(&HOST_SETTING, &reference.get("namespace"), "must be the host's namespace")
+            .forbidden(&SECRET_REFERENCE, field, "must be the host's namespace")
             .hint("copy the Secret here, and leave the namespace out")
             // kustomize and `kubectl -n` may give the host its namespace later.
             .certain_if(is_delivered && namespace != "default");
         return false;
     }
-    if reference.value.is_object() && !reference.get("name").is_set() {
+    if reference.name.is_empty() {
         findings
-            .required(&HOST_SETTING, &reference.get("name"), "must name a Secret")
+            .required(&SECRET_REFERENCE, part.name_field(), "must name a Secret")
             .certain_if(is_delivered);
     }
     true
 }
 
 fn holds_cloud_config(secret: &SecretFile) -> bool {
-    let entry = ["userData", "value"].iter().find_map(|key| secret.entries.get(*key));
-    entry.is_some_and(
-        |it| matches!(&it.content, Content::Bytes(bytes) if user_data::is_cloud_config(bytes)),
-    )
+    match DriveData::User.entry(secret).map(|(_, entry)| &entry.content) {
+        Some(Content::Bytes(bytes)) => user_data::is_cloud_config(bytes),
+        _ => false,
+    }
 }
 
 fn check_content(
-    name: &str,
+    part: DriveData,
     secret: &Seen<SecretFile>,
-    field: &FieldPath,
-    readers: &Readers<'_>,
+    mut readers: Readers<'_>,
     findings: &mut Findings,
 ) {
-    let keys: &[&str] =
-        if name == RAMDISK { &["networkData", "value", "nmstate"] } else { &[name, "value"] };
-    let found = keys.iter().find_map(|key| secret.entries.get_key_value(*key));
-    let Some((key, entry)) = found else {
+    let Some((key, entry)) = part.entry(secret) else {
         // Certain: baremetal-operator `internal/controller/metal3.io/host_config_data.go` fails
         // without the key in `UserData` and `MetaData`. It takes missing network data for none.
-        let message = format!("names a Secret with no key {}", keys.join(" or "));
+        let is_needed = matches!(part, DriveData::User | DriveData::Meta);
+        let message = format!("names a Secret with no key {}", part.keys().join(" or "));
         findings
-            .invalid(&SECRET_CONTENT, field.clone(), message)
+            .invalid(&SECRET_CONTENT, part.name_field(), message)
             .related(Related::of(secret, Path::root("metadata.name"), "the Secret is here"))
-            .certain_if(readers.is_delivered && matches!(name, "userData" | "metaData"));
+            .certain_if(readers.is_delivered && is_needed);
         return;
     };
-    let mut report = |rule: &'static _, fault: &str, is_certain| {
-        findings
-            .invalid(rule, field.clone(), format!("in the Secret, {key} {fault}"))
-            .related(Related::of(secret, entry.field.clone(), "it is written here"))
-            .certain_if(is_certain);
-    };
-    let bytes = match &entry.content {
-        Content::Bytes(bytes) => bytes,
+    // Only the ramdisk reads this key.
+    readers.is_delivered &= key != "nmstate";
+    let value = SecretValue { part, secret, key, entry };
+    match &entry.content {
+        Content::Bytes(bytes) if part == DriveData::User => {
+            if let Some((fault, is_certain)) = user_data::fault(bytes) {
+                value
+                    .report(&USER_DATA, &fault, findings)
+                    .certain_if(is_certain && readers.is_delivered);
+            }
+        }
+        Content::Bytes(bytes) => value.check_mapping(bytes, readers, findings),
         Content::NotBase64 => {
             // The API server stores no such Secret.
             let fault = "is not base64; write plain text under stringData";
-            return report(&SECRET_CONTENT, fault, true);
+            value.report(&SECRET_CONTENT, fault, findings);
         }
-        Content::Unknown => return,
-    };
-    let is_delivered = readers.is_delivered && key != "nmstate";
-    if name == "userData" {
-        if let Some((fault, is_certain)) = user_data::fault(bytes) {
-            report(&USER_DATA, &fault, is_certain && is_delivered);
-        }
-        return;
+        Content::Unknown => {}
     }
-    let (Ok(text) | Err(text)) = text::decode(bytes);
-    if text.contains("{{") || text.contains("${") {
-        return;
+}
+
+/// The value that Metal3 reads from one of a host's Secrets.
+struct SecretValue<'a> {
+    part: DriveData,
+    secret: &'a Seen<SecretFile>,
+    key: &'a str,
+    entry: &'a Entry,
+}
+
+impl SecretValue<'_> {
+    fn report<'f>(
+        &self,
+        rule: &'static Rule,
+        fault: &str,
+        findings: &'f mut Findings,
+    ) -> &'f mut Finding {
+        findings
+            .invalid(rule, self.part.name_field(), format!("in the Secret, {} {fault}", self.key))
+            .related(Related::of(self.secret, self.entry.field.clone(), "it is written here"))
     }
-    // Certain: baremetal-operator `pkg/provisioner/ironic/ironic.go` fails on what is no mapping in
-    // `getConfigDrive`.
-    match document::parse(&text).into_iter().next() {
-        Some(Err(error)) => {
-            // Go's parser takes some YAML that ours does not.
-            let is_unreadable = matches!(libyaml::parse(&text), Err(libyaml::Error::Syntax { .. }));
-            let fault = format!("cannot be read in line {}: {}", error.line, error.message);
-            report(&SECRET_CONTENT, &fault, is_delivered && is_unreadable);
+
+    /// Judges metadata or network data.
+    fn check_mapping(&self, bytes: &[u8], readers: Readers<'_>, findings: &mut Findings) {
+        let (Ok(text) | Err(text)) = text::decode(bytes);
+        if text.contains("{{") || text.contains("${") {
+            return;
         }
-        Some(Ok(read)) if !read.value.is_object() && !read.value.is_null() => {
-            report(&SECRET_CONTENT, "is not a YAML or JSON mapping", is_delivered);
-        }
-        Some(Ok(read)) if name != "metaData" => {
-            for problem in network_data::check(&read.value, readers.nics) {
-                let is_certain = problem.is_certain && is_delivered && readers.runs_cloud_init;
-                report(&NETWORK_DATA, &format!("has a fault: {}", problem.message), is_certain);
+        // Certain: baremetal-operator `pkg/provisioner/ironic/ironic.go` fails on what is no mapping in
+        // `getConfigDrive`.
+        match document::parse(&text).into_iter().next() {
+            Some(Err(error)) => {
+                // Go's parser takes some YAML that ours does not.
+                let is_unreadable =
+                    matches!(libyaml::parse(&text), Err(libyaml::Error::Syntax { .. }));
+                let fault = format!("cannot be read in line {}: {}", error.line, error.message);
+                self.report(&SECRET_CONTENT, &fault, findings)
+                    .certain_if(readers.is_delivered && is_unreadable);
             }
+            Some(Ok(read)) if !read.value.is_object() && !read.value.is_null() => {
+                self.report(&SECRET_CONTENT, "is not a YAML or JSON mapping", findings)
+                    .certain_if(readers.is_delivered);
+            }
+            Some(Ok(read)) if self.part != DriveData::Meta => {
+                let is_read = readers.is_delivered && readers.runs_cloud_init;
+                for problem in network_data::check(&read.value, readers.nics) {
+                    let fault = format!("has a fault: {}", problem.message);
+                    self.report(&NETWORK_DATA, &fault, findings)
+                        .certain_if(problem.is_certain && is_read);
+                }
+            }
+            _ => {}
         }
-        _ => {}
     }
 }

@@ -13,33 +13,37 @@ use crate::checks::image::{Deployment, Image};
 pub(crate) struct HostSpec {
     pub(super) architecture: String,
     #[schemars(extend("enum" = ["metadata", "disabled"]))]
-    automated_cleaning_mode: String,
+    pub(super) automated_cleaning_mode: String,
     pub(super) bmc: Bmc,
     #[serde(rename = "bootMACAddress")]
     pub(super) boot_mac_address: String,
     pub(super) boot_mode: Option<String>,
-    consumer_ref: Value,
+    pub(super) consumer_ref: Value,
     custom_deploy: CustomDeploy,
     description: String,
     pub(super) disable_power_off: bool,
     pub(super) externally_provisioned: bool,
-    firmware: Value,
+    pub(super) firmware: Value,
     pub(super) hardware_profile: String,
     pub(super) image: Option<HostImage>,
     #[schemars(extend("enum" = ["disabled", "agent", "fast"]))]
     pub(super) inspection_mode: String,
-    meta_data: SecretReference,
-    network_data: SecretReference,
+    pub(super) meta_data: Option<SecretReference>,
+    pub(super) network_data: Option<SecretReference>,
     network_interfaces: Vec<Value>,
-    pub(super) online: bool,
-    preprovisioning_network_data_name: String,
+    pub(super) online: Option<bool>,
+    pub(super) preprovisioning_network_data_name: String,
     pub(super) raid: Option<Raid>,
     pub(super) root_device_hints: Option<DeviceHints>,
     taints: Vec<Value>,
-    user_data: SecretReference,
+    pub(super) user_data: Option<SecretReference>,
 }
 
 impl HostSpec {
+    pub(super) fn has_live_iso(&self) -> bool {
+        self.image.as_ref().is_some_and(|given| given.image.is_live_iso())
+    }
+
     pub(super) fn deployment(&self) -> Deployment {
         match self.image.as_ref().map(|given| given.image.deployment()) {
             _ if self.externally_provisioned => Deployment::External,
@@ -70,12 +74,12 @@ struct CustomDeploy {
 pub(super) struct HostImage {
     #[serde(flatten)]
     pub image: Image,
-    oci_auth_secret_name: String,
+    pub oci_auth_secret_name: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct SecretReference {
-    name: String,
-    namespace: String,
+pub(super) struct SecretReference {
+    pub name: String,
+    pub namespace: String,
 }

@@ -1,5 +1,8 @@
 mod certainty;
 mod guard;
+mod inspection;
+mod marks;
+mod secrets;
 
 use serde_json::{Value, json};
 
@@ -77,12 +80,16 @@ fn settings_that_metal3_cannot_use_are_reported() {
             json!({"rootDeviceHints": {"hctl": "0:0:0"}}),
             "deny host-setting spec.rootDeviceHints.hctl",
         ),
-        (json!({"hardwareProfile": "default"}), "deny host-setting spec.hardwareProfile"),
+        (json!({"hardwareProfile": "default"}), "deny host-hardware-profile spec.hardwareProfile"),
         (
             json!({"userData": {"name": "a", "namespace": "other"}}),
-            "deny host-setting spec.userData.namespace",
+            "deny host-secret-reference spec.userData.namespace",
         ),
-        (json!({"userData": {}}), "deny host-setting spec.userData.name"),
+        (
+            json!({"bmc": {"credentialsName": null}}),
+            "deny host-secret-reference spec.bmc.credentialsName",
+        ),
+        (json!({"userData": {}}), "deny host-secret-reference spec.userData.name"),
         (
             json!({"inspectionMode": "disabled", "bootMACAddress": null}),
             "deny boot-mac spec.bootMACAddress",
@@ -95,6 +102,32 @@ fn settings_that_metal3_cannot_use_are_reported() {
     ] {
         in_file(spec).finds(&[finding]);
     }
+}
+
+#[test]
+fn a_waiver_lifts_one_setting_and_the_released_name_lifts_them_all() {
+    let waiving = |names: &str| {
+        let spec = json!({"hardwareProfile": "default", "userData": {}});
+        let metadata = json!({"annotations": {"nodegate.io/waive": names}});
+        Case::create(host(json!({"metadata": metadata, "spec": spec}))).in_file().verdict()
+    };
+    assert_eq!(waiving("host-hardware-profile").errors().count(), 1);
+    assert!(waiving("host-setting").allowed());
+}
+
+#[test]
+fn a_host_keeps_its_address_and_its_boot_mac() {
+    let edit = |state: &str, spec: Value| {
+        let old = host(json!({"status": {"provisioning": {"state": state}}}));
+        Case::update(old.clone(), merged(old, json!({"spec": spec})))
+    };
+    let moved = json!({"bmc": {"address": "redfish://other.example.test/redfish/v1/Systems/1"}});
+    edit("available", moved.clone()).finds(&["deny bmc-address-immutable spec.bmc.address"]);
+    edit("", moved.clone()).finds(&["warn bmc-address-immutable spec.bmc.address"]);
+    edit("registering", moved).is_clean();
+    edit("available", json!({"bootMACAddress": "00:00:5e:00:53:0b"}))
+        .finds(&["deny boot-mac-immutable spec.bootMACAddress"]);
+    edit("available", json!({"bootMACAddress": "00:00:5E:00:53:0A"})).is_clean();
 }
 
 #[test]

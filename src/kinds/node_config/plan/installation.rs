@@ -11,6 +11,7 @@ use crate::apis::metal3::{
     ADOPTED_IMAGE, CREATED, DETACHED, FOR_REPLACEMENT, HANDED_TO, HOST, INHERITED, REPROVISION,
     Turn,
 };
+use crate::effects::host::{Handover, handover};
 use crate::policy::{Json, Write, replacing};
 
 /// On the host, while its image is taken away so that the same one can be installed again.
@@ -27,19 +28,12 @@ impl LiveHost<'_> {
         self.view.is_erased() && (self.is_original() || self.view.has_known_state())
     }
 
-    /// Whether Metal3 would really install `url` if the host were given it now. It sees no reason
-    /// to install the same URL again, and it takes a host to have whatever image it names when it
-    /// stops being external, or when an installation under way ends.
+    /// Whether Metal3 would really install `url` if the host were given it now.
     fn would_install(&self, url: &str) -> bool {
-        let view = &self.view;
-        let is_other = |present: &str| !present.is_empty() && present != url;
-        match view.state.as_str() {
-            _ if view.externally_provisioned => false,
-            // It gives up on an image after five failures, until the host has been without it.
-            _ if view.has_failed && view.image_url == url => false,
-            "provisioning" => view.error == "provisioning error",
-            "provisioned" => is_other(&view.installed_url),
-            _ => self.is_blank(),
+        match handover(&self.view, url) {
+            Handover::Installs => true,
+            Handover::InstallsIfBlank => self.is_blank(),
+            Handover::DoesNotInstall => false,
         }
     }
 }

@@ -4,9 +4,12 @@ use serde_json::{Value, json};
 
 use super::HardwareSpec;
 use crate::apis::consent::DELETE_FOR_MOVE;
-use crate::apis::tinkerbell::{HARDWARE, OWNER, OWNER_NAMESPACE, PROVISIONED};
+use crate::apis::server::ConsumerRef;
+use crate::apis::tinkerbell::HARDWARE;
 use crate::checks::guard::{self, consumer};
-use crate::policy::{Findings, Json, Lookup, Path, Request};
+use crate::effects::ServerEffect;
+use crate::effects::hardware::{self, HardwareState};
+use crate::policy::{Findings, Json, Lookup, Request, Transition};
 
 /// The writes that must not pass unreviewed. It may match more than the rules deny, but never less.
 pub(super) const GUARDED: &str = "
@@ -21,51 +24,45 @@ pub(super) const GUARDED: &str = "
          object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] !=
             oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))";
 
-fn is_in_use(hardware: &Value, lookup: Lookup<'_>) -> bool {
-    let namespace = hardware.label(OWNER_NAMESPACE).unwrap_or(hardware.namespace());
-    let is_leaving = |name| consumer::is_leaving("TinkerbellMachine", namespace, name, lookup);
-    hardware.label(OWNER).is_some_and(|name| !is_leaving(name))
+/// Whether the machine that has claimed the Hardware is being deleted.
+fn is_given_up(hardware: &Value, lookup: Lookup<'_>) -> bool {
+    ConsumerRef::of_hardware(hardware).is_some_and(|machine| consumer::is_leaving(machine, lookup))
 }
 
 pub(super) fn check(request: &Request<'_, HardwareSpec>, findings: &mut Findings) {
     guard::check_consent(request, HARDWARE, findings);
-    let (Some(old), new) = (request.old, request.new) else { return };
-    let marks = [("labels", OWNER), ("labels", OWNER_NAMESPACE), ("annotations", PROVISIONED)];
-    let value = |object: &Value, section, key| object.at("metadata").at(section).get(key).cloned();
-    let lost = Vec::from_iter(marks.into_iter().filter(|&(section, key)| {
-        let was = value(old.raw, section, key).filter(|was| was != "false");
-        was.is_some() && was != value(new.raw, section, key)
-    }));
-    let Some(&(section, key)) = lost.first() else { return };
+    let Some(old) = request.old else { return };
+    let effects = hardware::effects(&Transition::of(request));
+    let wipe = effects.into_iter().find(ServerEffect::destroys);
+    let Some(field) = wipe.and_then(|wipe| wipe.causes.into_iter().next()) else { return };
+    let new = request.new;
     let is_meant = guard::allows_wipe(request) || new.annotation(DELETE_FOR_MOVE).is_some();
-    if is_meant || !is_in_use(old.raw, request.lookup) {
+    if is_meant || is_given_up(old.raw, request.lookup) {
         return;
     }
-    let changes = |wanted: &str| {
-        let of_section = lost.iter().filter(|(section, _)| *section == wanted);
-        Value::from_iter(of_section.map(|&(section, key)| (key, value(new.raw, section, key))))
-    };
-    let edit =
-        json!({"metadata": {"labels": changes("labels"), "annotations": changes("annotations")}});
     let message =
         format!("must stay while server {} is in use, or it would be installed again", new.name());
-    let metadata = Path::root("metadata");
     // Certain: cluster-api-provider-tinkerbell `controller/machine/hardware.go` takes Hardware
     // without its owner labels to be free, in `hardwareForMachine`.
     // Certain: cluster-api-provider-tinkerbell `controller/machine/scope.go` lets only the
     // annotation keep it from `ensureTemplateAndWorkflow`.
-    guard::refuse_wipe(
-        request,
-        HARDWARE,
-        metadata.field(section).key(key),
-        message,
-        edit,
-        findings,
-    );
+    let edit = patch_of_marks(old.raw, new.raw);
+    guard::refuse_wipe(request, HARDWARE, field, message, edit, findings);
+}
+
+/// A merge patch that changes the marks of the claim as the update does.
+fn patch_of_marks(old: &Value, new: &Value) -> Value {
+    let lost = HardwareState::read(old).lost_marks(&HardwareState::read(new));
+    let changes = |section: &str| {
+        let marks = lost.iter().filter(|mark| mark.section == section);
+        Value::from_iter(marks.map(|mark| (mark.key, mark.value_in(new).cloned())))
+    };
+    json!({"metadata": {"labels": changes("labels"), "annotations": changes("annotations")}})
 }
 
 pub(super) fn check_deletion(request: &Request<'_, HardwareSpec>, findings: &mut Findings) {
-    if is_in_use(request.new.raw, request.lookup) {
+    let effects = hardware::effects(&Transition::of_deletion(request));
+    if effects.iter().any(ServerEffect::destroys) && !is_given_up(request.new.raw, request.lookup) {
         let name = request.new.name();
         let message = format!(
             "server {name} is in use; created again, it would count as free and be installed again"

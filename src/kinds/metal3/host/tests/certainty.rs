@@ -79,7 +79,8 @@ fn a_boot_mac_is_optional_with_ipmi_in_older_releases() {
 
 #[test]
 fn a_profile_is_read_only_when_the_host_first_registers() {
-    let (fault, finding) = (json!({"hardwareProfile": "hp"}), "host-setting spec.hardwareProfile");
+    let (fault, finding) =
+        (json!({"hardwareProfile": "hp"}), "host-hardware-profile spec.hardwareProfile");
     is_excused_by(&fault, finding, &[&json!({"bmc": null})]);
     Case::update(host(json!({})), host(json!({"spec": fault})))
         .in_file()
@@ -90,8 +91,12 @@ fn a_profile_is_read_only_when_the_host_first_registers() {
 fn a_secret_is_denied_only_where_it_reaches_the_server() {
     let excuses = [&external(), &live_iso(), &json!({"image": null})];
     let elsewhere = json!({"networkData": {"name": "a", "namespace": "other"}});
-    is_excused_by(&elsewhere, "host-setting spec.networkData.namespace", &excuses);
-    is_excused_by(&json!({"networkData": {}}), "host-setting spec.networkData.name", &excuses);
+    is_excused_by(&elsewhere, "host-secret-reference spec.networkData.namespace", &excuses);
+    is_excused_by(
+        &json!({"networkData": {}}),
+        "host-secret-reference spec.networkData.name",
+        &excuses,
+    );
     for (field, key, text, rule) in [
         ("userData", "other", "", "secret-content"),
         ("userData", "value", "#cloud-config\na: [", "user-data"),

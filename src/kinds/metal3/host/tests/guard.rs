@@ -129,6 +129,34 @@ fn in_a_file_an_image_counts_as_installed() {
 }
 
 #[test]
+fn in_a_cluster_a_host_without_a_status_has_nothing_installed() {
+    edit(&host(json!({})), json!({"spec": {"image": {"url": NEXT}}})).is_clean();
+    assert!(Case::create(host(json!({}))).verdict_on_delete().findings.is_empty());
+}
+
+#[test]
+fn deleting_a_namespace_names_each_loss() {
+    let named = |object, name: &str| merged(object, json!({"metadata": {"name": name}}));
+    let labels = json!({"v1alpha1.tinkerbell.org/ownerName": "m"});
+    let metadata = json!({"namespace": "lab", "name": "d", "labels": labels});
+    let case = Case::create(
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "lab"}}),
+    )
+    .with(named(running(json!({})), "a"))
+    .with(named(host(json!({})), "b"))
+    .with(named(running(state("externally provisioned")), "c"))
+    .with(
+        json!({"apiVersion": "tinkerbell.org/v1alpha1", "kind": "Hardware", "metadata": metadata}),
+    );
+    let said = |case: &Case| {
+        Vec::from_iter(case.verdict_on_delete().findings.into_iter().map(|it| it.message))
+    };
+    let rest = "and switch off lab/c, and lose track of lab/d";
+    assert_eq!(said(&case), [format!("deleting it would wipe lab/a, {rest}")]);
+    assert_eq!(said(&case.in_file()), [format!("deleting it would wipe lab/a, lab/b, {rest}")]);
+}
+
+#[test]
 fn a_new_host_needs_a_confirmed_cluster_and_a_copy_its_status() {
     let metadata =
         json!({"name": "kube-system", "uid": "k", "annotations": {"nodegate.io/confirmed": "k"}});

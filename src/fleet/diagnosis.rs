@@ -13,6 +13,7 @@ use crate::apis::identity::HELD_BY;
 use crate::apis::metal3::{DETACHED, HOST, Host, PAUSED};
 use crate::apis::rufio::MACHINE;
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
+use crate::effects::host::may_be_erased_next;
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::plan::{QUEUED, RETRY, is_login_refused, synced};
 use crate::policy::{Json, View, redact};
@@ -25,7 +26,7 @@ pub(crate) struct Objects {
     pub host: Value,
     pub hardware: Value,
     pub machine: Value,
-    /// Those of the namespace.
+    /// All the Workflows of the namespace.
     pub workflows: Vec<Value>,
     /// Those of [`Self::secret_names`] that the user may read.
     pub secrets: BTreeMap<String, Value>,
@@ -36,13 +37,14 @@ pub(crate) struct Objects {
 #[derive(Serialize)]
 pub(crate) struct Diagnosis {
     pub servers: Vec<Server>,
-    pub causes: Vec<Cause>,
+    pub causes: Vec<Obstacle>,
 }
 
+/// One reason why a server is not ready.
 #[derive(Serialize)]
-pub(crate) struct Cause {
+pub(crate) struct Obstacle {
     pub why: String,
-    /// Empty where `why` says it, or nothing is to be done.
+    /// What to do. It is empty if `why` says that already, or if nothing is to be done.
     pub fix: String,
 }
 
@@ -84,7 +86,7 @@ impl Objects {
         let servers = fleet.servers();
 
         let mut causes = Vec::new();
-        let mut add = |why: String, fix: String| causes.push(Cause { why, fix });
+        let mut add = |why: String, fix: String| causes.push(Obstacle { why, fix });
         if !self.host.is_null() {
             self.of_host(&mut add);
         }
@@ -110,6 +112,7 @@ impl Objects {
     /// The controller's message, in which each command is for the cluster that was asked about.
     fn with_own_commands(&self, message: &str) -> String {
         let piece = |(index, text): (usize, &str)| {
+            // Every second piece stands between backticks.
             let is_command = index % 2 == 1 && text.starts_with("nodegate ");
             if is_command { self.command(text) } else { text.to_owned() }
         };
@@ -129,7 +132,8 @@ impl Objects {
     }
 
     fn of_host(&self, add: &mut impl FnMut(String, String)) {
-        let (host, view) = (&self.host, Host::read(&self.host));
+        let host = &self.host;
+        let view = Host::read(host);
         if !view.error.is_empty() {
             let why = format!(
                 "Metal3 reports {}: {}",
@@ -171,7 +175,7 @@ impl Objects {
     fn of_host_switches(&self, view: &Host, add: &mut impl FnMut(String, String)) {
         let host = &self.host;
         let risk =
-            if view.may_be_erased_next() { ", after which Metal3 may erase its disks" } else { "" };
+            if may_be_erased_next(view) { ", after which Metal3 may erase its disks" } else { "" };
         for (annotation, state) in [(PAUSED, "paused"), (DETACHED, "detached")] {
             if host.annotation(annotation).is_some() {
                 let command = self.on_host("annotate", &format!("{annotation}-"));
@@ -179,7 +183,7 @@ impl Objects {
                 add(format!("the host is {state}, so Metal3 leaves it alone"), fix);
             }
         }
-        if is_wanted(view) && !host.flag("spec.online") {
+        if is_wanted(view) && !view.is_online {
             let command = self.on_host("patch", r#"--type merge -p '{"spec":{"online":true}}'"#);
             add("the host is set to be off".into(), format!("to switch it on{risk}: {command}"));
         }
@@ -187,9 +191,8 @@ impl Objects {
 
     fn of_host_state(&self, view: &Host, add: &mut impl FnMut(String, String)) {
         let host = &self.host;
-        let is_marked = [PAUSED, DETACHED].iter().any(|it| host.annotation(it).is_some());
         match view.state.as_str() {
-            _ if is_marked || !view.error.is_empty() => {}
+            _ if view.is_stopped() || !view.error.is_empty() => {}
             "" => add(
                 "Metal3 has not taken up the host".into(),
                 "see that baremetal-operator runs and watches this namespace".into(),
@@ -295,7 +298,8 @@ impl Objects {
             ["state", "status"].iter().any(|it| action.text(it).ends_with("SUCCESS"))
         };
         let action = actions(workflow).find(|action| !is_done(action)).unwrap_or(&Value::Null);
-        let (name, step) = (workflow.name(), action.text("name"));
+        let name = workflow.name();
+        let step = action.text("name");
         match state.as_str() {
             "success" => {}
             "failed" | "timeout" => add(

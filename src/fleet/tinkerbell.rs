@@ -1,11 +1,13 @@
-//! Hardware as a server. It has no state of its own, so its Machine and its last Workflow speak.
+//! Hardware as a server. It has no status, so its Rufio Machine and its last Workflow tell how it is.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Health, Server};
+use super::{Health, Server, consumer_name};
 use crate::apis::identity::HELD_BY;
-use crate::apis::tinkerbell::{HARDWARE, OWNER, PROVISIONED};
+use crate::apis::server::ConsumerRef;
+use crate::apis::tinkerbell::HARDWARE;
+use crate::effects::hardware::HardwareState;
 use crate::policy::{Json, without_credentials};
 
 pub(super) struct Bmc {
@@ -52,20 +54,26 @@ impl Run {
     }
 }
 
-pub(super) fn hardware(hardware: &Value) -> (Server, String) {
-    let owner = hardware.label(OWNER);
+/// What a Hardware itself says of its server.
+pub(super) struct HardwareRow {
+    pub server: Server,
+    /// The name of its Rufio Machine, or empty.
+    pub bmc: String,
+}
+
+pub(super) fn hardware(hardware: &Value) -> HardwareRow {
+    let state = match HardwareState::read(hardware) {
+        HardwareState { is_provisioned: true, .. } => "provisioned",
+        HardwareState { is_claimed: true, .. } => "claimed",
+        _ => "available",
+    };
     let server = Server {
-        state: match (hardware.annotation(PROVISIONED), owner) {
-            (Some("true"), _) => "provisioned",
-            (_, Some(_)) => "claimed",
-            (_, None) => "available",
-        }
-        .to_owned(),
+        state: state.to_owned(),
         power: if hardware.annotation(HELD_BY).is_some() { "asleep" } else { "" },
-        consumer: owner.map(|name| format!("TinkerbellMachine/{name}")).unwrap_or_default(),
+        consumer: consumer_name(ConsumerRef::of_hardware(hardware)),
         ..Server::of(HARDWARE, hardware)
     };
-    (server, hardware.text("spec.bmcRef.name").to_owned())
+    HardwareRow { server, bmc: hardware.text("spec.bmcRef.name").to_owned() }
 }
 
 pub(super) fn together(mut server: Server, bmc: Option<&Bmc>, run: Option<&Run>) -> Server {

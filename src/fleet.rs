@@ -1,4 +1,4 @@
-//! The state of every server, from whichever objects stand for it.
+//! The model of `nodegate status`: every server, from whichever objects stand for it.
 
 pub(crate) mod diagnosis;
 mod metal3;
@@ -14,16 +14,17 @@ use serde_json::Value;
 
 use crate::apis::metal3::HOST;
 use crate::apis::rufio::MACHINE;
+use crate::apis::server::ConsumerRef;
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource};
 
-/// Those that stand for a server.
+/// The resources whose objects each stand for a server.
 pub(crate) const SERVERS: [Resource; 3] = [NODE_CONFIG, HOST, HARDWARE];
-/// Those that tell more of a Hardware.
+/// The resources that tell more about a Hardware's server.
 pub(crate) const DETAILS: [Resource; 2] = [MACHINE, WORKFLOW];
 
-/// Worst first.
+/// The worst comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Health {
@@ -57,15 +58,31 @@ pub(crate) struct Server {
 
 impl Server {
     fn of(resource: Resource, object: &Value) -> Self {
-        let (namespace, name) = id(object);
+        let Id { namespace, name } = id(object);
         Self { kind: resource.kind, namespace, name, ..Self::default() }
     }
 }
 
-type Id = (String, String);
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Id {
+    namespace: String,
+    name: String,
+}
+
+impl Id {
+    /// The object of this name in the same namespace.
+    fn sibling(&self, name: &str) -> Self {
+        Self { namespace: self.namespace.clone(), name: name.to_owned() }
+    }
+}
 
 fn id(object: &Value) -> Id {
-    (object.namespace().to_owned(), object.name().to_owned())
+    Id { namespace: object.namespace().to_owned(), name: object.name().to_owned() }
+}
+
+/// `Kind/name`, or empty.
+fn consumer_name(consumer: Option<ConsumerRef<'_>>) -> String {
+    consumer.map(|consumer| format!("{}/{}", consumer.kind, consumer.name)).unwrap_or_default()
 }
 
 /// Only summaries are kept, never the objects.
@@ -73,8 +90,7 @@ fn id(object: &Value) -> Id {
 pub(crate) struct Fleet {
     configs: BTreeMap<Id, Server>,
     hosts: BTreeMap<Id, Server>,
-    /// Each with the name of its Machine.
-    hardware: BTreeMap<Id, (Server, String)>,
+    hardware: BTreeMap<Id, tinkerbell::HardwareRow>,
     machines: BTreeMap<Id, tinkerbell::Bmc>,
     workflows: BTreeMap<Id, tinkerbell::Run>,
 }
@@ -108,28 +124,36 @@ impl Fleet {
         }
     }
 
-    /// Trouble first. A NodeConfig and its host are one server.
+    /// The servers in trouble come first. A NodeConfig and its host are one server.
     pub(crate) fn servers(&self) -> Vec<Server> {
-        let host_of = |id: &Id| {
-            let is_own = |host: &&Server| host.consumer.strip_prefix("NodeConfig/") == Some(&id.1);
-            self.hosts.get(id).filter(is_own).filter(|_| self.configs.contains_key(id))
-        };
-        let configs = self.configs.iter().map(|(id, config)| metal3::together(config, host_of(id)));
-        let hosts =
-            self.hosts.iter().filter(|(id, _)| host_of(id).is_none()).map(|(_, it)| it.clone());
-        let mut runs = Vec::from_iter(&self.workflows);
-        runs.sort_by_key(|(_, run)| run.created);
-        let latest = BTreeMap::from_iter(
-            runs.into_iter().map(|((namespace, _), run)| ((namespace, &run.hardware), run)),
-        );
-        let hardware = self.hardware.iter().map(|((namespace, name), (server, bmc))| {
-            let bmc = self.machines.get(&(namespace.clone(), bmc.clone()));
-            tinkerbell::together(server.clone(), bmc, latest.get(&(namespace, name)).copied())
+        let configs = self
+            .configs
+            .iter()
+            .map(|(id, config)| metal3::together(config, self.host_of_config(id)));
+        let plain_hosts = self.hosts.iter().filter(|(id, _)| self.host_of_config(id).is_none());
+        let plain_hosts = plain_hosts.map(|(_, host)| host.clone());
+        let latest_runs = self.latest_runs();
+        let hardware = self.hardware.iter().map(|(id, row)| {
+            let bmc = self.machines.get(&id.sibling(&row.bmc));
+            tinkerbell::together(row.server.clone(), bmc, latest_runs.get(id).copied())
         });
-        let mut servers = Vec::from_iter(configs.chain(hosts).chain(hardware));
+        let mut servers = Vec::from_iter(configs.chain(plain_hosts).chain(hardware));
         servers.sort_by(|a, b| {
             (a.health, &a.namespace, &a.name).cmp(&(b.health, &b.namespace, &b.name))
         });
         servers
+    }
+
+    /// The host with this id, if it belongs to a NodeConfig that is in the fleet.
+    fn host_of_config(&self, id: &Id) -> Option<&Server> {
+        let host = self.hosts.get(id).filter(|_| self.configs.contains_key(id))?;
+        (host.consumer.strip_prefix("NodeConfig/") == Some(&id.name)).then_some(host)
+    }
+
+    /// The newest Workflow of each Hardware, by the Hardware's id.
+    fn latest_runs(&self) -> BTreeMap<Id, &tinkerbell::Run> {
+        let mut runs = Vec::from_iter(&self.workflows);
+        runs.sort_by_key(|(_, run)| run.created);
+        runs.into_iter().map(|(id, run)| (id.sibling(&run.hardware), run)).collect()
     }
 }

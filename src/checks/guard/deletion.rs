@@ -1,0 +1,135 @@
+//! The guard against deleting an object on which servers in use depend.
+
+use serde_json::Value;
+
+use super::{DELETION, Denial, command, resting_on};
+use crate::apis::consent::{ALLOW_DELETE, DELETE_FOR_MOVE, allows_deletion};
+use crate::effects::Basis;
+use crate::effects::sweep::{Sweep, SweptServer};
+use crate::policy::{
+    Action, Findings, Json, Path, Premise, Reading, Request, Resource, View, ViewType,
+};
+
+pub(crate) const NAMESPACE_VIEW: ViewType = ViewType::of::<NamespaceConsent>();
+
+/// More names would not help the reader.
+const MOST_NAMED: usize = 5;
+
+struct NamespaceConsent {
+    /// Whether the Namespace is being deleted with consent, which its servers then inherit.
+    is_inherited: bool,
+}
+
+impl View for NamespaceConsent {
+    const RESOURCE: Resource = Resource::NAMESPACE;
+    const READING: Reading = Reading::Live;
+
+    fn read(namespace: &Value) -> Self {
+        Self { is_inherited: namespace.is_being_deleted() && allows_deletion(namespace) }
+    }
+}
+
+fn has_consent<S>(request: &Request<'_, S>, resource: Resource) -> bool {
+    let object = request.new.raw;
+    let inherits = || {
+        let namespace = request.lookup.get::<NamespaceConsent>("", object.namespace());
+        namespace.found().is_some_and(|namespace| namespace.is_inherited)
+    };
+    object.is_being_deleted()
+        || object.annotation(DELETE_FOR_MOVE).is_some()
+        || allows_deletion(object)
+        || (resource.namespaced && inherits())
+}
+
+/// Denies deleting `request.new`, unless someone has consented.
+pub(crate) fn refuse_deletion<S>(
+    request: &Request<'_, S>,
+    resource: Resource,
+    message: String,
+    findings: &mut Findings,
+) {
+    if has_consent(request, resource) {
+        return;
+    }
+    let object = request.new.raw;
+    let print_uid = command::print_uid(resource, object);
+    let annotate = command::allow_deletion(resource, object);
+    let denial = Denial {
+        rule: &DELETION,
+        field: Path::root("metadata.name").into(),
+        message: match object.annotation(ALLOW_DELETE) {
+            Some(_) => format!("{message}, and annotation {ALLOW_DELETE} does not hold its uid"),
+            None => message,
+        },
+        hint_for_manifest: format!(
+            "to allow it, first commit annotation {ALLOW_DELETE} with what this prints: {print_uid}"
+        ),
+        hint_for_cluster: format!("to allow it, first run: {annotate}"),
+    };
+    denial.report(findings);
+}
+
+/// What a deletion with this action does to a server, as in "deleting it would wipe db-1".
+pub(crate) fn deletion_verb(action: Action) -> &'static str {
+    match action {
+        Action::PowerOff => "switch off",
+        Action::Release => "lose track of",
+        _ => "wipe",
+    }
+}
+
+/// Denies deleting a Namespace or a CRD that takes servers in use with it.
+pub(crate) fn refuse_sweep<S>(
+    request: &Request<'_, S>,
+    resource: Resource,
+    findings: &mut Findings,
+) {
+    let mut servers = Sweep::read(request.new.raw).servers(request.lookup);
+    servers.retain(|server| server.effect.destroys() && !server.allows_deletion);
+    // A host of which nothing is known gets a warning of its own.
+    servers.retain(|server| server.effect.basis != Basis::Unknown);
+    resting_on(Basis::Assumed, findings, |findings| {
+        refuse_losses(request, resource, &servers, findings);
+    });
+    // In a cluster, a host without a status is one that Metal3 has not yet touched.
+    servers.retain(|server| server.effect.basis == Basis::Known);
+    let in_cluster =
+        findings.added_by(|findings| refuse_losses(request, resource, &servers, findings));
+    for finding in in_cluster {
+        finding.assuming(Premise::IsFromCluster);
+    }
+}
+
+fn refuse_losses<S>(
+    request: &Request<'_, S>,
+    resource: Resource,
+    servers: &[SweptServer],
+    findings: &mut Findings,
+) {
+    let actions = [Action::Wipe, Action::PowerOff, Action::Release];
+    let losses = Vec::from_iter(actions.into_iter().filter_map(|action| loss(action, servers)));
+    if losses.is_empty() {
+        return;
+    }
+    // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` deprovisions or
+    // switches off each host that goes with the object in `checkInitiateDelete`.
+    let message = format!("deleting it would {}", losses.join(", and "));
+    let places = Vec::from_iter(servers.iter().take(MOST_NAMED).map(|it| it.place.clone()));
+    for finding in
+        findings.added_by(|findings| refuse_deletion(request, resource, message, findings))
+    {
+        finding.related.clone_from(&places);
+    }
+}
+
+/// Says which of `servers` meet with `action`, as in "wipe lab/a, lab/b and 3 more".
+fn loss(action: Action, servers: &[SweptServer]) -> Option<String> {
+    let mut hit = servers.iter().filter(|server| server.effect.action == action);
+    let name = |server: &SweptServer| format!("{}/{}", server.place.namespace, server.place.name);
+    let named = Vec::from_iter(hit.by_ref().take(MOST_NAMED).map(name));
+    let more = match hit.count() {
+        0 => String::new(),
+        rest => format!(" and {rest} more"),
+    };
+    (!named.is_empty()).then(|| format!("{} {}{more}", deletion_verb(action), named.join(", ")))
+}
