@@ -1,7 +1,7 @@
 //! What the API server itself would refuse: by a CRD's schema, or by a ValidatingAdmissionPolicy.
 
 mod cost;
-mod expression;
+pub(super) mod expression;
 mod policies;
 mod schemas;
 mod source;

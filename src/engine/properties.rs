@@ -1,5 +1,6 @@
 //! What holds for every kind, whatever is sent. The objects are its examples, mutated.
 
+mod filters;
 pub(super) mod mutation;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -104,7 +104,7 @@ impl<'a> Variables<'a> {
 }
 
 /// Turns `a.?b` into `a[?'b']`, as the evaluator gets the first wrong when `b` is absent.
-fn select_by_index(tree: &mut Tree) {
+pub(in crate::engine) fn select_by_index(tree: &mut Tree) {
     let children: Vec<&mut Tree> = match &mut tree.expr {
         Expr::Call(call) => {
             if call.func_name == operators::OPT_SELECT {
@@ -130,7 +130,7 @@ fn select_by_index(tree: &mut Tree) {
 }
 
 /// Serde would make unsigned integers, which CEL does not mix with those of an expression.
-pub(super) fn to_cel(value: &Value) -> Cel {
+pub(in crate::engine) fn to_cel(value: &Value) -> Cel {
     match value {
         Value::Null => Cel::Null,
         Value::Bool(flag) => Cel::Bool(*flag),

@@ -1,0 +1,171 @@
+//! Picks the validating webhooks for a request, as the API server does.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
+
+use kube_cel::cel::common::ast::{Expr, operators};
+use kube_cel::cel::parser::{Expression, Parser};
+use kube_cel::cel::{Context, ResolveResult, Value as Cel};
+use serde_json::{Value, json};
+
+use crate::engine::cluster_rules::expression::{select_by_index, to_cel};
+use crate::engine::webhooks::{Endpoint, configurations};
+use crate::engine::{configure, validator_for};
+use crate::policy::{Json, without_nulls};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operation {
+    Create,
+    Update,
+    UpdateStatus,
+    Delete,
+}
+
+impl Operation {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update | Self::UpdateStatus => "UPDATE",
+            Self::Delete => "DELETE",
+        }
+    }
+}
+
+pub(super) struct AdmissionRequest {
+    pub operation: Operation,
+    /// Null for a create.
+    pub old: Value,
+    /// Null for a deletion.
+    pub new: Value,
+    pub user: &'static str,
+}
+
+impl AdmissionRequest {
+    fn object(&self) -> &Value {
+        if self.new.is_null() { &self.old } else { &self.new }
+    }
+}
+
+impl fmt::Display for AdmissionRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} by {}\nold: {}\nnew: {}", self.operation, self.user, self.old, self.new)
+    }
+}
+
+/// The strictest webhook that a request matches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Route {
+    Unreviewed,
+    FailsOpen,
+    FailsClosed,
+}
+
+pub(super) struct Router {
+    webhooks: Vec<Value>,
+    functions: Context<'static>,
+    /// Parsing takes much longer than evaluating.
+    parsed: RefCell<HashMap<String, Expression>>,
+}
+
+impl Router {
+    /// Uses the webhooks that nodegate generates for this config file.
+    pub(super) fn new(file: &Value) -> Self {
+        let config = configure(file, jiff::Timestamp::UNIX_EPOCH).ok().unwrap();
+        let endpoint = Endpoint::Service { name: "nodegate".into(), namespace: "nodegate".into() };
+        let [_, validating] = configurations(&endpoint, &config, &[]);
+        Self {
+            webhooks: validating.list("webhooks").to_vec(),
+            functions: functions(),
+            parsed: RefCell::default(),
+        }
+    }
+
+    pub(super) fn route(&self, request: &AdmissionRequest) -> Route {
+        let mut variables = self.functions.new_inner_scope();
+        let attributes = json!({
+            "operation": request.operation.word(),
+            "namespace": request.object().namespace(),
+            "userInfo": {"username": request.user},
+        });
+        variables.add_variable_from_value("request", to_cel(&attributes));
+        // The API server drops nulls before it calls a webhook.
+        variables.add_variable_from_value("object", to_cel(&without_nulls(&request.new)));
+        variables.add_variable_from_value("oldObject", to_cel(&without_nulls(&request.old)));
+        let matching = self.webhooks.iter().filter(|webhook| {
+            webhook.list("rules").iter().any(|rule| covers(rule, request))
+                && webhook.list("matchConditions").iter().all(|it| self.holds(it, &variables))
+        });
+        let routes = matching.map(|webhook| match webhook.text("failurePolicy") {
+            "Fail" => Route::FailsClosed,
+            _ => Route::FailsOpen,
+        });
+        routes.max().unwrap_or(Route::Unreviewed)
+    }
+
+    fn holds(&self, condition: &Value, variables: &Context<'_>) -> bool {
+        let source = condition.text("expression");
+        let mut parsed = self.parsed.borrow_mut();
+        let tree = parsed.entry(source.to_owned()).or_insert_with(|| parse(source));
+        match variables.resolve(tree) {
+            Ok(Cel::Bool(holds)) => holds,
+            other => panic!("condition {} gives {other:?}", condition.text("name")),
+        }
+    }
+}
+
+/// Adds what the conditions need and the evaluator lacks. They ask only whether a type is `string`.
+fn functions() -> Context<'static> {
+    let mut functions = Context::default();
+    functions.add_function("dyn", |value: Cel| -> ResolveResult { Ok(value) });
+    functions.add_function("type", |value: Cel| matches!(value, Cel::String(_)));
+    functions.add_variable_from_value("string", true);
+    functions
+}
+
+/// In a debug build, the parser needs more stack than a test's thread has.
+fn parse(source: &str) -> Expression {
+    let source = source.to_owned();
+    let parse = move || Parser::new().enable_optional_syntax(true).parse(&source).unwrap();
+    let thread = std::thread::Builder::new().stack_size(64 << 20).spawn(parse).unwrap();
+    let mut tree = thread.join().unwrap();
+    select_by_index(&mut tree);
+    compare_by_value(&mut tree);
+    tree
+}
+
+/// The evaluator takes any two optionals to differ. This unwraps those that are compared.
+fn compare_by_value(tree: &mut Expression) {
+    match &mut tree.expr {
+        Expr::Call(call) => {
+            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(compare_by_value);
+            if [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str()) {
+                call.args.iter_mut().for_each(unwrap_optional);
+            }
+        }
+        Expr::Comprehension(it) => {
+            [&mut it.iter_range, &mut it.loop_step].into_iter().for_each(compare_by_value);
+        }
+        Expr::List(list) => list.elements.iter_mut().for_each(compare_by_value),
+        _ => {}
+    }
+}
+
+fn unwrap_optional(operand: &mut Expression) {
+    if matches!(&operand.expr, Expr::Call(call) if call.func_name == operators::OPT_INDEX) {
+        let mut unwrapped = parse("operand.orValue('<absent>')");
+        let Expr::Call(call) = &mut unwrapped.expr else { unreachable!() };
+        call.target = Some(Box::new(operand.clone()));
+        *operand = unwrapped;
+    }
+}
+
+/// Whether one of a webhook's `rules` covers the request's resource and operation.
+fn covers(rule: &Value, request: &AdmissionRequest) -> bool {
+    let resource = validator_for(request.object()).unwrap().profile.resource;
+    let subresource = if request.operation == Operation::UpdateStatus { "/status" } else { "" };
+    let lists = |field, wanted: &str| rule.list(field).iter().any(|item| item == wanted);
+    lists("apiGroups", resource.group)
+        && lists("resources", &format!("{}{subresource}", resource.plural))
+        && lists("operations", request.operation.word())
+}
