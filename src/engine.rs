@@ -9,7 +9,6 @@ mod crd;
 mod decode;
 pub(crate) mod examples;
 mod file_lookup;
-pub(crate) mod fleet;
 mod machine_kinds;
 mod other_objects;
 mod pipeline;

@@ -18,10 +18,12 @@ const WITH_IO: &[&str] = &[
 ];
 const PURE: &[&str] = &[
     "engine",
+    "fleet",
     "kinds",
     "hibernation",
     "checks",
     "neighbours",
+    "effects",
     "adapters",
     "model",
     "apis",
@@ -104,6 +106,26 @@ fn imports_point_down() {
 fn every_program_is_started_in_one_place() {
     let starting = product().into_iter().filter(|(.., code)| code.contains("Command::new("));
     assert_eq!(Vec::from_iter(starting.map(|(_, file, _)| file)), ["manifest/program.rs"]);
+}
+
+/// A rule states the premises of a finding, and the engine knows where they hold.
+#[test]
+fn no_rule_asks_where_its_object_comes_from() {
+    let is_below_engine =
+        |module: &str| PURE.contains(&module) && !["engine", "policy"].contains(&module);
+    for (_, file, code) in product().iter().filter(|(module, ..)| is_below_engine(module)) {
+        assert!(!code.contains("Origin::") && !code.contains("caller.origin"), "{file} asks");
+    }
+}
+
+/// Only an adapter knows where a provider writes its fields.
+#[test]
+fn the_rules_of_the_model_read_no_object_by_its_paths() {
+    for (_, file, code) in
+        product().iter().filter(|(_, file, _)| file.starts_with("kinds/cluster_api"))
+    {
+        assert!(!code.contains("Cursor") && !code.contains("(\"spec."), "{file} reads by path");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod cel_path;
 mod cost;
-mod expression;
+pub(super) mod expression;
 mod json_schema;
 mod policies;
 mod policy_scope;

@@ -1,11 +1,14 @@
 //! The outcome of a review, after the operator's settings and the object's waivers.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
-use super::Secrets;
+use super::{KINDS, Secrets, Validator};
 use crate::config::Config;
 use crate::policy::waiver::Waivers;
-use crate::policy::{Confidence, Finding, Json, Protection, Severity, SoftenedBy};
+use crate::policy::{Confidence, Finding, Json, Protection, Rule, Severity, SoftenedBy};
 
 /// More would bury the reader, and bloat the response.
 const MAX_FINDINGS: usize = 100;
@@ -68,9 +71,10 @@ impl Verdict {
 /// Gives each finding the severity that the operator has set for its rule.
 pub(super) fn grade(mut findings: Vec<Finding>, config: &Config) -> Vec<Finding> {
     findings.retain_mut(|finding| {
-        // `deny` turns a warning rule into a denying one. It does not overrule a denying rule's doubt.
-        let is_doubtful =
-            finding.rule.severity == Severity::Error && finding.confidence == Confidence::Doubtful;
+        // `deny` makes a warning rule deny. It does not overrule the doubt of a rule that denies.
+        let is_doubtful = finding.confidence == Confidence::Doubtful
+            && (finding.rule.severity == Severity::Error
+                || is_doubt_of_family(&finding.rule, config));
         match config.severity(&finding.rule, finding.severity) {
             Some(Severity::Error) if !is_doubtful => finding.severity = Severity::Error,
             Some(Severity::Error) => {}
@@ -80,6 +84,18 @@ pub(super) fn grade(mut findings: Vec<Finding>, config: &Config) -> Vec<Finding>
         true
     });
     findings
+}
+
+/// Whether this warning rule is the doubtful part of a family that denies, and the operator has set
+/// only the family's level. That name means what it did while the family was one rule.
+fn is_doubt_of_family(rule: &Rule, config: &Config) -> bool {
+    static DENYING_NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let rules = KINDS.iter().flat_map(Validator::rules);
+        rules.filter(|rule| rule.severity == Severity::Error).flat_map(Rule::names).collect()
+    });
+    let is_set_by_family =
+        |family: &str| config.rules.contains_key(family) && !config.rules.contains_key(&*rule.name);
+    rule.family.is_some_and(|family| is_set_by_family(family) && DENYING_NAMES.contains(family))
 }
 
 fn waive(findings: &mut [Finding], waivers: &Waivers<'_>) -> Vec<String> {
@@ -105,7 +121,7 @@ mod tests {
 
     use super::*;
     use crate::policy::waiver::WAIVE;
-    use crate::policy::{Findings, Rule, SPEC};
+    use crate::policy::{Findings, SPEC};
 
     #[test]
     fn a_rule_that_is_made_at_run_time_is_graded_and_waived_like_any_other() {
@@ -128,5 +144,28 @@ mod tests {
         assert!(!is_allowed(json!({}), Config::default()));
         assert!(is_allowed(json!({}), softened));
         assert!(is_allowed(json!({"metadata": {"annotations": {WAIVE: name}}}), Config::default()));
+    }
+
+    #[test]
+    fn denying_a_family_does_not_deny_what_it_only_warned_about_as_one_rule() {
+        let rules = || KINDS.iter().flat_map(Validator::rules);
+        let denies =
+            |family| rules().any(|it| it.family == Some(family) && it.severity == Severity::Error);
+        let severity = |rule: &'static Rule, name: &str| {
+            let mut findings = Findings::default();
+            findings.invalid(rule, SPEC, "is wrong");
+            let config =
+                Config { rules: [(name.into(), "deny".into())].into(), ..Config::default() };
+            grade(findings.into_vec(), &config)[0].severity
+        };
+        let warning = |of_denying_family: bool| {
+            let fits =
+                |it: &&Rule| it.family.is_some_and(|family| denies(family) == of_denying_family);
+            rules().filter(|rule| rule.severity == Severity::Warning).find(fits).unwrap()
+        };
+        let (doubtful, suspicious) = (warning(true), warning(false));
+        assert_eq!(severity(doubtful, doubtful.family.unwrap()), Severity::Warning);
+        assert_eq!(severity(doubtful, &doubtful.name), Severity::Error);
+        assert_eq!(severity(suspicious, suspicious.family.unwrap()), Severity::Error);
     }
 }

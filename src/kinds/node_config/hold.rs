@@ -6,6 +6,7 @@ use super::plan::objection_despite_adoption;
 use super::status::StatusSummary;
 use super::stored::StoredSpec;
 use super::{NODE_CONFIG, NodeConfigSpec};
+use crate::apis::consent;
 use crate::apis::metal3::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
 use crate::checks::confirmation::{Confirmation, RESTORE_LABEL};
 use crate::checks::guard;
@@ -58,8 +59,8 @@ pub(crate) enum Decision {
 impl Decision {
     pub(crate) const fn annotation(self) -> &'static str {
         match self {
-            Self::Approve => "nodegate.io/approved",
-            Self::Adopt => "nodegate.io/adopted",
+            Self::Approve => consent::APPROVE,
+            Self::Adopt => consent::ADOPT,
         }
     }
 

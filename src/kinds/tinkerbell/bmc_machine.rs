@@ -128,7 +128,9 @@ fn check_login(request: &Request<'_, BmcMachineSpec>, findings: &mut Findings) {
         findings.required(&INCOMPLETE, CONNECTION.field("authSecretRef.namespace"), "must be set");
         return;
     }
-    login::check(request, (namespace, name), CONNECTION.field("authSecretRef.name"), findings);
+    let secret =
+        login::NamedSecret { namespace, name, field: CONNECTION.field("authSecretRef.name") };
+    login::check(request.lookup, secret, login::EmptyValue::PassedOn, findings);
 }
 
 fn check_host(host: &str, findings: &mut Findings) {

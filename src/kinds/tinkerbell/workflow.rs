@@ -18,13 +18,12 @@ use super::tasks::order::RESTART_MISSING;
 use super::tasks::{HardwareMap, RenderedWorkflow};
 use super::template::{self, TemplateSpec};
 use super::{expansion, tasks};
-use crate::apis::consent::ALLOW_WIPE;
 use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::{Hardware, WORKFLOW};
 use crate::checks::{guard, reference};
 use crate::policy::{
-    Findings, Json, Kind, Path, Premise, Profile, Project, Related, Request, SPEC, Seen, ViewType,
-    rules,
+    Admission, Findings, Json, Kind, Path, Premise, Profile, Project, Related, Request, SPEC, Seen,
+    ViewType, rules,
 };
 
 rules! {
@@ -77,6 +76,7 @@ impl Kind for WorkflowSpec {
             ViewType::of::<TemplateSpec>(),
         ],
         reads_offline: &[ViewType::of::<RufioMachine>()],
+        admission: Admission::Guarded { harmful_writes: super::workflow_guard::GUARDED },
         ..Profile::advising(Project::Tinkerbell, WORKFLOW)
     };
 
@@ -116,9 +116,7 @@ impl Kind for WorkflowSpec {
             // It may be completed before it is enabled, and that update is judged in full.
             findings.doubt_all_but(&[]);
         }
-        if let Some(hardware) = hardware {
-            check_reinstallation(request, hardware, findings);
-        }
+        super::workflow_guard::check(request, findings);
     }
 }
 
@@ -148,35 +146,4 @@ fn render(
         }
     }
     rendered
-}
-
-/// Refuses a Workflow that would start on a server which is in use. That includes a finished one
-/// that is restored from a backup, since it runs again without its status.
-fn check_reinstallation(
-    request: &Request<'_, WorkflowSpec>,
-    hardware: &Seen<Hardware>,
-    findings: &mut Findings,
-) {
-    let starts = !request.new.spec.disabled && request.old.is_none_or(|old| old.spec.disabled);
-    let is_in_use = hardware.is_claimed && hardware.is_provisioned;
-    let is_meant = guard::allows_wipe(request) || request.caller.is_moving;
-    if !starts || !is_in_use || is_meant {
-        return;
-    }
-    let message =
-        format!("names server {}, which is in use and would be installed again", hardware.name);
-    let hint =
-        format!("to allow it, raise annotation {ALLOW_WIPE} of this Workflow, to \"1\" at first");
-    // Certain: tinkerbell `tink/controller/internal/workflow/reconciler.go` starts every new
-    // Workflow in `processNewWorkflow`, whatever the Hardware's labels say.
-    let finding = findings.forbidden(&guard::WIPE, HARDWARE_REF, message).hint(hint);
-    if request.old.is_none() {
-        // A manifest may describe a Workflow that the cluster has run already.
-        finding.assuming(Premise::IsBeingWritten).certain_assuming(Premise::IsFromCluster);
-        if WorkflowState::of(request.new.raw) != WorkflowState::WithoutStatus {
-            // Such a manifest was exported from a cluster. The API server drops the status of a
-            // Workflow that is created, so there it starts all the same.
-            finding.assuming(Premise::IsFromCluster);
-        }
-    }
 }

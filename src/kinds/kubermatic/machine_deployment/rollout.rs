@@ -52,7 +52,8 @@ fn check_rolling_update(bounds: &RollingUpdate, findings: &mut Findings) {
     let unavailable = bounds.unavailable();
     for (bound, field) in [(surge, SURGE), (unavailable, UNAVAILABLE)] {
         if bound.is_none() {
-            let message = "must be an unquoted integer or a percentage such as 25%, and not negative";
+            let message =
+                "must be an unquoted integer or a percentage such as 25%, and not negative";
             findings.invalid(&ROLLING_UPDATE, field, message);
         }
     }
