@@ -26,10 +26,15 @@ pub(crate) enum Content {
     Unknown,
 }
 
+/// SOPS leaves the keys readable, and writes each value in this way.
+fn is_encrypted(value: &str) -> bool {
+    value.starts_with("ENC[")
+}
+
 impl Content {
     /// `section` is `data` or `stringData`.
     fn read(section: &str, value: &Value) -> Self {
-        let is_filled = |text: &&str| !(text.starts_with("ENC[") || starts_with_placeholder(text));
+        let is_filled = |text: &&str| !is_encrypted(text) && !starts_with_placeholder(text);
         let Some(text) = value.as_str().filter(is_filled) else { return Self::Unknown };
         if section == "stringData" {
             return Self::Bytes(text.into());

@@ -9,6 +9,7 @@ use crate::effects::sweep::{Sweep, SweptServer};
 use crate::policy::{
     Action, Findings, Json, Path, Premise, Reading, Request, Resource, View, ViewType,
 };
+use crate::syntax::text::first_few;
 
 pub(crate) const NAMESPACE_VIEW: ViewType = ViewType::of::<NamespaceConsent>();
 
@@ -124,12 +125,9 @@ fn refuse_losses<S>(
 
 /// Says which of `servers` meet with `action`, as in "wipe lab/a, lab/b and 3 more".
 fn loss(action: Action, servers: &[SweptServer]) -> Option<String> {
-    let mut hit = servers.iter().filter(|server| server.effect.action == action);
+    let hit = servers.iter().filter(|server| server.effect.action == action);
     let name = |server: &SweptServer| format!("{}/{}", server.place.namespace, server.place.name);
-    let named = Vec::from_iter(hit.by_ref().take(MOST_NAMED).map(name));
-    let more = match hit.count() {
-        0 => String::new(),
-        rest => format!(" and {rest} more"),
-    };
-    (!named.is_empty()).then(|| format!("{} {}{more}", deletion_verb(action), named.join(", ")))
+    let names = Vec::from_iter(hit.map(name));
+    (!names.is_empty())
+        .then(|| format!("{} {}", deletion_verb(action), first_few(&names, MOST_NAMED)))
 }

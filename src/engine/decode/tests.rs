@@ -164,7 +164,10 @@ fn a_value_that_fits_the_shape_but_not_the_type_makes_the_spec_unreadable() {
         units: u8,
     }
     impl Kind for Rack {
-        const PROFILE: Profile = Profile::of(Resource::new("example.test", "v1", "Rack", "racks"));
+        const PROFILE: Profile = Profile::of(
+            crate::policy::Project::Metal3,
+            Resource::new("example.test", "v1", "Rack", "racks"),
+        );
     }
     let read = |units: u32| {
         let rack = json!({"spec": {"units": units}});

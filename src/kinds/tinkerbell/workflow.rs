@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::view::WorkflowState;
 pub(super) use self::view::WorkflowView;
 use super::boot::{self, BootOptions};
 use super::tasks::order::RESTART_MISSING;
@@ -22,7 +21,7 @@ use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::{Hardware, WORKFLOW};
 use crate::checks::{guard, reference};
 use crate::policy::{
-    Admission, Findings, Json, Kind, Path, Premise, Profile, Project, Related, Request, SPEC, Seen,
+    Admission, Findings, Json, Kind, Path, Profile, Project, Related, Request, SPEC, Seen,
     ViewType, rules,
 };
 
