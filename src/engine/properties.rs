@@ -49,7 +49,8 @@ fn surround(example: &Example, old: Option<Value>, new: Value) -> Case {
         Some(old) => Case::update(old, new),
         None => Case::create(new),
     };
-    let case = example.config.iter().fold(case, Case::config);
+    // A mutated object may have no counterpart in the newer version.
+    let case = example.config.iter().fold(case.in_this_version_only(), Case::config);
     example.with.iter().flatten().cloned().fold(case, Case::with)
 }
 

@@ -46,7 +46,16 @@ fn drop_explained(
 ) {
     if findings.iter().any(&is_general) {
         let others = findings.iter().filter(|found| !is_general(found) && explains(found));
-        let explained = HashSet::<_>::from_iter(others.map(|found| found.field.clone()));
-        findings.retain(|found| !is_general(found) || !explained.contains(&found.field));
+        let fields = |cause: Option<Cause>| {
+            let with_cause = others.clone().filter(|found| cause.is_none_or(|it| it == found.cause));
+            HashSet::<_>::from_iter(with_cause.map(|found| found.field.clone()))
+        };
+        let (explained, required) = (fields(None), fields(Some(Cause::Required)));
+        // A rule that refuses a whole block, such as a reference, also says what the block lacks.
+        let is_explained = |found: &Finding| {
+            explained.contains(&found.field)
+                || found.cause == Cause::Required && required.contains(&found.field.parent())
+        };
+        findings.retain(|found| !is_general(found) || !is_explained(found));
     }
 }

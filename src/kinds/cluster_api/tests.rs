@@ -234,7 +234,6 @@ fn the_newer_version_has_its_own_fields() {
         .finds(&[&format!("deny kubernetes-flag {flags}[0]")]);
     with(reference("apiGroup"), json!({"v": "2"})).finds(&[&format!("deny field-type {flags}")]);
     with(reference("apiVersion"), json!([{"name": "v", "value": "2"}])).finds(&[
-        &format!("deny upstream-schema {at}.apiGroup"),
         &format!("deny cluster-api-reference {at}"),
         &format!("warn field-misplaced {at}.apiVersion"),
     ]);
