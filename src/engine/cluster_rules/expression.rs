@@ -53,7 +53,7 @@ impl Expression {
         }
         let parse = AssertUnwindSafe(|| parser.enable_optional_syntax(true).parse(source).ok());
         let mut tree = catch_unwind(parse).ok().flatten();
-        tree.iter_mut().for_each(select_by_index);
+        tree.iter_mut().for_each(mend_optionals);
         Self(tree.ok_or_else(|| "nodegate cannot parse it".to_owned()))
     }
 
@@ -108,12 +108,18 @@ impl<'a> Variables<'a> {
     }
 }
 
-/// Turns `a.?b` into `a[?'b']`, as the evaluator gets the first wrong when `b` is absent.
-pub(in crate::engine) fn select_by_index(tree: &mut Tree) {
+/// Rewrites the uses of optionals that the evaluator gets wrong into ones that it gets right.
+pub(in crate::engine) fn mend_optionals(tree: &mut Tree) {
     let children: Vec<&mut Tree> = match &mut tree.expr {
         Expr::Call(call) => {
+            // `a.?b` fails where `b` is absent, and `a[?'b']` does not.
             if call.func_name == operators::OPT_SELECT {
                 operators::OPT_INDEX.clone_into(&mut call.func_name);
+            }
+            // Any two optionals count as different, so their values are compared instead.
+            let compares = [operators::EQUALS, operators::NOT_EQUALS].contains(&&*call.func_name);
+            if compares && call.args.iter().any(is_optional_field) {
+                call.args.iter_mut().for_each(unwrap_optional);
             }
             call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
         }
@@ -131,7 +137,21 @@ pub(in crate::engine) fn select_by_index(tree: &mut Tree) {
         Expr::Select(select) => vec![&mut select.operand],
         _ => Vec::new(),
     };
-    children.into_iter().for_each(select_by_index);
+    children.into_iter().for_each(mend_optionals);
+}
+
+fn is_optional_field(tree: &Tree) -> bool {
+    let optional = [operators::OPT_SELECT, operators::OPT_INDEX];
+    matches!(&tree.expr, Expr::Call(call) if optional.contains(&&*call.func_name))
+}
+
+/// Gives an optional without a value a stand-in, which no field of a manifest equals.
+fn unwrap_optional(operand: &mut Tree) {
+    let Ok(mut unwrapped) = Parser::new().parse("operand.orValue(b'absent')") else { return };
+    if let Expr::Call(call) = &mut unwrapped.expr {
+        call.target = Some(Box::new(operand.clone()));
+        *operand = unwrapped;
+    }
 }
 
 /// Serde would make unsigned integers, which CEL does not mix with those of an expression.

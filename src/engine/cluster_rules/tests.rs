@@ -141,6 +141,18 @@ fn a_policy_denies_or_warns_in_its_own_words() {
 }
 
 #[test]
+fn a_policy_compares_optional_fields_by_their_values() {
+    let validation =
+        json!({"expression": "object.spec.?units == object.spec.?slots", "message": "differ"});
+    let rules = policy(json!({"validations": [validation]}), json!({}));
+    let expected = "deny policy/size metadata.name differ";
+    refuses(&rules, json!({}), json!({"units": 42}), expected);
+    let same = json!({"expression": "object.spec.?units == optional.of(42)", "message": "differ"});
+    let rules = policy(json!({"validations": [same]}), json!({}));
+    refuses(&rules, json!({"units": 42}), json!({"units": 48}), expected);
+}
+
+#[test]
 fn a_policy_reads_its_parameters_variables_and_conditions() {
     let spec = json!({
         "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},

@@ -47,7 +47,8 @@ fn drop_explained(
     if findings.iter().any(&is_general) {
         let others = findings.iter().filter(|found| !is_general(found) && explains(found));
         let fields = |cause: Option<Cause>| {
-            let with_cause = others.clone().filter(|found| cause.is_none_or(|it| it == found.cause));
+            let with_cause =
+                others.clone().filter(|found| cause.is_none_or(|it| it == found.cause));
             HashSet::<_>::from_iter(with_cause.map(|found| found.field.clone()))
         };
         let (explained, required) = (fields(None), fields(Some(Cause::Required)));

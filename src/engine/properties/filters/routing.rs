@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt;
 
-use kube_cel::cel::common::ast::{Expr, operators};
 use kube_cel::cel::parser::{Expression, Parser};
 use kube_cel::cel::{Context, ResolveResult, Value as Cel};
 use serde_json::{Value, json};
 
-use crate::engine::cluster_rules::expression::{select_by_index, to_cel};
+use crate::engine::cluster_rules::expression::{mend_optionals, to_cel};
 use crate::engine::webhooks::{Endpoint, configurations};
 use crate::engine::{configure, validator_for};
 use crate::policy::{Json, without_nulls};
@@ -126,38 +125,12 @@ fn functions() -> Context<'static> {
 /// In a debug build, the parser needs more stack than a test's thread has.
 fn parse(source: &str) -> Expression {
     let source = source.to_owned();
-    let parse = move || Parser::new().enable_optional_syntax(true).parse(&source).unwrap();
-    let thread = std::thread::Builder::new().stack_size(64 << 20).spawn(parse).unwrap();
-    let mut tree = thread.join().unwrap();
-    select_by_index(&mut tree);
-    compare_by_value(&mut tree);
-    tree
-}
-
-/// The evaluator takes any two optionals to differ. This unwraps those that are compared.
-fn compare_by_value(tree: &mut Expression) {
-    match &mut tree.expr {
-        Expr::Call(call) => {
-            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(compare_by_value);
-            if [operators::EQUALS, operators::NOT_EQUALS].contains(&call.func_name.as_str()) {
-                call.args.iter_mut().for_each(unwrap_optional);
-            }
-        }
-        Expr::Comprehension(it) => {
-            [&mut it.iter_range, &mut it.loop_step].into_iter().for_each(compare_by_value);
-        }
-        Expr::List(list) => list.elements.iter_mut().for_each(compare_by_value),
-        _ => {}
-    }
-}
-
-fn unwrap_optional(operand: &mut Expression) {
-    if matches!(&operand.expr, Expr::Call(call) if call.func_name == operators::OPT_INDEX) {
-        let mut unwrapped = parse("operand.orValue('<absent>')");
-        let Expr::Call(call) = &mut unwrapped.expr else { unreachable!() };
-        call.target = Some(Box::new(operand.clone()));
-        *operand = unwrapped;
-    }
+    let parse = move || {
+        let mut tree = Parser::new().enable_optional_syntax(true).parse(&source).unwrap();
+        mend_optionals(&mut tree);
+        tree
+    };
+    std::thread::Builder::new().stack_size(64 << 20).spawn(parse).unwrap().join().unwrap()
 }
 
 /// Whether one of a webhook's `rules` covers the request's resource and operation.
