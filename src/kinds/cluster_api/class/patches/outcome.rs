@@ -39,6 +39,7 @@ struct WrittenPlace<'a> {
 
 /// What the operations of one definition are applied to.
 pub(super) struct Target<'a> {
+    api_version: &'a str,
     kind: &'a str,
     /// The fields of that kind's spec, if nodegate knows them.
     shape: Option<&'static Shape>,
@@ -66,6 +67,7 @@ impl<'a> Trial<'a> {
             .filter_map(|template| self.review.neighbours.get(&template.reference.target()?));
         let (group, version) = selector.api_version.as_str().split_once('/').unwrap_or_default();
         Target {
+            api_version: selector.api_version.as_str(),
             kind,
             shape: schema::of_spec(group, version, kind),
             templates: in_view.map(|template| template.meta().document.unpack()).collect(),
@@ -187,7 +189,9 @@ fn check_place(
         None => {
             // A default may add an object to the stored template, but adds no list or map.
             let parent_shape = target.shape.and_then(|shape| shape.at(&steps(parent)));
-            let is_never_added = parent_shape.is_some_and(Shape::is_collection);
+            // A conversion may add one, if the template is written in another version.
+            let is_converted = template.text("apiVersion") != target.api_version;
+            let is_never_added = parent_shape.is_some_and(Shape::is_collection) && !is_converted;
             // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` fails on a missing parent in `applyPatchToRequest`.
             findings
                 .invalid(&FAILS, pointer, format!("needs {parent}, which template {name} lacks"))
