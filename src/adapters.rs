@@ -1,22 +1,34 @@
 //! Converts the objects of Cluster API and its providers into the model.
 //!
 //! This is the only place that knows their field names and their API versions. Each provider has a
-//! module with one [`Provider`], and a line in [`PROVIDERS`]. `contract` reads the kinds of all
-//! other providers, as far as Cluster API's conventions go.
+//! module with one [`Provider`], and a line in [`PROVIDERS`]. `contract` reads the kinds that
+//! have no adapter, as far as Cluster API's conventions go.
 
+mod aws;
+mod azure;
 mod cluster_api;
 mod common;
 mod contract;
 mod cursor;
+mod gcp;
+mod hetzner;
+mod imitators;
 mod in_cluster_ipam;
+mod k3s;
 mod kubeadm;
 mod meta;
 mod metal3;
-mod others;
+mod nutanix;
+mod openstack;
 mod provider;
+mod proxmox;
+mod rke2;
+mod settings;
+mod talos;
 #[cfg(test)]
 mod tests;
 mod tinkerbell;
+mod vsphere;
 
 use serde_json::Value;
 
@@ -34,19 +46,22 @@ pub(crate) static PROVIDERS: &[&Provider] = &[
     &in_cluster_ipam::PROVIDER,
     &metal3::PROVIDER,
     &tinkerbell::PROVIDER,
-    &others::AWS,
-    &others::AZURE,
-    &others::BYO,
-    &others::DEV,
-    &others::DOCKER,
-    &others::GCP,
-    &others::HCLOUD,
-    &others::IN_MEMORY,
-    &others::NUTANIX,
-    &others::OPENSTACK,
-    &others::PROXMOX,
-    &others::REMOTE,
-    &others::VSPHERE,
+    &aws::PROVIDER,
+    &azure::PROVIDER,
+    &gcp::PROVIDER,
+    &hetzner::PROVIDER,
+    &imitators::BYO,
+    &imitators::DEV,
+    &imitators::DOCKER,
+    &imitators::IN_MEMORY,
+    &imitators::REMOTE,
+    &k3s::PROVIDER,
+    &nutanix::PROVIDER,
+    &openstack::PROVIDER,
+    &proxmox::PROVIDER,
+    &rke2::PROVIDER,
+    &talos::PROVIDER,
+    &vsphere::PROVIDER,
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Adapter> {
@@ -64,8 +79,20 @@ pub(crate) fn converts(group: &str, kind: &str) -> bool {
 
 /// Converts an object for which [`converts`] holds. Any other gets the role `Other`.
 pub(crate) fn convert(object: &Value) -> AnyPart {
-    let (group, kind) = (object.group(), object.text("kind"));
     let cursor = Cursor::new(object);
-    let adapter = adapter_for(group, kind).copied().unwrap_or_else(|| contract::adapter(&cursor));
+    let adapter = match adapter_for(object.group(), object.text("kind")) {
+        Some(own) if own.knows(cursor.version) => *own,
+        Some(own) => for_unknown_version(own, &cursor),
+        None => contract::adapter(&cursor),
+    };
     adapter.read.convert(&cursor, meta::read(object, &cursor, &adapter))
+}
+
+/// An unknown version may have moved its fields, and a control plane whose template is not found
+/// would seem to have no machines. The conventions try more spellings, so they take over if they
+/// can. A kind that is watched or judged keeps its adapter, since rules need all that it reads.
+fn for_unknown_version(own: &Adapter, object: &Cursor<'_>) -> Adapter {
+    let by_convention = contract::adapter(object);
+    let has_same_role = by_convention.read.role_name() == own.read.role_name();
+    if has_same_role && !own.is_watched && own.judged.is_none() { by_convention } else { *own }
 }

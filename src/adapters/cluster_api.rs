@@ -16,6 +16,8 @@ use crate::policy::{Project, Resource};
 pub(super) static PROVIDER: Provider = Provider {
     adapters: &[CLUSTER, CLASS, DEPLOYMENT, SET, POOL, HEALTH_CHECK, MACHINE],
     facts: Facts::NotNeeded,
+    #[cfg(test)]
+    example: include_str!("tests/cluster_api.yaml"),
 };
 
 /// A kind that is read only in files.

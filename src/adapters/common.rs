@@ -86,6 +86,11 @@ pub(super) fn reference_in(namespace: &Cursor<'_>, name: &Cursor<'_>, kind: &str
     Reference { kind: kind.into(), name: name.text(), namespace: Some(namespace.into()) }
 }
 
+/// A block with the `kind` and the `name` of an object, but no namespace.
+pub(super) fn local_reference(reference: &Cursor<'_>) -> Reference {
+    reference_by_name(&reference.at("name"), reference.at("kind").text().as_str())
+}
+
 /// One of Cluster API's references. They give an `apiVersion` until v1beta2, and then an `apiGroup`.
 pub(super) fn contract_reference(reference: &Cursor<'_>) -> ObjectReference {
     let is_older = reference.version < V1Beta2;

@@ -2,22 +2,20 @@
 //!
 //! Their roles are told by their names. Where providers differ, it tries the usual spellings.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::common::{self, CLUSTER_API_BOUNDS};
-use super::{Adapter, Cursor, PROVIDERS, Reader};
-use crate::apis::cluster_api::{GROUP, INFRASTRUCTURE};
+use super::settings::Settings;
+use super::{Adapter, Cursor, PROVIDERS, Provider, Reader};
+use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE, GROUP, INFRASTRUCTURE};
 use crate::model::address_pool::AddressPool;
 use crate::model::cluster::InfrastructureCluster;
 use crate::model::facts::Facts;
 use crate::model::group::{Duty, Group};
 use crate::model::machine::{Image, MachineTemplate};
-use crate::model::rollout::{Replaces, RollingEdit, RollsFor};
+use crate::model::rollout::{RollingEdit, RollsFor};
 use crate::model::{ObjectReference, Reference, Text, TypeField};
-use crate::policy::{Json, Resource, SPEC, differences};
-use crate::syntax::ip::Range;
+use crate::policy::Resource;
 
 /// Whether the API group is Cluster API's own, or one of those below it that providers use.
 pub(super) fn is_of_cluster_api(group: &str) -> bool {
@@ -32,21 +30,28 @@ pub(super) struct KnownKind {
 }
 
 pub(super) fn known_kind(kind: &str) -> Option<KnownKind> {
-    const ENDINGS: [&str; 3] = ["Machine", "MachinePool", "Cluster"];
     PROVIDERS.iter().find_map(|provider| {
-        let facts = &provider.facts;
-        let adapter = provider.adapters.iter().find(|adapter| adapter.resource.kind == kind);
-        let group = match facts {
-            Facts::NotNeeded => None,
-            _ if adapter.is_some() => adapter.map(|adapter| adapter.resource.group),
-            Facts::Distribution(_) => None,
-            Facts::Infrastructure(infrastructure) => {
-                let ending = kind.strip_prefix(infrastructure.kind_stem)?;
-                ENDINGS.contains(&ending.trim_end_matches("Template")).then_some(INFRASTRUCTURE)
-            }
-        };
-        Some(KnownKind { group: group?, facts })
+        Some(KnownKind { group: group_of(kind, provider)?, facts: &provider.facts })
     })
+}
+
+/// The API group of `kind`, if it belongs to this provider and rules ask about the provider.
+fn group_of(kind: &str, provider: &Provider) -> Option<&'static str> {
+    let ending = |stem| kind.strip_prefix(stem).map(|ending| ending.trim_end_matches("Template"));
+    let by_convention = match &provider.facts {
+        Facts::NotNeeded => return None,
+        Facts::Infrastructure(facts) => match ending(facts.kind_stem) {
+            Some("Cluster" | "Machine" | "MachinePool") => Some(INFRASTRUCTURE),
+            _ => None,
+        },
+        Facts::Distribution(facts) => match ending(facts.kind_stem) {
+            Some("Config") => Some(BOOTSTRAP),
+            Some("ControlPlane") => Some(CONTROL_PLANE),
+            _ => None,
+        },
+    };
+    let adapter = provider.adapters.iter().find(|adapter| adapter.resource.kind == kind);
+    adapter.map(|adapter| adapter.resource.group).or(by_convention)
 }
 
 pub(super) fn adapter(object: &Cursor<'_>) -> Adapter {
@@ -107,37 +112,33 @@ fn control_plane(object: &Cursor<'_>) -> Group {
 }
 
 /// Most control planes replace their machines when any of their settings changes.
-pub(super) fn may_roll_for_any_setting(old: &Value, new: &Value) -> Vec<RollingEdit> {
-    /// The model shows these, or they only say how machines are replaced.
-    const LEFT_OUT: [&str; 7] = [
-        "infrastructureRef",
-        "infrastructureTemplate",
-        "machineTemplate",
-        "remediationStrategy",
-        "replicas",
-        "rolloutStrategy",
-        "version",
-    ];
-    let (old, new) = (old.at("spec"), new.at("spec"));
-    let settings = [old, new].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
-    let settings = BTreeSet::from_iter(settings.filter(|name| !LEFT_OUT.contains(&name.as_str())));
-    let edits = |name: &String| differences(old.at(name), new.at(name), SPEC.member(name));
-    common::replacing(Replaces::Unconfirmed, settings.into_iter().flat_map(edits).collect())
+fn may_roll_for_any_setting(old: &Value, new: &Value) -> Vec<RollingEdit> {
+    const SETTINGS: Settings = Settings {
+        compared: &[],
+        defaulted: &[],
+        left_out: &[
+            "spec.infrastructureRef",
+            "spec.infrastructureTemplate",
+            "spec.machineTemplate",
+            "spec.remediationStrategy",
+            "spec.replicas",
+            "spec.rolloutStrategy",
+            "spec.version",
+        ],
+    };
+    SETTINGS.rolling_edits(old, new)
 }
 
-pub(super) fn infrastructure_cluster(object: &Cursor<'_>) -> InfrastructureCluster {
-    let lists = ["spec.ipv4Config.addresses", "spec.ipv6Config.addresses"]
-        .map(|field| object.at(field).texts());
-    let ranges = lists.iter().flatten().filter_map(|range| Range::parse(range.as_str()));
+fn infrastructure_cluster(object: &Cursor<'_>) -> InfrastructureCluster {
     InfrastructureCluster {
         endpoint: common::endpoint(&object.at("spec.controlPlaneEndpoint")),
         needs_endpoint: false,
-        machine_ranges: ranges.collect(),
+        machine_ranges: Vec::new(),
         cloud_provider: None,
     }
 }
 
-pub(super) fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
+fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     let machine = object.at("spec.template.spec");
     let mut address_pools = Vec::new();
     gather_pools(&machine, &mut address_pools);
@@ -151,11 +152,11 @@ pub(super) fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
 }
 
 /// Takes the names in every field that looks as if it chose the image.
-pub(super) fn image(machine: &Cursor<'_>) -> Image {
+fn image(machine: &Cursor<'_>) -> Image {
     let chooses_image = |name: &str| {
         let name = name.to_lowercase();
         let is_about_image = name.starts_with("image") && !name.ends_with("format");
-        is_about_image || ["template", "ami", "osimagename"].contains(&name.as_str())
+        is_about_image || ["template", "osimagename"].contains(&name.as_str())
     };
     let mut names = Vec::new();
     for (_, field) in machine.members().filter(|(name, _)| chooses_image(name)) {
@@ -167,9 +168,8 @@ pub(super) fn image(machine: &Cursor<'_>) -> Image {
 
 /// Finds each reference to a pool, however deep it lies.
 fn gather_pools(place: &Cursor<'_>, pools: &mut Vec<Reference>) {
-    let kind = place.at("kind").text();
-    if kind.as_str().ends_with("IPPool") {
-        pools.push(common::reference_by_name(&place.at("name"), kind.as_str()));
+    if place.at("kind").text().as_str().ends_with("IPPool") {
+        pools.push(common::local_reference(place));
     }
     place.children().for_each(|child| gather_pools(&child, pools));
 }

@@ -8,8 +8,12 @@ use crate::model::address_pool::AddressPool;
 use crate::model::facts::Facts;
 use crate::policy::{Project, Resource};
 
-pub(super) static PROVIDER: Provider =
-    Provider { adapters: &[POOL, GLOBAL_POOL], facts: Facts::NotNeeded };
+pub(super) static PROVIDER: Provider = Provider {
+    adapters: &[POOL, GLOBAL_POOL],
+    facts: Facts::NotNeeded,
+    #[cfg(test)]
+    example: include_str!("tests/in_cluster_ipam.yaml"),
+};
 
 const POOL: Adapter = Adapter {
     resource: Resource::new(IPAM, "v1alpha2", "InClusterIPPool", "inclusterippools"),

@@ -14,7 +14,14 @@ use crate::policy::{Amount, Project, Resource};
 
 pub(super) static PROVIDER: Provider = Provider {
     adapters: &[KUBEADM_CONTROL_PLANE, CONTROL_PLANE_TEMPLATE, CONFIG_TEMPLATE, CONFIG],
-    facts: Facts::Distribution(Distribution { runs_kubeadm: true }),
+    facts: Facts::Distribution(Distribution {
+        kind_stem: "Kubeadm",
+        // Source: cluster-api `bootstrap/kubeadm/pkg/cloudinit/controlplane_init.go` runs the
+        // image's kubeadm in `NewInitControlPlane`.
+        runs_kubeadm: true,
+    }),
+    #[cfg(test)]
+    example: include_str!("tests/kubeadm.yaml"),
 };
 
 /// The secret fields of a configuration that lies `at` this path. Flags and environment variables

@@ -16,14 +16,24 @@ pub(super) static PROVIDER: Provider = Provider {
     adapters: &[CLUSTER, MACHINE_TEMPLATE, MACHINE, DATA_TEMPLATE, POOL],
     facts: Facts::Infrastructure(Infrastructure {
         kind_stem: "Metal3",
+        // Source: cluster-api-provider-metal3 `baremetal/metal3machine_manager.go` picks a
+        // BareMetalHost in `chooseHost`.
         is_physical: true,
+        // Source: baremetal-operator `pkg/provisioner/ironic/ironic.go` hands on the bootstrap data
+        // unchanged, and sets these keys, in `getConfigDrive`.
         first_boot: FirstBoot::Image {
             runs_jinja: true,
             metadata_keys: Some(&["uuid", "name", "metal3_name", "metal3_namespace"]),
         },
+        // Source: cluster-api-provider-metal3 `api/v1beta2/metal3machinetemplate_types.go` has no
+        // status in `Metal3MachineTemplate`, in any release.
         reports_node_size: Some(false),
+        // Source: cluster-api-provider-metal3 `internal/webhooks/v1beta2/metal3machine_webhook.go`
+        // requires `image` or `customDeploy` in `validate`.
         works_without_spec: false,
     }),
+    #[cfg(test)]
+    example: include_str!("tests/metal3.yaml"),
 };
 
 /// The annotation in which a Metal3Machine has its host, as `NAMESPACE/NAME`.

@@ -19,6 +19,10 @@ pub(crate) struct Provider {
     /// One for each kind that needs more than Cluster API's conventions give.
     pub adapters: &'static [Adapter],
     pub facts: Facts,
+    /// Its objects in a small cluster, as YAML, on which `tests/examples.rs` tries it. They join
+    /// those of `tests/shared.yaml`, so a provider without adapters can leave this empty.
+    #[cfg(test)]
+    pub example: &'static str,
 }
 
 /// How the objects of one kind get into the model.
@@ -42,6 +46,10 @@ impl Adapter {
     pub(crate) fn resources(&self) -> impl DoubleEndedIterator<Item = Resource> + use<> {
         let older = self.older_version.map(|it| Resource { version: it.name(), ..self.resource });
         older.into_iter().chain([self.resource])
+    }
+
+    pub(super) fn knows(&self, version: ApiVersion) -> bool {
+        self.resources().any(|resource| resource.version == version.name())
     }
 }
 

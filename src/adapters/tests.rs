@@ -1,13 +1,21 @@
 //! What must hold for every adapter.
 
+pub(super) mod examples;
+mod patches;
+
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::fs;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Adapter, all, convert};
+use super::{Adapter, PROVIDERS, all, convert};
+use crate::apis::cluster_api::{INFRASTRUCTURE, IPAM};
 use crate::apis::schema;
-use crate::model::Location;
+use crate::model::cluster::InfrastructureCluster;
+use crate::model::machine::MachineTemplate;
+use crate::model::{Location, Part, Role};
 use crate::policy::{FieldPath, Resource, Shape};
 
 /// In which CRDs an adapter expects a field that it reads.
@@ -68,6 +76,57 @@ fn fields_read(resource: Resource, read: impl Fn(&Value)) -> Vec<(Read, bool)> {
 
 fn resources() -> impl Iterator<Item = Resource> {
     all().flat_map(Adapter::resources)
+}
+
+/// Converts an infrastructure provider's object.
+fn part<T: Role>(version: &str, kind: &str, spec: &Value) -> Arc<Part<T>> {
+    let api_version = format!("{INFRASTRUCTURE}/{version}");
+    let object = json!({"apiVersion": api_version, "kind": kind, "spec": spec});
+    T::of(&convert(&object)).unwrap().clone()
+}
+
+pub(super) fn infrastructure_cluster(
+    version: &str,
+    kind: &str,
+    spec: &Value,
+) -> Arc<Part<InfrastructureCluster>> {
+    part(version, kind, spec)
+}
+
+pub(super) fn template(version: &str, kind: &str, machine: &Value) -> Arc<Part<MachineTemplate>> {
+    part(version, kind, &json!({"template": {"spec": machine}}))
+}
+
+/// A reference to a pool of addresses.
+pub(super) fn pool(name: &str) -> Value {
+    json!({"apiGroup": IPAM, "kind": "InClusterIPPool", "name": name})
+}
+
+pub(super) fn pool_names(template: &MachineTemplate) -> Vec<String> {
+    template.address_pools.iter().map(|pool| pool.target().unwrap().name).collect()
+}
+
+/// The compiler warns of a provider that is not in the list, but not of a file that is no module.
+#[test]
+fn every_provider_is_in_the_list() {
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/adapters")).unwrap();
+    let sources = folder.filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok());
+    let is_declaration = |line: &&str| line.starts_with("pub") && line.contains(": Provider =");
+    let declared: usize = sources.map(|text| text.lines().filter(is_declaration).count()).sum();
+    assert_eq!(
+        declared,
+        PROVIDERS.len(),
+        "add each provider to PROVIDERS in src/adapters.rs, once"
+    );
+}
+
+#[test]
+fn a_reference_has_the_facts_of_its_provider_even_if_its_kind_has_no_adapter() {
+    let known = |kind| super::contract::known_kind(kind).map(|known| known.group);
+    assert_eq!(known("TalosConfigTemplate"), Some("bootstrap.cluster.x-k8s.io"));
+    assert_eq!(known("RKE2ControlPlaneTemplate"), Some("controlplane.cluster.x-k8s.io"));
+    assert_eq!(known("GCPMachinePool"), Some(INFRASTRUCTURE));
+    assert_eq!(["TalosMachine", "AWSManagedControlPlane", "RKE2"].map(known), [None; 3]);
 }
 
 #[test]

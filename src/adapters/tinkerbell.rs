@@ -12,7 +12,13 @@ pub(super) static PROVIDER: Provider = Provider {
     adapters: &[MACHINE_TEMPLATE, MACHINE],
     facts: Facts::Infrastructure(Infrastructure {
         kind_stem: "Tinkerbell",
+        // Source: cluster-api-provider-tinkerbell `controller/machine/hardware.go` picks a free
+        // Hardware in `hardwareForMachine`.
         is_physical: true,
+        // Source: cluster-api-provider-tinkerbell `controller/machine/hardware.go` hands on the
+        // bootstrap data, with the providerID filled in, in `ensureHardwareUserData`.
+        // Source: tinkerbell `tootles/internal/frontend/ec2/routes.go` serves these keys in
+        // `dataRoutes`.
         first_boot: FirstBoot::Image {
             runs_jinja: true,
             metadata_keys: Some(&[
@@ -27,9 +33,15 @@ pub(super) static PROVIDER: Provider = Provider {
                 "operating_system",
             ]),
         },
-        reports_node_size: None,
-        works_without_spec: false,
+        // Source: cluster-api-provider-tinkerbell `api/v1beta1/tinkerbellmachinetemplate_types.go`
+        // has no status in `TinkerbellMachineTemplate`, in any release.
+        reports_node_size: Some(false),
+        // Source: cluster-api-provider-tinkerbell `controller/machine/template.go` falls back to
+        // the cluster's image in `imageURL`. Without an affinity, any free Hardware is taken.
+        works_without_spec: true,
     }),
+    #[cfg(test)]
+    example: include_str!("tests/tinkerbell.yaml"),
 };
 
 /// It takes defaults, so `kinds::tinkerbell::machine_template` registers it and judges it.

@@ -2,6 +2,7 @@
 //!
 //! These types have no defaults. So when a rule needs a new fact, the compiler asks every provider
 //! for it. A fact that nobody has confirmed in the provider's source is `None`, and gives no finding.
+//! Each fact has a comment that begins with `Source:`, and names the file in which it was confirmed.
 
 pub(crate) enum Facts {
     Infrastructure(Infrastructure),
@@ -14,11 +15,12 @@ pub(crate) enum Facts {
 pub(crate) struct Infrastructure {
     /// What its kinds have before `Machine`, `MachineTemplate`, `MachinePool` and `Cluster`.
     pub kind_stem: &'static str,
-    /// Whether its machines are physical servers, which take long to install.
+    /// Whether it installs an operating system on physical servers, which takes long.
     pub is_physical: bool,
     pub first_boot: FirstBoot,
     /// Whether its templates tell the autoscaler how large a node is. Without that or annotations,
-    /// a group cannot grow from zero.
+    /// a group cannot grow from zero. It is true if the newest release tells, and false only if no
+    /// release does.
     pub reports_node_size: Option<bool>,
     /// Whether a machine with an empty spec can work.
     pub works_without_spec: bool,
@@ -40,6 +42,8 @@ pub(crate) enum FirstBoot {
 
 /// A provider of control planes or of bootstrap data.
 pub(crate) struct Distribution {
+    /// What its kinds have before `ControlPlane`, `Config` and their templates.
+    pub kind_stem: &'static str,
     /// Whether it sets up nodes with kubeadm. kubeadm takes Kubernetes from the machine's image,
     /// validates the cluster's ranges, and joins only the control plane's own minor release.
     pub runs_kubeadm: bool,

@@ -291,7 +291,7 @@ fn control_planes_and_deployments() {
     assert_rows(
         &stack()[2],
         &[],
-        json!([[{"kind": "RKE2ControlPlane"}, {"kind": "RKE2ControlPlane", "spec.agentConfig.cni": "a"}, "Replace edge ≤3"]]),
+        json!([[{"kind": "AcmeControlPlane"}, {"kind": "AcmeControlPlane", "spec.agentConfig.cni": "a"}, "Replace edge ≤3"]]),
     );
 
     let arguments = json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "node-labels", "value": "metal3.io/uuid={{ ds.meta_data.uuid }}"}]}});
