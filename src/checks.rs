@@ -9,6 +9,7 @@ pub(crate) mod first_boot;
 pub(crate) mod guard;
 pub(crate) mod image;
 pub(crate) mod immutability;
+pub(crate) mod links;
 pub(crate) mod login;
 pub(crate) mod network_data;
 pub(crate) mod reference;

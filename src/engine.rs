@@ -47,6 +47,7 @@ pub(crate) use secrets::Secrets;
 pub(crate) use set::{Identity, Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
+use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
 use crate::kinds::{
     azure, cluster_api, hibernation_request, hive, kubermatic, kubernetes, metal3, node_config,
     tinkerbell,
@@ -57,33 +58,39 @@ use crate::policy::{Json, Resource, ViewType};
 pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
     let mut kinds = with_own_types();
     kinds.extend(stack::profiles().map(Validator::of_model));
-    kinds.push(Validator::of::<kubernetes::namespace::NamespaceSpec>());
-    kinds.push(Validator::of::<kubernetes::definition::DefinitionSpec>());
+    kinds.extend(Validator::of::<kubernetes::namespace::NamespaceSpec>());
+    kinds.extend(Validator::of::<kubernetes::definition::DefinitionSpec>());
     kinds
 });
 
 /// The kinds whose rules read a Rust type of their own. The others come from `adapters::PROVIDERS`.
-#[rustfmt::skip]
-fn with_own_types() -> Vec<Validator> { vec![
-    Validator::of::<node_config::NodeConfigSpec>(),
-    Validator::of::<hibernation_request::HibernationRequestSpec>(),
-    Validator::of::<hive::cluster_deployment::ClusterDeploymentSpec>(),
-    Validator::of::<tinkerbell::machine_template::TinkerbellTemplateSpec>(),
-    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta1>>().in_stack(),
-    Validator::of::<metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta2>>().in_stack(),
-    Validator::of::<azure::config::AzureConfigSpec>(),
-    Validator::of::<azure::machine_template::AzureTemplateSpec>(),
-    Validator::of::<kubermatic::machine_controller::MachineControllerSpec>(),
-    Validator::of::<kubermatic::machine_deployment::MachineDeploymentSpec>(),
-    Validator::of::<cluster_api::machine_pool::MachinePoolSpec<false>>(),
-    Validator::of::<cluster_api::machine_pool::MachinePoolSpec<true>>(),
-    Validator::of::<azure::machine_pool::AzureMachinePoolSpec>(),
-    Validator::of::<metal3::host::HostSpec>(),
-    Validator::of::<tinkerbell::hardware::HardwareSpec>(),
-    Validator::of::<tinkerbell::template::TemplateSpec>(),
-    Validator::of::<tinkerbell::workflow::WorkflowSpec>(),
-    Validator::of::<tinkerbell::bmc_machine::BmcMachineSpec>(),
-]}
+fn with_own_types() -> Vec<Validator> {
+    [
+        Validator::of::<node_config::NodeConfigSpec>(),
+        Validator::of::<hibernation_request::HibernationRequestSpec>(),
+        Validator::of::<hive::cluster_deployment::ClusterDeploymentSpec>(),
+        Validator::of::<tinkerbell::machine_template::TinkerbellTemplateSpec>(),
+        Validator::in_versions::<metal3::machine_template::Metal3TemplateSpec>(&[V1Beta1, V1Beta2])
+            .into_iter()
+            .map(Validator::in_stack)
+            .collect(),
+        Validator::of::<azure::config::AzureConfigSpec>(),
+        Validator::of::<azure::machine_template::AzureTemplateSpec>(),
+        Validator::of::<kubermatic::machine_controller::MachineControllerSpec>(),
+        Validator::of::<kubermatic::machine_deployment::MachineDeploymentSpec>(),
+        Validator::of::<cluster_api::machine_pool::MachinePoolSpec<false>>(),
+        Validator::of::<cluster_api::machine_pool::MachinePoolSpec<true>>(),
+        Validator::of::<azure::machine_pool::AzureMachinePoolSpec>(),
+        Validator::of::<metal3::host::HostSpec>(),
+        Validator::of::<tinkerbell::hardware::HardwareSpec>(),
+        Validator::of::<tinkerbell::template::TemplateSpec>(),
+        Validator::of::<tinkerbell::workflow::WorkflowSpec>(),
+        Validator::of::<tinkerbell::bmc_machine::BmcMachineSpec>(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
 
 /// The validator for objects of this type, if nodegate judges them.
 pub(crate) fn validator(group: &str, version: &str, kind: &str) -> Option<&'static Validator> {

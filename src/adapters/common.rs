@@ -74,9 +74,12 @@ pub(super) fn endpoint(endpoint: &Cursor<'_>) -> Endpoint {
     Endpoint { host: endpoint.at("host").text(), port: endpoint.at("port").integer() }
 }
 
-/// A field that holds only the name of an object of this `kind`, in the same namespace.
+/// A field that holds only the name of an object of this `kind`. The object is in the same
+/// namespace, unless its kind has none.
 pub(super) fn reference_by_name(name: &Cursor<'_>, kind: &str) -> Reference {
-    Reference { kind: kind.into(), name: name.text(), namespace: Some(name.namespace.into()) }
+    let is_global = super::all().any(|it| !it.resource.namespaced && it.resource.kind == kind);
+    let namespace = if is_global { "" } else { name.namespace };
+    Reference { kind: kind.into(), name: name.text(), namespace: Some(namespace.into()) }
 }
 
 /// Like [`reference_by_name`], with a field that may give another namespace.

@@ -39,8 +39,13 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
         metadata: DocumentMetadata { name, namespace, annotations: annotations.entries() },
         spec: object.at("spec"),
     };
+    let mut id = Id::of(object);
+    // The API server ignores the namespace of an object that cannot have one.
+    if !adapter.resource.namespaced {
+        id.namespace.clear();
+    }
     Meta {
-        id: Id::of(object),
+        id,
         resource: Some(adapter.resource).filter(|resource| resource.kind == kind),
         api_version: cursor.version,
         name: cursor.at("metadata.name").text(),

@@ -1,15 +1,20 @@
 //! Metal3's provider for Cluster API, and its provider of IP addresses.
 
+mod data_template;
+mod pool;
+
+use serde::Deserialize;
+
 use super::common::{self, rolls_for_any_edit, rolls_for_nothing_else};
 use super::{Adapter, Cursor, Judged, Provider, Reader};
 use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
 use crate::apis::cluster_api::INFRASTRUCTURE;
-use crate::model::Text;
-use crate::model::address_pool::AddressPool;
 use crate::model::cluster::{CloudProviderSwitch, InfrastructureCluster};
 use crate::model::facts::{Facts, FirstBoot, Infrastructure};
-use crate::model::machine::{Image, InfrastructureMachine, MachineTemplate, ServerSelector, Stock};
-use crate::model::machine_data::MachineData;
+use crate::model::machine::{
+    HostSelector, Image, InfrastructureMachine, MachineTemplate, ServerSelector, Stock,
+};
+use crate::model::{Text, Written};
 use crate::policy::{Project, Resource};
 
 pub(super) static PROVIDER: Provider = Provider {
@@ -70,11 +75,7 @@ const MACHINE: Adapter = Adapter {
 const DATA_TEMPLATE: Adapter = Adapter {
     resource: Resource::new(INFRASTRUCTURE, "v1beta2", "Metal3DataTemplate", "metal3datatemplates"),
     older_version: Some(V1Beta1),
-    // TO PORT
-    read: Reader::MachineData(|_| MachineData {
-        metadata_keys: Vec::new(),
-        address_pools: Vec::new(),
-    }),
+    read: Reader::MachineData(data_template::read),
     rolls_for: rolls_for_nothing_else,
     is_watched: true,
     judged: Some(Judged {
@@ -88,8 +89,7 @@ const DATA_TEMPLATE: Adapter = Adapter {
 const POOL: Adapter = Adapter {
     resource: Resource::new("ipam.metal3.io", "v1alpha1", "IPPool", "ippools"),
     older_version: None,
-    // TO PORT
-    read: Reader::AddressPool(|_| AddressPool { ranges: Vec::new(), withheld: Vec::new() }),
+    read: Reader::AddressPool(pool::read),
     rolls_for: rolls_for_nothing_else,
     is_watched: true,
     judged: Some(Judged {
@@ -133,12 +133,21 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     MachineTemplate {
         image: Image::named([machine.at("image.url").text().as_str()]),
         servers: Some(ServerSelector {
-            stock: Stock::Hosts(selector.json().known().cloned().unwrap_or_default()),
+            stock: Stock::Hosts(host_selector(&selector)),
             has_placeholder: selector.every_text().iter().any(Text::has_placeholder),
         }),
         address_pools: Vec::new(),
         machine_data: machine_data.name.is_set().then_some(machine_data),
         has_unseen_metadata: machine.at("metaData").is_written(),
+    }
+}
+
+/// A template without a selector may get any host.
+fn host_selector(selector: &Cursor<'_>) -> Option<HostSelector> {
+    match selector.read(|value| HostSelector::deserialize(value).ok()).written {
+        Written::Absent => Some(HostSelector::default()),
+        Written::Known(selector) => Some(selector),
+        Written::Unknown => None,
     }
 }
 

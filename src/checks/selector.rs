@@ -80,3 +80,45 @@ pub(crate) fn check_value(value: &str, field: Path<'_>, findings: &mut Findings)
         findings.invalid(&SELECTOR_LABEL, field, message).showing(value);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::engine::testing::{Case, summary};
+
+    /// What these rules say of the selector of a MachineHealthCheck, in both of its API versions.
+    fn findings(expression: &Value) -> Vec<String> {
+        let health_check = json!({
+            "apiVersion": "cluster.x-k8s.io/v1beta1",
+            "kind": "MachineHealthCheck",
+            "metadata": {"name": "workers", "namespace": "lab"},
+            "spec": {"clusterName": "edge", "selector": {"matchExpressions": [expression]}},
+        });
+        let mut found = summary(&Case::create(health_check).offline().verdict());
+        found.retain(|finding| finding.contains(" selector-"));
+        found
+    }
+
+    #[test]
+    fn an_expression_needs_a_label_an_operator_and_the_values_that_suit_it() {
+        let of = |key: &str, operator: &str, values: &[&str]| {
+            findings(&json!({"key": key, "operator": operator, "values": values}))
+        };
+        assert_eq!(of("rack", "In", &["a"]), [""; 0]);
+        assert_eq!(of("rack", "Exists", &[]), [""; 0]);
+        for (found, rule, field) in [
+            (of("", "In", &["a"]), "label", "key"),
+            (of("a rack", "In", &["a"]), "label", "key"),
+            (of("rack", "In", &["a b"]), "label", "values[0]"),
+            (of("rack", "in", &["a"]), "operator", "operator"),
+            (of("rack", "In", &[]), "values", "values"),
+            (of("rack", "Exists", &["a"]), "values", "values"),
+        ] {
+            assert_eq!(
+                found,
+                [format!("deny selector-{rule} spec.selector.matchExpressions[0].{field}")]
+            );
+        }
+    }
+}

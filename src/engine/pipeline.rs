@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::decode::{self, Decoded, decode, read};
 use super::visible::Visible;
 use super::{Verdict, other_objects, ratchet, restore, site, stack, unknown_waiver, verdict};
-use crate::apis::schema;
+use crate::apis::{ApiVersion, schema};
 use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
 use crate::policy::{
@@ -75,11 +75,23 @@ pub(crate) struct Validator {
 type LazyShape = LazyLock<&'static Shape, Box<dyn FnOnce() -> &'static Shape + Send>>;
 
 impl Validator {
-    /// For a kind that has a Rust type of its own.
-    pub(super) fn of<K: Kind>() -> Self {
+    /// For a kind that has a Rust type of its own, and only the API version of its profile.
+    pub(super) fn of<K: Kind>() -> Vec<Self> {
+        vec![Self::in_version::<K>(K::PROFILE.resource.version)]
+    }
+
+    /// One validator for each of `versions`, which are listed from the oldest.
+    pub(super) fn in_versions<K: Kind>(versions: &[ApiVersion]) -> Vec<Self> {
+        versions.iter().map(|version| Self::in_version::<K>(version.name())).collect()
+    }
+
+    fn in_version<K: Kind>(version: &'static str) -> Self {
         Self {
             name: name_of(&K::PROFILE),
-            profile: K::PROFILE,
+            profile: Profile {
+                resource: Resource { version, ..K::PROFILE.resource },
+                ..K::PROFILE
+            },
             shape: LazyLock::new(Box::new(shape_of::<K>)),
             is_in_stack: false,
             apply_defaults: apply_defaults::<K>,

@@ -1,9 +1,11 @@
 //! What one machine is made of, and the objects that stand for a running one.
 
+mod host_selector;
 mod image;
 
 use serde_json::Value;
 
+pub(crate) use host_selector::{HostOperator, HostRequirement, HostSelector};
 pub(crate) use image::{Image, NamedVersion};
 
 use super::{ObjectReference, Reference};
@@ -35,8 +37,8 @@ pub(crate) struct ServerSelector {
 }
 
 pub(crate) enum Stock {
-    /// Metal3's BareMetalHosts in the template's namespace.
-    Hosts(Value),
+    /// Metal3's BareMetalHosts in the template's namespace. It is `None` if the selector cannot be read.
+    Hosts(Option<HostSelector>),
     /// Tinkerbell's Hardware.
     Hardware(Value),
 }

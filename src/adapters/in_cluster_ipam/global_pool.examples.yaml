@@ -9,6 +9,6 @@ base:
     gateway: 192.0.2.1
 
 rules:
-  pool:
+  pool-prefix:
     field: spec.prefix
     bad: {spec.prefix: 64}

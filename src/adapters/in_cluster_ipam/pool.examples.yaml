@@ -9,6 +9,9 @@ base:
     gateway: 192.0.2.1
 
 rules:
+  pool-gateway:
+    field: spec.gateway
+    bad: {spec.gateway: "2001:db8::1"}
   pool-subnet:
     field: spec.gateway
     bad: {spec.gateway: 198.51.100.1}

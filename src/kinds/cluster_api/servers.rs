@@ -37,11 +37,8 @@ impl Selected {
     /// It is `None` if the template picks from no stock, or nothing is known of that stock.
     pub(super) fn by(template: &Part<MachineTemplate>, lookup: Lookup<'_>) -> Option<Self> {
         match &template.servers.as_ref()?.stock {
-            Stock::Hosts(selector) => {
-                let spec = json!({"template": {"spec": {"hostSelector": selector}}});
-                let template =
-                    json!({"metadata": {"namespace": template.id().namespace}, "spec": spec});
-                let hosts = metal3::machine_template::hosts::selected(&template, lookup)?;
+            Stock::Hosts(_) => {
+                let hosts = metal3::machine_template::hosts::selected(template, lookup)?;
                 let servers = hosts.iter().map(|host| Server {
                     name: host.name.clone(),
                     may_be_free: host.is_free || host.is_idle() && !host.is_available(),

@@ -95,11 +95,11 @@ fn mistakes() -> Vec<(Value, &'static str)> {
         ),
         (
             json!({"IPPool spec": {"gateway": "2001:db8::1", "prefix": 64, "pools": [{"subnet": "2001:db8::100/120"}]}}),
-            "warn metal3-data-suspicious spec.networkData.networks.ipv4[0].ipAddressFromIPPool",
+            "warn metal3-data-pool spec.networkData.networks.ipv4[0].ipAddressFromIPPool",
         ),
         (
             json!({format!("{network}.services.dnsFromIPPool"): "edge"}),
-            "warn metal3-data-suspicious spec.networkData.services.dnsFromIPPool",
+            "warn metal3-data-pool spec.networkData.services.dnsFromIPPool",
         ),
     ]
 }

@@ -8,19 +8,18 @@ mod spec;
 #[cfg(test)]
 mod tests;
 
-use spec::Version;
-pub(crate) use spec::{Metal3TemplateSpec, V1Beta1, V1Beta2};
+pub(crate) use spec::Metal3TemplateSpec;
 
-use crate::checks::access;
-use crate::checks::selector;
+use crate::apis::ApiVersion;
+use crate::checks::{access, selector};
 use crate::model::Id;
 use crate::neighbours::Neighbours;
-use crate::policy::{Findings, Kind, Origin, Path, Profile, Project, Request, Resource};
+use crate::policy::{Findings, Json, Kind, Path, Profile, Project, Request, Resource};
 
 /// Where the machine's spec lies in the template.
 const MACHINE: Path<'static> = Path::root("spec.template.spec");
 
-impl<V: Version> Kind for Metal3TemplateSpec<V> {
+impl Kind for Metal3TemplateSpec {
     const PROFILE: Profile = Profile {
         rules: &[
             image::RULES,
@@ -52,7 +51,7 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
             Project::Metal3,
             Resource::new(
                 "infrastructure.cluster.x-k8s.io",
-                V::NAME,
+                ApiVersion::V1Beta2.name(),
                 "Metal3MachineTemplate",
                 "metal3machinetemplates",
             )
@@ -63,25 +62,20 @@ impl<V: Version> Kind for Metal3TemplateSpec<V> {
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let machine = request.new.spec.machine();
         if machine.custom_deploy.method.is_empty() {
-            image::check(&machine.image, findings);
+            image::check(&machine.image, ApiVersion::of(request.new.raw), findings);
         }
         check_host_selector(request, findings);
         clones::check(request, findings);
-        // A template in service has usually taken all its hosts, which is no news.
-        let is_audit = request.caller.origin == Origin::Stored;
         let is_new =
             request.old.is_none_or(|old| old.spec.machine().host_selector != machine.host_selector);
-        if is_new && !is_audit {
-            hosts::check(&machine.host_selector, request, findings);
+        if is_new {
+            hosts::check(&machine.host_selector, request.new.namespace(), request.lookup, findings);
         }
     }
 }
 
 /// A ClusterClass may complete the selector with a patch before any machine gets it.
-fn check_host_selector<V: Version>(
-    request: &Request<'_, Metal3TemplateSpec<V>>,
-    findings: &mut Findings,
-) {
+fn check_host_selector(request: &Request<'_, Metal3TemplateSpec>, findings: &mut Findings) {
     let selector = &request.new.spec.machine().host_selector;
     let id = Id::of(request.new.raw);
     for fault in findings.added_by(|it| host_selector::check(selector, it)) {

@@ -1,4 +1,5 @@
-//! Metal3's clusters, data templates and pools. Hosts and machine templates have their own tests.
+//! Metal3's clusters, and its passwords. Hosts and machine templates have their own tests, and
+//! those of data templates and pools are beside their rules in `cluster_api`.
 
 use serde_json::{Value, json};
 
@@ -59,76 +60,6 @@ fn an_endpoint_is_denied_only_where_kubeadm_gets_it() {
             .with(cluster("KubeadmControlPlane", own))
             .finds(&[finding]);
     }
-}
-
-#[test]
-fn a_data_template_that_metal3_renders_only_warns() {
-    let mac = json!({"fromHostInterface": "eno1"});
-    let vlan = |id: u16, link: &str| json!({"links": {"vlans": [{"id": "v", "vlanID": id, "vlanLink": link, "macAddress": mac}]}});
-    let bond = json!({"id": "b", "bondMode": "802.3ad", "bondLinks": ["other"], "macAddress": mac});
-    let suspicious = "warn metal3-data-suspicious";
-    for (change, finding, field) in [
-        (
-            json!({"networks": {"ipv4DHCP": [{"id": "a", "link": "other"}]}}),
-            suspicious,
-            "networks.ipv4DHCP[0].link",
-        ),
-        (json!({"links": {"bonds": [bond]}}), suspicious, "links.bonds[0].bondLinks[0]"),
-        (vlan(5, "other"), suspicious, "links.vlans[0].vlanLink"),
-        (
-            json!({"links": {"ethernets": [{"id": "up", "type": "phy"}]}}),
-            suspicious,
-            "links.ethernets[0].macAddress",
-        ),
-        (vlan(4095, "up"), "warn metal3-data", "links.vlans[0].vlanID"),
-        (vlan(4097, "up"), "deny metal3-data", "links.vlans[0].vlanID"),
-    ] {
-        let good =
-            json!({"links": {"ethernets": [{"id": "up", "type": "phy", "macAddress": mac}]}});
-        let spec = json!({"networkData": merged(good, change)});
-        for version in VERSIONS {
-            Case::create(object(version, "Metal3DataTemplate", spec.clone()))
-                .offline()
-                .finds(&[&format!("{finding} spec.networkData.{field}")]);
-        }
-    }
-}
-
-fn range(start: &str, end: &str) -> Value {
-    json!({"start": start, "end": end})
-}
-
-fn pool(change: Value) -> Value {
-    let ranges = [range("192.0.2.10", "192.0.2.20")];
-    let good = json!({"namePrefix": "edge", "prefix": 24, "pools": ranges});
-    object("ipam.metal3.io/v1alpha1", "IPPool", merged(good, change))
-}
-
-#[test]
-fn a_pool_is_denied_only_if_it_is_refused_or_has_no_address() {
-    let (good, falling) = (range("192.0.2.10", "192.0.2.20"), range("192.0.2.40", "192.0.2.30"));
-    for (change, finding) in [
-        (json!({"pools": [falling]}), "deny pool spec.pools[0].start"),
-        (json!({"pools": [falling, good]}), "warn pool spec.pools[0].start"),
-        (json!({"pools": [range("first", "192.0.2.9"), good]}), "deny pool spec.pools[0].start"),
-        (json!({"pools": [range("192.0.2.10", "2001:db8::1")]}), "warn pool spec.pools[0].start"),
-        (json!({"prefix": 64}), "warn pool spec.prefix"),
-        (json!({"prefix": 129}), "deny pool spec.prefix"),
-        (json!({"preAllocations": {"a": "first"}}), "deny pool spec.preAllocations[a]"),
-        (
-            json!({"preAllocations": {"a": "192.0.2.11", "b": "192.0.2.11"}}),
-            "warn pool spec.preAllocations[b]",
-        ),
-    ] {
-        Case::create(pool(change)).offline().finds(&[finding]);
-    }
-}
-
-#[test]
-fn every_release_refuses_a_reservation_outside_the_ranges_only_in_an_edit() {
-    let outside = pool(json!({"preAllocations": {"a": "192.0.2.99"}}));
-    Case::create(outside.clone()).offline().finds(&["warn pool spec.preAllocations[a]"]);
-    Case::update(pool(json!({})), outside).offline().finds(&["deny pool spec.preAllocations[a]"]);
 }
 
 #[test]

@@ -306,6 +306,14 @@ rules:
     field: spec.network.ethernets[uplink to the core]
     bad: {spec.network.ethernets: {uplink to the core: &dhcp {dhcp4: true}}}
     good: {spec.network.ethernets: {uplink: {dhcp4: true, match: {macaddress: *mac}}}}
+  interface-network-data:
+    field: spec.host.networkData
+    bad: {spec.network.ethernets.eno1: *dhcp, spec.host.networkData: {name: own-network}}
+    good: {spec.network.ethernets.eno1: *dhcp}
+  interface-bond-member:
+    field: spec.network.ethernets[eno1]
+    bad: {spec.network: {ethernets: {eno1: *dhcp}, bonds: {bond0: {interfaces: [eno1], parameters: {mode: 802.3ad}}}}}
+    good: {spec.network: {ethernets: {eno1: {}}, bonds: {bond0: {dhcp4: true, interfaces: [eno1], parameters: {mode: 802.3ad}}}}}
   interface-renamed:
     field: spec.network.vlans[storage]
     bad: {spec.network: {ethernets: {eno1: *dhcp}, vlans: {storage: {id: 20, link: eno1}}}}

@@ -6,6 +6,7 @@ pub(super) mod addresses;
 mod cloud_init_tests;
 pub(super) mod data;
 pub(super) mod fleet;
+mod graph;
 pub(super) mod links;
 #[cfg(test)]
 mod tests;
@@ -131,16 +132,34 @@ struct Nameservers {
     search: Vec<String>,
 }
 
+/// What ethernets, bonds and VLANs have in common.
+#[derive(Clone, Copy)]
+struct Interface<'a> {
+    name: &'a str,
+    path: Path<'a>,
+    settings: &'a Settings,
+}
+
+impl<'a> Interface<'a> {
+    fn new(section: &'a Path<'a>, name: &'a str, settings: &'a Settings) -> Self {
+        Self { name, path: section.key(name), settings }
+    }
+
+    fn is_loopback(&self) -> bool {
+        self.name == "lo"
+    }
+}
+
 impl Network {
     pub(super) fn is_empty(&self) -> bool {
         self.interfaces().next().is_none()
     }
 
-    /// Each interface's section, name and settings.
-    fn interfaces(&self) -> impl Iterator<Item = (&'static Path<'static>, &str, &Settings)> {
-        let ethernets = self.ethernets.iter().map(|(name, it)| (&ETHERNETS, &**name, &it.settings));
-        let bonds = self.bonds.iter().map(|(name, it)| (&BONDS, &**name, &it.settings));
-        let vlans = self.vlans.iter().map(|(name, it)| (&VLANS, &**name, &it.settings));
+    fn interfaces(&self) -> impl Iterator<Item = Interface<'_>> {
+        let ethernets =
+            self.ethernets.iter().map(|(name, it)| Interface::new(&ETHERNETS, name, &it.settings));
+        let bonds = self.bonds.iter().map(|(name, it)| Interface::new(&BONDS, name, &it.settings));
+        let vlans = self.vlans.iter().map(|(name, it)| Interface::new(&VLANS, name, &it.settings));
         ethernets.chain(bonds).chain(vlans)
     }
 
@@ -171,7 +190,7 @@ pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findin
         // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` gives a host
         // only one `NetworkData`.
         let message = "may not be set together with spec.network";
-        findings.forbidden(&links::INTERFACE, SPEC.field("host.networkData"), message);
+        findings.forbidden(&links::NETWORK_DATA_TOO, SPEC.field("host.networkData"), message);
     }
     links::check(&spec.network, findings);
     addresses::check(&spec.network, findings);

@@ -24,9 +24,7 @@ fn what_only_newer_releases_refuse_is_denied_only_in_v1beta2() {
         let pools = json!([{"class": "worker", "name": "a", "replicas": 2, "metadata": metadata}]);
         let both = json!({"workers": {"machineDeployments": pools, "machinePools": pools}});
         in_file(topology_of(version, both)).finds(&[
-            &format!(
-                "{verb} topology spec.topology.workers.machineDeployments[0].replicas"
-            ),
+            &format!("{verb} topology spec.topology.workers.machineDeployments[0].replicas"),
             "warn topology spec.topology.workers.machinePools[0].replicas",
         ]);
     }
@@ -251,11 +249,11 @@ fn an_in_cluster_pool_is_denied_only_for_what_its_version_has() {
         let spec = merged(json!({"addresses": ["2001:db8::10-2001:db8::20"], "prefix": 64}), patch);
         in_file(object(&format!("ipam.cluster.x-k8s.io/{version}"), "InClusterIPPool", spec))
     };
-    pool("v1alpha1", json!({"prefix": null})).finds(&["warn pool spec.prefix"]);
-    pool("v1alpha2", json!({"prefix": null})).finds(&["deny pool spec.prefix"]);
+    pool("v1alpha1", json!({"prefix": null})).finds(&["warn pool-prefix spec.prefix"]);
+    pool("v1alpha2", json!({"prefix": null})).finds(&["deny pool-prefix spec.prefix"]);
     let excluded = json!({"excludedAddresses": ["none"]});
     pool("v1alpha1", excluded.clone()).finds(&["warn field-misplaced spec.excludedAddresses"]);
-    pool("v1alpha2", excluded).finds(&["deny pool spec.excludedAddresses[0]"]);
+    pool("v1alpha2", excluded).finds(&["deny pool-range spec.excludedAddresses[0]"]);
     pool("v1alpha2", json!({"gateway": "fe80::1%eth0"})).is_clean();
-    pool("v1alpha2", json!({"gateway": "192.0.2.1"})).finds(&["deny pool spec.gateway"]);
+    pool("v1alpha2", json!({"gateway": "192.0.2.1"})).finds(&["deny pool-gateway spec.gateway"]);
 }

@@ -1,6 +1,6 @@
 # Shown by `nodegate rules NAME`, and run by the tests. See "Adding a rule" in docs/architecture.md.
 base:
-  apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+  apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
   kind: Metal3MachineTemplate
   metadata: {name: workers, namespace: lab}
   spec:

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::Value;
-
 use super::MACHINE;
-use super::spec::HostSelector;
 use crate::apis::metal3::Host;
-use crate::policy::{Findings, Json, Lookup, Origin, Request, Seen, rules};
+use crate::model::Part;
+use crate::model::machine::{HostSelector, MachineTemplate, Stock};
+use crate::policy::{Findings, Lookup, Premise, Seen, rules};
 
 rules! {
     /// No BareMetalHost in the template's namespace is both selected and free, so a new machine
@@ -17,36 +15,40 @@ rules! {
     NO_HOST = warn "metal3-no-host";
 }
 
-/// The hosts that a Metal3MachineTemplate selects, if any of its namespace are known.
-pub(crate) fn selected(template: &Value, lookup: Lookup<'_>) -> Option<Vec<Arc<Seen<Host>>>> {
-    let selector =
-        Option::<HostSelector>::deserialize(template.at("spec.template.spec.hostSelector"))
-            .ok()?
-            .unwrap_or_default();
+/// The hosts that `template` selects. It is `None` if the template picks no hosts, if its selector
+/// cannot be evaluated, or if no host of its namespace is known.
+pub(crate) fn selected(
+    template: &Part<MachineTemplate>,
+    lookup: Lookup<'_>,
+) -> Option<Vec<Arc<Seen<Host>>>> {
+    let Stock::Hosts(Some(selector)) = &template.servers.as_ref()?.stock else { return None };
     let mut hosts =
-        lookup.with_key::<Host>(template.namespace()).filter(|hosts| !hosts.is_empty())?;
+        lookup.with_key::<Host>(&template.id().namespace).filter(|hosts| !hosts.is_empty())?;
     hosts.retain(|host| selector.matches(&host.labels));
     selector.is_well_formed().then_some(hosts)
 }
 
-pub(super) fn check<S>(selector: &HostSelector, request: &Request<'_, S>, findings: &mut Findings) {
-    let namespace = request.new.raw.namespace();
-    let is_selected = |host: &&Arc<Seen<Host>>| selector.matches(&host.labels);
-    // Most of a fleet is taken, so those are read only to explain a warning.
-    let free = request.lookup.with_key(&Host::free_key(namespace)).unwrap_or_default();
-    if free.iter().any(|host| is_selected(&host)) {
+pub(super) fn check(
+    selector: &HostSelector,
+    namespace: &str,
+    lookup: Lookup<'_>,
+    findings: &mut Findings,
+) {
+    // Most of a fleet is taken, so all hosts are read only to explain a warning.
+    let free = lookup.with_key::<Host>(&Host::free_key(namespace)).unwrap_or_default();
+    if !selector.is_well_formed() || free.iter().any(|host| selector.matches(&host.labels)) {
         return;
     }
-    let Some(hosts) = request.lookup.with_key::<Host>(namespace) else { return };
-    // Files tell which hosts are free only if they were exported from a cluster.
-    let is_known =
-        request.caller.origin != Origin::File || hosts.iter().any(|host| !host.state.is_empty());
-    if !is_known || !selector.is_well_formed() {
-        return;
-    }
-    let message = match hosts.iter().filter(is_selected).count() {
+    let Some(hosts) = lookup.with_key::<Host>(namespace) else { return };
+    let message = match hosts.iter().filter(|host| selector.matches(&host.labels)).count() {
         0 => "selects no BareMetalHost in this namespace".to_owned(),
         count => format!("selects no free BareMetalHost: {count} selected, all taken or not ready"),
     };
-    findings.not_found(&NO_HOST, MACHINE.field("hostSelector"), message);
+    let finding = findings.not_found(&NO_HOST, MACHINE.field("hostSelector"), message);
+    // A template in service has usually taken all its hosts, which is no news.
+    finding.assuming(Premise::IsBeingWritten);
+    // Files tell which hosts are free only if they were exported from a cluster, with their states.
+    if hosts.iter().all(|host| host.state.is_empty()) {
+        finding.assuming(Premise::IsFromCluster);
+    }
 }

@@ -1,7 +1,8 @@
 //! The image that is written to each host.
 
 use super::MACHINE;
-use super::spec::{Image, V1Beta1, Version};
+use super::spec::Image;
+use crate::apis::ApiVersion;
 use crate::policy::{Findings, rules};
 use crate::syntax::checksum::{Checksum, is_request_uri, refused_by_go};
 
@@ -17,19 +18,19 @@ rules! {
     DIGEST = warn "metal3-image-digest";
 }
 
-pub(super) fn check<V: Version>(image: &Image<V>, findings: &mut Findings) {
+pub(super) fn check(image: &Image, version: ApiVersion, findings: &mut Findings) {
     let field = MACHINE.field("image.url");
     // Certain: cluster-api-provider-metal3 `api/v1beta2/common_types.go` refuses an empty or
     // malformed URL in `Validate`.
     if image.url.is_empty() {
-        findings.required(&URL, field, "must be set, unless customDeploy.method is");
+        findings.required(&URL, field, "must be set, unless customDeploy.method is set");
     } else if !is_request_uri(&image.url) {
         let message = refused_by_go(&image.url).unwrap_or("must be a URL with a scheme");
         findings.invalid(&URL, field, message).showing(&image.url);
     }
-    let format = image.versioned.disk_format();
+    let format = image.disk_format_in(version);
     if image.url.to_ascii_lowercase().starts_with("oci://") {
-        check_oci_checksum(image, findings);
+        check_oci_checksum(image, version, findings);
     } else if format != "live-iso" {
         check_checksum(image, findings);
     }
@@ -42,19 +43,20 @@ pub(super) fn check<V: Version>(image: &Image<V>, findings: &mut Findings) {
     );
 }
 
-fn check_oci_checksum<V: Version>(image: &Image<V>, findings: &mut Findings) {
+fn check_oci_checksum(image: &Image, version: ApiVersion, findings: &mut Findings) {
     if !image.checksum.is_empty() {
         // Certain: baremetal-operator `apis/metal3.io/v1alpha1/baremetalhost_types.go` refuses it
         // in `GetChecksum`, in every release that goes with `v1beta2`.
         let message = "must be empty for an oci image, or Metal3 refuses it from v0.12 on";
         findings
             .forbidden(&CHECKSUM, MACHINE.field("image.checksum"), message)
-            .certain_if(V::NAME != V1Beta1::NAME);
+            .certain_if(version >= ApiVersion::V1Beta2);
     }
 }
 
-fn check_checksum<V: Version>(image: &Image<V>, findings: &mut Findings) {
-    let (field, checksum) = (MACHINE.field("image.checksum"), image.checksum.as_str());
+fn check_checksum(image: &Image, findings: &mut Findings) {
+    let field = MACHINE.field("image.checksum");
+    let checksum = image.checksum.as_str();
     // Certain: cluster-api-provider-metal3 `api/v1beta2/common_types.go` refuses an empty checksum,
     // and a malformed URL of one, in `Validate`.
     if checksum.is_empty() {

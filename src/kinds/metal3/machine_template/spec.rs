@@ -1,71 +1,31 @@
-//! The fields of both versions. To the rules, they differ only in the disk format's name.
-//!
-//! The `schemars` attributes repeat the limits that both versions' schemas have.
+//! The fields of both API versions. To the rules, they differ only in the disk format's name.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
+use crate::apis::ApiVersion;
+use crate::model::machine::HostSelector;
 use crate::policy::selector::Labels;
 
-/// An API version, as the fields of an image that only it has.
-pub(crate) trait Version: DeserializeOwned + JsonSchema + Default + 'static {
-    const NAME: &'static str;
-
-    fn disk_format(&self) -> &str;
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct V1Beta1 {
-    #[schemars(extend("enum" = ["raw", "qcow2", "vdi", "vmdk", "live-iso"]))]
-    format: String,
-}
-
-impl Version for V1Beta1 {
-    const NAME: &'static str = "v1beta1";
-
-    fn disk_format(&self) -> &str {
-        &self.format
-    }
-}
-
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct V1Beta2 {
-    #[schemars(extend("enum" = ["raw", "qcow2", "vdi", "vmdk", "live-iso"]))]
-    disk_format: String,
-}
-
-impl Version for V1Beta2 {
-    const NAME: &'static str = "v1beta2";
-
-    fn disk_format(&self) -> &str {
-        &self.disk_format
-    }
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["template"], "x-complete" = true))]
-pub(crate) struct Metal3TemplateSpec<V: Default> {
+pub(crate) struct Metal3TemplateSpec {
     node_reuse: bool,
-    template: Template<V>,
+    template: Template,
 }
 
-impl<V: Default> Metal3TemplateSpec<V> {
-    pub(super) fn machine(&self) -> &Machine<V> {
+impl Metal3TemplateSpec {
+    pub(super) fn machine(&self) -> &MachineSpec {
         &self.template.spec
     }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["spec"]))]
-struct Template<V: Default> {
+struct Template {
     /// Only `v1beta2` has it.
     metadata: Metadata,
-    spec: Machine<V>,
+    spec: MachineSpec,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -77,8 +37,8 @@ struct Metadata {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Machine<V: Default> {
-    pub image: Image<V>,
+pub(super) struct MachineSpec {
+    pub image: Image,
     pub custom_deploy: CustomDeploy,
     pub host_selector: HostSelector,
     pub user_data: SecretReference,
@@ -86,7 +46,6 @@ pub(super) struct Machine<V: Default> {
     pub network_data: SecretReference,
     #[serde(rename = "providerID")]
     pub provider_id: String,
-    #[schemars(extend("enum" = ["metadata", "disabled"]))]
     automated_cleaning_mode: String,
     data_template: ObjectReference,
     failure_domain: String,
@@ -94,42 +53,31 @@ pub(super) struct Machine<V: Default> {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[schemars(extend("required" = ["url"]))]
-pub(super) struct Image<V: Default> {
+pub(super) struct Image {
     pub url: String,
     pub checksum: String,
-    #[schemars(extend("enum" = ["md5", "sha256", "sha512"]))]
     pub checksum_type: String,
-    #[serde(flatten)]
-    pub versioned: V,
+    /// The disk format in `v1beta1`.
+    format: String,
+    /// The disk format from `v1beta2` on.
+    disk_format: String,
+}
+
+impl Image {
+    /// The API server drops the field of the other version.
+    pub(super) fn disk_format_in(&self, version: ApiVersion) -> &str {
+        if version < ApiVersion::V1Beta2 { &self.format } else { &self.disk_format }
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("required" = ["method"]))]
 pub(super) struct CustomDeploy {
     /// A deploy step of the ramdisk, which takes the image's place.
     pub method: String,
 }
 
-/// It looks like a label selector, but has other operators.
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct HostSelector {
-    pub match_labels: Labels,
-    pub match_expressions: Vec<Requirement>,
-}
-
-#[derive(Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default)]
-#[schemars(extend("required" = ["key", "operator", "values"]))]
-pub(super) struct Requirement {
-    pub key: String,
-    pub operator: String,
-    pub values: Vec<String>,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct SecretReference {
     pub name: String,

@@ -17,7 +17,7 @@ fn template(version: &str, machine: Value) -> Value {
 
 fn selecting(key: &str, operator: &str, values: &[&str]) -> Value {
     let expression = json!({"key": key, "operator": operator, "values": values});
-    template("v1beta2", json!({"hostSelector": {"matchExpressions": [expression]}}))
+    template("v1beta1", json!({"hostSelector": {"matchExpressions": [expression]}}))
 }
 
 fn host(patch: Value) -> Value {
@@ -168,7 +168,7 @@ fn a_site_image_is_given_only_to_a_template_with_no_other() {
 #[test]
 fn a_secret_of_another_namespace_needs_the_authors_access() {
     let naming = |name: &str, namespace: &str| {
-        template("v1beta2", json!({"userData": {"name": name, "namespace": namespace}}))
+        template("v1beta1", json!({"userData": {"name": name, "namespace": namespace}}))
     };
     let as_eve = |case: Case| case.offline().access(|access| Some(access.name == "public"));
     let warning = "warn metal3-secret-namespace spec.template.spec.userData.namespace";
@@ -179,4 +179,11 @@ fn a_secret_of_another_namespace_needs_the_authors_access() {
     as_eve(Case::update(naming("public", "vault"), naming("key", "vault")))
         .finds(&[denial, warning]);
     as_eve(Case::update(naming("key", "vault"), naming("key", "vault"))).finds(&[warning]);
+}
+
+#[test]
+fn files_show_that_no_host_is_free_only_if_their_hosts_have_states() {
+    let beside = |host| Case::create(template("v1beta1", json!({}))).in_file().with(host);
+    beside(host(json!({"status": null}))).is_clean();
+    beside(host(json!({"status": {"provisioning": {"state": "provisioned"}}}))).finds(&[NO_HOST]);
 }

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-use super::{NETWORK, Network, Route, Settings};
+use super::{Interface, NETWORK, Network, Route, Settings};
 use crate::policy::{Findings, Path, rules};
 use crate::syntax::{ip, names};
 
@@ -26,9 +26,16 @@ rules! {
 /// Each route is compared with each address.
 const MOST_ADDRESSES: usize = 256;
 
+/// A route whose addresses are well formed and of one family.
+#[derive(Clone, Copy)]
+pub(super) struct ParsedRoute {
+    pub to: IpNet,
+    pub via: IpAddr,
+    pub metric: Option<i32>,
+}
+
 impl Route {
-    /// The network that it leads to, and its gateway.
-    pub(super) fn parsed(&self) -> Option<(IpNet, IpAddr)> {
+    pub(super) fn parsed(&self) -> Option<ParsedRoute> {
         let via: IpAddr = self.via.parse().ok()?;
         let any =
             if via.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
@@ -36,8 +43,16 @@ impl Route {
             "default" => IpNet::new(any, 0).ok()?,
             to => to.parse().ok().or(to.parse::<IpAddr>().ok().map(IpNet::from))?,
         };
-        (to.addr().is_ipv4() == via.is_ipv4()).then_some((to.trunc(), via))
+        let route = ParsedRoute { to: to.trunc(), via, metric: self.metric };
+        (to.addr().is_ipv4() == via.is_ipv4()).then_some(route)
     }
+}
+
+/// Two routes compete if they agree in this.
+#[derive(PartialEq, Eq, Hash)]
+struct RouteKey {
+    to: IpNet,
+    metric: Option<i32>,
 }
 
 /// Which of an interface's subnets reaches `gateway`, or failing that is of its family.
@@ -47,21 +62,23 @@ pub(super) fn subnet_for(gateway: IpAddr, subnets: &[IpNet]) -> Option<IpNet> {
 }
 
 pub(super) fn check(network: &Network, findings: &mut Findings) {
-    let (mut addresses, mut routes) = (HashSet::new(), HashSet::new());
-    for (section, name, settings) in network.interfaces() {
-        let path = section.key(name);
+    let mut addresses = HashSet::new();
+    let mut routes = HashSet::new();
+    for interface in network.interfaces() {
+        let Interface { path, settings, .. } = interface;
         if settings.addresses.len() > MOST_ADDRESSES {
-            let message = format!("may have at most {MOST_ADDRESSES}");
+            let message = format!("may have at most {MOST_ADDRESSES} entries");
             findings.too_long(&INTERFACE_ADDRESS, path.field("addresses"), message);
             continue;
         }
-        for (field, address) in path.field("addresses").items(&settings.addresses) {
-            check_address(name, address, field, &mut addresses, findings);
+        for (field, text) in path.field("addresses").items(&settings.addresses) {
+            let check = |it: &mut _| check_address(&interface, text, field, &mut addresses, it);
+            findings.added_by(check).for_each(|finding| _ = finding.showing(text));
         }
         check_routes(settings, path, &mut routes, findings);
         check_nameservers(settings, path, findings);
     }
-    if !network.interfaces().any(|(.., settings)| settings.asks_for_address()) {
+    if !network.interfaces().any(|interface| interface.settings.asks_for_address()) {
         findings
             .required(&INTERFACE_ADDRESS, NETWORK, "gives the server no address")
             .hint("give an interface addresses or dhcp4")
@@ -70,7 +87,7 @@ pub(super) fn check(network: &Network, findings: &mut Findings) {
 }
 
 fn check_address(
-    interface: &str,
+    interface: &Interface<'_>,
     text: &str,
     field: Path<'_>,
     seen: &mut HashSet<IpAddr>,
@@ -78,94 +95,89 @@ fn check_address(
 ) {
     // Certain: netplan `src/parse.c` refuses a malformed address, and a missing or zero prefix
     // length, in `handle_generic_addresses`.
-    let (message, is_certain) = match text.parse::<IpNet>() {
-        Err(_) if text.parse::<IpAddr>().is_ok() => {
-            ("must have a prefix length, such as /24", true)
+    let Ok(subnet) = text.parse::<IpNet>() else {
+        if text.parse::<IpAddr>().is_ok() {
+            findings.invalid(&INTERFACE_ADDRESS, field, "must have a prefix length, such as /24");
+        } else {
+            let message = "must be an IP address and its prefix length, such as 192.0.2.10/24";
+            findings.invalid(&INTERFACE_ADDRESS, field, message);
         }
-        Err(_) => ("must be an IP address and its prefix length, such as 192.0.2.10/24", true),
-        Ok(address)
-            if address.addr().is_multicast()
-                || address.addr().is_unspecified()
-                || address.prefix_len() == 0 =>
-        {
-            ("is not an address that a server can have", true)
-        }
-        // Linux can use the first address, but no neighbour can send to the last one alone.
-        Ok(address) if ip::is_network_or_broadcast(address) => (
-            "is its subnet's network or broadcast address",
-            address.addr() == address.broadcast() && interface != "lo",
-        ),
-        // Unnumbered links share one address.
-        Ok(address) if !seen.insert(address.addr()) => ("is given twice", false),
-        Ok(_) => return,
+        return;
     };
-    findings.invalid(&INTERFACE_ADDRESS, field, message).showing(text).certain_if(is_certain);
+    let address = subnet.addr();
+    if address.is_multicast() || address.is_unspecified() || subnet.prefix_len() == 0 {
+        findings.invalid(&INTERFACE_ADDRESS, field, "is not an address that a server can have");
+    } else if ip::is_network_or_broadcast(subnet) {
+        // Linux can use the first address, but no neighbour can send to the last one alone.
+        findings
+            .invalid(&INTERFACE_ADDRESS, field, "is its subnet's network or broadcast address")
+            .certain_if(address == subnet.broadcast() && !interface.is_loopback());
+    } else if !seen.insert(address) {
+        // Unnumbered links share one address.
+        findings.invalid(&INTERFACE_ADDRESS, field, "is given twice").doubtful();
+    }
 }
 
 /// Returns whether `via` looks like a gateway for an interface with the address `own`.
 fn check_gateway(via: IpAddr, own: IpNet, field: Path<'_>, findings: &mut Findings) -> bool {
-    let is_edge = own.contains(&via)
+    let is_first_or_last = own.contains(&via)
         && IpNet::new(via, own.prefix_len()).is_ok_and(ip::is_network_or_broadcast);
     // Linux refuses a broadcast address as a gateway, and in IPv6 also the server's own.
-    let (message, is_certain) = if own.addr() == via {
-        ("is the server's own address".to_owned(), via.is_ipv6())
+    let finding = if own.addr() == via {
+        findings
+            .invalid(&INTERFACE_ROUTE, field, "is the server's own address")
+            .certain_if(via.is_ipv6())
     } else if ip::is_off_link(via, own) {
-        (format!("should be within {}", own.trunc()), false)
-    } else if is_edge {
-        ("is the subnet's network or broadcast address".to_owned(), via == own.broadcast())
+        let message = format!("should be within {}", own.trunc());
+        findings.invalid(&INTERFACE_ROUTE, field, message).doubtful()
+    } else if is_first_or_last {
+        findings
+            .invalid(&INTERFACE_ROUTE, field, "is the subnet's network or broadcast address")
+            .certain_if(via == own.broadcast())
     } else {
         return true;
     };
-    findings
-        .invalid(&INTERFACE_ROUTE, field, message)
-        .showing(&via.to_string())
-        .certain_if(is_certain);
+    finding.showing(&via.to_string());
     false
+}
+
+/// Returns the route, if it is well formed.
+fn check_route_form(route: &Route, path: Path<'_>, findings: &mut Findings) -> Option<ParsedRoute> {
+    // Certain: netplan `src/parse.c` refuses a negative metric, a malformed address, and a route
+    // that mixes the families.
+    if route.metric.is_some_and(i32::is_negative) {
+        findings.invalid(&INTERFACE_ROUTE, path.field("metric"), "must not be negative");
+    }
+    let parsed = route.parsed();
+    if route.via.parse::<IpAddr>().is_err() {
+        let message = "must be the gateway's IP address";
+        findings.invalid(&INTERFACE_ROUTE, path.field("via"), message).showing(&route.via);
+    } else if parsed.is_none() {
+        let message = "must be default, or a network of the gateway's family";
+        findings.invalid(&INTERFACE_ROUTE, path.field("to"), message).showing(&route.to);
+    }
+    parsed
 }
 
 fn check_routes(
     settings: &Settings,
     path: Path<'_>,
-    seen: &mut HashSet<(IpNet, Option<i32>)>,
+    seen: &mut HashSet<RouteKey>,
     findings: &mut Findings,
 ) {
     let subnets = Vec::from_iter(settings.subnets());
     let mut lacks_address = false;
     for (path, route) in path.field("routes").items(&settings.routes) {
-        // Certain: netplan `src/parse.c` refuses a negative metric, a malformed address, and a
-        // route that mixes the families.
-        if route.metric.is_some_and(i32::is_negative) {
-            findings.invalid(&INTERFACE_ROUTE, path.field("metric"), "must not be negative");
-        }
-        let Some((to, via)) = route.parsed() else {
-            match route.via.parse::<IpAddr>() {
-                Err(_) => findings
-                    .invalid(
-                        &INTERFACE_ROUTE,
-                        path.field("via"),
-                        "must be the gateway's IP address",
-                    )
-                    .showing(&route.via),
-                Ok(_) => findings
-                    .invalid(
-                        &INTERFACE_ROUTE,
-                        path.field("to"),
-                        "must be default, or a network of the gateway's family",
-                    )
-                    .showing(&route.to),
-            };
+        let Some(ParsedRoute { to, via, metric }) = check_route_form(route, path, findings) else {
             continue;
         };
         let own = subnet_for(via, &subnets);
         lacks_address |= own.is_none();
         let is_sound = own.is_none_or(|own| check_gateway(via, own, path.field("via"), findings));
-        if is_sound && !seen.insert((to, route.metric)) {
+        if is_sound && !seen.insert(RouteKey { to, metric }) {
+            let message = "has another route with the same metric";
             findings
-                .duplicate(
-                    &INTERFACE_ROUTE,
-                    path.field("to"),
-                    "has another route with the same metric",
-                )
+                .duplicate(&INTERFACE_ROUTE, path.field("to"), message)
                 .hint("give the one that should lose a higher metric")
                 .doubtful();
         }

@@ -2,24 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{BONDS, Bond, ETHERNETS, Network, Settings, VLANS, Vlan};
+use super::{BONDS, Bond, BondParameters, ETHERNETS, Ethernet, Interface, Network, VLANS, graph};
+use crate::checks::links::{self, LinkRules, VLAN_TAGS};
 use crate::policy::{Findings, Path, rules};
 use crate::syntax::mac::Mac;
 
 rules! {
-    /// Linux takes an interface name of up to 15 characters, once. `spec.network` and
-    /// `spec.host.networkData` are two ways to say the same, and the host takes only one.
+    /// Linux takes an interface name of up to 15 characters, and each name only once.
     INTERFACE = deny "interface";
+    /// `spec.network` and `spec.host.networkData` are two ways to say the same, and the host takes
+    /// only one.
+    NETWORK_DATA_TOO = deny "interface-network-data" in "interface";
     /// cloud-init numbers bonds from bond0 and names a VLAN `LINK.ID`, whatever they are called
     /// here. A command or file that uses the other name finds no such interface.
     INTERFACE_RENAMED = warn "interface-renamed";
     /// cloud-init gives up on the whole network if no interface has the MAC address. It only warns
     /// of one that inspection has not found, since a card may have been changed since.
     INTERFACE_MAC = deny "interface-mac";
-    /// A bond's members and a VLAN's link must be interfaces of this NodeConfig. A member belongs
-    /// to one bond, which takes all its traffic, so it can have no address of its own. A VLAN on
-    /// a member is a warning.
+    /// A bond's members and a VLAN's link must be interfaces of this NodeConfig.
     INTERFACE_LINK = deny "interface-link";
+    /// A member belongs to one bond, which takes all its traffic, so it can have no address of its
+    /// own. A VLAN on a member is a warning.
+    BOND_MEMBER = deny "interface-bond-member" in "interface-link";
     /// A VLAN's packets must fit into its link, and a bond gives its MTU to its members. Linux
     /// switches IPv6 off below 1280.
     INTERFACE_MTU = deny "interface-mtu";
@@ -43,82 +47,85 @@ pub(in crate::kinds::node_config) const BOND_MODES: [&str; 7] = [
 const HASH_POLICIES: [&str; 6] =
     ["layer2", "layer2+3", "layer3+4", "encap2+3", "encap3+4", "vlan+srcmac"];
 const LONGEST_NAME: usize = 15;
-const USUAL_MTU: i32 = 1500;
+
+static LINK_RULES: LinkRules = LinkRules {
+    repeated_name: &INTERFACE,
+    reference: &INTERFACE_LINK,
+    bond_member: &BOND_MEMBER,
+    mtu: &INTERFACE_MTU,
+    vlan_tag: &VLAN_ID,
+    repeated_mac: &INTERFACE_MAC,
+};
 
 pub(super) fn check(network: &Network, findings: &mut Findings) {
-    let mut names = HashSet::new();
-    for (section, name, settings) in network.interfaces() {
-        // Certain: cloud-init `cloudinit/sources/helpers/openstack.py` keeps one link for each id
-        // in `convert_net_json`.
-        if !names.insert(name) {
-            findings.duplicate(&INTERFACE, section.key(name), "names two interfaces");
-        }
-        check_mtu(name, settings, section.key(name), findings);
+    links::check(&graph::of(network), &LINK_RULES, findings);
+    for interface in network.interfaces() {
+        check_mtu_range(&interface, findings);
     }
-    check_ethernets(network, findings);
+    for (name, ethernet) in &network.ethernets {
+        check_ethernet_name(name, ethernet, findings);
+        check_mac(name, ethernet, findings);
+    }
+    for (name, bond) in &network.bonds {
+        let path = BONDS.key(name);
+        check_parameter_values(&bond.parameters, path.field("parameters"), findings);
+        check_failover(bond, path.field("parameters"), findings);
+    }
+    for (name, _) in network.vlans.iter().filter(|(_, vlan)| vlan.id.is_none()) {
+        // Certain: netplan `src/validation.c` requires a tag.
+        findings.required(&VLAN_ID, VLANS.key(name).field("id"), "must be set");
+    }
+    check_names_on_server(network, findings);
+}
 
-    let mut bond_of = HashMap::new();
-    let mut on_server = HashMap::new();
-    for (number, (name, bond)) in network.bonds_in_order().into_iter().enumerate() {
-        check_members(network, name, bond, &mut bond_of, findings);
-        check_parameters(bond, BONDS.key(name).field("parameters"), findings);
+fn check_ethernet_name(name: &str, ethernet: &Ethernet, findings: &mut Findings) {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    if (1..=LONGEST_NAME).contains(&name.len()) && name.chars().all(is_allowed) {
+        return;
+    }
+    // Linux gives no interface such a name. But without a MAC address nothing is renamed, and the
+    // name may be an alias or an alternative name that the interface has.
+    let cannot_be_given = name.len() > LONGEST_NAME || name.contains(['/', ':']);
+    let is_renamed = ethernet.r#match.macaddress.is_some();
+    let cannot_exist = name.is_empty() || name.contains(char::is_whitespace);
+    let message = "must be named with up to 15 letters, digits, `_`, `-` and `.`";
+    findings
+        .invalid(&INTERFACE, ETHERNETS.key(name), message)
+        .certain_if(cannot_exist || cannot_be_given && is_renamed);
+}
+
+fn check_mac(name: &str, ethernet: &Ethernet, findings: &mut Findings) {
+    let Some(given) = &ethernet.r#match.macaddress else { return };
+    // Certain: cloud-init `cloudinit/distros/networking.py` gives up in `wait_for_physdevs` unless
+    // an interface has the address.
+    if !Mac::parse(given).is_some_and(Mac::is_assignable) {
+        let message =
+            "must be an interface's six octets, separated by colons, such as 00:00:5e:00:53:01";
+        findings
+            .invalid(&INTERFACE_MAC, ETHERNETS.key(name).field("match.macaddress"), message)
+            .showing(given);
+    }
+}
+
+/// Compares the names of bonds and VLANs with those that cloud-init gives them.
+fn check_names_on_server(network: &Network, findings: &mut Findings) {
+    let mut on_server: HashMap<&String, String> =
+        network.ethernets.keys().map(|name| (name, name.clone())).collect();
+    for (number, (name, _)) in network.bonds_in_order().into_iter().enumerate() {
         let given = format!("bond{number}");
         check_renaming(name, &given, BONDS.key(name), findings);
         on_server.insert(name, given);
     }
-
-    let mut tags = HashSet::new();
+    // A VLAN with an unknown link, or with a wrong or repeated tag, has been reported for that.
+    let mut seen = HashSet::new();
     for (name, vlan) in &network.vlans {
-        let path = VLANS.key(name);
-        check_link(network, vlan, &bond_of, path, findings);
-        // Certain: netplan `src/validation.c` requires a tag of at most 4094. Linux also takes each
-        // tag only once on a link.
-        let Some(id) = vlan.id else {
-            findings.required(&VLAN_ID, path.field("id"), "must be set");
+        let Some(tag) = vlan.id.filter(|tag| VLAN_TAGS.contains(&i64::from(*tag))) else {
             continue;
         };
-        if !(1..=4094).contains(&id) {
-            // Linux takes 0, for packets that carry only a priority.
-            findings
-                .invalid(&VLAN_ID, path.field("id"), "must be from 1 to 4094")
-                .certain_if(id != 0);
-        } else if !tags.insert((&vlan.link, id)) {
-            findings.duplicate(&VLAN_ID, path.field("id"), "is used twice on this link");
-        } else if network.ethernets.contains_key(&vlan.link) || on_server.contains_key(&vlan.link) {
-            let link = on_server.get(&vlan.link).unwrap_or(&vlan.link);
-            check_renaming(name, &format!("{link}.{id}"), path, findings);
-        }
-    }
-}
-
-fn check_ethernets(network: &Network, findings: &mut Findings) {
-    let mut macs = HashSet::new();
-    for (name, ethernet) in &network.ethernets {
-        let path = ETHERNETS.key(name);
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-        if !(1..=LONGEST_NAME).contains(&name.len()) || !name.chars().all(is_allowed) {
-            // Linux gives no interface such a name, but without a MAC address nothing is renamed,
-            // and the name may be an alias or an alternative name that the interface has.
-            let is_refused = name.len() > LONGEST_NAME || name.contains(['/', ':']);
-            let is_impossible = name.is_empty()
-                || name.contains(char::is_whitespace)
-                || is_refused && ethernet.r#match.macaddress.is_some();
-            let message = "must be named with up to 15 letters, digits, `_`, `-` and `.`";
-            findings.invalid(&INTERFACE, path, message).certain_if(is_impossible);
-        }
-        let Some(given) = &ethernet.r#match.macaddress else { continue };
-        let field = path.field("match.macaddress");
-        // Certain: cloud-init `cloudinit/distros/networking.py` gives up in `wait_for_physdevs`
-        // unless an interface has the address, and that interface can take only one name.
-        match Mac::parse(given).filter(|mac| mac.is_assignable()) {
-            Some(mac) if macs.insert(mac) => {}
-            Some(_) => {
-                _ = findings.duplicate(&INTERFACE_MAC, field, "is that of another interface too")
-            }
-            None => {
-                let message = "must be an interface's six octets, separated by colons, such as 00:00:5e:00:53:01";
-                findings.invalid(&INTERFACE_MAC, field, message).showing(given);
-            }
+        let Some(link) = on_server.get(&vlan.link) else { continue };
+        let given = format!("{link}.{tag}");
+        if seen.insert(given.clone()) {
+            check_renaming(name, &given, VLANS.key(name), findings);
         }
     }
 }
@@ -137,81 +144,31 @@ fn check_renaming(name: &str, on_server: &str, path: Path<'_>, findings: &mut Fi
     }
 }
 
-fn check_mtu(name: &str, settings: &Settings, path: Path<'_>, findings: &mut Findings) {
+fn check_mtu_range(interface: &Interface<'_>, findings: &mut Findings) {
+    let settings = interface.settings;
     let has_ipv6 = settings.dhcp6 || settings.subnets().any(|subnet| subnet.addr().is_ipv6());
     let least = if has_ipv6 { 1280 } else { 68 };
     if let Some(mtu) = settings.mtu.filter(|mtu| !(least..=65535).contains(mtu)) {
         // Linux has these limits except for the loopback interface, and 0 leaves the MTU as it is.
+        let message = format!("must be from {least} to 65535");
         findings
-            .invalid(&INTERFACE_MTU, path.field("mtu"), format!("must be from {least} to 65535"))
-            .certain_if(mtu != 0 && name != "lo");
+            .invalid(&INTERFACE_MTU, interface.path.field("mtu"), message)
+            .certain_if(mtu != 0 && !interface.is_loopback());
     }
 }
 
-fn check_members<'a>(
-    network: &Network,
-    name: &'a str,
-    bond: &'a Bond,
-    bond_of: &mut HashMap<&'a str, &'a str>,
-    findings: &mut Findings,
-) {
-    let path = BONDS.key(name);
-    let members = path.field("interfaces");
-    if bond.interfaces.is_empty() {
-        findings.required(&INTERFACE_LINK, members, "must name the bond's members");
-    }
-    for (field, member) in members.items(&bond.interfaces) {
-        // Certain: cloud-init `cloudinit/sources/helpers/openstack.py` fails on an unknown member
-        // in `convert_net_json`.
-        let Some(ethernet) = network.ethernets.get(member) else {
-            findings
-                .not_found(&INTERFACE_LINK, field, "must name one of the ethernets")
-                .showing(member);
-            continue;
-        };
-        if let Some(other) = bond_of.insert(member, name) {
-            // Certain: netplan `src/parse.c` refuses a second bond in `handle_bond_interfaces`.
-            let message = format!("is already a member of {other:.15}");
-            findings
-                .duplicate(&INTERFACE_LINK, field, message)
-                .showing(member)
-                .certain_if(other != name);
-            continue;
-        }
-        let own = ETHERNETS.key(member);
-        // Linux hands what a member receives to its bond, so the member's own address is of no use.
-        if ethernet.settings.asks_for_address() {
-            findings
-                .forbidden(
-                    &INTERFACE_LINK,
-                    own,
-                    "is a bond's member, so it may have no addresses or DHCP",
-                )
-                .hint("move them to the bond");
-        }
-        let mtu = bond.settings.mtu.unwrap_or(USUAL_MTU);
-        if ethernet.settings.mtu.is_some_and(|own| own != mtu) {
-            let message = format!("gives way to the bond's {mtu}");
-            findings
-                .invalid(&INTERFACE_MTU, own.field("mtu"), message)
-                .hint("set the MTU on the bond")
-                .doubtful();
-        }
-    }
-}
-
-fn check_parameters(bond: &Bond, path: Path<'_>, findings: &mut Findings) {
-    let given = &bond.parameters;
+fn check_parameter_values(given: &BondParameters, path: Path<'_>, findings: &mut Findings) {
     // Certain: netplan `src/parse.c` refuses an unknown mode or rate and a negative number. Linux
     // knows no other hash policy.
-    for (name, value, known) in [
-        ("mode", &given.mode, &BOND_MODES[..]),
-        ("lacp-rate", &given.lacp_rate, &["slow", "fast"]),
-        ("transmit-hash-policy", &given.transmit_hash_policy, &HASH_POLICIES),
-    ] {
-        value
-            .iter()
-            .for_each(|value| findings.one_of(&BOND_PARAMETERS, path.field(name), value, known));
+    if let Some(mode) = &given.mode {
+        findings.one_of(&BOND_PARAMETERS, path.field("mode"), mode, &BOND_MODES);
+    }
+    if let Some(rate) = &given.lacp_rate {
+        findings.one_of(&BOND_PARAMETERS, path.field("lacp-rate"), rate, &["slow", "fast"]);
+    }
+    if let Some(policy) = &given.transmit_hash_policy {
+        let field = path.field("transmit-hash-policy");
+        findings.one_of(&BOND_PARAMETERS, field, policy, &HASH_POLICIES);
     }
     for (name, value) in [
         ("mii-monitor-interval", given.mii_monitor_interval),
@@ -223,60 +180,29 @@ fn check_parameters(bond: &Bond, path: Path<'_>, findings: &mut Findings) {
             findings.invalid(&BOND_PARAMETERS, path.field(name), "must not be negative");
         }
     }
+}
+
+/// Warns of parameters that Linux takes, but with which the bond does not work as people expect.
+fn check_failover(bond: &Bond, path: Path<'_>, findings: &mut Findings) {
+    let given = &bond.parameters;
     if let Some(primary) = given.primary.as_ref().filter(|it| !bond.interfaces.contains(it)) {
         findings
             .not_found(&BOND_PARAMETERS, path.field("primary"), "must name a member of the bond")
             .showing(primary)
             .doubtful();
     }
-    let (field, message, hint) = match given.mode.as_deref() {
-        None => (
-            "mode",
-            "is not set, so Linux takes balance-rr",
-            "give 802.3ad if the switch speaks LACP, else active-backup",
-        ),
-        Some("active-backup") if given.mii_monitor_interval.unwrap_or(0) == 0 => {
-            ("mii-monitor-interval", "is not set, so the bond never fails over", "100 is usual")
-        }
-        Some(_) => return,
-    };
-    findings.required(&BOND_PARAMETERS, path.field(field), message).hint(hint).doubtful();
-}
-
-fn check_link(
-    network: &Network,
-    vlan: &Vlan,
-    bond_of: &HashMap<&str, &str>,
-    path: Path<'_>,
-    findings: &mut Findings,
-) {
-    let field = path.field("link");
-    let ethernet = network.ethernets.get(&vlan.link).map(|it| &it.settings);
-    // Certain: cloud-init `cloudinit/sources/helpers/openstack.py` fails on an unknown link in
-    // `convert_net_json`.
-    let Some(link) = ethernet.or(network.bonds.get(&vlan.link).map(|it| &it.settings)) else {
+    if given.mode.is_none() {
         findings
-            .not_found(&INTERFACE_LINK, field, "must name one of the ethernets or bonds")
-            .showing(&vlan.link);
-        return;
-    };
-    if let Some(bond) = bond_of.get(&*vlan.link) {
-        // Linux allows it, and storage networks use it.
-        findings
-            .invalid(&INTERFACE_LINK, field, "is a bond's member, so the VLAN does not fail over")
-            .hint(format!("name {bond:.15}"))
+            .required(&BOND_PARAMETERS, path.field("mode"), "is not set, so Linux takes balance-rr")
+            .hint("give 802.3ad if the switch speaks LACP, else active-backup")
             .doubtful();
     }
-    let most = link.mtu.unwrap_or(USUAL_MTU);
-    if vlan.settings.mtu.is_some_and(|mtu| mtu > most) {
-        // Without a value of its own, the link's may be raised by DHCP or by systemd.
+    let is_monitored = given.mii_monitor_interval.is_some_and(|interval| interval != 0);
+    if given.mode.as_deref() == Some("active-backup") && !is_monitored {
+        let message = "is not set, so the bond never fails over";
         findings
-            .invalid(
-                &INTERFACE_MTU,
-                path.field("mtu"),
-                format!("must not exceed its link's {most}"),
-            )
-            .hint("raise the link's MTU too")
-            .certain_if(link.mtu.is_some());
+            .required(&BOND_PARAMETERS, path.field("mii-monitor-interval"), message)
+            .hint("100 is usual")
+            .doubtful();
     }
 }

@@ -102,16 +102,17 @@ fn what_cloud_init_would_drop_is_refused() {
 fn members_and_links_name_an_interface_once() {
     let member = "deny interface-link spec.network.bonds[bond0].interfaces[1]";
     bond(json!({"interfaces": ["nic0", "nic2"]})).finds(&[member]);
-    bond(json!({"interfaces": ["nic0", "nic0"]})).finds(&[&member.replace("deny", "warn")]);
+    bond(json!({"interfaces": ["nic0", "nic0"]}))
+        .finds(&["warn interface-bond-member spec.network.bonds[bond0].interfaces[1]"]);
     changed(
         json!({"bonds": {"bond1": {"interfaces": ["nic1"], "parameters": {"mode": "802.3ad"}}}}),
     )
-    .finds(&["deny interface-link spec.network.bonds[bond1].interfaces[0]"]);
+    .finds(&["deny interface-bond-member spec.network.bonds[bond1].interfaces[0]"]);
     changed(json!({"ethernets": {"nic1": {"dhcp4": true}}}))
-        .finds(&["deny interface-link spec.network.ethernets[nic1]"]);
+        .finds(&["deny interface-bond-member spec.network.ethernets[nic1]"]);
     vlan(json!({"link": "bond1"})).finds(&[&format!("deny interface-link {VLAN}.link")]);
     changed(json!({"vlans": {"nic0.7": {"id": 7, "link": "nic0"}}}))
-        .finds(&["warn interface-link spec.network.vlans[nic0.7].link"]);
+        .finds(&["warn interface-bond-member spec.network.vlans[nic0.7].link"]);
     changed(json!({"vlans": {"storage": {"id": 100, "link": "bond0"}}}))
         .finds(&["deny vlan-id spec.network.vlans[storage].id"]);
     vlan(json!({"id": null})).finds(&[&format!("deny vlan-id {VLAN}.id")]);
@@ -231,7 +232,7 @@ fn site_defaults_give_what_servers_share_unless_one_brings_its_own_data() {
     spared.is_clean();
     assert!(spared.stored().at("spec.network").is_null());
     Case::create(config(merged(by_secret, json!({"network": bonded()}))))
-        .finds(&["deny interface spec.host.networkData"]);
+        .finds(&["deny interface-network-data spec.host.networkData"]);
 }
 
 #[test]
@@ -246,4 +247,39 @@ fn the_host_names_a_secret_whose_data_passes_the_rules_for_such_secrets() {
     assert!(crate::checks::network_data::check(&data, &[]).is_empty());
     assert_eq!(data["networks"][0]["ip_address"], "192.0.2.10");
     assert_eq!(case(json!({})).rendering().unwrap().objects.len(), objects.len() - 1);
+}
+
+#[test]
+fn each_interface_has_a_name_and_a_tag_that_linux_takes() {
+    changed(json!({"ethernets": {"bond0.100": {}}})).finds(&[&format!("deny interface {VLAN}")]);
+    bond(json!({"interfaces": []}))
+        .finds(&["deny interface-link spec.network.bonds[bond0].interfaces"]);
+    vlan(json!({"link": "bond0.100"})).finds(&[&format!("deny interface-link {VLAN}.link")]);
+    vlan(json!({"id": 0})).finds(&[&format!("warn vlan-id {VLAN}.id")]);
+    vlan(json!({"id": -1})).finds(&[&format!("deny vlan-id {VLAN}.id")]);
+}
+
+#[test]
+fn an_mtu_of_zero_is_no_limit_for_a_vlan() {
+    changed(json!({"bonds": {"bond0": {"mtu": 0}}, "vlans": {"bond0.100": {"mtu": 1500}}}))
+        .finds(&["warn interface-mtu spec.network.bonds[bond0].mtu"]);
+}
+
+#[test]
+fn numbers_and_lists_keep_to_their_limits() {
+    let parameters = "deny bond-parameters spec.network.bonds[bond0].parameters";
+    for (name, bad, good) in
+        [("lacp-rate", json!("quick"), json!("fast")), ("up-delay", json!(-1), json!(0))]
+    {
+        bond(json!({"parameters": {name: bad}})).finds(&[&format!("{parameters}.{name}")]);
+        bond(json!({"parameters": {name: good}})).is_clean();
+    }
+    vlan(json!({"routes": [{"to": "default", "via": "192.0.2.1", "metric": -1}]}))
+        .finds(&[&format!("deny interface-route {VLAN}.routes[0].metric")]);
+    let with_addresses = |count: u16| {
+        let addresses = (1..=count).map(|number| format!("2001:db8::{number}/64"));
+        bond(json!({"addresses": Value::from_iter(addresses)}))
+    };
+    with_addresses(256).is_clean();
+    with_addresses(257).finds(&["deny interface-address spec.network.bonds[bond0].addresses"]);
 }
