@@ -36,11 +36,12 @@ const ACROSS_NAMESPACES: &[&str] = &["duplicate-target", "interface-duplicate"];
 const FILES_ONLY: &[&str] = &["reference-dangling"];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
-const SCHEMA_FIRST: [&str; 7] = [
+const SCHEMA_FIRST: [&str; 8] = [
     "field-type",
     "hardware-interface",
     "metadata-name",
     "metadata-label",
+    "metal3-data-vlan-id",
     "upstream-schema",
     "unknown-field",
     "machine-deployment-replicas",

@@ -48,8 +48,8 @@ fn the_repair_of_what_no_api_server_stored_is_no_edit() {
         )
     };
     let new = pool("", "namePrefix: a,");
-    assert_eq!(on_change(&pool("", ""), &new), (0, vec!["a warning pool".to_owned()]));
-    let denied = (1, vec!["a error pool".to_owned()]);
+    assert_eq!(on_change(&pool("", ""), &new), (0, vec!["a warning pool-name-prefix".to_owned()]));
+    let denied = (1, vec!["a error pool-name-prefix".to_owned()]);
     assert_eq!(on_change(&pool("", "namePrefix: b,"), &new), denied);
     // An export shows that the cluster does hold it.
     assert_eq!(on_change(&pool(", uid: x", ""), &new), denied);

@@ -13,7 +13,7 @@ fn link(id: &str, fields: Value) -> Value {
 }
 
 fn ethernet(id: &str, change: Value) -> Value {
-    link(id, merged(json!({"type": "phy"}), change))
+    merged(link(id, json!({"type": "phy"})), change)
 }
 
 fn bond(id: &str, members: &[&str]) -> Value {
@@ -173,6 +173,19 @@ fn a_pool_has_what_is_taken_from_it() {
     with("ipv4", "edge", json!({"prefix": null}))
         .finds(&[&format!("warn metal3-data-pool {}", field("ipv4"))]);
     with("ipv4", "egde", json!({})).finds(&[&format!("warn reference-dangling {}", field("ipv4"))]);
+}
+
+#[test]
+fn a_route_takes_its_gateway_from_a_pool_that_has_one() {
+    let route = json!({"network": "0.0.0.0", "gateway": {"fromIPPool": "edge"}});
+    let networks = json!({"ipv4DHCP": [{"id": "a", "link": "eno1", "routes": [route]}]});
+    let beside = |pool: Value| {
+        let pool = merged(stack().pop().unwrap(), json!({"spec": pool}));
+        with_network(json!({"networks": networks})).in_file().with(pool)
+    };
+    let field = "spec.networkData.networks.ipv4DHCP[0].routes[0].gateway.fromIPPool";
+    beside(json!({})).is_clean();
+    beside(json!({"gateway": null})).finds(&[&format!("warn metal3-data-pool {field}")]);
 }
 
 #[test]

@@ -252,7 +252,9 @@ fn an_in_cluster_pool_is_denied_only_for_what_its_version_has() {
     pool("v1alpha1", json!({"prefix": null})).finds(&["warn pool-prefix spec.prefix"]);
     pool("v1alpha2", json!({"prefix": null})).finds(&["deny pool-prefix spec.prefix"]);
     let excluded = json!({"excludedAddresses": ["none"]});
-    pool("v1alpha1", excluded.clone()).finds(&["warn field-misplaced spec.excludedAddresses"]);
+    pool("v1alpha1", excluded.clone())
+        .in_this_version_only()
+        .finds(&["warn field-misplaced spec.excludedAddresses"]);
     pool("v1alpha2", excluded).finds(&["deny pool-range spec.excludedAddresses[0]"]);
     pool("v1alpha2", json!({"gateway": "fe80::1%eth0"})).is_clean();
     pool("v1alpha2", json!({"gateway": "192.0.2.1"})).finds(&["deny pool-gateway spec.gateway"]);
