@@ -69,18 +69,10 @@ fn with_own_types() -> Vec<Validator> {
         Validator::of::<hibernation_request::HibernationRequestSpec>(),
         Validator::of::<hive::cluster_deployment::ClusterDeploymentSpec>(),
         Validator::of::<tinkerbell::machine_template::TinkerbellTemplateSpec>(),
-        Validator::of::<
-            metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta1>,
-        >()
-        .into_iter()
-        .map(Validator::in_stack)
-        .collect(),
-        Validator::of::<
-            metal3::machine_template::Metal3TemplateSpec<metal3::machine_template::V1Beta2>,
-        >()
-        .into_iter()
-        .map(Validator::in_stack)
-        .collect(),
+        Validator::in_versions::<metal3::machine_template::Metal3TemplateSpec>(&[V1Beta1, V1Beta2])
+            .into_iter()
+            .map(Validator::in_stack)
+            .collect(),
         Validator::of::<azure::config::AzureConfigSpec>(),
         Validator::of::<azure::machine_template::AzureTemplateSpec>(),
         Validator::of::<kubermatic::machine_controller::MachineControllerSpec>(),

@@ -4,7 +4,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Adapter, Cursor};
-use crate::model::{Id, Meta};
+use crate::apis::ApiVersion;
+use crate::apis::cluster_api::GROUP;
+use crate::model::{Id, Meta, Release};
 use crate::policy::selector::Labels;
 use crate::policy::{Json, Packed};
 
@@ -39,10 +41,16 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
         metadata: DocumentMetadata { name, namespace, annotations: annotations.entries() },
         spec: object.at("spec"),
     };
+    let mut id = Id::of(object);
+    // The API server ignores the namespace of an object that cannot have one.
+    if !adapter.resource.namespaced {
+        id.namespace.clear();
+    }
     Meta {
-        id: Id::of(object),
+        id,
         resource: Some(adapter.resource).filter(|resource| resource.kind == kind),
         api_version: cursor.version,
+        oldest_release: oldest_release(object, cursor.version),
         name: cursor.at("metadata.name").text(),
         labels: cursor.at("metadata.labels").labels(),
         spec: cursor.at("spec").location(),
@@ -52,6 +60,18 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
         document: Packed::new(&document),
         rolls_for: adapter.rolls_for,
         annotations,
+    }
+}
+
+/// Other providers number their API versions by themselves, so theirs say nothing.
+fn oldest_release(object: &Value, version: ApiVersion) -> Release {
+    const OLDEST_SUPPORTED: Release = Release(6);
+    const FIRST_WITH_V1BETA2: Release = Release(11);
+    let is_part_of_release = object.group() == GROUP || object.text("kind").starts_with("Kubeadm");
+    if is_part_of_release && version >= ApiVersion::V1Beta2 {
+        FIRST_WITH_V1BETA2
+    } else {
+        OLDEST_SUPPORTED
     }
 }
 

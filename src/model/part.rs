@@ -47,6 +47,8 @@ pub(crate) struct Meta {
     /// It is `None` for a kind that has no adapter.
     pub resource: Option<Resource>,
     pub api_version: ApiVersion,
+    /// The oldest release of Cluster API that nodegate supports and that serves the object.
+    pub oldest_release: Release,
     /// The name again, with its place.
     pub name: Text,
     pub labels: At<Labels>,
@@ -67,8 +69,7 @@ impl Meta {
     /// Whether the object can only be meant for `release` of Cluster API or a later one. That
     /// decides whether a check that older releases lack is certain to refuse it.
     pub(crate) fn needs_at_least(&self, release: Release) -> bool {
-        const FIRST_WITH_V1BETA2: Release = Release(11);
-        self.api_version >= ApiVersion::V1Beta2 && release <= FIRST_WITH_V1BETA2
+        self.oldest_release >= release
     }
 
     pub(crate) fn has_same_spec(&self, other: &Self) -> bool {

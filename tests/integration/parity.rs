@@ -36,12 +36,13 @@ const ACROSS_NAMESPACES: &[&str] = &["duplicate-target", "interface-duplicate"];
 const FILES_ONLY: &[&str] = &["reference-dangling"];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
-const SCHEMA_FIRST: [&str; 8] = [
+const SCHEMA_FIRST: &[&str] = &[
     "field-misplaced",
     "field-type",
     "hardware-interface",
     "metadata-name",
     "metadata-label",
+    "metal3-data-vlan-id",
     "upstream-schema",
     "unknown-field",
     "machine-deployment-replicas",
