@@ -18,18 +18,20 @@ use crate::syntax::ip;
 use crate::syntax::mac::Mac;
 
 rules! {
-    /// The checks of links need a rule to report under. Their findings become problems, which the
-    /// host reports under its own rule of this name.
-    OF_LINKS = deny "network-data";
+    /// cloud-init cannot use this network_data.json, so the server boots without its addresses.
+    /// What it would only drop or misread is a warning, and so is every fault unless the host's
+    /// user data shows that it runs cloud-init. Only `check` sees this, where the Secrets are among
+    /// its files.
+    NETWORK_DATA = deny "network-data";
 }
 
 static LINK_RULES: LinkRules = LinkRules {
-    repeated_name: &OF_LINKS,
-    reference: &OF_LINKS,
-    bond_member: &OF_LINKS,
-    mtu: &OF_LINKS,
-    vlan_tag: &OF_LINKS,
-    repeated_mac: &OF_LINKS,
+    repeated_name: &NETWORK_DATA,
+    reference: &NETWORK_DATA,
+    bond_member: &NETWORK_DATA,
+    mtu: &NETWORK_DATA,
+    vlan_tag: &NETWORK_DATA,
+    repeated_mac: &NETWORK_DATA,
 };
 
 const NETWORK_TYPES: &[&str] = &[

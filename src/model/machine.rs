@@ -3,8 +3,6 @@
 mod host_selector;
 mod image;
 
-use serde_json::Value;
-
 pub(crate) use host_selector::{HostOperator, HostRequirement, HostSelector};
 pub(crate) use image::{Image, NamedVersion};
 

@@ -1,7 +1,5 @@
 //! Whether there are enough physical servers for a group of machines.
 
-use serde_json::json;
-
 use super::review::Review;
 use crate::apis::metal3::Host;
 use crate::apis::tinkerbell::Hardware;

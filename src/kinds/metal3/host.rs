@@ -51,6 +51,7 @@ impl Kind for HostSpec {
             annotations::RULES,
             inventory::RULES,
             secrets::RULES,
+            crate::checks::network_data::RULES,
             login::RULES,
             bmc::RULES,
             image::RULES,

@@ -20,11 +20,6 @@ rules! {
     /// cloud-init would ignore this user data, or all of it after a syntax error, so the server
     /// boots with no users or keys. Only `check` sees this, where the Secret is among its files.
     USER_DATA = deny "user-data";
-    /// cloud-init cannot use this network_data.json, so the server boots without its addresses.
-    /// What it would only drop or misread is a warning, and so is every fault unless the host's
-    /// user data shows that it runs cloud-init. Only `check` sees this, where the Secrets are among
-    /// its files.
-    NETWORK_DATA = deny "network-data";
 }
 
 /// The sorts of data that Secrets give to the server's config drive.
@@ -278,7 +273,7 @@ impl SecretValue<'_> {
                 let is_read = readers.is_delivered && readers.runs_cloud_init;
                 for problem in network_data::check(&read.value, readers.nics) {
                     let fault = format!("has a fault: {}", problem.message);
-                    self.report(&NETWORK_DATA, &fault, findings)
+                    self.report(&network_data::NETWORK_DATA, &fault, findings)
                         .certain_if(problem.is_certain && is_read);
                 }
             }

@@ -146,7 +146,7 @@ fn other_config_with(request: &NodeRequest<'_>, key: &str, within: Within) -> Op
 }
 
 fn hardware_with(request: &NodeRequest<'_>, address: IpAddr) -> Option<Related> {
-    let key = Hardware::address_key("", &address.to_string());
+    let key = Hardware::address_key(&address.to_string());
     let other = request.lookup.confirmed_with_key::<Hardware>(&key, |_| true).next()?;
     Some(Related::of(&other, Path::root("spec.interfaces"), "the same is given here"))
 }
