@@ -19,6 +19,7 @@ pub(super) static PROVIDER: Provider = Provider {
         is_physical: true,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: true,
             metadata_keys: Some(&["uuid", "name", "metal3_name", "metal3_namespace"]),
         },
         reports_node_size: Some(false),

@@ -8,7 +8,11 @@ pub(super) static AWS: Provider = Provider {
     facts: Facts::Infrastructure(Infrastructure {
         kind_stem: "AWS",
         is_physical: false,
-        first_boot: FirstBoot::Image { runs_jinja: true, metadata_keys: None },
+        first_boot: FirstBoot::Image {
+            runs_jinja: true,
+            template_adds_keys: false,
+            metadata_keys: None,
+        },
         reports_node_size: None,
         works_without_spec: false,
     }),
@@ -21,6 +25,7 @@ pub(super) static AZURE: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&["imds", "random_seed", "azure_data"]),
         },
         reports_node_size: None,
@@ -68,6 +73,7 @@ pub(super) static GCP: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "availability_zone",
                 "instance_data",
@@ -88,6 +94,7 @@ pub(super) static HCLOUD: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "network_config",
                 "private_networks",
@@ -118,6 +125,7 @@ pub(super) static NUTANIX: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: false,
+            template_adds_keys: false,
             metadata_keys: Some(&["hostname", "uuid"]),
         },
         reports_node_size: None,
@@ -132,6 +140,7 @@ pub(super) static OPENSTACK: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "uuid",
                 "hostname",
@@ -159,6 +168,7 @@ pub(super) static PROXMOX: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "hostname",
                 "kubernetes_version",
@@ -190,6 +200,7 @@ pub(super) static VSPHERE: Provider = Provider {
         is_physical: false,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "hostname",
                 "network",

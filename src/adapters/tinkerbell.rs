@@ -15,6 +15,7 @@ pub(super) static PROVIDER: Provider = Provider {
         is_physical: true,
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "hostname",
                 "iqn",

@@ -33,6 +33,8 @@ pub(crate) enum FirstBoot {
         /// The keys of cloud-init's `ds.meta_data` that are particular to this provider, if all of
         /// them are known.
         metadata_keys: Option<&'static [&'static str]>,
+        /// Whether a machine template can add keys to those.
+        template_adds_keys: bool,
     },
     /// The provider has no cloud-init, and itself writes the files and runs the commands.
     Imitated,

@@ -24,9 +24,7 @@ fn what_only_newer_releases_refuse_is_denied_only_in_v1beta2() {
         let pools = json!([{"class": "worker", "name": "a", "replicas": 2, "metadata": metadata}]);
         let both = json!({"workers": {"machineDeployments": pools, "machinePools": pools}});
         in_file(topology_of(version, both)).finds(&[
-            &format!(
-                "{verb} topology spec.topology.workers.machineDeployments[0].replicas"
-            ),
+            &format!("{verb} topology spec.topology.workers.machineDeployments[0].replicas"),
             "warn topology spec.topology.workers.machinePools[0].replicas",
         ]);
     }
