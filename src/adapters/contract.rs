@@ -143,11 +143,24 @@ pub(super) fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     gather_pools(&machine, &mut address_pools);
     MachineTemplate {
         image: image(&machine),
+        interface_names: interface_names(object),
         servers: None,
         address_pools,
         machine_data: None,
         has_unseen_metadata: false,
     }
+}
+
+/// Only vSphere's provider is known to name the interfaces. By default it numbers them from `eth0`.
+fn interface_names(template: &Cursor<'_>) -> Vec<String> {
+    if template.at("kind").text().as_str() != "VSphereMachineTemplate" {
+        return Vec::new();
+    }
+    let name = |(index, device): (usize, Cursor<'_>)| {
+        let written = device.at("deviceName").text();
+        if written.is_set() { written.as_str().to_owned() } else { format!("eth{index}") }
+    };
+    template.at("spec.template.spec.network.devices").items().enumerate().map(name).collect()
 }
 
 /// Takes the names in every field that looks as if it chose the image.

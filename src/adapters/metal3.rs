@@ -133,6 +133,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
         common::reference_in(&data.at("namespace"), &data.at("name"), DATA_TEMPLATE.resource.kind);
     MachineTemplate {
         image: Image::named([machine.at("image.url").text().as_str()]),
+        interface_names: Vec::new(),
         servers: Some(ServerSelector {
             stock: Stock::Hosts(selector.json().known().cloned().unwrap_or_default()),
             has_placeholder: selector.every_text().iter().any(Text::has_placeholder),

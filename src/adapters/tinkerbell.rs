@@ -64,6 +64,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
         .map(|field| machine.at(field).text());
     MachineTemplate {
         image: Image::named(image_names.iter().map(Text::as_str)),
+        interface_names: Vec::new(),
         servers: Some(ServerSelector {
             stock: Stock::Hardware(affinity.json().known().cloned().unwrap_or_default()),
             has_placeholder: affinity.every_text().iter().any(Text::has_placeholder),

@@ -19,6 +19,8 @@ pub(crate) struct MachineTemplate {
     pub machine_data: Option<Reference>,
     /// Whether the machines get metadata from a source that is not in view, such as a Secret.
     pub has_unseen_metadata: bool,
+    /// The names of a machine's network interfaces. It is empty unless the template decides them.
+    pub interface_names: Vec<String>,
 }
 
 impl MachineTemplate {
