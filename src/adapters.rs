@@ -4,6 +4,7 @@
 //! module with one [`Provider`], and a line in [`PROVIDERS`]. `contract` reads the kinds of all
 //! other providers, as far as Cluster API's conventions go.
 
+pub(crate) mod cloud_init;
 mod cluster_api;
 mod common;
 mod contract;

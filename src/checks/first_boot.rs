@@ -9,7 +9,11 @@ pub(crate) mod spec;
 pub(crate) mod templating;
 pub(crate) mod users;
 
-use crate::policy::{Findings, Path, rules};
+use serde_json::Value;
+
+use crate::adapters::{Cursor, cloud_init};
+use crate::model::{List, Text};
+use crate::policy::{Findings, rules};
 use crate::syntax::names;
 use templating::Templating;
 
@@ -22,17 +26,25 @@ rules! {
     NTP_SERVER = warn "ntp-server";
 }
 
+/// Judges an object whose spec has the fields of [`spec`], as a NodeConfig does. The lists may be
+/// very long, so their items are read one at a time.
+pub(crate) fn check_object(object: &Value, templating: Templating, findings: &mut Findings) {
+    let spec = Cursor::new(object).at("spec");
+    files::check(spec.at("files").items().map(|it| cloud_init::file(&it)), templating, findings);
+    users::check(spec.at("users").items().map(|it| cloud_init::user(&it)), templating, findings);
+    check_time_servers(&spec.at("ntp.servers").texts(), templating, findings);
+}
+
 pub(crate) fn check_time_servers(
-    servers: &[String],
+    servers: &List<Text>,
     templating: Templating,
-    spec: Path<'_>,
     findings: &mut Findings,
 ) {
-    for (field, server) in spec.field("ntp.servers").items(servers) {
-        if !names::is_host(server) && templating.is_literal(server) {
+    for server in servers {
+        if !names::is_host(server.as_str()) && templating.can_judge(server) {
             findings
-                .invalid(&NTP_SERVER, field, "should be a host name or an IP address")
-                .showing(server)
+                .invalid(&NTP_SERVER, server, "should be a host name or an IP address")
+                .showing(server.as_str())
                 .hint("give one server per item, without scheme, port or options");
         }
     }

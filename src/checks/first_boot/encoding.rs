@@ -61,9 +61,10 @@ impl Decoder {
     fn inflate(&mut self, mut rest: &[u8]) -> Result<Vec<u8>, Error> {
         let mut file = Vec::new();
         while !rest.is_empty() {
-            let (before, room) = (file.len(), self.room);
+            let before = file.len();
+            let room = self.room;
             let read = GzDecoder::new(&mut rest).take(room as u64 + 1).read_to_end(&mut file);
-            // Damaged data has cost its time too.
+            // Damaged data counts too, since inflating it has taken as long.
             self.room = room.saturating_sub(file.len() - before);
             if read.map_err(|_| Error::Gzip)? > room {
                 return Err(Error::TooLarge);
@@ -84,10 +85,13 @@ fn from_base64(text: &[u8]) -> Result<Vec<u8>, Error> {
 /// Whether Python gets something out of `text` as base64, even if it is malformed. It passes over
 /// other ASCII characters and stops at the first complete padding.
 pub(crate) fn python_decodes(text: &str) -> bool {
-    let (mut in_group, mut padding) = (0, 0);
+    // Base64 comes in groups of four characters, of which the last two may be padding.
+    let mut in_group = 0;
+    let mut padding = 0;
     for byte in text.bytes() {
         if byte.is_ascii_alphanumeric() || b"+/".contains(&byte) {
-            (in_group, padding) = ((in_group + 1) % 4, 0);
+            in_group = (in_group + 1) % 4;
+            padding = 0;
         } else if byte == b'=' && in_group >= 2 {
             padding += 1;
             if in_group + padding == 4 {

@@ -1,12 +1,14 @@
-//! `files`.
+//! The files that are written at first boot.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::encoding::{BASE64, Decoder, Error, GZIP, GZIP_BASE64, python_decodes};
-use super::spec::File;
 use super::templating::Templating;
-use crate::policy::{Findings, Path, rules};
+use crate::model::Text;
+use crate::model::bootstrap::File;
+use crate::policy::{Findings, rules};
 use crate::syntax::ssh_key;
 
 rules! {
@@ -41,39 +43,42 @@ const DEFAULT_MODE: u32 = 0o644;
 const OTHERS_READ: u32 = 0o004;
 
 pub(crate) fn check(
-    files: &[File],
+    files: impl IntoIterator<Item = impl Borrow<File>>,
     templating: Templating,
-    spec: Path<'_>,
     findings: &mut Findings,
 ) {
-    let (mut seen, mut decoder) = (HashSet::new(), Decoder::new());
-    for (path, file) in spec.field("files").items(files) {
-        if templating.is_literal(&file.path) {
-            check_path(&file.path, path.field("path"), findings);
+    let mut earlier_paths = HashSet::new();
+    let mut decoder = Decoder::new();
+    for file in files {
+        let file: &File = file.borrow();
+        if templating.can_judge(&file.path) {
+            check_path(&file.path, findings);
         }
         // As paths, `/etc//a` and `/etc/./a` are equal.
-        if !file.path.is_empty() && !seen.insert(std::path::Path::new(&file.path)) {
+        let path = file.path.as_str();
+        if !path.is_empty() && !earlier_paths.insert(PathBuf::from(path)) {
             let message = "should not be the path of an earlier file";
-            findings.duplicate(&FILE_DUPLICATE, path.field("path"), message).showing(&file.path);
+            findings.duplicate(&FILE_DUPLICATE, &file.path, message).showing(path);
         }
-        if file.owner.matches(':').count() > 1 && templating.is_literal(&file.owner) {
+        if file.owner.as_str().matches(':').count() > 1 && templating.can_judge(&file.owner) {
             // Certain: cloud-init `cloudinit/util.py` takes all after the first colon for the group
             // in `extract_usergroup`, and no group has a colon in its name.
             findings
-                .invalid(&FILE_OWNER, path.field("owner"), "must be USER or USER:GROUP")
-                .showing(&file.owner);
+                .invalid(&FILE_OWNER, &file.owner, "must be USER or USER:GROUP")
+                .showing(file.owner.as_str());
         }
-        check_source(file, path, findings);
-        let content = check_encoding(file, templating, &mut decoder, path, findings);
-        if templating.is_literal(&file.permissions) {
-            check_permissions(&file.permissions, &content, path.field("permissions"), findings);
+        check_source(file, findings);
+        let content = check_encoding(file, templating, &mut decoder, findings);
+        if templating.can_judge(&file.permissions) {
+            check_permissions(&file.permissions, &content, findings);
         }
     }
 }
 
 // Certain: cloud-init `cloudinit/config/cc_write_files.py` skips a file without a path, and cannot
 // open the root or a path with a NUL, in `write_files`. It makes any other path absolute.
-fn check_path(path: &str, field: Path<'_>, findings: &mut Findings) {
+fn check_path(field: &Text, findings: &mut Findings) {
+    let path = field.as_str();
     let finding = if path.is_empty() {
         findings.required(&FILE_PATH, field, "must say where to write the file");
         return;
@@ -92,20 +97,20 @@ fn check_path(path: &str, field: Path<'_>, findings: &mut Findings) {
     finding.showing(path);
 }
 
-fn check_source(file: &File, path: Path<'_>, findings: &mut Findings) {
-    match (&file.content, &file.content_from) {
-        (Some(content), Some(_)) if !content.is_empty() => {
-            let field = path.field("contentFrom");
-            // Certain: cluster-api `bootstrap/kubeadm/webhooks/admission/kubeadmconfig.go` refuses
-            // both in `validateFiles`. A NodeConfig has the same fields.
-            findings.forbidden(&FILE_CONTENT, field, "may not be set beside content");
-        }
-        (None, None) => {
-            findings
-                .required(&FILE_EMPTY, path.field("content"), "should be set, or contentFrom")
-                .hint(r#"for an empty file, write content: """#);
-        }
-        _ => {}
+fn check_source(file: &File, findings: &mut Findings) {
+    let has_secret = file.content_from_secret.is_written();
+    if has_secret && !file.content.as_str().is_empty() {
+        // Certain: cluster-api `bootstrap/kubeadm/webhooks/admission/kubeadmconfig.go` refuses
+        // both in `validateFiles`. A NodeConfig has the same fields.
+        findings.forbidden(
+            &FILE_CONTENT,
+            &file.content_from_secret,
+            "may not be set beside content",
+        );
+    } else if !has_secret && !file.content.is_written() {
+        findings
+            .required(&FILE_EMPTY, &file.content, "should be set, unless contentFrom is")
+            .hint(r#"for an empty file, write content: """#);
     }
 }
 
@@ -114,52 +119,52 @@ fn check_encoding<'a>(
     file: &'a File,
     templating: Templating,
     decoder: &mut Decoder,
-    path: Path<'_>,
     findings: &mut Findings,
 ) -> Cow<'a, [u8]> {
-    let content = file.content.as_deref().unwrap_or_default();
-    let Some(name) = file.encoding.as_deref() else { return content.as_bytes().into() };
+    let content = file.content.as_str();
+    let Some(encoding) = file.encoding.known() else { return content.as_bytes().into() };
     // Certain: cluster-api `api/bootstrap/kubeadm/v1beta2/kubeadmconfig_types.go` allows no other
     // `Encoding`. A NodeConfig has the same three.
-    findings.one_of(&FILE_ENCODING, path.field("encoding"), name, &[BASE64, GZIP, GZIP_BASE64]);
-    let field = path.field("content");
+    findings.one_of(&FILE_ENCODING, &file.encoding, encoding, &[BASE64, GZIP, GZIP_BASE64]);
     // Certain: cloud-init `cloudinit/config/cc_write_files.py` fails in `extract_contents` on what
     // Python cannot decode.
-    if name == GZIP && !content.is_empty() && file.content_from.is_none() {
+    if encoding == GZIP && !content.is_empty() && !file.content_from_secret.is_written() {
         findings
-            .invalid(&FILE_ENCODING, field, "is text, so it cannot hold gzip data")
+            .invalid(&FILE_ENCODING, &file.content, "is text, so it cannot hold gzip data")
             .hint("use encoding gzip+base64, or take the content from a Secret");
-    } else {
-        match decoder.decode(content.as_bytes(), Some(name)) {
-            Ok(decoded) => return decoded,
-            Err(error @ Error::TooLarge) => {
-                findings.too_long(&FILE_INFLATED_SIZE, field, error.to_string());
-            }
-            Err(error) if templating.is_literal(content) => {
-                let is_certain = !matches!(error, Error::Base64) || !python_decodes(content);
-                findings.invalid(&FILE_ENCODING, field, error.to_string()).certain_if(is_certain);
-            }
-            Err(_) => {}
+        return Cow::default();
+    }
+    match decoder.decode(content.as_bytes(), Some(encoding)) {
+        Ok(decoded) => return decoded,
+        Err(error @ Error::TooLarge) => {
+            findings.too_long(&FILE_INFLATED_SIZE, &file.content, error.to_string());
         }
+        Err(error) if templating.is_literal(content) => {
+            let is_tolerated = matches!(error, Error::Base64) && python_decodes(content);
+            findings
+                .invalid(&FILE_ENCODING, &file.content, error.to_string())
+                .certain_if(!is_tolerated);
+        }
+        Err(_) => {}
     }
     Cow::default()
 }
 
-fn check_permissions(permissions: &str, content: &[u8], field: Path<'_>, findings: &mut Findings) {
-    let parsed = parse_mode(permissions);
+fn check_permissions(permissions: &Text, content: &[u8], findings: &mut Findings) {
+    let parsed = parse_mode(permissions.as_str());
     let Some(mode) = parsed.filter(|&mode| mode <= 0o7777) else {
         let message = r#"must be an octal mode up to 07777, such as "0640""#;
         // Certain: cloud-init `cloudinit/config/cc_write_files.py` drops a mode that is no octal
         // number in `decode_perms`. Of a larger number, the system takes the last four digits.
         findings
-            .invalid(&FILE_PERMISSIONS, field, message)
-            .showing(permissions)
+            .invalid(&FILE_PERMISSIONS, permissions, message)
+            .showing(permissions.as_str())
             .certain_if(parsed.is_none());
         return;
     };
     if mode & OTHERS_READ != 0 && ssh_key::has_private_key(&String::from_utf8_lossy(content)) {
         findings
-            .invalid(&FILE_KEY_READABLE, field, "should not let others read a private key")
+            .invalid(&FILE_KEY_READABLE, permissions, "should not let others read a private key")
             .hint(r#"set permissions: "0600""#);
     }
 }

@@ -1,5 +1,6 @@
 //! `spec.templating`: which of the text in a spec is meant for Jinja.
 
+use crate::model::Text;
 use crate::syntax::jinja::{self, Template};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,8 +34,14 @@ impl Templating {
     pub(crate) fn is_literal(self, text: &str) -> bool {
         !jinja::has_tag(text) || self.parse(text).is_ok_and(|template| template.is_literal())
     }
+
+    /// Like [`Self::is_literal`], for a field that may also hold something else than a text.
+    pub(crate) fn can_judge(self, text: &Text) -> bool {
+        !text.is_unknown() && self.is_literal(text.as_str())
+    }
 }
 
+/// Whether a Jinja expression starts with a variable in which cloud-init describes the machine.
 pub(crate) fn is_instance_data(expression: &str) -> bool {
     let end = expression.find(|c: char| !c.is_alphanumeric() && c != '_');
     match expression.split_at(end.unwrap_or(expression.len())) {

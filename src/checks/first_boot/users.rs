@@ -1,10 +1,12 @@
-//! `users`.
+//! The accounts that are made at first boot.
 
+use std::borrow::Borrow;
 use std::collections::HashSet;
 
-use super::spec::User;
 use super::templating::Templating;
-use crate::policy::{Findings, Path, rules};
+use crate::model::Text;
+use crate::model::bootstrap::User;
+use crate::policy::{Findings, rules};
 use crate::syntax::ssh_key;
 
 rules! {
@@ -15,7 +17,7 @@ rules! {
     /// cloud-init merges the two entries, and where they differ the later one is ignored.
     USER_DUPLICATE = warn "user-duplicate";
     /// useradd refuses a relative home or shell, and cloud-init then skips every user after this
-    /// one. It is not asked if the image has the user already.
+    /// one. That does not happen if the image has the user already.
     USER_PATH = warn "user-path";
     /// The text is a field of /etc/passwd, so useradd refuses it, and cloud-init then skips every
     /// user after this one. It should hold no `:` and no line break, unless the image has the
@@ -36,35 +38,37 @@ rules! {
     SSH_PUBLIC_KEY = warn "ssh-public-key";
 }
 
-/// The room for a name in the login records, to which older releases of useradd keep.
+/// Login records have room for this many bytes, and older releases of useradd allow no more.
 const LONGEST_PORTABLE_NAME: usize = 32;
 const LONGEST_NAME: usize = 255;
 
 pub(crate) fn check(
-    users: &[User],
+    users: impl IntoIterator<Item = impl Borrow<User>>,
     templating: Templating,
-    spec: Path<'_>,
     findings: &mut Findings,
 ) {
-    let mut seen = HashSet::new();
-    for (path, user) in spec.field("users").items(users) {
-        if templating.is_literal(&user.name) {
-            check_name(&user.name, path.field("name"), findings);
+    let mut earlier_names = HashSet::new();
+    for user in users {
+        let user: &User = user.borrow();
+        if templating.can_judge(&user.name) {
+            check_name(&user.name, findings);
         }
-        if !user.name.is_empty() && !seen.insert(&user.name) {
+        let name = user.name.as_str();
+        if !name.is_empty() && !earlier_names.insert(name.to_owned()) {
             let message = "should not be the name of an earlier user";
-            findings.duplicate(&USER_DUPLICATE, path.field("name"), message);
+            findings.duplicate(&USER_DUPLICATE, &user.name, message);
         }
-        check_account(user, templating, path, findings);
-        check_password(user, templating, path, findings);
-        for (field, key) in path.field("sshAuthorizedKeys").items(&user.ssh_authorized_keys) {
-            check_key(key, templating, field, findings);
+        check_account(user, templating, findings);
+        check_password(user, templating, findings);
+        for key in &user.ssh_keys {
+            check_key(key, templating, findings);
         }
     }
 }
 
 // Certain: shadow `lib/chkname.c` refuses each of these in `is_valid_user_name`.
-fn check_name(name: &str, field: Path<'_>, findings: &mut Findings) {
+fn check_name(field: &Text, findings: &mut Findings) {
+    let name = field.as_str();
     if name.is_empty() {
         findings.required(&USER_NAME, field, "must give the login name");
     } else if name.contains(|c: char| c.is_whitespace() || c.is_control() || ":/".contains(c)) {
@@ -83,54 +87,47 @@ fn check_name(name: &str, field: Path<'_>, findings: &mut Findings) {
     }
 }
 
-fn check_account(user: &User, templating: Templating, path: Path<'_>, findings: &mut Findings) {
-    let is_known = |text: &str| !text.is_empty() && templating.is_literal(text);
-    for (field, value) in [("homeDir", &user.home_dir), ("shell", &user.shell)] {
-        if is_known(value) && !value.starts_with('/') {
-            findings
-                .invalid(&USER_PATH, path.field(field), "should be an absolute path")
-                .showing(value);
+fn check_account(user: &User, templating: Templating, findings: &mut Findings) {
+    let is_known = |text: &Text| text.is_set() && templating.can_judge(text);
+    for path in [&user.home, &user.shell] {
+        if is_known(path) && !path.as_str().starts_with('/') {
+            findings.invalid(&USER_PATH, path, "should be an absolute path").showing(path.as_str());
         }
     }
-    if is_known(&user.gecos) && user.gecos.contains([':', '\n', '\r']) {
-        findings.invalid(
-            &USER_GECOS,
-            path.field("gecos"),
-            "should not contain ':' or a line break",
-        );
+    if is_known(&user.gecos) && user.gecos.as_str().contains([':', '\n', '\r']) {
+        findings.invalid(&USER_GECOS, &user.gecos, "should not contain ':' or a line break");
     }
-    if is_known(&user.sudo) && !user.sudo.contains('=') {
+    if is_known(&user.sudo) && !user.sudo.as_str().contains('=') {
         let message = r#"should be a sudoers rule, such as "ALL=(ALL) NOPASSWD:ALL""#;
-        findings
-            .invalid(&USER_SUDO, path.field("sudo"), message)
-            .hint("to give no rights, leave it out");
+        findings.invalid(&USER_SUDO, &user.sudo, message).hint("to give no rights, leave it out");
     }
 }
 
-fn check_password(user: &User, templating: Templating, path: Path<'_>, findings: &mut Findings) {
-    let (inline, from_secret) = (path.field("passwd"), path.field("passwdFrom"));
-    let field = match (user.passwd.as_str(), &user.passwd_from) {
-        // In /etc/shadow, `!` and `*` mean that there is to be no password.
-        ("" | "!" | "!!" | "*", None) => return,
-        ("", Some(_)) => from_secret,
-        (_, Some(_)) => {
-            // Certain: cluster-api `bootstrap/kubeadm/webhooks/admission/kubeadmconfig.go` refuses
-            // both in `validateUsers`. A NodeConfig has the same fields.
-            findings.forbidden(&USER_PASSWORD, from_secret, "may not be set beside passwd");
-            return;
-        }
-        (passwd, None) => {
-            if !is_crypt_hash(passwd) && templating.is_literal(passwd) {
-                findings
-                    .invalid(&USER_PASSWORD_HASH, inline, "should be a hash, not the password")
-                    .hint("make one with: openssl passwd -6");
-            }
-            inline
-        }
+fn check_password(user: &User, templating: Templating, findings: &mut Findings) {
+    let hash = &user.password_hash;
+    let secret = &user.password_from_secret;
+    // In /etc/shadow, `!` and `*` mean that there is to be no password.
+    let has_own_password = !matches!(hash.as_str(), "" | "!" | "!!" | "*");
+    let source = if secret.is_written() && !hash.as_str().is_empty() {
+        // Certain: cluster-api `bootstrap/kubeadm/webhooks/admission/kubeadmconfig.go` refuses
+        // both in `validateUsers`. A NodeConfig has the same fields.
+        findings.forbidden(&USER_PASSWORD, secret, "may not be set beside passwd");
+        return;
+    } else if secret.is_written() {
+        &secret.location
+    } else if has_own_password {
+        &hash.location
+    } else {
+        return;
     };
-    if user.lock_password != Some(false) {
+    if has_own_password && !is_crypt_hash(hash.as_str()) && templating.can_judge(hash) {
         findings
-            .invalid(&USER_PASSWORD_LOCKED, field, "cannot be used while the password is locked")
+            .invalid(&USER_PASSWORD_HASH, hash, "should be a hash, not the password")
+            .hint("make one with: openssl passwd -6");
+    }
+    if user.locks_password.get() != Some(false) {
+        findings
+            .invalid(&USER_PASSWORD_LOCKED, source, "cannot be used while the password is locked")
             .hint("set lockPassword: false");
     }
 }
@@ -151,7 +148,8 @@ fn is_crypt_hash(text: &str) -> bool {
         && digest.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '/')
 }
 
-fn check_key(key: &str, templating: Templating, field: Path<'_>, findings: &mut Findings) {
+fn check_key(field: &Text, templating: Templating, findings: &mut Findings) {
+    let key = field.as_str();
     let is_sound =
         || !key.trim().is_empty() && ssh_key::entries(key).all(ssh_key::is_authorized_key);
     if ssh_key::has_private_key(key) {
@@ -160,7 +158,7 @@ fn check_key(key: &str, templating: Templating, field: Path<'_>, findings: &mut 
         findings
             .forbidden(&SSH_PRIVATE_KEY, field, "must be a public key, not a private one")
             .hint("use the .pub file, and replace this key if the manifest was shared");
-    } else if !is_sound() && templating.is_literal(key) {
+    } else if !is_sound() && templating.can_judge(field) {
         let message = "should be an authorized_keys line: [OPTIONS] TYPE KEY [COMMENT]";
         findings.invalid(&SSH_PUBLIC_KEY, field, message).hint("paste the whole .pub file");
     }

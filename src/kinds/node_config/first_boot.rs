@@ -6,7 +6,7 @@ mod tests;
 use super::spec::NodeConfigSpec;
 use super::user_data::{self, Error};
 use crate::checks::first_boot::templating::Templating;
-use crate::checks::first_boot::{JINJA_SYNTAX, check_time_servers, files, users};
+use crate::checks::first_boot::{JINJA_SYNTAX, check_object};
 use crate::policy::{Findings, Json, Object, SPEC, rules};
 
 rules! {
@@ -22,11 +22,7 @@ pub(super) fn check(config: &Object<'_, NodeConfigSpec>, findings: &mut Findings
         findings.one_of(&TEMPLATING, SPEC.field("templating"), name, &Templating::NAMES);
     }
     let templating = Templating::named(spec.templating.as_deref());
-    files::check(&spec.files, templating, SPEC, findings);
-    users::check(&spec.users, templating, SPEC, findings);
-    if let Some(ntp) = &spec.ntp {
-        check_time_servers(&ntp.servers, templating, SPEC, findings);
-    }
+    check_object(config.raw, templating, findings);
     if !user_data::is_harmless(config.at("spec")) {
         check_user_data(spec, templating, findings);
     }

@@ -114,5 +114,5 @@ fn no_answer_of_the_webhook_shows_a_secret() {
     let manifest = control_plane("v1beta2", "a", &BLOCKS[0].replace("FLAGS", flags));
     let denial = ns.kubectl_with_input(&["create", "-f-"], &manifest);
     assert!(!denial.to_string().contains("hunter"), "{denial}");
-    denial.denied_with(&["kubernetes-flag-value", "kubernetes-feature-gate"]);
+    denial.denied_with(&["kubernetes-tls", "kubernetes-feature-gate"]);
 }

@@ -1,156 +1,145 @@
-//! `diskSetup` and `mounts`, which cloud-init and Ignition each read in their own way.
+//! Filesystems and their mounts.
 
 use std::path::Path;
 
-use super::{Config, Format};
-use crate::policy::{Field, Findings, rules};
+use super::subject::Subject;
+use crate::model::bootstrap::kubeadm::Run;
+use crate::model::bootstrap::{Disks, Filesystem, Format, Mount};
+use crate::policy::{Findings, rules};
 
 rules! {
     /// This disk is not mounted, or kubeadm stops because of it. A new ext4 filesystem has a folder
     /// lost+found, and kubeadm wants etcd's folder empty.
     DISK = deny "bootstrap-disk";
-    /// Cluster API's translation for Ignition drops this setting, or gives something that Ignition
-    /// refuses.
-    IGNITION = warn "bootstrap-ignition";
 }
 
-pub(super) fn check(config: &Config<'_>, findings: &mut Findings) {
-    let filesystems = Vec::from_iter(config.spec.get("diskSetup.filesystems").items().take(256));
-    for mount in config.spec.get("mounts").items() {
-        let (source, point) = (mount.index(0), mount.index(1));
-        let label = source.str().strip_prefix("LABEL=");
-        let candidates = Vec::from_iter(filesystems.iter().filter(|it| {
-            it.text("label") == label.unwrap_or(source.str())
-                || !it.text("device").is_empty() && source.str().starts_with(it.text("device"))
-        }));
-        let made = candidates.first();
-        let is_bare_label =
-            label.is_none() && made.is_some_and(|it| it.text("label") == source.str());
-        match config.format {
-            Format::Ignition if !is_bare_label => {
-                findings.invalid(
-                    &IGNITION,
-                    &source,
-                    "must be the bare label of one of diskSetup.filesystems",
-                );
-            }
-            Format::CloudConfig
-                if label.is_some()
-                    && made.is_none()
-                    && !filesystems.is_empty()
-                    && !config.may_prepare("mkfs") =>
-            {
-                findings
-                    .invalid(&DISK, &source, "is the label of none of diskSetup.filesystems")
-                    .doubtful();
-            }
-            Format::CloudConfig if is_bare_label && !source.str().starts_with("ephemeral") => {
-                findings
-                    .invalid(&DISK, &source, "needs LABEL= before it, or cloud-init skips it")
-                    .doubtful();
-            }
-            _ => {}
-        }
-        let is_ext = |it: &&Field<'_>| it.text("filesystem").starts_with("ext");
-        if made.is_some_and(is_ext) {
-            let is_mounted = match config.format {
-                Format::CloudConfig => !is_bare_label && !mount.index(3).str().contains("noauto"),
-                Format::Ignition => is_bare_label,
-                Format::Other => false,
+/// Each mount is compared with each filesystem, so any further ones are not read.
+const MOST_FILESYSTEMS: usize = 256;
+const USUAL_ETCD_FOLDER: &str = "/var/lib/etcd";
+
+pub(super) fn filesystems(disks: &Disks) -> impl Iterator<Item = &Filesystem> {
+    disks.filesystems.iter().take(MOST_FILESYSTEMS)
+}
+
+/// A mount, with the new filesystems that its source may mean.
+pub(super) struct Mounted<'a> {
+    pub mount: &'a Mount,
+    candidates: Vec<&'a Filesystem>,
+}
+
+impl<'a> Mounted<'a> {
+    pub(super) fn all(disks: &'a Disks) -> impl Iterator<Item = Self> {
+        disks.mounts.iter().map(|mount| {
+            let source = mount.source.as_str();
+            let label = source.strip_prefix("LABEL=").unwrap_or(source);
+            let may_be_meant = |filesystem: &&Filesystem| {
+                let device = filesystem.device.as_str();
+                filesystem.label.as_str() == label
+                    || !device.is_empty() && source.starts_with(device)
             };
-            let is_certain = is_mounted && candidates.iter().all(is_ext);
-            check_etcd_folder(config, &point, is_certain, findings);
+            Self { mount, candidates: filesystems(disks).filter(may_be_meant).collect() }
+        })
+    }
+
+    fn has_label_prefix(&self) -> bool {
+        self.mount.source.as_str().starts_with("LABEL=")
+    }
+
+    /// Whether the source is a filesystem's label without `LABEL=` before it.
+    pub(super) fn is_bare_label(&self) -> bool {
+        let source = self.mount.source.as_str();
+        let is_label = self.candidates.first().is_some_and(|it| it.label.as_str() == source);
+        is_label && !self.has_label_prefix()
+    }
+
+    /// Ignition mounts only a bare label, and cloud-init everything else.
+    fn is_sure_to_be_mounted(&self, format: Format) -> bool {
+        if format == Format::CloudConfig {
+            return !self.is_bare_label() && !self.mount.options.as_str().contains("noauto");
         }
+        format == Format::Ignition && self.is_bare_label()
     }
-    for filesystem in &filesystems {
-        let longest = if filesystem.text("filesystem") == "xfs" { 12 } else { 16 };
-        if ["ext4", "xfs"].contains(&filesystem.text("filesystem"))
-            && filesystem.text("label").len() > longest
-        {
-            findings
-                .invalid(
-                    &DISK,
-                    &filesystem.get("label"),
-                    format!("is longer than the {longest} bytes that this filesystem keeps"),
-                )
-                .doubtful();
+}
+
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
+    let disks = &subject.bootstrap.disks;
+    for mounted in Mounted::all(disks) {
+        if subject.format() == Format::CloudConfig {
+            check_source(subject, &mounted, findings);
         }
+        check_etcd_folder(subject, &mounted, findings);
     }
-    if config.format == Format::Ignition {
-        check_ignition(config, &filesystems, findings);
+    for filesystem in filesystems(disks) {
+        check_label_length(filesystem, findings);
     }
+}
+
+fn check_source(subject: &Subject<'_>, mounted: &Mounted<'_>, findings: &mut Findings) {
+    let source = &mounted.mount.source;
+    let makes_filesystems = !subject.bootstrap.disks.filesystems.items().is_empty();
+    let is_unknown_label = mounted.has_label_prefix() && mounted.candidates.is_empty();
+    // cloud-init knows a cloud's scratch disks as `ephemeral0` and so on.
+    let is_scratch_disk = source.as_str().starts_with("ephemeral");
+    if is_unknown_label && makes_filesystems && !subject.may_prepare("mkfs") {
+        findings.invalid(&DISK, source, "has a label that none of the filesystems has").doubtful();
+    } else if mounted.is_bare_label() && !is_scratch_disk {
+        findings
+            .invalid(&DISK, source, "needs LABEL= before it, or cloud-init skips it")
+            .doubtful();
+    }
+}
+
+fn check_label_length(filesystem: &Filesystem, findings: &mut Findings) {
+    let longest = match filesystem.sort.as_str() {
+        "ext4" => 16,
+        "xfs" => 12,
+        _ => return,
+    };
+    if filesystem.label.as_str().len() > longest {
+        let message = format!("is longer than the {longest} bytes that this filesystem keeps");
+        findings.invalid(&DISK, &filesystem.label, message).doubtful();
+    }
+}
+
+fn check_etcd_folder(subject: &Subject<'_>, mounted: &Mounted<'_>, findings: &mut Findings) {
+    let Some(kubeadm) = subject.kubeadm() else { return };
+    let written_folder = kubeadm.cluster.local_etcd.data_folder.as_str();
+    let folder = if written_folder.is_empty() { USUAL_ETCD_FOLDER } else { written_folder };
+    let point = &mounted.mount.point;
+    let runs_etcd = subject.is_control_plane() && !subject.bootstrap.has_external_etcd();
+    let is_etcds_disk = runs_etcd && Path::new(point.as_str()) == Path::new(folder);
+    if !is_etcds_disk || !mounted.candidates.first().is_some_and(|it| has_lost_and_found(it)) {
+        return;
+    }
+    let may_be_emptied =
+        subject.scripts.mention("lost+found") || subject.scripts.preparation.contains(folder);
+    let is_unchecked = skips_folder_check(&kubeadm.init)
+        || subject.may_be_running() && skips_folder_check(&kubeadm.join);
+    if may_be_emptied || is_unchecked {
+        return;
+    }
+    let is_certain = mounted.is_sure_to_be_mounted(subject.format())
+        && mounted.candidates.iter().all(|it| has_lost_and_found(it))
+        && !subject.may_prepare("etcd");
+    // Certain: kubernetes `cmd/kubeadm/app/preflight/checks.go` refuses a folder with anything
+    // in it in `DirAvailableCheck`.
+    findings
+        .invalid(
+            &DISK,
+            point,
+            "is etcd's own folder, where kubeadm then finds lost+found and stops",
+        )
+        .hint("set etcd.local.dataDir to a folder below it")
+        .certain_if(is_certain);
+}
+
+fn has_lost_and_found(filesystem: &Filesystem) -> bool {
+    filesystem.sort.as_str().starts_with("ext")
 }
 
 /// Whether kubeadm is told not to mind what is in etcd's folder.
-fn skips_folder_check(phase: &Field<'_>) -> bool {
-    let ignored = phase.get("nodeRegistration.ignorePreflightErrors").items();
-    ignored
-        .map(|name| name.str().to_lowercase())
-        .any(|it| it == "all" || it.starts_with("diravailable"))
-        || phase.get("skipPhases").items().any(|name| name.str() == "preflight")
-}
-
-/// `is_ext_mounted` says whether `point` is certain to hold a new ext filesystem.
-fn check_etcd_folder(
-    config: &Config<'_>,
-    point: &Field<'_>,
-    is_ext_mounted: bool,
-    findings: &mut Findings,
-) {
-    let etcd = config.spec.get("clusterConfiguration.etcd");
-    let folder =
-        Some(etcd.text("local.dataDir")).filter(|dir| !dir.is_empty()).unwrap_or("/var/lib/etcd");
-    let is_handled = config.written.contains("lost+found")
-        || config.preparation.contains(folder)
-        || skips_folder_check(&config.spec.get("initConfiguration"))
-        || config.may_be_running && skips_folder_check(&config.spec.get("joinConfiguration"));
-    if config.is_control_plane
-        && !etcd.get("external").is_set()
-        && Path::new(point.str()) == Path::new(folder)
-        && !is_handled
-    {
-        // Certain: kubernetes `cmd/kubeadm/app/preflight/checks.go` refuses a folder with anything
-        // in it in `DirAvailableCheck`.
-        findings
-            .invalid(
-                &DISK,
-                point,
-                "is etcd's own folder, where kubeadm then finds lost+found and stops",
-            )
-            .hint("set etcd.local.dataDir to a folder below it")
-            .certain_if(is_ext_mounted && !config.may_prepare("etcd"));
-    }
-}
-
-fn check_ignition(config: &Config<'_>, filesystems: &[Field<'_>], findings: &mut Findings) {
-    let mut report =
-        |field: Field<'_>, message: &str| _ = findings.invalid(&IGNITION, &field, message);
-    for overwrite in filesystems.iter().map(|it| it.get("overwrite")).filter(|it| !it.is_set()) {
-        report(overwrite, "should be set, or it is written as <nil>");
-    }
-    for layout in config
-        .spec
-        .get("diskSetup.partitions")
-        .items()
-        .map(|it| it.get("layout"))
-        .filter(Field::flag)
-    {
-        report(layout, "gives a partition without a label or number, which Flatcar refuses");
-    }
-    for file in config.files() {
-        if file.get("append").flag() {
-            report(file.get("append"), "is ignored, so the file is replaced");
-        }
-        if file.text("permissions").len() == 3
-            && file.text("permissions").starts_with(['4', '5', '6', '7'])
-        {
-            report(file.get("permissions"), "is read as a decimal number without a leading 0");
-        }
-        if file.text("encoding").starts_with("gzip") {
-            report(file.get("encoding"), "is not supported");
-        }
-    }
-    if config.spec.get("ntp.servers").is_set() && !config.spec.get("ntp.enabled").flag() {
-        report(config.spec.get("ntp.servers"), "is ignored without ntp.enabled");
-    }
+fn skips_folder_check(run: &Run) -> bool {
+    let mut ignored = run.ignored_checks.iter().map(|name| name.as_str().to_lowercase());
+    ignored.any(|name| name == "all" || name.starts_with("diravailable"))
+        || run.skipped_phases.iter().any(|phase| phase.as_str() == "preflight")
 }

@@ -1,12 +1,14 @@
-//! The Jinja that cloud-init runs over the whole configuration, and the data that it is given.
+//! The Jinja that cloud-init runs over all of the user data, and the variables that it is given.
 
-use super::{Config, Format, certainty};
-use crate::apis::stack::Stack;
+use super::contains_any;
+use super::machines::spelt_for_jinja;
+use super::subject::Subject;
 use crate::checks::first_boot::JINJA_SYNTAX;
 use crate::checks::first_boot::encoding::Decoder;
 use crate::checks::first_boot::templating::is_instance_data;
-use crate::kinds::metal3::data_template;
-use crate::policy::{Field, FieldPath, Findings, Json, rules};
+use crate::model::Text;
+use crate::model::bootstrap::Format;
+use crate::policy::{Findings, rules};
 use crate::syntax::jinja::{self, Template};
 
 rules! {
@@ -15,8 +17,8 @@ rules! {
     MISSING = warn "bootstrap-variable";
 }
 
-/// What cloud-init has at the top level on every data source, and Jinja's own.
-const TOP_LEVEL: &[&str] = &[
+/// The variables that cloud-init has on every provider, and Jinja's own constants.
+const KNOWN_VARIABLES: &[&str] = &[
     "ds",
     "v1",
     "local_hostname",
@@ -47,212 +49,211 @@ const TOP_LEVEL: &[&str] = &[
     "none",
 ];
 
-/// The keys of `ds.meta_data`, with underscores, where all of them are known.
-fn keys(config: &Config<'_>, stack: &Stack<'_>) -> Option<Vec<String>> {
-    let provider = config
-        .machines
-        .provider
-        .trim_end_matches("Template")
-        .trim_end_matches("Pool")
-        .trim_end_matches("Machine");
-    let own = match provider {
-        "Metal3" => "uuid name metal3_name metal3_namespace",
-        "Tinkerbell" => {
-            "hostname iqn plan facility tags public_ipv4 public_ipv6 local_ipv4 operating_system"
-        }
-        "Azure" => "imds random_seed azure_data",
-        "GCP" => "availability_zone instance_data project_data public_keys_data user_data",
-        "OpenStack" => {
-            "uuid hostname name availability_zone project_id launch_index meta keys devices random_seed admin_pass dedicated_cpus"
-        }
-        "VSphere" => "hostname network wait_on_network local_ipv4 local_ipv6 hostname_fqdn",
-        "Proxmox" => "hostname kubernetes_version provider_id proxmox_node zone",
-        "HCloud" => "network_config private_networks region availability_zone",
-        "Nutanix" => "hostname uuid",
-        _ => return None,
-    };
-    let mut keys = Vec::from_iter(
-        own.split(' ')
-            .chain(["instance_id", "local_hostname", "public_keys", "dsmode"])
-            .map(str::to_owned),
-    );
-    if provider == "Metal3" {
-        let machine = config.machines.template.as_ref()?.at("spec.template.spec");
-        machine.at("metaData").is_null().then_some(())?;
-        if let name @ [_, ..] = machine.text("dataTemplate.name").as_bytes() {
-            let data = stack.get("Metal3DataTemplate", str::from_utf8(name).ok()?)?;
-            keys.extend(
-                data_template::metadata_keys(&data).iter().map(|key| key.replace(['-', '.'], "_")),
-            );
-        }
-    }
-    Some(keys)
+/// A text that holds a Jinja tag.
+struct Tagged<'a> {
+    text: &'a Text,
+    sort: TextSort,
 }
 
-/// The sections of a configuration, in the order in which Cluster API writes them out.
-const SECTIONS: [&str; 11] = [
-    "files",
-    "clusterConfiguration",
-    "initConfiguration",
-    "joinConfiguration",
-    "bootCommands",
-    "preKubeadmCommands",
-    "postKubeadmCommands",
-    "ntp",
-    "users",
-    "diskSetup",
-    "mounts",
-];
-
-/// Those that the machines get, in their order.
-fn texts_with_tags<'a>(config: &Config<'a>) -> Vec<Field<'a>> {
-    let is_written = |section: &&str| {
-        config.is_control_plane || !["clusterConfiguration", "initConfiguration"].contains(section)
-    };
-    let sections = SECTIONS.into_iter().filter(is_written).chain(["ignition"]);
-    let texts = sections.flat_map(|section| config.spec.get(section).texts());
-    texts.filter(|text| jinja::has_tag(text.str())).collect()
+#[derive(Clone, Copy, PartialEq)]
+enum TextSort {
+    Command,
+    /// The provider runs it as a template of its own, so its tags may never reach Jinja.
+    RenderedByProvider,
+    Other,
 }
 
-pub(super) fn check(config: &Config<'_>, stack: &Stack<'_>, findings: &mut Findings) {
-    let has_instance_data =
-        |text: &str| text.split("{{").skip(1).any(|rest| is_instance_data(rest.trim_start()));
-    let texts = texts_with_tags(config);
-    if config.format == Format::Ignition {
-        for text in texts.iter().filter(|text| has_instance_data(text.str())) {
-            findings.invalid(
-                &MISSING,
-                text,
-                "has a variable of cloud-init, which Ignition does not fill in",
-            );
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
+    let runs_cloud_init =
+        subject.format() == Format::CloudConfig && !subject.machines.imitate_cloud_init();
+    if subject.format() == Format::Ignition {
+        for Tagged { text, .. } in texts_with_tags(subject) {
+            if uses_instance_data(text.as_str()) {
+                let message = "has a variable of cloud-init, which Ignition does not fill in";
+                findings.invalid(&MISSING, text, message);
+            }
+        }
+    } else if runs_cloud_init && subject.bootstrap.user_data.is_jinja_template {
+        check_encoded_files(subject, findings);
+        check_templates(subject, &texts_with_tags(subject), findings);
+    }
+}
+
+/// The texts that the machines get, in the order in which the provider writes them out.
+fn texts_with_tags<'a>(subject: &Subject<'a>) -> Vec<Tagged<'a>> {
+    let bootstrap = subject.bootstrap;
+    let mut found = Vec::new();
+    let mut add = |text: &'a Text, sort| {
+        if jinja::has_tag(text.as_str()) {
+            found.push(Tagged { text, sort });
+        }
+    };
+    for file in subject.files() {
+        let is_rendered = file.is_rendered_by_provider;
+        let sort = if is_rendered { TextSort::RenderedByProvider } else { TextSort::Other };
+        for text in [&file.path, &file.owner, &file.permissions, &file.content] {
+            add(text, sort);
         }
     }
-    if config.format != Format::CloudConfig || config.machines.imitate_cloud_init() {
-        return;
+    if let Some(kubeadm) = subject.kubeadm() {
+        let for_first_machine =
+            kubeadm.cluster.settings_with_tags.iter().chain(&kubeadm.init.settings_with_tags);
+        let for_first_machine = for_first_machine.filter(|_| subject.is_control_plane());
+        for text in for_first_machine.chain(&kubeadm.join.settings_with_tags) {
+            add(text, TextSort::Other);
+        }
     }
+    for command in bootstrap.commands.all() {
+        add(command, TextSort::Command);
+    }
+    for text in bootstrap.user_data.settings_with_tags.iter().chain(&*bootstrap.user_data.ignition)
+    {
+        add(text, TextSort::Other);
+    }
+    found
+}
+
+fn uses_instance_data(text: &str) -> bool {
+    text.split("{{").skip(1).any(|expression| is_instance_data(expression.trim_start()))
+}
+
+fn check_encoded_files(subject: &Subject<'_>, findings: &mut Findings) {
     let mut decoder = Decoder::new();
-    for file in config.files().filter(|file| file.get("encoding").is_set()) {
-        let decoded = decoder
-            .decode(file.text("content").as_bytes(), Some(file.text("encoding")))
-            .unwrap_or_default();
-        if has_instance_data(&String::from_utf8_lossy(&decoded)) {
-            findings.invalid(
-                &MISSING,
-                &file.get("content"),
-                "is encoded, so Jinja does not see its variables",
-            );
+    for file in subject.files().filter(|file| file.encoding.is_set()) {
+        let encoded = file.content.as_str().as_bytes();
+        let decoded = decoder.decode(encoded, Some(file.encoding.as_str())).unwrap_or_default();
+        if uses_instance_data(&String::from_utf8_lossy(&decoded)) {
+            let message = "is encoded, so Jinja does not see its variables";
+            findings.invalid(&MISSING, &file.content, message);
         }
     }
+}
+
+/// What holds for all of the user data, which is one template.
+struct Scope {
+    /// The keys of `ds.meta_data`, if all of them are known.
+    metadata_keys: Option<Vec<String>>,
+    /// Whether it has a `{% %}`, which may define a variable or keep an expression from running.
+    has_statements: bool,
+    /// Whether the provider puts a backslash before each double quote of a command.
+    escapes_commands: bool,
+}
+
+fn check_templates(subject: &Subject<'_>, texts: &[Tagged<'_>], findings: &mut Findings) {
     if texts.is_empty() {
         return;
     }
-    let keys = keys(config, stack);
-    let templated = Vec::from_iter(
-        config
-            .files()
-            .filter(|file| file.text("contentFormat") == "Template")
-            .map(|file| FieldPath::from(&file)),
-    );
-    // A block may open in one text and close in another.
-    let has_statements = texts.iter().any(|text| text.str().contains("{%"));
-    let is_split = has_statements
-        && Template::parse(&Vec::from_iter(texts.iter().map(Field::str)).join("\n")).is_ok();
-    // Some providers run no Jinja, and Nutanix's runs it only in some releases.
-    let provider = &config.machines.provider;
-    let runs_jinja = !provider.is_empty() && !provider.starts_with("Nutanix");
-    // Whatever lies between the two ends of such a block may be raw text.
-    let may_be_raw = is_split && texts.iter().any(|text| Template::parse(text.str()).is_err());
-    let mut found = Findings::default();
-    for text in texts
-        .iter()
-        .filter(|text| !templated.iter().any(|file| FieldPath::from(*text).starts_with(file)))
-    {
-        match Template::parse(text.str()) {
-            Ok(template) => template.expressions().for_each(|code| {
-                check_expression(code, text, keys.as_deref(), has_statements, &mut found)
-            }),
-            Err(_) if is_split => {}
-            Err(fault) => {
-                // Certain: cloud-init `cloudinit/handlers/jinja_template.py` drops all of the user
-                // data in `handle_part`.
-                found.invalid(&JINJA_SYNTAX, text, format!("must be valid Jinja: {fault}")).hint(
-                    "put other braces between {% raw %} and {% endraw %}, or encode the file",
-                );
+    let sources = Vec::from_iter(texts.iter().map(|tagged| tagged.text.as_str()));
+    let scope = Scope {
+        metadata_keys: subject.machines.metadata_keys(subject.neighbours),
+        has_statements: sources.iter().any(|source| source.contains("{%")),
+        escapes_commands: subject.bootstrap.user_data.is_pasted,
+    };
+    // A block may open in one text and close in another. What lies between them may be raw text.
+    let has_split_block = scope.has_statements
+        && Template::parse(&sources.join("\n")).is_ok()
+        && sources.iter().any(|source| Template::parse(source).is_err());
+    let is_certain = subject.machines.are_sure_to_run_jinja() && !has_split_block;
+    findings.certain_if(is_certain, |findings| {
+        for tagged in texts.iter().filter(|it| it.sort != TextSort::RenderedByProvider) {
+            match Template::parse(tagged.text.as_str()) {
+                Ok(template) => {
+                    for code in template.expressions() {
+                        check_expression(code, tagged, &scope, findings);
+                    }
+                }
+                Err(_) if has_split_block => {}
+                Err(fault) => {
+                    // Certain: cloud-init `cloudinit/handlers/jinja_template.py` drops all of the
+                    // user data in `handle_part`.
+                    findings
+                        .invalid(&JINJA_SYNTAX, tagged.text, format!("must be valid Jinja: {fault}"))
+                        .hint("put other braces between {% raw %} and {% endraw %}, or encode the file");
+                }
             }
         }
-    }
-    certainty::deny_only_if(runs_jinja && !may_be_raw, found, findings);
+    });
 }
 
-fn word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()))
-}
-
-fn check_expression(
-    code: &str,
-    field: &Field<'_>,
-    keys: Option<&[String]>,
-    has_statements: bool,
-    findings: &mut Findings,
-) {
-    let mut found = Findings::default();
-    let is_command = || FieldPath::from(field).without_indexes().to_string().ends_with("Commands");
-    let (first, _) = word(code);
-    let has_fallback = code.contains("default")
-        || code.contains(" or ")
-        || code.contains(" if ")
-        || has_statements;
-    let after = code.strip_prefix("ds.meta_data").unwrap_or_default();
-    let quoted = after
-        .strip_prefix('[')
-        .and_then(|rest| rest.split(['"', '\'']).nth(1))
-        .map(|key| (key, ""));
-    let (key, rest) = after.strip_prefix('.').map(word).or(quoted).unwrap_or_default();
-    // Inside single quotes, an escaped double quote is still a double quote.
-    let has_double_quotes = code.split('\'').step_by(2).any(|outside| outside.contains('"'));
-    let subtracted = rest.strip_prefix('-').map_or("", |rest| word(rest).0);
-    if has_double_quotes && is_command() {
+/// `code` is what stands between `{{` and `}}`.
+fn check_expression(code: &str, tagged: &Tagged<'_>, scope: &Scope, findings: &mut Findings) {
+    let field = tagged.text;
+    let lookup = KeyLookup::at_start_of(code);
+    let has_fallback = scope.has_statements || contains_any(code, &["default", " or ", " if "]);
+    let is_escaped = scope.escapes_commands && tagged.sort == TextSort::Command;
+    if is_escaped && has_double_quotes(code) {
+        let message = "may not have double quotes inside {{ }}, as Cluster API escapes them";
         // Certain: cluster-api `bootstrap/kubeadm/pkg/cloudinit/commands.go` puts a backslash,
         // which Jinja cannot read, before each in `commandsTemplate`.
-        found
-            .invalid(
-                &JINJA_SYNTAX,
-                field,
-                "may not have double quotes inside {{ }}, as Cluster API escapes them",
-            )
-            .hint("use single quotes");
-    } else if subtracted.starts_with(char::is_alphabetic) && subtracted != "ds" {
+        findings.invalid(&JINJA_SYNTAX, field, message).hint("use single quotes");
+    } else if lookup.as_ref().is_some_and(KeyLookup::is_cut_at_hyphen) {
+        let message = "has a key with a hyphen, which Jinja takes for a subtraction";
         // Certain: cloud-init `cloudinit/handlers/jinja_template.py` drops all of the user data in
         // `render_jinja_payload`, if Jinja gets as far as the subtraction.
-        found
-            .invalid(
-                &JINJA_SYNTAX,
-                field,
-                "has a key with a hyphen, which Jinja takes for a subtraction",
-            )
+        findings
+            .invalid(&JINJA_SYNTAX, field, message)
             .hint("write it with an underscore")
-            .certain_if(!has_statements && !code.contains(" if "));
-    } else if let Some(keys) = keys.filter(|keys| {
-        !key.is_empty()
-            && !rest.starts_with('(')
-            && !has_fallback
-            && !keys.contains(&key.replace(['-', '.'], "_"))
-    }) {
-        found
+            .certain_if(!scope.has_statements && !code.contains(" if "));
+    } else if let Some(keys) = &scope.metadata_keys
+        && lookup.is_some_and(|lookup| lookup.misses(keys))
+        && !has_fallback
+    {
+        findings
             .invalid(
                 &MISSING,
                 field,
                 "uses a key of ds.meta_data that these machines are not given",
             )
             .hint(format!("they have {}", keys.join(", ")));
-    } else if first.starts_with(char::is_alphabetic)
-        && !TOP_LEVEL.contains(&first)
-        && !has_fallback
-        && !code.contains('(')
-    {
-        found
+    } else if starts_with_unknown_variable(code) && !has_fallback {
+        findings
             .invalid(&MISSING, field, "has a variable that cloud-init does not know")
             .hint("put another tool's braces between {% raw %} and {% endraw %}");
     }
-    found.into_vec().into_iter().for_each(|finding| findings.push(finding));
+}
+
+/// Those between single quotes do not count, since there Jinja reads `\"` as a double quote.
+fn has_double_quotes(code: &str) -> bool {
+    let mut outside_single_quotes = code.split('\'').step_by(2);
+    outside_single_quotes.any(|part| part.contains('"'))
+}
+
+/// An expression that calls a function is left alone, since Jinja has functions of its own.
+fn starts_with_unknown_variable(code: &str) -> bool {
+    let name = leading_name(code);
+    name.starts_with(char::is_alphabetic) && !KNOWN_VARIABLES.contains(&name) && !code.contains('(')
+}
+
+fn leading_name(code: &str) -> &str {
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
+}
+
+/// `ds.meta_data.KEY` or `ds.meta_data['KEY']`.
+struct KeyLookup<'a> {
+    key: &'a str,
+    /// The code after a key that is written without quotes.
+    after: &'a str,
+}
+
+impl<'a> KeyLookup<'a> {
+    fn at_start_of(code: &'a str) -> Option<Self> {
+        let access = code.strip_prefix("ds.meta_data")?;
+        if let Some(rest) = access.strip_prefix('.') {
+            let key = leading_name(rest);
+            return Some(Self { key, after: rest.strip_prefix(key)? });
+        }
+        let key = access.strip_prefix('[')?.split(['"', '\'']).nth(1)?;
+        Some(Self { key, after: "" })
+    }
+
+    /// Whether a hyphen and a word follow the key. Subtracting another key may be meant.
+    fn is_cut_at_hyphen(&self) -> bool {
+        let subtracted = self.after.strip_prefix('-').map_or("", leading_name);
+        subtracted.starts_with(char::is_alphabetic) && subtracted != "ds"
+    }
+
+    fn misses(&self, keys: &[String]) -> bool {
+        let is_method = self.after.starts_with('(');
+        !self.key.is_empty() && !is_method && !keys.contains(&spelt_for_jinja(self.key))
+    }
 }

@@ -1,153 +1,168 @@
-//! kube-vip's static pod, which raises the control plane's address.
+//! kube-vip's static pod, which gives one machine of the control plane the endpoint's address.
 
 use std::net::IpAddr;
 
+use semver::Version;
 use serde_json::Value;
 
-use super::Config;
-use crate::kinds::cluster_api::version;
-use crate::policy::{Field, Findings, Json, rules};
+use super::subject::Subject;
+use crate::model::Text;
+use crate::model::bootstrap::{Bootstrap, Format};
+use crate::policy::{Findings, Json, rules};
 use crate::syntax::document;
 
 rules! {
-    /// kube-vip cannot raise the endpoint, so `kubeadm init` times out. From v1.29 on, admin.conf
-    /// has no rights until the first machine is up, which needs super-admin.conf.
-    KUBE_VIP = warn "kube-vip";
+    /// With this manifest kube-vip cannot serve the endpoint's address, so the first machine of the
+    /// control plane times out.
+    MANIFEST = warn "kube-vip";
+    /// From v1.29 on, admin.conf has no rights until the first machine is up. kube-vip then cannot
+    /// elect a leader, and `kubeadm init` times out. It needs super-admin.conf on that machine.
+    CREDENTIALS = warn "kube-vip-credentials" in "kube-vip";
 }
 
-pub(crate) struct KubeVip<'a> {
-    content: Field<'a>,
+/// The most files that are parsed in search of the manifest.
+const MOST_CANDIDATES: usize = 4;
+const FIRST_WITH_SUPER_ADMIN: u64 = 29;
+
+/// An environment variable that kube-vip no longer reads under its old name.
+struct Renamed {
+    old: &'static str,
+    new: &'static str,
+    since: Version,
+}
+
+/// Source: kube-vip's `pkg/kubevip/config_envvar.go` in v0.8.10 and v0.9.0. Confirmed on 2027-01-02.
+const RENAMED_VARIABLES: [Renamed; 1] =
+    [Renamed { old: "vip_cidr", new: "vip_subnet", since: Version::new(0, 9, 0) }];
+
+pub(in crate::kinds::cluster_api) struct KubeVip<'a> {
+    /// The file that holds the manifest.
+    content: &'a Text,
     pod: Value,
 }
 
-/// The port on which the first API server listens.
-pub(crate) fn bind_port(config: &Field<'_>) -> i64 {
-    config
-        .get("initConfiguration.localAPIEndpoint.bindPort")
-        .int()
-        .filter(|port| *port != 0)
-        .unwrap_or(6443)
-}
-
 impl<'a> KubeVip<'a> {
-    pub(crate) fn find(config: &Field<'a>) -> Option<Self> {
-        let contents = config.get("files").items().map(|file| file.get("content"));
-        contents
-            .filter(|content| content.str().contains("kube-vip") && content.str().contains("Pod"))
-            .take(4)
-            .find_map(|content| {
-                let pod = document::parse(content.str()).into_iter().next()?.ok()?.value;
-                Some(Self { content, pod }).filter(|found| {
-                    found.pod.text("kind") == "Pod"
-                        && found.container().text("image").contains("kube-vip")
-                })
-            })
+    pub(in crate::kinds::cluster_api) fn find(bootstrap: &'a Bootstrap) -> Option<Self> {
+        let looks_like_it =
+            |text: &&Text| ["kube-vip", "Pod"].iter().all(|it| text.as_str().contains(it));
+        let contents = bootstrap.files.iter().map(|file| &file.content);
+        contents.filter(looks_like_it).take(MOST_CANDIDATES).find_map(Self::parse)
+    }
+
+    fn parse(content: &'a Text) -> Option<Self> {
+        let pod = document::parse(content.as_str()).into_iter().next()?.ok()?.value;
+        let found = Self { content, pod };
+        (found.pod.text("kind") == "Pod" && found.image().contains("kube-vip")).then_some(found)
     }
 
     fn container(&self) -> &Value {
         self.pod.list("spec.containers").first().unwrap_or(&Value::Null)
     }
 
-    fn variable(&self, name: &str) -> &str {
-        self.container()
-            .list("env")
-            .iter()
-            .rfind(|variable| variable.text("name") == name)
-            .map_or("", |variable| variable.text("value"))
+    fn image(&self) -> &str {
+        self.container().text("image")
     }
 
-    pub(crate) fn is_on(&self, name: &str) -> bool {
+    /// The release in the image's tag. A pre-release counts as the release that it leads to.
+    fn release(&self) -> Option<Version> {
+        let tag = self.image().rsplit(':').next()?;
+        let Version { major, minor, patch, .. } = tag.trim_start_matches('v').parse().ok()?;
+        Some(Version::new(major, minor, patch))
+    }
+
+    /// The value of an environment variable. It is empty if there is none.
+    fn variable(&self, name: &str) -> &str {
+        let variable = self.container().list("env").iter().rfind(|it| it.text("name") == name);
+        variable.map_or("", |variable| variable.text("value"))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        !self.variable(name).is_empty()
+    }
+
+    fn is_on(&self, name: &str) -> bool {
         self.variable(name).eq_ignore_ascii_case("true")
     }
 
-    pub(crate) fn serves_api(&self) -> bool {
+    pub(in crate::kinds::cluster_api) fn serves_api(&self) -> bool {
         self.is_on("cp_enable")
     }
 
-    pub(crate) fn address(&self) -> Option<IpAddr> {
+    /// Whether it forwards the endpoint's port to the API servers.
+    pub(in crate::kinds::cluster_api) fn balances_load(&self) -> bool {
+        self.is_on("lb_enable")
+    }
+
+    pub(in crate::kinds::cluster_api) fn address(&self) -> Option<IpAddr> {
         self.variable("address").parse().or(self.variable("vip_address").parse()).ok()
     }
 }
 
-pub(super) fn check(config: &Config<'_>, is_update: bool, findings: &mut Findings) {
-    let Some(vip) = KubeVip::find(config.spec) else { return };
-    let mut report = |message: &str| _ = findings.invalid(&KUBE_VIP, &vip.content, message);
-    let uses_admin = vip
-        .pod
-        .list("spec.volumes")
-        .iter()
-        .any(|volume| volume.text("hostPath.path") == "/etc/kubernetes/admin.conf");
-    let elects = vip.is_on("vip_leaderelection") || !vip.is_on("bgp_enable");
-    let has_script = config
-        .files()
-        .any(|file| file.text("path").contains("kube-vip") && file.text("path").ends_with(".sh"));
+pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
+    let Some(kube_vip) = KubeVip::find(subject.bootstrap) else { return };
+    check_credentials(subject, &kube_vip, findings);
+    check_pod(&kube_vip, findings);
+    check_port(subject, &kube_vip, findings);
+    check_interface(subject, &kube_vip, findings);
+}
+
+fn check_credentials(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &mut Findings) {
+    let mut volumes = kube_vip.pod.list("spec.volumes").iter();
+    let uses_admin = volumes.any(|it| it.text("hostPath.path") == "/etc/kubernetes/admin.conf");
+    let elects_leader = kube_vip.is_on("vip_leaderelection") || !kube_vip.is_on("bgp_enable");
     // A cluster that is running has no first machine to come.
-    if uses_admin
-        && elects
-        && config.machines.minor >= Some(29)
-        && !is_update
-        && !has_script
-        && !config.written.contains("super-admin")
-    {
-        report(
-            "mounts admin.conf, which has no rights during kubeadm init; switch the first machine to super-admin.conf",
-        );
+    let admin_lacks_rights = subject.minor() >= Some(FIRST_WITH_SUPER_ADMIN) && !subject.is_update;
+    let is_its_script = |path: &str| path.contains("kube-vip") && path.ends_with(".sh");
+    let may_be_switched = subject.scripts.mention("super-admin")
+        || subject.files().any(|file| is_its_script(file.path.as_str()));
+    if uses_admin && elects_leader && admin_lacks_rights && !may_be_switched {
+        let message = "mounts admin.conf, which has no rights during kubeadm init";
+        findings
+            .invalid(&CREDENTIALS, kube_vip.content, message)
+            .hint("switch the first machine to super-admin.conf");
     }
-    if !vip.pod.flag("spec.hostNetwork") {
-        report("needs hostNetwork: true");
+}
+
+fn check_pod(kube_vip: &KubeVip<'_>, findings: &mut Findings) {
+    if !kube_vip.pod.flag("spec.hostNetwork") {
+        findings.invalid(&MANIFEST, kube_vip.content, "needs hostNetwork: true");
     }
-    if vip.container().list("args") == ["manager"]
-        && !vip.serves_api()
-        && !vip.is_on("svc_enable")
-        && vip.container().at("envFrom").is_null()
-    {
-        report("enables neither cp_enable nor svc_enable");
+    let container = kube_vip.container();
+    let are_settings_in_view =
+        container.list("args") == ["manager"] && container.at("envFrom").is_null();
+    if are_settings_in_view && !kube_vip.serves_api() && !kube_vip.is_on("svc_enable") {
+        findings.invalid(&MANIFEST, kube_vip.content, "enables neither cp_enable nor svc_enable");
     }
-    let is_forwarded = vip.is_on("lb_enable") || !vip.variable("kubernetes_addr").is_empty();
-    if vip.serves_api()
-        && !is_forwarded
-        && !config.is_patched
-        && vip.variable("port").parse().is_ok_and(|port: i64| port != bind_port(config.spec))
-    {
-        report("has a port on which the API server does not listen; see localAPIEndpoint.bindPort");
+    for Renamed { old, new, since } in &RENAMED_VARIABLES {
+        let is_renamed = kube_vip.release().is_some_and(|release| release >= *since);
+        if is_renamed && kube_vip.has(old) && !kube_vip.has(new) {
+            let message = format!("sets {old}, which is called {new} from v{since} on");
+            findings.invalid(&MANIFEST, kube_vip.content, message);
+        }
     }
-    let release = vip
-        .container()
-        .text("image")
-        .rsplit(':')
-        .next()
-        .and_then(version::parse)
-        .map(|it| (it.major, it.minor, it.patch));
-    if matches!(release, Some((0, 8, 1 | 2)))
-        && vip.is_on("bgp_enable")
-        && vip.variable("vip_cidr").is_empty()
-    {
-        report("needs vip_cidr for BGP in this release");
-    } else if release >= Some((0, 9, 0))
-        && !vip.variable("vip_cidr").is_empty()
-        && vip.variable("vip_subnet").is_empty()
-    {
-        report("sets vip_cidr, which is called vip_subnet from v0.9 on");
+}
+
+fn check_port(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &mut Findings) {
+    let Ok(port) = kube_vip.variable("port").parse::<i64>() else { return };
+    let is_forwarded = kube_vip.balances_load() || kube_vip.has("kubernetes_addr");
+    let listening = subject.bootstrap.api_server_port();
+    if kube_vip.serves_api() && port != listening && !is_forwarded && !subject.is_patched() {
+        let message = format!("has another port than {listening}, on which the API server listens");
+        findings.invalid(&MANIFEST, kube_vip.content, message);
     }
-    let devices = config
-        .machines
-        .template
-        .as_ref()
-        .filter(|it| it.text("kind") == "VSphereMachineTemplate")
-        .map_or(&[][..], |it| it.list("spec.template.spec.network.devices"));
-    let (interface, mut names) = (vip.variable("vip_interface"), devices.iter().enumerate());
-    let is_device = |(index, device): (usize, &Value)| {
-        interface == device.text("deviceName")
-            || device.text("deviceName").is_empty() && interface == format!("eth{index}")
-    };
-    if !devices.is_empty()
-        && interface.starts_with('e')
-        && !interface.contains('.')
-        && config.format == super::Format::CloudConfig
-        && !names.any(is_device)
-    {
-        report(
-            "names an interface that the machine lacks; vSphere's provider calls them eth0, eth1 and so on",
-        );
+}
+
+fn check_interface(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &mut Findings) {
+    let Some(template) = &subject.machines.template else { return };
+    let names = &template.interface_names;
+    // It is cloud-init that gives the interfaces these names.
+    let are_names_known = !names.is_empty() && subject.format() == Format::CloudConfig;
+    let wanted = kube_vip.variable("vip_interface");
+    // A bond, a bridge or a VLAN may be made later, so only names such as `ens192` are judged.
+    let is_ethernet = wanted.starts_with('e') && !wanted.contains('.');
+    if are_names_known && is_ethernet && !names.iter().any(|name| name == wanted) {
+        findings
+            .invalid(&MANIFEST, kube_vip.content, "names an interface that the machines lack")
+            .hint(format!("they have {}", names.join(", ")));
     }
 }

@@ -1,4 +1,7 @@
+mod checks;
 mod denials;
+#[cfg(feature = "kubeadm-tests")]
+mod oracle;
 
 use serde_json::{Value, json};
 
@@ -29,11 +32,11 @@ fn flags_and_gates_are_judged_by_their_release() {
         ("feature-gates", "BrandNew=true,${MORE}", 40, ""),
         ("feature-gates", "SidecarContainers", 32, "deny kubernetes-feature-gate"),
         ("cloud-provider", "aws", 26, ""),
-        ("cloud-provider", "aws", 27, "deny kubernetes-flag-value"),
+        ("cloud-provider", "aws", 27, "deny kubernetes-cloud-provider"),
         ("node-labels", "a=b, c=d", 33, "deny kubernetes-flag-value"),
         ("node-labels", "a={{ v1.region }},node.kubernetes.io/pool=b", 33, ""),
         ("node-labels", "a={{ v1.region }},kubernetes.io/role=b", 33, "deny kubelet-label"),
-        ("image-gc-high-threshold", "80", 33, "deny kubernetes-flag-value"),
+        ("image-gc-high-threshold", "80", 33, "deny kubernetes-flag-combination"),
         ("image-gc-high-threshold", "81", 33, ""),
     ] {
         let found = rules(
@@ -56,8 +59,8 @@ fn text_is_read_as_cluster_api_and_jinja_will() {
         ("{{ ansible_host }}", "true", "warn bootstrap-variable"),
         ("  banner\nend", "true", "deny bootstrap-yaml"),
         ("  all\n  indented", "true", ""),
-        ("", "source /etc/profile", "warn bootstrap-command"),
-        ("", "/opt/run", "warn bootstrap-command"),
+        ("", "source /etc/profile", "warn bootstrap-command-bash"),
+        ("", "/opt/run", "warn bootstrap-command-permissions"),
         ("", "sh /opt/run", ""),
     ] {
         let config = json!({"files": [{"path": "/opt/run", "content": content}], "preKubeadmCommands": [command]});
@@ -70,83 +73,37 @@ fn text_is_read_as_cluster_api_and_jinja_will() {
     }
 }
 
-#[cfg(feature = "kubeadm-tests")]
 #[test]
-fn kubeadm_refuses_the_same_settings() {
-    use std::process::Command;
+fn a_released_name_waives_each_of_its_rules_and_a_narrow_one_only_its_own() {
+    let waiving = |name: &str| {
+        let cluster =
+            json!({"controlPlaneEndpoint": "https://a", "apiServer": {"certSANs": ["a_b"]}});
+        let found = findings(&json!({
+            "KubeadmControlPlane metadata.annotations": {"nodegate.io/waive": name},
+            "KubeadmControlPlane spec.kubeadmConfigSpec.clusterConfiguration": cluster,
+        }));
+        found.iter().filter(|line| line.starts_with("deny")).count()
+    };
+    assert_eq!(["", "kubeadm-endpoint", "kubeadm-setting"].map(waiving), [2, 1, 0]);
+}
 
-    let kubeadm =
-        std::env::var("NODEGATE_TEST_KUBEADM").expect("NODEGATE_TEST_KUBEADM must name kubeadm");
-    let version = Command::new(&kubeadm).args(["version", "-oshort"]).output().unwrap().stdout;
-    let version = String::from_utf8(version).unwrap();
-    let (cluster, init) = ("clusterConfiguration", "initConfiguration.nodeRegistration");
-    let mut refused = 0;
-    for (section, path, values) in [
-        (
-            cluster,
-            "apiServer.certSANs",
-            json!([
-                ["a.example.test"],
-                ["*.example.test"],
-                ["2001:db8::1"],
-                ["a.example.test:6443"],
-                ["https://a"],
-                ["a_b"],
-                ["192.0.2.0/24"]
-            ]),
-        ),
-        (
-            cluster,
-            "featureGates",
-            json!([{"RootlessControlPlane": true}, {"IPv6DualStack": true}, {"SidecarContainers": true}]),
-        ),
-        (
-            cluster,
-            "imageRepository",
-            json!([
-                "registry.example.test/k8s",
-                "https://registry.example.test",
-                "registry.example.test/"
-            ]),
-        ),
-        (
-            cluster,
-            "controlPlaneEndpoint",
-            json!(["a.example.test:6443", "https://a.example.test:6443"]),
-        ),
-        (init, "criSocket", json!(["unix:///run/a.sock", "/run/a.sock", "tcp://localhost:1"])),
-        (init, "name", json!(["node-1", "node_1", "node 1"])),
-    ] {
-        for value in values.as_array().unwrap() {
-            let (kind, written) = if section == cluster {
-                ("ClusterConfiguration", path.to_owned())
-            } else {
-                ("InitConfiguration", format!("nodeRegistration.{path}"))
-            };
-            let mut documents = ["InitConfiguration", "ClusterConfiguration"]
-                .map(|kind| json!({"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": kind}));
-            // Or kubeadm would look both up.
-            documents[0]["localAPIEndpoint"] = json!({"advertiseAddress": "192.0.2.1"});
-            documents[1]["kubernetesVersion"] = json!(version.trim());
-            json_patch::merge(
-                documents.iter_mut().find(|it| it["kind"] == kind).unwrap(),
-                &nested(&written, value.clone()),
-            );
-            let file = tempfile::NamedTempFile::new().unwrap();
-            std::fs::write(&file, format!("{}\n---\n{}", documents[0], documents[1])).unwrap();
-            let theirs = Command::new(&kubeadm)
-                .args(["config", "validate", "--config"])
-                .arg(file.path())
-                .output()
-                .unwrap();
-            let ours = rules(version.trim(), &format!("{section}.{path}"), value.clone());
-            assert_eq!(
-                ours.iter().any(|rule| rule.starts_with("deny")),
-                !theirs.status.success(),
-                "{path}: {value}: {ours:?} {theirs:?}"
-            );
-            refused += usize::from(!theirs.status.success());
-        }
-    }
-    assert!(refused > 8);
+#[test]
+fn workers_are_compared_with_their_clusters_first_machine() {
+    let external = json!({"cloud-provider": "external"});
+    let node = json!({"nodeRegistration": {"kubeletExtraArgs": external}});
+    let config = json!({"initConfiguration": node, "joinConfiguration": node});
+    let field = "spec.template.spec.joinConfiguration.nodeRegistration.kubeletExtraArgs";
+    let mut edits = json!({"KubeadmControlPlane spec.kubeadmConfigSpec": config});
+    assert_eq!(findings(&edits), [format!("warn kubelet-uneven {field}")]);
+    edits[format!("KubeadmConfigTemplate {field}")] = external;
+    assert_eq!(findings(&edits), [""; 0]);
+}
+
+#[test]
+fn a_metadata_key_is_not_missed_if_the_template_may_add_it() {
+    let name = "spec.template.spec.joinConfiguration.nodeRegistration.name";
+    let mut edits = json!({format!("KubeadmConfigTemplate {name}"): "{{ ds.meta_data.rack }}"});
+    assert_eq!(findings(&edits), [format!("warn bootstrap-variable {name}")]);
+    edits["Metal3MachineTemplate spec.template.spec.metaData"] = json!({"name": "own"});
+    assert!(!findings(&edits).concat().contains("bootstrap-variable"));
 }

@@ -99,8 +99,8 @@ fn volumes_are_read_as_kubeadm_and_the_kubelet_read_them() {
     };
     assert_eq!(mounted(&[("a", "/etc/b")]), "deny kubeadm-volume");
     assert_eq!(mounted(&[("a", "etc/a")]), "");
-    assert_eq!(mounted(&[("a", "/etc/a"), ("b", "/etc/a")]), "deny kubeadm-volume");
-    assert_eq!(mounted(&[("a", "/etc/a"), ("b", "/etc/a/")]), "warn kubeadm-volume");
+    assert_eq!(mounted(&[("a", "/etc/a"), ("b", "/etc/a")]), "deny kubeadm-volume-entry");
+    assert_eq!(mounted(&[("a", "/etc/a"), ("b", "/etc/a/")]), "warn kubeadm-volume-entry");
     let etcd = json!({"caFile": "/etc/b/ca", "certFile": "/etc/a/cert", "keyFile": "/etc/a/key"});
     assert_eq!(with(nested("etcd.external", etcd)), "");
 }
@@ -135,7 +135,7 @@ fn a_kubelet_gets_its_flags_through_systemd() {
         ("node-labels", "\"node-role.kubernetes.io/gpu\"", label),
         ("node-labels", "a=b/c", label),
         ("register-with-taints", "a:NoSchedule-", ""),
-        ("register-with-taints", "a=b", label),
+        ("register-with-taints", "a=b", "deny kubelet-taint"),
         ("cgroup-driver", "Systemd", "warn kubernetes-flag-value"),
         ("cpu-manager-policy", "Static", value),
         ("node-labels=a", "b", "warn kubernetes-flag"),
@@ -145,20 +145,25 @@ fn a_kubelet_gets_its_flags_through_systemd() {
     }
     let unused = json!({"memory-manager-policy": "static", "feature-gates": "MemoryManager=false"});
     flags_get("warn kubernetes-flag-value", 30, KUBELET, unused);
-    flags_get("warn kubernetes-flag-value", 29, KUBELET, json!({"cloud-provider": "azure"}));
-    flags_get(value, 29, CONTROLLERS, json!({"cloud-provider": "azure"}));
-    flags_get(value, 30, KUBELET, json!({"cloud-provider": "azure"}));
+    flags_get("warn kubernetes-cloud-provider", 29, KUBELET, json!({"cloud-provider": "azure"}));
+    flags_get(
+        "deny kubernetes-cloud-provider",
+        29,
+        CONTROLLERS,
+        json!({"cloud-provider": "azure"}),
+    );
+    flags_get("deny kubernetes-cloud-provider", 30, KUBELET, json!({"cloud-provider": "azure"}));
 }
 
 #[test]
 fn one_image_threshold_is_denied_only_against_a_known_default() {
     let high = nested(KUBELET, json!({"image-gc-high-threshold": "70"}));
-    assert_eq!(for_workers(high.clone()), "deny kubernetes-flag-value");
+    assert_eq!(for_workers(high.clone()), "deny kubernetes-flag-combination");
     let edits = json!({
         "KubeadmConfigTemplate spec.template.spec": high,
         "KubeadmControlPlane spec.kubeadmConfigSpec.preKubeadmCommands": ["publish imageGCLowThresholdPercent=60"],
     });
-    assert_eq!(verdicts(&findings(&edits)), "warn kubernetes-flag-value");
+    assert_eq!(verdicts(&findings(&edits)), "warn kubernetes-flag-combination");
 }
 
 #[test]
@@ -176,15 +181,15 @@ fn a_release_is_certain_to_lack_only_what_it_has_dropped() {
 
 #[test]
 fn flags_conflict_only_where_both_take_effect() {
-    let (deny, warn) = ("deny kubernetes-flag-value", "warn kubernetes-flag-value");
+    let (deny, warn) = ("deny kubernetes-flag-combination", "warn kubernetes-flag-combination");
     let suites = json!({"tls-cipher-suites": "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"});
-    flags_get(deny, 33, API_SERVER, suites.clone());
+    flags_get("deny kubernetes-tls", 33, API_SERVER, suites.clone());
     flags_get("", 33, API_SERVER, merged(suites, json!({"disable-http2-serving": "true"})));
 
     flags_get("", 33, API_SERVER, json!({"oidc-issuer-url": "${ISSUER:=}"}));
     let issuer = |url| json!({"oidc-issuer-url": url, "oidc-client-id": "a"});
     flags_get("", 33, API_SERVER, issuer("HTTPS://id.example.test"));
-    flags_get(deny, 33, API_SERVER, issuer("http://id.example.test"));
+    flags_get("deny kubernetes-flag-value", 33, API_SERVER, issuer("http://id.example.test"));
 
     let masks = json!({"node-cidr-mask-size": "24", "node-cidr-mask-size-ipv4": "24"});
     let allocating = merged(masks.clone(), json!({"allocate-node-cidrs": "true"}));
@@ -203,7 +208,7 @@ fn what_only_kubeadm_init_refuses_does_not_stop_a_running_cluster() {
             json!({"EtcdLearnerMode": true}),
             "kubernetes-feature-gate",
         ),
-        ("clusterConfiguration.apiServer.certSANs", json!(["a_b"]), "kubeadm-setting"),
+        ("clusterConfiguration.apiServer.certSANs", json!(["a_b"]), "kubeadm-certificate-name"),
         ("clusterConfiguration.dns.imageRepository", json!("a.example.test/"), "kubeadm-registry"),
     ] {
         assert_eq!(created(nested(path, value.clone())), format!("deny {rule}"));
@@ -257,19 +262,19 @@ fn a_template_is_not_denied_for_what_its_class_may_replace() {
     };
     let named =
         || template(nested("clusterConfiguration.apiServer.certSANs", json!(["TO_DO"]))).in_file();
-    assert_eq!(judged(named()), "warn kubeadm-setting");
+    assert_eq!(judged(named()), "warn kubeadm-certificate-name");
     assert_eq!(
         judged(named().with(class("clusterConfiguration/apiServer"))),
-        "warn kubeadm-setting"
+        "warn kubeadm-certificate-name"
     );
-    assert_eq!(judged(named().with(class("files"))), "deny kubeadm-setting");
+    assert_eq!(judged(named().with(class("files"))), "deny kubeadm-certificate-name");
 
     let both = |local| {
         let etcd = json!({"local": local, "external": {"endpoints": ["http://192.0.2.1"]}});
         judged(template(nested("clusterConfiguration.etcd", etcd)))
     };
-    assert_eq!(both(json!({"dataDir": "/a"})), "deny kubeadm-setting");
-    assert_eq!(both(json!({})), "warn kubeadm-setting");
+    assert_eq!(both(json!({"dataDir": "/a"})), "deny kubeadm-etcd");
+    assert_eq!(both(json!({})), "warn kubeadm-etcd");
 }
 
 #[test]
@@ -277,7 +282,7 @@ fn kubeadm_takes_these_settings() {
     let ignoring = |phase: &str, names: Value| {
         for_workers(nested(&format!("{phase}.nodeRegistration.ignorePreflightErrors"), names))
     };
-    assert_eq!(ignoring("joinConfiguration", json!(["all", "Swap"])), "deny kubeadm-setting");
+    assert_eq!(ignoring("joinConfiguration", json!(["all", "Swap"])), "deny kubeadm-preflight");
     assert_eq!(ignoring("joinConfiguration", json!(["all", "All"])), "");
     assert_eq!(ignoring("initConfiguration", json!(["all", "Swap"])), "");
     assert_eq!(created(nested("joinConfiguration.nodeRegistration.name", json!("a\n"))), "");
@@ -286,7 +291,7 @@ fn kubeadm_takes_these_settings() {
 
     let joining =
         json!({"KubeadmConfigTemplate spec.template.spec.joinConfiguration.controlPlane": {}});
-    assert_eq!(verdicts(&findings(&joining)), "deny kubeadm-setting");
+    assert_eq!(verdicts(&findings(&joining)), "deny kubeadm-worker");
     let label = json!({"MachineDeployment spec.template.metadata.labels": {"cluster.x-k8s.io/control-plane": ""}});
     assert_eq!(verdicts(&findings(&merged(joining, label))), "");
 }
@@ -296,12 +301,12 @@ fn a_workers_taints_become_one_flag() {
     let node = |taint: Value| nested("joinConfiguration.nodeRegistration.taints", json!([taint]));
     let joined = node(json!({"key": "pool=gpu", "effect": "NoSchedule"}));
     assert_eq!(for_workers(joined.clone()), "");
-    assert_eq!(created(joined), "deny kubelet-label");
+    assert_eq!(created(joined), "deny kubelet-taint");
     let misspelt = node(json!({"key": "pool", "effect": "noschedule"}));
-    assert_eq!(for_workers(misspelt.clone()), "deny kubelet-registration");
+    assert_eq!(for_workers(misspelt.clone()), "deny kubelet-taint-effect");
     let replaced =
         merged(misspelt, nested(KUBELET, json!({"register-with-taints": "a:NoExecute"})));
-    assert_eq!(for_workers(replaced), "warn kubelet-registration");
+    assert_eq!(for_workers(replaced), "warn kubelet-taint-effect");
 }
 
 #[test]
