@@ -30,7 +30,9 @@ rules! {
 /// very long, so their items are read one at a time.
 pub(crate) fn check_object(object: &Value, templating: Templating, findings: &mut Findings) {
     let spec = Cursor::new(object).at("spec");
-    files::check(spec.at("files").items().map(|it| cloud_init::file(&it)), templating, findings);
+    let listed_files = spec.at("files");
+    let listed_files = listed_files.items().map(|it| cloud_init::file(&it));
+    files::check(listed_files, files::NoContent::MayBeForgotten, templating, findings);
     users::check(spec.at("users").items().map(|it| cloud_init::user(&it)), templating, findings);
     check_time_servers(&spec.at("ntp.servers").texts(), templating, findings);
 }

@@ -42,8 +42,17 @@ rules! {
 const DEFAULT_MODE: u32 = 0o644;
 const OTHERS_READ: u32 = 0o004;
 
+/// What it means that a file has neither a content nor a Secret.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum NoContent {
+    MayBeForgotten,
+    /// The object's controller drops an empty content when it stores the object.
+    MeansEmpty,
+}
+
 pub(crate) fn check(
     files: impl IntoIterator<Item = impl Borrow<File>>,
+    no_content: NoContent,
     templating: Templating,
     findings: &mut Findings,
 ) {
@@ -67,7 +76,7 @@ pub(crate) fn check(
                 .invalid(&FILE_OWNER, &file.owner, "must be USER or USER:GROUP")
                 .showing(file.owner.as_str());
         }
-        check_source(file, findings);
+        check_source(file, no_content, findings);
         let content = check_encoding(file, templating, &mut decoder, findings);
         if templating.can_judge(&file.permissions) {
             check_permissions(&file.permissions, &content, findings);
@@ -97,7 +106,7 @@ fn check_path(field: &Text, findings: &mut Findings) {
     finding.showing(path);
 }
 
-fn check_source(file: &File, findings: &mut Findings) {
+fn check_source(file: &File, no_content: NoContent, findings: &mut Findings) {
     let has_secret = file.content_from_secret.is_written();
     if has_secret && !file.content.as_str().is_empty() {
         // Certain: cluster-api `bootstrap/kubeadm/webhooks/admission/kubeadmconfig.go` refuses
@@ -107,7 +116,7 @@ fn check_source(file: &File, findings: &mut Findings) {
             &file.content_from_secret,
             "may not be set beside content",
         );
-    } else if !has_secret && !file.content.is_written() {
+    } else if !has_secret && !file.content.is_written() && no_content == NoContent::MayBeForgotten {
         findings
             .required(&FILE_EMPTY, &file.content, "should be set, unless contentFrom is")
             .hint(r#"for an empty file, write content: """#);

@@ -104,7 +104,7 @@
 - finds: warn user-password-hash users[0].passwd
   says: a hash
   bad: {users: [{name: a, passwd: a, lockPassword: false}]}
-  mend: {users: [{name: a, passwd: "*", lockPassword: false}]}
+  mend: {users: [{name: a, passwd: $1$salt$aaaaaaaaaaaaaaaaaaaaaa, lockPassword: false}]}
 - finds: warn user-password-locked users[0].passwd
   says: locked
   bad: {users: [{name: a, passwd: "${HASH}"}]}
