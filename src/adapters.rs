@@ -6,6 +6,7 @@
 
 mod aws;
 mod azure;
+pub(crate) mod cloud_init;
 mod cluster_api;
 mod common;
 mod contract;

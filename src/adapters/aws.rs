@@ -16,7 +16,11 @@ pub(super) static PROVIDER: Provider = Provider {
         // Source: cluster-api-provider-aws `controllers/awsmachine_controller.go` hands on the
         // bootstrap data, or a script that fetches it, in `resolveUserData`. The keys are those of
         // EC2's metadata service, which no source lists.
-        first_boot: FirstBoot::Image { runs_jinja: true, metadata_keys: None },
+        first_boot: FirstBoot::Image {
+            runs_jinja: true,
+            metadata_keys: None,
+            template_adds_keys: false,
+        },
         // Source: cluster-api-provider-aws `controllers/awsmachinetemplate_controller.go` sets the
         // capacity in `Reconcile`.
         reports_node_size: Some(true),
@@ -67,6 +71,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     let name = if id.is_set() { id } else { base_system };
     MachineTemplate {
         image: Image::named([name.as_str()]),
+        interface_names: Vec::new(),
         servers: None,
         address_pools: Vec::new(),
         machine_data: None,

@@ -15,6 +15,7 @@ pub(super) static PROVIDER: Provider = Provider {
         first_boot: FirstBoot::Image {
             runs_jinja: true,
             metadata_keys: Some(&["imds", "random_seed", "azure_data"]),
+            template_adds_keys: false,
         },
         // Source: cluster-api-provider-azure `controllers/azuremachinetemplate_controller.go` sets
         // the capacity in `reconcileNormal`.

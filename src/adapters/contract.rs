@@ -144,6 +144,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     gather_pools(&machine, &mut address_pools);
     MachineTemplate {
         image: image(&machine),
+        interface_names: Vec::new(),
         servers: None,
         address_pools,
         machine_data: None,

@@ -19,6 +19,7 @@ pub(super) static PROVIDER: Provider = Provider {
                 "project_data",
                 "public_keys_data",
             ]),
+            template_adds_keys: false,
         },
         // Source: cluster-api-provider-gcp `api/v1beta1/gcpmachinetemplate_types.go` has no status
         // in `GCPMachineTemplate`, in any release.

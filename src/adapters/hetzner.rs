@@ -15,6 +15,7 @@ pub(super) static PROVIDER: Provider = Provider {
         first_boot: FirstBoot::Image {
             runs_jinja: true,
             metadata_keys: Some(&["network_config", "private_networks"]),
+            template_adds_keys: false,
         },
         // Source: cluster-api-provider-hetzner
         // `pkg/services/hcloud/machinetemplate/machinetemplate.go` sets the capacity in

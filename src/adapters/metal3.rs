@@ -28,6 +28,7 @@ pub(super) static PROVIDER: Provider = Provider {
         // unchanged, and sets these keys, in `getConfigDrive`.
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: true,
             metadata_keys: Some(&["uuid", "name", "metal3_name", "metal3_namespace"]),
         },
         // Source: cluster-api-provider-metal3 `api/v1beta2/metal3machinetemplate_types.go` has no
@@ -142,6 +143,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
         common::reference_in(&data.at("namespace"), &data.at("name"), DATA_TEMPLATE.resource.kind);
     MachineTemplate {
         image: Image::named([machine.at("image.url").text().as_str()]),
+        interface_names: Vec::new(),
         servers: Some(ServerSelector {
             stock: Stock::Hosts(host_selector(&selector)),
             has_placeholder: selector.every_text().iter().any(Text::has_placeholder),

@@ -13,6 +13,7 @@ pub(super) static PROVIDER: Provider = Provider {
         first_boot: FirstBoot::Image {
             runs_jinja: false,
             metadata_keys: Some(&["hostname", "uuid"]),
+            template_adds_keys: false,
         },
         // Source: cluster-api-provider-nutanix `controllers/nutanixmachinetemplate_controller.go`
         // sets the capacity in `Reconcile`.

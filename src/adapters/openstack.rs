@@ -28,6 +28,7 @@ pub(super) static PROVIDER: Provider = Provider {
                 "admin_pass",
                 "dedicated_cpus",
             ]),
+            template_adds_keys: false,
         },
         // Source: cluster-api-provider-openstack
         // `controllers/openstackmachinetemplate_controller.go` sets the capacity in

@@ -25,6 +25,7 @@ pub(super) static PROVIDER: Provider = Provider {
         first_boot: FirstBoot::Image {
             runs_jinja: true,
             metadata_keys: Some(&["hostname", "kubernetes_version", "provider_id"]),
+            template_adds_keys: false,
         },
         // Source: cluster-api-provider-proxmox `api/v1alpha2/proxmoxmachinetemplate_types.go` has
         // no status in `ProxmoxMachineTemplate`, in any release.
@@ -88,6 +89,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     let tags = machine.at("templateSelector.matchTags").texts();
     MachineTemplate {
         image: Image::named(tags.iter().map(Text::as_str)),
+        interface_names: Vec::new(),
         servers: None,
         address_pools: address_pools(&machine.at("network")),
         machine_data: None,

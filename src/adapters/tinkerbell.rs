@@ -24,6 +24,7 @@ pub(super) static PROVIDER: Provider = Provider {
         // `dataRoutes`.
         first_boot: FirstBoot::Image {
             runs_jinja: true,
+            template_adds_keys: false,
             metadata_keys: Some(&[
                 "hostname",
                 "iqn",
@@ -77,6 +78,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
         .map(|field| machine.at(field).text());
     MachineTemplate {
         image: Image::named(image_names.iter().map(Text::as_str)),
+        interface_names: Vec::new(),
         servers: servers(&machine.at("hardwareAffinity")),
         address_pools: Vec::new(),
         machine_data: None,

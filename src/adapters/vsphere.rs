@@ -32,6 +32,7 @@ pub(super) static PROVIDER: Provider = Provider {
                 "local_ipv4",
                 "local_ipv6",
             ]),
+            template_adds_keys: false,
         },
         // Only the supervisor's templates report it, and a kind's name does not tell which is
         // meant.
@@ -87,11 +88,23 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
     }
     MachineTemplate {
         image: Image::named([machine.at("template").text().as_str()]),
+        interface_names: machine
+            .at("network.devices")
+            .items()
+            .enumerate()
+            .map(interface_name)
+            .collect(),
         servers: None,
         address_pools,
         machine_data: None,
         has_unseen_metadata: false,
     }
+}
+
+/// The provider numbers the interfaces that have no name from `eth0`.
+fn interface_name((index, device): (usize, Cursor<'_>)) -> String {
+    let written = device.at("deviceName").text();
+    if written.is_set() { written.as_str().to_owned() } else { format!("eth{index}") }
 }
 
 #[cfg(test)]
