@@ -12,15 +12,6 @@ pub(crate) const IPAM: &str = "ipam.cluster.x-k8s.io";
 /// The versions that a supported release may serve, the newer one first.
 pub(crate) const VERSIONS: [ApiVersion; 2] = [ApiVersion::V1Beta2, ApiVersion::V1Beta1];
 
-pub(crate) const fn resource(
-    group: &'static str,
-    v1beta2: bool,
-    kind: &'static str,
-    plural: &'static str,
-) -> Resource {
-    Resource::new(group, if v1beta2 { "v1beta2" } else { "v1beta1" }, kind, plural)
-}
-
 pub(crate) const fn cluster(version: ApiVersion) -> Resource {
     Resource::new(GROUP, version.name(), "Cluster", "clusters")
 }

@@ -162,12 +162,6 @@ pub(crate) struct Block<T> {
     pub location: Location,
 }
 
-impl<T> Block<T> {
-    pub(crate) fn if_written(&self) -> Option<&Self> {
-        self.is_written.then_some(self)
-    }
-}
-
 impl<T> Deref for Block<T> {
     type Target = T;
 

@@ -1,7 +1,6 @@
 //! What a rule has to say about one field.
 
 use std::fmt;
-use std::panic::Location;
 
 use super::premise::Premises;
 use super::{
@@ -79,7 +78,8 @@ pub(crate) struct Finding {
     /// Whether the rule has allowed for the placeholders in the field's text.
     pub allows_for_placeholders: bool,
     /// The place in nodegate's source that reports it. A test makes sure that each is tested.
-    pub site: &'static Location<'static>,
+    #[cfg(test)]
+    pub site: &'static std::panic::Location<'static>,
     /// Whether it is a warning only because of `mode: warn`.
     pub would_deny: bool,
     /// Whether the object's waiver names its rule, so that `--strict` passes it.
@@ -134,7 +134,8 @@ impl Finding {
             premises: Premises::default(),
             premises_of_certainty: Premises::default(),
             allows_for_placeholders: false,
-            site: Location::caller(),
+            #[cfg(test)]
+            site: std::panic::Location::caller(),
             would_deny: false,
             is_waived: false,
             is_irreversible: false,

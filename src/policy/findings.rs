@@ -156,6 +156,7 @@ impl Findings {
         self.0.iter().any(|finding| finding.rule.name == rule.name)
     }
 
+    #[cfg(test)]
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
         self.0.iter_mut()
     }

@@ -155,6 +155,14 @@ cluster-cluster-x-k8s-io:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -276,6 +284,14 @@ clusterClass:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -436,6 +452,14 @@ globalInClusterIPPool:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -681,6 +705,14 @@ iPPool-ipam-metal3-io:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -802,6 +834,14 @@ inClusterIPPool:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -933,6 +973,14 @@ kubeadmConfig:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -1054,6 +1102,14 @@ kubeadmConfigTemplate:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -1185,6 +1241,14 @@ kubeadmControlPlane:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -1306,6 +1370,14 @@ kubeadmControlPlaneTemplate:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -1493,6 +1565,14 @@ machineDeployment-cluster-x-k8s-io:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -1614,6 +1694,14 @@ machineHealthCheck:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -1775,6 +1863,14 @@ machineSet-cluster-x-k8s-io:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -1901,6 +1997,14 @@ metal3Cluster:
     - list
     - watch
   - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - controlplane.cluster.x-k8s.io
     resources:
     - kubeadmcontrolplanes
@@ -2022,6 +2126,14 @@ metal3DataTemplate:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list
@@ -2154,6 +2266,14 @@ metal3MachineTemplate:
     - cluster.x-k8s.io
     resources:
     - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
     verbs:
     - get
     - list

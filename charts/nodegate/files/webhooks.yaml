@@ -1423,7 +1423,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state == oldObject.?status.?provisioning.?state && (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
+  - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
     name: not-guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
     name: not-a-controller
@@ -1452,7 +1452,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state == oldObject.?status.?provisioning.?state && (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
     name: not-a-controller
@@ -1582,6 +1582,8 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
+  - expression: "!( request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) && (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false)))"
+    name: not-guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
     name: not-a-controller
   matchPolicy: Equivalent
@@ -1596,6 +1598,39 @@ webhooks:
     - UPDATE
     resources:
     - workflows
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) &&
+      (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false))
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: guard.workflows.tinkerbell.org.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - workflows
+    - workflows/status
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10
@@ -1693,6 +1728,105 @@ webhooks:
     - UPDATE
     resources:
     - clusterclasses
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machinedeployments.cluster.x-k8s.io.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinedeployments
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machinesets.cluster.x-k8s.io.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinesets
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject == null || object.?spec != oldObject.?spec ||
+      object.metadata.?annotations != oldObject.metadata.?annotations
+    name: edited
+  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: machinehealthchecks.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - machinehealthchecks
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10
@@ -1825,105 +1959,6 @@ webhooks:
     - UPDATE
     resources:
     - kubeadmconfigs
-    scope: Namespaced
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: nodegate
-      namespace: nodegate-system
-      path: /validate
-      port: 443
-  failurePolicy: Ignore
-  matchConditions:
-  - expression: >-
-      oldObject == null || object.?spec != oldObject.?spec ||
-      object.metadata.?annotations != oldObject.metadata.?annotations
-    name: edited
-  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
-    name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
-    name: not-a-controller
-  matchPolicy: Equivalent
-  name: machinedeployments.cluster.x-k8s.io.nodegate.io
-  rules:
-  - apiGroups:
-    - cluster.x-k8s.io
-    apiVersions:
-    - "*"
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - machinedeployments
-    scope: Namespaced
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: nodegate
-      namespace: nodegate-system
-      path: /validate
-      port: 443
-  failurePolicy: Ignore
-  matchConditions:
-  - expression: >-
-      oldObject == null || object.?spec != oldObject.?spec ||
-      object.metadata.?annotations != oldObject.metadata.?annotations
-    name: edited
-  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
-    name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
-    name: not-a-controller
-  matchPolicy: Equivalent
-  name: machinesets.cluster.x-k8s.io.nodegate.io
-  rules:
-  - apiGroups:
-    - cluster.x-k8s.io
-    apiVersions:
-    - "*"
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - machinesets
-    scope: Namespaced
-  sideEffects: None
-  timeoutSeconds: 10
-- admissionReviewVersions:
-  - v1
-  clientConfig:
-    service:
-      name: nodegate
-      namespace: nodegate-system
-      path: /validate
-      port: 443
-  failurePolicy: Ignore
-  matchConditions:
-  - expression: >-
-      oldObject == null || object.?spec != oldObject.?spec ||
-      object.metadata.?annotations != oldObject.metadata.?annotations
-    name: edited
-  - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
-    name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
-    name: not-a-controller
-  matchPolicy: Equivalent
-  name: machinehealthchecks.nodegate.io
-  rules:
-  - apiGroups:
-    - cluster.x-k8s.io
-    apiVersions:
-    - "*"
-    operations:
-    - CREATE
-    - UPDATE
-    resources:
-    - machinehealthchecks
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10

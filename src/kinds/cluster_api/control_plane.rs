@@ -25,7 +25,7 @@ pub(super) fn check(review: &Review<'_, Group>, findings: &mut Findings) {
         version::check_step(before, &group.version, Upgraded::ControlPlane, findings);
     }
     // The sizes and the image are kubeadm's concern, so other control planes are not held to them.
-    let kubeadm = group.own_bootstrap();
+    let kubeadm = group.own_bootstrap().filter(|bootstrap| bootstrap.kubeadm.is_some());
     if let Some(kubeadm) = kubeadm {
         let faults =
             findings.added_by(|it| check_size(&group.size.replicas, &group.rollout, kubeadm, it));
