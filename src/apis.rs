@@ -11,6 +11,7 @@ pub(crate) mod rufio;
 pub(crate) mod schema;
 pub(crate) mod secret;
 pub(crate) mod server;
+pub(crate) mod static_pod;
 pub(crate) mod tinkerbell;
 mod version;
 

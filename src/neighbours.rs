@@ -95,7 +95,7 @@ impl<'a> Neighbours<'a> {
 
     /// Whether no object has this `id`, although it would be in view if one had.
     pub(crate) fn is_missing(self, id: &Id) -> bool {
-        if self.get(id).is_some() {
+        if has_placeholder(&id.kind) || self.get(id).is_some() {
             return false;
         }
         let others = self.of_kind(&id.namespace, &id.kind);

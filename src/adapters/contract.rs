@@ -10,7 +10,7 @@ use super::{Adapter, Cursor, PROVIDERS, Provider, Reader};
 use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE, GROUP, INFRASTRUCTURE};
 use crate::model::address_pool::AddressPool;
 use crate::model::cluster::InfrastructureCluster;
-use crate::model::facts::Facts;
+use crate::model::facts::{Facts, Infrastructure};
 use crate::model::group::{Duty, Group};
 use crate::model::machine::{Image, MachineTemplate};
 use crate::model::rollout::{RollingEdit, RollsFor};
@@ -37,18 +37,15 @@ pub(super) fn known_kind(kind: &str) -> Option<KnownKind> {
 
 /// The API group of `kind`, if it belongs to this provider and rules ask about the provider.
 fn group_of(kind: &str, provider: &Provider) -> Option<&'static str> {
-    let ending = |stem| kind.strip_prefix(stem).map(|ending| ending.trim_end_matches("Template"));
+    // What follows the role's word does not matter, so that a misspelt ending is still recognised.
+    let is = |stem: &str, role| kind.strip_prefix(stem).is_some_and(|rest| rest.starts_with(role));
     let by_convention = match &provider.facts {
         Facts::NotNeeded => return None,
-        Facts::Infrastructure(facts) => match ending(facts.kind_stem) {
-            Some("Cluster" | "Machine" | "MachinePool") => Some(INFRASTRUCTURE),
-            _ => None,
-        },
-        Facts::Distribution(facts) => match ending(facts.kind_stem) {
-            Some("Config") => Some(BOOTSTRAP),
-            Some("ControlPlane") => Some(CONTROL_PLANE),
-            _ => None,
-        },
+        Facts::Infrastructure(Infrastructure { kind_stem, .. }) => {
+            (is(kind_stem, "Cluster") || is(kind_stem, "Machine")).then_some(INFRASTRUCTURE)
+        }
+        Facts::Distribution(facts) if is(facts.kind_stem, "Config") => Some(BOOTSTRAP),
+        Facts::Distribution(facts) => is(facts.kind_stem, "ControlPlane").then_some(CONTROL_PLANE),
     };
     let adapter = provider.adapters.iter().find(|adapter| adapter.resource.kind == kind);
     adapter.map(|adapter| adapter.resource.group).or(by_convention)

@@ -16,12 +16,15 @@ pub(crate) struct Cluster {
     pub service_ranges: List<Text>,
     pub control_plane: ObjectReference,
     pub infrastructure: ObjectReference,
+    /// Further objects that go with the Cluster in some forks, such as EKS Anywhere's etcd.
+    pub further_parts: Vec<Reference>,
     pub topology: Block<Topology>,
 }
 
 impl Cluster {
     pub(super) fn references(&self) -> Vec<&Reference> {
-        vec![&self.control_plane, &self.infrastructure, &self.topology.class]
+        let usual = [&*self.control_plane, &*self.infrastructure, &self.topology.class];
+        usual.into_iter().chain(&self.further_parts).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use crate::model::cluster::{Cluster, Topology, TopologyGroup, Variable};
 use crate::model::group::WorkerSort;
 use crate::model::health_check::HealthSettings;
 use crate::model::rollout::Rollout;
-use crate::model::{At, Text};
+use crate::model::{At, Reference, Text};
 
 const SKIPS_VERSION_CHECKS: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
 
@@ -21,8 +21,18 @@ pub(super) fn read(object: &Cursor<'_>) -> Cluster {
         service_ranges: spec.at("clusterNetwork.services.cidrBlocks").texts(),
         control_plane: common::contract_reference(&spec.at("controlPlaneRef")),
         infrastructure: common::contract_reference(&spec.at("infrastructureRef")),
+        further_parts: further_parts(&spec),
         topology: spec.at("topology").block(|it| topology(it, object)),
     }
+}
+
+/// Takes any other field whose name says that it is a reference.
+fn further_parts(spec: &Cursor<'_>) -> Vec<Reference> {
+    let is_further = |name: &str| {
+        name.ends_with("Ref") && !["controlPlaneRef", "infrastructureRef"].contains(&name)
+    };
+    let references = spec.members().filter(|(name, _)| is_further(name));
+    references.map(|(_, reference)| common::local_reference(&reference)).collect()
 }
 
 fn topology(topology: &Cursor<'_>, object: &Cursor<'_>) -> Topology {

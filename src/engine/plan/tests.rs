@@ -350,3 +350,57 @@ fn topologies_and_classes() {
     assert_rows(&template("AMachineTemplate"), &both[..1], json!([[{}, edit, "Replace k ?"]]));
     assert_rows(&class, &[cluster], json!([[{}, {"spec.patches": null}, "Replace c ≤5"]]));
 }
+
+#[test]
+fn a_deleted_cluster_takes_along_the_group_that_a_fork_names_in_it() {
+    let machines = json!({"kind": "VSphereMachineTemplate", "name": "etcd"});
+    let spec = json!({"replicas": 3, "infrastructureTemplate": machines});
+    let etcd = object("etcdcluster.cluster.x-k8s.io/v1beta1", "EtcdadmCluster", "etcd", spec);
+    let spec = json!({"managedExternalEtcdRef": {"kind": "EtcdadmCluster", "name": "etcd"}});
+    let cluster = object("cluster.x-k8s.io/v1beta1", "Cluster", "c", spec);
+    assert_eq!(plan(&[cluster, etcd.clone()], &[etcd]), "Wipe c ?, Wipe etcd 3");
+}
+
+#[test]
+fn an_edit_of_a_class_is_counted_in_the_clusters_of_other_namespaces() {
+    let class = |template: &str| {
+        let machines = json!({"ref": {"kind": "AMachineTemplate", "name": template}});
+        let spec = json!({"controlPlane": {"machineInfrastructure": machines}});
+        let class = object("cluster.x-k8s.io/v1beta1", "ClusterClass", "k", spec);
+        merged(class, json!({"metadata": {"namespace": "classes"}}))
+    };
+    let planned = |namespace: &str| {
+        let topology =
+            json!({"class": "k", "classNamespace": namespace, "controlPlane": {"replicas": 3}});
+        let cluster =
+            object("cluster.x-k8s.io/v1beta1", "Cluster", "c", json!({"topology": topology}));
+        plan(&[class("a"), cluster.clone()], &[class("b"), cluster])
+    };
+    assert_eq!(planned("classes"), "Replace c 3");
+    assert_eq!(planned("elsewhere"), "Replace k ?");
+}
+
+#[test]
+fn a_write_at_admission_has_the_effects_that_plan_gives_it() {
+    use crate::neighbours::views::WATCHED;
+    use crate::policy::{Action, Count, Inventory, Lookup, Object, Request, Transition};
+
+    let edits = json!({"MachineDeployment spec": {"replicas": 10, "template": {"spec": {"version": "v1.33.5"}}}});
+    let (old, new) = (stack(), edited(&edits));
+    let mut caches = Inventory::default();
+    old.iter().for_each(|object| caches.add(&WATCHED, object));
+    let request = Request {
+        new: &Object { spec: (), raw: &new[3] },
+        old: Some(&Object { spec: (), raw: &old[3] }),
+        caller: Default::default(),
+        lookup: Lookup(&caches),
+        settings: Default::default(),
+        now: Default::default(),
+    };
+    let effects = crate::kinds::cluster_api::plan::of_any_provider(&Transition::of(&request));
+    assert_eq!(
+        Vec::from_iter(effects.iter().map(|effect| (effect.action, effect.machines))),
+        [(Action::Wipe, Count::Exactly(2)), (Action::Replace, Count::Exactly(10))]
+    );
+    assert_eq!(plan(&old, &new), "Replace edge-workers 10, Wipe edge-workers 2");
+}

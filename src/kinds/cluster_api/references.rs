@@ -121,11 +121,19 @@ fn check_sort(reference: &ObjectReference, expected: Expected, findings: &mut Fi
     } else if !is_template && expected.form != Form::Object {
         // Certain: cluster-api `internal/topology/check/compatibility.go` refuses it in a class in `ClusterClassTemplateIsValid`.
         // Certain: cluster-api `controllers/external/util.go` clones none of its spec, or in older releases fails, in `GenerateTemplate`.
-        let needs_spec = reference.infrastructure().is_some_and(|facts| !facts.works_without_spec);
+        let is_sure_to_fail = known_group.is_some() && !may_work_without_spec(reference);
         findings
             .invalid(&REFERENCE, kind, "must be a template, as it is cloned")
             .showing(kind.as_str())
-            .certain_if(expected.form == Form::TemplateOfClass || needs_spec);
+            .certain_if(expected.form == Form::TemplateOfClass || is_sure_to_fail);
+    }
+}
+
+/// An empty configuration is enough to join a cluster, and some providers' machines need no spec.
+fn may_work_without_spec(reference: &ObjectReference) -> bool {
+    match reference.infrastructure() {
+        Some(facts) => facts.works_without_spec && reference.kind.ends_with("Machine"),
+        None => reference.kind.ends_with("Config"),
     }
 }
 

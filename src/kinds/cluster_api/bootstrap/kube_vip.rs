@@ -3,13 +3,12 @@
 use std::net::IpAddr;
 
 use semver::Version;
-use serde_json::Value;
 
 use super::subject::Subject;
+use crate::apis::static_pod::StaticPod;
 use crate::model::Text;
 use crate::model::bootstrap::{Bootstrap, Format};
-use crate::policy::{Findings, Json, rules};
-use crate::syntax::document;
+use crate::policy::{Findings, rules};
 
 rules! {
     /// With this manifest kube-vip cannot serve the endpoint's address, so the first machine of the
@@ -38,7 +37,7 @@ const RENAMED_VARIABLES: [Renamed; 1] =
 pub(in crate::kinds::cluster_api) struct KubeVip<'a> {
     /// The file that holds the manifest.
     content: &'a Text,
-    pod: Value,
+    pod: StaticPod,
 }
 
 impl<'a> KubeVip<'a> {
@@ -50,38 +49,23 @@ impl<'a> KubeVip<'a> {
     }
 
     fn parse(content: &'a Text) -> Option<Self> {
-        let pod = document::parse(content.as_str()).into_iter().next()?.ok()?.value;
-        let found = Self { content, pod };
-        (found.pod.text("kind") == "Pod" && found.image().contains("kube-vip")).then_some(found)
-    }
-
-    fn container(&self) -> &Value {
-        self.pod.list("spec.containers").first().unwrap_or(&Value::Null)
-    }
-
-    fn image(&self) -> &str {
-        self.container().text("image")
+        let pod = StaticPod::parse(content.as_str())?;
+        pod.image.contains("kube-vip").then_some(Self { content, pod })
     }
 
     /// The release in the image's tag. A pre-release counts as the release that it leads to.
     fn release(&self) -> Option<Version> {
-        let tag = self.image().rsplit(':').next()?;
+        let tag = self.pod.image.rsplit(':').next()?;
         let Version { major, minor, patch, .. } = tag.trim_start_matches('v').parse().ok()?;
         Some(Version::new(major, minor, patch))
     }
 
-    /// The value of an environment variable. It is empty if there is none.
-    fn variable(&self, name: &str) -> &str {
-        let variable = self.container().list("env").iter().rfind(|it| it.text("name") == name);
-        variable.map_or("", |variable| variable.text("value"))
-    }
-
     fn has(&self, name: &str) -> bool {
-        !self.variable(name).is_empty()
+        !self.pod.variable(name).is_empty()
     }
 
     fn is_on(&self, name: &str) -> bool {
-        self.variable(name).eq_ignore_ascii_case("true")
+        self.pod.variable(name).eq_ignore_ascii_case("true")
     }
 
     pub(in crate::kinds::cluster_api) fn serves_api(&self) -> bool {
@@ -94,7 +78,7 @@ impl<'a> KubeVip<'a> {
     }
 
     pub(in crate::kinds::cluster_api) fn address(&self) -> Option<IpAddr> {
-        self.variable("address").parse().or(self.variable("vip_address").parse()).ok()
+        self.pod.variable("address").parse().or(self.pod.variable("vip_address").parse()).ok()
     }
 }
 
@@ -107,8 +91,8 @@ pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
 }
 
 fn check_credentials(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &mut Findings) {
-    let mut volumes = kube_vip.pod.list("spec.volumes").iter();
-    let uses_admin = volumes.any(|it| it.text("hostPath.path") == "/etc/kubernetes/admin.conf");
+    let uses_admin =
+        kube_vip.pod.host_paths.iter().any(|path| path == "/etc/kubernetes/admin.conf");
     let elects_leader = kube_vip.is_on("vip_leaderelection") || !kube_vip.is_on("bgp_enable");
     // A cluster that is running has no first machine to come.
     let admin_lacks_rights = subject.minor() >= Some(FIRST_WITH_SUPER_ADMIN) && !subject.is_update;
@@ -124,12 +108,11 @@ fn check_credentials(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &m
 }
 
 fn check_pod(kube_vip: &KubeVip<'_>, findings: &mut Findings) {
-    if !kube_vip.pod.flag("spec.hostNetwork") {
+    if !kube_vip.pod.uses_host_network {
         findings.invalid(&MANIFEST, kube_vip.content, "needs hostNetwork: true");
     }
-    let container = kube_vip.container();
     let are_settings_in_view =
-        container.list("args") == ["manager"] && container.at("envFrom").is_null();
+        kube_vip.pod.arguments == ["manager"] && !kube_vip.pod.has_unseen_variables;
     if are_settings_in_view && !kube_vip.serves_api() && !kube_vip.is_on("svc_enable") {
         findings.invalid(&MANIFEST, kube_vip.content, "enables neither cp_enable nor svc_enable");
     }
@@ -143,7 +126,7 @@ fn check_pod(kube_vip: &KubeVip<'_>, findings: &mut Findings) {
 }
 
 fn check_port(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &mut Findings) {
-    let Ok(port) = kube_vip.variable("port").parse::<i64>() else { return };
+    let Ok(port) = kube_vip.pod.variable("port").parse::<i64>() else { return };
     let is_forwarded = kube_vip.balances_load() || kube_vip.has("kubernetes_addr");
     let listening = subject.bootstrap.api_server_port();
     if kube_vip.serves_api() && port != listening && !is_forwarded && !subject.is_patched() {
@@ -157,7 +140,7 @@ fn check_interface(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &mut
     let names = &template.interface_names;
     // It is cloud-init that gives the interfaces these names.
     let are_names_known = !names.is_empty() && subject.format() == Format::CloudConfig;
-    let wanted = kube_vip.variable("vip_interface");
+    let wanted = kube_vip.pod.variable("vip_interface");
     // A bond, a bridge or a VLAN may be made later, so only names such as `ens192` are judged.
     let is_ethernet = wanted.starts_with('e') && !wanted.contains('.');
     if are_names_known && is_ethernet && !names.iter().any(|name| name == wanted) {

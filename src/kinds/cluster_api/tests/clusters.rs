@@ -45,6 +45,14 @@ fn an_endpoint_has_a_host_and_a_port() {
     let with =
         |endpoint: Value| findings(&json!({"Metal3Cluster spec.controlPlaneEndpoint": endpoint}));
     assert_eq!(with(json!({"port": 70000})), ["deny endpoint spec.controlPlaneEndpoint.port"]);
+    // Metal3's webhook fills in the port before the API server checks its minimum.
+    assert_eq!(with(json!({"port": 0})), [""; 0]);
+    let newer = |port: Value| {
+        let spec = json!({"controlPlaneEndpoint": {"host": "192.0.2.10", "port": port}});
+        in_file(object(&format!("{INFRASTRUCTURE}/{NEWER}"), "Metal3Cluster", spec))
+    };
+    newer(json!(0)).is_clean();
+    newer(Value::Null).is_clean();
     assert_eq!(with(json!({"host": ""})), ["deny endpoint spec.controlPlaneEndpoint.host"]);
     let objects = edited(&json!({"Metal3Cluster spec.controlPlaneEndpoint.host": ""}));
     among(&objects, Case::create(objects[1].clone()))

@@ -34,9 +34,12 @@ fn a_reference_names_the_right_sort_of_object() {
         .finds(&[&format!("deny {AT}.kind")]);
     referring(json!({"apiVersion": "cluster.x-k8s.io/v1beta1"}))
         .finds(&[&format!("deny {AT}.apiVersion")]);
-    for (kind, verb) in
-        [("VSphereMachine", "deny"), ("DockerMachine", "warn"), ("AcmeMachine", "warn")]
-    {
+    for (kind, verb) in [
+        ("VSphereMachine", "deny"),
+        ("DockerMachineTemplates", "deny"),
+        ("DockerMachine", "warn"),
+        ("AcmeMachine", "warn"),
+    ] {
         referring(json!({"kind": kind})).finds(&[&format!("{verb} {AT}.kind")]);
     }
     for (kind, verb) in [("DockerClusterTemplate", "deny"), ("AcmeClusterTemplate", "warn")] {
@@ -112,4 +115,16 @@ fn a_generated_set_needs_its_templates_while_it_has_machines() {
     };
     set(1).finds(&["warn reference-dangling spec.template.spec.infrastructureRef.name"]);
     set(0).is_clean();
+}
+
+#[test]
+fn a_kind_that_holds_a_variable_may_be_that_of_any_object() {
+    let with = |kind: &str| {
+        findings(&json!({"MachineDeployment spec.template.spec.bootstrap.configRef.kind": kind}))
+    };
+    assert_eq!(with("${KIND}Template"), [""; 0]);
+    assert_eq!(
+        with("AcmeConfigTemplate"),
+        ["warn reference-dangling spec.template.spec.bootstrap.configRef.name"]
+    );
 }
