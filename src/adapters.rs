@@ -81,19 +81,23 @@ pub(crate) fn converts(group: &str, kind: &str) -> bool {
 /// Converts an object for which [`converts`] holds. Any other gets the role `Other`.
 pub(crate) fn convert(object: &Value) -> AnyPart {
     let cursor = Cursor::new(object);
-    let adapter = match adapter_for(object.group(), object.text("kind")) {
-        Some(own) if own.knows(cursor.version) => *own,
-        Some(own) => for_unknown_version(own, &cursor),
-        None => contract::adapter(&cursor),
+    let convert =
+        |adapter: &Adapter| adapter.read.convert(&cursor, meta::read(object, &cursor, adapter));
+    let Some(own) = adapter_for(object.group(), object.text("kind")) else {
+        return convert(&contract::adapter(&cursor));
     };
-    adapter.read.convert(&cursor, meta::read(object, &cursor, &adapter))
-}
-
-/// An unknown version may have moved its fields, and a control plane whose template is not found
-/// would seem to have no machines. The conventions try more spellings, so they take over if they
-/// can. A kind that is watched or judged keeps its adapter, since rules need all that it reads.
-fn for_unknown_version(own: &Adapter, object: &Cursor<'_>) -> Adapter {
-    let by_convention = contract::adapter(object);
-    let has_same_role = by_convention.read.role_name() == own.read.role_name();
-    if has_same_role && !own.is_watched && own.judged.is_none() { by_convention } else { *own }
+    let part = convert(own);
+    // An unknown version or a fork may have moved its fields, and a control plane whose template is
+    // not found would seem to have no machines. The conventions try more spellings, so they take
+    // over if they can. A kind that is watched or judged keeps its adapter, since rules need all
+    // that it reads.
+    let lacks_template =
+        matches!(&part, AnyPart::Group(group) if !group.machine_template.is_written);
+    if (lacks_template || !own.knows(cursor.version)) && !own.is_watched && own.judged.is_none() {
+        let by_convention = contract::adapter(&cursor);
+        if by_convention.read.role_name() == own.read.role_name() {
+            return convert(&by_convention);
+        }
+    }
+    part
 }

@@ -86,10 +86,22 @@ fn machine_template_reference(object: &Cursor<'_>) -> ObjectReference {
         "spec.infrastructureTemplate",
         "spec.infrastructureRef",
     ];
-    let reference = object.first_written(spellings);
+    let usual = object.first_written(spellings);
+    let is_control_plane = object.at("kind").text().as_str().ends_with("ControlPlane");
+    let elsewhere =
+        (is_control_plane && !usual.is_written()).then(|| find_template(object.at("spec")));
+    let reference = elsewhere.flatten().unwrap_or(usual);
     let has_group = reference.at("apiGroup").is_written();
     let type_field = if has_group { TypeField::ApiGroup } else { TypeField::ApiVersion };
     common::object_reference(&reference, type_field)
+}
+
+/// The first reference to a machine template at or below `place`, whatever its field is called.
+fn find_template(place: Cursor<'_>) -> Option<Cursor<'_>> {
+    if place.at("kind").text().as_str().ends_with("MachineTemplate") {
+        return Some(place);
+    }
+    place.children().find_map(find_template)
 }
 
 fn control_plane(object: &Cursor<'_>) -> Group {

@@ -57,6 +57,8 @@ pub(crate) struct ClassTemplate {
 pub(crate) struct WorkerClass {
     pub sort: WorkerSort,
     pub name: Text,
+    /// It counts for a group that gives none of its own.
+    pub failure_domain: Text,
     pub rollout: Rollout,
     pub health: Block<HealthSettings>,
     /// Whether its groups inherit one of the autoscaler's annotations.
@@ -122,6 +124,11 @@ impl Class {
         self.templates.iter().filter(move |template| template.slot == *slot)
     }
 
+    pub(crate) fn worker_class(&self, slot: &Slot) -> Option<&WorkerClass> {
+        let Slot::Workers { sort, class } = slot else { return None };
+        self.workers.iter().find(|worker| worker.sort == *sort && worker.name.as_str() == class)
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&VariableDefinition> {
         self.variables.iter().find(|variable| variable.name.as_str() == name)
     }
@@ -159,6 +166,16 @@ impl PatchSelector {
         self.has_type_of(template) && self.names_slot(&template.slot)
     }
 
+    /// Whether it selects the template, or could once the variables of both are filled in.
+    pub(crate) fn may_select(&self, template: &ClassTemplate) -> bool {
+        let reference = &template.reference;
+        let has_unfilled_class =
+            matches!(&template.slot, Slot::Workers { class, .. } if has_placeholder(class));
+        self.api_version.may_equal(reference.written_type.as_str())
+            && self.kind.may_equal(reference.written_kind.as_str())
+            && (self.names_slot(&template.slot) || self.has_unfilled_slot() || has_unfilled_class)
+    }
+
     pub(crate) fn has_type_of(&self, template: &ClassTemplate) -> bool {
         let reference = &template.reference;
         self.api_version == reference.written_type && self.kind == reference.written_kind
@@ -175,9 +192,13 @@ impl PatchSelector {
 
     /// Whether a variable stands anywhere in it.
     pub(crate) fn has_placeholder(&self) -> bool {
-        let names = self.deployment_classes.iter().chain(&self.pool_classes);
-        let mut texts = names.chain([&self.api_version, &self.kind]);
-        texts.any(Text::has_placeholder)
+        self.api_version.has_placeholder()
+            || self.kind.has_placeholder()
+            || self.has_unfilled_slot()
+    }
+
+    fn has_unfilled_slot(&self) -> bool {
+        self.deployment_classes.iter().chain(&self.pool_classes).any(Text::has_placeholder)
             || self.infrastructure_cluster.is_unknown()
             || self.control_plane.is_unknown()
             || self.deployment_classes.is_unknown()

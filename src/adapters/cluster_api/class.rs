@@ -12,7 +12,7 @@ use crate::model::class::{
 };
 use crate::model::group::WorkerSort;
 use crate::model::rollout::Rollout;
-use crate::model::{Block, TypeField};
+use crate::model::{Block, Text, TypeField};
 
 pub(super) fn read(object: &Cursor<'_>) -> Class {
     let spec = object.at("spec");
@@ -55,12 +55,11 @@ pub(super) fn read(object: &Cursor<'_>) -> Class {
 
 fn template(holder: &Cursor<'_>, slot: Slot, makes: Makes) -> ClassTemplate {
     // Unlike other references, these keep their `apiVersion` in v1beta2.
-    let reference = holder.renamed("ref", V1Beta2, "templateRef");
-    ClassTemplate {
-        reference: common::object_reference(&reference, TypeField::ApiVersion),
-        slot,
-        makes,
-    }
+    let written = holder.renamed("ref", V1Beta2, "templateRef");
+    let mut reference = common::object_reference(&written, TypeField::ApiVersion);
+    // Releases either refuse another namespace here, or replace it with the class's own.
+    reference.reference.namespace = Some(holder.namespace.into());
+    ClassTemplate { reference, slot, makes }
 }
 
 fn worker_templates(written: &Cursor<'_>, worker: &WorkerClass) -> [ClassTemplate; 2] {
@@ -77,11 +76,13 @@ fn worker_class(worker: &Cursor<'_>, sort: WorkerSort) -> WorkerClass {
     let mut class = WorkerClass {
         sort,
         name: worker.at("class").text(),
+        failure_domain: Text::default(),
         rollout: Rollout::default(),
         health: Block::default(),
         gives_autoscaler_bound: bounds.iter().any(|key| annotations.value_of(key).is_some()),
     };
     if sort == WorkerSort::Deployment {
+        class.failure_domain = worker.at("failureDomain").text();
         class.rollout = workers::strategy(worker);
         class.health = health_check::of_group(worker).block(health_check::settings);
     }

@@ -404,3 +404,63 @@ fn a_write_at_admission_has_the_effects_that_plan_gives_it() {
     );
     assert_eq!(plan(&old, &new), "Replace edge-workers 10, Wipe edge-workers 2");
 }
+
+#[test]
+fn a_control_plane_has_machines_wherever_it_names_their_template() {
+    let template = json!({"kind": "DockerMachineTemplate", "name": "t"});
+    for (kind, field) in [
+        ("CK8sControlPlane", "spec.machineTemplate.infrastructureTemplate"),
+        ("RKE2ControlPlane", "spec.infrastructureTemplate"),
+        ("KubeadmControlPlane", "spec.machineTemplate.infrastructureRef"),
+    ] {
+        let plain =
+            object("controlplane.cluster.x-k8s.io/v1beta2", kind, "c", json!({"replicas": 3}));
+        let control_plane = merged(plain, nested(field, template.clone()));
+        let rows =
+            json!([[{}, {"spec.version": "v1.34.0"}, "Replace c 3"], [{}, null, "Wipe c 3"]]);
+        assert_rows(&control_plane, &[], rows);
+    }
+    let hosted = object(
+        "controlplane.cluster.x-k8s.io/v1alpha1",
+        "KamajiControlPlane",
+        "c",
+        json!({"replicas": 3}),
+    );
+    assert_rows(&hosted, &[], json!([[{}, {"spec.version": "v1.34.0"}, ""], [{}, null, ""]]));
+}
+
+#[test]
+fn a_class_reaches_its_workers_through_a_stale_namespace_a_variable_or_its_failure_domain() {
+    let (core, provider) = ("cluster.x-k8s.io/v1beta1", "infrastructure.cluster.x-k8s.io/v1beta1");
+    let reference = json!({"apiVersion": provider, "kind": "AMachineTemplate", "name": "t", "namespace": "old"});
+    let workers = |domain: &str| json!([{"class": "w", "failureDomain": domain, "template": {"infrastructure": {"ref": reference}}}]);
+    let patches = |class: &str, value: u8| {
+        let selector = json!({"apiVersion": provider, "kind": "AMachineTemplate", "matchResources": {"machineDeploymentClass": {"names": [class]}}});
+        json!({"spec.patches": [{"definitions": [{"selector": selector, "jsonPatches": [{"op": "add", "path": "/spec/a", "value": value}]}]}]})
+    };
+    let class =
+        object(core, "ClusterClass", "k", json!({"workers": {"machineDeployments": workers("a")}}));
+    let pools = json!([{"class": "w", "name": "a", "replicas": 5}, {"class": "w", "name": "b", "replicas": 2, "failureDomain": "own"}]);
+    let cluster = object(
+        core,
+        "Cluster",
+        "c",
+        json!({"topology": {"class": "k", "workers": {"machineDeployments": pools}}}),
+    );
+
+    let template =
+        object(provider, "AMachineTemplate", "t", json!({"template": {"spec": {"size": 1}}}));
+    let edit = json!([[{}, {"spec.template.spec.size": 2}, "Replace c 2, Replace c 5"]]);
+    assert_rows(&template, &[class.clone(), cluster.clone()], edit);
+    let moved = json!({"spec.workers.machineDeployments": workers("b")});
+    assert_rows(&class, &[], json!([[{}, moved, "Replace k ?"]]));
+    assert_rows(
+        &class,
+        &[cluster],
+        json!([
+            [{}, moved, "Replace c 5"],
+            [patches("${CLASS}", 1), patches("${CLASS}", 2), "Replace c ≤2, Replace c ≤5"],
+            [patches("other", 1), patches("other", 2), ""],
+        ]),
+    );
+}

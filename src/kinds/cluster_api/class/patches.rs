@@ -5,9 +5,8 @@ mod outcome;
 use self::outcome::Trial;
 use crate::kinds::cluster_api::review::Review;
 use crate::model::Block;
-use crate::model::class::{Class, ClassTemplate, Operation, Patch, PatchSelector, Slot};
+use crate::model::class::{Class, ClassTemplate, Operation, Patch, PatchSelector};
 use crate::policy::{Findings, rules};
-use crate::syntax::placeholder::has_placeholder;
 
 rules! {
     /// Cluster API refuses this patch: it is malformed, selects none of the class's templates, or
@@ -59,11 +58,8 @@ fn check_sort(patch: &Block<Patch>, findings: &mut Findings) {
 }
 
 fn check_selector(selector: &Block<PatchSelector>, class: &Class, findings: &mut Findings) {
-    let may_be_selected = |template: &ClassTemplate| {
-        selector.selects(template)
-            || !template.reference.is_written
-            || may_be_selected_once_filled(selector, template)
-    };
+    let may_be_selected =
+        |template: &ClassTemplate| selector.may_select(template) || !template.reference.is_written;
     if selector.has_placeholder() || class.templates.iter().any(may_be_selected) {
         return;
     }
@@ -73,16 +69,6 @@ fn check_selector(selector: &Block<PatchSelector>, class: &Class, findings: &mut
     findings.invalid(&PATCH, field, "selects none of the class's templates").hint(
         "apiVersion and kind must equal those of a reference, in a role that matchResources names",
     );
-}
-
-/// Whether a variable in the template's reference, or in its worker class's name, may make it match.
-fn may_be_selected_once_filled(selector: &PatchSelector, template: &ClassTemplate) -> bool {
-    let (api_version, kind) = (&template.reference.written_type, &template.reference.written_kind);
-    let has_unfilled_class =
-        matches!(&template.slot, Slot::Workers { class, .. } if has_placeholder(class));
-    api_version.may_equal(selector.api_version.as_str())
-        && kind.may_equal(selector.kind.as_str())
-        && (has_unfilled_class || api_version.has_placeholder() || kind.has_placeholder())
 }
 
 /// Reports the first thing in the operation's form that Cluster API refuses.

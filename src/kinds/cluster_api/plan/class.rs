@@ -23,6 +23,9 @@ pub(super) fn plan(changed: &Changed<'_, Class>) -> Option<Effect> {
         let is = Source { class: new, slot, neighbours: changed.after };
         causes.extend(is.template_edits_since(&was));
         causes.extend(is.patch_edit_since(&was));
+        let workers = new.worker_class(slot).zip(old.worker_class(slot));
+        let moved = workers.filter(|(is, was)| is.failure_domain != was.failure_domain);
+        causes.extend(moved.map(|(is, _)| Trigger::at(&is.failure_domain)));
     }
     causes.dedup();
     (!causes.is_empty()).then(|| {
@@ -87,7 +90,7 @@ impl Source<'_> {
         let mut reaching = Vec::new();
         for patch in &self.class.patches {
             for definition in &patch.definitions {
-                if templates.iter().any(|template| definition.selector.selects(template)) {
+                if templates.iter().any(|template| definition.selector.may_select(template)) {
                     reaching.push(Reaching { patch, definition: Some(definition) });
                 }
             }

@@ -11,8 +11,10 @@ use crate::policy::{Action, Count, Effect, Trigger};
 /// `is_swept` says that the group goes because its Namespace or its CRD does.
 pub(super) fn plan(changed: &Changed<'_, Group>, is_swept: bool) -> Vec<Effect> {
     let Some(group) = changed.old.or(changed.new) else { return Vec::new() };
-    // A control plane that a service runs has no machines.
-    if !changed.new.unwrap_or(group).machine_template.is_written {
+    // A control plane that a service runs has no machines. No kind with an adapter is of that sort.
+    let has_machines =
+        |side: &Part<Group>| side.machine_template.is_written || side.meta.resource.is_some();
+    if !changed.old.into_iter().chain(changed.new).any(has_machines) {
         return Vec::new();
     }
     // A Cluster that is deleted takes its groups with it, even if their manifests stay.

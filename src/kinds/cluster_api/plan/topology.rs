@@ -9,7 +9,7 @@ use super::{Changed, scale, servers_of_machines};
 use crate::model::class::{Class, Slot};
 use crate::model::cluster::{Cluster, Topology, TopologyGroup};
 use crate::model::group::label;
-use crate::model::{Location, Part};
+use crate::model::{Location, Part, Text};
 use crate::neighbours::Neighbours;
 use crate::policy::{Action, Effect, Trigger};
 
@@ -110,9 +110,7 @@ impl Side<'_> {
         if topology.version.is_other_version_than(&old.topology.version) {
             causes.certain.push(Trigger::at(&topology.version));
         }
-        if group.failure_domain.as_str() != old.group.failure_domain.as_str() {
-            causes.certain.push(Trigger::at(&group.failure_domain));
-        }
+        causes.certain.extend(self.other_failure_domain_than(old));
         let forced = group.rollout.forced_since(&old.group.rollout);
         causes.certain.extend(forced.into_iter().map(Trigger::from));
 
@@ -133,6 +131,27 @@ impl Side<'_> {
             }
         }
         causes
+    }
+
+    /// The worker class's failure domain, if the group gives none of its own.
+    fn inherited_failure_domain(&self) -> Option<&Text> {
+        let worker = self.class.as_ref()?.worker_class(&self.group.slot)?;
+        (!self.group.failure_domain.is_set()).then_some(&worker.failure_domain)
+    }
+
+    fn failure_domain(&self) -> &str {
+        self.inherited_failure_domain().unwrap_or(&self.group.failure_domain).as_str()
+    }
+
+    fn other_failure_domain_than(&self, old: &Side<'_>) -> Option<Trigger> {
+        if self.failure_domain() == old.failure_domain() {
+            return None;
+        }
+        let is_own_edit = self.group.failure_domain != old.group.failure_domain;
+        Some(match self.class.as_ref().zip(self.inherited_failure_domain()) {
+            Some((class, inherited)) if !is_own_edit => class.meta.trigger(inherited),
+            _ => Trigger::at(&self.group.failure_domain),
+        })
     }
 
     /// While a class is out of view, only the names show that the group is built from another.
