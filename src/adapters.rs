@@ -89,9 +89,10 @@ pub(crate) fn convert(object: &Value) -> AnyPart {
     adapter.read.convert(&cursor, meta::read(object, &cursor, &adapter))
 }
 
-/// An unknown version may have moved its fields, and a control plane whose template is not found
-/// would seem to have no machines. The conventions try more spellings, so they take over if they
-/// can. A kind that is watched or judged keeps its adapter, since rules need all that it reads.
+/// Chooses how to read a known kind in an API version that its adapter does not know. The fields
+/// may have moved, and a control plane whose template is not found would seem to have no machines.
+/// The conventions try more spellings, so they are used if they give the kind the same role. A kind
+/// that is watched or judged keeps its adapter, since rules need all that it reads.
 fn for_unknown_version(own: &Adapter, object: &Cursor<'_>) -> Adapter {
     let by_convention = contract::adapter(object);
     let has_same_role = by_convention.read.role_name() == own.read.role_name();

@@ -99,9 +99,11 @@ impl<'a> Neighbours<'a> {
             return false;
         }
         let others = self.of_kind(&id.namespace, &id.kind);
+        // A name with a placeholder may turn out to be the one that is looked for.
         if others.found.iter().any(|other| has_placeholder(&other.meta().id.name)) {
             return false;
         }
+        // Only a set of files answers for this view, whatever the key.
         let are_files = self.lookup.0.listed(&views::FILES, Some("")).is_some();
         if are_files {
             !others.found.is_empty() || self.would_be_in_files(id)
@@ -110,7 +112,8 @@ impl<'a> Neighbours<'a> {
         }
     }
 
-    /// Files that hold a whole cluster are expected to hold its templates too.
+    /// Whether the files should hold this object, although they have none of its kind. They should
+    /// if they hold a Cluster of its namespace with both its control plane and its infrastructure.
     fn would_be_in_files(self, id: &Id) -> bool {
         // Classes and pools are often shared, and kept apart from the clusters that use them.
         let is_shared = id.kind == "ClusterClass" || id.kind.ends_with("IPPool");
@@ -122,7 +125,8 @@ impl<'a> Neighbours<'a> {
         !is_shared && self.in_namespace(&id.namespace).into_iter().any(is_whole)
     }
 
-    /// Files have one view of all kinds. A cluster has one of each, and `watched` are those to ask.
+    /// Lists the objects that are filed under `key`. In files, one view holds every kind. In a
+    /// cluster, each kind has a view of its own, and `watched` says which of them to ask.
     fn list<'v>(
         self,
         key: Key<'_>,

@@ -20,7 +20,7 @@ pub(super) static PROVIDER: Provider = Provider {
     example: include_str!("tests/cluster_api.yaml"),
 };
 
-/// A kind that is read only in files.
+/// An adapter that is neither watched nor judged. The constants below override what differs.
 const fn adapter(kind: &'static str, plural: &'static str, read: Reader) -> Adapter {
     Adapter {
         resource: Resource::new(GROUP, "v1beta2", kind, plural),

@@ -132,7 +132,8 @@ pub(super) fn object_reference(reference: &Cursor<'_>, type_field: TypeField) ->
     }
 }
 
-/// Some releases of Cluster API refuse another namespace, some follow it and some ignore it.
+/// The namespace in which the target is looked for. It is `None` if the reference names another
+/// than its own, since some releases of Cluster API refuse that, some follow it and some ignore it.
 fn namespace_of_target(written: &Text, own: &str) -> Option<String> {
     // A manifest without a namespace counts as in `default`, until kubectl or kustomize gives it one.
     let may_be_own = !written.is_set() || written.may_equal(own) || own == "default";

@@ -37,7 +37,8 @@ pub(super) fn known_kind(kind: &str) -> Option<KnownKind> {
 
 /// The API group of `kind`, if it belongs to this provider and rules ask about the provider.
 fn group_of(kind: &str, provider: &Provider) -> Option<&'static str> {
-    // What follows the role's word does not matter, so that a misspelt ending is still recognised.
+    // Only the start of the kind is compared, so that `AWSMachineTemplate` and a misspelt
+    // `AWSMachineTemplte` both count as AWS's.
     let is = |stem: &str, role| kind.strip_prefix(stem).is_some_and(|rest| rest.starts_with(role));
     let by_convention = match &provider.facts {
         Facts::NotNeeded => return None,

@@ -19,7 +19,8 @@ pub(crate) struct Cursor<'a> {
     /// The namespace of the whole object.
     pub namespace: &'a str,
     location: Location,
-    /// The same location, made when the first value below it needs a parent.
+    /// A copy of `location` that the values below this one share as their parent. It is made on
+    /// first use.
     shared: OnceCell<Arc<Location>>,
 }
 
@@ -46,7 +47,8 @@ impl<'a> Cursor<'a> {
         Self { value, location, shared: OnceCell::new(), ..*self }
     }
 
-    /// `fields` may be several names joined by dots. A test holds each against the kind's CRD.
+    /// Goes down to a field that every API version has. `fields` may be several names joined by
+    /// dots. A test checks that the kind's CRD has them.
     pub(crate) fn at(&self, fields: &'static str) -> Self {
         let below = self.if_it_has(fields);
         #[cfg(test)]

@@ -82,7 +82,7 @@ fn one_subnet(spec: &Cursor<'_>) -> OneSubnet {
             subnet: spec.if_it_has("subnet").text(),
         },
         prefix: spec.at("prefix").integer(),
-        // Newer releases take its absence from v1alpha1 for /0.
+        // In v1alpha1 the prefix may be left out, and newer releases then take it for /0.
         needs_prefix: is_newer,
         gateway: spec.at("gateway").text(),
     }

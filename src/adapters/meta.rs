@@ -63,7 +63,8 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
     }
 }
 
-/// Other providers number their API versions by themselves, so theirs say nothing.
+/// The oldest supported release of Cluster API that serves this object. Only Cluster API's own
+/// kinds and kubeadm's tell, since other providers number their API versions independently.
 fn oldest_release(object: &Value, version: ApiVersion) -> Release {
     const OLDEST_SUPPORTED: Release = Release(6);
     const FIRST_WITH_V1BETA2: Release = Release(11);
@@ -75,6 +76,8 @@ fn oldest_release(object: &Value, version: ApiVersion) -> Release {
     }
 }
 
+/// Whether a controller made the object from another one. A Cluster never counts, although the
+/// topology controller labels it too.
 fn is_generated(object: &Value) -> bool {
     let mut owner_kinds = object.owners().iter().map(|owner| owner.text("kind"));
     let is_made_by_owner = match object.text("kind") {

@@ -59,7 +59,8 @@ const CLUSTER: Adapter = Adapter {
     }),
 };
 
-/// It takes site defaults, so `kinds::metal3::machine_template` registers it and judges it.
+/// This kind does get findings. It also takes site defaults, so `kinds::metal3::machine_template`
+/// registers it, and `judged` is `None`.
 const MACHINE_TEMPLATE: Adapter = Adapter {
     resource: Resource::new(
         INFRASTRUCTURE,

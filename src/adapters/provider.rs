@@ -33,11 +33,13 @@ pub(crate) struct Adapter {
     /// The version before that, if releases that nodegate supports still serve it.
     pub older_version: Option<ApiVersion>,
     pub read: Reader,
+    /// Lists the edits that replace machines, apart from those that the model shows.
     pub rolls_for: RollsFor,
     /// Whether the server caches these objects, so that the rules for other kinds see them at
     /// admission. In files, every kind is seen.
     pub is_watched: bool,
-    /// It is `None` if the kind gets no findings of its own.
+    /// It is `None` if the kind gets no findings of its own, or if a module of `kinds` registers
+    /// it.
     pub judged: Option<Judged>,
 }
 
@@ -56,7 +58,7 @@ impl Adapter {
 /// What a kind needs in order to get the rules of its role, in `check`, in `audit` and at admission.
 #[derive(Clone, Copy)]
 pub(crate) struct Judged {
-    /// The text of its `examples.yaml`.
+    /// The text of its `NAME/KIND.examples.yaml`, in the form that docs/architecture.md describes.
     pub examples: &'static str,
     /// Fields, without list indexes, whose values a report must not quote.
     pub secret_fields: &'static [&'static str],

@@ -12,7 +12,8 @@ pub(super) struct Settings {
     pub compared: &'static [&'static str],
     /// Fields in `compared` that have a default, so that adding or removing one may change nothing.
     pub defaulted: &'static [&'static str],
-    /// The model shows these, or the provider replaces no machine for them.
+    /// Edits of these are ignored here: either the model shows them, as it does the version, or the
+    /// provider replaces no machine for them.
     pub left_out: &'static [&'static str],
 }
 

@@ -48,7 +48,8 @@ pub(super) static PROVIDER: Provider = Provider {
     example: include_str!("tests/tinkerbell.yaml"),
 };
 
-/// It takes defaults, so `kinds::tinkerbell::machine_template` registers it and judges it.
+/// This kind does get findings. It also takes defaults, so `kinds::tinkerbell::machine_template`
+/// registers it, and `judged` is `None`.
 const MACHINE_TEMPLATE: Adapter = Adapter {
     resource: Resource::new(
         INFRASTRUCTURE,

@@ -34,8 +34,8 @@ pub(super) static PROVIDER: Provider = Provider {
             ]),
             template_adds_keys: false,
         },
-        // Only the supervisor's templates report it, and a kind's name does not tell which is
-        // meant.
+        // Only the supervisor's templates report a node's size, and they have the same kind as the
+        // others, so the answer is unknown.
         reports_node_size: None,
         // Source: cluster-api-provider-vsphere `api/govmomi/v1beta2/types.go` requires `template`
         // in `VirtualMachineCloneSpec`.

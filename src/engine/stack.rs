@@ -70,13 +70,16 @@ pub(super) fn extended(profile: Profile) -> Profile {
     Profile { rules: rules.leak(), reads: &READS, reads_offline: &[views::FILES], ..profile }
 }
 
-/// `said` is what the kind's own rules have found, if it has any outside the model.
+/// Judges a new or changed object by the rules of its role, and at admission adds what it would
+/// break in its neighbours. `already_found` holds the findings of the kind's rules outside the
+/// model.
 pub(super) fn findings(
     change: Change<'_>,
     context: ReviewContext<'_>,
-    said: &[Finding],
+    already_found: &[Finding],
 ) -> Vec<Finding> {
     let caller = context.caller;
+    // Neither a dry run of the topology controller nor `clusterctl move` writes anything new.
     let is_trial_by_topology = caller.dry_run && change.new.annotation(TOPOLOGY_DRY_RUN).is_some();
     let is_moved_here = change.old.is_none() && caller.is_moving;
     if is_trial_by_topology || is_moved_here {
@@ -90,7 +93,8 @@ pub(super) fn findings(
     let mut findings = scene.judge(&arriving.part, old.as_ref(), scene.after);
     placeholders::drop_findings_at_placeholders(&mut findings, change.new);
     if matches!(caller.origin, Origin::Webhook { .. }) && !arriving.part.meta().is_generated {
-        let own = HashSet::from_iter(said.iter().chain(&findings).map(|it| &*it.rule.name));
+        let own =
+            HashSet::from_iter(already_found.iter().chain(&findings).map(|it| &*it.rule.name));
         let conflicts = scene.conflicts(&arriving.part, &own);
         findings.extend(conflicts);
     }
@@ -116,8 +120,9 @@ impl Scene<'_> {
         findings
     }
 
-    /// Retells what `arriving` newly makes wrong in the objects around it. A rule that has reported
-    /// on `arriving` itself is among `own_rules`, and would only say the same from the other side.
+    /// Warns of each finding that the objects around `arriving` get with it, and did not get
+    /// without it. `own_rules` have already reported on `arriving` itself. They are skipped, since
+    /// they would report the same conflict from the other side.
     fn conflicts(&self, arriving: &AnyPart, own_rules: &HashSet<&str>) -> Vec<Finding> {
         let mut conflicts = Findings::default();
         for neighbour in nearest(arriving, self.after).iter().filter(|it| it.meta().is_judged) {

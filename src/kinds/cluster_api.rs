@@ -38,7 +38,7 @@ pub(crate) fn check(
     neighbours: Neighbours<'_>,
     findings: &mut Findings,
 ) {
-    // The object that it was made from has been judged, and is the one to mend.
+    // A generated object is not judged in full, because its source is, and only that can be mended.
     if new.meta().is_generated {
         if let AnyPart::Group(group) = new {
             workers::check_generated(&Review::new(group, old, neighbours), findings);

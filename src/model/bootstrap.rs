@@ -53,7 +53,7 @@ pub(crate) struct UserData {
     pub ignition: Block<Vec<Text>>,
     /// Whether those include a configuration that the author has written by hand.
     pub has_own_ignition_config: bool,
-    /// Copies of the few settings of time servers, users and disks that hold a Jinja tag.
+    /// Copies of those settings of time servers, users and disks that hold a Jinja tag.
     pub settings_with_tags: Vec<Text>,
 }
 

@@ -173,7 +173,7 @@ impl PatchSelector {
         }
     }
 
-    /// Whether a variable stands anywhere in it.
+    /// Whether a placeholder such as `${NAME}` stands anywhere in it.
     pub(crate) fn has_placeholder(&self) -> bool {
         let names = self.deployment_classes.iter().chain(&self.pool_classes);
         let mut texts = names.chain([&self.api_version, &self.kind]);

@@ -81,10 +81,11 @@ pub(crate) struct TopologyGroup {
     pub name: Text,
     /// The part of the class that it is built from.
     pub slot: Slot,
-    /// The name in `slot` again, with its place. A control plane has none.
+    /// The name of its worker class, as in `slot`, but with its location. A control plane has none.
     pub worker_class: Text,
     pub size: Size,
     pub rollout: Rollout,
+    /// The labels that the author gives the machines.
     pub machine_labels: At<Labels>,
     pub failure_domain: Text,
     pub health: HealthSettings,

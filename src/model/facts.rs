@@ -13,7 +13,7 @@ pub(crate) enum Facts {
 
 /// A provider of machines.
 pub(crate) struct Infrastructure {
-    /// What its kinds have before `Machine`, `MachineTemplate`, `MachinePool` and `Cluster`.
+    /// The start of its kinds' names, such as `AWS` in `AWSCluster` and `AWSMachineTemplate`.
     pub kind_stem: &'static str,
     /// Whether it installs an operating system on physical servers, which takes long.
     pub is_physical: bool,
@@ -22,7 +22,8 @@ pub(crate) struct Infrastructure {
     /// a group cannot grow from zero. It is true if the newest release tells, and false only if no
     /// release does.
     pub reports_node_size: Option<bool>,
-    /// Whether a machine with an empty spec can work.
+    /// Whether a machine with an empty spec can work. A group gets such machines if it names the
+    /// provider's machine where a template belongs.
     pub works_without_spec: bool,
 }
 
@@ -44,7 +45,7 @@ pub(crate) enum FirstBoot {
 
 /// A provider of control planes or of bootstrap data.
 pub(crate) struct Distribution {
-    /// What its kinds have before `ControlPlane`, `Config` and their templates.
+    /// The start of its kinds' names, such as `RKE2` in `RKE2ControlPlane` and `RKE2Config`.
     pub kind_stem: &'static str,
     /// Whether it sets up nodes with kubeadm. kubeadm takes Kubernetes from the machine's image,
     /// validates the cluster's ranges, and joins only the control plane's own minor release.

@@ -29,6 +29,7 @@ pub(crate) struct Group {
     pub machine_template: ObjectReference,
     /// The labels that the author gives the machines.
     pub machine_labels: At<Labels>,
+    /// Whether it is a control plane or workers, with the fields that only that sort has.
     pub duty: Duty,
 }
 
@@ -42,7 +43,7 @@ pub(crate) enum Duty {
 pub(crate) struct Workers {
     pub sort: WorkerSort,
     pub cluster: Reference,
-    /// The cluster's name again, as the machines get it.
+    /// The second `clusterName`, in the template of the machines. It should equal `cluster`'s name.
     pub machines_cluster: Text,
     pub selector: Selector,
     pub bootstrap_template: ObjectReference,

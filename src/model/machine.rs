@@ -12,7 +12,8 @@ use crate::apis::tinkerbell::HardwareAffinity;
 /// What an infrastructure provider makes each machine of a group from.
 pub(crate) struct MachineTemplate {
     pub image: Image,
-    /// It is `None` if the provider makes its machines, and does not pick them from a stock.
+    /// Which physical servers the machines may take. It is `None` if the provider creates machines,
+    /// such as virtual ones, and does not pick them from a stock.
     pub servers: Option<ServerSelector>,
     /// The pools from which each machine claims an address.
     pub address_pools: Vec<Reference>,

@@ -19,7 +19,8 @@ use crate::apis::ApiVersion;
 use crate::policy::selector::Labels;
 use crate::policy::{FieldPath, Json, Packed, Related, Resource, Trigger};
 
-/// Says which object is meant. It has no group, because rules report a wrong group by itself.
+/// Says which object is meant. It has no API group, so a reference with a wrong group still finds
+/// its target, and a rule reports the group as a fault of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Id {
     pub namespace: String,
@@ -58,7 +59,8 @@ pub(crate) struct Meta {
     pub is_generated: bool,
     /// Whether an API server has stored it. A file can hold such an object as an export.
     pub is_stored: bool,
-    /// Whether nodegate reports findings on objects of this kind.
+    /// Whether the kind's adapter has `judged`. It is false for a kind that `kinds` registers
+    /// itself.
     pub is_judged: bool,
     /// The object without its status, for patches and comparisons, which may touch any field.
     pub document: Packed,
@@ -66,8 +68,8 @@ pub(crate) struct Meta {
 }
 
 impl Meta {
-    /// Whether the object can only be meant for `release` of Cluster API or a later one. That
-    /// decides whether a check that older releases lack is certain to refuse it.
+    /// Whether only `release` of Cluster API and later ones serve this object's API version. If so,
+    /// a check that was added in `release` is certain to apply to it.
     pub(crate) fn needs_at_least(&self, release: Release) -> bool {
         self.oldest_release >= release
     }

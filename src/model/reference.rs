@@ -49,6 +49,7 @@ pub(crate) struct ObjectReference {
     pub written_namespace: Text,
     /// The group that the kind really has, if it belongs to a provider that nodegate knows.
     pub known_group: Option<&'static str>,
+    /// The facts about the target's provider, if nodegate knows that provider.
     pub facts: Option<&'static Facts>,
 }
 

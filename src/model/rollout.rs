@@ -23,7 +23,8 @@ impl Rollout {
         self.strategy.as_str() == "OnDelete"
     }
 
-    /// Whether no variable stands in the way of [`Self::needs_spare_machine`].
+    /// Whether [`Self::needs_spare_machine`] can be trusted, because none of its inputs is a
+    /// placeholder.
     pub(crate) fn is_known(&self) -> bool {
         !self.strategy.has_placeholder()
             && !self.max_surge.is_unknown()

@@ -14,7 +14,8 @@ pub(crate) struct Size {
     pub min: Text,
     /// The annotation that gives the cluster autoscaler its maximum.
     pub max: Text,
-    /// Where one of these two stands on the machines, where the autoscaler does not read it.
+    /// The place of either annotation, if it is written on the machines' template by mistake. The
+    /// autoscaler does not read it there.
     pub misplaced_bound: Option<Location>,
 }
 
@@ -38,7 +39,7 @@ impl Size {
         max.max(self.wanted()).unwrap_or(1)
     }
 
-    /// Whether no variable stands in the way of [`Self::most`].
+    /// Whether [`Self::most`] can be trusted, because none of its inputs is a placeholder.
     pub(crate) fn is_known(&self) -> bool {
         !self.replicas.is_unknown() && !self.max.has_placeholder()
     }

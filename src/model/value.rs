@@ -69,7 +69,7 @@ impl Text {
         self.known().map_or("", String::as_str)
     }
 
-    /// To a Go program, an empty text is the same as none.
+    /// Whether it is written and not empty. To a Go program, an empty text is the same as none.
     pub(crate) fn is_set(&self) -> bool {
         self.is_unknown() || !self.as_str().is_empty()
     }
@@ -84,7 +84,8 @@ impl Text {
         may_equal(self.as_str(), other)
     }
 
-    /// Compares two versions of Kubernetes, to which Cluster API adds a missing `v`.
+    /// Whether two versions of Kubernetes differ. A leading `v` is ignored, since Cluster API adds
+    /// it.
     pub(crate) fn is_other_version_than(&self, other: &Self) -> bool {
         self.as_str().trim_start_matches('v') != other.as_str().trim_start_matches('v')
     }

@@ -1,4 +1,4 @@
-//! The ways from one part of a cluster to another that several rules take.
+//! Look-ups that several rules share, such as a group's Cluster or a Cluster's control plane.
 
 use std::sync::Arc;
 

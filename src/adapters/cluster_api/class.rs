@@ -129,7 +129,7 @@ fn operation(operation: &Cursor<'_>) -> Operation {
         verb: operation.at("op").text(),
         pointer: operation.at("path").text(),
         value: operation.at("value").json(),
-        // The API server drops a null, so it does not compete with another source.
+        // The API server drops `value: null`, so beside `valueFrom` it is not a second value.
         writes_null: has_null_value && !operation.at("valueFrom").is_written(),
         variable: operation.at("valueFrom.variable").text(),
         template: operation.at("valueFrom.template").text(),

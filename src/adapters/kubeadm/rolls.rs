@@ -103,7 +103,8 @@ fn drop_what_is_not_compared(config: &mut Value) {
     for (field, default) in DEFAULTS {
         config.pointer_mut(field).filter(|value| *value == default).map(Value::take);
     }
-    // Without taints kubeadm adds its own, so an empty list must not compare as equal to none.
+    // kubeadm adds its own taints if the list is absent, but not if it is empty. `differences`
+    // takes the two for equal, so an empty list is replaced with a marker.
     for field in TAINTS {
         if let Some(taints) = config.pointer_mut(field).filter(|taints| **taints == json!([])) {
             *taints = json!("none");

@@ -163,7 +163,7 @@ fn pool_settings(network_data: &Cursor<'_>) -> Vec<PoolSetting> {
     settings
 }
 
-/// Two lists of the same length and order.
+/// The links, and at the same index how each is matched to an interface of the machine.
 #[derive(Default)]
 struct Links {
     links: Vec<Link>,

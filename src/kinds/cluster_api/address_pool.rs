@@ -105,7 +105,8 @@ fn check_capacity(review: &Review<'_, AddressPool>, findings: &mut Findings) {
     let groups =
         Vec::from_iter(templates.iter().flat_map(|it| review.neighbours.groups_naming(it)));
     let machines: u64 = groups.iter().map(|group| group.size.most()).sum();
-    // With every address reserved for a host, a machine can only follow the one that it replaces.
+    // A rollout needs a spare address, unless every address is reserved for a host. Then a new
+    // machine can only take over the address of the one that it replaces.
     let needs_spare =
         pool.has_unreserved_address() && groups.iter().any(|group| group.needs_spare_machine());
     let needed = (machines + u64::from(needs_spare)).max(1);

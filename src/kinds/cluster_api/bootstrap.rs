@@ -130,8 +130,8 @@ fn check_on_machines(subject: &Subject<'_>, findings: &mut Findings) {
     }
 }
 
-/// Runs a `check` that judges parts of long texts. A script or a list of labels often has a variable
-/// in another part, and for that the engine would otherwise drop the finding.
+/// Runs `check`, and keeps its findings even if their field has a placeholder. A script or a list
+/// of labels often has one far from the fault, and the engine would otherwise drop the finding.
 fn despite_placeholders(findings: &mut Findings, check: impl FnOnce(&mut Findings)) {
     for finding in findings.added_by(check) {
         finding.despite_placeholders();

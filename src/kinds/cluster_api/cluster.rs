@@ -76,7 +76,8 @@ fn check_reference(
     }
 }
 
-/// `infrastructure` is given if it has an endpoint too.
+/// Judges the endpoint in the Cluster itself. `infrastructure` is the provider's object, if that
+/// has an endpoint too.
 fn check_own_endpoint(
     review: &Review<'_, Cluster>,
     infrastructure: Option<&Part<InfrastructureCluster>>,
@@ -97,7 +98,8 @@ fn check_own_endpoint(
     }
 }
 
-/// nodegate reports nothing on this provider's object, so its Cluster is told instead.
+/// Judges the endpoint of a provider's object that gets no findings of its own, and reports the
+/// faults as warnings at the Cluster's reference to it.
 fn retell_endpoint_of(
     infrastructure: &Part<InfrastructureCluster>,
     review: &Review<'_, Cluster>,

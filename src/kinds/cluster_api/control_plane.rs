@@ -42,7 +42,8 @@ pub(super) fn check(review: &Review<'_, Group>, findings: &mut Findings) {
     bootstrap::check_of_control_plane(review, findings);
 }
 
-/// `replicas` may stand in a topology, and the other two in the template of its class.
+/// The three values are passed apart, because with a topology `replicas` is written in the Cluster,
+/// and the other two in the template of its class.
 pub(super) fn check_size(
     replicas: &At<i64>,
     rollout: &Rollout,

@@ -27,7 +27,7 @@ rules! {
 /// An endpoint, with what is known of the object that it is written in.
 pub(super) struct Subject<'a> {
     pub endpoint: &'a Endpoint,
-    /// The same before this update.
+    /// The endpoint before this update.
     pub old: Option<&'a Endpoint>,
     /// The Cluster, or its provider's object.
     pub holder: &'a Meta,

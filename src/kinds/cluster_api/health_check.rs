@@ -24,7 +24,7 @@ rules! {
 /// The groups whose machines a health check selects.
 struct Matched {
     groups: Vec<Arc<Part<Group>>>,
-    /// Whether no variable leaves it open if a group in view matches.
+    /// Whether it is known of every group in view if it matches. A placeholder can leave that open.
     is_decided: bool,
     /// Whether all of the cluster's groups are in view.
     is_whole_cluster_seen: bool,
@@ -41,12 +41,12 @@ pub(super) fn check(review: &Review<'_, HealthCheck>, findings: &mut Findings) {
     settings::check(&check.settings, &matched.machines(), findings);
 
     // The groups of a topology are made later, and a set's name is not known beforehand.
-    let is_written_out = cluster.is_some_and(|cluster| !cluster.topology.is_written);
+    let is_plain_cluster = cluster.is_some_and(|cluster| !cluster.topology.is_written);
     let names_set = check.selector.labels.value_of(label::SET).is_some();
     let matches_none =
         matched.groups.is_empty() && matched.is_decided && matched.is_whole_cluster_seen;
     if matches_none
-        && is_written_out
+        && is_plain_cluster
         && !names_set
         && !is_selector_refused
         && !may_gain_groups(review)
@@ -109,7 +109,8 @@ impl Matched {
     }
 }
 
-/// Whether a variable in the name of a deployment's cluster could put it into this cluster.
+/// Whether a deployment names its Cluster with a placeholder, and so may turn out to belong to this
+/// one.
 fn may_gain_groups(review: &Review<'_, HealthCheck>) -> bool {
     let cluster = review.new.cluster.name.as_str();
     let may_join = |group: Arc<Part<Group>>| {

@@ -12,14 +12,15 @@ rules! {
     IMAGE = warn "kubernetes-version-image";
 }
 
-/// It is for machines that take Kubernetes from their image.
+/// Call this only for machines that take Kubernetes from their image.
 pub(super) fn check(review: &Review<'_, Group>, image: &Image, findings: &mut Findings) {
     let Some(wanted) = version::parse(&review.new.version) else { return };
     let Some(NamedVersion { minor, patch }) = image.kubernetes() else { return };
     // Another patch release often works, so it counts only if the image matched until this update.
     let before = review.changed_from(|group| &group.version).and_then(version::parse);
     let matched_before = before.is_some_and(|old| old.minor == minor && Some(old.patch) == patch);
-    if minor != wanted.minor || matched_before && patch != Some(wanted.patch) {
+    let is_left_behind = matched_before && patch != Some(wanted.patch);
+    if minor != wanted.minor || is_left_behind {
         let patch = patch.map(|patch| format!(".{patch}")).unwrap_or_default();
         let message =
             format!("differs from v1.{minor}{patch}, which the machines' image is named for");

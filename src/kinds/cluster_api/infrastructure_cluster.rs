@@ -42,7 +42,8 @@ pub(super) fn check(review: &Review<'_, InfrastructureCluster>, findings: &mut F
     }
 }
 
-/// The Cluster may give the endpoint itself, and a hosted control plane writes it later.
+/// Whether only the provider's object can give the endpoint. Otherwise the Cluster gives it, or a
+/// control plane other than kubeadm's may write it later.
 fn has_no_other_source(cluster: &Cluster) -> bool {
     cluster.control_plane.runs_kubeadm() && !cluster.endpoint.is_set()
 }

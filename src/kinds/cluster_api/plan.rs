@@ -26,7 +26,7 @@ struct Changed<'a, T> {
 pub(crate) fn of_any_provider(transition: &Transition<'_>) -> Vec<Effect> {
     let old = transition.old.map(adapters::convert);
     let new = transition.new.map(adapters::convert);
-    // The object that it was made from accounts for a generated one.
+    // A generated object has no effects of its own, since they are counted for its source.
     let Some(part) = new.as_ref().or(old.as_ref()).filter(|it| !it.meta().is_generated) else {
         return Vec::new();
     };
@@ -71,7 +71,8 @@ impl<'a> Sides<'a> {
         }
     }
 
-    /// An edit of a template reaches no machine, unless a class uses it. Its Clusters say that.
+    /// An edit of a template reaches no running machine, unless a class uses the template. In that
+    /// case the class's Clusters report the effect, and nothing is reported here.
     fn of_template(&self, id: &Id) -> Vec<Effect> {
         let classes = || Neighbours::new(self.transition.after).naming::<Class>(id);
         if !id.kind.ends_with("Template") || !classes().found.is_empty() {
@@ -80,7 +81,8 @@ impl<'a> Sides<'a> {
         self.deferred("only future machines get it; to roll it out, give the template a new name")
     }
 
-    /// Says of an edit of the spec that it does nothing now. A conversion is not worth saying so.
+    /// Reports that an edit of the spec does nothing to running machines. Nothing is reported if
+    /// the API version changes, since the edits are then probably a conversion.
     fn deferred(&self, note: &str) -> Vec<Effect> {
         let version = |side: Option<&AnyPart>| side.map(|part| part.meta().api_version);
         if version(self.old) != version(self.new) {
@@ -90,8 +92,8 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// The groups of a Cluster without a topology each say what happens to them. If the Cluster is
-/// deleted and not even its control plane is in view, nobody else would say it.
+/// Without a topology, each group reports its own effects. So the Cluster reports a wipe only if it
+/// is deleted while its control plane is not in view.
 fn of_plain_cluster(changed: &Changed<'_, Cluster>) -> Option<Effect> {
     let deleted = changed.old.filter(|_| changed.new.is_none())?;
     changed.before.control_plane_of(deleted).is_none().then(|| {

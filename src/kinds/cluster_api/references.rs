@@ -129,7 +129,9 @@ fn check_sort(reference: &ObjectReference, expected: Expected, findings: &mut Fi
     }
 }
 
-/// An empty configuration is enough to join a cluster, and some providers' machines need no spec.
+/// Whether machines may work although the reference names an object in place of a template, so that
+/// they are cloned with an empty spec. An empty bootstrap configuration is enough to join a
+/// cluster, and some providers' machines need no spec.
 fn may_work_without_spec(reference: &ObjectReference) -> bool {
     match reference.infrastructure() {
         Some(facts) => facts.works_without_spec && reference.kind.ends_with("Machine"),
@@ -171,8 +173,8 @@ pub(super) fn check_exists(
     }
 }
 
-/// Like [`check_exists`], for a reference that may name another namespace. An audit may not have
-/// read that one, so nothing is said of it.
+/// Like [`check_exists`], but only if the target is in the object's own namespace. An audit may not
+/// have read any other.
 pub(super) fn check_exists_beside<T>(
     review: &Review<'_, T>,
     reference: &Reference,

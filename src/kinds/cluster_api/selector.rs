@@ -1,7 +1,7 @@
-//! Selectors of Machines, in which either side may hold a variable.
+//! Selectors of Machines, where the selector or the labels may hold a placeholder.
 //!
 //! The same text on both sides agrees, whatever it is filled with. Any other comparison with a
-//! variable is undecided, and must lead to no finding.
+//! placeholder is undecided, and must lead to no finding.
 
 use crate::checks;
 use crate::model::Location;

@@ -100,7 +100,8 @@ pub(super) fn check(
     let size = &review.new.size;
     let wanted = size.wanted().unwrap_or(1);
     let is_short = selected.count() < wanted;
-    if !is_short && review.old.is_none() || may_select_more(template, lookup) {
+    let is_new_and_fits = !is_short && review.old.is_none();
+    if is_new_and_fits || may_select_more(template, lookup) {
         return;
     }
     if is_short {
@@ -114,7 +115,7 @@ pub(super) fn check(
     }
     let Some(old) = review.old else { return };
     for finding in findings.added_by(|it| check_update(review.new, old, &selected, it)) {
-        // An update of a manifest has just been told the same in other words.
+        // In a manifest this would only repeat the finding above, so it is kept only in a cluster.
         if is_short {
             finding.assuming(Premise::IsFromCluster);
         }

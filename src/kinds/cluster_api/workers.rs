@@ -51,7 +51,8 @@ pub(super) fn check(review: &Review<'_, Group>, workers: &Workers, findings: &mu
     }
 }
 
-/// A deployment's old set needs its templates until its last machine has gone.
+/// Checks that the templates of a generated MachineSet exist. A deployment's old set needs them
+/// until its last machine has gone.
 pub(super) fn check_generated(review: &Review<'_, Group>, findings: &mut Findings) {
     let group = review.new;
     let Some(workers) = group.workers() else { return };
@@ -149,7 +150,7 @@ fn check_skew(review: &Review<'_, Group>, workers: &Workers, findings: &mut Find
             );
             findings.invalid(&SKEW, &group.version, message)
         }
-        Some(1..) if is_lag_news(group, review.old, workers) => {
+        Some(1..) if should_report_lag(group, review.old, workers) => {
             let message =
                 format!("gets no new machines while it is behind the control plane, at v1.{minor}");
             let finding = findings.invalid(&LAG, &group.version, message);
@@ -161,8 +162,9 @@ fn check_skew(review: &Review<'_, Group>, workers: &Workers, findings: &mut Find
     finding.related.extend(place);
 }
 
-/// Whether a lag keeps this group from getting machines, and the write is one that could mend it.
-fn is_lag_news(group: &Part<Group>, old: Option<&Part<Group>>, workers: &Workers) -> bool {
+/// Whether lagging behind the control plane keeps this group from getting machines, and this write
+/// creates the group or edits its spec.
+fn should_report_lag(group: &Part<Group>, old: Option<&Part<Group>>, workers: &Workers) -> bool {
     workers.bootstrap_template.runs_kubeadm()
         && group.meta.annotations.value_of(SKIPS_PREFLIGHT_CHECKS).is_none()
         && old.is_none_or(|old| !old.meta.has_same_spec(&group.meta))

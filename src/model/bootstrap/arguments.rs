@@ -29,8 +29,8 @@ pub(crate) enum Delivery {
 }
 
 impl Arguments {
-    /// No real command line has more arguments, nor a value more items. The rest are not read,
-    /// because each unknown name costs a search for similar ones.
+    /// The most arguments of a program, and the most items of one value, that are read. No real
+    /// command line has more, and each unknown name costs a search for similar ones.
     pub(crate) const MOST: usize = 256;
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Argument> {
@@ -69,7 +69,8 @@ impl Argument {
         unquoted('"').or(unquoted('\'')).unwrap_or(before_next_flag)
     }
 
-    /// Whether no variable, no Jinja and no unquoting will change this `part` of the value.
+    /// Whether the program gets this `part` of the value as it is written, unchanged by
+    /// placeholders, by Jinja and by systemd's unquoting.
     pub(crate) fn is_known(&self, part: &str) -> bool {
         let loses_quotes =
             self.delivery == Delivery::ThroughSystemd && part.contains(['"', '\'', '\\']);

@@ -48,7 +48,8 @@ pub(crate) struct User {
 pub(crate) struct Commands {
     /// These run first, before any file is written.
     pub at_boot: List<Text>,
-    /// These, the command that sets up Kubernetes, and the next list run as one script.
+    /// These run in one script, followed by the command that sets up Kubernetes and then by
+    /// `after_kubernetes`.
     pub before_kubernetes: List<Text>,
     pub after_kubernetes: List<Text>,
 }

@@ -67,7 +67,8 @@ fn needs_bash(command: &Text) -> bool {
     }
 }
 
-/// It is empty if any script changes permissions.
+/// The paths of the files that are written without permission to execute them. It is empty if any
+/// command or file mentions `chmod`.
 fn paths_that_are_not_executable<'a>(subject: &Subject<'a>) -> HashSet<&'a str> {
     if subject.scripts.mention("chmod") {
         return HashSet::new();

@@ -113,7 +113,7 @@ fn check_settings_files(flags: &Arguments, findings: &mut Findings) {
     }
 }
 
-/// For the flags with which the API server runs, but kubeadm's nodes are locked out.
+/// Reports flags with which the API server starts, but kubeadm's nodes cannot join.
 fn check_access_of_nodes(flags: &Arguments, kubeadm: &Kubeadm, findings: &mut Findings) {
     let admits_nodes = |mode: &str| ["RBAC", "AlwaysAllow", "Webhook"].contains(&mode);
     if let Some(modes) = flags.known("authorization-mode")
@@ -133,7 +133,8 @@ fn check_access_of_nodes(flags: &Arguments, kubeadm: &Kubeadm, findings: &mut Fi
     }
 }
 
-/// `node-cidr-mask-size` names no address family, so it works only where there is no doubt of that.
+/// `node-cidr-mask-size` names no address family. So the controller manager refuses it in a
+/// dual-stack cluster, and beside a flag that does name one.
 fn check_node_mask(subject: &Subject<'_>, findings: &mut Findings) {
     let flags = &subject.bootstrap.controller_manager;
     let mask = |name| flags.known(name).filter(|flag| flag.received() != "0");

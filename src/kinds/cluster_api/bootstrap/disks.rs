@@ -52,7 +52,7 @@ impl<'a> Mounted<'a> {
         is_label && !self.has_label_prefix()
     }
 
-    /// Ignition mounts only a bare label, and cloud-init everything else.
+    /// With Ignition the source must be a bare label, and with cloud-init it must not be one.
     fn is_sure_to_be_mounted(&self, format: Format) -> bool {
         if format == Format::CloudConfig {
             return !self.is_bare_label() && !self.mount.options.as_str().contains("noauto");

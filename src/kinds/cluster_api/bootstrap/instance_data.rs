@@ -212,7 +212,8 @@ fn check_expression(code: &str, tagged: &Tagged<'_>, scope: &Scope, findings: &m
     }
 }
 
-/// Those between single quotes do not count, since there Jinja reads `\"` as a double quote.
+/// Whether the code has a double quote outside single quotes. Inside them the escaping does no
+/// harm, since Jinja reads `\"` there as a double quote.
 fn has_double_quotes(code: &str) -> bool {
     let mut outside_single_quotes = code.split('\'').step_by(2);
     outside_single_quotes.any(|part| part.contains('"'))
@@ -246,7 +247,8 @@ impl<'a> KeyLookup<'a> {
         Some(Self { key, after: "" })
     }
 
-    /// Whether a hyphen and a word follow the key. Subtracting another key may be meant.
+    /// Whether the key goes on after a hyphen, as in `ds.meta_data.local-hostname`. If `ds` follows
+    /// the hyphen, a real subtraction may be meant.
     fn is_cut_at_hyphen(&self) -> bool {
         let subtracted = self.after.strip_prefix('-').map_or("", leading_name);
         subtracted.starts_with(char::is_alphabetic) && subtracted != "ds"

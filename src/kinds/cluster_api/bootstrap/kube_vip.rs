@@ -94,7 +94,7 @@ fn check_credentials(subject: &Subject<'_>, kube_vip: &KubeVip<'_>, findings: &m
     let uses_admin =
         kube_vip.pod.host_paths.iter().any(|path| path == "/etc/kubernetes/admin.conf");
     let elects_leader = kube_vip.is_on("vip_leaderelection") || !kube_vip.is_on("bgp_enable");
-    // A cluster that is running has no first machine to come.
+    // Only `kubeadm init` is affected, and in an update that has probably run already.
     let admin_lacks_rights = subject.minor() >= Some(FIRST_WITH_SUPER_ADMIN) && !subject.is_update;
     let is_its_script = |path: &str| path.contains("kube-vip") && path.ends_with(".sh");
     let may_be_switched = subject.scripts.mention("super-admin")

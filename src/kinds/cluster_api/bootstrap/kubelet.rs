@@ -166,7 +166,7 @@ fn has_only_flags(subject: &Subject<'_>, flags: &Arguments) -> bool {
     !names_file && !writes_file && !subject.is_patched()
 }
 
-/// The kubelet removes images from when the disk is `high` per cent full, until it is `low`.
+/// The kubelet starts to remove images when the disk is `high` per cent full, and stops at `low`.
 fn check_image_thresholds(subject: &Subject<'_>, flags: &Arguments, findings: &mut Findings) {
     const LOW: &str = "image-gc-low-threshold";
     const HIGH: &str = "image-gc-high-threshold";
@@ -198,7 +198,8 @@ fn has_default_thresholds(subject: &Subject<'_>, flags: &Arguments) -> bool {
     inherits_defaults && has_only_flags(subject, flags) && !sets_threshold(&subject.scripts.all)
 }
 
-/// For the flags that work only beside another. The image may still have a file that gives it.
+/// Reports flags that lack another flag which they need. These are only warnings, since a file in
+/// the image may give the other setting.
 fn check_needed_flags(flags: &Arguments, findings: &mut Findings) {
     let reserves_cpu = flags.has("reserved-cpus")
         || ["kube-reserved", "system-reserved"]

@@ -101,7 +101,8 @@ impl Machines {
         matches!(self.first_boot, Some(FirstBoot::Imitated))
     }
 
-    /// cloud-init runs Jinja unless a provider prevents it, and those that do are known.
+    /// Whether Jinja is certain to run over the user data. A provider without facts is assumed to
+    /// leave it on, but nothing is assumed while no provider is named.
     pub(super) fn are_sure_to_run_jinja(&self) -> bool {
         match self.first_boot {
             Some(FirstBoot::Image { runs_jinja, .. }) => *runs_jinja,

@@ -60,7 +60,7 @@ pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
 
 fn check_name(subject: &Subject<'_>, node: &Block<Node>, findings: &mut Findings) {
     let name = node.name.as_str();
-    // A name that a script mentions is likely a mark, which that script replaces.
+    // A name that a script mentions is probably a stand-in, which that script replaces.
     if name.is_empty() || subject.scripts.mention(name) || subject.is_patched() {
         return;
     }
@@ -127,7 +127,8 @@ fn is_removal(taint: &str) -> bool {
     taint.ends_with('-')
 }
 
-/// In `KEY=VALUE:EFFECT`, a key that is written as `pool=gpu` gives both the key and the value.
+/// The key that the kubelet reads once kubeadm has joined the taint into `KEY=VALUE:EFFECT`. A key
+/// written as `pool=gpu`, without a value, is read as `pool`.
 fn key_once_joined(taint: &Taint) -> &str {
     let written = taint.key.as_str();
     match written.split_once('=') {

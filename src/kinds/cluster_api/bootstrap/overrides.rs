@@ -10,7 +10,7 @@ use crate::model::Location;
 use crate::model::bootstrap::kubeadm::{Kubeadm, Run};
 use crate::policy::{Cause, FieldPath, Finding, Segment};
 
-/// How the paths start under which a command can find kubeadm's configuration on a machine.
+/// The starts of the paths by which a command can name kubeadm's configuration on a machine.
 const KUBEADM_FILES: [&str; 3] = ["/run/kubeadm/kubeadm", "/run/kubeadm/*", "/etc/kubeadm.yml"];
 /// The options with which the shell tests that a file exists.
 const FILE_TESTS: [&str; 3] = ["-f ", "-e ", "-s "];
@@ -39,7 +39,8 @@ fn is_wrong_as_stored(finding: &Finding) -> bool {
 /// Whether a class may patch the section of the bootstrap in which `field` lies.
 fn is_patched_by_class(subject: &Subject<'_>, field: &FieldPath) -> bool {
     if subject.classes.is_empty() {
-        // Only a class can use such a template, so one is still to come.
+        // Only a class can use a control plane's template, so a class that is not in view may patch
+        // it.
         return subject.holder == Holder::ControlPlaneTemplate;
     }
     let depth_of_section = FieldPath::from(&subject.bootstrap.location).segments().len() + 1;

@@ -33,7 +33,8 @@ impl Place {
         format!("{before}{text}\nnext: section")
     }
 
-    /// Whether YAML reads `text` as a map, or cuts off a comment. A key can spare its comment.
+    /// Whether YAML reads `text` as a map, or cuts off its end as a comment. An SSH key works
+    /// without its end, so there only a map counts.
     fn changes(self, text: &str) -> bool {
         match self {
             Self::SshKey => {

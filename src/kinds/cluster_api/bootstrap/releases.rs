@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
 
-/// The last minor release whose programs were asked. Later ones may have names that the table lacks.
+/// The newest minor release in `releases.tsv`. Later ones may have names that the table lacks.
 const NEWEST: u64 = 34;
 /// No real name is longer, so the search for similar names reads no further.
 const LONGEST_NAME: usize = 80;

@@ -26,10 +26,10 @@ rules! {
 
 /// A list with more is wrong anyway, and ranges are compared in pairs.
 const MOST_ENTRIES: usize = 8;
-/// The bits that an address within the Services' range may have.
+/// The fewest and the most host bits that the Services' range may have: in IPv4, /28 and /12.
 const FEWEST_SERVICE_BITS: u8 = 4;
 const MOST_SERVICE_BITS: u8 = 20;
-/// The bits that may number the nodes' blocks within the Pods' range.
+/// A node's prefix may be at most this many bits longer than that of the Pods' range.
 const MOST_NODE_BITS: u8 = 16;
 
 /// A range, and the entry of the list that gives it.

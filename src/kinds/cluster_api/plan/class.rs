@@ -7,7 +7,8 @@ use crate::model::{Block, Location, Part};
 use crate::neighbours::Neighbours;
 use crate::policy::{Action, Count, Effect, Trigger};
 
-/// Each Cluster that is in view says what the change does to it, so this is for a class without any.
+/// Reports a change to a class none of whose Clusters is in view. Otherwise each of those Clusters
+/// reports what the change does to it.
 pub(super) fn plan(changed: &Changed<'_, Class>) -> Option<Effect> {
     let (old, new) = changed.old.zip(changed.new)?;
     let has_clusters = |side: Neighbours<'_>| !side.naming::<Cluster>(new.id()).found.is_empty();

@@ -40,7 +40,7 @@ pub(super) fn plan(changed: &Changed<'_, Group>, is_swept: bool) -> Vec<Effect> 
     effects
 }
 
-/// Edits that each spare different machines together spare none.
+/// Which machines the edits replace together. If they reach different machines, all are replaced.
 fn shared_reach(edits: &[RollingEdit]) -> Replaces {
     match edits {
         [first, rest @ ..] if rest.iter().all(|it| it.replaces == first.replaces) => first.replaces,

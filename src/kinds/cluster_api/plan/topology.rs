@@ -73,7 +73,8 @@ fn of_group(
             effect.note += ", if the class's patches then give other templates";
         }
         if let Some(cluster) = changed.old.filter(|_| effect.action.wipes()) {
-            // The control plane has no name, and its Machines lack the label.
+            // The control plane has an empty name here, and so matches the Machines without the
+            // label.
             effect.servers = servers_of_machines(changed.before, cluster.id(), |machine| {
                 let named = machine.meta.labels.value_of(label::TOPOLOGY_DEPLOYMENT);
                 named.unwrap_or_default() == group.name.as_str()

@@ -13,7 +13,8 @@ const NODE_SIZE: [&str; 2] = [
 
 pub(super) fn check(group: &Part<Group>, findings: &mut Findings) {
     let Some(Bounds { min, max }) = autoscaler::check(&group.size, findings) else { return };
-    // A stored object always has a count, whereas one in a manifest is applied again and again.
+    // A stored object always has `replicas`, so it is a fault only in a manifest, which resets the
+    // count each time that it is applied.
     let is_pinned = group.size.replicas.is_written() && !group.meta.is_stored;
     if min < max && is_pinned && !findings.has(&INEFFECTIVE) {
         findings

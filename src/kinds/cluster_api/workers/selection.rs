@@ -29,7 +29,7 @@ pub(super) fn check(review: &Review<'_, Group>, workers: &Workers, findings: &mu
     if written.terms.is_empty() {
         return;
     }
-    // It also sets the cluster's label, whatever is written.
+    // Cluster API sets the cluster's label in the selector, whatever is written there.
     let mut terms = written.terms.clone();
     terms.match_labels.remove(label::CLUSTER);
     selector::check(&terms, &written.location, findings);

@@ -163,7 +163,8 @@ fn is_plain_path(text: &str) -> bool {
 fn is_read(line: &CommandLine<'_>, flag: &str) -> bool {
     let has = |name| line.flags.known(name).is_some();
     match flag {
-        // Here only a built-in provider reads it, whereas the API server reads it with any provider.
+        // The controller manager reads this file only for a built-in cloud provider. The API server
+        // always reads it.
         "cloud-config" if line.program == Program::ControllerManager => {
             let is_built_in =
                 has("cloud-provider") && line.flags.value("cloud-provider") != "external";

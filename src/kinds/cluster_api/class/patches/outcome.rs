@@ -13,7 +13,8 @@ use crate::syntax::placeholder::may_equal;
 /// The most templates on which one operation is tried.
 const MOST_TEMPLATES: usize = 8;
 
-/// How the pointers end of the objects that Cluster API's types write out even when they are empty.
+/// Cluster API's types write out some objects even when they are empty. These are the endings of
+/// their JSON pointers.
 const ALWAYS_STORED: [&str; 9] = [
     "/spec/template/spec",
     "kubeadmConfigSpec",
