@@ -45,6 +45,9 @@ pub(crate) struct Config {
     pub workload_identity: Vec<Grant>,
     /// The Giant Swarm installation on Azure.
     pub azure: Azure,
+    /// Whether a rule that is set to `deny` only has its usual verdict.
+    #[serde(skip)]
+    pub ignores_deny: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -157,13 +160,14 @@ impl Config {
 
     /// Whether the operator has set `rule` to `deny`.
     pub(crate) fn insists_on(&self, rule: &Rule) -> bool {
-        self.level(rule) == Some("deny")
+        self.level(rule) == Some("deny") && !self.ignores_deny
     }
 
     /// The severity of a finding of `rule`, which is `usual` unless the operator has set another.
     /// It is `None` if the rule is off.
     pub(crate) fn severity(&self, rule: &Rule, usual: Severity) -> Option<Severity> {
         match self.level(rule) {
+            Some("deny") if self.ignores_deny => Some(usual),
             Some("deny") => Some(Severity::Error),
             Some("warn") => Some(Severity::Warning),
             Some(_) => None,
@@ -185,10 +189,9 @@ impl Config {
     /// relaxed stay relaxed. Rules that were made stricter do not count, so that a controller
     /// abandons no working object. Nor does warn mode count, so that it acts on no bad one.
     pub(crate) fn for_controllers(&self) -> Self {
-        let mut rules = self.rules.clone();
-        rules.retain(|_, level| level != "deny");
         Self {
-            rules,
+            rules: self.rules.clone(),
+            ignores_deny: true,
             waivers: self.waivers,
             workload_identity: self.workload_identity.clone(),
             ..Self::default()

@@ -108,8 +108,12 @@ impl<'a> NodeConfigState<'a> {
     /// clean a server that it did not install.
     pub(crate) fn is_only_switched_off(&self) -> bool {
         match self.host.map_or(self.reported_state, |host| &host.state) {
-            "" => self.is_external,
-            state => state == "externally provisioned",
+            "" | "registering" => self.is_external,
+            // The NodeConfig's status may be older than a takeover that its spec has ordered.
+            "externally provisioned" => {
+                self.host.is_some() || self.is_external || self.reprovision == 0
+            }
+            _ => false,
         }
     }
 

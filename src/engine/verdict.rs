@@ -168,4 +168,17 @@ mod tests {
         assert_eq!(severity(doubtful, &doubtful.name), Severity::Error);
         assert_eq!(severity(suspicious, suspicious.family.unwrap()), Severity::Error);
     }
+
+    #[test]
+    fn a_controller_heeds_a_rule_that_is_kept_in_a_family_that_is_off() {
+        let rule =
+            |name| KINDS.iter().flat_map(Validator::rules).find(|it| it.name == name).unwrap();
+        let levels = [("host-setting", "off"), ("host-raid", "deny"), ("unknown-waiver", "deny")];
+        let rules = levels.map(|(name, level)| (name.into(), level.into())).into();
+        let config = Config { rules, ..Config::default() }.for_controllers();
+        let severity = |name| config.severity(rule(name), rule(name).severity);
+        assert_eq!(severity("host-raid"), Some(Severity::Error));
+        assert_eq!(severity("host-root-device"), None);
+        assert_eq!(severity("unknown-waiver"), Some(Severity::Warning));
+    }
 }

@@ -190,7 +190,7 @@ impl PatchSelector {
         }
     }
 
-    /// Whether a variable stands anywhere in it.
+    /// Whether a placeholder such as `${NAME}` stands anywhere in it.
     pub(crate) fn has_placeholder(&self) -> bool {
         self.api_version.has_placeholder()
             || self.kind.has_placeholder()

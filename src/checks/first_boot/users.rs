@@ -125,7 +125,7 @@ fn check_password(user: &User, templating: Templating, findings: &mut Findings) 
             .invalid(&USER_PASSWORD_HASH, hash, "should be a hash, not the password")
             .hint("make one with: openssl passwd -6");
     }
-    if user.locks_password.get() != Some(false) {
+    if !user.locks_password.is_written() || user.locks_password.is_true() {
         findings
             .invalid(&USER_PASSWORD_LOCKED, source, "cannot be used while the password is locked")
             .hint("set lockPassword: false");

@@ -29,8 +29,8 @@ pub(crate) enum Delivery {
 }
 
 impl Arguments {
-    /// No real command line has more arguments, nor a value more items. The rest are not read,
-    /// because each unknown name costs a search for similar ones.
+    /// The most arguments of a program, and the most items of one value, that are read. No real
+    /// command line has more, and each unknown name costs a search for similar ones.
     pub(crate) const MOST: usize = 256;
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Argument> {
@@ -39,7 +39,11 @@ impl Arguments {
 
     /// The last argument of this name, which is the one that counts.
     pub(crate) fn get(&self, name: &str) -> Option<&Argument> {
-        self.list.iter().rfind(|argument| argument.name == name)
+        // Kubernetes' programs read an underscore in a flag's name as a hyphen.
+        let is_named = |argument: &&Argument| {
+            argument.name.chars().map(|c| if c == '_' { '-' } else { c }).eq(name.chars())
+        };
+        self.list.iter().rfind(is_named)
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
@@ -69,7 +73,8 @@ impl Argument {
         unquoted('"').or(unquoted('\'')).unwrap_or(before_next_flag)
     }
 
-    /// Whether no variable, no Jinja and no unquoting will change this `part` of the value.
+    /// Whether the program gets this `part` of the value as it is written, unchanged by
+    /// placeholders, by Jinja and by systemd's unquoting.
     pub(crate) fn is_known(&self, part: &str) -> bool {
         let loses_quotes =
             self.delivery == Delivery::ThroughSystemd && part.contains(['"', '\'', '\\']);

@@ -7,6 +7,8 @@ use crate::policy::{Action, Count, Effect, Trigger};
 fn count(size: &Size) -> Count {
     if let Some(running) = size.running() {
         Count::Exactly(running)
+    } else if size.replicas.is_unknown() {
+        Count::Unknown
     } else if let Some(max) = size.max.known() {
         let at_most = |max: u32| Count::AtMost(size.wanted().unwrap_or_default().max(max.into()));
         max.parse().map_or(Count::Unknown, at_most)
@@ -44,12 +46,22 @@ fn of_update(old: &Size, new: &Size, causes: Vec<Trigger>) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut staying = had;
     match (had.most(), scaled_to(old, new)) {
+        // The placeholder that takes a number's place may become any number.
+        _ if new.replicas.is_unknown() && !old.replicas.is_unknown() => {
+            // Those that it does not wipe and that are then replaced are among the same machines.
+            effects.push(scaling(Action::Wipe, had.in_doubt()));
+            staying = Count::Exactly(0);
+        }
         (Some(had), Some(wanted)) if wanted < had => {
             effects.push(scaling(Action::Wipe, as_certain_as_before(had - wanted)));
             staying = as_certain_as_before(wanted);
         }
-        (Some(had), Some(wanted)) => {
-            effects.push(scaling(Action::Install, as_certain_as_before(wanted - had)));
+        (Some(most), Some(wanted)) => {
+            // A group that has at most so many machines may have none.
+            let is_exact = had == Count::Exactly(most);
+            let added =
+                if is_exact { Count::Exactly(wanted - most) } else { Count::AtMost(wanted) };
+            effects.push(scaling(Action::Install, added));
         }
         (None, Some(_)) => effects.push(scaling(Action::Wipe, Count::Unknown)),
         (_, None) => {}
