@@ -37,6 +37,7 @@ pub(crate) use common::{CLUSTER_API_BOUNDS, MACHINE_CONTROLLER_BOUNDS, size};
 pub(crate) use cursor::Cursor;
 pub(crate) use provider::{Adapter, Judged, Provider, Reader};
 
+use crate::apis::cluster_api::has_group;
 use crate::model::AnyPart;
 use crate::policy::Json;
 
@@ -75,7 +76,7 @@ pub(crate) fn adapter_for(group: &str, kind: &str) -> Option<&'static Adapter> {
 
 /// Whether objects of this kind have a place in the model.
 pub(crate) fn converts(group: &str, kind: &str) -> bool {
-    contract::is_of_cluster_api(group) || adapter_for(group, kind).is_some()
+    has_group(group) || adapter_for(group, kind).is_some()
 }
 
 /// Converts an object for which [`converts`] holds. Any other gets the role `Other`.

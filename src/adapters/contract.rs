@@ -17,11 +17,6 @@ use crate::model::rollout::{RollingEdit, RollsFor};
 use crate::model::{ObjectReference, Reference, Text, TypeField};
 use crate::policy::Resource;
 
-/// Whether the API group is Cluster API's own, or one of those below it that providers use.
-pub(super) fn is_of_cluster_api(group: &str) -> bool {
-    group.ends_with(GROUP)
-}
-
 /// What nodegate knows of a kind that a reference names.
 #[derive(Clone, Copy)]
 pub(super) struct KnownKind {

@@ -19,3 +19,17 @@ pub(crate) const fn cluster(version: ApiVersion) -> Resource {
 pub(crate) const fn machine(version: ApiVersion) -> Resource {
     Resource::new(GROUP, version.name(), "Machine", "machines")
 }
+
+/// Whether the API group is Cluster API's own, or one of those below it that providers use.
+pub(crate) fn has_group(group: &str) -> bool {
+    group.strip_suffix(GROUP).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn another_project_whose_group_ends_alike_is_not_cluster_api() {
+        let groups = [super::GROUP, super::IPAM, "multicluster.x-k8s.io"];
+        assert_eq!(groups.map(super::has_group), [true, true, false]);
+    }
+}

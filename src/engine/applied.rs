@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::apis::cluster_api;
 use crate::policy::Json;
 use crate::syntax::json::LAST_APPLIED;
 
@@ -12,7 +13,7 @@ pub(super) fn is_generated(stored: &Value) -> bool {
         |owner: &Value| owner.flag("controller") && owner.text("kind") != "Cluster";
     let is_host_of_node_config = stored.text("spec.consumerRef.kind") == "NodeConfig";
     let is_machine =
-        stored.text("kind").ends_with("Machine") && stored.group().ends_with("cluster.x-k8s.io");
+        stored.text("kind").ends_with("Machine") && cluster_api::has_group(stored.group());
     stored.owners().iter().any(is_controlling) || is_host_of_node_config || is_machine
 }
 

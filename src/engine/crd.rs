@@ -19,7 +19,10 @@ pub(crate) fn definitions() -> Vec<Value> {
 /// it out where their operators are not installed.
 pub(crate) fn stand_ins() -> Vec<Value> {
     let judged = KINDS.iter().map(|validator| validator.profile.resource);
-    let read = super::sources(|_| true).into_iter().map(|source| source.resource);
+    let read = super::sources(|_| true).into_iter().flat_map(|view| {
+        let older = view.older_version.map(|version| Resource { version, ..view.resource });
+        older.into_iter().chain([view.resource])
+    });
     let operated = KINDS.iter().flat_map(|validator| validator.profile.operates).copied();
     let mut by_name = BTreeMap::<String, Vec<Resource>>::new();
     for resource in judged.chain(read).chain(operated).filter(|r| r.is_custom() && !is_ours(r)) {

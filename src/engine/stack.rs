@@ -114,7 +114,8 @@ impl Scene<'_> {
         cluster_api::check(part, old, among, &mut findings);
         let mut findings = findings.into_vec();
         findings.retain_mut(|finding| finding.test_premises(self.context.caller.origin));
-        // A template is judged once for each group that uses it.
+        // A template is judged once for each group that uses it, and the worst verdict counts.
+        findings.sort_by_key(|finding| finding.severity);
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.field.clone(), finding.message.clone())));
         findings

@@ -17,6 +17,8 @@ pub(crate) mod label {
     pub(crate) const POOL: &str = "cluster.x-k8s.io/pool-name";
     /// The name that a deployment has in its topology.
     pub(crate) const TOPOLOGY_DEPLOYMENT: &str = "topology.cluster.x-k8s.io/deployment-name";
+    /// The name that a pool has in its topology.
+    pub(crate) const TOPOLOGY_POOL: &str = "topology.cluster.x-k8s.io/pool-name";
 }
 
 /// A control plane, or a deployment, a set or a pool of workers.

@@ -8,6 +8,7 @@ use boon::{
 use serde_json::{Map, Value, json};
 
 use super::SCHEMA;
+use crate::apis::cluster_api;
 use crate::policy::{Confidence, FieldPath, Findings, Json, Path};
 
 const HERE: Path<'static> = Path::root("");
@@ -40,7 +41,7 @@ impl JsonSchema {
 
     pub(super) fn check(&self, object: &Value, findings: &mut Findings) {
         // Cluster API's own webhooks fill some of what its CRDs require.
-        let may_be_filled = object.group().ends_with("cluster.x-k8s.io");
+        let may_be_filled = cluster_api::has_group(object.group());
         let of_missing = if may_be_filled { Confidence::Doubtful } else { Confidence::Certain };
         if let Err(error) = self.schemas.validate(object, self.index) {
             report(&error, of_missing, findings);

@@ -464,3 +464,65 @@ fn a_class_reaches_its_workers_through_a_stale_namespace_a_variable_or_its_failu
         ]),
     );
 }
+
+#[test]
+fn a_placeholder_is_not_counted_as_one_machine() {
+    let deployment = stack().remove(3);
+    let unfilled = json!({"spec.replicas": "${COUNT}"});
+    let rolled = json!({"spec.replicas": "${COUNT}", "spec.template.spec.version": "v1.34.0"});
+    assert_rows(
+        &deployment,
+        &[],
+        json!([
+            [{}, unfilled, "Wipe edge-workers ≤12"],
+            [{}, rolled, "Wipe edge-workers ≤12"],
+            [unfilled, unfilled, ""],
+            [unfilled, rolled, "Replace edge-workers ?"],
+            [unfilled, {}, "Wipe edge-workers ?"],
+            [unfilled, null, "Wipe edge-workers ?"],
+        ]),
+    );
+}
+
+#[test]
+fn a_deleted_node_config_is_only_switched_off_unless_it_may_have_been_taken_over() {
+    let config = crate::kinds::node_config::tests::config(json!({"deletionPolicy": "Delete"}));
+    let name = config["metadata"]["name"].as_str().unwrap();
+    let (off, wipe) = (format!("PowerOff {name} 1"), format!("Wipe {name} 1"));
+    let state = "status.host.state";
+    assert_rows(
+        &config,
+        &[],
+        json!([
+            [{state: "externally provisioned"}, null, off],
+            [{state: "externally provisioned", "spec.reprovision": 1}, null, wipe],
+            [{state: "registering", "spec.host.externallyProvisioned": true}, null, off],
+            [{state: "registering"}, null, wipe],
+        ]),
+    );
+}
+
+#[test]
+fn each_group_of_a_topology_names_the_servers_of_its_own_machines() {
+    let core = "cluster.x-k8s.io/v1beta1";
+    let pool = json!([{"class": "w", "name": "a"}]);
+    let topology =
+        json!({"class": "k", "workers": {"machineDeployments": pool, "machinePools": pool}});
+    let machine = |name: &str| {
+        let labels = json!({format!("topology.cluster.x-k8s.io/{name}-name"): "a", "topology.cluster.x-k8s.io/owned": ""});
+        merged(
+            object(core, "Machine", name, json!({"clusterName": "c"})),
+            json!({"metadata": {"labels": labels}}),
+        )
+    };
+    let old = [
+        object(core, "Cluster", "c", json!({"topology": topology})),
+        machine("first"),
+        machine("deployment"),
+        machine("pool"),
+    ];
+    let (config, members) = (Config::default(), old.iter().map(|it| Member::new("", it)).collect());
+    let set = ObjectSet::new(Vec::new(), members, true, &config, Default::default());
+    let servers = Vec::from_iter(set.plan().into_iter().map(|(_, effect)| effect.servers));
+    assert_eq!(servers, [["first"], ["deployment"], ["pool"]]);
+}

@@ -7,6 +7,7 @@
 use serde_json::json;
 
 use super::Condition;
+use crate::apis::cluster_api;
 use crate::config::Config;
 use crate::policy::{Admission, Profile, WhileDown, not_a_controller};
 
@@ -59,7 +60,7 @@ impl Waiting {
         }
         conditions.push(Condition::new("waits-if-edited", IS_EDITED));
         if profile.definition.is_none() {
-            if profile.resource.group.ends_with("cluster.x-k8s.io") {
+            if cluster_api::has_group(profile.resource.group) {
                 conditions.push(Condition::new("waits-unless-generated", IS_NOT_GENERATED));
             }
             conditions.push(Condition::new("waits-unless-controller", &is_no_controller()));

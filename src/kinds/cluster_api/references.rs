@@ -1,7 +1,7 @@
 //! References from one object of a cluster to another.
 
 use super::review::Review;
-use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE, GROUP, INFRASTRUCTURE};
+use crate::apis::cluster_api::{BOOTSTRAP, CONTROL_PLANE, INFRASTRUCTURE, has_group};
 use crate::checks::reference::DANGLING;
 use crate::model::machine::MachineTemplate;
 use crate::model::{Meta, ObjectReference, Reference, Release, TypeField};
@@ -81,7 +81,7 @@ pub(super) fn check<T>(
     let is_right_sort = findings.added_by(|it| check_sort(reference, expected, it)).count() == 0;
     if is_right_sort {
         check_namespace(&review.new.meta, reference, findings);
-        if reference.group().ends_with(GROUP) {
+        if has_group(reference.group()) {
             check_exists(review.neighbours, reference, findings);
         }
     }
@@ -103,7 +103,7 @@ fn check_sort(reference: &ObjectReference, expected: Expected, findings: &mut Fi
     let is_template = kind.as_str().ends_with("Template");
     // A provider may have a further group below the usual one, as vSphere has for its supervisor.
     let is_in_wrong_group =
-        |known: &&str| reference.group().ends_with(GROUP) && !reference.group().ends_with(known);
+        |known: &&str| has_group(reference.group()) && !reference.group().ends_with(known);
 
     if known_group.is_some_and(|known| known != expected.group) {
         // Certain: cluster-api `core/reconcilers/machine/machine_controller_phases.go` waits for a status that only the right sort of provider writes in `reconcileBootstrap` and `reconcileInfrastructure`.

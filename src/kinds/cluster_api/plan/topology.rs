@@ -8,9 +8,11 @@ use super::class::Source;
 use super::{Changed, scale, servers_of_machines};
 use crate::model::class::{Class, Slot};
 use crate::model::cluster::{Cluster, Topology, TopologyGroup};
-use crate::model::group::label;
-use crate::model::{Location, Part, Text};
+use crate::model::group::{WorkerSort, label};
+use crate::model::machine::Machine;
+use crate::model::{At, Location, Part, Text};
 use crate::neighbours::Neighbours;
+use crate::policy::selector::Labels;
 use crate::policy::{Action, Effect, Trigger};
 
 /// One group of a topology, on one side of the change.
@@ -73,15 +75,23 @@ fn of_group(
             effect.note += ", if the class's patches then give other templates";
         }
         if let Some(cluster) = changed.old.filter(|_| effect.action.wipes()) {
-            // The control plane has an empty name here, and so matches the Machines without the
-            // label.
-            effect.servers = servers_of_machines(changed.before, cluster.id(), |machine| {
-                let named = machine.meta.labels.value_of(label::TOPOLOGY_DEPLOYMENT);
-                named.unwrap_or_default() == group.name.as_str()
-            });
+            let is_own = |machine: &Part<Machine>| is_machine_of(group, &machine.meta.labels);
+            effect.servers = servers_of_machines(changed.before, cluster.id(), is_own);
         }
     }
     effects
+}
+
+/// A Machine has the name of its deployment or its pool in a label. Those of the control plane
+/// have neither label.
+fn is_machine_of(group: &TopologyGroup, labels: &At<Labels>) -> bool {
+    let deployment = labels.value_of(label::TOPOLOGY_DEPLOYMENT);
+    let pool = labels.value_of(label::TOPOLOGY_POOL);
+    match group.slot.worker_sort() {
+        None => deployment.is_none() && pool.is_none(),
+        Some(WorkerSort::Pool) => pool == Some(group.name.as_str()),
+        Some(_) => deployment == Some(group.name.as_str()),
+    }
 }
 
 /// The value that a variable has for one group, and where that is written or would be.

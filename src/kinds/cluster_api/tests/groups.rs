@@ -139,3 +139,18 @@ fn a_shortage_of_servers_is_told_once_in_files_and_at_admission() {
     case().in_file().finds(&["warn too-few-servers spec.replicas"]);
     assert!(case().in_file().messages().contains("needs 14 servers"));
 }
+
+#[test]
+fn a_flag_that_another_needs_may_be_written_with_underscores() {
+    let with = |companion: &str| {
+        let flags = json!({"oidc-issuer-url": "https://login.example.test", companion: "edge"});
+        findings(
+            &json!({"KubeadmControlPlane spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs": flags}),
+        )
+    };
+    let is_denied = |companion| with(companion).iter().any(|line| line.starts_with("deny"));
+    assert_eq!(
+        ["oidc-client-id", "oidc_client_id", "oidc-groups-claim"].map(is_denied),
+        [false, false, true]
+    );
+}
