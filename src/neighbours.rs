@@ -80,6 +80,16 @@ impl<'a> Neighbours<'a> {
         self.list(Key::Naming(target), views::of_role(T::NAME)).with_role()
     }
 
+    /// Whether an object of role `T` names something that is not in view, and that could turn out
+    /// to be `target` once its placeholders are filled in.
+    pub(crate) fn may_be_named_by<T: Role>(self, target: &Id) -> bool {
+        let unfilled =
+            self.list(Key::NamingUnfilled { kind: &target.kind }, views::of_role(T::NAME));
+        let mut named =
+            unfilled.found.iter().filter(|it| T::of(it).is_some()).flat_map(AnyPart::targets);
+        named.any(|id| id.may_equal(target) && self.get(&id).is_none())
+    }
+
     /// The objects of any role that name `target`, in any namespace.
     pub(crate) fn all_naming(self, target: &Id) -> InView<AnyPart> {
         self.list(Key::Naming(target), views::WATCHED.iter())

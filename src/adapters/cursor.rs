@@ -110,7 +110,9 @@ impl<'a> Cursor<'a> {
     pub(crate) fn read<T>(&self, read: impl FnOnce(&'a Value) -> Option<T>) -> At<T> {
         let written = match self.value {
             Value::Null => Written::Absent,
-            value => read(value).map_or(Written::Unknown, Written::Known),
+            value => {
+                read(value).map_or_else(|| Written::Unknown(value.clone().into()), Written::Known)
+            }
         };
         At { written, location: self.location.clone() }
     }
@@ -186,7 +188,8 @@ mod tests {
     fn what_cannot_be_read_is_unknown_and_not_absent() {
         let object = json!({"known": 3, "variable": "${COUNT}"});
         let read = |field| Cursor::new(&object).at(field).integer().written;
-        let expected = [Written::Known(3), Written::Unknown, Written::Absent];
+        let expected =
+            [Written::Known(3), Written::Unknown(json!("${COUNT}").into()), Written::Absent];
         assert_eq!(["known", "variable", "missing"].map(read), expected);
     }
 

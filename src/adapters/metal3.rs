@@ -160,7 +160,7 @@ fn host_selector(selector: &Cursor<'_>) -> Option<HostSelector> {
     match selector.read(|value| HostSelector::deserialize(value).ok()).written {
         Written::Absent => Some(HostSelector::default()),
         Written::Known(selector) => Some(selector),
-        Written::Unknown => None,
+        Written::Unknown(_) => None,
     }
 }
 

@@ -18,6 +18,7 @@ use super::{At, Location, Reference, Text};
 use crate::apis::ApiVersion;
 use crate::policy::selector::Labels;
 use crate::policy::{FieldPath, Json, Packed, Related, Resource, Trigger};
+use crate::syntax::placeholder::{has_placeholder, may_equal};
 
 /// Says which object is meant. It has no API group, so a reference with a wrong group still finds
 /// its target, and a rule reports the group as a fault of its own.
@@ -35,6 +36,17 @@ impl Id {
             kind: object.text("kind").into(),
             name: object.name().into(),
         }
+    }
+
+    pub(crate) fn has_placeholder(&self) -> bool {
+        has_placeholder(&self.namespace) || has_placeholder(&self.name)
+    }
+
+    /// Whether both mean the same object, or could once their placeholders are filled in.
+    pub(crate) fn may_equal(&self, other: &Self) -> bool {
+        self.kind == other.kind
+            && may_equal(&self.namespace, &other.namespace)
+            && may_equal(&self.name, &other.name)
     }
 }
 

@@ -6,6 +6,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::Location;
 use crate::policy::FieldPath;
 use crate::policy::selector::Labels;
@@ -17,8 +19,9 @@ pub(crate) enum Written<T> {
     #[default]
     Absent,
     Known(T),
-    /// Something that is not of the field's type, such as `${COUNT}` in place of a number.
-    Unknown,
+    /// Something that is not of the field's type, such as `${COUNT}` in place of a number. It is
+    /// kept only so that two such values can be told apart.
+    Unknown(Box<Value>),
 }
 
 /// A value and its place. A finding can be reported at it, even if it is absent.
@@ -35,7 +38,7 @@ impl<T> At<T> {
     pub(crate) fn known(&self) -> Option<&T> {
         match &self.written {
             Written::Known(value) => Some(value),
-            Written::Absent | Written::Unknown => None,
+            Written::Absent | Written::Unknown(_) => None,
         }
     }
 
@@ -52,7 +55,7 @@ impl<T> At<T> {
     }
 
     pub(crate) fn is_unknown(&self) -> bool {
-        matches!(self.written, Written::Unknown)
+        matches!(self.written, Written::Unknown(_))
     }
 
     /// Changes the value, if it is known.

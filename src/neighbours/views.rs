@@ -63,6 +63,10 @@ pub(super) enum Key<'a> {
     Named(&'a Id),
     /// The objects that refer to this one.
     Naming(&'a Id),
+    /// The objects that refer to one of this kind, with a placeholder in its name or namespace.
+    NamingUnfilled {
+        kind: &'a str,
+    },
     OfKind {
         namespace: &'a str,
         kind: &'a str,
@@ -83,7 +87,10 @@ impl Key<'_> {
             Key::OfRole { namespace: &id.namespace, role: part.role_name() },
         ];
         let targets = part.targets();
-        own.into_iter().chain(targets.iter().map(Key::Naming)).map(|key| key.to_string()).collect()
+        let unfilled = targets.iter().filter(|target| target.has_placeholder());
+        let unfilled = unfilled.map(|target| Key::NamingUnfilled { kind: &target.kind });
+        let keys = own.into_iter().chain(targets.iter().map(Key::Naming)).chain(unfilled);
+        keys.map(|key| key.to_string()).collect()
     }
 }
 
@@ -92,6 +99,7 @@ impl fmt::Display for Key<'_> {
         match self {
             Self::Named(id) => write!(f, "named {} {} {}", id.namespace, id.kind, id.name),
             Self::Naming(id) => write!(f, "naming {} {} {}", id.namespace, id.kind, id.name),
+            Self::NamingUnfilled { kind } => write!(f, "unfilled {kind}"),
             Self::OfKind { namespace, kind } => write!(f, "kind {namespace} {kind}"),
             Self::OfRole { namespace, role } => write!(f, "role {namespace} {role}"),
         }

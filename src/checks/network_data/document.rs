@@ -153,7 +153,7 @@ fn members(list: &Cursor<'_>) -> List<Text> {
     if list.is_written() {
         list.list(id)
     } else {
-        At { written: Written::Unknown, location: list.location() }
+        At { written: Written::Unknown(Box::default()), location: list.location() }
     }
 }
 

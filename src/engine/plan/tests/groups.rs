@@ -167,6 +167,7 @@ fn a_placeholder_is_not_counted_as_one_machine() {
             [{}, unfilled, "Wipe edge-workers ≤12"],
             [{}, rolled, "Wipe edge-workers ≤12"],
             [unfilled, unfilled, ""],
+            [unfilled, {"spec.replicas": "${OTHER}"}, "Wipe edge-workers ?"],
             [unfilled, rolled, "Replace edge-workers ?"],
             [unfilled, {}, "Wipe edge-workers ?"],
             [unfilled, null, "Wipe edge-workers ?"],

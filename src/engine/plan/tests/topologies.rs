@@ -90,6 +90,11 @@ fn a_class_reaches_its_workers_through_a_stale_namespace_a_variable_or_its_failu
     assert_rows(&template, &[class.clone(), cluster.clone()], edit);
     let moved = json!({"spec.workers.machineDeployments": workers("b")});
     assert_rows(&class, &[], json!([[{}, moved, "Replace k ?"]]));
+    for (name, expected) in [("k", "Replace c 5, Replace k ?"), ("other", "Replace c 5")] {
+        let topology = json!({"class": name, "classNamespace": "${NS}"});
+        let unfilled = object(core, "Cluster", "d", json!({"topology": topology}));
+        assert_rows(&class, &[cluster.clone(), unfilled], json!([[{}, moved, expected]]));
+    }
     assert_rows(
         &class,
         &[cluster],

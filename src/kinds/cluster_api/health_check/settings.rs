@@ -61,7 +61,7 @@ pub(in crate::kinds::cluster_api) fn check(
 fn check_startup(timeout: &At<u64>, checked: &Checked, findings: &mut Findings) {
     let seconds = match timeout.written {
         Written::Absent => DEFAULT_STARTUP_SECONDS,
-        Written::Known(0) | Written::Unknown => return,
+        Written::Known(0) | Written::Unknown(_) => return,
         Written::Known(seconds) => seconds,
     };
     // Certain: cluster-api `core/webhooks/admission/machinehealthcheck.go` refuses it in `validateMachineHealthCheckNodeStartupTimeoutSeconds`.

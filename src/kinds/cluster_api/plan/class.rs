@@ -7,14 +7,18 @@ use crate::model::{Block, Location, Part};
 use crate::neighbours::Neighbours;
 use crate::policy::{Action, Count, Effect, Trigger};
 
-/// Reports a change to a class none of whose Clusters is in view. Otherwise each of those Clusters
-/// reports what the change does to it.
+/// Reports a change to a class whose Clusters are not known. A Cluster that is in view, and is
+/// certain to use the class, reports for itself what the change does to it.
 pub(super) fn plan(changed: &Changed<'_, Class>) -> Option<Effect> {
     let (old, new) = changed.old.zip(changed.new)?;
     let has_clusters = |side: Neighbours<'_>| !side.naming::<Cluster>(new.id()).found.is_empty();
-    if has_clusters(changed.before) || has_clusters(changed.after) {
+    let note = if changed.after.may_be_named_by::<Cluster>(new.id()) {
+        "in every Cluster that names this class through a variable"
+    } else if has_clusters(changed.before) || has_clusters(changed.after) {
         return None;
-    }
+    } else {
+        "in every Cluster of this class, of which none is in view"
+    };
     let mut slots = Vec::from_iter(old.templates.iter().map(|template| &template.slot));
     slots.retain(|slot| **slot != Slot::InfrastructureCluster);
     slots.dedup();
@@ -29,10 +33,7 @@ pub(super) fn plan(changed: &Changed<'_, Class>) -> Option<Effect> {
         causes.extend(moved.map(|(is, _)| Trigger::at(&is.failure_domain)));
     }
     causes.dedup();
-    (!causes.is_empty()).then(|| {
-        Effect::new(Action::Replace, Count::Unknown, causes)
-            .noting("in every Cluster of this class, of which none is in view")
-    })
+    (!causes.is_empty()).then(|| Effect::new(Action::Replace, Count::Unknown, causes).noting(note))
 }
 
 /// What one group of a topology is built from, on one side of a change.

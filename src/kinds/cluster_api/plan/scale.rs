@@ -46,8 +46,8 @@ fn of_update(old: &Size, new: &Size, causes: Vec<Trigger>) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut staying = had;
     match (had.most(), scaled_to(old, new)) {
-        // The placeholder that takes a number's place may become any number.
-        _ if new.replicas.is_unknown() && !old.replicas.is_unknown() => {
+        // The placeholder that takes the place of a number, or of another, may become any number.
+        _ if new.replicas.is_unknown() && new.replicas != old.replicas => {
             // Those that it does not wipe and that are then replaced are among the same machines.
             effects.push(scaling(Action::Wipe, had.in_doubt()));
             staying = Count::Exactly(0);
