@@ -18,6 +18,7 @@ const WITH_IO: &[&str] = &[
 ];
 const PURE: &[&str] = &[
     "engine",
+    "delivery",
     "fleet",
     "kinds",
     "hibernation",

@@ -13,6 +13,7 @@ mod cluster;
 mod compatibility;
 mod config;
 mod controllers;
+mod delivery;
 mod effects;
 mod engine;
 mod fleet;

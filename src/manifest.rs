@@ -10,6 +10,7 @@ mod repository;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod unseen;
 mod walk;
 
 use serde_json::Value;
@@ -22,6 +23,7 @@ pub(crate) use input::read_bytes;
 use relevance::mentions_ours;
 pub(crate) use repository::check_named;
 pub(crate) use tree::{Options, Tree};
+pub(crate) use unseen::Unseen;
 
 /// What one file holds: whatever could be read, and why the rest could not.
 #[derive(Default)]

@@ -21,6 +21,10 @@ pub(crate) struct Options {
     pub variables: HashMap<String, String>,
     /// Whether a file that is named is read like one that is found in a folder.
     pub skips_unrelated: bool,
+    /// The charts and paths that are known to hold no machines.
+    pub unrelated: Vec<String>,
+    /// Whether nothing may be fetched.
+    pub is_offline: bool,
 }
 
 #[derive(Default)]
@@ -32,6 +36,8 @@ pub(crate) struct Tree {
     pub unchecked: Vec<String>,
     /// Whether some objects may be missing, or are not known as they would be applied.
     pub is_incomplete: bool,
+    /// The changes that cannot be followed.
+    pub unseen: Vec<super::Unseen>,
 }
 
 impl Tree {

@@ -26,6 +26,22 @@ pub(crate) struct Excess;
 
 pub(crate) type Variables = HashMap<String, String>;
 
+/// The variables of a Flux Kustomization.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Substitution {
+    pub variables: std::collections::BTreeMap<String, String>,
+    /// Whether all of them are in view. If so, any other has its default or is empty. If not, it
+    /// stays as it is written.
+    pub is_complete: bool,
+}
+
+impl Substitution {
+    /// Fills in an object that has been built, as Flux does.
+    pub(crate) fn apply(&self, object: serde_json::Value) -> Result<serde_json::Value, String> {
+        Ok(object)
+    }
+}
+
 /// Fills each document of a file that has not opted out.
 pub(crate) fn fill_manifests(text: &str, variables: &Variables) -> Result<String, Excess> {
     let mut filler = Filler { variables, work: 0 };

@@ -1,0 +1,66 @@
+//! What Flux and Argo CD deliver: from one of their objects to a description of what it applies,
+//! and where. `manifest` renders that description.
+
+mod content;
+mod handling;
+
+use serde_json::Value;
+
+pub(crate) use self::content::{
+    Build, Chart, Content, Directory, Overlay, Release, Revision, Source, Values,
+};
+pub(crate) use self::handling::{Handling, Recreation, Removal, Tool};
+use crate::syntax::envsubst::Substitution;
+
+/// What one object applies to a cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Delivery {
+    pub contents: Vec<Content>,
+    /// The name or address of the cluster to which it goes. `None` is the one that holds the object.
+    pub cluster: Option<String>,
+    /// The namespace of the objects that name none.
+    pub namespace: Option<String>,
+    /// How `${NAME}` is filled in after the build, if it is.
+    pub substitution: Option<Substitution>,
+    pub handling: Handling,
+}
+
+/// What a delivering object may depend on. Whoever implements it notes what has been asked for,
+/// and so knows which objects and files a delivery rests on.
+pub(crate) trait Surroundings {
+    /// An object of the same cluster, if it is in view.
+    fn object(&self, wanted: &ObjectName<'_>) -> Option<Value>;
+
+    /// The objects of one kind in the same cluster that are in view.
+    fn objects(&self, group: &str, kind: &str) -> Vec<Value>;
+
+    /// The paths of all files below `folder`, from the root of the source and in order. It is
+    /// `None` if the source is not at hand.
+    fn files(&self, source: &Source, folder: &str) -> Option<Vec<String>>;
+
+    /// The text of the file at `path`, from the root of the source.
+    fn read(&self, source: &Source, path: &str) -> Option<String>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ObjectName<'a> {
+    pub group: &'a str,
+    pub kind: &'a str,
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+/// Whether a text, which need not parse, may hold an object that delivers, or a source of one.
+pub(crate) fn is_mentioned(_text: &str) -> bool {
+    false
+}
+
+/// Whether objects of this kind deliver others.
+pub(crate) fn delivers(_group: &str, _kind: &str) -> bool {
+    false
+}
+
+/// What `object` delivers. It is `None` for a kind that delivers nothing.
+pub(crate) fn of(_object: &Value, _surroundings: &dyn Surroundings) -> Option<Delivery> {
+    None
+}
