@@ -1,26 +1,32 @@
 //! Judges all the manifests of one command. They are divided into sets, and the objects of a set
 //! stand in for the cluster to which they are applied.
 //!
-//! Whoever reads the files says which set each object belongs to. Nothing here knows how the
+//! Whoever reads the files says which bundle each object belongs to. Nothing here knows how the
 //! objects were read or rendered.
 
+mod fates;
 mod moves;
+mod rules;
+mod sites;
 mod snapshot;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub(crate) use self::snapshot::{SetKey, Snapshot, in_namespace};
-use super::cluster_rules::{ClusterRules, Given, Source};
+use self::rules::{SetRules, SharedRules};
+use self::sites::{Sets, Sides};
+pub(crate) use self::snapshot::{Snapshot, in_namespace};
 use super::machine_kinds::is_about_machines;
-use super::{Change, Identity, Member, ObjectSet, Verdict, placeholders, replacement};
+use super::{
+    BundleKind, Change, Identity, Member, ObjectSet, Standing, Verdict, placeholders, replacement,
+};
 use crate::config::Config;
-use crate::policy::Packed;
+use crate::policy::{Packed, Protection, Related};
 
 /// What the engine needs to know of the place where an object is written. As text, it is the name
 /// of the file that holds or renders the object.
@@ -60,7 +66,10 @@ pub(crate) struct Batch<'a, P> {
 /// The objects that go to one cluster, with that cluster's own rules.
 pub(crate) struct ClusterSet<'a, P> {
     pub objects: ObjectSet<'a, P>,
-    rules: ClusterRules,
+    /// What the reader knows the cluster by, if there may be several.
+    pub name: Option<String>,
+    pub(super) standing: Standing,
+    rules: SetRules,
     /// The objects that flags name. A policy's parameters may be among them.
     given_by_flag: Arc<[Member<P>]>,
 }
@@ -86,37 +95,36 @@ pub(crate) struct Skipped {
 
 impl<'a, P: Provenance> Batch<'a, P> {
     pub(crate) fn new(input: BatchInput<P>, config: &'a Config, now: Timestamp) -> Self {
-        let Snapshot { sets: mut new, untyped_documents } = input.new;
-        let given_by_flag: Arc<[_]> = input.cluster_rules.into_members().collect();
-        let loose = new.get(&SetKey::Loose).map_or(&[][..], Vec::as_slice);
-        let mut shared_rules = rules_among(loose, Given::Loose);
-        shared_rules.extend(rules_among(&given_by_flag, Given::ByFlag));
-
+        let Snapshot { members, bundles, untyped_documents } = input.new;
+        let given_by_flag: Arc<[_]> = input.cluster_rules.members.into();
+        let shared_rules = SharedRules::new(&members, &given_by_flag);
         let prunes =
             matches!(input.baseline, Baseline::Manifests(_)) && !input.has_unreadable_parts;
-        let mut old = input.baseline.divided_like(&new);
-        let keys = BTreeSet::from_iter(new.keys().chain(old.keys()).cloned());
-
-        let mut sets = Vec::new();
-        for key in keys {
-            let members = new.remove(&key).unwrap_or_default();
-            let old_members = old.remove(&key).unwrap_or_default();
-            let mut rules = shared_rules.clone();
-            if key != SetKey::Loose {
-                rules.extend(rules_among(&members, Given::WithTheObjects));
+        let divided = match input.baseline {
+            Baseline::Manifests(old) => {
+                let mut sets = sites::divide(Sides { old: old.members, new: members });
+                moves::follow(&mut sets);
+                sets.values_mut().for_each(|sides| fates::decide(sides, &bundles));
+                sites::borrow(&mut sets);
+                sets
             }
-            sets.push(ClusterSet {
-                objects: ObjectSet::new(members, old_members, prunes, config, now),
-                rules: ClusterRules::new(rules),
-                given_by_flag: given_by_flag.clone(),
-            });
-        }
-        Self { sets, untyped_documents }
+            Baseline::Cluster(stored) => beside_cluster(members, &stored.members),
+        };
+        let sets = divided.into_iter().map(|(key, Sides { old, new })| ClusterSet {
+            name: key.name(),
+            standing: key.standing,
+            rules: shared_rules.for_set(&new),
+            objects: ObjectSet::new(new, old, prunes, config, now),
+            given_by_flag: given_by_flag.clone(),
+        });
+        Self { sets: sets.collect(), untyped_documents }
     }
 
-    /// Each new object, with its set.
+    /// Each new object once, with its set.
     pub(crate) fn members(&self) -> impl Iterator<Item = (&ClusterSet<'a, P>, &Member<P>)> {
-        self.sets.iter().flat_map(|set| set.objects.members.iter().map(move |member| (set, member)))
+        let judged = self.sets.iter().filter(|set| set.standing != Standing::Possible);
+        let members = judged.flat_map(|set| set.objects.members.iter().map(move |it| (set, it)));
+        members.filter(|(_, member)| !member.is_borrowed)
     }
 
     /// Counts the members that got no judgement, and the documents that are no objects.
@@ -134,20 +142,18 @@ impl<'a, P: Provenance> Batch<'a, P> {
     }
 }
 
-impl<P: Clone> Baseline<P> {
-    /// The old objects that each set is compared with.
-    fn divided_like(self, new: &snapshot::Sets<P>) -> snapshot::Sets<P> {
-        match self {
-            Self::Manifests(Snapshot { mut sets, .. }) => {
-                moves::follow(new, &mut sets);
-                sets
-            }
-            Self::Cluster(stored) => {
-                let stored = Vec::from_iter(stored.into_members());
-                new.keys().map(|key| (key.clone(), stored.clone())).collect()
-            }
-        }
+/// Compares each set with all that a cluster holds. A set that is sent elsewhere may be meant for
+/// this cluster all the same, which shows in the objects that the two have in common.
+fn beside_cluster<P: Clone>(members: Vec<Member<P>>, stored: &[Member<P>]) -> Sets<P> {
+    let mut sets = sites::divide(Sides { old: Vec::new(), new: members });
+    sites::borrow(&mut sets);
+    let is_stored: HashSet<_> = stored.iter().map(|member| &member.identity).collect();
+    for (key, sides) in &mut sets {
+        let is_here =
+            key.cluster.is_none() || sides.new.iter().any(|it| is_stored.contains(&it.identity));
+        sides.old = if is_here { stored.to_vec() } else { sides.new.clone() };
     }
+    sets
 }
 
 impl<P: Provenance> ClusterSet<'_, P> {
@@ -160,22 +166,41 @@ impl<P: Provenance> ClusterSet<'_, P> {
         };
         let judge_write = |change: Change<'_>| {
             let verdict = self.objects.judge(member, change);
-            self.rules.judge(change, member.place.as_ref(), verdict, &find_parameters)
+            let rules = self.rules.of(&member.bundle);
+            rules.judge(change, member.place.as_ref(), verdict, &find_parameters)
         };
         let change = Change { new: &new, old: old.as_ref() };
-        let mut verdict = match replacement::judge(change, member.replaces_export, judge_write) {
+        let mut verdict = match replacement::judge(member, change, judge_write) {
             Some(verdict) => verdict,
             // The report has to show the repeated keys by which the other object is lost.
             None if member.place.has_swallowed_ours() => Verdict::default(),
             None => return None,
         };
+        self.doubt_guesses(member, &mut verdict);
         let variables = placeholders::excuse(&mut verdict, &new);
         Some(Judgement { object: new, verdict, variables })
     }
 
+    /// A finding only warns if it rests on a guess: that a chart is used with the values that lie
+    /// beside it, or that two folders go to one cluster. Guards still deny.
+    fn doubt_guesses(&self, member: &Member<P>, verdict: &mut Verdict) {
+        let may_be_elsewhere = |Related { resource, namespace, name, .. }: &Related| {
+            let identity = Identity::new(resource.group, resource.kind, namespace, name);
+            let other = self.objects.find(&identity);
+            other.is_some_and(|it| it.is_borrowed || !it.bundle.is_surely_with(&member.bundle))
+        };
+        for finding in &mut verdict.findings {
+            let is_guess = member.bundle.kind == BundleKind::Chart
+                || finding.related.iter().any(may_be_elsewhere);
+            finding.certain_if(!is_guess || finding.rule.protection != Protection::Waivable);
+        }
+        verdict.findings.sort_by_key(|finding| finding.severity);
+    }
+
     /// The deleted objects about which a rule has something to say.
     pub(crate) fn judge_deletions(&self) -> impl Iterator<Item = (&Member<P>, Judgement)> {
-        self.objects.deleted.iter().filter_map(|member| {
+        let is_judged = |it: &&Member<P>| self.standing == Standing::Applied && !it.is_borrowed;
+        self.objects.deleted.iter().filter(is_judged).filter_map(|member| {
             let verdict = self.objects.judge_deletion(member)?;
             let object = member.object.unpack();
             Some((member, Judgement { object, verdict, variables: Vec::new() }))
@@ -191,15 +216,4 @@ impl<P: Provenance> ClusterSet<'_, P> {
         let found = self.objects.find(wanted).or_else(|| self.given_by_flag.iter().find(is_wanted));
         found.map(|member| member.object.clone())
     }
-}
-
-/// The CRDs and policies among `members`, and the objects that those read.
-fn rules_among<P: Provenance>(members: &[Member<P>], given: Given) -> Vec<Source> {
-    let rules = members.iter().filter(|member| ClusterRules::reads(member.identity.kind()));
-    let source = |member: &Member<P>| Source {
-        object: member.object.unpack(),
-        file: member.place.source_file().to_owned(),
-        given,
-    };
-    rules.map(source).collect()
 }

@@ -5,26 +5,24 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Change, Verdict, cluster_rules, decode};
-use crate::policy::{Finding, Json, Protection};
+use super::{Change, Member, Verdict, cluster_rules, decode};
+use crate::delivery::Recreation;
+use crate::policy::{Finding, Protection};
 
-const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
-const FLUX_FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
-
-/// Judges a change from one manifest to another. `is_old_stored` says that the old one is known to
-/// be in a cluster, and `judge_write` gives the verdict on a plain create or update.
-pub(super) fn judge(
+/// Judges a member's change from one manifest to another. `judge_write` gives the verdict on a
+/// plain create or update.
+pub(super) fn judge<P>(
+    member: &Member<P>,
     change: Change<'_>,
-    is_old_stored: bool,
     judge_write: impl Fn(Change<'_>) -> Option<Verdict>,
 ) -> Option<Verdict> {
     let judge_create = |new| judge_write(Change { new, old: None });
     let mut verdict = judge_write(change)?;
     let Some(old) = change.old.filter(|_| !verdict.allowed()) else { return Some(verdict) };
-    if is_recreated_template(change.new) {
+    if is_recreated_template(member, change.new) {
         return judge_create(change.new);
     }
-    if !is_old_stored {
+    if !member.replaces_export {
         let old_alone = judge_create(old).unwrap_or_default();
         let new_alone = judge_create(change.new).unwrap_or_default();
         doubt_if_old_was_refused(&mut verdict, &old_alone, &new_alone);
@@ -50,12 +48,9 @@ fn doubt_if_old_was_refused(update: &mut Verdict, old_alone: &Verdict, new_alone
 
 /// Argo CD and Flux can be told to delete an object whose update is refused, and to create it
 /// again. That is harmless only for a template; for anything else the refusal stands.
-fn is_recreated_template(object: &Value) -> bool {
-    let argo_options = object.annotation(ARGO_OPTIONS).unwrap_or_default();
-    let flux_settings = [object.annotation(FLUX_FORCE), object.label(FLUX_FORCE)];
-    let is_forced = argo_options.split(',').any(|option| option.trim() == "Force=true")
-        || flux_settings.iter().flatten().any(|setting| setting.eq_ignore_ascii_case("enabled"));
-    is_forced && object.text("kind").ends_with("Template")
+fn is_recreated_template<P>(member: &Member<P>, object: &Value) -> bool {
+    member.bundle.handling.recreates(object) != Recreation::Never
+        && member.identity.kind().ends_with("Template")
 }
 
 fn is_refusal_by_api_server(finding: &Finding) -> bool {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::file_lookup::FileLookup;
-use super::{Change, ReviewContext, Validator, Verdict, applied, unknown_version, validator_for};
+use super::{Bundle, Change, Fate, ReviewContext, Validator, Verdict, applied, unknown_version, validator_for};
 use crate::config::Config;
 use crate::policy::{Caller, Json, Lookup, Origin, Packed};
 
@@ -53,7 +53,7 @@ impl Identity {
         name
     }
 
-    fn is_named(&self) -> bool {
+    pub(super) fn is_named(&self) -> bool {
         !self.name().is_empty()
     }
 }
@@ -72,7 +72,11 @@ pub(crate) struct Member<P> {
     /// Whether the object that it replaces has been read from a cluster.
     pub replaces_export: bool,
     /// Whether it has been read from a cluster, and not written by a person.
-    is_export: bool,
+    pub(super) is_export: bool,
+    pub bundle: Arc<Bundle>,
+    pub(super) fate: Fate,
+    /// Whether it belongs to another set, and is in this one only to be looked up.
+    pub(super) is_borrowed: bool,
 }
 
 impl<P> Member<P> {
@@ -87,6 +91,9 @@ impl<P> Member<P> {
             old: None,
             replaces_export: false,
             is_export,
+            bundle: Arc::default(),
+            fate: Fate::default(),
+            is_borrowed: false,
         }
     }
 }
@@ -136,7 +143,7 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
                 || !applied::is_generated(&old.object.unpack())
         };
         let (deleted, others): (Vec<_>, _) =
-            old.into_iter().partition(|old| prunes && is_written(old));
+            old.into_iter().partition(|old| prunes && old.fate == Fate::AsWritten && is_written(old));
         deleted.iter().for_each(|gone| set.lookup.remove(&gone.object.unpack()));
         Self { members, deleted, others, ..set }
     }
@@ -219,12 +226,15 @@ fn pair<P: AsRef<str>>(
         by_identity.entry(&member.identity).or_default().push(member);
     }
     for member in new {
-        // Folders for several clusters hold the same object, so the one with the most similar path
-        // is taken.
+        // Several bundles may hold the same object, so the most similar one is taken.
         let candidates = by_identity.get(&member.identity).into_iter().flatten();
-        let closest =
-            candidates.max_by_key(|old| shared_ending(old.place.as_ref(), member.place.as_ref()));
+        let closest = candidates.clone().max_by_key(|old| {
+            let is_same_bundle = old.bundle.id == member.bundle.id;
+            (is_same_bundle, shared_ending(old.place.as_ref(), member.place.as_ref()))
+        });
         let Some(replaced) = closest else { continue };
+        let mut fates = candidates.map(|old| old.fate);
+        member.fate = fates.find(|fate| *fate != Fate::AsWritten).unwrap_or_default();
         if replaced.is_export && !member.is_export {
             let last_applied = written.get(&member.identity).map(Packed::unpack);
             let stored = replaced.object.unpack();

@@ -1,22 +1,44 @@
-//! All that some arguments name, divided into the sets of objects that are applied together.
+//! All that some arguments name, as it would be applied.
+//!
+//! The files, kustomizations and charts that nothing else uses are the roots. An object of Flux or
+//! Argo CD among what a root yields delivers more, and so on down. Each of these is a node of the
+//! [`forest`], and becomes a bundle for the engine.
 
+mod bundles;
+mod change;
+mod contents;
+mod delivered;
+mod dormancy;
+mod edits;
+mod forest;
 mod loader;
+mod neighbours;
+mod node;
+mod output;
+mod pairs;
+mod part;
 mod reader;
-#[cfg(test)]
-mod renderer_tests;
+mod roots;
+mod scope;
+mod sources;
+mod surroundings;
+mod verdicts;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use self::loader::Side;
-use self::reader::Reader;
 use super::git::Checkout;
-use super::{File, Place, renderer};
-use crate::engine::batch::{SetKey, Snapshot};
+use super::place::Trace;
+use super::{File, Place, Unseen};
+use crate::engine::Bundle;
+use crate::engine::batch::Snapshot;
 
 #[derive(Default)]
 pub(crate) struct Options {
     pub excluded: Vec<String>,
+    /// The same, from the root of the repository.
+    pub excluded_from_root: Vec<String>,
     /// The values of `${NAME}`. Without any, the text is left as it is.
     pub variables: HashMap<String, String>,
     /// Whether a file that is named is read like one that is found in a folder.
@@ -25,49 +47,66 @@ pub(crate) struct Options {
     pub unrelated: Vec<String>,
     /// Whether nothing may be fetched.
     pub is_offline: bool,
+    /// The real paths of the env files and config files of this side.
+    pub read_elsewhere: Vec<PathBuf>,
+    pub extent: Extent,
+}
+
+/// How much of what the files lead to is rendered.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// Only kustomizations. Charts and the objects of Flux and Argo CD are not followed.
+    #[default]
+    Files,
+    /// What has changed, and what may have to do with that.
+    Changes,
+    Everything,
+}
+
+/// The files on one side of a change.
+#[derive(Clone, Copy)]
+pub(crate) struct Side<'a> {
+    pub paths: &'a [PathBuf],
+    pub options: &'a Options,
+    /// The copy of a commit in which the paths lie, if they do.
+    pub checkout: Option<&'a Checkout>,
+}
+
+pub(crate) struct Change {
+    pub old: Tree,
+    pub new: Tree,
 }
 
 #[derive(Default)]
 pub(crate) struct Tree {
     files: Vec<File>,
-    /// The indexes of the files that hold each set's objects.
-    sets: BTreeMap<SetKey, Vec<usize>>,
+    bundles: Vec<Applied>,
     /// What may be ours, and has not been checked.
     pub unchecked: Vec<String>,
-    /// Whether some objects may be missing, or are not known as they would be applied.
-    pub is_incomplete: bool,
     /// The changes that cannot be followed.
-    pub unseen: Vec<super::Unseen>,
+    pub unseen: Vec<Unseen>,
+}
+
+/// A bundle with its objects.
+#[derive(Default)]
+struct Applied {
+    bundle: Arc<Bundle>,
+    /// The namespace of the objects that name none, if the bundle has its own.
+    namespace: Option<String>,
+    /// The indexes of the files that hold its objects.
+    files: Vec<usize>,
+    trace: Trace,
 }
 
 impl Tree {
     /// Reads files, the manifests below folders, and standard input for `-`; each of them once.
     pub(crate) fn read(paths: &[PathBuf], options: &Options) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Files { like: &[] }, renderer::all()).read(paths)
+        change::read_alone(Side { paths, options, checkout: None })
     }
 
-    /// The same, for an older copy of the files at `new_paths`.
-    pub(crate) fn read_older(
-        paths: &[PathBuf],
-        new_paths: &[PathBuf],
-        options: &Options,
-    ) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Files { like: new_paths }, renderer::all()).read(paths)
-    }
-
-    /// The same, for paths in the copy of a commit.
-    pub(crate) fn read_commit(
-        checkout: &Checkout,
-        paths: &[PathBuf],
-        options: &Options,
-    ) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Commit(checkout), renderer::all()).read(paths)
-    }
-
-    /// Says that something which may hold machines has not been seen.
-    fn miss(&mut self, note: String) {
-        self.unchecked.push(note);
-        self.is_incomplete = true;
+    /// Reads both sides of a change. `new` says which changes cannot be followed.
+    pub(crate) fn read_change(old: Side<'_>, new: Side<'_>) -> anyhow::Result<Change> {
+        change::read(old, new)
     }
 
     /// Objects that are in no file.
@@ -75,7 +114,7 @@ impl Tree {
         let text = String::from_iter(objects.iter().map(|object| format!("{object}\n")));
         Self {
             files: vec![File::parse(name.to_owned(), &text)],
-            sets: [(SetKey::Loose, vec![0])].into(),
+            bundles: vec![Applied { files: vec![0], ..Applied::default() }],
             ..Self::default()
         }
     }
@@ -84,18 +123,24 @@ impl Tree {
         &self.files
     }
 
-    /// The documents of all the sets.
-    pub(crate) fn places(&self) -> impl Iterator<Item = Place<'_>> {
-        self.sets.values().flat_map(|indexes| Place::all_in(&self.files, indexes))
+    /// The documents of all the bundles, each with its namespace if the bundle has one.
+    pub(crate) fn documents(&self) -> impl Iterator<Item = (Place<'_>, Option<&str>)> {
+        self.bundles.iter().flat_map(|applied| {
+            self.places_of(applied).map(|place| (place, applied.namespace.as_deref()))
+        })
     }
 
-    /// The sets, for the engine. An object that names no namespace gets `namespace`.
+    fn places_of<'a>(&'a self, applied: &'a Applied) -> impl Iterator<Item = Place<'a>> {
+        Place::all_in(&self.files, &applied.files, &applied.trace)
+    }
+
+    /// The bundles, for the engine. An object that gets no other namespace gets `namespace`.
     pub(crate) fn snapshot(&self, namespace: &str) -> Snapshot<Place<'_>> {
         let mut snapshot = Snapshot::default();
-        for (key, indexes) in &self.sets {
-            let places = Place::all_in(&self.files, indexes);
-            let documents = places.map(|place| (place, place.manifest.object.unpack()));
-            snapshot.add(key.clone(), namespace, documents);
+        for applied in &self.bundles {
+            let documents = self.places_of(applied).map(|it| (it, it.manifest.object.unpack()));
+            let namespace = applied.namespace.as_deref().unwrap_or(namespace);
+            snapshot.add(applied.bundle.clone(), namespace, documents);
         }
         snapshot
     }

@@ -1,49 +1,122 @@
-//! An object that moves from one set to another is updated. It is not deleted and made again.
+//! An object may change its set only because the files are arranged anew. Then it is compared with
+//! its older self. One that goes to another site is deleted in the first, and made in the second.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::SetKey;
-use super::snapshot::Sets;
-use crate::engine::{Identity, Member};
+use super::sites::{SetKey, Sets, Sides};
+use crate::engine::{BundleKind, Fate, Identity, Member};
 
-/// An old object that its own set no longer has.
-struct Leaver<P> {
+const NEW_DESTINATION: &str =
+    "it gets another destination, which may or may not be the same cluster";
+
+/// A new object that its set did not have.
+struct Arrival<'a, P> {
+    set: &'a SetKey,
+    member: &'a Member<P>,
+}
+
+/// An old object that is to be compared in another set.
+struct Move<P> {
     from: SetKey,
+    to: SetKey,
     member: Member<P>,
 }
 
-/// Moves each old object that has left its set into the set that has gained it.
-pub(super) fn follow<P>(new: &Sets<P>, old: &mut Sets<P>) {
-    if new.len() <= 1 && old.keys().eq(new.keys()) {
+/// Moves each old object that has left its set into the sets that have taken it over.
+pub(super) fn follow<P: Clone>(sets: &mut Sets<P>) {
+    if sets.len() <= 1 {
         return;
     }
-    let mut leavers = take_leavers(new, old);
-    // A single new set takes over all the old objects, since its rules may look up any of them.
-    let takes_all = new.len() == 1;
-    for key in new.keys() {
-        let gained = &identities(new, key) - &identities(old, key);
-        // An object may be there twice, as a manifest and as an export. Both of them move.
-        let arrivals = leavers
-            .extract_if(.., |leaver| takes_all || gained.contains(&leaver.member.identity))
-            .map(|leaver| leaver.member);
-        old.entry(key.clone()).or_default().extend(arrivals);
+    let mut moved = HashMap::<_, HashSet<_>>::new();
+    for Move { from, to, member } in find_moves(sets) {
+        moved.entry(from).or_default().insert(member.identity.clone());
+        sets.entry(to).or_default().old.push(member);
     }
-    // What no set has gained is deleted from the set that it was in.
-    for Leaver { from, member } in leavers {
-        old.entry(from).or_default().push(member);
+    for (key, identities) in moved {
+        sets.entry(key).or_default().old.retain(|old| !identities.contains(&old.identity));
     }
 }
 
-fn take_leavers<P>(new: &Sets<P>, old: &mut Sets<P>) -> Vec<Leaver<P>> {
-    let mut leavers = Vec::new();
-    for (key, members) in old {
-        let kept = identities(new, key);
-        let gone = members.extract_if(.., |member| !kept.contains(&member.identity));
-        leavers.extend(gone.map(|member| Leaver { from: key.clone(), member }));
+fn find_moves<P: Clone>(sets: &Sets<P>) -> Vec<Move<P>> {
+    let arrivals = arrivals(sets);
+    let mut moves = Vec::new();
+    for (from, sides) in sets {
+        let kept = identities(&sides.new);
+        let new_name = new_name_of(from, sides, sets, &arrivals);
+        for old in sides.old.iter().filter(|old| !kept.contains(&old.identity)) {
+            let candidates = arrivals.get(&old.identity).into_iter().flatten();
+            let mut heirs = Vec::from_iter(candidates.filter(|arrival| {
+                new_name == Some(&arrival.set.site) && arrival.set.cluster == from.cluster
+                    || may_take_over(arrival, from, old)
+            }));
+            if let Some(same) = heirs.iter().find(|heir| heir.member.object == old.object) {
+                heirs = vec![same];
+            }
+            for heir in heirs {
+                let mut member = old.clone();
+                if is_delivered(old) && heir.set.cluster != from.cluster {
+                    member.fate = Fate::AtRisk(NEW_DESTINATION);
+                }
+                moves.push(Move { from: from.clone(), to: heir.set.clone(), member });
+            }
+        }
     }
-    leavers
+    moves
 }
 
-fn identities<P>(sets: &Sets<P>, key: &SetKey) -> HashSet<Identity> {
-    sets.get(key).into_iter().flatten().map(|member| member.identity.clone()).collect()
+fn arrivals<P>(sets: &Sets<P>) -> HashMap<&Identity, Vec<Arrival<'_, P>>> {
+    let mut arrivals = HashMap::<_, Vec<_>>::new();
+    for (set, sides) in sets {
+        let had = identities(&sides.old);
+        for member in sides.new.iter().filter(|member| !had.contains(&member.identity)) {
+            arrivals.entry(&member.identity).or_default().push(Arrival { set, member });
+        }
+    }
+    arrivals
+}
+
+fn may_take_over<P>(arrival: &Arrival<'_, P>, from: &SetKey, old: &Member<P>) -> bool {
+    let to = arrival.set;
+    let is_same_site = to.site.starts_with(&from.site) || from.site.starts_with(&to.site);
+    let may_be_same_cluster = to.cluster == from.cluster
+        || !is_delivered(old)
+        || old.bundle.id == arrival.member.bundle.id;
+    to.standing == from.standing && (old.is_export || is_same_site && may_be_same_cluster)
+}
+
+/// A site that is gone has only been renamed if a new site has its name in another folder, or has
+/// exactly its objects.
+fn new_name_of<'a, P>(
+    key: &SetKey,
+    gone: &Sides<P>,
+    sets: &'a Sets<P>,
+    arrivals: &HashMap<&Identity, Vec<Arrival<'a, P>>>,
+) -> Option<&'a PathBuf> {
+    if !gone.new.is_empty() {
+        return None;
+    }
+    let first = arrivals.get(&gone.old.first()?.identity)?;
+    let candidates = BTreeSet::from_iter(first.iter().map(|arrival| arrival.set));
+    let is_new = |other: &&SetKey| {
+        other.standing == key.standing && sets.get(*other).is_some_and(|it| it.old.is_empty())
+    };
+    let has_same_name = |other: &&SetKey| other.site.file_name() == key.site.file_name();
+    let has_same_objects = |other: &&SetKey| {
+        gone.old.iter().all(|old| {
+            let mut namesakes = arrivals.get(&old.identity).into_iter().flatten();
+            namesakes.any(|arrival| arrival.set == *other && arrival.member.object == old.object)
+        })
+    };
+    let new_sites = || candidates.iter().copied().filter(is_new);
+    let renamed = new_sites().find(has_same_name).or_else(|| new_sites().find(has_same_objects));
+    renamed.map(|other| &other.site)
+}
+
+fn is_delivered<P>(member: &Member<P>) -> bool {
+    member.bundle.kind == BundleKind::Delivered
+}
+
+fn identities<P>(members: &[Member<P>]) -> HashSet<&Identity> {
+    members.iter().map(|member| &member.identity).collect()
 }

@@ -1,57 +1,46 @@
-//! The objects on one side of a change, divided into sets.
+//! The objects on one side of a change.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::engine::Member;
+use crate::engine::{Bundle, Member};
 use crate::policy::Json;
-
-/// Says which objects are applied together. A set has the same key before and after a change.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum SetKey {
-    /// The files that nothing renders. The CRDs and policies among them apply to every set.
-    Loose,
-    /// What is rendered from the file with this name, such as a kustomization.
-    RenderedFrom(String),
-}
-
-pub(super) type Sets<P> = BTreeMap<SetKey, Vec<Member<P>>>;
 
 /// The objects as they are written, without their defaults.
 pub(crate) struct Snapshot<P> {
-    pub(super) sets: Sets<P>,
+    pub(super) members: Vec<Member<P>>,
+    /// Every bundle by its number, even one without objects.
+    pub(super) bundles: HashMap<usize, Arc<Bundle>>,
     /// How many documents are no Kubernetes objects.
     pub(super) untyped_documents: usize,
 }
 
 impl<P> Default for Snapshot<P> {
     fn default() -> Self {
-        Self { sets: Sets::new(), untyped_documents: 0 }
+        Self { members: Vec::new(), bundles: HashMap::new(), untyped_documents: 0 }
     }
 }
 
 impl<P> Snapshot<P> {
-    /// Adds documents to a set, which several sources may feed. An object that names no namespace
-    /// gets `namespace`.
+    /// Adds the documents of a bundle. An object that names no namespace gets `namespace`.
     pub(crate) fn add(
         &mut self,
-        key: SetKey,
+        bundle: Arc<Bundle>,
         namespace: &str,
         documents: impl IntoIterator<Item = (P, Value)>,
     ) {
-        let members = self.sets.entry(key).or_default();
         for (place, document) in documents {
             if document.text("apiVersion").is_empty() || document.text("kind").is_empty() {
                 self.untyped_documents += 1;
             } else {
-                members.push(Member::new(place, &in_namespace(document, namespace)));
+                let mut member = Member::new(place, &in_namespace(document, namespace));
+                member.bundle = bundle.clone();
+                self.members.push(member);
             }
         }
-    }
-
-    pub(super) fn into_members(self) -> impl Iterator<Item = Member<P>> {
-        self.sets.into_values().flatten()
+        self.bundles.insert(bundle.id, bundle);
     }
 }
 

@@ -1,32 +1,36 @@
-//! Reads files into a tree, each of them once.
+//! Reads files, each of them once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use super::{Options, Tree};
+use super::Side;
 use crate::manifest::git::{Checkout, Hidden};
-use crate::manifest::renderer::Rendered;
-use crate::manifest::{Error, File, input, mentions_ours, relevance};
+use crate::manifest::repository::real;
+use crate::manifest::{Error, File, Unseen, input, mentions_ours, relevance};
 use crate::syntax::{document, envsubst};
 
 pub(super) const STDIN: &str = "-";
 
 pub(super) struct Loader<'a> {
-    pub options: &'a Options,
-    pub side: Side<'a>,
-    pub tree: Tree,
-    /// The files that have been read, by their real paths.
-    loaded: HashMap<PathBuf, Loaded>,
+    side: Side<'a>,
+    pub files: Vec<File>,
+    /// The indexes of the files that have been read, by their real paths.
+    loaded: HashMap<PathBuf, usize>,
+    real_paths: HashMap<usize, PathBuf>,
+    /// How each file that an argument leads to was reached, by its real path.
+    reached_as: HashMap<PathBuf, PathBuf>,
+    /// The copies of other revisions and repositories from which files are read.
+    copies: Vec<Rc<Checkout>>,
+    remarks: Vec<Remark>,
 }
 
-/// Where the paths lie that are read.
-#[derive(Clone, Copy)]
-pub(super) enum Side<'a> {
-    /// The user's files. They may be an older copy of those at `like`.
-    Files {
-        like: &'a [PathBuf],
-    },
-    Commit(&'a Checkout),
+/// Something that the reader has to know about a file.
+struct Remark {
+    /// It is made only if this file turns out to count.
+    file: Option<usize>,
+    note: String,
+    unseen: Option<Unseen>,
 }
 
 /// Which of a file's faults are errors.
@@ -38,83 +42,128 @@ pub(super) enum Interest {
     IfOurs,
 }
 
-/// A file that has been read.
-#[derive(Clone, Copy)]
+/// What a loader has read and remarked.
 pub(super) struct Loaded {
-    /// Where it is among the tree's files.
-    pub index: usize,
-    pub mentions_ours: bool,
+    pub files: Vec<File>,
+    pub notes: Vec<String>,
+    pub unseen: Vec<Unseen>,
 }
 
 impl<'a> Loader<'a> {
-    pub(super) fn new(options: &'a Options, side: Side<'a>) -> Self {
-        Self { options, side, tree: Tree::default(), loaded: HashMap::new() }
+    pub(super) fn new(side: Side<'a>) -> Self {
+        Self {
+            side,
+            files: Vec::new(),
+            loaded: HashMap::new(),
+            real_paths: HashMap::new(),
+            reached_as: HashMap::new(),
+            copies: Vec::new(),
+            remarks: Vec::new(),
+        }
     }
 
     /// The name of a file for the reader. One below the working directory is named from there.
     pub(super) fn shown(&self, path: &Path) -> String {
-        let from_here = || path.strip_prefix(std::env::current_dir().unwrap_or_default());
-        match self.side {
-            Side::Commit(checkout) => checkout.shown(path),
-            Side::Files { .. } => from_here().unwrap_or(path).display().to_string(),
+        let mut copies = self.copies.iter().map(Rc::as_ref);
+        let copy = copies.find(|it| path.starts_with(it.copy.root())).or(self.side.checkout);
+        if let Some(checkout) = copy {
+            return checkout.shown(path);
         }
+        let path = self.reached_as.get(path).map_or(path, PathBuf::as_path);
+        let from_here = path.strip_prefix(std::env::current_dir().unwrap_or_default());
+        from_here.unwrap_or(path).display().to_string()
+    }
+
+    /// Returns the real path of a file, which from now on is shown as `path`.
+    pub(super) fn note_name(&mut self, path: &Path) -> PathBuf {
+        let real = real(path);
+        self.reached_as.entry(real.clone()).or_insert_with(|| path.to_owned());
+        real
+    }
+
+    pub(super) fn note_copy(&mut self, copy: Rc<Checkout>) {
+        if !self.copies.iter().any(|known| Rc::ptr_eq(known, &copy)) {
+            self.copies.push(copy);
+        }
+    }
+
+    /// `None` for what a renderer has made.
+    pub(super) fn real_path(&self, index: usize) -> Option<&Path> {
+        self.real_paths.get(&index).map(PathBuf::as_path)
+    }
+
+    pub(super) fn index_of(&self, real: &Path) -> Option<usize> {
+        self.loaded.get(real).copied()
+    }
+
+    pub(super) fn add(&mut self, file: File) -> usize {
+        self.files.push(file);
+        self.files.len() - 1
     }
 
     pub(super) fn add_unreadable(&mut self, path: &Path, message: String) {
-        self.tree.files.push(File::unreadable(self.shown(path), vec![Error::new(message, None)]));
+        self.add(File::unreadable(self.shown(path), vec![Error::new(message, None)]));
     }
 
-    /// Adds a renderer's output as a file with this name, and returns its index.
-    pub(super) fn add_rendered(&mut self, name: &str, rendered: &Rendered) -> usize {
-        let sources = rendered.sources.iter().filter_map(|path| self.loaded.get(path));
-        let sources = sources.map(|source| source.index).collect();
-        self.tree.files.push(File { sources, ..self.parse(name.to_owned(), &rendered.text) });
-        self.tree.files.len() - 1
+    /// Says that something which may hold machines has not been seen. `what` continues `subject`.
+    pub(super) fn miss(&mut self, subject: String, what: String, way_out: &str) {
+        self.remarks.push(Remark::missing(None, subject, what, way_out));
+    }
+
+    /// Reads a file that is an argument, and returns its text unless it has been read before.
+    pub(super) fn load_named(&mut self, path: &Path, interest: Interest) -> Option<String> {
+        let real = self.note_name(path);
+        (!self.loaded.contains_key(&real)).then(|| self.read(path, &real, interest).1)
+    }
+
+    /// Returns the index of the file.
+    pub(super) fn load(&mut self, real: &Path) -> usize {
+        self.index_of(real).unwrap_or_else(|| self.read(real, real, Interest::IfOurs).0)
     }
 
     /// A patch need not be a whole object, and its renderer says what is wrong with one.
-    pub(super) fn load_patch(&mut self, real: &Path) -> Loaded {
-        let loaded = self.load(real, real, Interest::IfOurs);
-        if let Some(file) = self.tree.files.get_mut(loaded.index) {
+    pub(super) fn load_patch(&mut self, real: &Path) -> usize {
+        let index = self.load(real);
+        if let Some(file) = self.files.get_mut(index) {
             file.errors.clear();
         }
-        loaded
+        index
     }
 
-    pub(super) fn load(&mut self, path: &Path, real: &Path, interest: Interest) -> Loaded {
-        if let Some(loaded) = self.loaded.get(real) {
-            return *loaded;
-        }
+    /// Returns the file's index and its text.
+    fn read(&mut self, path: &Path, real: &Path, interest: Interest) -> (usize, String) {
         let (name, bytes) = if path == Path::new(STDIN) {
             ("<stdin>".to_owned(), input::read_bytes(path))
         } else {
-            (self.shown(path), input::read(std::fs::File::open(path)))
+            (self.shown(real), input::read(std::fs::File::open(path)))
         };
-        let (mut file, mentions_ours) = match decode(bytes) {
-            Ok(text) => (self.manifests(name, path, &text, interest), mentions_ours(&text)),
+        let (mut file, text) = match decode(bytes) {
+            Ok(text) => (self.manifests(name, path, &text, interest), text),
             Err(Undecodable { error, mentions_ours }) => {
                 let is_error = interest == Interest::Named || mentions_ours;
-                (File::unreadable(name, Vec::from_iter(is_error.then_some(error))), mentions_ours)
+                (File::unreadable(name, Vec::from_iter(is_error.then_some(error))), String::new())
             }
         };
-        if !mentions_ours {
+        if file.errors.is_empty() && !mentions_ours(&text) {
             self.report_filter(real, &mut file);
         }
         file.objects.shrink_to_fit();
-        let loaded = Loaded { index: self.tree.files.len(), mentions_ours };
-        self.tree.files.push(file);
-        self.loaded.insert(real.to_owned(), loaded);
-        loaded
+        let index = self.add(file);
+        self.loaded.insert(real.to_owned(), index);
+        self.real_paths.insert(index, real.to_owned());
+        (index, text)
     }
 
     /// A file that a commit stores through a filter may hold more than it shows.
     fn report_filter(&mut self, real: &Path, file: &mut File) {
         const WHY: &str = "is not read, as git stores it through a filter";
         const REMEDY: &str = "check that commit out, and give it as --old";
-        let Side::Commit(checkout) = self.side else { return };
-        match checkout.hidden_in(real) {
+        match self.side.checkout.and_then(|checkout| checkout.hidden_in(real)) {
             Some(Hidden::OurKinds) => file.errors = vec![Error::new(WHY, Some(REMEDY))],
-            Some(Hidden::Anything) => self.tree.miss(format!("{} {WHY}; {REMEDY}", file.name)),
+            Some(Hidden::Anything) => {
+                let index = Some(self.files.len());
+                self.remarks.push(Remark::missing(index, file.name.clone(), WHY.into(), REMEDY));
+            }
             None => {}
         }
     }
@@ -124,17 +173,21 @@ impl<'a> Loader<'a> {
         match interest {
             Interest::Named => file.errors.extend(relevance::no_manifest(&file, path)),
             Interest::IfOurs => {
-                self.tree.unchecked.extend(relevance::keep_ours(&mut file, path, text));
+                let index = Some(self.files.len());
+                let note = relevance::keep_ours(&mut file, path, text);
+                self.remarks.extend(note.map(|note| Remark { file: index, note, unseen: None }));
             }
         }
         file
     }
 
-    fn parse(&self, name: String, text: &str) -> File {
-        if self.options.variables.is_empty() {
+    /// Parses a text with the variables that the user has given.
+    pub(super) fn parse(&self, name: String, text: &str) -> File {
+        let variables = &self.side.options.variables;
+        if variables.is_empty() {
             return File::parse(name, text);
         }
-        match envsubst::fill_manifests(text, &self.options.variables) {
+        match envsubst::fill_manifests(text, variables) {
             Ok(filled) => File::parse(name, &filled),
             Err(excess) => {
                 // The error is about the whole file, so it has no line.
@@ -142,6 +195,36 @@ impl<'a> Loader<'a> {
                 File::unreadable(name, vec![error])
             }
         }
+    }
+
+    /// Some files have been read only to see where they lead. Nothing is said of one unless it is
+    /// among `used`, or `is_named` takes its real path.
+    pub(super) fn finish(mut self, used: &HashSet<usize>, is_named: impl Fn(&Path) -> bool) -> Loaded {
+        let is_aside = |(index, real): &(&usize, &PathBuf)| !used.contains(index) && !is_named(real);
+        let aside: HashSet<_> = self.real_paths.iter().filter(is_aside).map(|(it, _)| *it).collect();
+        for (_, file) in self.files.iter_mut().enumerate().filter(|(it, _)| aside.contains(it)) {
+            file.errors.clear();
+        }
+        self.remarks.retain(|remark| remark.file.is_none_or(|file| !aside.contains(&file)));
+        Loaded {
+            files: self.files,
+            unseen: self.remarks.iter().filter_map(|remark| remark.unseen.clone()).collect(),
+            notes: self.remarks.into_iter().map(|remark| remark.note).collect(),
+        }
+    }
+}
+
+impl Remark {
+    fn missing(file: Option<usize>, subject: String, what: String, way_out: &str) -> Self {
+        let note = format!("{subject} {what}; {way_out}");
+        let unseen = Unseen {
+            subject,
+            why: format!("it {what}"),
+            way_out: way_out.to_owned(),
+            unrelated: None,
+            has_consent: false,
+        };
+        Self { file, note, unseen: Some(unseen) }
     }
 }
 

@@ -1,0 +1,131 @@
+//! Not every root is applied, and not everything that is applied is a root.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::node::Node;
+use super::part::Work;
+use super::reader::{Reader, Shared};
+use super::scope::Scope;
+use crate::engine::{BundleKind, Standing};
+use crate::manifest::kustomize;
+use crate::manifest::renderer::{Recipe, Role};
+
+/// A folder with one of these in its path is only there to be included.
+const NAMES_OF_BASES: [&str; 8] =
+    ["base", "bases", "common", "components", "lib", "shared", "template", "templates"];
+/// A folder that more overlays include is a base, whatever its name.
+const MOST_OVERLAYS_OF_A_ROOT: usize = 2;
+
+/// The paths, from the top, whose roots reach no cluster.
+#[derive(Default)]
+struct LeftOut {
+    /// The folders whose delivered kustomization lists what is applied of them.
+    listed: HashSet<PathBuf>,
+    /// What has been dropped from what is applied, or is applied only at another revision.
+    dropped: HashSet<PathBuf>,
+    /// The folders from which something that cannot be followed may apply anything.
+    unknown: Vec<PathBuf>,
+}
+
+impl Reader<'_> {
+    /// Marks the roots that reach no cluster, with their descendants. `old` is the other side.
+    pub(super) fn mark_dormant(&mut self, old: Option<&Reader<'_>>) {
+        let mut left_out = LeftOut::default();
+        self.nodes.iter().for_each(|node| left_out.add_delivered(node, &self.scope));
+        if let Some(old) = old {
+            left_out.add_dropped(old, &self.nodes);
+        }
+        let mut standings = Vec::new();
+        for node in &mut self.nodes {
+            let real = node.real.as_deref();
+            if real.is_some_and(|real| left_out.has(self.scope.relative(real), node.kind)) {
+                node.standing = Standing::Dormant;
+            }
+            let inherited = node.parent.and_then(|parent| standings.get(parent).copied());
+            node.standing = inherited.unwrap_or(node.standing);
+            standings.push(node.standing);
+        }
+    }
+
+    /// Adds the kustomizations that an overlay beside them includes, and that look like overlays
+    /// themselves, as `prod` does to a `recovery` that builds on it.
+    pub(super) fn add_possible_roots(&mut self, shared: &Shared) {
+        let is_overlay =
+            |node: &&Node| node.kind == BundleKind::Kustomization && node.standing == Standing::Applied;
+        let mut overlays = HashMap::<&Path, usize>::new();
+        for node in self.nodes.iter().filter(is_overlay) {
+            let included: HashSet<_> = node.recipes().flat_map(Recipe::included).collect();
+            let is_beside = |folder: &&&Path| {
+                let mut above = folder.ancestors().skip(1);
+                !above.any(|it| node.real.as_deref() == Some(it) || included.contains(it))
+            };
+            included.iter().filter(is_beside).for_each(|it| *overlays.entry(it).or_default() += 1);
+        }
+        let mut possible = Vec::new();
+        for root in &self.roots.included {
+            let has_few = overlays.get(&*root.real).is_some_and(|it| *it <= MOST_OVERLAYS_OF_A_ROOT);
+            if has_few && root.part.mentions.machines && !is_named_as_a_base(&root.home) {
+                let node = Node::of_root(root, self.loader.shown(&root.path));
+                possible.push(Node { standing: Standing::Possible, ..node });
+            }
+        }
+        for mut node in possible.into_iter().filter(|node| !node.is_fragment()) {
+            self.open_if_wanted(&mut node, shared);
+            self.nodes.push(node);
+        }
+    }
+}
+
+fn is_named_as_a_base(folder: &Path) -> bool {
+    let mut names = folder.iter().map(|name| name.to_string_lossy().to_ascii_lowercase());
+    names.any(|name| NAMES_OF_BASES.contains(&name.trim_start_matches('_')))
+}
+
+impl LeftOut {
+    fn add_delivered(&mut self, node: &Node, scope: &Scope) {
+        for part in node.parts.iter().filter(|_| node.deliverer.is_some()) {
+            let Some(path) = &part.path else { continue };
+            if part.assumption.is_pinned {
+                let inputs = part.used().iter().map(|input| &*input.path);
+                let definitions = part.used().iter().filter(|it| it.role == Role::Settings);
+                let folders = definitions.filter_map(|definition| definition.path.parent());
+                self.dropped.extend(inputs.chain(folders).map(Path::to_owned));
+            } else if matches!(part.work, Work::Unknown(_)) {
+                self.unknown.push(path.clone());
+            } else {
+                let definitions = part.used().iter().filter(|it| kustomize::is_kustomization(&it.real));
+                let own = definitions.filter(|definition| definition.path.starts_with(path));
+                let folders = own.filter_map(|it| scope.relative(&it.real).parent());
+                // Much lies beside a kustomization at the top that is applied in other ways.
+                self.listed.extend(folders.filter(|it| it.file_name().is_some()).map(Path::to_owned));
+            }
+        }
+    }
+
+    /// What the old side has used. If a root itself is gone, the files in its folder stand for it.
+    fn add_dropped(&mut self, old: &Reader<'_>, new: &[Node]) {
+        let roots = new.iter().filter(|node| node.deliverer.is_none());
+        let homes: HashSet<_> = roots.map(|root| &root.holder.home).collect();
+        let is_user = |it: &&Node| it.kind != BundleKind::File && it.standing == Standing::Applied;
+        for node in old.nodes.iter().filter(is_user) {
+            let is_gone = !homes.contains(&node.holder.home);
+            let own_folder = node.real.as_deref().filter(|_| is_gone);
+            let used = node.claims().filter(|path| !own_folder.is_some_and(|it| path.starts_with(it)));
+            self.dropped.extend(used.map(|path| old.scope.relative(path).to_owned()));
+        }
+        // What was a root by itself is one still.
+        for root in old.nodes.iter().filter(|node| node.standing == Standing::Applied) {
+            root.real.iter().for_each(|real| _ = self.dropped.remove(old.scope.relative(real)));
+        }
+    }
+
+    fn has(&self, root: &Path, kind: BundleKind) -> bool {
+        // A file may lie beside the kustomization, or in a folder beside it.
+        let levels = if kind == BundleKind::File { 2 } else { 1 };
+        let mut above = root.ancestors().skip(1).take(levels);
+        let is_unlisted = kind != BundleKind::Chart && above.any(|it| self.listed.contains(it));
+        (is_unlisted || self.dropped.contains(root))
+            && !self.unknown.iter().any(|folder| root.starts_with(folder))
+    }
+}
