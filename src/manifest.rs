@@ -3,6 +3,7 @@
 pub(crate) mod git;
 mod input;
 mod kustomize;
+mod ledger;
 mod program;
 mod relevance;
 mod renderer;

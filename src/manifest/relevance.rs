@@ -1,30 +1,69 @@
 //! Telling what is meant for nodegate from all else that a repository holds.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 use super::{Error, File, Span, input};
-use crate::engine::KINDS;
-use crate::policy::{Json, Profile};
+use crate::delivery;
+use crate::engine::{self, KINDS};
+use crate::policy::Json;
 use crate::syntax::document::Positions;
 use crate::syntax::placeholder::{Form, has_form};
 
-/// Whether a text, which need not parse, has the type of a kind that we judge or plan.
-pub(super) fn mentions_ours(text: &str) -> bool {
-    let is_mentioned = |profile: &Profile| {
-        let kind = profile.resource.kind;
-        let has_group = || text.contains(&format!("{}/v", profile.resource.group));
-        // A kind that no other project has is ours even if its `apiVersion` is wrong.
-        let has_unique_kind = || !profile.needs_group && text.contains(&format!("kind: {kind}\n"));
-        has_group() && text.contains(kind) || has_unique_kind()
-    };
-    let mut profiles = KINDS.iter().map(|kind| &kind.profile).filter(|it| it.resource.is_custom());
-    text.contains("cluster.x-k8s.io/v") || profiles.any(is_mentioned)
+/// How the kinds that we judge or plan show in a text.
+#[derive(Default)]
+struct Signs {
+    kinds_by_group: BTreeMap<&'static str, Vec<&'static str>>,
+    /// A kind that no other project has is ours even if its `apiVersion` is wrong.
+    unique_kinds: HashSet<&'static str>,
 }
 
-/// For a file that was found in a folder: drops the errors that are not about our kinds. Of a
-/// template it drops everything, and returns a note if it has our kinds.
+static SIGNS: LazyLock<Signs> = LazyLock::new(|| {
+    let mut signs = Signs::default();
+    for profile in KINDS.iter().map(|kind| &kind.profile).filter(|it| it.resource.is_custom()) {
+        signs.kinds_by_group.entry(profile.resource.group).or_default().push(profile.resource.kind);
+        signs.unique_kinds.extend((!profile.needs_group).then_some(profile.resource.kind));
+    }
+    signs
+});
+
+/// Whether a text, which need not parse, has the type of a kind that we judge or plan.
+pub(super) fn mentions_ours(text: &str) -> bool {
+    has_our_group_and_kind(text) || has_unique_kind(text)
+}
+
+/// The same, or of any other kind that makes machines.
+pub(super) fn mentions_machines(text: &str) -> bool {
+    mentions_ours(text) || engine::mentions_machine_group(text)
+}
+
+/// The same, or of a kind that delivers other objects.
+pub(super) fn mentions_machines_or_deliverer(text: &str) -> bool {
+    mentions_machines(text) || delivery::is_mentioned(text)
+}
+
+fn has_our_group_and_kind(text: &str) -> bool {
+    let halves = text.match_indices('/').filter_map(|(index, _)| text.split_at_checked(index));
+    let mut tried = HashSet::new();
+    halves.filter(|(_, after)| after.starts_with("/v")).any(|(before, _)| {
+        let mut groups = SIGNS.kinds_by_group.iter().filter(|(group, _)| before.ends_with(**group));
+        before.ends_with("cluster.x-k8s.io")
+            || groups.any(|(group, kinds)| {
+                tried.insert(*group) && kinds.iter().any(|kind| text.contains(kind))
+            })
+    })
+}
+
+fn has_unique_kind(text: &str) -> bool {
+    let mut last_words = text.lines().filter_map(|line| line.rsplit_once(' '));
+    last_words.any(|(before, kind)| before.ends_with("kind:") && SIGNS.unique_kinds.contains(kind))
+}
+
+/// For a file that was found in a folder: drops the errors that are about neither machines nor what
+/// delivers them. Of a template it drops everything, and returns a note if it has our kinds.
 pub(super) fn keep_ours(file: &mut File, path: &Path, text: &str) -> Option<String> {
     let is_in_chart = path
         .ancestors()
@@ -51,7 +90,7 @@ fn keep_errors_in_our_documents(errors: &mut Vec<Error>, text: &str) {
     let mut last_line = 0;
     let parts = Vec::from_iter(text.split("\n---").map(|document| {
         last_line += document.matches('\n').count() + 1;
-        Part { last_line, is_ours: mentions_ours(&format!("{document}\n")) }
+        Part { last_line, is_ours: mentions_machines_or_deliverer(document) }
     }));
     errors.retain(|error| {
         let index = parts.partition_point(|part| part.last_line < error.line);

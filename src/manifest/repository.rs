@@ -2,10 +2,13 @@
 //! nodegate to a file outside it.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
+use super::git::Stored;
+
 /// Git lets no commit write to a path with this name, so a repository cannot forge or move it.
-const GIT_FOLDER: &str = ".git";
+pub(super) const GIT_FOLDER: &str = ".git";
 
 #[derive(Clone)]
 pub(crate) struct Repository {
@@ -13,6 +16,8 @@ pub(crate) struct Repository {
     root: PathBuf,
     /// The user's own checkout. It differs from `root` for the copy of a commit.
     work_tree: PathBuf,
+    /// What the commit says, for the copy of one.
+    stored: Option<Arc<Stored>>,
 }
 
 /// What a path in a repository leads to, by its real path.
@@ -59,12 +64,22 @@ impl Repository {
     }
 
     fn at(root: PathBuf) -> Self {
-        Self { work_tree: root.clone(), root }
+        Self { work_tree: root.clone(), root, stored: None }
     }
 
-    /// The same repository, with its files read from `root`.
-    pub(super) fn copied_to(&self, root: PathBuf) -> Self {
-        Self { root, work_tree: self.work_tree.clone() }
+    /// The same repository, with its files read from the copy of a commit at `root`.
+    pub(super) fn copied_to(&self, root: PathBuf, stored: Stored) -> Self {
+        Self { root, work_tree: self.work_tree.clone(), stored: Some(Arc::new(stored)) }
+    }
+
+    /// It is `None` unless this is the copy of a commit.
+    pub(super) fn stored(&self) -> Option<&Stored> {
+        self.stored.as_deref()
+    }
+
+    /// The user's own checkout, if there is one.
+    pub(super) fn checkout(&self) -> Option<Self> {
+        self.work_tree.join(GIT_FOLDER).exists().then(|| Self::at(self.work_tree.clone()))
     }
 
     pub(super) fn root(&self) -> &Path {

@@ -1,0 +1,95 @@
+//! The templates of machines that nothing has rendered, and what they take from other files.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::lines::is_in_name;
+use super::names::{self, Purpose};
+use super::{Context, Doubt, read};
+use crate::manifest::relevance::mentions_machines;
+use crate::manifest::walk;
+
+/// What opens and what closes an expression in Go's templates, Jinja, shells, Terraform, make and ERB.
+const DELIMITERS: [(&str, &str); 6] =
+    [("{{", "}}"), ("{%", "%}"), ("${", "}"), ("%{", "}"), ("$(", ")"), ("<%", "%>")];
+
+/// The words of the languages themselves.
+const KEYWORDS: &[&str] = &[
+    "and", "default", "define", "else", "end", "for", "if", "in", "include", "is", "item", "not",
+    "or", "range", "set", "template", "with",
+];
+
+/// Nearly every file sets these. As members of something else, they are known by that thing's name.
+const COMMON_MEMBERS: &[&str] =
+    &["data", "enabled", "key", "labels", "metadata", "name", "namespace", "spec", "type", "value"];
+
+/// Each map leads to the first template that has the word.
+#[derive(Default)]
+pub(super) struct Templates {
+    variables: HashMap<String, PathBuf>,
+    /// The words that may be the names of files.
+    files: HashMap<String, PathBuf>,
+}
+
+impl Templates {
+    /// Only the new side is searched. A template that has gone is a doubt of its own.
+    pub(super) fn find(context: &Context<'_>) -> Self {
+        let mut templates = Self::default();
+        for file in walk::all_files(context.new.path, context.new.repository) {
+            let Ok(path) = file.strip_prefix(context.new.path) else { continue };
+            if (context.is_read)(path)
+                || matches!(names::purpose(path), Purpose::Inert | Purpose::Automation)
+            {
+                continue;
+            }
+            // A script that only asks about machines writes no `kind`.
+            if let Some(text) =
+                read(&file).filter(|it| it.contains("kind") && mentions_machines(it))
+            {
+                templates.add(path, &text);
+            }
+        }
+        templates
+    }
+
+    fn add(&mut self, path: &Path, text: &str) {
+        let note = |known: &mut HashMap<String, PathBuf>, word: &str| {
+            known.entry(word.to_owned()).or_insert_with(|| path.to_owned());
+        };
+        for word in expressions(text).flat_map(dotted_words) {
+            let mut members =
+                word.trim_start_matches(".Values").split('.').filter(|it| !it.is_empty());
+            let first = members.next().filter(|name| !KEYWORDS.contains(name));
+            let others = members.filter(|name| !COMMON_MEMBERS.contains(name));
+            first.into_iter().chain(others).for_each(|name| note(&mut self.variables, name));
+        }
+        for word in dotted_words(text).filter(|word| word.contains('.')) {
+            note(&mut self.files, word);
+        }
+    }
+
+    /// What ties a changed file, which sets these names differently, to a template.
+    pub(super) fn doubt_about(&self, path: &Path, names: &BTreeSet<String>) -> Option<Doubt> {
+        let by_variable = names.iter().find_map(|name| {
+            let template = self.variables.get(name)?.clone();
+            Some(Doubt::TemplateVariable { name: name.clone(), template })
+        });
+        by_variable.or_else(|| {
+            let template = self.files.get(path.file_name()?.to_str()?)?.clone();
+            Some(Doubt::Included { template })
+        })
+    }
+}
+
+/// What stands between delimiters, and each `$NAME`.
+fn expressions(text: &str) -> impl Iterator<Item = &str> {
+    let delimited = DELIMITERS.into_iter().flat_map(move |(open, close)| {
+        text.split(open).skip(1).filter_map(move |rest| rest.split(close).next())
+    });
+    let is_outside_name = |it: char| !it.is_alphanumeric() && it != '_';
+    delimited.chain(text.split('$').skip(1).filter_map(move |it| it.split(is_outside_name).next()))
+}
+
+fn dotted_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it| !is_in_name(it) && it != '.').map(|word| word.trim_matches('-'))
+}
