@@ -38,7 +38,6 @@ pub(crate) mod webhooks;
 
 use std::sync::LazyLock;
 
-pub(crate) use self::machine_kinds::mentions_machine_group;
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use decode::is_about_field_name;

@@ -34,10 +34,3 @@ pub(super) fn is_about_machines(group: &str) -> bool {
     };
     GROUPS.iter().any(is_in) && !SOFTWARE.contains(&group)
 }
-
-/// Whether a text, which need not parse, names an API group whose objects make machines.
-pub(crate) fn mentions_machine_group(text: &str) -> bool {
-    let is_outside_name = |it: char| !it.is_ascii_alphanumeric() && !matches!(it, '.' | '-');
-    let before_versions = text.match_indices("/v").filter_map(|(index, _)| text.get(..index));
-    before_versions.filter_map(|it| it.rsplit(is_outside_name).next()).any(is_about_machines)
-}

@@ -126,3 +126,16 @@ impl Checkout {
         format!("{}:{}", self.reference, inside.display())
     }
 }
+
+impl Drop for Checkout {
+    /// This only saves time. Whatever is left goes with the temporary folder.
+    fn drop(&mut self) {
+        let mut files = Vec::from_iter(self.copy.stored().into_iter().flat_map(|it| it.ids.keys()));
+        files.sort_unstable_by_key(|path| path.as_os_str());
+        _ = objects::in_shares(&files, |share| {
+            Ok(share
+                .iter()
+                .try_for_each(|path| std::fs::remove_file(self.copy.root().join(path)))?)
+        });
+    }
+}

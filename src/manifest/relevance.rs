@@ -157,6 +157,29 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_text_mentions_a_kind_by_its_type() {
+        for text in ["apiVersion: metal3.io/v1alpha1\nkind: BareMetalHost", "kind: NodeConfig\r\n"]
+        {
+            assert!(mentions_ours(text) && mentions_machines(text), "{text}");
+        }
+        let other = "apiVersion: hypershift.openshift.io/v1beta1\nkind: NodePool\n";
+        assert!(!mentions_ours(other) && mentions_machines(other));
+        for text in ["apiVersion: apps/v1\nkind: Deployment\n", "kind: Cluster\n", "a NodeConfig"] {
+            assert!(!mentions_machines(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_broken_document_keeps_its_error_if_it_may_make_machines() {
+        for (version, errors) in [("hypershift.openshift.io/v1beta1", 1), ("apps/v1", 0)] {
+            let text = format!("apiVersion: {version}\nspec: [\n");
+            let mut file = File::parse(String::new(), &text);
+            keep_ours(&mut file, Path::new("a.yaml"), &text);
+            assert_eq!(file.errors.len(), errors, "{version}");
+        }
+    }
+
+    #[test]
     fn half_of_a_type_that_we_judge_is_an_error() {
         let text = "\
 kind: NodeConfig

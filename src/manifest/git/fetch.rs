@@ -11,7 +11,7 @@ use crate::delivery::Revision;
 use crate::manifest::program::{Outcome, run_within_limits};
 use crate::manifest::repository::Repository;
 
-const NO_REVISION: &str = "it has no such revision";
+const NO_REVISION: &str = "it has no such branch, tag or full commit id";
 const NO_ACCESS: &str = "it does not exist, or git has no credentials for it";
 const NO_ANSWER: &str = "its host cannot be reached";
 
@@ -42,7 +42,7 @@ const SETTINGS: [&str; 4] = [
 ];
 
 /// The files of `revision`, shown as `NAME@REVISION:path`. No program of `near` runs. An error is a
-/// clause about the repository, such as "it has no such revision".
+/// clause about the repository, such as "its host cannot be reached".
 pub(in crate::manifest) fn fetch(
     url: &str,
     revision: &Revision,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context, ensure};
 
@@ -12,6 +13,8 @@ use crate::manifest::repository::is_ordinary;
 
 const MOST_BYTES: u64 = 2 << 30;
 const MOST_ENTRIES: usize = 500_000;
+const MOST_THREADS: usize = 4;
+const SMALLEST_SHARE: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum EntryType {
@@ -105,16 +108,27 @@ pub(super) fn write(listings: &[Listing], root: &Path) -> anyhow::Result<()> {
     }
     for kind in [EntryType::File, EntryType::Link] {
         for listing in listings {
-            write_blobs(&listing.git, &Vec::from_iter(listing.of_kind(kind)), root)?;
+            let blobs = Vec::from_iter(listing.of_kind(kind));
+            in_shares(&blobs, |share| write_blobs(&listing.git, share, root))?;
         }
     }
     Ok(())
 }
 
+/// Most of the time goes into making and removing files, which several cores can do at once.
+pub(super) fn in_shares<T: Sync>(
+    files: &[T],
+    work: impl Fn(&[T]) -> anyhow::Result<()> + Sync,
+) -> anyhow::Result<()> {
+    let cores = thread::available_parallelism().map_or(1, |it| it.get().min(MOST_THREADS));
+    let shares = files.chunks(files.len().div_ceil(cores).max(SMALLEST_SHARE));
+    thread::scope(|scope| {
+        let threads = Vec::from_iter(shares.map(|share| scope.spawn(|| work(share))));
+        threads.into_iter().try_for_each(|it| it.join().ok().context("a thread has failed")?)
+    })
+}
+
 fn write_blobs(git: &Git, blobs: &[&TreeEntry], root: &Path) -> anyhow::Result<()> {
-    if blobs.is_empty() {
-        return Ok(());
-    }
     let ids = String::from_iter(blobs.iter().flat_map(|entry| [&entry.id, "\n"]));
     let mut command = git.command(&["cat-file", "--batch", "--buffer"]);
     command.stdin(question(ids.as_bytes())?);

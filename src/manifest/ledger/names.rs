@@ -31,7 +31,10 @@ const PURPOSES: &[(Purpose, &str)] = &[
         "*.{png,jpg,jpeg,gif,svg,webp,ico,mp4,drawio,excalidraw,puml,mmd,css,woff,woff2,ttf}",
     ),
     (Purpose::Inert, "{readme,license,licence,copying,notice,notes,changelog,authors}{,.txt}"),
-    (Purpose::Inert, "{codeowners,owners,owners_aliases,maintainers} license-* licenses/*.txt"),
+    (
+        Purpose::Inert,
+        "{codeowners,owners,owners_aliases,maintainers} license-{mit,apache} licenses/*.txt",
+    ),
     // The settings of editors, linters, bots, git and nodegate.
     (Purpose::Inert, ".{vscode,idea,devcontainer,renovate}/** .editorconfig .ds_store"),
     (
@@ -45,7 +48,10 @@ const PURPOSES: &[(Purpose, &str)] = &[
         Purpose::Automation,
         ".{circleci,buildkite,woodpecker}/** .gitlab/{ci,*_templates}/** jenkinsfile",
     ),
-    (Purpose::Automation, "{*.gitlab-ci,.travis,.drone,.woodpecker,*-pipelines}.{yaml,yml}"),
+    (
+        Purpose::Automation,
+        "{*.gitlab-ci,.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines}.{yaml,yml}",
+    ),
     // The lock files of these tools choose what is rendered.
     (Purpose::Program("Jsonnet"), "*.{jsonnet,libsonnet} jsonnetfile{,.lock}.json"),
     (Purpose::Program("Timoni"), "timoni.{cue,ignore}"),
@@ -61,7 +67,7 @@ const PURPOSES: &[(Purpose, &str)] = &[
     ),
     (Purpose::Program("Fleet"), "fleet.{yaml,yml}"),
     (Purpose::Program("Helm"), "chart.{yaml,lock} requirements.{yaml,lock}"),
-    (Purpose::Inert, "*.lock *.lock.hcl *-lock.{json,yaml} go.sum"),
+    (Purpose::Inert, "*.lock *.lock.hcl package-lock.json pnpm-lock.yaml go.sum"),
     (Purpose::Selection, ".sourceignore .argocd-source*.yaml"),
     (Purpose::PackedChart, "*.tgz charts/*.tar.gz"),
     (Purpose::Values, "{values,values[-._]*,*[-._]values,values/**/*}.{yaml,yml,json}"),
