@@ -1,6 +1,7 @@
 //! Users' files, read as kubectl reads them, with positions.
 
 pub(crate) mod git;
+mod helm;
 mod input;
 mod kustomize;
 mod program;

@@ -4,16 +4,26 @@
 //! found to lie inside, with each kustomization written anew from what nodegate has read of it.
 
 mod build;
+mod charts;
+mod edits;
 mod failure;
 mod file;
+mod generated;
+mod paths;
+mod plugins;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
+pub(super) use self::build::post_render;
 use self::file::Kustomization;
-use super::renderer::{Failure, Input, Need, Recipe, Refused, Rendered, Renderer, Role, Workshop};
+pub(super) use self::file::{in_folder, is_kustomization};
+use self::plugins::PluginNeeds;
+use super::helm::Installation;
+use super::renderer::{Failure, Input, Recipe, Refused, Remote, Workshop};
 use super::repository::Repository;
+use crate::delivery::Overlay;
 
 const DEEPEST: usize = 100;
 /// kustomize builds a folder once for each way that leads to it, so a few can take for ever.
@@ -21,67 +31,69 @@ const MOST_BUILDS: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Kustomize {
-    /// Every kustomization that has been read, by the real path of its folder.
-    known: HashMap<PathBuf, Rc<Kustomization>>,
+    /// Every kustomization that has been read without edits, by the real path of its folder.
+    known: HashMap<PathBuf, Arc<Kustomization>>,
 }
 
 /// A kustomization with all that it includes.
 #[derive(Default)]
-struct Overlay {
+struct Stack {
     /// Each kustomization once, and before those that it includes.
-    parts: Vec<Rc<Kustomization>>,
+    parts: Vec<Arc<Kustomization>>,
     /// Why they cannot be built together, if it is so.
     tangle: Option<&'static str>,
     /// How many builds each folder takes. It is `None` while the folder's own are being counted.
     builds: HashMap<PathBuf, Option<usize>>,
-}
-
-impl Renderer for Kustomize {
-    fn claims(&self, file: &Path) -> bool {
-        file::is_kustomization(file)
-    }
-
-    fn definition_in(&self, folder: &Path) -> Option<PathBuf> {
-        file::in_folder(folder)
-    }
-
-    fn read(&mut self, folder: &Path, repository: &Repository) -> Box<dyn Recipe> {
-        let mut overlay = Overlay::default();
-        if self.add(&mut overlay, folder, repository, 0) > MOST_BUILDS {
-            overlay.tangle = Some("its folders are included over 10,000 times");
-        }
-        Box::new(overlay)
-    }
+    plugins: PluginNeeds,
 }
 
 impl Kustomize {
-    fn get(&mut self, folder: &Path, repository: &Repository) -> Rc<Kustomization> {
-        let known = self.known.entry(folder.to_owned());
-        known.or_insert_with(|| Rc::new(Kustomization::read(folder, repository))).clone()
+    /// Reads the kustomization in `folder`, a real path, with all those that it includes.
+    /// `overlay` is what Flux or Argo CD makes of it.
+    pub(super) fn recipe(
+        &mut self,
+        folder: &Path,
+        overlay: Option<&Overlay>,
+        repository: &Repository,
+    ) -> Box<dyn Recipe> {
+        let own = match overlay {
+            Some(_) => Arc::new(Kustomization::read(folder, overlay, repository)),
+            None => self.get(folder, repository),
+        };
+        let mut stack = Stack::default();
+        if self.add(&mut stack, own, repository, 0) > MOST_BUILDS {
+            stack.tangle = Some("its folders are included over 10,000 times");
+        }
+        stack.plugins = PluginNeeds::of(&stack.parts, repository);
+        Box::new(stack)
     }
 
-    /// Adds `folder` and what it includes to `overlay`, and returns how many builds it takes.
+    fn get(&mut self, folder: &Path, repository: &Repository) -> Arc<Kustomization> {
+        let known = self.known.entry(folder.to_owned());
+        known.or_insert_with(|| Arc::new(Kustomization::read(folder, None, repository))).clone()
+    }
+
+    /// Adds `part` and what it includes to `stack`, and returns how many builds it takes.
     fn add(
         &mut self,
-        overlay: &mut Overlay,
-        folder: &Path,
+        stack: &mut Stack,
+        part: Arc<Kustomization>,
         repository: &Repository,
         depth: usize,
     ) -> usize {
-        match overlay.builds.get(folder) {
+        match stack.builds.get(&part.folder) {
             Some(Some(builds)) => return *builds,
-            Some(None) => overlay.tangle = Some("its folders include each other in a circle"),
-            None if depth > DEEPEST => {
-                overlay.tangle = Some("its folders are nested over 100 deep")
-            }
+            Some(None) => stack.tangle = Some("its folders include each other in a circle"),
+            None if depth > DEEPEST => stack.tangle = Some("its folders are nested over 100 deep"),
             None => {
-                let part = self.get(folder, repository);
-                overlay.parts.push(part.clone());
-                overlay.builds.insert(folder.to_owned(), None);
-                let inner =
-                    part.included.iter().map(|next| self.add(overlay, next, repository, depth + 1));
+                stack.parts.push(part.clone());
+                stack.builds.insert(part.folder.clone(), None);
+                let inner = part.included.iter().map(|folder| {
+                    let next = self.get(folder, repository);
+                    self.add(stack, next, repository, depth + 1)
+                });
                 let builds = inner.fold(1, usize::saturating_add);
-                overlay.builds.insert(folder.to_owned(), Some(builds));
+                stack.builds.insert(part.folder.clone(), Some(builds));
                 return builds;
             }
         }
@@ -89,59 +101,74 @@ impl Kustomize {
     }
 }
 
-impl Overlay {
+impl Stack {
     /// The kustomization that includes all the others.
     fn own(&self) -> Option<&Kustomization> {
-        self.parts.first().map(Rc::as_ref)
+        self.parts.first().map(Arc::as_ref)
     }
 
-    fn with_role(&self, role: Role) -> impl Iterator<Item = &Input> {
-        self.parts.iter().flat_map(|part| &part.files).filter(move |file| file.role() == role)
+    fn charts(&self) -> impl Iterator<Item = &Installation> {
+        self.parts.iter().flat_map(|part| &part.charts)
     }
 
-    /// The patches, and then the resources that they change.
-    fn sources(&self) -> Vec<PathBuf> {
-        let resources = || self.with_role(Role::Resource).map(Input::real);
-        let is_resource: HashSet<_> = resources().collect();
-        let patches = self.with_role(Role::Patch).map(Input::real);
-        let patches = patches.filter(|patch| !is_resource.contains(patch));
-        patches.chain(resources()).map(Path::to_owned).collect()
+    /// What kustomize itself fetches.
+    fn remote_bases(&self) -> Vec<&Remote> {
+        self.parts.iter().flat_map(|part| &part.remotes).chain(&self.plugins.remotes).collect()
+    }
+
+    /// Whether kustomize cannot get as far as to build it.
+    fn is_broken(&self) -> bool {
+        self.tangle.is_some() || self.parts.iter().any(|part| part.fault.is_some())
     }
 }
 
-impl Recipe for Overlay {
+impl Recipe for Stack {
     fn inputs(&self) -> Vec<&Input> {
-        self.parts.iter().flat_map(|part| &part.files).collect()
+        let of_parts = self.parts.iter().flat_map(|part| {
+            let of_charts = part.charts.iter().flat_map(Recipe::inputs);
+            part.consulted.iter().chain(&part.files).chain(&part.borrowed).chain(of_charts)
+        });
+        of_parts.chain(&self.plugins.files).collect()
     }
 
     fn refused(&self) -> Vec<&Refused> {
-        self.parts.iter().flat_map(|part| &part.refused).collect()
+        let own = self.parts.iter().flat_map(|part| &part.refused);
+        own.chain(self.charts().flat_map(Recipe::refused)).collect()
     }
 
     fn included(&self) -> Vec<&Path> {
-        self.parts.iter().flat_map(|part| &part.included).map(PathBuf::as_path).collect()
+        let own =
+            self.parts.iter().flat_map(|part| part.included.iter().chain(&part.chart_folders));
+        own.map(PathBuf::as_path).chain(self.charts().flat_map(Recipe::included)).collect()
     }
 
     fn is_fragment(&self) -> bool {
         self.own().is_some_and(Kustomization::is_component)
     }
 
-    fn need(&self) -> Need {
-        if self.parts.iter().any(|part| part.fault.is_some()) {
-            // There is no telling what a kustomization holds that cannot be read.
-            Need::Always
-        } else if self.tangle.is_some() || self.parts.iter().any(|part| part.transforms) {
-            Need::IfItHasOurKinds
-        } else {
-            Need::Never
-        }
+    fn remotes(&self) -> Vec<&Remote> {
+        self.remote_bases().into_iter().chain(self.charts().flat_map(Recipe::remotes)).collect()
     }
 
-    fn render(&self, workshop: &Workshop<'_>) -> Result<Vec<Rendered>, Failure> {
-        Ok(vec![Rendered { text: build::build(self, workshop)?, sources: self.sources() }])
+    fn is_plain(&self) -> bool {
+        !self.is_broken() && !self.parts.iter().any(|part| part.transforms)
     }
 
-    fn loss(&self) -> &'static str {
-        "its patches are skipped"
+    fn is_opaque(&self) -> bool {
+        self.parts.iter().any(|part| part.fault.is_some())
+            || self.plugins.has_foreign_generator
+            || !self.remote_bases().is_empty()
+            || self.charts().any(Recipe::is_opaque)
+    }
+
+    fn joins_names(&self) -> bool {
+        self.is_opaque()
+            || self.charts().next().is_some()
+            || self.plugins.joins_names
+            || self.parts.iter().any(|part| part.joins_names)
+    }
+
+    fn render(&self, workshop: &Workshop<'_>) -> Result<String, Failure> {
+        build::build(self, workshop)
     }
 }

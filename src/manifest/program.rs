@@ -15,10 +15,22 @@ const LONGEST_RUN: Duration = Duration::from_secs(60);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const LONGEST_COMPLAINT: u64 = 1 << 16;
 
+const SIGNS_OF_SILENCE: [&str; 8] = [
+    "i/o timeout",
+    "handshake timeout",
+    "s timeout running",
+    "Client.Timeout",
+    "deadline exceeded",
+    "Connection timed out",
+    "dial tcp: lookup",
+    "Could not resolve host",
+];
+
 /// In a hook, these would point the git that a renderer starts at the user's own repository.
 const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
 
 /// The folders of `PATH` to which a repository cannot add a program.
+#[derive(Clone)]
 pub(super) struct SearchPath(Vec<PathBuf>);
 
 impl SearchPath {
@@ -96,6 +108,17 @@ impl Complaint {
     pub(super) fn mentions(&self, phrase: &str) -> bool {
         self.0.contains(phrase)
     }
+
+    /// The meaning of the first of `causes` that has one of its phrases in the complaint.
+    pub(super) fn meaning(&self, causes: &[(&[&str], &'static str)]) -> Option<&'static str> {
+        let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| self.mentions(phrase));
+        causes.iter().find(|(phrases, _)| is_said(phrases)).map(|(_, meaning)| *meaning)
+    }
+
+    /// Whether the program, or the git that it has started, has waited for a host in vain.
+    pub(super) fn is_about_silence(&self) -> bool {
+        SIGNS_OF_SILENCE.iter().any(|phrase| self.mentions(phrase))
+    }
 }
 
 /// Runs a program to its end. It is stopped if it takes too long or writes too much.
@@ -129,17 +152,18 @@ fn wait_within_limits(
     let excess = loop {
         let exited = child.try_wait()?;
         if output.metadata()?.len().max(errors.metadata()?.len()) > input::MAX_BYTES {
-            break format!("it wrote over {} MiB", input::MAX_BYTES >> 20);
+            break io::Error::other(format!("it wrote over {} MiB", input::MAX_BYTES >> 20));
         }
         if let Some(status) = exited {
             return Ok(status);
         }
         if start.elapsed() > LONGEST_RUN {
-            break format!("it took over {} s", LONGEST_RUN.as_secs());
+            let why = format!("it took over {} s", LONGEST_RUN.as_secs());
+            break io::Error::new(io::ErrorKind::TimedOut, why);
         }
         std::thread::sleep(POLL_INTERVAL);
     };
     child.kill()?;
     child.wait()?;
-    Err(io::Error::other(excess))
+    Err(excess)
 }

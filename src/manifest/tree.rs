@@ -2,8 +2,6 @@
 
 mod loader;
 mod reader;
-#[cfg(test)]
-mod renderer_tests;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -11,7 +9,7 @@ use std::path::PathBuf;
 use self::loader::Side;
 use self::reader::Reader;
 use super::git::Checkout;
-use super::{File, Place, renderer};
+use super::{File, Place};
 use crate::engine::batch::{SetKey, Snapshot};
 
 #[derive(Default)]
@@ -43,7 +41,7 @@ pub(crate) struct Tree {
 impl Tree {
     /// Reads files, the manifests below folders, and standard input for `-`; each of them once.
     pub(crate) fn read(paths: &[PathBuf], options: &Options) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Files { like: &[] }, renderer::all()).read(paths)
+        Reader::new(options, Side::Files { like: &[] }).read(paths)
     }
 
     /// The same, for an older copy of the files at `new_paths`.
@@ -52,7 +50,7 @@ impl Tree {
         new_paths: &[PathBuf],
         options: &Options,
     ) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Files { like: new_paths }, renderer::all()).read(paths)
+        Reader::new(options, Side::Files { like: new_paths }).read(paths)
     }
 
     /// The same, for paths in the copy of a commit.
@@ -61,7 +59,7 @@ impl Tree {
         paths: &[PathBuf],
         options: &Options,
     ) -> anyhow::Result<Self> {
-        Reader::new(options, Side::Commit(checkout), renderer::all()).read(paths)
+        Reader::new(options, Side::Commit(checkout)).read(paths)
     }
 
     /// Says that something which may hold machines has not been seen.

@@ -1,74 +1,102 @@
 //! Running kustomize. It gets no flag, so plug-ins and Helm stay off, and it reads no file outside
 //! the folder of the kustomization that names it.
 
+use std::collections::HashSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::{Kustomization, Overlay, failure};
-use crate::manifest::renderer::{Failure, Input, Role, Scratch, Tool, Workshop};
+use super::file::USUAL_NAME;
+use super::{Stack, charts, edits, failure, paths, plugins};
+use crate::manifest::renderer::{Failure, Network, Recipe, Scratch, Tool, Workshop};
 use crate::manifest::repository::Repository;
-use crate::policy::Json;
-use crate::syntax::document;
 
 const TOOLS: &[Tool] =
     &[Tool { name: "kustomize", verb: "build" }, Tool { name: "kubectl", verb: "kustomize" }];
 
-/// The keys under which a kustomization lists the settings of plug-ins.
-const PLUGIN_KEYS: [&str; 3] = ["generators", "transformers", "validators"];
-/// The `apiVersion` of the plug-ins that are part of kustomize. It is allowed to run no others.
-const BUILT_IN: &str = "builtin";
-
 /// The objects of a kustomization, as one text.
-pub(super) fn build(overlay: &Overlay, workshop: &Workshop<'_>) -> Result<String, Failure> {
-    if let Some(tangle) = overlay.tangle {
-        return Err(Failure::Unusable(tangle));
+pub(super) fn build(stack: &Stack, workshop: &Workshop<'_>) -> Result<String, Failure> {
+    let fault = stack.parts.iter().find_map(|part| part.fault.clone());
+    let refusal = (!stack.refused().is_empty()).then_some(Failure::REFUSED);
+    if let Some(failure) = stack.tangle.map(Failure::Unusable).or(refusal).or(fault) {
+        return Err(failure);
     }
-    for part in &overlay.parts {
-        if let Some(fault) = part.fault.clone() {
-            return Err(Failure::FaultyFile { file: part.path.clone(), fault });
+    workshop.network.admit(&stack.remotes())?;
+    let Workshop { repository, .. } = workshop;
+    let session = workshop.open(TOOLS)?;
+    write_copy(stack, repository, &session.scratch)?;
+    for part in &stack.parts {
+        for (index, chart) in part.charts.iter().enumerate() {
+            let path = inside(&part.folder, repository).join(charts::name_in_copy(index));
+            session.scratch.write(&path, chart.render(workshop)?.as_bytes())?;
         }
     }
-    workshop.run(
-        TOOLS,
-        |scratch| Ok(vec![write_copy(overlay, workshop.repository, scratch)?]),
-        |complaint| failure::cause(complaint, overlay),
+    let own = stack.own().map_or(repository.root(), |own| &own.folder);
+    let folder = session.scratch.place_of(inside(own, repository))?;
+    let mut hosts = stack.remote_bases();
+    hosts.retain(|remote| !remote.host.is_empty());
+    Network::unless_silent(&hosts, || {
+        session.run(
+            |command| command.arg(session.tool.verb).arg(folder),
+            |complaint| failure::cause(complaint, &stack.inputs()),
+        )
+    })
+}
+
+/// Applies a kustomization without resources to `objects`, as a post-renderer of Flux does.
+pub(in crate::manifest) fn post_render(
+    objects: &str,
+    settings: &Map<String, Value>,
+    workshop: &Workshop<'_>,
+) -> Result<String, Failure> {
+    const OBJECTS: &str = "objects.yaml";
+    let mut settings = settings.clone();
+    let mut may_fetch = false;
+    for (key, member) in &mut settings {
+        let key = paths::folded(key);
+        paths::visit_member(&key, member, &mut |name| {
+            may_fetch |= plugins::KEYS.contains(&key.as_str()) || paths::remote(name).is_some();
+        });
+    }
+    if may_fetch {
+        return Err(Failure::Unsupported("a post-renderer names a plug-in or a URL"));
+    }
+    edits::append(&mut settings, "resources", [OBJECTS.to_owned()]);
+    let session = workshop.open(TOOLS)?;
+    session.scratch.write(Path::new(OBJECTS), objects.as_bytes())?;
+    session.scratch.write(Path::new(USUAL_NAME), Value::Object(settings).to_string().as_bytes())?;
+    let folder = session.scratch.place_of(Path::new(""))?;
+    session.run(
+        |command| command.arg(session.tool.verb).arg(folder),
+        |complaint| failure::cause(complaint, &[]),
     )
 }
 
-/// Writes all that `overlay` needs, and returns the copy of the folder to build.
-fn write_copy(
-    overlay: &Overlay,
-    repository: &Repository,
-    scratch: &Scratch<'_>,
-) -> io::Result<PathBuf> {
-    let for_plugins = overlay.parts.iter().flat_map(|part| plugin_files(part, overlay, repository));
-    let for_plugins = Vec::from_iter(for_plugins);
-    scratch.copy(overlay.parts.iter().flat_map(|part| &part.files).chain(&for_plugins))?;
-    // These come last, so that each replaces a plain copy of itself. They are written as JSON,
-    // which kustomize cannot read otherwise than nodegate has.
-    for part in &overlay.parts {
-        scratch.write(&part.path, &format!("{:#}", part.settings))?;
-    }
-    scratch.place_of(overlay.own().map_or(repository.root(), |own| &own.folder))
+/// The path from the repository's root. [`Scratch`] refuses one that lies elsewhere.
+fn inside<'a>(path: &'a Path, repository: &Repository) -> &'a Path {
+    path.strip_prefix(repository.root()).unwrap_or(path)
 }
 
-/// The files that the settings of plug-ins name. They lie beside the kustomization that lists the
-/// plug-in, wherever those settings are written.
-fn plugin_files(part: &Kustomization, overlay: &Overlay, repository: &Repository) -> Vec<Input> {
-    let entries = Vec::from_iter(PLUGIN_KEYS.iter().flat_map(|key| part.settings.list(key)));
-    if entries.is_empty() {
-        return Vec::new();
+/// Writes the files that `stack` needs, laid out as in the repository.
+fn write_copy(stack: &Stack, repository: &Repository, scratch: &Scratch) -> io::Result<()> {
+    let in_place = stack.parts.iter().flat_map(|part| &part.files).chain(&stack.plugins.files);
+    let in_place = in_place.map(|file| (file, file.named().to_owned()));
+    let borrowed = stack.parts.iter().flat_map(|part| {
+        part.borrowed
+            .iter()
+            .map(|file| (file, part.folder.join(part.name_in_copy(file, repository))))
+    });
+    let mut copied = HashSet::<(&Path, PathBuf)>::new();
+    for (file, place) in in_place.chain(borrowed) {
+        if copied.insert((file.named(), place.clone())) {
+            scratch.copy(file, inside(&place, repository))?;
+        }
     }
-    let in_place = entries.into_iter().filter_map(Value::as_str).map(str::to_owned);
-    let files = overlay.with_role(Role::Other).chain(overlay.with_role(Role::Resource));
-    in_place
-        .chain(files.filter_map(|file| file.read_text().ok()))
-        .filter(|text| text.contains(BUILT_IN))
-        .flat_map(|text| document::parse(&text).into_iter().flatten())
-        .filter(|document| document.value.text("apiVersion") == BUILT_IN)
-        .flat_map(|document| part.files_named_in(&document.value, Role::Other, repository))
-        .flatten()
-        .collect()
+    // These come last, so that each replaces a plain copy of itself. They are written as JSON,
+    // which kustomize cannot read otherwise than nodegate has.
+    for part in &stack.parts {
+        scratch.write(inside(&part.path, repository), format!("{:#}", part.settings).as_bytes())?;
+    }
+    Ok(())
 }

@@ -1,20 +1,19 @@
 //! Why kustomize has failed, in nodegate's words. Its own errors quote values, lines and whole
 //! objects, any of which may be secret, so none of its text is passed on.
 
-use super::Overlay;
 use crate::manifest::program::Complaint;
 use crate::manifest::renderer::{Failure, FileFault, Input, Role};
 use crate::syntax::document;
 
 /// Phrases of kustomize's errors, each with what it means. The first that is found counts.
 const CAUSES: &[(&[&str], &str)] = &[
-    (&["--enable-helm"], "it uses Helm charts, which nodegate does not let kustomize render"),
+    (&["--enable-helm"], "it lists a Helm chart as a generator, not under helmCharts"),
     (
         &["external plugins disabled", "unable to find plugin root"],
         "it uses a plug-in, which nodegate never runs",
     ),
-    (&["failed to run '", "timeout", "dial tcp", "HTTP Error"], "a remote base cannot be fetched"),
-    (&["is not in or below"], "it names a file outside its own folder, which kustomize refuses"),
+    (&["failed to run '", "dial tcp", "HTTP Error"], "a remote base cannot be fetched"),
+    (&["is not in or below"], "a plug-in or a remote base names a file outside its own folder"),
     (&["already registered id", "ID conflict"], "it has the same object twice"),
     (
         &["no matches for Id", "no resource matches", "failed to find unique target"],
@@ -26,7 +25,7 @@ const CAUSES: &[(&[&str], &str)] = &[
     ),
     (
         &["no such file or directory", "unable to find one of"],
-        "a file or folder that it names is missing, or lies outside its own folder",
+        "a file or folder that it names is missing",
     ),
     (
         &["invalid Kustomization"],
@@ -39,13 +38,14 @@ const CAUSES: &[(&[&str], &str)] = &[
     (&["replacement", "fieldPath"], "a replacement does not apply"),
 ];
 
-pub(super) fn cause(complaint: &Complaint, overlay: &Overlay) -> Failure {
-    let mut manifests = overlay.with_role(Role::Resource).chain(overlay.with_role(Role::Patch));
-    manifests.find_map(first_fault).unwrap_or_else(|| {
-        let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.mentions(phrase));
-        let known = CAUSES.iter().find(|(phrases, _)| is_said(phrases));
-        Failure::Unusable(known.map_or("kustomize refuses it", |(_, cause)| cause))
-    })
+pub(super) fn cause(complaint: &Complaint, inputs: &[&Input]) -> Failure {
+    if complaint.is_about_silence() {
+        return Failure::NoAnswer;
+    }
+    let manifests =
+        inputs.iter().filter(|file| matches!(file.role(), Role::Resource | Role::Patch));
+    let known = || Failure::Unusable(complaint.meaning(CAUSES).unwrap_or("kustomize refuses it"));
+    manifests.copied().find_map(first_fault).unwrap_or_else(known)
 }
 
 fn first_fault(manifest: &Input) -> Option<Failure> {

@@ -2,18 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::manifest::renderer::{FileFault, Input, Located, Refused, Role};
+use super::{charts, edits, generated, paths, plugins};
+use crate::delivery::Overlay;
+use crate::manifest::helm::Installation;
+use crate::manifest::renderer::{Failure, FileFault, Input, Located, Refused, Remote, Role};
 use crate::manifest::repository::{Refusal, Repository};
 use crate::policy::Json;
-use crate::syntax::document;
 
-const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-/// The keys that only say what the file is.
-const HEADER_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+const NAMES: [&str; 3] = [USUAL_NAME, "kustomization.yml", "Kustomization"];
+pub(super) const USUAL_NAME: &str = "kustomization.yaml";
+/// The keys that only say what the file is, or join resources.
+const PLAIN_KEYS: [&str; 6] =
+    ["apiVersion", "kind", "metadata", "resources", "bases", "components"];
+/// The folder, beside the copy of a kustomization, for the files that nodegate brings there.
+pub(super) const ANNEX: &str = ".nodegate-annex";
 
-pub(super) fn is_kustomization(path: &Path) -> bool {
+pub(in crate::manifest) fn is_kustomization(path: &Path) -> bool {
     NAMES.iter().any(|name| path.ends_with(name))
 }
 
@@ -21,13 +27,13 @@ fn all_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     NAMES.iter().map(|name| folder.join(name)).filter(|path| path.symlink_metadata().is_ok())
 }
 
-pub(super) fn in_folder(folder: &Path) -> Option<PathBuf> {
+pub(in crate::manifest) fn in_folder(folder: &Path) -> Option<PathBuf> {
     all_in(folder).next()
 }
 
-/// The role of the files that are named under `key`.
+/// The role of the files that are named under a folded key.
 fn role_under(key: &str) -> Role {
-    match key.to_ascii_lowercase().as_str() {
+    match key {
         "resources" | "bases" | "components" => Role::Resource,
         key if key.starts_with("patch") => Role::Patch,
         _ => Role::Other,
@@ -39,134 +45,152 @@ pub(super) struct Kustomization {
     /// The real path of its folder.
     pub folder: PathBuf,
     pub path: PathBuf,
-    /// What the file says, with each included folder named by its real path from here.
+    /// What its copy says. Each file and folder is named by where it lies in the copy.
     pub settings: Value,
+    /// The files that only nodegate reads, the kustomization itself first.
+    pub consulted: Vec<Input>,
+    /// The files that it names in its own folder.
     pub files: Vec<Input>,
+    /// The files that it names elsewhere in the repository. Their copies lie in the [`ANNEX`], so
+    /// that kustomize can go on refusing every file outside the folder.
+    pub borrowed: Vec<Input>,
     /// The real paths of the folders that it includes.
     pub included: Vec<PathBuf>,
+    /// The settings of the plug-ins that it lists.
+    pub plugins: Vec<plugins::Entry>,
+    pub charts: Vec<Installation>,
+    /// The real paths of those charts that lie in the repository.
+    pub chart_folders: Vec<PathBuf>,
+    pub remotes: Vec<Remote>,
     pub refused: Vec<Refused>,
-    /// Why the file itself cannot be read.
-    pub fault: Option<FileFault>,
+    /// Why it cannot be built, if that is known beforehand.
+    pub fault: Option<Failure>,
     /// Whether building it gives more than its resources as they are written.
     pub transforms: bool,
+    pub joins_names: bool,
 }
 
 impl Kustomization {
-    pub(super) fn read(folder: &Path, repository: &Repository) -> Self {
-        let path = in_folder(folder).unwrap_or_default();
+    pub(super) fn read(folder: &Path, overlay: Option<&Overlay>, repository: &Repository) -> Self {
+        let path = in_folder(folder).unwrap_or_else(|| folder.join(USUAL_NAME));
         let mut this = Self { folder: folder.to_owned(), path, ..Self::default() };
-        let mut settings = match this.parse(repository) {
-            Ok(settings) => settings,
-            Err(fault) => return Self { fault: Some(fault), ..this },
-        };
-        for (key, member) in settings.as_object_mut().into_iter().flatten() {
-            let role = role_under(key);
-            this.transforms |= role != Role::Resource && !HEADER_KEYS.contains(&key.as_str());
-            this.add_member(member, role, repository);
+        if let Err(failure) = this.fill(overlay, repository) {
+            this.fault = Some(failure);
         }
-        Self { settings, ..this }
+        this
     }
 
     pub(super) fn is_component(&self) -> bool {
         self.settings.text("kind") == "Component"
     }
 
-    fn parse(&mut self, repository: &Repository) -> Result<Value, FileFault> {
-        if all_in(&self.folder).count() > 1 {
-            return Err(FileFault::Unusable("is one of several kustomizations in its folder"));
-        }
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let located = Input::locate(self.path.clone(), Role::Other, repository);
-        let Located::File(file) = self.unless_refused(&name, located) else {
-            return Err(FileFault::Unusable("cannot be read"));
-        };
-        let first = |text: String| document::parse(&text).into_iter().next().transpose();
-        let document = file.read_text().and_then(first).map_err(FileFault::Malformed)?;
-        Ok(document.map(|document| document.value).unwrap_or_default())
-    }
-
-    /// kustomize takes a folder only from a list at the top. Any such list counts here, whatever
-    /// its key, because kustomize also takes keys in other spellings.
-    fn add_member(&mut self, member: &mut Value, role: Role, repository: &Repository) {
-        let Value::Array(items) = member else { return self.add_files(member, role, repository) };
-        for item in items {
-            match item {
-                Value::String(entry) => self.add_entry(entry, role, repository),
-                _ => self.add_files(item, role, repository),
+    fn fill(&mut self, overlay: Option<&Overlay>, repository: &Repository) -> Result<(), Failure> {
+        let mut settings = match overlay {
+            Some(overlay) if overlay.generates && in_folder(&self.folder).is_none() => {
+                generated::settings(self, &overlay.ignored, repository)?
             }
+            _ => self.parse(repository)?,
+        };
+        if let Some(overlay) = overlay {
+            edits::apply(&mut settings, &overlay.edits);
+        }
+        let is_empty = |it: &Value| it.is_null() || it.as_array().is_some_and(Vec::is_empty);
+        self.transforms =
+            settings.iter().any(|(key, it)| !PLAIN_KEYS.contains(&key.as_str()) && !is_empty(it));
+        plugins::drop_secret_generators(self, &mut settings, repository);
+        for (key, member) in &mut settings {
+            self.add_member(&paths::folded(key), member, repository);
+        }
+        let outcome = charts::take(self, &mut settings, repository);
+        // kustomize refuses a kustomization that says nothing, but not an empty list.
+        edits::append(&mut settings, "resources", []);
+        self.settings = Value::Object(settings);
+        outcome
+    }
+
+    fn parse(&mut self, repository: &Repository) -> Result<Map<String, Value>, Failure> {
+        let path = self.path.clone();
+        let fault =
+            |why| Failure::FaultyFile { file: path.clone(), fault: FileFault::Unusable(why) };
+        match all_in(&self.folder).count() {
+            0 => return Err(fault("does not exist")),
+            1 => {}
+            _ => return Err(fault("is one of several kustomizations in its folder")),
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Located::File(file) = self.locate(&name, Role::Settings, repository) else {
+            return Err(fault("cannot be read"));
+        };
+        let settings = file.read_settings();
+        self.consulted.push(file);
+        match settings? {
+            Value::Object(settings) => Ok(settings),
+            Value::Null => Ok(Map::new()),
+            _ => Err(fault("is not a mapping")),
         }
     }
 
-    fn add_entry(&mut self, entry: &mut String, role: Role, repository: &Repository) {
-        let is_local_url =
-            entry.to_ascii_lowercase().trim_start_matches("git::").starts_with("file:");
-        let named = repository.join(&self.folder, Path::new(entry));
-        let named = if is_local_url { Err(Refusal::Outside) } else { named };
-        let located = named.and_then(|named| Input::locate(named, role, repository));
-        match self.unless_refused(entry, located) {
-            Located::File(file) => self.files.push(file),
-            Located::Folder(real) => {
-                *entry = relative_path(&self.folder, &real).to_string_lossy().into_owned();
+    fn add_member(&mut self, key: &str, member: &mut Value, repository: &Repository) {
+        self.joins_names |= key == "vars" && !member.is_null()
+            || key == "replacements" && plugins::splits_values(&member.to_string());
+        paths::visit_member(key, member, &mut |name| self.add_name(key, name, repository));
+    }
+
+    /// Follows one name under a folded `key`, and changes it to the name in the copy.
+    fn add_name(&mut self, key: &str, name: &mut String, repository: &Repository) {
+        let remote = paths::remote(name);
+        let located = match paths::is_web_url(name) {
+            true => Located::Missing,
+            false => self.locate(name, role_under(key), repository),
+        };
+        let plugin = match located {
+            Located::File(file) => {
+                self.joins_names |= key == "replacements"
+                    && file.read_text().is_ok_and(|text| plugins::splits_values(&text));
+                *name = self.name_in_copy(&file, repository).to_string_lossy().into_owned();
+                let is_own = file.named().starts_with(&self.folder);
+                if is_own { &mut self.files } else { &mut self.borrowed }.push(file.clone());
+                plugins::Entry::File(file)
+            }
+            Located::Folder(real) if remote.is_none() => {
+                *name = relative_path(&self.folder, &real).to_string_lossy().into_owned();
                 match in_folder(&real) {
-                    Some(_) => self.included.push(real),
+                    Some(_) => self.included.push(real.clone()),
                     None => self.transforms = true,
                 }
+                plugins::Entry::Folder(real)
             }
-            // It may be a remote base, or a patch that is written in place.
-            Located::Missing => self.transforms = true,
-        }
-    }
-
-    fn add_files(&mut self, settings: &Value, role: Role, repository: &Repository) {
-        for found in self.files_named_in(settings, role, repository) {
-            match found {
-                Ok(file) => self.files.push(file),
-                Err(refused) => self.refused.push(refused),
-            }
-        }
-    }
-
-    /// Any text in `settings` may name a file, as `NAME` or as a generator's `KEY=NAME`. Most texts
-    /// do not, so one that only looks like a path to the outside is no fault.
-    pub(super) fn files_named_in(
-        &self,
-        settings: &Value,
-        role: Role,
-        repository: &Repository,
-    ) -> Vec<Result<Input, Refused>> {
-        let mut texts = Vec::new();
-        gather_texts(settings, &mut texts);
-        let after_key = texts.iter().filter_map(|text| text.split_once('=')).map(|(_, name)| name);
-        let file = |name: &str| {
-            let named = repository.join(&self.folder, Path::new(name)).ok()?;
-            match Input::locate(named, role, repository) {
-                Ok(Located::File(file)) => Some(Ok(file)),
-                Ok(Located::Folder(_) | Located::Missing) => None,
-                Err(refusal) => Some(Err(self.refusal_of(name, refusal))),
+            // It is remote, or missing, or something that is written in place.
+            _ => {
+                self.transforms = true;
+                self.remotes.extend(remote);
+                plugins::Entry::InPlace(name.clone())
             }
         };
-        texts.iter().copied().chain(after_key).filter_map(file).collect()
+        if plugins::KEYS.contains(&key) {
+            self.plugins.push(plugin);
+        }
     }
 
-    /// Notes a refusal of `name`, which then counts as missing.
-    fn unless_refused(&mut self, name: &str, located: Result<Located, Refusal>) -> Located {
-        located.unwrap_or_else(|refusal| {
-            self.refused.push(self.refusal_of(name, refusal));
+    /// The path from the copy of the folder to the copy of a file that it names.
+    pub(super) fn name_in_copy(&self, file: &Input, repository: &Repository) -> PathBuf {
+        let named = file.named();
+        match named.strip_prefix(&self.folder) {
+            // With this start, it is never a URL.
+            Ok(inside) => Path::new(".").join(inside),
+            Err(_) => Path::new(ANNEX).join(named.strip_prefix(repository.root()).unwrap_or(named)),
+        }
+    }
+
+    /// What `name` leads to from the folder. A refusal is noted, and then counts as missing.
+    pub(super) fn locate(&mut self, name: &str, role: Role, repository: &Repository) -> Located {
+        let named = repository.join(&self.folder, Path::new(name));
+        let named = if paths::is_local_url(name) { Err(Refusal::Outside) } else { named };
+        named.and_then(|named| Input::locate(named, role, repository)).unwrap_or_else(|refusal| {
+            let definition = self.path.clone();
+            self.refused.push(Refused { definition, name: name.to_owned(), refusal });
             Located::Missing
         })
-    }
-
-    fn refusal_of(&self, name: &str, refusal: Refusal) -> Refused {
-        Refused { definition: self.path.clone(), name: name.to_owned(), refusal }
-    }
-}
-
-fn gather_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
-    match value {
-        Value::String(text) => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| gather_texts(item, texts)),
-        Value::Object(members) => members.values().for_each(|member| gather_texts(member, texts)),
-        _ => {}
     }
 }
 

@@ -2,21 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use super::{Failure, FileFault};
 use crate::manifest::repository::{Refusal, Repository, Target};
 use crate::manifest::{Error, input};
+use crate::syntax::document;
 
 /// What a file is to the folder that uses it. No such file is also applied by itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::manifest) enum Role {
     /// It holds whole objects.
     Resource,
     /// It holds changes to objects, and need not be a valid manifest.
     Patch,
+    /// It is a kustomization, or holds a chart's values.
+    Settings,
+    /// It is a chart's template.
+    Template,
     /// It holds something else, such as what a generator reads.
     Other,
 }
 
 /// A file that is known to lie in the repository. Only [`Input::locate`] makes one.
+#[derive(Clone)]
 pub(in crate::manifest) struct Input {
     named: PathBuf,
     real: PathBuf,
@@ -53,8 +62,8 @@ impl Input {
         })
     }
 
-    /// Where the renderer's program looks for it.
-    pub(super) fn named(&self) -> &Path {
+    /// Its path before any link is followed.
+    pub(in crate::manifest) fn named(&self) -> &Path {
         &self.named
     }
 
@@ -68,5 +77,17 @@ impl Input {
 
     pub(in crate::manifest) fn read_text(&self) -> Result<String, Error> {
         input::read_text(&self.real)
+    }
+
+    /// The first document of a file of settings. It is null if there is none.
+    pub(in crate::manifest) fn read_settings(&self) -> Result<Value, Failure> {
+        let first = |text: String| document::parse(&text).into_iter().next().transpose();
+        match self.read_text().and_then(first) {
+            Ok(document) => Ok(document.map(|document| document.value).unwrap_or_default()),
+            Err(error) => Err(Failure::FaultyFile {
+                file: self.real.clone(),
+                fault: FileFault::Malformed(error),
+            }),
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Where a renderer runs its program: on a copy of its inputs, and never on the repository.
 
-use std::collections::HashSet;
-use std::ffi::OsStr;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{fs, io};
 
-use super::{Failure, Input};
+use super::{Failure, Input, Network};
 use crate::manifest::program::{self, Complaint, Outcome, SearchPath};
 use crate::manifest::repository::{Repository, is_ordinary};
 
@@ -20,76 +20,89 @@ pub(in crate::manifest) struct Tool {
 
 pub(in crate::manifest) struct Workshop<'a> {
     pub repository: &'a Repository,
+    pub network: &'a Network,
 }
 
-/// A temporary folder that is laid out like the repository, and has only what was put there.
-pub(in crate::manifest) struct Scratch<'a> {
-    repository: &'a Repository,
+/// A program that is installed, with a folder to work in.
+pub(in crate::manifest) struct Session {
+    pub tool: Tool,
+    pub scratch: Scratch,
+    program: PathBuf,
+    search_path: SearchPath,
+}
+
+/// A temporary folder that has only what was put there. Its methods take paths from its top.
+pub(in crate::manifest) struct Scratch {
     folder: tempfile::TempDir,
+    copied_bytes: Cell<u64>,
 }
 
 impl Workshop<'_> {
-    /// Runs the first of `tools` that is installed, and returns what it prints.
-    ///
-    /// `prepare` fills the scratch folder, and returns the arguments that follow the tool's verb.
-    /// `explain` names the cause if the tool refuses its input.
-    pub(in crate::manifest) fn run<A: AsRef<OsStr>>(
-        &self,
-        tools: &'static [Tool],
-        prepare: impl FnOnce(&Scratch<'_>) -> io::Result<Vec<A>>,
-        explain: impl FnOnce(&Complaint) -> Failure,
-    ) -> Result<String, Failure> {
+    /// Takes the first of `tools` that is installed.
+    pub(in crate::manifest) fn open(&self, tools: &'static [Tool]) -> Result<Session, Failure> {
         let search_path = SearchPath::outside(self.repository);
         let installed = tools.iter().find_map(|tool| Some((*tool, search_path.find(tool.name)?)));
         let (tool, program) = installed.ok_or(Failure::NotInstalled(tools))?;
+        let folder = tempfile::Builder::new().prefix("nodegate").tempdir()?;
+        let scratch = Scratch { folder, copied_bytes: Cell::new(0) };
+        Ok(Session { tool, scratch, program, search_path })
+    }
+}
+
+impl Session {
+    /// Runs the program, and returns what it prints.
+    ///
+    /// `prepare` gives it its arguments. `explain` names the cause if it refuses its input.
+    pub(in crate::manifest) fn run(
+        &self,
+        prepare: impl FnOnce(&mut Command) -> &mut Command,
+        explain: impl FnOnce(&Complaint) -> Failure,
+    ) -> Result<String, Failure> {
         let attempt = || {
-            let folder = tempfile::Builder::new().prefix("nodegate").tempdir()?;
-            let scratch = Scratch { repository: self.repository, folder };
-            let arguments = prepare(&scratch)?;
-            let mut command = search_path.confined_command(&program, scratch.folder.path())?;
-            program::run_within_limits(command.arg(tool.verb).args(arguments))
+            let own = tempfile::tempdir_in(self.scratch.folder.path())?;
+            let search_path = self.search_path.clone();
+            let mut command = search_path.confined_command(&self.program, own.path())?;
+            program::run_within_limits(prepare(&mut command))
         };
+        let tool = self.tool;
         match attempt() {
             Ok(Outcome::Printed(text)) => Ok(text),
-            Ok(Outcome::Failed(complaint)) => {
-                Err(Failure::Rejected { tool, cause: Box::new(explain(&complaint)) })
-            }
-            Err(error) => Err(Failure::NotRun { tool, error }),
+            Ok(Outcome::Failed(complaint)) => Err(match explain(&complaint) {
+                cause @ (Failure::Unusable(_) | Failure::FaultyFile { .. }) => {
+                    Failure::Rejected { tool, cause: Box::new(cause) }
+                }
+                other => other,
+            }),
+            Err(error) => Err(Failure::NotRun { tool, why: error.to_string(), kind: error.kind() }),
         }
     }
 }
 
-impl Scratch<'_> {
-    /// Copies each input to where its definition names it. A link becomes a plain file.
-    pub(in crate::manifest) fn copy<'i>(
-        &self,
-        inputs: impl IntoIterator<Item = &'i Input>,
-    ) -> io::Result<()> {
-        let mut copied = HashSet::new();
-        let mut bytes = 0;
-        for input in inputs.into_iter().filter(|input| copied.insert(input.named())) {
-            bytes += input.real().metadata()?.len();
-            if bytes > MOST_BYTES {
-                return Err(io::Error::other("its files are over 1 GiB together"));
-            }
-            let mut copy = fs::File::create(self.place_of(input.named())?)?;
-            io::copy(&mut fs::File::open(input.real())?, &mut copy)?;
+impl Scratch {
+    /// Copies an input to a place that is still free. A link becomes a plain file.
+    pub(in crate::manifest) fn copy(&self, input: &Input, path: &Path) -> io::Result<()> {
+        self.copied_bytes.set(self.copied_bytes.get() + input.real().metadata()?.len());
+        if self.copied_bytes.get() > MOST_BYTES {
+            return Err(io::Error::other("its files are over 1 GiB together"));
         }
-        Ok(())
+        let mut copy = fs::File::create_new(self.place_of(path)?)?;
+        io::copy(&mut fs::File::open(input.real())?, &mut copy).map(drop)
     }
 
-    /// Puts `text` in the place of the repository's file at `path`.
-    pub(in crate::manifest) fn write(&self, path: &Path, text: &str) -> io::Result<()> {
-        fs::write(self.place_of(path)?, text)
+    /// Writes a file, and returns where it lies.
+    pub(in crate::manifest) fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
+        let place = self.place_of(path)?;
+        fs::write(&place, bytes)?;
+        Ok(place)
     }
 
-    /// Where a path of the repository lies in the copy. The folders above it are made.
+    /// The absolute form of `path`. The folders above it are made.
     pub(in crate::manifest) fn place_of(&self, path: &Path) -> io::Result<PathBuf> {
-        let inside = path.strip_prefix(self.repository.root()).ok().filter(|it| is_ordinary(it));
-        let inside =
-            inside.ok_or_else(|| io::Error::other("a path leads out of the repository"))?;
-        let root = self.folder.path().join("files");
-        let place = root.join(inside);
+        if !is_ordinary(path) {
+            return Err(io::Error::other("a path leads out of the repository"));
+        }
+        let root = std::path::absolute(self.folder.path())?.join("files");
+        let place = root.join(path);
         fs::create_dir_all(place.parent().unwrap_or(&root))?;
         Ok(place)
     }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::{Options, Tree};
 use crate::manifest::git::{Checkout, Hidden};
-use crate::manifest::renderer::Rendered;
 use crate::manifest::{Error, File, input, mentions_ours, relevance};
 use crate::syntax::{document, envsubst};
 
@@ -65,10 +64,10 @@ impl<'a> Loader<'a> {
     }
 
     /// Adds a renderer's output as a file with this name, and returns its index.
-    pub(super) fn add_rendered(&mut self, name: &str, rendered: &Rendered) -> usize {
-        let sources = rendered.sources.iter().filter_map(|path| self.loaded.get(path));
+    pub(super) fn add_rendered(&mut self, name: &str, text: &str, sources: &[&Path]) -> usize {
+        let sources = sources.iter().filter_map(|path| self.loaded.get(*path));
         let sources = sources.map(|source| source.index).collect();
-        self.tree.files.push(File { sources, ..self.parse(name.to_owned(), &rendered.text) });
+        self.tree.files.push(File { sources, ..self.parse(name.to_owned(), text) });
         self.tree.files.len() - 1
     }
 

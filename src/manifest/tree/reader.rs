@@ -7,7 +7,8 @@ use std::rc::Rc;
 use super::loader::{Interest, Loader, STDIN, Side};
 use super::{Options, Tree};
 use crate::engine::batch::SetKey;
-use crate::manifest::renderer::{Need, Recipe, Refused, Renderer, Role, Workshop};
+use crate::manifest::kustomize::{self, Kustomize};
+use crate::manifest::renderer::{Network, Recipe, Refused, Role, Workshop};
 use crate::manifest::repository::{Refusal, Repository, check_named, real};
 use crate::manifest::walk;
 use crate::policy::redact;
@@ -19,7 +20,7 @@ const MOST_FOLDERS_ABOVE_PATCH: usize = 3;
 
 pub(super) struct Reader<'a> {
     loader: Loader<'a>,
-    renderers: Vec<Box<dyn Renderer>>,
+    kustomize: Kustomize,
 }
 
 /// A file that an argument has led to.
@@ -41,12 +42,8 @@ struct Claimed<'p> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(
-        options: &'a Options,
-        side: Side<'a>,
-        renderers: Vec<Box<dyn Renderer>>,
-    ) -> Self {
-        Self { loader: Loader::new(options, side), renderers }
+    pub(super) fn new(options: &'a Options, side: Side<'a>) -> Self {
+        Self { loader: Loader::new(options, side), kustomize: Kustomize::default() }
     }
 
     pub(super) fn read(mut self, arguments: &[PathBuf]) -> anyhow::Result<Tree> {
@@ -60,9 +57,10 @@ impl<'a> Reader<'a> {
         let mut files = Vec::new();
         let mut folders = Vec::new();
         for candidate in found {
-            match candidate.renderer.and_then(|index| self.renderers.get_mut(index)) {
-                Some(renderer) => {
-                    let recipe = renderer.read(&candidate.real, &candidate.repository);
+            match candidate.renderer {
+                Some(_) => {
+                    let recipe =
+                        self.kustomize.recipe(&candidate.real, None, &candidate.repository);
                     folders.push(Claimed { definition: candidate, recipe });
                 }
                 None => files.push(candidate),
@@ -110,7 +108,7 @@ impl<'a> Reader<'a> {
         argument: &'p Path,
         repository: &Rc<Repository>,
     ) -> Candidate<'p> {
-        let claimant = self.renderers.iter().position(|renderer| renderer.claims(&path));
+        let claimant = kustomize::is_kustomization(&path).then_some(0);
         let renderer = claimant.filter(|_| path.is_file());
         let real = if renderer.is_some() { real_folder(&path) } else { real(&path) };
         let repository = repository.clone();
@@ -132,11 +130,15 @@ impl<'a> Reader<'a> {
     fn owner_of_patch(&mut self, file: &Path, repository: &Repository) -> Option<PathBuf> {
         let patch = real(file);
         for above in file.ancestors().skip(1).take(MOST_FOLDERS_ABOVE_PATCH) {
-            for renderer in &mut self.renderers {
-                let Some(definition) = renderer.definition_in(above) else { continue };
+            {
+                let Some(definition) = kustomize::in_folder(above) else { continue };
                 let folder = real_folder(&definition);
                 if folder.starts_with(repository.root())
-                    && renderer.read(&folder, repository).files(Role::Patch).any(|it| it == patch)
+                    && self
+                        .kustomize
+                        .recipe(&folder, None, repository)
+                        .files(Role::Patch)
+                        .any(|it| it == patch)
                 {
                     return Some(definition);
                 }
@@ -193,11 +195,7 @@ impl<'a> Reader<'a> {
         }
         let refused = recipe.refused();
         self.note_refusals(&refused, &definition.repository);
-        let is_needed = match recipe.need() {
-            Need::Never => false,
-            Need::IfItHasOurKinds => has_our_kinds,
-            Need::Always => true,
-        };
+        let is_needed = !recipe.is_plain() && (has_our_kinds || recipe.is_opaque());
         if is_needed && refused.is_empty() {
             self.render(folder).unwrap_or(as_written)
         } else {
@@ -208,11 +206,17 @@ impl<'a> Reader<'a> {
     /// Returns the indexes of the rendered files. A failure becomes a note.
     fn render(&mut self, Claimed { definition, recipe }: &Claimed<'_>) -> Option<Vec<usize>> {
         let name = self.loader.shown(&definition.path);
-        match recipe.render(&Workshop { repository: &definition.repository }) {
-            Ok(parts) => Some(parts.iter().map(|it| self.loader.add_rendered(&name, it)).collect()),
+        match recipe
+            .render(&Workshop { repository: &definition.repository, network: &Network::Any })
+        {
+            Ok(text) => {
+                let sources =
+                    Vec::from_iter(recipe.files(Role::Patch).chain(recipe.files(Role::Resource)));
+                Some(vec![self.loader.add_rendered(&name, &text, &sources)])
+            }
             Err(failure) => {
                 let why = failure.explain(&|path| self.loader.shown(path));
-                self.loader.tree.miss(format!("{name} is not built, so {}: {why}", recipe.loss()));
+                self.loader.tree.miss(format!("{name} is not built: {why}; {}", failure.way_out()));
                 None
             }
         }
