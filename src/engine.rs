@@ -65,6 +65,12 @@ pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
     kinds
 });
 
+/// Whether objects of this kind describe or make machines, whether or not nodegate judges them.
+pub(crate) fn describes_machines(group: &str, kind: &str) -> bool {
+    let is_it = |it: &Resource| it.kind == kind && it.group == group && it.is_custom();
+    is_about_machines(group) || KINDS.iter().any(|validator| is_it(&validator.profile.resource))
+}
+
 /// The kinds whose rules read a Rust type of their own. The others come from `adapters::PROVIDERS`.
 fn with_own_types() -> Vec<Validator> {
     [

@@ -5,6 +5,7 @@ mod helm;
 mod input;
 mod kustomize;
 mod ledger;
+mod place;
 mod program;
 mod relevance;
 mod renderer;
@@ -17,14 +18,15 @@ mod walk;
 
 use serde_json::Value;
 
-use crate::engine::batch::Provenance;
 use crate::policy::{FieldPath, Json, Packed, Path, Segment};
 use crate::syntax::document::{self, Document, OwnedStep, Positions, Repeat, Step};
 pub(crate) use crate::syntax::document::{Error, Span};
 pub(crate) use input::read_bytes;
+use place::Making;
+pub(crate) use place::{Place, Spot};
 use relevance::mentions_ours;
 pub(crate) use repository::check_named;
-pub(crate) use tree::{Options, Tree};
+pub(crate) use tree::{Change, Extent, Options, Side, Tree};
 pub(crate) use unseen::Unseen;
 
 /// What one file holds: whatever could be read, and why the rest could not.
@@ -34,8 +36,7 @@ pub(crate) struct File {
     pub name: String,
     pub objects: Vec<Manifest>,
     pub errors: Vec<Error>,
-    /// For what a renderer has made: the files of the tree that went into it, patches first.
-    sources: Vec<usize>,
+    making: Making,
 }
 
 /// A document or an item of a list. It need not be a Kubernetes object.
@@ -43,6 +44,7 @@ pub(crate) struct Manifest {
     pub object: Packed,
     /// Empty unless it has an `apiVersion` too.
     kind: Box<str>,
+    group: Box<str>,
     name: Box<str>,
     positions: Positions,
     repeats: Vec<Repeat>,
@@ -53,68 +55,6 @@ pub(crate) struct RepeatedKey {
     /// Where it is first given, or first given a value that is lost.
     pub first: Span,
     pub loses_value: bool,
-}
-
-/// Where an object is written.
-#[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
-    pub file: &'a File,
-    pub manifest: &'a Manifest,
-    files: &'a [File],
-}
-
-impl AsRef<str> for Place<'_> {
-    fn as_ref(&self) -> &str {
-        &self.file.name
-    }
-}
-
-impl Provenance for Place<'_> {
-    fn source_file(&self) -> &str {
-        &self.of_field(&FieldPath::default()).file.name
-    }
-
-    fn has_swallowed_ours(&self) -> bool {
-        self.manifest.has_swallowed_ours()
-    }
-}
-
-impl<'a> Place<'a> {
-    /// The documents of those `files` that have these indexes.
-    fn all_in(files: &'a [File], indexes: &'a [usize]) -> impl Iterator<Item = Self> {
-        let chosen = indexes.iter().filter_map(move |index| files.get(*index));
-        chosen.flat_map(move |file| {
-            file.objects.iter().map(move |manifest| Self { file, manifest, files })
-        })
-    }
-
-    /// The manifest in which a person wrote this field. For what is not rendered, that is this one.
-    pub(crate) fn of_field(self, field: &FieldPath) -> Self {
-        let sources = self.sources();
-        let Some(base) = sources.last().copied() else { return self };
-        // A patch repeats the name only to say which object it changes.
-        if field.starts_with(&Path::root("metadata.name").into()) {
-            return base;
-        }
-        let rendered = self.manifest.object.unpack();
-        let Some(value) = field.find(&rendered) else { return base };
-        let has_value = |source: &Self| field.find(&source.manifest.object.unpack()) == Some(value);
-        sources.into_iter().find(has_value).unwrap_or(base)
-    }
-
-    /// The patches and the resource from which this object is rendered, in that order.
-    fn sources(self) -> Vec<Self> {
-        // An overlay may have put a prefix and a suffix around the name.
-        let is_alike = |source: &Self| {
-            source.manifest.kind == self.manifest.kind
-                && self.manifest.name.contains(&*source.manifest.name)
-        };
-        let mut alike =
-            Vec::from_iter(Self::all_in(self.files, &self.file.sources).filter(is_alike));
-        let longest = alike.iter().map(|source| source.manifest.name.len()).max();
-        alike.retain(|source| Some(source.manifest.name.len()) == longest);
-        alike
-    }
 }
 
 impl File {
@@ -130,6 +70,14 @@ impl File {
         });
         file.errors.sort_by_key(|error| error.line);
         file
+    }
+
+    /// The indexes of the files from which it is rendered, patches first.
+    fn sources(&self) -> &[usize] {
+        match &self.making {
+            Making::Written => &[],
+            Making::Rendered { sources, .. } => sources,
+        }
     }
 
     /// Adds the object, or the items if it is a list.
@@ -160,6 +108,7 @@ impl File {
         self.objects.push(Manifest {
             object: Packed::new(object),
             kind: kind.into(),
+            group: object.group().into(),
             name: object.name().into(),
             positions,
             repeats,

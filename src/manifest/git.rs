@@ -105,6 +105,15 @@ impl Checkout {
         &self.missing_submodules
     }
 
+    pub(super) fn reference(&self) -> &str {
+        &self.reference
+    }
+
+    /// For a commit of another repository, this is the copy's own root.
+    pub(super) fn work_tree_root(&self) -> &Path {
+        self.work_tree.as_ref().unwrap_or(&self.copy).root()
+    }
+
     /// Where a path of the work tree is in the commit, if it is there. The work tree's own links
     /// are not followed, since the commit may have had something else in their place.
     pub(crate) fn find(&self, path: &Path) -> anyhow::Result<Option<PathBuf>> {

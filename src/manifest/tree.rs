@@ -22,6 +22,7 @@ mod roots;
 mod scope;
 mod sources;
 mod surroundings;
+mod unread;
 mod verdicts;
 
 use std::collections::HashMap;

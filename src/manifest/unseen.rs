@@ -13,3 +13,15 @@ pub(crate) struct Unseen {
     /// Whether `allow-wipe` is raised on the object that delivers it.
     pub has_consent: bool,
 }
+
+impl Unseen {
+    pub(super) fn new(subject: &str, why: impl Into<String>, way_out: impl Into<String>) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            why: why.into(),
+            way_out: way_out.into(),
+            unrelated: None,
+            has_consent: false,
+        }
+    }
+}

@@ -100,7 +100,7 @@ impl<'a> Placeholder<'a> {
     }
 
     /// The name that directly follows the opening. It is empty if there is none.
-    fn leading_name(&self) -> &'a str {
+    pub(crate) fn leading_name(&self) -> &'a str {
         self.rest.split(|c| !is_in_name(c)).next().unwrap_or_default()
     }
 

@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::delivery;
-use crate::engine::machine_kinds::is_about_machines;
-use crate::engine::{Bundle, Identity, Member, Standing};
+use crate::engine::{Bundle, Identity, Member, Standing, describes_machines};
 
 /// Above this many copies, a site borrows only classes, templates and Namespaces.
 const MOST_BORROWED: usize = 200_000;
@@ -93,13 +92,8 @@ fn sites_of<P>(members: &[Member<P>]) -> impl Iterator<Item = PathBuf> {
 fn marks_a_cluster<P>(member: &Member<P>) -> bool {
     let Member { identity, is_export, .. } = member;
     let is_telling =
-        describes_machines(member) || delivery::delivers(identity.group(), identity.kind());
+        describes_machines(identity.group(), identity.kind()) || delivery::delivers(identity.group(), identity.kind());
     is_telling && identity.is_named() && !is_export
-}
-
-fn describes_machines<P>(member: &Member<P>) -> bool {
-    is_about_machines(member.identity.group())
-        || member.validator.is_some_and(|it| it.profile.resource.is_custom())
 }
 
 fn is_blueprint(identity: &Identity) -> bool {
@@ -164,7 +158,7 @@ impl<'a, P: Clone> Lender<'a, P> {
                     "CustomResourceDefinition" if lends_all => None,
                     _ if is_blueprint(identity) && with_classes.contains(namespace) => None,
                     _ if is_blueprint(identity) => Some(namespace),
-                    kind if lends_all && (kind == "Secret" || describes_machines(member)) => {
+                    kind if lends_all && (kind == "Secret" || describes_machines(identity.group(), identity.kind())) => {
                         Some(namespace)
                     }
                     _ => continue,

@@ -38,8 +38,8 @@ impl<'a> Reading<'a> {
     fn new(old: Side<'a>, new: Side<'a>, tops: Tops) -> anyhow::Result<Self> {
         let work_tree = Repository::checkout_around(&tops.new);
         let base = old.checkout.map(|checkout| checkout.reference());
-        let mut sources = Sources::new(work_tree.as_ref().and_then(|it| History::of(it, base)));
-        sources.tops = vec![tops.old.clone(), tops.new.clone()];
+        let history = work_tree.as_ref().and_then(|work_tree| History::of(work_tree, base));
+        let sources = Sources::new(history, vec![tops.old.clone(), tops.new.clone()]);
         let mut this = Self {
             old: Reader::new(old, tops.old)?,
             new: Reader::new(new, tops.new)?,
@@ -123,7 +123,7 @@ impl<'a> Reading<'a> {
         let may_matter = pair.nodes().any(|node| is_live(node) && node.may_matter(scope));
         let is_local = !pair.nodes().any(Node::is_opaque);
         match self.extent() {
-            Extent::Files => has_machines || pair.nodes().any(Node::has_unreadable_definition),
+            Extent::Files => has_machines || !is_local && !pair.nodes().any(Node::fetches),
             Extent::Everything => has_machines || may_matter && pair.is_touched(),
             // A change without machines may still delete their Namespace, or edit their Secret.
             Extent::Changes => pair.is_touched() && (has_machines || may_matter || is_local),

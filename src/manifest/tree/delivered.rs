@@ -88,7 +88,7 @@ impl Reader<'_> {
         if !self.parts.contains_key(&key) {
             let part = match (afar, at_hand, folder) {
                 (Some(source), ..) => {
-                    let remote = Some(remote_of(source));
+                    let remote = remote_of(source);
                     let work = Work::Afar { source: source.clone(), remote };
                     without_files(work, &format!("{content:?}"), shared)
                 }

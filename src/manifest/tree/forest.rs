@@ -121,7 +121,7 @@ impl Reader<'_> {
         nodes
     }
 
-    fn open_if_wanted(&mut self, node: &mut Node, shared: &Shared) {
+    pub(super) fn open_if_wanted(&mut self, node: &mut Node, shared: &Shared) {
         let follows = self.side.options.extent != Extent::Files;
         let may_deliver = follows && node.mentions().deliverers && node.may_matter(&self.scope);
         if (may_deliver || shared.wanted.contains(&node.digest)) && !node.is_fragment() {

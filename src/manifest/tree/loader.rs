@@ -22,6 +22,8 @@ pub(super) struct Loader<'a> {
     reached_as: HashMap<PathBuf, PathBuf>,
     /// The copies of other revisions and repositories from which files are read.
     copies: Vec<Rc<Checkout>>,
+    /// The first fault of each file that is broken, and yet has none of the kinds that nodegate judges.
+    damage: HashMap<usize, Error>,
     remarks: Vec<Remark>,
 }
 
@@ -58,6 +60,7 @@ impl<'a> Loader<'a> {
             real_paths: HashMap::new(),
             reached_as: HashMap::new(),
             copies: Vec::new(),
+            damage: HashMap::new(),
             remarks: Vec::new(),
         }
     }
@@ -94,6 +97,10 @@ impl<'a> Loader<'a> {
 
     pub(super) fn index_of(&self, real: &Path) -> Option<usize> {
         self.loaded.get(real).copied()
+    }
+
+    pub(super) fn damage_of(&self, real: &Path) -> Option<&Error> {
+        self.damage.get(&self.index_of(real)?)
     }
 
     pub(super) fn add(&mut self, file: File) -> usize {
@@ -176,6 +183,9 @@ impl<'a> Loader<'a> {
                 let index = Some(self.files.len());
                 let note = relevance::keep_ours(&mut file, path, text);
                 self.remarks.extend(note.map(|note| Remark { file: index, note, unseen: None }));
+                if !file.errors.is_empty() && !mentions_ours(text) {
+                    self.damage.extend(file.errors.drain(..).next().map(|it| (self.files.len(), it)));
+                }
             }
         }
         file
@@ -217,13 +227,7 @@ impl<'a> Loader<'a> {
 impl Remark {
     fn missing(file: Option<usize>, subject: String, what: String, way_out: &str) -> Self {
         let note = format!("{subject} {what}; {way_out}");
-        let unseen = Unseen {
-            subject,
-            why: format!("it {what}"),
-            way_out: way_out.to_owned(),
-            unrelated: None,
-            has_consent: false,
-        };
+        let unseen = Unseen::new(&subject, format!("it {what}"), way_out);
         Self { file, note, unseen: Some(unseen) }
     }
 }

@@ -132,6 +132,10 @@ impl Node {
         self.parts.iter().any(|part| part.needs_building())
     }
 
+    pub(super) fn fetches(&self) -> bool {
+        self.parts.iter().any(|part| !part.remotes().is_empty())
+    }
+
     /// Whether it means nothing until something includes it.
     pub(super) fn is_fragment(&self) -> bool {
         self.deliverer.is_none() && self.recipes().any(Recipe::is_fragment)
@@ -161,7 +165,7 @@ impl Node {
             let has_listed_path = part.path.as_ref().is_some_and(|path| scope.is_unrelated(path));
             has_listed_path || has_listed_remotes && !part.mentions.machines
         };
-        if self.parts.iter().all(|part| part.remotes().is_empty()) {
+        if !self.fetches() {
             return scope.is_unrelated(self.unrelated_name());
         }
         self.parts.iter().filter(|part| part.is_opaque() || part.mentions.machines).all(is_listed)

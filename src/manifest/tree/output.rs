@@ -11,7 +11,7 @@ use super::node::{Node, Output};
 use super::part::{Fault, Part, Work};
 use super::reader::{Reader, Shared};
 use crate::manifest::place::{Making, Passage};
-use crate::manifest::renderer::{Failure, Recipe, Role, Workshop};
+use crate::manifest::renderer::{Failure, FileFault, Recipe, Role, Workshop};
 use crate::manifest::repository::Repository;
 use crate::manifest::{File, helm, input};
 use crate::policy::redact;
@@ -128,6 +128,11 @@ impl Reader<'_> {
     fn add_as_written(&mut self, output: &mut Output, node: &Node, part: &Part) {
         for real in part.files(Role::Resource) {
             let index = self.loader.load(real);
+            if let Some(damage) = self.loader.damage_of(real) {
+                let fault = FileFault::Malformed(damage.clone());
+                let failure = Failure::FaultyFile { file: real.to_owned(), fault };
+                output.fault.get_or_insert(self.fault_of(&failure));
+            }
             let text = node.substitution.as_ref().and_then(|_| input::read_text(real).ok());
             match text.filter(|text| text.contains('$')) {
                 Some(text) => {
@@ -195,7 +200,7 @@ impl Reader<'_> {
     }
 
     /// One path that may not be read is enough to keep a folder from being built.
-    pub(super) fn refusal_in(&self, recipe: &dyn Recipe, repository: &Repository) -> Option<Fault> {
+    fn refusal_in(&self, recipe: &dyn Recipe, repository: &Repository) -> Option<Fault> {
         let refused = *recipe.refused().first()?;
         let definition = self.loader.shown(&refused.definition);
         // An entry may also be a whole patch, of which only the first line is safe to show.

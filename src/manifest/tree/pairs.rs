@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::node::Node;
 use crate::delivery::Removal;
-use crate::engine::{BundleKind, Standing};
+use crate::engine::{BundleKind, Standing, raises_allow_wipe};
 
 /// A node before and after a change. At least one of the two is there.
 #[derive(Clone, Copy)]
@@ -85,6 +85,21 @@ impl<'a> Pairs<'a> {
     pub(super) fn numbers(&self) -> impl Iterator<Item = usize> {
         let gone = (0..self.old.len()).filter(|old| self.successor(*old).is_none());
         (0..self.new.len()).chain(gone.map(|old| self.number_of_old(old)))
+    }
+
+    /// Whether the change raises `allow-wipe` on the pair's deliverer, or on one above it.
+    pub(super) fn has_consent(&self, number: usize) -> bool {
+        let first = self.new.get(number).map(|_| number).or_else(|| {
+            // What is gone can carry no consent, but what has delivered it can.
+            let mut above = std::iter::successors(self.old_index(number), |it| self.old.get(*it)?.parent);
+            above.find_map(|old| self.successor(old))
+        });
+        let mut numbers = std::iter::successors(first, |number| self.new.get(*number)?.parent);
+        numbers.any(|number| {
+            let object = |node: Option<&Node>| Some(node?.deliverer.as_ref()?.object.unpack());
+            let Pair { old, new } = self.get(number);
+            object(old).zip(object(new)).is_some_and(|(old, new)| raises_allow_wipe(&old, &new))
+        })
     }
 
     /// Whether the deliverer of an old node leaves the files, and nothing deletes it.

@@ -34,7 +34,7 @@ pub(super) enum Work {
     /// Its source lacks the folder.
     Missing,
     /// Its source has not been fetched or checked out.
-    Afar { source: Source, remote: Option<Remote> },
+    Afar { source: Source, remote: Remote },
     /// It cannot be rendered. Its inputs are only what it may depend on.
     Unknown(Fault),
 }
@@ -141,7 +141,7 @@ impl Part {
     pub(super) fn remotes(&self) -> Vec<&Remote> {
         match &self.work {
             Work::Recipe { recipe, .. } => recipe.remotes(),
-            Work::Afar { remote, .. } => remote.iter().collect(),
+            Work::Afar { remote, .. } => vec![remote],
             _ => Vec::new(),
         }
     }

@@ -15,6 +15,7 @@ use super::sources::Sources;
 use super::surroundings::Pool;
 use crate::manifest::kustomize::Kustomize;
 use crate::manifest::renderer::Network;
+use crate::manifest::repository::Repository;
 
 /// Each level of deliverers takes a pass or two.
 const MOST_PASSES: usize = 64;
@@ -24,6 +25,8 @@ const MOST_PASSES_WITHOUT_BUILDING: usize = 4;
 pub(super) struct Reader<'a> {
     pub side: Side<'a>,
     pub scope: Scope,
+    /// It is absent if this side is only some named files.
+    pub repository: Option<Repository>,
     pub loader: Loader<'a>,
     pub kustomize: Kustomize,
     pub network: Network,
@@ -66,6 +69,7 @@ impl<'a> Reader<'a> {
         Ok(Self {
             side,
             scope: Scope::new(side, top)?,
+            repository: None,
             loader: Loader::new(side),
             kustomize: Kustomize::default(),
             network: if side.options.is_offline { Network::Offline } else { Network::Any },

@@ -12,7 +12,7 @@ use super::scope::{Ground, repository_of};
 use crate::delivery::{Release, Values};
 use crate::engine::BundleKind;
 use crate::manifest::renderer::{Recipe, Role};
-use crate::manifest::repository::real;
+use crate::manifest::repository::{Repository, real};
 use crate::manifest::{helm, input, kustomize, walk};
 
 /// How many folders above a patch are searched for the kustomization that uses it.
@@ -49,6 +49,9 @@ impl Reader<'_> {
         for argument in self.side.paths {
             match repository_of(argument, self.side, like) {
                 Ok(repository) => {
+                    if argument.is_dir() {
+                        self.repository.get_or_insert_with(|| repository.clone());
+                    }
                     let ground = Rc::new(self.scope.ground(argument, repository));
                     for path in self.files_of(argument, &ground, shared)? {
                         found.extend(self.roots_of(path, &ground, shared));
@@ -62,12 +65,13 @@ impl Reader<'_> {
     }
 
     /// An object elsewhere in the repository may deliver the named folders, with its own variables.
-    pub(super) fn find_deliverers_elsewhere(&mut self, ground: Ground, shared: &mut Shared) {
+    pub(super) fn find_deliverers_elsewhere(&mut self, repository: Repository, shared: &mut Shared) {
         let top = self.scope.top.clone();
+        self.repository = Some(repository.clone());
         if self.scope.is_named(&top) {
             return;
         }
-        let ground = Rc::new(ground);
+        let ground = Rc::new(self.scope.ground(&top, repository));
         let files = walk::below(&top, &[], &ground.repository).unwrap_or_default().manifests;
         let mut found = Vec::new();
         for path in files {

@@ -93,7 +93,7 @@ impl Tops {
     /// For `/tmp/old/sites/a` and `/src/fleet/sites/a`, these are `/tmp/old` and `/src/fleet`.
     pub(super) fn of(old: Side<'_>, new: Side<'_>) -> Self {
         if let Some(checkout) = old.checkout {
-            return Self { old: root_of(old), new: checkout.work_tree.root().to_owned() };
+            return Self { old: root_of(old), new: checkout.work_tree_root().to_owned() };
         }
         let old_root = old.paths.first().map(|first| Repository::around(first, new.paths));
         let old_root = old_root.map(|it| it.root().to_owned()).unwrap_or_default();

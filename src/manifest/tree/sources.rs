@@ -24,8 +24,10 @@ const USUAL_BRANCHES: [&str; 2] = ["main", "master"];
 pub(super) struct Sources {
     history: Option<History>,
     /// The tops of both sides. A folder that the change deletes is still this repository's.
-    pub tops: Vec<PathBuf>,
+    tops: Vec<PathBuf>,
     commits: HashMap<String, Rc<Checkout>>,
+    /// The commit of each source that is pinned to one of this repository.
+    pins: HashMap<Source, String>,
     fetched: HashMap<Source, Rc<Checkout>>,
     resolved: HashMap<Revision, Resolved>,
     listings: HashMap<PathBuf, Rc<[PathBuf]>>,
@@ -67,8 +69,8 @@ impl Assumption {
 }
 
 impl Sources {
-    pub(super) fn new(history: Option<History>) -> Self {
-        Self { history, ..Self::default() }
+    pub(super) fn new(history: Option<History>, tops: Vec<PathBuf>) -> Self {
+        Self { history, tops, ..Self::default() }
     }
 
     /// `None` if the source has to be fetched or checked out first. `path` is wanted of it.
@@ -83,6 +85,7 @@ impl Sources {
         let name = (!is_remote).then(|| source.name.clone());
         let resolved = self.resolve(&source.revision);
         if let Resolved::Commit(commit) = &resolved {
+            self.pins.insert(source.clone(), commit.clone());
             if self.commits.len() < MOST_EAGER_CHECKOUTS {
                 self.check_out(commit, &source.revision).ok()?;
             }
@@ -140,25 +143,22 @@ impl Sources {
     pub(super) fn bring(
         &mut self,
         source: &Source,
-        remote: Option<&Remote>,
+        remote: &Remote,
         network: &Network,
         near: &Repository,
     ) -> Result<(), Fault> {
         let fault = |why: String, way_out: &str| Fault { why, way_out: way_out.to_owned() };
-        let is_remote = self.history.as_ref().is_some_and(|it| it.is_remote(&source.name));
-        let mut pinned = Ok(());
-        if let Resolved::Commit(commit) = self.resolve(&source.revision) {
-            pinned = self.check_out(&commit, &source.revision);
+        if let Some(commit) = self.pins.get(source).cloned() {
+            return self.check_out(&commit, &source.revision).map_err(|error| {
+                let why = format!("its revision cannot be checked out: {error:#}");
+                fault(why, "fetch the whole history")
+            });
         }
-        if is_remote {
-            let why = |error| format!("its revision cannot be checked out: {error:#}");
-            return pinned.map_err(|error| fault(why(error), "fetch the whole history"));
-        }
-        let Some(remote) = remote.filter(|remote| !remote.host.is_empty()) else {
+        if remote.host.is_empty() {
             let why = "its source is no git repository that is in view";
             return Err(fault(why.to_owned(), "add that source to the files"));
-        };
-        if let Err(refusal) = network.permit(remote) {
+        }
+        if let Err(refusal) = network.admit(&[remote]) {
             return Err(fault(refusal.explain(&|_| String::new()), &refusal.way_out()));
         }
         if !self.fetched.contains_key(source) {
@@ -169,6 +169,11 @@ impl Sources {
             self.fetched.insert(source.clone(), Rc::new(checkout));
         }
         Ok(())
+    }
+
+    /// The hosts from which sources have been fetched.
+    pub(super) fn hosts(&self) -> impl Iterator<Item = String> {
+        self.fetched.keys().filter_map(|source| git::host_of(&source.name))
     }
 
     /// The real paths of all the files below a folder.
