@@ -45,6 +45,11 @@ pub(crate) struct Config {
     pub workload_identity: Vec<Grant>,
     /// The Giant Swarm installation on Azure.
     pub azure: Azure,
+    /// What the commands that read files leave out, as lines of a .gitignore at the repository's
+    /// root. The server ignores it.
+    pub exclude: Vec<String>,
+    /// Settings of `nodegate plan`. The server ignores them.
+    pub plan: Plan,
     /// Whether a rule that is set to `deny` only has its usual verdict.
     #[serde(skip)]
     pub ignores_deny: bool,
@@ -55,6 +60,14 @@ pub(crate) struct Config {
 pub(crate) struct Guard {
     /// Further controllers that may wipe servers, such as system:serviceaccount:NAMESPACE:NAME.
     pub trusted_users: Vec<String>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Plan {
+    /// The names of charts, the URLs of remote bases and the paths that hold no machines. Each may
+    /// be a pattern as in .gitignore.
+    pub unrelated: Vec<String>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]

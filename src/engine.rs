@@ -5,6 +5,7 @@ pub(crate) mod batch;
 pub(crate) mod chart;
 pub(crate) mod cluster_rules;
 mod configure;
+pub(crate) mod consent;
 mod crd;
 mod decode;
 pub(crate) mod examples;
@@ -48,6 +49,7 @@ pub(crate) use set::{Identity, Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
 use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
+pub(crate) use crate::apis::consent::raises_allow_wipe;
 use crate::kinds::{
     azure, hibernation_request, hive, kubermatic, kubernetes, metal3, node_config, tinkerbell,
 };

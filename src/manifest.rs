@@ -1,5 +1,6 @@
 //! Users' files, read as kubectl reads them, with positions.
 
+pub(crate) mod companion;
 pub(crate) mod git;
 mod input;
 mod kustomize;

@@ -72,6 +72,9 @@ pub(crate) struct Report {
     /// What may be ours, and has not been checked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<String>,
+    /// What the reader should know, and what is no fault.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// How many of the skipped objects describe machines.
     #[serde(rename = "skippedMachineObjects", skip_serializing_if = "is_zero")]
     pub skipped_machine_objects: usize,

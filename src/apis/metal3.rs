@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use self::marks::Marks;
 pub(crate) use self::marks::{INSPECT, REBOOT, RESTORE_LABEL};
 pub(crate) use self::system::{Installed, System, WipeCause};
-use super::consent::allows_deletion;
+use super::consent::DeletionConsent;
 use super::identity::{HELD_BY, Identified, MachineIdentity, held_key};
 use super::server::{ConsumerRef, Server};
 use crate::policy::selector::Labels;
@@ -183,7 +183,7 @@ pub(crate) struct Host {
     /// Whether Metal3 has let go of the server, so that deleting the host does nothing to it.
     pub is_released: bool,
     pub never_powers_off: bool,
-    pub allows_deletion: bool,
+    pub deletion_consent: DeletionConsent,
 }
 
 impl Host {
@@ -401,7 +401,10 @@ impl View for Host {
             is_released: host.annotation(DETACHED).is_some_and(|how| !how.contains("delay"))
                 && (state.is_empty() || detached),
             never_powers_off: host.flag("spec.disablePowerOff"),
-            allows_deletion: allows_deletion(host) || host.annotation(REMOVE_NODE).is_some(),
+            deletion_consent: match host.annotation(REMOVE_NODE) {
+                Some(_) => DeletionConsent::Lasting,
+                None => DeletionConsent::of(host),
+            },
             is_free: is_free(host, state),
         }
     }

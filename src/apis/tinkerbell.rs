@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub(crate) use self::affinity::{AffinityTerm, HardwareAffinity, WeightedTerm};
+use super::consent::DeletionConsent;
 use super::identity::{HELD_BY, Identified, MachineIdentity, held_key};
 use crate::policy::selector::Labels;
 use crate::policy::selector::index::{self, Labelled};
@@ -27,7 +28,7 @@ const OWN_WORKFLOW: &str = "hardware.tinkerbell.org/capt-template-override";
 pub(crate) struct Hardware {
     pub labels: Labels,
     pub is_claimed: bool,
-    pub allows_deletion: bool,
+    pub deletion_consent: DeletionConsent,
     pub instance_id: String,
     /// The name of its Rufio Machine, if it has one.
     pub bmc: String,
@@ -129,7 +130,7 @@ impl View for Hardware {
         Self {
             labels: Labels::deserialize(hardware.at("metadata.labels")).unwrap_or_default(),
             is_claimed: hardware.label(OWNER).is_some(),
-            allows_deletion: super::consent::allows_deletion(hardware),
+            deletion_consent: DeletionConsent::of(hardware),
             instance_id: spec.text("metadata.instance.id").to_owned(),
             bmc: spec.text("bmcRef.name").to_owned(),
             lacks: first_lack(spec, first_interface),

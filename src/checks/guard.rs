@@ -12,7 +12,10 @@ use command::RefusedUpdate;
 pub(crate) use command::patch_between;
 pub(crate) use deletion::{NAMESPACE_VIEW, deletion_verb, refuse_deletion, refuse_sweep};
 
-use crate::apis::consent::{ALLOW_DELETE, ALLOW_WIPE, holds_own_uid};
+use crate::apis::consent::{
+    ALLOW_DELETE, ALLOW_WIPE, DeletionConsent, MOST_DAYS_AHEAD, holds_own_uid, next_wipe_number,
+    raises_allow_wipe, wipe_number,
+};
 use crate::effects::Basis;
 use crate::policy::{FieldPath, Findings, Json, Path, Premise, Request, Resource, Rule, rules};
 
@@ -21,11 +24,11 @@ rules! {
     /// raise the number in annotation nodegate.io/allow-wipe in the same update.
     WIPE = guard "wipe-guard";
     /// Deleting this object wipes or switches off a server that is in use. To consent, first give
-    /// it annotation nodegate.io/allow-delete with its own uid.
+    /// it annotation nodegate.io/allow-delete with its own uid, or with a date of the next 30 days.
     DELETION = guard "deletion-guard";
     /// This annotation does nothing, since its value is not one that counts as consent.
-    /// `allow-delete`, `approved` and `adopted` must hold the object's own uid, and `allow-wipe` a
-    /// number.
+    /// `approved` and `adopted` must hold the object's own uid, `allow-delete` that uid or a date
+    /// at most 30 days ahead, and `allow-wipe` a number.
     CONSENT_IGNORED = warn "consent-ignored";
 }
 
@@ -78,23 +81,19 @@ impl Denial {
     }
 }
 
-fn consent_number(object: &Value) -> Option<u64> {
-    object.annotation(ALLOW_WIPE)?.trim().parse().ok()
-}
-
-/// The number of the stored object, which consents to no further wipe.
-fn used_number<S>(request: &Request<'_, S>) -> u64 {
-    request.old.and_then(|old| consent_number(old.raw)).unwrap_or_default()
+/// The stored object, or null if there is none.
+fn stored<'a, S>(request: &Request<'a, S>) -> &'a Value {
+    request.old.map_or(&Value::Null, |old| old.raw)
 }
 
 /// The lowest number with which this write would consent to a wipe.
 fn next_number<S>(request: &Request<'_, S>) -> u64 {
-    used_number(request).saturating_add(1)
+    next_wipe_number(stored(request))
 }
 
 /// Whether this very write consents to a wipe.
 pub(crate) fn allows_wipe<S>(request: &Request<'_, S>) -> bool {
-    consent_number(request.new.raw).is_some_and(|number| number > used_number(request))
+    raises_allow_wipe(stored(request), request.new.raw)
 }
 
 /// The hint that says how this write can consent to a wipe.
@@ -128,7 +127,7 @@ pub(crate) fn check_consent<S>(
     resource: Resource,
     findings: &mut Findings,
 ) {
-    if writes_annotation(request, ALLOW_WIPE) && consent_number(request.new.raw).is_none() {
+    if writes_annotation(request, ALLOW_WIPE) && wipe_number(request.new.raw).is_none() {
         findings
             .invalid(
                 &CONSENT_IGNORED,
@@ -140,7 +139,26 @@ pub(crate) fn check_consent<S>(
                 next_number(request)
             ));
     }
-    check_own_uid(request, resource, ALLOW_DELETE, findings);
+    check_deletion_consent(request, resource, findings);
+}
+
+/// A date that has lapsed is no fault, since it may stay in git after its purpose has been served.
+fn check_deletion_consent<S>(
+    request: &Request<'_, S>,
+    resource: Resource,
+    findings: &mut Findings,
+) {
+    let consent = DeletionConsent::of(request.new.raw);
+    let is_sound = consent.holds_at(request.now) || consent.has_lapsed_at(request.now);
+    if writes_annotation(request, ALLOW_DELETE) && !is_sound {
+        let message = format!(
+            "does nothing unless it is this object's uid, or a date at most {MOST_DAYS_AHEAD} days ahead"
+        );
+        let print_uid = command::print_uid(resource, request.new.raw);
+        findings
+            .invalid(&CONSENT_IGNORED, ANNOTATIONS.key(ALLOW_DELETE), message)
+            .hint(format!("write a date as YYYY-MM-DD, or write what this prints: {print_uid}"));
+    }
 }
 
 /// Warns when a write gives annotation `key` a value that is not the object's uid.

@@ -29,6 +29,10 @@ impl ConfigFile {
         self.path.is_some()
     }
 
+    pub(super) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
     pub(super) fn load(&self) -> anyhow::Result<Config> {
         self.path.as_deref().map_or_else(|| Ok(Config::default()), |path| parse(path, &read(path)?))
     }
@@ -70,12 +74,12 @@ fn reload(path: &Path, sender: &watch::Sender<Arc<Config>>) {
     }
 }
 
-fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     crate::manifest::check_named(path).with_context(|| path.display().to_string())?;
     std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
+pub(super) fn parse(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
     let name = path.display();
     let unreadable = |error: document::Error| {
         let hint = error.hint.map(|hint| format!("; {hint}")).unwrap_or_default();

@@ -87,6 +87,7 @@ impl<'a> Run<'a> {
             skipped_kinds: skipped.kinds,
             skipped_machine_objects: skipped.machine_objects,
             unchecked,
+            notes: self.files.notes.clone(),
             is_strict: false,
         }
     }

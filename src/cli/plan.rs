@@ -2,14 +2,17 @@
 
 mod live;
 
+use std::cell::LazyCell;
+
 use anyhow::{Context, ensure};
 
 use super::offline::{Earlier, Entry, Input, Rules, Run, Set};
 use crate::cluster::client;
+use crate::engine::consent::Consents;
 use crate::manifest::{Place, Tree};
 use crate::policy::Trigger;
 use crate::report::ExitStatus;
-use crate::report::plan::{Format, PlanReport, Planned};
+use crate::report::plan::{Destination, Format, Gate, PlanReport, Planned};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,9 +25,15 @@ pub(super) struct Args {
     live: bool,
     #[command(flatten)]
     rules: Rules,
-    /// Fail if more machines than this are wiped, or may be
+    /// Fail if a wipe, or a change that cannot be followed, lacks consent
+    #[arg(long)]
+    require_consent: bool,
+    /// Fail if more machines than this are wiped, or may be, with consent or without
     #[arg(long, value_name = "N")]
     max_wipes: Option<u64>,
+    /// Also fail on warnings, and on what could not be checked
+    #[arg(long)]
+    strict: bool,
     /// How to report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -47,19 +56,29 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     }
     let run = Run::new(&files);
     let mut report = run.judge_all()?;
+    report.is_strict = args.strict;
     if args.live {
         let note = "deletions and changes to Secrets are not planned against a cluster";
-        report.unchecked.push(format!("{note}; use --base for those"));
+        report.notes.push(format!("{note}; use --base for those"));
     }
+    let unseen = files.new.unseen.iter().chain(&files.old.unseen);
+    let gate = Gate { max_wipes: args.max_wipes, requires_consent: args.require_consent };
+    PlanReport::new(changes(&run.batch.sets), unseen, report, gate).print(args.output)
+}
+
+fn changes(sets: &[Set<'_>]) -> Vec<Planned> {
     let mut changes = Vec::new();
-    for set in &run.batch.sets {
+    for (index, set) in sets.iter().enumerate() {
+        let destination = Destination { index, name: set.name.clone().filter(|_| sets.len() > 1) };
+        let consents = LazyCell::new(|| Consents::of(&set.objects));
         for (entry, effect) in set.objects.plan() {
             let holder = |cause: &Trigger| holder(set, entry, cause);
-            changes.push(Planned::new(&entry.identity, entry.place, effect, holder));
+            let consent = effect.action.wipes().then(|| consents.to(entry, effect.action));
+            let change = Planned::new(&entry.identity, entry.place, effect, holder);
+            changes.push(change.in_cluster(destination.clone()).with_consent(consent));
         }
     }
-    let is_incomplete = files.new.is_incomplete || files.old.is_incomplete;
-    PlanReport::new(changes, report, is_incomplete, args.max_wipes).print(args.output)
+    changes
 }
 
 /// Where the object is written in which `cause` lies.

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::hardware::HardwareState;
 use super::{ServerEffect, ServerState, between};
+use crate::apis::consent::DeletionConsent;
 use crate::apis::metal3::{HOST, Host};
 use crate::apis::tinkerbell::Hardware;
 use crate::policy::{Json, Lookup, Path, Related, Resource, Seen, View};
@@ -19,8 +20,8 @@ pub(crate) enum Sweep<'a> {
 pub(crate) struct SweptServer {
     pub place: Related,
     pub effect: ServerEffect,
-    /// Whether the object has its own consent to being deleted.
-    pub allows_deletion: bool,
+    /// The object's own consent to being deleted.
+    pub consent: DeletionConsent,
 }
 
 impl<'a> Sweep<'a> {
@@ -59,11 +60,11 @@ impl<'a> Sweep<'a> {
         };
         let mut servers = Vec::new();
         for host in hosts.iter().flatten() {
-            servers.extend(swept(host, &host.view, host.allows_deletion));
+            servers.extend(swept(host, &host.view, host.deletion_consent));
         }
         for hardware in hardware.iter().flatten() {
             let state = HardwareState::of_view(hardware);
-            servers.extend(swept(hardware, &state, hardware.allows_deletion));
+            servers.extend(swept(hardware, &state, hardware.deletion_consent));
         }
         servers
     }
@@ -72,11 +73,11 @@ impl<'a> Sweep<'a> {
 fn swept<V: View>(
     object: &Seen<V>,
     state: &impl ServerState,
-    allows_deletion: bool,
+    consent: DeletionConsent,
 ) -> impl Iterator<Item = SweptServer> {
     between(Some(state), None).into_iter().map(move |effect| SweptServer {
         place: Related::of(object, Path::root("metadata.name"), "this server is in use"),
         effect,
-        allows_deletion,
+        consent,
     })
 }

@@ -59,6 +59,8 @@ pub(crate) struct Batch<'a, P> {
 
 /// The objects that go to one cluster, with that cluster's own rules.
 pub(crate) struct ClusterSet<'a, P> {
+    /// What reports call the cluster, if the files say which it is.
+    pub name: Option<String>,
     pub objects: ObjectSet<'a, P>,
     rules: ClusterRules,
     /// The objects that flags name. A policy's parameters may be among them.
@@ -106,6 +108,7 @@ impl<'a, P: Provenance> Batch<'a, P> {
                 rules.extend(rules_among(&members, Given::WithTheObjects));
             }
             sets.push(ClusterSet {
+                name: None,
                 objects: ObjectSet::new(members, old_members, prunes, config, now),
                 rules: ClusterRules::new(rules),
                 given_by_flag: given_by_flag.clone(),

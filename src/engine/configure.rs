@@ -1,6 +1,7 @@
 //! Checks the operator's file against the kinds, so that a mistake in it stops nodegate at start
 //! instead of silently doing nothing.
 
+use ignore::gitignore::GitignoreBuilder;
 use ipnet::IpNet;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -69,6 +70,8 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
         check_grant(grant, path, &mut problems);
     }
     check_endpoints(&config, &mut problems);
+    check_patterns(&config.exclude, Path::root("exclude"), &mut problems);
+    check_patterns(&config.plan.unrelated, Path::root("plan.unrelated"), &mut problems);
     if problems.0.is_empty() { Ok(config) } else { Err(problems.0) }
 }
 
@@ -106,6 +109,14 @@ fn check_endpoints(config: &Config, problems: &mut Problems) {
     for (cloud, url) in config.endpoints.by_cloud() {
         if url.is_some_and(|url| !url.parse().is_ok_and(is_http)) {
             problems.add(Path::root("endpoints").field(cloud), "must be an http or https URL");
+        }
+    }
+}
+
+fn check_patterns(patterns: &[String], list: Path<'_>, problems: &mut Problems) {
+    for (path, pattern) in list.items(patterns) {
+        if GitignoreBuilder::new("").add_line(None, pattern).is_err() {
+            problems.add(path, "must be a pattern as in .gitignore");
         }
     }
 }

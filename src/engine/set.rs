@@ -71,6 +71,8 @@ pub(crate) struct Member<P> {
     pub old: Option<Packed>,
     /// Whether the object that it replaces has been read from a cluster.
     pub replaces_export: bool,
+    /// Whether the change raises `allow-wipe` on an object that delivers it.
+    pub is_consented_by_deliverer: bool,
     /// Whether it has been read from a cluster, and not written by a person.
     is_export: bool,
 }
@@ -86,6 +88,7 @@ impl<P> Member<P> {
             object: Packed::new(object),
             old: None,
             replaces_export: false,
+            is_consented_by_deliverer: false,
             is_export,
         }
     }

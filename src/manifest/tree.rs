@@ -17,6 +17,8 @@ use crate::engine::batch::{SetKey, Snapshot};
 #[derive(Default)]
 pub(crate) struct Options {
     pub excluded: Vec<String>,
+    /// Like `excluded`, but the patterns start at the repository's root.
+    pub excluded_from_root: Vec<String>,
     /// The values of `${NAME}`. Without any, the text is left as it is.
     pub variables: HashMap<String, String>,
     /// Whether a file that is named is read like one that is found in a folder.
@@ -25,6 +27,8 @@ pub(crate) struct Options {
     pub unrelated: Vec<String>,
     /// Whether nothing may be fetched.
     pub is_offline: bool,
+    /// The real paths of the env files and the config file that have been read for this side.
+    pub read_elsewhere: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -66,6 +70,14 @@ impl Tree {
 
     /// Says that something which may hold machines has not been seen.
     fn miss(&mut self, note: String) {
+        let (subject, rest) = note.split_once(" is ").unwrap_or((&note, "not read"));
+        self.unseen.push(super::Unseen {
+            subject: subject.to_owned(),
+            why: format!("it is {rest}"),
+            way_out: "mend that, or exclude it if it holds no machines".to_owned(),
+            unrelated: None,
+            has_consent: false,
+        });
         self.unchecked.push(note);
         self.is_incomplete = true;
     }

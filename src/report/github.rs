@@ -18,7 +18,8 @@ pub(super) fn write(report: &Report) -> String {
         .unchecked
         .iter()
         .map(|note| command(Severity::Warning, "not-checked", None, None, note));
-    findings.chain(errors).chain(notes).chain([report.summary() + "\n"]).collect()
+    let notices = report.notes.iter().map(|note| format!("::notice::{}\n", escape(note)));
+    findings.chain(errors).chain(notes).chain(notices).chain([report.summary() + "\n"]).collect()
 }
 
 fn command(

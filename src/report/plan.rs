@@ -1,19 +1,25 @@
 //! What `plan` has found. The types here are the JSON.
 
+mod digest;
+mod doubt;
 mod markdown;
+mod row;
+#[cfg(test)]
+mod tests;
 mod text;
 mod wiped;
 
 use serde::Serialize;
 
+use self::doubt::Doubt;
 use super::output::{print, print_json, print_styled};
 use super::{ExitStatus, Report, count, from_checkout};
+use crate::apis::consent::{ALLOW_DELETE, ALLOW_WIPE};
+use crate::effects::sweep::Sweep;
 use crate::engine::Identity;
-use crate::manifest::Place;
+use crate::engine::consent::{Annotation, Consent};
+use crate::manifest::{Place, Unseen};
 use crate::policy::{Action, Count, Effect, FieldPath, Trigger};
-use crate::syntax::text::first_few;
-
-const MOST_NAMED: usize = 12;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -25,24 +31,55 @@ pub(crate) enum Format {
     Markdown,
 }
 
+/// What fails a plan, beside its findings.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gate {
+    pub max_wipes: Option<u64>,
+    pub requires_consent: bool,
+}
+
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct PlanReport {
     changes: Vec<Planned>,
+    cannot_tell: Vec<Doubt>,
     summary: Summary,
     #[serde(flatten)]
     report: Report,
     #[serde(skip)]
-    limit: Option<u64>,
+    gate: Gate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Answer {
+    Wipes,
+    WipesNoMachine,
+    CannotTell,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Summary {
+    answer: Answer,
     /// The most that are known to be at risk. A group of unknown size counts as one.
     wiped: u64,
     /// Whether it may be fewer.
     uncertain: bool,
     /// Whether it may be more.
     unbounded: bool,
+    lacks_consent: bool,
+}
+
+/// The cluster to which an object is applied.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Destination {
+    /// It tells clusters apart, even those that have no name.
+    #[serde(skip)]
+    pub index: usize,
+    /// It is `None` unless there are several clusters.
+    #[serde(rename = "cluster", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -52,6 +89,8 @@ pub(crate) struct Planned {
     kind: String,
     namespace: String,
     name: String,
+    #[serde(flatten)]
+    destination: Destination,
     /// Null if that cannot be known.
     machines: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,6 +100,27 @@ pub(crate) struct Planned {
     causes: Vec<PlacedCause>,
     #[serde(skip_serializing_if = "String::is_empty")]
     note: String,
+    /// Only a wipe has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    consent: Option<PlannedConsent>,
+}
+
+#[derive(Serialize)]
+struct PlannedConsent {
+    given: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    how: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    add: Option<Addition>,
+}
+
+/// The line that gives consent when it is added to an object's annotations.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Addition {
+    to: String,
+    line: String,
+    in_earlier_change: bool,
 }
 
 #[derive(Serialize)]
@@ -103,105 +163,126 @@ impl Planned {
             kind,
             namespace,
             name,
+            destination: Destination::default(),
             machines,
             at_most,
             servers: effect.servers,
             causes: effect.causes.into_iter().map(cause).collect(),
             note: effect.note,
+            consent: None,
         }
     }
 
-    fn verb(&self) -> String {
-        serde_json::json!(self.action).as_str().unwrap_or_default().to_owned()
+    pub(crate) fn in_cluster(self, destination: Destination) -> Self {
+        Self { destination, ..self }
+    }
+
+    pub(crate) fn with_consent(self, consent: Option<Consent>) -> Self {
+        Self { consent: consent.map(PlannedConsent::from), ..self }
+    }
+
+    /// The most machines that it may hit, if that is known.
+    fn most(&self) -> Option<u64> {
+        self.machines.or(self.at_most)
+    }
+
+    fn lacks_consent(&self) -> bool {
+        self.most() != Some(0) && self.consent.as_ref().is_some_and(|it| !it.given)
     }
 
     fn subject(&self) -> String {
-        format!("{} {}/{}", self.kind, self.namespace, self.name)
+        self.destination.locate(&format!("{} {}/{}", self.kind, self.namespace, self.name))
     }
+}
 
-    fn size(&self) -> String {
-        let machines = |number: u64| count(number.try_into().unwrap_or(usize::MAX), "machine");
-        match (self.machines, self.at_most) {
-            _ if self.action == Action::Deferred => "nothing happens now".to_owned(),
-            (Some(number), _) => machines(number),
-            (None, Some(most)) => format!("up to {}", machines(most)),
-            (None, None) => "an unknown number of machines".to_owned(),
-        }
+impl Destination {
+    /// The name of an object, with that of the cluster if there are several.
+    fn locate(&self, object: &str) -> String {
+        self.name.as_ref().map_or_else(|| object.to_owned(), |name| format!("{object} in {name}"))
     }
+}
 
-    /// The names of the servers, unless the object is itself the only one.
-    fn servers(&self) -> Option<String> {
-        let is_named = !self.servers.is_empty() && self.servers != [&*self.name];
-        let among = if self.machines == Some(self.servers.len() as u64) { "" } else { "among " };
-        is_named.then(|| format!("{among}{}", first_few(&self.servers, MOST_NAMED)))
-    }
-
-    fn causes(&self) -> impl Iterator<Item = String> {
-        self.causes.iter().map(|cause| {
-            let what = self.describe(cause);
-            match cause.file.as_ref().zip(cause.line) {
-                Some((file, line)) => format!("{what} ({file}:{line})"),
-                None => what,
-            }
-        })
-    }
-
-    fn describe(&self, PlacedCause { field, object, .. }: &PlacedCause) -> String {
-        let follows_from_creation = matches!(self.action, Action::Install | Action::Reinstall)
-            || self.action == Action::PowerOff && self.kind == "HibernationRequest";
-        match (object, field.as_str()) {
-            (Some(object), "metadata.name") => format!("{object} is deleted"),
-            (Some(object), _) => format!("{field} of {object}"),
-            (None, "") if follows_from_creation => "it is new".to_owned(),
-            (None, "") => "it is deleted".to_owned(),
-            (None, _) => field.clone(),
-        }
+impl From<Consent> for PlannedConsent {
+    fn from(consent: Consent) -> Self {
+        let (on, annotation) = match consent {
+            Consent::Given(how) => return Self { given: true, how: Some(how), add: None },
+            Consent::Missing { on, annotation } => (on, annotation),
+        };
+        let to = match on.namespace() {
+            _ if Sweep::is_kind(on.kind()) => format!("{} {}", on.kind(), on.name()),
+            namespace => format!("{} {namespace}/{}", on.kind(), on.name()),
+        };
+        let line = match annotation {
+            Annotation::AllowWipe(number) => format!("{ALLOW_WIPE}: \"{number}\""),
+            Annotation::AllowDelete(date) => format!("{ALLOW_DELETE}: \"{date}\""),
+        };
+        let in_earlier_change = matches!(annotation, Annotation::AllowDelete(_));
+        Self { given: false, how: None, add: Some(Addition { to, line, in_earlier_change }) }
     }
 }
 
 impl PlanReport {
-    /// `is_incomplete` if some of the objects are not known as they would be applied.
-    pub(crate) fn new(
+    pub(crate) fn new<'a>(
         mut changes: Vec<Planned>,
+        unseen: impl Iterator<Item = &'a Unseen>,
         report: Report,
-        is_incomplete: bool,
-        limit: Option<u64>,
+        gate: Gate,
     ) -> Self {
-        changes.sort_by_key(|change| change.action);
-        let wiping = || changes.iter().filter(|change| change.action.wipes());
-        let unbounded =
-            is_incomplete || wiping().any(|change| change.machines.or(change.at_most).is_none());
+        changes.sort_by_key(|change| (change.action, !change.lacks_consent()));
+        let cannot_tell = Doubt::all(unseen, &report.errors, &changes);
+        let wiped = wiped::count(&changes);
+        let answer = match wiped {
+            _ if !cannot_tell.is_empty() => Answer::CannotTell,
+            0 => Answer::WipesNoMachine,
+            _ => Answer::Wipes,
+        };
         let summary = Summary {
-            wiped: wiped::count(&changes),
-            uncertain: wiping().any(|change| change.at_most.is_some()),
-            unbounded,
+            answer,
+            wiped,
+            uncertain: changes.iter().any(|it| it.action.wipes() && it.at_most.is_some()),
+            unbounded: answer == Answer::CannotTell,
+            lacks_consent: changes.iter().any(Planned::lacks_consent)
+                || cannot_tell.iter().any(|doubt| !doubt.has_consent),
         };
-        Self { changes, summary, report, limit }
+        Self { changes, cannot_tell, summary, report, gate }
     }
 
-    fn is_over_limit(&self) -> bool {
-        self.limit.is_some_and(|limit| self.summary.unbounded || self.summary.wiped > limit)
+    /// The limit, if the change goes over it or may do so.
+    fn exceeded_limit(&self) -> Option<u64> {
+        self.gate.max_wipes.filter(|limit| self.summary.unbounded || self.summary.wiped > *limit)
     }
 
+    fn fails_gate(&self) -> bool {
+        self.exceeded_limit().is_some() || self.gate.requires_consent && self.summary.lacks_consent
+    }
+
+    /// Where only a limit decides, advice on consent would mislead.
+    fn shows_consent(&self) -> bool {
+        self.gate.requires_consent || self.gate.max_wipes.is_none()
+    }
+
+    /// The answer, and what the gate makes of it.
     fn headline(&self) -> String {
-        let Summary { wiped, uncertain, unbounded } = self.summary;
-        let machines = count(wiped.try_into().unwrap_or(usize::MAX), "machine");
-        let wipes = if !self.report.errors.is_empty() {
-            "The plan is incomplete: some of the input cannot be read".to_owned()
-        } else if unbounded {
-            "This change may wipe an unknown number of machines".to_owned()
-        } else if wiped == 0 {
-            "This change wipes no machine".to_owned()
-        } else if uncertain {
-            format!("This change wipes up to {machines}")
-        } else {
-            format!("This change wipes {machines}")
-        };
-        let limit = self
-            .limit
-            .filter(|_| self.is_over_limit())
-            .map(|limit| format!(", and at most {limit} may be"));
-        format!("{wipes}{}.", limit.unwrap_or_default())
+        let Summary { answer, uncertain, unbounded, lacks_consent, .. } = self.summary;
+        let counted = wiped::count(self.changes.iter().filter(|change| change.most().is_some()));
+        let wipes = format!("wipes {}{}", if uncertain { "up to " } else { "" }, machines(counted));
+        let mut sentences = vec![match answer {
+            Answer::Wipes => format!("This change {wipes}."),
+            Answer::WipesNoMachine => "This change wipes no machine.".to_owned(),
+            Answer::CannotTell => "nodegate cannot tell what this change wipes.".to_owned(),
+        }];
+        if unbounded && counted > 0 {
+            sentences.push(format!("The part that it can follow {wipes}."));
+        }
+        if let Some(limit) = self.exceeded_limit() {
+            let verb = if uncertain || counted <= limit { "may exceed" } else { "exceeds" };
+            sentences.push(format!("The change {verb} the limit of {limit}."));
+        }
+        if self.gate.requires_consent && answer != Answer::WipesNoMachine {
+            let state = if lacks_consent { "missing" } else { "given" };
+            sentences.push(format!("Consent is {state}."));
+        }
+        sentences.join(" ")
     }
 
     pub(crate) fn print(&self, format: Format) -> anyhow::Result<ExitStatus> {
@@ -211,8 +292,12 @@ impl PlanReport {
             Format::Markdown => print(&self.markdown())?,
         }
         Ok(match self.report.outcome() {
-            ExitStatus::Admitted if self.is_over_limit() => ExitStatus::Denied,
+            ExitStatus::Admitted if self.fails_gate() => ExitStatus::Denied,
             outcome => outcome,
         })
     }
+}
+
+fn machines(number: u64) -> String {
+    count(number.try_into().unwrap_or(usize::MAX), "machine")
 }

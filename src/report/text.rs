@@ -36,14 +36,17 @@ pub(super) fn write(report: &Report, grouping: Grouping) -> impl Iterator<Item =
         let more = count(judged.omitted, "more finding");
         vec![printable(&format!("{} has {more}", judged.subject()))]
     });
-    let note = |text: &String| vec![paint(HINT, "note:") + " " + &printable(text)];
     let paragraphs = findings
         .chain(omitted)
         .chain(report.errors.iter().map(unreadable))
-        .chain(report.unchecked.iter().map(note));
+        .chain(report.unchecked.iter().chain(&report.notes).map(|text| vec![note(text)]));
     paragraphs
         .map(|lines| lines.join("\n") + "\n\n")
         .chain([paint(STRONG, &report.summary()) + "\n"])
+}
+
+pub(super) fn note(text: &str) -> String {
+    paint(HINT, "note:") + " " + &printable(text)
 }
 
 fn in_file_order(judged: &ObjectResult) -> Vec<Vec<String>> {
@@ -57,7 +60,7 @@ fn heading(finding: &ReportedFinding, text: &str) -> String {
     paint(style(finding.severity), &label) + &paint(STRONG, &format!(": {text}"))
 }
 
-fn diagnostic(judged: &ObjectResult, finding: &ReportedFinding) -> Vec<String> {
+pub(super) fn diagnostic(judged: &ObjectResult, finding: &ReportedFinding) -> Vec<String> {
     let number = finding.position.map(|at| at.line.to_string()).unwrap_or_default();
     let gutter = " ".repeat(number.len());
     let place = place(finding.file(judged).unwrap_or_default(), finding.position);
@@ -82,7 +85,7 @@ fn diagnostic(judged: &ObjectResult, finding: &ReportedFinding) -> Vec<String> {
 }
 
 /// It has no excerpt: in a line that cannot be parsed, there is no telling what is secret.
-fn unreadable(error: &Unreadable) -> Vec<String> {
+pub(super) fn unreadable(error: &Unreadable) -> Vec<String> {
     let label = paint(style(Severity::Error), "error");
     let mut lines = vec![label + &paint(STRONG, &format!(": {}", error.message))];
     let arrow = |file: &String| format!(" {} {}", paint(FRAME, "-->"), place(file, error.position));

@@ -1,9 +1,10 @@
 //! The guard against deleting an object on which servers in use depend.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{DELETION, Denial, command, resting_on};
-use crate::apis::consent::{ALLOW_DELETE, DELETE_FOR_MOVE, allows_deletion};
+use crate::apis::consent::{ALLOW_DELETE, DELETE_FOR_MOVE, DeletionConsent, MOST_DAYS_AHEAD};
 use crate::effects::Basis;
 use crate::effects::sweep::{Sweep, SweptServer};
 use crate::policy::{
@@ -17,8 +18,17 @@ pub(crate) const NAMESPACE_VIEW: ViewType = ViewType::of::<NamespaceConsent>();
 const MOST_NAMED: usize = 5;
 
 struct NamespaceConsent {
-    /// Whether the Namespace is being deleted with consent, which its servers then inherit.
-    is_inherited: bool,
+    consent: DeletionConsent,
+    deleted_at: Option<Timestamp>,
+}
+
+impl NamespaceConsent {
+    /// Whether the Namespace is being deleted with consent, which its servers then inherit. A
+    /// deletion that has begun goes to its end, even if the date lapses meanwhile.
+    fn is_inherited(&self, now: Timestamp) -> bool {
+        self.deleted_at
+            .is_some_and(|began| self.consent.holds_at(began) || self.consent.holds_at(now))
+    }
 }
 
 impl View for NamespaceConsent {
@@ -26,7 +36,10 @@ impl View for NamespaceConsent {
     const READING: Reading = Reading::Live;
 
     fn read(namespace: &Value) -> Self {
-        Self { is_inherited: namespace.is_being_deleted() && allows_deletion(namespace) }
+        Self {
+            consent: DeletionConsent::of(namespace),
+            deleted_at: namespace.text("metadata.deletionTimestamp").parse().ok(),
+        }
     }
 }
 
@@ -34,11 +47,11 @@ fn has_consent<S>(request: &Request<'_, S>, resource: Resource) -> bool {
     let object = request.new.raw;
     let inherits = || {
         let namespace = request.lookup.get::<NamespaceConsent>("", object.namespace());
-        namespace.found().is_some_and(|namespace| namespace.is_inherited)
+        namespace.found().is_some_and(|namespace| namespace.is_inherited(request.now))
     };
     object.is_being_deleted()
         || object.annotation(DELETE_FOR_MOVE).is_some()
-        || allows_deletion(object)
+        || DeletionConsent::of(object).holds_at(request.now)
         || (resource.namespaced && inherits())
 }
 
@@ -55,15 +68,19 @@ pub(crate) fn refuse_deletion<S>(
     let object = request.new.raw;
     let print_uid = command::print_uid(resource, object);
     let annotate = command::allow_deletion(resource, object);
+    let date = format!("a date of the next {MOST_DAYS_AHEAD} days");
     let denial = Denial {
         rule: &DELETION,
         field: Path::root("metadata.name").into(),
         message: match object.annotation(ALLOW_DELETE) {
-            Some(_) => format!("{message}, and annotation {ALLOW_DELETE} does not hold its uid"),
+            Some(_) => {
+                format!("{message}, and annotation {ALLOW_DELETE} does not hold its uid or {date}")
+            }
             None => message,
         },
         hint_for_manifest: format!(
-            "to allow it, first commit annotation {ALLOW_DELETE} with what this prints: {print_uid}"
+            "to allow it, first commit annotation {ALLOW_DELETE} with {date}, as YYYY-MM-DD, or \
+             with what this prints: {print_uid}"
         ),
         hint_for_cluster: format!("to allow it, first run: {annotate}"),
     };
@@ -86,7 +103,7 @@ pub(crate) fn refuse_sweep<S>(
     findings: &mut Findings,
 ) {
     let mut servers = Sweep::read(request.new.raw).servers(request.lookup);
-    servers.retain(|server| server.effect.destroys() && !server.allows_deletion);
+    servers.retain(|server| server.effect.destroys() && !server.consent.holds_at(request.now));
     // A host of which nothing is known gets a warning of its own.
     servers.retain(|server| server.effect.basis != Basis::Unknown);
     resting_on(Basis::Assumed, findings, |findings| {

@@ -1,15 +1,19 @@
 //! The flags that say which files to read.
 
+mod settings;
+mod variables;
+
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::ensure;
 
+use self::settings::Settings;
 use crate::cli::config_file::ConfigFile;
 use crate::config::Config;
+use crate::manifest::companion::Sides;
 use crate::manifest::git::Checkout;
-use crate::manifest::{self, Options, Tree};
-use crate::syntax::document;
+use crate::manifest::{Options, Tree};
 
 const STDIN: &str = "-";
 
@@ -33,6 +37,9 @@ pub(crate) struct Input {
     /// Pass over named files that are not for nodegate, as is done in folders
     #[arg(long)]
     skip_unrelated: bool,
+    /// Fetch no remote chart or base
+    #[arg(long)]
+    offline: bool,
     #[command(flatten)]
     config: ConfigFile,
 }
@@ -65,27 +72,14 @@ pub(crate) struct Files {
     pub is_live: bool,
     pub namespace: String,
     pub config: Config,
+    /// What the reader should know about the config file.
+    pub notes: Vec<String>,
 }
 
-/// The words of a file of `NAME=VALUE` lines, quoted as for a shell. Nothing in it is expanded,
-/// because it may lie in the repository, and must not be able to read the environment.
-fn read_variables(path: &Path) -> anyhow::Result<Vec<(String, String)>> {
-    let name = path.display();
-    let text = manifest::read_bytes(path)
-        .and_then(|bytes| document::decode(&bytes))
-        .map_err(|error| anyhow!("{name}: {}", error.message))?;
-    let setting = |word: &String| {
-        let (name, value) = word.split_once('=').filter(|(name, _)| !name.is_empty())?;
-        Some((name.to_owned(), value.to_owned()))
-    };
-    // The error quotes no line, since any may be secret.
-    shlex::split(&text.replace("\r\n", "\n"))
-        .and_then(|words| words.iter().filter(|word| *word != "export").map(setting).collect())
-        .with_context(|| {
-            format!(
-                "each line of {name} must be NAME=VALUE, with quotes around a value that has spaces"
-            )
-        })
+/// One value for each side of the change.
+struct BothSides<T> {
+    old: T,
+    new: T,
 }
 
 impl Earlier {
@@ -95,42 +89,44 @@ impl Earlier {
 }
 
 impl Input {
-    fn options(&self) -> anyhow::Result<Options> {
-        let mut options = Options {
-            excluded: self.exclude.clone(),
-            skips_unrelated: self.skip_unrelated,
-            ..Options::default()
-        };
-        for path in &self.env_file {
-            options.variables.extend(read_variables(path)?);
-        }
-        for setting in &self.variables {
-            let (name, value) = setting.split_once('=').context("--var must be NAME=VALUE")?;
-            options.variables.insert(name.to_owned(), value.to_owned());
-        }
-        Ok(options)
-    }
-
     pub(crate) fn read(&self, earlier: &Earlier, rules: &Rules) -> anyhow::Result<Files> {
-        let config = self.config.load()?;
-        let options = self.options()?;
-        let mut paths =
+        let paths =
             if self.paths.is_empty() { vec![PathBuf::from(STDIN)] } else { self.paths.clone() };
         check_use_of_stdin(&paths, earlier)?;
-        let old = match earlier.base.as_deref().zip(paths.first()) {
-            Some((reference, first)) => {
-                read_base(&Checkout::new(reference, first)?, &mut paths, &options)?
-            }
-            None => Tree::read_older(&earlier.old, &paths, &options)?,
+        let base = earlier.base.as_deref().zip(paths.first());
+        let checkout =
+            base.map(|(reference, first)| Checkout::new(reference, first)).transpose()?;
+        let sides = Sides { new: &paths, old: &earlier.old, base: checkout.as_ref() };
+
+        let settings = Settings::read(&self.config, sides)?;
+        let mut options = BothSides {
+            old: self.options(&settings.config, settings.files.old),
+            new: self.options(&settings.config, settings.files.new),
         };
+        variables::add(&self.env_file, &self.variables, sides, &mut options)?;
+        let BothSides { old, new } = read_trees(sides, &options)?;
         Ok(Files {
-            new: Tree::read(&paths, &options)?,
+            new,
             old,
             rules: Tree::read(&[&rules.crds[..], &rules.policies].concat(), &Options::default())?,
             is_live: false,
             namespace: self.namespace.clone().unwrap_or_else(|| "default".to_owned()),
-            config,
+            config: settings.config,
+            notes: settings.notes,
         })
+    }
+
+    /// The options of one side, without its variables. `config_file` is that side's own copy.
+    fn options(&self, config: &Config, config_file: Option<PathBuf>) -> Options {
+        Options {
+            excluded: self.exclude.clone(),
+            excluded_from_root: config.exclude.clone(),
+            skips_unrelated: self.skip_unrelated,
+            unrelated: config.plan.unrelated.clone(),
+            is_offline: self.offline,
+            read_elsewhere: Vec::from_iter(config_file),
+            ..Options::default()
+        }
     }
 }
 
@@ -145,6 +141,15 @@ fn check_use_of_stdin(paths: &[PathBuf], earlier: &Earlier) -> anyhow::Result<()
         eprintln!("reading manifests from standard input; end them with Ctrl-D");
     }
     Ok(())
+}
+
+fn read_trees(sides: Sides<'_>, options: &BothSides<Options>) -> anyhow::Result<BothSides<Tree>> {
+    let mut paths = sides.new.to_vec();
+    let old = match sides.base {
+        Some(checkout) => read_base(checkout, &mut paths, &options.old)?,
+        None => Tree::read_older(sides.old, &paths, &options.old)?,
+    };
+    Ok(BothSides { old, new: Tree::read(&paths, &options.new)? })
 }
 
 /// Reads `paths` as the commit has them. A path that only the commit has is deleted, not misspelt,

@@ -9,13 +9,14 @@ const SERVER_KINDS: [&str; 5] = ["BareMetalHost", "NodeConfig", "Hardware", "Wor
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct ServerName<'a> {
+    cluster: usize,
     namespace: &'a str,
     name: &'a str,
 }
 
 /// Counts each server once, even if a group's change and its own both wipe it.
-pub(super) fn count(changes: &[Planned]) -> u64 {
-    let wiping = changes.iter().filter(|change| change.action.wipes());
+pub(super) fn count<'a>(changes: impl IntoIterator<Item = &'a Planned>) -> u64 {
+    let wiping = changes.into_iter().filter(|change| change.action.wipes());
     let (singles, groups): (Vec<_>, Vec<_>) =
         wiping.partition(|change| SERVER_KINDS.contains(&change.kind.as_str()));
 
@@ -24,7 +25,7 @@ pub(super) fn count(changes: &[Planned]) -> u64 {
     // These belong to groups that wipe only some of the servers that they name.
     let mut candidates = HashSet::new();
     for group in groups {
-        let size = group.machines.or(group.at_most).unwrap_or(1);
+        let size = group.most().unwrap_or(1);
         total += size;
         let wipes_all = size >= group.servers.len() as u64;
         let names = if wipes_all { &mut counted } else { &mut candidates };
@@ -42,5 +43,10 @@ pub(super) fn count(changes: &[Planned]) -> u64 {
 }
 
 fn servers_of(change: &Planned) -> impl Iterator<Item = ServerName<'_>> {
-    change.servers.iter().map(|name| ServerName { namespace: &change.namespace, name })
+    let cluster = change.destination.index;
+    change.servers.iter().map(move |name| ServerName {
+        cluster,
+        namespace: &change.namespace,
+        name,
+    })
 }

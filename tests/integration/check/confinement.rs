@@ -1,5 +1,6 @@
 //! A repository that is checked is data. It chooses no program, no setting and no file outside.
 
+mod config_file;
 mod files;
 mod programs;
 

@@ -59,7 +59,7 @@ fn one_more_ssh_key_replaces_the_control_plane() {
     git(&["commit", "-qm."]);
     picture::assert_current(
         folder.path(),
-        &["plan", ".", "--base", "HEAD~1", "--max-wipes", "0"],
+        &["plan", ".", "--base", "HEAD~1", "--require-consent"],
         "docs/plan.svg",
     );
     let plan = run_in(&folder, &["plan", ".", "--base=HEAD~1", "--max-wipes=3", "-ojson"])
@@ -74,6 +74,11 @@ fn one_more_ssh_key_replaces_the_control_plane() {
         ]),
         json!([["cp-1", "cp-2", "cp-3"], [cause], 3])
     );
+
+    let raised = "\nmetadata:\n  annotations: {nodegate.io/allow-wipe: '1'}\n";
+    let upgrade = stack.replace(KEY, &KEY.repeat(2)).replacen("\nmetadata:\n", raised, 1);
+    fs::write(folder.path().join("edge/cluster.yaml"), upgrade).unwrap();
+    run_in(&folder, &["plan", ".", "--base=HEAD~1", "--require-consent"]).succeeded();
 
     // The hosts and the control plane on them are the same three machines.
     fs::remove_dir_all(folder.path().join("edge")).unwrap();
@@ -94,8 +99,8 @@ fn markdown_fits_a_comment_and_keeps_users_text_as_text() {
     let text = in_folder(&files, &["plan", "new.yaml", "--old=old.yaml", "-omarkdown"]).stdout;
     assert!(
         text.starts_with("### This change wipes up to 2000 machines")
-            && text.contains("more lines")
-            && text.chars().count() < 65_536
+            && text.contains("1999 more findings like it")
+            && text.lines().count() < 20
     );
     assert!(text.lines().all(|line| {
         line.split('`').step_by(2).all(|outside| !outside.contains('@') && !outside.contains("<b>"))

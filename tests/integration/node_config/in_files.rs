@@ -64,7 +64,8 @@ fn host() -> Value {
 }
 
 #[test]
-fn only_a_uid_allows_a_deletion_of_any_kind() {
+fn only_a_uid_or_a_date_allows_a_deletion_of_any_kind() {
+    let tomorrow = jiff::Zoned::now().date().tomorrow().unwrap().to_string();
     let labels = json!({"v1alpha1.tinkerbell.org/ownerName": "m"});
     let claimed = json!({"name": "h2", "namespace": "lab", "labels": labels});
     let definition = json!({"name": "baremetalhosts.metal3.io"});
@@ -84,7 +85,9 @@ fn only_a_uid_allows_a_deletion_of_any_kind() {
                 1,
                 "does not hold its uid",
             );
-            assert_ends(&delete(command, &consenting(&deleted, UID)), 0, "0 denied");
+            for value in [UID, &tomorrow] {
+                assert_ends(&delete(command, &consenting(&deleted, value)), 0, "0 denied");
+            }
         }
         let exported = merged(deleted, json!({"metadata": {"uid": UID.replace('3', "4")}}));
         assert_ends(&delete("check", &consenting(&exported, UID)), 1, "jsonpath='{.metadata.uid}'");

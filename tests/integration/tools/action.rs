@@ -69,6 +69,54 @@ fn a_wipe_fails_the_job_and_is_published() {
 }
 
 #[test]
+fn requiring_consent_replaces_the_default_limit_and_no_other() {
+    let mut runner = pull_request(&["kept"]);
+    runner.set("inputs.require-consent", "true");
+    runner.run().ended(1, "nodegate.io/allow-delete: ");
+
+    let tomorrow = jiff::Zoned::now().date().tomorrow().unwrap();
+    let host = format!(
+        "apiVersion: metal3.io/v1alpha1\nkind: BareMetalHost\n\
+         metadata: {{name: going, annotations: {{nodegate.io/allow-delete: '{tomorrow}'}}}}\n"
+    );
+    write(&runner.path("workspace/going.yaml"), &host);
+    runner.git(&["add", "--all"]);
+    runner.git(&["commit", "--quiet", "--message=Consent"]);
+    runner.git(&["rm", "--quiet", "going.yaml"]);
+    runner.set("inputs.base", "HEAD");
+    runner.run().ended(0, "Consent is given.");
+    runner.set("inputs.max-wipes", "0");
+    runner.run().ended(1, "the limit of 0");
+    runner.set("inputs.require-consent", "yes");
+    runner.run().ended(2, "`require-consent` must be true or false");
+}
+
+#[test]
+fn strict_fails_on_a_warning() {
+    let mut runner = pull_request(&["kept"]);
+    runner.set("inputs.max-wipes", "");
+    runner.set("inputs.offline", "true");
+    runner.run().ended(0, "deletion-guard");
+    runner.set("inputs.strict", "true");
+    runner.run().ended(1, "deletion-guard");
+}
+
+#[test]
+fn a_missing_renderer_is_named_with_the_step_that_installs_it() {
+    let mut runner = harmless();
+    runner.uninstall(&["kustomize", "kubectl", "helm"]);
+    assert!(!runner.run().ended(0, "new-1").summary.contains("This runner"));
+    let overlay = "namePrefix: x-\nresources: [hosts.yaml]\n";
+    write(&runner.path("workspace/edge/kustomization.yaml"), overlay);
+    let summary = runner.run().ended(1, "cannot tell").summary;
+    assert!(
+        summary.contains("azure/setup-kubectl") && !summary.contains("setup-helm"),
+        "{summary}"
+    );
+    assert!(runner.github.bodies()[0].contains(&summary));
+}
+
+#[test]
 fn what_others_have_merged_is_not_charged_to_the_pull_request() {
     let mut runner = harmless();
     runner.run().ended(0, "new-1");
@@ -198,7 +246,7 @@ fn users_text_stays_text() {
 #[test]
 fn the_checked_repository_chooses_nothing_in_the_build() {
     let mut runner = harmless();
-    runner.uninstall();
+    runner.uninstall(&["nodegate"]);
     let (workspace, ran) = (runner.path("workspace"), runner.path("ran"));
     let program = workspace.join("toolchain/bin/cargo");
     write_script(&program, &format!("touch {ran:?}; exit 1"));

@@ -206,7 +206,7 @@ pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Fin
         let config = ConsumerRef::of_host(request.new.raw).filter(|it| it.kind == "NodeConfig");
         config.is_some_and(|config| consumer::is_leaving(config, request.lookup))
     };
-    if host.allows_deletion || is_ordered() {
+    if host.deletion_consent.holds_at(request.now) || is_ordered() {
         return;
     }
     let name = request.new.name();

@@ -78,17 +78,18 @@ impl Runner {
         }
     }
 
-    /// Takes every nodegate off PATH, with the one that the developer may have installed.
-    pub(super) fn uninstall(&mut self) {
+    /// Takes every copy of these programs off PATH, with those that the developer has installed.
+    pub(super) fn uninstall(&mut self, programs: &[&str]) {
         let path = self.environment["PATH"].clone();
-        let (with, without): (Vec<_>, Vec<_>) =
-            path.split(':').partition(|folder| Path::new(folder).join("nodegate").exists());
+        let (with, without): (Vec<_>, Vec<_>) = path
+            .split(':')
+            .partition(|folder| programs.iter().any(|it| Path::new(folder).join(it).exists()));
         // What lies beside it, such as cargo, is still needed.
         let links = self.path("links");
         fs::create_dir(&links).unwrap();
         for program in with.iter().flat_map(|folder| fs::read_dir(folder).unwrap().flatten()) {
             let link = links.join(program.file_name());
-            if !link.ends_with("nodegate") && !link.is_symlink() {
+            if !programs.iter().any(|it| link.ends_with(it)) && !link.is_symlink() {
                 symlink(program.path(), link).unwrap();
             }
         }

@@ -101,6 +101,11 @@ fn deleting_needs_consent_unless_metal3_has_let_go() {
         (detached(r#"{"deleteAction":"delay"}"#), true),
         (detached(""), false),
         (marked("nodegate.io/allow-delete", "u"), false),
+        (marked("nodegate.io/allow-delete", "2026-12-31"), true),
+        (marked("nodegate.io/allow-delete", "2027-01-01"), false),
+        (marked("nodegate.io/allow-delete", "2027-01-31"), false),
+        (marked("nodegate.io/allow-delete", "2027-02-01"), true),
+        (marked("nodegate.io/allow-delete", "2027-01-15T00:00:00"), true),
         (marked("clusterctl.cluster.x-k8s.io/delete-for-move", ""), false),
         (state("available"), false),
     ] {
@@ -110,6 +115,17 @@ fn deleting_needs_consent_unless_metal3_has_let_go() {
             Vec::from_iter(is_denied.then_some("deny deletion-guard metadata.name")),
             "{change}"
         );
+    }
+}
+
+#[test]
+fn a_namespaces_deletion_goes_to_its_end_although_its_date_lapses() {
+    for (began, is_denied) in [("2026-12-31T23:59:59Z", false), ("2027-01-01T00:00:00Z", true)] {
+        let metadata = json!({"name": "lab", "deletionTimestamp": began});
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+        let namespace = merged(namespace, marked("nodegate.io/allow-delete", "2026-12-31"));
+        let verdict = Case::create(running(json!({}))).with(namespace).verdict_on_delete();
+        assert_eq!(verdict.allowed(), !is_denied, "{began}");
     }
 }
 
@@ -181,9 +197,12 @@ fn a_new_host_needs_a_confirmed_cluster_and_a_copy_its_status() {
 
 #[test]
 fn a_value_that_consents_to_nothing_is_pointed_out_when_it_is_written() {
-    for (key, ignored, counted) in
-        [("nodegate.io/allow-delete", "true", "u"), ("nodegate.io/allow-wipe", "yes", "1")]
-    {
+    for (key, ignored, counted) in [
+        ("nodegate.io/allow-delete", "true", "u"),
+        ("nodegate.io/allow-delete", "2027-02-01", "2027-01-31"),
+        ("nodegate.io/allow-delete", "2026-02-30", "2026-02-28"),
+        ("nodegate.io/allow-wipe", "yes", "1"),
+    ] {
         let warning = format!("warn consent-ignored metadata.annotations[{key}]");
         edit(&running(json!({})), marked(key, ignored)).finds(&[&warning]);
         edit(&running(json!({})), marked(key, counted)).is_clean();
