@@ -1,6 +1,7 @@
 //! `nodegate check`
 
 use super::offline::{Earlier, Input, Rules, Run};
+use crate::manifest::Extent;
 use crate::report::{ExitStatus, Format, Grouping};
 
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
-    let files = args.input.read(&args.earlier, &args.rules)?;
+    let files = args.input.read(&args.earlier, &args.rules, Extent::Everything)?;
     let mut report = Run::new(&files).judge_all()?;
     report.is_strict = args.strict;
     report.print(args.output, Grouping::ByObject)

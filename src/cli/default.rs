@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::offline::{Entry, Input, Run};
 use crate::engine::batch::in_namespace;
+use crate::manifest::Extent;
 use crate::policy::Json;
 use crate::report::ExitStatus;
 use crate::report::output::{print, print_documents};
@@ -29,7 +30,7 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
-    let files = args.input.read(&Default::default(), &Default::default())?;
+    let files = args.input.read(&Default::default(), &Default::default(), Extent::Files)?;
     let run = Run::new(&files);
     let objects: Vec<_> = run.batch.members().filter_map(|(_, entry)| args.shown(entry)).collect();
     match args.output {

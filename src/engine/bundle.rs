@@ -81,7 +81,7 @@ impl Bundle {
 }
 
 /// What becomes of an object in the cluster, beyond what its manifests say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fate {
     /// It is updated if the new manifests have it, and deleted if they do not.
     #[default]

@@ -57,7 +57,7 @@ fn set_of<'a>(old: &[Value], new: &[Value], config: &'a Config) -> ObjectSet<'a,
 fn plan(old: &[Value], new: &[Value]) -> String {
     let config = Config::default();
     let set = set_of(old, new, &config);
-    let lines = set.plan().into_iter().map(|(member, effect)| {
+    let lines = set.plan().into_iter().map(|crate::engine::Planned { member, effect }| {
         let count = match effect.machines {
             Count::Exactly(count) => count.to_string(),
             Count::AtMost(count) => format!("≤{count}"),

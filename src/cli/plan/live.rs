@@ -10,7 +10,6 @@ use crate::apis::{metal3, tinkerbell};
 use crate::cli::offline::Files;
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::Objects;
-use crate::engine::batch::in_namespace;
 use crate::engine::validator_for;
 use crate::policy::{Json, Resource};
 
@@ -22,8 +21,7 @@ pub(super) async fn read(
 ) -> anyhow::Result<Vec<Value>> {
     let client = client::connect(connection).await?;
     let (mut types, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
-    for place in files.new.places() {
-        let object = in_namespace(place.manifest.object.unpack(), &files.namespace);
+    for object in files.new.objects(&files.namespace) {
         if validator_for(&object).is_some_and(|it| it.profile.admission.reviews_writes())
             || adapters::converts(object.group(), object.text("kind"))
         {

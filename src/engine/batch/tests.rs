@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::engine::Bundle;
 use crate::engine::testing::{merged, summary};
 use crate::kinds::node_config::tests::config;
 use crate::policy::Json;
@@ -8,7 +9,7 @@ use crate::policy::Json;
 const LOOSE: &str = "";
 const SWALLOWER: &str = "swallower";
 
-/// In these tests, an object's place is the name of its set.
+/// In these tests, an object's place is the folder of its kustomization.
 impl Provenance for &'static str {
     fn source_file(&self) -> &str {
         self
@@ -23,9 +24,11 @@ type Written<'a> = &'a [(&'static str, &'a Value)];
 
 fn snapshot(documents: Written<'_>) -> Snapshot<&'static str> {
     let mut snapshot = Snapshot::default();
-    for &(set, document) in documents {
-        let key = if set == LOOSE { SetKey::Loose } else { SetKey::RenderedFrom(set.to_owned()) };
-        snapshot.add(key, "lab", [(set, document.clone())]);
+    for &(folder, document) in documents {
+        let kind = if folder == LOOSE { BundleKind::File } else { BundleKind::Kustomization };
+        let id = folder.bytes().map(usize::from).sum();
+        let bundle = Bundle { id, kind, home: folder.into(), ..Bundle::default() };
+        snapshot.add(bundle.into(), "lab", [(folder, document.clone())]);
     }
     snapshot
 }
@@ -53,6 +56,7 @@ fn writes(input: BatchInput<&'static str>) -> Vec<String> {
             None => line("create", member),
         });
         let deleted = batch.sets.iter().flat_map(|set| &set.objects.deleted);
+        let deleted = deleted.filter(|member| !member.is_borrowed);
         written.chain(deleted.map(|member| line("delete", member))).collect()
     })
 }
@@ -93,18 +97,27 @@ fn rack_definition() -> Value {
     })
 }
 
-#[test]
-fn objects_conflict_only_within_their_set() {
-    let server = config(json!({}));
-    let twin = merged(server.clone(), json!({"metadata": {"name": "twin"}}));
-    let apart = findings(input(&[], &[("east", &server), ("west", &twin)]), "NodeConfig");
-    assert_eq!(apart, [""; 0]);
-    let together = findings(input(&[], &[("east", &server), ("east", &twin)]), "NodeConfig");
-    assert!(together.contains(&"east: deny bmc-duplicate spec.bmc.address".into()), "{together:?}");
+fn server(name: &str) -> Value {
+    merged(config(json!({})), json!({"metadata": {"name": name}}))
 }
 
 #[test]
-fn an_object_that_moves_to_another_set_is_updated() {
+fn a_conflict_between_two_folders_only_warns_and_one_between_two_sites_is_none() {
+    let [a, b, c] = ["a", "b", "c"].map(server);
+    let duplicates = |new: Written<'_>| {
+        let mut lines = findings(input(&[], new), "NodeConfig");
+        lines.retain(|line| line.contains("bmc-duplicate"));
+        lines.first().map(|line| line.split(' ').nth(1).unwrap().to_owned())
+    };
+    assert_eq!(duplicates(&[("east", &a), ("east", &b)]).unwrap(), "deny");
+    assert_eq!(duplicates(&[("east", &a), ("west", &b)]).unwrap(), "warn");
+    let other_bmc = json!({"spec": {"bmc": {"address": "redfish://c.example.test/redfish/v1/Systems/1"}}});
+    let c = merged(c, other_bmc);
+    assert_eq!(duplicates(&[("east", &a), ("east", &c), ("west", &b), ("west", &c)]), None);
+}
+
+#[test]
+fn an_object_that_moves_to_another_folder_of_its_cluster_is_updated() {
     let [a, b, c] = ["a", "b", "c"].map(config_map);
     let old = [("east", &a), ("east", &b), ("east", &c)];
     let new = [("east", &a), ("west", &b)];
@@ -112,21 +125,34 @@ fn an_object_that_moves_to_another_set_is_updated() {
 }
 
 #[test]
-fn an_object_that_another_set_already_had_is_deleted_and_not_moved() {
-    let [a, b] = ["a", "b"].map(config_map);
-    let old = [("east", &a), ("east", &b), ("west", &b)];
-    let new = [("east", &a), ("west", &b)];
-    assert_eq!(writes(input(&old, &new)), ["update east/a", "update west/b", "delete east/b"]);
+fn folders_with_the_same_machines_are_clusters_of_their_own() {
+    let [a, b] = ["a", "b"].map(server);
+    let both = [("east", &a), ("west", &a)];
+    assert_eq!(writes(input(&both, &both[..1])), ["update east/a", "delete west/a"]);
+    assert_eq!(writes(input(&both[..1], &both)), ["update east/a", "create west/a"]);
+    let moved = writes(input(&[both[0], both[1], ("east", &b)], &[both[0], both[1], ("west", &b)]));
+    assert_eq!(moved, ["update east/a", "update west/a", "create west/b", "delete east/b"]);
 }
 
 #[test]
-fn a_single_new_set_takes_over_all_the_old_objects() {
-    let [a, b] = ["a", "b"].map(config_map);
-    let renamed = input(&[(LOOSE, &a), (LOOSE, &b)], &[("east", &a)]);
-    let deleted = with_batch(renamed, |batch| {
-        Vec::from_iter(batch.sets.iter().map(|set| set.objects.deleted.len()))
-    });
-    assert_eq!(deleted, [0, 1]);
+fn a_site_is_renamed_only_if_it_keeps_its_name_or_its_objects() {
+    let a = server("a");
+    let edited = merged(a.clone(), json!({"spec": {"reprovision": 1}}));
+    let old = [("s/east", &a), ("s/west", &a)];
+    let last = |new| writes(input(&old, &[old[0], new])).pop().unwrap();
+    assert_eq!(last(("s/worst", &a)), "update s/worst/a");
+    assert_eq!(last(("s/worst", &edited)), "delete s/west/a");
+    let moved = writes(input(&old, &[("t/east", &edited), ("t/west", &edited)]));
+    assert_eq!(moved, ["update t/east/a", "update t/west/a"]);
+}
+
+#[test]
+fn a_site_sees_what_lies_above_it_and_that_is_judged_once() {
+    let [a, b] = ["a", "b"].map(server);
+    let new = [("s/east", &a), ("s/west", &a), ("spares", &b)];
+    assert_eq!(writes(input(&[], &new)), ["create spares/b", "create s/east/a", "create s/west/a"]);
+    let lines = findings(input(&[], &new), "NodeConfig");
+    assert!(lines.contains(&"s/west: warn bmc-duplicate spec.bmc.address".into()), "{lines:?}");
 }
 
 #[test]
@@ -138,7 +164,7 @@ fn nothing_is_deleted_while_some_of_the_new_manifests_are_unreadable() {
 
 #[test]
 fn every_set_is_compared_with_a_cluster_from_which_nothing_is_deleted() {
-    let [a, b, c] = ["a", "b", "c"].map(config_map);
+    let [a, b, c] = ["a", "b", "c"].map(server);
     let baseline = Baseline::Cluster(snapshot(&[(LOOSE, &a), (LOOSE, &b)]));
     let live = BatchInput { baseline, ..input(&[], &[("east", &a), ("west", &a), ("west", &c)]) };
     assert_eq!(writes(live), ["update east/a", "update west/a", "create west/c"]);
