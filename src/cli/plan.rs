@@ -92,5 +92,11 @@ fn holder<'a>(set: &Set<'a>, affected: &Entry<'a>, cause: &Trigger) -> Option<Pl
         let is_in_reach = ["", affected.identity.namespace()].contains(&identity.namespace());
         identity.kind() == kind && identity.name() == name && is_in_reach
     };
-    set.objects.members.iter().chain(&set.objects.deleted).chain(&set.objects.others).find(is_it).map(|entry| entry.place)
+    set.objects
+        .members
+        .iter()
+        .chain(&set.objects.deleted)
+        .chain(&set.objects.others)
+        .find(is_it)
+        .map(|entry| entry.place)
 }

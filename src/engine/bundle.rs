@@ -23,7 +23,7 @@ pub(crate) struct Bundle {
     pub has_consent: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BundleKind {
     /// A file that nothing uses. Such files are taken to be applied together.
     File,

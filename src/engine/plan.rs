@@ -58,11 +58,17 @@ impl<P> ObjectSet<'_, P> {
         self.effects(objects, &after)
     }
 
-    fn effects<'s>(&'s self, objects: Vec<Versions<'s, P>>, after: &FileLookup) -> Vec<Planned<'s, P>> {
+    fn effects<'s>(
+        &'s self,
+        objects: Vec<Versions<'s, P>>,
+        after: &FileLookup,
+    ) -> Vec<Planned<'s, P>> {
         let whole = self.whole_change(&objects, after);
         let of_object = |object: &Versions<'s, P>| {
             let member = object.member;
-            self.effects_of(object, &whole).into_iter().map(move |effect| Planned { member, effect })
+            self.effects_of(object, &whole)
+                .into_iter()
+                .map(move |effect| Planned { member, effect })
         };
         objects.iter().flat_map(of_object).collect()
     }
@@ -86,7 +92,11 @@ impl<P> ObjectSet<'_, P> {
         written.chain(deleted).chain(untouched)
     }
 
-    fn whole_change<'w>(&'w self, objects: &[Versions<'_, P>], after: &'w FileLookup) -> WholeChange<'w> {
+    fn whole_change<'w>(
+        &'w self,
+        objects: &[Versions<'_, P>],
+        after: &'w FileLookup,
+    ) -> WholeChange<'w> {
         let mut before = FileLookup::new();
         for old in objects.iter().filter_map(|object| object.old) {
             before.add(&old.unpack());

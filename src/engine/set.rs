@@ -7,7 +7,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::file_lookup::FileLookup;
-use super::{Bundle, Change, Fate, ReviewContext, Validator, Verdict, applied, unknown_version, validator_for};
+use super::{
+    Bundle, Change, Fate, ReviewContext, Validator, Verdict, applied, unknown_version,
+    validator_for,
+};
 use crate::config::Config;
 use crate::policy::{Caller, Json, Lookup, Origin, Packed};
 
@@ -142,8 +145,9 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
                 || written.contains_key(&old.identity)
                 || !applied::is_generated(&old.object.unpack())
         };
-        let (deleted, others): (Vec<_>, _) =
-            old.into_iter().partition(|old| prunes && old.fate == Fate::AsWritten && is_written(old));
+        let (deleted, others): (Vec<_>, _) = old
+            .into_iter()
+            .partition(|old| prunes && old.fate == Fate::AsWritten && is_written(old));
         deleted.iter().for_each(|gone| set.lookup.remove(&gone.object.unpack()));
         Self { members, deleted, others, ..set }
     }

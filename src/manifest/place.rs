@@ -101,7 +101,12 @@ impl<'a> Place<'a> {
         })
     }
 
-    pub(super) fn nth(files: &'a [File], file: usize, manifest: usize, trace: &'a Trace) -> Option<Self> {
+    pub(super) fn nth(
+        files: &'a [File],
+        file: usize,
+        manifest: usize,
+        trace: &'a Trace,
+    ) -> Option<Self> {
         let file = files.get(file)?;
         Some(Self { file, manifest: file.objects.get(manifest)?, files, trace })
     }
@@ -121,13 +126,16 @@ impl<'a> Place<'a> {
         }
         let rendered = self.manifest.object.unpack();
         let value = field.find(&rendered)?;
-        sources.into_iter().find(|source| field.find(&source.manifest.object.unpack()) == Some(value))
+        sources
+            .into_iter()
+            .find(|source| field.find(&source.manifest.object.unpack()) == Some(value))
     }
 
     /// The patches and the resource from which this object is rendered, in that order.
     fn sources(self) -> Vec<Self> {
         let all = Self::all_in(self.files, self.file.sources(), self.trace);
-        let mut alike = Vec::from_iter(all.filter(|source| source.manifest.kind == self.manifest.kind));
+        let mut alike =
+            Vec::from_iter(all.filter(|source| source.manifest.kind == self.manifest.kind));
         let likeness = |source: &Self| likeness(&source.manifest.name, &self.manifest.name);
         let best = alike.iter().filter_map(likeness).max();
         alike.retain(|source| best.is_some() && likeness(source) == best);
@@ -151,7 +159,8 @@ impl<'a> Place<'a> {
             let lines = self.trace.settings.iter().flat_map(|passage| passage.lines(|_| true));
             best_line(lines, &value, expression, last_key(field))
         });
-        let deliverer = || self.trace.settings.first().filter(|_| source.is_none()).map(Passage::start);
+        let deliverer =
+            || self.trace.settings.first().filter(|_| source.is_none()).map(Passage::start);
         set.or(in_template).map(Spot::from).or_else(deliverer)
     }
 
@@ -160,17 +169,20 @@ impl<'a> Place<'a> {
         let edits = &self.trace.edits;
         let set = self.setting_of(field);
         let source = self.of_field(field);
-        let written = Spot { file: source.file.name.clone(), line: source.manifest.locate_key(field).line };
+        let written =
+            Spot { file: source.file.name.clone(), line: source.manifest.locate_key(field).line };
         let is_edited = match &set {
             Some(set) => edits.iter().any(|line| line.file == set.file && line.number == set.line),
             None => edits.iter().any(|line| line.file == written.file),
         };
-        let is_in_place = matches!(self.file.making, Making::Written) && !field.segments().is_empty();
+        let is_in_place =
+            matches!(self.file.making, Making::Written) && !field.segments().is_empty();
         if is_edited || is_in_place {
             return set.unwrap_or(written);
         }
         let rendered = self.manifest.object.unpack();
-        let value = field.find(&rendered).and_then(as_text).unwrap_or(self.manifest.name.to_string());
+        let value =
+            field.find(&rendered).and_then(as_text).unwrap_or(self.manifest.name.to_string());
         let is_part = |line: &&Line| !line.value().is_empty() && value.contains(line.value());
         let edited = edits.iter().find(is_part).or(edits.first());
         edited.cloned().map(Spot::from).or(set).unwrap_or(written)
@@ -254,7 +266,8 @@ impl Passage {
     pub(super) fn lines(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Line> {
         let numbered = self.text.lines().zip(self.first_line..);
         let says_something = |text: &str| !matches!(text.trim().chars().next(), None | Some('#'));
-        let wanted = numbered.filter(move |(text, _)| says_something(text) && *text != "---" && is_wanted(text));
+        let wanted = numbered
+            .filter(move |(text, _)| says_something(text) && *text != "---" && is_wanted(text));
         wanted.map(|(text, number)| Line { file: self.file.clone(), number, text: text.to_owned() })
     }
 

@@ -89,7 +89,12 @@ impl Earlier {
 }
 
 impl Input {
-    pub(crate) fn read(&self, earlier: &Earlier, rules: &Rules, extent: Extent) -> anyhow::Result<Files> {
+    pub(crate) fn read(
+        &self,
+        earlier: &Earlier,
+        rules: &Rules,
+        extent: Extent,
+    ) -> anyhow::Result<Files> {
         let paths =
             if self.paths.is_empty() { vec![PathBuf::from(STDIN)] } else { self.paths.clone() };
         check_use_of_stdin(&paths, earlier)?;

@@ -16,7 +16,8 @@ const PATH_MISSING: &str = "the folder that is to be delivered is gone, so it ma
 /// Gives each old object of a set its fate. `successors` are the bundles of the new side.
 pub(super) fn decide<P>(sides: &mut Sides<P>, successors: &HashMap<usize, Arc<Bundle>>) {
     let in_set: HashSet<_> = sides.new.iter().map(|new| &new.identity).collect();
-    let in_bundle: HashSet<_> = sides.new.iter().map(|new| (new.bundle.id, &new.identity)).collect();
+    let in_bundle: HashSet<_> =
+        sides.new.iter().map(|new| (new.bundle.id, &new.identity)).collect();
     for old in sides.old.iter_mut().filter(|old| !old.is_export) {
         if in_bundle.contains(&(old.bundle.id, &old.identity)) {
             continue;

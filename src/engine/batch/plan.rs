@@ -24,9 +24,12 @@ impl<'a, P: Provenance> Batch<'a, P> {
             let mut effects = set.objects.plan();
             let file = |planned: &Planned<'_, P>| planned.member.place.source_file().to_owned();
             // Only an edit counts where there is no telling that the object has ever been applied.
-            let is_wiping_edit = |it: &Planned<'_, P>| it.effect.action.wipes() && it.member.old.is_some();
+            let is_wiping_edit =
+                |it: &Planned<'_, P>| it.effect.action.wipes() && it.member.old.is_some();
             match set.standing {
-                Standing::Applied => counted.extend(effects.iter().filter(|it| is_wiping_edit(it)).map(file)),
+                Standing::Applied => {
+                    counted.extend(effects.iter().filter(|it| is_wiping_edit(it)).map(file))
+                }
                 Standing::Possible => {
                     effects.retain(|it| is_wiping_edit(it) && !counted.contains(&file(it)));
                     effects.iter_mut().for_each(|it| cast_doubt(&mut it.effect, MAY_BE_APPLIED));

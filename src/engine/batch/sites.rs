@@ -91,8 +91,8 @@ fn sites_of<P>(members: &[Member<P>]) -> impl Iterator<Item = PathBuf> {
 /// Many folders of one cluster may each have their Namespace or a Secret, so those say nothing.
 fn marks_a_cluster<P>(member: &Member<P>) -> bool {
     let Member { identity, is_export, .. } = member;
-    let is_telling =
-        describes_machines(identity.group(), identity.kind()) || delivery::delivers(identity.group(), identity.kind());
+    let is_telling = describes_machines(identity.group(), identity.kind())
+        || delivery::delivers(identity.group(), identity.kind());
     is_telling && identity.is_named() && !is_export
 }
 
@@ -158,7 +158,10 @@ impl<'a, P: Clone> Lender<'a, P> {
                     "CustomResourceDefinition" if lends_all => None,
                     _ if is_blueprint(identity) && with_classes.contains(namespace) => None,
                     _ if is_blueprint(identity) => Some(namespace),
-                    kind if lends_all && (kind == "Secret" || describes_machines(identity.group(), identity.kind())) => {
+                    kind if lends_all
+                        && (kind == "Secret"
+                            || describes_machines(identity.group(), identity.kind())) =>
+                    {
                         Some(namespace)
                     }
                     _ => continue,

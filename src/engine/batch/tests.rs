@@ -111,7 +111,8 @@ fn a_conflict_between_two_folders_only_warns_and_one_between_two_sites_is_none()
     };
     assert_eq!(duplicates(&[("east", &a), ("east", &b)]).unwrap(), "deny");
     assert_eq!(duplicates(&[("east", &a), ("west", &b)]).unwrap(), "warn");
-    let other_bmc = json!({"spec": {"bmc": {"address": "redfish://c.example.test/redfish/v1/Systems/1"}}});
+    let other_bmc =
+        json!({"spec": {"bmc": {"address": "redfish://c.example.test/redfish/v1/Systems/1"}}});
     let c = merged(c, other_bmc);
     assert_eq!(duplicates(&[("east", &a), ("east", &c), ("west", &b), ("west", &c)]), None);
 }

@@ -15,7 +15,10 @@ const FORCED: &str = "it is applied with force, so it may be deleted and made an
 
 impl<P> ObjectSet<'_, P> {
     /// `effects` are those of the manifests as they are written.
-    pub(super) fn as_delivered<'s>(&'s self, mut effects: Vec<Planned<'s, P>>) -> Vec<Planned<'s, P>> {
+    pub(super) fn as_delivered<'s>(
+        &'s self,
+        mut effects: Vec<Planned<'s, P>>,
+    ) -> Vec<Planned<'s, P>> {
         let all = || self.members.iter().chain(&self.others);
         let recreated = self.recreated();
         let fate_of = |member: &Member<P>| match member.fate {
@@ -25,13 +28,17 @@ impl<P> ObjectSet<'_, P> {
         let mut fates = Vec::from_iter(all().map(fate_of));
         fates.sort_unstable();
         fates.dedup();
-        for fate in fates.into_iter().filter(|fate| !matches!(fate, Fate::AsWritten | Fate::Unknown)) {
+        for fate in
+            fates.into_iter().filter(|fate| !matches!(fate, Fate::AsWritten | Fate::Unknown))
+        {
             // The objects in a Namespace that is left alone are not left alone for that reason.
-            let is_gone = |it: &Member<P>| fate_of(it) == fate && !(fate == Fate::Released && it.sweeps());
+            let is_gone =
+                |it: &Member<P>| fate_of(it) == fate && !(fate == Fate::Released && it.sweeps());
             add_deletions(&mut effects, self.plan_without(&is_gone), fate);
         }
         effects.retain(|Planned { member, effect }| {
-            !member.is_borrowed || effect.causes.iter().any(|it| self.lies_in(it, |it| !it.is_borrowed))
+            !member.is_borrowed
+                || effect.causes.iter().any(|it| self.lies_in(it, |it| !it.is_borrowed))
         });
         for Planned { member, effect } in &mut effects {
             self.qualify(member, effect);
@@ -45,7 +52,8 @@ impl<P> ObjectSet<'_, P> {
         let changed = self.members.iter().filter(is_edited).chain(&self.deleted);
         let synced: HashSet<_> = changed.map(|member| member.bundle.id).collect();
         let is_recreated = |member: &&Member<P>| {
-            let Some(old) = member.old.as_ref().filter(|_| synced.contains(&member.bundle.id)) else {
+            let Some(old) = member.old.as_ref().filter(|_| synced.contains(&member.bundle.id))
+            else {
                 return false;
             };
             let new = member.object.unpack();
@@ -62,9 +70,10 @@ impl<P> ObjectSet<'_, P> {
 
     fn refuses_update(&self, member: &Member<P>, old: &Packed) -> bool {
         let new = member.object.unpack();
+        let old = old.unpack();
         let is_allowed =
             |old| self.judge(member, Change { new: &new, old }).is_none_or(|it| it.allowed());
-        !is_allowed(Some(&old.unpack())) && is_allowed(None)
+        !is_allowed(Some(&old)) && is_allowed(None)
     }
 
     fn qualify(&self, member: &Member<P>, effect: &mut Effect) {
@@ -75,7 +84,10 @@ impl<P> ObjectSet<'_, P> {
         if matches!(effect.action, Action::Deferred | Action::Release) {
         } else if is_own && bundle.handling.is_suspended && !self.is_deleted(member) {
             defer(effect, SUSPENDED);
-        } else if is_edit && member.fate == Fate::AsWritten && !bundle.handling.applies_edits(&member.object.unpack()) {
+        } else if is_edit
+            && member.fate == Fate::AsWritten
+            && !bundle.handling.applies_edits(&member.object.unpack())
+        {
             defer(effect, IGNORED);
         } else if let Some(doubt) = bundle.doubt.filter(|_| effect.action.wipes()) {
             cast_doubt(effect, doubt);
@@ -95,13 +107,19 @@ impl<P> ObjectSet<'_, P> {
 }
 
 /// Adds the wipes that would follow if the objects with this fate were deleted.
-fn add_deletions<'s, P>(effects: &mut Vec<Planned<'s, P>>, without: Vec<Planned<'s, P>>, fate: Fate) {
+fn add_deletions<'s, P>(
+    effects: &mut Vec<Planned<'s, P>>,
+    without: Vec<Planned<'s, P>>,
+    fate: Fate,
+) {
     let is_wipe = |planned: &Planned<'_, P>| planned.effect.action == Action::Wipe;
     let most = |planned: &Planned<'_, P>| planned.effect.machines.most().unwrap_or(u64::MAX);
     let known = effects.iter().filter(|it| is_wipe(it)).map(|it| (&it.member.identity, most(it)));
     let known: std::collections::HashMap<_, _> = known.collect();
-    let is_further = |it: &Planned<'_, P>| known.get(&it.member.identity).is_none_or(|known| *known < most(it));
-    let mut further = Vec::from_iter(without.into_iter().filter(|it| is_wipe(it) && is_further(it)));
+    let is_further =
+        |it: &Planned<'_, P>| known.get(&it.member.identity).is_none_or(|known| *known < most(it));
+    let mut further =
+        Vec::from_iter(without.into_iter().filter(|it| is_wipe(it) && is_further(it)));
     if matches!(fate, Fate::AtRisk(_)) {
         // The machines that would be deleted are not also replaced.
         let at_risk: HashSet<_> = further.iter().map(|planned| &planned.member.identity).collect();
@@ -128,5 +146,6 @@ pub(in crate::engine) fn defer(effect: &mut Effect, note: &str) {
 
 pub(in crate::engine) fn cast_doubt(effect: &mut Effect, why: &str) {
     effect.machines = effect.machines.in_doubt();
-    effect.note = if effect.note.is_empty() { why.to_owned() } else { format!("{why}; {}", effect.note) };
+    effect.note =
+        if effect.note.is_empty() { why.to_owned() } else { format!("{why}; {}", effect.note) };
 }

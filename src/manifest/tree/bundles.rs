@@ -14,9 +14,11 @@ use super::verdicts::Verdicts;
 use super::{Applied, Change, Extent, Tree};
 use crate::engine::{Bundle, BundleKind, Condition, Standing};
 
-const OTHER_REVISION: &str = "its source names a revision that is not at hand, and may not follow this change";
+const OTHER_REVISION: &str =
+    "its source names a revision that is not at hand, and may not follow this change";
 const UNBUILT_DELIVERER: &str = "what delivers it cannot be built, and may have other settings";
-const UNKNOWN_VALUES: &str = "it is rendered without some values, which are encrypted or not in view";
+const UNKNOWN_VALUES: &str =
+    "it is rendered without some values, which are encrypted or not in view";
 
 /// The indexes of the nodes of each side whose objects go to the engine.
 pub(super) struct Chosen {
@@ -31,9 +33,11 @@ impl Chosen {
         let is_chosen = |number: &usize| {
             let pair = pairs.get(*number);
             let is_open = pair.nodes().any(|node| node.output.is_some());
-            let is_always_read = |it: &Node| it.kind == BundleKind::File || reading.extent() != Extent::Changes;
+            let is_always_read =
+                |it: &Node| it.kind == BundleKind::File || reading.extent() != Extent::Changes;
             // What lies outside the named paths counts only if a change has to do with it.
-            let is_near = |it: &Node| it.mentions().machines && reading.shared.wanted.contains(&it.digest);
+            let is_near =
+                |it: &Node| it.mentions().machines && reading.shared.wanted.contains(&it.digest);
             if asked_about.contains(number) {
                 is_open || pair.nodes().any(is_always_read)
             } else {
@@ -41,7 +45,8 @@ impl Chosen {
             }
         };
         let numbers = Vec::from_iter(pairs.numbers().filter(is_chosen));
-        let is_whole = |nodes: &[Node], it: &usize| nodes.get(*it).is_some_and(|it| !it.is_fragment());
+        let is_whole =
+            |nodes: &[Node], it: &usize| nodes.get(*it).is_some_and(|it| !it.is_fragment());
         let old = numbers.iter().filter_map(|number| pairs.old_index(*number));
         let mut old = Vec::from_iter(old.filter(|index| is_whole(pairs.old, index)));
         old.sort_unstable();
@@ -120,7 +125,8 @@ fn doubt_about(nodes: &[Node], index: usize) -> Option<&'static str> {
 fn tree(reader: Reader<'_>, bundles: Vec<Applied>) -> Tree {
     let Reader { loader, scope, .. } = reader;
     let yielded = bundles.iter().flat_map(|applied| &applied.files);
-    let sources = yielded.clone().filter_map(|it| loader.files.get(*it)).flat_map(|it| it.sources());
+    let sources =
+        yielded.clone().filter_map(|it| loader.files.get(*it)).flat_map(|it| it.sources());
     let used = yielded.chain(sources).copied().collect();
     let loaded = loader.finish(&used, |real| scope.is_named(real));
     Tree { files: loaded.files, bundles, unchecked: loaded.notes, unseen: loaded.unseen }

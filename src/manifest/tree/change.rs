@@ -87,7 +87,8 @@ impl<'a> Reading<'a> {
         let before = self.shared.wanted.len();
         self.old.settle(&mut self.shared);
         if self.old.side.checkout.is_some() && !self.new.side.options.is_offline {
-            let remotes = self.old.nodes.iter().flat_map(|it| &it.parts).flat_map(|it| it.remotes());
+            let remotes =
+                self.old.nodes.iter().flat_map(|it| &it.parts).flat_map(|it| it.remotes());
             let hosts = remotes.map(|remote| remote.host.clone());
             self.new.network = Network::Only(hosts.chain(self.shared.sources.hosts()).collect());
         }
@@ -112,7 +113,9 @@ impl<'a> Reading<'a> {
 
     fn lacks_wanted(&self) -> bool {
         let mut nodes = self.old.nodes.iter().chain(&self.new.nodes);
-        nodes.any(|it| it.output.is_none() && self.shared.wanted.contains(&it.digest) && !it.is_fragment())
+        nodes.any(|it| {
+            it.output.is_none() && self.shared.wanted.contains(&it.digest) && !it.is_fragment()
+        })
     }
 
     /// Whether a pair has to be rendered for its own sake.

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use crate::delivery;
 use crate::manifest::input;
 use crate::manifest::relevance::mentions_machines;
+use crate::syntax::text;
 
 /// Stands for some bytes. A pull request cannot make two that are alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -131,7 +132,7 @@ impl Library {
         let lines = bytes.iter().flat_map(|bytes| bytes.split(|byte| *byte == b'\n'));
         let digest = Digest::of(lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)));
         let contents = self.by_digest.entry(digest).or_insert_with(|| {
-            let mentions = match bytes.map(|bytes| crate::syntax::text::decode(&bytes)) {
+            let mentions = match bytes.as_deref().map(text::decode) {
                 Ok(Ok(text) | Err(text)) => Mentions::of(&text),
                 Err(_) => Mentions { machines: true, ..Mentions::default() },
             };

@@ -38,7 +38,8 @@ impl Reader<'_> {
         let parts = contents.filter_map(|it| self.part_of(it, &asked, &parent.ground, shared));
         let parts = Vec::from_iter(parts);
         let unknown_values = unknown_values(&delivery.contents, &asked);
-        let settings = format!("{:?}", (&delivery.namespace, &delivery.substitution, unknown_values));
+        let settings =
+            format!("{:?}", (&delivery.namespace, &delivery.substitution, unknown_values));
         let settings = Rc::new(Contents::of_text(settings));
         let namespace = Some(object.namespace()).filter(|it| !it.is_empty());
         let namespace = namespace.map(|it| format!("{it}/")).unwrap_or_default();
@@ -92,16 +93,25 @@ impl Reader<'_> {
                     let work = Work::Afar { source: source.clone(), remote };
                     without_files(work, &format!("{content:?}"), shared)
                 }
-                (None, Some(at_hand), Some((_, path))) => self.in_source(content, path, at_hand, shared),
+                (None, Some(at_hand), Some((_, path))) => {
+                    self.in_source(content, path, at_hand, shared)
+                }
                 _ => without_source(content, ground, shared),
             };
             self.parts.insert(key, Rc::new(part));
         }
-        let is_read = |part: &&Rc<Part>| !part.folder.as_ref().is_some_and(|it| self.scope.is_excluded(it));
+        let is_read =
+            |part: &&Rc<Part>| !part.folder.as_ref().is_some_and(|it| self.scope.is_excluded(it));
         self.parts.get(&key).filter(is_read).cloned()
     }
 
-    fn in_source(&mut self, content: &Content, path: &str, at_hand: AtHand, shared: &mut Shared) -> Part {
+    fn in_source(
+        &mut self,
+        content: &Content,
+        path: &str,
+        at_hand: AtHand,
+        shared: &mut Shared,
+    ) -> Part {
         let AtHand { root, repository, checkout, assumption } = at_hand;
         checkout.into_iter().for_each(|copy| self.loader.note_copy(copy));
         let locate = |path: &str| {
@@ -109,15 +119,20 @@ impl Reader<'_> {
         };
         let real = match locate(path) {
             Ok(Target::File(real) | Target::Folder(real)) => real,
-            Ok(Target::Missing) => return Part { assumption, ..without_files(Work::Missing, path, shared) },
-            Err(refusal) => return without_files(Work::Unknown(refused(path, refusal)), path, shared),
+            Ok(Target::Missing) => {
+                return Part { assumption, ..without_files(Work::Missing, path, shared) };
+            }
+            Err(refusal) => {
+                return without_files(Work::Unknown(refused(path, refusal)), path, shared);
+            }
         };
         let with = |recipe| Work::Recipe { recipe, repository: repository.clone() };
         let mut files = Vec::new();
         let (work, settings) = match content {
-            Content::Folder { build: Build::Kustomize(overlay), .. } => {
-                (with(self.kustomize.recipe(&real, Some(overlay), &repository)), format!("{overlay:?}"))
-            }
+            Content::Folder { build: Build::Kustomize(overlay), .. } => (
+                with(self.kustomize.recipe(&real, Some(overlay), &repository)),
+                format!("{overlay:?}"),
+            ),
             Content::Folder { build: Build::Directory(directory), .. } => {
                 let found = directory.files.iter().filter_map(|file| match locate(file) {
                     Ok(Target::File(real)) => Some(real),

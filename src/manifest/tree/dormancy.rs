@@ -51,8 +51,9 @@ impl Reader<'_> {
     /// Adds the kustomizations that an overlay beside them includes, and that look like overlays
     /// themselves, as `prod` does to a `recovery` that builds on it.
     pub(super) fn add_possible_roots(&mut self, shared: &Shared) {
-        let is_overlay =
-            |node: &&Node| node.kind == BundleKind::Kustomization && node.standing == Standing::Applied;
+        let is_overlay = |node: &&Node| {
+            node.kind == BundleKind::Kustomization && node.standing == Standing::Applied
+        };
         let mut overlays = HashMap::<&Path, usize>::new();
         for node in self.nodes.iter().filter(is_overlay) {
             let included: HashSet<_> = node.recipes().flat_map(Recipe::included).collect();
@@ -64,7 +65,8 @@ impl Reader<'_> {
         }
         let mut possible = Vec::new();
         for root in &self.roots.included {
-            let has_few = overlays.get(&*root.real).is_some_and(|it| *it <= MOST_OVERLAYS_OF_A_ROOT);
+            let has_few =
+                overlays.get(&*root.real).is_some_and(|it| *it <= MOST_OVERLAYS_OF_A_ROOT);
             if has_few && root.part.mentions.machines && !is_named_as_a_base(&root.home) {
                 let node = Node::of_root(root, self.loader.shown(&root.path));
                 possible.push(Node { standing: Standing::Possible, ..node });
@@ -94,11 +96,13 @@ impl LeftOut {
             } else if matches!(part.work, Work::Unknown(_)) {
                 self.unknown.push(path.clone());
             } else {
-                let definitions = part.used().iter().filter(|it| kustomize::is_kustomization(&it.real));
+                let definitions =
+                    part.used().iter().filter(|it| kustomize::is_kustomization(&it.real));
                 let own = definitions.filter(|definition| definition.path.starts_with(path));
                 let folders = own.filter_map(|it| scope.relative(&it.real).parent());
                 // Much lies beside a kustomization at the top that is applied in other ways.
-                self.listed.extend(folders.filter(|it| it.file_name().is_some()).map(Path::to_owned));
+                self.listed
+                    .extend(folders.filter(|it| it.file_name().is_some()).map(Path::to_owned));
             }
         }
     }
@@ -111,7 +115,8 @@ impl LeftOut {
         for node in old.nodes.iter().filter(is_user) {
             let is_gone = !homes.contains(&node.holder.home);
             let own_folder = node.real.as_deref().filter(|_| is_gone);
-            let used = node.claims().filter(|path| !own_folder.is_some_and(|it| path.starts_with(it)));
+            let used =
+                node.claims().filter(|path| !own_folder.is_some_and(|it| path.starts_with(it)));
             self.dropped.extend(used.map(|path| old.scope.relative(path).to_owned()));
         }
         // What was a root by itself is one still.

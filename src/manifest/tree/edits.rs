@@ -47,7 +47,8 @@ impl<'a> Traces<'a> {
         let edits = edits.added.iter().chain(&edits.removed).cloned().collect();
         let reader = &self.reading.new;
         let is_rendered = |node: &&Node| node.deliverer.is_some() || node.needs_building();
-        let node = reader.nodes.get(index).filter(is_rendered).filter(|it| it.may_matter(&reader.scope));
+        let node =
+            reader.nodes.get(index).filter(is_rendered).filter(|it| it.may_matter(&reader.scope));
         let settings = node.map(|node| self.settings_of(reader, node)).unwrap_or_default();
         Trace { settings, edits }
     }
@@ -57,7 +58,8 @@ impl<'a> Traces<'a> {
         let mut passages = objects_of(reader, node);
         let is_setting = |role| matches!(role, Role::Settings | Role::Patch);
         let inputs = node.inputs().filter(|input| is_setting(input.role)).map(|input| &input.real);
-        passages.extend(node.asked.files.iter().rev().chain(inputs).map(|it| self.file(reader, it)));
+        passages
+            .extend(node.asked.files.iter().rev().chain(inputs).map(|it| self.file(reader, it)));
         passages
     }
 
@@ -94,17 +96,21 @@ impl<'a> Traces<'a> {
     /// A deliverer that is rendered may have been changed by anything that its parent reads.
     fn edits_of_deliverer(&mut self, pair: Pair<'a>) -> Edits {
         let Reading { old: old_reader, new: new_reader, .. } = self.reading;
-        let passages = |reader, node: Option<&Node>| node.map(|it| objects_of(reader, it)).unwrap_or_default();
+        let passages =
+            |reader, node: Option<&Node>| node.map(|it| objects_of(reader, it)).unwrap_or_default();
         let own = Edits::between(&passages(old_reader, pair.old), &passages(new_reader, pair.new));
         let parent = match pair {
             Pair { new: Some(new), .. } => new.parent,
-            Pair { old, .. } => old.and_then(|old| old.parent).map(|it| self.pairs.number_of_old(it)),
+            Pair { old, .. } => {
+                old.and_then(|old| old.parent).map(|it| self.pairs.number_of_old(it))
+            }
         };
         let Some(above) = parent.map(|parent| self.edits_of(parent)) else { return own };
         let is_edited_above = |line: &Line| above.removed.iter().any(|it| it.file == line.file);
         let is_its_own_edit = match pair.both() {
             Some((old, new)) => {
-                let [before, after] = [old, new].map(|it| it.deliverer.as_ref().map(|it| &it.object));
+                let [before, after] =
+                    [old, new].map(|it| it.deliverer.as_ref().map(|it| &it.object));
                 before == after && old.settings.digest == new.settings.digest || !own.is_empty()
             }
             None => above.is_empty() || own.removed.iter().any(is_edited_above),
@@ -117,7 +123,8 @@ impl<'a> Traces<'a> {
 
     /// The files of `node` that `other` lacks, or has otherwise. Those that list others come first.
     fn changed_files(&mut self, reader: &Reader<'_>, node: &Node, other: &Node) -> Vec<Passage> {
-        let others: HashMap<_, _> = other.inputs().map(|it| (&it.path, it.contents.digest)).collect();
+        let others: HashMap<_, _> =
+            other.inputs().map(|it| (&it.path, it.contents.digest)).collect();
         let changed = node.inputs().filter(|it| others.get(&it.path) != Some(&it.contents.digest));
         // A file that is no longer listed has not been edited.
         let is_edited = |input: &&super::part::PartInput| {

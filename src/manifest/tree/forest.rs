@@ -64,7 +64,8 @@ impl Reader<'_> {
         let mut room = MOST_NODES;
         for (index, root) in order {
             if !claimed.contains(&root.real) {
-                let growth = grown.entry(*index).or_insert_with(|| self.grow_one(root, room, shared));
+                let growth =
+                    grown.entry(*index).or_insert_with(|| self.grow_one(root, room, shared));
                 claimed.extend(growth.claims.iter().cloned());
                 room = room.saturating_sub(growth.nodes.len() - 1);
                 kept.push(*index);

@@ -184,7 +184,8 @@ impl<'a> Loader<'a> {
                 let note = relevance::keep_ours(&mut file, path, text);
                 self.remarks.extend(note.map(|note| Remark { file: index, note, unseen: None }));
                 if !file.errors.is_empty() && !mentions_ours(text) {
-                    self.damage.extend(file.errors.drain(..).next().map(|it| (self.files.len(), it)));
+                    self.damage
+                        .extend(file.errors.drain(..).next().map(|it| (self.files.len(), it)));
                 }
             }
         }
@@ -209,9 +210,15 @@ impl<'a> Loader<'a> {
 
     /// Some files have been read only to see where they lead. Nothing is said of one unless it is
     /// among `used`, or `is_named` takes its real path.
-    pub(super) fn finish(mut self, used: &HashSet<usize>, is_named: impl Fn(&Path) -> bool) -> Loaded {
-        let is_aside = |(index, real): &(&usize, &PathBuf)| !used.contains(index) && !is_named(real);
-        let aside: HashSet<_> = self.real_paths.iter().filter(is_aside).map(|(it, _)| *it).collect();
+    pub(super) fn finish(
+        mut self,
+        used: &HashSet<usize>,
+        is_named: impl Fn(&Path) -> bool,
+    ) -> Loaded {
+        let is_aside =
+            |(index, real): &(&usize, &PathBuf)| !used.contains(index) && !is_named(real);
+        let aside: HashSet<_> =
+            self.real_paths.iter().filter(is_aside).map(|(it, _)| *it).collect();
         for (_, file) in self.files.iter_mut().enumerate().filter(|(it, _)| aside.contains(it)) {
             file.errors.clear();
         }

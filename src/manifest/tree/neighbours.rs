@@ -52,10 +52,14 @@ pub(super) fn of_changes(reading: &Reading<'_>, asked_about: &[usize]) -> Vec<Di
     let defined: HashSet<_> = defined.map(|it| (&it.kind, &it.name)).collect();
     for (node, objects) in &open {
         let mut references = BTreeSet::new();
-        objects.iter().for_each(|(name, it)| gather_references(it.at("spec"), name, &mut references));
+        objects
+            .iter()
+            .for_each(|(name, it)| gather_references(it.at("spec"), name, &mut references));
         references.retain(|it| !defined.contains(&(&it.kind, &it.name)));
         for reference in references {
-            search.add_nearest(node, |other| other.has_word(&reference.kind) && may_name(other, &reference));
+            search.add_nearest(node, |other| {
+                other.has_word(&reference.kind) && may_name(other, &reference)
+            });
         }
     }
     search.found
@@ -67,7 +71,12 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn add_for_change(&mut self, reading: &Reading<'_>, pair: Pair<'_>, classes: &[(&Name, &Value)]) {
+    fn add_for_change(
+        &mut self,
+        reading: &Reading<'_>,
+        pair: Pair<'_>,
+        classes: &[(&Name, &Value)],
+    ) {
         let old = objects_of(&reading.old, pair.old);
         let new = objects_of(&reading.new, pair.new);
         let differs = |(name, _): &(&Name, &Value)| {
@@ -84,7 +93,8 @@ impl Search<'_> {
         let classes = classes.iter().filter(uses_changed).map(|(class, _)| *class);
         let names = Vec::from_iter(changed.keys().copied().chain(classes));
         let all = if new.is_empty() { &old } else { &new };
-        for node in pair.nodes().filter(|it| it.standing == Standing::Applied && !names.is_empty()) {
+        for node in pair.nodes().filter(|it| it.standing == Standing::Applied && !names.is_empty())
+        {
             let may_refer = |other: &Node| {
                 names.iter().any(|name| may_name(other, name)) && !is_twin(other, node, all)
             };
@@ -114,7 +124,8 @@ impl Search<'_> {
     }
 
     fn add_all(&mut self, near: &Node, is_wanted: impl Fn(&Node) -> bool) {
-        let is_it = |other: &mut &Node| near.holder.nearness(&other.holder).is_some() && is_wanted(other);
+        let is_it =
+            |other: &mut &Node| near.holder.nearness(&other.holder).is_some() && is_wanted(other);
         self.found.extend(self.closed.extract_if(.., is_it).map(|node| node.digest));
     }
 

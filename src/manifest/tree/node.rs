@@ -153,7 +153,8 @@ impl Node {
         let mut paths = self.parts.iter().filter_map(|part| part.path.as_ref());
         let path = paths.find(|path| path.is_relative() && path.file_name().is_some());
         let remote = remote.map(|remote| remote.name.clone());
-        let own = || self.deliverer.as_ref().map_or(&*self.name, |it| it.identity.name()).to_owned();
+        let own =
+            || self.deliverer.as_ref().map_or(&*self.name, |it| it.identity.name()).to_owned();
         remote.or(path.map(|path| path.display().to_string())).unwrap_or_else(own)
     }
 

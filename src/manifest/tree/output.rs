@@ -77,7 +77,10 @@ impl Reader<'_> {
         let work = || {
             while let Some(Job { digest, recipe, repository }) = next() {
                 let result = recipe.render(&Workshop { repository, network });
-                done.lock().into_iter().zip([result]).for_each(|(mut all, it)| all.push((digest, it)));
+                done.lock()
+                    .into_iter()
+                    .zip([result])
+                    .for_each(|(mut all, it)| all.push((digest, it)));
             }
         };
         std::thread::scope(|scope| {
@@ -115,7 +118,11 @@ impl Reader<'_> {
         output.is_sketch |= part.needs_building() && build.is_none();
         let pieces = match (&part.work, build) {
             (Work::Objects(text), _) => {
-                vec![Piece { name: node.name.clone(), text: text.clone(), making: Making::unknown() }]
+                vec![Piece {
+                    name: node.name.clone(),
+                    text: text.clone(),
+                    making: Making::unknown(),
+                }]
             }
             (_, Some(Ok(text))) => self.pieces_of(text, node, part),
             _ => return self.add_as_written(output, node, part),
@@ -145,7 +152,12 @@ impl Reader<'_> {
         }
     }
 
-    fn add_piece(&mut self, output: &mut Output, substitution: Option<&Substitution>, piece: Piece) {
+    fn add_piece(
+        &mut self,
+        output: &mut Output,
+        substitution: Option<&Substitution>,
+        piece: Piece,
+    ) {
         let Piece { name, text, making } = piece;
         let filled = substitution.map(|substitution| self.fill(&text, substitution));
         let file = match filled {
@@ -173,7 +185,8 @@ impl Reader<'_> {
 
     /// A chart's output is divided by the templates from which it comes.
     fn pieces_of(&mut self, text: &str, node: &Node, part: &Part) -> Vec<Piece> {
-        let is_chart = part.files(Role::Resource).next().is_none() && helm::template_of(text).is_some();
+        let is_chart =
+            part.files(Role::Resource).next().is_none() && helm::template_of(text).is_some();
         let definition = part.files(Role::Settings).next().map(|file| self.loader.shown(file));
         let name = definition.filter(|_| node.deliverer.is_some()).unwrap_or(node.name.clone());
         if !is_chart {

@@ -31,14 +31,16 @@ impl<'a> Pairs<'a> {
             successors: vec![None; old.len()],
             predecessors: vec![None; new.len()],
         };
-        let deliverer = |node: &'a Node| node.deliverer.as_ref().map(|it| (&it.identity, &it.cluster));
+        let deliverer =
+            |node: &'a Node| node.deliverer.as_ref().map(|it| (&it.identity, &it.cluster));
         pairs.join(|it| Some((it.standing, it.kind, &it.holder.home, deliverer(it), it.digest)));
         pairs.join(|it| Some((it.standing, it.kind, &it.holder.home, deliverer(it))));
         // A deliverer may have moved to another root.
         pairs.join(|it| Some((it.standing, deliverer(it)?, it.digest)));
         pairs.join(|it| Some((it.standing, deliverer(it)?)));
         // A root may have become a part of another.
-        let is_live = |it: &Node| it.kind == BundleKind::Kustomization && it.standing != Standing::Dormant;
+        let is_live =
+            |it: &Node| it.kind == BundleKind::Kustomization && it.standing != Standing::Dormant;
         pairs.join(|it| is_live(it).then_some(&it.holder.home));
         pairs
     }
@@ -51,7 +53,8 @@ impl<'a> Pairs<'a> {
                 singles.entry(key).or_default().push(index);
             }
         }
-        for (index, (node, predecessor)) in self.new.iter().zip(&mut self.predecessors).enumerate() {
+        for (index, (node, predecessor)) in self.new.iter().zip(&mut self.predecessors).enumerate()
+        {
             if predecessor.is_none() {
                 *predecessor = key(node).and_then(|key| singles.get_mut(&key)?.pop());
                 if let Some(successor) = predecessor.and_then(|old| self.successors.get_mut(old)) {
@@ -79,7 +82,10 @@ impl<'a> Pairs<'a> {
     }
 
     pub(super) fn get(&self, number: usize) -> Pair<'a> {
-        Pair { old: self.old_index(number).and_then(|it| self.old.get(it)), new: self.new.get(number) }
+        Pair {
+            old: self.old_index(number).and_then(|it| self.old.get(it)),
+            new: self.new.get(number),
+        }
     }
 
     pub(super) fn numbers(&self) -> impl Iterator<Item = usize> {
@@ -91,7 +97,8 @@ impl<'a> Pairs<'a> {
     pub(super) fn has_consent(&self, number: usize) -> bool {
         let first = self.new.get(number).map(|_| number).or_else(|| {
             // What is gone can carry no consent, but what has delivered it can.
-            let mut above = std::iter::successors(self.old_index(number), |it| self.old.get(*it)?.parent);
+            let mut above =
+                std::iter::successors(self.old_index(number), |it| self.old.get(*it)?.parent);
             above.find_map(|old| self.successor(old))
         });
         let mut numbers = std::iter::successors(first, |number| self.new.get(*number)?.parent);

@@ -28,13 +28,19 @@ pub(super) struct Part {
 pub(super) enum Work {
     /// Its inputs are applied as they are written.
     Files,
-    Recipe { recipe: Box<dyn Recipe>, repository: Arc<Repository> },
+    Recipe {
+        recipe: Box<dyn Recipe>,
+        repository: Arc<Repository>,
+    },
     /// A stream of objects.
     Objects(String),
     /// Its source lacks the folder.
     Missing,
     /// Its source has not been fetched or checked out.
-    Afar { source: Source, remote: Remote },
+    Afar {
+        source: Source,
+        remote: Remote,
+    },
     /// It cannot be rendered. Its inputs are only what it may depend on.
     Unknown(Fault),
 }

@@ -44,7 +44,11 @@ pub(super) struct Roots {
 
 impl Reader<'_> {
     /// `like` are the new paths, of which this side's may be an older copy.
-    pub(super) fn find_roots(&mut self, like: &[PathBuf], shared: &mut Shared) -> anyhow::Result<()> {
+    pub(super) fn find_roots(
+        &mut self,
+        like: &[PathBuf],
+        shared: &mut Shared,
+    ) -> anyhow::Result<()> {
         let mut found = Vec::new();
         for argument in self.side.paths {
             match repository_of(argument, self.side, like) {
@@ -57,7 +61,9 @@ impl Reader<'_> {
                         found.extend(self.roots_of(path, &ground, shared));
                     }
                 }
-                Err(why) => self.loader.add_unreadable(argument, format!("is not read, as it {why}")),
+                Err(why) => {
+                    self.loader.add_unreadable(argument, format!("is not read, as it {why}"))
+                }
             }
         }
         self.roots = outermost(found);
@@ -65,7 +71,11 @@ impl Reader<'_> {
     }
 
     /// An object elsewhere in the repository may deliver the named folders, with its own variables.
-    pub(super) fn find_deliverers_elsewhere(&mut self, repository: Repository, shared: &mut Shared) {
+    pub(super) fn find_deliverers_elsewhere(
+        &mut self,
+        repository: Repository,
+        shared: &mut Shared,
+    ) {
         let top = self.scope.top.clone();
         self.repository = Some(repository.clone());
         if self.scope.is_named(&top) {
@@ -89,7 +99,12 @@ impl Reader<'_> {
         self.roots.outermost.extend(elsewhere);
     }
 
-    fn files_of(&mut self, argument: &Path, ground: &Ground, shared: &mut Shared) -> anyhow::Result<Vec<PathBuf>> {
+    fn files_of(
+        &mut self,
+        argument: &Path,
+        ground: &Ground,
+        shared: &mut Shared,
+    ) -> anyhow::Result<Vec<PathBuf>> {
         let options = self.side.options;
         if argument == Path::new(STDIN) || !argument.is_dir() {
             let path = self.owner_of_patch(argument, ground).unwrap_or(argument.to_owned());
@@ -206,7 +221,8 @@ impl Reader<'_> {
 fn values_files(chart: &Path) -> Vec<Option<String>> {
     let entries = std::fs::read_dir(chart).into_iter().flatten().flatten();
     let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let mut names = Vec::from_iter(names.filter(|name| is_further_values(Path::new(name))).map(Some));
+    let mut names =
+        Vec::from_iter(names.filter(|name| is_further_values(Path::new(name))).map(Some));
     names.sort();
     if names.is_empty() { vec![None] } else { names }
 }

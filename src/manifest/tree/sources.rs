@@ -74,7 +74,12 @@ impl Sources {
     }
 
     /// `None` if the source has to be fetched or checked out first. `path` is wanted of it.
-    pub(super) fn at_hand(&mut self, source: &Source, path: &str, ground: &Ground) -> Option<AtHand> {
+    pub(super) fn at_hand(
+        &mut self,
+        source: &Source,
+        path: &str,
+        ground: &Ground,
+    ) -> Option<AtHand> {
         let is_remote = self.history.as_ref().is_some_and(|it| it.is_remote(&source.name));
         let by_path = self.start_with(path, ground);
         let start = match by_path.filter(|_| self.may_be_ours(source, path)) {
@@ -98,15 +103,21 @@ impl Sources {
             is_doubtful: matches!(resolved, Resolved::Unknown),
             is_pinned: false,
         };
-        Some(AtHand { root: start, repository: ground.repository.clone(), checkout: None, assumption })
+        Some(AtHand {
+            root: start,
+            repository: ground.repository.clone(),
+            checkout: None,
+            assumption,
+        })
     }
 
     /// Every repository has a root, so that path alone says little.
     fn may_be_ours(&self, source: &Source, path: &str) -> bool {
         let is_root = Path::new(path).file_name().is_none();
         let is_url = git::host_of(&source.name).is_some();
-        let is_named_otherwise =
-            |history: &History| history.has_remotes() && !history.has_remote_named_like(&source.name);
+        let is_named_otherwise = |history: &History| {
+            history.has_remotes() && !history.has_remote_named_like(&source.name)
+        };
         !(is_root && is_url && self.history.as_ref().is_some_and(is_named_otherwise))
     }
 
@@ -116,7 +127,7 @@ impl Sources {
             let joined = ground.repository.join(start, Path::new(path.trim_start_matches('/')));
             let Ok(joined) = joined else { return false };
             let inside = self.tops.iter().filter_map(|top| joined.strip_prefix(top).ok());
-            let mut twins = inside.flat_map(|inside| self.tops.iter().map(|top| top.join(inside)));
+            let mut twins = inside.flat_map(|inside| self.tops.iter().map(move |top| top.join(inside)));
             joined.exists() || twins.any(|twin| twin.exists())
         };
         ground.starts.iter().find(|start| has_it(start)).cloned()
@@ -132,7 +143,8 @@ impl Sources {
     }
 
     fn check_out(&mut self, commit: &str, revision: &Revision) -> anyhow::Result<()> {
-        if let Some(history) = self.history.as_ref().filter(|_| !self.commits.contains_key(commit)) {
+        if let Some(history) = self.history.as_ref().filter(|_| !self.commits.contains_key(commit))
+        {
             let checkout = history.checkout(commit, name_of(revision).unwrap_or(commit))?;
             self.commits.insert(commit.to_owned(), Rc::new(checkout));
         }

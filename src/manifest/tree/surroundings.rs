@@ -152,7 +152,8 @@ impl Surroundings for Vantage<'_> {
             asked.missing.insert(wanted.name.to_owned());
         }
         let first = found.first()?;
-        let content = |it: &Match<'_>| ["spec", "data", "stringData"].map(|key| it.object.at(key).clone());
+        let content =
+            |it: &Match<'_>| ["spec", "data", "stringData"].map(|key| it.object.at(key).clone());
         if found.iter().any(|other| content(other) != content(first)) {
             asked.ambiguous.extend(found.iter().map(|it| it.pooled.object.clone()));
             return None;

@@ -28,7 +28,8 @@ pub(super) fn account(reading: &Reading<'_>, verdicts: &mut Verdicts) {
     let Some((old, new)) = folder_of(&reading.old).zip(folder_of(&reading.new)) else { return };
     let mut changed = ledger::changed_files(&old, &new);
     let scope = &reading.new.scope;
-    changed.retain(|it| !scope.is_excluded(&new.path.join(&it.path)) && !scope.is_unrelated(&it.path));
+    changed
+        .retain(|it| !scope.is_excluded(&new.path.join(&it.path)) && !scope.is_unrelated(&it.path));
     verdicts.unseen.extend(left_behind(reading, &changed));
 
     let [read_before, read_now] = [&reading.old, &reading.new].map(files_read);
@@ -70,21 +71,28 @@ fn files_read<'a>(reader: &'a Reader<'_>) -> HashSet<&'a Path> {
     let has_objects = |input: &PartInput| {
         let file = reader.loader.index_of(&input.real).and_then(|it| reader.loader.files.get(it));
         // A file that is not loaded has not changed, or lies outside the named paths.
-        file.is_some_and(|it| !it.errors.is_empty() || it.objects.iter().any(|it| !it.kind.is_empty()))
-            || file.is_some_and(|_| reader.loader.damage_of(&input.real).is_some())
+        file.is_some_and(|it| {
+            !it.errors.is_empty() || it.objects.iter().any(|it| !it.kind.is_empty())
+        }) || file.is_some_and(|_| reader.loader.damage_of(&input.real).is_some())
     };
-    let mut read: HashSet<_> = reader.side.options.read_elsewhere.iter().map(PathBuf::as_path).collect();
+    let mut read: HashSet<_> =
+        reader.side.options.read_elsewhere.iter().map(PathBuf::as_path).collect();
     for node in reader.nodes.iter().filter(|node| !node.is_fragment()) {
         let counts = |input: &&PartInput| match input.role {
             Role::Resource if !node.needs_building() && node.kind != BundleKind::File => {
                 node.output.is_none() || has_objects(input) || !input.contents.mentions.machines
             }
             Role::Resource if node.kind == BundleKind::File => has_objects(input),
-            Role::Other => !is_further_values(&input.real) || !node.inputs().any(|it| it.role == Role::Template),
+            Role::Other => {
+                !is_further_values(&input.real)
+                    || !node.inputs().any(|it| it.role == Role::Template)
+            }
             _ => true,
         };
         let used = node.parts.iter().flat_map(|part| part.used()).filter(counts);
-        read.extend(used.map(|input| &*input.real).chain(node.asked.files.iter().map(PathBuf::as_path)));
+        read.extend(
+            used.map(|input| &*input.real).chain(node.asked.files.iter().map(PathBuf::as_path)),
+        );
     }
     read
 }
@@ -93,10 +101,12 @@ fn files_read<'a>(reader: &'a Reader<'_>) -> HashSet<&'a Path> {
 /// side no longer shows.
 fn left_behind(reading: &Reading<'_>, changed: &[ChangedFile]) -> Vec<Unseen> {
     let pairs = reading.pairs();
-    let changed: BTreeMap<_, _> = changed.iter().filter_map(|it| Some((it.old.as_ref()?, it))).collect();
+    let changed: BTreeMap<_, _> =
+        changed.iter().filter_map(|it| Some((it.old.as_ref()?, it))).collect();
     let goes_on = |node: &&Node| {
         let mut inputs = node.inputs().map(|input| changed.get(&input.real));
-        let is_emptied = node.inputs().all(|it| changed.get(&it.real).is_some_and(|it| it.new.is_none()));
+        let is_emptied =
+            node.inputs().all(|it| changed.get(&it.real).is_some_and(|it| it.new.is_none()));
         node.mentions().machines && inputs.any(|change| change.is_some()) && !is_emptied
     };
     let left = pairs.old.iter().enumerate().filter(|(index, _)| pairs.is_left_behind(*index));
@@ -123,10 +133,13 @@ fn open_variables(reader: &Reader<'_>) -> BTreeSet<String> {
                 || node.substitution.as_ref().is_some_and(|it| it.variables.contains_key(*name))
         };
         let inputs = node.inputs().filter(|input| input.contents.mentions.machines);
-        for input in inputs.filter(|it| scanned.insert((it.contents.digest, node.settings.digest))) {
+        for input in inputs.filter(|it| scanned.insert((it.contents.digest, node.settings.digest)))
+        {
             let text = input.contents.text();
             let variables = placeholder::scan(&text).filter(|it| it.form == Form::Braced);
-            names.extend(variables.map(|it| it.leading_name()).filter(|it| !is_given(it)).map(String::from));
+            names.extend(
+                variables.map(|it| it.leading_name()).filter(|it| !is_given(it)).map(String::from),
+            );
         }
     }
     names
@@ -148,7 +161,8 @@ fn unclaimed_settings<'v>(
     let changed = old.keys().chain(new.keys()).filter(|key| old.get(key) != new.get(key));
     let open = BTreeSet::from_iter(changed.filter(|it| open_variables().contains(&it.key)));
     let unseen = |Setting { object, key }: &Setting| {
-        let why = format!("it sets {key}, which machines use, and nothing in view hands it to them");
+        let why =
+            format!("it sets {key}, which machines use, and nothing in view hands it to them");
         Unseen::new(object, why, "give the values with --env-file, from a file in the repository")
     };
     open.into_iter().map(unseen).collect()

@@ -52,7 +52,11 @@ pub(super) fn of(reading: &Reading<'_>, asked_about: &[usize]) -> Verdicts {
         let why = "they go on for over 20 levels or 50,000 sources";
         verdicts.notes.push(format!("the objects of Flux and Argo CD are not all followed: {why}"));
         let fault = fault(why, "name a part of the repository");
-        verdicts.unseen.push(Unseen::new("The objects of Flux and Argo CD", fault.why, fault.way_out));
+        verdicts.unseen.push(Unseen::new(
+            "The objects of Flux and Argo CD",
+            fault.why,
+            fault.way_out,
+        ));
     }
     if reading.extent() == Extent::Changes && reading.compares() {
         unread::account(reading, &mut verdicts);
@@ -64,7 +68,8 @@ impl<'a> Judge<'a> {
     fn new(reading: &'a Reading<'a>) -> Self {
         let pairs = reading.pairs();
         let old_machines = with_machines(&reading.old);
-        let mut gone = old_machines.iter().enumerate().filter(|(it, _)| pairs.successor(*it).is_none());
+        let mut gone =
+            old_machines.iter().enumerate().filter(|(it, _)| pairs.successor(*it).is_none());
         let has_losses = gone.any(|(_, has_machines)| *has_machines);
         Self { reading, new_machines: with_machines(&reading.new), old_machines, has_losses, pairs }
     }
@@ -111,7 +116,8 @@ impl<'a> Judge<'a> {
                 !self.reading.compares() || self.has_losses && new.mentions().machines
             }
             Pair { old, .. } => {
-                let is_left = self.pairs.old_index(number).is_some_and(|it| self.pairs.is_left_behind(it));
+                let is_left =
+                    self.pairs.old_index(number).is_some_and(|it| self.pairs.is_left_behind(it));
                 old.is_some_and(|old| old.handling.cascades) && !is_left
             }
         }
@@ -173,7 +179,8 @@ fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
     let only_harmless = |node: &Node, other: &Node| {
         let others = files(other);
-        let mut changed = node.inputs().filter(|it| others.get(&it.path) != Some(&it.contents.digest));
+        let mut changed =
+            node.inputs().filter(|it| others.get(&it.path) != Some(&it.contents.digest));
         changed.all(|input| {
             let mentions = input.contents.mentions;
             let is_plain = input.role == Role::Resource && !input.contents.has_word("Namespace");
@@ -194,14 +201,17 @@ fn is_harmless_edit(old: &Node, new: &Node) -> bool {
 
 /// For each node, whether it or a descendant may yield machines.
 fn with_machines(reader: &Reader<'_>) -> Vec<bool> {
-    let own = |node: &Node| match node.output.as_ref().filter(|it| it.fault.is_none() && !it.is_sketch) {
-        Some(_) if node.kind == BundleKind::Chart && node.mentions().machines => true,
-        Some(output) => {
-            let mut manifests = output.manifests(&reader.loader.files);
-            manifests.any(|(_, it)| engine::describes_machines(&it.group, &it.kind))
-        }
-        None => node.mentions().machines || node.is_opaque() && !node.is_unrelated(&reader.scope),
-    };
+    let own =
+        |node: &Node| match node.output.as_ref().filter(|it| it.fault.is_none() && !it.is_sketch) {
+            Some(_) if node.kind == BundleKind::Chart && node.mentions().machines => true,
+            Some(output) => {
+                let mut manifests = output.manifests(&reader.loader.files);
+                manifests.any(|(_, it)| engine::describes_machines(&it.group, &it.kind))
+            }
+            None => {
+                node.mentions().machines || node.is_opaque() && !node.is_unrelated(&reader.scope)
+            }
+        };
     let mut parents = BTreeSet::new();
     let mut answers = Vec::new();
     for (index, node) in reader.nodes.iter().enumerate().rev() {
