@@ -1,14 +1,22 @@
 //! What Flux and Argo CD deliver: from one of their objects to a description of what it applies,
 //! and where. `manifest` renders that description.
 
+mod argo_cd;
 mod content;
+mod flux;
 mod handling;
+mod paths;
+mod spec;
+mod stored;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 
 pub(crate) use self::content::{
     Build, Chart, Content, Directory, Overlay, Release, Revision, Source, Values,
 };
+pub(crate) use self::flux::reinstalls;
 pub(crate) use self::handling::{Handling, Recreation, Removal, Tool};
 use crate::syntax::envsubst::Substitution;
 
@@ -50,17 +58,51 @@ pub(crate) struct ObjectName<'a> {
     pub name: &'a str,
 }
 
+type Describe = fn(&Value, &dyn Surroundings) -> Option<Delivery>;
+
+/// A kind whose objects deliver others. All its API versions are read alike.
+struct Deliverer {
+    group: &'static str,
+    kind: &'static str,
+    /// It gives `None` for an object whose fields have the wrong types.
+    describe: Describe,
+}
+
+const DELIVERERS: [Deliverer; 4] = [
+    Deliverer { group: flux::KUSTOMIZE, kind: "Kustomization", describe: flux::kustomization },
+    Deliverer { group: flux::HELM, kind: "HelmRelease", describe: flux::helm_release },
+    Deliverer { group: argo_cd::GROUP, kind: "Application", describe: argo_cd::application },
+    Deliverer { group: argo_cd::GROUP, kind: "ApplicationSet", describe: argo_cd::application_set },
+];
+
+fn deliverer(group: &str, kind: &str) -> Option<&'static Deliverer> {
+    DELIVERERS.iter().find(|it| it.group == group && it.kind == kind)
+}
+
 /// Whether a text, which need not parse, may hold an object that delivers, or a source of one.
-pub(crate) fn is_mentioned(_text: &str) -> bool {
-    false
+pub(crate) fn is_mentioned(text: &str) -> bool {
+    text.contains(".toolkit.fluxcd.io/v")
+        || text.contains("argoproj.io/v") && text.contains("Application")
 }
 
 /// Whether objects of this kind deliver others.
-pub(crate) fn delivers(_group: &str, _kind: &str) -> bool {
-    false
+pub(crate) fn delivers(group: &str, kind: &str) -> bool {
+    deliverer(group, kind).is_some()
 }
 
 /// What `object` delivers. It is `None` for a kind that delivers nothing.
-pub(crate) fn of(_object: &Value, _surroundings: &dyn Surroundings) -> Option<Delivery> {
-    None
+pub(crate) fn of(object: &Value, surroundings: &dyn Surroundings) -> Option<Delivery> {
+    let (group, _) = object.get("apiVersion")?.as_str()?.split_once('/')?;
+    let deliverer = deliverer(group, object.get("kind")?.as_str()?)?;
+    Some((deliverer.describe)(object, surroundings).unwrap_or_else(|| Delivery {
+        contents: vec![Content::Unknown {
+            why: "one of its fields has the wrong type".into(),
+            settings: spec::of(object).clone(),
+            folder: None,
+        }],
+        cluster: None,
+        namespace: None,
+        substitution: None,
+        handling: Handling::PRESUMED,
+    }))
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Content {
-    /// A folder of a git repository. `path` starts at the repository's root.
+    /// A folder of a git repository. `path` starts at the repository's root, and is empty for that.
     Folder {
         source: Source,
         path: String,

@@ -1,16 +1,20 @@
 //! `${VARIABLE}` and its kin, filled as Flux and clusterctl fill them.
 //!
 //! The forms are those of fluxcd/pkg `envsubst/parse/parse.go` and `envsubst/funcs.go`. There is one
-//! difference: a variable with neither a value nor a default is unknown rather than empty, so it
-//! stays as it is written. So does what Flux cannot parse.
+//! difference: in a file, a variable with neither a value nor a default is unknown rather than
+//! empty, so it stays as it is written. So does what Flux cannot parse.
 
 mod operation;
+mod seal;
+mod substitution;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 
 use self::operation::Operation;
+pub(crate) use self::seal::{is_sealed, plain_name, plain_text, sealed};
+pub(crate) use self::substitution::Substitution;
 use super::document;
 
 /// With the value `disabled`, this label or annotation makes Flux leave an object as it is.
@@ -26,25 +30,10 @@ pub(crate) struct Excess;
 
 pub(crate) type Variables = HashMap<String, String>;
 
-/// The variables of a Flux Kustomization.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Substitution {
-    pub variables: std::collections::BTreeMap<String, String>,
-    /// Whether all of them are in view. If so, any other has its default or is empty. If not, it
-    /// stays as it is written.
-    pub is_complete: bool,
-}
-
-impl Substitution {
-    /// Fills in an object that has been built, as Flux does.
-    pub(crate) fn apply(&self, object: serde_json::Value) -> Result<serde_json::Value, String> {
-        Ok(object)
-    }
-}
-
 /// Fills each document of a file that has not opted out.
 pub(crate) fn fill_manifests(text: &str, variables: &Variables) -> Result<String, Excess> {
-    let mut filler = Filler { variables, work: 0 };
+    let lookup = |name: &str| variables.get(name).map_or(Lookup::Unset, |it| Lookup::Value(it));
+    let mut filler = Filler { lookup: &lookup, work: 0 };
     let documents = text.split("\n---").map(|document| {
         if is_disabled(document) { Ok(document.to_owned()) } else { filler.fill(document) }
     });
@@ -52,11 +41,21 @@ pub(crate) fn fill_manifests(text: &str, variables: &Variables) -> Result<String
 }
 
 fn is_disabled(text: &str) -> bool {
-    let has_switch = |object: &serde_json::Value| {
-        let setting = |place| object.get("metadata")?.get(place)?.get(SWITCH)?.as_str();
-        ["labels", "annotations"].map(setting).contains(&Some("disabled"))
-    };
-    text.contains(SWITCH) && document::parse(text).iter().flatten().any(|it| has_switch(&it.value))
+    text.contains(SWITCH) && document::parse(text).iter().flatten().any(|it| opts_out(&it.value))
+}
+
+fn opts_out(object: &serde_json::Value) -> bool {
+    let setting = |place| object.get("metadata")?.get(place)?.get(SWITCH)?.as_str();
+    ["labels", "annotations"].map(setting).contains(&Some("disabled"))
+}
+
+/// What is known about a variable.
+enum Lookup<'a> {
+    Value(&'a str),
+    /// Its default applies, if it has one.
+    Unset,
+    /// It may have a value that is not in view. The text, if any, says where that comes from.
+    Hidden(&'a str),
 }
 
 /// Why an expression is not replaced.
@@ -65,12 +64,12 @@ enum Unfilled {
     Excess,
 }
 
-struct Filler<'a> {
-    variables: &'a Variables,
+struct Filler<'f, 'v> {
+    lookup: &'f dyn Fn(&str) -> Lookup<'v>,
     work: usize,
 }
 
-impl Filler<'_> {
+impl Filler<'_, '_> {
     fn fill(&mut self, mut rest: &str) -> Result<String, Excess> {
         let mut filled = String::with_capacity(rest.len());
         while let Some((before, after)) = rest.split_once('$') {
@@ -107,12 +106,23 @@ impl Filler<'_> {
         if !take(cursor, "}") {
             return Err(Unfilled::Malformed);
         }
-        let value = self.variables.get(name).map(String::as_str);
+        let written = start.strip_suffix(*cursor).unwrap_or_default();
         let has_unknown = arguments.iter().any(|argument| argument.contains("${"));
-        let value = match value {
-            _ if operation == Operation::Default => value.unwrap_or_default(),
-            Some(value) if !has_unknown => value,
-            _ => return Ok(format!("${{{}", start.strip_suffix(*cursor).unwrap_or_default())),
+        let value = match (self.lookup)(name) {
+            Lookup::Unset if operation == Operation::Default => "",
+            Lookup::Unset | Lookup::Hidden("") => return Ok(format!("${{{written}")),
+            Lookup::Value(value) if matches!(operation, Operation::Plain | Operation::Default) => {
+                value
+            }
+            Lookup::Value(value) if !has_unknown && !is_sealed(value) => value,
+            Lookup::Value(value) if !is_sealed(value) && !is_sealed(&arguments.concat()) => {
+                return Ok(format!("${{{written}"));
+            }
+            Lookup::Value(origin) | Lookup::Hidden(origin) => {
+                self.charge(origin.len())?;
+                let name_with_seal = seal::on(name, &format!("{origin}{}", arguments.join("\n")));
+                return Ok(format!("${{{}", written.replacen(name, &name_with_seal, 1)));
+            }
         };
         self.charge(operation.cost(value, &arguments))?;
         operation.apply(value, &arguments).ok_or(Unfilled::Malformed)
