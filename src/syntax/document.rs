@@ -92,6 +92,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Error> {
     Ok(if text.contains('\n') { text.to_string() } else { text.replace('\r', "\n") })
 }
 
+/// Whether this text is a string without quotes too, rather than a number, a boolean or null.
+pub(crate) fn is_plain_string(text: &str) -> bool {
+    matches!(scalar::Scalar::plain(text), scalar::Scalar::String(_))
+}
+
 /// Reads every document that is not empty. A broken one does not hide the others.
 pub(crate) fn parse(text: &str) -> Vec<Result<Document, Error>> {
     let mut documents = Vec::new();

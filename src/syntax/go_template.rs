@@ -1,24 +1,28 @@
-//! Go's `text/template`: a parser for all of it, and an evaluator for what workflows use.
+//! Go's `text/template`: a parser and an evaluator, with the functions of Sprig.
 //!
 //! The gotmpl crate was not enough. It accepts a stray `{{end}}`, an unclosed block and an
 //! undeclared variable, all of which Go refuses, and its output cannot be traced to source lines.
 
+mod budget;
 mod evaluate;
+mod format;
+mod functions;
 mod lexer;
+mod names;
+mod output;
 mod parser;
+mod render;
 #[cfg(test)]
 mod tests;
 mod uses;
+mod value;
+mod version;
 
-pub(crate) use evaluate::{EvaluationError, Output, evaluate};
+pub(crate) use names::{BUILTINS, HERMETIC_SPRIG, OTHER_SPRIG};
+pub(crate) use output::Output;
 pub(crate) use parser::parse;
+pub(crate) use render::{Dialect, EvaluationError, RenderError, evaluate, render};
 pub(crate) use uses::{Use, uses};
-
-/// The functions that every template has.
-pub(crate) const BUILTINS: &[&str] = &[
-    "and", "call", "eq", "ge", "gt", "html", "index", "js", "le", "len", "lt", "ne", "not", "or",
-    "print", "printf", "println", "slice", "urlquery",
-];
 
 /// It never quotes the template, which may hold credentials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +39,14 @@ pub(crate) enum Error {
 pub(crate) struct Template<'t> {
     pub body: Vec<Node<'t>>,
     /// The bodies of `define` and `block`.
-    pub definitions: Vec<Vec<Node<'t>>>,
+    pub definitions: Vec<Definition<'t>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Definition<'t> {
+    pub line: usize,
+    pub name: String,
+    pub body: Vec<Node<'t>>,
 }
 
 #[derive(Debug)]
@@ -53,9 +64,13 @@ pub(crate) enum Node<'t> {
         otherwise: Vec<Node<'t>>,
     },
     /// `template` or `block`.
-    Include(Option<Pipeline<'t>>),
-    /// `break` or `continue`.
-    Jump,
+    Include {
+        line: usize,
+        name: String,
+        argument: Option<Pipeline<'t>>,
+    },
+    Break,
+    Continue,
 }
 
 #[derive(Debug)]
@@ -93,6 +108,6 @@ pub(crate) enum Term<'t> {
     Variable(&'t str),
     Function(&'t str),
     Pipeline(Pipeline<'t>),
-    /// `None` for one whose value we do not work out, such as a float.
+    /// `None` for one whose value we do not work out, such as a string that is not UTF-8.
     Constant(Option<serde_json::Value>),
 }

@@ -1,214 +1,292 @@
-//! Runs a template on sample data. Whatever it cannot run, or would fail, gives no output at all.
+//! Runs a template's nodes, as Go's `text/template/exec.go` does.
 
-use std::borrow::Cow;
+mod expression;
+
+use std::collections::HashMap;
 use std::iter::once;
 
-use serde_json::Value;
-
+use super::budget::{Outcome, Stop, VALUE_COST};
+use super::functions::Context;
+use super::output::{Output, TextSource};
 use super::parser::MAX_VARIABLES;
-use super::{Branch, Keyword, Node, Operand, Pipeline, Template, Term};
+use super::render::SampleFunction;
+use super::value::Value;
+use super::{Branch, Dialect, Keyword, Node, Operand, Pipeline, Template, Term, format};
 
-/// Tinkerbell's own limit.
-const MAX_OUTPUT: usize = 256 << 10;
-const MAX_STEPS: usize = 20_000;
-/// Of one value, so that a step cannot be made to copy much.
-const MAX_VALUE: usize = 4 << 10;
+/// Of blocks and included templates together.
+const MAX_DEPTH: usize = 150;
+/// What Cluster API and Argo CD call the template itself.
+const ROOT_NAMES: [&str; 2] = ["tpl", "base"];
+const NOT_IN_SAMPLE: Stop = Stop::Unsupported("is more than a sample can show");
 
-/// The functions beyond Go's own: from a name and arguments to a result.
-pub(crate) type Function = fn(&str, &[Value]) -> Option<Value>;
-
-#[derive(Default)]
-pub(crate) struct Output {
-    pub text: String,
-    /// In the order of their offsets.
-    pieces: Vec<Piece>,
+#[derive(Clone, Copy)]
+pub(super) enum Mode {
+    /// The data is what the controller has.
+    Real(Dialect),
+    /// The data is made up, and its maps stand for structs of which some fields are left out. So
+    /// the run stops at a missing key, at a whole map, and at all but the plainest functions.
+    Sample(SampleFunction),
 }
 
-struct Piece {
-    offset: usize,
-    line: usize,
-    source: TextSource,
+impl Mode {
+    fn is_sample(self) -> bool {
+        matches!(self, Self::Sample(_))
+    }
+
+    fn max_steps(self) -> usize {
+        if self.is_sample() { 20_000 } else { 200_000 }
+    }
+
+    /// That of a sample is Tinkerbell's own limit.
+    fn max_output(self) -> usize {
+        if self.is_sample() { 256 << 10 } else { 1 << 20 }
+    }
 }
 
-/// Where a piece of the output comes from.
+/// How a list of nodes ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum TextSource {
-    Template,
-    Data,
+enum Flow {
+    Finished,
+    Break,
+    Continue,
 }
 
-impl Output {
-    /// The template's line from which the byte at `offset` came.
-    pub(crate) fn line_at(&self, offset: usize) -> usize {
-        let after = self.pieces.partition_point(|piece| piece.offset <= offset);
-        self.pieces.get(after.saturating_sub(1)).map_or(1, |piece| piece.line)
-    }
-
-    /// Whether any of these bytes came from the data rather than from the template.
-    pub(crate) fn is_computed(&self, bytes: std::ops::Range<usize>) -> bool {
-        let first = self.pieces.partition_point(|piece| piece.offset <= bytes.start);
-        let pieces = self.pieces.iter().skip(first.saturating_sub(1));
-        let mut within = pieces.take_while(|piece| piece.offset < bytes.end);
-        within.any(|piece| piece.source == TextSource::Data)
-    }
-
-    fn push(&mut self, text: &str, line: usize, source: TextSource) -> Option<()> {
-        self.pieces.push(Piece { offset: self.text.len(), line, source });
-        self.text.push_str(text);
-        (self.text.len() <= MAX_OUTPUT).then_some(())
-    }
+struct Variable<'t> {
+    name: &'t str,
+    value: Value,
 }
 
-/// Why a run gave no output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum EvaluationError {
-    /// It would fail, or uses what we cannot run.
-    Unknown,
-    /// It takes too many steps, or gives too much.
-    Runaway,
-}
-
-pub(crate) fn evaluate(
-    template: &Template<'_>,
-    data: &Value,
-    function: Function,
-) -> Result<Output, EvaluationError> {
-    let variables = vec![("", Cow::Borrowed(data))];
-    let mut run = Run { function, variables, steps: MAX_STEPS, output: Output::default() };
-    match run.nodes(&template.body, data) {
-        Some(()) => Ok(run.output),
-        None if run.steps == 0 || run.output.text.len() > MAX_OUTPUT => {
-            Err(EvaluationError::Runaway)
-        }
-        None => Err(EvaluationError::Unknown),
-    }
-}
-
-struct Run<'t> {
-    function: Function,
-    variables: Vec<(&'t str, Cow<'t, Value>)>,
+pub(super) struct Run<'t> {
+    template: &'t Template<'t>,
+    mode: Mode,
+    definitions: HashMap<&'t str, &'t [Node<'t>]>,
+    variables: Vec<Variable<'t>>,
+    context: Context,
     steps: usize,
+    depth: usize,
     output: Output,
+    /// Where the run is.
+    pub line: usize,
+    /// The function, field or keyword that it is evaluating.
+    subject: &'t str,
 }
 
 impl<'t> Run<'t> {
-    fn step(&mut self) -> Option<()> {
-        self.steps = self.steps.checked_sub(1)?;
-        Some(())
+    pub(super) fn new(template: &'t Template<'t>, mode: Mode) -> Self {
+        Self {
+            template,
+            mode,
+            definitions: HashMap::new(),
+            variables: Vec::new(),
+            context: Context::default(),
+            steps: mode.max_steps(),
+            depth: 0,
+            output: Output::default(),
+            line: 1,
+            subject: "",
+        }
     }
 
-    fn nodes(&mut self, nodes: &[Node<'t>], dot: &Value) -> Option<()> {
+    pub(super) fn execute(&mut self, data: Value) -> Outcome<Output> {
+        let template = self.template;
+        for definition in template.definitions.iter().filter(|_| !self.mode.is_sample()) {
+            let name = definition.name.as_str();
+            if self.definitions.insert(name, &definition.body).is_some()
+                || ROOT_NAMES.contains(&name)
+            {
+                (self.line, self.subject) = (definition.line, "define");
+                return Err(Stop::Unsupported("is given a name that is taken"));
+            }
+        }
+        self.variables.push(Variable { name: "", value: data.clone() });
+        self.nodes(&template.body, &data)?;
+        Ok(std::mem::take(&mut self.output))
+    }
+
+    /// The sentence of which a `Stop` holds the end.
+    pub(super) fn explain(&self, why: &str) -> String {
+        format!("{} {why}", self.subject)
+    }
+
+    fn step(&mut self) -> Outcome<()> {
+        let limit = Stop::TooLarge("must take at most 200,000 steps");
+        self.steps = self.steps.checked_sub(1).ok_or(limit)?;
+        Ok(())
+    }
+
+    fn write(&mut self, text: &str, line: usize, source: TextSource) -> Outcome<()> {
+        if self.output.text.len() + text.len() > self.mode.max_output() {
+            return Err(Stop::TooLarge("must give at most 1 MiB"));
+        }
+        match self.mode {
+            Mode::Real(_) => self.output.text.push_str(text),
+            Mode::Sample(_) => self.output.push(text, line, source),
+        }
+        Ok(())
+    }
+
+    fn nodes(&mut self, nodes: &'t [Node<'t>], dot: &Value) -> Outcome<Flow> {
         self.step()?;
-        nodes.iter().try_for_each(|node| match node {
+        if self.depth == MAX_DEPTH {
+            return Err(Stop::TooLarge("must nest blocks and templates at most 150 levels deep"));
+        }
+        self.depth += 1;
+        let mut flows = nodes.iter().map(|node| self.node(node, dot));
+        let flow = flows.find(|flow| *flow != Ok(Flow::Finished));
+        self.depth -= 1;
+        flow.unwrap_or(Ok(Flow::Finished))
+    }
+
+    fn node(&mut self, node: &'t Node<'t>, dot: &Value) -> Outcome<Flow> {
+        match node {
             Node::Text { line, text } => (*line..)
                 .zip(text.split_inclusive('\n'))
-                .try_for_each(|(line, text)| self.output.push(text, line, TextSource::Template)),
-            Node::Print(pipeline) => {
-                // A whole file is often quoted to keep its braces, so this may exceed `MAX_VALUE`.
-                if let Some(text) = literal(pipeline) {
-                    self.step()?;
-                    return self.output.push(text, pipeline.line, TextSource::Template);
-                }
-                let value = self.pipeline(pipeline, dot)?;
-                if !pipeline.variables.is_empty() {
-                    return self.bind(pipeline, &[&value]);
-                }
-                let source =
-                    if is_constant(pipeline) { TextSource::Template } else { TextSource::Data };
-                self.output.push(&printed(&value)?, pipeline.line, source)
-            }
+                .try_for_each(|(line, text)| self.write(text, line, TextSource::Template))?,
+            Node::Print(pipeline) => self.print(pipeline, dot)?,
             Node::Block { keyword, first, chained, otherwise } => {
                 let in_scope = self.variables.len();
-                self.block(*keyword, once(first).chain(chained), otherwise, dot)?;
+                let flow = match keyword {
+                    Keyword::Range => self.range(first, otherwise, dot),
+                    _ => self.choose(*keyword, once(first).chain(chained), otherwise, dot),
+                };
                 self.variables.truncate(in_scope);
-                Some(())
+                return flow;
             }
-            Node::Include(_) | Node::Jump => None,
-        })
+            _ if self.mode.is_sample() => return Err(NOT_IN_SAMPLE),
+            Node::Include { line, name, argument } => {
+                self.line = *line;
+                self.include(name, argument.as_ref(), dot)?;
+            }
+            Node::Break => return Ok(Flow::Break),
+            Node::Continue => return Ok(Flow::Continue),
+        }
+        Ok(Flow::Finished)
     }
 
-    fn block<'n>(
+    fn print(&mut self, pipeline: &'t Pipeline<'t>, dot: &Value) -> Outcome<()> {
+        // A whole file is often quoted to keep its braces, so this may be longer than a value.
+        if let Some(text) = literal(pipeline) {
+            self.step()?;
+            return self.write(text, pipeline.line, TextSource::Template);
+        }
+        let value = self.pipeline(pipeline, dot)?;
+        if !pipeline.variables.is_empty() {
+            return Ok(());
+        }
+        self.subject = "the output";
+        self.context.budget.weigh(&value)?;
+        let text = match value {
+            Value::Missing | Value::List(_) | Value::Map(_) if self.mode.is_sample() => {
+                return Err(NOT_IN_SAMPLE);
+            }
+            Value::Missing => format::NO_VALUE.to_owned(),
+            value => format::plain(&value),
+        };
+        let source = if is_constant(pipeline) { TextSource::Template } else { TextSource::Data };
+        self.write(&text, pipeline.line, source)
+    }
+
+    fn choose(
         &mut self,
         keyword: Keyword,
-        branches: impl Iterator<Item = &'n Branch<'t>>,
-        otherwise: &[Node<'t>],
+        branches: impl Iterator<Item = &'t Branch<'t>>,
+        otherwise: &'t [Node<'t>],
         dot: &Value,
-    ) -> Option<()>
-    where
-        't: 'n,
-    {
+    ) -> Outcome<Flow> {
         for Branch { head, body } in branches {
             let value = self.pipeline(head, dot)?;
-            if keyword == Keyword::Range && is_true(&value) {
-                let in_scope = self.variables.len();
-                return value.as_array()?.iter().enumerate().try_for_each(|(index, item)| {
-                    self.variables.truncate(in_scope);
-                    self.bind(head, &[&index.into(), item])?;
-                    self.nodes(body, item)
-                });
-            }
-            self.bind(head, &[&value])?;
-            if is_true(&value) {
+            if value.is_true() {
                 return self.nodes(body, if keyword == Keyword::With { &value } else { dot });
             }
         }
         self.nodes(otherwise, dot)
     }
 
-    /// Gives the pipeline's last variable the last value, and so on backwards.
-    fn bind(&mut self, pipeline: &Pipeline<'t>, values: &[&Value]) -> Option<()> {
-        for (name, value) in pipeline.variables.iter().rev().zip(values.iter().rev()) {
-            let value = Cow::Owned(Value::clone(value));
-            if pipeline.assigns {
-                *self.variable(name)? = value;
-            } else {
-                self.variables.push((name, value));
+    fn range(
+        &mut self,
+        branch: &'t Branch<'t>,
+        otherwise: &'t [Node<'t>],
+        dot: &Value,
+    ) -> Outcome<Flow> {
+        let value = self.pipeline(&branch.head, dot)?;
+        self.subject = "range";
+        match &value {
+            Value::Map(_) | Value::Integer(..) if self.mode.is_sample() => Err(NOT_IN_SAMPLE),
+            Value::List(list) if !list.items.is_empty() => {
+                let items = list.in_order()?.iter().cloned();
+                let flow = self.repeat(branch, (0..).map(Value::int).zip(items))?;
+                // The body may have sorted the list in place.
+                list.in_order().map(|_| flow)
             }
+            Value::Map(map) if value.is_true() => {
+                self.context.budget.spend_on(&value)?;
+                let entries = map.entries.borrow().clone();
+                self.repeat(branch, entries.into_iter().map(|(key, item)| (Value::Text(key), item)))
+            }
+            Value::Integer(..) if branch.head.variables.len() > 1 => {
+                Err(Stop::Fails("over a number sets only one variable"))
+            }
+            Value::Integer(count @ 1.., of_type) => self
+                .repeat(branch, (0..*count).map(|n| (Value::Missing, Value::Integer(n, *of_type)))),
+            Value::Missing | Value::List(_) | Value::Map(_) | Value::Integer(..) => {
+                // In Go, a `break` here ends this loop, although it is outside of its body.
+                let flow = self.nodes(otherwise, dot)?;
+                Ok(if flow == Flow::Break { Flow::Finished } else { flow })
+            }
+            _ => Err(Stop::Fails("is given neither a list, a map nor an integer")),
         }
-        Some(())
     }
 
-    fn variable(&mut self, name: &str) -> Option<&mut Cow<'t, Value>> {
-        // Declaring a name again and again makes this search long.
+    fn repeat(
+        &mut self,
+        Branch { head, body }: &'t Branch<'t>,
+        rounds: impl Iterator<Item = (Value, Value)>,
+    ) -> Outcome<Flow> {
+        let in_scope = self.variables.len();
+        for (key, item) in rounds {
+            if let [name, _] = head.variables.as_slice() {
+                *self.variable(name)? = key;
+            }
+            if let Some(name) = head.variables.last() {
+                *self.variable(name)? = item.clone();
+            }
+            if self.nodes(body, &item)? == Flow::Break {
+                break;
+            }
+            self.variables.truncate(in_scope);
+        }
+        Ok(Flow::Finished)
+    }
+
+    fn include(
+        &mut self,
+        name: &str,
+        argument: Option<&'t Pipeline<'t>>,
+        dot: &Value,
+    ) -> Outcome<()> {
+        self.subject = "template";
+        self.context.budget.spend(VALUE_COST + name.len())?;
+        let body = *self.definitions.get(name).ok_or(match ROOT_NAMES.contains(&name) {
+            true => Stop::Unsupported("may include the whole template"),
+            false => Stop::Fails("is given a name that is not defined"),
+        })?;
+        let dot = argument.map_or(Ok(Value::Missing), |argument| self.pipeline(argument, dot))?;
+        let inside = vec![Variable { name: "", value: dot.clone() }];
+        let outside = std::mem::replace(&mut self.variables, inside);
+        self.nodes(body, &dot)?;
+        self.variables = outside;
+        Ok(())
+    }
+
+    fn variable(&mut self, name: &str) -> Outcome<&mut Value> {
+        // Declaring a name again and again makes this search long, and so does a long name.
         self.steps = self.steps.saturating_sub(self.variables.len() / MAX_VARIABLES);
-        self.variables.iter_mut().rfind(|(known, _)| *known == name).map(|(_, value)| value)
-    }
-
-    fn pipeline(&mut self, pipeline: &Pipeline<'t>, dot: &Value) -> Option<Value> {
-        let mut piped = None;
-        for command in &pipeline.commands {
-            piped = Some(match command.as_slice() {
-                [Operand { term: Term::Function(name), fields }, arguments @ ..]
-                    if fields.is_empty() =>
-                {
-                    let values = arguments.iter().map(|argument| self.operand(argument, dot));
-                    let mut values: Vec<Value> = values.collect::<Option<_>>()?;
-                    values.extend(piped);
-                    self.step()?;
-                    builtin(name, &values).or_else(|| (self.function)(name, &values))?
-                }
-                [only] if piped.is_none() => self.operand(only, dot)?,
-                _ => return None,
-            });
-        }
-        piped
-    }
-
-    fn operand(&mut self, Operand { term, fields }: &Operand<'t>, dot: &Value) -> Option<Value> {
-        self.step()?;
-        let select = |value: &Value| {
-            let selected = fields.iter().try_fold(value, |value, name| value.get(name))?;
-            selected.as_str().is_none_or(|text| text.len() <= MAX_VALUE).then(|| selected.clone())
+        self.context.budget.spend_each(self.variables.len(), name.len() / VALUE_COST)?;
+        let Some(found) = self.variables.iter_mut().rfind(|known| known.name == name) else {
+            self.subject = "a variable";
+            return Err(Stop::Fails("is not declared"));
         };
-        match term {
-            Term::Dot => select(dot),
-            Term::Variable(name) => select(self.variable(name)?),
-            Term::Constant(value) => select(value.as_ref()?),
-            Term::Pipeline(inner) if inner.variables.is_empty() => {
-                select(&self.pipeline(inner, dot)?)
-            }
-            Term::Pipeline(_) | Term::Function(_) => None,
-        }
+        Ok(&mut found.value)
     }
 }
 
@@ -221,34 +299,4 @@ fn literal<'p>(pipeline: &'p Pipeline<'_>) -> Option<&'p str> {
 
 fn is_constant(pipeline: &Pipeline<'_>) -> bool {
     pipeline.commands.iter().flatten().all(|operand| matches!(operand.term, Term::Constant(_)))
-}
-
-fn printed(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-        _ => None,
-    }
-}
-
-fn length(value: &Value) -> Option<usize> {
-    value.as_str().map(str::len).or(value.as_array().map(Vec::len))
-}
-
-fn is_true(value: &Value) -> bool {
-    !(value.is_null() || *value == false || *value == 0 || length(value) == Some(0))
-}
-
-fn builtin(name: &str, arguments: &[Value]) -> Option<Value> {
-    let position = |value: &Value| usize::try_from(value.as_u64()?).ok();
-    Some(match (name, arguments) {
-        ("index", [list, index]) => list.get(position(index)?)?.clone(),
-        ("len", [value]) => length(value)?.into(),
-        ("not", [value]) => (!is_true(value)).into(),
-        ("eq", [one, other]) => (one == other).into(),
-        ("ne", [one, other]) => (one != other).into(),
-        ("slice", [text, from]) => text.as_str()?.get(position(from)?..)?.into(),
-        ("slice", [text, from, to]) => text.as_str()?.get(position(from)?..position(to)?)?.into(),
-        _ => return None,
-    })
 }

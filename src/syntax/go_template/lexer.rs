@@ -45,6 +45,29 @@ fn is_name(c: char) -> bool {
     c == '_' || c.is_alphanumeric()
 }
 
+/// Integers in any base, and decimal floats. Complex numbers and underscores are left out.
+fn number_value(text: &str) -> Option<Value> {
+    if let Some(integer) = integer(text) {
+        return Some(integer.into());
+    }
+    let float = text.parse::<f64>().ok().filter(|float| float.is_finite())?;
+    text.contains(['.', 'e', 'E']).then(|| float.into())
+}
+
+/// As `strconv.ParseInt` reads it with base 0, but without underscores.
+pub(super) fn integer(text: &str) -> Option<i64> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => (16, digits),
+        Some(("0o" | "0O", digits)) => (8, digits),
+        Some(("0b" | "0B", digits)) => (2, digits),
+        _ if unsigned.starts_with('0') => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') { 0_i64.checked_sub_unsigned(size) } else { size.try_into().ok() }
+}
+
 impl<'t> Lexer<'t> {
     fn take(&mut self, length: usize) -> &'t str {
         let (taken, rest) = self.rest.split_at_checked(length).unwrap_or((self.rest, ""));
@@ -115,7 +138,7 @@ impl<'t> Lexer<'t> {
             return Ok(match self.name()? {
                 "true" => Token::Constant(Some(true.into())),
                 "false" => Token::Constant(Some(false.into())),
-                "nil" => Token::Constant(None),
+                "nil" => Token::Constant(Some(Value::Null)),
                 word => Token::Word(word),
             });
         }
@@ -134,9 +157,8 @@ impl<'t> Lexer<'t> {
                 self.take(1);
                 Ok(Token::Constant(Some(raw.into())))
             }
-            '"' => Ok(Token::Constant(Some(self.quoted('"')?.into()))),
-            '\'' if self.quoted('\'')?.chars().count() == 1 => Ok(Token::Constant(None)),
-            '\'' => Err(self.fault("single quotes hold one character; use double quotes")),
+            '"' => self.string(),
+            '\'' => self.character(),
             _ => Err(self.fault("an action holds a character that has no meaning there")),
         }
     }
@@ -153,7 +175,6 @@ impl<'t> Lexer<'t> {
         Err(self.fault("a name may hold only letters, digits and _"))
     }
 
-    /// Decimal numbers only. Go has many other forms, which no workflow needs.
     fn number(&mut self) -> Result<Token<'t>, Error> {
         let start = self.rest;
         self.take_one_of("+-");
@@ -169,16 +190,23 @@ impl<'t> Lexer<'t> {
         if !digits.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
             return Err(self.fault("a sign must be followed by a number"));
         }
-        match text.parse::<i64>() {
-            Ok(number) if digits == "0" || !digits.starts_with('0') => {
-                Ok(Token::Constant(Some(number.into())))
-            }
-            _ if digits.split_once('.').is_some()
-                && digits.parse::<f64>().is_ok_and(f64::is_finite) =>
-            {
-                Ok(Token::Constant(None))
-            }
-            _ => Err(Error::NotChecked),
+        number_value(text).map(|value| Token::Constant(Some(value))).ok_or(Error::NotChecked)
+    }
+
+    fn string(&mut self) -> Result<Token<'t>, Error> {
+        let start = self.rest;
+        let text = self.quoted('"')?;
+        let source = start.get(..start.len() - self.rest.len()).unwrap_or_default();
+        // An escape such as `\xe9` stands for a byte, not for the character of that number.
+        let has_byte = ["\\x", "\\2", "\\3"].iter().any(|escape| source.contains(escape))
+            && text.contains(|c| ('\u{80}'..='\u{ff}').contains(&c));
+        Ok(Token::Constant((!has_byte).then(|| text.into())))
+    }
+
+    fn character(&mut self) -> Result<Token<'t>, Error> {
+        match self.quoted('\'')?.parse::<char>() {
+            Ok(character) => Ok(Token::Constant(Some(u32::from(character).into()))),
+            Err(_) => Err(self.fault("single quotes hold one character; use double quotes")),
         }
     }
 

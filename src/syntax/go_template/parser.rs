@@ -1,7 +1,7 @@
 //! From tokens to a tree.
 
 use super::lexer::{Token, tokenize};
-use super::{Branch, Error, Keyword, Node, Operand, Pipeline, Template, Term};
+use super::{Branch, Definition, Error, Keyword, Node, Operand, Pipeline, Template, Term};
 
 const MAX_LENGTH: usize = 1 << 20;
 const MAX_DEPTH: usize = 50;
@@ -45,7 +45,7 @@ struct Parser<'t> {
     depth: usize,
     in_range: bool,
     variables: Vec<&'t str>,
-    definitions: Vec<Vec<Node<'t>>>,
+    definitions: Vec<Definition<'t>>,
 }
 
 impl<'t> Parser<'t> {
@@ -100,9 +100,9 @@ impl<'t> Parser<'t> {
             } else if self.accept(&Token::Word("else")) {
                 return Ok((nodes, Terminator::Else));
             } else if self.depth == 0 && self.accept(&Token::Word("define")) {
-                self.template_name()?;
+                let name = self.template_name()?;
                 self.close()?;
-                self.nested(Self::definition)?;
+                self.nested(|parser| parser.definition(name))?;
             } else {
                 nodes.push(self.nested(Self::action)?);
             }
@@ -121,35 +121,38 @@ impl<'t> Parser<'t> {
             "if" => self.block(Keyword::If),
             "with" => self.block(Keyword::With),
             "range" => self.block(Keyword::Range),
-            "break" | "continue" if self.in_range => self.close().map(|()| Node::Jump),
+            "break" if self.in_range => self.close().map(|()| Node::Break),
+            "continue" if self.in_range => self.close().map(|()| Node::Continue),
             "template" | "block" => {
-                self.template_name()?;
+                let (line, name) = (self.line, self.template_name()?);
                 let bare = word == "template" && self.accept(&Token::Close);
                 let argument = if bare { None } else { Some(self.pipeline(1, &Token::Close)?) };
                 if word == "block" {
-                    self.definition()?;
+                    self.definition(name.clone())?;
                 }
-                Ok(Node::Include(argument))
+                Ok(Node::Include { line, name, argument })
             }
             _ => Err(self.fault("a keyword is out of place")),
         }
     }
 
-    fn template_name(&mut self) -> Result<(), Error> {
+    fn template_name(&mut self) -> Result<String, Error> {
         self.skip_space();
         match self.next() {
-            Some(Token::Constant(Some(name))) if name.is_string() => Ok(()),
+            Some(Token::Constant(Some(serde_json::Value::String(name)))) => Ok(name),
+            Some(Token::Constant(None)) => Err(Error::NotChecked),
             _ => Err(self.fault("a template's name must be a string")),
         }
     }
 
     /// A body that sees none of the variables or loops around it.
-    fn definition(&mut self) -> Result<(), Error> {
+    fn definition(&mut self, name: String) -> Result<(), Error> {
+        let line = self.line;
         let unclosed = self.fault("a block has no end");
         let outside = (std::mem::take(&mut self.variables), std::mem::take(&mut self.in_range));
         let (body, Terminator::End) = self.list()? else { return Err(unclosed) };
         (self.variables, self.in_range) = outside;
-        self.definitions.push(body);
+        self.definitions.push(Definition { line, name, body });
         Ok(())
     }
 

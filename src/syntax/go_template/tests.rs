@@ -35,7 +35,7 @@ const INVALID: &[&str] = &[
 ];
 
 fn run(text: &str) -> Result<String, EvaluationError> {
-    let data = json!({"A": {"B": "b"}, "List": ["x", "y"], "Empty": ""});
+    let data = json!({"A": {"B": "b"}, "List": ["x", "y"], "Empty": "", "None": []});
     evaluate(&parse(text).unwrap(), &data, |_, _| None).map(|output| output.text)
 }
 
@@ -58,7 +58,7 @@ fn evaluation() {
         ("{{with .Empty}}no{{else with .A}}{{.B}}{{$.A.B}}{{end}}", "bb"),
         ("{{$x := 1}}{{if true}}{{$x = 2}}{{end}}{{$x}}{{1 | index .List}}", "2y"),
         ("{{if $a := 0}}a{{else if $b := 0}}b{{else if 1}}{{$a}}{{$b}}{{else}}d{{end}}", "00"),
-        ("{{if 0}}a{{else if 0}}b{{else}}c{{end}}{{range .Empty}}d{{else}}e{{end}}", "ce"),
+        ("{{if 0}}a{{else if 0}}b{{else}}c{{end}}{{range .None}}d{{else}}e{{end}}", "ce"),
         ("{{slice \"v1.30\" 1}}", "1.30"),
     ] {
         assert_eq!(run(text).as_deref(), Ok(expected), "{text}");

@@ -1,6 +1,8 @@
 //! What a template asks of its functions and its data, without running it.
 
-use super::{Branch, Keyword, Node, Operand, Pipeline, Template, Term};
+use std::collections::HashSet;
+
+use super::{Branch, Definition, Keyword, Node, Operand, Pipeline, Template, Term};
 
 pub(crate) enum Use<'a> {
     Function {
@@ -20,12 +22,26 @@ pub(crate) enum Use<'a> {
 
 /// Each use, with its line.
 pub(crate) fn uses<'a>(template: &'a Template<'a>) -> Vec<(usize, Use<'a>)> {
-    let mut walk = Walk { found: Vec::new(), root_is_reassigned: false };
+    walk(template).found
+}
+
+/// The keys of the data that a run can reach, or `None` if it can reach them all.
+pub(super) fn root_keys<'a>(template: &'a Template<'a>) -> Option<HashSet<&'a str>> {
+    let walk = walk(template);
+    let keys = walk.found.iter().filter_map(|(_, used)| match used {
+        Use::Data { fields, .. } => fields.first().copied(),
+        Use::Function { .. } => None,
+    });
+    (!walk.takes_whole_root && !walk.root_is_reassigned).then(|| keys.collect())
+}
+
+fn walk<'a>(template: &'a Template<'a>) -> Walk<'a> {
+    let mut walk = Walk { found: Vec::new(), root_is_reassigned: false, takes_whole_root: false };
     walk.nodes(&template.body, Scope { dot_is_root: true, has_root: true, always: true });
-    for body in &template.definitions {
+    for Definition { body, .. } in &template.definitions {
         walk.nodes(body, Scope { dot_is_root: false, has_root: false, always: false });
     }
-    walk.found
+    walk
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +64,7 @@ enum Position {
 struct Walk<'a> {
     found: Vec<(usize, Use<'a>)>,
     root_is_reassigned: bool,
+    takes_whole_root: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -55,14 +72,16 @@ impl<'a> Walk<'a> {
         for node in nodes {
             match node {
                 Node::Print(pipeline) => self.pipeline(pipeline, scope, Position::WholeAction),
-                Node::Include(Some(pipeline)) => self.pipeline(pipeline, scope, Position::Inner),
+                Node::Include { argument: Some(pipeline), .. } => {
+                    self.pipeline(pipeline, scope, Position::Inner)
+                }
                 Node::Block { keyword, first, chained, otherwise } => {
                     let inside = Scope { always: false, ..scope };
                     self.branch(*keyword, first, scope);
                     chained.iter().for_each(|branch| self.branch(*keyword, branch, inside));
                     self.nodes(otherwise, inside);
                 }
-                Node::Text { .. } | Node::Include(None) | Node::Jump => {}
+                Node::Text { .. } | Node::Include { .. } | Node::Break | Node::Continue => {}
             }
         }
     }
@@ -103,6 +122,8 @@ impl<'a> Walk<'a> {
                     self.pipeline(inner, Scope { always, ..scope }, Position::Inner);
                 } else if is_root && !fields.is_empty() {
                     self.found.push((pipeline.line, Use::Data { fields, always, index }));
+                } else {
+                    self.takes_whole_root |= is_root;
                 }
             }
         }

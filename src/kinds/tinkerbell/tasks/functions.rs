@@ -6,52 +6,29 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::syntax::go_template::BUILTINS;
+use crate::syntax::go_template::{BUILTINS, HERMETIC_SPRIG, OTHER_SPRIG};
 
 const TINKERBELL: &str = "formatPartition netmaskToPrefixLength fromYaml toYaml";
-
-/// Those of Sprig 3.3 that Tinkerbell keeps.
-const SPRIG: &str = "\
-    abbrev abbrevboth add add1 add1f addf adler32sum ago all any append atoi b32dec b32enc \
-    b64dec b64enc base bcrypt biggest buildCustomCert camelcase cat ceil chunk clean coalesce \
-    compact concat contains decryptAES deepCopy deepEqual default derivePassword dict dig dir \
-    div divf duration durationRound empty encryptAES ext fail first float64 floor fromJson genCA \
-    genCAWithKey genPrivateKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert \
-    genSignedCertWithKey get has hasKey hasPrefix hasSuffix hello htpasswd indent initial \
-    initials int int64 isAbs join kebabcase keys kindIs kindOf last list lower max maxf merge \
-    mergeOverwrite min minf mod mul mulf mustAppend mustChunk mustCompact mustDateModify \
-    mustDeepCopy mustFirst mustFromJson mustHas mustInitial mustLast mustMerge \
-    mustMergeOverwrite mustPrepend mustPush mustRegexFind mustRegexFindAll mustRegexMatch \
-    mustRegexReplaceAll mustRegexReplaceAllLiteral mustRegexSplit mustRest mustReverse mustSlice \
-    mustToDate mustToJson mustToPrettyJson mustToRawJson mustUniq mustWithout must_date_modify \
-    nindent nospace omit osBase osClean osDir osExt osIsAbs pick pluck plural prepend push quote \
-    randInt regexFind regexFindAll regexMatch regexQuoteMeta regexReplaceAll \
-    regexReplaceAllLiteral regexSplit repeat replace rest reverse round semver semverCompare seq \
-    set sha1sum sha256sum sha512sum shuffle slice snakecase sortAlpha split splitList splitn \
-    squote sub subf substr swapcase ternary title toDate toDecimal toJson toPrettyJson toRawJson \
-    toString toStrings trim trimAll trimPrefix trimSuffix trimall trunc tuple typeIs typeIsLike \
-    typeOf uniq unixEpoch unset until untilStep untitle upper urlJoin urlParse values without \
-    wrap wrapWith";
-
-/// Those of Sprig that Tinkerbell had removed by v0.25.
-const REMOVED: &str = "\
-    date dateInZone dateModify date_in_zone date_modify env expandenv getHostByName htmlDate \
-    htmlDateInZone now randAlpha randAlphaNum randAscii randBytes randNumeric uuidv4";
 
 #[derive(PartialEq)]
 pub(super) enum Support {
     Known,
+    /// Since v0.25, Tinkerbell has only the hermetic functions of Sprig.
     Removed,
     Unknown,
 }
 
 pub(super) fn support(name: &str) -> Support {
     static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-        TINKERBELL.split(' ').chain(SPRIG.split(' ')).chain(BUILTINS.iter().copied()).collect()
+        TINKERBELL
+            .split(' ')
+            .chain(HERMETIC_SPRIG.split(' '))
+            .chain(BUILTINS.iter().copied())
+            .collect()
     });
     if KNOWN.contains(name) {
         Support::Known
-    } else if REMOVED.split(' ').any(|removed| removed == name) {
+    } else if OTHER_SPRIG.split(' ').any(|removed| removed == name) {
         Support::Removed
     } else {
         Support::Unknown
