@@ -14,6 +14,7 @@ use crate::engine::{Identity, Member};
 use crate::manifest::{Place, Tree};
 use crate::policy::Related;
 use crate::report::{ObjectResult, Report, Unreadable};
+use crate::syntax::envsubst::plain_name;
 
 /// Parsers recurse, and a thread's usual stack is smaller than the main one's.
 const STACK_BYTES: usize = 32 << 20;
@@ -112,7 +113,7 @@ fn result_of<'a>(set: &Set<'a>, entry: &Entry<'a>, judgement: Judgement) -> Obje
 
 fn note_on_variables(results: &[ObjectResult]) -> Option<String> {
     let names: BTreeSet<_> =
-        results.iter().flat_map(|result| &result.variables).map(String::as_str).collect();
+        results.iter().flat_map(|result| &result.variables).map(|it| plain_name(it)).collect();
     if names.is_empty() {
         return None;
     }

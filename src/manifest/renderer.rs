@@ -46,10 +46,3 @@ pub(super) trait Recipe: Send + Sync {
     /// Its objects, as one stream of YAML.
     fn render(&self, workshop: &Workshop<'_>) -> Result<String, Failure>;
 }
-
-impl dyn Recipe {
-    /// The real paths of the inputs with this role, the nearest first.
-    pub(super) fn files(&self, role: Role) -> impl Iterator<Item = &Path> {
-        self.inputs().into_iter().filter(move |input| input.role() == role).map(Input::real)
-    }
-}

@@ -125,7 +125,10 @@ impl Tree {
     }
 
     /// The documents of all the bundles. One that gets no other namespace gets `namespace`.
-    pub(crate) fn objects<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = serde_json::Value> {
+    pub(crate) fn objects<'a>(
+        &'a self,
+        namespace: &'a str,
+    ) -> impl Iterator<Item = serde_json::Value> {
         self.bundles.iter().flat_map(move |applied| {
             let namespace = applied.namespace.as_deref().unwrap_or(namespace);
             self.places_of(applied).map(|it| in_namespace(it.manifest.object.unpack(), namespace))

@@ -25,15 +25,16 @@ fn missing(old: &[Value], new: &[Value], has_consent: bool) -> String {
     let consents = Consents::of(&set);
     let wipes = Vec::from_iter(set.plan().into_iter().filter(|it| it.effect.action.wipes()));
     assert!(!wipes.is_empty(), "the change wipes nothing");
-    let mut lines = Vec::from_iter(wipes.iter().filter_map(|crate::engine::Planned { member, effect }| {
-        let Consent::Missing { on, annotation } = consents.to(member, effect.action) else {
-            return None;
-        };
-        Some(match annotation {
-            Annotation::AllowWipe(number) => format!("{} wipe {number}", on.kind()),
-            Annotation::AllowDelete(date) => format!("{} delete {date}", on.kind()),
-        })
-    }));
+    let mut lines =
+        Vec::from_iter(wipes.iter().filter_map(|crate::engine::Planned { member, effect }| {
+            let Consent::Missing { on, annotation } = consents.to(member, effect.action) else {
+                return None;
+            };
+            Some(match annotation {
+                Annotation::AllowWipe(number) => format!("{} wipe {number}", on.kind()),
+                Annotation::AllowDelete(date) => format!("{} delete {date}", on.kind()),
+            })
+        }));
     lines.dedup();
     lines.join(", ")
 }

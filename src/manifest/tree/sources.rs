@@ -127,7 +127,8 @@ impl Sources {
             let joined = ground.repository.join(start, Path::new(path.trim_start_matches('/')));
             let Ok(joined) = joined else { return false };
             let inside = self.tops.iter().filter_map(|top| joined.strip_prefix(top).ok());
-            let mut twins = inside.flat_map(|inside| self.tops.iter().map(move |top| top.join(inside)));
+            let mut twins =
+                inside.flat_map(|inside| self.tops.iter().map(move |top| top.join(inside)));
             joined.exists() || twins.any(|twin| twin.exists())
         };
         ground.starts.iter().find(|start| has_it(start)).cloned()
