@@ -43,8 +43,6 @@ fn hosts() {
             [{marks: detached}, null, "Release h 1"],
             [{marks: {"baremetalhost.metal3.io/detached": "{\"deleteAction\":\"delay\"}"}}, null, "Wipe h 1"],
             [null, {}, "Install h 1"],
-            [null, {"spec.image": null}, "Install h 1"],
-            [null, {"spec.image": null, marks: paused}, ""],
             [null, {"spec.externallyProvisioned": true}, ""],
             [null, {marks: status("https://images.example.test/a")}, ""],
             [null, {marks: status(other)}, "Reinstall h 1"],

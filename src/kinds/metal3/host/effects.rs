@@ -2,7 +2,7 @@
 
 use super::secrets::DriveData;
 use crate::apis::metal3::Host;
-use crate::effects::host::{FirstContact, first_contact, may_be_installed};
+use crate::effects::host::may_be_installed;
 use crate::effects::{Occasion, between};
 use crate::policy::{Action, Effect, FieldPath, Json, Transition, View};
 
@@ -29,20 +29,11 @@ pub(super) fn plan(change: &Transition<'_>) -> Vec<Effect> {
     let writes_disks =
         effects.iter().any(|effect| effect.action.wipes() || effect.action == Action::Install);
     let mut planned = Vec::from_iter(effects.into_iter().map(|it| it.planned(host.name())));
-    if before.is_none() && planned.is_empty() && after.as_ref().is_some_and(joins_pool) {
-        let note = "it is inspected and its disks are cleaned, and then it waits as a spare";
-        planned.push(Effect::on(host, Action::Install, &[]).noting(note));
-    }
     if !writes_disks && before.as_ref().is_some_and(may_be_installed) {
         planned
             .extend(Effect::deferred(late_edits(change), "it counts from the next installation"));
     }
     planned
-}
-
-/// Whether Metal3 takes on a new host without installing it.
-fn joins_pool(host: &Host) -> bool {
-    host.marks.restored_status.is_none() && first_contact(host) == FirstContact::Inspects
 }
 
 /// The edits, to the host or to its Secrets, that only an installation takes to the server.
