@@ -76,3 +76,11 @@ pub(crate) fn decode(field: &Value) -> String {
 pub(crate) fn condition<'a>(object: &'a Value, type_: &str) -> Option<&'a Value> {
     object["status"]["conditions"].as_array()?.iter().find(|condition| condition["type"] == type_)
 }
+
+/// The next day in UTC, as `allow-delete` takes it.
+pub(crate) fn tomorrow() -> String {
+    use jiff::ToSpan;
+
+    let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+    today.saturating_add(1.days()).to_string()
+}

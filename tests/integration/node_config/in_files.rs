@@ -65,7 +65,7 @@ fn host() -> Value {
 
 #[test]
 fn only_a_uid_or_a_date_allows_a_deletion_of_any_kind() {
-    let tomorrow = jiff::Zoned::now().date().tomorrow().unwrap().to_string();
+    let tomorrow = crate::harness::tomorrow();
     let labels = json!({"v1alpha1.tinkerbell.org/ownerName": "m"});
     let claimed = json!({"name": "h2", "namespace": "lab", "labels": labels});
     let definition = json!({"name": "baremetalhosts.metal3.io"});

@@ -74,7 +74,7 @@ fn requiring_consent_replaces_the_default_limit_and_no_other() {
     runner.set("inputs.require-consent", "true");
     runner.run().ended(1, "nodegate.io/allow-delete: ");
 
-    let tomorrow = jiff::Zoned::now().date().tomorrow().unwrap();
+    let tomorrow = crate::harness::tomorrow();
     let host = format!(
         "apiVersion: metal3.io/v1alpha1\nkind: BareMetalHost\n\
          metadata: {{name: going, annotations: {{nodegate.io/allow-delete: '{tomorrow}'}}}}\n"

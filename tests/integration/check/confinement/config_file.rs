@@ -46,7 +46,8 @@ fn a_change_cannot_loosen_its_own_gate() {
         machine.write_fault();
         machine.assert_exits(&plan, 1);
         machine.commit("repo");
-        machine.write("repo/clusters/c.yaml", &(config("c", "three") + "  deletionPolicy: No\n"));
+        machine
+            .write("repo/clusters/c.yaml", &(config("c", "three") + "  deletionPolicy: Never\n"));
         assert_hides(&machine.assert_exits(&plan, 0), NEXT_CHANGE);
     }
 }
