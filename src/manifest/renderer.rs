@@ -7,6 +7,8 @@
 mod failure;
 mod input;
 mod network;
+#[cfg(test)]
+mod tests;
 mod workshop;
 
 use std::path::Path;

@@ -74,7 +74,7 @@ pub(super) fn render(
     Ok(objects)
 }
 
-/// Writes the copy, and returns its templates and values, with all that its archives hold.
+/// Writes the copy, and returns its files that may be templates, and all that its archives hold.
 fn write_chart(
     installation: &Installation,
     scratch: &Scratch,
@@ -83,10 +83,13 @@ fn write_chart(
     let mut entries = Vec::new();
     for file in &installation.chart.files {
         scratch.copy(&file.input, &file.place)?;
+        let bytes = read(file.input.real());
         if is_packed(&file.place) {
-            entries.extend(archive::unpack(&read(file.input.real())?, &file.place)?);
-        } else if file.input.role() != Role::Other {
-            entries.push(Entry { path: file.place.clone(), bytes: read(file.input.real())? });
+            entries.extend(archive::unpack(&bytes?, &file.place)?);
+        } else if let Ok(bytes) = bytes
+            && (file.input.role() == Role::Template || bytes.windows(2).any(|it| it == b"{{"))
+        {
+            entries.push(Entry { path: file.place.clone(), bytes });
         }
     }
     for fetched in &installation.chart.fetched {

@@ -49,8 +49,9 @@ struct Piece<'a> {
     uses: Option<&'static str>,
     /// Whether it includes a template by a name that it computes.
     includes_any: bool,
-    /// Whether it runs a value as a template.
-    runs_values: bool,
+    /// Whether it runs a value or a file as a template.
+    runs_data: bool,
+    /// Whether it names a kind that makes machines, or one that delivers objects.
     matters: bool,
 }
 
@@ -59,8 +60,8 @@ struct Pieces<'a> {
     all: Vec<Piece<'a>>,
     /// The indexes of the templates with each name.
     named: HashMap<&'a str, Vec<usize>>,
-    /// The first unsteady thing in the values.
-    in_values: Option<&'static str>,
+    /// The indexes of the values and other files, which `tpl` can run as templates.
+    data: Vec<usize>,
 }
 
 fn matters(text: &str) -> bool {
@@ -88,17 +89,21 @@ pub(super) fn check(
                 _ = pieces.add_file(text)
             }
             Role::Template => files.push((entry.path.to_string_lossy(), pieces.add_file(text))),
-            Role::Settings => pieces.in_values = pieces.in_values.or(pieces.read(text).uses),
-            _ => {}
+            _ if name.ends_with(".md") => {}
+            _ => {
+                let index = pieces.add_file(text);
+                pieces.data.push(index);
+            }
         }
     }
     let of_machines = output::documents(objects).filter(|text| matters(text));
     let of_machines: HashSet<_> =
         of_machines.filter_map(output::template_of).map(short_name).collect();
     for (path, index) in &files {
-        let (template, reached) = (short_name(path), pieces.reached_from(*index));
-        if (of_machines.contains(template) || reached.iter().any(|piece| piece.matters))
-            && let Some(uses) = pieces.unsteady_in(&reached)
+        let template = short_name(path);
+        let names_machines = || pieces.reached_from(vec![*index]).iter().any(|piece| piece.matters);
+        if (of_machines.contains(template) || names_machines())
+            && let Some(uses) = pieces.unsteady_from(*index)
         {
             return Err(Failure::Unsteady { template: template.to_owned(), uses });
         }
@@ -113,7 +118,7 @@ impl<'a> Pieces<'a> {
             unsteady.extend(OF_CLUSTER);
             unsteady.extend(installation.release.api_versions.is_empty().then_some(API_VERSIONS));
         }
-        Self { unsteady, all: Vec::new(), named: HashMap::new(), in_values: None }
+        Self { unsteady, all: Vec::new(), named: HashMap::new(), data: Vec::new() }
     }
 
     /// Returns the index of the file's own piece. A named template is taken to last until the next.
@@ -148,15 +153,15 @@ impl<'a> Pieces<'a> {
                     let is_it = |it: &&str| word == *it || it.starts_with('.') && word.contains(it);
                     piece.uses = piece.uses.or(self.unsteady.iter().copied().find(is_it));
                     piece.includes_any |= word == "include" && words.peek().is_some();
-                    piece.runs_values |= word == "tpl";
+                    piece.runs_data |= word == "tpl";
                 }
             }
         }
         piece
     }
 
-    fn reached_from(&self, start: usize) -> Vec<&Piece<'a>> {
-        let (mut waiting, mut seen, mut reached) = (vec![start], HashSet::new(), Vec::new());
+    fn reached_from(&self, mut waiting: Vec<usize>) -> Vec<&Piece<'a>> {
+        let (mut seen, mut reached) = (HashSet::new(), Vec::new());
         while let Some(index) = waiting.pop() {
             let Some(piece) = self.all.get(index).filter(|_| seen.insert(index)) else { continue };
             waiting.extend(piece.names.iter().filter_map(|name| self.named.get(name)).flatten());
@@ -165,12 +170,16 @@ impl<'a> Pieces<'a> {
         reached
     }
 
-    fn unsteady_in(&self, reached: &[&Piece<'_>]) -> Option<&'static str> {
-        let anywhere = || self.all.iter().find_map(|piece| piece.uses).or(self.in_values);
-        reached.iter().find_map(|piece| {
-            let by_values = self.in_values.filter(|_| piece.runs_values);
-            piece.uses.or(by_values).or_else(|| piece.includes_any.then(anywhere).flatten())
-        })
+    /// The first unsteady thing among all that a piece may run.
+    fn unsteady_from(&self, start: usize) -> Option<&'static str> {
+        let mut reached = self.reached_from(vec![start]);
+        if reached.iter().any(|piece| piece.runs_data) {
+            reached.extend(self.reached_from(self.data.clone()));
+        }
+        if reached.iter().any(|piece| piece.includes_any) {
+            reached.extend(&self.all);
+        }
+        reached.iter().find_map(|piece| piece.uses)
     }
 }
 

@@ -39,13 +39,10 @@ fn member<'a>(settings: &'a mut Map<String, Value>, key: &str) -> &'a mut Value 
     settings.entry(spelling.unwrap_or_else(|| key.to_owned())).or_insert(Value::Null)
 }
 
-/// An image that is listed already keeps its new name or its version, unless the edit has one.
+/// An edit takes the place of the entry for the same image.
 fn set_image(images: &mut Vec<Value>, edit: &Value) {
-    let listed = images.iter_mut().find(|image| image.text("name") == edit.text("name"));
-    let Some(Value::Object(image)) = listed else { return images.push(edit.clone()) };
-    if !edit.text("newTag").is_empty() || !edit.text("digest").is_empty() {
-        image.retain(|key, _| key != "newTag" && key != "digest");
+    match images.iter_mut().find(|image| image.text("name") == edit.text("name")) {
+        Some(listed) => *listed = edit.clone(),
+        None => images.push(edit.clone()),
     }
-    let given = edit.as_object().into_iter().flatten().filter(|(_, value)| *value != "");
-    image.extend(given.map(|(key, value)| (key.clone(), value.clone())));
 }

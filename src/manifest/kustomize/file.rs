@@ -139,6 +139,7 @@ impl Kustomization {
     /// Follows one name under a folded `key`, and changes it to the name in the copy.
     fn add_name(&mut self, key: &str, name: &mut String, repository: &Repository) {
         let remote = paths::remote(name);
+        let takes_folders = role_under(key) == Role::Resource || plugins::KEYS.contains(&key);
         let located = match paths::is_web_url(name) {
             true => Located::Missing,
             false => self.locate(name, role_under(key), repository),
@@ -152,7 +153,7 @@ impl Kustomization {
                 if is_own { &mut self.files } else { &mut self.borrowed }.push(file.clone());
                 plugins::Entry::File(file)
             }
-            Located::Folder(real) if remote.is_none() => {
+            Located::Folder(real) if takes_folders && remote.is_none() => {
                 *name = relative_path(&self.folder, &real).to_string_lossy().into_owned();
                 match in_folder(&real) {
                     Some(_) => self.included.push(real.clone()),

@@ -98,25 +98,60 @@ pub(super) fn is_web_url(name: &str) -> bool {
 /// What kustomize would fetch for `name`. See `extractHost` in its `api/internal/git/repospec.go`.
 pub(super) fn remote(name: &str) -> Option<Remote> {
     let url = without_prefix(name, "git::").unwrap_or(name);
-    let url = url.split(['?', '#']).next().unwrap_or(url);
+    let url = url.split('?').next().unwrap_or(url);
     let schemes = ["https://", "http://", "ssh://"];
     let after_scheme = schemes.iter().find_map(|scheme| without_prefix(url, scheme));
-    let is_word = |user: &str| user.chars().all(|it| it.is_ascii_alphanumeric() || it == '-');
-    let is_short_form = url.split_once('@').is_some_and(|(user, _)| is_word(user))
+    let is_short_form = url.split_once('@').is_some_and(|(user, _)| is_made_of(user, "-"))
         || ["github.com/", "github.com:"].iter().any(|host| without_prefix(url, host).is_some());
     let rest = after_scheme.or(is_short_form.then_some(url))?;
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     let (user, address) = authority.rsplit_once('@').unwrap_or(("", authority));
     let (host, after_colon) = address.split_once(':').unwrap_or((address, ""));
-    // Programs disagree about where the host is in a URL with other characters.
-    let is_plain = |text: &str, more: &str| {
-        text.chars().all(|it| it.is_ascii_alphanumeric() || "-._".contains(it) || more.contains(it))
-    };
-    let is_clear = is_plain(host, "") && is_plain(user, after_scheme.map_or("", |_| ":${}"));
-    let is_port = after_scheme.is_some() || after_colon.is_empty();
+    let is_port = after_colon.chars().all(|it| it.is_ascii_digit());
+    // kustomize, git and ssh disagree about where the host is in any other URL.
+    let is_clear = is_made_of(host, "-._")
+        && is_made_of(user, "-._:${}")
+        && without_prefix(user, "github.com").is_none()
+        && (is_port || !path.contains('@'))
+        && (is_web_url(url) || !rest.contains(['[', '%']));
+    if !is_clear {
+        let name = rest.rsplit('@').next().unwrap_or_default().to_owned();
+        return Some(Remote { host: String::new(), name });
+    }
     let start = if is_port { address.to_owned() } else { format!("{host}/{after_colon}") };
-    Some(Remote {
-        host: if is_clear { host.to_ascii_lowercase() } else { String::new() },
-        name: format!("{start}/{path}").trim_end_matches('/').to_owned(),
-    })
+    let name = format!("{start}/{path}").trim_end_matches('/').to_owned();
+    Some(Remote { host: host.to_ascii_lowercase(), name })
+}
+
+/// Whether a text has only letters, digits and those `signs`.
+fn is_made_of(text: &str, signs: &str) -> bool {
+    text.chars().all(|it| it.is_ascii_alphanumeric() || signs.contains(it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remote_is_known_by_its_host_and_named_without_credentials() {
+        for (url, host, name) in [
+            (
+                "https://me:pw@Git.example.test/a/b?ref=v1",
+                "git.example.test",
+                "Git.example.test/a/b",
+            ),
+            ("git::ssh://git@example.test:22/a//b", "example.test", "example.test:22/a//b"),
+            ("git@example.test:a/b.git", "example.test", "example.test/a/b.git"),
+            ("github.com/a/b/c?ref=v1", "github.com", "github.com/a/b/c"),
+            ("https://me:p/w@example.test/a", "", "example.test/a"),
+            ("ssh://a.example.test#@b.example.test/a/b", "", "b.example.test/a/b"),
+            ("ssh://a.example.test/a@[b.example.test]/b", "", "[b.example.test]/b"),
+            ("https://github.com:a@example.test/a/b", "", "example.test/a/b"),
+        ] {
+            assert_eq!(remote(url), Some(Remote { host: host.into(), name: name.into() }), "{url}");
+        }
+        for local in ["a.yaml", "../example.test/a", "kind: A\nowner: me@example.test"] {
+            assert_eq!(remote(local), None, "{local}");
+        }
+    }
 }

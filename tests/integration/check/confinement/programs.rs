@@ -143,12 +143,12 @@ fn no_plug_in_runs() {
 }
 
 #[test]
-fn helm_does_not_run() {
+fn kustomize_does_not_start_helm() {
     let machine = Machine::new();
     machine.script("helm", &machine.trap());
     machine.kustomization("resources: [a.yaml]\nhelmCharts: [{name: a}]");
     let helm = format!("--helm-command={}", machine.path("helm").display());
-    machine.assert_only_kustomize_springs_it(&["--enable-helm", &helm], "it uses Helm charts");
+    machine.assert_only_kustomize_springs_it(&["--enable-helm", &helm], "a chart is missing");
 }
 
 #[test]
