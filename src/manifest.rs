@@ -4,6 +4,7 @@ pub(crate) mod git;
 mod helm;
 mod input;
 mod kustomize;
+mod ledger;
 mod program;
 mod relevance;
 mod renderer;
