@@ -44,7 +44,6 @@ pub(super) fn render(
     let mut options = options(installation);
     let mut given = Vec::new();
     for (index, values) in installation.release.values.iter().enumerate() {
-        let later = installation.release.values.get(index + 1..).unwrap_or_default();
         let bytes = match values {
             Values::Document(values) => values.to_string().into_bytes(),
             Values::InChart { path, is_optional } => {
@@ -56,9 +55,8 @@ pub(super) fn render(
             }
             Values::Set(setting) | Values::SetString(setting) => {
                 let name = if matches!(values, Values::Set(_)) { "set" } else { "set-string" };
-                if !is_overridden(setting, later) {
-                    options.push(format!("--{name}={setting}").into());
-                }
+                // helm applies these after all files, which is where Flux and Argo CD put them.
+                options.push(format!("--{name}={setting}").into());
                 given.push(setting.clone().into_bytes());
                 continue;
             }
@@ -114,17 +112,6 @@ fn values_file(
     }
     let path = installation.chart.place.join(path);
     Ok(entries.iter().find(|entry| entry.path == path).map(|entry| entry.bytes.clone()))
-}
-
-/// helm lets `--set` override every file, so one is left out if a later document sets its path.
-fn is_overridden(setting: &str, later: &[Values]) -> bool {
-    let path = setting.split('=').next().unwrap_or_default();
-    later.iter().any(|values| match values {
-        Values::Document(values) => {
-            path.split('.').try_fold(values, |it, key| it.get(key)).is_some()
-        }
-        _ => false,
-    })
 }
 
 /// Each option has its value after `=`, where no text of the user's can become another option.

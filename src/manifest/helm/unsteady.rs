@@ -8,8 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::archive::Entry;
 use super::chart::role_at;
 use super::{Installation, Installer, output};
-use crate::delivery;
-use crate::manifest::relevance::mentions_ours;
+use crate::manifest::relevance::mentions_machines_or_deliverer;
 use crate::manifest::renderer::{Failure, Role};
 
 /// The functions that give something else each time.
@@ -64,10 +63,6 @@ struct Pieces<'a> {
     data: Vec<usize>,
 }
 
-fn matters(text: &str) -> bool {
-    mentions_ours(text) || delivery::is_mentioned(text)
-}
-
 /// The part of a template's path that is the same in the copy and in helm's comments.
 fn short_name(path: &str) -> &str {
     path.find("templates/").and_then(|at| path.get(at..)).unwrap_or(path)
@@ -96,7 +91,8 @@ pub(super) fn check(
             }
         }
     }
-    let of_machines = output::documents(objects).filter(|text| matters(text));
+    let of_machines =
+        output::documents(objects).filter(|text| mentions_machines_or_deliverer(text));
     let of_machines: HashSet<_> =
         of_machines.filter_map(output::template_of).map(short_name).collect();
     for (path, index) in &files {
@@ -139,7 +135,7 @@ impl<'a> Pieces<'a> {
     }
 
     fn read(&self, text: &'a str) -> Piece<'a> {
-        let mut piece = Piece { matters: matters(text), ..Piece::default() };
+        let mut piece = Piece { matters: mentions_machines_or_deliverer(text), ..Piece::default() };
         for rest in text.split("{{").skip(1) {
             if rest.trim_start_matches(['-', ' ']).starts_with("/*") {
                 continue;

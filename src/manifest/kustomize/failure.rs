@@ -35,6 +35,7 @@ const CAUSES: &[(&[&str], &str)] = &[
         &["missing metadata.name", "missing kind", "missing Resource metadata"],
         "an object lacks its kind or its name",
     ),
+    (&["number of previous names"], "an object's kind or name is encrypted, or has a comma"),
     (&["replacement", "fieldPath"], "a replacement does not apply"),
 ];
 

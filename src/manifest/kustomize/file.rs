@@ -16,6 +16,8 @@ pub(super) const USUAL_NAME: &str = "kustomization.yaml";
 /// The keys that only say what the file is, or join resources.
 const PLAIN_KEYS: [&str; 6] =
     ["apiVersion", "kind", "metadata", "resources", "bases", "components"];
+/// kustomize leaves an object with this annotation out of its result.
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 /// The folder, beside the copy of a kustomization, for the files that nodegate brings there.
 pub(super) const ANNEX: &str = ".nodegate-annex";
 
@@ -146,6 +148,8 @@ impl Kustomization {
         };
         let plugin = match located {
             Located::File(file) => {
+                self.transforms = self.transforms
+                    || file.read_text().is_ok_and(|text| text.contains(LOCAL_CONFIG));
                 self.joins_names |= key == "replacements"
                     && file.read_text().is_ok_and(|text| plugins::splits_values(&text));
                 *name = self.name_in_copy(&file, repository).to_string_lossy().into_owned();

@@ -130,6 +130,15 @@ fn a_kustomization_names_every_file_on_which_it_depends() {
 }
 
 #[test]
+fn an_object_that_kustomize_leaves_out_makes_a_build_necessary() {
+    let local = object("a") + "  annotations: {config.kubernetes.io/local-config: 'true'}";
+    for (text, is_plain) in [(object("a"), true), (local, false)] {
+        let files = [("a/kustomization.yaml", "resources: [a.yaml]"), ("a/a.yaml", &text)];
+        assert_eq!(Checkout::with(&files).kustomization("a", None).is_plain(), is_plain);
+    }
+}
+
+#[test]
 fn names_are_joined_by_vars_and_by_delimiters_wherever_those_are_written() {
     let replacement = "{source: {options: {delimiter: '-'}}}";
     for (settings, joins) in [

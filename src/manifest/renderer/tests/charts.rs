@@ -27,10 +27,9 @@ fn later_values_override_earlier_ones_in_a_folder_and_in_an_archive() {
     let values = vec![
         Values::InChart { path: "./prod.yaml".into(), is_optional: false },
         Values::InChart { path: "absent.yaml".into(), is_optional: true },
-        Values::Set("d=1".into()),
+        Values::Document(json!({"c": "inline", "d": "inline", "e": "inline"})),
         Values::Set("e=2".into()),
         Values::SetString("f=3".into()),
-        Values::Document(json!({"c": "inline", "d": "inline"})),
     ];
     let release =
         Release { name: "east".into(), namespace: "n".into(), values, ..Release::default() };

@@ -49,10 +49,7 @@ fn encrypted_files_and_their_generators_do_not_stop_a_build() {
         )
     };
     let checkout = Checkout::with(&[
-        (
-            "site/kustomization.yaml",
-            "namespace: east\nresources: [a.yaml, whole.yaml]\ngenerators: [g.yaml]",
-        ),
+        ("site/kustomization.yaml", "namespace: east\nresources: [a.yaml]\ngenerators: [g.yaml]"),
         ("site/a.yaml", &secret("a")),
         (
             "site/whole.yaml",
@@ -64,12 +61,16 @@ fn encrypted_files_and_their_generators_do_not_stop_a_build() {
     ]);
     let mut names = Vec::from_iter(build(&checkout).unwrap().iter().map(|it| it.name().to_owned()));
     names.sort();
-    assert_eq!(names, [sealed, "a", "c"]);
+    assert_eq!(names, ["a", "c"]);
     assert!(
         checkout
             .inputs(&*checkout.kustomization("site", None))
             .contains(&"site/b.yaml Other".into())
     );
+
+    // An object whose kind is encrypted may be anything.
+    checkout.write("site/kustomization.yaml", "namespace: east\nresources: [whole.yaml]");
+    assert!(build(&checkout).unwrap_err().starts_with("an object's kind or name is encrypted"));
 }
 
 #[test]
