@@ -44,7 +44,6 @@ pub(super) fn render(
     let mut options = options(installation);
     let mut given = Vec::new();
     for (index, values) in installation.release.values.iter().enumerate() {
-        let later = installation.release.values.get(index + 1..).unwrap_or_default();
         let bytes = match values {
             Values::Document(values) => values.to_string().into_bytes(),
             Values::InChart { path, is_optional } => {
@@ -56,9 +55,8 @@ pub(super) fn render(
             }
             Values::Set(setting) | Values::SetString(setting) => {
                 let name = if matches!(values, Values::Set(_)) { "set" } else { "set-string" };
-                if !is_overridden(setting, later) {
-                    options.push(format!("--{name}={setting}").into());
-                }
+                // helm applies these after all files, which is where Flux and Argo CD put them.
+                options.push(format!("--{name}={setting}").into());
                 given.push(setting.clone().into_bytes());
                 continue;
             }
@@ -74,7 +72,7 @@ pub(super) fn render(
     Ok(objects)
 }
 
-/// Writes the copy, and returns its templates and values, with all that its archives hold.
+/// Writes the copy, and returns its files that may be templates, and all that its archives hold.
 fn write_chart(
     installation: &Installation,
     scratch: &Scratch,
@@ -83,10 +81,13 @@ fn write_chart(
     let mut entries = Vec::new();
     for file in &installation.chart.files {
         scratch.copy(&file.input, &file.place)?;
+        let bytes = read(file.input.real());
         if is_packed(&file.place) {
-            entries.extend(archive::unpack(&read(file.input.real())?, &file.place)?);
-        } else if file.input.role() != Role::Other {
-            entries.push(Entry { path: file.place.clone(), bytes: read(file.input.real())? });
+            entries.extend(archive::unpack(&bytes?, &file.place)?);
+        } else if let Ok(bytes) = bytes
+            && (file.input.role() == Role::Template || bytes.windows(2).any(|it| it == b"{{"))
+        {
+            entries.push(Entry { path: file.place.clone(), bytes });
         }
     }
     for fetched in &installation.chart.fetched {
@@ -111,17 +112,6 @@ fn values_file(
     }
     let path = installation.chart.place.join(path);
     Ok(entries.iter().find(|entry| entry.path == path).map(|entry| entry.bytes.clone()))
-}
-
-/// helm lets `--set` override every file, so one is left out if a later document sets its path.
-fn is_overridden(setting: &str, later: &[Values]) -> bool {
-    let path = setting.split('=').next().unwrap_or_default();
-    later.iter().any(|values| match values {
-        Values::Document(values) => {
-            path.split('.').try_fold(values, |it, key| it.get(key)).is_some()
-        }
-        _ => false,
-    })
 }
 
 /// Each option has its value after `=`, where no text of the user's can become another option.
