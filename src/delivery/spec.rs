@@ -108,9 +108,24 @@ pub(super) fn is_zero(value: &Value) -> bool {
         Value::Null | Value::Bool(false) => true,
         Value::String(text) => text.is_empty(),
         Value::Array(items) => items.is_empty(),
-        Value::Object(members) => members.values().all(is_zero),
+        Value::Object(members) => members.iter().all(|(key, it)| is_unset(key, it)),
         Value::Bool(true) | Value::Number(_) => false,
     }
+}
+
+/// Among a chart's values, `false` and the empty string are set.
+fn is_unset(key: &str, member: &Value) -> bool {
+    let values = member.as_object().filter(|_| OPAQUE.contains(&key));
+    values.map_or_else(|| is_zero(member), Map::is_empty)
+}
+
+/// `value` without the members, at any depth, that are unset.
+pub(super) fn without_zeros(value: &Value) -> Value {
+    let Value::Object(members) = value else { return value.clone() };
+    let kept =
+        |key: &str, it: &Value| if OPAQUE.contains(&key) { it.clone() } else { without_zeros(it) };
+    let set = members.iter().filter(|(key, it)| !is_unset(key, it));
+    set.map(|(key, it)| (key, kept(key, it))).collect()
 }
 
 /// The members of `object` that are set.

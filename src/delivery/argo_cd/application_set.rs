@@ -63,14 +63,9 @@ impl Spec {
 
     /// What a generator's own template sets overrides the common one (`mergeGeneratorTemplate`).
     fn template_for(&self, generator: &Value) -> Value {
-        fn without_zeros(value: &Value) -> Value {
-            let Value::Object(members) = value else { return value.clone() };
-            let set = members.iter().filter(|(_, it)| !spec::is_zero(it));
-            set.map(|(key, it)| (key, without_zeros(it))).collect()
-        }
         let mut template = self.template.clone();
-        if let Some(own) = generator.get("template") {
-            spec::merge(&mut template, without_zeros(own));
+        if let Some(own) = generator.get("template").filter(|it| it.is_object()) {
+            spec::merge(&mut template, spec::without_zeros(own));
         }
         template
     }
@@ -102,9 +97,9 @@ impl Spec {
 
     /// Stands for the choices that one made-up cluster cannot show.
     fn choices(&self, run: &Run<'_>) -> Option<Content> {
-        let actions = run.text.split("{{").skip(1).map(|it| it.trim_start_matches(['-', ' ']));
-        let has_branches = { actions }
-            .any(|it| ["if ", "with ", "range "].iter().any(|word| it.starts_with(word)));
+        let mut actions = run.text.split("{{").skip(1).map(|it| it.trim_start_matches(['-', ' ']));
+        let has_branches =
+            actions.any(|it| ["if ", "with ", "range "].iter().any(|word| it.starts_with(word)));
         let undecided = run.undecided.take();
         let templates =
             has_branches.then(|| json!([self.template, self.template_patch, self.generators]));

@@ -145,6 +145,9 @@ impl Gatherer<'_> {
 
     fn add_values_file(&mut self, written: &str) -> Result<(), String> {
         match self.locate(written) {
+            File::InPublishedChart(path) if spec::is_unfilled(&path) => {
+                self.release.unknown_values.push(path);
+            }
             File::InPublishedChart(path) => {
                 let is_optional = self.settings.ignore_missing_value_files.is_on();
                 self.release.values.push(Values::InChart { path, is_optional });
