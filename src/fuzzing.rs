@@ -136,6 +136,8 @@ fn read_go_template(input: &[u8]) {
     let Ok(template) = go_template::parse(&text) else { return };
     black_box(go_template::uses(&template));
     let data = json!({"a": "text", "b": [1, "two", {"c": true}], "d": {"e": null}});
+    let dialect = go_template::Dialect::ApplicationSet { missing_key_is_error: false };
+    black_box(go_template::render(&text, &data, dialect)).ok();
     if let Ok(output) = go_template::evaluate(&template, &data, |_, _| Some(json!("called"))) {
         black_box(output.line_at(text.len() / 2));
     }

@@ -43,6 +43,11 @@ pub(super) fn find(name: &str) -> Option<Function> {
     BY_NAME.get(name).copied()
 }
 
+#[cfg(test)]
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    TABLES.into_iter().flatten().flat_map(|(names, _)| names.split(' '))
+}
+
 /// What the calls of one run share.
 #[derive(Default)]
 pub(super) struct Context {

@@ -24,7 +24,7 @@ pub(super) enum Token<'t> {
 
 /// Each token with its line.
 pub(super) fn tokenize(text: &str) -> Result<Vec<(usize, Token<'_>)>, Error> {
-    let mut lexer = Lexer { rest: text, line: 1, tokens: Vec::new() };
+    let mut lexer = Lexer { rest: text, line: 1, tokens: Vec::new(), has_byte: false };
     while let Some((before, after)) = lexer.rest.split_once("{{") {
         let trims = after.strip_prefix('-').is_some_and(|after| after.starts_with(SPACE));
         lexer.emit_text(if trims { before.trim_end_matches(SPACE) } else { before });
@@ -39,6 +39,8 @@ struct Lexer<'t> {
     rest: &'t str,
     line: usize,
     tokens: Vec<(usize, Token<'t>)>,
+    /// Whether the last string has an escape such as `\xe9`, which is a byte and not a character.
+    has_byte: bool,
 }
 
 fn is_name(c: char) -> bool {
@@ -194,13 +196,9 @@ impl<'t> Lexer<'t> {
     }
 
     fn string(&mut self) -> Result<Token<'t>, Error> {
-        let start = self.rest;
+        self.has_byte = false;
         let text = self.quoted('"')?;
-        let source = start.get(..start.len() - self.rest.len()).unwrap_or_default();
-        // An escape such as `\xe9` stands for a byte, not for the character of that number.
-        let has_byte = ["\\x", "\\2", "\\3"].iter().any(|escape| source.contains(escape))
-            && text.contains(|c| ('\u{80}'..='\u{ff}').contains(&c));
-        Ok(Token::Constant((!has_byte).then(|| text.into())))
+        Ok(Token::Constant((!self.has_byte).then(|| text.into())))
     }
 
     fn character(&mut self) -> Result<Token<'t>, Error> {
@@ -244,10 +242,8 @@ impl<'t> Lexer<'t> {
         self.take(usize::from(radix == 16));
         let digits = self.take(length);
         let well_formed = digits.len() == length && digits.chars().all(|c| c.is_digit(radix));
-        u32::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| well_formed)
-            .and_then(char::from_u32)
-            .ok_or(wrong)
+        let code = u32::from_str_radix(digits, radix).ok().filter(|_| well_formed).ok_or(wrong)?;
+        self.has_byte |= length < 4 && code > 0x7f;
+        char::from_u32(code).ok_or(wrong)
     }
 }

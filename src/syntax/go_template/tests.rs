@@ -1,3 +1,11 @@
+#[cfg(feature = "go-tests")]
+mod go;
+#[cfg(feature = "chart-tests")]
+mod helm;
+#[cfg(any(feature = "go-tests", feature = "chart-tests"))]
+mod random;
+mod rendering;
+
 use serde_json::json;
 
 use super::{Error, EvaluationError, evaluate, parse};
@@ -65,6 +73,10 @@ fn evaluation() {
     }
     assert_eq!(run("{{.Missing}}"), Err(EvaluationError::Unknown));
     assert_eq!(run("{{unknown 1}}"), Err(EvaluationError::Unknown));
+    // The sample's maps stand for structs that have more fields.
+    for text in ["{{.A}}", "{{len .A}}", "{{range .A}}{{end}}", "{{toJson .A}}"] {
+        assert_eq!(run(text), Err(EvaluationError::Unknown), "{text}");
+    }
 }
 
 #[test]
@@ -83,82 +95,4 @@ fn depth_steps_and_output_are_bounded() {
     for text in [nested(1000, ""), brackets, variables, " ".repeat((1 << 20) + 1)] {
         assert!(matches!(parse(&text), Err(Error::TooLarge(_))));
     }
-}
-
-#[cfg(feature = "go-tests")]
-#[test]
-fn go_gives_the_same_verdicts() {
-    use std::io::{Seek, Write};
-
-    const ACTIONS: &[&str] = &[
-        "{{end}}",
-        "{{end}}",
-        "{{else}}",
-        "{{if .A}}",
-        "{{range $i, $x := .}}",
-        "{{with $x := 1}}",
-        "{{else if .A}}",
-        "{{else with .A}}",
-        "{{break}}",
-        "{{$x}}",
-        "{{block \"b\" .}}",
-        "{{define \"d\"}}",
-        "{{/* c */}}",
-        "}}",
-        "\n",
-    ];
-    const PARTS: &[&str] = &[
-        " ", " ", " ", " ", " ", "\n", ".A", ".B", ".", "$", "$x", "f", "é", "|", "(", ")", ":=",
-        "=", ",", "1", "-", "+", "0", "e", "1.5", "\"s\"", "\"", "\\", "'", "'c'", "`", "nil",
-        "true", "if", "range", "template", "end", "else", "/*", "*/", "{", "}", ":", "#", "_",
-    ];
-    let mut random = fastrand::Rng::with_seed(5);
-    let mut generate = || {
-        let piece = |random: &mut fastrand::Rng| match random.bool() {
-            true => ACTIONS[random.usize(..ACTIONS.len())].to_owned(),
-            false => {
-                let parts = (0..random.u8(1..6)).map(|_| PARTS[random.usize(..PARTS.len())]);
-                format!("{{{{{}}}}}", String::from_iter(parts))
-            }
-        };
-        String::from_iter((0..random.u8(1..4)).map(|_| piece(&mut random)))
-    };
-    let fixed = VALID.iter().chain(INVALID).map(|text| (*text).to_owned());
-    let cases: Vec<String> = fixed.chain((0..200_000).map(|_| generate())).collect();
-
-    let mut input = tempfile::tempfile().unwrap();
-    write!(input, "{}", String::from_iter(cases.iter().map(|case| format!("{}\n", json!(case)))))
-        .unwrap();
-    input.rewind().unwrap();
-    let go = std::env::var("NODEGATE_TEST_GO")
-        .expect("install Go, and set NODEGATE_TEST_GO to its `go`");
-    let oracle = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/oracles/go_template.go");
-    let output = std::process::Command::new(go)
-        .args(["run", oracle])
-        .env("CGO_ENABLED", "0")
-        .stdin(input)
-        .output()
-        .unwrap();
-    let verdicts = String::from_utf8(output.stdout).unwrap();
-    assert_eq!(
-        verdicts.lines().count(),
-        cases.len(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-
-    let (mut accepted, mut unchecked, mut disagreements) = (0, 0, Vec::new());
-    for (case, verdict) in cases.iter().zip(verdicts.lines()) {
-        match parse(case) {
-            Err(Error::NotChecked) => unchecked += 1,
-            ours if ours.is_ok() != (verdict == "true") => {
-                disagreements.push((case.len(), case, verdict))
-            }
-            ours => accepted += usize::from(ours.is_ok()),
-        }
-    }
-    disagreements.sort_unstable();
-    println!("{accepted} accepted, {unchecked} not checked, {} disagreements", disagreements.len());
-    assert!(disagreements.is_empty(), "{:?}", &disagreements[..disagreements.len().min(40)]);
-    assert!(accepted > 10_000 && unchecked < 10_000);
 }

@@ -158,7 +158,8 @@ impl<'t> Run<'t> {
 /// Whether one of Go's functions gives for a sample what it would give for real data.
 fn is_sure_in_sample(name: &str, arguments: &[Argument]) -> bool {
     let has_map = arguments.iter().any(|argument| matches!(argument.value, Value::Map(_)));
-    name == "not" || matches!(name, "eq" | "ne" | "len" | "index") && !has_map
+    name == "not"
+        || matches!(name, "eq" | "ne" | "len" | "index") && arguments.len() <= 2 && !has_map
 }
 
 fn call_on_sample(name: &str, arguments: &[Argument], function: SampleFunction) -> Option<Value> {

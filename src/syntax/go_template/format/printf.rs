@@ -91,8 +91,8 @@ impl<'f> Directive<'f> {
     fn argument(&self, value: &Value, budget: &Budget) -> Outcome<String> {
         budget.spend(self.width)?;
         match (value, self.verb) {
+            (Value::Nil, 'v' | 'T') => Ok(self.pad(&plain(value))),
             (_, 'T') => Ok(self.pad(self.truncate(&value.type_name()?))),
-            (Value::Nil, 'v') => Ok(self.pad(&plain(value))),
             (Value::Nil, verb) => Ok(format!("%!{verb}(<nil>)")),
             _ => self.value(value, budget),
         }
