@@ -99,7 +99,14 @@ const MACHINE: Adapter = adapter("Machine", "machines", Reader::Machine(machine)
 
 fn machine(object: &Cursor<'_>) -> Machine {
     let owner_kinds = object.at("metadata.ownerReferences").list(|owner| owner.at("kind").text());
+    let conditions = object.first_written(["status.v1beta2.conditions", "status.conditions"]);
+    let says_up_to_date = |condition: Cursor<'_>| {
+        let text = |field| condition.if_it_has(field).text();
+        text("type").as_str() == "UpToDate" && text("status").as_str() == "True"
+    };
     Machine {
+        is_up_to_date: conditions.items().any(says_up_to_date),
+        certificates_expire: common::time(&object.if_it_has("status.certificatesExpiryDate")),
         cluster: common::reference_by_name(&object.at("spec.clusterName"), "Cluster"),
         infrastructure: common::contract_reference(&object.at("spec.infrastructureRef")),
         is_in_group: owner_kinds.iter().any(|kind| kind.as_str() != "Cluster"),

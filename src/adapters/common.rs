@@ -1,5 +1,6 @@
 //! Reads what the kinds of many providers write in the same way.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Cursor, contract};
@@ -40,9 +41,25 @@ pub(crate) fn size(object: &Cursor<'_>, keys: BoundKeys) -> Size {
     let misplaced = on_machines.iter().flat_map(|map| [map.entry(keys.min), map.entry(keys.max)]);
     Size {
         running: object.at("status.replicas").read(Value::as_u64).get(),
+        outdated: outdated(object),
         misplaced_bound: misplaced.filter(Text::is_set).map(|bound| bound.location).next(),
         ..inline_size(object, &object.at("spec.replicas"), keys)
     }
+}
+
+fn outdated(object: &Cursor<'_>) -> Option<u64> {
+    let number = |field| object.if_it_has(field).read(Value::as_u64).get();
+    if number("status.observedGeneration") != number("metadata.generation") {
+        return None;
+    }
+    let spellings =
+        ["status.upToDateReplicas", "status.v1beta2.upToDateReplicas", "status.updatedReplicas"];
+    let up_to_date = spellings.into_iter().find_map(number)?;
+    Some(number("status.replicas")?.saturating_sub(up_to_date))
+}
+
+pub(super) fn time(field: &Cursor<'_>) -> Option<Timestamp> {
+    field.read(|value| value.as_str()?.parse().ok()).get()
 }
 
 /// The size of a group that is written inside another object, with `metadata` of its own.
@@ -51,6 +68,7 @@ pub(super) fn inline_size(group: &Cursor<'_>, replicas: &Cursor<'_>, keys: Bound
     Size {
         replicas: replicas.integer(),
         running: None,
+        outdated: None,
         min: annotations.entry(keys.min),
         max: annotations.entry(keys.max),
         misplaced_bound: None,

@@ -88,7 +88,7 @@ mod tests {
         let rows = json!([
             [{}, {"spec.kthreesConfigSpec.preK3sCommands": ["sync"]}, "Replace edge 3"],
             [{}, {"spec.version": "v1.33.4+k3s2"}, "Replace edge 3"],
-            [{}, {"spec.rolloutAfter": TIME}, "Replace edge 3"],
+            [{}, {"spec.rolloutAfter": TIME}, "Replace edge ≤3"],
             [{"spec.rolloutAfter": TIME}, {}, ""],
             [{}, {"spec.kthreesConfigSpec.version": "v1.33.4+k3s2"}, ""],
             [{}, {"spec.machineTemplate.nodeDrainTimeout": "2m"}, ""],
@@ -110,7 +110,7 @@ mod tests {
         let converted_field = "spec.kthreesConfigSpec.serverConfig.disableExternalCloudProvider";
         let rows = json!([
             [older("a", None), older("b", None), "Replace edge 3"],
-            [older("a", None), older("a", Some(TIME)), "Replace edge 3"],
+            [older("a", None), older("a", Some(TIME)), "Replace edge ≤3"],
             [older("nodes", Some(TIME)), {"spec.rolloutAfter": TIME}, ""],
             [older("nodes", None), {converted_field: false}, "Replace edge ≤3"],
         ]);

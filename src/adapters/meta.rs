@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Adapter, Cursor};
+use super::{Adapter, Cursor, common};
 use crate::apis::ApiVersion;
 use crate::apis::cluster_api::GROUP;
 use crate::model::{Id, Meta, Release};
@@ -54,6 +54,8 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
         name: cursor.at("metadata.name").text(),
         labels: cursor.at("metadata.labels").labels(),
         spec: cursor.at("spec").location(),
+        paused: cursor.if_it_has("spec.paused").boolean(),
+        created: common::time(&cursor.if_it_has("metadata.creationTimestamp")),
         is_generated: is_generated(object),
         is_stored: !object.uid().is_empty(),
         is_judged: adapter.judged.is_some(),

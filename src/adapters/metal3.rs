@@ -148,6 +148,7 @@ fn machine_template(object: &Cursor<'_>) -> MachineTemplate {
         servers: Some(ServerSelector {
             stock: Stock::Hosts(host_selector(&selector)),
             has_placeholder: selector.every_text().iter().any(Text::has_placeholder),
+            cleaning_mode: machine.at("automatedCleaningMode").text(),
         }),
         address_pools: Vec::new(),
         machine_data: machine_data.name.is_set().then_some(machine_data),

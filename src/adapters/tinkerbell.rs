@@ -93,6 +93,7 @@ fn servers(written: &Cursor<'_>) -> Option<ServerSelector> {
     (!affinity.is_unknown()).then(|| ServerSelector {
         stock: Stock::Hardware(affinity.known().cloned().unwrap_or_default()),
         has_placeholder: written.every_text().iter().any(Text::has_placeholder),
+        cleaning_mode: Text::default(),
     })
 }
 

@@ -3,7 +3,7 @@
 //! It follows baremetal-operator's `internal/controller/metal3.io/host_state_machine.go`.
 
 use super::{Basis, Occasion, ServerEffect, ServerState};
-use crate::apis::metal3::{DETACHED, Host, Installed, WipeCause};
+use crate::apis::metal3::{DETACHED, Host, Installed, PAUSED, WipeCause};
 use crate::policy::{Action, Path};
 
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
@@ -68,6 +68,35 @@ impl ServerState for Host {
             _ => deletion(Action::PowerOff),
         })
     }
+}
+
+/// What happens to the server of a new host that is not installed at once. It is for `plan` to
+/// list, since nothing shows that the server is in use.
+pub(crate) fn joins_pool(host: &Host) -> Option<ServerEffect> {
+    let note = match first_contact(host) {
+        _ if host.marks.restored_status.is_some() || host.has_known_state() => return None,
+        FirstContact::LeavesAlone => return None,
+        FirstContact::Registers => "a spare; its disks are erased when a machine takes it",
+        FirstContact::Inspects => {
+            "a spare; it is rebooted for inspection, and its disks are cleaned"
+        }
+        FirstContact::Erases => ERASES_DISKS,
+    };
+    Some(ServerEffect::new(Action::Install, Occasion::Created).noting(note))
+}
+
+/// What may happen when a pause or a detachment ends, and no status shows what the server runs.
+/// Metal3 then acts on every edit that was made meanwhile.
+pub(crate) fn resumes(before: &Host, after: &Host) -> Option<ServerEffect> {
+    let is_resumed = before.is_stopped() && !after.is_stopped();
+    if !is_resumed || !before.state.is_empty() || after.externally_provisioned {
+        return None;
+    }
+    let action = if is_to_be_installed(after) { Action::Reinstall } else { Action::Wipe };
+    let key = if before.is_paused { PAUSED } else { DETACHED };
+    let effect = ServerEffect::new(action, Occasion::Resumed).caused_by(ANNOTATIONS.key(key));
+    let note = "if its image was changed or removed while it was paused or detached";
+    Some(effect.based_on(Basis::Unknown).noting(note))
 }
 
 /// What Metal3 does first to the server of a new host that brings no status.

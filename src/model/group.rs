@@ -128,9 +128,18 @@ impl Part<Group> {
         labels
     }
 
-    /// The edits since `old` for which machines are replaced. For workers it mirrors
-    /// `MachineTemplateUpToDate` in cluster-api's `core/reconcilers/machinedeployment/mdutil/util.go`.
+    /// The edits since `old` that may start a rollout.
     pub(crate) fn rollout_causes_since(&self, old: &Self) -> Vec<RollingEdit> {
+        let forced = self.rollout.forced_since(&old.rollout).into_iter();
+        let mut edits = self.outdating_edits_since(old);
+        edits.extend(forced.map(|field| RollingEdit { field, replaces: Replaces::All }));
+        edits
+    }
+
+    /// The edits since `old` after which machines are not as the group wants them, whatever their
+    /// age. For workers it mirrors `MachineTemplateUpToDate` in cluster-api's
+    /// `core/reconcilers/machinedeployment/mdutil/util.go`.
+    pub(crate) fn outdating_edits_since(&self, old: &Self) -> Vec<RollingEdit> {
         let mut fields: Vec<FieldPath> = Vec::new();
         if self.version.is_other_version_than(&old.version) {
             fields.push((&self.version).into());
@@ -148,7 +157,6 @@ impl Part<Group> {
         fields.extend(workers.and_then(|(new, old)| {
             new.bootstrap_template.difference_from(&old.bootstrap_template)
         }));
-        fields.extend(self.rollout.forced_since(&old.rollout));
 
         // An unconfirmed edit adds nothing once another is known to replace every machine.
         let mut further = self.meta.rolling_edits(&old.meta);

@@ -6,7 +6,9 @@ mod image;
 pub(crate) use host_selector::{HostOperator, HostRequirement, HostSelector};
 pub(crate) use image::{Image, NamedVersion};
 
-use super::{ObjectReference, Reference};
+use jiff::Timestamp;
+
+use super::{ObjectReference, Reference, Text};
 use crate::apis::tinkerbell::HardwareAffinity;
 
 /// What an infrastructure provider makes each machine of a group from.
@@ -36,6 +38,9 @@ pub(crate) struct ServerSelector {
     pub stock: Stock,
     /// Whether a variable in it could select further servers.
     pub has_placeholder: bool,
+    /// Whether disks are cleaned between two machines. The provider copies it to the servers that
+    /// already run.
+    pub cleaning_mode: Text,
 }
 
 pub(crate) enum Stock {
@@ -51,6 +56,10 @@ pub(crate) struct Machine {
     pub infrastructure: ObjectReference,
     /// Whether a group owns it, and would replace it.
     pub is_in_group: bool,
+    /// Whether its status says that it is as its group wants it.
+    pub is_up_to_date: bool,
+    /// When the certificates of a control plane's machine expire.
+    pub certificates_expire: Option<Timestamp>,
 }
 
 impl Machine {

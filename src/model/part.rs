@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::address_pool::AddressPool;
@@ -67,6 +68,10 @@ pub(crate) struct Meta {
     pub labels: At<Labels>,
     pub annotations: At<Labels>,
     pub spec: Location,
+    /// `spec.paused`, which a Cluster and a deployment have.
+    pub paused: At<bool>,
+    /// When an API server first stored it.
+    pub created: Option<Timestamp>,
     /// Whether a controller made it from another object, so that no person can mend it.
     pub is_generated: bool,
     /// Whether an API server has stored it. A file can hold such an object as an export.

@@ -1,6 +1,7 @@
 //! When and how a group's machines are replaced.
 
-use serde_json::Value;
+use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::{At, Text};
 use crate::policy::{Amount, FieldPath, Rounding};
@@ -39,16 +40,38 @@ impl Rollout {
         total > 0 && !self.is_on_delete() && !may_remove_first
     }
 
-    /// The fields that have been given a new time, and so force a rollout.
+    /// The fields by which more machines count as too old than did under `old`.
     pub(crate) fn forced_since(&self, old: &Self) -> Vec<FieldPath> {
-        let mut fields = Vec::new();
-        for (new, old) in [(&self.after, &old.after), (&self.before_expiry, &old.before_expiry)] {
-            if new.known().is_some_and(|value| value != "") && new != old {
-                fields.push(new.into());
-            }
-        }
-        fields
+        let after = self.has_new_time_since(old).then(|| (&self.after).into());
+        let before = self.renews_earlier_than(old).then(|| (&self.before_expiry).into());
+        after.into_iter().chain(before).collect()
     }
+
+    /// The time in `after`, if it can be read.
+    pub(crate) fn time(&self) -> Option<Timestamp> {
+        self.after.known()?.as_str()?.parse().ok()
+    }
+
+    pub(crate) fn has_new_time_since(&self, old: &Self) -> bool {
+        let is_same_instant = self.time().is_some() && self.time() == old.time();
+        is_set(&self.after) && self.after != old.after && !is_same_instant
+    }
+
+    /// The number of days in `before_expiry`, if it can be read.
+    pub(crate) fn days_before_expiry(&self) -> Option<i64> {
+        self.before_expiry.known()?.get("certificatesExpiryDays")?.as_i64()
+    }
+
+    pub(crate) fn renews_earlier_than(&self, old: &Self) -> bool {
+        match self.days_before_expiry().zip(old.days_before_expiry()) {
+            Some((days, old_days)) => days > old_days,
+            None => is_set(&self.before_expiry) && self.before_expiry != old.before_expiry,
+        }
+    }
+}
+
+fn is_set(field: &At<Value>) -> bool {
+    field.known().is_some_and(|value| value != "" && *value != json!({}))
 }
 
 /// Compares two whole documents of one kind, old and new, and lists the edits for which its

@@ -10,6 +10,9 @@ pub(crate) struct Size {
     pub replicas: At<i64>,
     /// How many machines the status reports.
     pub running: Option<u64>,
+    /// How many of those are to be replaced. It is `None` unless the status is about the present
+    /// spec, which it is not if that was edited while the controller was paused.
+    pub outdated: Option<u64>,
     /// The annotation that gives the cluster autoscaler its minimum.
     pub min: Text,
     /// The annotation that gives the cluster autoscaler its maximum.
@@ -27,6 +30,18 @@ impl Size {
 
     pub(crate) fn running(&self) -> Option<u64> {
         self.running.map(capped)
+    }
+
+    /// What Cluster API puts in place of a `replicas` that is not written, if the group had
+    /// `before`. It is `None` if a bound cannot be read.
+    ///
+    /// This mirrors `calculateMachineDeploymentReplicas` in its `internal/webhooks`.
+    pub(crate) fn default_after(&self, before: u64) -> Option<u64> {
+        if !self.min.is_written() || !self.max.is_written() {
+            return Some(1);
+        }
+        let bound = |text: &Text| text.as_str().parse().ok().map(capped);
+        Some(before.min(bound(&self.max)?).max(bound(&self.min)?))
     }
 
     pub(crate) fn is_autoscaled(&self) -> bool {

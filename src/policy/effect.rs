@@ -17,6 +17,8 @@ pub(crate) enum Action {
     Release,
     Install,
     PowerOn,
+    /// A setting reaches running servers at once, and does not disturb them.
+    Reconfigure,
     Deferred,
 }
 

@@ -2,6 +2,8 @@
 //!
 //! It mirrors `UpToDate` in cluster-api's `controlplane/kubeadm/pkg/filters.go`.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use crate::adapters::common::{replacing, rolls_for_any_edit};
@@ -18,8 +20,8 @@ const NEVER_COMPARED: &[&str] = &[
     "/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
 ];
 
-/// The conversion between the two API versions drops or moves these.
-const CHANGED_BY_CONVERSION: &[&str] = &[
+/// Only v1beta1 has these. Since v1.11, Cluster API drops them as it stores the object.
+const DROPPED: &[&str] = &[
     "/useExperimentalRetryJoin",
     "/clusterConfiguration/apiVersion",
     "/clusterConfiguration/kind",
@@ -28,11 +30,13 @@ const CHANGED_BY_CONVERSION: &[&str] = &[
     "/clusterConfiguration/networking",
     "/initConfiguration/apiVersion",
     "/initConfiguration/kind",
-    "/initConfiguration/bootstrapTokens",
     "/joinConfiguration/apiVersion",
     "/joinConfiguration/kind",
-    "/joinConfiguration/timeouts/tlsBootstrapSeconds",
 ];
+
+/// The conversion between the two API versions rewrites or moves these.
+const CHANGED_BY_CONVERSION: &[&str] =
+    &["/initConfiguration/bootstrapTokens", "/joinConfiguration/timeouts/tlsBootstrapSeconds"];
 
 /// Fields with the value that they have if they are left out.
 const DEFAULTS: [(&str, &str); 3] = [
@@ -97,7 +101,7 @@ fn edits(old: &Value, new: &Value, field: &str) -> Vec<FieldPath> {
 }
 
 fn drop_what_is_not_compared(config: &mut Value) {
-    for field in NEVER_COMPARED {
+    for field in NEVER_COMPARED.iter().chain(DROPPED) {
         config.pointer_mut(field).map(Value::take);
     }
     for (field, default) in DEFAULTS {
@@ -116,10 +120,14 @@ fn undo_conversion(config: &mut Value) {
     for field in CHANGED_BY_CONVERSION {
         config.pointer_mut(field).map(Value::take);
     }
+    // Cluster API stores a map as a list that is sorted by name, in `ConvertToArgs`. It then takes
+    // a list in any other order for an edit.
     for field in ARGUMENTS {
         let Some(arguments) = config.pointer_mut(field) else { continue };
-        if let Some(list) = arguments.as_array() {
-            *arguments = list.iter().map(|it| (it.text("name"), it.at("value").clone())).collect();
+        if let Some(map) = arguments.as_object() {
+            let sorted = BTreeMap::from_iter(map).into_iter();
+            *arguments =
+                sorted.map(|(name, value)| json!({"name": name, "value": value})).collect();
         }
     }
 }

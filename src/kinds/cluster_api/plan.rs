@@ -1,17 +1,25 @@
 //! What a change to an object of Cluster API, or of one of its providers, does to machines.
 
+mod age;
 mod class;
 mod group;
+mod hold;
+mod rollout;
 pub(crate) mod scale;
 mod topology;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
 
 use crate::adapters;
 use crate::model::class::Class;
 use crate::model::cluster::Cluster;
-use crate::model::machine::{InfrastructureMachine, Machine};
+use crate::model::group::Group;
+use crate::model::machine::{InfrastructureMachine, Machine, MachineTemplate};
 use crate::model::{AnyPart, Id, Part, Role};
 use crate::neighbours::Neighbours;
-use crate::policy::{Action, Count, Effect, Transition, Trigger};
+use crate::policy::{Action, Count, Effect, FieldPath, Transition, Trigger};
 
 /// One object of role `T`, and the objects around it, before and after a change. It may itself be
 /// unchanged. It has no `old` if it is created, and no `new` if it is deleted.
@@ -20,6 +28,7 @@ struct Changed<'a, T> {
     new: Option<&'a Part<T>>,
     before: Neighbours<'a>,
     after: Neighbours<'a>,
+    now: Timestamp,
 }
 
 /// The planner of every kind that has a place in the model.
@@ -68,6 +77,7 @@ impl<'a> Sides<'a> {
             new: self.new.and_then(T::of).map(|part| &**part),
             before: Neighbours::new(self.transition.before),
             after: Neighbours::new(self.transition.after),
+            now: self.transition.now,
         }
     }
 
@@ -78,7 +88,16 @@ impl<'a> Sides<'a> {
         if !id.kind.ends_with("Template") || !classes().found.is_empty() {
             return Vec::new();
         }
-        self.deferred("only future machines get it; to roll it out, give the template a new name")
+        let note = "only future machines get it; to roll it out, give the template a new name";
+        let mut effects = self.deferred(note);
+        if let Some(copied) = copied_to_running_servers(&self.typed()) {
+            for effect in &mut effects {
+                effect.causes.retain(|cause| !copied.causes.contains(cause));
+            }
+            effects.retain(|effect| !effect.causes.is_empty());
+            effects.push(copied);
+        }
+        effects
     }
 
     /// Reports that an edit of the spec does nothing to running machines. Nothing is reported if
@@ -92,14 +111,48 @@ impl<'a> Sides<'a> {
     }
 }
 
-/// Without a topology, each group reports its own effects. So the Cluster reports a wipe only if it
-/// is deleted while its control plane is not in view.
+/// This mirrors `UpdateAutomatedCleaningMode` in cluster-api-provider-metal3's
+/// `baremetal/metal3machinetemplate_manager.go`, which copies no mode that is left out.
+fn copied_to_running_servers(changed: &Changed<'_, MachineTemplate>) -> Option<Effect> {
+    let (old, new) = changed.old.zip(changed.new)?;
+    let mode = &new.servers.as_ref()?.cleaning_mode;
+    if !mode.is_set() || *mode == old.servers.as_ref()?.cleaning_mode {
+        return None;
+    }
+    let groups = changed.before.naming::<Group>(old.id()).found;
+    let written = groups.iter().filter(|group| !group.meta.is_generated);
+    let most: Option<u64> = written.map(|group| scale::count(&group.size).most()).sum();
+    let machines = most.filter(|most| *most > 0).map_or(Count::Unknown, Count::AtMost);
+    let note =
+        "running hosts get it at once; it decides whether their disks are cleaned on release";
+    Some(Effect::new(Action::Reconfigure, machines, [FieldPath::from(mode)]).noting(note))
+}
+
+/// Without a topology, each group reports its own effects. So a Cluster that is deleted reports a
+/// wipe only if its control plane is not in view, or if no group with machines is.
 fn of_plain_cluster(changed: &Changed<'_, Cluster>) -> Option<Effect> {
     let deleted = changed.old.filter(|_| changed.new.is_none())?;
-    changed.before.control_plane_of(deleted).is_none().then(|| {
+    let is_in_view = changed.before.control_plane_of(deleted).is_some()
+        && changed.before.groups_of(deleted).found.iter().any(|it| group::has_machines(it));
+    (!is_in_view).then(|| {
         Effect::new(Action::Wipe, Count::Unknown, Vec::<Trigger>::new())
-            .noting("all of its machines")
+            .noting("all of its machines, whose groups are not in view")
     })
+}
+
+/// The Machines of the cluster that are `wanted`.
+fn machines_of(
+    neighbours: Neighbours<'_>,
+    cluster: &Id,
+    wanted: impl Fn(&Part<Machine>) -> bool,
+) -> Vec<Arc<Part<Machine>>> {
+    neighbours.naming(cluster).into_iter().filter(|it| wanted(it)).collect()
+}
+
+/// The name of a Machine's server, or else its own.
+fn server_of(machine: &Part<Machine>, neighbours: Neighbours<'_>) -> String {
+    let record = neighbours.follow::<InfrastructureMachine>(&machine.infrastructure);
+    record.and_then(|it| it.server.clone()).unwrap_or_else(|| machine.name().to_owned())
 }
 
 /// For each Machine of the cluster that is `wanted`, the name of its server, or else its own.
@@ -108,9 +161,5 @@ fn servers_of_machines(
     cluster: &Id,
     wanted: impl Fn(&Part<Machine>) -> bool,
 ) -> Vec<String> {
-    let server = |machine: &Part<Machine>| {
-        let record = neighbours.follow::<InfrastructureMachine>(&machine.infrastructure);
-        record.and_then(|it| it.server.clone()).unwrap_or_else(|| machine.name().to_owned())
-    };
-    neighbours.naming(cluster).into_iter().filter(|it| wanted(it)).map(|it| server(&it)).collect()
+    machines_of(neighbours, cluster, wanted).iter().map(|it| server_of(it, neighbours)).collect()
 }

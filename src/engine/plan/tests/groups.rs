@@ -20,7 +20,11 @@ fn control_planes_and_deployments() {
             "",
         ),
         ("KubeadmControlPlane spec.machineTemplate.nodeDrainTimeout".into(), json!("5m"), ""),
-        ("KubeadmControlPlane spec.rolloutAfter".into(), json!("2027-01-01T00:00:00Z"), plane),
+        (
+            "KubeadmControlPlane spec.rolloutAfter".into(),
+            json!("2027-01-01T00:00:00Z"),
+            "Replace edge ≤3",
+        ),
         ("KubeadmControlPlane spec.replicas".into(), json!(1), "Wipe edge 2"),
         (config("users"), json!([{"name": "ops"}]), plane),
         (config("clusterConfiguration.apiServer.certSANs"), json!(["a"]), plane),
@@ -43,7 +47,7 @@ fn control_planes_and_deployments() {
         (
             "MachineDeployment spec".into(),
             json!({"replicas": 10, "rolloutAfter": "2027"}),
-            "Replace edge-workers 10, Wipe edge-workers 2",
+            "Replace edge-workers ≤10, Wipe edge-workers 2",
         ),
         (
             "MachineDeployment spec".into(),

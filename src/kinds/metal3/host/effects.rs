@@ -2,7 +2,7 @@
 
 use super::secrets::DriveData;
 use crate::apis::metal3::Host;
-use crate::effects::host::may_be_installed;
+use crate::effects::host::{joins_pool, may_be_installed, resumes};
 use crate::effects::{Occasion, between};
 use crate::policy::{Action, Effect, FieldPath, Json, Transition, View};
 
@@ -29,6 +29,11 @@ pub(super) fn plan(change: &Transition<'_>) -> Vec<Effect> {
     let writes_disks =
         effects.iter().any(|effect| effect.action.wipes() || effect.action == Action::Install);
     let mut planned = Vec::from_iter(effects.into_iter().map(|it| it.planned(host.name())));
+    let unproven = after.filter(|_| !writes_disks).and_then(|after| match &before {
+        None => joins_pool(&after),
+        Some(before) => resumes(before, &after),
+    });
+    planned.extend(unproven.map(|effect| effect.planned(host.name())));
     if !writes_disks && before.as_ref().is_some_and(may_be_installed) {
         planned
             .extend(Effect::deferred(late_edits(change), "it counts from the next installation"));
