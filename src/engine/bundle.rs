@@ -51,6 +51,8 @@ pub(crate) enum Condition {
     Incomplete,
     /// The folder that it is to deliver does not exist.
     Missing,
+    /// All that it has applied is deleted, and then applied anew.
+    Reinstalled,
     /// The object that delivers it leaves the files, and stays in the cluster.
     LeftBehind,
 }

@@ -39,7 +39,6 @@ pub(crate) struct Checkout {
     reference: String,
     /// The files that the commit stores through a filter, by their paths in it.
     filtered: HashSet<PathBuf>,
-    missing_submodules: Vec<PathBuf>,
 }
 
 /// What a commit says beyond the files of its copy. Paths start at the root.
@@ -89,20 +88,13 @@ impl Checkout {
         let entries = filled.listings.into_iter().flat_map(|listing| listing.entries);
         let files = entries.filter(|entry| entry.kind == EntryType::File);
         let ids = HashMap::from_iter(files.map(|entry| (entry.path, entry.id)));
-        let missing = filled.pins.iter().filter(|(_, pin)| !pin.is_at_hand);
         Ok(Self {
             _folder: folder,
             work_tree: work_tree.cloned(),
             reference: shown_as.to_owned(),
             filtered: filtered::list(git, &Vec::from_iter(ids.keys()), &root)?,
-            missing_submodules: missing.map(|(path, _)| path.clone()).collect(),
             copy: near.copied_to(root, Stored { ids, pins: filled.pins }),
         })
-    }
-
-    /// The submodules whose commits are not at hand, from the root. Each is an empty folder.
-    pub(super) fn missing_submodules(&self) -> &[PathBuf] {
-        &self.missing_submodules
     }
 
     pub(super) fn reference(&self) -> &str {

@@ -7,6 +7,7 @@ use super::{ObjectResult, Position, RelatedPlace, ReportedFinding, printable, wi
 use crate::engine::Verdict;
 use crate::manifest::{Place, RepeatedKey, Spot};
 use crate::policy::{Confidence, FieldPath, Finding, Json, Related, Severity, rules};
+use crate::syntax::envsubst::plain_text;
 
 rules! {
     /// Of a key that is given twice, kubectl keeps only the last, in silence. A forgotten `---`
@@ -37,8 +38,8 @@ impl ObjectResult {
         Self {
             file,
             kind: object.text("kind").to_owned(),
-            namespace: object.namespace().to_owned(),
-            name: object.name().to_owned(),
+            namespace: plain_text(object.namespace()),
+            name: plain_text(object.name()),
             api_version: object.text("apiVersion").into(),
             uid: object.uid().into(),
             deleted: false,

@@ -20,6 +20,7 @@ use crate::engine::Identity;
 use crate::engine::consent::{Annotation, Consent};
 use crate::manifest::{Place, Unseen};
 use crate::policy::{Action, Count, Effect, FieldPath, Trigger};
+use crate::syntax::envsubst::plain_text;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -141,7 +142,7 @@ impl Planned {
         mut effect: Effect,
         holder: impl Fn(&Trigger) -> Option<Place<'a>>,
     ) -> Self {
-        let [_, kind, namespace, name] = identity.parts().map(str::to_owned);
+        let [_, kind, namespace, name] = identity.parts().map(plain_text);
         let is_whole = effect.causes.is_empty();
         effect.causes.extend(is_whole.then(|| FieldPath::default().into()));
         let cause = |cause: Trigger| {

@@ -11,6 +11,8 @@ const TAKEN_OVER: &str = "what applied it until now may prune it before another 
                           over; turn pruning off for it first";
 const NOW_INCLUDED: &str =
     "another kustomization now includes its own, which may no longer be applied by itself";
+const REINSTALLED: &str =
+    "its release gets another name, namespace or chart, for which Flux first uninstalls it";
 const PATH_MISSING: &str = "the folder that is to be delivered is gone, so it may be pruned";
 
 /// Gives each old object of a set its fate. `successors` are the bundles of the new side.
@@ -19,10 +21,14 @@ pub(super) fn decide<P>(sides: &mut Sides<P>, successors: &HashMap<usize, Arc<Bu
     let in_bundle: HashSet<_> =
         sides.new.iter().map(|new| (new.bundle.id, &new.identity)).collect();
     for old in sides.old.iter_mut().filter(|old| !old.is_export) {
+        let successor = successors.get(&old.bundle.id).map(Arc::as_ref);
         if in_bundle.contains(&(old.bundle.id, &old.identity)) {
+            let is_reinstalled = successor.is_some_and(|it| it.condition == Condition::Reinstalled);
+            if is_reinstalled && of_leaver(old, None) == Fate::AsWritten {
+                old.fate = Fate::AtRisk(REINSTALLED);
+            }
             continue;
         }
-        let successor = successors.get(&old.bundle.id).map(Arc::as_ref);
         let fate = of_leaver(old, successor);
         old.fate = match fate {
             _ if !in_set.contains(&old.identity) => fate,
@@ -50,7 +56,7 @@ fn of_leaver<P>(old: &Member<P>, successor: Option<&Bundle>) -> Fate {
         _ if !handling.deletes(&old.object.unpack(), removal) => Fate::Released,
         _ if handling.is_suspended && successor.is_some() => Fate::Spared,
         Condition::Missing => Fate::AtRisk(PATH_MISSING),
-        Condition::Whole | Condition::Incomplete => Fate::AsWritten,
+        Condition::Whole | Condition::Incomplete | Condition::Reinstalled => Fate::AsWritten,
     }
 }
 

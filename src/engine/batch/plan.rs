@@ -36,7 +36,9 @@ impl<'a, P: Provenance> Batch<'a, P> {
                 }
                 Standing::Dormant => {
                     effects.retain(is_wiping_edit);
-                    effects.iter_mut().for_each(|it| defer(&mut it.effect, NOT_APPLIED));
+                    let unapplied =
+                        effects.iter_mut().filter(|it| it.member.bundle.doubt.is_none());
+                    unapplied.for_each(|it| defer(&mut it.effect, NOT_APPLIED));
                 }
             }
             plans.push(SetPlan { set, effects });

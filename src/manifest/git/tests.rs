@@ -120,19 +120,17 @@ fn a_submodule_holds_the_commit_that_is_pinned_even_once_it_is_removed() {
         let base = top.checkout("base");
         assert_eq!(text_in(&base, "vendor/outer/a.yaml"), "first");
         assert_eq!(text_in(&base, "vendor/outer/deep/inner/b.yaml"), "inner");
-        assert!(base.missing_submodules().is_empty());
     }
 }
 
 #[test]
-fn a_submodule_that_is_not_checked_out_is_named_and_left_empty() {
+fn a_submodule_that_is_not_checked_out_is_left_empty() {
     let top = Sandbox::with(&[]);
     top.add_submodule(&Sandbox::with(&[("a.yaml", "")]), "sub");
     let clone = top.cloned("-q");
     top.git("submodule -q deinit sub");
     for sandbox in [top, clone] {
         let base = sandbox.checkout("HEAD");
-        assert_eq!(base.missing_submodules(), [Path::new("sub")]);
         assert_eq!(all_files(&base.copy, ""), ".gitmodules");
     }
 }

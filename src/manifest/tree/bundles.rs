@@ -89,6 +89,8 @@ fn applied(
         Condition::Incomplete
     } else if node.parts.iter().any(|part| matches!(part.work, Work::Missing)) {
         Condition::Missing
+    } else if pairs.get(number).is_reinstalled() {
+        Condition::Reinstalled
     } else {
         Condition::Whole
     };
@@ -100,7 +102,11 @@ fn applied(
         standing: node.standing,
         handling: node.handling,
         condition,
-        doubt: doubt_about(nodes, index).filter(|_| node.standing == Standing::Applied),
+        doubt: if node.standing == Standing::Applied {
+            doubt_about(nodes, index)
+        } else {
+            node.doubt
+        },
         has_consent: pairs.has_consent(number),
     };
     Some(Applied {

@@ -1,7 +1,7 @@
 //! From an object that delivers others to a node.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use super::contents::{Contents, Digest};
@@ -63,6 +63,7 @@ impl Reader<'_> {
             asked,
             settings,
             unknown_values,
+            doubt: None,
             output: None,
         })
     }
@@ -145,8 +146,10 @@ impl Reader<'_> {
                 (with(helm::local(&real, release, &repository)), format!("{release:?}"))
             }
             Content::Objects(_) | Content::Unknown { .. } => {
-                let all = shared.sources.list(&real, &repository);
-                files.extend(all.iter().filter(|file| !is_prose(file)).map(PathBuf::clone));
+                // What may use any file of the repository says nothing about a changed one.
+                if real != root {
+                    files.extend(shared.sources.list(&real, &repository).iter().cloned());
+                }
                 (unknown(content), format!("{content:?}"))
             }
         };
@@ -194,10 +197,6 @@ fn unknown(content: &Content) -> Work {
 fn refused(path: &str, refusal: Refusal) -> Fault {
     let why = format!("its path {:.200} {refusal}", redact(path));
     Fault { why, way_out: "name a folder of the repository".to_owned() }
-}
-
-fn is_prose(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
 }
 
 /// A digest of the encrypted values of charts, and of the objects that may or may not be meant.

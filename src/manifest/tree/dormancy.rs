@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use super::contents::Contents;
 use super::node::Node;
 use super::part::Work;
 use super::reader::{Reader, Shared};
@@ -17,11 +19,23 @@ const NAMES_OF_BASES: [&str; 8] =
 /// A folder that more overlays include is a base, whatever its name.
 const MOST_OVERLAYS_OF_A_ROOT: usize = 2;
 
+const MAY_BE_APPLIED_BY_HAND: &str =
+    "what is delivered does not list this file, but it may be applied in another way";
+
+/// Why a root is taken to reach no cluster.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Omission {
+    /// It has been taken out of what is applied.
+    Deliberate,
+    /// The kustomization beside it only does not name it.
+    Unlisted,
+}
+
 /// The paths, from the top, whose roots reach no cluster.
 #[derive(Default)]
 struct LeftOut {
-    /// The folders whose delivered kustomization lists what is applied of them.
-    listed: HashSet<PathBuf>,
+    /// The delivered kustomizations, by the folders of which they list what is applied.
+    lists: HashMap<PathBuf, Rc<Contents>>,
     /// What has been dropped from what is applied, or is applied only at another revision.
     dropped: HashSet<PathBuf>,
     /// The folders from which something that cannot be followed may apply anything.
@@ -36,15 +50,18 @@ impl Reader<'_> {
         if let Some(old) = old {
             left_out.add_dropped(old, &self.nodes);
         }
-        let mut standings = Vec::new();
+        let mut marks = Vec::<Option<Omission>>::new();
         for node in &mut self.nodes {
-            let real = node.real.as_deref();
-            if real.is_some_and(|real| left_out.has(self.scope.relative(real), node.kind)) {
+            let own = node
+                .real
+                .as_ref()
+                .and_then(|it| left_out.omits(self.scope.relative(it), node.kind));
+            let mark = own.or(node.parent.and_then(|parent| *marks.get(parent)?));
+            if let Some(omission) = mark {
                 node.standing = Standing::Dormant;
+                node.doubt = (omission == Omission::Unlisted).then_some(MAY_BE_APPLIED_BY_HAND);
             }
-            let inherited = node.parent.and_then(|parent| standings.get(parent).copied());
-            node.standing = inherited.unwrap_or(node.standing);
-            standings.push(node.standing);
+            marks.push(mark);
         }
     }
 
@@ -99,10 +116,11 @@ impl LeftOut {
                 let definitions =
                     part.used().iter().filter(|it| kustomize::is_kustomization(&it.real));
                 let own = definitions.filter(|definition| definition.path.starts_with(path));
-                let folders = own.filter_map(|it| scope.relative(&it.real).parent());
+                let lists =
+                    own.filter_map(|it| Some((scope.relative(&it.real).parent()?, &it.contents)));
                 // Much lies beside a kustomization at the top that is applied in other ways.
-                self.listed
-                    .extend(folders.filter(|it| it.file_name().is_some()).map(Path::to_owned));
+                let lists = lists.filter(|(folder, _)| folder.file_name().is_some());
+                self.lists.extend(lists.map(|(folder, list)| (folder.to_owned(), list.clone())));
             }
         }
     }
@@ -125,12 +143,27 @@ impl LeftOut {
         }
     }
 
-    fn has(&self, root: &Path, kind: BundleKind) -> bool {
+    fn omits(&self, root: &Path, kind: BundleKind) -> Option<Omission> {
+        if self
+            .unknown
+            .iter()
+            .any(|folder| folder.file_name().is_some() && root.starts_with(folder))
+        {
+            return None;
+        }
+        if self.dropped.contains(root) {
+            return Some(Omission::Deliberate);
+        }
         // A file may lie beside the kustomization, or in a folder beside it.
-        let levels = if kind == BundleKind::File { 2 } else { 1 };
-        let mut above = root.ancestors().skip(1).take(levels);
-        let is_unlisted = kind != BundleKind::Chart && above.any(|it| self.listed.contains(it));
-        (is_unlisted || self.dropped.contains(root))
-            && !self.unknown.iter().any(|folder| root.starts_with(folder))
+        let levels = match kind {
+            BundleKind::File => 2,
+            BundleKind::Kustomization => 1,
+            BundleKind::Chart | BundleKind::Delivered => 0,
+        };
+        root.ancestors().take(levels).find_map(|entry| {
+            let list = self.lists.get(entry.parent()?)?;
+            let is_commented_out = list.has_word(entry.file_name()?.to_str()?);
+            Some(if is_commented_out { Omission::Deliberate } else { Omission::Unlisted })
+        })
     }
 }

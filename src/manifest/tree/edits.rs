@@ -1,12 +1,13 @@
 //! For each bundle: the texts in which a person sets what it yields, and the lines that a change edits.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::Path;
 use std::rc::Rc;
 
 use super::change::Reading;
 use super::node::{Node, Written};
 use super::pairs::{Pair, Pairs};
+use super::part::PartInput;
 use super::reader::Reader;
 use crate::engine::BundleKind;
 use crate::manifest::place::{Line, Passage, Place, Trace};
@@ -63,7 +64,7 @@ impl<'a> Traces<'a> {
         passages
     }
 
-    fn file(&mut self, reader: &Reader<'_>, real: &PathBuf) -> Passage {
+    fn file(&mut self, reader: &Reader<'_>, real: &Path) -> Passage {
         let known = self.files.entry(reader.loader.shown(real));
         known.or_insert_with_key(|name| Passage::of_file(name.clone(), real)).clone()
     }
@@ -123,14 +124,11 @@ impl<'a> Traces<'a> {
 
     /// The files of `node` that `other` lacks, or has otherwise. Those that list others come first.
     fn changed_files(&mut self, reader: &Reader<'_>, node: &Node, other: &Node) -> Vec<Passage> {
-        let others: HashMap<_, _> =
-            other.inputs().map(|it| (&it.path, it.contents.digest)).collect();
-        let changed = node.inputs().filter(|it| others.get(&it.path) != Some(&it.contents.digest));
-        // A file that is no longer listed has not been edited.
-        let is_edited = |input: &&super::part::PartInput| {
-            others.contains_key(&input.path) || !self.reading.has_on_both_sides(&input.path)
-        };
-        let mut changed = Vec::from_iter(changed.filter(is_edited));
+        let kept: HashSet<_> = other.inputs().map(|input| &input.path).collect();
+        // A file that is only no longer listed has not been edited.
+        let is_edited =
+            |it: &&PartInput| kept.contains(&it.path) || !self.reading.has_on_both_sides(&it.path);
+        let mut changed = Vec::from_iter(node.inputs_unlike(other).filter(is_edited));
         changed.sort_by_key(|input| input.role != Role::Settings);
         let reals = node.asked.files.iter().chain(changed.iter().map(|input| &input.real));
         reals.take(MOST_LINES).map(|real| self.file(reader, real)).collect()
@@ -138,7 +136,7 @@ impl<'a> Traces<'a> {
 }
 
 impl Reading<'_> {
-    fn has_on_both_sides(&self, path: &std::path::Path) -> bool {
+    fn has_on_both_sides(&self, path: &Path) -> bool {
         [&self.old, &self.new].iter().all(|side| side.scope.top.join(path).exists())
     }
 }

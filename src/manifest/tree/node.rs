@@ -1,5 +1,6 @@
 //! One thing that is applied as a whole: a root, or what an object delivers.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -37,6 +38,8 @@ pub(super) struct Node {
     pub unknown_values: Option<Digest>,
     /// Nodes with one digest yield the same, on either side of a change.
     pub digest: Digest,
+    /// Why it may be applied although it is dormant.
+    pub doubt: Option<&'static str>,
     /// It is absent until the node is opened.
     pub output: Option<Rc<Output>>,
 }
@@ -100,12 +103,22 @@ impl Node {
             settings: root.part.settings.clone(),
             unknown_values: None,
             digest: root.part.digest,
+            doubt: None,
             output: None,
         }
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = &PartInput> {
         self.parts.iter().flat_map(|part| &part.inputs)
+    }
+
+    /// Its inputs that `other` lacks, or has with other contents.
+    pub(super) fn inputs_unlike<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = &'a PartInput> {
+        let others: HashSet<_> = other.inputs().map(|it| (&it.path, it.contents.digest)).collect();
+        self.inputs().filter(move |input| !others.contains(&(&input.path, input.contents.digest)))
     }
 
     pub(super) fn recipes(&self) -> impl Iterator<Item = &dyn Recipe> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::node::Node;
-use crate::delivery::Removal;
+use crate::delivery::{self, Removal};
 use crate::engine::{BundleKind, Standing, raises_allow_wipe};
 
 /// A node before and after a change. At least one of the two is there.
@@ -146,9 +146,17 @@ impl<'a> Pair<'a> {
         })
     }
 
+    /// Whether its deliverer is edited so that it deletes all that it has applied, and starts anew.
+    pub(super) fn is_reinstalled(self) -> bool {
+        let [old, new] = [self.old, self.new].map(|node| Some(&node?.deliverer.as_ref()?.object));
+        let edit = old.zip(new).filter(|(old, new)| old != new);
+        edit.is_some_and(|(old, new)| delivery::reinstalls(&old.unpack(), &new.unpack()))
+    }
+
     /// Whether anything about it has changed, so that it has to be rendered.
     pub(super) fn is_touched(self) -> bool {
         self.is_edited()
+            || self.is_reinstalled()
             || self.both().is_some_and(|(old, new)| {
                 let assumptions = |node: &'a Node| node.parts.iter().map(|part| &part.assumption);
                 old.handling != new.handling

@@ -120,7 +120,8 @@ impl Reader<'_> {
         let mut found = walk::below(argument, &options.excluded, &ground.repository)?;
         let start = real(argument);
         let is_read = |path: &Path| {
-            !self.scope.is_excluded(&start.join(path.strip_prefix(argument).unwrap_or(path)))
+            let path = start.join(path.strip_prefix(argument).unwrap_or(path));
+            !self.scope.is_excluded(&path) && !options.read_elsewhere.contains(&path)
         };
         found.manifests.retain(|path| is_read(path));
         for (path, error) in found.unreadable.iter().filter(|(path, _)| is_read(path)) {

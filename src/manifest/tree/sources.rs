@@ -1,7 +1,7 @@
 //! Where the source of a deliverer is at hand: in the files that are read, in a commit of this
 //! repository, or in another repository.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -17,6 +17,7 @@ use crate::manifest::walk;
 /// So many commits are checked out as soon as a source is pinned to them, to see what they deliver
 /// in turn. Further ones are checked out only if their source changes.
 const MOST_EAGER_CHECKOUTS: usize = 8;
+const GIT_SOURCE_NOT_IN_VIEW: &str = "GitRepository ";
 const USUAL_BRANCHES: [&str; 2] = ["main", "master"];
 
 /// The sources of both sides of a change.
@@ -25,6 +26,8 @@ pub(super) struct Sources {
     history: Option<History>,
     /// The tops of both sides. A folder that the change deletes is still this repository's.
     tops: Vec<PathBuf>,
+    /// The names of the sources that have some folder here.
+    matched: HashSet<String>,
     commits: HashMap<String, Rc<Checkout>>,
     /// The commit of each source that is pinned to one of this repository.
     pins: HashMap<Source, String>,
@@ -82,7 +85,7 @@ impl Sources {
     ) -> Option<AtHand> {
         let is_remote = self.history.as_ref().is_some_and(|it| it.is_remote(&source.name));
         let by_path = self.start_with(path, ground);
-        let start = match by_path.filter(|_| self.may_be_ours(source, path)) {
+        let start = match by_path.filter(|_| is_remote || self.is_ours(source, path)) {
             Some(start) => start,
             None if is_remote => ground.starts.first()?.clone(),
             None => return self.fetched.get(source).map(|it| in_copy(it, Assumption::default())),
@@ -111,14 +114,20 @@ impl Sources {
         })
     }
 
-    /// Every repository has a root, so that path alone says little.
-    fn may_be_ours(&self, source: &Source, path: &str) -> bool {
-        let is_root = Path::new(path).file_name().is_none();
+    /// Whether a source that has `path` here is taken for this repository. Every repository has a
+    /// root, so for that path its name has to fit as well.
+    fn is_ours(&mut self, source: &Source, path: &str) -> bool {
+        if Path::new(path).file_name().is_some() {
+            self.matched.insert(source.name.clone());
+        }
         let is_url = git::host_of(&source.name).is_some();
-        let is_named_otherwise = |history: &History| {
-            history.has_remotes() && !history.has_remote_named_like(&source.name)
-        };
-        !(is_root && is_url && self.history.as_ref().is_some_and(is_named_otherwise))
+        let remotes = self.history.as_ref().filter(|history| history.has_remotes());
+        self.matched.contains(&source.name)
+            || source.name.starts_with(GIT_SOURCE_NOT_IN_VIEW)
+            || is_url && remotes.is_some_and(|it| it.has_remote_named_like(&source.name))
+            || is_url
+                && remotes.is_none()
+                && !self.matched.iter().any(|it| git::host_of(it).is_some())
     }
 
     /// The folder from which `path` leads to something, on this side of the change or the other.

@@ -1,12 +1,13 @@
 //! Which changes cannot be followed. Whatever has changed is either rendered on both sides, known
 //! not to matter, or named here.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::change::Reading;
+use super::contents::Mentions;
 use super::node::Node;
 use super::pairs::{Pair, Pairs};
-use super::part::{Fault, Part, Work};
+use super::part::{Fault, Part, PartInput, Work};
 use super::reader::Reader;
 use super::{Extent, unread};
 use crate::delivery::Tool;
@@ -109,7 +110,7 @@ impl<'a> Judge<'a> {
     fn failure_hides_change(&self, number: usize) -> bool {
         match self.pairs.get(number) {
             pair @ Pair { old: Some(old), new: Some(new) } => {
-                pair.is_edited() && !is_harmless_edit(old, new)
+                pair.is_reinstalled() || pair.is_edited() && !is_harmless_edit(old, new)
             }
             // What is new deletes nothing, unless it takes the place of something else.
             Pair { new: Some(new), .. } => {
@@ -170,33 +171,23 @@ fn hides_source(old: &Part, new: &Part) -> bool {
     is_at_hand(old) && is_at_hand(new) && old.assumption.hides_change_to(&new.assumption)
 }
 
-/// Whether all that has changed are manifests of other things, which no renderer mixes with the rest.
+/// Whether only files have changed that have nothing to do with machines.
 fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let settings = |node: &Node| Vec::from_iter(node.parts.iter().map(|it| it.settings.digest));
-    let files = |node: &Node| -> HashMap<_, _> {
-        node.inputs().map(|input| (input.path.clone(), input.contents.digest)).collect()
-    };
+    // The files of what cannot be rendered at all are also accounted for by themselves.
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
-    let only_harmless = |node: &Node, other: &Node| {
-        let others = files(other);
-        let mut changed =
-            node.inputs().filter(|it| others.get(&it.path) != Some(&it.contents.digest));
-        changed.all(|input| {
-            let mentions = input.contents.mentions;
-            let is_plain = input.role == Role::Resource && !input.contents.has_word("Namespace");
-            is_plain && !mentions.machines && !mentions.deliverers && !mentions.settings
-        })
-    };
-    let has_same_files = if is_unknown {
-        [old, new].iter().all(|node| !node.mentions().machines && !node.mentions().deliverers)
-    } else {
-        let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
-        only_harmless(old, new) && only_harmless(new, old) && !mixes
+    let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
+    let is_harmless = |input: &PartInput| {
+        let Mentions { machines, deliverers, settings } = input.contents.mentions;
+        let is_apart = input.role == Role::Resource && !(mixes && settings);
+        !machines
+            && !deliverers
+            && (is_unknown || is_apart && !input.contents.has_word("Namespace"))
     };
     old.settings.digest == new.settings.digest
         && settings(old) == settings(new)
         && old.holder.nearness(&new.holder).is_some()
-        && has_same_files
+        && old.inputs_unlike(new).chain(new.inputs_unlike(old)).all(is_harmless)
 }
 
 /// For each node, whether it or a descendant may yield machines.
