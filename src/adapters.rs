@@ -33,6 +33,7 @@ mod vsphere;
 
 use serde_json::Value;
 
+pub(crate) use cluster_api::topology;
 pub(crate) use common::{CLUSTER_API_BOUNDS, MACHINE_CONTROLLER_BOUNDS, size};
 pub(crate) use cursor::Cursor;
 pub(crate) use provider::{Adapter, Judged, Provider, Reader};

@@ -30,6 +30,7 @@ mod stack;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod topology;
 pub(crate) mod unknown_version;
 mod unknown_waiver;
 mod verdict;

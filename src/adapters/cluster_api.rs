@@ -3,6 +3,7 @@
 mod class;
 mod cluster;
 mod health_check;
+pub(crate) mod topology;
 mod workers;
 
 use super::common::{self, rolls_for_nothing_else};

@@ -66,7 +66,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
 fn holder<'a>(set: &Set<'a>, affected: &Entry<'a>, cause: &Trigger) -> Option<Place<'a>> {
     let Some((kind, name)) = &cause.object else { return Some(affected.place) };
     let is_it = |Entry { identity, .. }: &&Entry<'_>| {
-        let is_in_reach = ["", affected.identity.namespace()].contains(&identity.namespace());
+        let namespace = cause.namespace.as_deref().unwrap_or(affected.identity.namespace());
+        let is_in_reach = ["", namespace].contains(&identity.namespace());
         identity.kind() == kind && identity.name() == name && is_in_reach
     };
     set.objects.members.iter().chain(&set.objects.deleted).find(is_it).map(|entry| entry.place)

@@ -11,7 +11,9 @@ use serde_json::Value;
 
 use super::decode::{self, Decoded, decode, read};
 use super::visible::Visible;
-use super::{Verdict, other_objects, ratchet, restore, site, stack, unknown_waiver, verdict};
+use super::{
+    Verdict, other_objects, ratchet, restore, site, stack, topology, unknown_waiver, verdict,
+};
 use crate::apis::{ApiVersion, schema};
 use crate::checks::confirmation::Confirmation;
 use crate::config::Config;
@@ -209,8 +211,16 @@ impl Validator {
     }
 
     fn graded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
-        let findings = self.run_rules(context, |context| (self.findings)(self, change, context));
-        verdict::grade(findings, context.config)
+        verdict::grade(self.ungraded(change, context), context.config)
+    }
+
+    /// What the rules say, before the operator's settings and the object's waivers.
+    pub(super) fn ungraded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
+        self.run_rules(context, |context| {
+            let mut findings = (self.findings)(self, change, context);
+            topology::add_findings(change, context, &mut findings);
+            findings
+        })
     }
 
     /// Gives `rules` what they may look up here, and keeps the findings whose premises hold.
@@ -244,6 +254,9 @@ impl Validator {
         context: ReviewContext<'_>,
         options: &RenderOptions,
     ) -> Result<Rendering, String> {
+        if let Some(rendering) = topology::rendering(stored, context, options) {
+            return Ok(rendering);
+        }
         let mut stored = stored.clone();
         if self.profile.definition.is_some() {
             self.keep_known_fields(&mut stored);

@@ -23,6 +23,8 @@ pub(crate) mod tests;
 mod version;
 mod workers;
 
+pub(crate) use self::class::patches::check_applied as check_patches_of_class;
+pub(crate) use self::cluster::patches::check as check_patches_for_cluster;
 use self::review::Review;
 use crate::adapters::Reader;
 use crate::checks::{self, autoscaler, reference};
@@ -98,6 +100,7 @@ pub(crate) fn rules_for(reader: Reader) -> Vec<&'static [&'static Rule]> {
             checks::selector::LABEL_RULES,
             cluster::RULES,
             cluster::network::RULES,
+            cluster::patches::RULES,
             cluster::topology::RULES,
             cluster::variables::RULES,
             control_plane::RULES,

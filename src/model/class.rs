@@ -5,12 +5,15 @@ use serde_json::Value;
 use super::group::WorkerSort;
 use super::health_check::HealthSettings;
 use super::rollout::Rollout;
+use super::size::Size;
 use super::{At, Block, List, Location, ObjectReference, Reference, Text};
+use crate::policy::selector::Labels;
 use crate::syntax::placeholder::has_placeholder;
 
 pub(crate) struct Class {
     pub templates: Vec<ClassTemplate>,
     pub control_plane_health: Block<HealthSettings>,
+    pub control_plane: PassedOn,
     pub workers: Vec<WorkerClass>,
     /// The versions of Kubernetes that clusters may choose from. If there are none, any will do.
     pub versions: List<Text>,
@@ -39,7 +42,7 @@ impl Slot {
 }
 
 /// What Cluster API makes from a template.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Makes {
     InfrastructureCluster,
     ControlPlane,
@@ -61,8 +64,20 @@ pub(crate) struct WorkerClass {
     pub failure_domain: Text,
     pub rollout: Rollout,
     pub health: Block<HealthSettings>,
-    /// Whether its groups inherit one of the autoscaler's annotations.
-    pub gives_autoscaler_bound: bool,
+    /// It has only the autoscaler's bounds, which its groups inherit.
+    pub size: Size,
+    pub passed_on: PassedOn,
+}
+
+/// What both a class and a topology can give to the object of a group. The topology's wins.
+#[derive(Default)]
+pub(crate) struct PassedOn {
+    pub labels: At<Labels>,
+    pub annotations: At<Labels>,
+    /// A deployment's strategy, as it is written.
+    pub strategy: At<Value>,
+    /// Only a pool has several.
+    pub failure_domains: At<Value>,
 }
 
 pub(crate) struct VariableDefinition {
@@ -71,6 +86,22 @@ pub(crate) struct VariableDefinition {
     /// An OpenAPI schema.
     pub schema: Value,
     pub default: At<Value>,
+}
+
+impl VariableDefinition {
+    /// The defaults at any depth of the schema, each with the names that lead to it.
+    pub(crate) fn defaults(&self) -> Vec<(Vec<&str>, &Value)> {
+        let mut found = Vec::new();
+        let mut waiting = vec![(Vec::new(), &self.schema)];
+        while let Some((names, schema)) = waiting.pop() {
+            for (name, member) in schema.as_object().into_iter().flatten() {
+                let below = [names.as_slice(), &[name.as_str()]].concat();
+                let list = if name == "default" { &mut found } else { &mut waiting };
+                list.push((below, member));
+            }
+        }
+        found
+    }
 }
 
 pub(crate) struct Patch {
@@ -127,6 +158,14 @@ impl Class {
     pub(crate) fn worker_class(&self, slot: &Slot) -> Option<&WorkerClass> {
         let Slot::Workers { sort, class } = slot else { return None };
         self.workers.iter().find(|worker| worker.sort == *sort && worker.name.as_str() == class)
+    }
+
+    pub(crate) fn passed_on(&self, slot: &Slot) -> Option<&PassedOn> {
+        match slot {
+            Slot::InfrastructureCluster => None,
+            Slot::ControlPlane => Some(&self.control_plane),
+            Slot::Workers { .. } => Some(&self.worker_class(slot)?.passed_on),
+        }
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&VariableDefinition> {

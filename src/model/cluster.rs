@@ -2,18 +2,18 @@
 
 use serde_json::Value;
 
-use super::class::Slot;
+use super::class::{PassedOn, Slot};
 use super::health_check::HealthSettings;
 use super::rollout::Rollout;
 use super::size::Size;
 use super::{At, Block, List, Location, ObjectReference, Reference, Text};
-use crate::policy::selector::Labels;
 use crate::syntax::ip::Range;
 
 pub(crate) struct Cluster {
     pub endpoint: Endpoint,
     pub pod_ranges: List<Text>,
     pub service_ranges: List<Text>,
+    pub service_domain: Text,
     pub control_plane: ObjectReference,
     pub infrastructure: ObjectReference,
     /// Further objects that go with the Cluster in some forks, such as EKS Anywhere's etcd.
@@ -73,6 +73,16 @@ impl Topology {
     pub(crate) fn worker_groups(&self) -> impl Iterator<Item = &TopologyGroup> {
         self.groups.iter().filter(|group| group.slot != Slot::ControlPlane)
     }
+
+    /// The annotation that keeps `group` at its version. It mirrors `isMachineDeploymentDeferred`
+    /// in cluster-api's `exp/topology/desiredstate/desired_state.go`.
+    pub(crate) fn upgrade_hold<'a>(&'a self, group: &'a TopologyGroup) -> Option<&'a Text> {
+        let sort = group.slot.worker_sort()?;
+        let earlier = self.groups.iter().take_while(|other| !other.is_same_as(group));
+        let earlier = earlier.filter(|other| other.slot.worker_sort() == Some(sort));
+        let own = [&group.defers_upgrade, &group.holds_upgrades];
+        own.into_iter().chain(earlier.map(|it| &it.holds_upgrades)).find(|it| it.is_written())
+    }
 }
 
 /// A group of machines as a topology writes it.
@@ -85,13 +95,30 @@ pub(crate) struct TopologyGroup {
     pub worker_class: Text,
     pub size: Size,
     pub rollout: Rollout,
-    /// The labels that the author gives the machines.
-    pub machine_labels: At<Labels>,
+    pub passed_on: PassedOn,
+    /// The annotation that keeps this group from being upgraded.
+    pub defers_upgrade: Text,
+    /// The annotation that does so for this group and for those of its sort that follow it.
+    pub holds_upgrades: Text,
     pub failure_domain: Text,
     pub health: HealthSettings,
     pub is_health_checked: At<bool>,
     /// Values that this group has in place of the topology's.
     pub overrides: List<Variable>,
+}
+
+impl TopologyGroup {
+    /// A deployment and a pool may have the same name, and are still two groups.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.name.as_str() == other.name.as_str()
+            && self.slot.worker_sort() == other.slot.worker_sort()
+    }
+
+    /// Whether its rollout takes the place of its class's, which any one setting does.
+    pub(crate) fn has_own_rollout(&self) -> bool {
+        let strategy = self.passed_on.strategy.known().and_then(Value::as_object);
+        self.rollout.after.is_written() || strategy.is_some_and(|settings| !settings.is_empty())
+    }
 }
 
 /// The value that a topology gives to a variable of its class.

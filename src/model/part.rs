@@ -110,7 +110,8 @@ impl Meta {
 
     /// Gives a field of this object as the cause of an effect on another.
     pub(crate) fn trigger(&self, field: impl Into<FieldPath>) -> Trigger {
-        Trigger { object: Some((self.id.kind.clone(), self.id.name.clone())), field: field.into() }
+        let Id { namespace, kind, name } = self.id.clone();
+        Trigger { object: Some((kind, name)), namespace: Some(namespace), field: field.into() }
     }
 }
 

@@ -51,6 +51,8 @@ impl Count {
 pub(crate) struct Trigger {
     /// The kind and name of its object, if that is another.
     pub object: Option<(String, String)>,
+    /// The namespace of that object, if it may be another than that of the affected one.
+    pub namespace: Option<String>,
     pub field: FieldPath,
 }
 
@@ -61,13 +63,13 @@ impl Trigger {
     }
 
     pub(crate) fn in_other(object: &Value, field: FieldPath) -> Self {
-        Self { object: Some((object.text("kind").into(), object.name().into())), field }
+        Self { object: Some((object.text("kind").into(), object.name().into())), ..field.into() }
     }
 }
 
 impl From<FieldPath> for Trigger {
     fn from(field: FieldPath) -> Self {
-        Self { object: None, field }
+        Self { object: None, namespace: None, field }
     }
 }
 

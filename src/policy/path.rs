@@ -120,6 +120,12 @@ impl From<Path<'_>> for FieldPath {
     }
 }
 
+impl FromIterator<Segment> for FieldPath {
+    fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
+        Self(segments.into_iter().collect())
+    }
+}
+
 fn field(name: &str) -> Segment {
     Segment::Field(name.to_owned())
 }

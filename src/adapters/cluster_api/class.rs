@@ -7,12 +7,13 @@ use crate::adapters::Cursor;
 use crate::adapters::common::{self, CLUSTER_API_BOUNDS};
 use crate::apis::ApiVersion::V1Beta2;
 use crate::model::class::{
-    Class, ClassTemplate, Makes, Operation, Patch, PatchDefinition, PatchSelector, Slot,
+    Class, ClassTemplate, Makes, Operation, PassedOn, Patch, PatchDefinition, PatchSelector, Slot,
     VariableDefinition, WorkerClass,
 };
 use crate::model::group::WorkerSort;
 use crate::model::rollout::Rollout;
-use crate::model::{Block, Text, TypeField};
+use crate::model::size::Size;
+use crate::model::{At, Block, Text, TypeField};
 
 pub(super) fn read(object: &Cursor<'_>) -> Class {
     let spec = object.at("spec");
@@ -45,6 +46,7 @@ pub(super) fn read(object: &Cursor<'_>) -> Class {
     Class {
         templates,
         control_plane_health: health_check::of_group(&control_plane).block(health_check::settings),
+        control_plane: passed_on(&control_plane.at("metadata")),
         workers,
         plans_upgrades: versions.is_written() || spec.if_it_has("upgrade").is_written(),
         versions,
@@ -71,22 +73,42 @@ fn worker_templates(written: &Cursor<'_>, worker: &WorkerClass) -> [ClassTemplat
 
 fn worker_class(worker: &Cursor<'_>, sort: WorkerSort) -> WorkerClass {
     let metadata = worker.renamed("template.metadata", V1Beta2, "metadata");
-    let annotations = metadata.at("annotations").labels();
-    let bounds = CLUSTER_API_BOUNDS.both();
+    let passed_on = passed_on(&metadata);
+    let bound = |key| passed_on.annotations.entry(key);
     let mut class = WorkerClass {
         sort,
         name: worker.at("class").text(),
         failure_domain: Text::default(),
         rollout: Rollout::default(),
         health: Block::default(),
-        gives_autoscaler_bound: bounds.iter().any(|key| annotations.value_of(key).is_some()),
+        size: Size {
+            min: bound(CLUSTER_API_BOUNDS.min),
+            max: bound(CLUSTER_API_BOUNDS.max),
+            ..Size::default()
+        },
+        passed_on,
     };
     if sort == WorkerSort::Deployment {
         class.failure_domain = worker.at("failureDomain").text();
         class.rollout = workers::strategy(worker);
         class.health = health_check::of_group(worker).block(health_check::settings);
+        class.passed_on.strategy = written_strategy(worker);
+    } else {
+        class.passed_on.failure_domains = worker.at("failureDomains").json();
     }
     class
+}
+
+pub(super) fn passed_on(metadata: &Cursor<'_>) -> PassedOn {
+    PassedOn {
+        labels: metadata.at("labels").labels(),
+        annotations: metadata.at("annotations").labels(),
+        ..PassedOn::default()
+    }
+}
+
+pub(super) fn written_strategy(deployment: &Cursor<'_>) -> At<Value> {
+    deployment.renamed("strategy", V1Beta2, "rollout.strategy").json()
 }
 
 fn variable(variable: &Cursor<'_>) -> VariableDefinition {

@@ -34,6 +34,16 @@ rules:
          spec: {workers: {machineDeployments: [class: worker]}}}
     bad: {spec.topology: {class: metal, version: v1.33.4, workers: {machineDeployments: [{class: wroker, name: a}]}}}
     good: {spec.topology: {class: metal, version: v1.33.4, workers: {machineDeployments: [{class: worker, name: a}]}}}
+  topology-patch:
+    field: spec.topology.variables
+    during: check
+    with:
+      - {apiVersion: cluster.x-k8s.io/v1beta1, kind: ClusterClass, metadata: {name: metal, namespace: lab},
+         spec: {controlPlane: {ref: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, name: metal}},
+                variables: [{name: format, required: false, schema: {openAPIV3Schema: {type: string}}}],
+                patches: [{name: a, definitions: [{selector: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, matchResources: {controlPlane: true}}, jsonPatches: [{op: add, path: /spec/template/spec/kubeadmConfigSpec/format, valueFrom: {variable: format}}]}]}]}}
+    bad: {spec.topology: {class: metal, version: v1.33.4}}
+    good: {spec.topology: {class: metal, version: v1.33.4, variables: [{name: format, value: ignition}]}}
   topology-variable:
     field: spec.topology.variables[0].value
     during: check

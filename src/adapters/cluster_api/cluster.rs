@@ -1,6 +1,6 @@
 //! Cluster, with its topology.
 
-use super::{health_check, workers};
+use super::{class, health_check, workers};
 use crate::adapters::Cursor;
 use crate::adapters::common::{self, CLUSTER_API_BOUNDS};
 use crate::apis::ApiVersion::V1Beta2;
@@ -12,6 +12,8 @@ use crate::model::rollout::Rollout;
 use crate::model::{At, Reference, Text};
 
 const SKIPS_VERSION_CHECKS: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
+pub(super) const DEFERS_UPGRADE: &str = "topology.cluster.x-k8s.io/defer-upgrade";
+pub(super) const HOLDS_UPGRADES: &str = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 
 pub(super) fn read(object: &Cursor<'_>) -> Cluster {
     let spec = object.at("spec");
@@ -19,6 +21,7 @@ pub(super) fn read(object: &Cursor<'_>) -> Cluster {
         endpoint: common::endpoint(&spec.at("controlPlaneEndpoint")),
         pod_ranges: spec.at("clusterNetwork.pods.cidrBlocks").texts(),
         service_ranges: spec.at("clusterNetwork.services.cidrBlocks").texts(),
+        service_domain: spec.at("clusterNetwork.serviceDomain").text(),
         control_plane: common::contract_reference(&spec.at("controlPlaneRef")),
         infrastructure: common::contract_reference(&spec.at("infrastructureRef")),
         further_parts: further_parts(&spec),
@@ -59,13 +62,16 @@ fn topology(topology: &Cursor<'_>, object: &Cursor<'_>) -> Topology {
 
 /// Reads what every group of a topology has.
 fn group(group: &Cursor<'_>, slot: Slot) -> TopologyGroup {
+    let passed_on = class::passed_on(&group.at("metadata"));
     TopologyGroup {
         name: Text::default(),
         slot,
         worker_class: Text::default(),
         size: common::inline_size(group, &group.at("replicas"), CLUSTER_API_BOUNDS),
         rollout: Rollout::default(),
-        machine_labels: group.at("metadata.labels").labels(),
+        defers_upgrade: passed_on.annotations.entry(DEFERS_UPGRADE),
+        holds_upgrades: passed_on.annotations.entry(HOLDS_UPGRADES),
+        passed_on,
         failure_domain: Text::default(),
         health: HealthSettings::default(),
         is_health_checked: At::default(),
@@ -93,16 +99,19 @@ fn worker_group(workers: &Cursor<'_>, sort: WorkerSort) -> TopologyGroup {
 }
 
 fn deployment(deployment: &Cursor<'_>) -> TopologyGroup {
-    let group = TopologyGroup {
+    let mut group = TopologyGroup {
         rollout: workers::strategy(deployment),
         failure_domain: deployment.at("failureDomain").text(),
         ..worker_group(deployment, WorkerSort::Deployment)
     };
+    group.passed_on.strategy = class::written_strategy(deployment);
     with_health_check_and_rollout(group, deployment)
 }
 
 fn pool(pool: &Cursor<'_>) -> TopologyGroup {
-    worker_group(pool, WorkerSort::Pool)
+    let mut group = worker_group(pool, WorkerSort::Pool);
+    group.passed_on.failure_domains = pool.at("failureDomains").json();
+    group
 }
 
 fn variable(variable: &Cursor<'_>) -> Variable {

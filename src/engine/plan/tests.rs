@@ -1,6 +1,7 @@
 //! Each edit that wipes, beside its neighbours that do not.
 
 mod groups;
+mod rendered;
 mod servers;
 mod topologies;
 

@@ -1,6 +1,7 @@
 //! A Cluster.
 
 pub(super) mod network;
+pub(super) mod patches;
 pub(super) mod topology;
 pub(super) mod variables;
 

@@ -16,7 +16,7 @@ fn topologies_and_classes() {
         version,
         "ClusterClass",
         "k",
-        json!({"infrastructure": reference("AClusterTemplate"), "workers": {"machineDeployments": [worker]}, "patches": [patch]}),
+        json!({"infrastructure": reference("AClusterTemplate"), "controlPlane": reference("APlaneTemplate"), "workers": {"machineDeployments": [worker]}, "variables": [{"name": "disk", "schema": {"openAPIV3Schema": {"default": 0}}}], "patches": [patch]}),
     );
     let topology = json!({"class": "k", "version": "v1.33.4", "controlPlane": {"replicas": 3}, "workers": {"machineDeployments": [{"class": "w", "name": "a", "replicas": 5}]}});
     let cluster = object(version, "Cluster", "c", json!({"topology": topology}));
@@ -39,7 +39,7 @@ fn topologies_and_classes() {
     assert_rows(
         &template("AMachineTemplate"),
         &both,
-        json!([[{}, edit, "Replace c 5"], [{}, {"spec.template.metadata.labels.a": "b"}, ""]]),
+        json!([[{}, edit, "Replace c 5"], [{}, {"metadata.labels.a": "b"}, ""]]),
     );
     assert_rows(&template("AClusterTemplate"), &both, json!([[{}, edit, ""]]));
     assert_rows(&template("AMachineTemplate"), &both[..1], json!([[{}, edit, "Replace k ?"]]));
@@ -61,7 +61,7 @@ fn an_edit_of_a_class_is_counted_in_the_clusters_of_other_namespaces() {
             object("cluster.x-k8s.io/v1beta1", "Cluster", "c", json!({"topology": topology}));
         plan(&[class("a"), cluster.clone()], &[class("b"), cluster])
     };
-    assert_eq!(planned("classes"), "Replace c 3");
+    assert_eq!(planned("classes"), "Replace c ≤3");
     assert_eq!(planned("elsewhere"), "Replace k ?");
 }
 

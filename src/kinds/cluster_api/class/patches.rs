@@ -3,14 +3,17 @@
 mod outcome;
 
 use self::outcome::Trial;
+pub(crate) use self::outcome::check_applied;
+use crate::adapters::topology::{has_variable_in_action, may_be_builtin};
 use crate::kinds::cluster_api::review::Review;
-use crate::model::Block;
 use crate::model::class::{Class, ClassTemplate, Operation, Patch, PatchSelector};
+use crate::model::{Block, Text};
 use crate::policy::{Findings, rules};
+use crate::syntax::go_template::{self, Dialect, RenderError};
 
 rules! {
-    /// Cluster API refuses this patch: it is malformed, selects none of the class's templates, or
-    /// uses a variable that the class does not have.
+    /// Cluster API refuses this patch: it is malformed, selects none of the class's templates, uses
+    /// a variable that the class does not have, or has a Go template that does not parse.
     PATCH = deny "class-patch";
     /// Cluster API admits this patch but cannot apply it, and so builds no cluster of the class. It
     /// is a warning if `enabledIf`, another patch or a default may prevent that.
@@ -27,6 +30,7 @@ pub(super) fn check(review: &Review<'_, Class>, findings: &mut Findings) {
     let mut trial = Trial::new(review);
     for patch in &review.new.patches {
         check_sort(patch, findings);
+        check_template(&patch.enabled_if, findings);
         for definition in
             patch.definitions.iter().take(MOST_OPERATIONS.saturating_sub(trial.count()))
         {
@@ -84,6 +88,7 @@ fn check_operation(operation: &Block<Operation>, class: &Class, findings: &mut F
     ];
     let name = variable.as_str().split(['.', '[']).next().unwrap_or_default();
     let is_defined = ["", "builtin"].contains(&name) || class.may_define(name);
+    let builtin = variable.as_str().strip_prefix("builtin.");
 
     // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses each in `validateJSONPatches`.
     if !["add", "replace", "remove"].contains(&verb.as_str()) {
@@ -97,5 +102,22 @@ fn check_operation(operation: &Block<Operation>, class: &Class, findings: &mut F
         findings.invalid(&PATCH, operation, message);
     } else if takes_value && !is_defined {
         findings.invalid(&PATCH, variable, "is no variable of the class");
+    } else if takes_value && builtin.is_some_and(|path| !may_be_builtin(path)) {
+        findings.invalid(&PATCH, variable, "is no builtin variable");
+    } else if takes_value {
+        check_template(&operation.template, findings);
+    }
+}
+
+fn check_template(template: &Text, findings: &mut Findings) {
+    if !template.is_set() || has_variable_in_action(template.as_str()) {
+        return;
+    }
+    let result =
+        go_template::render(template.as_str(), &serde_json::json!({}), Dialect::ClusterApi);
+    // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses it in `validateEnabledIf` and `validateJSONPatchValues`.
+    if let Err(RenderError::Syntax { line, what }) = result {
+        let message = format!("must be a Go template: {what}");
+        findings.invalid(&PATCH, template, message).despite_placeholders().line = Some(line);
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn check(review: &Review<'_, Cluster>, findings: &mut Findings) {
     }
     check_worker_groups(topology, &review.new.meta, class, findings);
     for group in &topology.groups {
-        labels::check(&group.machine_labels, findings);
+        labels::check(&group.passed_on.labels, findings);
     }
     let Some(class) = class else { return };
     let against_class = findings.added_by(|findings| {
@@ -115,7 +115,7 @@ fn may_be_class_of(worker: &WorkerClass, group: &TopologyGroup) -> bool {
 fn check_bounds(group: &TopologyGroup, class: Option<&Class>, findings: &mut Findings) {
     let lacks_bound = !group.size.min.is_written() || !group.size.max.is_written();
     let gives_bound =
-        |worker: &WorkerClass| worker.gives_autoscaler_bound && may_be_class_of(worker, group);
+        |worker: &WorkerClass| worker.size.is_autoscaled() && may_be_class_of(worker, group);
     if lacks_bound && class.is_none_or(|class| class.workers.iter().any(gives_bound)) {
         autoscaler::check_each_bound(&group.size, findings);
     } else {

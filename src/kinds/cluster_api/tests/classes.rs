@@ -58,3 +58,33 @@ fn a_patch_appends_only_to_a_list_that_is_stored() {
     with(json!(["swapoff -a"])).is_clean();
     with(json!([])).finds(&[&format!("warn class-patch-fails {OPERATION}.path")]);
 }
+
+#[test]
+fn a_patch_names_a_real_builtin_and_its_templates_parse() {
+    let with = |value_from: Value, enabled_if: &str| {
+        let operation =
+            json!({"op": "add", "path": format!("{COMMANDS}/-"), "valueFrom": value_from});
+        let patch = merged(patch_of(json!([operation])), json!({"enabledIf": enabled_if}));
+        in_file(class(json!({"patches": [patch]})))
+    };
+    with(json!({"variable": "builtin.cluster.name"}), "true").is_clean();
+    with(json!({"template": "{{ .a.b | upper }}"}), "{{ eq .a ${VALUE} }}").is_clean();
+    with(json!({"variable": "builtin.cluster.nope"}), "true")
+        .finds(&[&format!("deny class-patch {OPERATION}.valueFrom.variable")]);
+    with(json!({"template": "{{ nope .a }}"}), "true")
+        .finds(&[&format!("deny class-patch {OPERATION}.valueFrom.template")]);
+    with(json!({"template": "sync"}), "{{ if .a }}true")
+        .finds(&["deny class-patch spec.patches[0].enabledIf"]);
+}
+
+#[test]
+fn a_condition_that_holds_for_a_cluster_makes_a_failure_certain() {
+    let patch = patch_of(json!([{"op": "add", "path": format!("{COMMANDS}/-"), "value": "sync"}]));
+    let with = |enabled_if: &str| {
+        let patch = merged(patch.clone(), json!({"enabledIf": enabled_if}));
+        let case = in_file(class(json!({"patches": [patch]}))).with(control_plane_template());
+        case.with(topology_of(OLDER, json!({})))
+    };
+    with("true").finds(&[&format!("deny class-patch-fails {OPERATION}.path")]);
+    with("false").finds(&[&format!("warn class-patch-fails {OPERATION}.path")]);
+}

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{FAILS, OVERWRITES};
+use crate::adapters::topology::{Fault, Rendered};
 use crate::apis::schema;
 use crate::checks::variable_value::type_of;
 use crate::kinds::cluster_api::review::Review;
@@ -209,5 +210,29 @@ fn check_place(
             findings.invalid(&OVERWRITES, pointer, format!("replaces the list in template {name}"));
         }
         Some(_) => {}
+    }
+}
+
+/// Reports the operations that found no place to write at when a Cluster was rendered. The class
+/// alone does not show which patches are enabled, nor what the earlier ones have written.
+pub(crate) fn check_applied(rendered: &Rendered<'_>, findings: &mut Findings) {
+    let cluster = rendered.section.blueprint.cluster.name();
+    for template in &rendered.templates {
+        for step in &template.steps {
+            let (Some(operation), Some(fault)) = (step.operation, &step.fault) else { continue };
+            let pointer = operation.pointer.as_str();
+            let needed = match fault {
+                Fault::NoParent => pointer.rsplit_once('/').map_or(pointer, |(parent, _)| parent),
+                Fault::NoMember => pointer,
+                Fault::NoValue | Fault::NotYaml | Fault::Template(_) => continue,
+            };
+            let name = template.of_class.reference.name.as_str();
+            let message =
+                format!("needs {needed}, which template {name} lacks for Cluster {cluster}");
+            // Certain: cluster-api `core/reconcilers/topology/cluster/patches/engine.go` fails on a missing parent in `applyPatchToRequest`.
+            findings
+                .invalid(&FAILS, &operation.pointer, message)
+                .certain_if(*fault == Fault::NoParent);
+        }
     }
 }
