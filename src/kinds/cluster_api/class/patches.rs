@@ -9,7 +9,7 @@ use crate::kinds::cluster_api::review::Review;
 use crate::model::class::{Class, ClassTemplate, Operation, Patch, PatchSelector};
 use crate::model::{Block, Text};
 use crate::policy::{Findings, rules};
-use crate::syntax::go_template::{self, Dialect, RenderError};
+use crate::syntax::go_template::{self, BUILTINS, Error, HERMETIC_SPRIG, Use};
 
 rules! {
     /// Cluster API refuses this patch: it is malformed, selects none of the class's templates, uses
@@ -110,14 +110,27 @@ fn check_operation(operation: &Block<Operation>, class: &Class, findings: &mut F
 }
 
 fn check_template(template: &Text, findings: &mut Findings) {
-    if !template.is_set() || has_variable_in_action(template.as_str()) {
+    if has_variable_in_action(template.as_str()) {
         return;
     }
-    let result =
-        go_template::render(template.as_str(), &serde_json::json!({}), Dialect::ClusterApi);
     // Certain: cluster-api `core/webhooks/admission/patch_validation.go` refuses it in `validateEnabledIf` and `validateJSONPatchValues`.
-    if let Err(RenderError::Syntax { line, what }) = result {
-        let message = format!("must be a Go template: {what}");
+    if let Some((line, fault)) = syntax_fault(template.as_str()) {
+        let message = format!("must be a Go template: {fault}");
         findings.invalid(&PATCH, template, message).despite_placeholders().line = Some(line);
     }
+}
+
+/// The line at which Go stops parsing, and why. The template is not run.
+fn syntax_fault(text: &str) -> Option<(usize, String)> {
+    let template = match go_template::parse(text) {
+        Ok(template) => template,
+        Err(Error::Syntax { line, what }) => return Some((line, what.to_owned())),
+        Err(Error::TooLarge(_) | Error::NotChecked) => return None,
+    };
+    go_template::uses(&template).into_iter().find_map(|(line, used)| match used {
+        Use::Function { name, .. } if !BUILTINS.contains(&name) && !HERMETIC_SPRIG.contains(&name) => {
+            Some((line, format!("there is no function {name}")))
+        }
+        _ => None,
+    })
 }

@@ -86,7 +86,7 @@ fn run(text: &str, data: &Value) -> Computed {
     let output = match go_template::render(text, data, Dialect::ClusterApi) {
         Ok(output) => output,
         Err(RenderError::Fails { what, .. }) => {
-            return Computed::Fails(Fault::Template(what.to_string()));
+            return Computed::Fails(Fault::Template(what));
         }
         Err(RenderError::Syntax { .. }) => return Computed::Unknown("its template does not parse"),
         Err(RenderError::Unsupported { .. }) => {
