@@ -2,6 +2,7 @@
 
 mod groups;
 mod rendered;
+mod rollouts;
 mod servers;
 mod topologies;
 
