@@ -110,6 +110,7 @@ fn machine(object: &Cursor<'_>) -> Machine {
         certificates_expire: common::time(&object.if_it_has("status.certificatesExpiryDate")),
         cluster: common::reference_by_name(&object.at("spec.clusterName"), "Cluster"),
         infrastructure: common::contract_reference(&object.at("spec.infrastructureRef")),
+        version: object.at("spec.version").text(),
         is_in_group: owner_kinds.iter().any(|kind| kind.as_str() != "Cluster"),
     }
 }

@@ -54,6 +54,8 @@ pub(crate) enum Stock {
 pub(crate) struct Machine {
     pub cluster: Reference,
     pub infrastructure: ObjectReference,
+    /// The version of Kubernetes.
+    pub version: Text,
     /// Whether a group owns it, and would replace it.
     pub is_in_group: bool,
     /// Whether its status says that it is as its group wants it.

@@ -154,12 +154,3 @@ fn server_of(machine: &Part<Machine>, neighbours: Neighbours<'_>) -> String {
     let record = neighbours.follow::<InfrastructureMachine>(&machine.infrastructure);
     record.and_then(|it| it.server.clone()).unwrap_or_else(|| machine.name().to_owned())
 }
-
-/// For each Machine of the cluster that is `wanted`, the name of its server, or else its own.
-fn servers_of_machines(
-    neighbours: Neighbours<'_>,
-    cluster: &Id,
-    wanted: impl Fn(&Part<Machine>) -> bool,
-) -> Vec<String> {
-    machines_of(neighbours, cluster, wanted).iter().map(|it| server_of(it, neighbours)).collect()
-}
