@@ -66,7 +66,7 @@ pub(crate) struct Validator {
     /// Of the spec. Most processes never need those of most kinds.
     pub shape: LazyShape,
     /// Whether the rules of the model judge it too, among the other objects of its cluster.
-    is_in_stack: bool,
+    pub(super) is_in_stack: bool,
     apply_defaults: fn(&Shape, Option<&Value>, ReviewContext<'_>, &mut Draft<'_>),
     renewal: fn(&Value, &Value, Lookup<'_>) -> Option<Renewal>,
     findings: fn(&Self, Change<'_>, ReviewContext<'_>) -> Vec<Finding>,
@@ -218,7 +218,9 @@ impl Validator {
     pub(super) fn ungraded(&self, change: Change<'_>, context: ReviewContext<'_>) -> Vec<Finding> {
         self.run_rules(context, |context| {
             let mut findings = (self.findings)(self, change, context);
-            topology::add_findings(change, context, &mut findings);
+            if self.is_in_stack {
+                topology::add_findings(change, context, &mut findings);
+            }
             findings
         })
     }

@@ -254,6 +254,10 @@ fn blame<'r>(
             Some(source) => Blame { source, through: class.related(step.field(), "the patch") },
             None => Blame { source: Source::new(class, step.field()), through: for_cluster },
         },
+        // The rules of a kind outside the model have said the same of the template as written.
+        Writer::Template(_) if judging(&template.document).is_some_and(|it| !it.is_in_stack) => {
+            return None;
+        }
         Writer::Template(field) if is_judged(template) => Blame {
             source: Source::new(template.written.as_ref()?.meta(), field),
             through: for_cluster,

@@ -55,10 +55,6 @@ impl<'a> Blueprint<'a> {
         let groups = self.cluster.topology.groups.iter().map(Some);
         [None].into_iter().chain(groups).map(move |group| Section { blueprint: self, group })
     }
-
-    pub(crate) fn section(self, group: &'a TopologyGroup) -> Section<'a> {
-        Section { blueprint: self, group: Some(group) }
-    }
 }
 
 /// The part of a topology whose templates are patched with the same variables.

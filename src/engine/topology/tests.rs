@@ -60,6 +60,11 @@ pub(in crate::engine) fn command(template: &str) -> Value {
     patch("", json!([{"op": "add", "path": COMMANDS, "valueFrom": {"template": template}}]))
 }
 
+/// An edit that adds a patch which an extension makes.
+pub(in crate::engine) fn external() -> Value {
+    json!({"metal /spec/patches/-": {"name": "x", "external": {"generatePatchesExtension": "x"}}})
+}
+
 pub(in crate::engine) fn variable(name: &str, value: &str) -> Value {
     json!({"edge /spec/topology/variables/-": {"name": name, "value": value}})
 }
@@ -160,10 +165,9 @@ fn a_patch_changes_neither_what_cluster_api_sets_nor_what_lies_outside_the_machi
 #[test]
 fn what_is_not_rendered_is_named() {
     let gaps = |edits: &[&Value]| rendering(edits, &WITH_SECRETS).sections.remove(0).text;
-    let external = json!({"metal /spec/patches/-": {"name": "x", "external": {"generatePatchesExtension": "x"}}});
     assert!(gaps(&[&json!({"metal": null})]).contains("ClusterClass metal is not in view"));
     assert!(gaps(&[&json!({"boot": null})]).contains("boot of pool a is not in view"));
-    assert!(gaps(&[&external]).contains("an extension makes it"));
+    assert!(gaps(&[&external()]).contains("an extension makes it"));
     assert!(gaps(&[&command("{{ .builtin.machineDeployment.name }}")]).contains("made up"));
     assert!(gaps(&[&command("{{ .extra }}"), &variable("extra", "${X}")]).contains("placeholder"));
 }
@@ -201,7 +205,7 @@ fn a_fault_in_a_rendered_object_is_reported_once_where_it_is_written() {
     );
     assert_eq!(findings(&[&from_variable, &variable("extra", "${FLAG}")]), none);
 
-    // The patch shifts the item, and alone the template could only be warned about.
+    // The patch shifts the item. An extension may mend it, so beside one it is only a warning.
     let harmless = flag("0", json!({"value": {"name": "max-pods", "value": "110"}}));
     let in_template = json!({format!("boot {ARGUMENTS}/-"): removed});
     let severities = |edits: &[&Value]| {
@@ -211,7 +215,7 @@ fn a_fault_in_a_rendered_object_is_reported_once_where_it_is_written() {
     };
     assert_eq!(severities(&[&harmless, &in_template]), ["boot deny kubernetes-flag"]);
     assert_eq!(
-        severities(&[&harmless, &in_template, &json!({"edge": null})]),
+        severities(&[&external(), &in_template]),
         ["boot warn kubernetes-flag"]
     );
 }
@@ -219,9 +223,8 @@ fn a_fault_in_a_rendered_object_is_reported_once_where_it_is_written() {
 #[test]
 fn nothing_is_found_in_an_object_that_an_extension_may_patch() {
     let bad_url = json!({"edge /spec/topology/variables/0/value/url": "not a url"});
-    let external = json!({"metal /spec/patches/-": {"name": "x", "external": {"generatePatchesExtension": "x"}}});
     assert!(findings(&[&bad_url])[0].starts_with("edge deny"));
-    assert_eq!(findings(&[&bad_url, &external]), [""; 0]);
+    assert_eq!(findings(&[&bad_url, &external()]), [""; 0]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The variables and builtins that the patches of one section can read.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::{Value, json};
 
 use super::{Section, Source, builtins};
@@ -58,16 +60,18 @@ impl<'a> Inputs<'a> {
 
     /// The inputs that `reads` reach, and that differ from those of `old`.
     pub(crate) fn changed_since(&self, old: &Self, reads: &[Read]) -> Vec<ChangedInput<'a>> {
+        let former = HashMap::<_, _>::from_iter(old.all.iter().map(|input| (&input.path, input)));
+        let present = HashSet::<_>::from_iter(self.all.iter().map(|input| &input.path));
         let mut changed = Vec::new();
         for read in reads {
             for input in self.reached_by(read) {
-                let before = old.all.iter().find(|other| other.path == input.path);
+                let before = former.get(&input.path).copied();
                 if before.map_or(&Value::Null, |it| it.seen_by(read)) != input.seen_by(read) {
                     changed.push(input.change_from(before));
                 }
             }
             let is_gone = |input: &&Input<'_>| {
-                !input.seen_by(read).is_null() && self.all.iter().all(|it| it.path != input.path)
+                !input.seen_by(read).is_null() && !present.contains(&input.path)
             };
             let gone = old.reached_by(read).filter(is_gone);
             changed.extend(gone.map(|input| input.change_from(None)));
@@ -187,19 +191,18 @@ fn variables(section: Section<'_>) -> Vec<Input<'_>> {
         sort: InputSort::Undefined,
     };
 
+    // Of two with the same name, the map keeps the later, so the overrides go last.
+    let mut by_name = HashMap::<_, _>::from_iter(given().rev().map(|it| (it.name.as_str(), it)));
     let mut inputs = Vec::new();
     if let Some(class) = section.blueprint.class {
         for definition in &class.variables {
-            let own = given().find(|variable| variable.name == definition.name);
+            let own = by_name.remove(definition.name.as_str());
             inputs.push(defined(section, &class.meta, definition, own));
         }
     }
-    for variable in given() {
-        let path = vec![variable.name.as_str().to_owned()];
-        if inputs.iter().all(|input| input.path != path) {
-            let value = variable.value.known().cloned().unwrap_or_default();
-            inputs.push(undefined(path, value, &variable.value.location));
-        }
+    for variable in given().filter(|it| by_name.remove(it.name.as_str()).is_some()) {
+        let value = variable.value.known().cloned().unwrap_or_default();
+        inputs.push(undefined(vec![variable.name.as_str().into()], value, &variable.value.location));
     }
     // These may turn out to set any variable, so every read reaches them.
     let unnamed = given().filter(|it| it.name.has_placeholder());

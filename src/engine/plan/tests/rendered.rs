@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::plan;
 use crate::config::Config;
-use crate::engine::topology::tests::{COMMANDS, command, patch, topology, variable};
+use crate::engine::topology::tests::{COMMANDS, command, external, patch, topology, variable};
 use crate::engine::{Member, ObjectSet};
 
 const POOLS: &str = "Replace edge 2, Replace edge 5";
@@ -96,9 +96,8 @@ fn what_cannot_be_rendered_counts_at_most_and_only_if_its_inputs_change() {
     let named = command("echo {{ .builtin.machineDeployment.name }} {{ .extra }}");
     assert_eq!(planned(&[&named, &extra], &set), PERHAPS_POOLS);
 
-    let external = json!({"metal /spec/patches/-": {"name": "x", "external": {"generatePatchesExtension": "x"}}});
     let consent = json!({"edge /metadata/annotations/nodegate.io~1allow-wipe": "1"});
-    for unknown in [external, json!({"metal": null})] {
+    for unknown in [external(), json!({"metal": null})] {
         assert_eq!(planned(&[&unknown], &extra), PERHAPS_ALL);
         assert_eq!(planned(&[&unknown], &scaled), "Install edge 1, Replace edge ≤5");
         assert_eq!(planned(&[&unknown], &consent), "");
