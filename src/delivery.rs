@@ -85,6 +85,17 @@ pub(crate) fn is_mentioned(text: &str) -> bool {
         || text.contains("argoproj.io/v") && text.contains("Application")
 }
 
+/// Whether it may hold an object that delivers a folder. A HelmRelease delivers only its chart.
+pub(crate) fn mentions_delivered_folders(text: &str) -> bool {
+    text.contains("kustomize.toolkit.fluxcd.io/v")
+        || is_mentioned(&text.replace(".toolkit.fluxcd.io/v", ""))
+}
+
+/// Whether a deliverer may read objects of this kind, for its source or its settings.
+pub(crate) fn may_be_read(group: &str, kind: &str) -> bool {
+    group == "source.toolkit.fluxcd.io" || kind == "ConfigMap" || kind.ends_with("Secret")
+}
+
 /// Whether objects of this kind deliver others.
 pub(crate) fn delivers(group: &str, kind: &str) -> bool {
     deliverer(group, kind).is_some()

@@ -20,6 +20,7 @@ mod part;
 mod reader;
 mod roots;
 mod scope;
+mod sketches;
 mod sources;
 mod surroundings;
 mod unread;

@@ -32,7 +32,7 @@ impl Chosen {
         let asked_about: HashSet<_> = asked_about.iter().collect();
         let is_chosen = |number: &usize| {
             let pair = pairs.get(*number);
-            let is_open = pair.nodes().any(|node| node.output.is_some());
+            let is_open = pair.nodes().any(Node::is_rendered);
             let is_always_read =
                 |it: &Node| it.kind == BundleKind::File || reading.extent() != Extent::Changes;
             // What lies outside the named paths counts only if a change has to do with it.

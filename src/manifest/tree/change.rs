@@ -8,7 +8,7 @@ use super::pairs::{Pair, Pairs};
 use super::reader::{Reader, Shared};
 use super::scope::{self, Tops};
 use super::sources::Sources;
-use super::{Change, Extent, Side, Tree, neighbours, verdicts};
+use super::{Change, Extent, Side, Tree, neighbours, sketches, verdicts};
 use crate::engine::Standing;
 use crate::manifest::git::History;
 use crate::manifest::renderer::Network;
@@ -84,8 +84,9 @@ impl<'a> Reading<'a> {
 
     /// Returns whether more nodes are wanted than have been opened.
     fn settle_and_want(&mut self) -> bool {
-        let before = self.shared.wanted.len();
         self.old.settle(&mut self.shared);
+        // Whatever is wanted from here on, the old side has yet to open.
+        let settled = self.shared.wanted.len();
         if self.old.side.checkout.is_some() && !self.new.side.options.is_offline {
             let remotes =
                 self.old.nodes.iter().flat_map(|it| &it.parts).flat_map(|it| it.remotes());
@@ -104,18 +105,13 @@ impl<'a> Reading<'a> {
         let needed = asked_about.iter().map(|it| pairs.get(*it)).filter(|pair| self.needs(*pair));
         let needed = Vec::from_iter(needed.flat_map(Pair::nodes).map(|node| node.digest));
         if !self.shared.want(needed) && self.extent() == Extent::Changes {
-            let near = neighbours::of_changes(self, &asked_about);
-            self.shared.want(near);
+            let sketches = sketches::to_build(self);
+            if !self.shared.want(sketches) {
+                let near = neighbours::of_changes(self, &asked_about);
+                self.shared.want(near);
+            }
         }
-        // A node that one side has come to want may be on the other too.
-        self.shared.wanted.len() > before && !self.old.nodes.is_empty() || self.lacks_wanted()
-    }
-
-    fn lacks_wanted(&self) -> bool {
-        let mut nodes = self.old.nodes.iter().chain(&self.new.nodes);
-        nodes.any(|it| {
-            it.output.is_none() && self.shared.wanted.contains(&it.digest) && !it.is_fragment()
-        })
+        self.shared.wanted.len() > settled
     }
 
     /// Whether a pair has to be rendered for its own sake.

@@ -38,6 +38,8 @@ impl AsRef<[u8]> for Digest {
 pub(super) struct Mentions {
     pub machines: bool,
     pub deliverers: bool,
+    /// Those of them that deliver folders, and so may lead to further deliverers.
+    pub folders: bool,
     /// ConfigMaps and Secrets, from which a deliverer may take its variables or values.
     pub settings: bool,
 }
@@ -54,9 +56,11 @@ impl Mentions {
             "SealedSecret",
             "ExternalSecret",
         ];
+        let deliverers = delivery::is_mentioned(text);
         Self {
             machines: mentions_machines(text),
-            deliverers: delivery::is_mentioned(text),
+            deliverers,
+            folders: deliverers && delivery::mentions_delivered_folders(text),
             settings: words.iter().any(|word| text.contains(word)),
         }
     }
@@ -69,6 +73,7 @@ impl BitOr for Mentions {
         Self {
             machines: self.machines || other.machines,
             deliverers: self.deliverers || other.deliverers,
+            folders: self.folders || other.folders,
             settings: self.settings || other.settings,
         }
     }

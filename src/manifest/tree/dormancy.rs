@@ -31,11 +31,18 @@ enum Omission {
     Unlisted,
 }
 
+/// A kustomization that is delivered.
+struct List {
+    contents: Rc<Contents>,
+    /// The root from which it descends, which is applied whether it is listed or not.
+    home: PathBuf,
+}
+
 /// The paths, from the top, whose roots reach no cluster.
 #[derive(Default)]
 struct LeftOut {
     /// The delivered kustomizations, by the folders of which they list what is applied.
-    lists: HashMap<PathBuf, Rc<Contents>>,
+    lists: HashMap<PathBuf, List>,
     /// What has been dropped from what is applied, or is applied only at another revision.
     dropped: HashSet<PathBuf>,
     /// The folders from which something that cannot be followed may apply anything.
@@ -120,7 +127,12 @@ impl LeftOut {
                     own.filter_map(|it| Some((scope.relative(&it.real).parent()?, &it.contents)));
                 // Much lies beside a kustomization at the top that is applied in other ways.
                 let lists = lists.filter(|(folder, _)| folder.file_name().is_some());
-                self.lists.extend(lists.map(|(folder, list)| (folder.to_owned(), list.clone())));
+                self.lists.extend(lists.map(|(folder, list)| {
+                    (
+                        folder.to_owned(),
+                        List { contents: list.clone(), home: node.holder.home.clone() },
+                    )
+                }));
             }
         }
     }
@@ -161,8 +173,8 @@ impl LeftOut {
             BundleKind::Chart | BundleKind::Delivered => 0,
         };
         root.ancestors().take(levels).find_map(|entry| {
-            let list = self.lists.get(entry.parent()?)?;
-            let is_commented_out = list.has_word(entry.file_name()?.to_str()?);
+            let list = self.lists.get(entry.parent()?).filter(|list| list.home != root)?;
+            let is_commented_out = list.contents.has_word(entry.file_name()?.to_str()?);
             Some(if is_commented_out { Omission::Deliberate } else { Omission::Unlisted })
         })
     }

@@ -106,7 +106,9 @@ impl Reader<'_> {
             self.open_if_wanted(node, shared);
             let deliverers = self.deliverers_in(node);
             for deliverer in deliverers {
-                let is_repeat = !seen.insert((deliverer.cluster.clone(), deliverer.object.clone()));
+                // Sketches with one base show the same deliverer, which their patches make different.
+                let sketch = nodes.get(next).is_some_and(Node::is_sketch).then_some(next);
+                let is_repeat = !seen.insert((sketch, deliverer.cluster.clone(), deliverer.object.clone()));
                 if is_repeat || lineage(&nodes, next).any(|it| is_same(it, &deliverer)) {
                     continue;
                 }

@@ -201,6 +201,15 @@ impl Node {
         contents::can_spell(name, joining, |word| self.has_word(word))
     }
 
+    pub(super) fn is_sketch(&self) -> bool {
+        self.output.as_ref().is_some_and(|output| output.is_sketch)
+    }
+
+    /// Whether what it yields is known, as far as it can be.
+    pub(super) fn is_rendered(&self) -> bool {
+        self.output.as_ref().is_some_and(|output| !output.is_sketch)
+    }
+
     pub(super) fn fault(&self) -> Option<&Fault> {
         self.output.as_ref()?.fault.as_ref()
     }

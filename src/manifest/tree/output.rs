@@ -38,11 +38,11 @@ impl Reader<'_> {
     /// Builds what the open nodes lack, and returns whether there was anything. A node waits while
     /// one above it is a sketch, since its own settings may yet change.
     pub(super) fn build_open_nodes(&mut self, shared: &mut Shared) -> bool {
-        let is_sketch = |node: &Node| node.output.as_ref().is_some_and(|output| output.is_sketch);
         let mut jobs = HashMap::new();
         let mut has_work = false;
-        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| is_sketch(node)) {
-            if lineage(&self.nodes, index).skip(1).any(is_sketch) {
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, it)| it.is_sketch()) {
+            let waits = lineage(&self.nodes, index).skip(1).any(Node::is_sketch);
+            if waits || self.postpones(node, shared) {
                 continue;
             }
             has_work = true;

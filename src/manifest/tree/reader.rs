@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
         let has_listed = self.nodes.iter().any(|node| node.asked.has_listed);
         let mut providers = Vec::new();
         for node in &self.nodes {
-            if node.output.is_some() || !node.mentions().settings || node.is_opaque() {
+            if node.is_rendered() || !node.mentions().settings || node.is_opaque() {
                 continue;
             }
             let searched = self.searched.entry(node.digest).or_default();

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::change::Reading;
 use super::contents::Mentions;
+use super::forest::lineage;
 use super::node::Node;
 use super::pairs::{Pair, Pairs};
 use super::part::{Fault, Part, PartInput, Work};
@@ -12,11 +13,13 @@ use super::reader::Reader;
 use super::{Extent, unread};
 use crate::delivery::Tool;
 use crate::engine::{self, BundleKind, Standing};
-use crate::manifest::Unseen;
 use crate::manifest::renderer::{Recipe, Role};
+use crate::manifest::{Unseen, kustomize};
 
 /// A repository may have a chart for each of a hundred applications.
 const MOST_NOTES: usize = 20;
+const PATCHING_KEYS: [&str; 6] =
+    ["patches", "patchesJson6902", "patchesStrategicMerge", "replacements", "transformers", "vars"];
 const COMPARE_LIVE: &str = "compare with the cluster, by --live";
 
 #[derive(Default)]
@@ -109,6 +112,7 @@ impl<'a> Judge<'a> {
     /// Whether it matters that a side of this pair cannot be rendered.
     fn failure_hides_change(&self, number: usize) -> bool {
         match self.pairs.get(number) {
+            _ if self.is_plain_enough(number) => false,
             pair @ Pair { old: Some(old), new: Some(new) } => {
                 pair.is_reinstalled() || pair.is_edited() && !is_harmless_edit(old, new)
             }
@@ -122,6 +126,22 @@ impl<'a> Judge<'a> {
                 old.is_some_and(|old| old.handling.cascades) && !is_left
             }
         }
+    }
+
+    /// Whether a kustomization of deliverers may stand for itself as it is written. That holds if
+    /// nothing patches them, and none of them is known to deliver machines.
+    fn is_plain_enough(&self, number: usize) -> bool {
+        let is_plain = |nodes: &[Node], index: usize| {
+            let Some(node) = nodes.get(index) else { return true };
+            let is_below = |other: &usize| lineage(nodes, *other).any(|it| std::ptr::eq(it, node));
+            let mut family = (index..nodes.len()).filter(is_below).filter_map(|it| nodes.get(it));
+            node.inputs().any(|input| kustomize::is_kustomization(&input.real))
+                && !node.is_opaque()
+                && !PATCHING_KEYS.iter().any(|key| node.has_word(key))
+                && !family.any(|node| node.mentions().machines)
+        };
+        is_plain(self.pairs.new, number)
+            && self.pairs.old_index(number).is_none_or(|old| is_plain(self.pairs.old, old))
     }
 
     /// A change that both sides may render without showing it.
@@ -178,7 +198,7 @@ fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
     let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
     let is_harmless = |input: &PartInput| {
-        let Mentions { machines, deliverers, settings } = input.contents.mentions;
+        let Mentions { machines, deliverers, settings, .. } = input.contents.mentions;
         let is_apart = input.role == Role::Resource && !(mixes && settings);
         !machines
             && !deliverers
