@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
     pub(super) fn settle(&mut self, shared: &mut Shared) {
         for _ in 0..MOST_PASSES {
             self.grow_until_steady(shared);
-            let providers = self.providers();
+            let providers = self.providers(shared);
             if !shared.want(providers) && !self.build_open_nodes(shared) {
                 return;
             }
@@ -107,8 +107,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The nodes that are not open, and may hold a ConfigMap or a Secret that a deliverer lacks.
-    fn providers(&mut self) -> Vec<Digest> {
-        let missing = self.nodes.iter().flat_map(|node| &node.asked.missing);
+    fn providers(&mut self, shared: &Shared) -> Vec<Digest> {
+        let parent = |node: &Node| self.nodes.get(node.parent?);
+        let is_settled = |node: &&Node| !parent(node).is_some_and(|it| self.postpones(it, shared));
+        let missing = self.nodes.iter().filter(is_settled).flat_map(|node| &node.asked.missing);
         let missing: HashSet<Rc<str>> = missing.map(|name| name.as_str().into()).collect();
         let has_listed = self.nodes.iter().any(|node| node.asked.has_listed);
         let mut providers = Vec::new();
