@@ -41,7 +41,7 @@ use std::sync::LazyLock;
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use decode::is_about_field_name;
-pub(crate) use machine_kinds::{is_about_machines, mentions_machine_group};
+pub(crate) use machine_kinds::{hides_machines, is_about_machines, mentions_machine_group};
 pub(crate) use pipeline::{Change, ReviewContext, Validator};
 pub(crate) use revalidate::revalidate;
 pub(crate) use secrets::Secrets;

@@ -140,24 +140,24 @@ impl Objects {
         self.list_labelled(resource, namespace, None).await
     }
 
-    /// Like [`Self::list`], but with kubectl's copy of each object's manifest.
+    /// Like [`Self::list`], but with the records of who has applied what to each object.
     pub(crate) async fn list_whole(
         &self,
         resource: &Resource,
-        namespace: &str,
+        namespace: Option<&str>,
     ) -> Result<Option<Vec<Value>>, Error> {
         #[derive(Deserialize)]
         struct WholeList {
             items: Vec<Value>,
         }
-        let request = collection(resource, Some(namespace)).list(&ListParams::default());
-        let Some(WholeList { mut items }) = if_found(self.request(request).await)? else {
-            return Ok(None);
-        };
-        for item in &mut items {
-            json_patch::merge(item, &json!({"metadata": {"managedFields": null}}));
-        }
-        Ok(Some(items))
+        let request = collection(resource, namespace).list(&ListParams::default());
+        Ok(if_found(self.request::<WholeList>(request).await)?.map(|list| list.items))
+    }
+
+    /// The OpenAPI document of a resource's group and version, or `None` if there is none.
+    pub(crate) async fn open_api(&self, resource: &Resource) -> Result<Option<Value>, Error> {
+        let folder = Request::new(format!("/openapi/v3/apis/{}", resource.group));
+        if_found(self.request(folder.get(resource.version, &GetParams::default())).await)
     }
 
     /// Like [`Self::list`], but only what a label selector in the API's syntax selects.

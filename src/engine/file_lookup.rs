@@ -28,6 +28,7 @@ impl FileLookup {
         // Files have one view of the whole model, in place of those of its kinds.
         sources.retain(|source| views::WATCHED.iter().all(|watched| watched.id != source.id));
         sources.extend(KINDS.iter().flat_map(|validator| validator.profile.reads_offline));
+        sources.push(super::machine_kinds::composite::DEFINITIONS);
         sources.sort_by_key(|source| source.id);
         sources.dedup_by_key(|source| source.id);
         Self {

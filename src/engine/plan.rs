@@ -10,9 +10,7 @@ use serde_json::Value;
 
 use super::file_lookup::FileLookup;
 use super::{Identity, Member, ObjectSet, secrets};
-use crate::adapters;
 use crate::effects::sweep::Sweep;
-use crate::kinds::cluster_api;
 use crate::policy::selector::Labels;
 use crate::policy::{Effect, Json, Lookup, Packed, Path, Planner, Transition, Trigger};
 
@@ -119,10 +117,10 @@ impl<P> ObjectSet<'_, P> {
     }
 }
 
-/// Cluster API's kinds have a planner even where nodegate does not judge them.
+/// An object of any kind may hold manifests of machines, so each one that changes is looked at.
 fn planner_of<P>(member: &Member<P>) -> Option<Planner> {
-    let [group, kind, ..] = member.identity.parts();
-    let of_any_provider: Planner = cluster_api::plan::of_any_provider;
-    let own = member.validator.and_then(|validator| validator.profile.plan);
-    own.or(adapters::converts(group, kind).then_some(of_any_provider))
+    let may_have_effects = member.validator.is_some()
+        || member.old.as_ref() != Some(&member.object)
+        || super::is_about_machines(member.identity.group());
+    may_have_effects.then_some(super::machine_kinds::plan)
 }

@@ -4,6 +4,7 @@ mod groups;
 mod rollouts;
 mod servers;
 mod topologies;
+mod unfollowed;
 
 use serde_json::{Value, json};
 
