@@ -1,5 +1,6 @@
 //! What the change from an older set does to machines. Each kind says that for itself.
 
+mod delivery;
 #[cfg(test)]
 mod tests;
 
@@ -8,11 +9,18 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(super) use self::delivery::{cast_doubt, defer};
 use super::file_lookup::FileLookup;
 use super::{Identity, Member, ObjectSet, secrets};
 use crate::effects::sweep::Sweep;
 use crate::policy::selector::Labels;
 use crate::policy::{Effect, Json, Lookup, Packed, Path, Planner, Transition, Trigger};
+
+/// An effect, with the object that has it.
+pub(crate) struct Planned<'a, P> {
+    pub member: &'a Member<P>,
+    pub effect: Effect,
+}
 
 /// One object of either set, as it was and as it will be.
 struct Versions<'a, P> {
@@ -25,21 +33,42 @@ struct Versions<'a, P> {
 struct WholeChange<'a> {
     /// The older set.
     before: FileLookup,
+    after: &'a FileLookup,
     /// The Namespaces and CRDs that are deleted.
     sweepers: Vec<Value>,
     edited: HashSet<&'a Identity>,
 }
 
 impl<P> ObjectSet<'_, P> {
-    /// Each effect with the object that has it.
-    pub(crate) fn plan(&self) -> Vec<(&Member<P>, Effect)> {
-        let whole = self.whole_change();
-        let mut effects = Vec::new();
-        for object in self.versions() {
-            let of_object = self.effects_of(&object, &whole);
-            effects.extend(of_object.into_iter().map(|effect| (object.member, effect)));
+    pub(crate) fn plan(&self) -> Vec<Planned<'_, P>> {
+        self.as_delivered(self.effects(self.versions().collect(), &self.lookup))
+    }
+
+    /// The effects if the objects for which `is_gone` holds were deleted too.
+    fn plan_without(&self, is_gone: &dyn Fn(&Member<P>) -> bool) -> Vec<Planned<'_, P>> {
+        let mut objects = Vec::from_iter(self.versions());
+        let mut after = FileLookup::new();
+        objects.iter().filter_map(|it| it.new.or(it.old)).for_each(|it| after.add(&it.unpack()));
+        for object in objects.iter_mut().filter(|it| it.new.is_none() || is_gone(it.member)) {
+            object.new = None;
+            after.remove(&object.member.object.unpack());
         }
-        effects
+        self.effects(objects, &after)
+    }
+
+    fn effects<'s>(
+        &'s self,
+        objects: Vec<Versions<'s, P>>,
+        after: &FileLookup,
+    ) -> Vec<Planned<'s, P>> {
+        let whole = self.whole_change(&objects, after);
+        let of_object = |object: &Versions<'s, P>| {
+            let member = object.member;
+            self.effects_of(object, &whole)
+                .into_iter()
+                .map(move |effect| Planned { member, effect })
+        };
+        objects.iter().flat_map(of_object).collect()
     }
 
     fn versions(&self) -> impl Iterator<Item = Versions<'_, P>> {
@@ -61,20 +90,21 @@ impl<P> ObjectSet<'_, P> {
         written.chain(deleted).chain(untouched)
     }
 
-    fn whole_change(&self) -> WholeChange<'_> {
+    fn whole_change<'w>(
+        &'w self,
+        objects: &[Versions<'_, P>],
+        after: &'w FileLookup,
+    ) -> WholeChange<'w> {
         let mut before = FileLookup::new();
-        for old in self.versions().filter_map(|object| object.old) {
+        for old in objects.iter().filter_map(|object| object.old) {
             before.add(&old.unpack());
         }
-        let is_sweeper = |gone: &&Member<P>| {
-            let [_, kind, ..] = gone.identity.parts();
-            Sweep::is_kind(kind)
-        };
-        let sweepers = self.deleted.iter().filter(is_sweeper).map(|gone| gone.object.unpack());
+        let gone = objects.iter().filter(|object| object.new.is_none()).map(|object| object.member);
+        let sweepers = gone.filter(|member| member.sweeps()).map(|member| member.object.unpack());
         let is_edited =
             |member: &&Member<P>| member.old.as_ref().is_some_and(|old| *old != member.object);
         let edited = self.members.iter().filter(is_edited).map(|member| &member.identity);
-        WholeChange { before, sweepers: sweepers.collect(), edited: edited.collect() }
+        WholeChange { before, after, sweepers: sweepers.collect(), edited: edited.collect() }
     }
 
     fn effects_of(&self, object: &Versions<'_, P>, whole: &WholeChange<'_>) -> Vec<Effect> {
@@ -89,7 +119,7 @@ impl<P> ObjectSet<'_, P> {
             new: new.as_ref(),
             is_swept: sweeper.is_some(),
             before: Lookup(&whole.before),
-            after: Lookup(&self.lookup),
+            after: Lookup(whole.after),
             has_new_secret: &|name| {
                 whole.edited.contains(&Identity::new("", "Secret", namespace, name))
             },
@@ -114,6 +144,13 @@ impl<P> ObjectSet<'_, P> {
             .iter()
             .find(|rollout| rollout.selects(config.namespace(), &labels));
         rollout.and_then(|rollout| rollout.limit(|| self.members.len())).unwrap_or(1)
+    }
+}
+
+impl<P> Member<P> {
+    /// Whether deleting it deletes other objects too, as a Namespace does.
+    pub(super) fn sweeps(&self) -> bool {
+        Sweep::is_kind(self.identity.kind())
     }
 }
 

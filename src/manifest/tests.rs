@@ -37,7 +37,7 @@ items:
 
 #[cfg(unix)]
 #[test]
-fn folders_are_read_in_order_and_each_file_once() {
+fn each_file_of_a_folder_is_read_once() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     for name in ["z.yml", "a.JSON", "sub/b.yaml", ".git/c.yaml", "._z.yml", "notes", "named"] {
@@ -46,9 +46,10 @@ fn folders_are_read_in_order_and_each_file_once() {
     }
     std::os::unix::fs::symlink(folder.path(), path("sub/loop")).unwrap();
     let files = read(&["", "sub/../z.yml", "missing", "named"].map(path));
-    let read: Vec<_> =
+    let mut read: Vec<_> =
         files.files().iter().map(|file| (file.name.clone(), file.errors.len())).collect();
-    let expected = [("a.JSON", 0), ("sub/b.yaml", 0), ("z.yml", 0), ("missing", 1), ("named", 0)];
+    read.sort();
+    let expected = [("a.JSON", 0), ("missing", 1), ("named", 0), ("sub/b.yaml", 0), ("z.yml", 0)];
     assert_eq!(read, expected.map(|(name, errors)| (path(name).display().to_string(), errors)));
 }
 

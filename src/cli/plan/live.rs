@@ -6,16 +6,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, anyhow, ensure};
 use kube::Client;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::adapters::{self, Adapter, Reader};
 use crate::apis::{cluster_api, metal3, tinkerbell};
 use crate::cli::offline::Files;
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::{Objects, if_found};
-use crate::engine::batch::in_namespace;
 use crate::engine::{Identity, hides_machines, validator_for};
-use crate::model::AnyPart;
+use crate::model::{AnyPart, Id};
 use crate::policy::{Action, Effect, Json, Resource};
 
 /// The objects of the input's kinds and namespaces, each in the input's version, and the servers
@@ -25,9 +24,7 @@ pub(super) async fn read(
     connection: &client::Connection,
 ) -> anyhow::Result<Vec<Value>> {
     let client = client::connect(connection).await?;
-    let objects =
-        files.new.places().map(|it| in_namespace(it.manifest.object.unpack(), &files.namespace));
-    let manifests = Vec::from_iter(objects.filter(is_compared));
+    let manifests = Vec::from_iter(files.new.objects(&files.namespace).filter(is_compared));
     let written = served_resources(&client, &manifests).await?;
     let mut reading =
         Reading { objects: Objects::new(client), resources: written.clone(), stored: Vec::new() };
@@ -52,16 +49,13 @@ pub(super) fn may_be_rebuilt(stored: &[Value]) -> bool {
     !stored.iter().any(|object| object.text("kind") == metal3::HOST.kind)
 }
 
-/// The effect on an object of such a cluster. Metal3 erases the server of each new host.
-pub(super) fn in_rebuilt_cluster(object: &Identity, effect: Effect) -> Effect {
-    if object.kind() != metal3::HOST.kind || effect.action != Action::Install {
-        return effect;
-    }
-    let note = "the cluster has no hosts; if it was rebuilt and this server runs, it is erased";
-    Effect {
-        action: Action::Reinstall,
-        machines: effect.machines.in_doubt(),
-        ..effect.noting(note)
+/// Corrects an effect in such a cluster, where Metal3 erases the server of each new host.
+pub(super) fn doubt_installation(object: &Identity, effect: &mut Effect) {
+    if object.kind() == metal3::HOST.kind && effect.action == Action::Install {
+        effect.action = Action::Reinstall;
+        effect.machines = effect.machines.in_doubt();
+        effect.note =
+            "the cluster has no hosts; if it was rebuilt and this server runs, it is erased".into();
     }
 }
 
@@ -94,10 +88,15 @@ fn unreadable(error: &kube::Error) -> anyhow::Error {
 }
 
 async fn served_resources(client: &Client, manifests: &[Value]) -> anyhow::Result<Vec<Resource>> {
+    let groups = client.list_api_groups().await.map_err(|error| unreadable(&error))?.groups;
+    // A file for some other tool, such as eksctl, looks like a manifest but is never applied.
+    let is_applied = |it: &&Value| {
+        is_known(it) || it.group().is_empty() || groups.iter().any(|group| group.name == it.group())
+    };
     let types =
-        BTreeSet::from_iter(manifests.iter().map(|it| (it.text("apiVersion"), it.text("kind"))));
+        manifests.iter().filter(is_applied).map(|it| (it.text("apiVersion"), it.text("kind")));
     let mut resources = Vec::new();
-    for (api_version, kind) in types {
+    for (api_version, kind) in BTreeSet::from_iter(types) {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let is_name =
             |it: &str| it.chars().all(|it| it.is_ascii_alphanumeric() || ".-".contains(it));
@@ -155,8 +154,7 @@ impl Reading {
                     found.map_err(|it| anyhow!("cannot list {resource}: {}", root_cause(&it)))?;
                 listed.extend(found.is_some().then_some(scope));
                 // The items of a list of Kubernetes' own kinds do not say what they are.
-                let of_type =
-                    serde_json::json!({"apiVersion": resource.api_version(), "kind": kind});
+                let of_type = json!({"apiVersion": resource.api_version(), "kind": kind});
                 for mut object in found.into_iter().flatten() {
                     json_patch::merge(&mut object, &of_type);
                     self.stored.push(object);
@@ -169,7 +167,7 @@ impl Reading {
     /// The namespaces of all the Clusters whose class has been read.
     async fn namespaces_using_classes(&self) -> anyhow::Result<BTreeSet<String>> {
         let classes = self.stored.iter().filter(|it| it.text("kind") == "ClusterClass");
-        let classes = HashSet::<_>::from_iter(classes.map(crate::model::Id::of));
+        let classes = HashSet::<_>::from_iter(classes.map(Id::of));
         let uses_one = |cluster: &&Value| match adapters::convert(cluster) {
             AnyPart::Cluster(it) => {
                 it.topology.class.target().is_some_and(|id| classes.contains(&id))

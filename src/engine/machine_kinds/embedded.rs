@@ -1,6 +1,6 @@
 //! Manifests of machines inside other objects, such as a ConfigMap, a Secret or a Policy.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -85,9 +85,14 @@ impl Piece<'_> {
 /// Annotations often hold a copy or a sample of a manifest, which nothing applies.
 fn pieces(object: &Value) -> Vec<Piece<'_>> {
     let mut search = Search { is_encoded: false, found: Vec::new() };
-    let is_description = object.text("kind") == "CustomResourceDefinition";
+    // What Flux and Argo CD deliver is rendered, and planned as those objects.
+    let is_deliverer =
+        object.group().ends_with(".toolkit.fluxcd.io") || object.group() == "argoproj.io";
+    if is_deliverer || object.text("kind") == "CustomResourceDefinition" {
+        return Vec::new();
+    }
     for (name, value) in object.as_object().into_iter().flatten() {
-        if !is_description && !["metadata", "status"].contains(&name.as_str()) {
+        if !["metadata", "status"].contains(&name.as_str()) {
             search.is_encoded =
                 name == "binaryData" || (name == "data" && object.text("kind") == "Secret");
             search.value(value, Path::root(name), &Switches::new());
@@ -140,10 +145,9 @@ fn has_machine_type(text: &str) -> bool {
     if !text.contains("apiVersion") || text.contains("CustomResourceDefinition") {
         return false;
     }
-    let groups = std::collections::BTreeSet::from_iter(groups_in(text));
+    let groups = BTreeSet::from_iter(groups_in(text));
     let is_machine = |kind: &str| groups.iter().any(|group| is_machine_type(group, kind));
-    let groups_are_few = groups.len() <= MOST_GROUPS;
-    !groups_are_few || kinds_in(text).any(is_machine)
+    groups.len() > MOST_GROUPS || kinds_in(text).any(is_machine)
 }
 
 /// A document with more API groups than this is not searched, and is taken to make machines.

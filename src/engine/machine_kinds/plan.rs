@@ -27,7 +27,7 @@ struct Doubt {
 pub(in crate::engine) fn plan(transition: &Transition<'_>) -> Vec<Effect> {
     let Some(object) = transition.new.or(transition.old) else { return Vec::new() };
     let planner = own_planner(object);
-    let mut effects = planner.map_or_else(Vec::new, |planner| planner(transition));
+    let effects = planner.map_or_else(Vec::new, |planner| planner(transition));
     let Some(old) = transition.old.filter(|old| transition.new != Some(old)) else {
         return effects;
     };
@@ -40,12 +40,9 @@ pub(in crate::engine) fn plan(transition: &Transition<'_>) -> Vec<Effect> {
         let action = if transition.new.is_some() { Action::Replace } else { Action::Wipe };
         return vec![Effect::new(action, Count::Unknown, causes).noting(reason)];
     }
-    if planner.is_some() && !effects.iter().any(|effect| effect.action.wipes()) {
-        if let Some(effect) = unfilled::effect(transition) {
-            effects = vec![effect];
-        }
-    }
-    effects
+    let may_have_missed_it = planner.is_some() && !effects.iter().any(|it| it.action.wipes());
+    let unfilled = may_have_missed_it.then(|| unfilled::effect(transition)).flatten();
+    unfilled.map_or(effects, |effect| vec![effect])
 }
 
 /// Cluster API's kinds have a planner even where nodegate does not judge them.
@@ -125,7 +122,7 @@ impl Change<'_> {
                 format!("nodegate cannot follow a composition that may make machines; {WAY_OUT}");
             return self.doubt(reason, |new| self.edits_of_composite(new));
         }
-        if is_deliverer(self.old.group()) || !embedded::has_any(self.old) {
+        if !embedded::has_any(self.old) {
             return None;
         }
         let reason =
@@ -138,11 +135,6 @@ impl Change<'_> {
             &["additionalPrinterColumns", "description", "tags", "writeConnectionSecretToRef"];
         Edits::AllBut(HARMLESS).between(self.old, new)
     }
-}
-
-/// What Flux and Argo CD deliver is rendered, and planned as those objects.
-fn is_deliverer(group: &str) -> bool {
-    group.ends_with(".toolkit.fluxcd.io") || group == "argoproj.io"
 }
 
 /// A template does nothing by itself, and the control planes of other providers are read by

@@ -24,7 +24,7 @@ pub(super) enum Token<'t> {
 
 /// Each token with its line.
 pub(super) fn tokenize(text: &str) -> Result<Vec<(usize, Token<'_>)>, Error> {
-    let mut lexer = Lexer { rest: text, line: 1, tokens: Vec::new() };
+    let mut lexer = Lexer { rest: text, line: 1, tokens: Vec::new(), has_byte: false };
     while let Some((before, after)) = lexer.rest.split_once("{{") {
         let trims = after.strip_prefix('-').is_some_and(|after| after.starts_with(SPACE));
         lexer.emit_text(if trims { before.trim_end_matches(SPACE) } else { before });
@@ -39,10 +39,35 @@ struct Lexer<'t> {
     rest: &'t str,
     line: usize,
     tokens: Vec<(usize, Token<'t>)>,
+    /// Whether the last string has an escape such as `\xe9`, which is a byte and not a character.
+    has_byte: bool,
 }
 
 fn is_name(c: char) -> bool {
     c == '_' || c.is_alphanumeric()
+}
+
+/// Integers in any base, and decimal floats. Complex numbers and underscores are left out.
+fn number_value(text: &str) -> Option<Value> {
+    if let Some(integer) = integer(text) {
+        return Some(integer.into());
+    }
+    let float = text.parse::<f64>().ok().filter(|float| float.is_finite())?;
+    text.contains(['.', 'e', 'E']).then(|| float.into())
+}
+
+/// As `strconv.ParseInt` reads it with base 0, but without underscores.
+pub(super) fn integer(text: &str) -> Option<i64> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => (16, digits),
+        Some(("0o" | "0O", digits)) => (8, digits),
+        Some(("0b" | "0B", digits)) => (2, digits),
+        _ if unsigned.starts_with('0') => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    let size = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') { 0_i64.checked_sub_unsigned(size) } else { size.try_into().ok() }
 }
 
 impl<'t> Lexer<'t> {
@@ -115,7 +140,7 @@ impl<'t> Lexer<'t> {
             return Ok(match self.name()? {
                 "true" => Token::Constant(Some(true.into())),
                 "false" => Token::Constant(Some(false.into())),
-                "nil" => Token::Constant(None),
+                "nil" => Token::Constant(Some(Value::Null)),
                 word => Token::Word(word),
             });
         }
@@ -134,9 +159,8 @@ impl<'t> Lexer<'t> {
                 self.take(1);
                 Ok(Token::Constant(Some(raw.into())))
             }
-            '"' => Ok(Token::Constant(Some(self.quoted('"')?.into()))),
-            '\'' if self.quoted('\'')?.chars().count() == 1 => Ok(Token::Constant(None)),
-            '\'' => Err(self.fault("single quotes hold one character; use double quotes")),
+            '"' => self.string(),
+            '\'' => self.character(),
             _ => Err(self.fault("an action holds a character that has no meaning there")),
         }
     }
@@ -153,7 +177,6 @@ impl<'t> Lexer<'t> {
         Err(self.fault("a name may hold only letters, digits and _"))
     }
 
-    /// Decimal numbers only. Go has many other forms, which no workflow needs.
     fn number(&mut self) -> Result<Token<'t>, Error> {
         let start = self.rest;
         self.take_one_of("+-");
@@ -169,16 +192,19 @@ impl<'t> Lexer<'t> {
         if !digits.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
             return Err(self.fault("a sign must be followed by a number"));
         }
-        match text.parse::<i64>() {
-            Ok(number) if digits == "0" || !digits.starts_with('0') => {
-                Ok(Token::Constant(Some(number.into())))
-            }
-            _ if digits.split_once('.').is_some()
-                && digits.parse::<f64>().is_ok_and(f64::is_finite) =>
-            {
-                Ok(Token::Constant(None))
-            }
-            _ => Err(Error::NotChecked),
+        number_value(text).map(|value| Token::Constant(Some(value))).ok_or(Error::NotChecked)
+    }
+
+    fn string(&mut self) -> Result<Token<'t>, Error> {
+        self.has_byte = false;
+        let text = self.quoted('"')?;
+        Ok(Token::Constant((!self.has_byte).then(|| text.into())))
+    }
+
+    fn character(&mut self) -> Result<Token<'t>, Error> {
+        match self.quoted('\'')?.parse::<char>() {
+            Ok(character) => Ok(Token::Constant(Some(u32::from(character).into()))),
+            Err(_) => Err(self.fault("single quotes hold one character; use double quotes")),
         }
     }
 
@@ -216,10 +242,8 @@ impl<'t> Lexer<'t> {
         self.take(usize::from(radix == 16));
         let digits = self.take(length);
         let well_formed = digits.len() == length && digits.chars().all(|c| c.is_digit(radix));
-        u32::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| well_formed)
-            .and_then(char::from_u32)
-            .ok_or(wrong)
+        let code = u32::from_str_radix(digits, radix).ok().filter(|_| well_formed).ok_or(wrong)?;
+        self.has_byte |= length < 4 && code > 0x7f;
+        char::from_u32(code).ok_or(wrong)
     }
 }
