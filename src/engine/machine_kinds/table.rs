@@ -5,7 +5,7 @@ mod clouds;
 mod openshift;
 mod platforms;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::edits::Edits;
 use super::is_within;
