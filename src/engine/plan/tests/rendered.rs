@@ -29,7 +29,7 @@ fn causes(base: &[&Value], edit: &Value) -> Vec<String> {
     let (old, new) = (members(topology(base)), members(topology(&[base, &[edit]].concat())));
     let config = Config::default();
     let set = ObjectSet::new(new, old, true, &config, Default::default());
-    let (_, effect) = set.plan().into_iter().find(|crate::engine::Planned { effect, .. }| effect.action.wipes()).unwrap();
+    let effect = set.plan().into_iter().map(|it| it.effect).find(|it| it.action.wipes()).unwrap();
     let text = |cause: crate::policy::Trigger| match cause.object {
         Some((_, name)) => format!("{name} {}", cause.field),
         None => cause.field.to_string(),
