@@ -28,6 +28,8 @@ use crate::policy::{Finding, Findings, Json, Lookup, Origin, Premise, Related};
 
 /// A class and its templates are judged as they are rendered for at most this many Clusters.
 const MOST_CLUSTERS: usize = 8;
+/// These rules are about applying a manifest again, which nobody does to a rendered object.
+const ABOUT_APPLYING: [&str; 1] = ["azure-template-blank-ssh-key"];
 
 /// Adds to an object's own `findings` those that it causes in rendered objects.
 pub(super) fn add_findings(
@@ -176,7 +178,8 @@ impl Trial<'_> {
         };
         // What only a cluster's first machine reads is no longer certain to be read in an update.
         let change = Change { new: object, old: self.is_update.then_some(object) };
-        let findings = validator.ungraded(change, ReviewContext { lookup, ..self.context });
+        let mut findings = validator.ungraded(change, ReviewContext { lookup, ..self.context });
+        findings.retain(|finding| !ABOUT_APPLYING.contains(&&*finding.rule.name));
         if findings.is_empty() {
             return findings;
         }
@@ -200,8 +203,12 @@ impl Trial<'_> {
         }
         let gist = finding.message.clone();
         if matches!(self.subject, AnyPart::Class(_) | AnyPart::Cluster(_)) {
-            let (kind, title) = (object.value.text("kind"), section.section.title());
-            finding.message = format!("in the {kind} of {title}, {} {gist}", finding.field);
+            let kind = object.value.text("kind");
+            let holder = match section.section.group {
+                Some(_) => format!("{kind} of {}", section.section.title()),
+                None => format!("rendered {kind}"),
+            };
+            finding.message = format!("in the {holder}, {} {gist}", finding.field);
             // Variables and the values of patches may be secret.
             (finding.value, finding.line) = (None, None);
         }

@@ -214,10 +214,7 @@ fn a_fault_in_a_rendered_object_is_reported_once_where_it_is_written() {
         )
     };
     assert_eq!(severities(&[&harmless, &in_template]), ["boot deny kubernetes-flag"]);
-    assert_eq!(
-        severities(&[&external(), &in_template]),
-        ["boot warn kubernetes-flag"]
-    );
+    assert_eq!(severities(&[&external(), &in_template]), ["boot warn kubernetes-flag"]);
 }
 
 #[test]

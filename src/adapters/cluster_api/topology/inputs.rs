@@ -202,7 +202,11 @@ fn variables(section: Section<'_>) -> Vec<Input<'_>> {
     }
     for variable in given().filter(|it| by_name.remove(it.name.as_str()).is_some()) {
         let value = variable.value.known().cloned().unwrap_or_default();
-        inputs.push(undefined(vec![variable.name.as_str().into()], value, &variable.value.location));
+        inputs.push(undefined(
+            vec![variable.name.as_str().into()],
+            value,
+            &variable.value.location,
+        ));
     }
     // These may turn out to set any variable, so every read reaches them.
     let unnamed = given().filter(|it| it.name.has_placeholder());

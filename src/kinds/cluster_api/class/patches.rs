@@ -128,7 +128,9 @@ fn syntax_fault(text: &str) -> Option<(usize, String)> {
         Err(Error::TooLarge(_) | Error::NotChecked) => return None,
     };
     go_template::uses(&template).into_iter().find_map(|(line, used)| match used {
-        Use::Function { name, .. } if !BUILTINS.contains(&name) && !HERMETIC_SPRIG.split(' ').any(|it| it == name) => {
+        Use::Function { name, .. }
+            if !BUILTINS.contains(&name) && !HERMETIC_SPRIG.split(' ').any(|it| it == name) =>
+        {
             Some((line, format!("there is no function {name}")))
         }
         _ => None,
