@@ -2,9 +2,11 @@
 
 mod applied;
 pub(crate) mod batch;
+mod bundle;
 pub(crate) mod chart;
 pub(crate) mod cluster_rules;
 mod configure;
+pub(crate) mod consent;
 mod crd;
 mod decode;
 pub(crate) mod examples;
@@ -39,17 +41,20 @@ pub(crate) mod webhooks;
 
 use std::sync::LazyLock;
 
+pub(crate) use bundle::{Bundle, BundleKind, Condition, Fate, Standing};
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use decode::is_about_field_name;
-pub(crate) use machine_kinds::{is_about_machines, mentions_machine_group};
+pub(crate) use machine_kinds::{hides_machines, is_about_machines, mentions_machine_group};
 pub(crate) use pipeline::{Change, ReviewContext, Validator};
+pub(crate) use plan::Planned;
 pub(crate) use revalidate::revalidate;
 pub(crate) use secrets::Secrets;
 pub(crate) use set::{Identity, Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
 use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
+pub(crate) use crate::apis::consent::raises_allow_wipe;
 use crate::kinds::{
     azure, hibernation_request, hive, kubermatic, kubernetes, metal3, node_config, tinkerbell,
 };
@@ -63,6 +68,12 @@ pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
     kinds.extend(Validator::of::<kubernetes::definition::DefinitionSpec>());
     kinds
 });
+
+/// Whether objects of this kind describe or make machines, whether or not nodegate judges them.
+pub(crate) fn describes_machines(group: &str, kind: &str) -> bool {
+    let is_it = |it: &Resource| it.kind == kind && it.group == group && it.is_custom();
+    is_about_machines(group) || KINDS.iter().any(|validator| is_it(&validator.profile.resource))
+}
 
 /// The kinds whose rules read a Rust type of their own. The others come from `adapters::PROVIDERS`.
 fn with_own_types() -> Vec<Validator> {
