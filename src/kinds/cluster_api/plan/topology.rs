@@ -15,11 +15,13 @@ use crate::model::{AnyPart, Id, Part};
 use crate::neighbours::Neighbours;
 use crate::policy::{Action, Count, Effect, Trigger};
 
+type FindTemplate<'a> = Box<dyn Fn(&Id) -> Option<AnyPart> + 'a>;
+
 /// A Cluster and its class, on one side of the change.
 struct Side<'a> {
     cluster: &'a Part<Cluster>,
     class: Option<Arc<Part<Class>>>,
-    find: Box<dyn Fn(&Id) -> Option<AnyPart> + 'a>,
+    find: FindTemplate<'a>,
 }
 
 pub(super) fn plan(changed: &Changed<'_, Cluster>) -> Vec<Effect> {
