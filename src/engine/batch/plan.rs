@@ -1,10 +1,13 @@
 //! The effects of all the sets.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::{Batch, ClusterSet, Provenance};
+use crate::adapters;
 use crate::engine::Standing;
 use crate::engine::plan::{Planned, cast_doubt, defer};
+use crate::model::Id;
 
 const NOT_APPLIED: &str = "what is delivered leaves this file out, so nothing applies it";
 const MAY_BE_APPLIED: &str =
@@ -20,8 +23,14 @@ impl<'a, P: Provenance> Batch<'a, P> {
         let mut plans = Vec::new();
         // The files whose changes are known to wipe. The sets that are applied come first.
         let mut counted = HashSet::new();
+        let lent_classes = LazyCell::new(|| self.lent_classes());
         for set in &self.sets {
             let mut effects = set.objects.plan();
+            // A class speaks for its Clusters only if none is in view, and those of a site are.
+            effects.retain(|Planned { member, .. }| {
+                member.identity.kind() != "ClusterClass"
+                    || !lent_classes.contains(&Id::of(&member.object.unpack()))
+            });
             let file = |planned: &Planned<'_, P>| planned.member.place.source_file().to_owned();
             // Only an edit counts where there is no telling that the object has ever been applied.
             let is_wiping_edit =
@@ -44,5 +53,20 @@ impl<'a, P: Provenance> Batch<'a, P> {
             plans.push(SetPlan { set, effects });
         }
         plans
+    }
+
+    /// The classes that some site borrows for a Cluster of its own.
+    fn lent_classes(&self) -> HashSet<Id> {
+        let mut lent = HashSet::new();
+        for set in &self.sets {
+            let of_kind = |kind| set.objects.members.iter().filter(move |it| it.identity.kind() == kind);
+            let borrowed = of_kind("ClusterClass").filter(|class| class.is_borrowed);
+            let borrowed: HashSet<_> = borrowed.map(|class| Id::of(&class.object.unpack())).collect();
+            if !borrowed.is_empty() {
+                let named = of_kind("Cluster").flat_map(|it| adapters::convert(&it.object.unpack()).targets());
+                lent.extend(named.filter(|target| borrowed.contains(target)));
+            }
+        }
+        lent
     }
 }
