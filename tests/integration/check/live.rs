@@ -7,7 +7,7 @@ const HOST: &str = "\
 apiVersion: metal3.io/v1alpha1
 kind: BareMetalHost
 metadata: {name: spare}
-spec: {online: true}
+spec: {online: true, bootMode: UEFI, description: a server}
 ";
 
 /// Each change as its action and the name of its object.
