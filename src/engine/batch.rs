@@ -28,7 +28,7 @@ use super::{
     BundleKind, Change, Identity, Member, ObjectSet, Standing, Verdict, placeholders, replacement,
 };
 use crate::config::Config;
-use crate::policy::{Packed, Protection, Related};
+use crate::policy::{Cause, Packed, Protection, Related};
 
 /// What the engine needs to know of the place where an object is written. As text, it is the name
 /// of the file that holds or renders the object.
@@ -184,7 +184,7 @@ impl<P: Provenance> ClusterSet<'_, P> {
     }
 
     /// A finding only warns if it rests on a guess: that a chart is used with the values that lie
-    /// beside it, or that two folders go to one cluster. Guards still deny.
+    /// beside it, or that two folders go to one cluster. A wipe is still denied.
     fn doubt_guesses(&self, member: &Member<P>, verdict: &mut Verdict) {
         let may_be_elsewhere = |Related { resource, namespace, name, .. }: &Related| {
             let identity = Identity::new(resource.group, resource.kind, namespace, name);
@@ -194,7 +194,9 @@ impl<P: Provenance> ClusterSet<'_, P> {
         for finding in &mut verdict.findings {
             let is_guess = member.bundle.kind == BundleKind::Chart
                 || finding.related.iter().any(may_be_elsewhere);
-            finding.certain_if(!is_guess || finding.rule.protection != Protection::Waivable);
+            let is_guard = finding.rule.protection != Protection::Waivable
+                && finding.cause != Cause::Duplicate;
+            finding.certain_if(!is_guess || is_guard);
         }
         verdict.findings.sort_by_key(|finding| finding.severity);
     }

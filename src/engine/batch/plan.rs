@@ -59,11 +59,14 @@ impl<'a, P: Provenance> Batch<'a, P> {
     fn lent_classes(&self) -> HashSet<Id> {
         let mut lent = HashSet::new();
         for set in &self.sets {
-            let of_kind = |kind| set.objects.members.iter().filter(move |it| it.identity.kind() == kind);
+            let of_kind =
+                |kind| set.objects.members.iter().filter(move |it| it.identity.kind() == kind);
             let borrowed = of_kind("ClusterClass").filter(|class| class.is_borrowed);
-            let borrowed: HashSet<_> = borrowed.map(|class| Id::of(&class.object.unpack())).collect();
+            let borrowed: HashSet<_> =
+                borrowed.map(|class| Id::of(&class.object.unpack())).collect();
             if !borrowed.is_empty() {
-                let named = of_kind("Cluster").flat_map(|it| adapters::convert(&it.object.unpack()).targets());
+                let named = of_kind("Cluster")
+                    .flat_map(|it| adapters::convert(&it.object.unpack()).targets());
                 lent.extend(named.filter(|target| borrowed.contains(target)));
             }
         }

@@ -1,11 +1,11 @@
 //! What the way in which objects are delivered does to their effects: they may be held back, be
 //! in doubt, or include a deletion that no manifest shows.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Planned;
 use crate::delivery::Recreation;
-use crate::engine::{Change, Fate, Member, ObjectSet};
+use crate::engine::{Bundle, Change, Fate, Identity, Member, ObjectSet};
 use crate::policy::{Action, Count, Effect, Packed, Trigger};
 
 const SUSPENDED: &str = "what delivers it is suspended; this happens when that is resumed";
@@ -47,7 +47,7 @@ impl<P> ObjectSet<'_, P> {
     }
 
     /// The objects that Flux or Argo CD deletes in order to apply the change.
-    fn recreated(&self) -> HashSet<&crate::engine::Identity> {
+    fn recreated(&self) -> HashSet<&Identity> {
         let is_edited = |member: &&Member<P>| member.old.as_ref() != Some(&member.object);
         let changed = self.members.iter().filter(is_edited).chain(&self.deleted);
         let synced: HashSet<_> = changed.map(|member| member.bundle.id).collect();
@@ -77,19 +77,22 @@ impl<P> ObjectSet<'_, P> {
     }
 
     fn qualify(&self, member: &Member<P>, effect: &mut Effect) {
-        let bundle = &member.bundle;
-        let is_elsewhere = |cause: &Trigger| self.lies_in(cause, |it| it.bundle.id != bundle.id);
-        let is_own = !effect.causes.iter().any(is_elsewhere);
-        let is_edit = member.old.is_some() && effect.causes.iter().all(|it| it.object.is_none());
         if matches!(effect.action, Action::Deferred | Action::Release) {
-        } else if is_own && bundle.handling.is_suspended && !self.is_deleted(member) {
-            defer(effect, SUSPENDED);
-        } else if is_edit
+            return;
+        }
+        let Bundle { id, handling, doubt, .. } = &*member.bundle;
+        let is_elsewhere = |cause: &Trigger| self.lies_in(cause, |it| it.bundle.id != *id);
+        let is_held = handling.is_suspended
+            && !self.is_deleted(member)
+            && !effect.causes.iter().any(is_elsewhere);
+        let is_own_edit = member.old.is_some()
             && member.fate == Fate::AsWritten
-            && !bundle.handling.applies_edits(&member.object.unpack())
-        {
+            && effect.causes.iter().all(|cause| cause.object.is_none());
+        if is_held {
+            defer(effect, SUSPENDED);
+        } else if is_own_edit && !handling.applies_edits(&member.object.unpack()) {
             defer(effect, IGNORED);
-        } else if let Some(doubt) = bundle.doubt.filter(|_| effect.action.wipes()) {
+        } else if let Some(doubt) = doubt.filter(|_| effect.action.wipes()) {
             cast_doubt(effect, doubt);
         }
     }
@@ -115,7 +118,7 @@ fn add_deletions<'s, P>(
     let is_wipe = |planned: &Planned<'_, P>| planned.effect.action == Action::Wipe;
     let most = |planned: &Planned<'_, P>| planned.effect.machines.most().unwrap_or(u64::MAX);
     let known = effects.iter().filter(|it| is_wipe(it)).map(|it| (&it.member.identity, most(it)));
-    let known: std::collections::HashMap<_, _> = known.collect();
+    let known: HashMap<_, _> = known.collect();
     let is_further =
         |it: &Planned<'_, P>| known.get(&it.member.identity).is_none_or(|known| *known < most(it));
     let mut further =
