@@ -1,5 +1,6 @@
 //! The changed files that no node has read, and the changed variables that none has been given.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use super::node::Node;
 use super::part::PartInput;
 use super::reader::Reader;
 use super::roots::is_further_values;
+use super::scope::Scope;
 use super::verdicts::Verdicts;
 use crate::engine::{BundleKind, Standing};
 use crate::manifest::Unseen;
@@ -22,41 +24,64 @@ use crate::syntax::text::first_few;
 
 const MOST_NAMED: usize = 3;
 
-pub(super) fn account(reading: &Reading<'_>, verdicts: &mut Verdicts) {
-    let open_variables = std::cell::LazyCell::new(|| open_variables(&reading.new));
+pub(super) fn account(reading: &Reading<'_>, asked_about: &[usize], verdicts: &mut Verdicts) {
+    let open_variables = LazyCell::new(|| open_variables(&reading.new));
     verdicts.unseen.extend(unclaimed_settings(reading, &|| &open_variables));
-    let Some((old, new)) = folder_of(&reading.old).zip(folder_of(&reading.new)) else { return };
-    let mut changed = ledger::changed_files(&old, &new);
-    let scope = &reading.new.scope;
-    changed
-        .retain(|it| !scope.is_excluded(&new.path.join(&it.path)) && !scope.is_unrelated(&it.path));
-    verdicts.unseen.extend(left_behind(reading, &changed));
+    let mut elsewhere = edited_elsewhere(reading, asked_about);
+    if let Some((old, new)) = folder_of(&reading.old).zip(folder_of(&reading.new)) {
+        let scope = &reading.new.scope;
+        let mut changed = ledger::changed_files(&old, &new);
+        changed.retain(|file| {
+            !scope.is_excluded(&new.path.join(&file.path)) && !scope.is_unrelated(&file.path)
+        });
+        verdicts.unseen.extend(left_behind(reading, &changed));
 
-    let [read_before, read_now] = [&reading.old, &reading.new].map(files_read);
-    changed.retain(|file| {
-        file.old.as_ref().is_some_and(|real| !read_before.contains(real.as_path()))
-            || file.new.as_ref().is_some_and(|real| !read_now.contains(real.as_path()))
-            || file.old.is_none() && file.new.is_none()
-    });
-    if changed.is_empty() {
-        return;
+        let [read_before, read_now] = [&reading.old, &reading.new].map(files_read);
+        changed.retain(|file| {
+            file.old.as_ref().is_some_and(|real| !read_before.contains(real.as_path()))
+                || file.new.as_ref().is_some_and(|real| !read_now.contains(real.as_path()))
+                || file.form != ledger::Form::File
+        });
+        if !changed.is_empty() {
+            let is_read = |path: &Path| read_now.contains(&*new.path.join(path));
+            let context = Context { old, new, is_read: &is_read, open_variables: &open_variables };
+            elsewhere.extend(account_for_files(changed, &context, scope, verdicts));
+        }
     }
-    let is_read = |path: &Path| read_now.contains(&*new.path.join(path));
-    let (named, elsewhere): (Vec<_>, _) =
-        changed.into_iter().partition(|file| scope.is_named(&new.path.join(&file.path)));
-    let context = Context { old, new, is_read: &is_read, open_variables: &open_variables };
-    verdicts.unseen.extend(ledger::account(&named, &context));
-
-    // What lies elsewhere is not asked about, unless it sets a variable of what is.
-    let no_variables = Context { open_variables: &BTreeSet::new(), ..context };
-    let by_themselves = ledger::account(&elsewhere, &no_variables);
-    let all = ledger::account(&elsewhere, &context);
-    verdicts.unseen.extend(all.into_iter().filter(|unseen| !by_themselves.contains(unseen)));
-    if !by_themselves.is_empty() {
-        let names = Vec::from_iter(by_themselves.iter().map(|unseen| &unseen.subject));
-        let names = first_few(&names, MOST_NAMED);
+    if !elsewhere.is_empty() {
+        let names = first_few(&elsewhere, MOST_NAMED);
         verdicts.notes.push(format!("changes outside the named paths are not planned: {names}"));
     }
+}
+
+/// Returns the names of the files outside the named paths that may change other machines.
+fn account_for_files(
+    unread: Vec<ChangedFile>,
+    context: &Context<'_>,
+    scope: &Scope,
+    verdicts: &mut Verdicts,
+) -> Vec<String> {
+    let is_named = |file: &ChangedFile| scope.is_named(&context.new.path.join(&file.path));
+    let (named, elsewhere): (Vec<_>, _) = unread.into_iter().partition(is_named);
+    verdicts.unseen.extend(ledger::account(&named, context));
+
+    // What lies elsewhere is not asked about, unless it sets a variable of what is.
+    let no_variables = Context { open_variables: &BTreeSet::new(), ..*context };
+    let by_themselves = ledger::account(&elsewhere, &no_variables);
+    let names: BTreeSet<_> = by_themselves.into_iter().map(|unseen| unseen.subject).collect();
+    let all = ledger::account(&elsewhere, context);
+    verdicts.unseen.extend(all.into_iter().filter(|unseen| !names.contains(&unseen.subject)));
+    names.into_iter().collect()
+}
+
+/// The names of the edited nodes with machines that have nothing to do with the named paths.
+fn edited_elsewhere(reading: &Reading<'_>, asked_about: &[usize]) -> Vec<String> {
+    let pairs = reading.pairs();
+    let asked_about: HashSet<_> = asked_about.iter().collect();
+    let others = pairs.numbers().filter(|number| !asked_about.contains(number));
+    let edited = others.map(|number| pairs.get(number)).filter(|pair| pair.is_edited());
+    let nodes = edited.filter_map(|pair| pair.nodes().find(|node| node.mentions().machines));
+    nodes.map(|node| node.name.clone()).collect()
 }
 
 /// `None` if a side is only some files, beside which nothing counts.

@@ -63,7 +63,7 @@ pub(super) fn of(reading: &Reading<'_>, asked_about: &[usize]) -> Verdicts {
         ));
     }
     if reading.extent() == Extent::Changes && reading.compares() {
-        unread::account(reading, &mut verdicts);
+        unread::account(reading, asked_about, &mut verdicts);
     }
     verdicts
 }
