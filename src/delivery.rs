@@ -11,13 +11,17 @@ mod stored;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
+pub(crate) use self::argo_cd::ClusterNames;
 pub(crate) use self::content::{
     Build, Chart, Content, Directory, Overlay, Release, Revision, Source, Values,
 };
 pub(crate) use self::flux::reinstalls;
 pub(crate) use self::handling::{Handling, Recreation, Removal, Tool};
+pub(crate) use self::stored::SECRET_KINDS;
 use crate::syntax::envsubst::Substitution;
 
 /// What one object applies to a cluster.
@@ -31,6 +35,15 @@ pub(crate) struct Delivery {
     /// How `${NAME}` is filled in after the build, if it is.
     pub substitution: Option<Substitution>,
     pub handling: Handling,
+    pub holds: Holds,
+}
+
+/// What keeps edits of a source's files from the cluster, while edits of the deliverer reach it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Holds {
+    pub is_source_suspended: bool,
+    /// If Flux packages a chart anew only for a new version: the values files that it packs in.
+    pub packaging: Option<Vec<String>>,
 }
 
 /// What a delivering object may depend on. Whoever implements it notes what has been asked for,
@@ -41,6 +54,9 @@ pub(crate) trait Surroundings {
 
     /// The objects of one kind in the same cluster that are in view.
     fn objects(&self, group: &str, kind: &str) -> Vec<Value>;
+
+    /// What [`ClusterNames::of`] gives here. Many objects ask for it, so it is worth keeping.
+    fn cluster_names(&self) -> Rc<ClusterNames>;
 
     /// The paths of all files below `folder`, from the root of the source and in order. It is
     /// `None` if the source is not at hand.
@@ -68,7 +84,8 @@ struct Deliverer {
     describe: Describe,
 }
 
-const DELIVERERS: [Deliverer; 4] = [
+const DELIVERERS: [Deliverer; 5] = [
+    Deliverer { group: flux::OPERATOR, kind: flux::INSTANCE, describe: flux::instance },
     Deliverer { group: flux::KUSTOMIZE, kind: "Kustomization", describe: flux::kustomization },
     Deliverer { group: flux::HELM, kind: "HelmRelease", describe: flux::helm_release },
     Deliverer { group: argo_cd::GROUP, kind: "Application", describe: argo_cd::application },
@@ -82,6 +99,7 @@ fn deliverer(group: &str, kind: &str) -> Option<&'static Deliverer> {
 /// Whether a text, which need not parse, may hold an object that delivers, or a source of one.
 pub(crate) fn is_mentioned(text: &str) -> bool {
     text.contains(".toolkit.fluxcd.io/v")
+        || text.contains(flux::OPERATOR) && text.contains(flux::INSTANCE)
         || text.contains("argoproj.io/v") && text.contains("Application")
 }
 
@@ -115,5 +133,6 @@ pub(crate) fn of(object: &Value, surroundings: &dyn Surroundings) -> Option<Deli
         namespace: None,
         substitution: None,
         handling: Handling::PRESUMED,
+        holds: Holds::default(),
     }))
 }

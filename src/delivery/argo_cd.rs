@@ -3,6 +3,7 @@
 mod application;
 mod application_set;
 mod clusters;
+mod destination;
 mod environment;
 mod generator;
 mod git;
@@ -13,6 +14,7 @@ mod template;
 
 pub(super) use self::application::describe as application;
 pub(super) use self::application_set::describe as application_set;
+pub(crate) use self::destination::ClusterNames;
 use super::{Revision, Source, spec};
 
 pub(super) const GROUP: &str = "argoproj.io";

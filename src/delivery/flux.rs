@@ -2,6 +2,7 @@
 
 mod chart;
 mod helm_release;
+mod instance;
 mod kustomization;
 mod source;
 
@@ -10,11 +11,14 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::helm_release::describe as helm_release;
 pub(crate) use self::helm_release::reinstalls;
+pub(super) use self::instance::describe as instance;
 pub(super) use self::kustomization::describe as kustomization;
 use super::spec::{self, Text};
 
 pub(super) const KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
 pub(super) const HELM: &str = "helm.toolkit.fluxcd.io";
+pub(super) const OPERATOR: &str = "fluxcd.controlplane.io";
+pub(super) const INSTANCE: &str = "FluxInstance";
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]

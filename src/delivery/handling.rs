@@ -89,10 +89,19 @@ impl Handling {
             Tool::Flux => marks.recreation_by_flux(),
             Tool::Helm if is_upgrade_hook() => Recreation::Always,
             Tool::Helm => Recreation::Never,
-            Tool::ArgoCd if marks.is_generated() => Recreation::Never,
+            Tool::ArgoCd if marks.is_generated() || marks.is_skipped() => Recreation::Never,
             Tool::ArgoCd if marks.is_helm_hook() => Recreation::Always,
             Tool::ArgoCd => self.recreation_by_argo_cd(marks),
         })
+    }
+
+    /// Whether this edit takes an object out of a Helm release, whose next upgrade deletes it. A
+    /// hook is no part of the release (`SortManifests` in Helm's `releaseutil`).
+    pub(crate) fn drops(self, old: &Value, new: &Value) -> bool {
+        self.tool == Tool::Helm
+            && Marks(new).annotation(HELM_HOOK).is_some()
+            && Marks(old).annotation(HELM_HOOK).is_none()
+            && self.deletes(old, Removal::LeftTheSource)
     }
 
     /// Whether an edit of `object` reaches the one that the cluster has.
@@ -147,8 +156,15 @@ impl<'a> Marks<'a> {
         self.annotation(HELM_HOOK).is_some_and(|hooks| hooks != "crd-install")
     }
 
+    /// An object that becomes a hook is no longer among the targets, and so may be pruned
+    /// (`splitHooks` in gitops-engine `pkg/sync/reconcile.go`).
     fn is_argo_hook(self) -> bool {
-        self.annotation(ARGO_HOOK).is_some_and(|hooks| hooks != "Skip")
+        self.annotation(ARGO_HOOK).is_some() && !self.is_skipped()
+    }
+
+    /// Argo CD neither applies nor prunes it (`Skip` in gitops-engine `pkg/sync/hook/hook.go`).
+    fn is_skipped(self) -> bool {
+        self.annotation(ARGO_HOOK).is_some_and(|hooks| hooks.trim() == "Skip")
     }
 
     /// The controller of ApplicationSets reads none of the annotations that steer a sync.
@@ -171,6 +187,8 @@ impl<'a> Marks<'a> {
     fn is_kept_by_argo_cd(self, removal: Removal) -> bool {
         match removal {
             _ if self.is_generated() => false,
+            // Its manifest is not applied, so the stored object may lack all its marks.
+            _ if self.lists(ARGO_HOOK, "Skip") => false,
             Removal::LeftTheSource => {
                 self.lists(ARGO_OPTIONS, "Prune=false")
                     || self.is_argo_hook()

@@ -11,6 +11,8 @@ use super::spec::{self, Metadata, Object, Text};
 use super::{ObjectName, Surroundings};
 use crate::syntax::envsubst;
 
+/// The kinds that are a Secret, or stand for one.
+pub(crate) const SECRET_KINDS: [&str; 3] = ["Secret", "SealedSecret", "ExternalSecret"];
 const SEALED_SECRETS: &str = "bitnami.com";
 const EXTERNAL_SECRETS: &str = "external-secrets.io";
 /// How each value starts that SOPS has encrypted.

@@ -2,6 +2,7 @@ mod application;
 mod application_set;
 mod handling;
 mod helm_release;
+mod instance;
 mod kustomization;
 
 use std::collections::BTreeMap;
@@ -43,6 +44,10 @@ impl Surroundings for World {
             it["kind"] == kind && paths::parent(it["apiVersion"].as_str().unwrap()) == group
         };
         self.objects.iter().filter(matches).cloned().collect()
+    }
+
+    fn cluster_names(&self) -> Rc<ClusterNames> {
+        Rc::new(ClusterNames::of(self))
     }
 
     fn files(&self, source: &Source, folder: &str) -> Option<Vec<String>> {
@@ -105,7 +110,7 @@ fn published(repository: &str, name: &str, version: &str) -> Chart {
 }
 
 #[test]
-fn only_the_four_kinds_deliver() {
+fn only_some_kinds_deliver() {
     assert!(delivers("argoproj.io", "ApplicationSet"));
     assert!(!delivers("kustomize.config.k8s.io", "Kustomization"));
     assert_eq!(of(&flux_source("GitRepository", "a", json!({})), &World::default()), None);

@@ -7,6 +7,7 @@ mod archive;
 mod chart;
 mod fetch;
 mod output;
+mod probe;
 mod program;
 mod template;
 mod unsteady;

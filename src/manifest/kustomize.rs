@@ -11,6 +11,7 @@ mod file;
 mod generated;
 mod paths;
 mod plugins;
+mod stand_ins;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

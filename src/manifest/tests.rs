@@ -1,3 +1,5 @@
+mod hidden_changes;
+
 use std::fs;
 
 use serde_json::json;

@@ -11,6 +11,7 @@ mod delivered;
 mod dormancy;
 mod edits;
 mod forest;
+mod holds;
 mod loader;
 mod neighbours;
 mod node;

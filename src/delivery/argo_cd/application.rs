@@ -3,10 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::FINALIZER;
+use super::destination::Destination;
 use super::source::{self, Context};
-use super::{FINALIZER, OWN_CLUSTER_NAME, OWN_CLUSTER_SERVER};
 use crate::delivery::spec::{self, Object, Switch, Text, non_empty};
-use crate::delivery::{Delivery, Handling, Recreation, Surroundings, Tool};
+use crate::delivery::{Delivery, Handling, Holds, Recreation, Surroundings, Tool};
 
 const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
 
@@ -25,14 +26,6 @@ pub(super) struct Spec {
 #[serde(default, rename_all = "camelCase")]
 struct Hydrator {
     dry_source: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Destination {
-    server: String,
-    name: Text,
-    namespace: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,10 +58,11 @@ pub(in crate::delivery) fn describe(
     let both = sources.iter().zip(spec.sources());
     Some(Delivery {
         contents: both.flat_map(|(source, written)| context.contents(source, written)).collect(),
-        cluster: spec.destination.cluster(),
+        cluster: spec.destination.cluster(surroundings),
         namespace: non_empty(&spec.destination.namespace).map(str::to_owned),
         substitution: None,
         handling: application.handling(),
+        holds: Holds::default(),
     })
 }
 
@@ -83,18 +77,9 @@ impl Spec {
     }
 }
 
-impl Destination {
-    fn cluster(&self) -> Option<String> {
-        let server = self.server.trim_end_matches('/');
-        let host = server.trim_end_matches(":443").trim_end_matches(".cluster.local");
-        let is_own = host == OWN_CLUSTER_SERVER || *self.name == *OWN_CLUSTER_NAME;
-        non_empty(&self.name).or(non_empty(server)).filter(|_| !is_own).map(str::to_owned)
-    }
-}
-
 impl Object<Spec> {
-    /// `Prune=false` and `Delete=false` are not read here, since only the latest versions of
-    /// Argo CD take them from an Application.
+    /// `Prune=false` and `Delete=false` are not read here, since Argo CD takes them from an
+    /// Application only from 3.4 on (`shouldBeDeleted`, and `isPruningDisabled` in gitops-engine).
     fn handling(&self) -> Handling {
         let policy = &self.spec.sync_policy;
         let has = |option: &str| policy.sync_options.iter().any(|it| **it == *option);

@@ -9,7 +9,7 @@ use super::generator::{self, Run};
 use super::template::Syntax;
 use super::{FINALIZER, application, source};
 use crate::delivery::spec::{self, Object, Switch, non_empty};
-use crate::delivery::{Content, Delivery, Handling, Source, Surroundings, Tool, paths};
+use crate::delivery::{Content, Delivery, Handling, Holds, Source, Surroundings, Tool, paths};
 
 const API_VERSION: &str = "argoproj.io/v1alpha1";
 
@@ -51,6 +51,7 @@ pub(in crate::delivery) fn describe(
             cascades: prunes || !set.metadata.finalizers.iter().any(|it| it == FINALIZER),
             ..Handling::PRESUMED
         },
+        holds: Holds::default(),
     })
 }
 

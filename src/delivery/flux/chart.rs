@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::Reference;
 use super::source::{self, Artifact, Place};
 use crate::delivery::spec::{self, Switch, Text, non_empty};
-use crate::delivery::{Chart, Surroundings, Values, paths};
+use crate::delivery::{Chart, Holds, Surroundings, Values, paths};
 
 /// The spec of a HelmChart, or of the template for one.
 #[derive(Default, Deserialize)]
@@ -18,6 +18,7 @@ pub(super) struct Spec {
     values_file: String,
     values_files: Vec<String>,
     ignore_missing_values_files: Switch,
+    reconcile_strategy: String,
 }
 
 pub(super) struct Found {
@@ -69,6 +70,15 @@ pub(super) fn referred_to(
     }
 }
 
+/// What holds back the chart that a `chartRef` names.
+pub(super) fn holds_of(reference: &Reference, surroundings: &dyn Surroundings) -> Holds {
+    let chart = (reference.kind == "HelmChart").then(|| reference.spec::<Spec>(surroundings));
+    let chart = chart.flatten().map(|it| it.holds(&reference.namespace, surroundings));
+    let mut holds = chart.unwrap_or_default();
+    holds.is_source_suspended |= reference.is_suspended(surroundings);
+    holds
+}
+
 fn published(repository: &str, name: &str, version: &str) -> Chart {
     let version = if ["*", "latest"].contains(&version) { "" } else { version };
     Chart::Published { repository: repository.into(), name: name.into(), version: version.into() }
@@ -95,6 +105,16 @@ impl Spec {
                 Ok(Found { chart, values, unseen: Vec::new() })
             }
             Err(why) => Err(Missing { why, folder: Some(place) }),
+        }
+    }
+
+    /// See `Build` in `builder_local.go`, which keeps a package while its name and version fit.
+    pub(super) fn holds(&self, namespace: &str, surroundings: &dyn Surroundings) -> Holds {
+        let source = self.source_ref.seen_from(namespace);
+        let waits = source.kind != "HelmRepository" && self.reconcile_strategy != "Revision";
+        Holds {
+            is_source_suspended: source.is_suspended(surroundings),
+            packaging: waits.then(|| self.values_files().map(str::to_owned).collect()),
         }
     }
 

@@ -46,7 +46,8 @@ struct PostRenderer {
     kustomize: Patches,
 }
 
-/// `force` is not read: with it Helm overwrites an object, but never deletes it.
+/// `force` is not read: with it Helm overwrites an object, but never deletes it
+/// (`replaceResource` in its `pkg/kube/client.go`).
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Upgrade {
@@ -86,6 +87,10 @@ pub(in crate::delivery) fn describe(
             cascades: !spec.suspend.is_on(),
             is_suspended: spec.suspend.is_on(),
             ..Handling::PRESUMED
+        },
+        holds: match &spec.chart_ref {
+            Some(it) => chart::holds_of(&it.seen_from(&metadata.namespace), surroundings),
+            None => spec.chart.spec.holds(&metadata.namespace, surroundings),
         },
     })
 }

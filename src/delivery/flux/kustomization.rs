@@ -9,7 +9,8 @@ use super::source::{Artifact, Place};
 use super::{CommonMetadata, KubeConfig, Patches, Reference};
 use crate::delivery::spec::{self, Object, Switch, Text, non_empty};
 use crate::delivery::{
-    Build, Content, Delivery, Handling, Overlay, Recreation, Surroundings, Tool, paths, stored,
+    Build, Content, Delivery, Handling, Holds, Overlay, Recreation, Surroundings, Tool, paths,
+    stored,
 };
 use crate::syntax::envsubst::Substitution;
 
@@ -48,7 +49,8 @@ pub(in crate::delivery) fn describe(
     surroundings: &dyn Surroundings,
 ) -> Option<Delivery> {
     let Object::<Spec> { metadata, spec } = spec::read(object)?;
-    let artifact = Artifact::of(&spec.source_ref.seen_from(&metadata.namespace), surroundings);
+    let source = spec.source_ref.seen_from(&metadata.namespace);
+    let artifact = Artifact::of(&source, surroundings);
     let contents = if spec::is_unfilled(&spec.path) {
         vec![spec::unknown_path(artifact.source, &spec.path, spec::of(object).clone())]
     } else {
@@ -60,6 +62,7 @@ pub(in crate::delivery) fn describe(
         namespace: non_empty(&spec.target_namespace).map(str::to_owned),
         substitution: spec.post_build.substitution(&metadata.namespace, surroundings),
         handling: spec.handling(),
+        holds: Holds { is_source_suspended: source.is_suspended(surroundings), packaging: None },
     })
 }
 

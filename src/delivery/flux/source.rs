@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::Reference;
-use crate::delivery::spec::{self, Text, non_empty};
+use super::{Reference, instance};
+use crate::delivery::spec::{self, Switch, Text, non_empty};
 use crate::delivery::{ObjectName, Revision, Source, Surroundings, paths};
 use crate::policy::without_credentials;
 
@@ -22,6 +22,7 @@ pub(super) struct Spec {
     endpoint: String,
     bucket_name: String,
     prefix: String,
+    suspend: Switch,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,12 +58,16 @@ impl Reference {
         surroundings: &dyn Surroundings,
     ) -> Option<T> {
         let (kind, namespace, name) = (&*self.kind, &*self.namespace, &*self.name);
-        spec::read(spec::of(&surroundings.object(&ObjectName {
-            group: GROUP,
-            kind,
-            namespace,
-            name,
-        })?))
+        let written = surroundings.object(&ObjectName { group: GROUP, kind, namespace, name });
+        spec::read(spec::of(&written.or_else(|| instance::source(self, surroundings))?))
+    }
+
+    /// Whether the source that this names is suspended, or one that it includes.
+    pub(super) fn is_suspended(&self, surroundings: &dyn Surroundings) -> bool {
+        let Some(spec) = self.spec::<Spec>(surroundings) else { return false };
+        let mut included =
+            spec.include.iter().filter_map(|it| it.source(&self.namespace).spec(surroundings));
+        spec.suspend.is_on() || included.any(|it: Spec| it.suspend.is_on())
     }
 
     pub(super) fn label(&self) -> String {
@@ -153,17 +158,17 @@ impl Artifact {
     }
 
     fn included(&self, include: &Include, rest: &str, surroundings: &dyn Surroundings) -> Place {
-        let reference = Reference {
-            kind: "GitRepository".into(),
-            name: include.repository.name.clone(),
-            namespace: self.namespace.clone(),
-        };
-        let source = Self::of(&reference, surroundings).source;
+        let source = Self::of(&include.source(&self.namespace), surroundings).source;
         Place { source, path: paths::join(&include.from_path, rest) }
     }
 }
 
 impl Include {
+    fn source(&self, namespace: &Text) -> Reference {
+        let (name, namespace) = (self.repository.name.clone(), namespace.clone());
+        Reference { kind: "GitRepository".into(), name, namespace }
+    }
+
     fn target(&self) -> String {
         paths::clean(non_empty(&self.to_path).unwrap_or(&self.repository.name))
     }

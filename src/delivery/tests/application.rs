@@ -182,3 +182,24 @@ fn the_destination_and_the_policy_say_where_and_how() {
         all
     );
 }
+
+#[test]
+fn a_secret_says_that_a_name_and_a_server_are_one_cluster() {
+    let secret = |name: &str, server: &str| {
+        let labels = json!({"argocd.argoproj.io/secret-type": "cluster"});
+        let data = json!({"name": name, "server": server});
+        holder("Secret", name, json!({"metadata": {"labels": labels}, "stringData": data}))
+    };
+    let world = World::default()
+        .with(secret("edge", "https://edge.example.test"))
+        .with(secret("hub", "https://kubernetes.default.svc"));
+    for (destination, cluster) in [
+        (json!({"server": "https://edge.example.test/"}), Some("edge")),
+        (json!({"name": "edge"}), Some("edge")),
+        (json!({"name": "hub"}), None),
+        (json!({"server": "https://far.example.test"}), Some("https://far.example.test")),
+    ] {
+        let delivery = of(&application(json!({"destination": destination})), &world).unwrap();
+        assert_eq!(delivery.cluster.as_deref(), cluster);
+    }
+}

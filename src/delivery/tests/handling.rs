@@ -74,3 +74,19 @@ fn only_flux_can_be_told_to_skip_edits() {
     }
     assert!(by(Tool::Flux).applies_edits(&for_flux("ssa", "Merge")));
 }
+
+#[test]
+fn what_argo_cd_skips_is_not_made_anew_and_its_marks_do_not_count() {
+    let skipped = annotated("argocd.argoproj.io/hook", "Skip");
+    let marked = merged(skipped, annotated(OPTIONS, "Prune=false,Force=true,Replace=true"));
+    assert_eq!(by(Tool::ArgoCd).recreates(&marked), Recreation::Never);
+    assert!(by(Tool::ArgoCd).deletes(&marked, Removal::LeftTheSource));
+}
+
+#[test]
+fn helm_deletes_an_object_that_becomes_a_hook() {
+    let (hook, plain) = (annotated("helm.sh/hook", "pre-install"), json!({}));
+    assert!(by(Tool::Helm).drops(&plain, &hook));
+    assert!(!by(Tool::Helm).drops(&hook, &hook) && !by(Tool::Flux).drops(&plain, &hook));
+    assert!(!by(Tool::Helm).drops(&annotated("helm.sh/resource-policy", "keep"), &hook));
+}

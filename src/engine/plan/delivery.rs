@@ -11,7 +11,7 @@ use crate::policy::{Action, Count, Effect, Packed, Trigger};
 const SUSPENDED: &str = "what delivers it is suspended; this happens when that is resumed";
 const IGNORED: &str = "it is marked so that edits of it are not applied";
 const RELEASED: &str = "nothing prunes it, so it stays in the cluster as it is";
-const FORCED: &str = "it is applied with force, so it may be deleted and made anew";
+const FORCED: &str = "it is applied with force or as a hook, so it may be deleted and made anew";
 
 impl<P> ObjectSet<'_, P> {
     /// `effects` are those of the manifests as they are written.
@@ -57,7 +57,9 @@ impl<P> ObjectSet<'_, P> {
                 return false;
             };
             let new = member.object.unpack();
-            match member.bundle.handling.recreates(&new) {
+            let handling = member.bundle.handling;
+            match handling.recreates(&new) {
+                _ if is_edited(member) && handling.drops(&old.unpack(), &new) => true,
                 Recreation::Never => false,
                 Recreation::IfRefused => is_edited(member) && self.refuses_update(member, old),
                 Recreation::Always => true,

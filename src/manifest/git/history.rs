@@ -1,16 +1,19 @@
 //! The remotes, branches and tags of the user's checkout, and what a source's revision means there.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::address::Address;
-use super::command::Git;
+use super::command::{self, Git};
 use super::{Checkout, Origin, versions};
 use crate::delivery::Revision;
 use crate::manifest::repository::Repository;
 
 pub(super) const BRANCHES: &str = "refs/heads/";
 pub(super) const TAGS: &str = "refs/tags/";
+/// How many edits of one file are searched.
+const MOST_EDITS: &str = "--max-count=200";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::manifest) enum Resolved {
@@ -95,6 +98,39 @@ impl History {
     ) -> anyhow::Result<Checkout> {
         let commit = self.git.commit(commit)?;
         Checkout::of_commit(&self.git, &commit, shown_as, Origin::Own(&self.work_tree))
+    }
+
+    /// The last commit up to the base that has changed what `meaning` makes of a file. If the history
+    /// is cut short before that, it is the earliest one that is searched. Only first parents count,
+    /// since a cluster sees no other commits.
+    pub(in crate::manifest) fn last_change<T: PartialEq>(
+        &self,
+        file: &Path,
+        meaning: impl Fn(&str) -> T,
+    ) -> Option<String> {
+        let (base, file) = (self.git.commit(self.base.as_deref()?).ok()?, file.to_str()?);
+        let list =
+            ["--literal-pathspecs", "rev-list", "--first-parent", MOST_EDITS, &base, "--", file];
+        let commits = self.git.text(&list)?;
+        let at = |commit: &str| {
+            self.git.text(&["cat-file", "blob", &format!("{commit}:{file}")]).map(|it| meaning(&it))
+        };
+        let present = Some(at(&base)?);
+        commits.lines().take_while(|commit| at(commit) == present).last().map(str::to_owned)
+    }
+
+    /// The files at or below `paths` that the base has otherwise than `commit`, an id of git's own.
+    pub(in crate::manifest) fn edited_since(
+        &self,
+        commit: &str,
+        paths: &[&Path],
+    ) -> Option<Vec<PathBuf>> {
+        let base = self.git.commit(self.base.as_deref()?).ok()?;
+        let mut diff = self.git.command(&["--literal-pathspecs", "diff-tree", "-r", "-z"]);
+        diff.args(["--name-only", "--no-renames", "--no-textconv", "--no-ext-diff"]);
+        diff.args([commit, &base, "--"]).args(paths.iter().map(|it| Path::new(".").join(it)));
+        let names = command::records(diff).ok()?;
+        Some(names.iter().map(|name| command::path_from(name).to_owned()).collect())
     }
 
     /// Each URL counts as it is written, and as `insteadOf` rewrites it.

@@ -1,5 +1,6 @@
 //! Running `helm template` on the copy of a chart.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::path::Path;
 use super::archive::{self, Entry};
 use super::chart::is_packed;
 use super::program::{self, TOOLS};
-use super::{Installation, Installer, unsteady};
+use super::{Installation, Installer, probe, unsteady};
 use crate::delivery::Values;
 use crate::manifest::input;
 use crate::manifest::renderer::{Failure, Role, Scratch, Session, Workshop};
@@ -65,11 +66,40 @@ pub(super) fn render(
         options.push(program::path_option("values", file));
         given.push(bytes);
     }
-    let objects = run(installation, &session, &options)?;
+    let objects = run(installation, &session, &installation.chart.place, &options)?;
     entries
         .extend(given.into_iter().map(|bytes| Entry { path: "given/values.yaml".into(), bytes }));
-    unsteady::check(installation, &entries, &objects)?;
-    Ok(objects)
+    let Some(suspicion) = unsteady::suspect(installation, &entries, &objects) else {
+        return Ok(objects);
+    };
+    let render =
+        |copy: &[Entry]| render_copy(installation, &entries, copy, &options, workshop).ok();
+    if probe::clears(&suspicion, &entries, &objects, render) {
+        Ok(objects)
+    } else {
+        Err(suspicion.failure)
+    }
+}
+
+/// Renders the chart with the files of `copy` in the place of its `entries`.
+fn render_copy(
+    installation: &Installation,
+    entries: &[Entry],
+    copy: &[Entry],
+    options: &[OsString],
+    workshop: &Workshop<'_>,
+) -> Result<String, Failure> {
+    let session = workshop.open(TOOLS)?;
+    let replaced: HashSet<_> = entries.iter().map(|entry| &entry.path).collect();
+    for file in &installation.chart.files {
+        if !is_packed(&file.place) && !replaced.contains(&file.place) {
+            session.scratch.copy(&file.input, &file.place)?;
+        }
+    }
+    for entry in copy {
+        session.scratch.write(&entry.path, &entry.bytes)?;
+    }
+    run(installation, &session, &probe::unpacked(&installation.chart.place), options)
 }
 
 /// Writes the copy, and returns its files that may be templates, and all that its archives hold.
@@ -134,10 +164,11 @@ fn options(installation: &Installation) -> Vec<OsString> {
 fn run(
     installation: &Installation,
     session: &Session,
+    place: &Path,
     options: &[OsString],
 ) -> Result<String, Failure> {
     let release = &installation.release;
-    let chart = session.scratch.place_of(&installation.chart.place)?;
+    let chart = session.scratch.place_of(place)?;
     let name = if release.name.is_empty() { "release-name" } else { &release.name };
     let attempt = |version: &str| {
         let start = [session.tool.verb.into(), format!("--kube-version={version}").into()];

@@ -1,9 +1,11 @@
 //! Finding templates of machines whose result `helm template` does not foretell.
 //!
 //! Two renderings of such a template may be alike although the cluster would get a change, so
-//! neither is used. Templates of other objects may do as they like, as many do for passwords.
+//! neither is used, unless a [`probe`](super::probe) clears it. Templates of other objects may do
+//! as they like, as many do for passwords.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use super::archive::Entry;
 use super::chart::role_at;
@@ -68,12 +70,23 @@ fn short_name(path: &str) -> &str {
     path.find("templates/").and_then(|at| path.get(at..)).unwrap_or(path)
 }
 
+/// That some template of machines may be unsteady.
+pub(super) struct Suspicion<'a> {
+    pub failure: Failure,
+    /// The functions and fields that are unsteady in this installation.
+    pub words: Vec<&'static str>,
+    /// The templates that yield only other objects.
+    pub bystanders: HashSet<&'a Path>,
+    /// Whether values that are run as templates may be unsteady too.
+    pub is_in_data: bool,
+}
+
 /// `entries` are the chart's files and the values, and `objects` what helm has made of them.
-pub(super) fn check(
+pub(super) fn suspect<'a>(
     installation: &Installation,
-    entries: &[Entry],
+    entries: &'a [Entry],
     objects: &str,
-) -> Result<(), Failure> {
+) -> Option<Suspicion<'a>> {
     let texts = Vec::from_iter(entries.iter().map(|entry| String::from_utf8_lossy(&entry.bytes)));
     let mut pieces = Pieces::new(installation);
     let mut files = Vec::new();
@@ -83,7 +96,7 @@ pub(super) fn check(
             Role::Template if name.starts_with('_') || name == "NOTES.txt" => {
                 _ = pieces.add_file(text)
             }
-            Role::Template => files.push((entry.path.to_string_lossy(), pieces.add_file(text))),
+            Role::Template => files.push((entry.path.as_path(), pieces.add_file(text))),
             _ if name.ends_with(".md") => {}
             _ => {
                 let index = pieces.add_file(text);
@@ -95,16 +108,21 @@ pub(super) fn check(
         output::documents(objects).filter(|text| mentions_machines_or_deliverer(text));
     let of_machines: HashSet<_> =
         of_machines.filter_map(output::template_of).map(short_name).collect();
-    for (path, index) in &files {
-        let template = short_name(path);
-        let names_machines = || pieces.reached_from(vec![*index]).iter().any(|piece| piece.matters);
-        if (of_machines.contains(template) || names_machines())
-            && let Some(uses) = pieces.unsteady_from(*index)
-        {
-            return Err(Failure::Unsteady { template: template.to_owned(), uses });
-        }
-    }
-    Ok(())
+    let (own, bystanders): (Vec<_>, Vec<_>) = files.into_iter().partition(|(path, index)| {
+        of_machines.contains(short_name(&path.to_string_lossy()))
+            || pieces.reached_from(vec![*index]).iter().any(|piece| piece.matters)
+    });
+    let failure = own.iter().find_map(|(path, index)| {
+        let template = short_name(&path.to_string_lossy()).to_owned();
+        Some(Failure::Unsteady { template, uses: pieces.unsteady_from(*index)? })
+    })?;
+    let mut data = pieces.data.iter().filter_map(|index| pieces.all.get(*index));
+    Some(Suspicion {
+        failure,
+        bystanders: bystanders.into_iter().map(|(path, _)| path).collect(),
+        is_in_data: pieces.all.iter().any(|it| it.runs_data) && data.any(|it| it.uses.is_some()),
+        words: pieces.unsteady,
+    })
 }
 
 impl<'a> Pieces<'a> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::file::USUAL_NAME;
-use super::{Stack, charts, edits, failure, paths, plugins};
+use super::{Stack, charts, edits, failure, paths, plugins, stand_ins};
 use crate::manifest::renderer::{Failure, Network, Recipe, Scratch, Tool, Workshop};
 use crate::manifest::repository::Repository;
 
@@ -21,6 +21,9 @@ pub(super) fn build(stack: &Stack, workshop: &Workshop<'_>) -> Result<String, Fa
     let refusal = (!stack.refused().is_empty()).then_some(Failure::REFUSED);
     if let Some(failure) = stack.tangle.map(Failure::Unusable).or(refusal).or(fault) {
         return Err(failure);
+    }
+    if stand_ins::hide_patches(&stack.parts) {
+        return Err(Failure::Unsupported("it may patch what a plug-in generates"));
     }
     workshop.network.admit(&stack.remotes())?;
     let Workshop { repository, .. } = workshop;

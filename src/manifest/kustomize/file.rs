@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{charts, edits, generated, paths, plugins};
+use super::{charts, edits, generated, paths, plugins, stand_ins};
 use crate::delivery::Overlay;
 use crate::manifest::helm::Installation;
 use crate::manifest::renderer::{Failure, FileFault, Input, Located, Refused, Remote, Role};
@@ -70,6 +70,8 @@ pub(super) struct Kustomization {
     /// Whether building it gives more than its resources as they are written.
     pub transforms: bool,
     pub joins_names: bool,
+    /// Whether the settings of a generator stand for the objects that it would make.
+    pub has_stand_ins: bool,
 }
 
 impl Kustomization {
@@ -96,6 +98,7 @@ impl Kustomization {
         if let Some(overlay) = overlay {
             edits::apply(&mut settings, &overlay.edits);
         }
+        stand_ins::take(self, &mut settings, repository);
         let is_empty = |it: &Value| it.is_null() || it.as_array().is_some_and(Vec::is_empty);
         self.transforms =
             settings.iter().any(|(key, it)| !PLAIN_KEYS.contains(&key.as_str()) && !is_empty(it));

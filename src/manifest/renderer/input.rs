@@ -20,6 +20,8 @@ pub(in crate::manifest) enum Role {
     Settings,
     /// It is a chart's template.
     Template,
+    /// A plug-in makes machines with it, so no rendering shows what its change does.
+    Unfollowed,
     /// It holds something else, such as what a generator reads.
     Other,
 }

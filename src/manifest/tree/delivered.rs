@@ -60,6 +60,7 @@ impl Reader<'_> {
             parts,
             substitution: delivery.substitution,
             handling: delivery.handling,
+            holds: delivery.holds,
             asked,
             settings,
             unknown_values,

@@ -108,7 +108,8 @@ impl Reader<'_> {
             for deliverer in deliverers {
                 // Sketches with one base show the same deliverer, which their patches make different.
                 let sketch = nodes.get(next).is_some_and(Node::is_sketch).then_some(next);
-                let is_repeat = !seen.insert((sketch, deliverer.cluster.clone(), deliverer.object.clone()));
+                let is_repeat =
+                    !seen.insert((sketch, deliverer.cluster.clone(), deliverer.object.clone()));
                 if is_repeat || lineage(&nodes, next).any(|it| is_same(it, &deliverer)) {
                     continue;
                 }

@@ -36,7 +36,8 @@ pub(super) fn of_changes(reading: &Reading<'_>, asked_about: &[usize]) -> Vec<Di
     let is_closed = |it: &&Node| !it.is_rendered() && it.standing == Standing::Applied;
     // The patches of a sketch may give its charts any of their values.
     let charts = pairs.new.iter().filter(|node| node.mentions().machines);
-    let parents: HashSet<_> = charts.filter_map(|node| pairs.new.get(node.parent?)).map(|it| it.digest).collect();
+    let parents: HashSet<_> =
+        charts.filter_map(|node| pairs.new.get(node.parent?)).map(|it| it.digest).collect();
     let may_yield_machines = |it: &&Node| it.mentions().machines || parents.contains(&it.digest);
     let closed = pairs.new.iter().filter(is_closed).filter(may_yield_machines);
     let mut search = Search { closed: closed.collect(), found: Vec::new() };

@@ -9,7 +9,7 @@ use super::part::{Fault, Part, PartInput};
 use super::roots::Root;
 use super::scope::{Ground, Scope};
 use super::surroundings::{Asked, Holder};
-use crate::delivery::Handling;
+use crate::delivery::{Handling, Holds};
 use crate::engine::{BundleKind, Identity, Standing};
 use crate::manifest::renderer::Recipe;
 use crate::manifest::{File, Manifest};
@@ -31,6 +31,7 @@ pub(super) struct Node {
     pub parts: Vec<Rc<Part>>,
     pub substitution: Option<Substitution>,
     pub handling: Handling,
+    pub holds: Holds,
     pub asked: Asked,
     /// What its deliverer adds to the parts, as text.
     pub settings: Rc<Contents>,
@@ -99,6 +100,7 @@ impl Node {
             parts: vec![root.part.clone()],
             substitution: None,
             handling: Handling::PRESUMED,
+            holds: Holds::default(),
             asked: Asked::default(),
             settings: root.part.settings.clone(),
             unknown_values: None,

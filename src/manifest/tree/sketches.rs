@@ -30,13 +30,15 @@ pub(super) fn to_build(reading: &Reading<'_>) -> Vec<Digest> {
     for reader in [old, new] {
         let wanted = || reader.nodes.iter().filter(|node| shared.wanted.contains(&node.digest));
         let parents: HashSet<_> = wanted().filter_map(|node| node.parent).collect();
-        let files: HashSet<_> = wanted().flat_map(|it| &it.asked.objects).map(|it| it.file).collect();
+        let files: HashSet<_> =
+            wanted().flat_map(|it| &it.asked.objects).map(|it| it.file).collect();
         let is_needed = |(index, node): &(usize, &Node)| {
             parents.contains(index)
                 || node.output.iter().flat_map(|it| &it.files).any(|file| files.contains(file))
                 || names.iter().any(|name| node.can_spell(name))
         };
-        let sketches = reader.nodes.iter().enumerate().filter(|(_, it)| reader.postpones(it, shared));
+        let sketches =
+            reader.nodes.iter().enumerate().filter(|(_, it)| reader.postpones(it, shared));
         found.extend(sketches.filter(is_needed).map(|(_, node)| node.digest));
     }
     found
@@ -60,11 +62,15 @@ fn edited_chart(pair: Pair<'_>) -> Option<String> {
     let (old, new) = pair.both()?;
     let is_chart = new.inputs().any(|input| input.path.ends_with("Chart.yaml"));
     let is_edited = old.inputs_unlike(new).chain(new.inputs_unlike(old)).next().is_some();
-    let folder = new.parts.iter().find_map(|part| part.path.as_ref()).filter(|_| is_chart && is_edited)?;
+    let folder =
+        new.parts.iter().find_map(|part| part.path.as_ref()).filter(|_| is_chart && is_edited)?;
     Some(folder.file_name()?.to_string_lossy().into_owned())
 }
 
-fn named_objects<'a>(reader: &'a Reader<'_>, node: Option<&'a Node>) -> HashSet<(&'a str, &'a Packed)> {
+fn named_objects<'a>(
+    reader: &'a Reader<'_>,
+    node: Option<&'a Node>,
+) -> HashSet<(&'a str, &'a Packed)> {
     let outputs = node.and_then(|node| node.output.as_ref()).into_iter();
     let manifests = outputs.flat_map(|output| output.manifests(&reader.loader.files));
     let read = manifests.filter(|(_, it)| delivery::may_be_read(&it.group, &it.kind));

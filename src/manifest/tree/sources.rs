@@ -76,6 +76,10 @@ impl Sources {
         Self { history, tops, ..Self::default() }
     }
 
+    pub(super) fn history(&self) -> Option<&History> {
+        self.history.as_ref()
+    }
+
     /// `None` if the source has to be fetched or checked out first. `path` is wanted of it.
     pub(super) fn at_hand(
         &mut self,

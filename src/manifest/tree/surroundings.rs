@@ -11,7 +11,7 @@ use super::contents::Digest;
 use super::node::{Node, Written};
 use super::scope::Ground;
 use super::sources::{AtHand, Sources};
-use crate::delivery::{ObjectName, Source, Surroundings};
+use crate::delivery::{ClusterNames, ObjectName, SECRET_KINDS, Source, Surroundings};
 use crate::manifest::repository::Target;
 use crate::manifest::{File, input};
 use crate::policy::{Json, Packed};
@@ -20,8 +20,16 @@ use crate::policy::{Json, Packed};
 #[derive(Default)]
 pub(super) struct Pool {
     by_kind: HashMap<Box<str>, HashMap<Box<str>, Vec<Pooled>>>,
+    cluster_names: RefCell<HashMap<Reach, Rc<ClusterNames>>>,
     /// It changes when the objects do.
     pub digest: Digest,
+}
+
+/// Holders that have this in common see the same objects.
+#[derive(PartialEq, Eq, Hash)]
+struct Reach {
+    cluster: Option<String>,
+    bootstrapped_home: Option<PathBuf>,
 }
 
 struct Pooled {
@@ -170,6 +178,18 @@ impl Surroundings for Vantage<'_> {
         asked.kinds.insert(kind.to_owned());
         asked.has_listed = true;
         found.into_iter().map(|it| it.object).collect()
+    }
+
+    fn cluster_names(&self) -> Rc<ClusterNames> {
+        let Holder { cluster, home, is_bootstrapped, .. } = self.holder;
+        let bootstrapped_home = is_bootstrapped.then(|| home.clone());
+        let reach = Reach { cluster: cluster.clone(), bootstrapped_home };
+        let mut known = self.pool.cluster_names.borrow_mut();
+        let names = known.entry(reach).or_insert_with(|| Rc::new(ClusterNames::of(self))).clone();
+        let mut asked = self.asked.borrow_mut();
+        asked.kinds.extend(SECRET_KINDS.map(str::to_owned));
+        asked.has_listed = true;
+        names
     }
 
     fn files(&self, source: &Source, folder: &str) -> Option<Vec<String>> {

@@ -10,7 +10,7 @@ use super::node::Node;
 use super::pairs::{Pair, Pairs};
 use super::part::{Fault, Part, PartInput, Work};
 use super::reader::Reader;
-use super::{Extent, unread};
+use super::{Extent, holds, unread};
 use crate::delivery::Tool;
 use crate::engine::{self, BundleKind, Standing};
 use crate::manifest::renderer::{Recipe, Role};
@@ -164,7 +164,9 @@ impl<'a> Judge<'a> {
             let why = "it starts to prune, also what earlier changes have removed";
             Some(fault(why, "see in Argo CD that nothing waits to be pruned"))
         } else {
-            self.idle_template(old, new)
+            let unfollowed = || unfollowed_input(old, new);
+            let held = holds::let_go(self.reading, old, new);
+            held.or_else(unfollowed).or_else(|| self.idle_template(old, new))
         }
     }
 
@@ -184,6 +186,13 @@ impl<'a> Judge<'a> {
         let why = "a template has changed that yields nothing new with the values beside it";
         is_idle.then(|| fault(why, "put the values that you install it with beside its Chart.yaml"))
     }
+}
+
+fn unfollowed_input(old: &Node, new: &Node) -> Option<Fault> {
+    let mut changed = old.inputs_unlike(new).chain(new.inputs_unlike(old));
+    let path = changed.find(|input| input.role == Role::Unfollowed)?.path.display();
+    let why = format!("a plug-in makes machines with {path}, and nodegate never runs one");
+    Some(fault(&why, "review the change by hand"))
 }
 
 fn hides_source(old: &Part, new: &Part) -> bool {

@@ -153,3 +153,39 @@ fn machines_that_depend_on_the_cluster_or_on_chance_are_not_foretold() {
         }
     }
 }
+
+#[test]
+fn what_is_unsteady_is_accepted_where_it_cannot_reach_the_machines() {
+    let lookup = r#"lookup "v1" "Secret" "a" "b""#;
+    let has = r#".Capabilities.APIVersions.Has "example.test/v1""#;
+    let other = object("b");
+    let secret =
+        format!("<< $old := {lookup} >>\n{other}data: {{a: << $old.a | default now | quote >> }}");
+    for (template, is_accepted) in [
+        (format!("{MACHINES}<< if .Values.off >>a: << {lookup} >><< end >>"), true),
+        (format!("{MACHINES}<< if not .Values.off >>a: << {lookup} | toJson >><< end >>"), false),
+        (format!("{secret}\n---\n{MACHINES}"), true),
+        (format!("{secret}\n---\n{MACHINES}a: << $old.a | quote >>"), false),
+        (
+            format!("<< $old := dict >>\n---\n{secret}\n---\n{MACHINES}a: << $old.a | quote >>"),
+            false,
+        ),
+        (format!("{other}<< if not ({lookup}) >>\n---\n{MACHINES}---\n{secret}<< end >>"), false),
+        (format!("{MACHINES}<< if {has} >>\n---\n{other}<< end >>"), true),
+        (format!("{MACHINES}<< if {has} >>a: b<< end >>"), false),
+        (format!("{MACHINES}<< if $.Release.IsUpgrade >>\n---\n{other}<< end >>"), true),
+        (format!("{MACHINES}<< if and .Release.IsUpgrade (not ({has})) >>a: b<< end >>"), false),
+        (format!("{MACHINES}a: << include (print \"pl\" \"ain\") . >>"), true),
+    ] {
+        let checkout = chart_of(&template.replace("<<", "{{").replace(">>", "}}"));
+        let password = object("c") + "data: {a: {{ randAlphaNum 8 | quote }}}";
+        checkout.write("site/templates/c.yaml", &(password + "{{ define \"plain\" }}a{{ end }}"));
+        output_of(Command::new("helm").args(["package", "site"]).current_dir(checkout.path("")));
+        for path in ["site", "site-1.0.0.tgz"] {
+            let outcome =
+                checkout.render(&*checkout.chart(path, &Release::default()), &Network::Offline);
+            let is_unsteady = outcome.as_ref().is_err_and(|why| why.contains("a.yaml uses"));
+            assert_eq!((outcome.is_ok(), !is_unsteady), (is_accepted, is_accepted), "{template}");
+        }
+    }
+}
