@@ -4,7 +4,7 @@
 //! place of each unsteady thing. If that gives the same machines, none has run for them. A question
 //! with two answers, such as whether the cluster has some API, is tried with both.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
@@ -156,18 +156,16 @@ impl Probe<'_> {
 
     /// Empties the unsteady documents of other kinds that can have no effect on the rest.
     fn without_other_documents(&self, text: &str) -> String {
-        let all_words = self.words(text);
+        let all_uses = uses(&self.words(text));
         let can_go = |document: &str| {
             let words = self.words(document);
-            let uses = |words: &[&str], variable: &str| {
-                words.iter().filter(|it| it.split('.').next() == Some(variable)).count()
-            };
+            let own_uses = uses(&words);
             words.iter().any(|word| self.is_unsteady(word))
                 && document.lines().any(|it| it.starts_with("kind: ") && !it.contains("{{"))
                 && !mentions_machines_or_deliverer(document)
                 && !words.iter().any(|word| FAR_REACHING.contains(word))
                 && is_balanced(document)
-                && self.assigned(document).all(|it| uses(&words, it) == uses(&all_words, it))
+                && self.assigned(document).all(|it| own_uses.get(it) == all_uses.get(it))
         };
         let kept = text.split("\n---\n").map(|it| if can_go(it) { "" } else { it });
         Vec::from_iter(kept).join("\n---\n")
@@ -179,6 +177,15 @@ impl Probe<'_> {
         let words = targets.flat_map(|it| self.word.find_iter(it)).map(|it| it.as_str());
         words.filter(|word| word.len() > 1 && word.starts_with('$') && !word.contains('.'))
     }
+}
+
+/// How often each name or variable occurs, with or without fields.
+fn uses<'t>(words: &[&'t str]) -> HashMap<&'t str, usize> {
+    let mut counts = HashMap::new();
+    for name in words.iter().filter_map(|word| word.split('.').next()) {
+        *counts.entry(name).or_default() += 1;
+    }
+    counts
 }
 
 fn whole<'t>(found: &Captures<'t>) -> &'t str {
