@@ -1,9 +1,6 @@
 //! `check` and `plan` on many objects.
 
-use std::process::Command;
-use std::time::Instant;
-
-use crate::harness::{binary, run};
+use crate::usage::{Cost, cost_of};
 
 /// Each has one warning, so that every format has something to write.
 fn configs(count: usize, reprovision: u8) -> String {
@@ -26,23 +23,8 @@ pub(crate) fn measure() {
             std::fs::write(folder.path().join(name), configs(count, reprovision)).unwrap();
         }
         for args in ["check new", "check new -ojson", "check new -osarif", "plan new --old old"] {
-            // bash's `times` does not tell the memory.
-            let measured = "import resource, subprocess, sys\n\
-                subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)\n\
-                print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)";
-            let mut command = Command::new("python3");
-            let start = Instant::now();
-            command
-                .current_dir(&folder)
-                .args(["-c", measured])
-                .arg(binary().get_program())
-                .args(args.split(' '));
-            let peak = run(&mut command, "").succeeded().stdout;
-            println!(
-                "| {count} | `{args}` | {:.1} s | {} MiB |",
-                start.elapsed().as_secs_f64(),
-                peak.trim()
-            );
+            let Cost { time, peak_mib } = cost_of(folder.path(), args, "/dev/null".as_ref());
+            println!("| {count} | `{args}` | {:.1} s | {peak_mib} MiB |", time.as_secs_f64());
         }
     }
 }

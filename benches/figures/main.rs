@@ -11,6 +11,9 @@
 #[path = "../../tests/integration/harness/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod harness;
+#[path = "../../tests/integration/check/gitops/sites/mod.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod sites;
 
 mod bodies;
 mod chart;
@@ -19,6 +22,7 @@ mod creates;
 mod files;
 mod fleet;
 mod floor;
+mod gitops;
 mod latency;
 mod limits;
 mod replay;
@@ -43,6 +47,7 @@ const PARTS: &[Part] = &[
     Part { name: "creates", is_usual: true, measure: creates::measure },
     Part { name: "limits", is_usual: true, measure: limits::measure },
     Part { name: "files", is_usual: true, measure: files::measure },
+    Part { name: "gitops", is_usual: true, measure: gitops::measure },
     Part { name: "status", is_usual: true, measure: status::measure },
     Part { name: "scale", is_usual: true, measure: scale::measure },
     Part { name: "soak", is_usual: false, measure: soak::measure },

@@ -1,9 +1,38 @@
-//! What a process has used, from Linux's `/proc`.
+//! What a process has used, mostly from Linux's `/proc`.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
+
+use crate::harness::{binary, run};
+
+/// What one command has taken.
+pub(crate) struct Cost {
+    pub(crate) time: Duration,
+    /// That of the largest process: nodegate, or a program that it has started.
+    pub(crate) peak_mib: u64,
+}
+
+/// Runs nodegate in `folder`, with its standard output going to `report`. It must succeed.
+pub(crate) fn cost_of(folder: &Path, args: &str, report: &Path) -> Cost {
+    // bash's `times` does not tell the memory.
+    let measured = "import resource, subprocess, sys, time\n\
+        start: float = time.monotonic()\n\
+        subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], 'w'), check=True)\n\
+        print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)";
+    let mut command = Command::new("python3");
+    command.current_dir(folder).args(["-c", measured]).arg(report);
+    command.arg(binary().get_program()).args(args.split(' '));
+    let printed = run(&mut command, "").succeeded().stdout;
+    let (seconds, peak_mib) = printed.trim().split_once(' ').unwrap();
+    Cost {
+        time: Duration::from_secs_f64(seconds.parse().unwrap()),
+        peak_mib: peak_mib.parse().unwrap(),
+    }
+}
 
 /// Runs `work`, and gives the time that the process spent on a CPU meanwhile, kernel included.
 pub(crate) fn cpu_during<T>(pid: u32, work: impl FnOnce() -> T) -> (Duration, T) {

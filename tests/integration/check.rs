@@ -5,6 +5,7 @@ mod cluster_rules;
 mod confinement;
 mod default;
 mod formats;
+mod gitops;
 mod picture;
 mod plan;
 mod repositories;

@@ -1,0 +1,134 @@
+//! Charts in the repository, and on a server.
+
+use std::process::Command;
+
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use serde_json::json;
+
+use super::remote::{ONLINE, Server};
+use super::repository::Answer::*;
+use super::repository::Edit::*;
+use super::repository::{Answer, PLAN, Repository};
+use super::sites::flux::{bootstrap, helm_release};
+use super::sites::helm::{SITE_CHART, site_chart};
+use super::sites::objects::{Setting, Shape, defaults};
+use super::sites::{self, Files};
+use super::{CONFIG_MAP, PATH, files};
+use crate::harness::run;
+
+const VALUES: &str = "charts/site/values.yaml";
+const RELEASE: &str = "clusters/management/east.yaml";
+
+fn chart() -> Files {
+    let mut chart = site_chart(Shape::Stack, &defaults());
+    chart.extend(files(&[("charts/site/templates/motd.yaml", CONFIG_MAP)]));
+    chart
+}
+
+#[test]
+fn a_charts_values_and_templates_count() {
+    Repository::new([chart()]).assert_plans(&[
+        (&[Replace(VALUES, "workers: 4", "workers: 1")], Wipes(3)),
+        (&[Replace(VALUES, "first", "second")], Harmless),
+        (&[Delete("charts/site/templates/stack.yaml")], Wipes(7)),
+    ]);
+}
+
+#[test]
+fn a_helm_release_counts_with_its_own_values() {
+    let release = helm_release("east", "workers: 6\nnote: first\n");
+    Repository::new([bootstrap(), chart(), files(&[(RELEASE, &release)])]).assert_plans(&[
+        (&[Replace(RELEASE, "workers: 6", "workers: 1")], Wipes(5)),
+        (&[Replace(RELEASE, "first", "second")], Harmless),
+        (&[Replace(VALUES, "workers: 4", "workers: 1")], Harmless),
+        (&[Replace(VALUES, "v1.33.4", "v1.33.5")], Wipes(9)),
+        (&[Delete("charts/site/templates/stack.yaml")], Wipes(9)),
+        (&[Delete("charts/site/templates/motd.yaml")], Harmless),
+        (&[Delete(RELEASE)], Wipes(9)),
+    ]);
+}
+
+/// Serves the chart `site`. Version 1.0.1 changes a note, and 2.0.0 has one worker of four.
+fn chart_server() -> Server {
+    let folder = tempfile::tempdir().unwrap();
+    let mut entries = Vec::new();
+    for (version, setting, value) in [
+        ("1.0.0", Setting::Note, "first"),
+        ("1.0.1", Setting::Note, "second"),
+        ("2.0.0", Setting::Workers, "1"),
+    ] {
+        let mut settings = defaults();
+        settings.insert(setting, value.to_owned());
+        sites::write(folder.path(), &site_chart(Shape::Stack, &settings));
+        let mut helm = Command::new("helm");
+        helm.current_dir(&folder).env("PATH", &*PATH);
+        run(helm.args(["package", SITE_CHART, "--version", version]), "").succeeded();
+        let urls = [format!("site-{version}.tgz")];
+        entries.push(json!({"apiVersion": "v2", "name": "site", "version": version, "urls": urls}));
+    }
+    let index = json!({"apiVersion": "v1", "entries": {"site": entries}});
+    std::fs::write(folder.path().join("index.yaml"), index.to_string()).unwrap();
+    Server::start(move |call| match std::fs::read(folder.path().join(call.segments()[0])) {
+        Ok(file) => file.into_response(),
+        Err(_) => StatusCode::NOT_FOUND.into_response(),
+    })
+}
+
+fn repository_with_a_chart_from(server: &Server) -> Repository {
+    let release = format!(
+        "apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmRepository
+metadata: {{name: charts, namespace: flux-system}}
+spec: {{interval: 1h, url: '{}'}}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {{name: east, namespace: flux-system}}
+spec:
+  interval: 10m
+  chart:
+    spec: {{chart: site, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: charts}}}}
+",
+        server.url()
+    );
+    Repository::new([bootstrap(), files(&[(RELEASE, &release), ("README.md", "# Fleet\n")])])
+}
+
+#[test]
+fn a_remote_chart_is_rendered() {
+    repository_with_a_chart_from(&chart_server()).assert_answers(
+        ONLINE,
+        &[
+            (&[Replace(RELEASE, "1.0.0", "2.0.0")], Wipes(3)),
+            (&[Replace(RELEASE, "1.0.0", "1.0.1")], Harmless),
+            (&[Replace(RELEASE, "1.0.0", "3.0.0")], CannotTell),
+            (&[Delete(RELEASE)], Wipes(7)),
+        ],
+    );
+}
+
+#[test]
+fn offline_a_changed_chart_passes_only_if_the_base_lists_it_as_unrelated() {
+    let server = chart_server();
+    let repository = repository_with_a_chart_from(&server);
+    let update = Replace(RELEASE, "1.0.0", "1.0.1");
+    let listing = Write(".nodegate.yaml", "plan: {unrelated: [site]}\n");
+    repository.assert_plans(&[
+        (&[update], CannotTell),
+        (&[update, listing], CannotTell),
+        (&[Replace("README.md", "Fleet", "Our fleet")], Harmless),
+    ]);
+    assert_eq!(repository.edit(&[update]).report(PLAN)["cannotTell"][0]["unrelated"], "site");
+    repository.commit(&[listing]);
+    repository.assert_plans(&[(&[update], Harmless)]);
+    assert_eq!(server.calls(), 0);
+}
+
+#[test]
+fn a_chart_is_not_fetched_from_a_host_that_the_change_brings() {
+    let (known, new) = (chart_server(), chart_server());
+    let repository = repository_with_a_chart_from(&known);
+    repository.edit(&[Replace(RELEASE, &known.url(), &new.url_by_name())]);
+    assert_eq!((Answer::of(&repository.report(ONLINE)), new.calls()), (CannotTell, 0));
+}
