@@ -6,6 +6,7 @@ mod bundle;
 pub(crate) mod chart;
 pub(crate) mod cluster_rules;
 mod configure;
+pub(crate) mod consent;
 mod crd;
 mod decode;
 pub(crate) mod examples;
@@ -45,12 +46,14 @@ pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use decode::is_about_field_name;
 pub(crate) use machine_kinds::{is_about_machines, mentions_machine_group};
 pub(crate) use pipeline::{Change, ReviewContext, Validator};
+pub(crate) use plan::Planned;
 pub(crate) use revalidate::revalidate;
 pub(crate) use secrets::Secrets;
 pub(crate) use set::{Identity, Member, ObjectSet};
 pub(crate) use verdict::Verdict;
 
 use crate::apis::ApiVersion::{V1Beta1, V1Beta2};
+pub(crate) use crate::apis::consent::raises_allow_wipe;
 use crate::kinds::{
     azure, hibernation_request, hive, kubermatic, kubernetes, metal3, node_config, tinkerbell,
 };

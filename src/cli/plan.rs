@@ -2,14 +2,19 @@
 
 mod live;
 
+use std::cell::LazyCell;
+
 use anyhow::{Context, ensure};
 
 use super::offline::{Earlier, Entry, Input, Rules, Run, Set};
 use crate::cluster::client;
-use crate::manifest::{Place, Tree};
+use crate::engine;
+use crate::engine::batch::SetPlan;
+use crate::engine::consent::Consents;
+use crate::manifest::{Extent, Place, Tree};
 use crate::policy::Trigger;
 use crate::report::ExitStatus;
-use crate::report::plan::{Format, PlanReport, Planned};
+use crate::report::plan::{Destination, Format, Gate, PlanReport, Planned};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,9 +27,15 @@ pub(super) struct Args {
     live: bool,
     #[command(flatten)]
     rules: Rules,
-    /// Fail if more machines than this are wiped, or may be
+    /// Fail if a wipe, or a change that cannot be followed, lacks consent
+    #[arg(long)]
+    require_consent: bool,
+    /// Fail if more machines than this are wiped, or may be, with consent or without
     #[arg(long, value_name = "N")]
     max_wipes: Option<u64>,
+    /// Also fail on warnings, and on what could not be checked
+    #[arg(long)]
+    strict: bool,
     /// How to report
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -37,7 +48,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
         args.live || args.earlier.is_given(),
         "say what to compare with: --base GIT_REF, --old PATH or --live"
     );
-    let mut files = args.input.read(&args.earlier, &args.rules)?;
+    let extent = if args.live { Extent::Everything } else { Extent::Changes };
+    let mut files = args.input.read(&args.earlier, &args.rules, extent)?;
     if args.live {
         let stored = tokio::runtime::Runtime::new()
             .context("cannot start the runtime")?
@@ -47,19 +59,30 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     }
     let run = Run::new(&files);
     let mut report = run.judge_all()?;
+    report.is_strict = args.strict;
     if args.live {
         let note = "deletions and changes to Secrets are not planned against a cluster";
-        report.unchecked.push(format!("{note}; use --base for those"));
+        report.notes.push(format!("{note}; use --base for those"));
     }
+    let unseen = files.new.unseen.iter().chain(&files.old.unseen);
+    let gate = Gate { max_wipes: args.max_wipes, requires_consent: args.require_consent };
+    PlanReport::new(changes(run.batch.plan()), unseen, report, gate).print(args.output)
+}
+
+fn changes<'a>(plans: Vec<SetPlan<'_, 'a, Place<'a>>>) -> Vec<Planned> {
+    let has_several = plans.len() > 1;
     let mut changes = Vec::new();
-    for set in &run.batch.sets {
-        for (entry, effect) in set.objects.plan() {
+    for (index, SetPlan { set, effects }) in plans.into_iter().enumerate() {
+        let destination = Destination { index, name: set.name.clone().filter(|_| has_several) };
+        let consents = LazyCell::new(|| Consents::of(&set.objects));
+        for engine::Planned { member: entry, effect } in effects {
             let holder = |cause: &Trigger| holder(set, entry, cause);
-            changes.push(Planned::new(&entry.identity, entry.place, effect, holder));
+            let consent = effect.action.wipes().then(|| consents.to(entry, effect.action));
+            let change = Planned::new(&entry.identity, entry.place, effect, holder);
+            changes.push(change.in_cluster(destination.clone()).with_consent(consent));
         }
     }
-    let is_incomplete = files.new.is_incomplete || files.old.is_incomplete;
-    PlanReport::new(changes, report, is_incomplete, args.max_wipes).print(args.output)
+    changes
 }
 
 /// Where the object is written in which `cause` lies.
@@ -69,5 +92,11 @@ fn holder<'a>(set: &Set<'a>, affected: &Entry<'a>, cause: &Trigger) -> Option<Pl
         let is_in_reach = ["", affected.identity.namespace()].contains(&identity.namespace());
         identity.kind() == kind && identity.name() == name && is_in_reach
     };
-    set.objects.members.iter().chain(&set.objects.deleted).find(is_it).map(|entry| entry.place)
+    set.objects
+        .members
+        .iter()
+        .chain(&set.objects.deleted)
+        .chain(&set.objects.others)
+        .find(is_it)
+        .map(|entry| entry.place)
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::offline::{Input, Run, judge};
+use crate::manifest::Extent;
 use crate::policy::{RenderOptions, Rendering, Section, redact};
 use crate::report::output::{print, print_documents};
 use crate::report::{ExitStatus, Unreadable, printable};
@@ -20,7 +21,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
-    let files = args.input.read(&Default::default(), &Default::default())?;
+    let files = args.input.read(&Default::default(), &Default::default(), Extent::Everything)?;
     let run = Run::new(&files);
     let options = RenderOptions {
         show_secrets: args.show_secrets,

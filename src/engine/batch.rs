@@ -6,6 +6,7 @@
 
 mod fates;
 mod moves;
+mod plan;
 mod rules;
 mod sites;
 mod snapshot;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
+pub(crate) use self::plan::SetPlan;
 use self::rules::{SetRules, SharedRules};
 use self::sites::{Sets, Sides};
 pub(crate) use self::snapshot::{Snapshot, in_namespace};
@@ -65,10 +67,10 @@ pub(crate) struct Batch<'a, P> {
 
 /// The objects that go to one cluster, with that cluster's own rules.
 pub(crate) struct ClusterSet<'a, P> {
-    pub objects: ObjectSet<'a, P>,
-    /// What the reader knows the cluster by, if there may be several.
+    /// What reports call the cluster, if the files say which it is.
     pub name: Option<String>,
-    pub(super) standing: Standing,
+    pub objects: ObjectSet<'a, P>,
+    standing: Standing,
     rules: SetRules,
     /// The objects that flags name. A policy's parameters may be among them.
     given_by_flag: Arc<[Member<P>]>,

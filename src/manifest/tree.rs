@@ -33,12 +33,12 @@ use super::git::Checkout;
 use super::place::Trace;
 use super::{File, Place, Unseen};
 use crate::engine::Bundle;
-use crate::engine::batch::Snapshot;
+use crate::engine::batch::{Snapshot, in_namespace};
 
 #[derive(Default)]
 pub(crate) struct Options {
     pub excluded: Vec<String>,
-    /// The same, from the root of the repository.
+    /// Like `excluded`, but the patterns start at the repository's root.
     pub excluded_from_root: Vec<String>,
     /// The values of `${NAME}`. Without any, the text is left as it is.
     pub variables: HashMap<String, String>,
@@ -124,10 +124,14 @@ impl Tree {
         &self.files
     }
 
-    /// The documents of all the bundles, each with its namespace if the bundle has one.
-    pub(crate) fn documents(&self) -> impl Iterator<Item = (Place<'_>, Option<&str>)> {
-        self.bundles.iter().flat_map(|applied| {
-            self.places_of(applied).map(|place| (place, applied.namespace.as_deref()))
+    /// The documents of all the bundles. One that gets no other namespace gets `namespace`.
+    pub(crate) fn objects<'a>(
+        &'a self,
+        namespace: &'a str,
+    ) -> impl Iterator<Item = serde_json::Value> {
+        self.bundles.iter().flat_map(move |applied| {
+            let namespace = applied.namespace.as_deref().unwrap_or(namespace);
+            self.places_of(applied).map(|it| in_namespace(it.manifest.object.unpack(), namespace))
         })
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::source::Quoter;
 use super::{ObjectResult, Position, RelatedPlace, ReportedFinding, printable, with_hint};
 use crate::engine::Verdict;
-use crate::manifest::{Place, RepeatedKey};
+use crate::manifest::{Place, RepeatedKey, Spot};
 use crate::policy::{Confidence, FieldPath, Finding, Json, Related, Severity, rules};
 
 rules! {
@@ -118,9 +118,18 @@ fn in_their_manifests(
         let written = source.manifest.object.unpack();
         let quoter = Quoter::new(&written, source.manifest);
         let other_file = Some(&*source.file.name).filter(|name| Some(*name) != object_file);
-        reported.extend(part.iter().map(|(_, finding)| ReportedFinding {
-            file: other_file.map(str::to_owned),
-            ..ReportedFinding::new(finding.clone(), Some(&quoter), locate)
+        reported.extend(part.iter().map(|(_, finding)| {
+            let quoted = ReportedFinding::new(finding.clone(), Some(&quoter), locate);
+            match object.setting_of(&finding.field) {
+                // There is no telling what else is secret in a values file, so none of it is quoted.
+                Some(Spot { file, line }) => ReportedFinding {
+                    file: Some(file).filter(|name| Some(name.as_str()) != object_file),
+                    position: Some(Position { line, column: 1 }),
+                    excerpt: None,
+                    ..quoted
+                },
+                None => ReportedFinding { file: other_file.map(str::to_owned), ..quoted },
+            }
         }));
     }
     reported

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::config::Config;
 use crate::engine::examples::nested;
 use crate::engine::testing::merged;
-use crate::engine::{Member, ObjectSet};
+use crate::engine::{Member, ObjectSet, Planned};
 use crate::kinds::cluster_api::tests::{edited, stack};
 use crate::policy::Count;
 
@@ -25,7 +25,7 @@ fn plan(old: &[Value], new: &[Value]) -> String {
         &config,
         "2027-01-01T12:00:00Z".parse().unwrap(),
     );
-    let mut lines = Vec::from_iter(set.plan().into_iter().map(|(member, effect)| {
+    let mut lines = Vec::from_iter(set.plan().into_iter().map(|Planned { member, effect }| {
         let count = match effect.machines {
             Count::Exactly(0) => String::new(),
             Count::Exactly(count) => format!(" {count}"),

@@ -195,7 +195,7 @@ fn a_workflow_for_renamed_hardware_reinstalls_its_server() {
         let new = new.iter().map(|object| Member::new("", object)).collect();
         let (config, now) = (Config::default(), jiff::Timestamp::UNIX_EPOCH);
         let set = ObjectSet::new(new, vec![Member::new("", &old)], true, &config, now);
-        set.plan().first().unwrap().1.action
+        set.plan().first().unwrap().effect.action
     };
     let mut old = merged(hardware("/dev/sda"), json!({"metadata": {"name": "earlier"}}));
     assert_eq!(action(old.clone()), Action::Reinstall);

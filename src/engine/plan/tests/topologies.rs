@@ -127,6 +127,6 @@ fn each_group_of_a_topology_names_the_servers_of_its_own_machines() {
     ];
     let (config, members) = (Config::default(), old.iter().map(|it| Member::new("", it)).collect());
     let set = ObjectSet::new(Vec::new(), members, true, &config, Default::default());
-    let servers = Vec::from_iter(set.plan().into_iter().map(|(_, effect)| effect.servers));
+    let servers = Vec::from_iter(set.plan().into_iter().map(|it| it.effect.servers));
     assert_eq!(servers, [["first"], ["deployment"], ["pool"]]);
 }
