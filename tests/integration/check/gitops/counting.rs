@@ -120,7 +120,7 @@ fn a_mac_is_a_duplicate_only_among_folders_that_go_to_one_cluster() {
 #[test]
 fn a_lack_of_hosts_is_seen_although_they_are_in_another_folder() {
     let hosts = |count| String::from_iter((1..=count).map(|it| host(&format!("node-{it}"), it)));
-    for (count, lacks_hosts) in [(7, true), (9, false)] {
+    for (count, lacks_hosts) in [(3, true), (9, false)] {
         let repository = Repository::new([
             bootstrap(),
             delivered("hosts", hosts(count), ""),
@@ -128,6 +128,6 @@ fn a_lack_of_hosts_is_seen_although_they_are_in_another_folder() {
         ]);
         let found =
             rules(repository.edit(&[Replace("east/site.yaml", "v1.33.4", "v1.33.5")]), PLAN);
-        assert_eq!(found.iter().any(|it| it == "SPARE"), lacks_hosts, "{found:?}");
+        assert_eq!(found.iter().any(|it| it == "too-few-servers"), lacks_hosts, "{found:?}");
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn base(shape: Shape, defaults: &Settings) -> Files {
 }
 
 /// A kustomization that lists one file with `manifests`.
-pub(super) fn folder(path: &str, manifests: String) -> Files {
+pub(crate) fn folder(path: &str, manifests: String) -> Files {
     Files::from([
         (format!("{path}/kustomization.yaml"), "resources:\n  - site.yaml\n".to_owned()),
         (format!("{path}/site.yaml"), manifests),
