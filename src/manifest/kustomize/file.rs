@@ -16,6 +16,8 @@ pub(super) const USUAL_NAME: &str = "kustomization.yaml";
 /// The keys that only say what the file is, or join resources.
 const PLAIN_KEYS: [&str; 6] =
     ["apiVersion", "kind", "metadata", "resources", "bases", "components"];
+/// kustomize leaves an object with this annotation out of its result.
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 /// The folder, beside the copy of a kustomization, for the files that nodegate brings there.
 pub(super) const ANNEX: &str = ".nodegate-annex";
 
@@ -139,12 +141,15 @@ impl Kustomization {
     /// Follows one name under a folded `key`, and changes it to the name in the copy.
     fn add_name(&mut self, key: &str, name: &mut String, repository: &Repository) {
         let remote = paths::remote(name);
+        let takes_folders = role_under(key) == Role::Resource || plugins::KEYS.contains(&key);
         let located = match paths::is_web_url(name) {
             true => Located::Missing,
             false => self.locate(name, role_under(key), repository),
         };
         let plugin = match located {
             Located::File(file) => {
+                self.transforms = self.transforms
+                    || file.read_text().is_ok_and(|text| text.contains(LOCAL_CONFIG));
                 self.joins_names |= key == "replacements"
                     && file.read_text().is_ok_and(|text| plugins::splits_values(&text));
                 *name = self.name_in_copy(&file, repository).to_string_lossy().into_owned();
@@ -152,7 +157,7 @@ impl Kustomization {
                 if is_own { &mut self.files } else { &mut self.borrowed }.push(file.clone());
                 plugins::Entry::File(file)
             }
-            Located::Folder(real) if remote.is_none() => {
+            Located::Folder(real) if takes_folders && remote.is_none() => {
                 *name = relative_path(&self.folder, &real).to_string_lossy().into_owned();
                 match in_folder(&real) {
                     Some(_) => self.included.push(real.clone()),
