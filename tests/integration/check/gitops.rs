@@ -12,6 +12,10 @@ mod other_kinds;
 mod places;
 mod remote;
 mod repository;
+#[cfg_attr(
+    not(all(feature = "chart-tests", feature = "flux-tests")),
+    allow(dead_code, reason = "some layouts are only tested with helm and flux")
+)]
 mod sites;
 
 use std::path::Path;

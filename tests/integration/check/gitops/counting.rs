@@ -47,7 +47,7 @@ fn twenty_sites_that_each_reinstall_their_node_0_are_twenty() {
     let hosts = paths.iter().zip(1..).map(|(path, it)| (path.clone(), host("node-0", it) + image));
     let everywhere = |from, to| Vec::from_iter(paths.iter().map(|path| Replace(path, from, to)));
     Repository::new([hosts.collect()]).assert_plans(&[
-        (&everywhere(image, ""), UpTo(20)),
+        (&everywhere(image, ""), Wipes(20)),
         (&everywhere("metal}", "metal, labels: {rack: a}}"), Harmless),
     ]);
 }

@@ -62,7 +62,7 @@ fn variables_count_even_if_their_kustomization_is_outside_the_folder_that_is_nam
     let blueprint = "blueprints/stack/site.yaml";
     let rows = [
         (&[Replace(EAST, "'6'", "'2'")][..], Wipes(4)),
-        (&[Replace(EAST, "    workers: '6'\n", "")], Wipes(2)),
+        (&[Replace(EAST, "      workers: '6'\n", "")], Wipes(2)),
         (&[Replace(EAST, "first", "second")], Harmless),
         (&[Replace(blueprint, "v1.33.4", "v1.33.5")], Wipes(9)),
         (&[Replace(blueprint, "workers:=4", "workers:=1")], Harmless),
@@ -70,6 +70,16 @@ fn variables_count_even_if_their_kustomization_is_outside_the_folder_that_is_nam
     let repository = Repository::new(with_variables());
     repository.assert_plans(&rows);
     repository.assert_answers(&["plan", "blueprints", "--base=HEAD", "--offline"], &rows);
+}
+
+#[test]
+fn the_default_of_a_variable_that_flux_does_not_set_counts() {
+    let repository = Repository::new(with_variables());
+    repository.commit(&[Replace(EAST, "workers:", "unused:")]);
+    repository.assert_plans(&[
+        (&[Replace("blueprints/stack/site.yaml", "workers:=4", "workers:=1")], Wipes(3)),
+        (&[Replace(EAST, "unused: '6'", "unused: '1'")], Harmless),
+    ]);
 }
 
 #[test]
@@ -119,7 +129,7 @@ fn a_file_that_a_delivered_kustomization_does_not_list_is_not_applied() {
     let upgrade = Replace(spare, "v1.33.4", "v1.33.5");
     let repository = repository();
     repository.commit(&[Write(spare, &stack_in("spare"))]);
-    repository.assert_plans(&[(&[upgrade], Defers), (&[Delete(spare)], Defers)]);
+    repository.assert_plans(&[(&[upgrade], Defers), (&[Delete(spare)], Harmless)]);
     repository.commit(&[Write(list, "resources: [site.yaml, spare.yaml]")]);
     repository.assert_plans(&[(&[upgrade], Wipes(7))]);
 }

@@ -27,10 +27,10 @@ fn each_side_has_its_own_env_file() {
 }
 
 #[test]
-fn a_variables_default_counts_unless_it_has_a_value() {
+fn a_changed_default_is_harmless_only_if_the_variable_is_known_to_have_a_value() {
     let repository = Repository::new([files(&[("site.yaml", &with_workers("${WORKERS:=12}"))])]);
     let fewer = [Replace("site.yaml", ":=12", ":=2")];
-    repository.assert_plans(&[(&fewer, Wipes(10))]);
+    repository.assert_plans(&[(&fewer, CannotTell)]);
     repository.assert_answers(&[PLAN, &["--var=WORKERS=5"]].concat(), &[(&fewer, Harmless)]);
 }
 

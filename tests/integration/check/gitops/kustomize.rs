@@ -82,7 +82,7 @@ fn a_root_counts_although_another_overlay_includes_it() {
     let recovery = "resources: [../prod]
 patches:
   - target: {kind: MachineDeployment}
-    patch: '[{op: replace, path: /spec/replicas, value: 0}]'
+    patch: '- {op: replace, path: /spec/replicas, value: 0}'
 ";
     let repository = Repository::new([
         folder("prod", stack()),

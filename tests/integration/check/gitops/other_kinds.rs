@@ -91,9 +91,9 @@ spec: {location: westeurope, template: {vmSize: Standard_D4s_v3}}
 }
 
 #[test]
-fn an_api_version_that_is_not_read_may_not_change() {
+fn a_change_in_an_unknown_api_version_is_no_all_clear() {
     listing(&stack().replace("/v1beta1", "/v9")).assert_plans(&[
-        (&[Replace(OBJECT, "replicas: 4", "replicas: 1")], CannotTell),
+        (&[Replace(OBJECT, "replicas: 4", "replicas: 4\n  renewAll: true")], CannotTell),
         (&[Replace(OBJECT, "replicas: 4", "replicas: 4 # One rack.")], Harmless),
     ]);
 }

@@ -30,14 +30,14 @@ fn causes(plan: &Value) -> Vec<String> {
     places
 }
 
-/// The places of the findings that deny.
-fn errors(report: &Value) -> Vec<String> {
+/// The places of the findings about a version of Kubernetes.
+fn findings(report: &Value) -> Vec<String> {
     let mut places = Vec::new();
     for result in report["results"].as_array().unwrap() {
         let findings = result["findings"].as_array().unwrap().iter();
-        let denying = findings.filter(|finding| finding["severity"] == "error");
+        let about_versions = findings.filter(|finding| finding["rule"] == "kubernetes-version");
         places.extend(
-            denying.map(|it| place(it.get("file").unwrap_or(&result["file"]), &it["line"])),
+            about_versions.map(|it| place(it.get("file").unwrap_or(&result["file"]), &it["line"])),
         );
     }
     places.dedup();
@@ -49,11 +49,11 @@ fn errors(report: &Value) -> Vec<String> {
 fn assert_version_is_placed(repository: &Repository, file: &str) {
     let expected = [place_of(repository, file, "v1.33.4")];
     let version = |version| -> [Edit<'_>; 1] { [Replace(file, "v1.33.4", version)] };
-    assert_eq!(errors(&repository.report(CHECK)), [""; 0]);
+    assert_eq!(findings(&repository.report(CHECK)), [""; 0]);
     assert_eq!(causes(&repository.edit(&version("v1.33.5")).report(PLAN)), expected, "the cause");
     repository.edit(&version("latest"));
-    assert_eq!(errors(&repository.report(PLAN)), expected, "the finding of plan");
-    assert_eq!(errors(&repository.report(CHECK)), expected, "the finding of check");
+    assert_eq!(findings(&repository.report(PLAN)), expected, "the finding of plan");
+    assert_eq!(findings(&repository.report(CHECK)), expected, "the finding of check");
 }
 
 #[test]
@@ -76,7 +76,7 @@ patches:
 fn in_a_post_build_entry() {
     let file = "clusters/management/east.yaml";
     let repository = Repository::new(flux::with_variables());
-    repository.commit(&[Replace(file, "    note:", "    version: v1.33.4\n    note:")]);
+    repository.commit(&[Replace(file, "note:", "version: v1.33.4\n      note:")]);
     assert_version_is_placed(&repository, file);
 }
 

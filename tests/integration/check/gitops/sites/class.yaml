@@ -47,7 +47,7 @@ spec:
   template:
     spec:
       controlPlaneEndpoint: {host: api.example.test, port: 6443}
-      cloudProviderEnabled: true
+      cloudProviderEnabled: false
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlaneTemplate

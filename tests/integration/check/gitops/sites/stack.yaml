@@ -17,7 +17,7 @@ spec:
   controlPlaneEndpoint:
     host: api.SITE.example.test
     port: 6443
-  cloudProviderEnabled: true
+  cloudProviderEnabled: false
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta1
 kind: KubeadmControlPlane
