@@ -32,7 +32,7 @@ impl Chosen {
         let asked_about: HashSet<_> = asked_about.iter().collect();
         let is_chosen = |number: &usize| {
             let pair = pairs.get(*number);
-            let is_open = pair.nodes().any(|node| node.output.is_some());
+            let is_open = pair.nodes().any(Node::is_rendered);
             let is_always_read =
                 |it: &Node| it.kind == BundleKind::File || reading.extent() != Extent::Changes;
             // What lies outside the named paths counts only if a change has to do with it.
@@ -89,6 +89,8 @@ fn applied(
         Condition::Incomplete
     } else if node.parts.iter().any(|part| matches!(part.work, Work::Missing)) {
         Condition::Missing
+    } else if pairs.get(number).is_reinstalled() {
+        Condition::Reinstalled
     } else {
         Condition::Whole
     };
@@ -100,7 +102,11 @@ fn applied(
         standing: node.standing,
         handling: node.handling,
         condition,
-        doubt: doubt_about(nodes, index).filter(|_| node.standing == Standing::Applied),
+        doubt: if node.standing == Standing::Applied {
+            doubt_about(nodes, index)
+        } else {
+            node.doubt
+        },
         has_consent: pairs.has_consent(number),
     };
     Some(Applied {

@@ -1,21 +1,25 @@
 //! Which changes cannot be followed. Whatever has changed is either rendered on both sides, known
 //! not to matter, or named here.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::change::Reading;
+use super::contents::Mentions;
+use super::forest::lineage;
 use super::node::Node;
 use super::pairs::{Pair, Pairs};
-use super::part::{Fault, Part, Work};
+use super::part::{Fault, Part, PartInput, Work};
 use super::reader::Reader;
 use super::{Extent, unread};
 use crate::delivery::Tool;
 use crate::engine::{self, BundleKind, Standing};
-use crate::manifest::Unseen;
 use crate::manifest::renderer::{Recipe, Role};
+use crate::manifest::{Unseen, kustomize};
 
 /// A repository may have a chart for each of a hundred applications.
 const MOST_NOTES: usize = 20;
+const PATCHING_KEYS: [&str; 6] =
+    ["patches", "patchesJson6902", "patchesStrategicMerge", "replacements", "transformers", "vars"];
 const COMPARE_LIVE: &str = "compare with the cluster, by --live";
 
 #[derive(Default)]
@@ -108,8 +112,9 @@ impl<'a> Judge<'a> {
     /// Whether it matters that a side of this pair cannot be rendered.
     fn failure_hides_change(&self, number: usize) -> bool {
         match self.pairs.get(number) {
+            _ if self.is_plain_enough(number) => false,
             pair @ Pair { old: Some(old), new: Some(new) } => {
-                pair.is_edited() && !is_harmless_edit(old, new)
+                pair.is_reinstalled() || pair.is_edited() && !is_harmless_edit(old, new)
             }
             // What is new deletes nothing, unless it takes the place of something else.
             Pair { new: Some(new), .. } => {
@@ -121,6 +126,22 @@ impl<'a> Judge<'a> {
                 old.is_some_and(|old| old.handling.cascades) && !is_left
             }
         }
+    }
+
+    /// Whether a kustomization of deliverers may stand for itself as it is written. That holds if
+    /// nothing patches them, and none of them is known to deliver machines.
+    fn is_plain_enough(&self, number: usize) -> bool {
+        let is_plain = |nodes: &[Node], index: usize| {
+            let Some(node) = nodes.get(index) else { return true };
+            let is_below = |other: &usize| lineage(nodes, *other).any(|it| std::ptr::eq(it, node));
+            let mut family = (index..nodes.len()).filter(is_below).filter_map(|it| nodes.get(it));
+            node.inputs().any(|input| kustomize::is_kustomization(&input.real))
+                && !node.is_opaque()
+                && !PATCHING_KEYS.iter().any(|key| node.has_word(key))
+                && !family.any(|node| node.mentions().machines)
+        };
+        is_plain(self.pairs.new, number)
+            && self.pairs.old_index(number).is_none_or(|old| is_plain(self.pairs.old, old))
     }
 
     /// A change that both sides may render without showing it.
@@ -170,33 +191,23 @@ fn hides_source(old: &Part, new: &Part) -> bool {
     is_at_hand(old) && is_at_hand(new) && old.assumption.hides_change_to(&new.assumption)
 }
 
-/// Whether all that has changed are manifests of other things, which no renderer mixes with the rest.
+/// Whether only files have changed that have nothing to do with machines.
 fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let settings = |node: &Node| Vec::from_iter(node.parts.iter().map(|it| it.settings.digest));
-    let files = |node: &Node| -> HashMap<_, _> {
-        node.inputs().map(|input| (input.path.clone(), input.contents.digest)).collect()
-    };
+    // The files of what cannot be rendered at all are also accounted for by themselves.
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
-    let only_harmless = |node: &Node, other: &Node| {
-        let others = files(other);
-        let mut changed =
-            node.inputs().filter(|it| others.get(&it.path) != Some(&it.contents.digest));
-        changed.all(|input| {
-            let mentions = input.contents.mentions;
-            let is_plain = input.role == Role::Resource && !input.contents.has_word("Namespace");
-            is_plain && !mentions.machines && !mentions.deliverers && !mentions.settings
-        })
-    };
-    let has_same_files = if is_unknown {
-        [old, new].iter().all(|node| !node.mentions().machines && !node.mentions().deliverers)
-    } else {
-        let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
-        only_harmless(old, new) && only_harmless(new, old) && !mixes
+    let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
+    let is_harmless = |input: &PartInput| {
+        let Mentions { machines, deliverers, settings, .. } = input.contents.mentions;
+        let is_apart = input.role == Role::Resource && !(mixes && settings);
+        !machines
+            && !deliverers
+            && (is_unknown || is_apart && !input.contents.has_word("Namespace"))
     };
     old.settings.digest == new.settings.digest
         && settings(old) == settings(new)
         && old.holder.nearness(&new.holder).is_some()
-        && has_same_files
+        && old.inputs_unlike(new).chain(new.inputs_unlike(old)).all(is_harmless)
 }
 
 /// For each node, whether it or a descendant may yield machines.
