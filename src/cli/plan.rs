@@ -50,12 +50,14 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     );
     let extent = if args.live { Extent::Everything } else { Extent::Changes };
     let mut files = args.input.read(&args.earlier, &args.rules, extent)?;
+    let mut may_be_rebuilt = false;
     if args.live {
         let stored = tokio::runtime::Runtime::new()
             .context("cannot start the runtime")?
             .block_on(live::read(&files, &args.connection))?;
         files.old = Tree::of_objects("<cluster>", &stored);
         files.is_live = true;
+        may_be_rebuilt = live::may_be_rebuilt(&stored);
     }
     let run = Run::new(&files);
     let mut report = run.judge_all()?;
@@ -66,7 +68,13 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     }
     let unseen = files.new.unseen.iter().chain(&files.old.unseen);
     let gate = Gate { max_wipes: args.max_wipes, requires_consent: args.require_consent };
-    PlanReport::new(changes(run.batch.plan()), unseen, report, gate).print(args.output)
+    let mut plans = run.batch.plan();
+    if may_be_rebuilt {
+        for planned in plans.iter_mut().flat_map(|plan| &mut plan.effects) {
+            live::doubt_installation(&planned.member.identity, &mut planned.effect);
+        }
+    }
+    PlanReport::new(changes(plans), unseen, report, gate).print(args.output)
 }
 
 fn changes<'a>(plans: Vec<SetPlan<'_, 'a, Place<'a>>>) -> Vec<Planned> {

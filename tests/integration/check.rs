@@ -6,6 +6,7 @@ mod confinement;
 mod default;
 mod formats;
 mod gitops;
+mod live;
 mod picture;
 mod plan;
 mod repositories;

@@ -5,6 +5,7 @@ mod rendered;
 mod rollouts;
 mod servers;
 mod topologies;
+mod unfollowed;
 
 use serde_json::{Value, json};
 
