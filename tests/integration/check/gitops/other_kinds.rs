@@ -66,7 +66,7 @@ spec: {channel: fleet/git}
 }
 
 #[test]
-fn another_size_replaces_the_machines_of_an_azure_pool() {
+fn another_size_of_an_azure_pool_is_no_all_clear() {
     let pool = "apiVersion: cluster.x-k8s.io/v1beta1
 kind: MachinePool
 metadata: {name: pool}
@@ -85,7 +85,7 @@ metadata: {name: pool, labels: {team: ops}}
 spec: {location: westeurope, template: {vmSize: Standard_D4s_v3}}
 ";
     listing(pool).assert_plans(&[
-        (&[Replace(OBJECT, "D4s", "D8s")], Wipes(5)),
+        (&[Replace(OBJECT, "D4s", "D8s")], CannotTell),
         (&[Replace(OBJECT, "team: ops", "team: lab")], Harmless),
     ]);
 }
