@@ -40,7 +40,15 @@ fn value(rng: &mut Rng, setting: Setting, unlike: &str) -> String {
 /// Edits the fleet, and says how. One change in four has two edits.
 pub(super) fn edit(rng: &mut Rng, fleet: &mut Fleet) -> String {
     let count = if rng.u8(..4) == 0 { 2 } else { 1 };
-    Vec::from_iter((0..count).map(|_| one_edit(rng, fleet))).join(", and ")
+    let greeting = fleet.greeting;
+    let mut edits = Vec::from_iter((0..count).map(|_| one_edit(rng, fleet)));
+    // With no Cluster of a changed class in view, "cannot tell" would be the right answer.
+    let uses_class = |it: &Site| it.shape == Shape::Topology && it.presence == Presence::Applied;
+    if fleet.greeting != greeting && !fleet.sites.iter().any(uses_class) {
+        fleet.greeting = greeting;
+        edits.push("the class's edit is undone".to_owned());
+    }
+    edits.join(", and ")
 }
 
 fn one_edit(rng: &mut Rng, fleet: &mut Fleet) -> String {
