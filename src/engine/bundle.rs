@@ -47,7 +47,7 @@ pub(crate) enum Standing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Condition {
     Whole,
-    /// It cannot be rendered, so some of its objects may be missing.
+    /// Some of its objects may be missing from the new side, which cannot all be rendered.
     Incomplete,
     /// The folder that it is to deliver does not exist.
     Missing,

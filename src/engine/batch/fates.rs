@@ -48,7 +48,7 @@ fn of_leaver<P>(old: &Member<P>, successor: Option<&Bundle>) -> Fate {
     };
     let condition = successor.unwrap_or(&old.bundle).condition;
     match condition {
-        Condition::Incomplete if successor.is_some() => Fate::Unknown,
+        Condition::Incomplete => Fate::Unknown,
         _ if successor.is_some_and(|it| it.standing != old.bundle.standing) => {
             Fate::AtRisk(NOW_INCLUDED)
         }
@@ -56,7 +56,7 @@ fn of_leaver<P>(old: &Member<P>, successor: Option<&Bundle>) -> Fate {
         _ if !handling.deletes(&old.object.unpack(), removal) => Fate::Released,
         _ if handling.is_suspended && successor.is_some() => Fate::Spared,
         Condition::Missing => Fate::AtRisk(PATH_MISSING),
-        Condition::Whole | Condition::Incomplete | Condition::Reinstalled => Fate::AsWritten,
+        Condition::Whole | Condition::Reinstalled => Fate::AsWritten,
     }
 }
 

@@ -83,10 +83,15 @@ fn applied(
     verdicts: &Verdicts,
 ) -> Option<Applied> {
     let node = nodes.get(index)?;
-    let condition = if pairs.old_index(number).is_some_and(|old| pairs.is_left_behind(old)) {
-        Condition::LeftBehind
-    } else if verdicts.incomplete.contains(&number) && node.fault().is_some() {
+    // A deliverer may only seem to be gone, because what yields it cannot be rendered.
+    let has_failed = |number: usize| {
+        verdicts.incomplete.contains(&number)
+            && pairs.new.get(number).and_then(Node::fault).is_some()
+    };
+    let condition = if pairs.nearest_survivor(number).is_some_and(has_failed) {
         Condition::Incomplete
+    } else if pairs.old_index(number).is_some_and(|old| pairs.is_left_behind(old)) {
+        Condition::LeftBehind
     } else if node.parts.iter().any(|part| matches!(part.work, Work::Missing)) {
         Condition::Missing
     } else if pairs.get(number).is_reinstalled() {

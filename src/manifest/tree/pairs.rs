@@ -93,14 +93,18 @@ impl<'a> Pairs<'a> {
         (0..self.new.len()).chain(gone.map(|old| self.number_of_old(old)))
     }
 
-    /// Whether the change raises `allow-wipe` on the pair's deliverer, or on one above it.
-    pub(super) fn has_consent(&self, number: usize) -> bool {
-        let first = self.new.get(number).map(|_| number).or_else(|| {
-            // What is gone can carry no consent, but what has delivered it can.
+    /// The pair itself if it has a new node, or else the nearest above it that has.
+    pub(super) fn nearest_survivor(&self, number: usize) -> Option<usize> {
+        self.new.get(number).map(|_| number).or_else(|| {
             let mut above =
                 std::iter::successors(self.old_index(number), |it| self.old.get(*it)?.parent);
             above.find_map(|old| self.successor(old))
-        });
+        })
+    }
+
+    /// Whether the change raises `allow-wipe` on the pair's deliverer, or on one above it.
+    pub(super) fn has_consent(&self, number: usize) -> bool {
+        let first = self.nearest_survivor(number);
         let mut numbers = std::iter::successors(first, |number| self.new.get(*number)?.parent);
         numbers.any(|number| {
             let object = |node: Option<&Node>| Some(node?.deliverer.as_ref()?.object.unpack());

@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::change::Reading;
 use super::contents::Mentions;
-use super::forest::lineage;
 use super::node::Node;
 use super::pairs::{Pair, Pairs};
 use super::part::{Fault, Part, PartInput, Work};
@@ -103,10 +102,16 @@ impl<'a> Judge<'a> {
         let own_failure = pair.new.and_then(Node::fault).filter(|_| matters && is_news && !is_told);
         verdicts.notes.extend(own_failure.map(|fault| note(node, fault)));
         verdicts.unseen.extend(doubt.map(|Fault { why, way_out }| Unseen {
-            unrelated: (!node.mentions().machines).then(|| node.unrelated_name()),
+            unrelated: (!self.is_known_to_have_machines(number)).then(|| node.unrelated_name()),
             has_consent: self.pairs.has_consent(number),
             ..Unseen::new(&node.name, why, way_out)
         }));
+    }
+
+    fn is_known_to_have_machines(&self, number: usize) -> bool {
+        let old = self.pairs.old_index(number);
+        family_mentions_machines(self.pairs.new, number)
+            || old.is_some_and(|old| family_mentions_machines(self.pairs.old, old))
     }
 
     /// Whether it matters that a side of this pair cannot be rendered.
@@ -133,12 +138,10 @@ impl<'a> Judge<'a> {
     fn is_plain_enough(&self, number: usize) -> bool {
         let is_plain = |nodes: &[Node], index: usize| {
             let Some(node) = nodes.get(index) else { return true };
-            let is_below = |other: &usize| lineage(nodes, *other).any(|it| std::ptr::eq(it, node));
-            let mut family = (index..nodes.len()).filter(is_below).filter_map(|it| nodes.get(it));
             node.inputs().any(|input| kustomize::is_kustomization(&input.real))
                 && !node.is_opaque()
                 && !PATCHING_KEYS.iter().any(|key| node.has_word(key))
-                && !family.any(|node| node.mentions().machines)
+                && !family_mentions_machines(nodes, index)
         };
         is_plain(self.pairs.new, number)
             && self.pairs.old_index(number).is_none_or(|old| is_plain(self.pairs.old, old))
@@ -193,6 +196,16 @@ fn unfollowed_input(old: &Node, new: &Node) -> Option<Fault> {
     let path = changed.find(|input| input.role == Role::Unfollowed)?.path.display();
     let why = format!("a plug-in makes machines with {path}, and nodegate never runs one");
     Some(fault(&why, "review the change by hand"))
+}
+
+/// Whether a node or one of its descendants is known to have machines.
+fn family_mentions_machines(nodes: &[Node], index: usize) -> bool {
+    let mut family = HashSet::from([index]);
+    nodes.iter().enumerate().skip(index).any(|(index, node)| {
+        let is_child = node.parent.is_some_and(|parent| family.contains(&parent));
+        family.extend(is_child.then_some(index));
+        family.contains(&index) && node.mentions().machines
+    })
 }
 
 fn hides_source(old: &Part, new: &Part) -> bool {

@@ -77,8 +77,8 @@ impl Doubt {
             cause: Cause::NotCounted,
             subject: change.subject(),
             why: "the files do not show how many machines it wipes".to_owned(),
-            way_out: "if a variable hides the number, give it with --var or --env-file; \
-                      otherwise consent to the change, and use --require-consent"
+            way_out: "review the change and consent to it, unless its note names something that \
+                      you can supply"
                 .to_owned(),
             unrelated: None,
             has_consent: !change.lacks_consent(),

@@ -124,11 +124,13 @@ fn what_moves_to_another_kustomization_may_be_pruned_first() {
 }
 
 #[test]
-fn a_file_that_a_delivered_kustomization_does_not_list_is_not_applied() {
+fn a_file_that_is_not_listed_may_be_applied_by_hand_unless_it_is_commented_out() {
     let (spare, list) = ("sites/east/spare.yaml", "sites/east/kustomization.yaml");
     let upgrade = Replace(spare, "v1.33.4", "v1.33.5");
     let repository = repository();
     repository.commit(&[Write(spare, &stack_in("spare"))]);
+    repository.assert_plans(&[(&[upgrade], UpTo(7)), (&[Delete(spare)], Harmless)]);
+    repository.commit(&[Write(list, "resources:\n- site.yaml\n# - spare.yaml\n")]);
     repository.assert_plans(&[(&[upgrade], Defers), (&[Delete(spare)], Harmless)]);
     repository.commit(&[Write(list, "resources: [site.yaml, spare.yaml]")]);
     repository.assert_plans(&[(&[upgrade], Wipes(7))]);
