@@ -1,7 +1,7 @@
 //! One source of an Application, after Argo CD's `reposerver/repository/repository.go`.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::git_source;
 use crate::delivery::paths::{self, Pattern, Star};
@@ -99,8 +99,21 @@ impl Context<'_> {
             }
             None => job.in_folder(written),
         };
-        contents
-            .unwrap_or_else(|why| vec![Content::Unknown { why, settings: written.clone(), folder }])
+        contents.unwrap_or_else(|why| {
+            let settings = json!([written, self.values_in_other_sources(written)]);
+            vec![Content::Unknown { why, settings, folder }]
+        })
+    }
+
+    /// The values files of a chart that is not at hand may well be, so that an edit of one shows.
+    fn values_in_other_sources(&self, written: &Value) -> Vec<String> {
+        let files = written.pointer("/helm/valueFiles").and_then(Value::as_array);
+        let read = |file: &Value| {
+            let (alias, path) = file.as_str()?.strip_prefix('$')?.split_once('/')?;
+            let other = self.sources.iter().find(|source| source.alias == alias)?;
+            self.surroundings.read(&other.source(), &paths::clean(path))
+        };
+        files.into_iter().flatten().filter_map(read).collect()
     }
 }
 

@@ -82,7 +82,10 @@ fn may_take_over<P>(arrival: &Arrival<'_, P>, from: &SetKey, old: &Member<P>) ->
     let may_be_same_cluster = to.cluster == from.cluster
         || !is_delivered(old)
         || old.bundle.id == arrival.member.bundle.id;
-    to.standing == from.standing && (old.is_export || is_same_site && may_be_same_cluster)
+    // What has been applied by hand may have gone to any cluster, until something delivers it.
+    let is_adopted = !is_delivered(old) && is_delivered(arrival.member);
+    to.standing == from.standing
+        && (old.is_export || is_adopted || is_same_site && may_be_same_cluster)
 }
 
 /// A site that is gone has only been renamed if a new site has its name in another folder, or has

@@ -1,12 +1,13 @@
 //! From arguments to the files, kustomizations and charts that no other uses.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Extent;
 use super::loader::{Interest, STDIN};
-use super::part::{Makings, Part, Work};
+use super::part::{Makings, Part, PartInput, Work};
 use super::reader::{Reader, Shared};
 use super::scope::{Ground, repository_of};
 use crate::delivery::{Release, Values};
@@ -152,9 +153,13 @@ impl Reader<'_> {
         let follows = self.side.options.extent != Extent::Files;
         let is_chart = follows && path.ends_with(CHART_FILE) && helm::is_chart(&real_folder(&path));
         if is_chart {
-            let folder = real_folder(&path);
-            let each = values_files(&folder).into_iter();
-            return each.map(|values| self.chart(&path, values, ground, shared)).collect();
+            let with_defaults = self.chart(&path, None, ground, shared);
+            let names = values_files(&with_defaults);
+            if names.is_empty() {
+                return vec![with_defaults];
+            }
+            let each = names.into_iter();
+            return each.map(|name| self.chart(&path, Some(name), ground, shared)).collect();
         }
         if kustomize::is_kustomization(&path) && path.is_file() {
             let folder = real_folder(&path);
@@ -217,15 +222,23 @@ impl Reader<'_> {
     }
 }
 
-/// The names of a chart's further values files, such as `values-prod.yaml`. A chart that has none
-/// is rendered with its defaults alone, which is `None`.
-fn values_files(chart: &Path) -> Vec<Option<String>> {
-    let entries = std::fs::read_dir(chart).into_iter().flatten().flatten();
-    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let mut names =
-        Vec::from_iter(names.filter(|name| is_further_values(Path::new(name))).map(Some));
-    names.sort();
-    if names.is_empty() { vec![None] } else { names }
+/// The names of the further values files beside a chart's own, such as `values-prod.yaml`. A chart
+/// of Applications often lies beside those of other charts, which set nothing that it reads.
+fn values_files(chart: &Root) -> Vec<String> {
+    let inputs = || chart.part.inputs.iter();
+    let templates = LazyCell::new(|| {
+        let templates = inputs().filter(|input| input.role == Role::Template);
+        String::from_iter(templates.map(|template| template.contents.text()))
+    });
+    let is_read = |key: &str| templates.contains(&format!(".Values.{key}"));
+    let is_for_chart = |input: &&PartInput| {
+        let text = input.contents.text();
+        let mut keys = text.lines().filter_map(|line| line.split_once(':')).map(|(key, _)| key);
+        keys.any(|key| key.starts_with(char::is_alphabetic) && is_read(key))
+    };
+    let beside = inputs().filter(|input| input.real.parent() == Some(&chart.real));
+    let own = beside.filter(|input| is_further_values(&input.real)).filter(is_for_chart);
+    own.filter_map(|input| Some(input.real.file_name()?.to_str()?.to_owned())).collect()
 }
 
 pub(super) fn is_further_values(file: &Path) -> bool {

@@ -67,7 +67,12 @@ impl Assumption {
             (Some(name), None) | (None, Some(name)) => is_usual(name),
             (old, new) => old == new,
         };
-        self.name != new.name || !is_same_revision
+        let is_same_repository = match (&self.name, &new.name) {
+            // A source that comes into view and is this repository is what it was taken for.
+            (Some(name), None) | (None, Some(name)) => name.starts_with(GIT_SOURCE_NOT_IN_VIEW),
+            (old, new) => old == new,
+        };
+        !is_same_repository || !is_same_revision
     }
 }
 

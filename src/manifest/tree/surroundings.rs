@@ -156,14 +156,16 @@ impl Surroundings for Vantage<'_> {
         let mut asked = self.asked.borrow_mut();
         asked.kinds.insert(wanted.kind.to_owned());
         let is_own = found.first().is_some_and(|it| it.pooled.holder.home == self.holder.home);
-        if !is_own && (wanted.kind == "ConfigMap" || wanted.kind.ends_with("Secret")) {
+        let holds_values = wanted.kind == "ConfigMap" || wanted.kind.ends_with("Secret");
+        if holds_values && !is_own {
             asked.missing.insert(wanted.name.to_owned());
         }
         let first = found.first()?;
         let content =
             |it: &Match<'_>| ["spec", "data", "stringData"].map(|key| it.object.at(key).clone());
         if found.iter().any(|other| content(other) != content(first)) {
-            asked.ambiguous.extend(found.iter().map(|it| it.pooled.object.clone()));
+            let candidates = found.iter().filter(|_| holds_values);
+            asked.ambiguous.extend(candidates.map(|it| it.pooled.object.clone()));
             return None;
         }
         asked.objects.push(first.pooled.written);
