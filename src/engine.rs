@@ -41,7 +41,7 @@ pub(crate) mod webhooks;
 
 use std::sync::LazyLock;
 
-pub(crate) use bundle::{Bundle, BundleKind, Condition, Fate, Standing};
+pub(crate) use bundle::{Bundle, BundleKind, Condition, Fate, PlaceOfConsent, Standing};
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use decode::is_about_field_name;

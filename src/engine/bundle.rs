@@ -3,9 +3,10 @@
 
 use std::path::PathBuf;
 
+use super::Identity;
 use crate::delivery::Handling;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Bundle {
     /// A bundle has the same number before and after a change.
     pub id: usize,
@@ -21,6 +22,14 @@ pub(crate) struct Bundle {
     pub doubt: Option<&'static str>,
     /// Whether the change raises `allow-wipe` on an object that delivers it.
     pub has_consent: bool,
+    /// Where to raise it, if its objects are made from a template that others may share.
+    pub place_of_consent: Option<PlaceOfConsent>,
+}
+
+#[derive(Clone)]
+pub(crate) struct PlaceOfConsent {
+    pub identity: Identity,
+    pub next_number: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,8 +60,8 @@ pub(crate) enum Condition {
     Incomplete,
     /// The folder that it is to deliver does not exist.
     Missing,
-    /// All that it has applied is deleted, and then applied anew.
-    Reinstalled,
+    /// All that it has applied may be deleted and then applied anew, for this reason.
+    AtRisk(&'static str),
     /// The object that delivers it leaves the files, and stays in the cluster.
     LeftBehind,
 }
@@ -69,6 +78,7 @@ impl Default for Bundle {
             condition: Condition::Whole,
             doubt: None,
             has_consent: false,
+            place_of_consent: None,
         }
     }
 }

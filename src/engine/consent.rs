@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde_json::Value;
 
-use super::{Identity, Member, ObjectSet, raises_allow_wipe};
+use super::{Identity, Member, ObjectSet, PlaceOfConsent, raises_allow_wipe};
 use crate::adapters;
 use crate::apis::cluster_api::GROUP;
 use crate::apis::consent::{DELETE_FOR_MOVE, DeletionConsent, day_from, next_wipe_number};
@@ -135,6 +135,13 @@ impl<'a> Consents<'a> {
         match consent {
             Consent::Missing { .. } if member.bundle.has_consent => {
                 Consent::Given("allow-wipe is raised on the object that delivers it")
+            }
+            Consent::Missing { annotation: Annotation::AllowWipe(_), .. } => {
+                let on_deliverer = |place: &PlaceOfConsent| Consent::Missing {
+                    on: place.identity.clone(),
+                    annotation: Annotation::AllowWipe(place.next_number),
+                };
+                member.bundle.place_of_consent.as_ref().map_or(consent, on_deliverer)
             }
             consent => consent,
         }

@@ -19,6 +19,7 @@ mod output;
 mod pairs;
 mod part;
 mod reader;
+mod risks;
 mod roots;
 mod scope;
 mod sketches;

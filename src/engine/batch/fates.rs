@@ -8,11 +8,9 @@ use crate::delivery::Removal;
 use crate::engine::{Bundle, BundleKind, Condition, Fate, Member};
 
 const TAKEN_OVER: &str = "what applied it until now may prune it before another has taken it \
-                          over; turn pruning off for it first";
+                          over; first stop the former from deleting it";
 const NOW_INCLUDED: &str =
     "another kustomization now includes its own, which may no longer be applied by itself";
-const REINSTALLED: &str =
-    "its release gets another name, namespace or chart, for which Flux first uninstalls it";
 const PATH_MISSING: &str = "the folder that is to be delivered is gone, so it may be pruned";
 
 /// Gives each old object of a set its fate. `successors` are the bundles of the new side.
@@ -23,9 +21,10 @@ pub(super) fn decide<P>(sides: &mut Sides<P>, successors: &HashMap<usize, Arc<Bu
     for old in sides.old.iter_mut().filter(|old| !old.is_export) {
         let successor = successors.get(&old.bundle.id).map(Arc::as_ref);
         if in_bundle.contains(&(old.bundle.id, &old.identity)) {
-            let is_reinstalled = successor.is_some_and(|it| it.condition == Condition::Reinstalled);
-            if is_reinstalled && of_leaver(old, None) == Fate::AsWritten {
-                old.fate = Fate::AtRisk(REINSTALLED);
+            if let Some(Condition::AtRisk(why)) = successor.map(|successor| successor.condition)
+                && of_leaver(old, None) == Fate::AsWritten
+            {
+                old.fate = Fate::AtRisk(why);
             }
             continue;
         }
@@ -56,7 +55,7 @@ fn of_leaver<P>(old: &Member<P>, successor: Option<&Bundle>) -> Fate {
         _ if !handling.deletes(&old.object.unpack(), removal) => Fate::Released,
         _ if handling.is_suspended && successor.is_some() => Fate::Spared,
         Condition::Missing => Fate::AtRisk(PATH_MISSING),
-        Condition::Whole | Condition::Reinstalled => Fate::AsWritten,
+        Condition::Whole | Condition::AtRisk(_) => Fate::AsWritten,
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::sites::{SetKey, Sets, Sides};
-use crate::engine::{BundleKind, Fate, Identity, Member};
+use crate::engine::{BundleKind, Fate, Identity, Member, Standing};
 
 const NEW_DESTINATION: &str =
     "it gets another destination, which may or may not be the same cluster";
@@ -84,7 +84,8 @@ fn may_take_over<P>(arrival: &Arrival<'_, P>, from: &SetKey, old: &Member<P>) ->
         || old.bundle.id == arrival.member.bundle.id;
     // What has been applied by hand may have gone to any cluster, until something delivers it.
     let is_adopted = !is_delivered(old) && is_delivered(arrival.member);
-    to.standing == from.standing
+    let may_have_been_applied = from.standing == Standing::Dormant && old.bundle.doubt.is_some();
+    (to.standing == from.standing || may_have_been_applied && to.standing == Standing::Applied)
         && (old.is_export || is_adopted || is_same_site && may_be_same_cluster)
 }
 

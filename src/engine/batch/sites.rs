@@ -8,10 +8,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::delivery;
-use crate::engine::{Bundle, Identity, Member, Standing, describes_machines};
+use crate::engine::{Bundle, BundleKind, Fate, Identity, Member, Standing, describes_machines};
 
 /// Above this many copies, a site borrows only classes, templates and Namespaces.
 const MOST_BORROWED: usize = 200_000;
+
+const MAY_BE_ITS_NAMESPACE: &str =
+    "a Namespace of that name is deleted in a folder that may go to the same cluster";
 
 /// Says which objects are judged together. A set has the same key before and after a change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -124,6 +127,7 @@ pub(super) fn borrow<P: Clone>(sets: &mut Sets<P>) {
             loans.push((key.clone(), lender.lend_to(sides)));
         }
     }
+    loans.extend(lost_namespaces(sets));
     for (key, loan) in loans {
         let sides = sets.entry(key).or_default();
         let own: HashSet<_> = sides.all().map(|member| member.identity.clone()).collect();
@@ -132,6 +136,31 @@ pub(super) fn borrow<P: Clone>(sets: &mut Sets<P>) {
         sides.old.extend(loan.old.into_iter().filter(|it| it.is_export || is_lacking(it)));
         sides.new.extend(loan.new.into_iter().filter(is_lacking));
     }
+}
+
+/// Folders that nothing delivers may be arranged by topic first, as in `namespaces/prod` beside
+/// `clusters/prod`. So a Namespace that one site loses may be that of any other which has none.
+fn lost_namespaces<P: Clone>(sets: &Sets<P>) -> Vec<(SetKey, Sides<P>)> {
+    let is_namespace = |it: &&Member<P>| it.identity.kind() == "Namespace";
+    let mut loans = Vec::new();
+    for (from, sides) in sets.iter().filter(|(key, _)| key.site.file_name().is_some()) {
+        let kept: HashSet<_> =
+            sides.new.iter().filter(is_namespace).map(|it| &it.identity).collect();
+        let undelivered = sides.old.iter().filter(|it| it.bundle.kind != BundleKind::Delivered);
+        for lost in undelivered.filter(is_namespace).filter(|it| !kept.contains(&it.identity)) {
+            let is_inside = |it: &Member<P>| it.identity.namespace() == lost.identity.name();
+            let is_apart =
+                |to: &SetKey| !to.site.starts_with(&from.site) && to.standing == from.standing;
+            let others =
+                sets.iter().filter(|(to, other)| is_apart(to) && other.new.iter().any(is_inside));
+            loans.extend(others.map(|(to, _)| {
+                let fate = Fate::AtRisk(MAY_BE_ITS_NAMESPACE);
+                let copy = Member { is_borrowed: true, fate, ..lost.clone() };
+                (to.clone(), Sides { old: vec![copy], new: Vec::new() })
+            }));
+        }
+    }
+    loans
 }
 
 /// The objects above some sites, by who may borrow them.

@@ -10,6 +10,8 @@ use crate::policy::{Action, Count, Effect, Packed, Trigger};
 
 const SUSPENDED: &str = "what delivers it is suspended; this happens when that is resumed";
 const IGNORED: &str = "it is marked so that edits of it are not applied";
+const NO_LONGER_IGNORED: &str =
+    "its edits have not been applied, and now all of them are, which may replace its machines";
 const RELEASED: &str = "nothing prunes it, so it stays in the cluster as it is";
 const FORCED: &str = "it is applied with force or as a hook, so it may be deleted and made anew";
 
@@ -23,6 +25,7 @@ impl<P> ObjectSet<'_, P> {
         let recreated = self.recreated();
         let fate_of = |member: &Member<P>| match member.fate {
             Fate::AsWritten if recreated.contains(&member.identity) => Fate::AtRisk(FORCED),
+            Fate::AsWritten if ends_hold(member) => Fate::AtRisk(NO_LONGER_IGNORED),
             fate => fate,
         };
         let mut fates = Vec::from_iter(all().map(fate_of));
@@ -109,6 +112,15 @@ impl<P> ObjectSet<'_, P> {
         let mut members = self.members.iter().chain(&self.deleted).chain(&self.others);
         members.any(|it| it.identity.kind() == kind && it.identity.name() == name && is_it(it))
     }
+}
+
+/// Whether the change takes away the mark by which edits of an object are not applied.
+fn ends_hold<P>(member: &Member<P>) -> bool {
+    let applies = |object: &Packed| member.bundle.handling.applies_edits(&object.unpack());
+    member
+        .old
+        .as_ref()
+        .is_some_and(|old| *old != member.object && !applies(old) && applies(&member.object))
 }
 
 /// Adds the wipes that would follow if the objects with this fate were deleted.

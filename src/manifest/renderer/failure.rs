@@ -114,7 +114,9 @@ impl Failure {
                 format!("run `{name} {verb}` on it for the details")
             }
             Self::Offline { .. } => "run without --offline".to_owned(),
-            Self::NewHost { .. } => "merge a first use of that host by itself".to_owned(),
+            Self::NewHost { .. } => {
+                "first merge a change that only adds a new chart or base from that host".to_owned()
+            }
             Self::NoAnswer | Self::Silent { .. } => "run where that host can be reached".to_owned(),
             Self::NotFetched { .. } => "see that `helm pull` can fetch the chart".to_owned(),
         }

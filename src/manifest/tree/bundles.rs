@@ -12,7 +12,9 @@ use super::part::Work;
 use super::reader::Reader;
 use super::verdicts::Verdicts;
 use super::{Applied, Change, Extent, Tree};
-use crate::engine::{Bundle, BundleKind, Condition, Standing};
+use crate::apis::consent::next_wipe_number;
+use crate::engine::{Bundle, BundleKind, Condition, PlaceOfConsent, Standing};
+use crate::manifest::renderer::Role;
 
 const OTHER_REVISION: &str =
     "its source names a revision that is not at hand, and may not follow this change";
@@ -94,8 +96,8 @@ fn applied(
         Condition::LeftBehind
     } else if node.parts.iter().any(|part| matches!(part.work, Work::Missing)) {
         Condition::Missing
-    } else if pairs.get(number).is_reinstalled() {
-        Condition::Reinstalled
+    } else if let Some(why) = pairs.get(number).risk {
+        Condition::AtRisk(why)
     } else {
         Condition::Whole
     };
@@ -113,12 +115,28 @@ fn applied(
             node.doubt
         },
         has_consent: pairs.has_consent(number),
+        place_of_consent: place_of_consent(pairs, number),
     };
     Some(Applied {
         bundle: Arc::new(bundle),
         namespace: node.holder.namespace.clone(),
         files: node.output.as_ref()?.files.clone(),
         ..Applied::default()
+    })
+}
+
+/// An object that is made from a template has no manifest of its own, so consent is best given on
+/// its deliverer, or on the ApplicationSet that generates that.
+fn place_of_consent(pairs: &Pairs<'_>, number: usize) -> Option<PlaceOfConsent> {
+    let node = pairs.new.get(number)?;
+    let is_chart = node.recipes().any(|it| !it.remotes().is_empty() && it.inputs().is_empty())
+        || node.inputs().any(|input| input.role == Role::Template);
+    let generates = |it: &&Node| it.parts.iter().any(|part| matches!(part.work, Work::Objects(_)));
+    let generator = node.parent.filter(|it| pairs.new.get(*it).as_ref().is_some_and(generates));
+    let old = pairs.get(generator.unwrap_or(number)).old?.deliverer.as_ref()?;
+    (is_chart || node.substitution.is_some()).then(|| PlaceOfConsent {
+        identity: old.identity.clone(),
+        next_number: next_wipe_number(&old.object.unpack()),
     })
 }
 

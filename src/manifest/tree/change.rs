@@ -151,25 +151,42 @@ impl<'a> Reading<'a> {
     }
 }
 
+/// How much of a node the user has asked about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Interest {
+    None,
+    /// It uses a named file.
+    Itself,
+    /// It lies in a named path or descends from one, so all that it delivers counts too.
+    Descendants,
+}
+
 impl Reader<'_> {
     fn asked_about(&self) -> Vec<usize> {
-        let is_named_file = |file| self.loader.real_path(file).map(|it| self.scope.is_named(it));
-        // For each node, whether it is asked about, and whether all that it yields is.
-        let mut answers = Vec::<(bool, bool)>::new();
+        let mut interests = Vec::new();
         for node in &self.nodes {
-            let (has_parent, has_whole_parent) =
-                node.parent.and_then(|parent| answers.get(parent).copied()).unwrap_or_default();
-            let file = node.deliverer.as_ref().map(|deliverer| deliverer.written.file);
-            let is_whole = has_whole_parent
-                || file.is_some_and(|file| is_named_file(file).unwrap_or(has_parent))
-                || node.real.as_ref().is_some_and(|real| self.scope.is_named(real));
-            let uses_named = || {
-                node.claims().any(|path| self.scope.is_named(path))
-                    || node.asked.objects.iter().any(|it| is_named_file(it.file) == Some(true))
-            };
-            answers.push((is_whole || uses_named(), is_whole));
+            let above = node.parent.and_then(|parent| interests.get(parent).copied());
+            interests.push(self.interest_in(node, above.unwrap_or(Interest::None)));
         }
-        let numbered = answers.into_iter().enumerate();
-        numbered.filter(|(_, (is_asked, _))| *is_asked).map(|(index, _)| index).collect()
+        let asked = interests.into_iter().enumerate().filter(|(_, it)| *it != Interest::None);
+        asked.map(|(index, _)| index).collect()
+    }
+
+    fn interest_in(&self, node: &Node, in_parent: Interest) -> Interest {
+        // This is `None` for what is rendered, which counts if its node does.
+        let is_named_file = |file| self.loader.real_path(file).map(|it| self.scope.is_named(it));
+        let is_named = match &node.deliverer {
+            Some(it) => is_named_file(it.written.file).unwrap_or(in_parent != Interest::None),
+            None => node.real.as_ref().is_some_and(|real| self.scope.is_named(real)),
+        };
+        if is_named || in_parent == Interest::Descendants {
+            Interest::Descendants
+        } else if node.claims().any(|path| self.scope.is_named(path))
+            || node.asked.objects.iter().any(|it| is_named_file(it.file) == Some(true))
+        {
+            Interest::Itself
+        } else {
+            Interest::None
+        }
     }
 }

@@ -42,6 +42,7 @@ pub(super) struct Mentions {
     pub folders: bool,
     /// ConfigMaps and Secrets, from which a deliverer may take its variables or values.
     pub settings: bool,
+    pub namespaces: bool,
 }
 
 impl Mentions {
@@ -61,6 +62,7 @@ impl Mentions {
             machines: mentions_machines(text),
             deliverers,
             folders: deliverers && delivery::mentions_delivered_folders(text),
+            namespaces: text.contains(": Namespace") || text.contains("\"Namespace\""),
             settings: words.iter().any(|word| text.contains(word)),
         }
     }
@@ -74,6 +76,7 @@ impl BitOr for Mentions {
             machines: self.machines || other.machines,
             deliverers: self.deliverers || other.deliverers,
             folders: self.folders || other.folders,
+            namespaces: self.namespaces || other.namespaces,
             settings: self.settings || other.settings,
         }
     }
@@ -154,13 +157,17 @@ struct Words(BTreeSet<u64>);
 
 impl Words {
     fn of(text: &str) -> Self {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.');
+        let words = text.split(|c| !is_in_name(c));
         Self(words.filter(|word| !word.is_empty()).map(hash).collect())
     }
 
     fn has(&self, word: &str) -> bool {
         self.0.contains(&hash(word))
     }
+}
+
+pub(super) fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '-' | '.')
 }
 
 fn hash(word: &str) -> u64 {

@@ -69,7 +69,6 @@ impl Reader<'_> {
         })
     }
 
-    /// `None` for a folder that the user has excluded.
     fn part_of(
         &mut self,
         content: &Content,
@@ -102,9 +101,7 @@ impl Reader<'_> {
             };
             self.parts.insert(key, Rc::new(part));
         }
-        let is_read =
-            |part: &&Rc<Part>| !part.folder.as_ref().is_some_and(|it| self.scope.is_excluded(it));
-        self.parts.get(&key).filter(is_read).cloned()
+        self.parts.get(&key).cloned()
     }
 
     fn in_source(

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::contents::Contents;
+use super::contents::{Contents, is_in_name};
 use super::node::Node;
 use super::part::Work;
 use super::reader::{Reader, Shared};
@@ -43,8 +43,10 @@ struct List {
 struct LeftOut {
     /// The delivered kustomizations, by the folders of which they list what is applied.
     lists: HashMap<PathBuf, List>,
-    /// What has been dropped from what is applied, or is applied only at another revision.
+    /// What has been dropped from what is applied.
     dropped: HashSet<PathBuf>,
+    /// What is applied only at another revision, with the root from which that descends.
+    pinned: HashMap<PathBuf, PathBuf>,
     /// The folders from which something that cannot be followed may apply anything.
     unknown: Vec<PathBuf>,
 }
@@ -116,7 +118,8 @@ impl LeftOut {
                 let inputs = part.used().iter().map(|input| &*input.path);
                 let definitions = part.used().iter().filter(|it| it.role == Role::Settings);
                 let folders = definitions.filter_map(|definition| definition.path.parent());
-                self.dropped.extend(inputs.chain(folders).map(Path::to_owned));
+                let paths = inputs.chain(folders);
+                self.pinned.extend(paths.map(|path| (path.to_owned(), node.holder.home.clone())));
             } else if matches!(part.work, Work::Unknown(_)) {
                 self.unknown.push(path.clone());
             } else {
@@ -137,7 +140,8 @@ impl LeftOut {
         }
     }
 
-    /// What the old side has used. If a root itself is gone, the files in its folder stand for it.
+    /// What the old side has used, and is now a root, has been dropped: `edge`, once it is taken out
+    /// of `fleet/kustomization.yaml`. But if that file itself is gone, `fleet/edge` stands for it.
     fn add_dropped(&mut self, old: &Reader<'_>, new: &[Node]) {
         let roots = new.iter().filter(|node| node.deliverer.is_none());
         let homes: HashSet<_> = roots.map(|root| &root.holder.home).collect();
@@ -163,7 +167,7 @@ impl LeftOut {
         {
             return None;
         }
-        if self.dropped.contains(root) {
+        if self.dropped.contains(root) || self.pinned.get(root).is_some_and(|home| home != root) {
             return Some(Omission::Deliberate);
         }
         // A file may lie beside the kustomization, or in a folder beside it.
@@ -174,8 +178,15 @@ impl LeftOut {
         };
         root.ancestors().take(levels).find_map(|entry| {
             let list = self.lists.get(entry.parent()?).filter(|list| list.home != root)?;
-            let is_commented_out = list.contents.has_word(entry.file_name()?.to_str()?);
-            Some(if is_commented_out { Omission::Deliberate } else { Omission::Unlisted })
+            let name = entry.file_name()?.to_str()?;
+            let text = list.contents.text();
+            let names_it = |line: &&str| line.split(|c| !is_in_name(c)).any(|word| word == name);
+            let mut lines = text.lines().filter(names_it).peekable();
+            if lines.peek().is_none() {
+                return Some(Omission::Unlisted);
+            }
+            // One file of a folder may be listed, and deliver the others in a way that is not in view.
+            lines.all(|line| line.trim_start().starts_with('#')).then_some(Omission::Deliberate)
         })
     }
 }

@@ -54,7 +54,7 @@ pub(super) struct Deliverer {
 }
 
 /// A manifest, by the index of its file and its own index there.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Written {
     pub file: usize,
     pub manifest: usize,
@@ -64,6 +64,8 @@ pub(super) struct Written {
 #[derive(Default)]
 pub(super) struct Output {
     pub files: Vec<usize>,
+    /// The Namespaces among its objects.
+    pub namespaces: Vec<Packed>,
     pub fault: Option<Fault>,
     /// Whether some part has yet to be built.
     pub is_sketch: bool,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 
 use super::contents::Digest;
 use super::forest::lineage;
@@ -71,16 +71,14 @@ impl Reader<'_> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = cores.max(FEWEST_THREADS).min(jobs.len());
         let waiting = Mutex::new(jobs);
-        let done = Mutex::new(Vec::new());
+        let (sender, done) = mpsc::channel();
         let network = &self.network;
         let next = || waiting.lock().ok()?.pop();
         let work = || {
             while let Some(Job { digest, recipe, repository }) = next() {
                 let result = recipe.render(&Workshop { repository, network });
-                done.lock()
-                    .into_iter()
-                    .zip([result])
-                    .for_each(|(mut all, it)| all.push((digest, it)));
+                // The receiver outlives every thread.
+                _ = sender.send((digest, result));
             }
         };
         std::thread::scope(|scope| {
@@ -88,7 +86,7 @@ impl Reader<'_> {
             (1..threads).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, work));
             work();
         });
-        done.into_inner().unwrap_or_default()
+        done.try_iter().collect()
     }
 
     fn fault_of(&self, failure: &Failure) -> Fault {
@@ -105,6 +103,9 @@ impl Reader<'_> {
         for part in &node.parts {
             self.add_part(&mut output, node, part, shared);
         }
+        let manifests = output.manifests(&self.loader.files).map(|(_, manifest)| manifest);
+        let namespaces = manifests.filter(|manifest| &*manifest.kind == "Namespace");
+        output.namespaces = namespaces.map(|manifest| manifest.object.clone()).collect();
         self.outputs.entry(key).or_insert(Rc::new(output)).clone()
     }
 

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use serde_json::Value;
+
 use super::node::Node;
-use crate::delivery::{self, Removal};
+use super::risks;
+use crate::delivery::Removal;
 use crate::engine::{BundleKind, Standing, raises_allow_wipe};
 
 /// A node before and after a change. At least one of the two is there.
@@ -12,15 +15,20 @@ use crate::engine::{BundleKind, Standing, raises_allow_wipe};
 pub(super) struct Pair<'a> {
     pub old: Option<&'a Node>,
     pub new: Option<&'a Node>,
+    /// Why its deliverer may be deleted, although both sides have it.
+    pub risk: Option<&'static str>,
 }
 
-/// The number of a pair is that of its new node, or else follows those.
+/// A node has an index on its own side, and a pair has a number. That is the index of its new node,
+/// or else the count of the new nodes plus the index of its old one.
 pub(super) struct Pairs<'a> {
     pub old: &'a [Node],
     pub new: &'a [Node],
     /// The index of the new node for each old one, and the reverse.
     successors: Vec<Option<usize>>,
     predecessors: Vec<Option<usize>>,
+    /// By the index of the old node.
+    risks: HashMap<usize, &'static str>,
 }
 
 impl<'a> Pairs<'a> {
@@ -30,6 +38,7 @@ impl<'a> Pairs<'a> {
             new,
             successors: vec![None; old.len()],
             predecessors: vec![None; new.len()],
+            risks: HashMap::new(),
         };
         let deliverer =
             |node: &'a Node| node.deliverer.as_ref().map(|it| (&it.identity, &it.cluster));
@@ -42,6 +51,7 @@ impl<'a> Pairs<'a> {
         let is_live =
             |it: &Node| it.kind == BundleKind::Kustomization && it.standing != Standing::Dormant;
         pairs.join(|it| is_live(it).then_some(&it.holder.home));
+        pairs.risks = risks::of(&pairs);
         pairs
     }
 
@@ -85,6 +95,7 @@ impl<'a> Pairs<'a> {
         Pair {
             old: self.old_index(number).and_then(|it| self.old.get(it)),
             new: self.new.get(number),
+            risk: self.old_index(number).and_then(|it| self.risks.get(&it).copied()),
         }
     }
 
@@ -108,7 +119,7 @@ impl<'a> Pairs<'a> {
         let mut numbers = std::iter::successors(first, |number| self.new.get(*number)?.parent);
         numbers.any(|number| {
             let object = |node: Option<&Node>| Some(node?.deliverer.as_ref()?.object.unpack());
-            let Pair { old, new } = self.get(number);
+            let Pair { old, new, .. } = self.get(number);
             object(old).zip(object(new)).is_some_and(|(old, new)| raises_allow_wipe(&old, &new))
         })
     }
@@ -121,14 +132,17 @@ impl<'a> Pairs<'a> {
         let Some((parent, deliverer)) = node.parent.zip(node.deliverer.as_ref()) else {
             return false;
         };
-        let object = deliverer.object.unpack();
-        match self.get(self.number_of_old(parent)) {
-            Pair { new: Some(new), .. } => !new.handling.deletes(&object, Removal::LeftTheSource),
-            Pair { old: Some(gone), .. } => {
-                !gone.handling.deletes(&object, Removal::DelivererIsDeleted)
-                    || self.is_left_behind(parent)
+        !self.deletes(parent, &deliverer.object.unpack())
+    }
+
+    /// Whether an object that an old node has yielded is deleted when it no longer does.
+    pub(super) fn deletes(&self, old: usize, object: &Value) -> bool {
+        match self.get(self.number_of_old(old)) {
+            Pair { new: Some(new), .. } => new.handling.deletes(object, Removal::LeftTheSource),
+            Pair { old: gone, .. } => {
+                gone.is_some_and(|it| it.handling.deletes(object, Removal::DelivererIsDeleted))
+                    && !self.is_left_behind(old)
             }
-            Pair { .. } => false,
         }
     }
 }
@@ -150,17 +164,10 @@ impl<'a> Pair<'a> {
         })
     }
 
-    /// Whether its deliverer is edited so that it deletes all that it has applied, and starts anew.
-    pub(super) fn is_reinstalled(self) -> bool {
-        let [old, new] = [self.old, self.new].map(|node| Some(&node?.deliverer.as_ref()?.object));
-        let edit = old.zip(new).filter(|(old, new)| old != new);
-        edit.is_some_and(|(old, new)| delivery::reinstalls(&old.unpack(), &new.unpack()))
-    }
-
     /// Whether anything about it has changed, so that it has to be rendered.
     pub(super) fn is_touched(self) -> bool {
         self.is_edited()
-            || self.is_reinstalled()
+            || self.risk.is_some()
             || self.both().is_some_and(|(old, new)| {
                 let assumptions = |node: &'a Node| node.parts.iter().map(|part| &part.assumption);
                 old.handling != new.handling

@@ -95,7 +95,8 @@ impl Reader<'_> {
         let mut elsewhere = outermost(found).outermost;
         elsewhere.retain(|Root { kind, real, part, .. }| {
             let has_settings = *kind == BundleKind::File && part.mentions.settings;
-            (part.mentions.deliverers || has_settings) && !named.contains(real.as_path())
+            (part.mentions.deliverers || part.mentions.namespaces || has_settings)
+                && !named.contains(real.as_path())
         });
         self.roots.outermost.extend(elsewhere);
     }
@@ -241,7 +242,7 @@ fn values_files(chart: &Root) -> Vec<String> {
     own.filter_map(|input| Some(input.real.file_name()?.to_str()?.to_owned())).collect()
 }
 
-pub(super) fn is_further_values(file: &Path) -> bool {
+fn is_further_values(file: &Path) -> bool {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let is_yaml = input::is_manifest(file) && file.extension().is_some_and(|it| it != "json");
     is_yaml && stem.contains("values") && stem != "values"

@@ -2,23 +2,25 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::change::Reading;
 use super::forest::lineage;
-use super::node::Node;
+use super::node::{Node, Written};
 use super::part::PartInput;
 use super::reader::Reader;
-use super::roots::is_further_values;
 use super::scope::Scope;
 use super::verdicts::Verdicts;
 use crate::engine::{BundleKind, Standing};
-use crate::manifest::Unseen;
+use crate::manifest::input::is_manifest as is_manifest_name;
 use crate::manifest::ledger::{self, ChangedFile, Context, Folder};
 use crate::manifest::renderer::Role;
+use crate::manifest::{File, Unseen};
 use crate::policy::Json;
+use crate::syntax::envsubst::plain_name;
 use crate::syntax::placeholder::{self, Form};
 use crate::syntax::text::first_few;
 
@@ -43,7 +45,11 @@ pub(super) fn account(reading: &Reading<'_>, asked_about: &[usize], verdicts: &m
                 || file.form != ledger::Form::File
         });
         if !changed.is_empty() {
-            let is_read = |path: &Path| read_now.contains(&*new.path.join(path));
+            let guessed = guessed_templates(&reading.new);
+            let is_read = |path: &Path| {
+                let real = new.path.join(path);
+                read_now.contains(&*real) && !guessed.contains(&*real)
+            };
             let context = Context { old, new, is_read: &is_read, open_variables: &open_variables };
             elsewhere.extend(account_for_files(changed, &context, scope, verdicts));
         }
@@ -80,7 +86,8 @@ fn edited_elsewhere(reading: &Reading<'_>, asked_about: &[usize]) -> Vec<String>
     let asked_about: HashSet<_> = asked_about.iter().collect();
     let others = pairs.numbers().filter(|number| !asked_about.contains(number));
     let edited = others.map(|number| pairs.get(number)).filter(|pair| pair.is_edited());
-    let nodes = edited.filter_map(|pair| pair.nodes().find(|node| node.mentions().machines));
+    let may_wipe = |node: &&Node| node.mentions().machines || node.mentions().namespaces;
+    let nodes = edited.filter_map(|pair| pair.nodes().find(may_wipe));
     nodes.map(|node| node.name.clone()).collect()
 }
 
@@ -93,33 +100,42 @@ fn folder_of<'a>(reader: &'a Reader<'_>) -> Option<Folder<'a>> {
 
 /// The real paths of the files whose every change shows in what some node yields.
 fn files_read<'a>(reader: &'a Reader<'_>) -> HashSet<&'a Path> {
-    let has_objects = |input: &PartInput| {
-        let file = reader.loader.index_of(&input.real).and_then(|it| reader.loader.files.get(it));
-        // A file that is not loaded has not changed, or lies outside the named paths.
-        file.is_some_and(|it| {
-            !it.errors.is_empty() || it.objects.iter().any(|it| !it.kind.is_empty())
-        }) || file.is_some_and(|_| reader.loader.damage_of(&input.real).is_some())
-    };
-    let mut read: HashSet<_> =
-        reader.side.options.read_elsewhere.iter().map(PathBuf::as_path).collect();
+    let mut read = HashSet::from_iter(reader.side.options.read_elsewhere.iter().map(Deref::deref));
     for node in reader.nodes.iter().filter(|node| !node.is_fragment()) {
-        let counts = |input: &&PartInput| match input.role {
-            Role::Resource if !node.needs_building() && node.kind != BundleKind::File => {
-                node.output.is_none() || has_objects(input) || !input.contents.mentions.machines
-            }
-            Role::Resource if node.kind == BundleKind::File => has_objects(input),
-            Role::Other => {
-                !is_further_values(&input.real)
-                    || !node.inputs().any(|it| it.role == Role::Template)
-            }
-            _ => true,
-        };
-        let used = node.parts.iter().flat_map(|part| part.used()).filter(counts);
-        read.extend(
-            used.map(|input| &*input.real).chain(node.asked.files.iter().map(PathBuf::as_path)),
-        );
+        let inputs = node.parts.iter().flat_map(|part| part.used());
+        read.extend(inputs.filter(|input| shows(reader, node, input)).map(|input| &*input.real));
+        read.extend(node.asked.files.iter().map(PathBuf::as_path));
     }
     read
+}
+
+/// The templates of the charts that nothing delivers. Any file of data may hold their real values.
+fn guessed_templates<'a>(reader: &'a Reader<'_>) -> HashSet<&'a Path> {
+    let charts = reader.nodes.iter().filter(|node| node.kind == BundleKind::Chart);
+    charts.flat_map(|chart| &chart.parts).flat_map(|part| part.files(Role::Template)).collect()
+}
+
+/// Whether a change to this input shows in what the node yields.
+fn shows(reader: &Reader<'_>, node: &Node, input: &PartInput) -> bool {
+    // Of a template or a file of data, the loader keeps neither objects nor errors.
+    let is_manifest = || {
+        let file = reader.loader.index_of(&input.real).and_then(|it| reader.loader.files.get(it));
+        let has_objects = |file: &File| file.objects.iter().any(|it| !it.kind.is_empty());
+        file.is_some_and(|file| has_objects(file) || !file.errors.is_empty())
+            || reader.loader.damage_of(&input.real).is_some()
+    };
+    match input.role {
+        Role::Resource if node.kind == BundleKind::File => is_manifest(),
+        Role::Resource if node.is_rendered() && !node.needs_building() => {
+            is_manifest() || !input.contents.mentions.machines
+        }
+        // A chart holds values files that this release of it does not use.
+        Role::Other if is_manifest_name(&input.real) => {
+            !node.inputs().any(|other| other.role == Role::Template)
+                || input.contents.has_word("apiVersion")
+        }
+        _ => true,
+    }
 }
 
 /// A deliverer that stays in the cluster goes on applying its files, with settings that the new
@@ -147,6 +163,10 @@ fn open_variables(reader: &Reader<'_>) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     let mut scanned = HashSet::new();
     for (index, node) in reader.nodes.iter().enumerate() {
+        // The variables of a deliverer stand in its values, or in the variables that it hands on.
+        if let Some(deliverer) = node.deliverer.as_ref().filter(|_| node.mentions().machines) {
+            names.extend(variables_in(&deliverer.object.unpack().to_string()).map(String::from));
+        }
         let is_sure = node.deliverer.is_some()
             && node.substitution.as_ref().is_none_or(|substitution| substitution.is_complete)
             && lineage(&reader.nodes, index).skip(1).all(|above| above.fault().is_none());
@@ -161,13 +181,15 @@ fn open_variables(reader: &Reader<'_>) -> BTreeSet<String> {
         for input in inputs.filter(|it| scanned.insert((it.contents.digest, node.settings.digest)))
         {
             let text = input.contents.text();
-            let variables = placeholder::scan(&text).filter(|it| it.form == Form::Braced);
-            names.extend(
-                variables.map(|it| it.leading_name()).filter(|it| !is_given(it)).map(String::from),
-            );
+            names.extend(variables_in(&text).filter(|it| !is_given(it)).map(String::from));
         }
     }
     names
+}
+
+fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    let variables = placeholder::scan(text).filter(|it| it.form == Form::Braced);
+    variables.map(|it| plain_name(it.leading_name()))
 }
 
 /// A ConfigMap or a Secret may fill an open variable through something that is not in view.
@@ -177,38 +199,62 @@ fn unclaimed_settings<'v>(
 ) -> Vec<Unseen> {
     let pairs = reading.pairs();
     let touched = pairs.numbers().map(|number| pairs.get(number)).filter(|pair| pair.is_touched());
+    let [read_before, read_now] = [&reading.old, &reading.new].map(objects_read);
     let mut old = BTreeMap::new();
     let mut new = BTreeMap::new();
     for pair in touched {
-        old.extend(pair.old.into_iter().flat_map(|node| settings_of(&reading.old, node)));
-        new.extend(pair.new.into_iter().flat_map(|node| settings_of(&reading.new, node)));
+        old.extend(pair.old.into_iter().flat_map(|it| settings_of(&reading.old, it)));
+        new.extend(pair.new.into_iter().flat_map(|it| settings_of(&reading.new, it)));
     }
-    let changed = old.keys().chain(new.keys()).filter(|key| old.get(key) != new.get(key));
-    let open = BTreeSet::from_iter(changed.filter(|it| open_variables().contains(&it.key)));
-    let unseen = |Setting { object, key }: &Setting| {
-        let why =
-            format!("it sets {key}, which machines use, and nothing in view hands it to them");
-        Unseen::new(object, why, "give the values with --env-file, from a file in the repository")
+    let with_machines = pairs.new.iter().filter(|node| node.mentions().machines);
+    let missing: HashSet<_> = with_machines.flat_map(|node| &node.asked.missing).collect();
+    let is_unclaimed = |setting: &&Setting| {
+        let [before, now] = [&old, &new].map(|side| side.get(*setting));
+        before.map(|it| &it.value) != now.map(|it| &it.value)
+            && !before.is_some_and(|it| read_before.contains(&it.written))
+            && !now.is_some_and(|it| read_now.contains(&it.written))
+            && (missing.contains(&setting.name) || open_variables().contains(&setting.key))
     };
-    open.into_iter().map(unseen).collect()
+    let unseen = |Setting { kind, name, key }: &Setting| {
+        let why = format!("it sets {key}, which may reach machines in a way that is not in view");
+        Unseen::new(&format!("{kind} {name}"), why, "review the change by hand")
+    };
+    let unclaimed = BTreeSet::from_iter(old.keys().chain(new.keys()).filter(is_unclaimed));
+    unclaimed.into_iter().map(unseen).collect()
 }
 
+/// The objects that some deliverer has been given.
+fn objects_read(reader: &Reader<'_>) -> HashSet<Written> {
+    reader.nodes.iter().flat_map(|node| &node.asked.objects).copied().collect()
+}
+
+/// A key of a ConfigMap or a Secret.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Setting {
-    object: String,
+    kind: String,
+    name: String,
     key: String,
 }
 
-/// The values of a node's ConfigMaps and Secrets.
-fn settings_of(reader: &Reader<'_>, node: &Node) -> Vec<(Setting, Value)> {
+struct SettingValue {
+    value: Value,
+    written: Written,
+}
+
+fn settings_of(reader: &Reader<'_>, node: &Node) -> Vec<(Setting, SettingValue)> {
     let manifests = node.output.iter().flat_map(|output| output.manifests(&reader.loader.files));
     let mut settings = Vec::new();
-    for (_, manifest) in manifests.filter(|(_, it)| matches!(&*it.kind, "ConfigMap" | "Secret")) {
+    for (written, manifest) in
+        manifests.filter(|(_, it)| matches!(&*it.kind, "ConfigMap" | "Secret"))
+    {
         let object = manifest.object.unpack();
         let maps = ["data", "stringData"].map(|key| object.at(key).as_object());
         settings.extend(maps.into_iter().flatten().flatten().map(|(key, value)| {
-            let object = format!("{} {}", manifest.kind, manifest.name);
-            (Setting { object, key: key.clone() }, value.clone())
+            let [kind, name] = [&*manifest.kind, &*manifest.name].map(str::to_owned);
+            (
+                Setting { kind, name, key: key.clone() },
+                SettingValue { value: value.clone(), written },
+            )
         }));
     }
     settings

@@ -110,7 +110,15 @@ impl<'a> Judge<'a> {
 
     fn is_known_to_have_machines(&self, number: usize) -> bool {
         let old = self.pairs.old_index(number);
+        let is_whole = |node: &Node| node.is_rendered() && node.fault().is_none();
+        let has_yielded = |old: usize| {
+            let is_leaf = !self.pairs.old.iter().any(|node| node.parent == Some(old));
+            is_leaf
+                && self.pairs.old.get(old).is_some_and(is_whole)
+                && self.old_machines.get(old) == Some(&true)
+        };
         family_mentions_machines(self.pairs.new, number)
+            || old.is_some_and(has_yielded)
             || old.is_some_and(|old| family_mentions_machines(self.pairs.old, old))
     }
 
@@ -118,12 +126,17 @@ impl<'a> Judge<'a> {
     fn failure_hides_change(&self, number: usize) -> bool {
         match self.pairs.get(number) {
             _ if self.is_plain_enough(number) => false,
-            pair @ Pair { old: Some(old), new: Some(new) } => {
-                pair.is_reinstalled() || pair.is_edited() && !is_harmless_edit(old, new)
+            pair @ Pair { old: Some(old), new: Some(new), risk } => {
+                risk.is_some() && old.handling.cascades
+                    || pair.is_edited() && !is_harmless_edit(old, new)
             }
             // What is new deletes nothing, unless it takes the place of something else.
             Pair { new: Some(new), .. } => {
-                !self.reading.compares() || self.has_losses && new.mentions().machines
+                let before = self.reading.old.scope.top.join(&new.holder.home);
+                let covers_old_files = new.kind == BundleKind::Kustomization && before.is_dir();
+                !self.reading.compares()
+                    || covers_old_files
+                    || self.has_losses && new.mentions().machines
             }
             Pair { old, .. } => {
                 let is_left =
@@ -157,7 +170,10 @@ impl<'a> Judge<'a> {
         let mut parts = old.parts.iter().zip(&new.parts);
         let starts_pruning = !old.handling.prunes && new.handling.prunes;
         if old.unknown_values != new.unknown_values {
-            Some(fault("values have changed that are encrypted, or not in view", COMPARE_LIVE))
+            Some(fault(
+                "values have changed that are encrypted, broken or not in view",
+                "review them by hand",
+            ))
         } else if parts.any(|(old, new)| hides_source(old, new)) {
             let why = "its source or its revision has changed, and only one of the two is at hand";
             Some(fault(why, "fetch both into this checkout, and add the URL as a remote"))
@@ -220,11 +236,9 @@ fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
     let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
     let is_harmless = |input: &PartInput| {
-        let Mentions { machines, deliverers, settings, .. } = input.contents.mentions;
+        let Mentions { machines, deliverers, settings, namespaces, .. } = input.contents.mentions;
         let is_apart = input.role == Role::Resource && !(mixes && settings);
-        !machines
-            && !deliverers
-            && (is_unknown || is_apart && !input.contents.has_word("Namespace"))
+        !machines && !deliverers && (is_unknown || is_apart && !namespaces)
     };
     old.settings.digest == new.settings.digest
         && settings(old) == settings(new)

@@ -53,7 +53,8 @@ impl Row {
                 Some("given; allow-wipe is raised on the object that delivers it".to_owned())
             }
             Cause::NotFollowed => Some(format!(
-                "missing; if an object delivers it, raise annotation {ALLOW_WIPE} there"
+                "missing; raise {ALLOW_WIPE}, a quoted number, on this object of Flux or Argo CD \
+                 or on one that delivers it"
             )),
             // Nothing excuses the first, and the second has a row of its own among the changes.
             Cause::Unreadable | Cause::NotCounted => None,

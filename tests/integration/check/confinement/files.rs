@@ -106,13 +106,10 @@ fn links_and_bases_inside_the_repository_are_followed_and_the_user_may_name_anyt
     machine.write("repo/east/kustomization.yaml", "namePrefix: x-\nresources: [base]\n");
     machine.link("repo/west/a.yaml", "../clusters/a.yaml");
     machine.commit("repo");
-    let plan =
-        machine.nodegate(&["plan", "east", "west", "--base=HEAD", "--max-wipes=0", "-ojson"]);
-    let plan = plan.succeeded().json();
-    assert_eq!(
-        json!([plan["results"][0]["name"], plan["results"][1]["name"]]),
-        json!(["a", "x-b"])
-    );
+    machine.nodegate(&["plan", "east", "west", "--base=HEAD", "--max-wipes=0"]).succeeded();
+    let report = machine.nodegate(&["check", "east", "west", "--base=HEAD", "-ojson"]);
+    let results = report.succeeded().json()["results"].take();
+    assert_eq!(json!([results[0]["name"], results[1]["name"]]), json!(["a", "x-b"]));
     assert_eq!(json!([plan["changes"], plan["unchecked"]]), json!([[], null]));
     assert_says(&machine.nodegate(&["check", "../outside"]), PRIVATE);
 }
@@ -199,7 +196,8 @@ fn without_git_the_bounds_are_the_working_directory_and_its_copy() {
     let older = format!("--old={}", old.path().join("prod").display());
     let plan =
         run_in(&new, &["plan", "prod", &older, "--max-wipes=0", "-ojson"]).succeeded().json();
-    assert_eq!(json!([plan["changes"], plan["results"][0]["name"]]), json!([[], "x-a"]));
+    let report = run_in(&new, &["check", "prod", &older, "-ojson"]).succeeded().json();
+    assert_eq!(json!([plan["changes"], report["results"][0]["name"]]), json!([[], "x-a"]));
 
     let inside = run(binary().current_dir(new.path().join("prod")).args(["check", "."]), "");
     assert_says(&inside, "without git, run nodegate in a folder that holds both");
@@ -215,7 +213,7 @@ fn a_pipe_or_a_device_is_never_opened() {
     let output = machine.nodegate(&["check", ".", "--strict"]);
     assert_eq!(output.code, Some(1), "{output}");
     assert_says(&output, "pipe.yaml is not read, as it is neither a file nor a folder");
-    assert_says(&output, "and pipe is not read, as it is neither a file nor a folder");
+    assert_says(&output, "pipe in clusters/kustomization.yaml is not read, as it is neither");
 }
 
 #[test]
