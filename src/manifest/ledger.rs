@@ -101,7 +101,9 @@ impl Doubt {
             Self::TemplateVariable { name, template } => {
                 format!("it sets {name}, which the template {} uses", template.display())
             }
-            Self::Included { template } => format!("the template {} names it", template.display()),
+            Self::Included { template } => {
+                format!("{} names it, and is not rendered", template.display())
+            }
         }
     }
 

@@ -15,7 +15,8 @@ const PATH_MISSING: &str = "the folder that is to be delivered is gone, so it ma
 
 /// Gives each old object of a set its fate. `successors` are the bundles of the new side.
 pub(super) fn decide<P>(sides: &mut Sides<P>, successors: &HashMap<usize, Arc<Bundle>>) {
-    let in_set: HashSet<_> = sides.new.iter().map(|new| &new.identity).collect();
+    let heirs: HashMap<_, _> = sides.new.iter().map(|new| (&new.identity, &*new.bundle)).collect();
+    let old_bundles: HashSet<_> = sides.old.iter().map(|old| old.bundle.id).collect();
     let in_bundle: HashSet<_> =
         sides.new.iter().map(|new| (new.bundle.id, &new.identity)).collect();
     for old in sides.old.iter_mut().filter(|old| !old.is_export) {
@@ -29,13 +30,24 @@ pub(super) fn decide<P>(sides: &mut Sides<P>, successors: &HashMap<usize, Arc<Bu
             continue;
         }
         let fate = of_leaver(old, successor);
-        old.fate = match fate {
-            _ if !in_set.contains(&old.identity) => fate,
-            Fate::AsWritten if prunes_what_moves(&old.bundle, successor) => {
-                Fate::AtRisk(TAKEN_OVER)
-            }
-            _ => Fate::AsWritten,
+        let Some(heir) = heirs.get(&old.identity) else {
+            old.fate = fate;
+            continue;
         };
+        let goes_to_other_root = heir.kind == old.bundle.kind
+            && old_bundles.contains(&heir.id)
+            && !old.bundle.home.starts_with(&heir.home);
+        let is_pruned = match old.bundle.kind {
+            // Files that nothing delivers are applied as one.
+            BundleKind::File => false,
+            // A folder that is gone may only have been renamed, or taken into the one above it.
+            BundleKind::Kustomization | BundleKind::Chart => {
+                successor.map_or(goes_to_other_root, |it| it.standing == old.bundle.standing)
+            }
+            BundleKind::Delivered => true,
+        };
+        let is_at_risk = is_pruned && fate == Fate::AsWritten;
+        old.fate = if is_at_risk { Fate::AtRisk(TAKEN_OVER) } else { Fate::AsWritten };
     }
 }
 
@@ -56,17 +68,5 @@ fn of_leaver<P>(old: &Member<P>, successor: Option<&Bundle>) -> Fate {
         _ if handling.is_suspended && successor.is_some() => Fate::Spared,
         Condition::Missing => Fate::AtRisk(PATH_MISSING),
         Condition::Whole | Condition::AtRisk(_) => Fate::AsWritten,
-    }
-}
-
-/// Two things that apply and prune by themselves do not wait for each other. Files that nothing
-/// delivers are applied as one, and a folder that is gone may only have been renamed.
-fn prunes_what_moves(bundle: &Bundle, successor: Option<&Bundle>) -> bool {
-    match bundle.kind {
-        BundleKind::File => false,
-        BundleKind::Kustomization | BundleKind::Chart => {
-            successor.is_some_and(|it| it.standing == bundle.standing)
-        }
-        BundleKind::Delivered => true,
     }
 }

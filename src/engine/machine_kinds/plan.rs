@@ -107,7 +107,8 @@ impl Change<'_> {
                 .iter()
                 .any(|it| id.kind.ends_with(it));
         }
-        users.iter().any(|user| Neighbours::new(after).get(&user.meta().id).is_some())
+        !self.transition.is_swept
+            && users.iter().any(|user| Neighbours::new(after).get(&user.meta().id).is_some())
     }
 
     fn of_other_project(&self) -> Option<Doubt> {

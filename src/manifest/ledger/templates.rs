@@ -37,16 +37,14 @@ impl Templates {
         let mut templates = Self::default();
         for file in walk::all_files(context.new.path, context.new.repository) {
             let Ok(path) = file.strip_prefix(context.new.path) else { continue };
-            if (context.is_read)(path)
-                || matches!(names::purpose(path), Purpose::Inert | Purpose::Automation)
-            {
-                continue;
-            }
+            let purpose = names::purpose(path);
+            let is_unread = !(context.is_read)(path) && purpose != Purpose::Inert;
+            let Some(text) = is_unread.then(|| read(&file)).flatten() else { continue };
             // A script that only asks about machines writes no `kind`.
-            if let Some(text) =
-                read(&file).filter(|it| it.contains("kind") && mentions_machines(it))
-            {
+            if purpose != Purpose::Automation && text.contains("kind") && mentions_machines(&text) {
                 templates.add(path, &text);
+            } else if text.contains("helm ") {
+                templates.add_values_files(path, &text);
             }
         }
         templates
@@ -65,6 +63,18 @@ impl Templates {
         }
         for word in dotted_words(text).filter(|word| word.contains('.')) {
             note(&mut self.files, word);
+        }
+    }
+
+    /// A script may give any file to a chart that is not in view.
+    fn add_values_files(&mut self, path: &Path, script: &str) {
+        let words = || script.split(|it: char| it.is_whitespace() || it == '=');
+        let values =
+            words().zip(words().skip(1)).filter(|(flag, _)| matches!(*flag, "-f" | "--values"));
+        for name in
+            values.filter_map(|(_, file)| dotted_words(file).filter(|it| !it.is_empty()).last())
+        {
+            self.files.entry(name.to_owned()).or_insert_with(|| path.to_owned());
         }
     }
 

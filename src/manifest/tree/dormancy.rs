@@ -49,6 +49,8 @@ struct LeftOut {
     pinned: HashMap<PathBuf, PathBuf>,
     /// The folders from which something that cannot be followed may apply anything.
     unknown: Vec<PathBuf>,
+    /// Whether an artifact is delivered, which may be made of any folder.
+    has_artifact: bool,
 }
 
 impl Reader<'_> {
@@ -113,6 +115,8 @@ fn is_named_as_a_base(folder: &Path) -> bool {
 impl LeftOut {
     fn add_delivered(&mut self, node: &Node, scope: &Scope) {
         for part in node.parts.iter().filter(|_| node.deliverer.is_some()) {
+            self.has_artifact |=
+                matches!(&part.work, Work::Afar { remote, .. } if remote.host.is_empty());
             let Some(path) = &part.path else { continue };
             if part.assumption.is_pinned {
                 let inputs = part.used().iter().map(|input| &*input.path);
@@ -183,7 +187,7 @@ impl LeftOut {
             let names_it = |line: &&str| line.split(|c| !is_in_name(c)).any(|word| word == name);
             let mut lines = text.lines().filter(names_it).peekable();
             if lines.peek().is_none() {
-                return Some(Omission::Unlisted);
+                return (!self.has_artifact).then_some(Omission::Unlisted);
             }
             // One file of a folder may be listed, and deliver the others in a way that is not in view.
             lines.all(|line| line.trim_start().starts_with('#')).then_some(Omission::Deliberate)

@@ -6,6 +6,7 @@ mod flux;
 mod generated;
 #[cfg(feature = "chart-tests")]
 mod helm;
+mod indirect;
 mod inputs;
 mod kustomize;
 mod other_kinds;

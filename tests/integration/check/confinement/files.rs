@@ -106,7 +106,8 @@ fn links_and_bases_inside_the_repository_are_followed_and_the_user_may_name_anyt
     machine.write("repo/east/kustomization.yaml", "namePrefix: x-\nresources: [base]\n");
     machine.link("repo/west/a.yaml", "../clusters/a.yaml");
     machine.commit("repo");
-    machine.nodegate(&["plan", "east", "west", "--base=HEAD", "--max-wipes=0"]).succeeded();
+    let plan = machine.nodegate(&["plan", "east", "west", "--base=HEAD", "-ojson"]);
+    let plan = plan.succeeded().json();
     let report = machine.nodegate(&["check", "east", "west", "--base=HEAD", "-ojson"]);
     let results = report.succeeded().json()["results"].take();
     assert_eq!(json!([results[0]["name"], results[1]["name"]]), json!(["a", "x-b"]));

@@ -132,3 +132,23 @@ fn a_chart_is_not_fetched_from_a_host_that_the_change_brings() {
     repository.edit(&[Replace(RELEASE, &known.url(), &new.url_by_name())]);
     assert_eq!((Answer::of(&repository.report(ONLINE)), new.calls()), (CannotTell, 0));
 }
+
+#[test]
+fn any_file_of_data_may_hold_the_values_of_a_chart_that_nothing_delivers() {
+    let data = [("envs/prod.yaml", "workers: 6\n"), ("charts/site/envs/prod.yaml", "workers: 6\n")];
+    Repository::new([chart(), files(&data), files(&[("team.yaml", "people: 6\n")])]).assert_plans(
+        &[
+            (&[Replace("envs/prod.yaml", "6", "1")], CannotTell),
+            (&[Replace("charts/site/envs/prod.yaml", "6", "1")], CannotTell),
+            (&[Replace("team.yaml", "6", "1")], Harmless),
+        ],
+    );
+}
+
+#[test]
+fn consent_for_a_charts_machines_is_asked_of_the_release() {
+    let release = helm_release("east", "workers: 6\n");
+    let repository = Repository::new([bootstrap(), chart(), files(&[(RELEASE, &release)])]);
+    let plan = repository.edit(&[Replace(RELEASE, "workers: 6", "workers: 5")]).report(PLAN);
+    assert_eq!(plan["changes"][0]["consent"]["add"]["to"], "HelmRelease flux-system/east");
+}
