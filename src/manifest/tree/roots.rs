@@ -67,6 +67,7 @@ impl Reader<'_> {
                 }
             }
         }
+        found.iter().for_each(|root| self.scope.add_named(&root.real));
         self.roots = outermost(found);
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Where one side's files lie, and which of them the user has asked about.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,8 +13,8 @@ use crate::manifest::repository::{Refusal, Repository, check_named, real};
 pub(super) struct Scope {
     /// A file has the same path from here on both sides of a change.
     pub top: PathBuf,
-    /// The real paths of the arguments.
-    named: Vec<PathBuf>,
+    /// The real paths of the arguments, and of what links in them lead to.
+    named: HashSet<PathBuf>,
     excluded: Vec<Patterns>,
     unrelated: Patterns,
 }
@@ -27,7 +28,7 @@ pub(super) struct Ground {
 
 impl Scope {
     pub(super) fn new(side: Side<'_>, top: PathBuf) -> anyhow::Result<Self> {
-        let named = Vec::from_iter(side.paths.iter().map(|path| real(path)));
+        let named: HashSet<_> = HashSet::from_iter(side.paths.iter().map(|path| real(path)));
         let mut excluded = vec![Patterns::new(&top, &side.options.excluded_from_root)?];
         for folder in named.iter().filter(|_| !side.options.excluded.is_empty()) {
             excluded.push(Patterns::new(folder, &side.options.excluded)?);
@@ -42,7 +43,13 @@ impl Scope {
     }
 
     pub(super) fn is_named(&self, real: &Path) -> bool {
-        self.named.iter().any(|named| real.starts_with(named))
+        real.ancestors().any(|above| self.named.contains(above))
+    }
+
+    pub(super) fn add_named(&mut self, real: &Path) {
+        if !self.is_named(real) {
+            self.named.insert(real.to_owned());
+        }
     }
 
     pub(super) fn is_excluded(&self, real: &Path) -> bool {
