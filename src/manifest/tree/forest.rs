@@ -107,7 +107,8 @@ impl Reader<'_> {
             let deliverers = self.deliverers_in(node);
             for deliverer in deliverers {
                 // Sketches with one base show the same deliverer, which their patches make different.
-                let sketch = nodes.get(next).is_some_and(Node::is_sketch).then_some(next);
+                let is_postponed = nodes.get(next).is_some_and(|it| self.postpones(it, shared));
+                let sketch = is_postponed.then_some(next);
                 let is_repeat =
                     !seen.insert((sketch, deliverer.cluster.clone(), deliverer.object.clone()));
                 if is_repeat || lineage(&nodes, next).any(|it| is_same(it, &deliverer)) {

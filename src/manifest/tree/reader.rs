@@ -98,9 +98,12 @@ impl<'a> Reader<'a> {
     /// A deliverer sees the objects of the pass before.
     fn grow_until_steady(&mut self, shared: &mut Shared) {
         for _ in 0..MOST_PASSES_WITHOUT_BUILDING {
+            let is_first = self.nodes.is_empty();
+            shared.sources.knows_what_is_in_view = !is_first;
             self.nodes = self.grow(shared);
+            let has_guessed = is_first && self.nodes.iter().any(|node| node.deliverer.is_some());
             let pool = Pool::of(&self.nodes, &self.loader.files);
-            if std::mem::replace(&mut self.pool, pool).digest == self.pool.digest {
+            if std::mem::replace(&mut self.pool, pool).digest == self.pool.digest && !has_guessed {
                 return;
             }
         }

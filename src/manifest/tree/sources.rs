@@ -26,6 +26,8 @@ pub(super) struct Sources {
     history: Option<History>,
     /// The tops of both sides. A folder that the change deletes is still this repository's.
     tops: Vec<PathBuf>,
+    /// It is false during a first pass, in which no deliverer can find its source yet.
+    pub knows_what_is_in_view: bool,
     /// The names of the sources that have some folder here.
     matched: HashSet<String>,
     commits: HashMap<String, Rc<Checkout>>,
@@ -132,7 +134,7 @@ impl Sources {
         let is_url = git::host_of(&source.name).is_some();
         let remotes = self.history.as_ref().filter(|history| history.has_remotes());
         self.matched.contains(&source.name)
-            || source.name.starts_with(GIT_SOURCE_NOT_IN_VIEW)
+            || self.knows_what_is_in_view && source.name.starts_with(GIT_SOURCE_NOT_IN_VIEW)
             || is_url && remotes.is_some_and(|it| it.has_remote_named_like(&source.name))
             || is_url
                 && remotes.is_none()

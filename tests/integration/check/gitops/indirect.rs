@@ -3,7 +3,8 @@
 use super::repository::Answer::*;
 use super::repository::Edit::*;
 use super::repository::{PLAN, Repository};
-use super::sites::flux::{bootstrap, kustomization};
+use super::sites::ORIGIN;
+use super::sites::flux::{bootstrap, git_repository, kustomization};
 use super::sites::kustomize::folder;
 use super::{CONFIG_MAP, files, stack_in};
 
@@ -109,4 +110,18 @@ fn a_file_that_a_script_gives_to_helm_cannot_be_followed() {
         (&[Replace("envs/prod.yaml", "3", "1")], CannotTell),
         (&[Replace("envs/notes.yaml", "3", "1")], Harmless),
     ]);
+}
+
+#[test]
+fn the_roots_of_other_repositories_are_not_taken_for_this_one() {
+    let foreign = |number| {
+        let name = format!("crds-{number}");
+        let source =
+            git_repository(&name, "tag: v1").replace(ORIGIN, "https://git.example.test/crds");
+        let deliverer = kustomization(&name, "", "targetNamespace: crds");
+        source + &deliverer.replace("name: flux-system}", &format!("name: {name}}}"))
+    };
+    let repository = nested();
+    repository.commit(&[Write("apps/crds.yaml", &String::from_iter((0..12).map(foreign)))]);
+    repository.assert_plans(&[(&[Replace(SITE, "v1.33.4", "v1.33.5")], Wipes(7))]);
 }
