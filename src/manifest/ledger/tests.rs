@@ -209,7 +209,7 @@ fn data_matters_if_it_sets_what_machines_use() {
         ("a.tfvars", "racks = [\n%\n]", "sets racks"),
         ("a.tf", "variable \"pool_size\" {\n  default = %\n}", "sets pool_size"),
         ("racks.csv", "a,b\n0,%", "sets racks"),
-        ("parts/disks.j2", "%", "the template pool.j2 names it"),
+        ("parts/disks.j2", "%", "pool.j2 names it"),
         ("a.env", "WORKERS=3\nOTHER=%", ""),
         ("a.yaml", "racks:\n- a\nother:\n  name: x%", ""),
         ("a.yaml", "color: %\nrendered: %\ndefault: %", ""),
