@@ -3,10 +3,23 @@
 use serde_json::Value;
 
 use super::{PROVIDER_SETTINGS, Row, row};
-use crate::engine::machine_kinds::edits::Edits::AllBut;
+use crate::engine::machine_kinds::edits::Edits::{AllBut, Only};
 use crate::policy::Json;
 
+/// The settings that concern only Crossplane itself.
+const BOOKKEEPING: &[&str] = &["deletionPolicy", "writeConnectionSecretToRef"];
+
 pub(super) const CLOUDS: &[Row] = &[
+    // Even a new tag makes a new version of a template, which a node group may roll out.
+    Row {
+        edits: AllBut(BOOKKEEPING),
+        keeps_machines: is_orphaned,
+        ..row(
+            "Crossplane",
+            &["ec2.aws.upbound.io", "ec2.aws.m.upbound.io", "ec2.aws.crossplane.io"],
+            &["LaunchTemplate"],
+        )
+    },
     Row {
         edits: AllBut(PROVIDER_SETTINGS),
         keeps_machines: is_orphaned,
@@ -29,7 +42,6 @@ pub(super) const CLOUDS: &[Row] = &[
                 "Cluster",
                 "Fleet",
                 "Instance",
-                "LaunchTemplate",
                 "NodeGroup",
                 "SpotFleetRequest",
                 "SpotInstanceRequest",
@@ -49,7 +61,14 @@ pub(super) const CLOUDS: &[Row] = &[
                 "container.gcp.m.upbound.io",
                 "container.gcp.crossplane.io",
             ],
-            &["Cluster", "*Instance", "InstanceFromTemplate", "*InstanceGroupManager", "NodePool"],
+            &[
+                "Cluster",
+                "GKECluster",
+                "*Instance",
+                "InstanceFromTemplate",
+                "*InstanceGroupManager",
+                "NodePool",
+            ],
         )
     },
     Row {
@@ -74,8 +93,19 @@ pub(super) const CLOUDS: &[Row] = &[
             ],
         )
     },
+    // A resource group takes its machines with it.
     Row {
-        edits: AllBut(PROVIDER_SETTINGS),
+        edits: Only(&[]),
+        keeps_machines: is_orphaned,
+        ..row(
+            "Crossplane",
+            &["azure.upbound.io", "azure.m.upbound.io", "azure.crossplane.io"],
+            &["ResourceGroup"],
+        )
+    },
+    // A module can do anything with its variables, whatever their names.
+    Row {
+        edits: AllBut(BOOKKEEPING),
         keeps_machines: is_orphaned,
         ..row(
             "Crossplane",
@@ -93,18 +123,27 @@ pub(super) const CLOUDS: &[Row] = &[
                 "equinix.crossplane.io",
                 "proxmox.crossplane.io",
                 "proxmoxbpg.crossplane.io",
+                "proxmoxbpg.m.crossplane.io",
+                "virtualenvironmentvm.crossplane.io",
+                "virtualenvironmentcontainer.crossplane.io",
+                "hcloud.crossplane.io",
                 "hetzner.crossplane.io",
+                "hetzner.m.crossplane.io",
                 "openstack.crossplane.io",
+                "openstack.m.crossplane.io",
                 "vsphere.crossplane.io",
                 "linode.upbound.io",
                 "civo.crossplane.io",
                 "do.crossplane.io",
+                "digitalocean.crossplane.io",
             ],
             &[
                 "*Cluster",
+                "CivoInstance",
                 "CivoKubernetes",
                 "Device",
                 "Droplet",
+                "EnvironmentContainer",
                 "Instance",
                 "InstanceV2",
                 "*NodePool",
@@ -115,12 +154,16 @@ pub(super) const CLOUDS: &[Row] = &[
         )
     },
     Row {
+        keeps_machines: is_retained,
+        ..row("ACK", &["ec2.services.k8s.aws"], &["LaunchTemplate"])
+    },
+    Row {
         edits: AllBut(PROVIDER_SETTINGS),
-        keeps_machines: |it| it.annotation("services.k8s.aws/deletion-policy") == Some("retain"),
+        keeps_machines: is_retained,
         ..row(
             "ACK",
             &["ec2.services.k8s.aws", "eks.services.k8s.aws", "autoscaling.services.k8s.aws"],
-            &["AutoScalingGroup", "Cluster", "Instance", "LaunchTemplate", "Nodegroup"],
+            &["AutoScalingGroup", "Cluster", "Instance", "Nodegroup"],
         )
     },
     Row {
@@ -130,12 +173,18 @@ pub(super) const CLOUDS: &[Row] = &[
         },
         ..row(
             "Config Connector",
-            &["compute.cnrm.cloud.google.com", "container.cnrm.cloud.google.com"],
+            &[
+                "compute.cnrm.cloud.google.com",
+                "container.cnrm.cloud.google.com",
+                "edgecontainer.cnrm.cloud.google.com",
+            ],
             &[
                 "ComputeInstance",
                 "ComputeInstanceGroupManager",
                 "ContainerCluster",
                 "ContainerNodePool",
+                "EdgeContainerCluster",
+                "EdgeContainerNodePool",
             ],
         )
     },
@@ -144,10 +193,16 @@ pub(super) const CLOUDS: &[Row] = &[
         keeps_machines: is_detached_on_deletion,
         ..row(
             "Azure Service Operator",
-            &["compute.azure.com", "containerservice.azure.com", "resources.azure.com"],
+            &[
+                "compute.azure.com",
+                "containerservice.azure.com",
+                "redhatopenshift.azure.com",
+                "resources.azure.com",
+            ],
             &[
                 "ManagedCluster",
                 "ManagedClustersAgentPool",
+                "OpenShiftCluster",
                 "ResourceGroup",
                 "VirtualMachine",
                 "VirtualMachineScaleSet",
@@ -161,7 +216,13 @@ fn is_orphaned(resource: &Value) -> bool {
     let may_delete = policies.is_empty() || policies.iter().any(|it| it == "*" || it == "Delete");
     // Policies that are spelt out win over `deletionPolicy`.
     let is_explicit = policies.iter().any(|it| it == "Delete");
-    !may_delete || (resource.text("spec.deletionPolicy") == "Orphan" && !is_explicit)
+    // The namespaced kinds do not have that field.
+    let has_field = !resource.group().contains(".m.");
+    !may_delete || (has_field && resource.text("spec.deletionPolicy") == "Orphan" && !is_explicit)
+}
+
+fn is_retained(resource: &Value) -> bool {
+    resource.annotation("services.k8s.aws/deletion-policy") == Some("retain")
 }
 
 fn is_detached_on_deletion(resource: &Value) -> bool {

@@ -7,10 +7,58 @@ use super::{Row, row};
 use crate::engine::machine_kinds::edits::Edits::{AllBut, Only};
 use crate::policy::Json;
 
+/// Settings of a site that never install a host again. Most go into the discovery image or the
+/// installer's input, and an installed host boots neither.
+const INSTALL_SETTINGS: &[&str] = &[
+    "additionalNTPSources",
+    "apiVIP",
+    "apiVIPs",
+    "bmcCredentialsName",
+    "caBundleRef",
+    "clusterImageSetNameRef",
+    "clusterLabels",
+    "clusterNetwork",
+    "cpuPartitioningMode",
+    "cpuset",
+    "diskEncryption",
+    "diskPartition",
+    "extraLabels",
+    "extraManifestPath",
+    "extraManifests",
+    "extraManifestsRefs",
+    "holdInstallation",
+    "ignitionConfigOverride",
+    "ingressVIP",
+    "ingressVIPs",
+    "installConfigOverrides",
+    "installerArgs",
+    "machineNetwork",
+    "networkType",
+    "nodeLabels",
+    "nodeNetwork",
+    "proxy",
+    "pullSecretRef",
+    "serviceNetwork",
+    "sshPublicKey",
+];
+
+const CLUSTER_INSTANCE: Row = row(
+    "the SiteConfig operator",
+    &["siteconfig.open-cluster-management.io"],
+    &["ClusterInstance"],
+);
+
+const CLUSTER_DEPLOYMENT: Row = Row {
+    annotations: &["hive.openshift.io/delete-after"],
+    keeps_machines: |it| it.flag("spec.preserveOnDelete"),
+    ..row("Hive", &["hive.openshift.io"], &["ClusterDeployment"])
+};
+
 pub(super) const OPENSHIFT: &[Row] = &[
     Row {
         edits: AllBut(&["timewindow"]),
         annotations: &[
+            "apps.open-cluster-management.io/bucket-path",
             "apps.open-cluster-management.io/git-branch",
             "apps.open-cluster-management.io/git-desired-commit",
             "apps.open-cluster-management.io/git-path",
@@ -29,28 +77,28 @@ pub(super) const OPENSHIFT: &[Row] = &[
         edits: Only(&["hubAcceptsClient"]),
         ..row("ACM", &["cluster.open-cluster-management.io"], &["ManagedCluster"])
     },
+    // To upgrade a hosted cluster, it gives the new release to the node pools.
     Row {
-        edits: Only(&["desiredCuration"]),
+        edits: Only(&[
+            "desiredCuration",
+            "upgrade.desiredUpdate",
+            "upgrade.nodePoolNames",
+            "upgrade.upgradeType",
+        ]),
         keeps_machines: |_| true,
         ..row("ACM", &["cluster.open-cluster-management.io"], &["ClusterCurator"])
     },
-    // Annotations and pruned manifests reach its hosts, and `reinstall` wipes them.
+    row("ACM", &["cluster.open-cluster-management.io"], &["HypershiftDeployment"]),
+    // The release and the SSH key of a hosted cluster reach its node pools.
     Row {
-        edits: AllBut(&["extraLabels", "holdInstallation", "sshPublicKey"]),
-        ..row(
-            "the SiteConfig operator",
-            &["siteconfig.open-cluster-management.io"],
-            &["ClusterInstance"],
-        )
+        edits: AllBut(&["extraLabels", "holdInstallation"]),
+        applies_to: |it| it.text("spec.clusterType") == "HostedControlPlane",
+        ..CLUSTER_INSTANCE
     },
+    // Annotations and pruned manifests reach its hosts, and `reinstall` wipes them.
+    Row { edits: AllBut(INSTALL_SETTINGS), ..CLUSTER_INSTANCE },
     Row {
-        edits: AllBut(&[
-            "clusterLabels",
-            "nodeLabels",
-            "sshPublicKey",
-            "pullSecretRef",
-            "bmcCredentialsName",
-        ]),
+        edits: AllBut(INSTALL_SETTINGS),
         ..row("OpenShift's ZTP", &["ran.openshift.io"], &["SiteConfig"])
     },
     Row {
@@ -62,9 +110,28 @@ pub(super) const OPENSHIFT: &[Row] = &[
         edits: AllBut(&["description", "extraLabels", "policyTemplateParameters"]),
         ..row(
             "OpenShift's ZTP",
-            &["lcm.openshift.io", "clcm.openshift.io", "o2ims.provisioning.oran.org"],
+            &["clcm.openshift.io", "o2ims.provisioning.oran.org"],
             &["ProvisioningRequest"],
         )
+    },
+    row("OpenShift's ZTP", &["clcm.openshift.io"], &["AllocatedNode", "NodeAllocationRequest"]),
+    row(
+        "OpenShift's cluster templates",
+        &["clustertemplate.openshift.io"],
+        &["ClusterTemplateInstance"],
+    ),
+    // When a cluster on AWS hibernates, its spot instances are terminated.
+    Row {
+        edits: AllBut(&[
+            "certificateBundles",
+            "controlPlaneConfig",
+            "ingress",
+            "installAttemptsLimit",
+            "preserveOnDelete",
+            "pullSecretRef",
+        ]),
+        applies_to: |it| !it.at("spec.platform.aws").is_null(),
+        ..CLUSTER_DEPLOYMENT
     },
     // See `mutableFields` in its webhook for ClusterDeployments.
     Row {
@@ -78,21 +145,14 @@ pub(super) const OPENSHIFT: &[Row] = &[
             "preserveOnDelete",
             "pullSecretRef",
         ]),
-        keeps_machines: |it| it.flag("spec.preserveOnDelete"),
-        ..row("Hive", &["hive.openshift.io"], &["ClusterDeployment"])
+        ..CLUSTER_DEPLOYMENT
     },
     Row {
         edits: AllBut(&["labels", "machineLabels", "taints"]),
         ..row("Hive", &["hive.openshift.io"], &["MachinePool"])
     },
     Row {
-        edits: AllBut(&[
-            "hibernateAfter",
-            "hibernationConfig",
-            "labels",
-            "maxConcurrent",
-            "runningCount",
-        ]),
+        edits: AllBut(&["hibernateAfter", "labels", "maxConcurrent", "runningCount"]),
         ..row("Hive", &["hive.openshift.io"], &["ClusterPool"])
     },
     Row {
@@ -100,7 +160,7 @@ pub(super) const OPENSHIFT: &[Row] = &[
         ..row("Hive", &["hive.openshift.io"], &["ClusterClaim"])
     },
     Row {
-        edits: Only(&["bareMetalHostRef", "clusterDeploymentRef", "provisionRequirements"]),
+        edits: Only(&["bareMetalHostRef", "clusterDeploymentRef"]),
         ..row(
             "the assisted installer",
             &["extensions.hive.openshift.io"],
@@ -130,12 +190,26 @@ pub(super) const OPENSHIFT: &[Row] = &[
         ..row("OpenShift's Machine API", &["machine.openshift.io"], &["ControlPlaneMachineSet"])
     },
     Row {
-        edits: Only(&["maxReplicas"]),
+        edits: Only(&["maxReplicas", "minReplicas", "scaleTargetRef"]),
         keeps_machines: |_| true,
         ..row("OpenShift's autoscaler", &["autoscaling.openshift.io"], &["MachineAutoscaler"])
     },
     Row {
-        edits: AllBut(&["autoscaling", "channel", "labels", "nodeSelector", "tolerations"]),
+        edits: Only(&["scaleDown"]),
+        keeps_machines: |_| true,
+        ..row("OpenShift's autoscaler", &["autoscaling.openshift.io"], &["ClusterAutoscaler"])
+    },
+    Row {
+        edits: AllBut(&[
+            "authentication",
+            "channel",
+            "ingress",
+            "labels",
+            "nodeSelector",
+            "oauth",
+            "scheduler",
+            "tolerations",
+        ]),
         ..row("HyperShift", &["hypershift.openshift.io"], &["HostedCluster"])
     },
     Row {
@@ -144,10 +218,16 @@ pub(super) const OPENSHIFT: &[Row] = &[
             "nodeDrainTimeout",
             "nodeLabels",
             "nodeVolumeDetachTimeout",
+            "rollingUpdate",
             "taints",
         ]),
         ..row("HyperShift", &["hypershift.openshift.io"], &["NodePool"])
     },
+    row(
+        "the OpenStack operators",
+        &["baremetal.openstack.org", "dataplane.openstack.org", "osp-director.openstack.org"],
+        &["OpenStackBaremetalSet", "OpenStackDataPlaneNodeSet"],
+    ),
 ];
 
 /// Its source files are named after their kinds, and most of them only configure a cluster.

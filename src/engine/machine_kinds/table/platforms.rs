@@ -14,12 +14,19 @@ pub(super) const PLATFORMS: &[Row] = &[
             "additionalManifest",
             "agentEnvVars",
             "chartValues",
+            "clusterAgentDeploymentCustomization",
             "etcd",
+            "etcdSnapshotCreate",
+            "fleetAgentDeploymentCustomization",
             "kubernetesVersion",
             "localClusterAuthEndpoint",
             "machineGlobalConfig",
             "machineSelectorConfig",
+            "machineSelectorFiles",
             "registries",
+            "rollingUpdate",
+            "rotateCertificates",
+            "rotateEncryptionKeys",
             "upgradeStrategy",
         ]),
         ..row("Rancher", &["provisioning.cattle.io"], &["Cluster"])
@@ -28,8 +35,14 @@ pub(super) const PLATFORMS: &[Row] = &[
     row("Rancher", &["rke-machine-config.cattle.io"], &["*"]),
     Row {
         edits: AllBut(&["description", "displayName"]),
-        ..row("Rancher", &["management.cattle.io"], &["Cluster", "NodePool"])
+        ..row(
+            "Rancher",
+            &["management.cattle.io"],
+            &["Cluster", "ManagedChart", "Node", "NodePool"],
+        )
     },
+    row("Rancher", &["rke.cattle.io", "rke-machine.cattle.io"], &["*Machine"]),
+    row("Rancher", &["aks.cattle.io", "eks.cattle.io", "gke.cattle.io"], &["*ClusterConfig"]),
     Row {
         edits: Only(&["selector", "template"]),
         annotations: &["elemental.cattle.io/resettable"],
@@ -43,7 +56,9 @@ pub(super) const PLATFORMS: &[Row] = &[
         edits: Only(&[
             "branch",
             "bundles",
+            "correctDrift.force",
             "paths",
+            "paused",
             "repo",
             "revision",
             "targetNamespace",
@@ -52,18 +67,19 @@ pub(super) const PLATFORMS: &[Row] = &[
         keeps_machines: |it| it.flag("spec.keepResources"),
         ..row("Fleet", &["fleet.cattle.io"], &["GitRepo"])
     },
+    // A forced correction of drift makes the objects anew.
     Row {
-        edits: AllBut(&["correctDrift", "diff", "rolloutStrategy"]),
+        edits: AllBut(&["diff", "rolloutStrategy"]),
         keeps_machines: |it| it.flag("spec.keepResources"),
         ..row("Fleet", &["fleet.cattle.io"], &["Bundle", "HelmOp"])
     },
     Row {
         edits: AllBut(&[
+            "cleanupOnDeletion",
             "clusterAnnotations",
             "clusterLabels",
             "propagateCredentials",
             "serviceSpec",
-            "services",
         ]),
         ..row(
             "k0rdent",
@@ -77,13 +93,17 @@ pub(super) const PLATFORMS: &[Row] = &[
             "annotations",
             "extensions",
             "kubeAPIServer",
+            "kubeControllerManager",
+            "kubeScheduler",
             "labels",
+            "maxSurge",
+            "maxUnavailable",
             "monitoring",
             "purpose",
             "taints",
             "tolerations",
         ]),
-        annotations: &["gardener.cloud/operation"],
+        annotations: &["gardener.cloud/operation", "maintenance.gardener.cloud/operation"],
         ..row("Gardener", &["core.gardener.cloud"], &["Shoot"])
     },
     row("Gardener", &["machine.sapcloud.io"], &["Machine", "MachineDeployment", "MachineSet"]),
@@ -95,13 +115,22 @@ pub(super) const PLATFORMS: &[Row] = &[
             &["Cluster", "ClusterTemplateInstance", "ExternalCluster"],
         )
     },
+    // A project takes its clusters with it.
+    Row { edits: Only(&[]), ..row("Kubermatic", &["kubermatic.k8c.io"], &["Project"]) },
     row("Kubermatic", &["cluster.k8s.io"], &["Machine", "MachineSet"]),
+    // An identity provider becomes flags of the API server, so it replaces the control plane.
     Row {
-        edits: AllBut(&["gitOpsRef", "identityProviderRefs", "machineHealthCheck", "packages"]),
+        edits: AllBut(&["gitOpsRef", "machineHealthCheck", "packages"]),
         ..row(
             "EKS Anywhere",
             &["anywhere.eks.amazonaws.com"],
-            &["Cluster", "*MachineConfig", "*DatacenterConfig", "TinkerbellTemplateConfig"],
+            &[
+                "Cluster",
+                "*MachineConfig",
+                "*DatacenterConfig",
+                "OIDCConfig",
+                "TinkerbellTemplateConfig",
+            ],
         )
     },
     Row { edits: Only(&["accepted"]), ..row("Sidero", &["metal.sidero.dev"], &["Server"]) },
@@ -121,14 +150,28 @@ pub(super) const PLATFORMS: &[Row] = &[
             ],
         )
     },
+    row(
+        "the Talos operator",
+        &["talos.alperen.cloud"],
+        &["TalosCluster", "TalosControlPlane", "TalosMachine", "TalosWorker"],
+    ),
+    row("Google Distributed Cloud", &["baremetal.cluster.gke.io"], &["Cluster", "NodePool"]),
+    row("Deckhouse", &["deckhouse.io"], &["*InstanceClass", "NodeGroup"]),
     // A node that no longer fits its pool or its class has drifted, and is replaced.
     Row {
         edits: AllBut(&["limits", "weight"]),
-        ..row("Karpenter", &["karpenter.sh"], &["NodePool", "NodeClaim", "Provisioner"])
+        ..row("Karpenter", &["karpenter.sh"], &["Machine", "NodePool", "NodeClaim", "Provisioner"])
     },
     row(
         "Karpenter",
-        &["karpenter.k8s.aws", "karpenter.azure.com", "karpenter.k8s.gcp", "eks.amazonaws.com"],
+        &[
+            "karpenter.k8s.aws",
+            "karpenter.azure.com",
+            "karpenter.k8s.gcp",
+            "karpenter.hypershift.openshift.io",
+            "karpenter.proxmox.sinextra.dev",
+            "eks.amazonaws.com",
+        ],
         &["*NodeClass", "AWSNodeTemplate"],
     ),
     row("kOps", &["kops.k8s.io"], &["Cluster", "InstanceGroup"]),
@@ -143,22 +186,30 @@ pub(super) const PLATFORMS: &[Row] = &[
         &["kubevirt.io"],
         &["VirtualMachineInstance", "VirtualMachineInstanceReplicaSet", "VirtualMachinePool"],
     ),
+    // A data volume is the disk of a machine.
+    Row { edits: Only(&[]), ..row("KubeVirt", &["cdi.kubevirt.io"], &["DataVolume"]) },
+    // Unless it is told to refuse, it removes every machine when it is uninstalled.
+    Row {
+        edits: Only(&[]),
+        keeps_machines: |it| it.text("spec.uninstallStrategy") == "BlockUninstallIfWorkloadsExist",
+        ..row("KubeVirt", &["kubevirt.io"], &["KubeVirt"])
+    },
     Row {
         edits: AllBut(&["powerState"]),
         ..row(
             "VM Operator",
             &["vmoperator.vmware.com", "run.tanzu.vmware.com"],
-            &["VirtualMachine", "TanzuKubernetesCluster"],
+            &["VirtualMachine", "VirtualMachineReplicaSet", "TanzuKubernetesCluster"],
         )
     },
     Row {
-        edits: Only(&[
-            "clusterRefs",
-            "clusterSelector",
-            "helmCharts",
-            "kustomizationRefs",
-            "policyRefs",
-            "sourceClusterSelector",
+        edits: AllBut(&[
+            "continueOnError",
+            "maxConsecutiveFailures",
+            "maxUpdate",
+            "reloader",
+            "stopMatchingBehavior",
+            "validateHealths",
         ]),
         applies_to: deploys_to_management_cluster,
         keeps_machines: |it| it.text("spec.stopMatchingBehavior") == "LeavePolicies",
@@ -169,18 +220,25 @@ pub(super) const PLATFORMS: &[Row] = &[
         applies_to: makes_machines_or_deliveries,
         ..row("the Flux operator", &["fluxcd.controlplane.io"], &["ResourceSet"])
     },
+    // The runner's pod is not harmless, since its environment can set variables.
     Row {
         edits: AllBut(&[
             "alwaysCleanupRunnerPod",
             "interval",
             "retryInterval",
-            "runnerPodTemplate",
             "storeReadablePlan",
             "writeOutputsToSecret",
         ]),
         keeps_machines: |it| !it.flag("spec.destroyResourcesOnDeletion"),
         ..row("tofu-controller", &["infra.contrib.fluxcd.io"], &["Terraform"])
     },
+    row("HCP Terraform", &["app.terraform.io"], &["Module", "Workspace"]),
+    Row {
+        edits: AllBut(&["resyncFrequencySeconds"]),
+        keeps_machines: |it| !it.flag("spec.destroyOnFinalize"),
+        ..row("Pulumi", &["pulumi.com"], &["Stack"])
+    },
+    row("Pulumi", &["pulumi.com"], &["Program"]),
 ];
 
 /// What it deploys to the clusters that it selects is taken for add-ons.
