@@ -2,6 +2,7 @@
 //! and where. `manifest` renders that description.
 
 mod argo_cd;
+mod cluster_key;
 mod content;
 mod flux;
 mod handling;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 pub(crate) use self::argo_cd::ClusterNames;
+pub(crate) use self::cluster_key::ClusterKey;
 pub(crate) use self::content::{
     Build, Chart, Content, Directory, Overlay, Release, Revision, Source, Values,
 };
@@ -28,8 +30,8 @@ use crate::syntax::envsubst::Substitution;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Delivery {
     pub contents: Vec<Content>,
-    /// The name or address of the cluster to which it goes. `None` is the one that holds the object.
-    pub cluster: Option<String>,
+    /// The cluster to which it goes. `None` is the one that holds the object.
+    pub cluster: Option<ClusterKey>,
     /// The namespace of the objects that name none.
     pub namespace: Option<String>,
     /// How `${NAME}` is filled in after the build, if it is.

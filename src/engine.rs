@@ -45,7 +45,9 @@ pub(crate) use bundle::{Bundle, BundleKind, Condition, Fate, PlaceOfConsent, Sta
 pub(crate) use configure::{Problem, configure};
 pub(crate) use crd::{definition_fault, definitions, is_ours, stand_ins};
 pub(crate) use decode::is_about_field_name;
-pub(crate) use machine_kinds::{hides_machines, is_about_machines, mentions_machine_group};
+pub(crate) use machine_kinds::{
+    hides_machines, is_about_machines, is_machine_manifest, mentions_machine_group,
+};
 pub(crate) use pipeline::{Change, ReviewContext, Validator};
 pub(crate) use plan::Planned;
 pub(crate) use revalidate::revalidate;

@@ -13,6 +13,7 @@ pub(super) use self::helm_release::describe as helm_release;
 pub(crate) use self::helm_release::reinstalls;
 pub(super) use self::instance::describe as instance;
 pub(super) use self::kustomization::describe as kustomization;
+use super::ClusterKey;
 use super::spec::{self, Text};
 
 pub(super) const KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
@@ -37,9 +38,9 @@ struct KubeConfig {
 
 impl KubeConfig {
     /// The cluster is known by the object that says how to reach it.
-    fn cluster(&self, namespace: &str) -> Option<String> {
+    fn cluster(&self, namespace: &str) -> Option<ClusterKey> {
         let reference = self.secret_ref.as_ref().or(self.config_map_ref.as_ref())?;
-        Some(format!("{namespace}/{}", &*reference.name))
+        Some(ClusterKey::KubeConfig(format!("{namespace}/{}", &*reference.name)))
     }
 }
 

@@ -5,6 +5,7 @@
 //! objects were read or rendered.
 
 mod fates;
+mod loans;
 mod moves;
 mod plan;
 mod rules;
@@ -107,7 +108,7 @@ impl<'a, P: Provenance> Batch<'a, P> {
                 let mut sets = sites::divide(Sides { old: old.members, new: members });
                 moves::follow(&mut sets);
                 sets.values_mut().for_each(|sides| fates::decide(sides, &bundles));
-                sites::borrow(&mut sets);
+                loans::borrow(&mut sets);
                 sets
             }
             Baseline::Cluster(stored) => beside_cluster(members, &stored.members),
@@ -148,7 +149,7 @@ impl<'a, P: Provenance> Batch<'a, P> {
 /// this cluster all the same, which shows in the objects that the two have in common.
 fn beside_cluster<P: Clone>(members: Vec<Member<P>>, stored: &[Member<P>]) -> Sets<P> {
     let mut sets = sites::divide(Sides { old: Vec::new(), new: members });
-    sites::borrow(&mut sets);
+    loans::borrow(&mut sets);
     let is_stored: HashSet<_> = stored.iter().map(|member| &member.identity).collect();
     for (key, sides) in &mut sets {
         let is_here =

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::Identity;
-use crate::delivery::Handling;
+use crate::delivery::{ClusterKey, Handling};
 
 #[derive(Clone)]
 pub(crate) struct Bundle {
@@ -14,7 +14,7 @@ pub(crate) struct Bundle {
     /// The file or folder from which it descends, through the objects that deliver it.
     pub home: PathBuf,
     /// The cluster to which it goes. `None` is the one to which `home` is applied.
-    pub cluster: Option<String>,
+    pub cluster: Option<ClusterKey>,
     pub standing: Standing,
     pub handling: Handling,
     pub condition: Condition,

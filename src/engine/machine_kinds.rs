@@ -59,7 +59,7 @@ fn is_machine_type(group: &str, kind: &str) -> bool {
     if is_planned(group) { !table::is_inert(kind) } else { table::has(group, kind) || is_ours() }
 }
 
-fn is_machine_manifest(value: &Value) -> bool {
+pub(crate) fn is_machine_manifest(value: &Value) -> bool {
     let is_reference = value.get("metadata").is_none() && value.get("spec").is_none();
     !is_reference && is_machine_type(value.group(), value.text("kind"))
 }

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(super) use self::delivery::{cast_doubt, defer};
+pub(super) use self::delivery::{cast_doubt, defer, release};
 use super::file_lookup::FileLookup;
 use super::{Identity, Member, ObjectSet, secrets};
 use crate::effects::sweep::Sweep;

@@ -85,6 +85,12 @@ enum Doubt {
 const RENDER: &str = "render both sides, and compare the results with --old";
 
 impl Doubt {
+    /// Whether the file makes objects of its own. Jsonnet reads only what a file imports by name,
+    /// while a new file of CUE or ytt joins those beside it.
+    fn is_about_a_source(&self) -> bool {
+        matches!(self, Self::Machines | Self::Deliverer | Self::Program(names::JSONNET))
+    }
+
     fn why(&self) -> String {
         match self {
             Self::Submodule => "the submodule's commit has changed, and is not at hand".into(),
@@ -119,24 +125,41 @@ impl Doubt {
     }
 }
 
-/// Those of the changed files that nothing has read which may change machines, each with its reason.
-pub(super) fn account(unread: &[ChangedFile], context: &Context<'_>) -> Vec<Unseen> {
+/// What there is to say of the changed files that nothing has read.
+#[derive(Default)]
+pub(super) struct Accounts {
+    /// The changes that may reach machines, each with its reason.
+    pub unseen: Vec<Unseen>,
+    /// A sentence for each new file that may make machines, and so cannot change those that run.
+    pub notes: Vec<String>,
+}
+
+pub(super) fn account(unread: &[ChangedFile], context: &Context<'_>) -> Accounts {
     let templates = LazyCell::new(|| Templates::find(context));
-    let unseen = |file: &ChangedFile| {
+    let mut accounts = Accounts::default();
+    for file in unread {
         let doubt = match file.form {
-            Form::Submodule => Doubt::Submodule,
-            Form::Link => link_may_matter(&file.path, context).then_some(Doubt::Link)?,
-            Form::File => doubt_about(file, context, &|| &templates)?,
+            Form::Submodule => Some(Doubt::Submodule),
+            Form::Link => link_may_matter(&file.path, context).then_some(Doubt::Link),
+            Form::File => doubt_about(file, context, &|| &templates),
         };
-        Some(Unseen {
-            subject: file.path.display().to_string(),
-            why: doubt.why(),
-            way_out: doubt.way_out().to_owned(),
-            unrelated: Some(context.new.path_from_root(&file.path).display().to_string()),
-            has_consent: false,
-        })
-    };
-    unread.iter().filter_map(unseen).collect()
+        let Some(doubt) = doubt else { continue };
+        let subject = file.path.display().to_string();
+        if file.old.is_none() && doubt.is_about_a_source() {
+            accounts.notes.push(format!("{subject} is new, and is not checked: {}", doubt.why()));
+        } else {
+            accounts.unseen.push(Unseen {
+                unrelated: Some(context.new.path_from_root(&file.path).display().to_string()),
+                ..Unseen::new(&subject, doubt.why(), doubt.way_out())
+            });
+        }
+    }
+    accounts
+}
+
+/// Whether a file has nothing but comments, as when all its manifests are commented out.
+pub(super) fn is_blank(real: &Path) -> bool {
+    read(real).is_some_and(|text| lines::Change::new(real, "", &text).is_only_in_comments())
 }
 
 impl Folder<'_> {
@@ -182,13 +205,20 @@ fn doubt_about<'t>(
     }
     let by_content =
         (purpose != Purpose::Automation).then(|| doubt_by_content(purpose, [&old, &new]));
-    by_content.flatten().or_else(|| {
-        let names = if purpose == Purpose::Other { BTreeSet::new() } else { change.names() };
+    let by_content = by_content.flatten();
+    let is_new_source =
+        file.old.is_none() && by_content.as_ref().is_some_and(Doubt::is_about_a_source);
+    let by_use = || {
+        // The keys of manifests are no variables.
+        let sets_names = purpose != Purpose::Other && !(is_new_source && new.contains("kind"));
+        let names = if sets_names { change.names() } else { BTreeSet::new() };
         if let Some(name) = names.intersection(context.open_variables).next() {
             return Some(Doubt::OpenVariable(name.clone()));
         }
         (purpose != Purpose::Automation).then(|| templates().doubt_about(&file.path, &names))?
-    })
+    };
+    // A template that was there before may have been waiting for the new file.
+    if is_new_source { by_use().or(by_content) } else { by_content.or_else(by_use) }
 }
 
 fn doubt_by_content(purpose: Purpose, texts: [&str; 2]) -> Option<Doubt> {

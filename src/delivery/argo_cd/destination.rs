@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::{OWN_CLUSTER_NAME, OWN_CLUSTER_SERVER, clusters};
-use crate::delivery::Surroundings;
 use crate::delivery::spec::{Text, non_empty};
 use crate::delivery::stored::Entry;
+use crate::delivery::{ClusterKey, Surroundings};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -43,14 +43,16 @@ fn address(server: &str) -> &str {
 
 impl Destination {
     /// It is `None` for Argo CD's own. See `GetDestinationCluster` in `util/argo/argo.go`.
-    pub(super) fn cluster(&self, surroundings: &dyn Surroundings) -> Option<String> {
+    pub(super) fn cluster(&self, surroundings: &dyn Surroundings) -> Option<ClusterKey> {
         let server = address(&self.server);
         if server == OWN_CLUSTER_SERVER || *self.name == *OWN_CLUSTER_NAME {
             return None;
         }
-        let written = non_empty(&self.name).or(non_empty(server))?;
         let ClusterNames(names) = &*surroundings.cluster_names();
-        let name = names.get(written).map_or(written, String::as_str);
-        names.get(OWN_CLUSTER_SERVER).is_none_or(|own| own != name).then(|| name.to_owned())
+        let Some(name) = non_empty(&self.name).or(names.get(server).map(String::as_str)) else {
+            return non_empty(server).map(|server| ClusterKey::Address(server.to_owned()));
+        };
+        let is_own = names.get(OWN_CLUSTER_SERVER).is_some_and(|own| own == name);
+        (!is_own).then(|| ClusterKey::Name(name.to_owned()))
     }
 }

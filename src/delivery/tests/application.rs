@@ -157,8 +157,8 @@ fn the_destination_and_the_policy_say_where_and_how() {
         (json!({"server": "https://edge.example.test/"}), Some("https://edge.example.test")),
     ] {
         assert_eq!(
-            delivery(json!({"spec": {"destination": destination}})).cluster.as_deref(),
-            cluster
+            delivery(json!({"spec": {"destination": destination}})).cluster,
+            cluster.map(|it| ClusterKey::Address(it.into()))
         );
     }
     let manual =
@@ -194,12 +194,15 @@ fn a_secret_says_that_a_name_and_a_server_are_one_cluster() {
         .with(secret("edge", "https://edge.example.test"))
         .with(secret("hub", "https://kubernetes.default.svc"));
     for (destination, cluster) in [
-        (json!({"server": "https://edge.example.test/"}), Some("edge")),
-        (json!({"name": "edge"}), Some("edge")),
+        (json!({"server": "https://edge.example.test/"}), Some(ClusterKey::Name("edge".into()))),
+        (json!({"name": "edge"}), Some(ClusterKey::Name("edge".into()))),
         (json!({"name": "hub"}), None),
-        (json!({"server": "https://far.example.test"}), Some("https://far.example.test")),
+        (
+            json!({"server": "https://far.example.test"}),
+            Some(ClusterKey::Address("https://far.example.test".into())),
+        ),
     ] {
         let delivery = of(&application(json!({"destination": destination})), &world).unwrap();
-        assert_eq!(delivery.cluster.as_deref(), cluster);
+        assert_eq!(delivery.cluster, cluster);
     }
 }

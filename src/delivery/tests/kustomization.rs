@@ -118,7 +118,7 @@ fn prune_and_the_deletion_policy_say_what_is_deleted() {
     }
     let spec = json!({"force": true, "kubeConfig": {"secretRef": {"name": "edge"}}});
     let remote = delivery(spec, &World::default());
-    assert_eq!(remote.cluster.unwrap(), "ops/edge");
+    assert_eq!(remote.cluster, Some(ClusterKey::KubeConfig("ops/edge".into())));
     assert_eq!(remote.handling.recreation, Recreation::IfRefused);
 }
 

@@ -3,13 +3,15 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
+use super::loans::{classes_among, named_by_clusters};
 use super::{Batch, ClusterSet, Provenance};
-use crate::adapters;
 use crate::engine::Standing;
-use crate::engine::plan::{Planned, cast_doubt, defer};
+use crate::engine::plan::{Planned, cast_doubt, defer, release};
 use crate::model::Id;
 
 const NOT_APPLIED: &str = "what is delivered leaves this file out, so nothing applies it";
+const NOT_PRUNED: &str =
+    "what is delivered did not list this file, so nothing prunes what has been applied from it";
 const MAY_BE_APPLIED: &str =
     "the overlays that include it hide this change, but it may be applied by itself too";
 
@@ -35,6 +37,11 @@ impl<'a, P: Provenance> Batch<'a, P> {
             // Only an edit counts where there is no telling that the object has ever been applied.
             let is_wiping_edit =
                 |it: &Planned<'_, P>| it.effect.action.wipes() && it.member.old.is_some();
+            let is_unlisted_removal = |it: &Planned<'_, P>| {
+                it.effect.action.wipes()
+                    && it.member.bundle.doubt.is_some()
+                    && set.objects.is_deleted(it.member)
+            };
             match set.standing {
                 Standing::Applied => {
                     counted.extend(effects.iter().filter(|it| is_wiping_edit(it)).map(file))
@@ -44,7 +51,9 @@ impl<'a, P: Provenance> Batch<'a, P> {
                     effects.iter_mut().for_each(|it| cast_doubt(&mut it.effect, MAY_BE_APPLIED));
                 }
                 Standing::Dormant => {
-                    effects.retain(is_wiping_edit);
+                    effects.retain(|it| is_wiping_edit(it) || is_unlisted_removal(it));
+                    let removed = effects.iter_mut().filter(|it| is_unlisted_removal(it));
+                    removed.for_each(|it| release(&mut it.effect, NOT_PRUNED));
                     let unapplied =
                         effects.iter_mut().filter(|it| it.member.bundle.doubt.is_none());
                     unapplied.for_each(|it| defer(&mut it.effect, NOT_APPLIED));
@@ -59,14 +68,10 @@ impl<'a, P: Provenance> Batch<'a, P> {
     fn lent_classes(&self) -> HashSet<Id> {
         let mut lent = HashSet::new();
         for set in &self.sets {
-            let of_kind =
-                |kind| set.objects.members.iter().filter(move |it| it.identity.kind() == kind);
-            let borrowed = of_kind("ClusterClass").filter(|class| class.is_borrowed);
-            let borrowed: HashSet<_> =
-                borrowed.map(|class| Id::of(&class.object.unpack())).collect();
+            let members = &set.objects.members;
+            let borrowed = classes_among(members.iter().filter(|member| member.is_borrowed));
             if !borrowed.is_empty() {
-                let named = of_kind("Cluster")
-                    .flat_map(|it| adapters::convert(&it.object.unpack()).targets());
+                let named = named_by_clusters(members);
                 lent.extend(named.filter(|target| borrowed.contains(target)));
             }
         }

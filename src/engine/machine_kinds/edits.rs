@@ -12,25 +12,30 @@ pub(super) const MOST_CAUSES: usize = 5;
 /// Fields that count machines. To raise one destroys nothing.
 const COUNTS: &[&str] = &[
     "controlPlaneNumber",
-    "count",
     "desiredSize",
-    "max",
     "maxCount",
     "maxNodeCount",
     "maxReplicas",
     "maxSize",
-    "maximum",
-    "min",
     "minCount",
     "minNodeCount",
     "minReplicas",
     "minSize",
-    "minimum",
     "nodeCount",
-    "quantity",
     "replicas",
-    "size",
     "workersNumber",
+];
+
+/// These may also measure a part of each machine, such as its disk. To raise that replaces them all.
+const AMOUNTS: &[&str] = &["count", "max", "maximum", "min", "minimum", "quantity", "size"];
+
+/// The fields in which such an amount counts machines, as it does in an item of an open list.
+const GROUPS: &[&str] = &[
+    "autoScaling",
+    "autoscaling",
+    "controlPlaneConfiguration",
+    "externalEtcdConfiguration",
+    "spec",
 ];
 
 /// Lists whose items stand each for itself, so that a further one destroys nothing.
@@ -63,16 +68,31 @@ impl Edits {
         match self {
             Self::Only(fields) => {
                 for field in fields {
-                    search.member(field, old.at(field), new.at(field), SPEC.field(field));
+                    let name = Name { own: field, holder: "spec" };
+                    search.member(name, old.at(field), new.at(field), SPEC.field(field));
                 }
             }
             Self::AllBut(harmless) => {
                 search.harmless = harmless;
-                search.value(old, new, SPEC);
+                search.value("spec", old, new, SPEC);
             }
         }
         search.found.truncate(MOST_CAUSES);
         search.found
+    }
+}
+
+/// The name of a field, and that of the field or the list which holds it.
+#[derive(Clone, Copy)]
+struct Name<'a> {
+    own: &'a str,
+    holder: &'a str,
+}
+
+impl Name<'_> {
+    fn counts_machines(self) -> bool {
+        let is_in_group = GROUPS.contains(&self.holder) || OPEN_LISTS.contains(&self.holder);
+        COUNTS.contains(&self.own) || is_in_group && AMOUNTS.contains(&self.own)
     }
 }
 
@@ -82,7 +102,7 @@ struct Search {
 }
 
 impl Search {
-    fn value(&mut self, old: &Value, new: &Value, path: Path<'_>) {
+    fn value(&mut self, holder: &str, old: &Value, new: &Value, path: Path<'_>) {
         let is_map = |value: &Value| value.is_object() || value.is_null();
         match (old, new) {
             _ if old == new || self.found.len() >= MOST_CAUSES => {}
@@ -90,29 +110,31 @@ impl Search {
                 let maps = [old, new].into_iter().filter_map(Value::as_object);
                 for name in BTreeSet::from_iter(maps.flat_map(|members| members.keys())) {
                     let [old, new] = [old, new].map(|side| side.get(name).unwrap_or(&Value::Null));
-                    self.member(name, old, new, path.member(name));
+                    self.member(Name { own: name, holder }, old, new, path.member(name));
                 }
             }
             (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-                path.items(old).zip(new).for_each(|((path, old), new)| self.value(old, new, path));
+                path.items(old)
+                    .zip(new)
+                    .for_each(|((path, old), new)| self.value(holder, old, new, path));
             }
             _ => self.found.extend(differences(old, new, path)),
         }
     }
 
-    fn member(&mut self, name: &str, old: &Value, new: &Value, path: Path<'_>) {
+    fn member(&mut self, name: Name<'_>, old: &Value, new: &Value, path: Path<'_>) {
         let is_raised = old.as_u64().zip(new.as_u64()).is_some_and(|(old, new)| old < new);
         match (old, new) {
-            _ if self.harmless.contains(&name) || (is_raised && COUNTS.contains(&name)) => {}
-            (Value::Array(old), Value::Array(new)) if OPEN_LISTS.contains(&name) => {
-                self.items(old, new, path);
+            _ if self.harmless.contains(&name.own) || is_raised && name.counts_machines() => {}
+            (Value::Array(old), Value::Array(new)) if OPEN_LISTS.contains(&name.own) => {
+                self.items(name.own, old, new, path);
             }
-            _ => self.value(old, new, path),
+            _ => self.value(name.own, old, new, path),
         }
     }
 
     /// Compares each old item with the new one of its name, wherever that stands.
-    fn items(&mut self, old: &[Value], new: &[Value], path: Path<'_>) {
+    fn items(&mut self, list: &str, old: &[Value], new: &[Value], path: Path<'_>) {
         let key = |item: &Value| {
             ITEM_NAMES.iter().find_map(|name| item.get(name)).unwrap_or(item).to_string()
         };
@@ -120,7 +142,7 @@ impl Search {
         let mut has_lost_one = false;
         for was in old.iter().filter(|_| old != new) {
             match by_key.get(&key(was)) {
-                Some((path, is)) => self.value(was, is, *path),
+                Some((path, is)) => self.value(list, was, is, *path),
                 None => has_lost_one = true,
             }
         }

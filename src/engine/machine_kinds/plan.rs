@@ -10,7 +10,9 @@ use crate::engine::{KINDS, validator_for};
 use crate::kinds::cluster_api;
 use crate::model::{AnyPart, Id};
 use crate::neighbours::Neighbours;
-use crate::policy::{Action, Count, Effect, FieldPath, Json, Planner, Transition};
+use crate::policy::{
+    Action, Count, Effect, FieldPath, Json, Path, Planner, Transition, differences,
+};
 
 /// Control planes that run as pods of the management cluster, and so have no machines.
 const HOSTED: &[&str] = &["K0smotronControlPlane", "KamajiControlPlane", "NestedControlPlane"];
@@ -28,6 +30,9 @@ pub(in crate::engine) fn plan(transition: &Transition<'_>) -> Vec<Effect> {
     let Some(object) = transition.new.or(transition.old) else { return Vec::new() };
     let planner = own_planner(object);
     let effects = planner.map_or_else(Vec::new, |planner| planner(transition));
+    if let Some(effect) = transition.old.is_none().then(|| of_order(object)).flatten() {
+        return vec![effect];
+    }
     let Some(old) = transition.old.filter(|old| transition.new != Some(old)) else {
         return effects;
     };
@@ -43,6 +48,13 @@ pub(in crate::engine) fn plan(transition: &Transition<'_>) -> Vec<Effect> {
     let may_have_missed_it = planner.is_some() && !effects.iter().any(|it| it.action.wipes());
     let unfilled = may_have_missed_it.then(|| unfilled::effect(transition)).flatten();
     unfilled.map_or(effects, |effect| vec![effect])
+}
+
+/// The effect of a new object that asks for machines to be destroyed.
+fn of_order(object: &Value) -> Option<Effect> {
+    let row = table::row_for(object).filter(|row| (row.is_order_to_destroy)(object))?;
+    let reason = format!("it asks {} for what may destroy machines; {WAY_OUT}", row.owner);
+    Some(Effect::new(Action::Wipe, Count::Unknown, Vec::<FieldPath>::new()).noting(reason))
 }
 
 /// Cluster API's kinds have a planner even where nodegate does not judge them.
@@ -123,6 +135,11 @@ impl Change<'_> {
                 format!("nodegate cannot follow a composition that may make machines; {WAY_OUT}");
             return self.doubt(reason, |new| self.edits_of_composite(new));
         }
+        if let Some(key) = node_pool_settings(self.old) {
+            let reason = format!("HyperShift replaces the nodes of a pool that uses it; {WAY_OUT}");
+            let path = Path::root(key);
+            return self.doubt(reason, |new| differences(self.old.at(key), new.at(key), path));
+        }
         if !embedded::has_any(self.old) {
             return None;
         }
@@ -136,6 +153,17 @@ impl Change<'_> {
             &["additionalPrinterColumns", "description", "tags", "writeConnectionSecretToRef"];
         Edits::AllBut(HARMLESS).between(self.old, new)
     }
+}
+
+/// The field in which a ConfigMap holds what a NodePool names as its `config` or `tuningConfig`.
+fn node_pool_settings(object: &Value) -> Option<&'static str> {
+    const GROUPS: [&str; 3] =
+        ["machineconfiguration.openshift.io/", "performance.openshift.io/", "tuned.openshift.io/"];
+    let has_settings = |field: &&str| GROUPS.iter().any(|group| object.text(field).contains(group));
+    ["data.config", "data.tuning"]
+        .into_iter()
+        .find(has_settings)
+        .filter(|_| object.text("kind") == "ConfigMap")
 }
 
 /// A template does nothing by itself, and the control planes of other providers are read by

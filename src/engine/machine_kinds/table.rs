@@ -69,6 +69,8 @@ pub(super) struct Row {
     applies_to: fn(&Value) -> bool,
     /// Whether the machines stay when this object is removed.
     pub keeps_machines: fn(&Value) -> bool,
+    /// Whether to make this object is to ask for machines to be destroyed.
+    pub is_order_to_destroy: fn(&Value) -> bool,
 }
 
 /// Kinds whose removal may destroy machines, as may any edit of their spec.
@@ -85,7 +87,17 @@ const fn row(
         annotations: &[],
         applies_to: |_| true,
         keeps_machines: |_| false,
+        is_order_to_destroy: |_| false,
     }
+}
+
+/// Kinds whose objects destroy machines when they are made, and not when they are removed.
+const fn order(
+    owner: &'static str,
+    groups: &'static [&'static str],
+    kinds: &'static [&'static str],
+) -> Row {
+    Row { keeps_machines: |_| true, is_order_to_destroy: |_| true, ..row(owner, groups, kinds) }
 }
 
 pub(super) fn rows() -> impl Iterator<Item = &'static Row> {

@@ -13,6 +13,8 @@ const IGNORED: &str = "it is marked so that edits of it are not applied";
 const NO_LONGER_IGNORED: &str =
     "its edits have not been applied, and now all of them are, which may replace its machines";
 const RELEASED: &str = "nothing prunes it, so it stays in the cluster as it is";
+const OTHER_DESTINATION: &str =
+    "the cause goes to another destination, which may or may not be the same cluster";
 const FORCED: &str = "it is applied with force or as a hook, so it may be deleted and made anew";
 
 impl<P> ObjectSet<'_, P> {
@@ -85,7 +87,10 @@ impl<P> ObjectSet<'_, P> {
         if matches!(effect.action, Action::Deferred | Action::Release) {
             return;
         }
-        let Bundle { id, handling, doubt, .. } = &*member.bundle;
+        let Bundle { id, handling, doubt, cluster, .. } = &*member.bundle;
+        let is_afar = |it: &Member<P>| it.is_borrowed && it.bundle.cluster != *cluster;
+        let has_cause_afar = || effect.causes.iter().any(|cause| self.lies_in(cause, is_afar));
+        let doubt = doubt.or_else(|| has_cause_afar().then_some(OTHER_DESTINATION));
         let is_elsewhere = |cause: &Trigger| self.lies_in(cause, |it| it.bundle.id != *id);
         let is_held = handling.is_suspended
             && !self.is_deleted(member)
@@ -102,7 +107,7 @@ impl<P> ObjectSet<'_, P> {
         }
     }
 
-    fn is_deleted(&self, member: &Member<P>) -> bool {
+    pub(in crate::engine) fn is_deleted(&self, member: &Member<P>) -> bool {
         self.deleted.as_ptr_range().contains(&std::ptr::from_ref(member))
     }
 
@@ -145,10 +150,7 @@ fn add_deletions<'s, P>(
     for Planned { effect, .. } in &mut further {
         match fate {
             Fate::AtRisk(why) => cast_doubt(effect, why),
-            Fate::Released => {
-                effect.action = Action::Release;
-                RELEASED.clone_into(&mut effect.note);
-            }
+            Fate::Released => release(effect, RELEASED),
             Fate::Spared | Fate::AsWritten | Fate::Unknown => defer(effect, SUSPENDED),
         }
     }
@@ -158,6 +160,11 @@ fn add_deletions<'s, P>(
 pub(in crate::engine) fn defer(effect: &mut Effect, note: &str) {
     effect.action = Action::Deferred;
     effect.machines = Count::Exactly(0);
+    note.clone_into(&mut effect.note);
+}
+
+pub(in crate::engine) fn release(effect: &mut Effect, note: &str) {
+    effect.action = Action::Release;
     note.clone_into(&mut effect.note);
 }
 

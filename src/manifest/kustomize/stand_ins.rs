@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::file::{Kustomization, is_kustomization};
 use super::{edits, paths};
-use crate::engine::{hides_machines, is_about_machines};
+use crate::delivery;
+use crate::engine::{hides_machines, is_about_machines, is_machine_manifest};
 use crate::manifest::relevance::mentions_machines_or_deliverer;
 use crate::manifest::renderer::{Input, Located, Role};
 use crate::manifest::repository::Repository;
@@ -95,7 +96,7 @@ impl Place<'_> {
         let wrapped = sources.chain(manifests.map(|it| it.text("path").into()));
         let may_matter = |file: &Input| {
             is_kustomization(file.named())
-                || file.read_text().ok().is_none_or(|text| mentions_machines_or_deliverer(&text))
+                || file.read_text().ok().is_none_or(|text| may_make_machines(&text))
         };
         let wrapped = wrapped.flat_map(|name| self.files_at(&name)).filter(may_matter);
         let templates =
@@ -114,6 +115,18 @@ impl Place<'_> {
             .filter_map(|it| if let Ok(Located::File(it)) = it { Some(it) } else { None })
             .collect()
     }
+}
+
+/// Many kinds of a group with machines make none, such as the settings of KubeVirt's operator.
+fn may_make_machines(text: &str) -> bool {
+    let does = |object: &Value| {
+        is_machine_manifest(object) || hides_machines(object) || delivery::is_mentioned(text)
+    };
+    let documents = || document::parse(text).into_iter();
+    mentions_machines_or_deliverer(text)
+        && documents().any(|document| {
+            document.ok().is_none_or(|it| it.value.text("kind").is_empty() || does(&it.value))
+        })
 }
 
 /// The files that shape the objects of a SiteConfig. See `CrTemplateSearch` and `BiosFileSearch` in

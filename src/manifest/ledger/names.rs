@@ -22,6 +22,8 @@ pub(super) enum Purpose {
     Other,
 }
 
+pub(super) const JSONNET: &str = "Jsonnet";
+
 /// Patterns for the end of a path, in any case and divided by spaces. The first row that matches counts.
 const PURPOSES: &[(Purpose, &str)] = &[
     // Prose, pictures and licences.
@@ -53,7 +55,7 @@ const PURPOSES: &[(Purpose, &str)] = &[
         "{*.gitlab-ci,.travis,.drone,.woodpecker,azure-pipelines,bitbucket-pipelines}.{yaml,yml}",
     ),
     // The lock files of these tools choose what is rendered.
-    (Purpose::Program("Jsonnet"), "*.{jsonnet,libsonnet} jsonnetfile{,.lock}.json"),
+    (Purpose::Program(JSONNET), "*.{jsonnet,libsonnet} jsonnetfile{,.lock}.json"),
     (Purpose::Program("Timoni"), "timoni.{cue,ignore}"),
     (Purpose::Program("CUE"), "*.cue"),
     (Purpose::Program("KCL"), "*.k kcl.{mod,mod.lock,yaml}"),

@@ -27,7 +27,7 @@ fn changes(sandbox: &Sandbox, base: &str) -> Vec<String> {
 fn unseen(old: Folder<'_>, new: Folder<'_>) -> Vec<Unseen> {
     let open_variables = &BTreeSet::from(["WORKERS".to_owned()]);
     let context = Context { old, new, is_read: &|path| path.starts_with("read"), open_variables };
-    account(&changed_files(&old, &new), &context)
+    account(&changed_files(&old, &new), &context).unseen
 }
 
 /// The reason for "cannot tell" when one file changes beside a few templates, or nothing.

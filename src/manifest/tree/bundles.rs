@@ -38,8 +38,10 @@ impl Chosen {
             let is_always_read =
                 |it: &Node| it.kind == BundleKind::File || reading.extent() != Extent::Changes;
             // What lies outside the named paths counts only if a change has to do with it.
-            let is_near =
-                |it: &Node| it.mentions().machines && reading.shared.wanted.contains(&it.digest);
+            let is_near = |it: &Node| {
+                (it.mentions().machines || it.is_opaque())
+                    && reading.shared.wanted.contains(&it.digest)
+            };
             if asked_about.contains(number) {
                 is_open || pair.nodes().any(is_always_read)
             } else {

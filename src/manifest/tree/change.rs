@@ -8,7 +8,7 @@ use super::pairs::{Pair, Pairs};
 use super::reader::{Reader, Shared};
 use super::scope::{self, Tops};
 use super::sources::Sources;
-use super::{Change, Extent, Side, Tree, neighbours, sketches, verdicts};
+use super::{Change, Extent, Side, Tree, dependants, neighbours, sketches, verdicts};
 use crate::engine::Standing;
 use crate::manifest::git::History;
 use crate::manifest::renderer::Network;
@@ -108,7 +108,8 @@ impl<'a> Reading<'a> {
             let sketches = sketches::to_build(self);
             if !self.shared.want(sketches) {
                 let near = neighbours::of_changes(self, &asked_about);
-                self.shared.want(near);
+                let hidden = dependants::of_changes(self, &asked_about);
+                self.shared.want(near.into_iter().chain(hidden.into_keys()));
             }
         }
         self.shared.wanted.len() > settled

@@ -9,9 +9,8 @@ use super::change::Reading;
 use super::contents::Digest;
 use super::node::Node;
 use super::pairs::Pair;
-use super::reader::Reader;
-use crate::engine::batch::in_namespace;
-use crate::engine::{self, BundleKind, Standing};
+use super::references::{Name, Objects, Yields, classes_reached, gather_references, objects_of};
+use crate::engine::{BundleKind, Standing};
 use crate::policy::Json;
 
 /// What a changed object refers to only sharpens a plan, so not many nodes are opened for it.
@@ -19,17 +18,6 @@ const MOST_OPENED_FOR_DETAIL: usize = 16;
 const SERVER_KINDS: [&str; 3] = ["BareMetalHost", "Hardware", "NodeConfig"];
 /// The keys of the values that no two servers may share.
 const ADDRESS_KEYS: [&str; 3] = ["bootMACAddress", "mac", "address"];
-
-/// An object, or what a reference says of one. The namespace is empty if it is not known.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Name {
-    kind: String,
-    namespace: String,
-    name: String,
-}
-
-/// The objects of a node that bear on machines.
-type Objects = HashMap<Name, Value>;
 
 pub(super) fn of_changes(reading: &Reading<'_>, asked_about: &[usize]) -> Vec<Digest> {
     let pairs = reading.pairs();
@@ -82,28 +70,18 @@ impl Search<'_> {
         pair: Pair<'_>,
         classes: &[(&Name, &Value)],
     ) {
-        let old = objects_of(&reading.old, pair.old);
-        let new = objects_of(&reading.new, pair.new);
-        let differs = |(name, _): &(&Name, &Value)| {
-            let is_container = matches!(&*name.kind, "Namespace" | "CustomResourceDefinition");
-            if is_container { !new.contains_key(name) } else { old.get(name) != new.get(name) }
-        };
-        let changed: HashMap<_, _> = old.iter().chain(&new).filter(differs).collect();
-        let uses_changed = |(class, object): &&(&Name, &Value)| {
-            let mut references = BTreeSet::new();
-            gather_references(object.at("spec"), class, &mut references);
-            let mut names = changed.keys();
-            names.any(|it| references.iter().any(|to| (&to.kind, &to.name) == (&it.kind, &it.name)))
-        };
-        let classes = classes.iter().filter(uses_changed).map(|(class, _)| *class);
+        let yields = Yields::of(reading, pair);
+        let changed = yields.changed();
+        let classes = classes_reached(classes.iter().copied(), &changed);
         let names = Vec::from_iter(changed.keys().copied().chain(classes));
-        let all = if new.is_empty() { &old } else { &new };
+        let all = if yields.new.is_empty() { &yields.old } else { &yields.new };
         for node in pair.nodes().filter(|it| it.standing == Standing::Applied && !names.is_empty())
         {
             let may_refer = |other: &Node| {
-                names.iter().any(|name| may_name(other, name)) && !is_twin(other, node, all)
+                names.iter().any(|name| may_reach(name, node, other) && may_name(other, name))
+                    && !is_twin(other, node, all)
             };
-            self.add_all(node, may_refer);
+            self.found.extend(self.closed.extract_if(.., |it| may_refer(it)).map(|it| it.digest));
             self.add_servers(node, all, &changed);
         }
     }
@@ -128,12 +106,6 @@ impl Search<'_> {
         }
     }
 
-    fn add_all(&mut self, near: &Node, is_wanted: impl Fn(&Node) -> bool) {
-        let is_it =
-            |other: &mut &Node| near.holder.nearness(&other.holder).is_some() && is_wanted(other);
-        self.found.extend(self.closed.extract_if(.., is_it).map(|node| node.digest));
-    }
-
     fn add_nearest(&mut self, near: &Node, is_wanted: impl Fn(&Node) -> bool) {
         let nearness = |other: &&Node| near.holder.nearness(&other.holder);
         let mut found = self.closed.clone();
@@ -146,6 +118,16 @@ impl Search<'_> {
         if found.len() <= MOST_OPENED_FOR_DETAIL {
             self.found.extend(found.iter().map(|node| node.digest));
         }
+    }
+}
+
+/// Whether an object of one node may be in the cluster of another.
+fn may_reach(name: &Name, from: &Node, to: &Node) -> bool {
+    match name.kind.as_str() {
+        // A Cluster has to get its class from somewhere.
+        "ClusterClass" => true,
+        "Namespace" => from.holder.may_share_cluster(&to.holder),
+        _ => from.holder.nearness(&to.holder).is_some(),
     }
 }
 
@@ -172,50 +154,6 @@ fn is_twin(other: &Node, node: &Node, objects: &Objects) -> bool {
     [other.kind, node.kind].iter().all(|kind| *kind != BundleKind::Delivered)
         && objects.keys().any(is_whole)
         && objects.keys().all(has)
-}
-
-fn objects_of(reader: &Reader<'_>, node: Option<&Node>) -> Objects {
-    let Some((node, output)) = node.and_then(|it| Some((it, it.output.as_ref()?))) else {
-        return Objects::new();
-    };
-    let manifests = output.manifests(&reader.loader.files).map(|(_, manifest)| manifest);
-    let bearing = manifests.filter(|it| {
-        engine::describes_machines(&it.group, &it.kind)
-            || matches!(&*it.kind, "Namespace" | "CustomResourceDefinition" | "Secret")
-    });
-    let namespace = node.holder.namespace.as_deref().unwrap_or_default();
-    let named = bearing.map(|manifest| {
-        let object = in_namespace(manifest.object.unpack(), namespace);
-        let [kind, namespace, name] =
-            [&*manifest.kind, object.namespace(), object.name()].map(str::to_owned);
-        (Name { kind, namespace, name }, object)
-    });
-    named.collect()
-}
-
-/// What the fields of `holder` refer to, in any of the ways that Cluster API has for it.
-fn gather_references(value: &Value, holder: &Name, found: &mut BTreeSet<Name>) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|it| gather_references(it, holder, found)),
-        Value::Object(members) => {
-            let own = Some(value.text("namespace")).filter(|namespace| !namespace.is_empty());
-            let namespace = own.unwrap_or(&holder.namespace);
-            let references = [
-                [value.text("kind"), value.text("name")],
-                ["Cluster", value.text("clusterName")],
-                ["ClusterClass", value.text("topology.class")],
-                ["ClusterClass", value.text("classRef.name")],
-            ];
-            let is_whole = |parts: &[&str; 2]| parts.iter().all(|part| !part.is_empty());
-            found.extend(references.into_iter().filter(is_whole).map(|[kind, name]| Name {
-                kind: kind.to_owned(),
-                namespace: namespace.to_owned(),
-                name: name.to_owned(),
-            }));
-            members.values().for_each(|member| gather_references(member, holder, found));
-        }
-        _ => {}
-    }
 }
 
 fn gather_addresses(value: &Value, found: &mut BTreeSet<String>) {

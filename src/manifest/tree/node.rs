@@ -9,7 +9,7 @@ use super::part::{Fault, Part, PartInput};
 use super::roots::Root;
 use super::scope::{Ground, Scope};
 use super::surroundings::{Asked, Holder};
-use crate::delivery::{Handling, Holds};
+use crate::delivery::{ClusterKey, Handling, Holds};
 use crate::engine::{BundleKind, Identity, Standing};
 use crate::manifest::renderer::Recipe;
 use crate::manifest::{File, Manifest};
@@ -48,7 +48,7 @@ pub(super) struct Node {
 pub(super) struct Deliverer {
     pub identity: Identity,
     /// The cluster that holds it, which need not be the one to which it delivers.
-    pub cluster: Option<String>,
+    pub cluster: Option<ClusterKey>,
     pub object: Packed,
     pub written: Written,
 }

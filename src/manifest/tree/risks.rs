@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::node::Node;
 use super::pairs::Pairs;
-use crate::delivery::{self, Removal};
+use crate::delivery::{self, ClusterKey, Removal};
 use crate::engine::{BundleKind, Standing};
 use crate::policy::{Json, Packed};
 
@@ -18,9 +18,9 @@ const MOVED: &str = "what delivers it moves, and may be pruned before it has bee
 const SWEPT: &str = "what delivers it lies in a Namespace that is deleted, or may be";
 
 /// A Namespace that leaves a node which prunes it.
-struct LostNamespace<'a> {
-    name: String,
-    node: &'a Node,
+pub(super) struct LostNamespace<'a> {
+    pub name: String,
+    pub node: &'a Node,
 }
 
 /// Why each of some old nodes may lose its deliverer, by the node's index.
@@ -32,7 +32,7 @@ pub(super) fn of(pairs: &Pairs<'_>) -> HashMap<usize, &'static str> {
         let Some((new, deliverer)) = new.zip(old.deliverer.as_ref()) else { continue };
         let is_swept = |LostNamespace { name, node }: &LostNamespace<'_>| {
             name == deliverer.identity.namespace()
-                && node.holder.cluster == deliverer.cluster
+                && ClusterKey::may_be_same(node.holder.cluster.as_ref(), deliverer.cluster.as_ref())
                 && !(node.holder.is_bootstrapped && node.holder.home != old.holder.home)
         };
         let inherited = || {
@@ -79,7 +79,7 @@ fn prunes_what_moves(pairs: &Pairs<'_>, old: usize) -> bool {
     })
 }
 
-fn lost_namespaces<'a>(pairs: &Pairs<'a>) -> Vec<LostNamespace<'a>> {
+pub(super) fn lost_namespaces<'a>(pairs: &Pairs<'a>) -> Vec<LostNamespace<'a>> {
     let anywhere = LazyCell::new(|| names(pairs.new));
     let mut lost = Vec::new();
     for (index, old) in pairs.old.iter().enumerate() {

@@ -11,7 +11,7 @@ use super::contents::Digest;
 use super::node::{Node, Written};
 use super::scope::Ground;
 use super::sources::{AtHand, Sources};
-use crate::delivery::{ClusterNames, ObjectName, SECRET_KINDS, Source, Surroundings};
+use crate::delivery::{ClusterKey, ClusterNames, ObjectName, SECRET_KINDS, Source, Surroundings};
 use crate::manifest::repository::Target;
 use crate::manifest::{File, input};
 use crate::policy::{Json, Packed};
@@ -28,7 +28,7 @@ pub(super) struct Pool {
 /// Holders that have this in common see the same objects.
 #[derive(PartialEq, Eq, Hash)]
 struct Reach {
-    cluster: Option<String>,
+    cluster: Option<ClusterKey>,
     bootstrapped_home: Option<PathBuf>,
 }
 
@@ -42,7 +42,7 @@ struct Pooled {
 #[derive(Clone, Debug)]
 pub(super) struct Holder {
     pub home: PathBuf,
-    pub cluster: Option<String>,
+    pub cluster: Option<ClusterKey>,
     pub namespace: Option<String>,
     /// Whether it descends from a root that delivers itself, which is a cluster of its own.
     pub is_bootstrapped: bool,
@@ -78,8 +78,18 @@ impl Holder {
         let is_own = self.home == other.home;
         let shared = self.home.components().zip(other.home.components());
         let shared = shared.take_while(|(a, b)| a == b).count();
-        let is_apart = !is_own && self.is_bootstrapped && other.is_bootstrapped;
-        (self.cluster == other.cluster && !is_apart).then_some(shared + usize::from(is_own))
+        let is_together = self.cluster == other.cluster && !self.is_apart_from(other);
+        is_together.then_some(shared + usize::from(is_own))
+    }
+
+    /// This holds also if the two give their cluster in different ways.
+    pub(super) fn may_share_cluster(&self, other: &Self) -> bool {
+        ClusterKey::may_be_same(self.cluster.as_ref(), other.cluster.as_ref())
+            && !self.is_apart_from(other)
+    }
+
+    fn is_apart_from(&self, other: &Self) -> bool {
+        self.home != other.home && self.is_bootstrapped && other.is_bootstrapped
     }
 }
 

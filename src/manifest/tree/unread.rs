@@ -39,11 +39,7 @@ pub(super) fn account(reading: &Reading<'_>, asked_about: &[usize], verdicts: &m
         verdicts.unseen.extend(left_behind(reading, &changed));
 
         let [read_before, read_now] = [&reading.old, &reading.new].map(files_read);
-        changed.retain(|file| {
-            file.old.as_ref().is_some_and(|real| !read_before.contains(real.as_path()))
-                || file.new.as_ref().is_some_and(|real| !read_now.contains(real.as_path()))
-                || file.form != ledger::Form::File
-        });
+        changed.retain(|file| !is_accounted_for(file, &read_before, &read_now));
         if !changed.is_empty() {
             let guessed = guessed_templates(&reading.new);
             let is_read = |path: &Path| {
@@ -60,6 +56,24 @@ pub(super) fn account(reading: &Reading<'_>, asked_about: &[usize], verdicts: &m
     }
 }
 
+/// Manifests that are all commented out, or brought back, are read on the side that has them.
+fn is_accounted_for(
+    file: &ChangedFile,
+    read_before: &HashSet<&Path>,
+    read_now: &HashSet<&Path>,
+) -> bool {
+    let (old, new) = (file.old.as_deref(), file.new.as_deref());
+    let unread_old = old.filter(|real| !read_before.contains(real));
+    let unread_new = new.filter(|real| !read_now.contains(real));
+    file.form == ledger::Form::File
+        && match (unread_old, unread_new) {
+            (None, None) => true,
+            (Some(unread), None) => new.is_some() && ledger::is_blank(unread),
+            (None, Some(unread)) => old.is_some() && ledger::is_blank(unread),
+            (Some(_), Some(_)) => false,
+        }
+}
+
 /// Returns the names of the files outside the named paths that may change other machines.
 fn account_for_files(
     unread: Vec<ChangedFile>,
@@ -69,13 +83,15 @@ fn account_for_files(
 ) -> Vec<String> {
     let is_named = |file: &ChangedFile| scope.is_named(&context.new.path.join(&file.path));
     let (named, elsewhere): (Vec<_>, _) = unread.into_iter().partition(is_named);
-    verdicts.unseen.extend(ledger::account(&named, context));
+    let accounts = ledger::account(&named, context);
+    verdicts.unseen.extend(accounts.unseen);
+    verdicts.notes.extend(accounts.notes);
 
     // What lies elsewhere is not asked about, unless it sets a variable of what is.
     let no_variables = Context { open_variables: &BTreeSet::new(), ..*context };
-    let by_themselves = ledger::account(&elsewhere, &no_variables);
+    let by_themselves = ledger::account(&elsewhere, &no_variables).unseen;
     let names: BTreeSet<_> = by_themselves.into_iter().map(|unseen| unseen.subject).collect();
-    let all = ledger::account(&elsewhere, context);
+    let all = ledger::account(&elsewhere, context).unseen;
     verdicts.unseen.extend(all.into_iter().filter(|unseen| !names.contains(&unseen.subject)));
     names.into_iter().collect()
 }

@@ -9,7 +9,7 @@ use super::node::Node;
 use super::pairs::{Pair, Pairs};
 use super::part::{Fault, Part, PartInput, Work};
 use super::reader::Reader;
-use super::{Extent, holds, unread};
+use super::{Extent, dependants, holds, unread};
 use crate::delivery::Tool;
 use crate::engine::{self, BundleKind, Standing};
 use crate::manifest::renderer::{Recipe, Role};
@@ -44,6 +44,9 @@ pub(super) fn of(reading: &Reading<'_>, asked_about: &[usize]) -> Verdicts {
     let mut verdicts = Verdicts::default();
     for number in asked_about {
         judge.add(*number, &mut verdicts);
+    }
+    if reading.extent() == Extent::Changes {
+        verdicts.unseen.extend(judge.hidden_dependants(asked_about));
     }
     let mut seen = HashSet::new();
     verdicts.notes.retain(|note| seen.insert(note.clone()));
@@ -101,11 +104,28 @@ impl<'a> Judge<'a> {
         let is_news = pair.is_touched() || node.mentions().machines || is_refused;
         let own_failure = pair.new.and_then(Node::fault).filter(|_| matters && is_news && !is_told);
         verdicts.notes.extend(own_failure.map(|fault| note(node, fault)));
-        verdicts.unseen.extend(doubt.map(|Fault { why, way_out }| Unseen {
+        verdicts.unseen.extend(doubt.map(|fault| self.unseen(number, node, fault)));
+    }
+
+    /// The nodes that have not changed and cannot be rendered, and that the change may reach.
+    fn hidden_dependants(&self, asked_about: &[usize]) -> Vec<Unseen> {
+        let reasons = dependants::of_changes(self.reading, asked_about);
+        let unseen = |(number, node): (usize, &Node)| {
+            let Fault { why, way_out } = node.fault()?;
+            let fault = fault(&format!("{}, and {why}", reasons.get(&node.digest)?), way_out);
+            let has_run = self.pairs.predecessor(number).is_some();
+            (has_run && !self.failure_hides_change(number))
+                .then(|| self.unseen(number, node, fault))
+        };
+        self.pairs.new.iter().enumerate().filter_map(unseen).collect()
+    }
+
+    fn unseen(&self, number: usize, node: &Node, Fault { why, way_out }: Fault) -> Unseen {
+        Unseen {
             unrelated: (!self.is_known_to_have_machines(number)).then(|| node.unrelated_name()),
             has_consent: self.pairs.has_consent(number),
             ..Unseen::new(&node.name, why, way_out)
-        }));
+        }
     }
 
     fn is_known_to_have_machines(&self, number: usize) -> bool {

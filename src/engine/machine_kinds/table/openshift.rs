@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::{Row, row};
+use super::{Row, order, row};
 use crate::engine::machine_kinds::edits::Edits::{AllBut, Only};
 use crate::policy::Json;
 
@@ -85,8 +85,8 @@ pub(super) const OPENSHIFT: &[Row] = &[
             "upgrade.nodePoolNames",
             "upgrade.upgradeType",
         ]),
-        keeps_machines: |_| true,
-        ..row("ACM", &["cluster.open-cluster-management.io"], &["ClusterCurator"])
+        is_order_to_destroy: |it| matches!(it.text("spec.desiredCuration"), "destroy" | "upgrade"),
+        ..order("ACM", &["cluster.open-cluster-management.io"], &["ClusterCurator"])
     },
     row("ACM", &["cluster.open-cluster-management.io"], &["HypershiftDeployment"]),
     // The release and the SSH key of a hosted cluster reach its node pools.
@@ -147,6 +147,7 @@ pub(super) const OPENSHIFT: &[Row] = &[
         ]),
         ..CLUSTER_DEPLOYMENT
     },
+    order("Hive", &["hive.openshift.io"], &["ClusterDeprovision"]),
     Row {
         edits: AllBut(&["labels", "machineLabels", "taints"]),
         ..row("Hive", &["hive.openshift.io"], &["MachinePool"])

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Row, row};
+use super::{Row, order, row};
 use crate::engine::machine_kinds::edits::Edits::{AllBut, Only};
 use crate::engine::machine_kinds::embedded;
 use crate::policy::Json;
@@ -186,6 +186,7 @@ pub(super) const PLATFORMS: &[Row] = &[
         &["kubevirt.io"],
         &["VirtualMachineInstance", "VirtualMachineInstanceReplicaSet", "VirtualMachinePool"],
     ),
+    order("KubeVirt", &["snapshot.kubevirt.io"], &["VirtualMachineRestore"]),
     // A data volume is the disk of a machine.
     Row { edits: Only(&[]), ..row("KubeVirt", &["cdi.kubevirt.io"], &["DataVolume"]) },
     // Unless it is told to refuse, it removes every machine when it is uninstalled.

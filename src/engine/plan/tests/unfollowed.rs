@@ -59,6 +59,40 @@ fn a_listed_kind_is_in_doubt_only_for_what_may_destroy() {
 }
 
 #[test]
+fn a_larger_pool_destroys_nothing_and_a_larger_disk_may() {
+    let pool = object("hypershift.openshift.io/v1beta1", "NodePool", "p", json!({}));
+    let (disk, most) = ("spec.platform.aws.rootVolume.size", "spec.autoScaling.max");
+    let rows = json!([
+        [{disk: 120}, {disk: 240}, "Replace p ?"],
+        [{most: 3}, {most: 6}, ""],
+        [{most: 6}, {most: 3}, "Replace p ?"],
+    ]);
+    assert_rows(&pool, &[], rows);
+}
+
+#[test]
+fn an_order_to_destroy_counts_when_it_is_made() {
+    let order = object("hive.openshift.io/v1", "ClusterDeprovision", "o", json!({}));
+    assert_rows(&order, &[], json!([[null, {}, "Wipe o ?"], [{}, {}, ""], [{}, null, ""]]));
+    let version = "cluster.open-cluster-management.io/v1beta1";
+    let wish = |wish| json!({"spec.desiredCuration": wish});
+    let rows = json!([[null, wish("destroy"), "Wipe c ?"], [null, wish("install"), ""]]);
+    assert_rows(&object(version, "ClusterCurator", "c", json!({})), &[], rows);
+}
+
+#[test]
+fn the_settings_of_a_hosted_node_pool_are_in_doubt() {
+    let text = |group, more| format!("apiVersion: {group}/v1\n{more}");
+    let (ours, other) = ("machineconfiguration.openshift.io", "example.test");
+    let rows = json!([
+        [{"data.config": text(ours, "a")}, {"data.config": text(ours, "b")}, "Replace c ?"],
+        [{"data.config": text(ours, "a")}, {"data.config": text(ours, "a"), "data.b": "b"}, ""],
+        [{"data.config": text(other, "a")}, {"data.config": text(other, "b")}, ""],
+    ]);
+    assert_rows(&object("v1", "ConfigMap", "c", Value::Null), &[], rows);
+}
+
+#[test]
 fn a_version_that_is_not_read_is_in_doubt() {
     for (version, kind) in [
         ("cluster.x-k8s.io/v1alpha3", "MachineDeployment"),

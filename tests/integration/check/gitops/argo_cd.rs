@@ -2,9 +2,10 @@
 
 use super::repository::Answer::*;
 use super::repository::Edit::*;
-use super::repository::Repository;
+use super::repository::{PLAN, Repository};
 use super::sites::ORIGIN;
 use super::sites::argo_cd::application;
+use super::sites::objects::{Shape, class, defaults, in_namespace};
 use super::{CONFIG_MAP, files, stack};
 
 const EAST: &str = "apps/east.yaml";
@@ -67,4 +68,48 @@ fn a_pinned_application_is_rendered_at_its_tag_and_another_url_proves_nothing() 
         (&[Replace(SITE, "v1.33.4", "v1.33.5")], Defers),
         (&[Replace(EAST, ORIGIN, "https://git.example.test/others/machines.git")], CannotTell),
     ]);
+}
+
+const OWN_SERVER: &str = "server: 'https://kubernetes.default.svc'";
+const FAR_SERVER: &str = "server: 'https://hub.example.test'";
+
+#[test]
+fn a_namespace_is_held_against_the_machines_of_a_destination_that_may_be_its_own() {
+    let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: east}\n";
+    for (of_namespace, of_machines, answer) in [
+        ("name: hub", "name: hub", Wipes(7)),
+        ("name: hub", FAR_SERVER, UpTo(7)),
+        ("name: hub", OWN_SERVER, UpTo(7)),
+        (OWN_SERVER, "name: hub", UpTo(7)),
+        ("name: hub", "name: lab", Harmless),
+    ] {
+        let repository = repository();
+        repository.commit(&[
+            Write("motd/namespace.yaml", namespace),
+            Replace("apps/motd.yaml", OWN_SERVER, of_namespace),
+            Replace(EAST, OWN_SERVER, of_machines),
+        ]);
+        let delete = [Delete("motd/namespace.yaml")];
+        repository.assert_plans(&[(&delete, answer)]);
+        repository.commit(&[Replace("apps/motd.yaml", "prune: true", "prune: false")]);
+        assert_eq!(repository.edit(&delete).report(PLAN)["summary"]["wiped"], 0);
+    }
+}
+
+#[test]
+fn a_cluster_without_a_class_of_its_own_rolls_with_that_of_another_destination() {
+    let cluster = |name| in_namespace(name, &Shape::Topology.filled(&defaults()));
+    let to_hub = application("east", "sites/east", "").replace(OWN_SERVER, "name: hub");
+    let repository = Repository::new([files(&[
+        ("root.yaml", &application("argocd", "apps", "")),
+        ("apps/classes.yaml", &application("classes", "classes", "")),
+        (EAST, &to_hub),
+        ("classes/class.yaml", &class("hello")),
+        ("classes/west.yaml", &cluster("west")),
+        (SITE, &cluster("east")),
+    ])]);
+    let edit = [Replace("classes/class.yaml", "hello", "welcome")];
+    repository.assert_plans(&[(&edit, UpTo(8))]);
+    repository.commit(&[Write("sites/east/class.yaml", &class("hello"))]);
+    repository.assert_plans(&[(&edit, Wipes(4))]);
 }

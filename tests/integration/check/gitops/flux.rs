@@ -129,7 +129,7 @@ fn a_file_that_is_not_listed_may_be_applied_by_hand_unless_it_is_commented_out()
     let upgrade = Replace(spare, "v1.33.4", "v1.33.5");
     let repository = repository();
     repository.commit(&[Write(spare, &stack_in("spare"))]);
-    repository.assert_plans(&[(&[upgrade], UpTo(7)), (&[Delete(spare)], Harmless)]);
+    repository.assert_plans(&[(&[upgrade], UpTo(7)), (&[Delete(spare)], Releases)]);
     repository.commit(&[Write(list, "resources:\n- site.yaml\n# - spare.yaml\n")]);
     repository.assert_plans(&[(&[upgrade], Defers), (&[Delete(spare)], Harmless)]);
     repository.commit(&[Write(list, "resources: [site.yaml, spare.yaml]")]);

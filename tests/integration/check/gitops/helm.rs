@@ -12,7 +12,7 @@ use super::repository::Edit::*;
 use super::repository::{Answer, PLAN, Repository};
 use super::sites::flux::{bootstrap, helm_release};
 use super::sites::helm::{SITE_CHART, site_chart};
-use super::sites::objects::{Setting, Shape, defaults};
+use super::sites::objects::{Setting, Shape, class, defaults, in_namespace};
 use super::sites::{self, Files};
 use super::{CONFIG_MAP, PATH, files};
 use crate::harness::run;
@@ -50,7 +50,7 @@ fn a_helm_release_counts_with_its_own_values() {
 }
 
 /// Serves the chart `site`. Version 1.0.1 changes a note, and 2.0.0 has one worker of four.
-fn chart_server() -> Server {
+fn chart_server(shape: Shape) -> Server {
     let folder = tempfile::tempdir().unwrap();
     let mut entries = Vec::new();
     for (version, setting, value) in [
@@ -60,7 +60,7 @@ fn chart_server() -> Server {
     ] {
         let mut settings = defaults();
         settings.insert(setting, value.to_owned());
-        sites::write(folder.path(), &site_chart(Shape::Stack, &settings));
+        sites::write(folder.path(), &site_chart(shape, &settings));
         let mut helm = Command::new("helm");
         helm.current_dir(&folder).env("PATH", &*PATH);
         run(helm.args(["package", SITE_CHART, "--version", version]), "").succeeded();
@@ -97,7 +97,7 @@ spec:
 
 #[test]
 fn a_remote_chart_is_rendered() {
-    repository_with_a_chart_from(&chart_server()).assert_answers(
+    repository_with_a_chart_from(&chart_server(Shape::Stack)).assert_answers(
         ONLINE,
         &[
             (&[Replace(RELEASE, "1.0.0", "2.0.0")], Wipes(3)),
@@ -110,7 +110,7 @@ fn a_remote_chart_is_rendered() {
 
 #[test]
 fn offline_a_changed_chart_passes_only_if_the_base_lists_it_as_unrelated() {
-    let server = chart_server();
+    let server = chart_server(Shape::Stack);
     let repository = repository_with_a_chart_from(&server);
     let update = Replace(RELEASE, "1.0.0", "1.0.1");
     let listing = Write(".nodegate.yaml", "plan: {unrelated: [site]}\n");
@@ -126,8 +126,42 @@ fn offline_a_changed_chart_passes_only_if_the_base_lists_it_as_unrelated() {
 }
 
 #[test]
+fn a_remote_chart_that_has_not_changed_loses_its_machines_with_their_namespace() {
+    let namespaces = "clusters/management/namespaces.yaml";
+    let namespace =
+        |name| format!("---\napiVersion: v1\nkind: Namespace\nmetadata: {{name: {name}}}\n");
+    let repository = repository_with_a_chart_from(&chart_server(Shape::Stack));
+    repository.commit(&[
+        Replace(RELEASE, "interval: 10m", "interval: 10m\n  targetNamespace: east"),
+        Write(namespaces, &(namespace("east") + &namespace("west"))),
+    ]);
+    let (east, west) = (namespace("east"), namespace("west"));
+    let (lose_east, lose_west) = ([Write(namespaces, &west)], [Write(namespaces, &east)]);
+    repository.assert_answers(ONLINE, &[(&lose_east, Wipes(7)), (&lose_west, Harmless)]);
+    repository.assert_plans(&[(&lose_east, CannotTell), (&lose_west, Harmless)]);
+}
+
+#[test]
+fn a_remote_chart_that_names_a_class_rolls_with_it() {
+    let classes = "clusters/management/classes.yaml";
+    let repository = repository_with_a_chart_from(&chart_server(Shape::Topology));
+    let near = in_namespace("west", &Shape::Topology.filled(&defaults()));
+    repository.commit(&[Write(classes, &(class("hello") + &near))]);
+    let edit = [Replace(classes, "hello", "welcome")];
+    repository.assert_plans(&[(&edit, Wipes(4))]);
+    repository.commit(&[Replace(
+        RELEASE,
+        "interval: 10m",
+        "interval: 10m\n  values: {class: metal}",
+    )]);
+    repository.assert_answers(ONLINE, &[(&edit, Wipes(8))]);
+    repository
+        .assert_plans(&[(&edit, CannotTell), (&[Replace(classes, "first", "second")], Harmless)]);
+}
+
+#[test]
 fn a_chart_is_not_fetched_from_a_host_that_the_change_brings() {
-    let (known, new) = (chart_server(), chart_server());
+    let (known, new) = (chart_server(Shape::Stack), chart_server(Shape::Stack));
     let repository = repository_with_a_chart_from(&known);
     repository.edit(&[Replace(RELEASE, &known.url(), &new.url_by_name())]);
     assert_eq!((Answer::of(&repository.report(ONLINE)), new.calls()), (CannotTell, 0));
