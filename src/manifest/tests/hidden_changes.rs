@@ -109,6 +109,10 @@ metadata: {name: a}\npolicies: [{manifests: [{path: wrapped}]}]\n";
     ]);
     let edited = format!("{generator}policyDefaults: {{remediationAction: enforce}}");
     assert_eq!(doubts(&sandbox, &[("policies.yaml", &edited)]), "");
+    let operator =
+        "{apiVersion: hco.kubevirt.io/v1beta1, kind: HyperConverged, metadata: {name: a}}";
+    sandbox.commit(&[("wrapped/a.yaml", operator)]);
+    assert_eq!(doubts(&sandbox, &[("policies.yaml", &edited)]), "");
     sandbox.commit(&[("wrapped/a.yaml", HOST)]);
     assert_ne!(doubts(&sandbox, &[("policies.yaml", &edited)]), "");
 }

@@ -152,7 +152,7 @@ fn a_remote_chart_that_names_a_class_rolls_with_it() {
     repository.commit(&[Replace(
         RELEASE,
         "interval: 10m",
-        "interval: 10m\n  values: {class: metal}",
+        "interval: 10m\n  values: {class: metal, shape: topology}",
     )]);
     repository.assert_answers(ONLINE, &[(&edit, Wipes(8))]);
     repository
