@@ -215,7 +215,9 @@ fn doubt_about<'t>(
         if let Some(name) = names.intersection(context.open_variables).next() {
             return Some(Doubt::OpenVariable(name.clone()));
         }
-        (purpose != Purpose::Automation).then(|| templates().doubt_about(&file.path, &names))?
+        let templates = (purpose != Purpose::Automation).then(templates)?;
+        let as_values = templates.takes_values(&change, &names).then_some(Doubt::Values);
+        as_values.or_else(|| templates.doubt_about(&file.path, &names))
     };
     // A template that was there before may have been waiting for the new file.
     if is_new_source { by_use().or(by_content) } else { by_content.or_else(by_use) }

@@ -23,11 +23,11 @@ pub(super) fn apply(settings: &mut Map<String, Value>, edits: &Map<String, Value
 pub(super) fn append(
     settings: &mut Map<String, Value>,
     key: &str,
-    names: impl IntoIterator<Item = String>,
+    entries: impl IntoIterator<Item = impl Into<Value>>,
 ) {
     match member(settings, key) {
-        Value::Array(own) => own.extend(names.into_iter().map(Value::from)),
-        own @ Value::Null => *own = Value::from_iter(names),
+        Value::Array(own) => own.extend(entries.into_iter().map(Into::into)),
+        own @ Value::Null => *own = Value::from_iter(entries),
         // kustomize refuses it.
         _ => {}
     }

@@ -108,7 +108,7 @@ impl Kustomization {
         }
         let outcome = charts::take(self, &mut settings, repository);
         // kustomize refuses a kustomization that says nothing, but not an empty list.
-        edits::append(&mut settings, "resources", []);
+        edits::append(&mut settings, "resources", Vec::<Value>::new());
         self.settings = Value::Object(settings);
         outcome
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::file::Kustomization;
 use super::{edits, paths};
@@ -127,7 +127,7 @@ impl PluginNeeds {
 }
 
 /// Takes out the generators that decrypt Secrets. A file of theirs that shows another kind of
-/// object becomes a resource, as it is written.
+/// object becomes a resource or a patch, as it is written.
 pub(super) fn drop_secret_generators(
     kustomization: &mut Kustomization,
     settings: &mut Map<String, Value>,
@@ -144,15 +144,20 @@ pub(super) fn drop_secret_generators(
         }
         false
     });
-    names.retain(|name| match kustomization.locate(name, Role::Other, repository) {
-        Located::File(file) if shows_other_kinds(&file) => true,
-        Located::File(file) => {
+    for name in names {
+        let Located::File(file) = kustomization.locate(&name, Role::Other, repository) else {
+            continue;
+        };
+        let documents = document::parse(&file.read_text().unwrap_or_default());
+        let objects = || documents.iter().flatten().map(|document| &document.value);
+        if !objects().any(is_of_another_kind) {
             kustomization.consulted.push(file);
-            false
+        } else if objects().all(changes_a_resource) {
+            edits::append(settings, "patches", [json!({"path": name})]);
+        } else {
+            edits::append(settings, "resources", [name]);
         }
-        Located::Folder(_) | Located::Missing => false,
-    });
-    edits::append(settings, "resources", names);
+    }
 }
 
 /// The settings that `entry` stands for, if they are all those of generators of Secrets.
@@ -175,11 +180,13 @@ fn secret_generators(
     Some(generators)
 }
 
-fn shows_other_kinds(file: &Input) -> bool {
-    let documents = document::parse(&file.read_text().unwrap_or_default());
-    documents.iter().flatten().any(|document| {
-        let kind = document.value.text("kind");
-        let is_object = !kind.is_empty() && !document.value.name().is_empty();
-        is_object && kind != "Secret" && !kind.starts_with("ENC[")
-    })
+fn is_of_another_kind(object: &Value) -> bool {
+    let kind = object.text("kind");
+    let is_object = !kind.is_empty() && !object.name().is_empty();
+    is_object && kind != "Secret" && !kind.starts_with("ENC[")
+}
+
+/// Whether a generated object is meant for the resource of its name, and so is no second one.
+fn changes_a_resource(object: &Value) -> bool {
+    matches!(object.annotation("kustomize.config.k8s.io/behavior"), Some("merge" | "replace"))
 }

@@ -29,6 +29,13 @@ impl<'a> Change<'a> {
         self.old == self.new
     }
 
+    pub(super) fn has_key_at_top(&self, key: &str) -> bool {
+        let mut lines = self.old.iter().chain(&self.new);
+        lines.any(|line| {
+            line.split_once(':').is_some_and(|(it, _)| it.trim_matches(['"', '\'']) == key)
+        })
+    }
+
     /// The names whose values differ. A table sets the names of its columns, and its own.
     pub(super) fn names(&self) -> BTreeSet<String> {
         if self.path.extension().is_some_and(|it| it == "csv" || it == "tsv") {

@@ -22,6 +22,7 @@ pub(super) enum Purpose {
     Other,
 }
 
+pub(super) const HELM: &str = "Helm";
 pub(super) const JSONNET: &str = "Jsonnet";
 
 /// Patterns for the end of a path, in any case and divided by spaces. The first row that matches counts.
@@ -68,7 +69,7 @@ const PURPOSES: &[(Purpose, &str)] = &[
         "helmfile*.{yaml,yml,lock,gotmpl} helmfile.d/** *.{yaml,yml}.gotmpl",
     ),
     (Purpose::Program("Fleet"), "fleet.{yaml,yml}"),
-    (Purpose::Program("Helm"), "chart.{yaml,lock} requirements.{yaml,lock}"),
+    (Purpose::Program(HELM), "chart.{yaml,lock} requirements.{yaml,lock}"),
     (Purpose::Inert, "*.lock *.lock.hcl package-lock.json pnpm-lock.yaml go.sum"),
     (Purpose::Selection, ".sourceignore .argocd-source*.yaml"),
     (Purpose::PackedChart, "*.tgz charts/*.tar.gz"),

@@ -3,11 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::lines::is_in_name;
+use super::lines::{Change, is_in_name};
 use super::names::{self, Purpose};
 use super::{Context, Doubt, read};
 use crate::manifest::relevance::mentions_machines;
 use crate::manifest::walk;
+use crate::policy::Json;
+use crate::syntax::document;
 
 /// What opens and what closes an expression in Go's templates, Jinja, shells, Terraform, make and ERB.
 const DELIMITERS: [(&str, &str); 6] =
@@ -29,6 +31,8 @@ pub(super) struct Templates {
     variables: HashMap<String, PathBuf>,
     /// The words that may be the names of files.
     files: HashMap<String, PathBuf>,
+    /// The keys under which charts hand values on to their dependencies.
+    subcharts: BTreeSet<String>,
 }
 
 impl Templates {
@@ -38,6 +42,9 @@ impl Templates {
         for file in walk::all_files(context.new.path, context.new.repository) {
             let Ok(path) = file.strip_prefix(context.new.path) else { continue };
             let purpose = names::purpose(path);
+            if purpose == Purpose::Program(names::HELM) {
+                templates.add_subcharts(&read(&file).unwrap_or_default());
+            }
             let is_unread = !(context.is_read)(path) && purpose != Purpose::Inert;
             let Some(text) = is_unread.then(|| read(&file)).flatten() else { continue };
             // A script that only asks about machines writes no `kind`.
@@ -76,6 +83,20 @@ impl Templates {
         {
             self.files.entry(name.to_owned()).or_insert_with(|| path.to_owned());
         }
+    }
+
+    fn add_subcharts(&mut self, definition: &str) {
+        for chart in document::parse(definition).iter().flatten() {
+            let dependencies = chart.value.list("dependencies").iter();
+            let keys =
+                dependencies.filter_map(|it| it.at("alias").as_str().or(it.at("name").as_str()));
+            self.subcharts.extend(keys.map(str::to_owned));
+        }
+    }
+
+    /// Whether a file, whatever it is called, changes the values of some chart's dependency.
+    pub(super) fn takes_values(&self, change: &Change<'_>, names: &BTreeSet<String>) -> bool {
+        names.intersection(&self.subcharts).any(|name| change.has_key_at_top(name))
     }
 
     /// What ties a changed file, which sets these names differently, to a template.

@@ -38,6 +38,7 @@ fn why(path: &str, old: &str, new: &str) -> String {
     let sides = [old, new].map(|text| {
         let side = Sandbox::without_git();
         side.write(&[("pool.j2", &template), ("app.j2", "kind: {{ color }}")]);
+        side.write(&[("read/Chart.yaml", "dependencies: [{name: far}, {name: a, alias: near}]")]);
         side.write(&[("read/pool.yaml", &rendered), (path, text)]);
         side
     });
@@ -210,6 +211,9 @@ fn data_matters_if_it_sets_what_machines_use() {
         ("a.tf", "variable \"pool_size\" {\n  default = %\n}", "sets pool_size"),
         ("racks.csv", "a,b\n0,%", "sets racks"),
         ("parts/disks.j2", "%", "pool.j2 names it"),
+        ("a.yaml", "far:\n  size: %", "Helm values"),
+        ("a.yaml", "'near': {size: %}", "Helm values"),
+        ("a.yaml", "far:\n  size: 0\nother:\n  near: %", ""),
         ("a.env", "WORKERS=3\nOTHER=%", ""),
         ("a.yaml", "racks:\n- a\nother:\n  name: x%", ""),
         ("a.yaml", "color: %\nrendered: %\ndefault: %", ""),

@@ -118,6 +118,26 @@ metadata: {name: a}\npolicies: [{manifests: [{path: wrapped}]}]\n";
 }
 
 #[test]
+fn a_patch_may_give_a_config_map_to_a_release_in_what_cannot_be_built() {
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: a}
+spec: {chartRef: {kind: OCIRepository, name: far}}";
+    let object = |kind: &str, size: u8| {
+        format!("apiVersion: v1\nkind: {kind}\nmetadata: {{name: a}}\ndata: {{a: '{size}'}}")
+    };
+    let settings = "resources: [release.yaml, values.yaml, other.yaml, absent.yaml]
+patches: [{target: {kind: HelmRelease}, path: patch.yaml}]";
+    let sandbox = Sandbox::with(&[
+        ("kustomization.yaml", settings),
+        ("release.yaml", release),
+        ("patch.yaml", "[{op: add, path: /spec/valuesFrom, value: [{kind: ConfigMap, name: a}]}]"),
+        ("values.yaml", &object("ConfigMap", 6)),
+        ("other.yaml", &object("Service", 6)),
+    ]);
+    assert!(doubts(&sandbox, &[("values.yaml", &object("ConfigMap", 1))]).contains("is missing"));
+    assert_eq!(doubts(&sandbox, &[("other.yaml", &object("Service", 1))]), "");
+}
+
+#[test]
 fn a_kustomization_that_lists_nothing_yields_nothing() {
     let sandbox = Sandbox::with(&[("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", HOST)]);
     for empty in ["", "# nothing\n", "---\n", "resources:\n# - a.yaml\ngenerators:\n"] {

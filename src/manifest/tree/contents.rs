@@ -36,6 +36,8 @@ impl AsRef<[u8]> for Digest {
 /// The sorts of objects that a text may hold.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mentions {
+    /// Objects of any kind, as opposed to mere data.
+    pub objects: bool,
     pub machines: bool,
     pub deliverers: bool,
     /// Those of them that deliver folders, and so may lead to further deliverers.
@@ -59,6 +61,7 @@ impl Mentions {
         ];
         let deliverers = delivery::is_mentioned(text);
         Self {
+            objects: text.contains("kind"),
             machines: mentions_machines(text),
             deliverers,
             folders: deliverers && delivery::mentions_delivered_folders(text),
@@ -73,6 +76,7 @@ impl BitOr for Mentions {
 
     fn bitor(self, other: Self) -> Self {
         Self {
+            objects: self.objects || other.objects,
             machines: self.machines || other.machines,
             deliverers: self.deliverers || other.deliverers,
             folders: self.folders || other.folders,
@@ -142,7 +146,7 @@ impl Library {
         let contents = self.by_digest.entry(digest).or_insert_with(|| {
             let mentions = match bytes.as_deref().map(text::decode) {
                 Ok(Ok(text) | Err(text)) => Mentions::of(&text),
-                Err(_) => Mentions { machines: true, ..Mentions::default() },
+                Err(_) => Mentions { objects: true, machines: true, ..Mentions::default() },
             };
             let text = Text::InFile(real.to_owned());
             Rc::new(Contents { digest, mentions, text, words: OnceCell::new() })

@@ -120,7 +120,12 @@ fn files_read<'a>(reader: &'a Reader<'_>) -> HashSet<&'a Path> {
     for node in reader.nodes.iter().filter(|node| !node.is_fragment()) {
         let inputs = node.parts.iter().flat_map(|part| part.used());
         read.extend(inputs.filter(|input| shows(reader, node, input)).map(|input| &*input.real));
-        read.extend(node.asked.files.iter().map(PathBuf::as_path));
+        // Argo CD looks into each file of a folder, if only to learn whether it is to be skipped.
+        let resources: HashSet<_> =
+            node.parts.iter().flat_map(|it| it.files(Role::Resource)).collect();
+        read.extend(
+            node.asked.files.iter().map(PathBuf::as_path).filter(|it| !resources.contains(it)),
+        );
     }
     read
 }
@@ -142,9 +147,9 @@ fn shows(reader: &Reader<'_>, node: &Node, input: &PartInput) -> bool {
     };
     match input.role {
         Role::Resource if node.kind == BundleKind::File => is_manifest(),
-        Role::Resource if node.is_rendered() && !node.needs_building() => {
-            is_manifest() || !input.contents.mentions.machines
-        }
+        // A folder that is applied as it is may also hold templates, and the values of charts.
+        Role::Resource if !node.needs_building() && node.is_rendered() => is_manifest(),
+        Role::Resource if !node.needs_building() => input.contents.mentions.objects,
         // A chart holds values files that this release of it does not use.
         Role::Other if is_manifest_name(&input.real) => {
             !node.inputs().any(|other| other.role == Role::Template)

@@ -173,7 +173,7 @@ impl<'a> Judge<'a> {
             let Some(node) = nodes.get(index) else { return true };
             node.inputs().any(|input| kustomize::is_kustomization(&input.real))
                 && !node.is_opaque()
-                && !PATCHING_KEYS.iter().any(|key| node.has_word(key))
+                && !has_patches(node)
                 && !family_mentions_machines(nodes, index)
         };
         is_plain(self.pairs.new, number)
@@ -227,6 +227,10 @@ impl<'a> Judge<'a> {
     }
 }
 
+fn has_patches(node: &Node) -> bool {
+    PATCHING_KEYS.iter().any(|key| node.has_word(key))
+}
+
 fn unfollowed_input(old: &Node, new: &Node) -> Option<Fault> {
     let mut changed = old.inputs_unlike(new).chain(new.inputs_unlike(old));
     let path = changed.find(|input| input.role == Role::Unfollowed)?.path.display();
@@ -254,7 +258,9 @@ fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let settings = |node: &Node| Vec::from_iter(node.parts.iter().map(|it| it.settings.digest));
     // The files of what cannot be rendered at all are also accounted for by themselves.
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
-    let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names);
+    // A ConfigMap may be copied into machines, or a patch may give it to a deliverer as values.
+    let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names)
+        || new.mentions().deliverers && has_patches(new);
     let is_harmless = |input: &PartInput| {
         let Mentions { machines, deliverers, settings, namespaces, .. } = input.contents.mentions;
         let is_apart = input.role == Role::Resource && !(mixes && settings);

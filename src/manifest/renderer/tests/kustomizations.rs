@@ -74,6 +74,26 @@ fn encrypted_files_and_their_generators_do_not_stop_a_build() {
 }
 
 #[test]
+fn an_encrypted_file_may_be_merged_into_a_resource() {
+    let merged = "apiVersion: v1\nkind: ConfigMap\ndata: {b: generated}
+metadata: {name: a, annotations: {kustomize.config.k8s.io/behavior: merge}}";
+    let checkout = Checkout::with(&[
+        ("site/kustomization.yaml", "resources: [a.yaml]\ngenerators: [g.yaml]"),
+        ("site/a.yaml", &(object("a") + "data: {a: listed, b: listed}")),
+        ("site/g.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, files: [b.yaml]}"),
+        ("site/b.yaml", merged),
+    ]);
+    let data = Vec::from_iter(build(&checkout).unwrap().iter().map(|it| it["data"].clone()));
+    assert_eq!(data, [json!({"a": "listed", "b": "generated"})]);
+
+    checkout.write("site/b.yaml", &merged.replace("merge", "create"));
+    assert_eq!(
+        build(&checkout).unwrap_err().split(';').next(),
+        Some("it has the same object twice")
+    );
+}
+
+#[test]
 fn helm_charts_are_rendered_with_their_values_and_then_changed() {
     let template = object("{{ .Release.Name }}") + "data: {{ toJson .Values }}";
     let checkout = Checkout::with(&[

@@ -39,6 +39,19 @@ fn an_application_takes_what_it_delivered_with_it() {
 }
 
 #[test]
+fn values_in_a_folder_that_is_applied_are_not_read_with_its_manifests() {
+    let repository = repository();
+    for (file, answer) in [
+        ("apps/infra-values.yaml", CannotTell),
+        ("motd/infra-values.yaml", CannotTell),
+        ("apps/team.yaml", Harmless),
+    ] {
+        repository.commit(&[Write(file, "size: 6\n")]);
+        repository.assert_plans(&[(&[Replace(file, "6", "1")], answer)]);
+    }
+}
+
+#[test]
 fn without_the_finalizer_or_pruning_what_is_removed_is_released() {
     let finalizer = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n";
     let repository = repository();
