@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 pub(super) use self::changes::changed_files;
 use self::names::Purpose;
 use self::templates::Templates;
-use super::relevance::{mentions_machines, mentions_machines_or_deliverer};
+use super::relevance::{is_ytt, mentions_machines, mentions_machines_or_deliverer};
 use super::repository::{Repository, Target};
 use super::{Unseen, git, input, walk};
 use crate::syntax::text;
@@ -234,10 +234,6 @@ fn doubt_by_content(purpose: Purpose, texts: [&str; 2]) -> Option<Doubt> {
         _ if texts.into_iter().any(hides_what_it_is) => Some(Doubt::Encrypted),
         _ => None,
     }
-}
-
-fn is_ytt(text: &str) -> bool {
-    ["#@ load(", "#@data/values", "#@overlay/", "#@ data.values"].iter().any(|it| text.contains(it))
 }
 
 fn hides_what_it_is(text: &str) -> bool {

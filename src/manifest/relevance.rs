@@ -45,6 +45,12 @@ pub(super) fn mentions_machines_or_deliverer(text: &str) -> bool {
     mentions_machines(text) || delivery::is_mentioned(text)
 }
 
+/// Whether a text is a program for ytt, although it may also parse as manifests.
+pub(super) fn is_ytt(text: &str) -> bool {
+    const DIRECTIVES: [&str; 3] = ["#@ load(", "#@data/values", "#@overlay/"];
+    text.contains("#@") && text.lines().any(|line| DIRECTIVES.iter().any(|it| line.starts_with(it)))
+}
+
 fn has_our_group_and_kind(text: &str) -> bool {
     let halves = text.match_indices('/').filter_map(|(index, _)| text.split_at_checked(index));
     let mut tried = HashSet::new();

@@ -138,6 +138,22 @@ patches: [{target: {kind: HelmRelease}, path: patch.yaml}]";
 }
 
 #[test]
+fn a_program_for_ytt_is_not_read_although_it_parses() {
+    let overlay = |replicas: u8| {
+        format!(
+            "#@ load('@ytt:overlay', 'overlay')\n---\n{HOST}
+#@overlay/match by=overlay.subset({{'kind': 'MachineDeployment'}})\n---\nspec: {{replicas: {replicas}}}"
+        )
+    };
+    let quoting = |name: &str| {
+        format!("apiVersion: v1\nkind: ConfigMap\ndata:\n  a: |\n    #@data/values\n    {name}: 1")
+    };
+    let sandbox = Sandbox::with(&[("a.yaml", &overlay(6)), ("b.yaml", &quoting("a"))]);
+    assert!(doubts(&sandbox, &[("a.yaml", &overlay(1))]).contains("ytt"));
+    assert_eq!(doubts(&sandbox, &[("b.yaml", &quoting("b"))]), "");
+}
+
+#[test]
 fn a_kustomization_that_lists_nothing_yields_nothing() {
     let sandbox = Sandbox::with(&[("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", HOST)]);
     for empty in ["", "# nothing\n", "---\n", "resources:\n# - a.yaml\ngenerators:\n"] {

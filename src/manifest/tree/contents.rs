@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use crate::delivery;
 use crate::manifest::input;
-use crate::manifest::relevance::mentions_machines;
+use crate::manifest::relevance::{is_ytt, mentions_machines};
 use crate::syntax::text;
 
 /// Stands for some bytes. A pull request cannot make two that are alike.
@@ -38,6 +38,8 @@ impl AsRef<[u8]> for Digest {
 pub(super) struct Mentions {
     /// Objects of any kind, as opposed to mere data.
     pub objects: bool,
+    /// Directives of ytt, which make other objects than those that are written.
+    pub ytt: bool,
     pub machines: bool,
     pub deliverers: bool,
     /// Those of them that deliver folders, and so may lead to further deliverers.
@@ -62,6 +64,7 @@ impl Mentions {
         let deliverers = delivery::is_mentioned(text);
         Self {
             objects: text.contains("kind"),
+            ytt: is_ytt(text),
             machines: mentions_machines(text),
             deliverers,
             folders: deliverers && delivery::mentions_delivered_folders(text),
@@ -77,6 +80,7 @@ impl BitOr for Mentions {
     fn bitor(self, other: Self) -> Self {
         Self {
             objects: self.objects || other.objects,
+            ytt: self.ytt || other.ytt,
             machines: self.machines || other.machines,
             deliverers: self.deliverers || other.deliverers,
             folders: self.folders || other.folders,

@@ -146,6 +146,7 @@ fn shows(reader: &Reader<'_>, node: &Node, input: &PartInput) -> bool {
             || reader.loader.damage_of(&input.real).is_some()
     };
     match input.role {
+        Role::Resource if input.contents.mentions.ytt => false,
         Role::Resource if node.kind == BundleKind::File => is_manifest(),
         // A folder that is applied as it is may also hold templates, and the values of charts.
         Role::Resource if !node.needs_building() && node.is_rendered() => is_manifest(),
