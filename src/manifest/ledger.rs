@@ -54,6 +54,8 @@ pub(super) struct Context<'a> {
     pub new: Folder<'a>,
     /// Whether the file at this relative path has been read as objects, or by a renderer.
     pub is_read: &'a dyn Fn(&Path) -> bool,
+    /// Whether the user has said that this relative path, or this name of a chart, has no machines.
+    pub is_unrelated: &'a dyn Fn(&Path) -> bool,
     /// The names of the variables in machine objects that nothing has filled.
     pub open_variables: &'a BTreeSet<String>,
 }
@@ -159,7 +161,7 @@ pub(super) fn account(unread: &[ChangedFile], context: &Context<'_>) -> Accounts
 
 /// Whether a file has nothing but comments, as when all its manifests are commented out.
 pub(super) fn is_blank(real: &Path) -> bool {
-    read(real).is_some_and(|text| lines::Change::new(real, "", &text).is_only_in_comments())
+    read(real).is_some_and(|text| lines::Change::new(real, "", &text).has_only_separators())
 }
 
 impl Folder<'_> {
@@ -210,7 +212,8 @@ fn doubt_about<'t>(
         file.old.is_none() && by_content.as_ref().is_some_and(Doubt::is_about_a_source);
     let by_use = || {
         // The keys of manifests are no variables.
-        let sets_names = purpose != Purpose::Other && !(is_new_source && new.contains("kind"));
+        let sets_names =
+            purpose != Purpose::Other && !(is_new_source && change.has_key_at_top("kind"));
         let names = if sets_names { change.names() } else { BTreeSet::new() };
         if let Some(name) = names.intersection(context.open_variables).next() {
             return Some(Doubt::OpenVariable(name.clone()));

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use serde_json::Value;
+
 use super::sites::{SetKey, Sets, Sides, is_blueprint};
 use crate::adapters;
 use crate::delivery::ClusterKey;
 use crate::engine::{BundleKind, Fate, Member, describes_machines};
 use crate::model::Id;
+use crate::policy::{Json, Packed};
 
 /// Above this many copies, a site borrows only classes, templates and Namespaces.
 const MOST_BORROWED: usize = 200_000;
@@ -23,7 +26,7 @@ struct Loan<P> {
 pub(super) fn borrow<P: Clone>(sets: &mut Sets<P>) {
     if sets.len() > 1 {
         // A set looks further afield only for what it still lacks.
-        for find in [from_above, lost_namespaces, edited_classes] {
+        for find in [from_above, lost_namespaces, edited_blueprints] {
             find(sets).into_iter().for_each(|loan| grant(sets, loan));
         }
     }
@@ -92,18 +95,33 @@ fn may_also_reach<P>(member: &Member<P>, from: &SetKey, to: &SetKey) -> bool {
         && (member.bundle.kind != BundleKind::Delivered || is_nested && from.cluster != to.cluster)
 }
 
-/// A Cluster cannot do without its class. If its own set has none of that name, one that is edited
-/// in any other set may be it.
-fn edited_classes<P: Clone>(sets: &Sets<P>) -> Vec<Loan<P>> {
+/// A Cluster cannot do without its class, nor a class without its templates. If their own set has
+/// none of that name, one in any other set with edits may be it.
+fn edited_blueprints<P: Clone>(sets: &Sets<P>) -> Vec<Loan<P>> {
+    let mut holders = HashMap::<_, Vec<&Sides<P>>>::new();
+    for (from, sides) in sets.iter().filter(|(_, it)| edits_of_blueprints(it).next().is_some()) {
+        let mut offered = classes_among(own_blueprints(&sides.new));
+        offered.extend(edits_of_blueprints(sides).map(|edit| edit.id));
+        for id in offered {
+            holders.entry((from.standing, id)).or_default().push(sides);
+        }
+    }
+    // Among classes with different edits there is no choosing. Each then speaks for itself.
+    holders.retain(|(_, id), rivals| {
+        id.kind != "ClusterClass"
+            || rivals
+                .iter()
+                .zip(rivals.iter().skip(1))
+                .all(|(one, other)| edits_of_blueprints(one).eq(edits_of_blueprints(other)))
+    });
     let mut loans = Vec::new();
-    for (from, lender) in sets.iter().filter(|(_, it)| has_edited_blueprint(it)) {
-        let classes = classes_among(own_blueprints(&lender.new));
-        for (to, sides) in sets.iter().filter(|(to, _)| to.standing == from.standing) {
-            if lacks_one_of(&classes, sides) {
-                let copies = |members| own_blueprints(members).map(copy_of).collect();
-                let copies = Sides { old: copies(&lender.old), new: copies(&lender.new) };
-                loans.push(Loan { to: to.clone(), copies });
-            }
+    for (to, sides) in sets.iter().filter(|_| !holders.is_empty()) {
+        let lenders = lacking(sides).filter_map(|id| holders.get(&(to.standing, id))?.first());
+        let mut asked = HashSet::new();
+        for lender in lenders.filter(|it| asked.insert(std::ptr::from_ref(**it))) {
+            let copies = |members| own_blueprints(members).map(copy_of).collect();
+            let copies = Sides { old: copies(&lender.old), new: copies(&lender.new) };
+            loans.push(Loan { to: to.clone(), copies });
         }
     }
     loans
@@ -113,32 +131,46 @@ fn own_blueprints<P>(members: &[Member<P>]) -> impl Iterator<Item = &Member<P>> 
     members.iter().filter(|member| is_blueprint(&member.identity) && !member.is_borrowed)
 }
 
-/// Whether a set has a class, and an edit of that or of a template.
-fn has_edited_blueprint<P>(sides: &Sides<P>) -> bool {
+/// The old and the new spec of a class or a template.
+#[derive(PartialEq)]
+struct SpecEdit {
+    id: Id,
+    old: Value,
+    new: Value,
+}
+
+fn edits_of_blueprints<P>(sides: &Sides<P>) -> impl Iterator<Item = SpecEdit> {
     let old: HashMap<_, _> =
         own_blueprints(&sides.old).map(|it| (&it.identity, &it.object)).collect();
-    own_blueprints(&sides.new).any(|new| new.identity.kind() == "ClusterClass")
-        && own_blueprints(&sides.new)
-            .any(|new| old.get(&new.identity).is_some_and(|old| **old != new.object))
+    let spec = |object: &Packed| object.unpack().at("spec").clone();
+    own_blueprints(&sides.new).filter_map(move |new| {
+        let old = old.get(&new.identity).filter(|old| ***old != new.object)?;
+        let id = Id::of(&new.object.unpack());
+        Some(SpecEdit { id, old: spec(old), new: spec(&new.object) }).filter(|it| it.old != it.new)
+    })
+}
+
+fn ids_of<'a, P: 'a>(members: impl Iterator<Item = &'a Member<P>>) -> HashSet<Id> {
+    members.map(|member| Id::of(&member.object.unpack())).collect()
 }
 
 pub(super) fn classes_among<'a, P: 'a>(
     members: impl Iterator<Item = &'a Member<P>>,
 ) -> HashSet<Id> {
-    let classes = members.filter(|member| member.identity.kind() == "ClusterClass");
-    classes.map(|class| Id::of(&class.object.unpack())).collect()
+    ids_of(members.filter(|member| member.identity.kind() == "ClusterClass"))
 }
 
-/// The objects that the Clusters among these members name, of which some are classes.
-pub(super) fn named_by_clusters<P>(members: &[Member<P>]) -> impl Iterator<Item = Id> {
-    let clusters = members.iter().filter(|member| member.identity.kind() == "Cluster");
-    clusters.flat_map(|cluster| adapters::convert(&cluster.object.unpack()).targets())
+/// The objects that the members of one kind name.
+pub(super) fn named_by<P>(kind: &str, members: &[Member<P>]) -> impl Iterator<Item = Id> {
+    let holders = members.iter().filter(move |member| member.identity.kind() == kind);
+    holders.flat_map(|holder| adapters::convert(&holder.object.unpack()).targets())
 }
 
-fn lacks_one_of<P>(classes: &HashSet<Id>, sides: &Sides<P>) -> bool {
-    let own = classes_among(sides.new.iter());
-    !classes.is_subset(&own)
-        && named_by_clusters(&sides.new).any(|it| classes.contains(&it) && !own.contains(&it))
+/// What the Clusters and classes of a set name, and is none of its classes or templates.
+fn lacking<P>(sides: &Sides<P>) -> impl Iterator<Item = Id> {
+    let own = ids_of(sides.new.iter().filter(|member| is_blueprint(&member.identity)));
+    let named = named_by("Cluster", &sides.new).chain(named_by("ClusterClass", &sides.new));
+    named.filter(move |id| !own.contains(id))
 }
 
 /// The objects above some sites, by who may borrow them.

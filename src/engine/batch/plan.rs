@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::loans::{classes_among, named_by_clusters};
+use super::loans::{classes_among, named_by};
 use super::{Batch, ClusterSet, Provenance};
 use crate::engine::Standing;
 use crate::engine::plan::{Planned, cast_doubt, defer, release};
@@ -71,7 +71,7 @@ impl<'a, P: Provenance> Batch<'a, P> {
             let members = &set.objects.members;
             let borrowed = classes_among(members.iter().filter(|member| member.is_borrowed));
             if !borrowed.is_empty() {
-                let named = named_by_clusters(members);
+                let named = named_by("Cluster", members);
                 lent.extend(named.filter(|target| borrowed.contains(target)));
             }
         }

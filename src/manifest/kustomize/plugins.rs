@@ -152,8 +152,10 @@ pub(super) fn drop_secret_generators(
         let objects = || documents.iter().flatten().map(|document| &document.value);
         if !objects().any(is_of_another_kind) {
             kustomization.consulted.push(file);
-        } else if objects().all(changes_a_resource) {
-            edits::append(settings, "patches", [json!({"path": name})]);
+        } else if let Some(patches) = objects().map(as_patch).collect::<Option<Vec<_>>>() {
+            edits::append(settings, "patches", patches);
+            kustomization.transforms = true;
+            kustomization.consulted.push(file);
         } else {
             edits::append(settings, "resources", [name]);
         }
@@ -186,7 +188,23 @@ fn is_of_another_kind(object: &Value) -> bool {
     is_object && kind != "Secret" && !kind.starts_with("ENC[")
 }
 
-/// Whether a generated object is meant for the resource of its name, and so is no second one.
-fn changes_a_resource(object: &Value) -> bool {
-    matches!(object.annotation("kustomize.config.k8s.io/behavior"), Some("merge" | "replace"))
+/// A generated object may be meant for the resource of its name, and is then no second one.
+fn as_patch(object: &Value) -> Option<Value> {
+    match object.annotation("kustomize.config.k8s.io/behavior")? {
+        "merge" => Some(json!({"patch": object.to_string()})),
+        "replace" => Some(as_replacement(object)),
+        _ => None,
+    }
+}
+
+/// kustomize ignores `$patch: replace` at the top of an object, so each field is replaced by itself.
+fn as_replacement(object: &Value) -> Value {
+    let fields = object.as_object().into_iter().flatten().filter(|(key, _)| *key != "metadata");
+    let operations =
+        fields.map(|(key, it)| json!({"op": "add", "path": format!("/{key}"), "value": it}));
+    let [kind, namespace, name] = [object.text("kind"), object.namespace(), object.name()];
+    json!({
+        "target": {"kind": kind, "namespace": namespace, "name": regex::escape(name)},
+        "patch": Value::from_iter(operations).to_string(),
+    })
 }

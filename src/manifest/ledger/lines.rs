@@ -29,6 +29,11 @@ impl<'a> Change<'a> {
         self.old == self.new
     }
 
+    /// Whether both sides are empty YAML documents.
+    pub(super) fn has_only_separators(&self) -> bool {
+        self.old.iter().chain(&self.new).all(|line| matches!(line.trim_end(), "---" | "..."))
+    }
+
     pub(super) fn has_key_at_top(&self, key: &str) -> bool {
         let mut lines = self.old.iter().chain(&self.new);
         lines.any(|line| {

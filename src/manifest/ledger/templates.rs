@@ -42,8 +42,11 @@ impl Templates {
         for file in walk::all_files(context.new.path, context.new.repository) {
             let Ok(path) = file.strip_prefix(context.new.path) else { continue };
             let purpose = names::purpose(path);
-            if purpose == Purpose::Program(names::HELM) {
-                templates.add_subcharts(&read(&file).unwrap_or_default());
+            if purpose == Purpose::Program(names::HELM) && !(context.is_unrelated)(path) {
+                templates.add_subcharts(&read(&file).unwrap_or_default(), context);
+            } else if purpose == Purpose::Program(names::JSONNET) {
+                // A new library may take the place of one that comes later in the search path.
+                templates.add_file_names(path, &read(&file).unwrap_or_default());
             }
             let is_unread = !(context.is_read)(path) && purpose != Purpose::Inert;
             let Some(text) = is_unread.then(|| read(&file)).flatten() else { continue };
@@ -58,18 +61,21 @@ impl Templates {
     }
 
     fn add(&mut self, path: &Path, text: &str) {
-        let note = |known: &mut HashMap<String, PathBuf>, word: &str| {
-            known.entry(word.to_owned()).or_insert_with(|| path.to_owned());
-        };
         for word in expressions(text).flat_map(dotted_words) {
             let mut members =
                 word.trim_start_matches(".Values").split('.').filter(|it| !it.is_empty());
             let first = members.next().filter(|name| !KEYWORDS.contains(name));
             let others = members.filter(|name| !COMMON_MEMBERS.contains(name));
-            first.into_iter().chain(others).for_each(|name| note(&mut self.variables, name));
+            for name in first.into_iter().chain(others) {
+                self.variables.entry(name.to_owned()).or_insert_with(|| path.to_owned());
+            }
         }
+        self.add_file_names(path, text);
+    }
+
+    fn add_file_names(&mut self, path: &Path, text: &str) {
         for word in dotted_words(text).filter(|word| word.contains('.')) {
-            note(&mut self.files, word);
+            self.files.entry(word.to_owned()).or_insert_with(|| path.to_owned());
         }
     }
 
@@ -85,12 +91,12 @@ impl Templates {
         }
     }
 
-    fn add_subcharts(&mut self, definition: &str) {
-        for chart in document::parse(definition).iter().flatten() {
-            let dependencies = chart.value.list("dependencies").iter();
-            let keys =
-                dependencies.filter_map(|it| it.at("alias").as_str().or(it.at("name").as_str()));
-            self.subcharts.extend(keys.map(str::to_owned));
+    fn add_subcharts(&mut self, definition: &str, context: &Context<'_>) {
+        let documents = document::parse(definition);
+        let dependencies = documents.iter().flatten().flat_map(|it| it.value.list("dependencies"));
+        for chart in dependencies.filter(|it| !(context.is_unrelated)(Path::new(it.text("name")))) {
+            let key = chart.at("alias").as_str().unwrap_or(chart.text("name"));
+            self.subcharts.extend([key, "global"].map(str::to_owned));
         }
     }
 

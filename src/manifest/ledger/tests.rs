@@ -23,10 +23,16 @@ fn changes(sandbox: &Sandbox, base: &str) -> Vec<String> {
     changed_files(&whole(&base.copy), &whole(&work_tree)).into_iter().map(describe).collect()
 }
 
-/// `WORKERS` is an open variable, and what lies below `read` has been read.
+/// `WORKERS` is an open variable, what lies below `read` has been read, and `web` is unrelated.
 fn unseen(old: Folder<'_>, new: Folder<'_>) -> Vec<Unseen> {
     let open_variables = &BTreeSet::from(["WORKERS".to_owned()]);
-    let context = Context { old, new, is_read: &|path| path.starts_with("read"), open_variables };
+    let context = Context {
+        old,
+        new,
+        is_read: &|path| path.starts_with("read"),
+        is_unrelated: &|path| path == "web",
+        open_variables,
+    };
     account(&changed_files(&old, &new), &context).unseen
 }
 
@@ -38,7 +44,10 @@ fn why(path: &str, old: &str, new: &str) -> String {
     let sides = [old, new].map(|text| {
         let side = Sandbox::without_git();
         side.write(&[("pool.j2", &template), ("app.j2", "kind: {{ color }}")]);
-        side.write(&[("read/Chart.yaml", "dependencies: [{name: far}, {name: a, alias: near}]")]);
+        side.write(&[(
+            "read/Chart.yaml",
+            "dependencies: [{name: far}, {name: web}, {name: a, alias: near}]",
+        )]);
         side.write(&[("read/pool.yaml", &rendered), (path, text)]);
         side
     });
@@ -212,6 +221,8 @@ fn data_matters_if_it_sets_what_machines_use() {
         ("racks.csv", "a,b\n0,%", "sets racks"),
         ("parts/disks.j2", "%", "pool.j2 names it"),
         ("a.yaml", "far:\n  size: %", "Helm values"),
+        ("a.yaml", "global:\n  size: %", "Helm values"),
+        ("a.yaml", "web:\n  size: %", ""),
         ("a.yaml", "'near': {size: %}", "Helm values"),
         ("a.yaml", "far:\n  size: 0\nother:\n  near: %", ""),
         ("a.env", "WORKERS=3\nOTHER=%", ""),

@@ -118,7 +118,7 @@ metadata: {name: a}\npolicies: [{manifests: [{path: wrapped}]}]\n";
 }
 
 #[test]
-fn a_patch_may_give_a_config_map_to_a_release_in_what_cannot_be_built() {
+fn a_config_map_may_hold_the_values_of_a_release_in_what_cannot_be_built() {
     let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: a}
 spec: {chartRef: {kind: OCIRepository, name: far}}";
     let object = |kind: &str, size: u8| {
@@ -134,6 +134,12 @@ patches: [{target: {kind: HelmRelease}, path: patch.yaml}]";
         ("other.yaml", &object("Service", 6)),
     ]);
     assert!(doubts(&sandbox, &[("values.yaml", &object("ConfigMap", 1))]).contains("is missing"));
+    assert_eq!(doubts(&sandbox, &[("other.yaml", &object("Service", 1))]), "");
+
+    let remote =
+        "resources: ['https://git.example.test/a.git//base?ref=v1', values.yaml, other.yaml]";
+    sandbox.commit(&[("kustomization.yaml", remote)]);
+    assert!(doubts(&sandbox, &[("values.yaml", &object("ConfigMap", 1))]).contains("--offline"));
     assert_eq!(doubts(&sandbox, &[("other.yaml", &object("Service", 1))]), "");
 }
 

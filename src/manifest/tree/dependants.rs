@@ -10,6 +10,7 @@ use super::pairs::Pairs;
 use super::references::{Yields, classes_reached, objects_of};
 use super::risks::{LostNamespace, lost_namespaces};
 use crate::engine::Standing;
+use crate::policy::Json;
 
 /// The opaque nodes that a change may reach, by their digests, each with a clause that says how.
 pub(super) fn of_changes(reading: &Reading<'_>, asked_about: &[usize]) -> HashMap<Digest, String> {
@@ -27,10 +28,13 @@ pub(super) fn of_changes(reading: &Reading<'_>, asked_about: &[usize]) -> HashMa
     let namespaces = lost_namespaces(&pairs);
     let reason = |node: &Node| {
         let holds_it = |lost: &&LostNamespace<'_>| {
-            node.holder.namespace.as_ref() == Some(&lost.name)
+            (node.holder.namespace.as_ref() == Some(&lost.name) || node.has_word(&lost.name))
+                && lost.may_be_in(node.holder.cluster.as_ref())
                 && lost.node.holder.may_share_cluster(&node.holder)
         };
-        let of_namespace = |lost: &LostNamespace<'_>| format!("its Namespace {} goes", lost.name);
+        let of_namespace = |lost: &LostNamespace<'_>| {
+            format!("it may lie in the Namespace {}, which goes", lost.name)
+        };
         let class = classes.iter().find(|class| node.has_word(class));
         let of_class =
             class.map(|class| format!("it names the ClusterClass {class}, which changes"));
@@ -57,8 +61,12 @@ fn edited_classes(
     for pair in edited.filter(|pair| !classes.is_empty() && pair.is_edited()) {
         let yields = Yields::of(reading, pair);
         let mut changed = yields.changed();
-        // No Cluster has run with what is new.
-        changed.retain(|name, _| yields.old.contains_key(name));
+        // No Cluster has run with what is new, and none rolls for a label.
+        changed.retain(|name, _| {
+            let [old, new] =
+                [&yields.old, &yields.new].map(|side| Some(side.get(*name)?.at("spec")));
+            old.is_some() && old != new
+        });
         let reached = classes_reached(classes.iter().map(|(name, it)| (name, it)), &changed);
         names.extend(reached.into_iter().map(|class| class.name.clone()));
     }

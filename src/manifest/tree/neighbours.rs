@@ -126,7 +126,9 @@ fn may_reach(name: &Name, from: &Node, to: &Node) -> bool {
     match name.kind.as_str() {
         // A Cluster has to get its class from somewhere.
         "ClusterClass" => true,
-        "Namespace" => from.holder.may_share_cluster(&to.holder),
+        kind if kind == "Namespace" || kind.ends_with("Template") => {
+            from.holder.may_share_cluster(&to.holder)
+        }
         _ => from.holder.nearness(&to.holder).is_some(),
     }
 }

@@ -1,7 +1,7 @@
 //! A deliverer that both sides have may be deleted all the same, and takes its objects with it.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -21,6 +21,16 @@ const SWEPT: &str = "what delivers it lies in a Namespace that is deleted, or ma
 pub(super) struct LostNamespace<'a> {
     pub name: String,
     pub node: &'a Node,
+    /// The clusters to which some node still sends a Namespace of that name.
+    kept_in: Vec<Option<&'a ClusterKey>>,
+}
+
+impl LostNamespace<'_> {
+    /// A cluster that is given in another way may be the same, unless it has its own.
+    pub(super) fn may_be_in(&self, cluster: Option<&ClusterKey>) -> bool {
+        let own = self.node.holder.cluster.as_ref();
+        own == cluster || ClusterKey::may_be_same(own, cluster) && !self.kept_in.contains(&cluster)
+    }
 }
 
 /// Why each of some old nodes may lose its deliverer, by the node's index.
@@ -30,9 +40,9 @@ pub(super) fn of(pairs: &Pairs<'_>) -> HashMap<usize, &'static str> {
     for (index, old) in pairs.old.iter().enumerate() {
         let new = pairs.successor(index).and_then(|successor| pairs.new.get(successor));
         let Some((new, deliverer)) = new.zip(old.deliverer.as_ref()) else { continue };
-        let is_swept = |LostNamespace { name, node }: &LostNamespace<'_>| {
+        let is_swept = |lost @ LostNamespace { name, node, .. }: &LostNamespace<'_>| {
             name == deliverer.identity.namespace()
-                && ClusterKey::may_be_same(node.holder.cluster.as_ref(), deliverer.cluster.as_ref())
+                && lost.may_be_in(deliverer.cluster.as_ref())
                 && !(node.holder.is_bootstrapped && node.holder.home != old.holder.home)
         };
         let inherited = || {
@@ -80,7 +90,7 @@ fn prunes_what_moves(pairs: &Pairs<'_>, old: usize) -> bool {
 }
 
 pub(super) fn lost_namespaces<'a>(pairs: &Pairs<'a>) -> Vec<LostNamespace<'a>> {
-    let anywhere = LazyCell::new(|| names(pairs.new));
+    let anywhere = LazyCell::new(|| clusters_by_name(pairs.new));
     let mut lost = Vec::new();
     for (index, old) in pairs.old.iter().enumerate() {
         let new = pairs.successor(index).and_then(|successor| pairs.new.get(successor));
@@ -93,10 +103,14 @@ pub(super) fn lost_namespaces<'a>(pairs: &Pairs<'a>) -> Vec<LostNamespace<'a>> {
         }
         let mut leaving = namespaces_of(old);
         leaving.retain(|namespace| pairs.deletes(index, namespace));
-        let in_successor = names(new);
+        let in_successor = clusters_by_name(new);
         let kept = if prunes_what_moves(pairs, index) { &in_successor } else { &*anywhere };
-        let leaving = leaving.iter().map(Json::name).filter(|name| !kept.contains(*name));
-        lost.extend(leaving.map(|name| LostNamespace { name: name.to_owned(), node: old }));
+        let leaving = leaving.iter().map(Json::name).filter(|name| !kept.contains_key(*name));
+        lost.extend(leaving.map(|name| LostNamespace {
+            name: name.to_owned(),
+            node: old,
+            kept_in: anywhere.get(name).cloned().unwrap_or_default(),
+        }));
     }
     lost
 }
@@ -105,6 +119,18 @@ fn namespaces_of(node: &Node) -> Vec<Value> {
     node.output.iter().flat_map(|output| &output.namespaces).map(Packed::unpack).collect()
 }
 
-fn names<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> HashSet<String> {
-    nodes.into_iter().flat_map(namespaces_of).map(|it| it.name().to_owned()).collect()
+/// The clusters to which these nodes send each Namespace.
+fn clusters_by_name<'a>(
+    nodes: impl IntoIterator<Item = &'a Node>,
+) -> HashMap<String, Vec<Option<&'a ClusterKey>>> {
+    let mut clusters = HashMap::<_, Vec<_>>::new();
+    for node in nodes {
+        for namespace in namespaces_of(node) {
+            clusters
+                .entry(namespace.name().to_owned())
+                .or_default()
+                .push(node.holder.cluster.as_ref());
+        }
+    }
+    clusters
 }

@@ -46,7 +46,13 @@ pub(super) fn account(reading: &Reading<'_>, asked_about: &[usize], verdicts: &m
                 let real = new.path.join(path);
                 read_now.contains(&*real) && !guessed.contains(&*real)
             };
-            let context = Context { old, new, is_read: &is_read, open_variables: &open_variables };
+            let context = Context {
+                old,
+                new,
+                is_read: &is_read,
+                is_unrelated: &|path| scope.is_unrelated(path),
+                open_variables: &open_variables,
+            };
             elsewhere.extend(account_for_files(changed, &context, scope, verdicts));
         }
     }

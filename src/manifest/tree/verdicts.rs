@@ -258,9 +258,10 @@ fn is_harmless_edit(old: &Node, new: &Node) -> bool {
     let settings = |node: &Node| Vec::from_iter(node.parts.iter().map(|it| it.settings.digest));
     // The files of what cannot be rendered at all are also accounted for by themselves.
     let is_unknown = new.parts.iter().any(|part| matches!(part.work, Work::Unknown(_)));
-    // A ConfigMap may be copied into machines, or a patch may give it to a deliverer as values.
+    // A ConfigMap may be copied into machines, or be the values of a deliverer in a way that is hidden.
     let mixes = new.mentions().machines && new.recipes().any(Recipe::joins_names)
-        || new.mentions().deliverers && has_patches(new);
+        || new.mentions().deliverers && has_patches(new)
+        || new.is_opaque();
     let is_harmless = |input: &PartInput| {
         let Mentions { machines, deliverers, settings, namespaces, .. } = input.contents.mentions;
         let is_apart = input.role == Role::Resource && !(mixes && settings);

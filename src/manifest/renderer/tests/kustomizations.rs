@@ -83,8 +83,11 @@ metadata: {name: a, annotations: {kustomize.config.k8s.io/behavior: merge}}";
         ("site/g.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, files: [b.yaml]}"),
         ("site/b.yaml", merged),
     ]);
-    let data = Vec::from_iter(build(&checkout).unwrap().iter().map(|it| it["data"].clone()));
-    assert_eq!(data, [json!({"a": "listed", "b": "generated"})]);
+    let data = || Vec::from_iter(build(&checkout).unwrap().iter().map(|it| it["data"].clone()));
+    assert_eq!(data(), [json!({"a": "listed", "b": "generated"})]);
+
+    checkout.write("site/b.yaml", &merged.replace("merge", "replace"));
+    assert_eq!(data(), [json!({"b": "generated"})]);
 
     checkout.write("site/b.yaml", &merged.replace("merge", "create"));
     assert_eq!(

@@ -110,6 +110,24 @@ fn a_namespace_is_held_against_the_machines_of_a_destination_that_may_be_its_own
 }
 
 #[test]
+fn a_class_rolls_with_a_template_that_is_sent_to_another_name_of_its_cluster() {
+    let class = class("hello");
+    let (edited, others): (Vec<_>, Vec<_>) =
+        class.split("---\n").partition(|it| it.contains("hello"));
+    let to_hub = application("templates", "templates", "").replace(OWN_SERVER, "name: hub");
+    let repository = Repository::new([files(&[
+        ("root.yaml", &application("argocd", "apps", "")),
+        ("apps/templates.yaml", &to_hub),
+        (EAST, &application("east", "sites/east", "")),
+        ("templates/a.yaml", &edited.join("---\n")),
+        ("sites/east/class.yaml", &others.join("---\n")),
+        (SITE, &in_namespace("east", &Shape::Topology.filled(&defaults()))),
+    ])]);
+    let plan = repository.edit(&[Replace("templates/a.yaml", "hello", "welcome")]).report(PLAN);
+    assert_eq!(plan["summary"]["wiped"], 4);
+}
+
+#[test]
 fn a_cluster_without_a_class_of_its_own_rolls_with_that_of_another_destination() {
     let cluster = |name| in_namespace(name, &Shape::Topology.filled(&defaults()));
     let to_hub = application("east", "sites/east", "").replace(OWN_SERVER, "name: hub");
@@ -123,6 +141,16 @@ fn a_cluster_without_a_class_of_its_own_rolls_with_that_of_another_destination()
     ])]);
     let edit = [Replace("classes/class.yaml", "hello", "welcome")];
     repository.assert_plans(&[(&edit, UpTo(8))]);
+
+    // A third destination has a class of the same name, whose edit must not hide this one.
+    let to_lab = application("lab", "a-lab", "").replace(OWN_SERVER, "name: a-lab");
+    repository
+        .commit(&[Write("apps/lab.yaml", &to_lab), Write("a-lab/class.yaml", &class("hello"))]);
+    let labelled = "kind: ClusterClass\nmetadata:\n  labels: {a: b}";
+    let label = Replace("a-lab/class.yaml", "kind: ClusterClass\nmetadata:", labelled);
+    let rival = Replace("a-lab/class.yaml", "hello", "goodbye");
+    repository.assert_plans(&[(&[edit[0], label], UpTo(8)), (&[edit[0], rival], CannotTell)]);
+
     repository.commit(&[Write("sites/east/class.yaml", &class("hello"))]);
     repository.assert_plans(&[(&edit, Wipes(4))]);
 }

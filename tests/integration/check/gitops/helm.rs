@@ -139,6 +139,27 @@ fn a_remote_chart_that_has_not_changed_loses_its_machines_with_their_namespace()
     let (lose_east, lose_west) = ([Write(namespaces, &west)], [Write(namespaces, &east)]);
     repository.assert_answers(ONLINE, &[(&lose_east, Wipes(7)), (&lose_west, Harmless)]);
     repository.assert_plans(&[(&lose_east, CannotTell), (&lose_west, Harmless)]);
+    repository.commit(&[Replace(RELEASE, "targetNamespace: east", "values: {namespace: west}")]);
+    repository.assert_plans(&[(&lose_west, CannotTell)]);
+}
+
+#[test]
+fn a_namespace_that_another_cluster_loses_spares_a_release_that_keeps_its_own() {
+    let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: east}\n";
+    let add_ons = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization
+metadata: {name: add-ons, namespace: flux-system}
+spec: {path: ./add-ons, prune: true, kubeConfig: {secretRef: {name: edge}},
+  sourceRef: {kind: GitRepository, name: flux-system}}";
+    let repository = repository_with_a_chart_from(&chart_server(Shape::Stack));
+    repository.commit(&[
+        Replace(RELEASE, "interval: 10m", "interval: 10m\n  targetNamespace: east"),
+        Write("clusters/management/add-ons.yaml", add_ons),
+        Write("add-ons/a.yaml", namespace),
+    ]);
+    let edit = [Replace("add-ons/a.yaml", "east", "west")];
+    repository.assert_plans(&[(&edit, CannotTell)]);
+    repository.commit(&[Write("clusters/management/namespace.yaml", namespace)]);
+    repository.assert_plans(&[(&edit, Harmless)]);
 }
 
 #[test]

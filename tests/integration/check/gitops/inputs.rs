@@ -74,6 +74,7 @@ fn each_side_has_its_own_commit_of_a_submodule() {
 #[test]
 fn a_file_that_is_all_commented_out_is_removed_and_no_mystery() {
     let commented = String::from_iter(stack().lines().map(|line| format!("# {line}\n")));
+    let commented = format!("---\n{commented}");
     let repository = Repository::new([files(&[("site.yaml", &stack())])]);
     repository.assert_plans(&[(&[Write("site.yaml", &commented)], Wipes(7))]);
     repository.commit(&[Write("site.yaml", &commented)]);
@@ -83,13 +84,17 @@ fn a_file_that_is_all_commented_out_is_removed_and_no_mystery() {
 #[test]
 fn a_new_source_that_is_not_read_is_a_note_and_a_changed_one_cannot_be_followed() {
     let template = with_workers("{{ workers }}") + "{% include 'more.j2' ignore missing %}\n";
-    let repository =
-        Repository::new([files(&[("east.j2", &template), ("east.jsonnet", "{size: 3}")])]);
+    let program = "import 'site.libsonnet' + {size: 3}";
+    let repository = Repository::new([files(&[("east.j2", &template), ("east.jsonnet", program)])]);
+    let values =
+        "workers: 1\nuses: {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment}";
     let jsonnet = [Write("west.jsonnet", "{size: 3}")];
     repository.assert_plans(&[
         (&jsonnet, Harmless),
         (&[Write("west.j2", &template)], Harmless),
         (&[Write("more.j2", &stack())], CannotTell),
+        (&[Write("lib/site.libsonnet", "{size: 1}")], CannotTell),
+        (&[Write("west.yaml", values)], CannotTell),
         (&[Write("west.cue", "size: 3")], CannotTell),
         (&[Replace("east.jsonnet", "3", "1")], CannotTell),
         (&[Move("east.j2", "west.j2")], CannotTell),
