@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::sites::{SetKey, Sets, Sides, is_blueprint};
 use crate::adapters;
 use crate::delivery::ClusterKey;
-use crate::engine::{BundleKind, Fate, Member, describes_machines};
+use crate::engine::{BundleKind, Fate, Member, Standing, describes_machines};
 use crate::model::Id;
 use crate::policy::{Json, Packed};
 
@@ -98,33 +98,66 @@ fn may_also_reach<P>(member: &Member<P>, from: &SetKey, to: &SetKey) -> bool {
 /// A Cluster cannot do without its class, nor a class without its templates. If their own set has
 /// none of that name, one in any other set with edits may be it.
 fn edited_blueprints<P: Clone>(sets: &Sets<P>) -> Vec<Loan<P>> {
-    let mut holders = HashMap::<_, Vec<&Sides<P>>>::new();
-    for (from, sides) in sets.iter().filter(|(_, it)| edits_of_blueprints(it).next().is_some()) {
-        let mut offered = classes_among(own_blueprints(&sides.new));
-        offered.extend(edits_of_blueprints(sides).map(|edit| edit.id));
-        for id in offered {
-            holders.entry((from.standing, id)).or_default().push(sides);
-        }
+    let editors = Vec::from_iter(sets.iter().filter_map(|(key, sides)| Editor::new(key, sides)));
+    if editors.is_empty() {
+        return Vec::new();
     }
-    // Among classes with different edits there is no choosing. Each then speaks for itself.
-    holders.retain(|(_, id), rivals| {
-        id.kind != "ClusterClass"
-            || rivals
-                .iter()
-                .zip(rivals.iter().skip(1))
-                .all(|(one, other)| edits_of_blueprints(one).eq(edits_of_blueprints(other)))
-    });
+    let lenders = lenders_among(&editors);
     let mut loans = Vec::new();
-    for (to, sides) in sets.iter().filter(|_| !holders.is_empty()) {
-        let lenders = lacking(sides).filter_map(|id| holders.get(&(to.standing, id))?.first());
+    for (to, sides) in sets {
         let mut asked = HashSet::new();
-        for lender in lenders.filter(|it| asked.insert(std::ptr::from_ref(**it))) {
-            let copies = |members| own_blueprints(members).map(copy_of).collect();
-            let copies = Sides { old: copies(&lender.old), new: copies(&lender.new) };
-            loans.push(Loan { to: to.clone(), copies });
+        let needed = lacking(sides).filter_map(|id| lenders.get(&(to.standing, id)));
+        for lender in needed.filter(|lender| asked.insert(lender.key)) {
+            loans.push(Loan { to: to.clone(), copies: lender.copies() });
         }
     }
     loans
+}
+
+/// A set in which the spec of a class or a template is edited.
+struct Editor<'a, P> {
+    key: &'a SetKey,
+    sides: &'a Sides<P>,
+    edits: Vec<SpecEdit>,
+}
+
+impl<'a, P: Clone> Editor<'a, P> {
+    fn new(key: &'a SetKey, sides: &'a Sides<P>) -> Option<Self> {
+        let edits = Vec::from_iter(edits_of_blueprints(sides));
+        (!edits.is_empty()).then_some(Self { key, sides, edits })
+    }
+
+    /// What it has edited, and all its classes, since any of them may use an edited template.
+    fn offers(&self) -> HashSet<Id> {
+        let mut offers = classes_among(own_blueprints(&self.sides.new));
+        offers.extend(self.edits.iter().map(|edit| edit.id.clone()));
+        offers
+    }
+
+    fn copies(&self) -> Sides<P> {
+        let copies = |members| own_blueprints(members).map(copy_of).collect();
+        Sides { old: copies(&self.sides.old), new: copies(&self.sides.new) }
+    }
+}
+
+/// The set that lends each class or template. A class that several sets edit differently is not
+/// lent, so that each of them reports its own edit.
+fn lenders_among<'e, 'a, P: Clone>(
+    editors: &'e [Editor<'a, P>],
+) -> HashMap<(Standing, Id), &'e Editor<'a, P>> {
+    let mut lenders = HashMap::new();
+    let mut disputed = HashSet::new();
+    for editor in editors {
+        for id in editor.offers() {
+            let offer = (editor.key.standing, id.clone());
+            let first = lenders.entry(offer.clone()).or_insert(editor);
+            if id.kind == "ClusterClass" && first.edits != editor.edits {
+                disputed.insert(offer);
+            }
+        }
+    }
+    lenders.retain(|offer, _| !disputed.contains(offer));
+    lenders
 }
 
 fn own_blueprints<P>(members: &[Member<P>]) -> impl Iterator<Item = &Member<P>> {
