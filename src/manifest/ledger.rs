@@ -13,13 +13,15 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 pub(super) use self::changes::changed_files;
 use self::names::Purpose;
 use self::templates::Templates;
 use super::relevance::{is_ytt, mentions_machines, mentions_machines_or_deliverer};
 use super::repository::{Repository, Target};
 use super::{Unseen, git, input, walk};
-use crate::syntax::text;
+use crate::syntax::{document, text};
 
 /// One side of a comparison.
 #[derive(Clone, Copy)]
@@ -70,6 +72,8 @@ enum Doubt {
     /// It is the input of this tool.
     Program(&'static str),
     Values,
+    /// It has the form of Helm values, and nothing shows what reads it.
+    PossibleValues,
     PackedChart,
     Selection,
     Machines,
@@ -101,6 +105,7 @@ impl Doubt {
             Self::Encrypted => "it is encrypted or stored elsewhere, which hides what it is".into(),
             Self::Program(tool) => format!("it is for {tool}, which nodegate does not run"),
             Self::Values => "it holds Helm values that no chart in view reads".into(),
+            Self::PossibleValues => "it may hold Helm values, and nothing in view reads it".into(),
             Self::PackedChart => "it is a packed chart that nothing in view installs".into(),
             Self::Selection => "it changes what Flux or Argo CD takes from the repository".into(),
             Self::Machines => "it mentions machines, and is not read as manifests".into(),
@@ -223,7 +228,17 @@ fn doubt_about<'t>(
         as_values.or_else(|| templates.doubt_about(&file.path, &names))
     };
     // A template that was there before may have been waiting for the new file.
-    if is_new_source { by_use().or(by_content) } else { by_content.or_else(by_use) }
+    let doubt = if is_new_source { by_use().or(by_content) } else { by_content.or_else(by_use) };
+    let by_form = || purpose == Purpose::Data && may_be_values(&file.path, &old);
+    doubt.or_else(|| by_form().then_some(Doubt::PossibleValues))
+}
+
+/// A pipeline or an Application in another repository may give any mapping in YAML to a chart.
+fn may_be_values(path: &Path, text: &str) -> bool {
+    let is_yaml = path.extension().is_some_and(|it| it == "yaml" || it == "yml");
+    let is_manifest = |value: &Value| value.get("apiVersion").and(value.get("kind")).is_some();
+    let is_plain_mapping = |value: &Value| value.is_object() && !is_manifest(value);
+    is_yaml && document::parse(text).iter().flatten().any(|it| is_plain_mapping(&it.value))
 }
 
 fn doubt_by_content(purpose: Purpose, texts: [&str; 2]) -> Option<Doubt> {

@@ -106,12 +106,36 @@ fn edited_blueprints<P: Clone>(sets: &Sets<P>) -> Vec<Loan<P>> {
     let mut loans = Vec::new();
     for (to, sides) in sets {
         let mut asked = HashSet::new();
-        let needed = lacking(sides).filter_map(|id| lenders.get(&(to.standing, id)));
-        for lender in needed.filter(|lender| asked.insert(lender.key)) {
-            loans.push(Loan { to: to.clone(), copies: lender.copies() });
+        for id in lacking(&sides.new) {
+            let Some(lender) = lenders.get(&(to.standing, id.clone())) else { continue };
+            let share = Share::for_want_of(&id);
+            if asked.insert((lender.key, share.clone())) {
+                loans.push(Loan { to: to.clone(), copies: lender.copies_of(&share) });
+            }
         }
     }
     loans
+}
+
+/// What one loan holds. A class comes with all that lies beside it, and a template comes alone, so
+/// that its neighbours hide no edit of their namesakes in a third set.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Share {
+    Everything,
+    Template(Id),
+}
+
+impl Share {
+    fn for_want_of(id: &Id) -> Self {
+        if id.kind == "ClusterClass" { Self::Everything } else { Self::Template(id.clone()) }
+    }
+
+    fn has(&self, id: &Id) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Template(template) => template == id,
+        }
+    }
 }
 
 /// A set in which the spec of a class or a template is edited.
@@ -134,13 +158,18 @@ impl<'a, P: Clone> Editor<'a, P> {
         offers
     }
 
-    fn copies(&self) -> Sides<P> {
-        let copies = |members| own_blueprints(members).map(copy_of).collect();
+    fn edits_of(&self, share: &Share) -> impl Iterator<Item = &SpecEdit> {
+        self.edits.iter().filter(|edit| share.has(&edit.id))
+    }
+
+    fn copies_of(&self, share: &Share) -> Sides<P> {
+        let is_lent = |member: &&Member<P>| share.has(&Id::of(&member.object.unpack()));
+        let copies = |members| own_blueprints(members).filter(is_lent).map(copy_of).collect();
         Sides { old: copies(&self.sides.old), new: copies(&self.sides.new) }
     }
 }
 
-/// The set that lends each class or template. A class that several sets edit differently is not
+/// The set that lends each class or template. One that several sets edit differently is not
 /// lent, so that each of them reports its own edit.
 fn lenders_among<'e, 'a, P: Clone>(
     editors: &'e [Editor<'a, P>],
@@ -151,7 +180,8 @@ fn lenders_among<'e, 'a, P: Clone>(
         for id in editor.offers() {
             let offer = (editor.key.standing, id.clone());
             let first = lenders.entry(offer.clone()).or_insert(editor);
-            if id.kind == "ClusterClass" && first.edits != editor.edits {
+            let share = Share::for_want_of(&id);
+            if first.edits_of(&share).ne(editor.edits_of(&share)) {
                 disputed.insert(offer);
             }
         }
@@ -200,9 +230,9 @@ pub(super) fn named_by<P>(kind: &str, members: &[Member<P>]) -> impl Iterator<It
 }
 
 /// What the Clusters and classes of a set name, and is none of its classes or templates.
-fn lacking<P>(sides: &Sides<P>) -> impl Iterator<Item = Id> {
-    let own = ids_of(sides.new.iter().filter(|member| is_blueprint(&member.identity)));
-    let named = named_by("Cluster", &sides.new).chain(named_by("ClusterClass", &sides.new));
+pub(super) fn lacking<P>(members: &[Member<P>]) -> impl Iterator<Item = Id> {
+    let own = ids_of(members.iter().filter(|member| is_blueprint(&member.identity)));
+    let named = named_by("Cluster", members).chain(named_by("ClusterClass", members));
     named.filter(move |id| !own.contains(id))
 }
 

@@ -3,17 +3,21 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::loans::{classes_among, named_by};
+use super::loans::{classes_among, lacking, named_by};
+use super::sites::is_blueprint;
 use super::{Batch, ClusterSet, Provenance};
 use crate::engine::Standing;
 use crate::engine::plan::{Planned, cast_doubt, defer, release};
 use crate::model::Id;
+use crate::policy::{Action, Count};
 
 const NOT_APPLIED: &str = "what is delivered leaves this file out, so nothing applies it";
 const NOT_PRUNED: &str =
     "what is delivered did not list this file, so nothing prunes what has been applied from it";
 const MAY_BE_APPLIED: &str =
     "the overlays that include it hide this change, but it may be applied by itself too";
+const MAY_BE_USED: &str =
+    "a class in another destination may use this template, or a namesake that is edited otherwise";
 
 pub(crate) struct SetPlan<'s, 'a, P> {
     pub set: &'s ClusterSet<'a, P>,
@@ -26,6 +30,7 @@ impl<'a, P: Provenance> Batch<'a, P> {
         // The files whose changes are known to wipe. The sets that are applied come first.
         let mut counted = HashSet::new();
         let lent_classes = LazyCell::new(|| self.lent_classes());
+        let lacked = LazyCell::new(|| self.lacked_blueprints());
         for set in &self.sets {
             let mut effects = set.objects.plan();
             // A class speaks for its Clusters only if none is in view, and those of a site are.
@@ -33,6 +38,7 @@ impl<'a, P: Provenance> Batch<'a, P> {
                 member.identity.kind() != "ClusterClass"
                     || !lent_classes.contains(&Id::of(&member.object.unpack()))
             });
+            doubt_disputed_templates(&mut effects, |id| lacked.contains(&(set.standing, id)));
             let file = |planned: &Planned<'_, P>| planned.member.place.source_file().to_owned();
             // Only an edit counts where there is no telling that the object has ever been applied.
             let is_wiping_edit =
@@ -64,6 +70,15 @@ impl<'a, P: Provenance> Batch<'a, P> {
         plans
     }
 
+    /// The classes and templates that some set names, and neither has nor could borrow.
+    fn lacked_blueprints(&self) -> HashSet<(Standing, Id)> {
+        let mut lacked = HashSet::new();
+        for set in &self.sets {
+            lacked.extend(lacking(&set.objects.members).map(|id| (set.standing, id)));
+        }
+        lacked
+    }
+
     /// The classes that some site borrows for a Cluster of its own.
     fn lent_classes(&self) -> HashSet<Id> {
         let mut lent = HashSet::new();
@@ -76,5 +91,18 @@ impl<'a, P: Provenance> Batch<'a, P> {
             }
         }
         lent
+    }
+}
+
+/// An edited template that a class still lacks was not lent, since there are rivals for its name.
+/// Its edit may then roll machines that its own set does not show.
+fn doubt_disputed_templates<P>(effects: &mut [Planned<'_, P>], is_lacked: impl Fn(Id) -> bool) {
+    for Planned { member, effect } in effects {
+        let seems_harmless = effect.action == Action::Deferred && is_blueprint(&member.identity);
+        if seems_harmless && is_lacked(Id::of(&member.object.unpack())) {
+            effect.action = Action::Replace;
+            effect.machines = Count::Unknown;
+            MAY_BE_USED.clone_into(&mut effect.note);
+        }
     }
 }

@@ -23,6 +23,8 @@ fn changes(sandbox: &Sandbox, base: &str) -> Vec<String> {
     changed_files(&whole(&base.copy), &whole(&work_tree)).into_iter().map(describe).collect()
 }
 
+const POSSIBLE_VALUES: &str = "it may hold Helm values, and nothing in view reads it";
+
 /// `WORKERS` is an open variable, what lies below `read` has been read, and `web` is unrelated.
 fn unseen(old: Folder<'_>, new: Folder<'_>) -> Vec<Unseen> {
     let open_variables = &BTreeSet::from(["WORKERS".to_owned()]);
@@ -163,16 +165,28 @@ fn a_name_can_settle_it() {
         ("a.pkl", "Pkl"),
         ("helmfile.d/a.yaml", "helmfile"),
         ("a/fleet.yaml", "Fleet"),
-        ("a/values-prod.yaml", "Helm values"),
-        ("values/prod.yaml", "Helm values"),
+        ("a/values-prod.yaml", "it holds Helm values"),
+        ("values/prod.yaml", "it holds Helm values"),
         ("charts/a-1.0.0.tgz", "packed chart"),
         (".sourceignore", "what Flux or Argo CD takes"),
     ] {
         assert!(why(path, "a: 1", "a: 2").contains(expected), "{path}");
     }
-    for path in ["a.yaml", "a.sh", "a.py", "a.tf", "Makefile"] {
+    for path in ["a.json", "a.sh", "a.py", "a.tf", "Makefile"] {
         assert_eq!(why(path, "a: 1", "a: 2"), "", "{path}");
     }
+}
+
+#[test]
+fn a_mapping_in_yaml_may_be_the_values_of_a_chart_that_is_not_in_view() {
+    let edit = |path, text: &str| why(path, &text.replace('%', "1"), &text.replace('%', "2"));
+    for text in ["a: %", "kind: Deployment\na: %", "password: ENC[%]"] {
+        assert_eq!([edit("a.yaml", text), edit("a.yml", text)], [POSSIBLE_VALUES; 2], "{text}");
+    }
+    for text in ["- a: %", "a: 0\n# %", "apiVersion: v1\nkind: Service\na: %"] {
+        assert_eq!(edit("a.yaml", text), "", "{text}");
+    }
+    assert_eq!(edit("mkdocs.yaml", "a: %"), "");
 }
 
 #[test]
@@ -200,8 +214,11 @@ fn an_encrypted_file_matters_if_it_hides_what_it_is() {
     {
         assert!(why("a.yaml", text, &format!("{text}\nb")).contains("encrypted"), "{text}");
     }
-    for text in ["kind: ENC[a]\nstringData:\n  token: ENC[", "password: ENC["] {
-        assert_eq!(why("a.yaml", &format!("{text}a]"), &format!("{text}b]")), "", "{text}");
+    for (text, expected) in [
+        ("apiVersion: ENC[a]\nkind: ENC[a]\nstringData:\n  token: ENC[", ""),
+        ("password: ENC[", POSSIBLE_VALUES),
+    ] {
+        assert_eq!(why("a.yaml", &format!("{text}a]"), &format!("{text}b]")), expected, "{text}");
     }
 }
 
@@ -220,14 +237,14 @@ fn data_matters_if_it_sets_what_machines_use() {
         ("a.tf", "variable \"pool_size\" {\n  default = %\n}", "sets pool_size"),
         ("racks.csv", "a,b\n0,%", "sets racks"),
         ("parts/disks.j2", "%", "pool.j2 names it"),
-        ("a.yaml", "far:\n  size: %", "Helm values"),
-        ("a.yaml", "global:\n  size: %", "Helm values"),
-        ("a.yaml", "web:\n  size: %", ""),
-        ("a.yaml", "'near': {size: %}", "Helm values"),
-        ("a.yaml", "far:\n  size: 0\nother:\n  near: %", ""),
+        ("a.yaml", "far:\n  size: %", "it holds Helm values"),
+        ("a.yaml", "global:\n  size: %", "it holds Helm values"),
+        ("a.yaml", "web:\n  size: %", POSSIBLE_VALUES),
+        ("a.yaml", "'near': {size: %}", "it holds Helm values"),
+        ("a.yaml", "far:\n  size: 0\nother:\n  near: %", POSSIBLE_VALUES),
         ("a.env", "WORKERS=3\nOTHER=%", ""),
-        ("a.yaml", "racks:\n- a\nother:\n  name: x%", ""),
-        ("a.yaml", "color: %\nrendered: %\ndefault: %", ""),
+        ("a.yaml", "racks:\n- a\nother:\n  name: x%", POSSIBLE_VALUES),
+        ("a.yaml", "color: %\nrendered: %\ndefault: %", POSSIBLE_VALUES),
         ("a.py", "racks = %", ""),
     ] {
         let said = why(path, &text.replace('%', "1"), &text.replace('%', "2"));

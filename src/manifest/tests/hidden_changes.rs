@@ -85,12 +85,12 @@ fn the_settings_of_a_site_stand_for_what_they_generate() {
         ("kustomization.yaml", "generators:\n- site.yaml\nresources:\n# - a.yaml\n"),
         ("site.yaml", SITE),
         ("host.yaml", HOST),
-        ("add-ons.yaml", "a: b"),
+        ("add-ons.yaml", "- a: b"),
     ]);
     let emptied = change(&sandbox, &[("kustomization.yaml", "generators:\n# - site.yaml\n")]);
     assert!(kinds(&emptied.old).contains(&"SiteConfig".to_owned()));
     assert_eq!(doubts(&sandbox, &[("site.yaml", &format!("{SITE}\nstatus: {{}}"))]), "");
-    assert_eq!(doubts(&sandbox, &[("add-ons.yaml", "a: c")]), "");
+    assert_eq!(doubts(&sandbox, &[("add-ons.yaml", "- a: c")]), "");
     let host = format!("{HOST}spec: {{}}");
     assert!(doubts(&sandbox, &[("host.yaml", &host)]).contains("makes machines with host.yaml"));
     let patched =

@@ -1,5 +1,5 @@
 //! The inputs of a remote chart do not show what it yields. A change may reach its machines
-//! although it has not changed itself: through a class that it names, or through its Namespace.
+//! although it has not changed itself: through a class that it uses, or through a Namespace.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -26,21 +26,24 @@ pub(super) fn of_changes(reading: &Reading<'_>, asked_about: &[usize]) -> HashMa
     }
     let classes = edited_classes(reading, &pairs, asked_about);
     let namespaces = lost_namespaces(&pairs);
-    let reason = |node: &Node| {
-        let holds_it = |lost: &&LostNamespace<'_>| {
-            (node.holder.namespace.as_ref() == Some(&lost.name) || node.has_word(&lost.name))
-                && lost.may_be_in(node.holder.cluster.as_ref())
-                && lost.node.holder.may_share_cluster(&node.holder)
-        };
-        let of_namespace = |lost: &LostNamespace<'_>| {
-            format!("it may lie in the Namespace {}, which goes", lost.name)
-        };
-        let class = classes.iter().find(|class| node.has_word(class));
-        let of_class =
-            class.map(|class| format!("it names the ClusterClass {class}, which changes"));
-        of_class.or_else(|| namespaces.iter().find(holds_it).map(of_namespace))
-    };
+    let reason = |node: &Node| how_it_is_reached(node, &classes, &namespaces);
     opaque.into_iter().filter_map(|node| Some((node.digest, reason(node)?))).collect()
+}
+
+/// A chart may take any class or Namespace by its own default, so its inputs rule out none.
+fn how_it_is_reached(
+    node: &Node,
+    edited_classes: &BTreeSet<String>,
+    lost_namespaces: &[LostNamespace<'_>],
+) -> Option<String> {
+    if let Some(class) = edited_classes.first() {
+        return Some(format!("it may use the ClusterClass {class}, which changes"));
+    }
+    let lost = lost_namespaces.iter().find(|lost| {
+        lost.may_be_in(node.holder.cluster.as_ref())
+            && lost.node.holder.may_share_cluster(&node.holder)
+    })?;
+    Some(format!("it may have objects in the Namespace {}, which goes", lost.name))
 }
 
 /// The names of the classes that are edited, or whose templates are.

@@ -44,7 +44,8 @@ fn values_in_a_folder_that_is_applied_are_not_read_with_its_manifests() {
     for (file, answer) in [
         ("apps/infra-values.yaml", CannotTell),
         ("motd/infra-values.yaml", CannotTell),
-        ("apps/team.yaml", Harmless),
+        ("apps/team.yaml", CannotTell),
+        ("apps/team.txt", Harmless),
     ] {
         repository.commit(&[Write(file, "size: 6\n")]);
         repository.assert_plans(&[(&[Replace(file, "6", "1")], answer)]);
@@ -125,6 +126,39 @@ fn a_class_rolls_with_a_template_that_is_sent_to_another_name_of_its_cluster() {
     ])]);
     let plan = repository.edit(&[Replace("templates/a.yaml", "hello", "welcome")]).report(PLAN);
     assert_eq!(plan["summary"]["wiped"], 4);
+}
+
+#[test]
+fn an_edit_of_a_template_is_not_hidden_by_its_namesake_in_another_destination() {
+    let class = class("hello");
+    let (templates, classes): (Vec<_>, Vec<_>) =
+        class.split("---\n").partition(|it| !it.contains("kind: ClusterClass"));
+    let templates = templates.join("---\n");
+    let to = |name| application(name, name, "").replace(OWN_SERVER, &format!("name: {name}"));
+    let repository = Repository::new([files(&[
+        ("root.yaml", &application("argocd", "apps", "")),
+        ("apps/first.yaml", &to("first")),
+        ("apps/second.yaml", &to("second")),
+        (EAST, &application("east", "sites/east", "")),
+        ("first/a.yaml", &templates),
+        ("second/a.yaml", &templates),
+        ("sites/east/class.yaml", &classes.join("---\n")),
+        (SITE, &in_namespace("east", &Shape::Topology.filled(&defaults()))),
+    ])]);
+    let rolling = Replace("second/a.yaml", "echo joined", "echo up");
+    let edit_first = |old, new| Replace("first/a.yaml", old, new);
+    let of_another = edit_first("cloudProviderEnabled: false", "cloudProviderEnabled: true");
+    let with_timeout = "machineTemplate: {spec: {deletion: {nodeDrainTimeoutSeconds: 60}}}
+      kubeadmConfigSpec:";
+    let of_the_same = edit_first("kubeadmConfigSpec:", with_timeout);
+    repository.assert_plans(&[
+        (&[rolling], UpTo(3)),
+        (&[of_another], Defers),
+        (&[of_the_same], Defers),
+        (&[rolling, of_another], UpTo(3)),
+        (&[rolling, edit_first("echo joined", "echo up")], UpTo(3)),
+        (&[rolling, of_the_same], CannotTell),
+    ]);
 }
 
 #[test]

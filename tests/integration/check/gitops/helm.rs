@@ -138,9 +138,11 @@ fn a_remote_chart_that_has_not_changed_loses_its_machines_with_their_namespace()
     let (east, west) = (namespace("east"), namespace("west"));
     let (lose_east, lose_west) = ([Write(namespaces, &west)], [Write(namespaces, &east)]);
     repository.assert_answers(ONLINE, &[(&lose_east, Wipes(7)), (&lose_west, Harmless)]);
-    repository.assert_plans(&[(&lose_east, CannotTell), (&lose_west, Harmless)]);
+    repository.assert_plans(&[(&lose_east, CannotTell), (&lose_west, CannotTell)]);
     repository.commit(&[Replace(RELEASE, "targetNamespace: east", "values: {namespace: west}")]);
     repository.assert_plans(&[(&lose_west, CannotTell)]);
+    repository.commit(&[Write(".nodegate.yaml", "plan: {unrelated: [site]}\n")]);
+    repository.assert_plans(&[(&lose_west, Harmless)]);
 }
 
 #[test]
@@ -163,17 +165,18 @@ spec: {path: ./add-ons, prune: true, kubeConfig: {secretRef: {name: edge}},
 }
 
 #[test]
-fn a_remote_chart_that_names_a_class_rolls_with_it() {
+fn a_remote_chart_rolls_with_a_class_that_its_values_do_not_name() {
     let classes = "clusters/management/classes.yaml";
     let repository = repository_with_a_chart_from(&chart_server(Shape::Topology));
     let near = in_namespace("west", &Shape::Topology.filled(&defaults()));
     repository.commit(&[Write(classes, &(class("hello") + &near))]);
     let edit = [Replace(classes, "hello", "welcome")];
-    repository.assert_plans(&[(&edit, Wipes(4))]);
+    repository.assert_answers(ONLINE, &[(&edit, Wipes(4))]);
+    repository.assert_plans(&[(&edit, CannotTell)]);
     repository.commit(&[Replace(
         RELEASE,
         "interval: 10m",
-        "interval: 10m\n  values: {class: metal, shape: topology}",
+        "interval: 10m\n  values: {shape: topology}",
     )]);
     repository.assert_answers(ONLINE, &[(&edit, Wipes(8))]);
     repository
@@ -191,13 +194,13 @@ fn a_chart_is_not_fetched_from_a_host_that_the_change_brings() {
 #[test]
 fn any_file_of_data_may_hold_the_values_of_a_chart_that_nothing_delivers() {
     let data = [("envs/prod.yaml", "workers: 6\n"), ("charts/site/envs/prod.yaml", "workers: 6\n")];
-    Repository::new([chart(), files(&data), files(&[("team.yaml", "people: 6\n")])]).assert_plans(
-        &[
-            (&[Replace("envs/prod.yaml", "6", "1")], CannotTell),
-            (&[Replace("charts/site/envs/prod.yaml", "6", "1")], CannotTell),
-            (&[Replace("team.yaml", "6", "1")], Harmless),
-        ],
-    );
+    let json = [("envs/lab.json", r#"{"workers": 6}"#), ("team.json", r#"{"people": 6}"#)];
+    Repository::new([chart(), files(&data), files(&json)]).assert_plans(&[
+        (&[Replace("envs/prod.yaml", "6", "1")], CannotTell),
+        (&[Replace("charts/site/envs/prod.yaml", "6", "1")], CannotTell),
+        (&[Replace("envs/lab.json", "6", "1")], CannotTell),
+        (&[Replace("team.json", "6", "1")], Harmless),
+    ]);
 }
 
 #[test]

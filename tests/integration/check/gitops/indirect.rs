@@ -102,13 +102,18 @@ fn a_cluster_that_goes_to_another_root_may_be_pruned_from_the_first() {
 #[test]
 fn a_file_that_a_script_gives_to_helm_cannot_be_followed() {
     let repository = Repository::new([files(&[
-        ("Makefile", "deploy:\n\thelm upgrade edge charts/edge -f envs/prod.yaml\n"),
+        (
+            "Makefile",
+            "deploy:\n\thelm upgrade edge charts/edge -f envs/prod.yaml -f envs/prod.json\n",
+        ),
         ("envs/prod.yaml", "size: 3\n"),
-        ("envs/notes.yaml", "size: 3\n"),
+        ("envs/prod.json", "{\"size\": 3}"),
+        ("envs/notes.json", "{\"size\": 3}"),
     ])]);
     repository.assert_plans(&[
         (&[Replace("envs/prod.yaml", "3", "1")], CannotTell),
-        (&[Replace("envs/notes.yaml", "3", "1")], Harmless),
+        (&[Replace("envs/prod.json", "3", "1")], CannotTell),
+        (&[Replace("envs/notes.json", "3", "1")], Harmless),
     ]);
 }
 
