@@ -25,7 +25,8 @@ mod resource;
 mod rule;
 pub(crate) mod selector;
 mod shape;
-mod trust;
+mod trail;
+pub(crate) mod trust;
 pub(crate) mod waiver;
 mod write;
 
@@ -55,5 +56,5 @@ pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;
 pub(crate) use rule::{Protection, Rule, RuleRef, Severity, rules};
 pub(crate) use shape::{Mismatch, Shape, Violation};
-pub(crate) use trust::not_a_controller;
+pub(crate) use trail::{ConsentRecord, ConsentStep};
 pub(crate) use write::{Verb, Write, replacing, satisfies, short_digest};

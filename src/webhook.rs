@@ -7,6 +7,7 @@ pub(crate) mod fuzzing;
 pub(crate) mod health;
 mod large;
 pub(crate) mod listener;
+mod own_account;
 mod request;
 mod response;
 pub(crate) mod reviewer;

@@ -17,7 +17,10 @@ use crate::apis::consent::{
     raises_allow_wipe, wipe_number,
 };
 use crate::effects::Basis;
-use crate::policy::{FieldPath, Findings, Json, Path, Premise, Request, Resource, Rule, rules};
+use crate::policy::{
+    ConsentRecord, ConsentStep, FieldPath, Finding, Findings, Json, Path, Premise, Request,
+    Resource, Rule, rules, trust,
+};
 
 rules! {
     /// This edit makes Metal3 or Tinkerbell erase or reinstall a server that is in use. To consent,
@@ -34,8 +37,11 @@ rules! {
 
 /// Whether a denial by this rule keeps a server from being wiped.
 pub(crate) fn is_about_wipe(rule: &Rule) -> bool {
-    [&creation::CREATION, &DELETION, &reprovision::REPROVISION_REQUIRED, &WIPE].contains(&rule)
+    AGAINST_WIPES.contains(&rule)
 }
+
+pub(crate) const AGAINST_WIPES: &[&Rule] =
+    &[&creation::CREATION, &DELETION, &reprovision::REPROVISION_REQUIRED, &WIPE];
 
 pub(crate) const DELETION_RULES: &[&Rule] = &[&DELETION];
 pub(crate) const WIPE_RULES: &[&Rule] = &[&WIPE];
@@ -64,19 +70,30 @@ struct Denial {
     message: String,
     hint_for_manifest: String,
     hint_for_cluster: String,
+    consent: Option<ConsentRecord>,
 }
 
 impl Denial {
     /// Reports it with each hint. The engine keeps the finding whose premise holds.
-    fn report(self, findings: &mut Findings) {
+    fn report<S>(self, request: &Request<'_, S>, findings: &mut Findings) {
+        let hint_for_cluster = match request.caller.username() {
+            Some(user) if trust::DELIVERING.include(user) => self.hint_for_manifest.clone(),
+            Some(user) if trust::may_be_controller(user) => format!(
+                "if that is this account's job, list {user} under guard.trustedUsers in \
+                 nodegate's config; {}",
+                self.hint_for_cluster
+            ),
+            _ => self.hint_for_cluster,
+        };
         for (premise, hint) in [
             (Premise::IsManifest, self.hint_for_manifest),
-            (Premise::IsFromCluster, self.hint_for_cluster),
+            (Premise::IsFromCluster, hint_for_cluster),
         ] {
-            findings
-                .forbidden(self.rule, self.field.clone(), self.message.clone())
-                .hint(hint)
-                .assuming(premise);
+            let finding = findings.forbidden(self.rule, self.field.clone(), self.message.clone());
+            finding.hint(hint).assuming(premise);
+            if let Some(consent) = &self.consent {
+                finding.lifted_by(consent.clone());
+            }
         }
     }
 }
@@ -91,9 +108,27 @@ fn next_number<S>(request: &Request<'_, S>) -> u64 {
     next_wipe_number(stored(request))
 }
 
-/// Whether this very write consents to a wipe.
-pub(crate) fn allows_wipe<S>(request: &Request<'_, S>) -> bool {
-    raises_allow_wipe(stored(request), request.new.raw)
+/// The consent to a wipe that this very write gives.
+fn raise<S>(request: &Request<'_, S>, step: ConsentStep) -> Option<ConsentRecord> {
+    let object = request.new.raw;
+    raises_allow_wipe(stored(request), object).then(|| record(step, ALLOW_WIPE, object))
+}
+
+fn record(step: ConsentStep, annotation: &'static str, holder: &Value) -> ConsentRecord {
+    ConsentRecord {
+        step,
+        annotation,
+        value: holder.annotation(annotation).unwrap_or_default().trim().to_owned(),
+        holder: format!("{} {}", holder.text("kind"), holder.name()),
+        harm: String::new(),
+    }
+}
+
+/// Lifts `denial` if this very write consents to a wipe.
+pub(crate) fn unless_raised<S>(request: &Request<'_, S>, denial: &mut Finding) {
+    if let Some(consent) = raise(request, ConsentStep::Used) {
+        denial.lifted_by(consent);
+    }
 }
 
 /// The hint that says how this write can consent to a wipe.
@@ -102,7 +137,8 @@ pub(crate) fn how_to_allow_wipe<S>(request: &Request<'_, S>) -> String {
     format!("to allow it, set annotation {ALLOW_WIPE} to \"{next}\" in the same edit")
 }
 
-/// Denies an update that wipes. `edit` is a merge patch with those of its changes that may be printed.
+/// Denies an update that wipes, unless it consents. `edit` is a merge patch with those of its
+/// changes that may be printed.
 pub(crate) fn refuse_wipe<S>(
     request: &Request<'_, S>,
     resource: Resource,
@@ -117,8 +153,9 @@ pub(crate) fn refuse_wipe<S>(
     });
     let hint = how_to_allow_wipe(request);
     let hint_for_cluster = command.map_or(hint.clone(), |command| format!("{hint}: {command}"));
-    Denial { rule: &WIPE, field, message, hint_for_manifest: hint, hint_for_cluster }
-        .report(findings);
+    let consent = raise(request, ConsentStep::Used);
+    Denial { rule: &WIPE, field, message, hint_for_manifest: hint, hint_for_cluster, consent }
+        .report(request, findings);
 }
 
 /// Warns when a write gives `allow-wipe` or `allow-delete` a value that consents to nothing.

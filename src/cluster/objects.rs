@@ -13,7 +13,7 @@ use crate::policy::{Answer, Erased, Json, Reading, Resource, ViewType, Write};
 use crate::syntax::json::Trimmed;
 use crate::syntax::names;
 
-const FIELD_MANAGER: &str = "nodegate";
+pub(crate) const FIELD_MANAGER: &str = "nodegate";
 const PAGE_SIZE: u32 = 200;
 
 #[derive(Clone)]

@@ -16,10 +16,13 @@ use super::{
 };
 use crate::apis::{ApiVersion, schema};
 use crate::checks::confirmation::Confirmation;
+use crate::checks::guard::creation::CREATION;
+use crate::checks::guard::is_about_wipe;
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Inventory, Json, Kind, Lookup, Object, Origin,
     Patched, Profile, RenderOptions, Rendering, Renewal, Request, Resource, Rule, Shape, ViewType,
+    trust,
 };
 
 /// A create, or an update if there is an `old`.
@@ -154,6 +157,13 @@ impl Validator {
             return Patched::new(change.new);
         }
         let ReviewContext { caller, lookup, config, .. } = context;
+        // A guarded kind's only default is a hold, which takes the place of a denial.
+        let is_held = || {
+            !self.trusts(context) && verdict::is_enforced(&CREATION, change.new.namespace(), config)
+        };
+        if self.profile.admission.is_guarded() && !is_held() {
+            return Patched::new(change.new);
+        }
         let mut draft = Draft::new(change.new, change.old);
         match change.old {
             None => site::fill(&self.profile, config, change.new, &mut draft),
@@ -186,6 +196,9 @@ impl Validator {
             other_objects::soften(&mut findings, context.config, || self.graded(change, alone));
         }
         restore::forgive(&mut findings, change, context);
+        if self.withholds_advice(context) {
+            findings.retain(|finding| is_about_wipe(&finding.rule));
+        }
         Verdict::new(findings, change.new, context.config)
     }
 
@@ -202,6 +215,12 @@ impl Validator {
     fn trusts(&self, context: ReviewContext<'_>) -> bool {
         self.profile.admission.trusts_controllers()
             && context.caller.is_trusted(&context.config.guard.trusted_users)
+    }
+
+    /// Whether a known controller is writing, to which only the guards apply.
+    fn withholds_advice(&self, context: ReviewContext<'_>) -> bool {
+        self.profile.admission.trusts_controllers()
+            && context.caller.username().is_some_and(|user| trust::UNADVISED.include(user))
     }
 
     /// Whether its rules ask if the cluster is confirmed.

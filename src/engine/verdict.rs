@@ -6,9 +6,12 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::{KINDS, Secrets, Validator};
+use crate::checks::guard::is_about_wipe;
 use crate::config::Config;
 use crate::policy::waiver::Waivers;
-use crate::policy::{Confidence, Finding, Json, Protection, Rule, Severity, SoftenedBy};
+use crate::policy::{
+    Confidence, ConsentRecord, Finding, Json, Protection, Rule, Severity, SoftenedBy,
+};
 
 /// More would bury the reader, and bloat the response.
 const MAX_FINDINGS: usize = 100;
@@ -21,19 +24,22 @@ pub(crate) struct Verdict {
     pub omitted: usize,
     /// The rules that would have denied the object but for its waiver.
     pub waived: Vec<String>,
+    /// The consent that the write gives or relies on.
+    pub trail: Vec<ConsentRecord>,
 }
 
 impl Verdict {
     pub(super) fn new(mut findings: Vec<Finding>, object: &Value, config: &Config) -> Self {
         #[cfg(test)]
         super::sites::record(&findings, object);
+        let trail = take_lifted(&mut findings);
         let waived = waive(&mut findings, &Waivers::of(object, config.settings()));
         super::decode::drop_repeats(&mut findings);
         // A Namespace lies in itself.
         let namespace =
             if object.text("kind") == "Namespace" { object.name() } else { object.namespace() };
         if config.only_warns(namespace) {
-            for finding in &mut findings {
+            for finding in findings.iter_mut().filter(|it| !is_always_enforced(&it.rule, config)) {
                 if finding.soften(SoftenedBy::Operator) {
                     finding.would_deny = true;
                     finding.message.insert_str(0, "would be denied: ");
@@ -47,7 +53,7 @@ impl Verdict {
             let secrets = Secrets::of(object);
             findings.iter_mut().for_each(|finding| secrets.mask(finding));
         }
-        Self { findings, omitted, waived }
+        Self { findings, omitted, waived, trail }
     }
 
     pub(crate) fn allowed(&self) -> bool {
@@ -66,6 +72,27 @@ impl Verdict {
     pub(crate) fn warnings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| !finding.is_error())
     }
+}
+
+/// Takes out the denials that consent has lifted, and returns the records of that.
+fn take_lifted(findings: &mut Vec<Finding>) -> Vec<ConsentRecord> {
+    let lifted = findings.extract_if(.., |finding| finding.consent.is_some());
+    let record = |finding: Finding| {
+        let harm = format!("{}: {}", finding.field, finding.message);
+        Some(ConsentRecord { harm, ..*finding.consent? })
+    };
+    lifted.filter_map(record).collect()
+}
+
+/// A guard against wipes that the operator has set to `deny` denies in warn mode too.
+pub(super) fn is_always_enforced(rule: &Rule, config: &Config) -> bool {
+    is_about_wipe(rule) && config.insists_on(rule)
+}
+
+/// Whether a guard denies in this namespace.
+pub(super) fn is_enforced(guard: &Rule, namespace: &str, config: &Config) -> bool {
+    config.severity(guard, guard.severity) == Some(Severity::Error)
+        && (!config.only_warns(namespace) || is_always_enforced(guard, config))
 }
 
 /// Gives each finding the severity that the operator has set for its rule.

@@ -12,7 +12,7 @@ use self::outage::Waiting;
 use super::KINDS;
 use crate::checks::access::CALLER_ACCESS;
 use crate::config::Config;
-use crate::policy::{MatchCondition, Profile, Resource, not_a_controller};
+use crate::policy::{MatchCondition, Profile, Resource, trust};
 
 /// The name of both configurations.
 pub(crate) const NAME: &str = "nodegate";
@@ -154,35 +154,38 @@ impl Webhooks<'_> {
             prefix: String::new(),
             operations,
             resources: vec![resource.plural.to_owned()],
-            conditions: own.chain(rest).chain(self.untrusted()).collect(),
+            conditions: own.chain(rest).chain(self.advised()).collect(),
         };
         self.by_failure_policy(writes, Waiting::for_edits(self.profile, self.config))
     }
 
     fn guard(&self) -> Vec<Value> {
-        let harmful_writes = self.profile.admission.harmful_writes();
-        let Some(guarded) = harmful_writes.filter(|_| self.phase == Phase::Validate) else {
-            return Vec::new();
+        let Profile { resource: Resource { plural, .. }, admission, .. } = self.profile;
+        let filter = match self.phase {
+            Phase::Mutate => admission.held_writes(),
+            Phase::Validate => admission.harmful_writes(),
         };
-        let plural = self.profile.resource.plural;
-        let writes = Writes {
+        let Some(filter) = filter else { return Vec::new() };
+        let mut writes = Writes {
             prefix: "guard.".to_owned(),
-            operations: vec!["CREATE", "UPDATE", "DELETE"],
-            resources: vec![plural.to_owned(), format!("{plural}/status")],
-            conditions: [vec![Condition::new("guarded", guarded)], self.untrusted()].concat(),
+            operations: vec!["CREATE", "UPDATE"],
+            resources: vec![(*plural).to_owned()],
+            conditions: [vec![Condition::new("guarded", filter)], untrusted(self.config)].concat(),
         };
-        self.by_failure_policy(writes, Waiting::If(Vec::new()))
+        if self.phase == Phase::Mutate {
+            return self.by_failure_policy(writes, Waiting::If(Vec::new()));
+        }
+        writes.operations.push("DELETE");
+        writes.resources.push(format!("{plural}/status"));
+        self.by_failure_policy(writes, Waiting::unless_consented())
     }
 
-    /// The conditions that keep trusted writers away, if the kind has any.
-    fn untrusted(&self) -> Vec<Condition> {
+    /// The conditions that keep the projects' own controllers away, if the kind only gets advice.
+    fn advised(&self) -> Vec<Condition> {
         if !self.profile.admission.trusts_controllers() {
             return Vec::new();
         }
-        // The chart adds the second condition wherever it finds the first.
-        let mut conditions = vec![Condition::new("not-a-controller", &not_a_controller())];
-        conditions.extend(Condition::unless_trusted("not-a-trusted-user", self.config));
-        conditions
+        keeping_out(&trust::UNADVISED, self.config)
     }
 
     /// Gives one webhook if all of `writes` wait or none does, and otherwise one for each sort.
@@ -228,4 +231,16 @@ impl Webhooks<'_> {
         json_patch::merge(&mut webhook, &optional);
         webhook
     }
+}
+
+/// The conditions that keep away those who pass every guard.
+fn untrusted(config: &Config) -> Vec<Condition> {
+    keeping_out(&trust::TRUSTED, config)
+}
+
+/// The chart adds the condition for the operator's trusted users wherever it finds the first.
+fn keeping_out(controllers: &trust::Users, config: &Config) -> Vec<Condition> {
+    let mut conditions = vec![Condition::new("not-a-controller", &controllers.exclude_caller())];
+    conditions.extend(Condition::unless_trusted("not-a-trusted-user", config));
+    conditions
 }

@@ -17,6 +17,9 @@ pub(crate) enum Admission {
     Guarded {
         /// In CEL. It may match more writes than the guard denies, but never fewer.
         harmful_writes: &'static str,
+        /// In CEL, the writes in which the kind's `apply_defaults` may have to hold a server. They
+        /// go to a mutating webhook, which fails closed too.
+        held_writes: Option<&'static str>,
     },
     /// Only deletions are reviewed.
     DeletionsOnly(WhileDown),
@@ -53,9 +56,14 @@ impl Admission {
     /// In CEL, the writes that go to the guard's webhook, if the kind has one.
     pub(crate) fn harmful_writes(self) -> Option<&'static str> {
         match self {
-            Self::Guarded { harmful_writes } => Some(harmful_writes),
+            Self::Guarded { harmful_writes, .. } => Some(harmful_writes),
             Self::Enforced { .. } | Self::Advised | Self::DeletionsOnly(_) => None,
         }
+    }
+
+    /// In CEL, the writes that go to the webhook that holds servers, if the kind has one.
+    pub(crate) fn held_writes(self) -> Option<&'static str> {
+        if let Self::Guarded { held_writes, .. } = self { held_writes } else { None }
     }
 
     pub(crate) fn is_guarded(self) -> bool {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::premise::Premises;
 use super::{
-    FieldPath, Origin, Premise, Protection, Resource, RuleRef, Seen, Severity, View,
+    ConsentRecord, FieldPath, Origin, Premise, Protection, Resource, RuleRef, Seen, Severity, View,
     without_credentials,
 };
 
@@ -86,6 +86,8 @@ pub(crate) struct Finding {
     pub is_waived: bool,
     /// Whether admitting the write would do harm that no later write undoes.
     pub is_irreversible: bool,
+    /// The consent that lifts this denial. The verdict records that in place of the finding.
+    pub consent: Option<Box<ConsentRecord>>,
     pub cause: Cause,
     pub field: FieldPath,
     /// The offending value, quoted and safe to print.
@@ -139,6 +141,7 @@ impl Finding {
             would_deny: false,
             is_waived: false,
             is_irreversible: false,
+            consent: None,
             rule,
             cause,
             field,
@@ -170,6 +173,12 @@ impl Finding {
     pub(crate) fn irreversible(&mut self) -> &mut Self {
         self.is_irreversible = true;
         self
+    }
+
+    /// Lifts the denial, because somebody has consented to what it is about.
+    pub(crate) fn lifted_by(&mut self, consent: ConsentRecord) -> &mut Self {
+        self.consent = Some(Box::new(consent));
+        self.doubtful()
     }
 
     /// Says that failure is not certain, so that the finding only warns. A mandatory rule has no

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Admission, Draft, Findings, Lookup, Object, Project, RenderOptions, Rendering, Resource, Rule,
-    Shape, ViewType, WhileDown,
+    Shape, ViewType, WhileDown, trust,
 };
 
 /// A resource type that nodegate judges. Implemented by the type of its `spec`.
@@ -206,8 +206,10 @@ pub(crate) enum Origin<'a> {
 pub(crate) struct Caller<'a> {
     pub origin: Origin<'a>,
     pub dry_run: bool,
-    /// The field manager that the request names, or empty.
-    pub manager: &'a str,
+    /// Whether one of nodegate's own controllers is writing.
+    pub is_ourselves: bool,
+    /// Whether the write came through the subresource `scale`.
+    pub is_scaling: bool,
     /// Whether unknown fields are to be refused, as kubectl asks by default.
     pub strict: bool,
     /// Whether `clusterctl move` is creating the object. It acts under the person's own account.
@@ -225,10 +227,13 @@ impl<'a> Caller<'a> {
 
     /// Whether a controller that is meant to wipe servers, or a user of `trusted`, is writing.
     pub(crate) fn is_trusted(&self, trusted: &[String]) -> bool {
-        let is_listed =
-            |user| super::trust::is_controller(user) || trusted.iter().any(|it| it == user);
-        // Outside a cluster nodegate runs under whichever account its kubeconfig has.
-        self.manager == "nodegate" || self.username().is_some_and(is_listed)
+        let is_listed = |user| trust::TRUSTED.include(user) || trusted.iter().any(|it| it == user);
+        self.is_ourselves || self.username().is_some_and(is_listed)
+    }
+
+    /// Whether any provider's controller may be writing.
+    pub(crate) fn may_be_controller(&self) -> bool {
+        self.username().is_some_and(trust::may_be_controller)
     }
 
     pub(crate) fn username(&self) -> Option<&'a str> {

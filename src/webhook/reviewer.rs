@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tracing::{debug, error, info};
 
+use super::own_account::OwnAccount;
 use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, ReviewRequest};
 use super::response::{Denial, Response, Subject};
 use crate::checks::guard::is_about_wipe;
@@ -28,6 +29,7 @@ pub(crate) struct Reviewer {
     objects: Objects,
     caches: Arc<Caches>,
     access_cache: AccessCache,
+    own_account: OwnAccount,
     config: watch::Receiver<Arc<Config>>,
 }
 
@@ -37,7 +39,9 @@ impl Reviewer {
         caches: Arc<Caches>,
         config: watch::Receiver<Arc<Config>>,
     ) -> Self {
-        Self { objects: Objects::new(client), caches, access_cache: AccessCache::default(), config }
+        let objects = Objects::new(client);
+        let own_account = OwnAccount::new(objects.clone());
+        Self { objects, caches, access_cache: AccessCache::default(), own_account, config }
     }
 
     /// Answers a review within `timeout`, the time that the API server says is left.
@@ -96,7 +100,8 @@ impl Reviewer {
         let caller = Caller {
             origin: Origin::Webhook { username: request.user_info.username.as_deref() },
             dry_run: request.dry_run.unwrap_or_default(),
-            manager: request.manager(),
+            is_ourselves: self.own_account.is_behind(request, deadline).await,
+            is_scaling: false,
             strict: request.is_strict(),
             is_moving: phase == Phase::Validate && request::is_from_clusterctl(body),
             sent: Some(&|| request::whole_object(body)),

@@ -25,6 +25,7 @@ mod hibernation;
 mod hibernation_request;
 mod machine_controller;
 mod machine_deployment;
+mod machine_guard;
 mod manifests;
 #[path = "../metal3/mod.rs"]
 mod metal3;
@@ -38,6 +39,7 @@ mod parity;
 mod proxy;
 mod reference;
 mod render;
+mod restore;
 mod reviews;
 mod scope;
 mod server;

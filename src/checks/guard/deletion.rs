@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{DELETION, Denial, command, resting_on};
-use crate::apis::consent::{ALLOW_DELETE, DELETE_FOR_MOVE, DeletionConsent, MOST_DAYS_AHEAD};
+use super::{DELETION, Denial, command, record, resting_on};
+use crate::apis::consent::{ALLOW_DELETE, DeletionConsent, MOST_DAYS_AHEAD};
 use crate::effects::Basis;
 use crate::effects::sweep::{Sweep, SweptServer};
 use crate::policy::{
-    Action, Findings, Json, Path, Premise, Reading, Request, Resource, View, ViewType,
+    Action, ConsentRecord, ConsentStep, Findings, Json, Path, Premise, Reading, Request, Resource,
+    View, ViewType,
 };
 use crate::syntax::text::first_few;
 
@@ -19,6 +20,7 @@ const MOST_NAMED: usize = 5;
 
 struct NamespaceConsent {
     consent: DeletionConsent,
+    record: ConsentRecord,
     deleted_at: Option<Timestamp>,
 }
 
@@ -38,21 +40,21 @@ impl View for NamespaceConsent {
     fn read(namespace: &Value) -> Self {
         Self {
             consent: DeletionConsent::of(namespace),
+            record: record(ConsentStep::Used, ALLOW_DELETE, namespace),
             deleted_at: namespace.text("metadata.deletionTimestamp").parse().ok(),
         }
     }
 }
 
-fn has_consent<S>(request: &Request<'_, S>, resource: Resource) -> bool {
+/// The object's own consent, or that of its Namespace if that is being deleted.
+fn consent<S>(request: &Request<'_, S>, resource: Resource) -> Option<ConsentRecord> {
     let object = request.new.raw;
-    let inherits = || {
-        let namespace = request.lookup.get::<NamespaceConsent>("", object.namespace());
-        namespace.found().is_some_and(|namespace| namespace.is_inherited(request.now))
-    };
-    object.is_being_deleted()
-        || object.annotation(DELETE_FOR_MOVE).is_some()
-        || DeletionConsent::of(object).holds_at(request.now)
-        || (resource.namespaced && inherits())
+    if DeletionConsent::of(object).holds_at(request.now) {
+        return Some(record(ConsentStep::Used, ALLOW_DELETE, object));
+    }
+    let name = Some(object.namespace()).filter(|_| resource.namespaced)?;
+    let namespace = request.lookup.get::<NamespaceConsent>("", name).found()?;
+    namespace.is_inherited(request.now).then(|| namespace.record.clone())
 }
 
 /// Denies deleting `request.new`, unless someone has consented.
@@ -62,9 +64,10 @@ pub(crate) fn refuse_deletion<S>(
     message: String,
     findings: &mut Findings,
 ) {
-    if has_consent(request, resource) {
+    if request.new.is_being_deleted() {
         return;
     }
+    let consent = consent(request, resource);
     let object = request.new.raw;
     let print_uid = command::print_uid(resource, object);
     let annotate = command::allow_deletion(resource, object);
@@ -72,7 +75,7 @@ pub(crate) fn refuse_deletion<S>(
     let denial = Denial {
         rule: &DELETION,
         field: Path::root("metadata.name").into(),
-        message: match object.annotation(ALLOW_DELETE) {
+        message: match object.annotation(ALLOW_DELETE).filter(|_| consent.is_none()) {
             Some(_) => {
                 format!("{message}, and annotation {ALLOW_DELETE} does not hold its uid or {date}")
             }
@@ -83,8 +86,9 @@ pub(crate) fn refuse_deletion<S>(
              with what this prints: {print_uid}"
         ),
         hint_for_cluster: format!("to allow it, first run: {annotate}"),
+        consent,
     };
-    denial.report(findings);
+    denial.report(request, findings);
 }
 
 /// What a deletion with this action does to a server, as in "deleting it would wipe db-1".

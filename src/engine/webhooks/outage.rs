@@ -9,7 +9,7 @@ use serde_json::json;
 use super::Condition;
 use crate::apis::cluster_api;
 use crate::config::Config;
-use crate::policy::{Admission, Profile, WhileDown, not_a_controller};
+use crate::policy::{Admission, Profile, WhileDown, trust};
 
 /// Finalizers, owners, labels and other projects' annotations are not worth waiting for.
 const IS_EDITED: &str = "request.operation != 'UPDATE' || object.?spec != oldObject.?spec ||
@@ -42,6 +42,14 @@ pub(super) enum Waiting {
 }
 
 impl Waiting {
+    /// The writes that a guard may deny. The API server can tell that a uid is consent, but it has
+    /// no clock by which to judge a date.
+    pub(super) fn unless_consented() -> Self {
+        let lacks_consent = "request.operation != 'DELETE' ||
+            oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid";
+        Self::If(vec![Condition::new("waits-unless-consented", lacks_consent)])
+    }
+
     /// The edits of a kind. Anyone can choose an account's name or a label, so neither exempts a
     /// write to one of nodegate's own kinds, whose review checks the caller's access.
     pub(super) fn for_edits(profile: &Profile, config: &Config) -> Self {
@@ -102,5 +110,6 @@ pub(super) fn does_not_wait(waits: &[Condition]) -> Condition {
 fn is_no_controller() -> String {
     let names = OTHER_CONTROLLERS.join("|");
     let pattern = format!("^(system:serviceaccount:[^:]+:(.*-)?)?({names})$");
-    format!("{} && !request.userInfo.username.matches('{pattern}')", not_a_controller())
+    let is_none_of_ours = trust::UNADVISED.exclude_caller();
+    format!("{is_none_of_ours} && !request.userInfo.username.matches('{pattern}')")
 }

@@ -77,7 +77,7 @@ impl Kind for HostSpec {
             ViewType::of::<SecretExists>(),
             ViewType::of::<inventory::HardwareData>(),
         ],
-        admission: Admission::Guarded { harmful_writes: guard::GUARDED },
+        admission: Admission::Guarded { harmful_writes: guard::GUARDED, held_writes: None },
         ..Profile::advising(Project::Metal3, HOST)
     };
 

@@ -106,7 +106,7 @@ impl Kind for HardwareSpec {
             consumer::TINKERBELL_MACHINE,
         ],
         secret_fields: &["spec.userData", "spec.vendorData", "spec.metadata"],
-        admission: Admission::Guarded { harmful_writes: guard::GUARDED },
+        admission: Admission::Guarded { harmful_writes: guard::GUARDED, held_writes: None },
         ..Profile::advising(Project::Tinkerbell, HARDWARE)
     };
 

@@ -75,7 +75,10 @@ impl Kind for WorkflowSpec {
             ViewType::of::<TemplateSpec>(),
         ],
         reads_offline: &[ViewType::of::<RufioMachine>()],
-        admission: Admission::Guarded { harmful_writes: super::workflow_guard::GUARDED },
+        admission: Admission::Guarded {
+            harmful_writes: super::workflow_guard::GUARDED,
+            held_writes: None,
+        },
         ..Profile::advising(Project::Tinkerbell, WORKFLOW)
     };
 

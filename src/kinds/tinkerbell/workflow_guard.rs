@@ -15,7 +15,7 @@ pub(super) const GUARDED: &str = "
 pub(super) fn check<S>(request: &Request<'_, S>, findings: &mut Findings) {
     let Some(workflow) = WorkflowChange::read(&Transition::of(request)) else { return };
     let destroys = workflow.effects().iter().any(ServerEffect::destroys);
-    if !destroys || guard::allows_wipe(request) || request.caller.is_moving {
+    if !destroys || request.caller.is_moving {
         return;
     }
     let server = workflow.after.hardware;
@@ -25,6 +25,7 @@ pub(super) fn check<S>(request: &Request<'_, S>, findings: &mut Findings) {
     let finding = findings.forbidden(&guard::WIPE, SPEC.field("hardwareRef"), message).hint(
         format!("to allow it, raise annotation {ALLOW_WIPE} of this Workflow, to \"1\" at first"),
     );
+    guard::unless_raised(request, finding);
     if workflow.before.is_none() {
         // A file without an older one may describe a Workflow that the cluster has run already.
         finding.assuming(Premise::IsBeingWritten).certain_assuming(Premise::IsFromCluster);

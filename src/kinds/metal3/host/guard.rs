@@ -33,7 +33,6 @@ pub(super) const GUARDED: &str = "
        oldObject.?spec.?externallyProvisioned.orValue(false)) &&
     (request.operation == 'DELETE' ?
         !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() &&
-        oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid &&
         (oldObject.?status.?operationalStatus.orValue('') != 'detached' ||
          oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay'))
     : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ?
@@ -97,7 +96,7 @@ fn refuse_edit(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut Fi
         let consumer = ConsumerRef::of_host(old.raw).filter(|_| !review.new.names_system());
         consumer.is_some_and(|consumer| consumer::is_leaving(consumer, request.lookup))
     };
-    if guard::allows_wipe(request) || is_release() {
+    if is_release() {
         return;
     }
     let loss = if request.new.spec.automated_cleaning_mode == "disabled" {
@@ -135,15 +134,13 @@ fn refuse_restored(
     effect: &ServerEffect,
     findings: &mut Findings,
 ) {
-    if guard::allows_wipe(request) {
-        return;
-    }
     // Certain: baremetal-operator `internal/controller/metal3.io/baremetalhost_controller.go` makes
     // the annotation the status in `reconcileHostData`, after which the host counts as edited.
     let name = request.new.name();
     let message =
         format!("must agree with annotation {STATUS}, or Metal3 would wipe server {name}");
-    findings.forbidden(&CREATION, cause(effect), message).hint(guard::how_to_allow_wipe(request));
+    let denial = findings.forbidden(&CREATION, cause(effect), message);
+    guard::unless_raised(request, denial.hint(guard::how_to_allow_wipe(request)));
 }
 
 fn refuse_copy(name: &str, findings: &mut Findings) {
@@ -206,7 +203,10 @@ pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Fin
         let config = ConsumerRef::of_host(request.new.raw).filter(|it| it.kind == "NodeConfig");
         config.is_some_and(|config| consumer::is_leaving(config, request.lookup))
     };
-    if host.deletion_consent.holds_at(request.now) || is_ordered() {
+    let is_moved = request.new.annotation(crate::apis::consent::DELETE_FOR_MOVE).is_some();
+    let is_removed_node =
+        host.deletion_consent != crate::apis::consent::DeletionConsent::of(request.new.raw);
+    if is_moved || is_removed_node || is_ordered() {
         return;
     }
     let name = request.new.name();

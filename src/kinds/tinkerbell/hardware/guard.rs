@@ -16,8 +16,7 @@ pub(super) const GUARDED: &str = "
     request.operation != 'CREATE' &&
     oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() &&
     (request.operation == 'DELETE' ?
-        !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() &&
-        oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
+        !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue()
     : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() &&
         (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key,
             object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) ||
@@ -36,7 +35,7 @@ pub(super) fn check(request: &Request<'_, HardwareSpec>, findings: &mut Findings
     let wipe = effects.into_iter().find(ServerEffect::destroys);
     let Some(field) = wipe.and_then(|wipe| wipe.causes.into_iter().next()) else { return };
     let new = request.new;
-    let is_meant = guard::allows_wipe(request) || new.annotation(DELETE_FOR_MOVE).is_some();
+    let is_meant = new.annotation(DELETE_FOR_MOVE).is_some();
     if is_meant || is_given_up(old.raw, request.lookup) {
         return;
     }
@@ -62,7 +61,10 @@ fn patch_of_marks(old: &Value, new: &Value) -> Value {
 
 pub(super) fn check_deletion(request: &Request<'_, HardwareSpec>, findings: &mut Findings) {
     let effects = hardware::effects(&Transition::of_deletion(request));
-    if effects.iter().any(ServerEffect::destroys) && !is_given_up(request.new.raw, request.lookup) {
+    if effects.iter().any(ServerEffect::destroys)
+        && request.new.annotation(DELETE_FOR_MOVE).is_none()
+        && !is_given_up(request.new.raw, request.lookup)
+    {
         let name = request.new.name();
         let message = format!(
             "server {name} is in use; created again, it would count as free and be installed again"

@@ -1,0 +1,1 @@
+//! The guard of Cluster API's machines.
