@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::policy::selector::{LabelSelector, Labels};
-use crate::policy::{Amount, Grant, Json, Rounding, Rule, Settings, Severity};
+use crate::policy::{Amount, Exemption, Grant, Json, Rollouts, Rounding, Rule, Settings, Severity};
 
 pub(crate) const MODES: &[&str] = &["enforce", "warn"];
+pub(crate) const ROLLOUT_VERDICTS: &[&str] = &["warn", "deny"];
 pub(crate) const LEVELS: &[&str] = &["deny", "warn", "off"];
 
 /// An empty file gives the built-in behaviour.
@@ -53,6 +54,9 @@ pub(crate) struct Config {
     /// Whether a rule that is set to `deny` only has its usual verdict.
     #[serde(skip)]
     pub ignores_deny: bool,
+    /// Whether the command prints what a change does to machines, so that no warning has to.
+    #[serde(skip)]
+    pub prints_effects: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -60,6 +64,16 @@ pub(crate) struct Config {
 pub(crate) struct Guard {
     /// Further controllers that may wipe servers, such as system:serviceaccount:NAMESPACE:NAME.
     pub trusted_users: Vec<String>,
+    /// warn (the default), or deny to make every rollout and scale-down need allow-wipe.
+    pub rollouts: Option<String>,
+    /// Throw-away clusters, which may be deleted and scaled without consent.
+    pub exempt: Vec<Exemption>,
+}
+
+impl Guard {
+    pub(crate) fn denies_rollouts(&self) -> bool {
+        self.rollouts.as_deref() == Some("deny")
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, JsonSchema)]
@@ -163,6 +177,12 @@ impl Config {
             grants: &self.workload_identity,
             azure_location: self.azure.location.as_deref(),
             ignores_waivers: self.waivers == Some(false),
+            exemptions: &self.guard.exempt,
+            rollouts: match (self.guard.denies_rollouts(), self.prints_effects) {
+                (true, _) => Rollouts::Denied,
+                (false, true) => Rollouts::Unreported,
+                (false, false) => Rollouts::Warned,
+            },
         }
     }
 

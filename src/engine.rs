@@ -11,6 +11,7 @@ mod crd;
 mod decode;
 pub(crate) mod examples;
 mod file_lookup;
+pub(crate) mod guard;
 mod machine_kinds;
 mod other_objects;
 mod pipeline;
@@ -66,6 +67,7 @@ use crate::policy::{Json, Resource, ViewType};
 pub(crate) static KINDS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
     let mut kinds = with_own_types();
     kinds.extend(stack::profiles().map(Validator::of_model));
+    kinds.extend(guard::profiles().map(Validator::without_rules));
     kinds.extend(Validator::of::<kubernetes::namespace::NamespaceSpec>());
     kinds.extend(Validator::of::<kubernetes::definition::DefinitionSpec>());
     kinds

@@ -10,6 +10,7 @@ pub(crate) mod cluster;
 pub(crate) mod facts;
 pub(crate) mod group;
 pub(crate) mod health_check;
+pub(crate) mod life;
 pub(crate) mod links;
 mod location;
 pub(crate) mod machine;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use self::views::Key;
 use crate::model::cluster::Cluster;
 use crate::model::{AnyPart, Id, Part, Reference, Role};
-use crate::policy::{Lookup, ViewType};
+use crate::policy::{InView, Lookup, ViewType};
 use crate::syntax::placeholder::has_placeholder;
 
 #[derive(Clone, Copy)]
@@ -33,26 +33,9 @@ impl Arriving {
     }
 }
 
-/// The objects that answer a question.
-pub(crate) struct InView<T> {
-    pub found: Vec<T>,
-    /// It is false if a kind that could hold further ones cannot be read now.
-    pub is_complete: bool,
-}
-
-impl<T> IntoIterator for InView<T> {
-    type Item = T;
-    type IntoIter = std::vec::IntoIter<T>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.found.into_iter()
-    }
-}
-
 impl InView<AnyPart> {
-    fn with_role<T: Role>(self) -> InView<Arc<Part<T>>> {
-        let found = self.found.iter().filter_map(T::of).cloned().collect();
-        InView { found, is_complete: self.is_complete }
+    pub(crate) fn with_role<T: Role>(self) -> InView<Arc<Part<T>>> {
+        self.filter_map(|part| T::of(&part).cloned())
     }
 }
 

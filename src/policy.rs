@@ -7,6 +7,7 @@ mod admission;
 mod amount;
 mod draft;
 mod effect;
+mod exemption;
 mod finding;
 mod findings;
 mod grant;
@@ -19,6 +20,7 @@ mod patch;
 mod path;
 mod premise;
 mod project;
+mod query;
 mod redact;
 mod rendering;
 mod resource;
@@ -34,12 +36,14 @@ pub(crate) use admission::{Admission, WhileDown};
 pub(crate) use amount::{Amount, Rounding};
 pub(crate) use draft::{Draft, defaulted_fields, is_defaulted};
 pub(crate) use effect::{Action, Count, Effect, Planner, Transition, Trigger, differences};
+pub(crate) use exemption::Exemption;
 pub(crate) use finding::{Cause, Confidence, Finding, Related, SoftenedBy};
 pub(crate) use findings::Findings;
 pub(crate) use grant::Grant;
 pub(crate) use inventory::{Inventory, Table};
 pub(crate) use kind::{
-    Caller, Column, Definition, Kind, MatchCondition, Origin, Profile, Renewal, Request, Settings,
+    Caller, Column, Definition, Kind, MatchCondition, Origin, Profile, Renewal, Request, Rollouts,
+    Settings,
 };
 pub(crate) use lookup::{
     Access, Answer, Entry, Erased, Freshness, Lookup, LookupBackend, Reading, Seen, View, ViewId,
@@ -51,6 +55,7 @@ pub(crate) use patch::{Edit, Patched};
 pub(crate) use path::{FieldPath, Path, SPEC, Segment};
 pub(crate) use premise::Premise;
 pub(crate) use project::Project;
+pub(crate) use query::{InView, Narrowing, Query, Resources};
 pub(crate) use redact::{redact, without_credentials};
 pub(crate) use rendering::{RenderOptions, Rendering, Section};
 pub(crate) use resource::Resource;

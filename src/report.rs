@@ -2,6 +2,7 @@
 
 mod findings;
 mod github;
+pub(crate) mod guard;
 pub(crate) mod output;
 pub(crate) mod plan;
 pub(crate) mod policy_report;
@@ -78,6 +79,11 @@ pub(crate) struct Report {
     /// How many of the skipped objects describe machines.
     #[serde(rename = "skippedMachineObjects", skip_serializing_if = "is_zero")]
     pub skipped_machine_objects: usize,
+    /// This and the next are only known of a cluster.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<guard::GuardedCluster>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub consents: Vec<guard::StandingConsent>,
     /// Whether a skipped machine object, a note and a warning that is not waived are failures.
     #[serde(skip)]
     pub is_strict: bool,

@@ -5,6 +5,7 @@ mod fleet_metrics;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 pub(crate) mod health;
+mod judge;
 mod large;
 pub(crate) mod listener;
 mod own_account;
@@ -12,4 +13,6 @@ mod request;
 mod response;
 pub(crate) mod reviewer;
 pub(crate) mod routes;
+mod scale;
 pub(crate) mod tls;
+mod trail;

@@ -10,6 +10,10 @@ imagePullSecrets: []
 
 replicaCount: 2
 
+# Install only the guard and the advice: no controller, none of nodegate's own kinds, and no right
+# to write a Secret but the one with nodegate's certificates. It overrides `controllers` below.
+guardOnly: false
+
 # The kinds that are defaulted and validated. Each may also set its own failurePolicy.
 # files/kinds.yaml has them all, and those not listed here are on. A kind without its CRD is idle.
 kinds:
@@ -18,6 +22,8 @@ kinds:
   azureMachineTemplate: {enabled: true}
   clusterDeployment: {enabled: true}
   hibernationRequest: {enabled: true}
+  # The guard of Cluster API's clusters, groups and machines, on every provider.
+  machine: {enabled: true}
   machineController: {enabled: false}
   # machine-controller's (cluster.k8s.io), not Cluster API's.
   machineDeployment: {enabled: false}

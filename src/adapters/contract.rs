@@ -12,7 +12,7 @@ use crate::model::address_pool::AddressPool;
 use crate::model::cluster::InfrastructureCluster;
 use crate::model::facts::{Facts, Infrastructure};
 use crate::model::group::{Duty, Group};
-use crate::model::machine::{Image, MachineTemplate};
+use crate::model::machine::{Image, InfrastructureMachine, MachineTemplate};
 use crate::model::rollout::{RollingEdit, RollsFor};
 use crate::model::{ObjectReference, Reference, Text, TypeField};
 use crate::policy::Resource;
@@ -68,6 +68,9 @@ pub(super) fn adapter(object: &Cursor<'_>) -> Adapter {
         unjudged(Reader::AddressPool(|_| AddressPool::default()), common::rolls_for_nothing_else)
     } else if ends_with("Cluster") {
         let read = Reader::InfrastructureCluster(infrastructure_cluster);
+        unjudged(read, common::rolls_for_nothing_else)
+    } else if ends_with("Machine") {
+        let read = Reader::InfrastructureMachine(|_| InfrastructureMachine { server: None });
         unjudged(read, common::rolls_for_nothing_else)
     } else {
         unjudged(Reader::Other, common::rolls_for_nothing_else)

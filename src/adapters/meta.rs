@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Adapter, Cursor, common};
+use super::{Adapter, Cursor, common, life};
 use crate::apis::ApiVersion;
 use crate::apis::cluster_api::GROUP;
 use crate::model::{Id, Meta, Release};
@@ -48,6 +48,8 @@ pub(super) fn read(object: &Value, cursor: &Cursor<'_>, adapter: &Adapter) -> Me
     }
     Meta {
         id,
+        group: object.group().to_owned(),
+        life: life::read(object),
         resource: Some(adapter.resource).filter(|resource| resource.kind == kind),
         api_version: cursor.version,
         oldest_release: oldest_release(object, cursor.version),

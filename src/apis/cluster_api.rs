@@ -6,8 +6,15 @@ use crate::policy::Resource;
 pub(crate) const GROUP: &str = "cluster.x-k8s.io";
 pub(crate) const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
 pub(crate) const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
+pub(crate) const ETCD: &str = "etcdcluster.cluster.x-k8s.io";
 pub(crate) const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 pub(crate) const IPAM: &str = "ipam.cluster.x-k8s.io";
+
+/// vSphere's provider has a second group, for clusters under a supervisor.
+pub(crate) const SUPERVISOR: &str = "vmware.infrastructure.cluster.x-k8s.io";
+
+/// The groups in which providers keep the kinds that stand for machines.
+pub(crate) const PROVIDER_GROUPS: [&str; 4] = [CONTROL_PLANE, ETCD, INFRASTRUCTURE, SUPERVISOR];
 
 /// The versions that a supported release may serve, the newer one first.
 pub(crate) const VERSIONS: [ApiVersion; 2] = [ApiVersion::V1Beta2, ApiVersion::V1Beta1];

@@ -5,16 +5,21 @@ pub(crate) mod consumer;
 pub(crate) mod creation;
 mod deletion;
 pub(crate) mod reprovision;
+mod sweep;
 
 use serde_json::Value;
 
 use command::RefusedUpdate;
-pub(crate) use command::patch_between;
-pub(crate) use deletion::{NAMESPACE_VIEW, deletion_verb, refuse_deletion, refuse_sweep};
+pub(crate) use command::{Target, patch_between};
+pub(crate) use deletion::{
+    NAMESPACE_VIEW, deletion_verb, is_in_terminating_namespace, refuse_deletion,
+    refuse_deletion_unless,
+};
+pub(crate) use sweep::{SweptMachines, refuse_sweep};
 
 use crate::apis::consent::{
-    ALLOW_DELETE, ALLOW_WIPE, DeletionConsent, MOST_DAYS_AHEAD, holds_own_uid, next_wipe_number,
-    raises_allow_wipe, wipe_number,
+    ALLOW_DELETE, ALLOW_WIPE, APPROVE, DeletionConsent, MOST_DAYS_AHEAD, holds_own_uid,
+    next_wipe_number, raises_allow_wipe, wipe_number,
 };
 use crate::effects::Basis;
 use crate::policy::{
@@ -23,11 +28,13 @@ use crate::policy::{
 };
 
 rules! {
-    /// This edit makes Metal3 or Tinkerbell erase or reinstall a server that is in use. To consent,
-    /// raise the number in annotation nodegate.io/allow-wipe in the same update.
+    /// This edit erases or reinstalls a server that is in use, or takes more than half of a group's
+    /// machines away. To consent, raise the number in annotation nodegate.io/allow-wipe in the same
+    /// update.
     WIPE = guard "wipe-guard";
-    /// Deleting this object wipes or switches off a server that is in use. To consent, first give
-    /// it annotation nodegate.io/allow-delete with its own uid, or with a date of the next 30 days.
+    /// Deleting this object wipes or switches off servers or machines that are in use. To consent,
+    /// first give it annotation nodegate.io/allow-delete with its own uid, or with a date of the
+    /// next 30 days. Consent on a Cluster covers its parts, but not its hosts.
     DELETION = guard "deletion-guard";
     /// This annotation does nothing, since its value is not one that counts as consent.
     /// `approved` and `adopted` must hold the object's own uid, `allow-delete` that uid or a date
@@ -109,9 +116,8 @@ fn next_number<S>(request: &Request<'_, S>) -> u64 {
 }
 
 /// The consent to a wipe that this very write gives.
-fn raise<S>(request: &Request<'_, S>, step: ConsentStep) -> Option<ConsentRecord> {
-    let object = request.new.raw;
-    raises_allow_wipe(stored(request), object).then(|| record(step, ALLOW_WIPE, object))
+fn raise<S>(request: &Request<'_, S>) -> Option<ConsentRecord> {
+    is_raised(request).then(|| record(ConsentStep::Used, ALLOW_WIPE, request.new.raw))
 }
 
 fn record(step: ConsentStep, annotation: &'static str, holder: &Value) -> ConsentRecord {
@@ -124,9 +130,27 @@ fn record(step: ConsentStep, annotation: &'static str, holder: &Value) -> Consen
     }
 }
 
+/// Whether this very write consents to a wipe.
+pub(crate) fn is_raised<S>(request: &Request<'_, S>) -> bool {
+    raises_allow_wipe(stored(request), request.new.raw)
+}
+
+/// The consent that this write gives, whether or not it has any use for it.
+pub(crate) fn consent_given<S>(request: &Request<'_, S>) -> Vec<ConsentRecord> {
+    let object = request.new.raw;
+    let counts = [
+        (ALLOW_WIPE, request.old.is_some() && is_raised(request)),
+        (ALLOW_DELETE, DeletionConsent::of(object).holds_at(request.now)),
+        (APPROVE, holds_own_uid(object, APPROVE)),
+    ];
+    let given =
+        counts.into_iter().filter(|(key, counts)| *counts && writes_annotation(request, key));
+    given.map(|(key, _)| record(ConsentStep::Given, key, object)).collect()
+}
+
 /// Lifts `denial` if this very write consents to a wipe.
 pub(crate) fn unless_raised<S>(request: &Request<'_, S>, denial: &mut Finding) {
-    if let Some(consent) = raise(request, ConsentStep::Used) {
+    if let Some(consent) = raise(request) {
         denial.lifted_by(consent);
     }
 }
@@ -141,19 +165,20 @@ pub(crate) fn how_to_allow_wipe<S>(request: &Request<'_, S>) -> String {
 /// changes that may be printed.
 pub(crate) fn refuse_wipe<S>(
     request: &Request<'_, S>,
-    resource: Resource,
+    target: impl Into<Target>,
     field: FieldPath,
     message: String,
     edit: Value,
     findings: &mut Findings,
 ) {
     let command = request.old.and_then(|old| {
-        let update = RefusedUpdate { resource, old: old.raw, new: request.new.raw, edit };
+        let update =
+            RefusedUpdate { target: target.into(), old: old.raw, new: request.new.raw, edit };
         update.command(next_number(request))
     });
     let hint = how_to_allow_wipe(request);
     let hint_for_cluster = command.map_or(hint.clone(), |command| format!("{hint}: {command}"));
-    let consent = raise(request, ConsentStep::Used);
+    let consent = raise(request);
     Denial { rule: &WIPE, field, message, hint_for_manifest: hint, hint_for_cluster, consent }
         .report(request, findings);
 }
@@ -161,7 +186,7 @@ pub(crate) fn refuse_wipe<S>(
 /// Warns when a write gives `allow-wipe` or `allow-delete` a value that consents to nothing.
 pub(crate) fn check_consent<S>(
     request: &Request<'_, S>,
-    resource: Resource,
+    target: impl Into<Target>,
     findings: &mut Findings,
 ) {
     if writes_annotation(request, ALLOW_WIPE) && wipe_number(request.new.raw).is_none() {
@@ -176,22 +201,18 @@ pub(crate) fn check_consent<S>(
                 next_number(request)
             ));
     }
-    check_deletion_consent(request, resource, findings);
+    check_deletion_consent(request, &target.into(), findings);
 }
 
 /// A date that has lapsed is no fault, since it may stay in git after its purpose has been served.
-fn check_deletion_consent<S>(
-    request: &Request<'_, S>,
-    resource: Resource,
-    findings: &mut Findings,
-) {
+fn check_deletion_consent<S>(request: &Request<'_, S>, target: &Target, findings: &mut Findings) {
     let consent = DeletionConsent::of(request.new.raw);
     let is_sound = consent.holds_at(request.now) || consent.has_lapsed_at(request.now);
     if writes_annotation(request, ALLOW_DELETE) && !is_sound {
         let message = format!(
             "does nothing unless it is this object's uid, or a date at most {MOST_DAYS_AHEAD} days ahead"
         );
-        let print_uid = command::print_uid(resource, request.new.raw);
+        let print_uid = command::print_uid(target, request.new.raw);
         findings
             .invalid(&CONSENT_IGNORED, ANNOTATIONS.key(ALLOW_DELETE), message)
             .hint(format!("write a date as YYYY-MM-DD, or write what this prints: {print_uid}"));
@@ -213,7 +234,10 @@ pub(crate) fn check_own_uid<S>(
                 ANNOTATIONS.key(key),
                 "does nothing unless it is this object's uid",
             )
-            .hint(format!("write what this prints: {}", command::print_uid(resource, object)));
+            .hint(format!(
+                "write what this prints: {}",
+                command::print_uid(&resource.into(), object)
+            ));
     }
 }
 

@@ -1,5 +1,6 @@
 //! `nodegate audit`
 
+pub(super) mod consents;
 mod lookup;
 mod publish;
 
@@ -11,6 +12,7 @@ use jiff::Timestamp;
 use kube::api::ListParams;
 use serde_json::Value;
 
+use self::consents::Consents;
 use super::config_file::ConfigFile;
 use super::selection::{self, Selection};
 use crate::cli::audit::lookup::AuditLookup;
@@ -19,7 +21,10 @@ use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::{Objects, has_code};
 use crate::config::Config;
 use crate::engine::{self, KINDS, ReviewContext};
+use crate::fleet::SERVERS;
+use crate::kinds::cluster_api::guard::sweep::standings;
 use crate::policy::{Caller, Json, Origin, Reading, Resource};
+use crate::report::guard::StandingConsent;
 use crate::report::{ExitStatus, Format, Grouping, ObjectResult, Report, Unreadable};
 use crate::syntax::names;
 
@@ -94,7 +99,24 @@ async fn audit(args: &Args, objects: &Objects, config: &Config) -> anyhow::Resul
             .await;
         results.push(ObjectResult::new(object, verdict, None, &|_| None));
     }
-    Ok(Report { results, errors, ..Report::default() })
+    let mut report = Report { results, errors, ..Report::default() };
+    // PolicyReports have no place for what follows.
+    if !args.publish {
+        let namespace = args.namespace.as_deref();
+        let of_servers =
+            stored.iter().filter(|it| SERVERS.iter().any(|kind| kind.kind == it.text("kind")));
+        let of_servers = of_servers.filter_map(|it| StandingConsent::on(it.text("kind"), it, now));
+        let consents = Consents::read(objects, namespace, of_servers.collect()).await;
+        let clusters =
+            live.run_to_the_end(|it| standings(it, namespace, &config.guard.exempt)).await;
+        report.notes.extend(consents.note());
+        report
+            .notes
+            .extend((!clusters.is_complete).then(|| "Clusters could not be listed".to_owned()));
+        report.clusters = clusters.into_iter().map(Into::into).collect();
+        report.consents = consents.standing;
+    }
+    Ok(report)
 }
 
 struct Lister<'a> {

@@ -89,7 +89,7 @@ impl<'a> Run<'a> {
             skipped_machine_objects: skipped.machine_objects,
             unchecked,
             notes: self.files.notes.clone(),
-            is_strict: false,
+            ..Report::default()
         }
     }
 }

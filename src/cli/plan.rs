@@ -50,6 +50,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     );
     let extent = if args.live { Extent::Everything } else { Extent::Changes };
     let mut files = args.input.read(&args.earlier, &args.rules, extent)?;
+    files.config.prints_effects = true;
     let mut may_be_rebuilt = false;
     if args.live {
         let stored = tokio::runtime::Runtime::new()

@@ -7,10 +7,12 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use futures::future::join_all;
+use jiff::Timestamp;
 use kube::api::ListParams;
 use serde_json::json;
 
 use super::api::explain;
+use super::audit::consents::Consents;
 use crate::apis::metal3::HOST;
 use crate::apis::rufio::MACHINE;
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
@@ -19,6 +21,7 @@ use crate::cluster::objects::{Objects, has_code};
 use crate::fleet::{DETAILS, Fleet, SERVERS, diagnosis};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::policy::{Json, Resource};
+use crate::report::guard::{StandingConsent, print_consents};
 use crate::report::output::print_json;
 use crate::report::status::{Table, Totals, print_diagnosis};
 use crate::syntax::names;
@@ -94,28 +97,49 @@ async fn show(args: &Args) -> anyhow::Result<()> {
         };
     }
     let scope = Some(namespace).filter(|_| !args.all_namespaces);
-    let (fleet, readable) = list_all(&objects, scope, args).await?;
+    let Listed { fleet, readable, consents } = list_all(&objects, scope, args).await?;
+    let consents = if args.watch {
+        Consents::default()
+    } else {
+        Consents::read(&objects, scope, consents).await
+    };
+    ensure!(
+        !readable.is_empty() || !consents.standing.is_empty(),
+        "the cluster has no CRD for NodeConfig, BareMetalHost or Hardware"
+    );
     if args.watch {
         return watch::follow(&client, &readable, scope, args).await;
     }
+    consents.note().inspect(|note| eprintln!("note: {note}"));
     let servers = fleet.servers();
     let totals = Totals::of(&servers, &mut BTreeSet::new());
     if args.output == Format::Json {
-        return print_json(&json!({"servers": servers, "totals": totals}));
+        return print_json(
+            &json!({"servers": servers, "totals": totals, "consents": consents.standing}),
+        );
     }
     if servers.is_empty() && scope.is_some() {
         eprintln!("note: only namespace {namespace} was read; -A reads all");
     }
     Table::for_scope(scope).print(&servers)?;
-    totals.print()
+    totals.print()?;
+    print_consents(&consents.standing)
 }
 
-/// Also returns the resources that could be listed.
+struct Listed {
+    fleet: Fleet,
+    /// The resources that could be listed.
+    readable: Vec<Resource>,
+    /// The consent that stands on the servers.
+    consents: Vec<StandingConsent>,
+}
+
 async fn list_all(
     objects: &Objects,
     namespace: Option<&str>,
     args: &Args,
-) -> anyhow::Result<(Fleet, Vec<Resource>)> {
+) -> anyhow::Result<Listed> {
+    let (consents, now) = (RefCell::new(Vec::new()), Timestamp::now());
     let fleet = RefCell::new(Fleet::default());
     let list = async |resource: Resource| {
         let params = ListParams {
@@ -125,6 +149,9 @@ async fn list_all(
         let mut pages = objects.pages(&resource, namespace, params);
         while let Some(page) = pages.next().await? {
             page.items.iter().for_each(|object| fleet.borrow_mut().add(resource, object));
+            let standing =
+                page.items.iter().filter_map(|it| StandingConsent::on(resource.kind, it, now));
+            consents.borrow_mut().extend(standing.filter(|_| SERVERS.contains(&resource)));
             // A watch lists for itself.
             if args.watch {
                 break;
@@ -149,11 +176,7 @@ async fn list_all(
         ensure!(SERVERS.iter().any(|it| readable.contains(it)), message);
         eprintln!("note: {message}");
     }
-    ensure!(
-        !readable.is_empty(),
-        "the cluster has no CRD for NodeConfig, BareMetalHost or Hardware"
-    );
-    Ok((fleet.into_inner(), readable))
+    Ok(Listed { fleet: fleet.into_inner(), readable, consents: consents.into_inner() })
 }
 
 async fn gather(

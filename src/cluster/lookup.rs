@@ -18,7 +18,8 @@ use super::objects::Objects;
 use super::user::User;
 use crate::cluster::access_cache::AccessCache;
 use crate::policy::{
-    Access, Answer, Erased, Freshness, Json, Lookup, LookupBackend, Resource, ViewId, ViewType,
+    Access, Answer, Erased, Freshness, InView, Json, Lookup, LookupBackend, Query, Resource, Table,
+    ViewId, ViewType,
 };
 
 const ACCESS_REVIEW: Resource = Resource {
@@ -100,12 +101,14 @@ struct ObjectKey {
 struct Notes {
     objects: HashMap<ObjectKey, Answer<Erased>>,
     access: HashMap<Access, Option<bool>>,
+    lists: HashMap<(ViewId, Query), Option<Table>>,
     open: Vec<Question>,
 }
 
 enum Question {
     Object(ViewType, ObjectKey),
     Access(Access),
+    List(ViewType, Query),
 }
 
 impl<'a> LiveLookup<'a> {
@@ -168,6 +171,11 @@ impl<'a> LiveLookup<'a> {
             Question::Object(source, key) => {
                 let answer = self.objects.get_view(&source, &key.namespace, &key.name).await?;
                 self.notes().objects.insert(key, answer);
+            }
+            Question::List(source, query) => {
+                let mut table = Table::default();
+                self.objects.query(&query, |object| table.insert((source.read)(&object))).await?;
+                self.notes().lists.insert((source.id, query), Some(table));
             }
             Question::Access(access) => {
                 let is_allowed = match listing(&access) {
@@ -255,6 +263,16 @@ impl LookupBackend for LiveLookup<'_> {
 
     fn count(&self, source: &ViewType, key: &str) -> usize {
         self.at_hand.count(source, key)
+    }
+
+    fn queried(&self, source: &ViewType, query: &Query, key: Option<&str>) -> InView {
+        let Notes { lists, open, .. } = &mut *self.notes();
+        let table = lists.entry((source.id, query.clone())).or_insert_with(|| {
+            open.push(Question::List(*source, query.clone()));
+            None
+        });
+        let listed = |table: &Table| InView { found: table.list(key), is_complete: true };
+        table.as_ref().map_or_else(InView::unknown, listed)
     }
 
     fn permits(&self, wanted: &Access) -> Option<bool> {

@@ -21,6 +21,13 @@ pub(crate) struct Objects {
     client: Client,
 }
 
+#[derive(Deserialize)]
+struct List {
+    metadata: ListMeta,
+    /// A list of metadata that is empty has null here.
+    items: Option<Vec<Trimmed>>,
+}
+
 /// Part of a list.
 pub(crate) struct Page {
     pub items: Vec<Value>,
@@ -156,8 +163,54 @@ impl Objects {
 
     /// The OpenAPI document of a resource's group and version, or `None` if there is none.
     pub(crate) async fn open_api(&self, resource: &Resource) -> Result<Option<Value>, Error> {
-        let folder = Request::new(format!("/openapi/v3/apis/{}", resource.group));
-        if_found(self.request(folder.get(resource.version, &GetParams::default())).await)
+        let folder = format!("/openapi/v3/apis/{}", resource.group);
+        if_found(self.document(&folder, resource.version).await)
+    }
+
+    /// What the API server serves under a path that is no object's.
+    pub(super) async fn document(&self, folder: &str, name: &str) -> Result<Value, Error> {
+        self.request(Request::new(folder).get(name, &GetParams::default())).await
+    }
+
+    /// Gives each object of a resource that discovery has named to `take`, a page at a time.
+    pub(super) async fn each_of(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        params: ListParams,
+        take: &mut impl FnMut(Value),
+    ) -> Result<(), Error> {
+        self.each(Request::list, resource, namespace, params, take).await
+    }
+
+    /// Like [`Self::each_of`], but only the objects' metadata is read.
+    pub(crate) async fn each_metadata_of(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        params: ListParams,
+        take: &mut impl FnMut(Value),
+    ) -> Result<(), Error> {
+        self.each(Request::list_metadata, resource, namespace, params, take).await
+    }
+
+    async fn each(
+        &self,
+        verb: fn(&Request, &ListParams) -> Built,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        mut params: ListParams,
+        take: &mut impl FnMut(Value),
+    ) -> Result<(), Error> {
+        let at = Request::new(DynamicObject::url_path(resource, namespace));
+        loop {
+            let List { metadata, items } = self.request(verb(&at, &params)).await?;
+            items.into_iter().flatten().for_each(|Trimmed(object)| take(object));
+            match metadata.continue_.filter(|token| !token.is_empty()) {
+                Some(token) => params = params.continue_token(&token),
+                None => return Ok(()),
+            }
+        }
     }
 
     /// Like [`Self::list`], but only what a label selector in the API's syntax selects.
@@ -196,11 +249,6 @@ impl Objects {
         namespace: Option<&str>,
         params: &ListParams,
     ) -> Result<Page, Error> {
-        #[derive(Deserialize)]
-        struct List {
-            metadata: ListMeta,
-            items: Vec<Trimmed>,
-        }
         let List { metadata, items } =
             self.request(collection(resource, namespace).list(params)).await?;
         // The items of Kubernetes' own kinds come without their type.
@@ -210,7 +258,7 @@ impl Objects {
             item
         };
         Ok(Page {
-            items: items.into_iter().map(typed).collect(),
+            items: items.into_iter().flatten().map(typed).collect(),
             next: metadata.continue_.filter(|token| !token.is_empty()),
             remaining: metadata.remaining_item_count.unwrap_or_default().unsigned_abs(),
         })

@@ -17,7 +17,7 @@ use anyhow::Context;
 use futures::stream::{self, BoxStream};
 use futures::{FutureExt, StreamExt};
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::PostParams;
+use kube::api::{Patch, PatchParams, PostParams};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Client, Resource};
 use serde::de::DeserializeOwned;
@@ -188,6 +188,15 @@ impl CertificateKeeper {
 }
 
 impl Store {
+    /// Applies the Secret, since a role can limit that to one name, and a plain create it cannot.
+    async fn create(&self, mut secret: Secret) -> kube::Result<Secret> {
+        // No stored Secret has version 1, so this creates or conflicts.
+        secret.metadata.resource_version = Some("1".to_owned());
+        self.secrets
+            .patch(secret::NAME, &PatchParams::apply("nodegate"), &Patch::Apply(secret))
+            .await
+    }
+
     /// Makes the Secret hold `state`, unless it has changed since it was `found`.
     async fn save(&mut self, found: Option<Secret>, state: &State) -> anyhow::Result<()> {
         let wanted = secret::encode(state, found.clone());
@@ -198,7 +207,7 @@ impl Store {
         let params = PostParams { field_manager: Some("nodegate".into()), ..PostParams::default() };
         let written = match found {
             Some(_) => self.secrets.replace(secret::NAME, &params, &wanted).await,
-            None => self.secrets.create(&params, &wanted).await,
+            None => self.create(wanted).await,
         };
         self.held_uid = written.context("cannot write the Secret")?.metadata.uid;
         let change = match &self.held {

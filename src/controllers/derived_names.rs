@@ -11,8 +11,9 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Context;
-use super::driver::{Events, ObjectId, Reconciler};
+use super::driver::{ObjectId, Reconciler};
 use crate::apis::event::Event;
+use crate::cluster::events::Events;
 use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::cluster::watch::watch_names;

@@ -1,4 +1,4 @@
-//! What every controller shares: the work queue, retries, events, and waiting for the right CRD.
+//! What every controller shares: the work queue, retries, and waiting for the right CRD.
 
 use std::collections::HashSet;
 use std::pin::pin;
@@ -8,10 +8,8 @@ use std::time::{Duration, Instant};
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
 use futures::{FutureExt, Stream, StreamExt, future, stream};
-use k8s_openapi::api::core::v1::ObjectReference;
 use kube::ResourceExt;
 use kube::runtime::controller::{self, Action, Controller};
-use kube::runtime::events::{self, EventType, Recorder};
 use kube::runtime::reflector::{ObjectRef, store::Writer};
 use kube::runtime::{WatchStreamExt, watcher};
 use serde_json::Value;
@@ -19,12 +17,11 @@ use tracing::{Instrument, debug, info, info_span, warn};
 
 use super::Context;
 use super::scoped::Scoped;
-use crate::apis::event::Event;
 use crate::cluster::client::{limited, root_cause};
 use crate::cluster::objects::{api_resource, has_code};
 use crate::cluster::watch::{FullObject, NameOnly, watch, watch_names};
 use crate::engine;
-use crate::policy::{Json, Resource, Seen, redact};
+use crate::policy::{Json, Resource, Seen};
 use crate::telemetry::{GaugeGuard, METRICS};
 
 const CRD: Resource = Resource {
@@ -259,44 +256,6 @@ pub(super) fn changes(
     events
         .touched_objects()
         .filter_map(|object| future::ready(object.ok().as_ref().map(ObjectId::of_watched)))
-}
-
-pub(super) struct Events(kube::Client);
-
-impl Events {
-    pub(super) fn new(client: kube::Client) -> Self {
-        Self(client)
-    }
-
-    /// Logs the event and attaches it to `object`. Losing one is no reason to stop.
-    pub(super) async fn publish(&self, object: &Value, Event { reason, note, is_warning }: Event) {
-        // A note may quote another program.
-        let note = redact(&note);
-        info!(reason, note, "event");
-        let text = |fields| Some(object.text(fields).to_owned());
-        let regarding = ObjectReference {
-            api_version: text("apiVersion"),
-            kind: text("kind"),
-            name: text("metadata.name"),
-            namespace: text("metadata.namespace"),
-            uid: text("metadata.uid"),
-            ..ObjectReference::default()
-        };
-        let event = events::Event {
-            type_: if is_warning { EventType::Warning } else { EventType::Normal },
-            reason,
-            // The API server refuses a note of over 1 KiB.
-            note: note.get(..note.floor_char_boundary(1000)).map(str::to_owned),
-            action: "Reconcile".to_owned(),
-            secondary: None,
-        };
-        // Each event gets a new recorder. One recorder would merge the events that have the same
-        // reason, and lose all their notes but the first.
-        let recorder = Recorder::new(self.0.clone(), "nodegate".into());
-        if let Err(error) = recorder.publish(&event, &regarding).await {
-            warn!(error = root_cause(&error), "cannot publish an event");
-        }
-    }
 }
 
 #[cfg(test)]

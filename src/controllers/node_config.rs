@@ -11,10 +11,11 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Context;
-use super::driver::{Events, ObjectId, Reconciler, changes};
+use super::driver::{ObjectId, Reconciler, changes};
 use crate::apis::metal3::{HOST, Host, TURN};
 use crate::apis::server::Server;
 use crate::checks::confirmation::Confirmation;
+use crate::cluster::events::Events;
 use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::engine;

@@ -7,9 +7,10 @@ use std::time::Duration;
 use futures::stream::{self, BoxStream, StreamExt};
 
 use super::Context;
-use super::driver::{Events, ObjectId, Reconciler};
+use super::driver::{ObjectId, Reconciler};
 use super::scope::Coverage;
 use crate::apis::event::Event;
+use crate::cluster::events::Events;
 use crate::cluster::objects::Objects;
 use crate::policy::Resource;
 

@@ -8,8 +8,9 @@ use futures::stream::{self, BoxStream, StreamExt};
 use tokio::time::Instant;
 
 use super::Context;
-use super::driver::{Events, ObjectId, Reconciler};
+use super::driver::{ObjectId, Reconciler};
 use crate::apis::tinkerbell::Hardware;
+use crate::cluster::events::Events;
 use crate::cluster::lookup::LiveLookup;
 use crate::cluster::objects::Objects;
 use crate::kinds::tinkerbell::machine_template::{

@@ -173,7 +173,10 @@ impl<P: Provenance> ClusterSet<'_, P> {
             rules.judge(change, member.place.as_ref(), verdict, &find_parameters)
         };
         let change = Change { new: &new, old: old.as_ref() };
-        let mut verdict = match replacement::judge(member, change, judge_write) {
+        let guarded = (self.standing == Standing::Applied).then(|| self.objects.guard(change));
+        let verdicts =
+            replacement::judge(member, change, judge_write).into_iter().chain(guarded.flatten());
+        let mut verdict = match verdicts.reduce(Verdict::and) {
             Some(verdict) => verdict,
             // The report has to show the repeated keys by which the other object is lost.
             None if member.place.has_swallowed_ours() => Verdict::default(),

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::webhooks::webhook_name;
 use super::{KINDS, Validator};
 use crate::checks::access::CALLER_ACCESS;
 use crate::checks::confirmation::SYSTEM_NAMESPACE;
-use crate::policy::{Reading, Resource};
+use crate::policy::{Reading, Resource, Resources};
 
 /// By the kind's key under `kinds` in the chart's values.
 pub(crate) fn kinds() -> Value {
@@ -47,6 +48,9 @@ fn entry(versions: &[&Validator]) -> Option<Value> {
     Some(json!({
         "name": first.name.to_lowercase(),
         "resource": first.profile.resource.to_string(),
+        "webhook": webhook_name(&first.profile),
+        "isOurs": first.profile.definition.is_some(),
+        "guards": first.is_guard(),
         "checksAccess": checks_access(first),
         "sensitive": !first.profile.secret_fields.is_empty(),
         "rules": Vec::from_iter(rules),
@@ -68,6 +72,12 @@ fn permissions(versions: &[&Validator]) -> BTreeMap<RuleTarget, BTreeSet<&'stati
             Reading::Live | Reading::LiveMetadata => allow(group, plural, None, &["get"]),
             Reading::InFiles => {}
         }
+    }
+    for Resources { group, plurals } in versions.iter().flat_map(|version| version.profile.lists) {
+        plurals.iter().for_each(|plural| allow(group, plural, None, &["list"]));
+    }
+    if versions.iter().any(|version| version.is_guard()) {
+        allow("events.k8s.io", "events", None, &["create"]);
     }
     if versions.iter().any(|version| version.needs_confirmation()) {
         allow("", "namespaces", Some(SYSTEM_NAMESPACE), &["patch"]);

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::{Change, KINDS, ReviewContext, Validator, is_about_field_name, site, unknown_version};
 use crate::checks::selector;
-use crate::config::{Config, LEVELS, MODES, Rollout, SiteDefault};
+use crate::config::{Config, LEVELS, MODES, ROLLOUT_VERDICTS, Rollout, SiteDefault};
+use crate::policy::selector::LabelSelector;
 use crate::policy::{
     Caller, Cause, FieldPath, Finding, Findings, Inventory, Lookup, Mismatch, Origin, Path,
     Protection, Severity, Shape,
@@ -69,6 +70,7 @@ pub(crate) fn configure(document: &Value, now: Timestamp) -> Result<Config, Vec<
     for (path, grant) in Path::root("workloadIdentity").items(&config.workload_identity) {
         check_grant(grant, path, &mut problems);
     }
+    check_guard(&config, &mut problems);
     check_endpoints(&config, &mut problems);
     check_patterns(&config.exclude, Path::root("exclude"), &mut problems);
     check_patterns(&config.plan.unrelated, Path::root("plan.unrelated"), &mut problems);
@@ -102,6 +104,26 @@ fn check_modes(config: &Config, problems: &mut Problems) {
         }
         problems.one_of(section.key(name), mode, MODES);
     }
+}
+
+fn check_guard(config: &Config, problems: &mut Problems) {
+    if let Some(verdict) = &config.guard.rollouts {
+        problems.one_of(Path::root("guard.rollouts"), verdict, ROLLOUT_VERDICTS);
+    }
+    for (path, exemption) in Path::root("guard.exempt").items(&config.guard.exempt) {
+        check_namespaces(exemption.namespaces.as_deref(), path, problems);
+        check_selector(&exemption.selector, path, problems);
+        if exemption.namespaces.is_none() && !exemption.has_selector() {
+            problems
+                .add(path, "must have namespaces or a selector, or it would exempt every cluster");
+        }
+    }
+}
+
+fn check_selector(labels: &LabelSelector, entry: Path<'_>, problems: &mut Problems) {
+    let mut findings = Findings::default();
+    selector::check(labels, entry.field("selector"), &mut findings);
+    findings.into_vec().into_iter().for_each(|it| problems.add(it.field, it.message));
 }
 
 fn check_endpoints(config: &Config, problems: &mut Problems) {
@@ -169,12 +191,7 @@ fn check_grant(grant: &crate::policy::Grant, path: Path<'_>, problems: &mut Prob
 
 fn check_rollout(rollout: &Rollout, path: Path<'_>, problems: &mut Problems) {
     check_namespaces(rollout.namespaces.as_deref(), path, problems);
-    let mut findings = Findings::default();
-    selector::check(&rollout.selector, path.field("selector"), &mut findings);
-    findings
-        .into_vec()
-        .into_iter()
-        .for_each(|finding| problems.add(finding.field, finding.message));
+    check_selector(&rollout.selector, path, problems);
     if rollout.limit(|| 0).is_none() {
         let message = "must be an unquoted number from 1, or a percentage from 1% to 100%";
         problems.add(path.field("maxUnavailable"), message);

@@ -16,16 +16,16 @@ use serde_json::Value;
 use super::{Identity, Member, ObjectSet, PlaceOfConsent, raises_allow_wipe};
 use crate::adapters;
 use crate::apis::cluster_api::GROUP;
-use crate::apis::consent::{DELETE_FOR_MOVE, DeletionConsent, day_from, next_wipe_number};
+use crate::apis::consent::{DeletionConsent, day_from, next_wipe_number};
 use crate::apis::metal3::{HOST, Host};
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
 use crate::effects::sweep::Sweep;
+use crate::kinds::cluster_api::guard::takes_over_half;
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::model::cluster::Topology;
 use crate::model::group::label;
-use crate::model::size::Size;
 use crate::model::{AnyPart, Id};
-use crate::policy::{Action, Json, Packed, Resource, View};
+use crate::neighbours::Neighbours;
+use crate::policy::{Action, Json, Lookup, Packed, Resource, View};
 
 /// A date that is suggested leaves this long to merge both changes.
 const SUGGESTED_DAYS: i64 = 14;
@@ -51,6 +51,8 @@ pub(crate) enum Annotation {
 /// The objects of one set on which consent can be given for others.
 pub(crate) struct Consents<'a> {
     now: Timestamp,
+    denies_rollouts: bool,
+    neighbours: Neighbours<'a>,
     deleted: HashSet<&'a Identity>,
     /// The objects that stay in the cluster, and that no manifest has.
     untouched: HashSet<&'a Identity>,
@@ -74,6 +76,8 @@ impl<'a> Consents<'a> {
     pub(crate) fn of<P>(set: &'a ObjectSet<'_, P>) -> Self {
         let mut consents = Self {
             now: set.now,
+            denies_rollouts: set.config.guard.denies_rollouts(),
+            neighbours: Neighbours::new(Lookup(&set.lookup)),
             deleted: set.deleted.iter().map(|member| &member.identity).collect(),
             untouched: set.others.iter().map(|member| &member.identity).collect(),
             sweepers: Vec::new(),
@@ -123,7 +127,7 @@ impl<'a> Consents<'a> {
             Some(consent) => consent,
             None if own.is(NODE_CONFIG) => Consent::Given("spec.reprovision has been raised"),
             None if own.raises() => Consent::Given("allow-wipe is raised on it"),
-            None if own.is_server() || action == Action::Wipe && own.loses_over_half() => {
+            None if own.is_server() || self.is_guarded(&own, action) => {
                 return own.lacks_raise();
             }
             None if cluster.is_some_and(Carrier::raises) => {
@@ -145,6 +149,13 @@ impl<'a> Consents<'a> {
             }
             consent => consent,
         }
+    }
+
+    /// Whether the guard of machines denies this action of an edit that raises nothing.
+    fn is_guarded(&self, own: &Carrier<'_>, action: Action) -> bool {
+        let is_edited = own.is_in_model() && own.old != own.new;
+        (self.denies_rollouts && is_edited)
+            || (action == Action::Wipe && own.loses_over_half(self.neighbours))
     }
 
     /// It is `None` unless the object is deleted, by itself or with what holds it.
@@ -227,43 +238,14 @@ impl Carrier<'_> {
 
     fn allows_deletion(&self, now: Timestamp) -> bool {
         if self.is(HOST) {
-            let is_moved = self.old.annotation(DELETE_FOR_MOVE).is_some();
-            return is_moved || Host::read(&self.old).deletion_consent.holds_at(now);
+            return Host::read(&self.old).deletion_consent.holds_at(now);
         }
         DeletionConsent::of(&self.old).holds_at(now)
     }
 
     /// Whether the edit takes away more than half of this group, or of a group of this topology.
-    fn loses_over_half(&self) -> bool {
-        match self.part(&self.old).zip(self.part(&self.new)) {
-            Some((AnyPart::Group(old), AnyPart::Group(new))) => {
-                loses_over_half(&old.size, Some(&new.size))
-            }
-            Some((AnyPart::Cluster(old), AnyPart::Cluster(new))) => {
-                has_group_that_loses_over_half(&old.topology, &new.topology)
-            }
-            _ => false,
-        }
+    fn loses_over_half(&self, neighbours: Neighbours<'_>) -> bool {
+        let sides = self.part(&self.old).zip(self.part(&self.new));
+        sides.is_some_and(|(old, new)| takes_over_half(&old, &new, neighbours))
     }
-}
-
-fn has_group_that_loses_over_half(old: &Topology, new: &Topology) -> bool {
-    let sizes: HashMap<_, _> =
-        new.groups.iter().map(|it| ((it.slot.worker_sort(), it.name.as_str()), &it.size)).collect();
-    old.groups.iter().any(|group| {
-        let size = sizes.get(&(group.slot.worker_sort(), group.name.as_str()));
-        loses_over_half(&group.size, size.copied())
-    })
-}
-
-/// `new` is `None` if the group is removed.
-fn loses_over_half(old: &Size, new: Option<&Size>) -> bool {
-    let had = old.running().or(old.wanted()).unwrap_or_else(|| old.most());
-    let left = match new {
-        None => Some(0),
-        Some(new) if new.replicas == old.replicas || new.replicas.is_unknown() => None,
-        // A count that is dropped falls back to 1, unless the autoscaler has the group.
-        Some(new) => new.wanted().or((!new.is_autoscaled()).then_some(1)),
-    };
-    left.is_some_and(|left| left * 2 < had)
 }

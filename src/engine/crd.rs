@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::KINDS;
+use crate::adapters::{self, Reader};
 use crate::policy::{Column, Definition, FieldPath, Json, Path, Resource, Shape};
 
 /// The definitions of the kinds that nodegate owns.
@@ -109,7 +110,7 @@ fn stand_in(versions: &[Resource]) -> Option<Value> {
             "name": resource.version,
             "served": true,
             "storage": resource == stored,
-            "subresources": if resource.has_status { json!({"status": {}}) } else { json!({}) },
+            "subresources": subresources(resource),
             "schema": {"openAPIV3Schema": {
                 "type": "object",
                 "description": "A stand-in for the real definition. It accepts any field.",
@@ -124,6 +125,20 @@ fn stand_in(versions: &[Resource]) -> Option<Value> {
         crd.get_mut("metadata")?.as_object_mut()?.insert("annotations".to_owned(), annotations);
     }
     Some(crd)
+}
+
+fn subresources(resource: &Resource) -> Value {
+    let mut subresources = Map::new();
+    if resource.has_status {
+        subresources.insert("status".to_owned(), json!({}));
+    }
+    let reader = adapters::adapter_for(resource.group, resource.kind).map(|adapter| adapter.read);
+    if matches!(reader, Some(Reader::ControlPlane(_) | Reader::Workers(_))) {
+        let paths =
+            json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
+        subresources.insert("scale".to_owned(), paths);
+    }
+    subresources.into()
 }
 
 fn document(resource: &Resource, short_names: &[&str], versions: Vec<Value>) -> Value {

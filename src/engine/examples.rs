@@ -9,10 +9,11 @@ use serde_json::Value;
 
 pub(crate) use file::{Example, File, Operation, Patch, nested};
 
-use super::{Change, ReviewContext, Validator, Verdict, configure};
+use super::{Change, ReviewContext, Validator, Verdict, configure, guard};
 use crate::config::Config;
 use crate::policy::{
-    Access, Answer, Caller, Erased, Freshness, Inventory, Lookup, LookupBackend, Origin, ViewType,
+    Access, Answer, Caller, Erased, Freshness, InView, Inventory, Json, Lookup, LookupBackend,
+    Origin, Query, ViewType,
 };
 
 /// When every example takes place: 2027-01-01T12:00:00Z.
@@ -82,6 +83,10 @@ fn judge_converted(
             validator.admit(change, around).1
         }
         Operation::UndefaultedWrite => validator.validate(change, around),
+        Operation::Guard => guard::judge_write(change, around),
+        Operation::Delete if guard::covers(new.group(), new.text("kind")) => {
+            guard::judge_deletion(&new, around)
+        }
         Operation::Delete => validator.validate_delete(&new, around),
         Operation::Audit => validator.audit(&stored(new), around),
     })
@@ -99,6 +104,10 @@ impl LookupBackend for Cluster<'_> {
 
     fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {
         self.objects.listed(source, key)
+    }
+
+    fn queried(&self, source: &ViewType, query: &Query, key: Option<&str>) -> InView {
+        self.objects.queried(source, query, key)
     }
 
     fn permits(&self, access: &Access) -> Option<bool> {

@@ -1,6 +1,7 @@
 //! Input objects in place of a cluster. Whatever is not among them is unknown.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
@@ -9,7 +10,8 @@ use crate::apis::metal3::{HOST, Host};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::neighbours::views;
 use crate::policy::{
-    Access, Answer, Erased, Freshness, Inventory, Json, Lookup, LookupBackend, Resource, ViewType,
+    Access, Answer, Erased, Freshness, InView, Inventory, Json, Lookup, LookupBackend, Packed,
+    Query, ViewType,
 };
 
 pub(super) struct FileLookup {
@@ -20,6 +22,9 @@ pub(super) struct FileLookup {
     hosts_without_state: HashSet<(String, String)>,
     /// What the new set has dropped.
     deleted: HashSet<Identity>,
+    /// The objects of the older set. Most runs never look them up.
+    stored: Vec<Packed>,
+    older: OnceLock<Box<Self>>,
 }
 
 impl FileLookup {
@@ -36,7 +41,23 @@ impl FileLookup {
             inventory: Inventory::default(),
             hosts_without_state: HashSet::new(),
             deleted: HashSet::new(),
+            stored: Vec::new(),
+            older: OnceLock::new(),
         }
+    }
+
+    /// Takes these objects for what is stored before the change.
+    pub(super) fn set_older(&mut self, stored: Vec<Packed>) {
+        self.stored = stored;
+    }
+
+    /// The same look-ups, before the change.
+    pub(super) fn older(&self) -> &Self {
+        self.older.get_or_init(|| {
+            let mut older = Self::new();
+            self.stored.iter().for_each(|object| older.add(&object.unpack()));
+            Box::new(older)
+        })
     }
 
     /// Replaces an earlier object of the same name.
@@ -93,9 +114,12 @@ impl LookupBackend for FileLookup {
         self.inventory.named(source, namespace, name, how)
     }
 
-    fn is_dropped(&self, source: &ViewType, namespace: &str, name: &str) -> bool {
-        let Resource { group, kind, .. } = source.resource;
+    fn is_dropped(&self, [group, kind, namespace, name]: [&str; 4]) -> bool {
         self.deleted.contains(&Identity::new(group, kind, namespace, name))
+    }
+
+    fn queried(&self, source: &ViewType, query: &Query, key: Option<&str>) -> InView {
+        self.older().inventory.queried(source, query, key)
     }
 
     fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {

@@ -49,7 +49,11 @@ pub(crate) struct ReviewContext<'a> {
 }
 
 impl<'a> ReviewContext<'a> {
-    fn request<K>(self, new: &'a Object<'a, K>, old: Option<&'a Object<'a, K>>) -> Request<'a, K> {
+    pub(super) fn request<K>(
+        self,
+        new: &'a Object<'a, K>,
+        old: Option<&'a Object<'a, K>>,
+    ) -> Request<'a, K> {
         Request {
             new,
             old,
@@ -111,9 +115,14 @@ impl Validator {
 
     /// For a kind that only the rules of the model judge. Its shape is that of its CRD.
     pub(super) fn of_model(profile: Profile) -> Self {
+        Self::without_rules(profile).in_stack()
+    }
+
+    /// For a kind that has no Rust type, and so no rules, of its own.
+    pub(super) fn without_rules(profile: Profile) -> Self {
         let Resource { group, version, kind, .. } = profile.resource;
         let shape = move || schema::of_spec(group, version, kind).unwrap_or_else(shape_of::<Value>);
-        let without_rules = Self {
+        Self {
             name: name_of(&profile),
             profile,
             shape: LazyLock::new(Box::new(shape)),
@@ -125,8 +134,7 @@ impl Validator {
             },
             delete_findings: |_, _, _| Vec::new(),
             render: |_, _, _, _| Ok(Rendering::default()),
-        };
-        without_rules.in_stack()
+        }
     }
 
     /// Has the rules of the model judge the kind too.
@@ -140,6 +148,13 @@ impl Validator {
             decode::rules_for(&self.profile).chain(site::RULES).chain(unknown_waiver::RULES);
         let general = general.filter(|_| self.profile.admission.reviews_writes());
         self.profile.rules.iter().copied().flatten().chain(general).copied()
+    }
+
+    /// Whether one of its rules guards against wipes, so that its objects can carry consent. For the
+    /// kinds of the model, kind Machine has those rules.
+    pub(crate) fn is_guard(&self) -> bool {
+        !self.is_in_stack
+            && self.profile.rules.iter().copied().flatten().any(|rule| is_about_wipe(rule))
     }
 
     /// All that its rules look up, wherever they run.

@@ -32,7 +32,7 @@ struct Versions<'a, P> {
 /// What the planner of one object may need to know of the whole change.
 struct WholeChange<'a> {
     /// The older set.
-    before: FileLookup,
+    before: &'a FileLookup,
     after: &'a FileLookup,
     /// The Namespaces and CRDs that are deleted.
     sweepers: Vec<Value>,
@@ -95,10 +95,7 @@ impl<P> ObjectSet<'_, P> {
         objects: &[Versions<'_, P>],
         after: &'w FileLookup,
     ) -> WholeChange<'w> {
-        let mut before = FileLookup::new();
-        for old in objects.iter().filter_map(|object| object.old) {
-            before.add(&old.unpack());
-        }
+        let before = self.lookup.older();
         let gone = objects.iter().filter(|object| object.new.is_none()).map(|object| object.member);
         let sweepers = gone.filter(|member| member.sweeps()).map(|member| member.object.unpack());
         let is_edited =
@@ -118,7 +115,7 @@ impl<P> ObjectSet<'_, P> {
             old: old.as_ref(),
             new: new.as_ref(),
             is_swept: sweeper.is_some(),
-            before: Lookup(&whole.before),
+            before: Lookup(whole.before),
             after: Lookup(whole.after),
             has_new_secret: &|name| {
                 whole.edited.contains(&Identity::new("", "Secret", namespace, name))

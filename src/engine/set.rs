@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::file_lookup::FileLookup;
 use super::{
-    Bundle, Change, Fate, ReviewContext, Validator, Verdict, applied, unknown_version,
+    Bundle, Change, Fate, ReviewContext, Validator, Verdict, applied, guard, unknown_version,
     validator_for,
 };
 use crate::config::Config;
@@ -149,6 +149,10 @@ impl<'a, P: AsRef<str>> ObjectSet<'a, P> {
             .into_iter()
             .partition(|old| prunes && old.fate == Fate::AsWritten && is_written(old));
         deleted.iter().for_each(|gone| set.lookup.remove(&gone.object.unpack()));
+        let gone_or_untouched = deleted.iter().chain(&others).map(|member| &member.object);
+        let stored =
+            members.iter().filter_map(|member| member.old.as_ref()).chain(gone_or_untouched);
+        set.lookup.set_older(stored.cloned().collect());
         Self { members, deleted, others, ..set }
     }
 
@@ -195,9 +199,20 @@ impl<P> ObjectSet<'_, P> {
         is_judged.then(|| validator.validate(change, self.context()))
     }
 
+    /// `None` unless the guard of machines has something to say about the write.
+    pub(crate) fn guard(&self, change: Change<'_>) -> Option<Verdict> {
+        let is_new_or_edited = change.old != Some(change.new);
+        let verdict = is_new_or_edited.then(|| guard::judge_write(change, self.context()));
+        verdict.filter(|verdict| !verdict.findings.is_empty())
+    }
+
     /// `None` unless a rule has something to say about deleting the member.
     pub(crate) fn judge_deletion(&self, member: &Member<P>) -> Option<Verdict> {
-        let verdict = member.validator?.validate_delete(&member.object.unpack(), self.context());
+        let (group, kind) = (member.identity.group(), member.identity.kind());
+        let verdict = match guard::covers(group, kind) {
+            true => guard::judge_deletion(&member.object.unpack(), self.context()),
+            false => member.validator?.validate_delete(&member.object.unpack(), self.context()),
+        };
         (!verdict.findings.is_empty()).then_some(verdict)
     }
 

@@ -65,7 +65,8 @@ pub(super) fn profiles() -> impl Iterator<Item = Profile> {
 pub(super) fn extended(profile: Profile) -> Profile {
     let Resource { group, kind, .. } = profile.resource;
     let of_role = adapters::adapter_for(group, kind).map(|it| cluster_api::rules_for(it.read));
-    let rules = [profile.rules, &of_role.unwrap_or_default(), &[RULES]].concat();
+    let of_guard = super::guard::rules_for(group, kind);
+    let rules = [profile.rules, &of_role.unwrap_or_default(), of_guard, &[RULES]].concat();
     // The list of kinds is made once, and lasts as long as the process.
     Profile { rules: rules.leak(), reads: &READS, reads_offline: &[views::FILES], ..profile }
 }

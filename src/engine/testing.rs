@@ -11,8 +11,8 @@ pub(crate) use super::properties::mutation::rounds;
 use super::{Change, ReviewContext, Validator, Verdict, sites};
 use crate::config::Config;
 use crate::policy::{
-    Access, Answer, Caller, Erased, Freshness, Inventory, Json, Lookup, LookupBackend, Origin,
-    RenderOptions, Rendering, Severity, ViewType,
+    Access, Answer, Caller, Erased, Freshness, InView, Inventory, Json, Lookup, LookupBackend,
+    Origin, Query, RenderOptions, Rendering, Severity, ViewType,
 };
 
 /// `base` with a JSON merge patch applied; null removes a field.
@@ -259,6 +259,10 @@ impl LookupBackend for Case {
     fn listed(&self, source: &ViewType, key: Option<&str>) -> Option<Vec<Erased>> {
         self.check_declared(source);
         self.cluster.listed(source, key)
+    }
+
+    fn queried(&self, source: &ViewType, query: &Query, key: Option<&str>) -> InView {
+        self.cluster.queried(source, query, key)
     }
 
     fn permits(&self, access: &Access) -> Option<bool> {

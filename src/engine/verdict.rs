@@ -56,6 +56,13 @@ impl Verdict {
         Self { findings, omitted, waived, trail }
     }
 
+    /// Adds what another review has said of the same write.
+    pub(super) fn and(mut self, other: Self) -> Self {
+        self.findings.extend(other.findings);
+        self.findings.sort_by_key(|finding| finding.severity);
+        Self { omitted: self.omitted + other.omitted, ..self }
+    }
+
     pub(crate) fn allowed(&self) -> bool {
         self.errors().next().is_none()
     }

@@ -3,7 +3,8 @@
 //! A rule asks for whatever would help it, and the answer is unknown where it may not be read.
 
 use crate::policy::{
-    Access, Answer, Erased, Freshness, Lookup, LookupBackend, Origin, Profile, Reading, ViewType,
+    Access, Answer, Erased, Freshness, InView, Lookup, LookupBackend, Origin, Profile, Query,
+    Reading, ViewType,
 };
 
 pub(super) struct Visible<'a> {
@@ -55,8 +56,12 @@ impl LookupBackend for Visible<'_> {
         }
     }
 
-    fn is_dropped(&self, view: &ViewType, namespace: &str, name: &str) -> bool {
-        self.lookup.0.is_dropped(view, namespace, name)
+    fn is_dropped(&self, identity: [&str; 4]) -> bool {
+        self.lookup.0.is_dropped(identity)
+    }
+
+    fn queried(&self, view: &ViewType, query: &Query, key: Option<&str>) -> InView {
+        self.lookup.0.queried(view, query, key)
     }
 
     fn permits(&self, access: &Access) -> Option<bool> {

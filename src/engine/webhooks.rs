@@ -1,5 +1,6 @@
 //! The two webhook configurations, made from the list of kinds.
 
+mod machines;
 mod outage;
 
 use std::collections::HashSet;
@@ -11,18 +12,27 @@ use url::Url;
 use self::outage::Waiting;
 use super::KINDS;
 use crate::checks::access::CALLER_ACCESS;
+use crate::checks::guard::AGAINST_WIPES;
 use crate::config::Config;
-use crate::policy::{MatchCondition, Profile, Resource, trust};
+use crate::policy::{Admission, MatchCondition, Profile, Resource, trust};
 
 /// The name of both configurations.
 pub(crate) const NAME: &str = "nodegate";
 /// A webhook that fails closed may have a twin that fails open. The twin's name starts with this.
 pub(crate) const OPEN_TWIN: &str = "open.";
 
+/// In CEL, whether a create or an update writes an annotation that gives consent.
+const CONSENT_CHANGED: &str = "
+    ['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key,
+        object.metadata.?annotations[?key].hasValue() &&
+        (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
     Mutate,
     Validate,
+    /// The guard of machines and the trail of consent, for a create or an update.
+    Guard,
 }
 
 impl Phase {
@@ -30,6 +40,7 @@ impl Phase {
         match self {
             Self::Mutate => "mutate",
             Self::Validate => "validate",
+            Self::Guard => "guard",
         }
     }
 }
@@ -73,9 +84,8 @@ pub(crate) fn configurations(
         let webhooks = kinds.flat_map(|kind| {
             let is_relied_on = reconciled.contains(&kind.profile.resource)
                 && kind.rules().any(|rule| *rule == CALLER_ACCESS);
-            let of_kind =
-                Webhooks { phase, profile: &kind.profile, endpoint, config, is_relied_on };
-            of_kind.ordinary().into_iter().chain(of_kind.guard())
+            let (profile, is_guard) = (&kind.profile, kind.is_guard());
+            Webhooks { phase, profile, endpoint, config, is_relied_on, is_guard }.all()
         });
         json!({
             "apiVersion": "admissionregistration.k8s.io/v1",
@@ -94,6 +104,8 @@ struct Webhooks<'a> {
     config: &'a Config,
     /// Whether a controller acts on the kind with privileges that only the review checks.
     is_relied_on: bool,
+    /// Whether the kind has a rule against wipes.
+    is_guard: bool,
 }
 
 /// One of a webhook's `matchConditions`.
@@ -127,14 +139,37 @@ impl From<&MatchCondition> for Condition {
 struct Writes {
     /// What the webhook's name has before that of the kind.
     prefix: String,
+    /// The path that it calls, if that is not the usual one of its configuration.
+    phase: Option<Phase>,
     operations: Vec<&'static str>,
-    resources: Vec<String>,
+    /// The resources, by their API group.
+    resources: Vec<(&'static str, Vec<String>)>,
     conditions: Vec<Condition>,
 }
 
 impl Webhooks<'_> {
+    fn all(&self) -> Vec<Value> {
+        match (self.profile.admission, self.phase) {
+            (Admission::EveryMachine, Phase::Mutate) => Vec::new(),
+            (Admission::EveryMachine, _) => self.of_machines(),
+            _ => [self.ordinary(), self.guard(), Vec::from_iter(self.trail())].concat(),
+        }
+    }
+
+    /// Writes of the kind itself.
+    fn writes(
+        &self,
+        prefix: &str,
+        operations: Vec<&'static str>,
+        conditions: Vec<Condition>,
+    ) -> Writes {
+        let Resource { group, plural, .. } = self.profile.resource;
+        let resources = vec![(group, vec![plural.to_owned()])];
+        Writes { prefix: prefix.to_owned(), phase: None, operations, resources, conditions }
+    }
+
     fn ordinary(&self) -> Vec<Value> {
-        let Profile { resource, admission, .. } = self.profile;
+        let admission = self.profile.admission;
         if self.phase == Phase::Mutate && !admission.mutates() {
             return Vec::new();
         }
@@ -150,34 +185,35 @@ impl Webhooks<'_> {
         let rest = admission
             .harmful_writes()
             .map(|harmful| Condition::new("not-guarded", &format!("!({harmful})")));
-        let writes = Writes {
-            prefix: String::new(),
-            operations,
-            resources: vec![resource.plural.to_owned()],
-            conditions: own.chain(rest).chain(self.advised()).collect(),
-        };
+        let writes = self.writes("", operations, own.chain(rest).chain(self.advised()).collect());
         self.by_failure_policy(writes, Waiting::for_edits(self.profile, self.config))
     }
 
     fn guard(&self) -> Vec<Value> {
-        let Profile { resource: Resource { plural, .. }, admission, .. } = self.profile;
+        let Profile { resource: Resource { group, plural, .. }, admission, .. } = *self.profile;
         let filter = match self.phase {
             Phase::Mutate => admission.held_writes(),
-            Phase::Validate => admission.harmful_writes(),
+            Phase::Validate | Phase::Guard => admission.harmful_writes(),
         };
         let Some(filter) = filter else { return Vec::new() };
-        let mut writes = Writes {
-            prefix: "guard.".to_owned(),
-            operations: vec!["CREATE", "UPDATE"],
-            resources: vec![(*plural).to_owned()],
-            conditions: [vec![Condition::new("guarded", filter)], untrusted(self.config)].concat(),
-        };
+        let conditions = [vec![Condition::new("guarded", filter)], untrusted(self.config)].concat();
+        let mut writes = self.writes("guard.", vec!["CREATE", "UPDATE"], conditions);
         if self.phase == Phase::Mutate {
             return self.by_failure_policy(writes, Waiting::If(Vec::new()));
         }
         writes.operations.push("DELETE");
-        writes.resources.push(format!("{plural}/status"));
-        self.by_failure_policy(writes, Waiting::unless_consented())
+        writes.resources = vec![(group, vec![plural.to_owned(), format!("{plural}/status")])];
+        self.by_failure_policy(writes, Waiting::If(vec![Waiting::unless_consented()]))
+    }
+
+    /// Sees consent being given, so that it leaves a trail. Nothing waits for it.
+    fn trail(&self) -> Option<Value> {
+        let conditions = vec![Condition::new("gives-consent", CONSENT_CHANGED)];
+        let writes = Writes {
+            phase: Some(Phase::Guard),
+            ..self.writes("consent.", vec!["CREATE", "UPDATE"], conditions)
+        };
+        (self.is_guard && self.phase == Phase::Validate).then(|| self.webhook(writes, "Ignore"))
     }
 
     /// The conditions that keep the projects' own controllers away, if the kind only gets advice.
@@ -190,7 +226,13 @@ impl Webhooks<'_> {
 
     /// Gives one webhook if all of `writes` wait or none does, and otherwise one for each sort.
     fn by_failure_policy(&self, mut writes: Writes, waiting: Waiting) -> Vec<Value> {
-        match waiting.unless_warning(self.config, self.is_relied_on) {
+        let is_always_enforced =
+            self.is_guard && AGAINST_WIPES.iter().any(|it| self.config.insists_on(it));
+        let waiting = match is_always_enforced {
+            true => waiting,
+            false => waiting.unless_warning(self.config, self.is_relied_on),
+        };
+        match waiting {
             Waiting::Never => vec![self.webhook(writes, "Ignore")],
             Waiting::If(waits) if waits.is_empty() => vec![self.webhook(writes, "Fail")],
             Waiting::If(waits) => {
@@ -204,25 +246,28 @@ impl Webhooks<'_> {
     }
 
     fn webhook(&self, writes: Writes, failure_policy: &str) -> Value {
-        let Writes { prefix, operations, resources, conditions } = writes;
-        let Profile { resource, needs_group, .. } = self.profile;
-        let name = if *needs_group { resource.to_string() } else { resource.plural.to_owned() };
-        let mut webhook = json!({
-            "name": format!("{prefix}{name}.nodegate.io"),
-            "admissionReviewVersions": ["v1"],
-            "clientConfig": self.endpoint.client_config(self.phase),
-            "failurePolicy": failure_policy,
-            "matchPolicy": "Equivalent",
-            "sideEffects": "None",
-            "timeoutSeconds": 10,
-            "rules": [{
-                "apiGroups": [resource.group],
+        let Writes { prefix, phase, operations, resources, conditions } = writes;
+        let rule = |(group, resources): &(&str, Vec<String>)| {
+            json!({
+                "apiGroups": [group],
                 // Every version, so that one we do not know gets a warning rather than silence.
                 "apiVersions": ["*"],
                 "resources": resources,
                 "operations": operations,
-                "scope": if resource.namespaced { "Namespaced" } else { "Cluster" },
-            }],
+                "scope": if self.profile.resource.namespaced { "Namespaced" } else { "Cluster" },
+            })
+        };
+        // Consent leaves an event, except in a dry run.
+        let has_events = self.is_guard && self.phase == Phase::Validate;
+        let mut webhook = json!({
+            "name": prefix + &webhook_name(self.profile),
+            "admissionReviewVersions": ["v1"],
+            "clientConfig": self.endpoint.client_config(phase.unwrap_or(self.phase)),
+            "failurePolicy": failure_policy,
+            "matchPolicy": "Equivalent",
+            "sideEffects": if has_events { "NoneOnDryRun" } else { "None" },
+            "timeoutSeconds": 10,
+            "rules": Vec::from_iter(resources.iter().map(rule)),
         });
         let optional = json!({
             "matchConditions": (!conditions.is_empty()).then_some(conditions),
@@ -231,6 +276,13 @@ impl Webhooks<'_> {
         json_patch::merge(&mut webhook, &optional);
         webhook
     }
+}
+
+/// What the names of a kind's webhooks end in.
+pub(super) fn webhook_name(profile: &Profile) -> String {
+    let Profile { resource, needs_group, .. } = profile;
+    let name = if *needs_group { resource.to_string() } else { resource.plural.to_owned() };
+    format!("{name}.nodegate.io")
 }
 
 /// The conditions that keep away those who pass every guard.

@@ -7,6 +7,7 @@ mod class;
 mod cluster;
 mod control_plane;
 mod endpoint;
+pub(crate) mod guard;
 mod health_check;
 mod image;
 mod infrastructure_cluster;

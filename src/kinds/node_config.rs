@@ -102,6 +102,7 @@ impl Kind for NodeConfigSpec {
             changes::RULES,
             hold::RULES,
             guard::CONSENT_RULES,
+            guard::DELETION_RULES,
         ],
         plan: Some(effects::plan),
         examples: include_str!("node_config/examples.yaml"),
@@ -111,6 +112,7 @@ impl Kind for NodeConfigSpec {
             ViewType::of::<confirmation::Confirmation>(),
             ViewType::of::<Hardware>(),
             server::BMC_MACHINES,
+            guard::NAMESPACE_VIEW,
         ],
         reads_offline: &[ViewType::of::<render::SecretData>()],
         secret_fields: &[
@@ -185,14 +187,24 @@ impl Kind for NodeConfigSpec {
         let config = request.new;
         let host = request.lookup.get::<Host>(config.namespace(), config.name()).found();
         // nodegate never deletes a host that it did not create.
-        if config.spec.deletes_host() && !host.is_some_and(|host| host.keeps_own_settings) {
-            let name = config.name();
-            let fate = fate_on_deletion(config);
-            let message = format!("is Delete, so server {name} will be {fate} in its turn");
-            findings
-                .invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message)
-                .hint("until then, setting Retain keeps it");
+        if !config.spec.deletes_host() || host.as_ref().is_some_and(|host| host.keeps_own_settings)
+        {
+            return;
         }
+        let (name, fate) = (config.name(), fate_on_deletion(config));
+        // The policy is consent to deleting this one object, and not to losing the whole Namespace.
+        let is_at_risk =
+            |host: &Host| host.is_running() && !host.deletion_consent.holds_at(request.now);
+        if host.is_some_and(|host| is_at_risk(&host)) && guard::is_in_terminating_namespace(request)
+        {
+            let message =
+                format!("its Namespace is being deleted, and server {name} would be {fate}");
+            return guard::refuse_deletion(request, NODE_CONFIG, message, findings);
+        }
+        let message = format!("is Delete, so server {name} will be {fate} in its turn");
+        findings
+            .invalid(&DELETION_WIPES, DELETION_POLICY_FIELD, message)
+            .hint("until then, setting Retain keeps it");
     }
 
     fn render(request: &Request<'_, Self>, options: &RenderOptions) -> Result<Rendering, String> {

@@ -15,6 +15,11 @@ pub(crate) mod label {
     pub(crate) const DEPLOYMENT: &str = "cluster.x-k8s.io/deployment-name";
     pub(crate) const SET: &str = "cluster.x-k8s.io/set-name";
     pub(crate) const POOL: &str = "cluster.x-k8s.io/pool-name";
+    /// etcdadm puts it on the Machines of an etcd that runs apart from the control plane.
+    pub(crate) const ETCD: &str = "cluster.x-k8s.io/etcd-cluster";
+    /// Rancher gives a Machine either of these two roles, or both.
+    pub(crate) const RANCHER_CONTROL_PLANE: &str = "rke.cattle.io/control-plane-role";
+    pub(crate) const RANCHER_ETCD: &str = "rke.cattle.io/etcd-role";
     /// The name that a deployment has in its topology.
     pub(crate) const TOPOLOGY_DEPLOYMENT: &str = "topology.cluster.x-k8s.io/deployment-name";
     /// The name that a pool has in its topology.

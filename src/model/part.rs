@@ -12,6 +12,7 @@ use super::class::Class;
 use super::cluster::{Cluster, InfrastructureCluster};
 use super::group::{ControlPlaneTemplate, Group};
 use super::health_check::HealthCheck;
+use super::life::Life;
 use super::machine::{InfrastructureMachine, Machine, MachineTemplate};
 use super::machine_data::MachineData;
 use super::rollout::{RollingEdit, RollsFor};
@@ -58,6 +59,8 @@ pub(crate) struct Release(pub u8);
 /// What every object has, whatever its role.
 pub(crate) struct Meta {
     pub id: Id,
+    /// Its API group.
+    pub group: String,
     /// It is `None` for a kind that has no adapter.
     pub resource: Option<Resource>,
     pub api_version: ApiVersion,
@@ -76,6 +79,7 @@ pub(crate) struct Meta {
     pub is_generated: bool,
     /// Whether an API server has stored it. A file can hold such an object as an export.
     pub is_stored: bool,
+    pub life: Life,
     /// Whether the kind's adapter has `judged`. It is false for a kind that `kinds` registers
     /// itself.
     pub is_judged: bool,

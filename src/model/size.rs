@@ -5,7 +5,7 @@ use super::{At, Location, Text};
 /// No group is counted as larger, so that sums of users' numbers cannot overflow.
 const LARGEST: u64 = 1 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Size {
     pub replicas: At<i64>,
     /// How many machines the status reports.
@@ -37,11 +37,15 @@ impl Size {
     ///
     /// This mirrors `calculateMachineDeploymentReplicas` in its `internal/webhooks`.
     pub(crate) fn default_after(&self, before: u64) -> Option<u64> {
-        if !self.min.is_written() || !self.max.is_written() {
+        if !self.has_both_bounds() {
             return Some(1);
         }
         let bound = |text: &Text| text.as_str().parse().ok().map(capped);
         Some(before.min(bound(&self.max)?).max(bound(&self.min)?))
+    }
+
+    pub(crate) fn has_both_bounds(&self) -> bool {
+        self.min.is_written() && self.max.is_written()
     }
 
     pub(crate) fn is_autoscaled(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{InView, Neighbours};
+use super::Neighbours;
 use crate::model::address_pool::AddressPool;
 use crate::model::class::Class;
 use crate::model::cluster::Cluster;
@@ -10,6 +10,7 @@ use crate::model::group::{Group, WorkerSort};
 use crate::model::machine::MachineTemplate;
 use crate::model::machine_data::MachineData;
 use crate::model::{Id, Part};
+use crate::policy::InView;
 
 impl Neighbours<'_> {
     /// Workers name their Cluster, whereas a control plane is named by it.

@@ -59,7 +59,7 @@ fn read(object: &Value) -> Entry {
 
 /// A question that the index can answer without a search.
 #[derive(Clone, Copy)]
-pub(super) enum Key<'a> {
+pub(crate) enum Key<'a> {
     Named(&'a Id),
     /// The objects that refer to this one.
     Naming(&'a Id),

@@ -23,6 +23,8 @@ pub(crate) enum Admission {
     },
     /// Only deletions are reviewed.
     DeletionsOnly(WhileDown),
+    /// The kind stands for the guard of Cluster API's machines, whose webhooks cover many kinds.
+    EveryMachine,
 }
 
 /// What becomes of a deletion while nodegate is down.
@@ -40,7 +42,7 @@ impl Admission {
 
     /// Whether creates and updates are reviewed.
     pub(crate) fn reviews_writes(self) -> bool {
-        !matches!(self, Self::DeletionsOnly(_))
+        !matches!(self, Self::DeletionsOnly(_) | Self::EveryMachine)
     }
 
     /// Whether the kind's ordinary webhook reviews deletions. A guarded kind leaves them to its guard.
@@ -57,7 +59,9 @@ impl Admission {
     pub(crate) fn harmful_writes(self) -> Option<&'static str> {
         match self {
             Self::Guarded { harmful_writes, .. } => Some(harmful_writes),
-            Self::Enforced { .. } | Self::Advised | Self::DeletionsOnly(_) => None,
+            Self::Enforced { .. } | Self::Advised | Self::DeletionsOnly(_) | Self::EveryMachine => {
+                None
+            }
         }
     }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Access, Answer, Entry, Erased, Freshness, LookupBackend, ViewId, ViewType};
+use super::{
+    Access, Answer, Entry, Erased, Freshness, InView, LookupBackend, Query, ViewId, ViewType,
+};
 
 /// Namespace and name, as in [`Entry::id`].
 type Id = (String, String);
@@ -135,6 +137,10 @@ impl LookupBackend for Inventory {
     fn holders(&self, source: &ViewType, key: &str) -> Box<dyn Iterator<Item = Erased> + '_> {
         let holders = self.tables.get(&source.id).and_then(|table| table.index.get(key));
         Box::new(holders.into_iter().flatten().map(|holder| holder.seen.clone()))
+    }
+
+    fn queried(&self, source: &ViewType, _: &Query, key: Option<&str>) -> InView {
+        InView { found: self.listed(source, key).unwrap_or_default(), is_complete: self.complete }
     }
 
     fn permits(&self, _: &Access) -> Option<bool> {

@@ -67,6 +67,8 @@ pub(crate) struct Profile {
     pub reads: &'static [ViewType],
     /// The further views that only `check`, `render` and `audit` look up. The server never reads them.
     pub reads_offline: &'static [ViewType],
+    /// What its guard lists from the API server.
+    pub lists: &'static [super::Resources],
     /// The resources that only the kind's controller reads or writes.
     pub operates: &'static [Resource],
     /// Fields, without list indexes, whose values a report must not quote from the user's file.
@@ -108,6 +110,7 @@ impl Profile {
             examples: "",
             reads: &[],
             reads_offline: &[],
+            lists: &[],
             operates: &[],
             secret_fields: &[],
             deletion_harms: false,
@@ -187,6 +190,17 @@ pub(crate) struct Settings<'a> {
     pub grants: &'a [super::Grant],
     pub azure_location: Option<&'a str>,
     pub ignores_waivers: bool,
+    pub exemptions: &'a [super::Exemption],
+    pub rollouts: Rollouts,
+}
+
+/// What becomes of a write that removes or replaces machines, but no more than half at once.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Rollouts {
+    Unreported,
+    #[default]
+    Warned,
+    Denied,
 }
 
 /// Where the object under review comes from.
@@ -234,6 +248,15 @@ impl<'a> Caller<'a> {
     /// Whether any provider's controller may be writing.
     pub(crate) fn may_be_controller(&self) -> bool {
         self.username().is_some_and(trust::may_be_controller)
+    }
+
+    pub(crate) fn is_service_account(&self) -> bool {
+        self.username().is_some_and(trust::is_service_account)
+    }
+
+    /// Whether the garbage collector or the namespace controller is passing on a deletion.
+    pub(crate) fn is_relay(&self) -> bool {
+        self.username().is_some_and(trust::is_relay)
     }
 
     pub(crate) fn username(&self) -> Option<&'a str> {

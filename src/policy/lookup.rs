@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Json, Resource};
+use super::{InView, Json, Query, Resource};
 
 /// The little that rules need to know of each object of some resource.
 pub(crate) trait View: Any + Send + Sync + Sized {
@@ -145,6 +145,14 @@ impl<T> Answer<T> {
         matches!(self, Self::Absent)
     }
 
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Answer<U> {
+        match self {
+            Self::Found(value) => Answer::Found(convert(value)),
+            Self::Absent => Answer::Absent,
+            Self::Unknown => Answer::Unknown,
+        }
+    }
+
     pub(crate) fn found(self) -> Option<T> {
         match self {
             Self::Found(value) => Some(value),
@@ -194,8 +202,15 @@ pub(crate) trait LookupBackend {
     }
 
     /// Whether the change under review deletes this object too. Only a set of files can show that.
-    fn is_dropped(&self, _source: &ViewType, _namespace: &str, _name: &str) -> bool {
+    /// The object is given by its group, kind, namespace and name.
+    fn is_dropped(&self, _identity: [&str; 4]) -> bool {
         false
+    }
+
+    /// What is stored at this moment, and has `key` if that is given. A cluster is sent `query`.
+    /// Files answer from their older set, since that stands for what is stored.
+    fn queried(&self, _source: &ViewType, _query: &Query, _key: Option<&str>) -> InView {
+        InView::unknown()
     }
 
     fn permits(&self, access: &Access) -> Option<bool>;
@@ -231,6 +246,22 @@ impl Lookup<'_> {
         self.listed(None)
     }
 
+    /// The objects of one namespace or of all. The view must have the namespace among its keys.
+    pub(crate) fn in_namespace<V: View>(
+        self,
+        namespace: Option<&str>,
+        freshness: Freshness,
+    ) -> InView<Arc<Seen<V>>> {
+        if freshness == Freshness::MayLag {
+            return InView {
+                found: self.listed(namespace).unwrap_or_default(),
+                is_complete: false,
+            };
+        }
+        let query = Query::all(V::RESOURCE, namespace);
+        self.0.queried(&ViewType::of::<V>(), &query, namespace).filter_map(|it| it.downcast().ok())
+    }
+
     fn listed<V: View>(self, key: Option<&str>) -> Option<Vec<Arc<Seen<V>>>> {
         let listed = self.0.listed(&ViewType::of::<V>(), key)?;
         listed.into_iter().map(|seen| seen.downcast().ok()).collect()
@@ -246,7 +277,8 @@ impl Lookup<'_> {
         let holders = self.0.holders(&ViewType::of::<V>(), key);
         holders.filter_map(|seen| seen.downcast::<Seen<V>>().ok()).filter(move |cached| {
             let Seen { namespace, name, .. } = &**cached;
-            if !wanted(cached) || self.0.is_dropped(&ViewType::of::<V>(), namespace, name) {
+            let identity = [V::RESOURCE.group, V::RESOURCE.kind, namespace, name];
+            if !wanted(cached) || self.0.is_dropped(identity) {
                 return false;
             }
             match self.current::<V>(namespace, name) {

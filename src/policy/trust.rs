@@ -109,8 +109,7 @@ pub(crate) static UNADVISED: Users = Users(LazyLock::new(|| {
 pub(crate) static DELIVERING: Users = Users(LazyLock::new(|| Pattern::of(DELIVERERS)));
 
 /// They only pass on what somebody else has written or deleted, and so prove no intent.
-pub(crate) static PASSING_ON: Users =
-    Users(LazyLock::new(|| Pattern::of(&[DELIVERERS, &[RELAYS]].concat())));
+static PASSING_ON: Users = Users(LazyLock::new(|| Pattern::of(&[DELIVERERS, &[RELAYS]].concat())));
 
 impl Users {
     pub(crate) fn include(&self, username: &str) -> bool {
@@ -131,6 +130,17 @@ pub(crate) fn is_service_account(username: &str) -> bool {
 /// Whether the user may be any provider's controller, which deletes and scales what it generates.
 pub(crate) fn may_be_controller(username: &str) -> bool {
     is_service_account(username) && !PASSING_ON.include(username)
+}
+
+/// Without an account for each of its controllers, kube-controller-manager acts as one user.
+pub(crate) fn is_relay(username: &str) -> bool {
+    username == "system:kube-controller-manager"
+        || (PASSING_ON.include(username) && !DELIVERING.include(username))
+}
+
+/// The opposite of [`is_service_account`], in CEL.
+pub(crate) fn caller_is_no_account() -> String {
+    format!("!request.userInfo.username.startsWith('{ACCOUNT}')")
 }
 
 /// [`may_be_controller`], in CEL.

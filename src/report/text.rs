@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::source::Excerpt;
 use super::{
-    Grouping, ObjectResult, Position, Report, ReportedFinding, Unreadable, count, printable,
+    Grouping, ObjectResult, Position, Report, ReportedFinding, Unreadable, count, guard, printable,
 };
 use crate::policy::Severity;
 
@@ -38,6 +38,8 @@ pub(super) fn write(report: &Report, grouping: Grouping) -> impl Iterator<Item =
     });
     let paragraphs = findings
         .chain(omitted)
+        .chain(guard::clusters_paragraph(&report.clusters))
+        .chain(guard::consents_paragraph(&report.consents))
         .chain(report.errors.iter().map(unreadable))
         .chain(report.unchecked.iter().chain(&report.notes).map(|text| vec![note(text)]));
     paragraphs

@@ -31,6 +31,7 @@ pub(crate) struct Metrics {
     findings: Family<[(Word, Cow<'static, str>); 3], Counter>,
     refused_requests: By<1, Counter>,
     refused_wipes: Counter,
+    consents: By<2, Counter>,
     reconciles: By<2, Counter>,
     reconcile_duration: By<1, Histogram>,
     controller_running: By<1, Gauge>,
@@ -59,6 +60,7 @@ impl Metrics {
             findings: Family::default(),
             refused_requests: By::default(),
             refused_wipes: Counter::default(),
+            consents: By::default(),
             reconciles: By::default(),
             reconcile_duration: timer(),
             controller_running: By::default(),
@@ -87,6 +89,7 @@ impl Metrics {
         registry.register("refused_requests", help, self.refused_requests.clone());
         let help = "Writes denied to keep a server from being wiped";
         registry.register("refused_wipes", help, self.refused_wipes.clone());
+        registry.register("consents", "Consents given and used", self.consents.clone());
         registry.register("reconciles", "Reconciles finished", self.reconciles.clone());
         let help = "Time to reconcile";
         registry.register("reconcile_duration_seconds", help, self.reconcile_duration.clone());
@@ -148,6 +151,10 @@ impl Metrics {
 
     pub(crate) fn refused_wipe(&self) {
         self.refused_wipes.inc();
+    }
+
+    pub(crate) fn consent(&self, step: Word, annotation: Word) {
+        self.consents.get_or_create(&[("step", step), ("annotation", annotation)]).inc();
     }
 
     pub(crate) fn reconcile(&self, kind: Word, result: Word, took: Duration) {

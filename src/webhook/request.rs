@@ -41,6 +41,8 @@ pub(super) struct ReviewRequest<'a, Object = Trimmed> {
     pub uid: Cow<'a, str>,
     #[serde(borrow)]
     pub kind: GroupVersionKind<'a>,
+    #[serde(default, borrow)]
+    pub resource: GroupResource<'a>,
     pub operation: Operation,
     #[serde(default, borrow)]
     pub sub_resource: Cow<'a, str>,
@@ -63,6 +65,16 @@ pub(super) struct GroupVersionKind<'a> {
     pub version: Cow<'a, str>,
     #[serde(borrow)]
     pub kind: Cow<'a, str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct GroupResource<'a> {
+    #[serde(borrow)]
+    pub group: Cow<'a, str>,
+    /// The plural.
+    #[serde(borrow)]
+    pub resource: Cow<'a, str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

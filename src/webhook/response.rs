@@ -5,11 +5,12 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::request::{API_VERSION, KIND};
+use super::trail;
 use crate::engine::Verdict;
-use crate::policy::{Edit, Finding, Resource};
+use crate::policy::{Edit, Finding};
 
 /// Past this many characters in all, the API server cuts warnings short and then drops them.
 const WARNING_BUDGET: usize = 4000;
@@ -29,7 +30,8 @@ pub(super) enum Response {
 
 /// The object that a verdict is about.
 pub(super) struct Subject {
-    pub resource: Resource,
+    pub group: String,
+    pub kind: String,
     pub name: String,
     pub denial: Denial,
 }
@@ -70,8 +72,7 @@ impl Response {
             }
             Self::Judged { verdict, subject } => {
                 response.warnings = warnings(&verdict);
-                response.audit_annotations = (!verdict.waived.is_empty())
-                    .then(|| json!({"waived": verdict.waived.join(",")}));
+                response.audit_annotations = audit_annotations(&verdict);
                 response.status = (!verdict.allowed()).then(|| denial(&verdict, &subject));
             }
         }
@@ -99,8 +100,8 @@ struct Body<'a> {
     patch: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    audit_annotations: Option<Value>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    audit_annotations: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<Value>,
 }
@@ -117,7 +118,7 @@ fn failure(code: u16, reason: &str, message: &str, details: Value) -> Value {
 }
 
 /// kubectl shows either the causes or the message, so each is complete on its own.
-fn denial(verdict: &Verdict, Subject { resource, name, denial }: &Subject) -> Value {
+fn denial(verdict: &Verdict, Subject { group, kind, name, denial }: &Subject) -> Value {
     let cause = |finding: &Finding| {
         let (reason, _) = finding.cause.wording();
         json!({"reason": reason, "field": finding.field.to_string(), "message": finding.detail()})
@@ -129,14 +130,20 @@ fn denial(verdict: &Verdict, Subject { resource, name, denial }: &Subject) -> Va
         _ if *denial == Denial::Forbidden => format!("\n* {}", lines.join("\n* ")),
         _ => format!(" [{}]", lines.join(", ")),
     };
-    let Resource { group, kind, .. } = resource;
-    let qualified = resource.qualified_kind();
+    let qualified = if group.is_empty() { kind.clone() } else { format!("{kind}.{group}") };
     let message = format!("{qualified} {name:?} is invalid:{list}");
     let details = json!({"group": group, "kind": kind, "name": name, "causes": causes});
     match denial {
         Denial::Forbidden => failure(403, "Forbidden", &message, details),
         Denial::Invalid => failure(422, "Invalid", &message, details),
     }
+}
+
+fn audit_annotations(verdict: &Verdict) -> Map<String, Value> {
+    let waived = (!verdict.waived.is_empty())
+        .then(|| ("waived".to_owned(), json!(verdict.waived.join(","))));
+    let consents = trail::audit_annotations(&verdict.trail).filter(|_| verdict.allowed());
+    waived.into_iter().chain(consents).collect()
 }
 
 fn warnings(verdict: &Verdict) -> Vec<String> {

@@ -6,23 +6,25 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tracing::{debug, error, info};
 
+use super::judge::Judge;
 use super::own_account::OwnAccount;
-use super::request::{self, GroupVersionKind, NotAReview, Operation, Outline, ReviewRequest};
-use super::response::{Denial, Response, Subject};
+use super::request::{self, NotAReview, Operation, Outline, ReviewRequest};
+use super::response::Response;
+use super::{scale, trail};
 use crate::checks::guard::is_about_wipe;
 use crate::cluster::access_cache::AccessCache;
 use crate::cluster::caches::Caches;
+use crate::cluster::events::Events;
 use crate::cluster::lookup::{LiveLookup, Requester};
 use crate::cluster::objects::Objects;
 use crate::config::Config;
 use crate::engine::webhooks::Phase;
-use crate::engine::{Change, ReviewContext, Validator};
-use crate::policy::{Caller, Json, Origin};
+use crate::engine::{Change, ReviewContext};
+use crate::policy::{Caller, Origin};
 use crate::telemetry::METRICS;
 
 pub(crate) struct Reviewer {
@@ -30,6 +32,7 @@ pub(crate) struct Reviewer {
     caches: Arc<Caches>,
     access_cache: AccessCache,
     own_account: OwnAccount,
+    events: Events,
     config: watch::Receiver<Arc<Config>>,
 }
 
@@ -39,9 +42,9 @@ impl Reviewer {
         caches: Arc<Caches>,
         config: watch::Receiver<Arc<Config>>,
     ) -> Self {
-        let objects = Objects::new(client);
+        let (objects, events) = (Objects::new(client.clone()), Events::new(client));
         let own_account = OwnAccount::new(objects.clone());
-        Self { objects, caches, access_cache: AccessCache::default(), own_account, config }
+        Self { objects, caches, access_cache: AccessCache::default(), own_account, events, config }
     }
 
     /// Answers a review within `timeout`, the time that the API server says is left.
@@ -74,25 +77,24 @@ impl Reviewer {
         body: &[u8],
         deadline: Instant,
     ) -> Response {
-        let Some(validator) = request.validator() else {
-            let GroupVersionKind { group, version, kind } = &request.kind;
-            let name = format!("{group}/{version} {kind}");
-            let name = name.trim_start_matches('/').escape_debug();
-            return Response::Unchecked(format!("nodegate does not know {name}: not checked"));
+        let judge = match Judge::of(phase, request) {
+            Ok(judge) => judge,
+            Err(response) => return response,
         };
-        let is_guarded_status =
-            request.sub_resource == "status" && validator.profile.admission.is_guarded();
-        if !request.sub_resource.is_empty() && !is_guarded_status {
-            return Response::Patched(Vec::new());
-        }
-        let Some([new, old]) = request.take_objects() else {
+        let Some(mut objects) = request.take_objects() else {
             return unreadable("it is not a JSON object");
         };
-        let config = self.config.borrow().clone();
-        let change = match (request.operation, &new, &old) {
-            (Operation::Create, Some(new), _) => Change { new, old: None },
-            (Operation::Update, Some(new), old) => Change { new, old: old.as_ref() },
-            (Operation::Delete, _, Some(old)) if phase == Phase::Validate => {
+        let is_scaling = request.sub_resource == "scale";
+        if is_scaling {
+            match Box::pin(scale::as_update(&self.objects, request, objects, deadline)).await {
+                Ok(update) => objects = update,
+                Err(response) => return response,
+            }
+        }
+        let change = match (request.operation, &objects) {
+            (Operation::Create, [Some(new), _]) => Change { new, old: None },
+            (Operation::Update, [Some(new), old]) => Change { new, old: old.as_ref() },
+            (Operation::Delete, [_, Some(old)]) if phase == Phase::Validate => {
                 Change { new: old, old: None }
             }
             _ => return Response::Patched(Vec::new()),
@@ -101,58 +103,31 @@ impl Reviewer {
             origin: Origin::Webhook { username: request.user_info.username.as_deref() },
             dry_run: request.dry_run.unwrap_or_default(),
             is_ourselves: self.own_account.is_behind(request, deadline).await,
-            is_scaling: false,
+            is_scaling,
             strict: request.is_strict(),
             is_moving: phase == Phase::Validate && request::is_from_clusterctl(body),
             sent: Some(&|| request::whole_object(body)),
         };
-        let now = Timestamp::now();
+        let (config, now) = (self.config.borrow().clone(), Timestamp::now());
         let requester = Requester { user: &request.user_info, access_cache: &self.access_cache };
-        LiveLookup::new(&self.objects, &self.caches, Some(requester))
+        let response = LiveLookup::new(&self.objects, &self.caches, Some(requester))
             .run(deadline, |lookup| {
-                let given = ReviewContext { caller, lookup, config: &config, now };
-                if request.operation != Operation::Delete {
-                    return judge(phase, validator, change, given);
-                }
-                let verdict = validator.validate_delete(change.new, given);
-                Response::Judged {
-                    verdict,
-                    subject: subject(validator, change.new, Denial::Forbidden),
-                }
+                judge.run(change, ReviewContext { caller, lookup, config: &config, now })
             })
-            .await
-    }
-}
-
-fn judge(
-    phase: Phase,
-    validator: &Validator,
-    change: Change<'_>,
-    given: ReviewContext<'_>,
-) -> Response {
-    let must_not_be_deleted = validator.profile.deletion_harms && change.old.is_some();
-    let denial = if must_not_be_deleted { Denial::Forbidden } else { Denial::Invalid };
-    let judged =
-        |verdict| Response::Judged { verdict, subject: subject(validator, change.new, denial) };
-    if phase == Phase::Validate {
-        return judged(validator.validate(change, given));
-    }
-    // The API server checks the schema before it calls /validate, and answers a wrong type with 422.
-    // So such an object is denied here, with 403.
-    if must_not_be_deleted
-        && validator.profile.definition.is_some()
-        && validator.is_ill_typed(change.new)
-    {
-        let (_, verdict) = validator.admit(change, given);
-        if !verdict.allowed() {
-            return judged(verdict);
+            .await;
+        if let Response::Judged { verdict, .. } = &response
+            && verdict.allowed()
+            && !caller.dry_run
+        {
+            trail::leave(
+                &verdict.trail,
+                change.new,
+                caller.username().unwrap_or_default(),
+                &self.events,
+            );
         }
+        response
     }
-    Response::Patched(validator.default(change, given).into_edits())
-}
-
-fn subject(validator: &Validator, object: &Value, denial: Denial) -> Subject {
-    Subject { resource: validator.profile.resource, name: object.name().to_owned(), denial }
 }
 
 fn unreadable(why: &str) -> Response {
@@ -173,11 +148,11 @@ fn answer<O>(
 #[rustfmt::skip]
 fn record<O>(phase: Phase, request: &ReviewRequest<'_, O>, outcome: &Response, took: Duration) {
     let uid = &*request.uid;
-let namespace = &*request.namespace;
+    let namespace = &*request.namespace;
     let kind = request.validator().map_or("other", |validator| &validator.name);
     let phase = phase.word();
-let operation = request.operation.word();
-let verdict = outcome.word();
+    let operation = request.operation.word();
+    let verdict = outcome.word();
     METRICS.review(phase, kind, operation, verdict, took);
     match outcome {
         Response::Failed(cause) => error!(uid, phase, kind, operation, verdict, cause, "review"),
@@ -190,7 +165,7 @@ let verdict = outcome.word();
                 METRICS.refused_wipe();
             }
             let name = &subject.name;
-let user = request.user_info.username.as_deref();
+            let user = request.user_info.username.as_deref();
             let rules = || Vec::from_iter(found.findings.iter().map(|f| &*f.rule.name)).join(",");
             if found.would_deny() {
                 let softened = found.findings.iter().filter(|f| f.would_deny);

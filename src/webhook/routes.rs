@@ -1,4 +1,4 @@
-//! `POST /mutate` and `POST /validate`: from HTTP to the reviewer and back.
+//! `POST /mutate`, `/validate` and `/guard`: from HTTP to the reviewer and back.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -30,10 +30,11 @@ struct Shared {
 }
 
 pub(crate) fn router(reviewer: Reviewer) -> Router {
-    const USAGE: &str = "POST an AdmissionReview to /mutate or /validate";
+    const USAGE: &str = "POST an AdmissionReview to /mutate, /validate or /guard";
     Router::new()
         .route("/mutate", post(|shared, request| review(shared, Phase::Mutate, request)))
         .route("/validate", post(|shared, request| review(shared, Phase::Validate, request)))
+        .route("/guard", post(|shared, request| review(shared, Phase::Guard, request)))
         .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, USAGE))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, USAGE))
         .with_state(Arc::new(Shared {

@@ -2,6 +2,8 @@
 ---
 azureConfig:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: azureconfig
   resource: azureconfigs.provider.giantswarm.io
   rules:
@@ -14,8 +16,11 @@ azureConfig:
     - list
     - watch
   sensitive: false
+  webhook: azureconfigs.nodegate.io
 azureMachinePool:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: azuremachinepool
   resource: azuremachinepools.infrastructure.cluster.x-k8s.io
   rules:
@@ -36,14 +41,20 @@ azureMachinePool:
     - list
     - watch
   sensitive: true
+  webhook: azuremachinepools.nodegate.io
 azureMachineTemplate:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: azuremachinetemplate
   resource: azuremachinetemplates.infrastructure.cluster.x-k8s.io
   rules: []
   sensitive: true
+  webhook: azuremachinetemplates.nodegate.io
 bareMetalHost:
   checksAccess: false
+  guards: true
+  isOurs: false
   name: baremetalhost
   resource: baremetalhosts.metal3.io
   rules:
@@ -81,6 +92,12 @@ bareMetalHost:
     - list
     - watch
   - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
     - infrastructure.cluster.x-k8s.io
     resources:
     - metal3machines
@@ -109,8 +126,11 @@ bareMetalHost:
     - list
     - watch
   sensitive: false
+  webhook: baremetalhosts.nodegate.io
 cluster-cluster-x-k8s-io:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: cluster.cluster.x-k8s.io
   resource: clusters.cluster.x-k8s.io
   rules:
@@ -243,8 +263,11 @@ cluster-cluster-x-k8s-io:
     - list
     - watch
   sensitive: true
+  webhook: clusters.cluster.x-k8s.io.nodegate.io
 clusterClass:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: clusterclass
   resource: clusterclasses.cluster.x-k8s.io
   rules:
@@ -377,8 +400,11 @@ clusterClass:
     - list
     - watch
   sensitive: true
+  webhook: clusterclasses.nodegate.io
 clusterDeployment:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: clusterdeployment
   resource: clusterdeployments.hive.openshift.io
   rules:
@@ -397,11 +423,75 @@ clusterDeployment:
     verbs:
     - get
   sensitive: false
+  webhook: clusterdeployments.nodegate.io
 customResourceDefinition:
   checksAccess: false
+  guards: true
+  isOurs: false
   name: customresourcedefinition
   resource: customresourcedefinitions.apiextensions.k8s.io
   rules:
+  - apiGroups:
+    - bootstrap.tmax.io
+    resources:
+    - nodeconfigs
+    verbs:
+    - get
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machines
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinesets
+    verbs:
+    - list
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
   - apiGroups:
     - metal3.io
     resources:
@@ -410,9 +500,26 @@ customResourceDefinition:
     - get
     - list
     - watch
+  - apiGroups:
+    - tinkerbell.org
+    resources:
+    - hardware
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
   sensitive: false
+  webhook: customresourcedefinitions.nodegate.io
 globalInClusterIPPool:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: globalinclusterippool
   resource: globalinclusterippools.ipam.cluster.x-k8s.io
   rules:
@@ -545,8 +652,11 @@ globalInClusterIPPool:
     - list
     - watch
   sensitive: false
+  webhook: globalinclusterippools.nodegate.io
 hardware:
   checksAccess: false
+  guards: true
+  isOurs: false
   name: hardware
   resource: hardware.tinkerbell.org
   rules:
@@ -573,6 +683,12 @@ hardware:
     - list
     - watch
   - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
     - infrastructure.cluster.x-k8s.io
     resources:
     - tinkerbellmachines
@@ -595,8 +711,11 @@ hardware:
     - list
     - watch
   sensitive: true
+  webhook: hardware.nodegate.io
 hibernationRequest:
   checksAccess: true
+  guards: false
+  isOurs: true
   name: hibernationrequest
   resource: hibernationrequests.nodegate.io
   rules:
@@ -659,8 +778,11 @@ hibernationRequest:
     - list
     - watch
   sensitive: false
+  webhook: hibernationrequests.nodegate.io
 iPPool-ipam-metal3-io:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: ippool.ipam.metal3.io
   resource: ippools.ipam.metal3.io
   rules:
@@ -793,8 +915,11 @@ iPPool-ipam-metal3-io:
     - list
     - watch
   sensitive: false
+  webhook: ippools.ipam.metal3.io.nodegate.io
 inClusterIPPool:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: inclusterippool
   resource: inclusterippools.ipam.cluster.x-k8s.io
   rules:
@@ -927,8 +1052,11 @@ inClusterIPPool:
     - list
     - watch
   sensitive: false
+  webhook: inclusterippools.nodegate.io
 kubeadmConfig:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: kubeadmconfig
   resource: kubeadmconfigs.bootstrap.cluster.x-k8s.io
   rules:
@@ -1061,8 +1189,11 @@ kubeadmConfig:
     - list
     - watch
   sensitive: true
+  webhook: kubeadmconfigs.nodegate.io
 kubeadmConfigTemplate:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: kubeadmconfigtemplate
   resource: kubeadmconfigtemplates.bootstrap.cluster.x-k8s.io
   rules:
@@ -1195,8 +1326,11 @@ kubeadmConfigTemplate:
     - list
     - watch
   sensitive: true
+  webhook: kubeadmconfigtemplates.nodegate.io
 kubeadmControlPlane:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: kubeadmcontrolplane
   resource: kubeadmcontrolplanes.controlplane.cluster.x-k8s.io
   rules:
@@ -1329,8 +1463,11 @@ kubeadmControlPlane:
     - list
     - watch
   sensitive: true
+  webhook: kubeadmcontrolplanes.nodegate.io
 kubeadmControlPlaneTemplate:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: kubeadmcontrolplanetemplate
   resource: kubeadmcontrolplanetemplates.controlplane.cluster.x-k8s.io
   rules:
@@ -1463,8 +1600,180 @@ kubeadmControlPlaneTemplate:
     - list
     - watch
   sensitive: true
+  webhook: kubeadmcontrolplanetemplates.nodegate.io
+machine:
+  checksAccess: false
+  guards: true
+  isOurs: false
+  name: machine
+  resource: machines.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - ""
+    resources:
+    - namespaces
+    verbs:
+    - get
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    resources:
+    - kubeadmconfigtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusterclasses
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinehealthchecks
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machines
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinesets
+    verbs:
+    - list
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanes
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - kubeadmcontrolplanetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3clusters
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3datatemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - metal3machinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - tinkerbellmachinetemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    resources:
+    - inclusterippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ipam.metal3.io
+    resources:
+    - ippools
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  sensitive: false
+  webhook: machines.nodegate.io
 machine-bmc-tinkerbell-org:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: machine.bmc.tinkerbell.org
   resource: machines.bmc.tinkerbell.org
   rules:
@@ -1501,8 +1810,11 @@ machine-bmc-tinkerbell-org:
     - list
     - watch
   sensitive: true
+  webhook: machines.bmc.tinkerbell.org.nodegate.io
 machineController:
   checksAccess: true
+  guards: false
+  isOurs: true
   name: machinecontroller
   resource: machinecontrollers.nodegate.io
   rules:
@@ -1513,14 +1825,20 @@ machineController:
     verbs:
     - create
   sensitive: false
+  webhook: machinecontrollers.nodegate.io
 machineDeployment:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: machinedeployment
   resource: machinedeployments.cluster.k8s.io
   rules: []
   sensitive: true
+  webhook: machinedeployments.nodegate.io
 machineDeployment-cluster-x-k8s-io:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: machinedeployment.cluster.x-k8s.io
   resource: machinedeployments.cluster.x-k8s.io
   rules:
@@ -1653,8 +1971,11 @@ machineDeployment-cluster-x-k8s-io:
     - list
     - watch
   sensitive: false
+  webhook: machinedeployments.cluster.x-k8s.io.nodegate.io
 machineHealthCheck:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: machinehealthcheck
   resource: machinehealthchecks.cluster.x-k8s.io
   rules:
@@ -1787,8 +2108,11 @@ machineHealthCheck:
     - list
     - watch
   sensitive: false
+  webhook: machinehealthchecks.nodegate.io
 machinePool:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: machinepool
   resource: machinepools.cluster.x-k8s.io
   rules:
@@ -1817,8 +2141,11 @@ machinePool:
     - list
     - watch
   sensitive: false
+  webhook: machinepools.nodegate.io
 machineSet-cluster-x-k8s-io:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: machineset.cluster.x-k8s.io
   resource: machinesets.cluster.x-k8s.io
   rules:
@@ -1951,8 +2278,11 @@ machineSet-cluster-x-k8s-io:
     - list
     - watch
   sensitive: false
+  webhook: machinesets.cluster.x-k8s.io.nodegate.io
 metal3Cluster:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: metal3cluster
   resource: metal3clusters.infrastructure.cluster.x-k8s.io
   rules:
@@ -2085,8 +2415,11 @@ metal3Cluster:
     - list
     - watch
   sensitive: false
+  webhook: metal3clusters.nodegate.io
 metal3DataTemplate:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: metal3datatemplate
   resource: metal3datatemplates.infrastructure.cluster.x-k8s.io
   rules:
@@ -2219,8 +2552,11 @@ metal3DataTemplate:
     - list
     - watch
   sensitive: true
+  webhook: metal3datatemplates.nodegate.io
 metal3MachineTemplate:
   checksAccess: true
+  guards: false
+  isOurs: false
   name: metal3machinetemplate
   resource: metal3machinetemplates.infrastructure.cluster.x-k8s.io
   rules:
@@ -2359,11 +2695,74 @@ metal3MachineTemplate:
     - list
     - watch
   sensitive: false
+  webhook: metal3machinetemplates.nodegate.io
 namespace:
   checksAccess: false
+  guards: true
+  isOurs: false
   name: namespace
   resource: namespaces
   rules:
+  - apiGroups:
+    - bootstrap.tmax.io
+    resources:
+    - nodeconfigs
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - clusters
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinedeployments
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinepools
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machines
+    verbs:
+    - list
+  - apiGroups:
+    - cluster.x-k8s.io
+    resources:
+    - machinesets
+    verbs:
+    - list
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
+  - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
   - apiGroups:
     - metal3.io
     resources:
@@ -2380,12 +2779,27 @@ namespace:
     - get
     - list
     - watch
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    resources:
+    - "*"
+    verbs:
+    - list
   sensitive: false
+  webhook: namespaces.nodegate.io
 nodeConfig:
   checksAccess: true
+  guards: true
+  isOurs: true
   name: nodeconfig
   resource: nodeconfigs.bootstrap.tmax.io
   rules:
+  - apiGroups:
+    - ""
+    resources:
+    - namespaces
+    verbs:
+    - get
   - apiGroups:
     - ""
     resourceNames:
@@ -2419,6 +2833,12 @@ nodeConfig:
     - list
     - watch
   - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
     - metal3.io
     resources:
     - baremetalhosts
@@ -2435,8 +2855,11 @@ nodeConfig:
     - list
     - watch
   sensitive: true
+  webhook: nodeconfigs.nodegate.io
 template-tinkerbell-org:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: template.tinkerbell.org
   resource: templates.tinkerbell.org
   rules:
@@ -2457,8 +2880,11 @@ template-tinkerbell-org:
     - list
     - watch
   sensitive: true
+  webhook: templates.tinkerbell.org.nodegate.io
 tinkerbellMachineTemplate:
   checksAccess: false
+  guards: false
+  isOurs: false
   name: tinkerbellmachinetemplate
   resource: tinkerbellmachinetemplates.infrastructure.cluster.x-k8s.io
   rules:
@@ -2499,11 +2925,20 @@ tinkerbellMachineTemplate:
     - list
     - watch
   sensitive: true
+  webhook: tinkerbellmachinetemplates.nodegate.io
 workflow-tinkerbell-org:
   checksAccess: false
+  guards: true
+  isOurs: false
   name: workflow.tinkerbell.org
   resource: workflows.tinkerbell.org
   rules:
+  - apiGroups:
+    - events.k8s.io
+    resources:
+    - events
+    verbs:
+    - create
   - apiGroups:
     - tinkerbell.org
     resources:
@@ -2527,3 +2962,4 @@ workflow-tinkerbell-org:
     - list
     - watch
   sensitive: false
+  webhook: workflows.tinkerbell.org.nodegate.io

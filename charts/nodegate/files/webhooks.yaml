@@ -153,7 +153,7 @@ webhooks:
       key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] !=
       oldObject.metadata.?annotations[?key]))
     name: waits-if-edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: clusterdeployments.nodegate.io
@@ -183,7 +183,7 @@ webhooks:
   matchConditions:
   - expression: "[oldObject == null ? dyn({}) : oldObject].exists(old, object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') || object.?metadata.?annotations[?'nodegate.io/requested-by'] != old.?metadata.?annotations[?'nodegate.io/requested-by'] || [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after, after[0] != after[1] && !( after.all(d, type(d) == string && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) && duration(after[0]) == duration(after[1]))))"
     name: power-fields-change
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.clusterdeployments.nodegate.io
@@ -219,7 +219,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: tinkerbellmachinetemplates.nodegate.io
@@ -247,7 +247,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.tinkerbellmachinetemplates.nodegate.io
@@ -283,7 +283,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: metal3machinetemplates.nodegate.io
@@ -311,7 +311,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.metal3machinetemplates.nodegate.io
@@ -345,7 +345,7 @@ webhooks:
       key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] !=
       oldObject.metadata.?annotations[?key]))
     name: waits-if-edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: azureconfigs.nodegate.io
@@ -373,7 +373,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.azureconfigs.nodegate.io
@@ -409,7 +409,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: azuremachinetemplates.nodegate.io
@@ -437,7 +437,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.azuremachinetemplates.nodegate.io
@@ -531,7 +531,7 @@ webhooks:
       key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] !=
       oldObject.metadata.?annotations[?key]))
     name: waits-if-edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: machinedeployments.nodegate.io
@@ -559,7 +559,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.machinedeployments.nodegate.io
@@ -597,7 +597,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: machinepools.nodegate.io
@@ -627,7 +627,7 @@ webhooks:
   matchConditions:
   - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.machinepools.nodegate.io
@@ -665,7 +665,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: azuremachinepools.nodegate.io
@@ -695,7 +695,7 @@ webhooks:
   matchConditions:
   - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.azuremachinepools.nodegate.io
@@ -753,7 +753,7 @@ webhooks:
     resources:
     - nodeconfigs
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -785,7 +785,34 @@ webhooks:
     resources:
     - nodeconfigs
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))"
+    name: gives-consent
+  matchPolicy: Equivalent
+  name: consent.nodeconfigs.nodegate.io
+  rules:
+  - apiGroups:
+    - bootstrap.tmax.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - nodeconfigs
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -867,7 +894,7 @@ webhooks:
       key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] !=
       oldObject.metadata.?annotations[?key]))
     name: waits-if-edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: clusterdeployments.nodegate.io
@@ -896,7 +923,7 @@ webhooks:
   matchConditions:
   - expression: "[oldObject == null ? dyn({}) : oldObject].exists(old, object.?spec.?powerState.orValue('') != old.?spec.?powerState.orValue('') || object.?metadata.?annotations[?'nodegate.io/requested-by'] != old.?metadata.?annotations[?'nodegate.io/requested-by'] || [[object, old].map(o, o.?spec.?hibernateAfter.orValue(dyn('')))].exists(after, after[0] != after[1] && !( after.all(d, type(d) == string && d.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ns|us|ms|s|m|h)){1,6}$')) && duration(after[0]) == duration(after[1]))))"
     name: power-fields-change
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.clusterdeployments.nodegate.io
@@ -931,7 +958,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: tinkerbellmachinetemplates.nodegate.io
@@ -958,7 +985,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.tinkerbellmachinetemplates.nodegate.io
@@ -993,7 +1020,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: metal3machinetemplates.nodegate.io
@@ -1020,7 +1047,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.metal3machinetemplates.nodegate.io
@@ -1053,7 +1080,7 @@ webhooks:
       key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] !=
       oldObject.metadata.?annotations[?key]))
     name: waits-if-edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: azureconfigs.nodegate.io
@@ -1080,7 +1107,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.azureconfigs.nodegate.io
@@ -1115,7 +1142,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: azuremachinetemplates.nodegate.io
@@ -1142,7 +1169,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.azuremachinetemplates.nodegate.io
@@ -1233,7 +1260,7 @@ webhooks:
       key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] !=
       oldObject.metadata.?annotations[?key]))
     name: waits-if-edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: machinedeployments.nodegate.io
@@ -1260,7 +1287,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.machinedeployments.nodegate.io
@@ -1297,7 +1324,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: machinepools.nodegate.io
@@ -1326,7 +1353,7 @@ webhooks:
   matchConditions:
   - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.machinepools.nodegate.io
@@ -1363,7 +1390,7 @@ webhooks:
     name: waits-if-edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()"
     name: waits-unless-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')"
     name: waits-unless-controller
   matchPolicy: Equivalent
   name: azuremachinepools.nodegate.io
@@ -1392,7 +1419,7 @@ webhooks:
   matchConditions:
   - expression: "['azure-operator.giantswarm.io/version', 'release.giantswarm.io/version', 'giantswarm.io/cluster', 'cluster.x-k8s.io/cluster-name' ].exists(key, object.?metadata.?labels[?key].orValue('') != '')"
     name: leads-to-a-release
-  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
+  - expression: "!((request.operation != 'UPDATE' || object.?spec != oldObject.?spec || [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key, key.startsWith('nodegate.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) && (!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue()) && (!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$') && !request.userInfo.username.matches('^(system:serviceaccount:[^:]+:(.*-)?)?(azure-operator(-.*)?|capz-manager|cluster-autoscaler|cluster-operator(-.*)?|generic-garbage-collector|hive-controllers|machine-controller|operating-system-manager|system:kube-controller-manager)$')))"
     name: does-not-wait
   matchPolicy: Equivalent
   name: open.azuremachinepools.nodegate.io
@@ -1423,9 +1450,9 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
+  - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
     name: not-guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: baremetalhosts.nodegate.io
@@ -1440,7 +1467,7 @@ webhooks:
     resources:
     - baremetalhosts
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -1452,10 +1479,14 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
     name: guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
+  - expression: >-
+      request.operation != 'DELETE' ||
+      oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
+    name: waits-unless-consented
   matchPolicy: Equivalent
   name: guard.baremetalhosts.nodegate.io
   rules:
@@ -1471,7 +1502,67 @@ webhooks:
     - baremetalhosts
     - baremetalhosts/status
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: "!((request.operation != 'DELETE' || oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.guard.baremetalhosts.nodegate.io
+  rules:
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - baremetalhosts
+    - baremetalhosts/status
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))"
+    name: gives-consent
+  matchPolicy: Equivalent
+  name: consent.baremetalhosts.nodegate.io
+  rules:
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - baremetalhosts
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -1487,9 +1578,9 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])))"
+  - expression: "!( request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])))"
     name: not-guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: hardware.nodegate.io
@@ -1504,7 +1595,7 @@ webhooks:
     resources:
     - hardware
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -1516,10 +1607,14 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
+  - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
     name: guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
+  - expression: >-
+      request.operation != 'DELETE' ||
+      oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
+    name: waits-unless-consented
   matchPolicy: Equivalent
   name: guard.hardware.nodegate.io
   rules:
@@ -1535,7 +1630,67 @@ webhooks:
     - hardware
     - hardware/status
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: "!((request.operation != 'DELETE' || oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.guard.hardware.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - hardware
+    - hardware/status
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))"
+    name: gives-consent
+  matchPolicy: Equivalent
+  name: consent.hardware.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - hardware
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -1551,7 +1706,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: templates.tinkerbell.org.nodegate.io
@@ -1584,7 +1739,7 @@ webhooks:
     name: edited
   - expression: "!( request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) && (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false)))"
     name: not-guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: workflows.tinkerbell.org.nodegate.io
@@ -1599,7 +1754,7 @@ webhooks:
     resources:
     - workflows
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -1615,8 +1770,12 @@ webhooks:
       request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) &&
       (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false))
     name: guarded
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
+  - expression: >-
+      request.operation != 'DELETE' ||
+      oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
+    name: waits-unless-consented
   matchPolicy: Equivalent
   name: guard.workflows.tinkerbell.org.nodegate.io
   rules:
@@ -1632,7 +1791,69 @@ webhooks:
     - workflows
     - workflows/status
     scope: Namespaced
-  sideEffects: None
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) &&
+      (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false))
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: "!((request.operation != 'DELETE' || oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.guard.workflows.tinkerbell.org.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - workflows
+    - workflows/status
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))"
+    name: gives-consent
+  matchPolicy: Equivalent
+  name: consent.workflows.tinkerbell.org.nodegate.io
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - workflows
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -1648,7 +1869,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: machines.bmc.tinkerbell.org.nodegate.io
@@ -1681,7 +1902,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: clusters.cluster.x-k8s.io.nodegate.io
@@ -1714,7 +1935,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: clusterclasses.nodegate.io
@@ -1747,7 +1968,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: machinedeployments.cluster.x-k8s.io.nodegate.io
@@ -1780,7 +2001,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: machinesets.cluster.x-k8s.io.nodegate.io
@@ -1813,7 +2034,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: machinehealthchecks.nodegate.io
@@ -1846,7 +2067,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: kubeadmcontrolplanes.nodegate.io
@@ -1879,7 +2100,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: kubeadmcontrolplanetemplates.nodegate.io
@@ -1912,7 +2133,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: kubeadmconfigtemplates.nodegate.io
@@ -1945,7 +2166,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: kubeadmconfigs.nodegate.io
@@ -1978,7 +2199,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: inclusterippools.nodegate.io
@@ -2011,7 +2232,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: globalinclusterippools.nodegate.io
@@ -2044,7 +2265,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: metal3clusters.nodegate.io
@@ -2077,7 +2298,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: metal3datatemplates.nodegate.io
@@ -2110,7 +2331,7 @@ webhooks:
     name: edited
   - expression: "!object.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || object.kind == 'Cluster'"
     name: not-generated
-  - expression: "!request.userInfo.username.matches('^system:serviceaccount:[^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|rufio-controller-manager|siteconfig-controller-manager|tink-controller|tink-controller-manager)|capt-remote|nodegate|tink-server|tinkerbell|tinkerbell-service-account)$')"
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
   matchPolicy: Equivalent
   name: ippools.ipam.metal3.io.nodegate.io
@@ -2135,6 +2356,459 @@ webhooks:
       namespace: nodegate-system
       path: /validate
       port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: "!oldObject.metadata.?deletionTimestamp.hasValue() && oldObject.kind.matches('(Cluster|ControlPlane|Machine|MachineDeployment|MachinePool|MachineSet)$')"
+    name: guarded
+  - expression: "!(oldObject != null && request.userInfo.username.startsWith('system:serviceaccount:') && !request.userInfo.username.matches('^system:serviceaccount:(flux-system:.*|[^:]+:(kustomize-controller|helm-controller|flux-operator|fleet-agent)|[^:]+:(.*-)?(argocd-(application-controller|server|manager)|applicationset-controller)|kube-system:(generic-garbage-collector|namespace-controller))$') && (oldObject.kind == 'Cluster' ? oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) : oldObject.kind != 'Machine' && oldObject.kind.endsWith('Machine') ? size(oldObject.metadata.?ownerReferences.orValue([])) > 0 : oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || (oldObject.kind in ['Machine', 'MachineSet'] && oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))))"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: >-
+      request.operation != 'DELETE' ||
+      oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
+    name: waits-unless-consented
+  matchPolicy: Equivalent
+  name: guard.machines.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machines
+    - machinesets
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "!oldObject.metadata.?deletionTimestamp.hasValue() && oldObject.kind.matches('(Cluster|ControlPlane|Machine|MachineDeployment|MachinePool|MachineSet)$')"
+    name: guarded
+  - expression: "!(oldObject != null && request.userInfo.username.startsWith('system:serviceaccount:') && !request.userInfo.username.matches('^system:serviceaccount:(flux-system:.*|[^:]+:(kustomize-controller|helm-controller|flux-operator|fleet-agent)|[^:]+:(.*-)?(argocd-(application-controller|server|manager)|applicationset-controller)|kube-system:(generic-garbage-collector|namespace-controller))$') && (oldObject.kind == 'Cluster' ? oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) : oldObject.kind != 'Machine' && oldObject.kind.endsWith('Machine') ? size(oldObject.metadata.?ownerReferences.orValue([])) > 0 : oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || (oldObject.kind in ['Machine', 'MachineSet'] && oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))))"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: "!((request.operation != 'DELETE' || oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.guard.machines.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machines
+    - machinesets
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - "*"
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: object.?spec.?replicas.orValue(0) * 2 < oldObject.?spec.?replicas.orValue(0)
+    name: waits-if-harmful
+  - expression: "!request.userInfo.username.startsWith('system:serviceaccount:')"
+    name: waits-unless-account
+  matchPolicy: Equivalent
+  name: scale.guard.machines.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*/scale"
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*/scale"
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: "!((object.?spec.?replicas.orValue(0) * 2 < oldObject.?spec.?replicas.orValue(0)) && (!request.userInfo.username.startsWith('system:serviceaccount:')))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.scale.guard.machines.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*/scale"
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - UPDATE
+    resources:
+    - "*/scale"
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      ( ['nodegate.io/allow-delete', 'nodegate.io/allow-wipe',
+      'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null
+      || object.metadata.?annotations[?key] !=
+      oldObject.metadata.?annotations[?key]))) || (request.operation == 'UPDATE' &&
+      object.kind.matches('^(Cluster|ClusterClass|EtcdadmCluster|MachineDeployment|MachinePool|MachineSet)$|(ControlPlane|Template)$') && (object.?spec != oldObject.?spec || object.metadata.?annotations[?'cluster.x-k8s.io/paused'] != oldObject.metadata.?annotations[?'cluster.x-k8s.io/paused']))
+    name: guarded
+  - expression: "!(oldObject != null && request.userInfo.username.startsWith('system:serviceaccount:') && !request.userInfo.username.matches('^system:serviceaccount:(flux-system:.*|[^:]+:(kustomize-controller|helm-controller|flux-operator|fleet-agent)|[^:]+:(.*-)?(argocd-(application-controller|server|manager)|applicationset-controller)|kube-system:(generic-garbage-collector|namespace-controller))$') && (oldObject.kind == 'Cluster' ? oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) : oldObject.kind != 'Machine' && oldObject.kind.endsWith('Machine') ? size(oldObject.metadata.?ownerReferences.orValue([])) > 0 : oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || (oldObject.kind in ['Machine', 'MachineSet'] && oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))))"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: >-
+      request.operation == 'UPDATE' && ((oldObject.?spec.?replicas !=
+      object.?spec.?replicas && object.?spec.?replicas.orValue(1) * 2 <
+      oldObject.?spec.?replicas.orValue(2147483647)) || (oldObject.?spec.?topology.?controlPlane.?replicas !=
+      object.?spec.?topology.?controlPlane.?replicas &&
+      object.?spec.?topology.?controlPlane.?replicas.orValue(1) * 2 <
+      oldObject.?spec.?topology.?controlPlane.?replicas.orValue(2147483647)) || (oldObject.?spec.?topology.hasValue() &&
+      !object.?spec.?topology.hasValue()) ||
+      (oldObject.?spec.?topology.?workers.?machineDeployments.orValue([]) != object.?spec.?topology.?workers.?machineDeployments.orValue([]) &&
+      (size(oldObject.?spec.?topology.?workers.?machineDeployments.orValue([])) +
+      size(object.?spec.?topology.?workers.?machineDeployments.orValue([])) > 200 ||
+      oldObject.?spec.?topology.?workers.?machineDeployments.orValue([]).exists(was,
+      !object.?spec.?topology.?workers.?machineDeployments.orValue([]).exists(now, now.?name ==
+      was.?name && !(was.?replicas != now.?replicas && now.?replicas.orValue(1) * 2 <
+      was.?replicas.orValue(2147483647)))))) ||
+      (oldObject.?spec.?topology.?workers.?machinePools.orValue([]) != object.?spec.?topology.?workers.?machinePools.orValue([]) &&
+      (size(oldObject.?spec.?topology.?workers.?machinePools.orValue([])) +
+      size(object.?spec.?topology.?workers.?machinePools.orValue([])) > 200 ||
+      oldObject.?spec.?topology.?workers.?machinePools.orValue([]).exists(was,
+      !object.?spec.?topology.?workers.?machinePools.orValue([]).exists(now, now.?name == was.?name &&
+      !(was.?replicas != now.?replicas && now.?replicas.orValue(1) * 2 <
+      was.?replicas.orValue(2147483647)))))))
+    name: waits-if-harmful
+  - expression: "!(oldObject != null && request.userInfo.username.startsWith('system:serviceaccount:') && !request.userInfo.username.matches('^system:serviceaccount:(flux-system:.*|[^:]+:(kustomize-controller|helm-controller|flux-operator|fleet-agent)|[^:]+:(.*-)?(argocd-(application-controller|server|manager)|applicationset-controller)|kube-system:(generic-garbage-collector|namespace-controller))$') && oldObject.metadata.?annotations[?'cluster.x-k8s.io/replicas-managed-by'].orValue('false') != 'false')"
+    name: waits-unless-managed
+  matchPolicy: Equivalent
+  name: edit.guard.machines.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machines
+    - machinesets
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterclasses
+    scope: Namespaced
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      ( ['nodegate.io/allow-delete', 'nodegate.io/allow-wipe',
+      'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null
+      || object.metadata.?annotations[?key] !=
+      oldObject.metadata.?annotations[?key]))) || (request.operation == 'UPDATE' &&
+      object.kind.matches('^(Cluster|ClusterClass|EtcdadmCluster|MachineDeployment|MachinePool|MachineSet)$|(ControlPlane|Template)$') && (object.?spec != oldObject.?spec || object.metadata.?annotations[?'cluster.x-k8s.io/paused'] != oldObject.metadata.?annotations[?'cluster.x-k8s.io/paused']))
+    name: guarded
+  - expression: "!(oldObject != null && request.userInfo.username.startsWith('system:serviceaccount:') && !request.userInfo.username.matches('^system:serviceaccount:(flux-system:.*|[^:]+:(kustomize-controller|helm-controller|flux-operator|fleet-agent)|[^:]+:(.*-)?(argocd-(application-controller|server|manager)|applicationset-controller)|kube-system:(generic-garbage-collector|namespace-controller))$') && (oldObject.kind == 'Cluster' ? oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) : oldObject.kind != 'Machine' && oldObject.kind.endsWith('Machine') ? size(oldObject.metadata.?ownerReferences.orValue([])) > 0 : oldObject.metadata.?labels[?'topology.cluster.x-k8s.io/owned'].hasValue() || (oldObject.kind in ['Machine', 'MachineSet'] && oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)))))"
+    name: not-generated
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  - expression: "!((request.operation == 'UPDATE' && ((oldObject.?spec.?replicas != object.?spec.?replicas && object.?spec.?replicas.orValue(1) * 2 < oldObject.?spec.?replicas.orValue(2147483647)) || (oldObject.?spec.?topology.?controlPlane.?replicas != object.?spec.?topology.?controlPlane.?replicas && object.?spec.?topology.?controlPlane.?replicas.orValue(1) * 2 < oldObject.?spec.?topology.?controlPlane.?replicas.orValue(2147483647)) || (oldObject.?spec.?topology.hasValue() && !object.?spec.?topology.hasValue()) || (oldObject.?spec.?topology.?workers.?machineDeployments.orValue([]) != object.?spec.?topology.?workers.?machineDeployments.orValue([]) && (size(oldObject.?spec.?topology.?workers.?machineDeployments.orValue([])) + size(object.?spec.?topology.?workers.?machineDeployments.orValue([])) > 200 || oldObject.?spec.?topology.?workers.?machineDeployments.orValue([]).exists(was, !object.?spec.?topology.?workers.?machineDeployments.orValue([]).exists(now, now.?name == was.?name && !(was.?replicas != now.?replicas && now.?replicas.orValue(1) * 2 < was.?replicas.orValue(2147483647)))))) || (oldObject.?spec.?topology.?workers.?machinePools.orValue([]) != object.?spec.?topology.?workers.?machinePools.orValue([]) && (size(oldObject.?spec.?topology.?workers.?machinePools.orValue([])) + size(object.?spec.?topology.?workers.?machinePools.orValue([])) > 200 || oldObject.?spec.?topology.?workers.?machinePools.orValue([]).exists(was, !object.?spec.?topology.?workers.?machinePools.orValue([]).exists(now, now.?name == was.?name && !(was.?replicas != now.?replicas && now.?replicas.orValue(1) * 2 < was.?replicas.orValue(2147483647)))))))) && (!(oldObject != null && request.userInfo.username.startsWith('system:serviceaccount:') && !request.userInfo.username.matches('^system:serviceaccount:(flux-system:.*|[^:]+:(kustomize-controller|helm-controller|flux-operator|fleet-agent)|[^:]+:(.*-)?(argocd-(application-controller|server|manager)|applicationset-controller)|kube-system:(generic-garbage-collector|namespace-controller))$') && oldObject.metadata.?annotations[?'cluster.x-k8s.io/replicas-managed-by'].orValue('false') != 'false')))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.edit.guard.machines.nodegate.io
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusters
+    - machinedeployments
+    - machinepools
+    - machines
+    - machinesets
+    scope: Namespaced
+  - apiGroups:
+    - controlplane.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - etcdcluster.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusterclasses
+    scope: Namespaced
+  - apiGroups:
+    - bootstrap.cluster.x-k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: Namespaced
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
   failurePolicy: Ignore
   matchPolicy: Equivalent
   name: namespaces.nodegate.io
@@ -2148,7 +2822,34 @@ webhooks:
     resources:
     - namespaces
     scope: Cluster
-  sideEffects: None
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))"
+    name: gives-consent
+  matchPolicy: Equivalent
+  name: consent.namespaces.nodegate.io
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - namespaces
+    scope: Cluster
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10
 - admissionReviewVersions:
   - v1
@@ -2161,9 +2862,14 @@ webhooks:
   failurePolicy: Fail
   matchConditions:
   - expression: >-
-      oldObject.metadata.name == 'baremetalhosts.metal3.io' &&
+      oldObject.metadata.name in ['baremetalhosts.metal3.io',
+      'hardware.tinkerbell.org', 'nodeconfigs.bootstrap.tmax.io'] || oldObject.metadata.name.matches(
+      '(cluster|controlplane|machine|machinedeployment|machinepool|machineset)s[.](.*[.])?cluster[.]x-k8s[.]io$')
+    name: guarded
+  - expression: >-
+      request.operation != 'DELETE' ||
       oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid
-    name: hosts-without-consent
+    name: waits-unless-consented
   matchPolicy: Equivalent
   name: customresourcedefinitions.nodegate.io
   rules:
@@ -2176,5 +2882,63 @@ webhooks:
     resources:
     - customresourcedefinitions
     scope: Cluster
-  sideEffects: None
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /validate
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: >-
+      oldObject.metadata.name in ['baremetalhosts.metal3.io',
+      'hardware.tinkerbell.org', 'nodeconfigs.bootstrap.tmax.io'] || oldObject.metadata.name.matches(
+      '(cluster|controlplane|machine|machinedeployment|machinepool|machineset)s[.](.*[.])?cluster[.]x-k8s[.]io$')
+    name: guarded
+  - expression: "!((request.operation != 'DELETE' || oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid))"
+    name: does-not-wait
+  matchPolicy: Equivalent
+  name: open.customresourcedefinitions.nodegate.io
+  rules:
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - DELETE
+    resources:
+    - customresourcedefinitions
+    scope: Cluster
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /guard
+      port: 443
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: "['nodegate.io/allow-delete', 'nodegate.io/allow-wipe', 'nodegate.io/approved'].exists(key, object.metadata.?annotations[?key].hasValue() && (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))"
+    name: gives-consent
+  matchPolicy: Equivalent
+  name: consent.customresourcedefinitions.nodegate.io
+  rules:
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - customresourcedefinitions
+    scope: Cluster
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 10

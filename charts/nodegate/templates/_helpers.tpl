@@ -44,7 +44,10 @@ The entries of files/kinds.yaml and files/controllers.yaml that are switched on,
   {{- range $key, $entry := $known }}
     {{- $values := get $given $key | default dict }}
     {{- /* A kind is on unless the values say otherwise, and a controller off. */}}
-    {{- if dig "enabled" (eq $group "kinds") $values }}
+    {{- $isOn := dig "enabled" (eq $group "kinds") $values }}
+    {{- /* nodegate's own kinds do nothing without their controllers. */}}
+    {{- if and $.Values.guardOnly (or (eq $group "controllers") $entry.isOurs) }}{{ $isOn = false }}{{ end }}
+    {{- if $isOn }}
       {{- $_ := set (get $on $group) $key (merge (dict) $entry $values (dict "name" (lower $key))) }}
     {{- end }}
   {{- end }}
@@ -90,12 +93,17 @@ A webhook that fails closed takes only the writes that must wait, and its twin t
   config    nodegate's config file
 */}}
 {{- define "nodegate.byFailurePolicy" -}}
-{{- $trusted := get (.config.guard | default dict) "trustedUsers" }}
+{{- $guard := .config.guard | default dict }}
+{{- $trusted := $guard.trustedUsers }}
 {{- $untrusted := printf "!(request.userInfo.username in %s)" (toJson $trusted) }}
 {{- $after := dict "not-a-controller" "not-a-trusted-user" "waits-unless-controller" "waits-unless-trusted" }}
 {{- $shared := list }}
 {{- $waits := list }}
 {{- range .webhook.matchConditions }}
+  {{- if and (eq .name "waits-if-harmful") (eq (toString $guard.rollouts) "deny") }}
+    {{- $paused := "metadata.?annotations[?'cluster.x-k8s.io/paused']" }}
+    {{- $_ := set . "expression" (printf "request.operation == 'UPDATE' && (object.?spec != oldObject.?spec || object.%s != oldObject.%s)" $paused $paused) }}
+  {{- end }}
   {{- $conditions := list . }}
   {{- if and $trusted (hasKey $after .name) }}
     {{- $conditions = append $conditions (dict "name" (get $after .name) "expression" $untrusted) }}
@@ -107,9 +115,24 @@ A webhook that fails closed takes only the writes that must wait, and its twin t
   {{- end }}
 {{- end }}
 
-{{- $warnsByDefault := eq (toString .config.mode) "warn" }}
+{{- $exempt := list }}
+{{- range $guard.exempt }}
+  {{- $selector := .selector | default dict }}
+  {{- if not (or $selector.matchLabels $selector.matchExpressions) }}{{ $exempt = concat $exempt (.namespaces | default list) }}{{ end }}
+{{- end }}
+{{- if and $exempt (eq .kind.name "machine") }}
+  {{- $expression := printf "!(request.?namespace.orValue('') in %s)" (toJson $exempt) }}
+  {{- $waits = append $waits (dict "name" "waits-unless-exempt" "expression" $expression) }}
+{{- end }}
+
+{{- /* A guard that is set to deny is enforced in every mode. */}}
+{{- $modes := pick .config "mode" "namespaceModes" }}
+{{- range $rule := list "creation-guard" "deletion-guard" "reprovision-required" "wipe-guard" }}
+  {{- if and $.kind.guards (eq (get ($.config.rules | default dict) $rule | toString) "deny") }}{{ $modes = dict }}{{ end }}
+{{- end }}
+{{- $warnsByDefault := eq (toString $modes.mode) "warn" }}
 {{- $exceptions := list }}
-{{- range $name, $mode := .config.namespaceModes }}
+{{- range $name, $mode := $modes.namespaceModes }}
   {{- if ne (eq (toString $mode) "warn") $warnsByDefault }}{{ $exceptions = append $exceptions $name }}{{ end }}
 {{- end }}
 {{- if or $warnsByDefault $exceptions }}

@@ -59,13 +59,13 @@ metadata:
   name: nodegate
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "nodegate.labels" . | nindent 4 }}
-# RBAC cannot limit create to a name.
 rules:
   {{- if $selfManaged }}
-  - {apiGroups: [""], resources: [secrets], verbs: [create]}
-  - {apiGroups: [""], resources: [secrets], resourceNames: [nodegate-tls], verbs: [get, list, watch, update]}
+  # It is created by server-side apply, so even create is limited to its name.
+  - {apiGroups: [""], resources: [secrets], resourceNames: [nodegate-tls], verbs: [get, list, watch, create, patch, update]}
   {{- end }}
   {{- if $features.controllers }}
+  # RBAC cannot limit a plain create to a name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodegate], verbs: [get, update]}
   {{- end }}

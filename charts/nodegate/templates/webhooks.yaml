@@ -2,20 +2,21 @@
 {{- $config := .Values.config | default dict }}
 {{- $kinds := dict }}
 {{- range (include "nodegate.features" . | fromJson).kinds }}
-  {{- $_ := set $kinds .resource . }}
+  {{- $_ := set $kinds .webhook . }}
 {{- end }}
 
 {{- range include "nodegate.documents" (.Files.Get "files/webhooks.yaml") | fromJsonArray }}
 {{- $webhooks := list }}
 {{- range $webhook := .webhooks }}
-  {{- $rule := first .rules }}
-  {{- $kind := get $kinds (printf "%s.%s" (first $rule.resources) (first $rule.apiGroups) | trimSuffix ".") }}
+  {{- $kind := get $kinds (regexReplaceAll "^(consent[.]|(edit[.]|scale[.])?guard[.])" .name "") }}
   {{- /* The twins that fail open are made again below, for these values. */}}
   {{- with and (not (hasPrefix "open." .name)) $kind }}
     {{- $_ := set $webhook.clientConfig.service "namespace" $.Release.Namespace }}
     {{- /* A webhook that only advises fails open, unless its own kind's values say otherwise. */}}
     {{- $usual := ternary "Ignore" $settings.failurePolicy (eq $webhook.failurePolicy "Ignore") }}
-    {{- $_ = set $webhook "failurePolicy" (.failurePolicy | default $usual) }}
+    {{- if not (hasPrefix "consent." $webhook.name) }}
+      {{- $_ = set $webhook "failurePolicy" (.failurePolicy | default $usual) }}
+    {{- end }}
     {{- $_ = set $webhook "timeoutSeconds" $settings.timeoutSeconds }}
     {{- with $settings.namespaceSelector }}{{ $_ = set $webhook "namespaceSelector" . }}{{ end }}
     {{- $given := dict "webhook" $webhook "kind" . "config" $config }}

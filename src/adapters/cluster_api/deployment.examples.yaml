@@ -16,6 +16,12 @@ base:
         infrastructureRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: Metal3MachineTemplate, name: nodes}
 
 rules:
+  machine-rollout:
+    field: spec.template.spec.version
+    during: guard
+    old: {spec.replicas: 3}
+    bad: {spec.replicas: 3, spec.template.spec.version: v1.34.1}
+    good: {spec.replicas: 4}
   cluster-api-name:
     field: metadata.name
     bad: {metadata.name: {$repeat: workers, times: 10}}

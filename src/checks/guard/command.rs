@@ -7,26 +7,51 @@ use crate::policy::{Json, Resource, redact, without_credentials, without_nulls};
 use crate::syntax::json::LAST_APPLIED;
 use crate::syntax::shell;
 
-/// How kubectl names the object.
-fn target(resource: Resource, object: &Value) -> String {
-    let namespace = if resource.namespaced { object.namespace() } else { "" };
-    format!("{resource} {}", shell::target(namespace, object.name()))
+/// Flux removes the fields that kubectl's own managers have written, and spares this one's.
+const SPARED_BY_FLUX: &str = " --field-manager=flux-client-side-apply";
+const APPLIED_BY_FLUX: &str = "kustomize.toolkit.fluxcd.io/name";
+
+/// A resource as kubectl names it.
+pub(crate) struct Target {
+    resource: String,
+    is_namespaced: bool,
 }
 
-pub(super) fn print_uid(resource: Resource, object: &Value) -> String {
-    format!("kubectl get {} -o jsonpath='{{.metadata.uid}}'", target(resource, object))
+impl From<Resource> for Target {
+    fn from(resource: Resource) -> Self {
+        Self { resource: resource.to_string(), is_namespaced: resource.namespaced }
+    }
 }
 
-pub(super) fn allow_deletion(resource: Resource, object: &Value) -> String {
+impl Target {
+    /// Cluster API's contracts prescribe the plural of every provider's kinds.
+    pub(crate) fn of_cluster_api(object: &Value) -> Self {
+        let kind = object.text("kind").to_lowercase();
+        let ending = if kind.ends_with('s') { "es" } else { "s" };
+        Self { resource: format!("{kind}{ending}.{}", object.group()), is_namespaced: true }
+    }
+
+    fn name(&self, object: &Value) -> String {
+        let namespace = if self.is_namespaced { object.namespace() } else { "" };
+        format!("{} {}", shell::word(&self.resource), shell::target(namespace, object.name()))
+    }
+}
+
+pub(super) fn print_uid(target: &Target, object: &Value) -> String {
+    format!("kubectl get {} -o jsonpath='{{.metadata.uid}}'", target.name(object))
+}
+
+pub(super) fn allow_deletion(target: &Target, object: &Value) -> String {
+    let manager = if object.label(APPLIED_BY_FLUX).is_some() { SPARED_BY_FLUX } else { "" };
     // `--overwrite` comes before the annotation. Right after a name such as `basic`, the annotation
     // would look like a credential and be masked.
     let uid = shell::word(object.uid());
-    format!("kubectl annotate {} --overwrite {ALLOW_DELETE}={uid}", target(resource, object))
+    format!("kubectl annotate {}{manager} --overwrite {ALLOW_DELETE}={uid}", target.name(object))
 }
 
 /// An update that has been refused because it wipes a server.
 pub(super) struct RefusedUpdate<'a> {
-    pub resource: Resource,
+    pub target: Target,
     pub old: &'a Value,
     pub new: &'a Value,
     /// A merge patch with those of its changes that may be printed.
@@ -50,7 +75,7 @@ impl RefusedUpdate<'_> {
             &mut patch,
             &json!({"metadata": {"uid": uid, "annotations": annotations}}),
         );
-        let (target, patch) = (target(self.resource, self.new), shell::json(&patch));
+        let (target, patch) = (self.target.name(self.new), shell::json(&patch));
         let command = format!("kubectl patch {target} --type=merge -p {patch}");
         (redact(&command) == command).then_some(command)
     }

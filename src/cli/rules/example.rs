@@ -74,7 +74,7 @@ fn given(base: &Value, example: &Example) -> anyhow::Result<Vec<Given>> {
         given.push(Given { description: description.to_owned(), yaml });
     };
     match example.during {
-        Operation::Write | Operation::WebhookWrite => {}
+        Operation::Write | Operation::WebhookWrite | Operation::Guard => {}
         Operation::Check => add("Only `nodegate check` sees this.", String::new()),
         Operation::UndefaultedWrite => add("The mutating webhook has not run.", String::new()),
         Operation::Delete => add("The object is being deleted.", String::new()),

@@ -52,6 +52,8 @@ pub(crate) enum Operation {
     UndefaultedWrite,
     /// Files, among which is something that the webhook does not read.
     Check,
+    /// A write as the guard of Cluster API's machines judges it.
+    Guard,
     Delete,
     Audit,
 }

@@ -1,5 +1,6 @@
 //! The CEL in the webhooks' `matchConditions` only filters: it lets no denied write go by.
 
+mod machines;
 mod routing;
 mod writes;
 
@@ -33,7 +34,7 @@ fn judge(request: &AdmissionRequest, others: &[Value]) -> Verdict {
     let case = match request.operation {
         Operation::Create => Case::create(request.new.clone()),
         Operation::Delete => Case::create(request.old.clone()),
-        Operation::Update | Operation::UpdateStatus => {
+        Operation::Update | Operation::UpdateStatus | Operation::Scale => {
             Case::update(request.old.clone(), request.new.clone())
         }
     };

@@ -56,8 +56,8 @@ impl LookupBackend for Overlay<'_> {
         self.below.0.holders(view, key)
     }
 
-    fn is_dropped(&self, view: &ViewType, namespace: &str, name: &str) -> bool {
-        self.below.0.is_dropped(view, namespace, name)
+    fn is_dropped(&self, identity: [&str; 4]) -> bool {
+        self.below.0.is_dropped(identity)
     }
 
     fn permits(&self, access: &Access) -> Option<bool> {

@@ -42,12 +42,11 @@ pub(super) enum Waiting {
 }
 
 impl Waiting {
-    /// The writes that a guard may deny. The API server can tell that a uid is consent, but it has
-    /// no clock by which to judge a date.
-    pub(super) fn unless_consented() -> Self {
+    /// The API server can tell that a uid is consent, but it has no clock by which to judge a date.
+    pub(super) fn unless_consented() -> Condition {
         let lacks_consent = "request.operation != 'DELETE' ||
             oldObject.metadata.?annotations[?'nodegate.io/allow-delete'].orValue('') != oldObject.metadata.uid";
-        Self::If(vec![Condition::new("waits-unless-consented", lacks_consent)])
+        Condition::new("waits-unless-consented", lacks_consent)
     }
 
     /// The edits of a kind. Anyone can choose an account's name or a label, so neither exempts a
@@ -57,8 +56,11 @@ impl Waiting {
             // A guarded kind's harmful writes are not among these. They have their own webhook.
             Admission::Advised
             | Admission::Guarded { .. }
+            | Admission::EveryMachine
             | Admission::DeletionsOnly(WhileDown::Passes) => return Self::Never,
-            Admission::DeletionsOnly(WhileDown::Waits) => return Self::If(Vec::new()),
+            Admission::DeletionsOnly(WhileDown::Waits) => {
+                return Self::If(vec![Self::unless_consented()]);
+            }
             Admission::Enforced { deletions } => deletions,
         };
         let mut conditions = Vec::new();

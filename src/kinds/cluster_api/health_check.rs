@@ -12,7 +12,7 @@ use crate::model::Part;
 use crate::model::cluster::Cluster;
 use crate::model::group::{Group, WorkerSort, label};
 use crate::model::health_check::HealthCheck;
-use crate::neighbours::InView;
+use crate::policy::InView;
 use crate::policy::{Findings, Premise, rules};
 
 rules! {

@@ -12,6 +12,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub(super) use self::group::has_machines;
+pub(super) use self::hold::PAUSED;
+pub(super) use self::topology::{belongs_to, sizes_in_topology};
 use crate::adapters;
 use crate::model::class::Class;
 use crate::model::cluster::Cluster;
@@ -60,6 +63,26 @@ pub(crate) fn of_any_provider(transition: &Transition<'_>) -> Vec<Effect> {
         AnyPart::HealthCheck(_)
         | AnyPart::InfrastructureCluster(_)
         | AnyPart::InfrastructureMachine(_) => Vec::new(),
+    }
+}
+
+/// What an update does to the machines of one group or one topology, even if that is generated.
+/// The objects around it are given before and after.
+pub(super) fn of_update(
+    old: &AnyPart,
+    new: &AnyPart,
+    [before, after]: [Neighbours<'_>; 2],
+    now: Timestamp,
+) -> Vec<Effect> {
+    match (old, new) {
+        (AnyPart::Cluster(old), AnyPart::Cluster(new)) if new.topology.is_written => {
+            topology::plan(&Changed { old: Some(&**old), new: Some(&**new), before, after, now })
+        }
+        (AnyPart::Group(old), AnyPart::Group(new)) => group::plan(
+            &Changed { old: Some(&**old), new: Some(&**new), before, after, now },
+            false,
+        ),
+        _ => Vec::new(),
     }
 }
 

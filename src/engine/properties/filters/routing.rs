@@ -18,6 +18,8 @@ pub(super) enum Operation {
     Create,
     Update,
     UpdateStatus,
+    /// The objects are those that are scaled. The API server would show only their numbers.
+    Scale,
     Delete,
 }
 
@@ -25,7 +27,7 @@ impl Operation {
     fn word(self) -> &'static str {
         match self {
             Self::Create => "CREATE",
-            Self::Update | Self::UpdateStatus => "UPDATE",
+            Self::Update | Self::UpdateStatus | Self::Scale => "UPDATE",
             Self::Delete => "DELETE",
         }
     }
@@ -89,8 +91,15 @@ impl Router {
         });
         variables.add_variable_from_value("request", to_cel(&attributes));
         // The API server drops nulls before it calls a webhook.
-        variables.add_variable_from_value("object", to_cel(&without_nulls(&request.new)));
-        variables.add_variable_from_value("oldObject", to_cel(&without_nulls(&request.old)));
+        let shown = |object: &Value| match request.operation {
+            Operation::Scale => {
+                json!({"spec": {"replicas": object.at("spec.replicas").as_u64().filter(|it| *it > 0)}})
+            }
+            _ => object.clone(),
+        };
+        variables.add_variable_from_value("object", to_cel(&without_nulls(&shown(&request.new))));
+        variables
+            .add_variable_from_value("oldObject", to_cel(&without_nulls(&shown(&request.old))));
         let matching = self.webhooks.iter().filter(|webhook| {
             webhook.list("rules").iter().any(|rule| covers(rule, request))
                 && webhook.list("matchConditions").iter().all(|it| self.holds(it, &variables))
@@ -135,10 +144,16 @@ fn parse(source: &str) -> Expression {
 
 /// Whether one of a webhook's `rules` covers the request's resource and operation.
 fn covers(rule: &Value, request: &AdmissionRequest) -> bool {
-    let resource = validator_for(request.object()).unwrap().profile.resource;
-    let subresource = if request.operation == Operation::UpdateStatus { "/status" } else { "" };
+    let object = request.object();
+    let by_convention = format!("{}s", object.text("kind").to_lowercase());
+    let plural = validator_for(object).map_or(&*by_convention, |it| it.profile.resource.plural);
+    let subresource = match request.operation {
+        Operation::UpdateStatus => "/status",
+        Operation::Scale => "/scale",
+        _ => "",
+    };
     let lists = |field, wanted: &str| rule.list(field).iter().any(|item| item == wanted);
-    lists("apiGroups", resource.group)
-        && lists("resources", &format!("{}{subresource}", resource.plural))
+    lists("apiGroups", object.group())
+        && [plural, "*"].iter().any(|it| lists("resources", &format!("{it}{subresource}")))
         && lists("operations", request.operation.word())
 }

@@ -14,7 +14,7 @@ use crate::neighbours::Neighbours;
 use crate::policy::{Action, Effect, FieldPath, Trigger};
 
 /// A control plane that a service runs has no machines. No kind with an adapter is of that sort.
-pub(super) fn has_machines(group: &Part<Group>) -> bool {
+pub(crate) fn has_machines(group: &Part<Group>) -> bool {
     group.machine_template.is_written || group.meta.resource.is_some()
 }
 

@@ -6,7 +6,7 @@ use crate::model::rollout::Rollout;
 use crate::model::{Meta, Written};
 use crate::policy::Trigger;
 
-const PAUSED: &str = "cluster.x-k8s.io/paused";
+pub(crate) const PAUSED: &str = "cluster.x-k8s.io/paused";
 
 /// One setting that holds a rollout back.
 #[derive(Clone, PartialEq)]

@@ -7,10 +7,12 @@ mod group;
 use std::sync::Arc;
 
 use self::group::GroupSides;
+pub(crate) use self::group::belongs_to;
 use super::Changed;
 use crate::adapters::topology::{Blueprint, Rendered};
 use crate::model::class::Class;
 use crate::model::cluster::Cluster;
+use crate::model::size::Size;
 use crate::model::{AnyPart, Id, Part};
 use crate::neighbours::Neighbours;
 use crate::policy::{Action, Count, Effect, Trigger};
@@ -50,6 +52,13 @@ pub(super) fn plan(changed: &Changed<'_, Cluster>) -> Vec<Effect> {
         effects.extend(GroupSides { changed, old: Some(old), new: None, resumed: &[] }.effects());
     }
     effects
+}
+
+/// The size of each group of the topology, in their order, with what it inherits from the class.
+pub(crate) fn sizes_in_topology(cluster: &Part<Cluster>, neighbours: Neighbours<'_>) -> Vec<Size> {
+    let side = Side::new(cluster, neighbours);
+    let blueprint = Blueprint { cluster, class: side.class.as_deref(), find: &side.find };
+    blueprint.sections().filter(|section| section.group.is_some()).map(group::size).collect()
 }
 
 fn same_group<'r, 'a>(one: &Rendered<'_>, among: &'r [Rendered<'a>]) -> Option<&'r Rendered<'a>> {

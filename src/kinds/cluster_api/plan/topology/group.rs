@@ -149,7 +149,7 @@ impl GroupSides<'_, '_> {
 }
 
 /// A group inherits the autoscaler's bounds from its worker class.
-fn size(section: Section<'_>) -> Size {
+pub(super) fn size(section: Section<'_>) -> Size {
     let Some(own) = section.group.map(|group| &group.size) else { return Size::default() };
     let inherited = section.worker_class().map(|worker| &worker.size);
     let bound = |pick: fn(&Size) -> &Text| {
@@ -165,7 +165,7 @@ fn size(section: Section<'_>) -> Size {
 
 /// What Cluster API makes for a deployment or a pool has that group's name in a label. What it
 /// makes for the control plane has neither label.
-fn belongs_to(group: &TopologyGroup, object: &Meta) -> bool {
+pub(crate) fn belongs_to(group: &TopologyGroup, object: &Meta) -> bool {
     let deployment = object.labels.value_of(label::TOPOLOGY_DEPLOYMENT);
     let pool = object.labels.value_of(label::TOPOLOGY_POOL);
     match group.slot.worker_sort() {
