@@ -12,7 +12,9 @@ use self::mutation::{member, mutate, odd_text, pick, rounds, some_item, splice};
 use super::examples::{self, Example};
 use super::testing::Case;
 use super::{KINDS, Validator};
-use crate::policy::{Json, defaulted_fields};
+use crate::kinds::cluster_api::guard::ALL_RULES;
+use crate::kinds::cluster_api::guard::tests::world::worlds;
+use crate::policy::{Admission, Finding, Json, defaulted_fields};
 
 const MARKER: &str = "hunter2";
 
@@ -105,8 +107,8 @@ fn vary(rng: &mut Rng, sample: &mut Sample<'_>, base: &Value) {
 /// idempotent and that each finding's rule is declared.
 #[test]
 fn any_object_is_judged_and_keeps_what_its_author_wrote() {
-    let every_kind = |_: &Validator| true;
-    for_samples(every_kind, |_, sample| {
+    let has_own_rules = |kind: &Validator| kind.profile.admission != Admission::EveryMachine;
+    for_samples(has_own_rules, |_, sample| {
         let case = sample.case();
         let ours = defaulted_fields(&sample.new);
         let ours = ours.iter().map(|field| format!("/{}", field.to_string().replace('.', "/")));
@@ -126,6 +128,23 @@ fn any_object_is_judged_and_keeps_what_its_author_wrote() {
         case.verdict_on_audit();
         case.verdict_on_delete();
     });
+}
+
+#[test]
+fn the_guard_of_machines_reports_only_by_its_own_rules_whatever_the_objects_hold() {
+    for seed in 0..rounds(400) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut world = pick(rng, &worlds()).with_topology();
+        let old = pick(rng, &world.objects).clone();
+        let (id, mut new) = (format!("{} {}", old.text("kind"), old.name()), old.clone());
+        mutate(rng, &mut new, &Value::Null);
+        let others = world.objects.iter_mut().filter(|other| **other != old);
+        others.for_each(|other| (0..rng.u8(..2)).for_each(|_| mutate(rng, other, &Value::Null)));
+        for verdict in [world.update_to(&id, &new), world.deletion_of(&old)] {
+            let is_own = |found: &Finding| ALL_RULES.concat().contains(&&*found.rule);
+            assert!(verdict.findings.iter().all(is_own), "seed {seed}");
+        }
+    }
 }
 
 fn list_changes<'v>(from: &'v Value, to: &Value, at: &str, found: &mut Vec<(String, &'v Value)>) {

@@ -36,10 +36,13 @@ fn webhooks(config: Value, runs_controllers: bool) -> Vec<Value> {
 #[test]
 fn modes_and_trusted_users_give_the_same_webhooks_as_the_command() {
     let modes = json!({"prod": "enforce", "lab": "warn", "dev": "warn"});
+    let by_label = json!({"namespaces": ["lab"], "selector": {"matchLabels": {"life": "short"}}});
     for config in [
         json!({"guard": {"trustedUsers": ["installer"]}}),
         json!({"namespaceModes": modes}),
         json!({"mode": "warn", "namespaceModes": modes}),
+        json!({"mode": "warn", "namespaceModes": modes, "rules": {"deletion-guard": "deny"}}),
+        json!({"guard": {"rollouts": "deny", "exempt": [{"namespaces": ["ci"]}, by_label]}}),
     ] {
         for runs_controllers in [true, false] {
             let all = webhooks(config.clone(), runs_controllers);
@@ -57,4 +60,12 @@ fn in_warn_mode_only_the_kinds_whose_controllers_need_the_access_check_fail_clos
     };
     assert_eq!(closed(true), ["nodeconfigs hibernationrequests machinecontrollers"; 2].join(" "));
     assert_eq!(closed(false), "");
+}
+
+#[test]
+fn a_guard_that_is_set_to_deny_fails_closed_in_warn_mode_too() {
+    let all = webhooks(json!({"mode": "warn", "rules": {"deletion-guard": "deny"}}), false);
+    let policy = |name: &str| &all.iter().find(|it| it["name"] == name).unwrap()["failurePolicy"];
+    assert_eq!(policy("guard.machines.nodegate.io"), "Fail");
+    assert_eq!(policy("metal3machinetemplates.nodegate.io"), "Ignore");
 }

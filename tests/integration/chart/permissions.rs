@@ -146,6 +146,17 @@ pub(super) fn follow_the_switches(release: &Release) {
         &["get secrets", "list nodeconfigs", "create subjectaccessreviews"],
     );
 
+    release.upgrade(&json!({"guardOnly": true}));
+    let writes = ["create secrets", "patch secrets", "update secret/other", "create leases"];
+    assert_access(&at_home, &["update secret/nodegate-tls"], &writes);
+    assert_access(
+        &elsewhere,
+        &["list machines.cluster.x-k8s.io"],
+        &[&writes[..], &["get secrets", "patch baremetalhosts"]].concat(),
+    );
+    release.home.delete("secret/nodegate-tls").succeeded();
+    assert_sufficient(&release.serve());
+
     // Being ready takes every cache, so each switch must bring all that its own views need.
     let start_with = |values: Value| {
         release.upgrade(&values);

@@ -95,6 +95,10 @@ impl Scene<'_> {
         let now = self.edit.subject.request.now;
         let mut effects = plan::of_update(part, new, [self.before, self.after], now);
         effects.retain(|effect| effect.action.wipes() && effect.machines.most() != Some(0));
+        // While a group has more machines than it wants, even a larger number may be below those.
+        if is_scaled_up(part, new) {
+            effects.retain(|effect| effect.action != Action::Wipe);
+        }
         let loss = |effect: &Effect| Loss {
             field: self.field_of(effect, is_edited),
             message: describe(effect, (!is_edited).then(|| &part.meta().id)),
@@ -111,6 +115,11 @@ impl Scene<'_> {
         });
         own.map_or_else(|| SPEC.into(), |cause| cause.field.clone())
     }
+}
+
+fn is_scaled_up(old: &AnyPart, new: &AnyPart) -> bool {
+    let (AnyPart::Group(old), AnyPart::Group(new)) = (old, new) else { return false };
+    old.size.wanted().zip(new.size.wanted()).is_some_and(|(was, is)| is > was)
 }
 
 /// A manifest is taken to. A stored object does if its status says so, which it does not while

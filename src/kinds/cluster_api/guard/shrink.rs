@@ -32,14 +32,10 @@ impl<'a> Shrink<'a> {
         shrink.takes_over_half_of(u64::MAX).then_some(shrink)
     }
 
-    /// Cluster API first removes the machines that have no Node, and those beyond the number that
-    /// was wanted are going anyway.
-    fn of_which_were_to_stay(&self, in_use: u64) -> u64 {
-        in_use.min(self.before.wanted().unwrap_or(u64::MAX))
-    }
-
+    /// Cluster API first removes the machines that have no Node, so taking back a scale-up that has
+    /// found no servers costs nothing. A group without a number is as large as it runs.
     fn takes_over_half_of(&self, in_use: u64) -> bool {
-        self.left.saturating_mul(2) < self.of_which_were_to_stay(in_use)
+        in_use > self.left && self.left.saturating_mul(2) < self.before.wanted().unwrap_or(in_use)
     }
 }
 
@@ -106,7 +102,7 @@ fn usage_of(shrink: &Shrink<'_>, edit: &Edit<'_>) -> Option<Usage> {
     }
 }
 
-/// It is `None` if no more than half of the machines in use would go.
+/// It is `None` if the machines in use make it no such loss.
 fn describe(shrink: &Shrink<'_>, usage: &Usage, edit: &Edit<'_>) -> Option<String> {
     let share = if usage.is_unknown() {
         "more than half".to_owned()
@@ -117,8 +113,8 @@ fn describe(shrink: &Shrink<'_>, usage: &Usage, edit: &Edit<'_>) -> Option<Strin
     };
     let of_group = match shrink.in_topology.map(|group| group.name.as_str()) {
         None => String::new(),
-        Some("") => " of the control plane".to_owned(),
-        Some(name) => format!(" of {name}"),
+        Some("") => " in the control plane".to_owned(),
+        Some(name) => format!(" in pool {name}"),
     };
     Some(format!("would wipe {share} of the {}{of_group}", usage.describe(edit.subject.survey)))
 }

@@ -55,11 +55,11 @@ fn the_denial_prints_the_same_update_with_consent() {
 }
 
 #[test]
-fn machines_that_never_came_up_do_not_count_as_part_of_the_group() {
+fn a_scale_up_that_has_found_no_servers_can_be_taken_back() {
     for world in worlds() {
         let stuck = world.set(WORKERS, "spec.replicas", json!(20));
         assert!(stuck.update(WORKERS, json!({"spec.replicas": 4})).allowed());
-        assert_eq!(stuck.edit(WORKERS, json!({"spec.replicas": 1})), DENIED);
+        assert_eq!(stuck.edit(WORKERS, json!({"spec.replicas": 3})), DENIED);
     }
 }
 
@@ -140,6 +140,8 @@ fn a_rollout_is_told_with_its_number_and_its_field() {
         let told = said(&world.update(WORKERS, upgrade()));
         assert_eq!(told, "spec.template.spec.version: replaces 4 machines [machine-rollout]\n");
         assert_eq!(world.edit(WORKERS, json!({"spec.minReadySeconds": 5})), PASSES);
+        let shrinking = world.set(WORKERS, "spec.replicas", json!(2));
+        assert_eq!(shrinking.edit(WORKERS, json!({"spec.replicas": 3})), PASSES);
         assert_eq!(world.set(WORKERS, "spec.paused", json!(true)).edit(WORKERS, upgrade()), PASSES);
         let exempt = world.config(&json!({"guard": {"exempt": [{"namespaces": ["lab"]}]}}));
         assert_eq!(exempt.edit(WORKERS, upgrade()), PASSES);

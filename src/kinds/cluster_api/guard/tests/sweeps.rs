@@ -2,9 +2,14 @@ use serde_json::{Value, json};
 
 use super::world::*;
 use crate::apis::consent::ALLOW_DELETE;
+use crate::config::Config;
 use crate::engine::testing::merged;
+use crate::engine::{self, ReviewContext};
 use crate::kinds::node_config::tests::{config, host};
-use crate::policy::Json;
+use crate::policy::{
+    Access, Answer, Caller, Erased, Freshness, InView, Inventory, Json, Lookup, LookupBackend,
+    Origin, Query, ViewType,
+};
 
 fn definition_of(object: &Value, plural: &str) -> Value {
     json!({
@@ -61,6 +66,47 @@ fn the_crd_of_hardware_goes_freely_only_while_none_is_claimed() {
     };
     assert!(is_allowed(json!({})));
     assert!(!is_allowed(json!({"v1alpha1.tinkerbell.org/ownerName": "m"})));
+}
+
+/// A cluster whose watches have fallen silent, so that only a list shows what it holds.
+struct Silent(Inventory);
+
+impl LookupBackend for Silent {
+    fn named(&self, _: &ViewType, _: &str, _: &str, _: Freshness) -> Answer<Erased> {
+        Answer::Absent
+    }
+
+    fn listed(&self, _: &ViewType, _: Option<&str>) -> Option<Vec<Erased>> {
+        Some(Vec::new())
+    }
+
+    fn queried(&self, source: &ViewType, query: &Query, key: Option<&str>) -> InView {
+        self.0.queried(source, query, key)
+    }
+
+    fn permits(&self, _: &Access) -> Option<bool> {
+        None
+    }
+}
+
+#[test]
+fn no_cache_lets_a_namespace_or_a_crd_go() {
+    for (state, is_allowed) in [("provisioned", false), ("available", true)] {
+        let mut cluster = Inventory::default();
+        cluster.complete = true;
+        cluster.add(&engine::sources(|_| true), &host(state));
+        let context = ReviewContext {
+            caller: Caller::strict(Origin::Webhook { username: Some("alice") }),
+            lookup: Lookup(&Silent(cluster)),
+            config: &Config::default(),
+            now: jiff::Timestamp::UNIX_EPOCH,
+        };
+        for object in [worlds()[0].get("Namespace"), definition_of(&host(state), "baremetalhosts")]
+        {
+            let verdict = engine::validator_for(&object).unwrap().validate_delete(&object, context);
+            assert_eq!(verdict.allowed(), is_allowed, "{state}: {object}");
+        }
+    }
 }
 
 /// A running host that nodegate has created for a NodeConfig with this policy.
