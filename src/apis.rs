@@ -4,6 +4,7 @@ pub(crate) mod cluster_api;
 pub(crate) mod condition;
 pub(crate) mod consent;
 pub(crate) mod event;
+pub(crate) mod hold;
 pub(crate) mod identity;
 pub(crate) mod metal3;
 pub(crate) mod rolling_update;

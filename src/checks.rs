@@ -11,6 +11,7 @@ pub(crate) mod image;
 pub(crate) mod immutability;
 pub(crate) mod links;
 pub(crate) mod login;
+pub(crate) mod moves;
 pub(crate) mod network_data;
 pub(crate) mod reference;
 pub(crate) mod secret;

@@ -7,6 +7,7 @@ mod certs;
 mod check;
 mod completions;
 mod config_file;
+mod confirm;
 mod crds;
 mod default;
 mod import;
@@ -26,8 +27,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::apis::hold::Decision;
 use crate::hibernation::Power;
-use crate::kinds::node_config::hold::Decision;
 use crate::report::{ExitStatus, printable};
 
 #[derive(Parser)]
@@ -57,6 +58,8 @@ enum Command {
     Approve(approve::Args),
     /// Take held servers on as they run, without touching them
     Adopt(approve::Args),
+    /// Let later servers be installed without approval. Those that are held stay held
+    Confirm(confirm::Args),
     /// Put a HibernationRequest's machines to sleep now, by an override
     Hibernate(power::Args),
     /// Wake a HibernationRequest's machines now, by an override
@@ -91,6 +94,7 @@ impl Command {
             Self::Audit(args) => return judged(audit::run(&args)),
             Self::Approve(args) => approve::run(&args, Decision::Approve),
             Self::Adopt(args) => approve::run(&args, Decision::Adopt),
+            Self::Confirm(args) => confirm::run(&args),
             Self::Hibernate(args) => power::run(&args, Power::Hibernating),
             Self::Resume(args) => power::run(&args, Power::Running),
             Self::Crds(args) => crds::run(&args),

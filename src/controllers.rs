@@ -12,6 +12,7 @@ mod node_config;
 mod scope;
 mod scoped;
 mod tinkerbell_template;
+pub(crate) mod used_consent;
 
 use std::sync::Arc;
 

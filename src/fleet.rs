@@ -24,6 +24,9 @@ pub(crate) const SERVERS: [Resource; 3] = [NODE_CONFIG, HOST, HARDWARE];
 /// The resources that tell more about a Hardware's server.
 pub(crate) const DETAILS: [Resource; 2] = [MACHINE, WORKFLOW];
 
+/// The state of a server whose host or Hardware nodegate holds.
+const HELD: &str = "held";
+
 /// The worst comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

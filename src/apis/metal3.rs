@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::marks::Marks;
-pub(crate) use self::marks::{INSPECT, REBOOT, RESTORE_LABEL};
+pub(crate) use self::marks::{INSPECT, Pause, REBOOT, RESTORE_LABEL};
 pub(crate) use self::system::{Installed, System, WipeCause};
 use super::consent::DeletionConsent;
+use super::hold::HoldReason;
 use super::identity::{HELD_BY, Identified, MachineIdentity, held_key};
 use super::server::{ConsumerRef, Server};
 use crate::policy::selector::Labels;
@@ -42,8 +43,6 @@ pub(crate) const PAUSED: &str = "baremetalhost.metal3.io/paused";
 pub(crate) const DETACHED: &str = "baremetalhost.metal3.io/detached";
 /// Metal3 makes its value the status of a new host.
 pub(crate) const STATUS: &str = "baremetalhost.metal3.io/status";
-/// OpenShift's documented way to have a node wiped when its host is deleted.
-const REMOVE_NODE: &str = "bmac.agent-install.openshift.io/remove-agent-and-node-on-delete";
 const UNHEALTHY: &str = "capm3.metal3.io/unhealthy";
 /// The value of [`DETACHED`] on a host that nodegate is about to delete and create again.
 pub(crate) const FOR_REPLACEMENT: &str = "nodegate.io/replacing";
@@ -208,6 +207,24 @@ impl Host {
     /// Whether an annotation keeps Metal3 from acting on it.
     pub(crate) fn is_stopped(&self) -> bool {
         self.is_paused || self.marks.asks_to_detach
+    }
+
+    /// Why nodegate holds it. A hold ends once the status says that the server runs what the spec
+    /// names. Under someone else's pause, any status that has come back and orders no wipe ends it.
+    pub(crate) fn hold(&self) -> Option<HoldReason> {
+        let is_status_back = match self.marks.pause {
+            Some(Pause::Held) => INSTALLED_STATES.contains(&self.state.as_str()),
+            _ => self.has_known_state(),
+        };
+        self.marks.hold().filter(|_| !is_status_back || self.awaits_wipe())
+    }
+
+    /// Whether Metal3 is writing a system to the server, and has not failed at that.
+    pub(crate) fn is_being_installed(&self) -> bool {
+        self.state == "provisioning"
+            && self.names_system()
+            && !self.has_failed
+            && self.error.is_empty()
     }
 
     pub(crate) fn wanted_system(&self) -> System<'_> {
@@ -401,10 +418,7 @@ impl View for Host {
             is_released: host.annotation(DETACHED).is_some_and(|how| !how.contains("delay"))
                 && (state.is_empty() || detached),
             never_powers_off: host.flag("spec.disablePowerOff"),
-            deletion_consent: match host.annotation(REMOVE_NODE) {
-                Some(_) => DeletionConsent::Lasting,
-                None => DeletionConsent::of(host),
-            },
+            deletion_consent: DeletionConsent::of(host),
             is_free: is_free(host, state),
         }
     }

@@ -23,11 +23,20 @@ pub(crate) const WORKFLOW: Resource =
 pub(crate) const OWNER: &str = "v1alpha1.tinkerbell.org/ownerName";
 pub(crate) const OWNER_NAMESPACE: &str = "v1alpha1.tinkerbell.org/ownerNamespace";
 pub(crate) const PROVISIONED: &str = "v1alpha1.tinkerbell.org/provisioned";
+/// The value of [`OWNER`] while nodegate holds the Hardware.
+pub(crate) const HELD_OWNER: &str = "nodegate-held";
+/// The value of [`OWNER`] once the server has been taken on as it runs.
+pub(crate) const ADOPTED_OWNER: &str = "nodegate-adopted";
+/// As JSON, the highest `allow-wipe` with which each Workflow has run on the server.
+pub(crate) const USED_CONSENTS: &str = "nodegate.io/used-consents";
 const OWN_WORKFLOW: &str = "hardware.tinkerbell.org/capt-template-override";
 
 pub(crate) struct Hardware {
     pub labels: Labels,
     pub is_claimed: bool,
+    pub is_held: bool,
+    pub is_adopted: bool,
+    pub used_consents: BTreeMap<String, u64>,
     pub deletion_consent: DeletionConsent,
     pub instance_id: String,
     /// The name of its Rufio Machine, if it has one.
@@ -50,6 +59,27 @@ pub(crate) struct Hardware {
     pub sets_own_id: bool,
     pub allows_pxe: bool,
     pub is_provisioned: bool,
+}
+
+/// Held Hardware has an owner label too, but is free once it has been approved.
+pub(crate) fn is_claimed(hardware: &Value) -> bool {
+    hardware.label(OWNER).is_some_and(|owner| owner != HELD_OWNER)
+}
+
+/// Adopted Hardware does not get the provider's annotation. If it were freed later, the provider
+/// would take it to be installed already.
+pub(crate) fn is_provisioned(hardware: &Value) -> bool {
+    hardware.annotation(PROVISIONED) == Some("true") || hardware.label(OWNER) == Some(ADOPTED_OWNER)
+}
+
+pub(crate) fn used_consents(hardware: &Value) -> BTreeMap<String, u64> {
+    let record = hardware.annotation(USED_CONSENTS);
+    record.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+}
+
+/// Older releases write `STATE_` before each state.
+pub(crate) fn has_finished(workflow: &Value) -> bool {
+    ["SUCCESS", "FAILED", "TIMEOUT"].iter().any(|end| workflow.text("status.state").ends_with(end))
 }
 
 /// The positions of the interfaces from which a server is meant to boot: those that are given an
@@ -129,7 +159,10 @@ impl View for Hardware {
         let workflow = hardware.annotation(OWN_WORKFLOW).filter(|name| !name.is_empty());
         Self {
             labels: Labels::deserialize(hardware.at("metadata.labels")).unwrap_or_default(),
-            is_claimed: hardware.label(OWNER).is_some(),
+            is_claimed: is_claimed(hardware),
+            is_held: hardware.label(OWNER) == Some(HELD_OWNER),
+            is_adopted: hardware.label(OWNER) == Some(ADOPTED_OWNER),
+            used_consents: used_consents(hardware),
             deletion_consent: DeletionConsent::of(hardware),
             instance_id: spec.text("metadata.instance.id").to_owned(),
             bmc: spec.text("bmcRef.name").to_owned(),
@@ -146,7 +179,7 @@ impl View for Hardware {
             agent_id: spec.text("agentID").to_owned(),
             sets_own_id: interfaces.iter().any(has_own_boot_settings),
             allows_pxe: interfaces.iter().any(|interface| interface.flag("netboot.allowPXE")),
-            is_provisioned: hardware.annotation(PROVISIONED) == Some("true"),
+            is_provisioned: is_provisioned(hardware),
             held_by: hardware.annotation(HELD_BY).map(str::to_owned),
             boot_macs: booting.filter_map(mac).collect(),
             macs: interfaces.iter().filter_map(mac).collect(),

@@ -1,29 +1,32 @@
 //! `nodegate approve` and `nodegate adopt`
 
-use std::io::{self, Write as _};
+mod held;
+mod summary;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use futures::{StreamExt, stream};
 use kube::Api;
 use kube::api::{DynamicObject, Patch, PatchParams};
-use serde_json::Value;
 
+use self::held::{Held, Selection};
 use super::api::{FIELD_MANAGER, explain};
-use crate::checks::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
+use super::confirm::{self, ask};
+use crate::apis::hold::Decision;
+use crate::checks::confirmation::Confirmation;
 use crate::cluster::client;
 use crate::cluster::objects::{Objects, api_resource};
-use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::hold::{Decision, accepts_decision, awaits_decision, foreign_host};
-use crate::policy::{Json, Resource, View, without_credentials};
+use crate::policy::Json;
 use crate::report::output::print;
-use crate::report::printable;
 use crate::syntax::names;
+
+const CONCURRENT_WRITES: usize = 16;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The NodeConfigs
+    /// The NodeConfigs, BareMetalHosts or Hardware
     #[arg(value_name = "NAME", required_unless_present = "all", conflicts_with = "all")]
     names: Vec<String>,
-    /// Every held NodeConfig. They are listed, and you are asked
+    /// Every held server. They are listed, and you are asked
     #[arg(long)]
     all: bool,
     /// Their namespace [default: that of the kubeconfig's context]
@@ -43,7 +46,7 @@ pub(super) fn run(args: &Args, decision: Decision) -> anyhow::Result<()> {
     let is_name = args.namespace.as_deref().is_none_or(names::is_subdomain);
     ensure!(is_name, "--namespace must be the name of a namespace");
     let are_names = args.names.iter().all(|name| names::is_subdomain(name));
-    ensure!(are_names, "NAME must be a NodeConfig's name, without its kind");
+    ensure!(are_names, "NAME must be a server's name, without its kind");
     let runtime = tokio::runtime::Runtime::new().context("cannot start the runtime")?;
     runtime.block_on(decide(args, decision))
 }
@@ -53,117 +56,63 @@ async fn decide(args: &Args, decision: Decision) -> anyhow::Result<()> {
     let objects = Objects::new(client.clone());
     let namespace = args.namespace.as_deref().unwrap_or(client.default_namespace());
     if !args.all {
-        return record(&client, &named(&objects, namespace, args).await?, decision).await;
+        let named = held::named(&objects, namespace, args, decision).await?;
+        return record(&client, &named, decision).await;
     }
 
-    // Whoever works in one namespace may have no right to read kube-system. The NodeConfigs that
+    // Whoever works in one namespace may have no right to read kube-system. The servers that
     // nodegate holds are marked, so they are found without it.
-    let (scope, system) = match args.all_namespaces {
-        true => (None, system_namespace(&objects).await?),
-        false => (Some(namespace), None),
+    let (scope, state) = match args.all_namespaces {
+        true => (None, confirm::state(&objects).await?),
+        false => (Some(namespace), Confirmation::Confirmed),
     };
-    let state = system.as_ref().map_or(Confirmation::Confirmed, Confirmation::read);
     let confirms = decision == Decision::Approve && state != Confirmation::Confirmed;
-    let listed = objects.list(&NODE_CONFIG, scope).await;
-    let listed = listed.map_err(|error| anyhow!("cannot list NodeConfigs: {}", explain(&error)))?;
-    let mut held = listed.unwrap_or_default();
-    held.retain(|config| awaits_decision(config, state));
-
-    print(&summary(&held, scope, decision))?;
+    let selection = Selection::of(held::all(&objects, scope, state).await?, decision);
+    print(&summary::of(&selection, scope, decision))?;
     if confirms {
-        print("The cluster will be confirmed: later servers are installed without approval.\n")?;
+        print(confirm::CONSEQUENCE)?;
     }
-    if held.is_empty() && !confirms {
-        return Ok(());
-    }
-    if !args.yes {
+    if !args.yes && (confirms || !selection.taken.is_empty()) {
         ask()?;
     }
-    record(&client, &held, decision).await?;
-    if confirms && let Some(system) = system_namespace(&objects).await? {
-        let written = objects.write(&confirmation::record(&system, true)).await;
-        written.map_err(|error| anyhow!("cannot confirm the cluster: {}", explain(&error)))?;
-        print("cluster confirmed\n")?;
+    record(&client, &selection.taken, decision).await?;
+    if confirms {
+        confirm::record(&objects).await?;
     }
+    let left = selection.left_out.len();
+    ensure!(decision == Decision::Approve || left == 0, "{left} of the held servers stay held");
     Ok(())
 }
 
-async fn system_namespace(objects: &Objects) -> anyhow::Result<Option<Value>> {
-    let read = objects.get(&Resource::NAMESPACE, "", SYSTEM_NAMESPACE).await;
-    read.map_err(|error| anyhow!("cannot read namespace {SYSTEM_NAMESPACE}: {}", explain(&error)))
-}
-
-/// The NodeConfigs that the arguments name. All of them are checked before any is changed.
-async fn named(objects: &Objects, namespace: &str, args: &Args) -> anyhow::Result<Vec<Value>> {
-    let mut configs = Vec::new();
-    for name in &args.names {
-        let config = objects.get(&NODE_CONFIG, namespace, name).await;
-        let config = config
-            .map_err(|error| anyhow!("cannot read {namespace}/{name}: {}", explain(&error)))?
-            .with_context(|| format!("there is no NodeConfig {name} in namespace {namespace}"))?;
-        if let Some(why) = foreign_host(&config) {
-            bail!("nothing was changed, since for {namespace}/{name} {}", printable(why));
-        }
-        ensure!(
-            accepts_decision(&config),
-            "{namespace}/{name} is not held, so nothing was changed; to see its state: \
-             nodegate status {name} -n {namespace}{}",
-            args.connection.flags()
-        );
-        configs.push(config);
-    }
-    Ok(configs)
-}
-
-fn summary(held: &[Value], scope: Option<&str>, decision: Decision) -> String {
-    let mut text = match (held.is_empty(), decision, scope) {
-        (true, _, None) => "No server is held.\n".to_owned(),
-        (true, _, Some(namespace)) => format!("No server is held in namespace {namespace}.\n"),
-        (false, Decision::Approve, _) => "These servers will be ERASED and installed:\n".to_owned(),
-        (false, Decision::Adopt, _) => {
-            "These servers will be taken on as they run, and not installed:\n".to_owned()
-        }
-    };
-    let id = |config: &Value| format!("{}/{}", config.namespace(), config.name());
-    let width = held.iter().map(|config| id(config).len()).max().unwrap_or_default();
-    for config in held {
-        let address = printable(&without_credentials(config.text("spec.bmc.address")));
-        text += &format!("  {:width$}  {address}\n", id(config));
-    }
-    text
-}
-
-fn ask() -> anyhow::Result<()> {
-    eprint!("Continue? [y/N] ");
-    io::stderr().flush()?;
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer).context("cannot read the answer")? == 0 {
-        bail!("there was no answer, so nothing was changed; in a script, pass --yes");
-    }
-    let is_yes = matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes");
-    ensure!(is_yes, "nothing was changed");
-    Ok(())
-}
-
-async fn record(
-    client: &kube::Client,
-    configs: &[Value],
-    decision: Decision,
-) -> anyhow::Result<()> {
+/// Gives the decision to each server. One failure does not stop the others.
+async fn record(client: &kube::Client, servers: &[Held], decision: Decision) -> anyhow::Result<()> {
     let done = if decision == Decision::Approve { "approved" } else { "adopted" };
-    for config in configs {
-        let namespace = config.namespace();
-        let name = config.name();
-        let api = Api::<DynamicObject>::namespaced_with(
-            client.clone(),
-            namespace,
-            &api_resource(&NODE_CONFIG),
-        );
-        let patch = Patch::Merge(decision.patch(config));
-        api.patch(name, &PatchParams::apply(FIELD_MANAGER), &patch)
-            .await
-            .map_err(|error| anyhow!("cannot change {namespace}/{name}: {}", explain(&error)))?;
-        print(&format!("{namespace}/{name} {done}\n"))?;
+    let writes = servers.iter().map(async |server| (server, write(client, server, decision).await));
+    let mut outcomes = stream::iter(writes).buffered(CONCURRENT_WRITES);
+    let mut failures = Vec::new();
+    while let Some((server, outcome)) = outcomes.next().await {
+        match outcome {
+            Ok(()) if server.has_foreign_pause() => {
+                print(&format!(
+                    "{} {done}; its pause is not nodegate's, and stays\n",
+                    server.id()
+                ))?;
+            }
+            Ok(()) => print(&format!("{} {done}\n", server.id()))?,
+            Err(error) => failures.push(error.to_string()),
+        }
+    }
+    if !failures.is_empty() {
+        bail!(failures.join("\n"));
     }
     Ok(())
+}
+
+async fn write(client: &kube::Client, server: &Held, decision: Decision) -> anyhow::Result<()> {
+    let resource = api_resource(&server.resource);
+    let api =
+        Api::<DynamicObject>::namespaced_with(client.clone(), server.object.namespace(), &resource);
+    let patch = Patch::Merge(server.patch(decision));
+    let written = api.patch(server.object.name(), &PatchParams::apply(FIELD_MANAGER), &patch).await;
+    written.map(drop).map_err(|error| anyhow!("cannot change {}: {}", server.id(), explain(&error)))
 }

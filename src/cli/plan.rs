@@ -51,14 +51,14 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let extent = if args.live { Extent::Everything } else { Extent::Changes };
     let mut files = args.input.read(&args.earlier, &args.rules, extent)?;
     files.config.prints_effects = true;
-    let mut may_be_rebuilt = false;
+    let mut doubts = live::Doubts::default();
     if args.live {
-        let stored = tokio::runtime::Runtime::new()
+        let live = tokio::runtime::Runtime::new()
             .context("cannot start the runtime")?
             .block_on(live::read(&files, &args.connection))?;
-        files.old = Tree::of_objects("<cluster>", &stored);
+        files.old = Tree::of_objects("<cluster>", &live.stored);
         files.is_live = true;
-        may_be_rebuilt = live::may_be_rebuilt(&stored);
+        doubts = live.doubts;
     }
     let run = Run::new(&files);
     let mut report = run.judge_all()?;
@@ -70,10 +70,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitStatus> {
     let unseen = files.new.unseen.iter().chain(&files.old.unseen);
     let gate = Gate { max_wipes: args.max_wipes, requires_consent: args.require_consent };
     let mut plans = run.batch.plan();
-    if may_be_rebuilt {
-        for planned in plans.iter_mut().flat_map(|plan| &mut plan.effects) {
-            live::doubt_installation(&planned.member.identity, &mut planned.effect);
-        }
+    for planned in plans.iter_mut().flat_map(|plan| &mut plan.effects) {
+        doubts.correct(&planned.member.identity, &mut planned.effect);
     }
     PlanReport::new(changes(plans), unseen, report, gate).print(args.output)
 }

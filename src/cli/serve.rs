@@ -250,6 +250,7 @@ fn start_caches(args: &Args, client: &kube::Client) -> Arc<Caches> {
         let objects = Objects::new(client.clone());
         tokio::spawn(confirmation::run(objects, caches.clone(), args.confirmed_cluster.clone()));
     }
+    tokio::spawn(controllers::used_consent::run(Objects::new(client.clone()), caches.clone()));
     caches
 }
 

@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kube::api::ListParams;
+use serde_json::Value;
 use tracing::{info, warn};
 
 use crate::apis::metal3::HOST;
-use crate::checks::confirmation::{self, Confirmation, SYSTEM_NAMESPACE};
+use crate::apis::tinkerbell::HARDWARE;
+use crate::checks::confirmation::{
+    self, Confirmation, Extent, HardwareConfirmation, SYSTEM_NAMESPACE,
+};
 use crate::cluster::caches::Caches;
 use crate::cluster::client::root_cause;
 use crate::cluster::objects::{Objects, has_code, if_found};
@@ -52,23 +56,43 @@ async fn settle(
     if confirmed_uid.is_some() && !is_named && known == Confirmation::Undecided {
         warn!("--confirmed-cluster is another cluster's uid, and confirms nothing");
     }
-    let is_confirmed = match (Confirmation::read(&namespace), known) {
-        (Confirmation::Confirmed, _) => return Ok(Confirmation::Confirmed),
-        _ if is_named => true,
-        (Confirmation::Unconfirmed, _) => return Ok(Confirmation::Unconfirmed),
-        (Confirmation::Undecided, Confirmation::Undecided) => has_installed_hosts(objects).await?,
-        // Something has removed the record. Hosts that have come since then prove nothing.
-        (Confirmation::Undecided, _) => false,
+    let recorded = Confirmation::read(&namespace);
+    let HardwareConfirmation(of_hardware) = HardwareConfirmation::read(&namespace);
+    let is_complete = recorded != Confirmation::Undecided && of_hardware != Confirmation::Undecided;
+    let extent = match recorded {
+        Confirmation::Confirmed => return Ok(recorded),
+        _ if is_named => Extent::Everything,
+        _ if is_complete => return Ok(recorded),
+        _ if known == Confirmation::Undecided => first_look(objects, recorded).await?,
+        // Something has removed the record. Servers that have come since then prove nothing.
+        _ => Extent::Nothing,
     };
-    objects.write(&confirmation::record(&namespace, is_confirmed)).await?;
-    info!(is_confirmed, "recorded whether new servers are installed without approval");
+    objects.write(&confirmation::record(&namespace, extent)).await?;
+    let is_confirmed = extent == Extent::Everything;
+    info!(is_confirmed, ?extent, "recorded whether new servers are installed without approval");
     Ok(if is_confirmed { Confirmation::Confirmed } else { Confirmation::Unconfirmed })
 }
 
-async fn has_installed_hosts(objects: &Objects) -> Result<bool, kube::Error> {
-    let mut pages = objects.pages(&HOST, None, ListParams::default().limit(PAGE_SIZE));
+/// What the servers show that the cluster already has. Hosts are not looked at a second time.
+async fn first_look(objects: &Objects, recorded: Confirmation) -> Result<Extent, kube::Error> {
+    if recorded == Confirmation::Undecided
+        && has_any(objects, &HOST, confirmation::was_installed_here).await?
+    {
+        return Ok(Extent::Everything);
+    }
+    let is_in_service = |hardware: &Value| confirmation::is_in_service(hardware, recorded);
+    let has_hardware = has_any(objects, &HARDWARE, is_in_service).await?;
+    Ok(if has_hardware { Extent::OnlyHardware } else { Extent::Nothing })
+}
+
+async fn has_any(
+    objects: &Objects,
+    resource: &Resource,
+    is_wanted: impl Fn(&Value) -> bool,
+) -> Result<bool, kube::Error> {
+    let mut pages = objects.pages(resource, None, ListParams::default().limit(PAGE_SIZE));
     while let Some(page) = if_found(pages.next().await)?.flatten() {
-        if page.items.iter().any(confirmation::was_installed_here) {
+        if page.items.iter().any(&is_wanted) {
             return Ok(true);
         }
     }

@@ -5,8 +5,8 @@
 
 use serde_json::Value;
 
-use super::{Occasion, ServerEffect, ServerState, between};
-use crate::apis::tinkerbell::{Hardware, OWNER, OWNER_NAMESPACE, PROVISIONED};
+use super::{Basis, Occasion, ServerEffect, ServerState, between};
+use crate::apis::tinkerbell::{self, HELD_OWNER, Hardware, OWNER, OWNER_NAMESPACE, PROVISIONED};
 use crate::policy::{Action, FieldPath, Json, Path, Transition};
 
 /// A label or an annotation that keeps the provider from installing a server again.
@@ -37,6 +37,7 @@ impl ClaimMark {
 pub(crate) struct HardwareState<'a> {
     pub is_claimed: bool,
     pub is_provisioned: bool,
+    pub is_held: bool,
     /// The value of each of [`CLAIM_MARKS`].
     marks: [Option<&'a Value>; CLAIM_MARKS.len()],
 }
@@ -44,8 +45,9 @@ pub(crate) struct HardwareState<'a> {
 impl<'a> HardwareState<'a> {
     pub(crate) fn read(hardware: &'a Value) -> Self {
         Self {
-            is_claimed: hardware.label(OWNER).is_some(),
-            is_provisioned: hardware.annotation(PROVISIONED) == Some("true"),
+            is_claimed: tinkerbell::is_claimed(hardware),
+            is_provisioned: tinkerbell::is_provisioned(hardware),
+            is_held: hardware.label(OWNER) == Some(HELD_OWNER),
             marks: CLAIM_MARKS.map(|mark| mark.value_in(hardware)),
         }
     }
@@ -55,8 +57,14 @@ impl<'a> HardwareState<'a> {
         Self {
             is_claimed: hardware.is_claimed,
             is_provisioned: hardware.is_provisioned,
+            is_held: hardware.is_held,
             marks: Default::default(),
         }
+    }
+
+    /// Whether a machine has claimed and installed it, or it has been adopted.
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.is_claimed && self.is_provisioned
     }
 
     /// The marks that `after` removes or gives another value.
@@ -88,6 +96,12 @@ impl ServerState for HardwareState<'_> {
             .noting("created again, it would count as free and be installed");
         Some(ServerEffect { is_in_use: self.is_claimed, ..effect })
     }
+}
+
+/// What awaits the server of held Hardware. Nothing shows whether it is running.
+pub(crate) fn awaits_approval(hardware: &Value) -> Option<ServerEffect> {
+    let effect = ServerEffect::new(Action::Reinstall, Occasion::Created).based_on(Basis::Unknown);
+    HardwareState::read(hardware).is_held.then(|| effect.noting(super::host::HELD))
 }
 
 pub(crate) fn effects(change: &Transition<'_>) -> Vec<ServerEffect> {

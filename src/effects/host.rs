@@ -3,7 +3,7 @@
 //! It follows baremetal-operator's `internal/controller/metal3.io/host_state_machine.go`.
 
 use super::{Basis, Occasion, ServerEffect, ServerState};
-use crate::apis::metal3::{DETACHED, Host, Installed, PAUSED, WipeCause};
+use crate::apis::metal3::{DETACHED, Host, INSTALLED_STATES, Installed, PAUSED, WipeCause};
 use crate::policy::{Action, Path};
 
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
@@ -11,6 +11,7 @@ const IMAGE: Path<'static> = Path::root("spec.image");
 const ONLINE: Path<'static> = Path::root("spec.online");
 
 pub(super) const ERASES_DISKS: &str = "whatever its disks hold is erased";
+pub(super) const HELD: &str = "it is held, as it may be running; approving it lets it be erased";
 const KEEPS_RUNNING: &str = "it keeps running";
 const ASSUMED_IN_USE: &str = "the manifest has no status, so the server is taken to be in use";
 
@@ -39,7 +40,11 @@ impl ServerState for Host {
         if let Some(effect) = on_disks {
             return vec![effect];
         }
-        let effects = [update.wipe_by_status(), update.power(), update.detachment()];
+        let effects = [
+            update.wipe_by_status().or_else(|| update.loss_of_state()),
+            update.power(),
+            update.detachment(),
+        ];
         effects.into_iter().flatten().collect()
     }
 
@@ -54,6 +59,7 @@ impl ServerState for Host {
             "unmanaged" => return None,
             _ if self.is_released => release(),
             "provisioned" => deletion(Action::Wipe).in_use(),
+            "provisioning" if self.is_being_installed() => deletion(Action::Wipe).in_use(),
             "provisioning" => deletion(Action::Wipe),
             "externally provisioned" if self.never_powers_off => release(),
             "externally provisioned" => deletion(Action::PowerOff).in_use(),
@@ -85,6 +91,12 @@ pub(crate) fn joins_pool(host: &Host) -> Option<ServerEffect> {
     Some(ServerEffect::new(Action::Install, Occasion::Created).noting(note))
 }
 
+/// What awaits the server of a held host. Nothing shows whether it is running.
+pub(crate) fn awaits_approval(host: &Host) -> Option<ServerEffect> {
+    let effect = ServerEffect::new(Action::Reinstall, Occasion::Created).based_on(Basis::Unknown);
+    host.hold().map(|_| effect.noting(HELD))
+}
+
 /// What may happen when a pause or a detachment ends, and no status shows what the server runs.
 /// Metal3 then acts on every edit that was made meanwhile.
 pub(crate) fn resumes(before: &Host, after: &Host) -> Option<ServerEffect> {
@@ -114,10 +126,12 @@ pub(crate) enum FirstContact {
 
 /// This follows `handleNone` and `handleRegistering`.
 pub(crate) fn first_contact(host: &Host) -> FirstContact {
-    let is_left_alone = host.externally_provisioned
-        || host.is_paused
-        || host.address.is_empty()
-        || host.marks.detaches_by_force;
+    if host.is_paused { FirstContact::LeavesAlone } else { contact_once_unpaused(host) }
+}
+
+pub(crate) fn contact_once_unpaused(host: &Host) -> FirstContact {
+    let is_left_alone =
+        host.externally_provisioned || host.address.is_empty() || host.marks.detaches_by_force;
     if is_left_alone {
         FirstContact::LeavesAlone
     } else if host.names_system() || host.marks.awaits_agent {
@@ -223,7 +237,14 @@ impl HostUpdate<'_> {
         Some(effect.based_on(Basis::Assumed).noting(ASSUMED_IN_USE))
     }
 
+    /// Without its image, the server is erased. With another, Metal3 records that one as installed
+    /// in `actionProvisioning`, although Ironic may have written the first.
     fn aborted_installation(&self) -> Option<ServerEffect> {
+        if self.before.is_being_installed() {
+            let cause = Installed::ByMetal3(self.before.wanted_system()).wiped_by(self.after)?;
+            let action = if self.after.names_system() { Action::Reinstall } else { Action::Wipe };
+            return Some(wipe(action, Occasion::Edited, cause));
+        }
         let is_under_way = self.before.state == "provisioning" && is_to_be_installed(self.before);
         (is_under_way && !self.after.names_system())
             .then(|| ServerEffect::new(Action::Wipe, Occasion::Edited).caused_by(IMAGE))
@@ -235,6 +256,20 @@ impl HostUpdate<'_> {
         let cause = self.after.pending_wipe().filter(|_| was_at_rest)?;
         let causes = vec![Path::root("status.provisioning").into()];
         Some(ServerEffect { causes, ..wipe(Action::Wipe, Occasion::StatusEdited, cause) })
+    }
+
+    /// Metal3 goes on from whichever state the status gives. Its own steps out of an installed state
+    /// follow a wipe that the spec orders, a deletion, or `externallyProvisioned`.
+    fn loss_of_state(&self) -> Option<ServerEffect> {
+        let Self { before, after } = *self;
+        let is_at_rest = INSTALLED_STATES.contains(&before.state.as_str())
+            && before.pending_wipe().is_none()
+            && !before.marks.is_deleted;
+        let is_still_installed = INSTALLED_STATES.contains(&after.state.as_str());
+        (is_at_rest && !is_still_installed).then(|| {
+            let effect = ServerEffect::new(Action::Wipe, Occasion::StatusEdited);
+            effect.caused_by(Path::root("status.provisioning")).in_use()
+        })
     }
 
     fn installation(&self) -> Option<ServerEffect> {
@@ -263,7 +298,8 @@ impl HostUpdate<'_> {
         }
         let (old_keys, new_keys) = (&before.marks.reboots, &after.marks.reboots);
         if let Some(added) = new_keys.iter().find(|key| !old_keys.contains(key)) {
-            return Some(edit(Action::PowerOff).caused_by(ANNOTATIONS.key(added)));
+            let reboot = edit(Action::PowerOff).caused_by(ANNOTATIONS.key(added));
+            return Some(self.on_running_server(reboot));
         }
         // Only a key with a name after a slash keeps the server off until it is removed.
         let removed = old_keys.iter().find(|key| !new_keys.contains(key))?;

@@ -1,10 +1,12 @@
 //! What a Tinkerbell Workflow does to the server that it names. It runs once, when it starts.
 
+pub(crate) mod servers;
+
 use serde_json::Value;
 
-use super::hardware::HardwareState;
+use self::servers::{NamedServer, ServerNames};
 use super::{Occasion, ServerEffect, ServerState, between};
-use crate::apis::tinkerbell::Hardware;
+use crate::apis::tinkerbell::{Hardware, has_finished};
 use crate::policy::{Action, Json, Path, Transition};
 use crate::syntax::mac::Mac;
 
@@ -13,76 +15,82 @@ pub(crate) struct RunState<'a> {
     pub is_enabled: bool,
     /// Whether Tinkerbell has taken it up.
     pub has_status: bool,
+    has_finished: bool,
     /// The name of its Hardware, or empty.
     pub hardware: &'a str,
     /// Whether it has a boot mode, with which Tinkerbell restarts the server through its BMC.
     restarts_server: bool,
-    target: Target,
-}
-
-/// The server on which a Workflow runs.
-#[derive(Clone, Copy)]
-enum Target {
-    /// The same change adds its Hardware.
-    New,
-    /// A machine has claimed it and installed it.
-    InUse,
-    /// No machine uses it, or its Hardware cannot be seen. It may still have something on it.
-    Other,
+    /// Whether the same change adds its Hardware.
+    is_for_new_server: bool,
+    /// The servers that it names and that are in use, or are held because they may be.
+    running: Vec<NamedServer>,
 }
 
 impl<'a> RunState<'a> {
-    /// `workflow` is one side of `change`.
-    pub(crate) fn read(workflow: &'a Value, change: &Transition<'_>) -> Self {
+    /// `workflow` is one side of `change`. `worker` is the one that its Template gives, if known.
+    fn read(workflow: &'a Value, worker: Option<&str>, change: &Transition<'_>) -> Self {
         let hardware = workflow.text("spec.hardwareRef");
         Self {
             is_enabled: !workflow.flag("spec.disabled"),
             has_status: !workflow.at("status").is_null(),
+            has_finished: has_finished(workflow),
             hardware,
             restarts_server: !workflow.text("spec.bootOptions.bootMode").is_empty(),
-            target: Target::find(change, workflow.namespace(), hardware),
+            is_for_new_server: is_new(change, workflow.namespace(), hardware),
+            running: ServerNames::of(workflow).and_worker(worker).running(change.after),
         }
     }
 
-    fn start(&self, occasion: Occasion) -> Option<ServerEffect> {
-        let effect = match self.target {
-            _ if !self.is_enabled => return None,
-            Target::New => ServerEffect::new(Action::Install, occasion),
-            Target::InUse => ServerEffect::new(Action::Reinstall, occasion).in_use(),
-            Target::Other => ServerEffect::new(Action::Reinstall, occasion),
+    /// The running servers that come under this Workflow, which was `before` until now.
+    fn newly_hit(&self, before: Option<&Self>) -> Vec<&NamedServer> {
+        let under_way = before.filter(|before| before.is_enabled);
+        if !self.is_enabled || under_way.is_some_and(|before| before.has_finished) {
+            return Vec::new();
+        }
+        let earlier = under_way.map_or(&[][..], |before| &before.running);
+        let is_new = |server: &&NamedServer| {
+            earlier.iter().all(|other| other.hardware.id() != server.hardware.id())
         };
-        Some(effect.noting(if self.restarts_server {
+        self.running.iter().filter(is_new).collect()
+    }
+
+    fn start(&self, occasion: Occasion) -> ServerEffect {
+        let effect = match (self.running.is_empty(), self.is_for_new_server) {
+            (false, _) => ServerEffect::new(Action::Reinstall, occasion).in_use(),
+            (true, true) => ServerEffect::new(Action::Install, occasion),
+            // No machine uses it, or its Hardware cannot be seen. It may still have something on it.
+            (true, false) => ServerEffect::new(Action::Reinstall, occasion),
+        };
+        effect.noting(if self.restarts_server {
             "after a hard power cycle, at once"
         } else {
             "at its next network boot"
-        }))
+        })
     }
 }
 
-impl Target {
-    fn find(change: &Transition<'_>, namespace: &str, name: &str) -> Self {
-        let Some(hardware) = change.after.get::<Hardware>(namespace, name).found() else {
-            return Self::Other;
-        };
-        let state = HardwareState::of_view(&hardware);
-        if state.is_claimed && state.is_provisioned {
-            return Self::InUse;
-        }
-        // Hardware under a new name may be a server that was known before.
-        let was_known = |mac: &Mac| change.before.count::<Hardware>(&mac.index_key()) > 0;
-        let existed = change.before.get::<Hardware>(namespace, name).found().is_some();
-        if existed || hardware.boot_macs.iter().any(was_known) { Self::Other } else { Self::New }
-    }
+fn is_new(change: &Transition<'_>, namespace: &str, name: &str) -> bool {
+    let Some(hardware) = change.after.get::<Hardware>(namespace, name).found() else {
+        return false;
+    };
+    // Hardware under a new name may be a server that was known before.
+    let was_known = |mac: &Mac| change.before.count::<Hardware>(&mac.index_key()) > 0;
+    let existed = change.before.get::<Hardware>(namespace, name).found().is_some();
+    !existed && !hardware.boot_macs.iter().any(was_known)
 }
 
 impl ServerState for RunState<'_> {
     fn on_creation(&self) -> Option<ServerEffect> {
-        self.start(Occasion::Created)
+        self.is_enabled.then(|| self.start(Occasion::Created))
     }
 
     fn on_update(&self, after: &Self) -> Vec<ServerEffect> {
-        let start = after.start(Occasion::Edited).filter(|_| !self.is_enabled);
-        Vec::from_iter(start.map(|effect| effect.caused_by(Path::root("spec.disabled"))))
+        let cause = if after.is_enabled && !self.is_enabled {
+            Some(Path::root("spec.disabled").into())
+        } else {
+            after.newly_hit(Some(self)).first().map(|server| server.field.clone())
+        };
+        Vec::from_iter(cause.map(|field| after.start(Occasion::Edited).caused_by(field)))
     }
 
     fn on_deletion(&self) -> Option<ServerEffect> {
@@ -97,13 +105,23 @@ pub(crate) struct WorkflowChange<'a> {
 }
 
 impl<'a> WorkflowChange<'a> {
-    /// There is none for a deletion, which does nothing to a server.
-    pub(crate) fn read(change: &Transition<'a>) -> Option<Self> {
-        let read = |workflow| RunState::read(workflow, change);
-        Some(Self { after: read(change.new?), before: change.old.map(read) })
+    /// There is none for a deletion, which does nothing to a server. `worker` is the one that the
+    /// Template gives after the change, if that is known.
+    pub(crate) fn read(change: &Transition<'a>, worker: Option<&str>) -> Option<Self> {
+        let inputs = ["spec.templateRef", "spec.hardwareRef", "spec.hardwareMap"];
+        let earlier_worker = worker.filter(|_| change.changes(&inputs).is_empty());
+        Some(Self {
+            after: RunState::read(change.new?, worker, change),
+            before: change.old.map(|old| RunState::read(old, earlier_worker, change)),
+        })
     }
 
     pub(crate) fn effects(&self) -> Vec<ServerEffect> {
         between(self.before.as_ref(), Some(&self.after))
+    }
+
+    /// The running servers that the change would install again.
+    pub(crate) fn victims(&self) -> Vec<&NamedServer> {
+        self.after.newly_hit(self.before.as_ref())
     }
 }

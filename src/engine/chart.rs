@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::webhooks::webhook_name;
 use super::{KINDS, Validator};
+use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
 use crate::checks::access::CALLER_ACCESS;
 use crate::checks::confirmation::SYSTEM_NAMESPACE;
 use crate::policy::{Reading, Resource, Resources};
@@ -81,6 +82,10 @@ fn permissions(versions: &[&Validator]) -> BTreeMap<RuleTarget, BTreeSet<&'stati
     }
     if versions.iter().any(|version| version.needs_confirmation()) {
         allow("", "namespaces", Some(SYSTEM_NAMESPACE), &["patch"]);
+    }
+    if versions.iter().any(|version| version.profile.resource == WORKFLOW) {
+        // The consent that a Workflow has used is recorded on its Hardware.
+        allow(HARDWARE.group, HARDWARE.plural, None, &["patch"]);
     }
     if versions.iter().any(|version| checks_access(version)) {
         allow("authorization.k8s.io", "subjectaccessreviews", None, &["create"]);

@@ -157,6 +157,13 @@ impl Case {
         })
     }
 
+    /// The verdict if the mutating webhook has not acted.
+    #[track_caller]
+    pub(crate) fn verdict_without_defaults(&self) -> Verdict {
+        let change = Change { new: &self.new, old: self.old.as_ref() };
+        self.declared(self.validator.validate(change, self.context()))
+    }
+
     /// The verdict on the object as a stored one.
     #[track_caller]
     pub(crate) fn verdict_on_audit(&self) -> Verdict {

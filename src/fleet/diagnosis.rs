@@ -9,11 +9,16 @@ use serde_json::Value;
 use super::metal3::PENDING;
 use super::tinkerbell::{Run, actions, failed_contact};
 use super::{Fleet, Server};
+use crate::apis::consent::DELETE_FOR_MOVE;
+use crate::apis::hold::HoldReason;
 use crate::apis::identity::HELD_BY;
 use crate::apis::metal3::{DETACHED, HOST, Host, PAUSED};
 use crate::apis::rufio::MACHINE;
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
+use crate::checks::guard::creation::how_to_release;
+use crate::effects::hardware::HardwareState;
 use crate::effects::host::may_be_erased_next;
+use crate::kinds::metal3::host::adoption;
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::kinds::node_config::plan::{QUEUED, RETRY, is_login_refused, synced};
 use crate::policy::{Json, View, redact};
@@ -148,6 +153,10 @@ impl Objects {
             }
         }
         self.of_host_secrets(add);
+        if let Some(reason) = view.hold() {
+            let way_out = adoption::way_out(host, &self.cluster_flags);
+            return add(adoption::why_held(host, reason), way_out);
+        }
         self.of_host_switches(&view, add);
         self.of_host_state(&view, add);
     }
@@ -174,6 +183,11 @@ impl Objects {
     /// What keeps Metal3 from acting. Whoever ends it is told what Metal3 may do next.
     fn of_host_switches(&self, view: &Host, add: &mut impl FnMut(String, String)) {
         let host = &self.host;
+        if view.is_paused && view.marks.is_deleted && host.annotation(DELETE_FOR_MOVE).is_some() {
+            let patch = r#"--type merge -p '{"metadata":{"finalizers":null}}'"#;
+            let fix = format!("keep it paused, and finish that: {}", self.on_host("patch", patch));
+            return add("clusterctl move has stopped before the host was gone".into(), fix);
+        }
         let risk =
             if may_be_erased_next(view) { ", after which Metal3 may erase its disks" } else { "" };
         for (annotation, state) in [(PAUSED, "paused"), (DETACHED, "detached")] {
@@ -279,6 +293,11 @@ impl Objects {
     }
 
     fn of_hardware(&self, add: &mut impl FnMut(String, String)) {
+        if HardwareState::read(&self.hardware).is_held {
+            let why =
+                format!("the Hardware is held, as {}", HoldReason::UnconfirmedCluster.clause());
+            add(why, how_to_release(&self.hardware, &self.cluster_flags));
+        }
         if let Some(condition) = failed_contact(&self.machine) {
             let login = self.machine.text("spec.connection.authSecretRef.name");
             let fix = format!(

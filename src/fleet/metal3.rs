@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Health, Server, consumer_name};
+use super::{HELD, Health, Server, consumer_name};
 use crate::apis::metal3::{BUSY_STATES, HOST, Host};
 use crate::apis::server::ConsumerRef;
 use crate::kinds::node_config::NODE_CONFIG;
-use crate::kinds::node_config::plan::{EXPECTED, QUEUED, SYNCED, synced};
+use crate::kinds::node_config::plan::{EXPECTED, PROVISIONING_HELD, QUEUED, SYNCED, synced};
 use crate::policy::{Json, View, without_credentials};
 
 pub(super) const NO_HOST: &str = "no host";
@@ -44,7 +44,12 @@ pub(super) fn host(host: &Value) -> Server {
     let image = urls.into_iter().find(|url| !url.is_empty()).unwrap_or_default();
     Server {
         health: health_of_host(&view),
-        state: if view.state.is_empty() { "new" } else { &view.state }.to_owned(),
+        state: match view.state.as_str() {
+            "" if view.hold().is_some() => HELD,
+            "" => "new",
+            state => state,
+        }
+        .to_owned(),
         since: view.since,
         image: without_credentials(image),
         power: match host.at("status.poweredOn").as_bool() {
@@ -65,7 +70,7 @@ fn health_of_host(host: &Host) -> Health {
     let is_busy = BUSY_STATES.contains(&host.state.as_str()) || host.state.is_empty();
     if !host.error.is_empty() {
         Health::Failed
-    } else if is_busy && host.is_stopped() {
+    } else if (is_busy && host.is_stopped()) || host.hold().is_some() {
         Health::Blocked
     } else if is_busy || host.holds_turn() {
         Health::Busy
@@ -75,7 +80,9 @@ fn health_of_host(host: &Host) -> Health {
 }
 
 fn reason_of_host(host: &Host) -> &'static str {
-    if host.is_paused {
+    if host.hold().is_some() {
+        PROVISIONING_HELD
+    } else if host.is_paused {
         "Paused"
     } else if host.marks.asks_to_detach {
         "Detached"

@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Health, Server, consumer_name};
+use super::{HELD, Health, Server, consumer_name};
 use crate::apis::identity::HELD_BY;
 use crate::apis::server::ConsumerRef;
-use crate::apis::tinkerbell::HARDWARE;
+use crate::apis::tinkerbell::{ADOPTED_OWNER, HARDWARE, HELD_OWNER};
 use crate::effects::hardware::HardwareState;
+use crate::kinds::node_config::plan::PROVISIONING_HELD;
 use crate::policy::{Json, without_credentials};
 
 pub(super) struct Bmc {
@@ -62,22 +63,27 @@ pub(super) struct HardwareRow {
 }
 
 pub(super) fn hardware(hardware: &Value) -> HardwareRow {
-    let state = match HardwareState::read(hardware) {
+    let marks = HardwareState::read(hardware);
+    let state = match marks {
+        HardwareState { is_held: true, .. } => HELD,
         HardwareState { is_provisioned: true, .. } => "provisioned",
         HardwareState { is_claimed: true, .. } => "claimed",
         _ => "available",
     };
+    let is_machine = |owner: &ConsumerRef<'_>| ![HELD_OWNER, ADOPTED_OWNER].contains(&owner.name);
     let server = Server {
         state: state.to_owned(),
         power: if hardware.annotation(HELD_BY).is_some() { "asleep" } else { "" },
-        consumer: consumer_name(ConsumerRef::of_hardware(hardware)),
+        consumer: consumer_name(ConsumerRef::of_hardware(hardware).filter(is_machine)),
+        health: if marks.is_held { Health::Blocked } else { Health::Fine },
+        reason: if marks.is_held { PROVISIONING_HELD } else { "" }.to_owned(),
         ..Server::of(HARDWARE, hardware)
     };
     HardwareRow { server, bmc: hardware.text("spec.bmcRef.name").to_owned() }
 }
 
 pub(super) fn together(mut server: Server, bmc: Option<&Bmc>, run: Option<&Run>) -> Server {
-    if let Some(run) = run {
+    if let Some(run) = run.filter(|_| server.state != HELD) {
         let (health, state, error) = match run.state.as_str() {
             "SUCCESS" => (Health::Fine, "provisioned", ""),
             "FAILED" => (Health::Failed, "provisioning", "workflow failed"),

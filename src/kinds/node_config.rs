@@ -100,7 +100,7 @@ impl Kind for NodeConfigSpec {
             server::RULES,
             guard::reprovision::RULES,
             changes::RULES,
-            hold::RULES,
+            crate::checks::guard::creation::HELD_RULES,
             guard::CONSENT_RULES,
             guard::DELETION_RULES,
         ],

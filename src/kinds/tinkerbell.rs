@@ -10,5 +10,6 @@ mod tasks;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;
+pub(crate) mod used_consent;
 pub(crate) mod workflow;
 mod workflow_guard;

@@ -173,6 +173,11 @@ impl<'a> Draft<'a> {
         self.set(&ANNOTATIONS.key(key).into(), value);
     }
 
+    /// Sets or removes a label, whatever the caller sent.
+    pub(crate) fn label(&mut self, key: &str, value: Option<&str>) {
+        self.set(&Path::root("metadata.labels").key(key).into(), value);
+    }
+
     /// Fills an absent or empty label or annotation. Only the spec's defaults are recorded, so this
     /// is done again on each write.
     pub(crate) fn fill_metadata(&mut self, field: Path<'_>, value: &str) {

@@ -105,7 +105,7 @@ impl Reviewer {
             is_ourselves: self.own_account.is_behind(request, deadline).await,
             is_scaling,
             strict: request.is_strict(),
-            is_moving: phase == Phase::Validate && request::is_from_clusterctl(body),
+            is_moving: request::is_from_clusterctl(body),
             sent: Some(&|| request::whole_object(body)),
         };
         let (config, now) = (self.config.borrow().clone(), Timestamp::now());

@@ -4,17 +4,17 @@ use serde_json::{Value, json};
 
 use crate::harness::{Cluster, Namespace, Nodegate, Output, eventually};
 
-const HOST: &str = "baremetalhost/h1";
+pub(crate) const HOST: &str = "baremetalhost/h1";
 const IMAGE: &str = "https://images.example.test/one.qcow2";
 const OPERATOR: &str = "metal3:baremetal-operator-controller-manager";
 const PROVIDER: &str = "capm3-system:capm3-manager";
 const DETACHED: &str = "baremetalhost.metal3.io/detached";
 
-fn account(ns: &Namespace, name: &str) -> Namespace {
+pub(crate) fn account(ns: &Namespace, name: &str) -> Namespace {
     ns.with(&[&format!("--as=system:serviceaccount:{name}"), "--as-group=system:masters"])
 }
 
-fn manifest(ns: &Namespace) -> Value {
+pub(crate) fn manifest(ns: &Namespace) -> Value {
     let bmc =
         json!({"address": format!("ipmi://{}.example.test", ns.name), "credentialsName": "login"});
     let spec =
@@ -31,14 +31,14 @@ fn report(ns: &Namespace, state: &str, operational: &str) {
 }
 
 /// A namespace with one provisioned host.
-fn running(cluster: &Cluster) -> Namespace {
+pub(crate) fn running(cluster: &Cluster) -> Namespace {
     let ns = cluster.namespace();
-    account(&ns, "nodegate-system:nodegate").apply(&manifest(&ns)).admitted();
+    account(&ns, PROVIDER).apply(&manifest(&ns)).admitted();
     report(&ns, "provisioned", "OK");
     ns
 }
 
-fn annotations(annotations: Value) -> Value {
+pub(crate) fn annotations(annotations: Value) -> Value {
     json!({"metadata": {"annotations": annotations}})
 }
 
@@ -64,6 +64,12 @@ fn a_running_host_is_wiped_only_by_the_command_that_its_denial_prints() {
     .denied_with(&["h1"]);
     let moved = json!({"status": {"provisioning": {"image": edited["spec"]["image"]}}});
     ns.patch_status(HOST, &moved).denied_with(&["wipe-guard"]);
+    ns.with(&["--subresource=status"]).replace(&manifest(&ns)).failed_with(&["wipe-guard"]);
+    for state in ["available", "deprovisioning"] {
+        let status = json!({"status": {"provisioning": {"state": state}}});
+        ns.patch_status(HOST, &status).denied_with(&["wipe-guard"]);
+    }
+    ns.patch(HOST, &annotations(json!({"reboot.metal3.io": ""}))).warned_with(&["host-power-off"]);
     for relay in ["kube-system:generic-garbage-collector", "kube-system:namespace-controller"] {
         account(&ns, relay).delete(HOST).denied_with(&["deletion-guard"]);
     }
@@ -72,6 +78,16 @@ fn a_running_host_is_wiped_only_by_the_command_that_its_denial_prints() {
     consent(&ns, &ns.apply(&edited).denied_with(&["server h1", "all of its disks"]));
     assert_eq!(ns.get(HOST)["spec"]["image"]["url"], edited["spec"]["image"]["url"]);
     consent(&ns, &ns.delete(HOST).denied_with(&["would wipe server h1"]));
+    ns.delete(HOST).succeeded();
+}
+
+#[test]
+fn an_installation_under_way_is_guarded_too() {
+    let ns = running(Cluster::shared());
+    report(&ns, "provisioning", "OK");
+    ns.patch(HOST, &json!({"spec": {"image": null}})).denied_with(&["is being installed"]);
+    ns.delete(HOST).denied_with(&["deletion-guard"]);
+    report(&ns, "provisioning", "error");
     ns.delete(HOST).succeeded();
 }
 
@@ -96,7 +112,7 @@ fn a_namespace_and_the_crd_go_only_with_consent() {
     }
 }
 
-/// What the controllers and `clusterctl move` do, as `machine` and `hardware` have been set up.
+/// What the controllers do.
 fn replay_the_actors(cluster: &Cluster) {
     let release = json!({"spec": {"image": null, "userData": null, "online": false}});
     for actor in [
@@ -116,22 +132,6 @@ fn replay_the_actors(cluster: &Cluster) {
         report(&ns, "deprovisioning", "OK");
     }
 
-    // It acts under the person's own account.
-    let (source, target) = (running(cluster), cluster.namespace());
-    let paused = json!({"baremetalhost.metal3.io/paused": "metal3.io/capm3", "baremetalhost.metal3.io/status": source.get(HOST)["status"].to_string()});
-    let (mut consumed, mut spare) = (manifest(&target), manifest(&source));
-    consumed["metadata"]["annotations"] = paused;
-    // Removed, not null: a stand-in CRD would keep the null, and the host would seem to have an image.
-    json_patch::merge(&mut spare, &json!({"metadata": {"name": "spare"}, "spec": {"image": null}}));
-    spare["spec"]["bmc"]["address"] = json!(format!("ipmi://spare.{}.example.test", target.name));
-    for host in [consumed, spare] {
-        target.with(&["--field-manager=clusterctl"]).create(&host).admitted();
-    }
-    source
-        .patch(HOST, &annotations(json!({"clusterctl.cluster.x-k8s.io/delete-for-move": ""})))
-        .admitted();
-    source.delete(HOST).succeeded();
-
     let ns = running(cluster);
     ns.patch(HOST, &annotations(json!({DETACHED: ""}))).admitted();
     report(&ns, "provisioned", "detached");
@@ -149,7 +149,7 @@ fn the_actors_pass_in_a_new_cluster_and_during_an_outage_which_stops_only_harm()
         cluster.get("namespace/kube-system")["metadata"]["annotations"].is_object()
     });
     let (new, ns) = (cluster.namespace(), running(&cluster));
-    new.create(&manifest(&new)).denied_with(&["creation-guard", "nodegate approve --all -A"]);
+    new.create(&manifest(&new)).warned_with(&["installation-held"]);
     replay_the_actors(&cluster);
 
     let labels = json!({"v1alpha1.tinkerbell.org/ownerName": "m", "v1alpha1.tinkerbell.org/ownerNamespace": ns.name});
@@ -158,9 +158,19 @@ fn the_actors_pass_in_a_new_cluster_and_during_an_outage_which_stops_only_harm()
     let unclaim = json!({"metadata": {"labels": null}});
     ns.patch("hardware.tinkerbell.org/h1", &unclaim).denied_with(&["wipe-guard"]);
     cluster.nodegate(&["approve", "--all", "-A", "--yes"], "").succeeded();
-    new.create(&manifest(&new)).admitted();
+    let ordered = running(&cluster);
+    let consent = annotations(json!({"nodegate.io/allow-wipe": "1"}));
+    ordered
+        .patch(HOST, &json!({"metadata": consent["metadata"], "spec": {"image": null}}))
+        .admitted();
 
     nodegate.kill();
+    let deprovisioning = json!({"status": {"provisioning": {"state": "deprovisioning"}}});
+    account(&ordered, "lab:unknown-operator").patch_status(HOST, &deprovisioning).admitted();
+    let for_move = annotations(json!({"clusterctl.cluster.x-k8s.io/delete-for-move": ""}));
+    for waiting in [ns.patch_status(HOST, &deprovisioning), ns.patch(HOST, &for_move)] {
+        waiting.failed_with(&["failed calling webhook"]);
+    }
     replay_the_actors(&cluster);
     ns.patch(HOST, &json!({"spec": {"description": "routine"}})).admitted();
     let wipe = json!({"spec": {"image": null}});

@@ -1,6 +1,7 @@
 //! What `plan --live` reads of a cluster.
 
 mod defaults;
+mod rebuilt;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -8,21 +9,24 @@ use anyhow::{Context, anyhow, ensure};
 use kube::Client;
 use serde_json::{Value, json};
 
+pub(super) use self::rebuilt::Doubts;
 use crate::adapters::{self, Adapter, Reader};
 use crate::apis::{cluster_api, metal3, tinkerbell};
 use crate::cli::offline::Files;
 use crate::cluster::client::{self, root_cause};
 use crate::cluster::objects::{Objects, if_found};
-use crate::engine::{Identity, hides_machines, validator_for};
+use crate::engine::{hides_machines, validator_for};
 use crate::model::{AnyPart, Id};
-use crate::policy::{Action, Effect, Json, Resource};
+use crate::policy::{Json, Resource};
+
+pub(super) struct Live {
+    pub stored: Vec<Value>,
+    pub doubts: Doubts,
+}
 
 /// The objects of the input's kinds and namespaces, each in the input's version, and the servers
 /// and machines there. The namespaces of the Clusters that use a class there are read too.
-pub(super) async fn read(
-    files: &Files,
-    connection: &client::Connection,
-) -> anyhow::Result<Vec<Value>> {
+pub(super) async fn read(files: &Files, connection: &client::Connection) -> anyhow::Result<Live> {
     let client = client::connect(connection).await?;
     let manifests = Vec::from_iter(files.new.objects(&files.namespace).filter(is_compared));
     let written = served_resources(&client, &manifests).await?;
@@ -40,23 +44,8 @@ pub(super) async fn read(
     for resource in &written {
         reading.remove_defaults(resource, &manifests).await?;
     }
-    Ok(reading.stored)
-}
-
-/// Whether the cluster has no host where the input has some. In a cluster that has been rebuilt,
-/// every server looks new.
-pub(super) fn may_be_rebuilt(stored: &[Value]) -> bool {
-    !stored.iter().any(|object| object.text("kind") == metal3::HOST.kind)
-}
-
-/// Corrects an effect in such a cluster, where Metal3 erases the server of each new host.
-pub(super) fn doubt_installation(object: &Identity, effect: &mut Effect) {
-    if object.kind() == metal3::HOST.kind && effect.action == Action::Install {
-        effect.action = Action::Reinstall;
-        effect.machines = effect.machines.in_doubt();
-        effect.note =
-            "the cluster has no hosts; if it was rebuilt and this server runs, it is erased".into();
-    }
+    let doubts = Doubts::of(&reading.objects, &reading.stored, &manifests).await;
+    Ok(Live { doubts: doubts.map_err(|error| unreadable(&error))?, stored: reading.stored })
 }
 
 fn is_known(object: &Value) -> bool {

@@ -16,10 +16,14 @@ use self::routing::{AdmissionRequest, Operation, Route, Router};
 use self::writes::{Generator, TRUSTED_USER, generators};
 use super::mutation::rounds;
 use super::{Sample, for_samples, surround};
-use crate::apis::consent::DELETE_FOR_MOVE;
+use crate::apis::hold::Decision;
+use crate::apis::metal3::PAUSED;
+use crate::apis::tinkerbell::OWNER;
 use crate::checks::guard::is_about_wipe;
-use crate::engine::Verdict;
+use crate::checks::moves::MOVED_AT;
 use crate::engine::testing::{Case, merged};
+use crate::engine::webhooks::Phase;
+use crate::engine::{Verdict, validator_for};
 use crate::kinds::node_config::tests::host;
 use crate::policy::{Caller, Json, Origin};
 
@@ -29,8 +33,8 @@ fn operators_file() -> Value {
     json!({"guard": {"trustedUsers": [TRUSTED_USER]}})
 }
 
-/// The verdict that the webhook would give, with `others` in the cluster.
-fn judge(request: &AdmissionRequest, others: &[Value]) -> Verdict {
+/// The request as the webhook would see it, with `others` in the cluster.
+fn case_of(request: &AdmissionRequest, others: &[Value]) -> Case {
     let case = match request.operation {
         Operation::Create => Case::create(request.new.clone()),
         Operation::Delete => Case::create(request.old.clone()),
@@ -44,8 +48,21 @@ fn judge(request: &AdmissionRequest, others: &[Value]) -> Verdict {
         ..Caller::strict(Origin::Webhook { username: Some(request.user) })
     };
     let case = others.iter().cloned().fold(case, Case::with);
-    let case = case.caller(caller).config(&operators_file());
-    if request.operation == Operation::Delete { case.verdict_on_delete() } else { case.verdict() }
+    case.caller(caller).config(&operators_file())
+}
+
+fn is_guarded(object: &Value) -> bool {
+    validator_for(object).is_some_and(|it| it.profile.admission.is_guarded())
+}
+
+/// A guarded kind is judged as if its hold were missing, since the denial stands in for that.
+fn judge(request: &AdmissionRequest, others: &[Value]) -> Verdict {
+    let case = case_of(request, others);
+    match request.operation {
+        Operation::Delete => case.verdict_on_delete(),
+        _ if is_guarded(&request.new) => case.verdict_without_defaults(),
+        _ => case.verdict(),
+    }
 }
 
 /// Whether the servers are safe from a write that a guard denies, even while nodegate is down.
@@ -64,11 +81,7 @@ fn is_held_up(router: &Router, request: &AdmissionRequest, others: &[Value]) -> 
         };
         router.route(&deletion) == Route::FailsClosed
     };
-    // The mark of `clusterctl move` lets a server go, although it does not excuse the Namespace.
-    let is_at_risk = |server: &&Value| {
-        server.annotation(DELETE_FOR_MOVE).is_none()
-            && !judge(request, std::slice::from_ref(server)).allowed()
-    };
+    let is_at_risk = |server: &&Value| !judge(request, std::slice::from_ref(server)).allowed();
     route != Route::Unreviewed && others.iter().filter(is_at_risk).all(is_deletion_held_up)
 }
 
@@ -106,6 +119,34 @@ fn a_write_that_a_guard_denies_waits_while_nodegate_is_down() {
     }
 }
 
+#[test]
+fn a_write_in_which_a_server_is_held_reaches_the_mutating_webhook() {
+    let router = Router::of_phase(&operators_file(), Phase::Mutate);
+    let protection = |object: &Value| {
+        let annotations = [PAUSED, MOVED_AT].map(|key| object.annotation(key));
+        json!([annotations, object.label(OWNER), object.at("spec.disabled")])
+    };
+    let mut held = 0;
+    for generator in generators() {
+        for seed in 0..rounds(generator.usual_tries / 2) {
+            let rng = &mut Rng::with_seed(seed);
+            let request = generator.request(rng);
+            let is_written = matches!(request.operation, Operation::Create | Operation::Update);
+            if !is_written || !is_guarded(&request.new) {
+                continue;
+            }
+            let stored = case_of(&request, &generator.others(rng)).stored();
+            // A decision that is stored already may wait for the next write that is reviewed.
+            let is_decided = Decision::of(&request.old).is_some();
+            if protection(&stored) != protection(&request.new) && !is_decided {
+                assert_eq!(router.route(&request), Route::FailsClosed, "seed {seed}\n{request}");
+                held += 1;
+            }
+        }
+    }
+    assert!(held > 100, "only {held} writes are held");
+}
+
 /// The tests around this one would also pass if the conditions held for everything.
 #[test]
 fn a_routine_write_to_a_host_in_use_does_not_wait() {
@@ -123,7 +164,11 @@ fn a_routine_write_to_a_host_in_use_does_not_wait() {
     let label = json!({"metadata": {"labels": {"rack": "1"}}});
     assert_eq!(route("alice", Operation::Update, label), Route::Unreviewed);
     let progress = json!({"status": {"provisioning": {"state": "deprovisioning"}}});
-    assert_eq!(route("alice", Operation::UpdateStatus, progress), Route::Unreviewed);
+    assert_eq!(route("alice", Operation::UpdateStatus, progress.clone()), Route::FailsClosed);
+    let old = merged(host.clone(), wipe());
+    let new = merged(old.clone(), progress);
+    let ordered = AdmissionRequest { operation: Operation::UpdateStatus, old, new, user: "alice" };
+    assert_eq!(router.route(&ordered), Route::Unreviewed);
 }
 
 /// Makes the sample one that an API server could send, or returns `None`.

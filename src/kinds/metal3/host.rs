@@ -1,9 +1,13 @@
 //! BareMetalHost: one physical server, as Metal3 manages it.
 
+pub(crate) mod adoption;
 mod annotations;
 mod effects;
+mod filters;
 mod guard;
+mod hold;
 mod inventory;
+mod moves;
 mod secrets;
 mod settings;
 mod spec;
@@ -12,7 +16,7 @@ mod tests;
 
 pub(crate) use spec::HostSpec;
 
-use crate::apis::metal3::{HOST, Host};
+use crate::apis::metal3::{HOST, Host, Pause};
 use crate::apis::secret::SecretFile;
 use crate::apis::server::Server;
 use crate::checks::guard::{self as shared_guard, consumer};
@@ -20,7 +24,8 @@ use crate::checks::secret::SecretExists;
 use crate::checks::{bmc, confirmation::Confirmation, disks, image, login};
 use crate::kinds::node_config::server::{self, Subject};
 use crate::policy::{
-    Admission, Findings, Json, Kind, Path, Profile, Project, Request, SPEC, View, ViewType, rules,
+    Admission, Draft, Findings, Json, Kind, Path, Profile, Project, Request, SPEC, View, ViewType,
+    rules,
 };
 use crate::syntax::bmc_address::{self, BmcAddress, Driver};
 use crate::syntax::names;
@@ -34,6 +39,7 @@ const ADDRESS: Path<'static> = SPEC.field("bmc.address");
 const BOOT_MAC: Path<'static> = SPEC.field("bootMACAddress");
 
 /// A create or an update of a host, with the host's state on each side.
+#[derive(Clone, Copy)]
 struct HostReview<'a> {
     request: &'a Request<'a, HostSpec>,
     old: Option<&'a Host>,
@@ -77,9 +83,23 @@ impl Kind for HostSpec {
             ViewType::of::<SecretExists>(),
             ViewType::of::<inventory::HardwareData>(),
         ],
-        admission: Admission::Guarded { harmful_writes: guard::GUARDED, held_writes: None },
+        admission: Admission::Guarded {
+            harmful_writes: filters::HARMFUL_WRITES,
+            held_writes: Some(filters::HELD_WRITES),
+        },
         ..Profile::advising(Project::Metal3, HOST)
     };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        // A hold records how a user brought the host into this cluster, so a file gets none.
+        if request.caller.username().is_none() {
+            return;
+        }
+        let old = request.old.map(|old| Host::read(old.raw));
+        let review = HostReview { request, old: old.as_ref(), new: &Host::read(request.new.raw) };
+        hold::apply(&review, draft);
+        moves::keep_paused(&review, draft);
+    }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let spec = &request.new.spec;
@@ -109,6 +129,7 @@ impl Kind for HostSpec {
         inventory::check(&review, &inspection, address.as_ref(), findings);
         secrets::check(request, &inspection.macs, findings);
         guard::check(&review, findings);
+        hold::check(&review, findings);
     }
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {
@@ -147,7 +168,7 @@ fn check_bmc(review: &HostReview<'_>, findings: &mut Findings) -> Option<BmcAddr
         check_identity_is_kept(old, review.new, findings);
     }
     // A host that is being moved exists twice for a while.
-    if !review.new.is_stopped() {
+    if !review.new.is_stopped() || review.new.marks.pause == Some(Pause::Held) {
         let server = Server { bmc: address.clone(), ..Server::new("", mac) };
         server::check_duplicates(
             Subject::Host(request.new.raw),

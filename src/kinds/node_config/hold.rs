@@ -1,89 +1,16 @@
 //! Holding a NodeConfig's first installation until someone says whether its server is blank.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::plan::objection_despite_adoption;
 use super::status::StatusSummary;
 use super::stored::StoredSpec;
 use super::{NODE_CONFIG, NodeConfigSpec};
-use crate::apis::consent;
+pub(super) use crate::apis::hold::{Decision, HELD, HoldReason};
 use crate::apis::metal3::{Consumer, HOST, Host, IDLE_STATES, INSTALLED_STATES};
 use crate::checks::confirmation::{Confirmation, RESTORE_LABEL};
-use crate::checks::guard;
-use crate::policy::{Draft, Findings, Json, Path, Request, rules};
-use crate::syntax::shell;
-
-rules! {
-    /// nodegate cannot see whether a server is blank, so it holds one that may be running. That is
-    /// every new server until the cluster is confirmed, and one whose NodeConfig is an export or
-    /// comes from a backup. `nodegate approve` installs it, and `nodegate adopt` takes it on as it is.
-    INSTALLATION_HELD = warn "installation-held";
-}
-
-/// An annotation that the webhook puts on a NodeConfig that is to be held. Its value says why.
-pub(super) const HELD: &str = "nodegate.io/held";
-
-/// Why a server is held.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum HoldReason {
-    UnconfirmedCluster,
-    /// The NodeConfig is an export or comes from a backup.
-    Restored,
-}
-
-impl HoldReason {
-    /// Its value in the annotation [`HELD`].
-    fn word(self) -> &'static str {
-        match self {
-            Self::UnconfirmedCluster => "unconfirmed-cluster",
-            Self::Restored => "restored",
-        }
-    }
-
-    fn of(config: &Value) -> Option<Self> {
-        let is_unconfirmed = config.annotation(HELD)? == Self::UnconfirmedCluster.word();
-        Some(if is_unconfirmed { Self::UnconfirmedCluster } else { Self::Restored })
-    }
-}
-
-/// What a user decides about a held server. The decision is an annotation whose value is the
-/// NodeConfig's uid, so that it cannot count for a copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Decision {
-    /// It may be erased and installed.
-    Approve,
-    /// It is running, and is to stay as it is.
-    Adopt,
-}
-
-impl Decision {
-    pub(crate) const fn annotation(self) -> &'static str {
-        match self {
-            Self::Approve => consent::APPROVE,
-            Self::Adopt => consent::ADOPT,
-        }
-    }
-
-    /// The command that gives this decision.
-    pub(super) fn command(self, config: &Value) -> String {
-        let verb = if self == Self::Approve { "approve" } else { "adopt" };
-        format!("nodegate {verb} {}", shell::target(config.namespace(), config.name()))
-    }
-
-    /// If both were given, the one that destroys nothing counts.
-    pub(crate) fn of(config: &Value) -> Option<Self> {
-        let uid = Some(config.uid()).filter(|uid| !uid.is_empty())?;
-        let is_given = |decision: &Self| config.annotation(decision.annotation()) == Some(uid);
-        [Self::Adopt, Self::Approve].into_iter().find(is_given)
-    }
-
-    /// The merge patch that gives this decision in place of any other.
-    pub(crate) fn patch(self, config: &Value) -> Value {
-        let value = |decision| (decision == self).then(|| config.uid());
-        let annotations = [Self::Approve, Self::Adopt].map(|d| (d.annotation(), json!(value(d))));
-        json!({"metadata": {"uid": config.uid(), "annotations": Value::from_iter(annotations)}})
-    }
-}
+use crate::checks::guard::creation::{self, INSTALLATION_HELD};
+use crate::policy::{Draft, Findings, Json, Path, Request};
 
 /// Whether a stored NodeConfig waits for a decision, or will once the controller has seen it.
 pub(crate) fn awaits_decision(config: &Value, confirmation: Confirmation) -> bool {
@@ -191,9 +118,7 @@ fn client_sent_ours(sent: &Value) -> bool {
 }
 
 pub(super) fn check(request: &Request<'_, NodeConfigSpec>, findings: &mut Findings) {
-    for decision in [Decision::Approve, Decision::Adopt] {
-        guard::check_own_uid(request, NODE_CONFIG, decision.annotation(), findings);
-    }
+    creation::check_decisions(request, NODE_CONFIG, findings);
     let config = request.new.raw;
     let Some(reason) = HoldReason::of(config).filter(|_| request.old.is_none()) else { return };
     if awaits_decision(config, Confirmation::Confirmed) {

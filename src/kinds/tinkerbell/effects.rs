@@ -10,7 +10,8 @@ const READ_AT_BOOT: &[&str] =
 
 pub(super) fn of_hardware(change: &Transition<'_>) -> Vec<Effect> {
     let Some(object) = change.new.or(change.old) else { return Vec::new() };
-    let effects = hardware::effects(change);
+    let mut effects = hardware::effects(change);
+    effects.extend(change.new.and_then(hardware::awaits_approval));
     if effects.is_empty() {
         let note = "it counts from the next network boot or Workflow";
         return Vec::from_iter(Effect::deferred(change.changes(READ_AT_BOOT), note));
@@ -19,13 +20,15 @@ pub(super) fn of_hardware(change: &Transition<'_>) -> Vec<Effect> {
 }
 
 pub(super) fn of_workflow(change: &Transition<'_>) -> Vec<Effect> {
-    let Some(workflow) = WorkflowChange::read(change) else { return Vec::new() };
+    let Some(workflow) = WorkflowChange::read(change, None) else { return Vec::new() };
     let effects = workflow.effects();
     if effects.is_empty() && workflow.after.is_enabled {
         let note = "a Workflow runs once; to run it again, create another";
         return Vec::from_iter(Effect::deferred(change.changes(&["spec"]), note));
     }
-    effects.into_iter().map(|effect| effect.planned(workflow.after.hardware)).collect()
+    let victims = workflow.victims();
+    let server = victims.first().map_or(workflow.after.hardware, |it| &it.hardware.name);
+    effects.into_iter().map(|effect| effect.planned(server)).collect()
 }
 
 pub(super) fn of_template(change: &Transition<'_>) -> Vec<Effect> {

@@ -2,6 +2,7 @@
 
 mod duplicates;
 mod guard;
+pub(crate) mod hold;
 mod interfaces;
 mod options;
 #[cfg(test)]
@@ -13,10 +14,13 @@ use serde_json::Value;
 
 use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::HARDWARE;
+use crate::checks::confirmation::{Confirmation, HardwareConfirmation};
 use crate::checks::guard::{self as shared_guard, consumer};
 use crate::checks::reference;
 use crate::kinds::node_config::server;
-use crate::policy::{Admission, Findings, Json, Kind, Profile, Project, Request, SPEC, rules};
+use crate::policy::{
+    Admission, Draft, Findings, Json, Kind, Profile, Project, Request, SPEC, ViewType, rules,
+};
 use crate::syntax::device;
 
 rules! {
@@ -92,6 +96,7 @@ impl Kind for HardwareSpec {
             interfaces::RULES,
             options::RULES,
             shared_guard::RULES,
+            shared_guard::creation::RULES,
             server::RULES,
             reference::RULES,
         ],
@@ -102,13 +107,26 @@ impl Kind for HardwareSpec {
             server::HOSTS,
             server::NODE_CONFIGS,
             server::BMC_MACHINES,
+            ViewType::of::<Confirmation>(),
+            ViewType::of::<HardwareConfirmation>(),
             shared_guard::NAMESPACE_VIEW,
             consumer::TINKERBELL_MACHINE,
         ],
         secret_fields: &["spec.userData", "spec.vendorData", "spec.metadata"],
-        admission: Admission::Guarded { harmful_writes: guard::GUARDED, held_writes: None },
+        admission: Admission::Guarded {
+            harmful_writes: guard::HARMFUL_WRITES,
+            held_writes: Some(guard::HELD_WRITES),
+        },
         ..Profile::advising(Project::Tinkerbell, HARDWARE)
     };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        // A hold records how a user brought the Hardware into this cluster, so a file gets none.
+        if request.caller.username().is_some() {
+            hold::apply(request, draft);
+            guard::keep_marks_in_move(request, draft);
+        }
+    }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let spec = &request.new.spec;
@@ -123,6 +141,7 @@ impl Kind for HardwareSpec {
         let field = SPEC.field("bmcRef.name");
         reference::find::<RufioMachine, _>(request, namespace, &spec.bmc_ref.name, field, findings);
         guard::check(request, findings);
+        hold::check(request, findings);
     }
 
     fn validate_delete(request: &Request<'_, Self>, findings: &mut Findings) {

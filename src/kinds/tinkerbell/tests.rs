@@ -1,5 +1,7 @@
 //! Tinkerbell's own kinds, which are mostly judged against one another.
 
+mod guard;
+
 use serde_json::{Value, json};
 
 use crate::apis::tinkerbell::{OWNER, PROVISIONED};

@@ -16,12 +16,13 @@ use super::boot::{self, BootOptions};
 use super::tasks::order::RESTART_MISSING;
 use super::tasks::{HardwareMap, RenderedWorkflow};
 use super::template::{self, TemplateSpec};
-use super::{expansion, tasks};
+use super::used_consent::WorkflowConsent;
+use super::{expansion, tasks, workflow_guard};
 use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::{Hardware, WORKFLOW};
 use crate::checks::{guard, reference};
 use crate::policy::{
-    Admission, Findings, Json, Kind, Path, Profile, Project, Related, Request, SPEC, Seen,
+    Admission, Draft, Findings, Json, Kind, Path, Profile, Project, Related, Request, SPEC, Seen,
     ViewType, rules,
 };
 
@@ -71,16 +72,21 @@ impl Kind for WorkflowSpec {
         examples: include_str!("workflow/examples.yaml"),
         reads: &[
             ViewType::of::<WorkflowView>(),
+            ViewType::of::<WorkflowConsent>(),
             ViewType::of::<Hardware>(),
             ViewType::of::<TemplateSpec>(),
         ],
         reads_offline: &[ViewType::of::<RufioMachine>()],
         admission: Admission::Guarded {
-            harmful_writes: super::workflow_guard::GUARDED,
-            held_writes: None,
+            harmful_writes: workflow_guard::HARMFUL_WRITES,
+            held_writes: Some(workflow_guard::HELD_WRITES),
         },
         ..Profile::advising(Project::Tinkerbell, WORKFLOW)
     };
+
+    fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
+        workflow_guard::disable_if_moved(request, draft);
+    }
 
     fn validate(request: &Request<'_, Self>, findings: &mut Findings) {
         let spec = &request.new.spec;
@@ -108,7 +114,7 @@ impl Kind for WorkflowSpec {
         booting::check(request, hardware, findings);
         let rendered = template.and_then(|template| render(spec, &template, hardware, findings));
         worker::check(request, rendered.as_ref(), hardware, findings);
-        let never_restarts = rendered.is_some_and(|workflow| workflow.never_restarts);
+        let never_restarts = rendered.as_ref().is_some_and(|workflow| workflow.never_restarts);
         if never_restarts && !spec.boot_options.options.has_post_actions() {
             let message =
                 "names a Template that writes an image, and nothing restarts the server afterwards";
@@ -118,7 +124,8 @@ impl Kind for WorkflowSpec {
             // It may be completed before it is enabled, and that update is judged in full.
             findings.doubt_all_but(&[]);
         }
-        super::workflow_guard::check(request, findings);
+        let worker = rendered.as_ref().map(|workflow| workflow.worker.as_str());
+        workflow_guard::check(request, worker, findings);
     }
 }
 

@@ -239,7 +239,7 @@ fn reviews_and_reconciles(release: &Release) -> Namespace {
     for good in folders.map(|folder| folder.path().join("good.yaml")).filter(|file| file.exists()) {
         let applied = ns.kubectl(&["apply", "-f", good.to_str().unwrap()]);
         if good.ends_with("bare-metal-host/good.yaml") {
-            applied.denied_with(&["creation-guard"]);
+            applied.warned_with(&["installation-held"]);
         } else {
             applied.admitted();
         }

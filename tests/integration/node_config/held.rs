@@ -82,13 +82,16 @@ fn a_cluster_with_installed_hosts_needs_no_step_but_one_with_copies_does() {
         .succeeded();
     let recorded = |nodegate: &mut Nodegate| {
         nodegate.start();
-        let is_checked = |ns: &Value| !ns["metadata"]["annotations"].is_null();
+        let is_checked =
+            |ns: &Value| ns["metadata"]["annotations"]["nodegate.io/hosts-checked"].is_string();
         ns.wait_for("namespace/kube-system", is_checked)["metadata"]["annotations"].take()
     };
 
     // With the uid that it had in another cluster, the host is a restored copy.
     nodegate.args = vec!["--controllers=nodeconfig".to_owned()];
-    assert_eq!(recorded(&mut nodegate), json!({"nodegate.io/hosts-checked": cluster.uid()}));
+    let uid = cluster.uid();
+    let looked = json!({"nodegate.io/hosts-checked": uid, "nodegate.io/hardware-checked": uid});
+    assert_eq!(recorded(&mut nodegate), looked);
     nodegate.kill();
 
     cluster

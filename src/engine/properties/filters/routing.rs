@@ -9,7 +9,7 @@ use kube_cel::cel::{Context, ResolveResult, Value as Cel};
 use serde_json::{Value, json};
 
 use crate::engine::cluster_rules::expression::{mend_optionals, to_cel};
-use crate::engine::webhooks::{Endpoint, configurations};
+use crate::engine::webhooks::{Endpoint, Phase, configurations};
 use crate::engine::{configure, validator_for};
 use crate::policy::{Json, without_nulls};
 
@@ -72,11 +72,16 @@ pub(super) struct Router {
 impl Router {
     /// Uses the webhooks that nodegate generates for this config file.
     pub(super) fn new(file: &Value) -> Self {
+        Self::of_phase(file, Phase::Validate)
+    }
+
+    pub(super) fn of_phase(file: &Value, phase: Phase) -> Self {
         let config = configure(file, jiff::Timestamp::UNIX_EPOCH).ok().unwrap();
         let endpoint = Endpoint::Service { name: "nodegate".into(), namespace: "nodegate".into() };
-        let [_, validating] = configurations(&endpoint, &config, &[]);
+        let [mutating, validating] = configurations(&endpoint, &config, &[]);
+        let configuration = if phase == Phase::Mutate { mutating } else { validating };
         Self {
-            webhooks: validating.list("webhooks").to_vec(),
+            webhooks: configuration.list("webhooks").to_vec(),
             functions: functions(),
             parsed: RefCell::default(),
         }

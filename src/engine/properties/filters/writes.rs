@@ -7,9 +7,11 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::routing::{AdmissionRequest, Operation};
-use crate::apis::consent::{ALLOW_DELETE, ALLOW_WIPE, DELETE_FOR_MOVE};
+use crate::apis::consent::{ADOPT, ALLOW_DELETE, ALLOW_WIPE, APPROVE, DELETE_FOR_MOVE};
+use crate::apis::hold::HELD;
 use crate::apis::metal3::{DETACHED, PAUSED, RESTORE_LABEL, STATUS};
-use crate::apis::tinkerbell::{OWNER, OWNER_NAMESPACE, PROVISIONED};
+use crate::apis::tinkerbell::{ADOPTED_OWNER, HELD_OWNER, OWNER, OWNER_NAMESPACE, PROVISIONED};
+use crate::checks::moves::MOVED_AT;
 use crate::engine::examples::{self, nested};
 use crate::engine::properties::mutation::pick;
 use crate::engine::testing::merged;
@@ -70,6 +72,11 @@ impl Generator {
             Choice::key("annotations", ALLOW_WIPE, json!([null, "1", "2", "yes"])),
             Choice::key("annotations", ALLOW_DELETE, json!([null, UID, "true"])),
             Choice::key("annotations", DELETE_FOR_MOVE, json!([null, ""])),
+            Choice::key(
+                "annotations",
+                MOVED_AT,
+                json!([null, "2027-01-01T12:00:00Z", "2026-01-01T12:00:00Z"]),
+            ),
         ]);
         Self {
             base: merged(base, json!({"metadata": {"uid": UID}})),
@@ -139,6 +146,17 @@ fn managers() -> Choice {
     Choice::field("metadata.managedFields", json!([null, by("clusterctl"), by("kubectl")]))
 }
 
+fn decisions() -> Choice {
+    let given =
+        |approve, adopt| json!({"metadata": {"annotations": {APPROVE: approve, ADOPT: adopt}}});
+    Choice(vec![
+        given(None, None),
+        given(Some(UID), None),
+        given(None, Some(UID)),
+        given(Some("a"), None),
+    ])
+}
+
 fn host() -> Generator {
     use Operation::{Create, Delete, Update, UpdateStatus};
     let image = |url| json!({"url": url, "checksum": "a".repeat(64)});
@@ -151,6 +169,7 @@ fn host() -> Generator {
         "registering",
         "available",
         "provisioning",
+        "deprovisioning",
     ]);
     let choices = vec![
         Choice::field("spec.image", json!([image(IMAGE), image(OTHER_IMAGE), null, null])),
@@ -161,8 +180,21 @@ fn host() -> Generator {
         Choice::field("status.provisioning.image.url", json!([IMAGE, OTHER_IMAGE, null])),
         Choice::field("status.provisioning.customDeploy", deploy),
         Choice::field("status.operationalStatus", json!(["OK", "detached"])),
-        Choice::key("annotations", PAUSED, json!([null, ""])),
-        Choice::key("annotations", DETACHED, json!([null, "", r#"{"deleteAction":"delay"}"#])),
+        Choice::key("annotations", PAUSED, json!([null, "", HELD, "metal3.io/capm3"])),
+        Choice::key("annotations", HELD, json!([null, "restored"])),
+        Choice::key(
+            "annotations",
+            "bmac.agent-install.openshift.io/remove-agent-and-node-on-delete",
+            json!([null, "true"]),
+        ),
+        decisions(),
+        Choice::field("spec.bmc.address", json!(["ipmi://bmc.example.test", null])),
+        Choice::field("status.provisioningFailCount", json!([null, 1])),
+        Choice::key(
+            "annotations",
+            DETACHED,
+            json!([null, "", r#"{"deleteAction":"delay"}"#, r#"{"force":true}"#]),
+        ),
         Choice::key("annotations", STATUS, json!([null, restored.to_string(), "{}"])),
         Choice::key("labels", RESTORE_LABEL, json!([null, "monday"])),
         Choice::key("labels", "infraenvs.agent-install.openshift.io", json!([null, "lab"])),
@@ -183,6 +215,21 @@ fn host_with_custom_deploy() -> Generator {
         .preferring("status.provisioning.customDeploy", method)
 }
 
+/// A host on which Metal3 has not started, and that is usually paused with this value.
+fn untouched_host(pause: Option<&str>) -> Generator {
+    let update = &[Operation::Update];
+    let mut host = Generator { operations: update, guarded_operations: update, ..host() }
+        .preferring("status.provisioning.state", Value::Null);
+    // These are listed again, so that most edits change one of them.
+    let restored = json!({"provisioning": {"state": "provisioned", "image": {"url": IMAGE}}});
+    let protection = match pause {
+        Some(value) => Choice::key("annotations", PAUSED, json!([value, null])),
+        None => Choice::key("annotations", STATUS, json!([restored.to_string(), null])),
+    };
+    host.choices.extend(vec![protection; 20]);
+    host
+}
+
 /// A new host as `clusterctl move` creates it.
 fn moved_host() -> Generator {
     let creation = &[Operation::Create];
@@ -191,16 +238,29 @@ fn moved_host() -> Generator {
         .preferring("spec.image", Value::Null)
 }
 
+fn unconfirmed_cluster() -> Generator {
+    let mut system = Generator::new("", "v1", "Namespace", Vec::new());
+    system.base = merged(system.base, json!({"metadata": {"name": "kube-system"}}));
+    system
+}
+
 fn hardware() -> Generator {
     use Operation::{Create, Delete, Update};
     let choices = vec![
-        Choice::key("labels", OWNER, json!(["a", "b", null])),
+        Choice::key(
+            "labels",
+            OWNER,
+            json!(["a", "b", null, HELD_OWNER, HELD_OWNER, ADOPTED_OWNER]),
+        ),
+        decisions(),
         Choice::key("labels", OWNER_NAMESPACE, json!(["lab", "other", null])),
         Choice::key("annotations", PROVISIONED, json!(["true", "false", null])),
     ];
     Generator {
         operations: &[Create, Update, Update, Delete],
-        guarded_operations: &[Update, Delete],
+        guarded_operations: &[Create, Update, Delete],
+        neighbours: vec![unconfirmed_cluster()],
+        usual_tries: 900,
         ..Generator::new("tinkerbell.org", "v1alpha1", "Hardware", choices).named("server")
     }
 }
@@ -209,11 +269,16 @@ fn workflow() -> Generator {
     use Operation::{Create, Delete, Update};
     let choices = vec![
         Choice::field("spec.disabled", json!([null, true, true, false])),
-        Choice::field("spec.hardwareRef", json!(["server", "other"])),
+        Choice::field("spec.hardwareRef", json!(["server", "other", null])),
+        Choice::field(
+            "spec.hardwareMap.device_1",
+            json!(["00:00:5e:00:53:02", "00:00:5e:00:53:01"]),
+        ),
+        Choice::field("spec.templateRef", json!(["a", "b"])),
         managers(),
     ];
     let mostly_in_use = vec![
-        Choice::key("labels", OWNER, json!(["a"])),
+        Choice::key("labels", OWNER, json!(["a", HELD_OWNER, ADOPTED_OWNER])),
         Choice::key("annotations", PROVISIONED, json!(["true", "true", null])),
     ];
     Generator {
@@ -258,6 +323,9 @@ pub(super) fn generators() -> Vec<Generator> {
     vec![
         host(),
         host_with_custom_deploy(),
+        untouched_host(Some(HELD)),
+        untouched_host(Some("")),
+        untouched_host(None),
         moved_host(),
         hardware(),
         workflow(),

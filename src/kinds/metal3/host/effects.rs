@@ -2,7 +2,7 @@
 
 use super::secrets::DriveData;
 use crate::apis::metal3::Host;
-use crate::effects::host::{joins_pool, may_be_installed, resumes};
+use crate::effects::host::{awaits_approval, joins_pool, may_be_installed, resumes};
 use crate::effects::{Occasion, between};
 use crate::policy::{Action, Effect, FieldPath, Json, Transition, View};
 
@@ -23,6 +23,9 @@ pub(super) fn plan(change: &Transition<'_>) -> Vec<Effect> {
     let Some(host) = change.new.or(change.old) else { return Vec::new() };
     let before = change.old.map(Host::read);
     let after = change.new.map(Host::read);
+    if let Some(effect) = after.as_ref().and_then(awaits_approval) {
+        return vec![effect.planned(host.name())];
+    }
     let mut effects = between(before.as_ref(), after.as_ref());
     // Applying a manifest does not write its status.
     effects.retain(|effect| effect.occasion != Occasion::StatusEdited);

@@ -21,10 +21,10 @@ rules:
     good: {spec.image.url: *next, metadata.annotations: {nodegate.io/allow-wipe: "1"}}
   creation-guard:
     field: metadata.name
-    during: webhook-write
+    during: undefaulted-write
     with: []
-    bad: {spec.externallyProvisioned: false}
-    good: {spec.externallyProvisioned: true}
+    bad: {}
+    good: {metadata.annotations: {baremetalhost.metal3.io/paused: ""}}
   host-power-off:
     field: spec.online
     old: *provisioned

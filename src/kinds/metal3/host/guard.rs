@@ -2,55 +2,26 @@
 
 use serde_json::json;
 
-use super::{HostReview, HostSpec};
-use crate::apis::metal3::{HOST, Host, PAUSED, STATUS};
+use super::{HostReview, HostSpec, moves};
+use crate::apis::metal3::{HOST, Host};
 use crate::apis::server::ConsumerRef;
-use crate::checks::confirmation::Confirmation;
-use crate::checks::guard::creation::CREATION;
-use crate::checks::guard::{self, consumer};
-use crate::effects::host::{FirstContact, first_contact};
+use crate::checks::guard::{self, consumer, creation};
+use crate::checks::moves::note_on_leftover;
 use crate::effects::{Basis, Occasion, ServerEffect, between};
-use crate::policy::{Action, FieldPath, Findings, Json, Path, Premise, Request, View, rules};
+use crate::policy::{Action, FieldPath, Findings, Json, Premise, Request, View, rules, trust};
 
 rules! {
-    /// `online: false` switches off a server that is in use.
+    /// `online: false`, or a reboot annotation, switches off a server that is in use.
     POWER_OFF = warn "host-power-off";
     /// An edit that was made during the pause or the detachment now wipes the server.
     PENDING_WIPE = warn "host-pending-wipe";
 }
 
-/// The writes that must not pass unreviewed: new hosts, and deletions and edits of hosts in use.
-/// `engine/properties/filters.rs` tests that it matches every write that the rules below deny.
-pub(super) const GUARDED: &str = "
-    request.operation == 'CREATE' ?
-        !object.?spec.?externallyProvisioned.orValue(false) &&
-        !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() &&
-        !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') &&
-          !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() &&
-          !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() &&
-          !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue())
-    : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') ||
-       oldObject.?spec.?externallyProvisioned.orValue(false)) &&
-    (request.operation == 'DELETE' ?
-        !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() &&
-        (oldObject.?status.?operationalStatus.orValue('') != 'detached' ||
-         oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay'))
-    : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ?
-        object.?status.?provisioning.?state.orValue('') ==
-            (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned')
-    : (object.?spec.?image.?url != oldObject.?spec.?image.?url ||
-         object.?spec.?customDeploy != oldObject.?spec.?customDeploy ||
-         object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) ||
-         object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url ||
-         object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))";
-
 pub(super) fn check(review: &HostReview<'_>, findings: &mut Findings) {
     guard::check_consent(review.request, HOST, findings);
-    let effects = between(review.old, Some(review.new));
-    if review.old.is_none() {
-        let found = findings.added_by(|findings| check_creation(review, &effects, findings));
-        return found.for_each(|finding| _ = finding.assuming(Premise::IsBeingWritten));
-    }
+    creation::check_decisions(review.request, HOST, findings);
+    let Some(old) = review.old else { return };
+    let effects = between(Some(old), Some(review.new));
     for effect in effects.iter().filter(|effect| effect.is_in_use) {
         guard::resting_on(effect.basis, findings, |findings| {
             check_update(review, effect, findings)
@@ -76,13 +47,15 @@ fn check_update(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut F
             let message = format!("must agree with the spec, or Metal3 would wipe server {name}");
             findings
                 .forbidden(&guard::WIPE, cause(effect), message)
-                .hint("to reinstall it, edit the spec")
+                .hint("leave the status to Metal3, which follows the spec")
                 // Applying a manifest does not write its status.
                 .assuming(Premise::IsFromCluster);
         }
         _ if effect.destroys() => refuse_edit(review, effect, findings),
         _ if effect.action == Action::PowerOff => {
-            let message = format!("switches off server {name}, which is in use");
+            let verb =
+                if review.new.is_online { "reboots or switches off" } else { "switches off" };
+            let message = format!("{verb} server {name}, which is in use");
             findings.invalid(&POWER_OFF, cause(effect), message);
         }
         _ => {}
@@ -99,7 +72,10 @@ fn refuse_edit(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut Fi
     if is_release() {
         return;
     }
-    let loss = if request.new.spec.automated_cleaning_mode == "disabled" {
+    let is_being_installed = review.old.is_some_and(Host::is_being_installed);
+    let loss = if is_being_installed && review.new.names_system() {
+        "record the new system as installed, whichever it has written"
+    } else if request.new.spec.automated_cleaning_mode == "disabled" {
         "stop it and overwrite its root disk"
     } else {
         "erase all of its disks"
@@ -108,89 +84,11 @@ fn refuse_edit(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut Fi
     // host in `handleProvisioned`, and ends the external state in `handleExternallyProvisioned`.
     let metal3 = if effect.depends_on_release { "Metal3 up to v0.10" } else { "Metal3" };
     let name = request.new.name();
+    let state = if is_being_installed { "being installed" } else { "in use" };
     let message =
-        format!("may not change while server {name} is in use, since {metal3} would {loss}");
+        format!("may not change while server {name} is {state}, since {metal3} would {loss}");
     let edit = json!({"spec": guard::patch_between(old.at("spec"), request.new.at("spec"))});
     guard::refuse_wipe(request, HOST, cause(effect), message, edit, findings);
-}
-
-fn check_creation(review: &HostReview<'_>, effects: &[ServerEffect], findings: &mut Findings) {
-    let contact = first_contact(review.new);
-    if contact == FirstContact::LeavesAlone {
-        return;
-    }
-    match effects.iter().find(|effect| effect.destroys()) {
-        Some(effect) if effect.occasion == Occasion::Restored => {
-            refuse_restored(review.request, effect, findings);
-        }
-        Some(_) => refuse_copy(review.request.new.name(), findings),
-        None if review.new.marks.restored_status.is_some() => {}
-        None => check_confirmation(review.request, contact, findings),
-    }
-}
-
-fn refuse_restored(
-    request: &Request<'_, HostSpec>,
-    effect: &ServerEffect,
-    findings: &mut Findings,
-) {
-    // Certain: baremetal-operator `internal/controller/metal3.io/baremetalhost_controller.go` makes
-    // the annotation the status in `reconcileHostData`, after which the host counts as edited.
-    let name = request.new.name();
-    let message =
-        format!("must agree with annotation {STATUS}, or Metal3 would wipe server {name}");
-    let denial = findings.forbidden(&CREATION, cause(effect), message);
-    guard::unless_raised(request, denial.hint(guard::how_to_allow_wipe(request)));
-}
-
-fn refuse_copy(name: &str, findings: &mut Findings) {
-    // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` sends every new
-    // host that is not external on to inspection or to installation in `handleRegistering`.
-    let message = format!(
-        "is a copy of a host in use, without its status, so Metal3 would erase server {name}"
-    );
-    findings
-        .forbidden(&CREATION, Path::root("metadata.name"), message)
-        .hint(how_to_create(
-            "apply a manifest without its finalizers, consumerRef and marks of a backup",
-        ))
-        // A file may describe a host that the cluster already has.
-        .certain_assuming(Premise::IsFromCluster);
-}
-
-/// In a cluster that is not confirmed, any new host may stand for a running server.
-fn check_confirmation(
-    request: &Request<'_, HostSpec>,
-    contact: FirstContact,
-    findings: &mut Findings,
-) {
-    let fate = match contact {
-        FirstContact::Erases => "erase",
-        FirstContact::Inspects if !request.caller.is_moving => "reboot and clean",
-        FirstContact::Inspects | FirstContact::Registers | FirstContact::LeavesAlone => return,
-    };
-    if Confirmation::of_cluster(request.lookup) == Confirmation::Confirmed {
-        return;
-    }
-    // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` sends every new
-    // host that is not external on to inspection or to installation in `handleRegistering`.
-    let name = request.new.name();
-    let message =
-        format!("is new in a cluster that is not confirmed, so Metal3 would {fate} server {name}");
-    findings
-        .forbidden(&CREATION, Path::root("metadata.name"), message)
-        .hint(how_to_create(
-            "once all held servers and all still to come are blank, install the held ones and \
-             confirm the cluster: nodegate approve --all -A",
-        ))
-        .assuming(Premise::IsFromCluster);
-}
-
-fn how_to_create(if_not_running: &str) -> String {
-    format!(
-        "if it is running, set spec.externallyProvisioned, or add annotation {PAUSED} and restore \
-         its status; if not, {if_not_running}"
-    )
 }
 
 pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Findings) {
@@ -203,10 +101,11 @@ pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Fin
         let config = ConsumerRef::of_host(request.new.raw).filter(|it| it.kind == "NodeConfig");
         config.is_some_and(|config| consumer::is_leaving(config, request.lookup))
     };
-    let is_moved = request.new.annotation(crate::apis::consent::DELETE_FOR_MOVE).is_some();
-    let is_removed_node =
-        host.deletion_consent != crate::apis::consent::DeletionConsent::of(request.new.raw);
-    if is_moved || is_removed_node || is_ordered() {
+    // The mark may be in every manifest, so it does not excuse a prune or a Namespace's deletion.
+    let is_passed_on =
+        request.caller.username().is_some_and(|user| trust::PASSING_ON.include(user));
+    let is_node_removal = host.marks.removes_node && !is_passed_on;
+    if is_node_removal || moves::spares_server(request, &host) || is_ordered() {
         return;
     }
     let name = request.new.name();
@@ -214,7 +113,8 @@ pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Fin
     let message = match effect.basis {
         Basis::Unknown => format!("deleting it would {verb} server {name} if a cluster uses it"),
         Basis::Known | Basis::Assumed => {
-            format!("deleting it would {verb} server {name}, which is in use")
+            let leftover = note_on_leftover(request);
+            format!("deleting it would {verb} server {name}, which is in use{leftover}")
         }
     };
     // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` deprovisions a

@@ -1,7 +1,9 @@
 mod certainty;
 mod guard;
+mod hold;
 mod inspection;
 mod marks;
+mod moves;
 mod secrets;
 
 use serde_json::{Value, json};

@@ -3,25 +3,51 @@
 use serde_json::{Value, json};
 
 use super::HardwareSpec;
-use crate::apis::consent::DELETE_FOR_MOVE;
 use crate::apis::server::ConsumerRef;
-use crate::apis::tinkerbell::HARDWARE;
-use crate::checks::guard::{self, consumer};
+use crate::apis::tinkerbell::{HARDWARE, PROVISIONED, USED_CONSENTS, is_claimed};
+use crate::checks::guard::{self, consumer, creation};
+use crate::checks::moves::{self, move_begins};
 use crate::effects::ServerEffect;
 use crate::effects::hardware::{self, HardwareState};
-use crate::policy::{Findings, Json, Lookup, Request, Transition};
+use crate::policy::{Draft, Findings, Json, Lookup, Request, Transition};
 
 /// The writes that must not pass unreviewed. It may match more than the rules deny, but never less.
-pub(super) const GUARDED: &str = "
-    request.operation != 'CREATE' &&
-    oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() &&
-    (request.operation == 'DELETE' ?
-        !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue()
-    : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() &&
+pub(super) const HARMFUL_WRITES: &str = "
+    request.operation == 'CREATE' ?
+        !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue()
+    : request.operation == 'DELETE' ?
+        oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].orValue('nodegate-held') != 'nodegate-held'
+    : oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() &&
         (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key,
             object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) ||
          object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] !=
-            oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))";
+            oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])";
+
+/// New Hardware that is free, updates that may end a hold, and the first step of a move.
+pub(super) const HELD_WRITES: &str = concat!(
+    "request.operation == 'CREATE' ?
+        !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue()
+    : oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() &&
+        (oldObject.metadata.labels['v1alpha1.tinkerbell.org/ownerName'] == 'nodegate-held' ?
+            !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() ||
+            ['nodegate.io/approved', 'nodegate.io/adopted'].exists(key,
+                object.metadata.?annotations[?key].hasValue())
+        : ",
+    move_begins!(),
+    ")",
+);
+
+/// Puts back the annotations that a move strips and that keep the server from being installed
+/// again, since the move may fail before the Hardware has gone.
+pub(super) fn keep_marks_in_move(request: &Request<'_, HardwareSpec>, draft: &mut Draft<'_>) {
+    let Some(old) = request.old.filter(|old| is_claimed(old.raw) && moves::begins(request)) else {
+        return;
+    };
+    moves::note_time(request, draft);
+    for key in [PROVISIONED, USED_CONSENTS] {
+        draft.annotate(key, request.new.annotation(key).or(old.annotation(key)));
+    }
+}
 
 /// Whether the machine that has claimed the Hardware is being deleted.
 fn is_given_up(hardware: &Value, lookup: Lookup<'_>) -> bool {
@@ -30,13 +56,13 @@ fn is_given_up(hardware: &Value, lookup: Lookup<'_>) -> bool {
 
 pub(super) fn check(request: &Request<'_, HardwareSpec>, findings: &mut Findings) {
     guard::check_consent(request, HARDWARE, findings);
+    creation::check_decisions(request, HARDWARE, findings);
     let Some(old) = request.old else { return };
     let effects = hardware::effects(&Transition::of(request));
     let wipe = effects.into_iter().find(ServerEffect::destroys);
     let Some(field) = wipe.and_then(|wipe| wipe.causes.into_iter().next()) else { return };
     let new = request.new;
-    let is_meant = new.annotation(DELETE_FOR_MOVE).is_some();
-    if is_meant || is_given_up(old.raw, request.lookup) {
+    if is_given_up(old.raw, request.lookup) {
         return;
     }
     let message =
@@ -62,12 +88,13 @@ fn patch_of_marks(old: &Value, new: &Value) -> Value {
 pub(super) fn check_deletion(request: &Request<'_, HardwareSpec>, findings: &mut Findings) {
     let effects = hardware::effects(&Transition::of_deletion(request));
     if effects.iter().any(ServerEffect::destroys)
-        && request.new.annotation(DELETE_FOR_MOVE).is_none()
+        && !moves::is_deleting(request)
         && !is_given_up(request.new.raw, request.lookup)
     {
         let name = request.new.name();
+        let leftover = moves::note_on_leftover(request);
         let message = format!(
-            "server {name} is in use; created again, it would count as free and be installed again"
+            "server {name} is in use{leftover}; created again, it would count as free and be installed again"
         );
         // Certain: cluster-api-provider-tinkerbell `controller/machine/hardware.go` knows whose a
         // server is only from the Hardware's labels, in `assignedHardware`.

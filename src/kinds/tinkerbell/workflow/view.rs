@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::apis::tinkerbell::WORKFLOW;
+use crate::apis::tinkerbell::{WORKFLOW, has_finished};
 use crate::policy::{Json, Resource, Seen, View};
 
 /// How far Tinkerbell has come with a Workflow.
@@ -17,12 +17,10 @@ pub(in crate::kinds::tinkerbell) enum WorkflowState {
 
 impl WorkflowState {
     pub(super) fn of(workflow: &Value) -> Self {
-        // Older releases write `STATE_` before these.
-        const FINAL_STATES: [&str; 3] = ["SUCCESS", "FAILED", "TIMEOUT"];
         match workflow.text("status.state") {
             "" if workflow.at("status").is_null() => Self::WithoutStatus,
             "" => Self::NotStarted,
-            state if FINAL_STATES.iter().any(|name| state.ends_with(name)) => Self::Finished,
+            _ if has_finished(workflow) => Self::Finished,
             _ => Self::Started,
         }
     }

@@ -1,26 +1,26 @@
 use serde_json::{Value, json};
 
 use super::{IMAGE, host};
-use crate::apis::metal3::{DETACHED, PAUSED, STATUS};
+use crate::apis::metal3::{DETACHED, PAUSED};
 use crate::engine::testing::{Case, merged, summary};
 
-const NEXT: &str = "https://images.example.test/next.qcow2";
+pub(super) const NEXT: &str = "https://images.example.test/next.qcow2";
 const UID: &str = "3f1c9a52-7b0e-4d6a-8c21-5e9f0b7d4a13";
 
-fn running(change: Value) -> Value {
+pub(super) fn running(change: Value) -> Value {
     let status = json!({"operationalStatus": "OK", "provisioning": {"state": "provisioned", "image": {"url": IMAGE}}});
     merged(host(json!({"metadata": {"uid": "u"}, "status": status})), change)
 }
 
-fn marked(key: &str, value: &str) -> Value {
+pub(super) fn marked(key: &str, value: &str) -> Value {
     json!({"metadata": {"annotations": {key: value}}})
 }
 
-fn state(name: &str) -> Value {
+pub(super) fn state(name: &str) -> Value {
     json!({"status": {"provisioning": {"state": name, "image": null}}})
 }
 
-fn edit(old: &Value, change: Value) -> Case {
+pub(super) fn edit(old: &Value, change: Value) -> Case {
     Case::update(old.clone(), merged(old.clone(), change))
 }
 
@@ -35,6 +35,8 @@ fn only_the_edits_that_wipe_are_denied() {
         json!({"spec": {"externallyProvisioned": true}}),
     );
     let (new_url, plain) = (json!({"image": {"url": NEXT}}), running(json!({})));
+    let installing = running(state("provisioning"));
+    let failing = merged(installing.clone(), json!({"status": {"provisioningFailCount": 1}}));
     for (old, spec, field) in [
         (&plain, new_url.clone(), Some("image.url")),
         (&running(marked(PAUSED, "")), new_url.clone(), Some("image.url")),
@@ -50,7 +52,11 @@ fn only_the_edits_that_wipe_are_denied() {
         (&external, json!({"externallyProvisioned": false}), Some("externallyProvisioned")),
         (&external, new_url.clone(), None),
         (&running(state("available")), new_url.clone(), None),
-        (&running(state("provisioning")), new_url, None),
+        (&installing, new_url.clone(), Some("image.url")),
+        (&installing, json!({"image": null}), Some("image.url")),
+        (&installing, json!({"description": "a"}), None),
+        (&failing, new_url, None),
+        (&failing, json!({"image": null}), None),
     ] {
         let expected = field.map(|field| format!("deny wipe-guard spec.{field}"));
         edit(old, json!({"spec": spec})).finds(&Vec::from_iter(expected.as_deref()));
@@ -106,7 +112,8 @@ fn deleting_needs_consent_unless_metal3_has_let_go() {
         (marked("nodegate.io/allow-delete", "2027-01-31"), false),
         (marked("nodegate.io/allow-delete", "2027-02-01"), true),
         (marked("nodegate.io/allow-delete", "2027-01-15T00:00:00"), true),
-        (marked("clusterctl.cluster.x-k8s.io/delete-for-move", ""), false),
+        (marked("clusterctl.cluster.x-k8s.io/delete-for-move", ""), true),
+        (state("provisioning"), true),
         (state("available"), false),
     ] {
         let verdict = Case::create(running(change.clone())).verdict_on_delete();
@@ -173,26 +180,30 @@ fn deleting_a_namespace_names_each_loss() {
 }
 
 #[test]
-fn a_new_host_needs_a_confirmed_cluster_and_a_copy_its_status() {
-    let metadata =
-        json!({"name": "kube-system", "uid": "k", "annotations": {"nodegate.io/confirmed": "k"}});
-    let confirmed = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
-    let copy = json!({"metadata": {"finalizers": ["baremetalhost.metal3.io"]}});
-    let denied = ["deny creation-guard metadata.name"];
-    Case::create(host(json!({"spec": {"image": null}}))).finds(&denied);
-    Case::create(host(json!({}))).with(confirmed.clone()).is_clean();
-    Case::create(host(copy.clone())).with(confirmed).finds(&denied);
-    let status = running(json!({}))["status"].to_string();
-    for safe in [
-        marked(PAUSED, ""),
-        marked(STATUS, &status),
-        json!({"spec": {"externallyProvisioned": true}}),
-    ] {
-        Case::create(host(merged(copy.clone(), safe))).is_clean();
+fn a_host_in_use_changes_its_state_only_where_its_spec_or_its_deletion_calls_for_that() {
+    let plain = running(json!({}));
+    let ordered = running(json!({"spec": {"image": null}}));
+    let deleted = running(json!({"metadata": {"deletionTimestamp": "2027-01-01T00:00:00Z"}}));
+    let external = running(json!({"spec": {"externallyProvisioned": true}}));
+    for change in [state("available"), state("deprovisioning"), json!({"status": null})] {
+        edit(&plain, change.clone()).finds(&["deny wipe-guard status.provisioning"]);
+        edit(&merged(external.clone(), state("externally provisioned")), change.clone())
+            .finds(&["deny wipe-guard status.provisioning"]);
+        edit(&plain, change.clone()).in_file().is_clean();
+        edit(&ordered, change.clone()).is_clean();
+        edit(&deleted, change).is_clean();
     }
-    Case::create(host(marked(STATUS, &status.replace(IMAGE, NEXT))))
-        .finds(&["deny creation-guard spec.image.url"]);
-    Case::create(host(merged(copy, marked(STATUS, "{}")))).finds(&denied);
+    edit(&external, state("externally provisioned")).is_clean();
+    edit(&running(state("provisioning")), state("deprovisioning")).is_clean();
+}
+
+#[test]
+fn rebooting_a_host_in_use_gets_a_warning() {
+    for key in ["reboot.metal3.io", "reboot.metal3.io/mine"] {
+        let warning = format!("warn host-power-off metadata.annotations[{key}]");
+        edit(&running(json!({})), marked(key, "")).finds(&[&warning]);
+        edit(&running(state("available")), marked(key, "")).is_clean();
+    }
 }
 
 #[test]

@@ -1,0 +1,175 @@
+//! Keeps Metal3 away from a server that may be running, by pausing a host that has no status.
+//!
+//! The mutating webhook pauses the host. The validating one refuses the write if that has not
+//! happened.
+
+use super::{HostReview, adoption};
+use crate::apis::hold::{Decision, HELD, HoldReason};
+use crate::apis::metal3::{Host, INSTALLED_STATES, PAUSED, Pause, STATUS};
+use crate::checks::confirmation::Confirmation;
+use crate::checks::guard::creation::{self, CREATION, INSTALLATION_HELD};
+use crate::checks::guard::{how_to_allow_wipe, unless_raised};
+use crate::effects::host::{FirstContact, contact_once_unpaused, first_contact};
+use crate::effects::{Occasion, ServerEffect, between};
+use crate::policy::{Draft, Findings, Json, Path, Premise};
+
+const NAME: Path<'static> = Path::root("metadata.name");
+
+/// Why the host has to be held after this write, unless someone decides about it.
+fn reason_to_hold(review: &HostReview<'_>) -> Option<HoldReason> {
+    match review.old {
+        None => review.new.marks.hold().or_else(|| risk(review)),
+        Some(_) if review.request.old.is_some_and(|old| old.is_being_deleted()) => None,
+        Some(old) => old.hold().or_else(|| is_first_start(review).then(|| risk(review))?),
+    }
+}
+
+/// Whether this update may let Metal3 start on a stored host that it has had to leave alone.
+fn is_first_start(review: &HostReview<'_>) -> bool {
+    let was_safe = |old: &Host| {
+        first_contact(old) == FirstContact::LeavesAlone || old.marks.restored_status.is_some()
+    };
+    // To end `externallyProvisioned` is a wipe like any other, with its own consent.
+    let is_untouched = |old: &&Host| old.state.is_empty() && !old.externally_provisioned;
+    !review.new.is_paused && review.old.filter(is_untouched).is_some_and(was_safe)
+}
+
+/// Why the server may be running, if Metal3 would take it for a blank one.
+fn risk(review: &HostReview<'_>) -> Option<HoldReason> {
+    let HostReview { request, old, new } = *review;
+    let contact = contact_once_unpaused(new);
+    if contact == FirstContact::LeavesAlone || new.marks.restored_status.is_some() {
+        return None;
+    }
+    let has_lost_status = match old {
+        // The API server drops the status of a new object after the mutating webhooks have seen it.
+        None => request.caller.is_moving || INSTALLED_STATES.contains(&new.state.as_str()),
+        Some(old) => old.marks.restored_status.as_ref().is_some_and(|it| it.installed().is_some()),
+    };
+    let is_copy = new.marks.is_copy || old.is_some_and(|old| old.marks.is_copy);
+    if has_lost_status || (is_copy && contact == FirstContact::Erases) {
+        return Some(HoldReason::Restored);
+    }
+    let is_confirmed = Confirmation::of_cluster(request.lookup) == Confirmation::Confirmed;
+    (!is_confirmed).then_some(HoldReason::UnconfirmedCluster)
+}
+
+/// The decision that the write carries, if it can be carried out.
+fn decision(review: &HostReview<'_>) -> Option<Decision> {
+    creation::decision(review.request).filter(|decision| {
+        *decision == Decision::Approve || adoption::obstacle(review.new, review.old).is_none()
+    })
+}
+
+/// Holds the host, keeps its hold, or carries out a decision.
+pub(super) fn apply(review: &HostReview<'_>, draft: &mut Draft<'_>) {
+    match (reason_to_hold(review), decision(review)) {
+        (Some(reason), None) => hold(review, reason, draft),
+        (Some(_), Some(decision)) => release(review, decision, draft),
+        (None, _) if !review.new.is_paused => draft.annotate(HELD, None),
+        (None, _) => {}
+    }
+}
+
+fn hold(review: &HostReview<'_>, reason: HoldReason, draft: &mut Draft<'_>) {
+    draft.annotate(HELD, Some(reason.word()));
+    match review.new.marks.pause {
+        None => draft.annotate(PAUSED, Some(Pause::HELD)),
+        // The provider ends its own pause, in `RemovePauseAnnotation` of its
+        // `baremetal/metal3machine_manager.go`, and nodegate does not see its writes. So the host
+        // gets the annotation that `SetPauseAnnotation` writes together with that pause.
+        Some(Pause::Provider) if adoption::obstacle(review.new, review.old).is_none() => {
+            if review.new.marks.restored_status.is_none() {
+                write_status(review, draft);
+            }
+        }
+        Some(_) => {}
+    }
+}
+
+fn release(review: &HostReview<'_>, decision: Decision, draft: &mut Draft<'_>) {
+    draft.annotate(HELD, None);
+    if review.new.marks.pause.is_some_and(Pause::is_nodegates) {
+        draft.annotate(PAUSED, None);
+    }
+    if decision == Decision::Adopt {
+        write_status(review, draft);
+    }
+}
+
+fn write_status(review: &HostReview<'_>, draft: &mut Draft<'_>) {
+    if let Some(status) = adoption::missing_status(review.request.new.raw) {
+        draft.annotate(STATUS, Some(&status));
+    }
+}
+
+pub(super) fn check(review: &HostReview<'_>, findings: &mut Findings) {
+    let decision = decision(review);
+    if decision == Some(Decision::Approve) {
+        return;
+    }
+    let is_adopted = decision.is_some() && adoption::is_prepared(review.new);
+    let found = findings.added_by(|findings| match reason_to_hold(review) {
+        Some(reason) if review.new.is_paused => announce(review, reason, findings),
+        Some(reason) if !is_adopted => refuse_unheld(review, reason, findings),
+        _ => check_status_annotation(review, findings),
+    });
+    for finding in found {
+        finding.assuming(Premise::IsBeingWritten);
+        if review.old.is_some() {
+            // Two manifests do not show whether the host has a status.
+            finding.assuming(Premise::IsFromCluster);
+        }
+    }
+}
+
+/// Whoever has paused a host themselves learns of the hold only when they end that pause.
+fn announce(review: &HostReview<'_>, reason: HoldReason, findings: &mut Findings) {
+    let host = review.request.new.raw;
+    if review.new.marks.hold().is_some() && review.new.marks.pause != Some(Pause::Other) {
+        let message =
+            format!("{}; {}", adoption::why_held(host, reason), adoption::way_out(host, ""));
+        findings.invalid(&INSTALLATION_HELD, NAME, message).assuming(Premise::IsFromCluster);
+    }
+}
+
+/// What Metal3 would do to a server in use if it met the host for the first time.
+fn harm_of_first_start(host: &Host, occasion: Occasion) -> Option<ServerEffect> {
+    between(None, Some(host)).into_iter().find(|effect| effect.occasion == occasion)
+}
+
+fn refuse_unheld(review: &HostReview<'_>, reason: HoldReason, findings: &mut Findings) {
+    let host = review.request.new.raw;
+    // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` sends every new
+    // host that is not external on to inspection or to installation in `handleRegistering`.
+    let message = format!(
+        "must be paused, as {}, and server {} may be running and would be erased",
+        reason.clause(),
+        host.name()
+    );
+    let hint = format!("add annotation {PAUSED}; then, {}", adoption::way_out(host, ""));
+    let denial = findings.forbidden(&CREATION, NAME, message).hint(hint);
+    match harm_of_first_start(review.new, Occasion::Copied) {
+        // A file may describe a host that the cluster already has.
+        Some(_) => denial.certain_assuming(Premise::IsFromCluster),
+        None => denial.assuming(Premise::IsFromCluster),
+    };
+}
+
+fn check_status_annotation(review: &HostReview<'_>, findings: &mut Findings) {
+    let request = review.request;
+    let is_read = review.old.is_none() || is_first_start(review);
+    let is_deleted = request.new.is_being_deleted();
+    if !is_read || is_deleted || first_contact(review.new) == FirstContact::LeavesAlone {
+        return;
+    }
+    let Some(wipe) = harm_of_first_start(review.new, Occasion::Restored) else { return };
+    // Certain: baremetal-operator `internal/controller/metal3.io/baremetalhost_controller.go` makes
+    // the annotation the status in `reconcileHostData`, after which the host counts as edited.
+    let name = request.new.name();
+    let message =
+        format!("must agree with annotation {STATUS}, or Metal3 would wipe server {name}");
+    let field = wipe.causes.into_iter().next().unwrap_or_default();
+    let denial = findings.forbidden(&CREATION, field, message);
+    unless_raised(request, denial.hint(how_to_allow_wipe(request)));
+}
