@@ -165,7 +165,7 @@ fn a_routine_write_to_a_host_in_use_does_not_wait() {
     assert_eq!(route("alice", Operation::Update, label), Route::Unreviewed);
     let progress = json!({"status": {"provisioning": {"state": "deprovisioning"}}});
     assert_eq!(route("alice", Operation::UpdateStatus, progress.clone()), Route::FailsClosed);
-    let old = merged(host.clone(), wipe());
+    let old = merged(host.clone(), json!({"spec": {"image": null, "customDeploy": null}}));
     let new = merged(old.clone(), progress);
     let ordered = AdmissionRequest { operation: Operation::UpdateStatus, old, new, user: "alice" };
     assert_eq!(router.route(&ordered), Route::Unreviewed);

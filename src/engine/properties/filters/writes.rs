@@ -130,8 +130,10 @@ impl Generator {
     /// Makes `value` the usual one for the field at `path`.
     fn preferring(mut self, path: &str, value: Value) -> Self {
         let patch = nested(path, value);
-        let choice = self.choices.iter_mut().find(|choice| choice.0.contains(&patch)).unwrap();
-        choice.0.sort_by_key(|other| *other != patch);
+        assert!(self.choices.iter().any(|choice| choice.0.contains(&patch)));
+        for choice in &mut self.choices {
+            choice.0.sort_by_key(|other| *other != patch);
+        }
         self
     }
 
@@ -171,8 +173,12 @@ fn host() -> Generator {
         "provisioning",
         "deprovisioning",
     ]);
+    let images = Choice::field("spec.image", json!([image(IMAGE), image(OTHER_IMAGE), null, null]));
+    // The image is listed three times, so that many edits change it.
     let choices = vec![
-        Choice::field("spec.image", json!([image(IMAGE), image(OTHER_IMAGE), null, null])),
+        images.clone(),
+        images.clone(),
+        images,
         Choice::field("spec.customDeploy", deploy.clone()),
         Choice::field("spec.externallyProvisioned", json!([null, true, true, false])),
         Choice::field("spec.online", json!([true, false])),

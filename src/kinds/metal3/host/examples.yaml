@@ -33,7 +33,7 @@ rules:
     field: spec.image.url
     old:
       <<: *provisioned
-      metadata.annotations: {baremetalhost.metal3.io/paused: ""}
+      metadata.annotations: {baremetalhost.metal3.io/detached: '{"force":true}'}
       spec.image.url: *next
     during: webhook-write
     bad: {spec.image.url: *next}

@@ -5,7 +5,7 @@
 
 use super::{HostReview, adoption};
 use crate::apis::hold::{Decision, HELD, HoldReason};
-use crate::apis::metal3::{Host, INSTALLED_STATES, PAUSED, Pause, STATUS};
+use crate::apis::metal3::{Host, PAUSED, Pause, STATUS};
 use crate::checks::confirmation::Confirmation;
 use crate::checks::guard::creation::{self, CREATION, INSTALLATION_HELD};
 use crate::checks::guard::{how_to_allow_wipe, unless_raised};
@@ -20,7 +20,12 @@ fn reason_to_hold(review: &HostReview<'_>) -> Option<HoldReason> {
     match review.old {
         None => review.new.marks.hold().or_else(|| risk(review)),
         Some(_) if review.request.old.is_some_and(|old| old.is_being_deleted()) => None,
-        Some(old) => old.hold().or_else(|| is_first_start(review).then(|| risk(review))?),
+        Some(old) if old.hold().is_some() => old.hold(),
+        // The mutating webhook has paused it in this very write.
+        Some(old) if !old.marks.has_status && review.new.marks.pause == Some(Pause::Held) => {
+            review.new.marks.hold()
+        }
+        Some(_) => is_first_start(review).then(|| risk(review))?,
     }
 }
 
@@ -42,8 +47,7 @@ fn risk(review: &HostReview<'_>) -> Option<HoldReason> {
         return None;
     }
     let has_lost_status = match old {
-        // The API server drops the status of a new object after the mutating webhooks have seen it.
-        None => request.caller.is_moving || INSTALLED_STATES.contains(&new.state.as_str()),
+        None => request.caller.is_moving,
         Some(old) => old.marks.restored_status.as_ref().is_some_and(|it| it.installed().is_some()),
     };
     let is_copy = new.marks.is_copy || old.is_some_and(|old| old.marks.is_copy);

@@ -95,8 +95,7 @@ fn a_workflow_may_name_a_server_in_use_only_by_its_worker() {
     let elsewhere = || Case::create(by_worker(OTHER_MAC)).with(server.clone());
     assert_eq!(denials(&elsewhere()), [""; 0]);
     let mut fixed = template("{{.device_1}}", MAC);
-    let without_disks =
-        fixed.text("spec.data").replace("index .Hardware.Disks 0", "print `/dev/sda`");
+    let without_disks = fixed.text("spec.data").replace("index .Hardware.Disks 0", r#""/dev/sda""#);
     fixed["spec"]["data"] = json!(without_disks);
     assert_eq!(denials(&elsewhere().with(fixed)), ["spec.templateRef"]);
 }

@@ -63,7 +63,6 @@ fn a_new_host_is_held_until_the_cluster_is_confirmed() {
 fn a_copy_is_held_in_any_cluster_unless_it_brings_its_status() {
     assert_held(&confirmed(Case::create(copy(json!({})))));
     assert_held(&confirmed(Case::create(copy(marked(STATUS, "{}")))));
-    assert_held(&confirmed(Case::create(running(json!({})))));
     assert_free(&Case::create(copy(marked(STATUS, &status()))));
     assert_free(&Case::create(copy(json!({"spec": {"externallyProvisioned": true}}))));
     Case::create(copy(json!({}))).in_file().finds(&["warn creation-guard metadata.name"]);
