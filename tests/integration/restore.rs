@@ -21,21 +21,23 @@ fn merged(mut base: Value, patch: &Value) -> Value {
     base
 }
 
-/// A cluster without the NodeConfig CRD, and a nodegate that has not yet been started.
+/// An empty cluster, and a nodegate that has not yet been started.
 fn rebuilt() -> (Cluster, Nodegate) {
     let cluster = Cluster::start();
-    cluster.install_crds_where(|name| !name.starts_with("nodeconfigs."));
+    cluster.install_crds_where(|_| true);
     let mut nodegate = Nodegate::new(&cluster, &[]);
     nodegate.confirms_cluster = false;
     (cluster, nodegate)
 }
 
+/// The harness probes the webhooks with a NodeConfig, so that CRD goes only afterwards.
 fn start(nodegate: Nodegate) -> Nodegate {
     let nodegate = nodegate.behind_webhooks();
     eventually("the first look", || {
         let system = nodegate.cluster().get("namespace/kube-system");
         system["metadata"]["annotations"]["nodegate.io/hardware-checked"].is_string()
     });
+    nodegate.cluster().kubectl(&["delete", "crd/nodeconfigs.bootstrap.tmax.io"]).succeeded();
     nodegate
 }
 

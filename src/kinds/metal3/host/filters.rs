@@ -41,9 +41,9 @@ macro_rules! is_state_unfounded {
             object.?status.?provisioning.?state.orValue('') != 'externally provisioned' &&
             oldObject.?spec.?image.?url.orValue('') + oldObject.?spec.?customDeploy.?method.orValue('') != '' &&
             oldObject.status.provisioning.?image.?url.orValue('') in
-                ['', oldObject.?spec.?image.?url.orValue('')] &&
+                ['', string(oldObject.?spec.?image.?url.orValue(''))] &&
             oldObject.status.provisioning.?customDeploy.?method.orValue('') in
-                ['', oldObject.?spec.?customDeploy.?method.orValue('')]
+                ['', string(oldObject.?spec.?customDeploy.?method.orValue(''))]
           : oldObject.?status.?provisioning.?state.orValue('') == 'externally provisioned' &&
             oldObject.?spec.?externallyProvisioned.orValue(false)))"
     };
