@@ -177,6 +177,7 @@ impl Config {
             grants: &self.workload_identity,
             azure_location: self.azure.location.as_deref(),
             ignores_waivers: self.waivers == Some(false),
+            holds_servers: false,
             exemptions: &self.guard.exempt,
             rollouts: match (self.guard.denies_rollouts(), self.prints_effects) {
                 (true, _) => Rollouts::Denied,

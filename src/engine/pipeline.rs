@@ -17,7 +17,7 @@ use super::{
 use crate::apis::{ApiVersion, schema};
 use crate::checks::confirmation::Confirmation;
 use crate::checks::guard::creation::CREATION;
-use crate::checks::guard::is_about_wipe;
+use crate::checks::guard::{AGAINST_WIPES, is_about_wipe};
 use crate::config::Config;
 use crate::policy::{
     Caller, Draft, FieldPath, Finding, Findings, Inventory, Json, Kind, Lookup, Object, Origin,
@@ -172,11 +172,10 @@ impl Validator {
             return Patched::new(change.new);
         }
         let ReviewContext { caller, lookup, config, .. } = context;
-        // A guarded kind's only default is a hold, which takes the place of a denial.
-        let is_held = || {
-            !self.trusts(context) && verdict::is_enforced(&CREATION, change.new.namespace(), config)
-        };
-        if self.profile.admission.is_guarded() && !is_held() {
+        // A guarded kind's only defaults protect its server, in place of a guard's denial.
+        let is_enforced = |rule: &&Rule| verdict::is_enforced(rule, change.new.namespace(), config);
+        let is_protected = || !self.trusts(context) && AGAINST_WIPES.iter().any(is_enforced);
+        if self.profile.admission.is_guarded() && !is_protected() {
             return Patched::new(change.new);
         }
         let mut draft = Draft::new(change.new, change.old);
@@ -331,7 +330,11 @@ fn apply_defaults<K: Kind>(
     let restored = draft.snapshot();
     let new = read::<K>(&restored, shape);
     let old = old.map(|old| read(old, shape));
-    K::apply_defaults(&context.request(&new, old.as_ref()), draft);
+    let mut request = context.request(&new, old.as_ref());
+    // A hold records how a user brought the object into a cluster, so a file gets none.
+    request.settings.holds_servers = context.caller.username().is_some()
+        && verdict::is_enforced(&CREATION, new.namespace(), context.config);
+    K::apply_defaults(&request, draft);
 }
 
 fn name_of(profile: &Profile) -> String {

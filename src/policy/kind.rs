@@ -190,6 +190,8 @@ pub(crate) struct Settings<'a> {
     pub grants: &'a [super::Grant],
     pub azure_location: Option<&'a str>,
     pub ignores_waivers: bool,
+    /// For `apply_defaults`: whether a host or Hardware that may be running is to be held.
+    pub holds_servers: bool,
     pub exemptions: &'a [super::Exemption],
     pub rollouts: Rollouts,
 }

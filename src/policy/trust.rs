@@ -109,7 +109,8 @@ pub(crate) static UNADVISED: Users = Users(LazyLock::new(|| {
 pub(crate) static DELIVERING: Users = Users(LazyLock::new(|| Pattern::of(DELIVERERS)));
 
 /// They only pass on what somebody else has written or deleted, and so prove no intent.
-static PASSING_ON: Users = Users(LazyLock::new(|| Pattern::of(&[DELIVERERS, &[RELAYS]].concat())));
+pub(crate) static PASSING_ON: Users =
+    Users(LazyLock::new(|| Pattern::of(&[DELIVERERS, &[RELAYS]].concat())));
 
 impl Users {
     pub(crate) fn include(&self, username: &str) -> bool {

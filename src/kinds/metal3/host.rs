@@ -91,13 +91,15 @@ impl Kind for HostSpec {
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
-        // A hold records how a user brought the host into this cluster, so a file gets none.
+        // Only the webhook sees a move, and knows whether a host is new to its cluster.
         if request.caller.username().is_none() {
             return;
         }
         let old = request.old.map(|old| Host::read(old.raw));
         let review = HostReview { request, old: old.as_ref(), new: &Host::read(request.new.raw) };
-        hold::apply(&review, draft);
+        if request.settings.holds_servers {
+            hold::apply(&review, draft);
+        }
         moves::keep_paused(&review, draft);
     }
 

@@ -121,9 +121,11 @@ impl Kind for HardwareSpec {
     };
 
     fn apply_defaults(request: &Request<'_, Self>, draft: &mut Draft<'_>) {
-        // A hold records how a user brought the Hardware into this cluster, so a file gets none.
-        if request.caller.username().is_some() {
+        if request.settings.holds_servers {
             hold::apply(request, draft);
+        }
+        // A mark of a move in a file is one that has been left behind.
+        if request.caller.username().is_some() {
             guard::keep_marks_in_move(request, draft);
         }
     }

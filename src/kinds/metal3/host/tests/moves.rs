@@ -38,6 +38,15 @@ fn a_move_leaves_a_host_in_use_paused() {
 }
 
 #[test]
+fn a_move_works_where_only_deletions_are_guarded_and_nothing_is_held() {
+    let config = json!({"mode": "warn", "rules": {"deletion-guard": "deny"}});
+    let moved = edit(&running(json!({})), marked(DELETE_FOR_MOVE, "")).config(&config).stored();
+    assert!(Case::create(moved).config(&config).verdict_on_delete().allowed());
+    let new = Case::create(super::host(json!({}))).config(&config).stored();
+    assert_eq!(new.annotation(PAUSED), None);
+}
+
+#[test]
 fn a_mark_that_a_move_has_left_behind_consents_to_nothing() {
     let moved = moving(&running(json!({})));
     assert!(!may_delete(NAMESPACE_CONTROLLER, &moved) && !lets_namespace_go(moved.clone()));
