@@ -667,6 +667,17 @@ hardware:
     verbs:
     - get
   - apiGroups:
+    - ""
+    resourceNames:
+    - kube-system
+    resources:
+    - namespaces
+    verbs:
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
     - bmc.tinkerbell.org
     resources:
     - machines
@@ -2946,6 +2957,7 @@ workflow-tinkerbell-org:
     verbs:
     - get
     - list
+    - patch
     - watch
   - apiGroups:
     - tinkerbell.org

@@ -713,6 +713,99 @@ webhooks:
     scope: Namespaced
   sideEffects: None
   timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !['baremetalhost.metal3.io/paused', 'baremetalhost.metal3.io/status'] .all(key, object.metadata.?annotations[?key].hasValue()) : (!oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() ? (oldObject.?status.?provisioning.?state.orValue('') == '' || oldObject.metadata.annotations['baremetalhost.metal3.io/paused'] == 'nodegate.io/held' || 'nodegate.io/held' in oldObject.metadata.annotations) && ['baremetalhost.metal3.io/paused', 'nodegate.io/held', 'nodegate.io/approved', 'nodegate.io/adopted'] .exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) : oldObject.?status.?provisioning.?state.orValue('') == '' && (oldObject.?spec.?bmc.?address.orValue('') == '' || ['baremetalhost.metal3.io/detached', 'baremetalhost.metal3.io/status'] .exists(key, oldObject.metadata.?annotations[?key].hasValue())) && (object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))) || (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (!oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() || size(object.metadata.annotations) == 1 && size(oldObject.metadata.annotations) > 1))"
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: guard.baremetalhosts.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - baremetalhosts
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: "request.operation == 'CREATE' ? !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() : oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (oldObject.metadata.labels['v1alpha1.tinkerbell.org/ownerName'] == 'nodegate-held' ? !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() || ['nodegate.io/approved', 'nodegate.io/adopted'].exists(key, object.metadata.?annotations[?key].hasValue()) : (object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (!oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() || size(object.metadata.annotations) == 1 && size(oldObject.metadata.annotations) > 1)))"
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: guard.hardware.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - hardware
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: nodegate
+      namespace: nodegate-system
+      path: /mutate
+      port: 443
+  failurePolicy: Fail
+  matchConditions:
+  - expression: >-
+      request.operation == 'CREATE' && !object.?spec.?disabled.orValue(false) &&
+      object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') ==
+      'clusterctl')
+    name: guarded
+  - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
+    name: not-a-controller
+  matchPolicy: Equivalent
+  name: guard.workflows.tinkerbell.org.nodegate.io
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - tinkerbell.org
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - workflows
+    scope: Namespaced
+  sideEffects: None
+  timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -1450,7 +1543,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
+  - expression: "!(request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() : request.operation == 'DELETE' ? (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : (!oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() ? (oldObject.?status.?provisioning.?state.orValue('') == '' || oldObject.metadata.annotations['baremetalhost.metal3.io/paused'] == 'nodegate.io/held' || 'nodegate.io/held' in oldObject.metadata.annotations) && ['baremetalhost.metal3.io/paused', 'nodegate.io/held', 'nodegate.io/approved', 'nodegate.io/adopted'] .exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) : oldObject.?status.?provisioning.?state.orValue('') == '' && (oldObject.?spec.?bmc.?address.orValue('') == '' || ['baremetalhost.metal3.io/detached', 'baremetalhost.metal3.io/status'] .exists(key, oldObject.metadata.?annotations[?key].hasValue())) && (object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))) || (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? (object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') || !oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.?status.?provisioning.?state.orValue('') == 'provisioned' ? object.?status.?provisioning.?state.orValue('') != 'externally provisioned' && oldObject.?spec.?image.?url.orValue('') + oldObject.?spec.?customDeploy.?method.orValue('') != '' && oldObject.status.provisioning.?image.?url.orValue('') in ['', string(oldObject.?spec.?image.?url.orValue(''))] && oldObject.status.provisioning.?customDeploy.?method.orValue('') in ['', string(oldObject.?spec.?customDeploy.?method.orValue(''))] : oldObject.?status.?provisioning.?state.orValue('') == 'externally provisioned' && oldObject.?spec.?externallyProvisioned.orValue(false))) : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy)))"
     name: not-guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1479,7 +1572,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() : request.operation == 'DELETE' ? (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : (!oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() ? (oldObject.?status.?provisioning.?state.orValue('') == '' || oldObject.metadata.annotations['baremetalhost.metal3.io/paused'] == 'nodegate.io/held' || 'nodegate.io/held' in oldObject.metadata.annotations) && ['baremetalhost.metal3.io/paused', 'nodegate.io/held', 'nodegate.io/approved', 'nodegate.io/adopted'] .exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) : oldObject.?status.?provisioning.?state.orValue('') == '' && (oldObject.?spec.?bmc.?address.orValue('') == '' || ['baremetalhost.metal3.io/detached', 'baremetalhost.metal3.io/status'] .exists(key, oldObject.metadata.?annotations[?key].hasValue())) && (object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))) || (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? (object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') || !oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.?status.?provisioning.?state.orValue('') == 'provisioned' ? object.?status.?provisioning.?state.orValue('') != 'externally provisioned' && oldObject.?spec.?image.?url.orValue('') + oldObject.?spec.?customDeploy.?method.orValue('') != '' && oldObject.status.provisioning.?image.?url.orValue('') in ['', string(oldObject.?spec.?image.?url.orValue(''))] && oldObject.status.provisioning.?customDeploy.?method.orValue('') in ['', string(oldObject.?spec.?customDeploy.?method.orValue(''))] : oldObject.?status.?provisioning.?state.orValue('') == 'externally provisioned' && oldObject.?spec.?externallyProvisioned.orValue(false))) : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1514,7 +1607,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() && !(object.metadata.?managedFields.orValue([]).exists(m, m.?manager.orValue('') == 'clusterctl') && !object.?spec.?image.hasValue() && !object.?spec.?customDeploy.hasValue() && !object.metadata.?labels[?'infraenvs.agent-install.openshift.io'].hasValue() && !object.metadata.?annotations[?'baremetalhost.metal3.io/status'].hasValue()) : (oldObject.?status.?provisioning.?state.orValue('').endsWith('provisioned') || oldObject.?spec.?externallyProvisioned.orValue(false)) && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
+  - expression: "request.operation == 'CREATE' ? !object.?spec.?externallyProvisioned.orValue(false) && !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() : request.operation == 'DELETE' ? (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (oldObject.?status.?operationalStatus.orValue('') != 'detached' || oldObject.metadata.?annotations[?'baremetalhost.metal3.io/detached'].orValue('delay').contains('delay')) : (!oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() ? (oldObject.?status.?provisioning.?state.orValue('') == '' || oldObject.metadata.annotations['baremetalhost.metal3.io/paused'] == 'nodegate.io/held' || 'nodegate.io/held' in oldObject.metadata.annotations) && ['baremetalhost.metal3.io/paused', 'nodegate.io/held', 'nodegate.io/approved', 'nodegate.io/adopted'] .exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) : oldObject.?status.?provisioning.?state.orValue('') == '' && (oldObject.?spec.?bmc.?address.orValue('') == '' || ['baremetalhost.metal3.io/detached', 'baremetalhost.metal3.io/status'] .exists(key, oldObject.metadata.?annotations[?key].hasValue())) && (object.?spec != oldObject.?spec || object.metadata.?annotations != oldObject.metadata.?annotations))) || (oldObject.?status.?provisioning.?state.orValue('') in ['provisioning', 'provisioned', 'externally provisioned'] || oldObject.?spec.?externallyProvisioned.orValue(false)) && (object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? (object.?status.?provisioning.?state.orValue('') == (object.?spec.?externallyProvisioned.orValue(false) ? 'provisioned' : 'externally provisioned') || !oldObject.metadata.?deletionTimestamp.hasValue() && (oldObject.?status.?provisioning.?state.orValue('') == 'provisioned' ? object.?status.?provisioning.?state.orValue('') != 'externally provisioned' && oldObject.?spec.?image.?url.orValue('') + oldObject.?spec.?customDeploy.?method.orValue('') != '' && oldObject.status.provisioning.?image.?url.orValue('') in ['', string(oldObject.?spec.?image.?url.orValue(''))] && oldObject.status.provisioning.?customDeploy.?method.orValue('') in ['', string(oldObject.?spec.?customDeploy.?method.orValue(''))] : oldObject.?status.?provisioning.?state.orValue('') == 'externally provisioned' && oldObject.?spec.?externallyProvisioned.orValue(false))) : (object.?spec.?image.?url != oldObject.?spec.?image.?url || object.?spec.?customDeploy != oldObject.?spec.?customDeploy || object.?spec.?externallyProvisioned.orValue(false) != oldObject.?spec.?externallyProvisioned.orValue(false) || object.?status.?provisioning.?image.?url != oldObject.?status.?provisioning.?image.?url || object.?status.?provisioning.?customDeploy != oldObject.?status.?provisioning.?customDeploy))"
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1578,7 +1671,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])))"
+  - expression: "!( request.operation == 'CREATE' ? !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() : request.operation == 'DELETE' ? oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].orValue('nodegate-held') != 'nodegate-held' : oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
     name: not-guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1607,7 +1700,7 @@ webhooks:
       port: 443
   failurePolicy: Fail
   matchConditions:
-  - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
+  - expression: "request.operation == 'CREATE' ? !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() : request.operation == 'DELETE' ? oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].orValue('nodegate-held') != 'nodegate-held' : oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])"
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1642,7 +1735,7 @@ webhooks:
       port: 443
   failurePolicy: Ignore
   matchConditions:
-  - expression: "request.operation != 'CREATE' && oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (request.operation == 'DELETE' ? !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() : !object.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned']))"
+  - expression: "request.operation == 'CREATE' ? !object.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() : request.operation == 'DELETE' ? oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].orValue('nodegate-held') != 'nodegate-held' : oldObject.metadata.?labels[?'v1alpha1.tinkerbell.org/ownerName'].hasValue() && (['v1alpha1.tinkerbell.org/ownerName', 'v1alpha1.tinkerbell.org/ownerNamespace'].exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) || object.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'] != oldObject.metadata.?annotations[?'v1alpha1.tinkerbell.org/provisioned'])"
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1737,7 +1830,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) && (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false)))"
+  - expression: "!( request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) && (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) || object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap != oldObject.?spec.?hardwareMap || object.?spec.?templateRef != oldObject.?spec.?templateRef))"
     name: not-guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1768,7 +1861,10 @@ webhooks:
   matchConditions:
   - expression: >-
       request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) &&
-      (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false))
+      (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) ||
+      object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap
+      != oldObject.?spec.?hardwareMap || object.?spec.?templateRef !=
+      oldObject.?spec.?templateRef)
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1805,7 +1901,10 @@ webhooks:
   matchConditions:
   - expression: >-
       request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) &&
-      (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false))
+      (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) ||
+      object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap
+      != oldObject.?spec.?hardwareMap || object.?spec.?templateRef !=
+      oldObject.?spec.?templateRef)
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
