@@ -150,3 +150,31 @@ fn a_second_invocation_does_not_take_our_own_defaults_for_an_earlier_life() {
         ns.cluster.kubectl(&["get", "--raw=/metrics"]).stdout.contains("second.example.test")
     });
 }
+
+#[test]
+fn a_node_config_that_is_restored_with_its_host_is_adopted_with_it() {
+    let ns = lab(Cluster::shared());
+    let restored = |object| {
+        merged(object, json!({"metadata": {"labels": {"velero.io/restore-name": "monday"}}}))
+    };
+    let config = config(&ns, json!({}));
+    let consumer = json!({"kind": "NodeConfig", "name": "n1", "namespace": ns.name});
+    let spec = json!({
+        "online": true, "image": config["spec"]["image"], "consumerRef": consumer,
+        "bootMACAddress": boot_mac(&ns),
+    });
+    let marks = json!({
+        "nodegate.io/origin": "created", "nodegate.io/reprovision": "0",
+        "nodegate.io/image-handed-to": "its-earlier-uid",
+    });
+    let host = merged(foreign_host(&ns, spec), json!({"metadata": {"annotations": marks}}));
+    ns.create(&restored(host)).warned_with(&["installation-held"]);
+    ns.create(&restored(config)).warned_with(&["installation-held"]);
+    synced(&ns, "ProvisioningHeld");
+
+    let mut metal3 = Metal3::new(&ns).beside_running(&["n1"]);
+    metal3.step();
+    ns.cluster.nodegate(&["adopt", "--all", "--yes", "-n", &ns.name], "").succeeded();
+    metal3.run_until_ready();
+    assert!(metal3.has_touched_nothing());
+}
