@@ -4,6 +4,7 @@
 //! happened.
 
 use super::{HostReview, adoption};
+use crate::apis::consent::DELETE_FOR_MOVE;
 use crate::apis::hold::{Decision, HELD, HoldReason};
 use crate::apis::metal3::{Host, PAUSED, Pause, STATUS};
 use crate::checks::confirmation::Confirmation;
@@ -67,10 +68,12 @@ fn decision(review: &HostReview<'_>) -> Option<Decision> {
 
 /// Holds the host, keeps its hold, or carries out a decision.
 pub(super) fn apply(review: &HostReview<'_>, draft: &mut Draft<'_>) {
+    // If the mark of a move were all that is left, a second call would take this for a new move.
+    let is_marked_for_move = review.request.new.annotation(DELETE_FOR_MOVE).is_some();
     match (reason_to_hold(review), decision(review)) {
         (Some(reason), None) => hold(review, reason, draft),
         (Some(_), Some(decision)) => release(review, decision, draft),
-        (None, _) if !review.new.is_paused => draft.annotate(HELD, None),
+        (None, _) if !review.new.is_paused && !is_marked_for_move => draft.annotate(HELD, None),
         (None, _) => {}
     }
 }
