@@ -23,21 +23,24 @@ fn reason_to_hold(review: &HostReview<'_>) -> Option<HoldReason> {
         Some(_) if review.request.old.is_some_and(|old| old.is_being_deleted()) => None,
         Some(old) if old.hold().is_some() => old.hold(),
         // The mutating webhook has paused it in this very write.
-        Some(old) if !old.marks.has_status && review.new.marks.pause == Some(Pause::Held) => {
+        Some(old) if is_untouched(old) && review.new.marks.pause == Some(Pause::Held) => {
             review.new.marks.hold()
         }
         Some(_) => is_first_start(review).then(|| risk(review))?,
     }
 }
 
-/// Whether this update may let Metal3 start on a stored host that it has had to leave alone.
+/// Whether Metal3 has not started on a stored host, and could not harm its server as it is. To end
+/// `externallyProvisioned` is a wipe like any other, with its own consent.
+fn is_untouched(host: &Host) -> bool {
+    let is_safe =
+        first_contact(host) == FirstContact::LeavesAlone || host.marks.restored_status.is_some();
+    is_safe && host.state.is_empty() && !host.externally_provisioned
+}
+
+/// Whether this update may let Metal3 start on such a host.
 fn is_first_start(review: &HostReview<'_>) -> bool {
-    let was_safe = |old: &Host| {
-        first_contact(old) == FirstContact::LeavesAlone || old.marks.restored_status.is_some()
-    };
-    // To end `externallyProvisioned` is a wipe like any other, with its own consent.
-    let is_untouched = |old: &&Host| old.state.is_empty() && !old.externally_provisioned;
-    !review.new.is_paused && review.old.filter(is_untouched).is_some_and(was_safe)
+    !review.new.is_paused && review.old.is_some_and(is_untouched)
 }
 
 /// Why the server may be running, if Metal3 would take it for a blank one.
