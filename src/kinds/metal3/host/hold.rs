@@ -10,6 +10,7 @@ use crate::apis::metal3::{Host, PAUSED, Pause, STATUS};
 use crate::checks::confirmation::Confirmation;
 use crate::checks::guard::creation::{self, CREATION, INSTALLATION_HELD};
 use crate::checks::guard::{how_to_allow_wipe, unless_raised};
+use crate::checks::moves;
 use crate::effects::host::{FirstContact, contact_once_unpaused, first_contact};
 use crate::effects::{Occasion, ServerEffect, between};
 use crate::policy::{Draft, Findings, Json, Path, Premise};
@@ -62,9 +63,10 @@ fn risk(review: &HostReview<'_>) -> Option<HoldReason> {
     (!is_confirmed).then_some(HoldReason::UnconfirmedCluster)
 }
 
-/// The decision that the write carries, if it can be carried out.
+/// The decision that the write carries, if it can be carried out. A move keeps its host paused.
 fn decision(review: &HostReview<'_>) -> Option<Decision> {
-    creation::decision(review.request).filter(|decision| {
+    let given = creation::decision(review.request).filter(|_| !moves::begins(review.request));
+    given.filter(|decision| {
         *decision == Decision::Approve || adoption::obstacle(review.new, review.old).is_none()
     })
 }
