@@ -8,7 +8,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::apis::consent::DELETE_FOR_MOVE;
-use crate::policy::{Draft, Json, Request, trust};
+use crate::policy::{Draft, Json, Request};
 
 /// When the update was made that added `delete-for-move`.
 pub(crate) const MOVED_AT: &str = "nodegate.io/moved-at";
@@ -45,9 +45,7 @@ pub(crate) fn is_deleting<S>(request: &Request<'_, S>) -> bool {
     let noted = request.new.annotation(MOVED_AT).and_then(|it| it.parse::<Timestamp>().ok());
     // The clock of another replica may be ahead.
     let is_recent = noted.is_some_and(|it| request.now.duration_since(it).abs() <= TIME_TO_DELETE);
-    is_recent
-        && request.new.annotation(DELETE_FOR_MOVE).is_some()
-        && !request.caller.username().is_some_and(|user| trust::PASSING_ON.include(user))
+    is_recent && request.new.annotation(DELETE_FOR_MOVE).is_some() && !request.caller.passes_on()
 }
 
 /// What a denied deletion adds about an annotation that has been left behind, or nothing.

@@ -102,6 +102,8 @@ impl ServerState for RunState<'_> {
 pub(crate) struct WorkflowChange<'a> {
     pub before: Option<RunState<'a>>,
     pub after: RunState<'a>,
+    /// Whether its status is emptied. It then starts anew, and so has no `before`.
+    pub is_reset: bool,
 }
 
 impl<'a> WorkflowChange<'a> {
@@ -110,9 +112,15 @@ impl<'a> WorkflowChange<'a> {
     pub(crate) fn read(change: &Transition<'a>, worker: Option<&str>) -> Option<Self> {
         let inputs = ["spec.templateRef", "spec.hardwareRef", "spec.hardwareMap"];
         let earlier_worker = worker.filter(|_| change.changes(&inputs).is_empty());
+        let new = change.new?;
+        // Tinkerbell takes a Workflow without a state for a new one, in its `Reconcile`.
+        let has_state = |workflow: &Value| !workflow.text("status.state").is_empty();
+        let is_reset = change.old.is_some_and(has_state) && !has_state(new);
+        let before = change.old.filter(|_| !is_reset);
         Some(Self {
-            after: RunState::read(change.new?, worker, change),
-            before: change.old.map(|old| RunState::read(old, earlier_worker, change)),
+            after: RunState::read(new, worker, change),
+            before: before.map(|old| RunState::read(old, earlier_worker, change)),
+            is_reset,
         })
     }
 

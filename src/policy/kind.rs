@@ -256,6 +256,11 @@ impl<'a> Caller<'a> {
         self.username().is_some_and(trust::is_service_account)
     }
 
+    /// Whether a GitOps tool or a relay is writing, which proves nobody's intent.
+    pub(crate) fn passes_on(&self) -> bool {
+        self.username().is_some_and(|user| trust::PASSING_ON.include(user))
+    }
+
     /// Whether the garbage collector or the namespace controller is passing on a deletion.
     pub(crate) fn is_relay(&self) -> bool {
         self.username().is_some_and(trust::is_relay)

@@ -20,7 +20,7 @@ pub(super) enum Judge {
 
 impl Judge {
     /// The error is the answer to a request that nothing judges.
-    pub(super) fn of(phase: Phase, request: &ReviewRequest<'_>) -> Result<Self, Response> {
+    pub(super) fn of(phase: Phase, request: &ReviewRequest<'_>) -> Result<Self, Box<Response>> {
         let GroupVersionKind { group, version, kind } = &request.kind;
         let is_deletion = request.operation == Operation::Delete;
         if phase == Phase::Guard || (phase == Phase::Validate && request.sub_resource == "scale") {
@@ -32,13 +32,15 @@ impl Judge {
         let Some(validator) = request.validator() else {
             let name = format!("{group}/{version} {kind}");
             let name = name.trim_start_matches('/').escape_debug();
-            return Err(Response::Unchecked(format!("nodegate does not know {name}: not checked")));
+            return Err(
+                Response::Unchecked(format!("nodegate does not know {name}: not checked")).into()
+            );
         };
         let is_guarded_status =
             request.sub_resource == "status" && validator.profile.admission.is_guarded();
         match phase {
             _ if !request.sub_resource.is_empty() && !is_guarded_status => {
-                Err(Response::Patched(Vec::new()))
+                Err(Response::Patched(Vec::new()).into())
             }
             Phase::Mutate => Ok(Self::Defaults(validator)),
             _ if is_deletion => Ok(Self::Deletion(validator)),

@@ -79,7 +79,7 @@ impl Reviewer {
     ) -> Response {
         let judge = match Judge::of(phase, request) {
             Ok(judge) => judge,
-            Err(response) => return response,
+            Err(response) => return *response,
         };
         let Some(mut objects) = request.take_objects() else {
             return unreadable("it is not a JSON object");

@@ -143,7 +143,9 @@ fn controllers_go_through_and_people_wait(stocked: &Namespace, empty: &Namespace
     }});
     for manifest in upstream().into_iter().map(|it| it.manifest).chain(our_own()) {
         acting_as(stocked, "any-controller").patch(&path(&manifest), &routine).succeeded();
-        acting_as(stocked, COLLECTOR).delete(&path(&manifest)).succeeded();
+        let collected = acting_as(stocked, COLLECTOR).delete(&path(&manifest));
+        let holds_machines = manifest["kind"].as_str().unwrap().ends_with("MachinePool");
+        if holds_machines { waits(collected) } else { _ = collected.succeeded() }
     }
     let (pool, scale) = (path(&good("azure-pools")), json!({"spec": {"replicas": 7}}));
     waits(stocked.patch(&pool, &scale));

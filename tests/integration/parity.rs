@@ -32,8 +32,8 @@ const LIVE_ONLY: &[&str] = &[
 /// These also warn of objects in other namespaces, which other tests have left there.
 const ACROSS_NAMESPACES: &[&str] = &["duplicate-target", "interface-duplicate"];
 
-/// Only files are taken to be complete.
-const FILES_ONLY: &[&str] = &["reference-dangling"];
+/// Only files are taken to be complete, and a group to have machines although no status says so.
+const FILES_ONLY: &[&str] = &["reference-dangling", "machine-rollout"];
 
 /// What the API server refuses by itself, before it asks the validating webhook.
 const SCHEMA_FIRST: &[&str] = &[

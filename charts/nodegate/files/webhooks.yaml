@@ -1830,7 +1830,7 @@ webhooks:
       oldObject == null || object.?spec != oldObject.?spec ||
       object.metadata.?annotations != oldObject.metadata.?annotations
     name: edited
-  - expression: "!( request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) && (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) || object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap != oldObject.?spec.?hardwareMap || object.?spec.?templateRef != oldObject.?spec.?templateRef))"
+  - expression: "!( request.operation != 'DELETE' && !object.?spec.?disabled.orValue(false) && (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) || object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap != oldObject.?spec.?hardwareMap || object.?spec.?templateRef != oldObject.?spec.?templateRef || oldObject.?status.?state.orValue('') != '' && object.?status.?state.orValue('') == ''))"
     name: not-guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:((.*-)?(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|(.*-)?rufio-controller-manager|(.*-)?tink-controller(-manager)?|tink-server|tinkerbell(-service-account)?|nodegate)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1864,7 +1864,8 @@ webhooks:
       (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) ||
       object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap
       != oldObject.?spec.?hardwareMap || object.?spec.?templateRef !=
-      oldObject.?spec.?templateRef)
+      oldObject.?spec.?templateRef || oldObject.?status.?state.orValue('') != '' &&
+      object.?status.?state.orValue('') == '')
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller
@@ -1904,7 +1905,8 @@ webhooks:
       (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) ||
       object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef || object.?spec.?hardwareMap
       != oldObject.?spec.?hardwareMap || object.?spec.?templateRef !=
-      oldObject.?spec.?templateRef)
+      oldObject.?spec.?templateRef || oldObject.?status.?state.orValue('') != '' &&
+      object.?status.?state.orValue('') == '')
     name: guarded
   - expression: "!request.userInfo.username.matches('^system:serviceaccount:([^:]+:(assisted-service|baremetal-operator-controller-manager|capi-kubeadm-bootstrap-manager|capi-kubeadm-control-plane-manager|capi-manager|capm3-manager|capt-controller-manager|capt-remote|cluster-baremetal-operator|eksa-controller-manager|machine-api-controllers|mce-capm3-manager|siteconfig-controller-manager)|cattle-system:rancher|hypershift:operator|openshift-cluster-api:capi-controllers|openshift-cluster-api:cluster-capi-operator)$')"
     name: not-a-controller

@@ -15,7 +15,8 @@ pub(super) const HARMFUL_WRITES: &str = "
     (request.operation == 'CREATE' || oldObject.?spec.?disabled.orValue(false) ||
      object.?spec.?hardwareRef != oldObject.?spec.?hardwareRef ||
      object.?spec.?hardwareMap != oldObject.?spec.?hardwareMap ||
-     object.?spec.?templateRef != oldObject.?spec.?templateRef)";
+     object.?spec.?templateRef != oldObject.?spec.?templateRef ||
+     oldObject.?status.?state.orValue('') != '' && object.?status.?state.orValue('') == '')";
 
 /// The Workflows that `clusterctl move` creates.
 pub(super) const HELD_WRITES: &str = "
@@ -47,6 +48,9 @@ pub(super) fn check<S>(request: &Request<'_, S>, worker: Option<&str>, findings:
     for server in workflow.victims() {
         let found = findings.added_by(|findings| refuse(request, server, findings));
         for finding in found.filter(|_| workflow.before.is_none()) {
+            if workflow.is_reset {
+                finding.hint("leave its status to Tinkerbell; to run it again, create another");
+            }
             // A file without an older one may describe a Workflow that the cluster has run already.
             finding.assuming(Premise::IsBeingWritten).certain_assuming(Premise::IsFromCluster);
             if workflow.after.has_status {

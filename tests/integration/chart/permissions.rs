@@ -91,6 +91,9 @@ pub(super) fn only_the_ca_bundle_can_be_written(Release { cluster, home }: &Rele
         let schema = &schemas[format!("io.k8s.api.admissionregistration.v1.{phase}Webhook")];
         for field in schema["properties"].as_object().unwrap().keys() {
             let value = changes.get(field).unwrap_or_else(|| panic!("the policy lacks {field}"));
+            let is_so_already = cluster.get(name)["webhooks"][0][field] == *value;
+            let value =
+                if is_so_already && field == "sideEffects" { &json!("None") } else { value };
             add(&nodegate, name, &format!("/webhooks/0/{field}"), value).denied_with(&[denial]);
         }
         let first = cluster.get(name)["webhooks"][0].take();

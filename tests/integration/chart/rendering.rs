@@ -49,13 +49,13 @@ fn all_kinds_give_the_binarys_crds_and_webhooks() {
 fn each_kind_has_its_own_switch() {
     for kind in switches("kinds") {
         let (objects, name) = (render(&only(&[&kind], &[])), kind.to_lowercase());
-        assert!(
-            matches!(validators(&objects).len(), 1 | 2),
-            "{kind} must have its webhook, and perhaps a guard"
-        );
+        assert!(!validators(&objects).is_empty(), "{kind} has no webhook");
         for webhook in validators(&objects) {
-            let plural = text(&webhook["rules"][0]["resources"][0]);
-            assert!(name.contains(plural.trim_end_matches(['e', 's'])), "{kind} selects {plural}");
+            let rules = items(&webhook["rules"]).iter();
+            let mut plurals = rules.flat_map(|rule| items(&rule["resources"])).map(text);
+            let is_own = |plural: &str| name.contains(plural.trim_end_matches(['e', 's']));
+            let is_for_scaling = kind == "machine" && text(&webhook["name"]).contains("scale.");
+            assert!(is_for_scaling || plurals.any(is_own), "{kind} has {}", webhook["name"]);
         }
         assert!(
             args(&objects).iter().any(|arg| arg.replace('.', "-") == format!("--kinds={name}"))

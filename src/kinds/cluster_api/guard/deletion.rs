@@ -6,15 +6,15 @@ use super::survey::named_cluster;
 use super::{Sort, Subject, machine};
 use crate::apis::consent::ALLOW_DELETE;
 use crate::checks::guard;
+use crate::model::Part;
 use crate::model::cluster::Cluster;
 use crate::model::life::Owner;
-use crate::model::{Meta, Part};
 use crate::policy::{Answer, ConsentRecord, ConsentStep, Findings};
 
 pub(super) fn check(subject: &Subject<'_>, findings: &mut Findings) {
     let Some(sort) = subject.sort else { return };
     let cluster = subject.cluster();
-    if has_begun(subject, &cluster) || is_moved(subject.meta(), &cluster) || subject.is_exempt() {
+    if has_begun(subject, &cluster) || is_moved(subject, &cluster) || subject.is_exempt() {
         return;
     }
     let deletion = Deletion { subject, cluster: cluster.found() };
@@ -81,8 +81,10 @@ fn has_begun(subject: &Subject<'_>, cluster: &Answer<Arc<Part<Cluster>>>) -> boo
     is_cluster_going || life.controller().filter(is_guarded).is_some_and(is_going)
 }
 
-/// `clusterctl move` pauses the Cluster before it marks anything. Once the pause has ended, a mark
-/// is only left over.
-fn is_moved(meta: &Meta, cluster: &Answer<Arc<Part<Cluster>>>) -> bool {
-    meta.life.is_marked_for_move && matches!(cluster, Answer::Found(it) if it.meta.paused.is_true())
+/// `clusterctl move` pauses the Cluster before it marks anything, and runs as a person. A mark is
+/// only left over once the pause has ended, or if a prune or a cascade comes upon it.
+fn is_moved(subject: &Subject<'_>, cluster: &Answer<Arc<Part<Cluster>>>) -> bool {
+    subject.meta().life.is_marked_for_move
+        && matches!(cluster, Answer::Found(cluster) if cluster.meta.paused.is_true())
+        && !subject.request.caller.passes_on()
 }

@@ -8,7 +8,7 @@ use crate::apis::server::ConsumerRef;
 use crate::checks::guard::{self, consumer, creation};
 use crate::checks::moves::note_on_leftover;
 use crate::effects::{Basis, Occasion, ServerEffect, between};
-use crate::policy::{Action, FieldPath, Findings, Json, Premise, Request, View, rules, trust};
+use crate::policy::{Action, FieldPath, Findings, Json, Premise, Request, View, rules};
 
 rules! {
     /// `online: false`, or a reboot annotation, switches off a server that is in use.
@@ -102,9 +102,7 @@ pub(super) fn check_deletion(request: &Request<'_, HostSpec>, findings: &mut Fin
         config.is_some_and(|config| consumer::is_leaving(config, request.lookup))
     };
     // The mark may be in every manifest, so it does not excuse a prune or a Namespace's deletion.
-    let is_passed_on =
-        request.caller.username().is_some_and(|user| trust::PASSING_ON.include(user));
-    let is_node_removal = host.marks.removes_node && !is_passed_on;
+    let is_node_removal = host.marks.removes_node && !request.caller.passes_on();
     if is_node_removal || moves::spares_server(request, &host) || is_ordered() {
         return;
     }

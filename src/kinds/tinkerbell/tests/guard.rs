@@ -36,6 +36,16 @@ fn in_cluster(record: &str, case: Case) -> Case {
 }
 
 #[test]
+fn a_finished_workflow_does_not_lose_its_status_while_its_server_is_in_use() {
+    let with_state = |state: &str| merged(workflow(json!({})), json!({"status": {"state": state}}));
+    let reset = |state, hardware| {
+        denials(&Case::update(with_state("SUCCESS"), with_state(state)).with(hardware))
+    };
+    assert_eq!(reset("", in_use()), ["spec.hardwareRef"]);
+    assert!(reset("FAILED", in_use()).is_empty() && reset("", free()).is_empty());
+}
+
+#[test]
 fn free_hardware_is_held_until_the_cluster_is_confirmed() {
     let case = in_cluster("nodegate.io/hardware-checked", Case::create(free()));
     assert_eq!(case.stored().label(OWNER), Some(HELD_OWNER));

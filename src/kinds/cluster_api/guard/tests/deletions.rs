@@ -159,7 +159,9 @@ fn the_mark_of_a_move_counts_only_while_the_cluster_is_paused() {
         let (marked, paused) = (world.set(id, DELETE_FOR_MOVE, json!("")), json!(true));
         assert_eq!(marked.delete(id), DELETION_DENIED, "{id}");
         assert_eq!(world.set("Cluster", "spec.paused", paused.clone()).delete(id), DELETION_DENIED);
-        assert_eq!(marked.set("Cluster", "spec.paused", paused).delete(id), PASSES, "{id}");
+        let moving = marked.set("Cluster", "spec.paused", paused);
+        assert_eq!(moving.delete(id), PASSES, "{id}");
+        assert_eq!(moving.by(FLUX).delete(id), DELETION_DENIED, "{id}");
     });
 }
 
