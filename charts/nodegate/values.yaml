@@ -78,7 +78,8 @@ crds:
   enabled: true
 
 admissionPolicy:
-  # Let nodegate change nothing in its webhook configurations but caBundle.
+  # Let nodegate change nothing in its webhook configurations but caBundle, and only its own
+  # annotations on kube-system and, with guardOnly, on Hardware.
   enabled: true
 
 # ClusterRoles nodegate-view and nodegate-edit, for nodegate's own kinds.

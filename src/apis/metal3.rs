@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use self::marks::Marks;
 pub(crate) use self::marks::{INSPECT, Pause, REBOOT, RESTORE_LABEL};
-pub(crate) use self::system::{Installed, System, WipeCause};
+pub(crate) use self::system::{Installed, RestoredStatus, System, WipeCause};
 use super::consent::DeletionConsent;
 use super::hold::HoldReason;
 use super::identity::{HELD_BY, Identified, MachineIdentity, held_key};
@@ -263,6 +263,22 @@ impl Host {
             return Some(Installed::Externally);
         }
         Installed::in_state(&self.state, self.installed_system())
+    }
+
+    /// The status that Metal3 has yet to read from the annotation. A paused host keeps it only
+    /// there, from a restore or a move until its pause ends.
+    pub(crate) fn unread_status(&self) -> Option<&RestoredStatus> {
+        self.marks.restored_status.as_deref().filter(|_| !self.marks.has_status)
+    }
+
+    /// The state from which Metal3 will go on, or empty if nothing gives one.
+    pub(crate) fn effective_state(&self) -> &str {
+        self.unread_status().map_or(&self.state, |status| &status.state)
+    }
+
+    /// What the server has on it according to the status, or else to the annotation.
+    pub(crate) fn recorded(&self) -> Option<Installed<'_>> {
+        self.installed().or_else(|| self.unread_status()?.installed())
     }
 
     /// The wipe that the spec orders from some release of Metal3, and that has not begun.

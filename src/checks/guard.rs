@@ -54,6 +54,9 @@ pub(crate) const DELETION_RULES: &[&Rule] = &[&DELETION];
 pub(crate) const WIPE_RULES: &[&Rule] = &[&WIPE];
 pub(crate) const CONSENT_RULES: &[&Rule] = &[&CONSENT_IGNORED];
 
+/// More names in a denial would not help the reader.
+pub(crate) const MOST_NAMED: usize = 5;
+
 const ANNOTATIONS: Path<'static> = Path::root("metadata.annotations");
 
 /// Runs `check`, whose findings are about an effect with this basis.

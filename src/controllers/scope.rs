@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use crate::checks::access::CALLER_ACCESS;
 use crate::cluster::watch::{FullObject, watch as watch_objects};
 use crate::engine;
-use crate::engine::webhooks::{NAME, OPEN_TWIN};
+use crate::engine::webhooks::{NAME, OPEN_TWIN, Phase};
 use crate::policy::selector::{LabelSelector, Labels};
 use crate::policy::{Json, Resource};
 
@@ -109,6 +109,7 @@ struct ScopeState {
 #[serde(default, rename_all = "camelCase")]
 struct Webhook {
     name: String,
+    client_config: Value,
     rules: Vec<Value>,
     namespace_selector: LabelSelector,
     object_selector: LabelSelector,
@@ -117,8 +118,10 @@ struct Webhook {
 impl Webhook {
     fn is_called_for(&self, resource: &Resource, operation: &str) -> bool {
         // A kind may have a second webhook that fails open, which gets no write that needs an
-        // access check.
-        if self.name.starts_with(OPEN_TWIN) {
+        // access check. The guard's path checks no access at all.
+        let calls_guard = |field| self.client_config.text(field).ends_with(Phase::Guard.word());
+        if self.name.starts_with(OPEN_TWIN) || ["url", "service.path"].into_iter().any(calls_guard)
+        {
             return false;
         }
         self.rules.iter().any(|rule| {

@@ -54,7 +54,7 @@ impl ServerState for Host {
         let release = || deletion(Action::Release).noting(KEEPS_RUNNING);
         let assumed = |action| deletion(action).based_on(Basis::Assumed).noting(ASSUMED_IN_USE);
         let is_external = self.externally_provisioned;
-        Some(match self.state.as_str() {
+        Some(match self.effective_state() {
             _ if self.is_leaving => return None,
             "unmanaged" => return None,
             _ if self.is_released => release(),
@@ -230,7 +230,7 @@ impl HostUpdate<'_> {
         };
         let action = if is_to_be_installed(after) { Action::Reinstall } else { Action::Wipe };
         let effect = wipe(action, occasion, cause);
-        let is_shown_by_status = before.installed().and_then(|it| it.wiped_by(after)).is_some();
+        let is_shown_by_status = before.recorded().and_then(|it| it.wiped_by(after)).is_some();
         if is_shown_by_status {
             return Some(effect);
         }
@@ -312,7 +312,7 @@ impl HostUpdate<'_> {
         if installed.is_none_or(|installed| installed.wiped_by(self.after).is_some()) {
             return effect;
         }
-        let basis = if self.before.installed().is_some() { Basis::Known } else { Basis::Assumed };
+        let basis = if self.before.recorded().is_some() { Basis::Known } else { Basis::Assumed };
         effect.in_use().based_on(basis)
     }
 

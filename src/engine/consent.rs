@@ -20,12 +20,12 @@ use crate::apis::consent::{DeletionConsent, day_from, next_wipe_number};
 use crate::apis::metal3::{HOST, Host};
 use crate::apis::tinkerbell::{HARDWARE, WORKFLOW};
 use crate::effects::sweep::Sweep;
-use crate::kinds::cluster_api::guard::takes_over_half;
+use crate::kinds::cluster_api::guard::{is_covered, takes_over_half};
 use crate::kinds::node_config::NODE_CONFIG;
 use crate::model::group::label;
 use crate::model::{AnyPart, Id};
 use crate::neighbours::Neighbours;
-use crate::policy::{Action, Json, Lookup, Packed, Resource, View};
+use crate::policy::{Action, Exemption, Json, Lookup, Packed, Resource, View};
 
 /// A date that is suggested leaves this long to merge both changes.
 const SUGGESTED_DAYS: i64 = 14;
@@ -52,6 +52,7 @@ pub(crate) enum Annotation {
 pub(crate) struct Consents<'a> {
     now: Timestamp,
     denies_rollouts: bool,
+    exemptions: &'a [Exemption],
     neighbours: Neighbours<'a>,
     deleted: HashSet<&'a Identity>,
     /// The objects that stay in the cluster, and that no manifest has.
@@ -77,6 +78,7 @@ impl<'a> Consents<'a> {
         let mut consents = Self {
             now: set.now,
             denies_rollouts: set.config.guard.denies_rollouts(),
+            exemptions: &set.config.guard.exempt,
             neighbours: Neighbours::new(Lookup(&set.lookup)),
             deleted: set.deleted.iter().map(|member| &member.identity).collect(),
             untouched: set.others.iter().map(|member| &member.identity).collect(),
@@ -122,6 +124,10 @@ impl<'a> Consents<'a> {
     pub(crate) fn to<P>(&self, member: &Member<P>, action: Action) -> Consent {
         let own = self.carrier(member);
         let cluster = self.cluster_of(&own);
+        let labelled = cluster.unwrap_or(&own);
+        if labelled.part(&labelled.old).is_some_and(|it| is_covered(it.meta(), self.exemptions)) {
+            return Consent::Given("guard.exempt covers its Cluster");
+        }
         let consent = match self.to_deletion(&own, cluster) {
             Some(consent) if own.has_guarded_deletion() => return consent,
             Some(consent) => consent,

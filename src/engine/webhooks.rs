@@ -9,12 +9,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use self::outage::Waiting;
+use self::outage::{EnforcedAnyway, Waiting};
 use super::KINDS;
 use crate::checks::access::CALLER_ACCESS;
-use crate::checks::guard::AGAINST_WIPES;
+use crate::checks::guard::{AGAINST_WIPES, DELETION};
 use crate::config::Config;
-use crate::policy::{Admission, MatchCondition, Profile, Resource, trust};
+use crate::policy::{Admission, MatchCondition, Profile, Resource, Rule, trust};
 
 /// The name of both configurations.
 pub(crate) const NAME: &str = "nodegate";
@@ -226,13 +226,7 @@ impl Webhooks<'_> {
 
     /// Gives one webhook if all of `writes` wait or none does, and otherwise one for each sort.
     fn by_failure_policy(&self, mut writes: Writes, waiting: Waiting) -> Vec<Value> {
-        let is_always_enforced =
-            self.is_guard && AGAINST_WIPES.iter().any(|it| self.config.insists_on(it));
-        let waiting = match is_always_enforced {
-            true => waiting,
-            false => waiting.unless_warning(self.config, self.is_relied_on),
-        };
-        match waiting {
+        match waiting.unless_warning(self.config, self.enforced_anyway(&writes)) {
             Waiting::Never => vec![self.webhook(writes, "Ignore")],
             Waiting::If(waits) if waits.is_empty() => vec![self.webhook(writes, "Fail")],
             Waiting::If(waits) => {
@@ -242,6 +236,22 @@ impl Webhooks<'_> {
                 writes.conditions.extend(waits);
                 vec![self.webhook(writes, "Fail"), self.webhook(others, "Ignore")]
             }
+        }
+    }
+
+    /// A guard that is set to `deny` is enforced in every mode. So is the review that a controller
+    /// relies on, or an object's author could borrow nodegate's privileges.
+    fn enforced_anyway(&self, writes: &Writes) -> EnforcedAnyway {
+        let insists = |rule: &Rule| self.is_guard && self.config.insists_on(rule);
+        let on_edits = self.is_relied_on
+            || AGAINST_WIPES.iter().any(|rule| **rule != DELETION && insists(rule));
+        let is_enforced =
+            |operation: &&str| if *operation == "DELETE" { insists(&DELETION) } else { on_edits };
+        match writes.operations.iter().copied().filter(is_enforced).collect::<Vec<_>>()[..] {
+            [] => EnforcedAnyway::Nothing,
+            ref enforced if enforced == writes.operations => EnforcedAnyway::Everything,
+            ["DELETE"] => EnforcedAnyway::Deletions,
+            _ => EnforcedAnyway::Edits,
         }
     }
 

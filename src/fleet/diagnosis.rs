@@ -183,10 +183,14 @@ impl Objects {
     /// What keeps Metal3 from acting. Whoever ends it is told what Metal3 may do next.
     fn of_host_switches(&self, view: &Host, add: &mut impl FnMut(String, String)) {
         let host = &self.host;
-        if view.is_paused && view.marks.is_deleted && host.annotation(DELETE_FOR_MOVE).is_some() {
+        if view.is_paused && view.marks.is_deleted {
             let patch = r#"--type merge -p '{"metadata":{"finalizers":null}}'"#;
-            let fix = format!("keep it paused, and finish that: {}", self.on_host("patch", patch));
-            return add("clusterctl move has stopped before the host was gone".into(), fix);
+            let why = match host.annotation(DELETE_FOR_MOVE) {
+                Some(_) => "clusterctl move has stopped before the host was gone",
+                None => "the host is being deleted, and is paused",
+            };
+            let fix = "to spare its server, keep it paused, and remove its finalizers";
+            return add(why.into(), format!("{fix}: {}", self.on_host("patch", patch)));
         }
         let risk =
             if may_be_erased_next(view) { ", after which Metal3 may erase its disks" } else { "" };

@@ -185,6 +185,15 @@ fn a_command_that_lets_metal3_erase_the_server_says_so() {
 }
 
 #[test]
+fn a_paused_host_that_is_being_deleted_is_not_to_be_unpaused() {
+    let annotations = json!({"baremetalhost.metal3.io/paused": ""});
+    let metadata = json!({"annotations": annotations, "deletionTimestamp": "2027-01-01T00:00:00Z"});
+    let host = merged(with_status("", json!({})), json!({"metadata": metadata}));
+    let said = causes(&Objects { host, ..Objects::default() });
+    assert!(said.contains("finalizers") && !said.contains("paused-"), "{said}");
+}
+
+#[test]
 fn a_refused_login_is_not_said_to_be_tried_again() {
     let said = |reason: &str| {
         let mut config = with_reason("PreflightFailed");

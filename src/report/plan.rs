@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use self::doubt::Doubt;
 use super::output::{print, print_json, print_styled};
-use super::{ExitStatus, Report, count, from_checkout};
+use super::{ExitStatus, Report, from_checkout};
 use crate::apis::consent::{ALLOW_DELETE, ALLOW_WIPE};
 use crate::effects::sweep::Sweep;
 use crate::engine::Identity;
@@ -21,6 +21,7 @@ use crate::engine::consent::{Annotation, Consent};
 use crate::manifest::{Place, Unseen};
 use crate::policy::{Action, Count, Effect, FieldPath, Trigger};
 use crate::syntax::envsubst::plain_text;
+use crate::syntax::text::machines;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -297,8 +298,4 @@ impl PlanReport {
             outcome => outcome,
         })
     }
-}
-
-fn machines(number: u64) -> String {
-    count(number.try_into().unwrap_or(usize::MAX), "machine")
 }

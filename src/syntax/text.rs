@@ -1,4 +1,4 @@
-//! Plain text: reading it from bytes, and wording a list.
+//! Plain text: reading it from bytes, and wording a list or a number.
 
 use std::borrow::Cow;
 
@@ -16,6 +16,11 @@ pub(crate) fn first_few(names: &[impl AsRef<str>], most: usize) -> String {
         0 => named,
         rest => format!("{named} and {rest} more"),
     }
+}
+
+/// As in `1 machine` or `3 machines`.
+pub(crate) fn machines(count: u64) -> String {
+    format!("{count} machine{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -2945,6 +2945,16 @@ workflow-tinkerbell-org:
   resource: workflows.tinkerbell.org
   rules:
   - apiGroups:
+    - ""
+    resourceNames:
+    - kube-system
+    resources:
+    - namespaces
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
     - events.k8s.io
     resources:
     - events

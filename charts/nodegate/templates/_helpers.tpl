@@ -125,11 +125,16 @@ A webhook that fails closed takes only the writes that must wait, and its twin t
   {{- $waits = append $waits (dict "name" "waits-unless-exempt" "expression" $expression) }}
 {{- end }}
 
-{{- /* A guard that is set to deny is enforced in every mode. */}}
-{{- $modes := pick .config "mode" "namespaceModes" }}
-{{- range $rule := list "creation-guard" "deletion-guard" "reprovision-required" "wipe-guard" }}
-  {{- if and $.kind.guards (eq (get ($.config.rules | default dict) $rule | toString) "deny") }}{{ $modes = dict }}{{ end }}
+{{- /* A guard that is set to deny is enforced in every mode, as is a review that a controller relies on. */}}
+{{- $edits := list "CREATE" "UPDATE" }}
+{{- $insisted := ternary $edits list (default false .kind.isReliedOn) }}
+{{- range $rule, $its := dict "creation-guard" $edits "deletion-guard" (list "DELETE") "reprovision-required" $edits "wipe-guard" $edits }}
+  {{- if and $.kind.guards (eq (get ($.config.rules | default dict) $rule | toString) "deny") }}{{ $insisted = concat $insisted $its }}{{ end }}
 {{- end }}
+{{- $operations := (first .webhook.rules).operations }}
+{{- $anyway := list }}
+{{- range $operations }}{{ if has . $insisted }}{{ $anyway = append $anyway . }}{{ end }}{{ end }}
+{{- $modes := ternary dict (pick .config "mode" "namespaceModes") (eq (len $anyway) (len $operations)) }}
 {{- $warnsByDefault := eq (toString $modes.mode) "warn" }}
 {{- $exceptions := list }}
 {{- range $name, $mode := $modes.namespaceModes }}
@@ -138,12 +143,12 @@ A webhook that fails closed takes only the writes that must wait, and its twin t
 {{- if or $warnsByDefault $exceptions }}
   {{- $enforced := printf "request.?namespace.orValue('') in %s" (toJson $exceptions) }}
   {{- if not $warnsByDefault }}{{ $enforced = printf "!(%s)" $enforced }}{{ end }}
-  {{- if .kind.isReliedOn }}{{ $enforced = printf "request.operation != 'DELETE' || %s" $enforced }}{{ end }}
+  {{- if $anyway }}{{ $enforced = printf "request.operation %s 'DELETE' || %s" (ternary "==" "!=" (has "DELETE" $anyway)) $enforced }}{{ end }}
   {{- $waits = append $waits (dict "name" "waits-if-enforced" "expression" $enforced) }}
 {{- end }}
 
 {{- $webhook := omit .webhook "matchConditions" }}
-{{- if and $warnsByDefault (not $exceptions) (not .kind.isReliedOn) }}
+{{- if and $warnsByDefault (not $exceptions) (not $anyway) }}
   {{- $_ := set $webhook "failurePolicy" "Ignore" }}
 {{- end }}
 {{- if eq $webhook.failurePolicy "Ignore" }}{{ $waits = list }}{{ end }}

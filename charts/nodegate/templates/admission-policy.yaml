@@ -50,12 +50,19 @@ metadata:
 spec:
   policyName: nodegate
   validationActions: [Deny]
+{{- $namespace := dict "apiGroups" (list "") "resources" (list "namespaces") "resourceNames" (list "kube-system") "scope" "Cluster" }}
+{{- $annotated := dict "nodegate-confirmation" $namespace }}
+{{- if .Values.guardOnly }}
+  {{- $_ := set $annotated "nodegate-hardware" (dict "apiGroups" (list "tinkerbell.org") "resources" (list "hardware") "scope" "Namespaced") }}
+{{- end }}
+{{- range $name, $rule := $annotated }}
+{{- $rule = merge (dict "apiVersions" (list "*") "operations" (list "UPDATE")) $rule }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: nodegate-confirmation
-  labels: {{- include "nodegate.labels" . | nindent 4 }}
+  name: {{ $name }}
+  labels: {{- include "nodegate.labels" $ | nindent 4 }}
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -63,10 +70,10 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], resources: [namespaces], resourceNames: [kube-system], operations: [UPDATE], scope: Cluster}
+      - {{ toJson $rule }}
   matchConditions:
     - name: by-nodegate
-      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:nodegate'
+      expression: request.userInfo.username == 'system:serviceaccount:{{ $.Release.Namespace }}:nodegate'
   variables:
     - {name: before, expression: "oldObject.metadata.?annotations.orValue({})"}
     - {name: after, expression: "object.metadata.?annotations.orValue({})"}
@@ -74,18 +81,20 @@ spec:
     - expression: >-
         [variables.before, variables.after].all(annotations, annotations.all(key,
           key.startsWith('nodegate.io/') || variables.before[?key] == variables.after[?key]))
+        && object.?spec == oldObject.?spec
         {{- range list "labels" "finalizers" "ownerReferences" }}
         && object.metadata.?{{ . }} == oldObject.metadata.?{{ . }}
         {{- end }}
-      message: nodegate may change only its own annotations on kube-system
+      message: nodegate may change only its own annotations here
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: nodegate-confirmation
-  labels: {{- include "nodegate.labels" . | nindent 4 }}
+  name: {{ $name }}
+  labels: {{- include "nodegate.labels" $ | nindent 4 }}
 spec:
-  policyName: nodegate-confirmation
+  policyName: {{ $name }}
   validationActions: [Deny]
+{{- end }}
 {{- end }}

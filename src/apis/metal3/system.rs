@@ -89,7 +89,7 @@ impl<'a> Installed<'a> {
 
 /// The status that a new host gets from its annotation.
 pub(crate) struct RestoredStatus {
-    state: String,
+    pub(super) state: String,
     url: String,
     method: String,
 }

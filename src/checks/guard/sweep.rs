@@ -1,13 +1,11 @@
 //! The guard against deleting a Namespace or a CRD that takes servers or machines in use with it.
 
+use super::MOST_NAMED;
 use super::deletion::{deletion_verb, refuse_deletion};
 use crate::effects::Basis;
 use crate::effects::sweep::{Sweep, SweptServer};
 use crate::policy::{Action, Findings, Freshness, InView, Premise, Request, Resource};
 use crate::syntax::text::first_few;
-
-/// More names would not help the reader.
-const MOST_NAMED: usize = 5;
 
 /// What the deletion does to the machines of Cluster API.
 pub(crate) struct SweptMachines {

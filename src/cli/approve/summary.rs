@@ -46,7 +46,7 @@ impl Row {
     }
 }
 
-/// Nothing, if there are no rows.
+/// The table is empty, without its heading, if there are no rows.
 fn table(heading: &str, rows: impl Iterator<Item = Row>) -> String {
     let rows = Vec::from_iter(rows);
     let Some(width) = rows.iter().map(|row| row.id.len()).max() else { return String::new() };

@@ -52,7 +52,7 @@ impl ServerNames {
         self
     }
 
-    /// Each server once, as a cache has it.
+    /// Gives each server once, as the cache has it.
     pub(crate) fn find(&self, lookup: Lookup<'_>) -> Vec<NamedServer> {
         self.beside(lookup.get(&self.namespace, &self.hardware).found(), lookup)
     }

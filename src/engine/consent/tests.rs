@@ -12,6 +12,10 @@ const SOON: &str = "2027-01-20";
 
 /// What the wipes lack, each as `KIND ANNOTATION`. The clock is at 2027-01-01.
 fn missing(old: &[Value], new: &[Value], has_consent: bool) -> String {
+    missing_under(&Config::default(), old, new, has_consent)
+}
+
+fn missing_under(config: &Config, old: &[Value], new: &[Value], has_consent: bool) -> String {
     let members = |objects: &[Value]| {
         let member = |object| {
             let mut member = Member::new("", object);
@@ -20,8 +24,8 @@ fn missing(old: &[Value], new: &[Value], has_consent: bool) -> String {
         };
         objects.iter().map(member).collect()
     };
-    let (config, now) = (Config::default(), "2027-01-01T12:00:00Z".parse().unwrap());
-    let set = ObjectSet::new(members(new), members(old), true, &config, now);
+    let now = "2027-01-01T12:00:00Z".parse().unwrap();
+    let set = ObjectSet::new(members(new), members(old), true, config, now);
     let consents = Consents::of(&set);
     let wipes = Vec::from_iter(set.plan().into_iter().filter(|it| it.effect.action.wipes()));
     assert!(!wipes.is_empty(), "the change wipes nothing");
@@ -181,6 +185,29 @@ fn a_deletion_that_no_guard_denies_also_takes_a_raise_on_its_deliverer() {
         json!([
             [{}, {"MachineDeployment": null}, "MachineDeployment delete 2027-01-15", true],
             [{"MachineDeployment delete": SOON}, {"MachineDeployment": null}, "", true],
+        ]),
+    );
+}
+
+#[test]
+fn an_exempt_cluster_needs_no_consent() {
+    let exempt = json!({"guard": {"exempt": [{"selector": {"matchLabels": {"life": "short"}}}]}});
+    let config = crate::engine::configure(&exempt, Timestamp::UNIX_EPOCH).ok().unwrap();
+    for (life, expected) in [("short", ""), ("long", "MachineDeployment delete 2027-01-15")] {
+        let old = edited(&stack(), &json!({"Cluster metadata.labels.life": life}));
+        let new = edited(&old, &json!({"MachineDeployment": null}));
+        assert_eq!(missing_under(&config, &old, &new, false), expected);
+    }
+}
+
+#[test]
+fn infrastructure_that_goes_without_its_cluster_is_a_wipe() {
+    assert_rows(
+        &stack(),
+        json!([
+            [{}, {"Metal3Cluster": null}, "Metal3Cluster delete 2027-01-15", false],
+            [{"Cluster delete": SOON}, {"Metal3Cluster": null}, "", true],
+            [{}, {"Metal3Cluster": null, "Cluster": null}, "Cluster delete 2027-01-15", false],
         ]),
     );
 }

@@ -9,7 +9,7 @@ use crate::kinds::cluster_api::guard::filter;
 use crate::policy::{Resources, trust};
 
 /// With `guard.rollouts: deny`, any edit may be denied. The chart has the same expression.
-const IS_EDITED: &str = "request.operation == 'UPDATE' && (object.?spec != oldObject.?spec ||
+const SPEC_OR_PAUSE_CHANGED: &str = "request.operation == 'UPDATE' && (object.?spec != oldObject.?spec ||
     object.metadata.?annotations[?'cluster.x-k8s.io/paused'] != oldObject.metadata.?annotations[?'cluster.x-k8s.io/paused'])";
 
 impl Webhooks<'_> {
@@ -49,8 +49,11 @@ impl Webhooks<'_> {
     }
 
     fn if_harmful(&self, takes_over_half: &str) -> Condition {
-        let expression =
-            if self.config.guard.denies_rollouts() { IS_EDITED } else { takes_over_half };
+        let expression = if self.config.guard.denies_rollouts() {
+            SPEC_OR_PAUSE_CHANGED
+        } else {
+            takes_over_half
+        };
         Condition::new("waits-if-harmful", expression)
     }
 

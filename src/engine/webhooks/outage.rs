@@ -41,6 +41,16 @@ pub(super) enum Waiting {
     If(Vec<Condition>),
 }
 
+/// Which of a webhook's operations are enforced in warn mode too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum EnforcedAnyway {
+    Nothing,
+    /// Creates and updates.
+    Edits,
+    Deletions,
+    Everything,
+}
+
 impl Waiting {
     /// The API server can tell that a uid is consent, but it has no clock by which to judge a date.
     pub(super) fn unless_consented() -> Condition {
@@ -79,25 +89,27 @@ impl Waiting {
         Self::If(conditions)
     }
 
-    /// Exempts the namespaces that are in warn mode. If a controller relies on the review, creates
-    /// and updates wait there too, or their authors could borrow nodegate's privileges.
-    pub(super) fn unless_warning(self, config: &Config, is_relied_on: bool) -> Self {
+    /// Exempts the namespaces that are in warn mode, but for what is enforced `anyway`.
+    pub(super) fn unless_warning(self, config: &Config, anyway: EnforcedAnyway) -> Self {
         let Self::If(mut conditions) = self else { return self };
+        let prefix = match anyway {
+            EnforcedAnyway::Nothing => "",
+            EnforcedAnyway::Edits => "request.operation != 'DELETE' || ",
+            EnforcedAnyway::Deletions => "request.operation == 'DELETE' || ",
+            EnforcedAnyway::Everything => return Self::If(conditions),
+        };
         let warns_by_default = config.only_warns("");
         let names = config.namespace_modes.keys();
         let exceptions =
             Vec::from_iter(names.filter(|it| config.only_warns(it) != warns_by_default));
         let is_exception = format!("request.?namespace.orValue('') in {}", json!(exceptions));
-        let mut expression = match (warns_by_default, exceptions.is_empty()) {
+        let expression = match (warns_by_default, exceptions.is_empty()) {
             (false, true) => return Self::If(conditions),
             (false, false) => format!("!({is_exception})"),
-            (true, true) if !is_relied_on => return Self::Never,
+            (true, true) if anyway == EnforcedAnyway::Nothing => return Self::Never,
             (true, _) => is_exception,
         };
-        if is_relied_on {
-            expression.insert_str(0, "request.operation != 'DELETE' || ");
-        }
-        conditions.push(Condition::new("waits-if-enforced", &expression));
+        conditions.push(Condition::new("waits-if-enforced", &format!("{prefix}{expression}")));
         Self::If(conditions)
     }
 }

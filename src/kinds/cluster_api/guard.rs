@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use self::shrink::takes_over_half;
 use self::survey::Survey;
+pub(crate) use self::usage::is_covered;
 use crate::adapters;
 use crate::apis::cluster_api::{GROUP, PROVIDER_GROUPS};
 use crate::checks::guard::{self, Target};

@@ -15,6 +15,7 @@ use jiff::Timestamp;
 pub(super) use self::group::has_machines;
 pub(super) use self::hold::PAUSED;
 pub(super) use self::topology::{belongs_to, sizes_in_topology};
+use super::guard::Sort;
 use crate::adapters;
 use crate::model::class::Class;
 use crate::model::cluster::Cluster;
@@ -32,6 +33,17 @@ struct Changed<'a, T> {
     before: Neighbours<'a>,
     after: Neighbours<'a>,
     now: Timestamp,
+    under_pause: UnderPause,
+}
+
+/// When an edit counts that is made while the controllers are paused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum UnderPause {
+    /// It counts when the pause ends, and so that end may replace every machine.
+    CountsLater,
+    /// It counts at once, and the end of the pause only for machines that are known to be outdated.
+    /// Every backup ends a pause, and must not be taken for a rollout.
+    CountsNow,
 }
 
 /// The planner of every kind that has a place in the model.
@@ -43,6 +55,9 @@ pub(crate) fn of_any_provider(transition: &Transition<'_>) -> Vec<Effect> {
         return Vec::new();
     };
     let sides = Sides { old: old.as_ref(), new: new.as_ref(), transition };
+    if let Some(effect) = sides.of_lost_infrastructure() {
+        return vec![effect];
+    }
     match part {
         AnyPart::Cluster(cluster) if cluster.topology.is_written => topology::plan(&sides.typed()),
         AnyPart::Cluster(_) => Vec::from_iter(of_plain_cluster(&sides.typed())),
@@ -74,14 +89,16 @@ pub(super) fn of_update(
     [before, after]: [Neighbours<'_>; 2],
     now: Timestamp,
 ) -> Vec<Effect> {
+    let under_pause = UnderPause::CountsNow;
     match (old, new) {
         (AnyPart::Cluster(old), AnyPart::Cluster(new)) if new.topology.is_written => {
-            topology::plan(&Changed { old: Some(&**old), new: Some(&**new), before, after, now })
+            let (old, new) = (Some(&**old), Some(&**new));
+            topology::plan(&Changed { old, new, before, after, now, under_pause })
         }
-        (AnyPart::Group(old), AnyPart::Group(new)) => group::plan(
-            &Changed { old: Some(&**old), new: Some(&**new), before, after, now },
-            false,
-        ),
+        (AnyPart::Group(old), AnyPart::Group(new)) => {
+            let (old, new) = (Some(&**old), Some(&**new));
+            group::plan(&Changed { old, new, before, after, now, under_pause }, false)
+        }
         _ => Vec::new(),
     }
 }
@@ -101,7 +118,31 @@ impl<'a> Sides<'a> {
             before: Neighbours::new(self.transition.before),
             after: Neighbours::new(self.transition.after),
             now: self.transition.now,
+            under_pause: UnderPause::CountsLater,
         }
+    }
+
+    /// A provider takes down the network or the scale set of an object that is deleted. If the
+    /// Cluster or the pool that names it goes too, that one reports the machines.
+    fn of_lost_infrastructure(&self) -> Option<Effect> {
+        let lost = self.old.filter(|_| self.new.is_none() && !self.transition.is_swept)?.meta();
+        let [before, after] = [self.transition.before, self.transition.after].map(Neighbours::new);
+        let stays = |id: &Id| after.get(id).is_some();
+        let machines = match Sort::of(&lost.group, &lost.id.kind)? {
+            Sort::InfrastructureCluster => {
+                before.naming::<Cluster>(&lost.id).into_iter().find(|it| stays(it.id()))?;
+                Count::Unknown
+            }
+            Sort::InfrastructurePool => {
+                let mut pools = before.naming::<Group>(&lost.id).into_iter();
+                let pool = pools.find(|it| stays(it.id()))?;
+                before.cluster_of(&pool).is_none_or(|it| stays(it.id())).then_some(())?;
+                scale::count(&pool.size)
+            }
+            _ => return None,
+        };
+        let note = "its provider takes down what the machines run on";
+        Some(Effect::new(Action::Wipe, machines, Vec::<Trigger>::new()).noting(note))
     }
 
     /// An edit of a template reaches no running machine, unless a class uses the template. In that

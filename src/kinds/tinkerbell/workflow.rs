@@ -20,6 +20,7 @@ use super::used_consent::WorkflowConsent;
 use super::{expansion, tasks, workflow_guard};
 use crate::apis::rufio::RufioMachine;
 use crate::apis::tinkerbell::{Hardware, WORKFLOW};
+use crate::checks::confirmation::HardwareConfirmation;
 use crate::checks::{guard, reference};
 use crate::policy::{
     Admission, Draft, Findings, Json, Kind, Path, Profile, Project, Related, Request, SPEC, Seen,
@@ -74,6 +75,7 @@ impl Kind for WorkflowSpec {
             ViewType::of::<WorkflowView>(),
             ViewType::of::<WorkflowConsent>(),
             ViewType::of::<Hardware>(),
+            ViewType::of::<HardwareConfirmation>(),
             ViewType::of::<TemplateSpec>(),
         ],
         reads_offline: &[ViewType::of::<RufioMachine>()],

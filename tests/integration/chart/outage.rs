@@ -42,6 +42,7 @@ fn modes_and_trusted_users_give_the_same_webhooks_as_the_command() {
         json!({"namespaceModes": modes}),
         json!({"mode": "warn", "namespaceModes": modes}),
         json!({"mode": "warn", "namespaceModes": modes, "rules": {"deletion-guard": "deny"}}),
+        json!({"mode": "warn", "namespaceModes": modes, "rules": {"wipe-guard": "deny"}}),
         json!({"guard": {"rollouts": "deny", "exempt": [{"namespaces": ["ci"]}, by_label]}}),
     ] {
         for runs_controllers in [true, false] {
@@ -67,5 +68,15 @@ fn a_guard_that_is_set_to_deny_fails_closed_in_warn_mode_too() {
     let all = webhooks(json!({"mode": "warn", "rules": {"deletion-guard": "deny"}}), false);
     let policy = |name: &str| &all.iter().find(|it| it["name"] == name).unwrap()["failurePolicy"];
     assert_eq!(policy("guard.machines.nodegate.io"), "Fail");
-    assert_eq!(policy("metal3machinetemplates.nodegate.io"), "Ignore");
+    for only_warns in ["metal3machinetemplates", "scale.guard.machines", "edit.guard.machines"] {
+        assert_eq!(policy(&format!("{only_warns}.nodegate.io")), "Ignore");
+    }
+    let of_hosts = all.iter().filter(|it| it["name"] == "guard.baremetalhosts.nodegate.io");
+    let [hold, guard] = of_hosts.collect::<Vec<_>>()[..] else { panic!("one of each is wanted") };
+    assert_eq!(hold["failurePolicy"], "Ignore");
+    assert!(
+        guard["matchConditions"]
+            .to_string()
+            .contains("request.operation == 'DELETE' || request.?n")
+    );
 }

@@ -129,6 +129,21 @@ pub(super) fn only_the_confirmation_can_be_written(Release { home, .. }: &Releas
     assert_access(&home.with(&[AS_NODEGATE]), &[], &["patch namespace/default"]);
 }
 
+fn only_annotations_can_be_written_on_hardware(release: &Release) {
+    let admin = release.cluster.namespace();
+    let metadata = json!({"name": "a", "labels": {"v1alpha1.tinkerbell.org/ownerName": "m"}});
+    let hardware =
+        json!({"apiVersion": "tinkerbell.org/v1alpha1", "kind": "Hardware", "metadata": metadata});
+    let _server = release.serve();
+    admin.create(&hardware).succeeded();
+    let nodegate = admin.with(&["--dry-run=server", AS_NODEGATE]);
+    let mark = |verb, mark| nodegate.kubectl(&[verb, "hardware/a", mark]);
+    let denial = "only its own annotations";
+    eventually("the policy to be in force", || mark("label", "a=b").stderr.contains(denial));
+    mark("label", "v1alpha1.tinkerbell.org/ownerName-").denied_with(&[denial]);
+    mark("annotate", "nodegate.io/used-consents={}").admitted();
+}
+
 pub(super) fn follow_the_switches(release: &Release) {
     let at_home = release.home.with(&[AS_NODEGATE]);
     let elsewhere = release.cluster.namespace().with(&[AS_NODEGATE]);
@@ -155,8 +170,9 @@ pub(super) fn follow_the_switches(release: &Release) {
     assert_access(
         &elsewhere,
         &["list machines.cluster.x-k8s.io"],
-        &[&writes[..], &["get secrets", "patch baremetalhosts"]].concat(),
+        &[&writes[..], &["list secrets", "patch baremetalhosts"]].concat(),
     );
+    only_annotations_can_be_written_on_hardware(release);
     release.home.delete("secret/nodegate-tls").succeeded();
     assert_sufficient(&release.serve());
 

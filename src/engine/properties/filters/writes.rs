@@ -168,6 +168,7 @@ fn host() -> Generator {
         "provisioned",
         "externally provisioned",
         null,
+        "unmanaged",
         "registering",
         "available",
         "provisioning",

@@ -1,6 +1,6 @@
 //! Tells a write how many machines it removes or replaces. The numbers are those of `plan`.
 
-use super::usage::{is_exempt, machines};
+use super::usage::is_exempt;
 use super::{Edit, ROLLOUT};
 use crate::checks::guard;
 use crate::kinds::cluster_api::plan::{self, PAUSED};
@@ -10,6 +10,7 @@ use crate::model::group::Group;
 use crate::model::{AnyPart, Id, Part};
 use crate::neighbours::{Arriving, Neighbours};
 use crate::policy::{Action, Answer, Count, Effect, FieldPath, Findings, Rollouts, SPEC};
+use crate::syntax::text::machines;
 
 /// Each Cluster of a class has to be rendered twice, and a review has little time.
 const MOST_CLUSTERS: usize = 20;
@@ -122,8 +123,8 @@ fn is_scaled_up(old: &AnyPart, new: &AnyPart) -> bool {
     old.size.wanted().zip(new.size.wanted()).is_some_and(|(was, is)| is > was)
 }
 
-/// A manifest is taken to. A stored object does if its status says so, which it does not while
-/// `clusterctl move` sets it up.
+/// A manifest is taken to have running machines. A stored object has them if its status says so,
+/// which is not yet the case while `clusterctl move` sets it up.
 fn runs_machines(part: &AnyPart) -> bool {
     let meta = part.meta();
     let has_members = |group: &Part<Group>| group.size.running() > Some(0);

@@ -108,12 +108,17 @@ impl<'a> Survey<'a> {
         groups.into_iter().filter(|it| !(it.is(WorkerSort::Set) && it.meta.is_generated))
     }
 
-    /// The Machine or the MachinePool whose `infrastructureRef` names `part`.
+    /// The Machine or the MachinePool whose `infrastructureRef` names `part`. A MachinePool that
+    /// has been given another still owns the older one, whose instances keep running.
     pub(super) fn user_of(self, part: &AnyPart, sort: Sort) -> Answer<AnyPart> {
         let id = &part.meta().id;
         let kind = if sort == Sort::InfrastructurePool { "MachinePool" } else { "Machine" };
         let narrowing = named_cluster(part).as_ref().map_or(Narrowing::None, of_cluster);
-        only(self.list(core(kind, id), narrowing, Key::Naming(id)))
+        let pool = part.meta().life.controller().filter(|owner| owner.id.kind == "MachinePool");
+        match (only(self.list(core(kind, id), narrowing, Key::Naming(id))), pool) {
+            (Answer::Absent, Some(pool)) => self.get(GROUP, &pool.id),
+            (user, _) => user,
+        }
     }
 
     /// The provider's record of a Machine. One request serves all the Machines of its cluster.

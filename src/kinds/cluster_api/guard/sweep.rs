@@ -6,14 +6,12 @@ use super::Sort;
 use super::survey::{Survey, Width};
 use super::usage::{Usage, is_exempt, is_in_use};
 use crate::apis::cluster_api::GROUP;
+use crate::checks::guard::MOST_NAMED;
 use crate::checks::guard::SweptMachines;
 use crate::effects::sweep::Sweep;
 use crate::model::{AnyPart, Id};
 use crate::policy::{Answer, Exemption, InView, Lookup, Request};
 use crate::syntax::text::first_few;
-
-/// More names would not help the reader.
-const MOST_NAMED: usize = 5;
 
 /// What deleting `request.new`, a Namespace or a CRD, would do to clusters that have no consent.
 pub(crate) fn losses<S>(request: &Request<'_, S>) -> SweptMachines {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Sort;
 use super::survey::{Survey, named_cluster};
-use crate::checks::guard;
+use crate::checks::guard::{self, MOST_NAMED};
 use crate::effects::Basis;
 use crate::kinds::cluster_api::plan::{belongs_to, has_machines};
 use crate::model::cluster::{Cluster, TopologyGroup};
@@ -14,10 +14,7 @@ use crate::model::machine::Machine;
 use crate::model::size::Size;
 use crate::model::{AnyPart, Id, Meta, Part};
 use crate::policy::{Answer, Exemption, Findings, InView, Premise};
-use crate::syntax::text::first_few;
-
-/// More names would not help the reader.
-const MOST_NAMED: usize = 5;
+use crate::syntax::text::{first_few, machines};
 
 /// What is in use of a cluster or a group.
 #[derive(Clone)]
@@ -74,7 +71,7 @@ impl Usage {
         guard::resting_on(self.basis, findings, check);
     }
 
-    /// As in `3 machines in use (on db-1, db-2, db-3)`.
+    /// As in `3 machines in use (db-1, db-2, db-3)`.
     pub(super) fn describe(&self, survey: Survey<'_>) -> String {
         match (self.basis, self.count) {
             (Basis::Unknown, _) => "machines that nodegate could not read just now".to_owned(),
@@ -94,10 +91,6 @@ impl Usage {
             format!(" ({})", first_few(&names, MOST_NAMED))
         }
     }
-}
-
-pub(super) fn machines(count: u64) -> String {
-    format!("{count} machine{}", if count == 1 { "" } else { "s" })
 }
 
 /// The name of a Machine's server, or else its own.
@@ -138,7 +131,9 @@ impl Survey<'_> {
                 Answer::Found(cluster) => {
                     let is_named =
                         cluster.infrastructure.target().as_ref() == Some(&part.meta().id);
-                    is_named.then(|| self.usage_of_cluster(&cluster))?
+                    // After a rename in git, the running machines still stand on the older one.
+                    let is_owned = part.meta().life.owners.iter().any(|it| it.id == *cluster.id());
+                    (is_named || is_owned).then(|| self.usage_of_cluster(&cluster))?
                 }
                 Answer::Absent => None,
                 Answer::Unknown => Some(Usage::unknown()),
@@ -272,9 +267,12 @@ pub(super) fn is_exempt(
     cluster: &Answer<Arc<Part<Cluster>>>,
     exemptions: &[Exemption],
 ) -> bool {
-    let labels = match cluster {
-        Answer::Found(cluster) => &cluster.meta.labels,
-        Answer::Absent | Answer::Unknown => &meta.labels,
-    };
-    exemptions.iter().any(|exemption| exemption.covers(&meta.id.namespace, labels.entries()))
+    match cluster {
+        Answer::Found(cluster) => is_covered(&cluster.meta, exemptions),
+        Answer::Absent | Answer::Unknown => is_covered(meta, exemptions),
+    }
+}
+
+pub(crate) fn is_covered(meta: &Meta, exemptions: &[Exemption]) -> bool {
+    exemptions.iter().any(|exemption| exemption.covers(&meta.id.namespace, meta.labels.entries()))
 }

@@ -61,6 +61,7 @@ fn of_update(
         before: changed.before,
         created: old.meta.created,
         now: changed.now,
+        under_pause: changed.under_pause,
     };
     let mut effects = change.effects();
     effects.extend(of_other_selector(old, new));

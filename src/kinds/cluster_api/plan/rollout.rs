@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::hold::Hold;
-use super::{scale, server_of};
+use super::{UnderPause, scale, server_of};
 use crate::model::Part;
 use crate::model::machine::Machine;
 use crate::model::rollout::Rollout;
@@ -37,6 +37,7 @@ pub(super) struct GroupChange<'a> {
     /// When the group, or else its Cluster, was first stored.
     pub created: Option<Timestamp>,
     pub now: Timestamp,
+    pub under_pause: UnderPause,
 }
 
 /// Why some machines are replaced.
@@ -86,7 +87,7 @@ impl GroupChange<'_> {
         let mut reasons = std::mem::take(&mut self.edits);
         reasons.extend(self.reasons_of_age(self.old.rollout, self.new.rollout));
         reasons.retain(|reason| !reason.causes.is_empty());
-        let hold = self.new.all_holds().into_iter().find(Hold::is_certain);
+        let hold = self.new.all_holds().into_iter().find(|it| it.is_certain() && self.defers(it));
         if hold.is_none() {
             reasons.extend(self.release());
         }
@@ -97,12 +98,19 @@ impl GroupChange<'_> {
             match &hold {
                 Some(hold) if effect.action == Action::Replace => defer(effect, hold.note),
                 None if effect.action == Action::Replace => self.narrow(effect, &reasons),
-                // It is counted now, since the files will not show it when the pause ends.
-                _ if self.is_stopped() => add_note(effect, "once it is no longer paused"),
                 _ => {}
+            }
+            // A scale-down is counted now, since the files will not show it when the pause ends.
+            if effect.action.wipes() && self.is_stopped() {
+                add_note(effect, "once it is no longer paused");
             }
         }
         effects
+    }
+
+    /// Whether the edits that wait for `hold` count only when it ends.
+    fn defers(&self, hold: &Hold) -> bool {
+        !hold.stops_scaling || self.under_pause == UnderPause::CountsLater
     }
 
     fn is_stopped(&self) -> bool {
@@ -125,6 +133,7 @@ impl GroupChange<'_> {
     fn release(&self) -> Option<Reason> {
         let (mut ended, remaining) = (self.old.all_holds(), self.new.all_holds());
         ended.retain(|hold| !remaining.iter().any(|other| other.is_same_as(hold)));
+        ended.retain(|hold| self.defers(hold) || self.old.size.outdated.is_some());
         let mut causes = Vec::from_iter(ended.into_iter().map(|hold| hold.cause));
         causes.extend(self.end_of_wait_for_spare());
         let (reach, note) = match self.old.size.outdated {

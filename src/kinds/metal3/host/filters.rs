@@ -8,21 +8,24 @@ macro_rules! is_in_use {
     () => {
         "(oldObject.?status.?provisioning.?state.orValue('') in
             ['provisioning', 'provisioned', 'externally provisioned'] ||
-          oldObject.?spec.?externallyProvisioned.orValue(false))"
+          oldObject.?spec.?externallyProvisioned.orValue(false) ||
+          oldObject.?status.?provisioning.?state.orValue('') == '' &&
+          oldObject.metadata.?annotations[?'baremetalhost.metal3.io/status'].orValue('').contains('provisioned'))"
     };
 }
 
-/// An update that may end a hold, or let Metal3 start on a host that has no status yet.
+/// An update that may end a hold, or let Metal3 start on a host that it has not yet touched.
 macro_rules! may_release {
     () => {
         "(!oldObject.metadata.?deletionTimestamp.hasValue() &&
           (oldObject.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() ?
-            (oldObject.?status.?provisioning.?state.orValue('') == '' ||
+            (oldObject.?status.?provisioning.?state.orValue('') in ['', 'unmanaged'] ||
              oldObject.metadata.annotations['baremetalhost.metal3.io/paused'] == 'nodegate.io/held' ||
              'nodegate.io/held' in oldObject.metadata.annotations) &&
-            ['baremetalhost.metal3.io/paused', 'nodegate.io/held', 'nodegate.io/approved', 'nodegate.io/adopted']
+            ['baremetalhost.metal3.io/paused', 'baremetalhost.metal3.io/status', 'nodegate.io/held',
+             'nodegate.io/approved', 'nodegate.io/adopted']
                 .exists(key, object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
-          : oldObject.?status.?provisioning.?state.orValue('') == '' &&
+          : oldObject.?status.?provisioning.?state.orValue('') in ['', 'unmanaged'] &&
             (oldObject.?spec.?bmc.?address.orValue('') == '' ||
              ['baremetalhost.metal3.io/detached', 'baremetalhost.metal3.io/status']
                 .exists(key, oldObject.metadata.?annotations[?key].hasValue())) &&
@@ -64,7 +67,9 @@ macro_rules! changes_system {
 pub(super) const HARMFUL_WRITES: &str = concat!(
     "request.operation == 'CREATE' ?
         !object.?spec.?externallyProvisioned.orValue(false) &&
-        !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue()
+        (!object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() ||
+         object.metadata.annotations['baremetalhost.metal3.io/paused'] == 'metal3.io/capm3' &&
+         !('baremetalhost.metal3.io/status' in object.metadata.annotations))
     : request.operation == 'DELETE' ? ",
     is_in_use!(),
     " && (oldObject.?status.?operationalStatus.orValue('') != 'detached' ||

@@ -27,6 +27,7 @@ fn reason_to_hold(review: &HostReview<'_>) -> Option<HoldReason> {
         Some(old) if is_untouched(old) && review.new.marks.pause == Some(Pause::Held) => {
             review.new.marks.hold()
         }
+        Some(old) if loses_status_under_providers_pause(old, review.new) => risk(review),
         Some(_) => is_first_start(review).then(|| risk(review))?,
     }
 }
@@ -35,8 +36,18 @@ fn reason_to_hold(review: &HostReview<'_>) -> Option<HoldReason> {
 /// `externallyProvisioned` is a wipe like any other, with its own consent.
 fn is_untouched(host: &Host) -> bool {
     let is_safe =
-        first_contact(host) == FirstContact::LeavesAlone || host.marks.restored_status.is_some();
-    is_safe && host.state.is_empty() && !host.externally_provisioned
+        first_contact(host) == FirstContact::LeavesAlone || host.unread_status().is_some();
+    // A host that has no BMC is `unmanaged` a moment after it is created.
+    is_safe && matches!(host.state.as_str(), "" | "unmanaged") && !host.externally_provisioned
+}
+
+/// nodegate does not see the provider end its pause, so it has to act on this update.
+fn loses_status_under_providers_pause(old: &Host, new: &Host) -> bool {
+    is_untouched(old) && runs_by_annotation(old) && new.marks.pause == Some(Pause::Provider)
+}
+
+fn runs_by_annotation(host: &Host) -> bool {
+    host.unread_status().is_some_and(|status| status.installed().is_some())
 }
 
 /// Whether this update may let Metal3 start on such a host.
@@ -48,14 +59,14 @@ fn is_first_start(review: &HostReview<'_>) -> bool {
 fn risk(review: &HostReview<'_>) -> Option<HoldReason> {
     let HostReview { request, old, new } = *review;
     let contact = contact_once_unpaused(new);
-    if contact == FirstContact::LeavesAlone || new.marks.restored_status.is_some() {
+    // Metal3 ignores the annotation of a host that has a status, and has given it its finalizer.
+    let has_status = old.is_some_and(|old| old.marks.has_status);
+    if contact == FirstContact::LeavesAlone || (new.marks.restored_status.is_some() && !has_status)
+    {
         return None;
     }
-    let has_lost_status = match old {
-        None => request.caller.is_moving,
-        Some(old) => old.marks.restored_status.as_ref().is_some_and(|it| it.installed().is_some()),
-    };
-    let is_copy = new.marks.is_copy || old.is_some_and(|old| old.marks.is_copy);
+    let has_lost_status = old.map_or(request.caller.is_moving, runs_by_annotation);
+    let is_copy = !has_status && (new.marks.is_copy || old.is_some_and(|old| old.marks.is_copy));
     if has_lost_status || (is_copy && contact == FirstContact::Erases) {
         return Some(HoldReason::Restored);
     }
@@ -90,13 +101,23 @@ fn hold(review: &HostReview<'_>, reason: HoldReason, draft: &mut Draft<'_>) {
         // The provider ends its own pause, in `RemovePauseAnnotation` of its
         // `baremetal/metal3machine_manager.go`, and nodegate does not see its writes. So the host
         // gets the annotation that `SetPauseAnnotation` writes together with that pause.
-        Some(Pause::Provider) if adoption::obstacle(review.new, review.old).is_none() => {
-            if review.new.marks.restored_status.is_none() {
-                write_status(review, draft);
-            }
+        Some(Pause::Provider) if review.new.names_system() && lacks_status(review) => {
+            write_status(review, draft);
         }
         Some(_) => {}
     }
+}
+
+fn lacks_status(review: &HostReview<'_>) -> bool {
+    review.new.marks.restored_status.is_none() && review.old.is_none_or(|old| !old.marks.has_status)
+}
+
+/// Whether the provider will end the only pause of a host for which no status could be written.
+fn is_pause_in_vain(review: &HostReview<'_>) -> bool {
+    review.old.is_none()
+        && !review.new.externally_provisioned
+        && review.new.marks.pause == Some(Pause::Provider)
+        && review.request.new.annotation(STATUS).is_none()
 }
 
 fn release(review: &HostReview<'_>, decision: Decision, draft: &mut Draft<'_>) {
@@ -122,6 +143,7 @@ pub(super) fn check(review: &HostReview<'_>, findings: &mut Findings) {
     }
     let is_adopted = decision.is_some() && adoption::is_prepared(review.new);
     let found = findings.added_by(|findings| match reason_to_hold(review) {
+        Some(_) if is_pause_in_vain(review) => refuse_providers_pause(review, findings),
         Some(reason) if review.new.is_paused => announce(review, reason, findings),
         Some(reason) if !is_adopted => refuse_unheld(review, reason, findings),
         _ => check_status_annotation(review, findings),
@@ -166,6 +188,18 @@ fn refuse_unheld(review: &HostReview<'_>, reason: HoldReason, findings: &mut Fin
         Some(_) => denial.certain_assuming(Premise::IsFromCluster),
         None => denial.assuming(Premise::IsFromCluster),
     };
+}
+
+fn refuse_providers_pause(review: &HostReview<'_>, findings: &mut Findings) {
+    let name = review.request.new.name();
+    let message = format!(
+        "has the provider's pause without annotation {STATUS}, so server {name}, which may be \
+         running, would be erased once its Cluster is no longer paused"
+    );
+    findings
+        .forbidden(&CREATION, NAME, message)
+        .hint(format!("remove annotation {PAUSED}, and nodegate holds the host"))
+        .assuming(Premise::IsFromCluster);
 }
 
 fn check_status_annotation(review: &HostReview<'_>, findings: &mut Findings) {

@@ -9,7 +9,7 @@ use crate::policy::{Draft, Json, Request};
 /// deletion before the finalizer has gone, and begin to deprovision.
 pub(super) fn keep_paused(review: &HostReview<'_>, draft: &mut Draft<'_>) {
     let request = review.request;
-    let is_in_use = |host: &Host| host.installed().is_some() || host.state == "provisioning";
+    let is_in_use = |host: &Host| host.recorded().is_some() || host.is_being_installed();
     if !moves::begins(request) || !review.old.is_some_and(is_in_use) {
         return;
     }

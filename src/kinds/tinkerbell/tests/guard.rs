@@ -61,6 +61,16 @@ fn free_hardware_is_held_until_the_cluster_is_confirmed() {
 }
 
 #[test]
+fn a_workflow_does_not_wait_for_hardware_that_would_be_held() {
+    let denied = |record, spec| denials(&in_cluster(record, Case::create(workflow(spec))));
+    assert_eq!(denied("nodegate.io/hardware-checked", json!({})), ["spec.hardwareRef"]);
+    assert_eq!(denied("nodegate.io/hardware-checked", json!({"disabled": true})), [""; 0]);
+    assert_eq!(denied("nodegate.io/confirmed", json!({})), [""; 0]);
+    let approved = Case::create(workflow(json!({}))).with(free());
+    assert_eq!(denials(&in_cluster("nodegate.io/hardware-checked", approved)), [""; 0]);
+}
+
+#[test]
 fn a_hold_on_hardware_ends_by_a_decision_or_with_the_marks_of_a_server_in_use() {
     let held = owned_by(HELD_OWNER);
     for (new, owner) in [
@@ -118,7 +128,8 @@ fn giving_a_workflow_a_server_in_use_needs_consent_until_it_has_finished() {
         |old: &Value, new: &Value| denials(&Case::update(old.clone(), new.clone()).with(in_use()));
     assert_eq!(update(&elsewhere, &here), ["spec.hardwareRef"]);
     assert_eq!(update(&elsewhere, &annotated(here.clone(), json!({ALLOW_WIPE: "1"}))), [""; 0]);
-    assert_eq!(update(&merged(elsewhere, json!({"status": {"state": "SUCCESS"}})), &here), [""; 0]);
+    let finished = |it: &Value| merged(it.clone(), json!({"status": {"state": "SUCCESS"}}));
+    assert_eq!(update(&finished(&elsewhere), &finished(&here)), [""; 0]);
     assert_eq!(update(&here, &workflow(json!({"hardwareMap": {"image": "b"}}))), [""; 0]);
 }
 

@@ -206,3 +206,20 @@ fn a_provider_object_that_its_cluster_does_not_name_may_go() {
         assert_eq!(spare.delete("AcmeCluster spare"), PASSES);
     }
 }
+
+#[test]
+fn infrastructure_stays_guarded_when_its_user_is_given_another() {
+    for world in worlds() {
+        let renamed = world.set("Cluster", "spec.infrastructureRef.name", json!("next")).set(
+            "MachinePool",
+            "spec.template.spec.infrastructureRef.name",
+            json!("next"),
+        );
+        assert_eq!(renamed.delete("AcmeMachinePool pool"), DELETION_DENIED);
+        assert_eq!(renamed.delete("AcmeCluster edge"), PASSES);
+        let owners =
+            json!([{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "name": "edge"}]);
+        let owned = renamed.set("AcmeCluster", "metadata.ownerReferences", owners);
+        assert_eq!(owned.delete("AcmeCluster edge"), DELETION_DENIED);
+    }
+}

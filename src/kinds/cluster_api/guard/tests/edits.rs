@@ -171,6 +171,23 @@ fn lifting_a_pause_is_told_only_over_outdated_machines() {
 }
 
 #[test]
+fn a_backup_ends_a_pause_without_consent_and_an_edit_under_the_pause_counts_at_once() {
+    let strict = json!({"guard": {"rollouts": "deny"}});
+    for world in worlds().map(|it| it.config(&strict).set("Cluster", "spec.paused", json!(true))) {
+        let topology = world.with_topology();
+        let resume = |world: &World| world.update("Cluster edge", json!({"spec.paused": false}));
+        assert_eq!(said(&resume(&world)), "");
+        assert_eq!(said(&resume(&topology)), "");
+        assert!(!resume(&topology.set(WORKERS, "status.upToDateReplicas", json!(1))).allowed());
+
+        let told = said(&world.update(WORKERS, json!({"spec.template.spec.version": "v1.34.1"})));
+        assert!(told.contains("replaces 4 machines (once it is no longer paused)"), "{told}");
+        let upgrade = json!({"spec.topology.version": "v1.34.1"});
+        assert!(!topology.update("Cluster edge", upgrade).allowed());
+    }
+}
+
+#[test]
 fn the_operator_can_make_every_rollout_need_a_raise() {
     for world in worlds().map(|it| it.config(&json!({"guard": {"rollouts": "deny"}}))) {
         assert_eq!(world.edit(WORKERS, json!({"spec.replicas": 3})), DENIED);

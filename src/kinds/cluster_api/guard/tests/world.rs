@@ -192,11 +192,12 @@ impl World {
             "v1beta1" => json!({"class": "edge"}),
             _ => json!({"classRef": {"name": "edge"}}),
         };
+        let of_workers = json!({"topology.cluster.x-k8s.io/deployment-name": "workers"});
         let owned = || json!({"topology.cluster.x-k8s.io/owned": ""});
         self.set("Cluster", "spec.topology", merged(topology, class))
             .set("Cluster", "status.controlPlaneReady", json!(true))
             .set("Cluster", "metadata.labels", owned())
-            .set("MachineDeployment", "metadata.labels", owned())
+            .set("MachineDeployment", "metadata.labels", merged(owned(), of_workers))
             .set("AcmeControlPlane", "metadata.labels", owned())
     }
 

@@ -7,7 +7,7 @@ use crate::adapters::topology::{Rendered, Section};
 use crate::kinds::cluster_api::plan::group::has_machines;
 use crate::kinds::cluster_api::plan::hold::Hold;
 use crate::kinds::cluster_api::plan::rollout::{GroupChange, GroupState, Reach, Reason};
-use crate::kinds::cluster_api::plan::{Changed, machines_of, scale, server_of};
+use crate::kinds::cluster_api::plan::{Changed, UnderPause, machines_of, scale, server_of};
 use crate::kinds::cluster_api::version;
 use crate::model::class::Makes;
 use crate::model::cluster::{Cluster, TopologyGroup};
@@ -109,6 +109,7 @@ impl GroupSides<'_, '_> {
             before: self.changed.before,
             created: old.blueprint.cluster.meta.created,
             now: self.changed.now,
+            under_pause: self.changed.under_pause,
         };
         let mut effects = change.effects();
         for effect in &mut effects {
@@ -131,7 +132,8 @@ impl GroupSides<'_, '_> {
         });
         size.running = stored.as_ref().and_then(|it| it.size.running);
         // While the Cluster is paused, its objects do not learn of edits to it.
-        if !pauses(&cluster.meta).is_empty() {
+        if !pauses(&cluster.meta).is_empty() && self.changed.under_pause == UnderPause::CountsLater
+        {
             return size;
         }
         size.outdated = stored.as_ref().and_then(|it| it.size.outdated);

@@ -142,6 +142,44 @@ fn the_providers_pause_stays_and_gets_the_status_that_belongs_to_it() {
 }
 
 #[test]
+fn the_providers_pause_never_stands_without_a_status() {
+    let paused = |change| merged(copy(marked(PAUSED, "metal3.io/capm3")), change);
+    let switched_off = Case::create(paused(json!({"spec": {"online": false}})));
+    assert!(switched_off.stored().annotation(STATUS).unwrap().contains(IMAGE));
+    Case::create(paused(json!({"spec": {"image": null}}))).finds(DENIED);
+
+    let restored = paused(marked(STATUS, &status()));
+    let stripped = edit(&restored, json!({"metadata": {"annotations": {STATUS: null}}}));
+    assert!(stripped.stored().annotation(STATUS).unwrap().contains(IMAGE));
+}
+
+#[test]
+fn a_host_whose_status_is_only_in_the_annotation_is_guarded() {
+    let paused = copy(marked(PAUSED, "metal3.io/capm3"));
+    let restored = merged(paused.clone(), marked(STATUS, &status()));
+    let deletion = |host: &Value| summary(&Case::create(host.clone()).verdict_on_delete());
+    assert_eq!(deletion(&restored), ["deny deletion-guard metadata.name"]);
+    edit(&restored, json!({"spec": {"image": null}})).finds(&["deny wipe-guard spec.image.url"]);
+    edit(&restored, json!({"spec": {"description": "a"}})).is_clean();
+
+    let spare = merged(paused, marked(STATUS, r#"{"provisioning":{"state":"available"}}"#));
+    assert_eq!(deletion(&spare), [""; 0]);
+    assert_eq!(deletion(&merged(restored, state("available"))), [""; 0]);
+}
+
+#[test]
+fn a_host_that_gets_its_bmc_later_is_held_then() {
+    let with_bmc = copy(state("unmanaged"));
+    let without = merged(with_bmc.clone(), json!({"spec": {"bmc": null}}));
+    assert_held(&Case::update(without.clone(), with_bmc.clone()));
+    assert_held(&Case::update(
+        without.clone(),
+        merged(with_bmc.clone(), marked(STATUS, &status())),
+    ));
+    assert_free(&confirmed(Case::update(without, with_bmc)));
+}
+
+#[test]
 fn only_a_decision_with_the_hosts_uid_releases_it() {
     let held = stored(json!({}));
     for decision in Decision::ALL {
