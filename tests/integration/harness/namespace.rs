@@ -61,7 +61,8 @@ impl Namespace {
 
     /// Sends a JSON merge patch.
     pub(crate) fn patch(&self, object: &str, patch: &Value) -> Output {
-        self.kubectl(&["patch", object, "--type=merge", "-ojson", "-p", &patch.to_string()])
+        let args = ["patch", object, "--type=merge", "-ojson", "--patch-file=/dev/stdin"];
+        self.kubectl_with_input(&args, &patch.to_string())
     }
 
     /// Sends a JSON merge patch, `{"status": …}`, to the status subresource.
