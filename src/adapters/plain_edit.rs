@@ -25,13 +25,8 @@ pub(crate) fn plain_edit(old: &Value, new: &Value) -> Value {
     for field in FIELDS.iter().filter(|field| old.at(field) != new.at(field)) {
         let value = replacing(old.at(field), new.at(field));
         if !has_variables(&value) {
-            let mut place = Some(&mut patch);
-            for name in field.split('.') {
-                place = place
-                    .and_then(Value::as_object_mut)
-                    .map(|it| it.entry(name).or_insert(json!({})));
-            }
-            place.into_iter().for_each(|place| place.clone_from(&value));
+            // Indexing adds the objects on the way. No field lies within another, so it cannot fail.
+            *field.split('.').fold(&mut patch, |object, name| &mut object[name]) = value;
         }
     }
     patch

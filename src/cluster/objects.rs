@@ -28,6 +28,13 @@ struct List {
     items: Option<Vec<Trimmed>>,
 }
 
+/// How much of each object a list reads.
+#[derive(Clone, Copy)]
+pub(crate) enum Detail {
+    Whole,
+    Metadata,
+}
+
 /// Part of a list.
 pub(crate) struct Page {
     pub items: Vec<Value>,
@@ -173,35 +180,18 @@ impl Objects {
     }
 
     /// Gives each object of a resource that discovery has named to `take`, a page at a time.
-    pub(super) async fn each_of(
+    pub(crate) async fn each_of(
         &self,
         resource: &ApiResource,
         namespace: Option<&str>,
-        params: ListParams,
-        take: &mut impl FnMut(Value),
-    ) -> Result<(), Error> {
-        self.each(Request::list, resource, namespace, params, take).await
-    }
-
-    /// Like [`Self::each_of`], but only the objects' metadata is read.
-    pub(crate) async fn each_metadata_of(
-        &self,
-        resource: &ApiResource,
-        namespace: Option<&str>,
-        params: ListParams,
-        take: &mut impl FnMut(Value),
-    ) -> Result<(), Error> {
-        self.each(Request::list_metadata, resource, namespace, params, take).await
-    }
-
-    async fn each(
-        &self,
-        verb: fn(&Request, &ListParams) -> Built,
-        resource: &ApiResource,
-        namespace: Option<&str>,
+        detail: Detail,
         mut params: ListParams,
         take: &mut impl FnMut(Value),
     ) -> Result<(), Error> {
+        let verb = match detail {
+            Detail::Whole => Request::list,
+            Detail::Metadata => Request::list_metadata,
+        };
         let at = Request::new(DynamicObject::url_path(resource, namespace));
         loop {
             let List { metadata, items } = self.request(verb(&at, &params)).await?;

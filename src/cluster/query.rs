@@ -4,7 +4,7 @@ use kube::api::{ApiResource, ListParams};
 use kube::core::GroupVersionKind;
 use serde_json::Value;
 
-use super::objects::{Objects, if_found};
+use super::objects::{Detail, Objects, if_found};
 use crate::policy::{Json, Narrowing, Query};
 use crate::syntax::names;
 
@@ -30,7 +30,8 @@ impl Objects {
                 continue;
             };
             for params in selections(&query.narrowing) {
-                self.each_of(&resource, namespace, params.limit(PAGE_SIZE), &mut take).await?;
+                let params = params.limit(PAGE_SIZE);
+                self.each_of(&resource, namespace, Detail::Whole, params, &mut take).await?;
             }
             break;
         }

@@ -5,11 +5,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::output::print_styled;
+use super::printable;
 use super::text::{STRONG, paint};
-use super::{count, printable};
 use crate::apis::consent::DeletionConsent;
 use crate::kinds::cluster_api::guard::sweep::{Protection, Standing};
 use crate::policy::Json;
+use crate::syntax::text::machines;
 
 #[derive(Serialize)]
 pub(crate) struct GuardedCluster {
@@ -28,9 +29,8 @@ impl From<Standing> for GuardedCluster {
     fn from(Standing { cluster, protection }: Standing) -> Self {
         let (state, description) = match protection {
             Protection::Guarded(0) => ("guarded", "guarded: its control plane runs".to_owned()),
-            Protection::Guarded(machines) => {
-                let machines = count(machines.try_into().unwrap_or(usize::MAX), "machine");
-                ("guarded", format!("guarded: {machines} in use"))
+            Protection::Guarded(count) => {
+                ("guarded", format!("guarded: {} in use", machines(count)))
             }
             Protection::NotInUse => ("not-in-use", "not guarded: nothing is in use".to_owned()),
             Protection::Exempt => ("exempt", "not guarded: guard.exempt covers it".to_owned()),

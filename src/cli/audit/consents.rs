@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use kube::api::{ApiResource, ListParams};
 
 use crate::cli::api::explain;
-use crate::cluster::objects::{Objects, api_resource};
+use crate::cluster::objects::{Detail, Objects, api_resource};
 use crate::engine::guard::covers;
 use crate::kinds::cluster_api::guard::filter::GUARDED;
 use crate::policy::{Json, Resource};
@@ -30,10 +30,8 @@ impl Consents {
     ) -> Self {
         let mut all = Self { standing: of_servers, unread: Vec::new() };
         let mut resources = Vec::new();
-        for (group, found) in GUARDED
-            .iter()
-            .zip(join_all(GUARDED.iter().map(|it| objects.resources_of(it.group))).await)
-        {
+        let discovered = join_all(GUARDED.iter().map(|it| objects.resources_of(it.group))).await;
+        for (group, found) in GUARDED.iter().zip(discovered) {
             match found {
                 Ok(found) => {
                     resources.extend(found.into_iter().filter(|it| covers(&it.group, &it.kind)))
@@ -75,7 +73,8 @@ async fn list(objects: &Objects, resource: &ApiResource, namespace: Option<&str>
     let params = ListParams::default().limit(PAGE_SIZE);
     let mut take =
         |object| found.standing.extend(StandingConsent::on(&resource.kind, &object, now));
-    if let Err(error) = objects.each_metadata_of(resource, namespace, params, &mut take).await {
+    let listed = objects.each_of(resource, namespace, Detail::Metadata, params, &mut take).await;
+    if let Err(error) = listed {
         found.unread.push(format!("{} ({})", resource.plural, explain(&error)));
     }
     found

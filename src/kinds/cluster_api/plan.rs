@@ -134,10 +134,11 @@ impl<'a> Sides<'a> {
                 Count::Unknown
             }
             Sort::InfrastructurePool => {
+                let stays_with_its_cluster = |pool: &Arc<Part<Group>>| {
+                    stays(pool.id()) && before.cluster_of(pool).is_none_or(|it| stays(it.id()))
+                };
                 let mut pools = before.naming::<Group>(&lost.id).into_iter();
-                let pool = pools.find(|it| stays(it.id()))?;
-                before.cluster_of(&pool).is_none_or(|it| stays(it.id())).then_some(())?;
-                scale::count(&pool.size)
+                scale::count(&pools.find(stays_with_its_cluster)?.size)
             }
             _ => return None,
         };

@@ -88,25 +88,36 @@ impl Peers<'_> {
     /// Not every control plane takes a deleted machine out of etcd first, so the healthy members
     /// that stay must be a majority of all that there are now.
     fn loses_quorum(&self) -> bool {
-        let control_plane =
-            || self.survey().follow(&self.deletion.cluster.as_ref()?.control_plane).found();
-        let is_stacked = !matches!(control_plane(), Some(AnyPart::Group(group))
-            if group.own_bootstrap().is_some_and(|it| it.has_external_etcd()));
-        let runs_etcd = |meta: &Meta| {
-            let has = |key| meta.labels.value_of(key).is_some();
-            let is_beside_control_plane =
-                is_stacked && is_control_plane(meta) && !has(label::RANCHER_CONTROL_PLANE);
-            is_beside_control_plane || has(label::ETCD) || has(label::RANCHER_ETCD)
-        };
-        if !runs_etcd(&self.machine.meta) {
+        if !self.runs_etcd(&self.machine.meta) {
             return false;
         }
-        let members = Vec::from_iter(self.others.iter().filter(|it| runs_etcd(&it.meta)));
-        let is_well = |it: &&&Arc<Part<Machine>>| !it.meta.life.is_unhealthy && !self.is_going(it);
-        let staying = members.iter().filter(is_well).count();
+        let others = Vec::from_iter(self.others.iter().filter(|it| self.runs_etcd(&it.meta)));
+        let members = others.len() + 1;
+        let staying =
+            others.iter().filter(|it| !it.meta.life.is_unhealthy && !self.is_going(it)).count();
         // A sick member is no loss, unless it holds the only copy that may be left.
         let is_dispensable = self.machine.meta.life.is_unhealthy && staying > 0;
-        !is_dispensable && staying * 2 <= members.len() + 1
+        !is_dispensable && staying * 2 <= members
+    }
+
+    /// A machine of the control plane runs etcd, unless Rancher's labels or kubeadm's settings put
+    /// that elsewhere.
+    fn runs_etcd(&self, machine: &Meta) -> bool {
+        let has = |key| machine.labels.value_of(key).is_some();
+        if has(label::ETCD) || has(label::RANCHER_ETCD) {
+            return true;
+        }
+        is_control_plane(machine) && !has(label::RANCHER_CONTROL_PLANE) && !self.has_external_etcd()
+    }
+
+    fn has_external_etcd(&self) -> bool {
+        let Some(cluster) = &self.deletion.cluster else { return false };
+        match self.survey().follow(&cluster.control_plane) {
+            Answer::Found(AnyPart::Group(control_plane)) => {
+                control_plane.own_bootstrap().is_some_and(|it| it.has_external_etcd())
+            }
+            _ => false,
+        }
     }
 }
 

@@ -29,6 +29,7 @@ impl<'a> Shrink<'a> {
         // Cluster API's webhooks put 1 in place of a number that is dropped.
         let left = after.wanted().or((!after.has_both_bounds()).then_some(1))?;
         let shrink = Self { in_topology, before, left, field: (&after.replicas).into() };
+        // If it is no such loss however many machines are in use, they need not be listed.
         shrink.takes_over_half_of(u64::MAX).then_some(shrink)
     }
 

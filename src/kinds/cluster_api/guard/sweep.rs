@@ -6,8 +6,7 @@ use super::Sort;
 use super::survey::{Survey, Width};
 use super::usage::{Usage, is_exempt, is_in_use};
 use crate::apis::cluster_api::GROUP;
-use crate::checks::guard::MOST_NAMED;
-use crate::checks::guard::SweptMachines;
+use crate::checks::guard::{MOST_NAMED, SweptMachines};
 use crate::effects::sweep::Sweep;
 use crate::model::{AnyPart, Id};
 use crate::policy::{Answer, Exemption, InView, Lookup, Request};
@@ -36,9 +35,10 @@ fn swept(sweep: Sweep<'_>, survey: Survey<'_>) -> InView<AnyPart> {
         Sweep::Definition { .. } => InView::none(),
         Sweep::Namespace { name } => {
             let mut parts = survey.every(GROUP, "Cluster", Some(name));
-            for kind in
-                ["MachineDeployment", "MachinePool"].into_iter().filter(|_| !parts.is_complete)
-            {
+            if parts.is_complete {
+                return parts;
+            }
+            for kind in ["MachineDeployment", "MachinePool"] {
                 let groups = survey.every(GROUP, kind, Some(name)).into_iter();
                 parts.found.extend(groups.filter(|it| survey.cluster_of(it).found().is_none()));
             }
