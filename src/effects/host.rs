@@ -36,7 +36,10 @@ impl ServerState for Host {
 
     fn on_update(&self, after: &Self) -> Vec<ServerEffect> {
         let update = HostUpdate { before: self, after };
-        let on_disks = update.wipe_by_spec().or_else(|| update.installation());
+        let on_disks = update
+            .resumed_deletion()
+            .or_else(|| update.wipe_by_spec())
+            .or_else(|| update.installation());
         if let Some(effect) = on_disks {
             return vec![effect];
         }
@@ -48,14 +51,19 @@ impl ServerState for Host {
         effects.into_iter().flatten().collect()
     }
 
-    /// This follows `checkInitiateDelete`.
     fn on_deletion(&self) -> Option<ServerEffect> {
+        self.fate_once_deleted().filter(|_| !self.is_leaving)
+    }
+}
+
+impl Host {
+    /// This follows `checkInitiateDelete`.
+    fn fate_once_deleted(&self) -> Option<ServerEffect> {
         let deletion = |action| ServerEffect::new(action, Occasion::Deleted);
         let release = || deletion(Action::Release).noting(KEEPS_RUNNING);
         let assumed = |action| deletion(action).based_on(Basis::Assumed).noting(ASSUMED_IN_USE);
         let is_external = self.externally_provisioned;
         Some(match self.effective_state() {
-            _ if self.is_leaving => return None,
             "unmanaged" => return None,
             _ if self.is_released => release(),
             "provisioned" => deletion(Action::Wipe).in_use(),
@@ -211,6 +219,14 @@ struct HostUpdate<'a> {
 }
 
 impl HostUpdate<'_> {
+    /// Metal3 acts on a deletion only once the host is no longer paused.
+    fn resumed_deletion(&self) -> Option<ServerEffect> {
+        let is_resumed =
+            self.before.marks.is_deleted && self.before.is_paused && !self.after.is_paused;
+        let effect = is_resumed.then(|| self.before.fate_once_deleted())??;
+        effect.destroys().then(|| effect.caused_by(ANNOTATIONS.key(PAUSED)))
+    }
+
     fn wipe_by_spec(&self) -> Option<ServerEffect> {
         let effect = self.wipe_of_installed().or_else(|| self.aborted_installation())?;
         if self.after.is_stopped() {

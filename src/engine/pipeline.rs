@@ -14,6 +14,7 @@ use super::visible::Visible;
 use super::{
     Verdict, other_objects, ratchet, restore, site, stack, topology, unknown_waiver, verdict,
 };
+use crate::apis::metal3::PAUSED;
 use crate::apis::{ApiVersion, schema};
 use crate::checks::confirmation::Confirmation;
 use crate::checks::guard::creation::CREATION;
@@ -33,9 +34,14 @@ pub(crate) struct Change<'a> {
 }
 
 impl Change<'_> {
-    /// Finalizers must come off whatever the rules say, or the object never goes.
+    /// Finalizers must come off whatever the rules say, or the object never goes. Ending a host's
+    /// pause is more than that, since it lets Metal3 act on the deletion.
     fn only_tidies_up(&self) -> bool {
-        self.old.is_some_and(|old| old.is_being_deleted() && old.at("spec") == self.new.at("spec"))
+        self.old.is_some_and(|old| {
+            let ends_pause =
+                old.annotation(PAUSED).is_some() && self.new.annotation(PAUSED).is_none();
+            old.is_being_deleted() && old.at("spec") == self.new.at("spec") && !ends_pause
+        })
     }
 }
 

@@ -198,6 +198,9 @@ fn a_move_keeps_its_hosts_paused_on_both_sides() {
     source.kubectl(&["delete", HOST, "--wait=false"]).succeeded();
     assert_eq!(harm(&source), BTreeMap::new());
     assert!(command(&source, &["status", "h1"]).stdout.contains("keep it paused"));
+    source.patch(HOST, &annotations(json!({PAUSED: null}))).denied_with(&["wipe-guard"]);
+    begin_move(&source, HOST).admitted();
+    assert_eq!(harm(&source), BTreeMap::new());
     source.patch(HOST, &json!({"metadata": {"finalizers": null}})).admitted();
     source.wait_until_gone(HOST);
 }

@@ -47,7 +47,7 @@ impl ServerNames {
         }
     }
 
-    pub(super) fn and_worker(mut self, worker: Option<&str>) -> Self {
+    pub(crate) fn and_worker(mut self, worker: Option<&str>) -> Self {
         self.agents.extend(worker.map(|id| AgentId { id: id.to_owned(), key: None }));
         self
     }
@@ -55,6 +55,15 @@ impl ServerNames {
     /// Gives each server once, as the cache has it.
     pub(crate) fn find(&self, lookup: Lookup<'_>) -> Vec<NamedServer> {
         self.beside(lookup.get(&self.namespace, &self.hardware).found(), lookup)
+    }
+
+    /// Whether the Hardware of `hardwareRef` is missing, or without that field, that of every agent.
+    pub(crate) fn lacks_hardware(&self, lookup: Lookup<'_>) -> bool {
+        if self.hardware.is_empty() {
+            return !self.agents.is_empty() && self.find(lookup).is_empty();
+        }
+        lookup.get::<Hardware>(&self.namespace, &self.hardware).found().is_none()
+            && lookup.current::<Hardware>(&self.namespace, &self.hardware).is_absent()
     }
 
     /// The servers that are in use or held. Hardware is often created, or approved, a moment before

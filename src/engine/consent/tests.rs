@@ -210,4 +210,12 @@ fn infrastructure_that_goes_without_its_cluster_is_a_wipe() {
             [{}, {"Metal3Cluster": null, "Cluster": null}, "Cluster delete 2027-01-15", false],
         ]),
     );
+    let definition = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "metal3clusters.infrastructure.cluster.x-k8s.io"},
+        "spec": {"group": "infrastructure.cluster.x-k8s.io", "names": {"kind": "Metal3Cluster"}},
+    });
+    let old = [stack(), vec![definition]].concat();
+    assert_eq!(missing(&old, &stack(), false), "CustomResourceDefinition delete 2027-01-15");
 }

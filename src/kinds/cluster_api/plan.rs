@@ -125,7 +125,10 @@ impl<'a> Sides<'a> {
     /// A provider takes down the network or the scale set of an object that is deleted. If the
     /// Cluster or the pool that names it goes too, that one reports the machines.
     fn of_lost_infrastructure(&self) -> Option<Effect> {
-        let lost = self.old.filter(|_| self.new.is_none() && !self.transition.is_swept)?.meta();
+        let lost = self.old.filter(|_| self.new.is_none())?.meta();
+        if self.transition.after.0.is_dropped(["", "Namespace", "", &lost.id.namespace]) {
+            return None;
+        }
         let [before, after] = [self.transition.before, self.transition.after].map(Neighbours::new);
         let stays = |id: &Id| after.get(id).is_some();
         let machines = match Sort::of(&lost.group, &lost.id.kind)? {

@@ -3,11 +3,10 @@
 use super::used_consent::key_of;
 use crate::apis::consent::{ALLOW_WIPE, wipe_number};
 use crate::apis::metal3::RESTORE_LABEL;
-use crate::apis::tinkerbell::Hardware;
 use crate::checks::confirmation::HardwareConfirmation;
 use crate::checks::guard::{self, creation};
 use crate::effects::workflow::WorkflowChange;
-use crate::effects::workflow::servers::NamedServer;
+use crate::effects::workflow::servers::{NamedServer, ServerNames};
 use crate::policy::{Draft, Findings, Json, Premise, Request, SPEC, Transition};
 
 /// The writes that start a Workflow, or give it another server. The API server cannot see whether
@@ -48,7 +47,7 @@ pub(super) fn check<S>(request: &Request<'_, S>, worker: Option<&str>, findings:
         return;
     }
     if workflow.after.is_enabled && workflow.before.as_ref().is_none_or(|it| !it.is_enabled) {
-        check_awaited_hardware(request, workflow.after.hardware, findings);
+        check_awaited_hardware(request, worker, findings);
     }
     for server in workflow.victims() {
         let found = findings.added_by(|findings| refuse(request, server, findings));
@@ -66,19 +65,17 @@ pub(super) fn check<S>(request: &Request<'_, S>, worker: Option<&str>, findings:
     }
 }
 
-/// Tinkerbell waits for missing Hardware and then starts the Workflow, whatever the Hardware's
+/// Tinkerbell keeps a Workflow until its server turns up, and then runs it whatever the Hardware's
 /// labels say. So a hold would come too late.
-fn check_awaited_hardware<S>(request: &Request<'_, S>, name: &str, findings: &mut Findings) {
-    let (lookup, namespace) = (request.lookup, request.new.namespace());
-    let is_awaited = !name.is_empty()
-        && lookup.get::<Hardware>(namespace, name).found().is_none()
-        && HardwareConfirmation::is_missing(lookup)
-        && lookup.current::<Hardware>(namespace, name).is_absent();
-    if is_awaited {
-        let message = format!(
-            "names server {name}, which has no Hardware yet and may be running, as this cluster \
-             is not confirmed"
-        );
+fn check_awaited_hardware<S>(
+    request: &Request<'_, S>,
+    worker: Option<&str>,
+    findings: &mut Findings,
+) {
+    let names = ServerNames::of(request.new.raw).and_worker(worker);
+    if HardwareConfirmation::is_missing(request.lookup) && names.lacks_hardware(request.lookup) {
+        let message = "names a server that has no Hardware yet and may be running, as this cluster \
+            is not confirmed";
         findings
             .forbidden(&guard::WIPE, SPEC.field("hardwareRef"), message)
             .hint("apply its Hardware first; if it has run before, set spec.disabled to true")

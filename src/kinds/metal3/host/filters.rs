@@ -80,7 +80,9 @@ pub(super) const HARMFUL_WRITES: &str = concat!(
     is_in_use!(),
     " && (object.?status.?provisioning.?state != oldObject.?status.?provisioning.?state ? ",
     is_state_unfounded!(),
-    " : ",
+    " : oldObject.metadata.?deletionTimestamp.hasValue() &&
+        oldObject.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() &&
+        !object.metadata.?annotations[?'baremetalhost.metal3.io/paused'].hasValue() || ",
     changes_system!(),
     ")",
 );

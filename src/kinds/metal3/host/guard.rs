@@ -51,6 +51,7 @@ fn check_update(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut F
                 // Applying a manifest does not write its status.
                 .assuming(Premise::IsFromCluster);
         }
+        Occasion::Deleted => refuse_resumed_deletion(review, effect, findings),
         _ if effect.destroys() => refuse_edit(review, effect, findings),
         _ if effect.action == Action::PowerOff => {
             let verb =
@@ -60,6 +61,27 @@ fn check_update(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut F
         }
         _ => {}
     }
+}
+
+/// An interrupted move leaves its host deleted and paused, although nobody wants the server erased.
+fn refuse_resumed_deletion(
+    review: &HostReview<'_>,
+    effect: &ServerEffect,
+    findings: &mut Findings,
+) {
+    let request = review.request;
+    if review.new.deletion_consent.holds_at(request.now) {
+        return;
+    }
+    let (verb, name) = (guard::deletion_verb(effect.action), request.new.name());
+    let message = format!(
+        "may not be removed while the host is being deleted, since Metal3 would {verb} server \
+         {name}; to spare the server, remove the host's finalizers instead"
+    );
+    // Certain: baremetal-operator `internal/controller/metal3.io/host_state_machine.go` acts on the
+    // deletion in `checkInitiateDelete`, as soon as it reconciles the host again.
+    let denial = findings.forbidden(&guard::WIPE, cause(effect), message);
+    guard::unless_raised(request, denial.hint(guard::how_to_allow_wipe(request)));
 }
 
 fn refuse_edit(review: &HostReview<'_>, effect: &ServerEffect, findings: &mut Findings) {

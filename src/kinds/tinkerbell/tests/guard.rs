@@ -66,8 +66,12 @@ fn a_workflow_does_not_wait_for_hardware_that_would_be_held() {
     assert_eq!(denied("nodegate.io/hardware-checked", json!({})), ["spec.hardwareRef"]);
     assert_eq!(denied("nodegate.io/hardware-checked", json!({"disabled": true})), [""; 0]);
     assert_eq!(denied("nodegate.io/confirmed", json!({})), [""; 0]);
-    let approved = Case::create(workflow(json!({}))).with(free());
-    assert_eq!(denials(&in_cluster("nodegate.io/hardware-checked", approved)), [""; 0]);
+    let by_address = json!({"hardwareRef": null, "hardwareMap": {"device_1": MAC}});
+    assert_eq!(denied("nodegate.io/hardware-checked", by_address.clone()), ["spec.hardwareRef"]);
+    for spec in [json!({}), by_address] {
+        let approved = Case::create(workflow(spec)).with(free());
+        assert_eq!(denials(&in_cluster("nodegate.io/hardware-checked", approved)), [""; 0]);
+    }
 }
 
 #[test]

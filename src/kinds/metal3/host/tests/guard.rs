@@ -66,6 +66,20 @@ fn only_the_edits_that_wipe_are_denied() {
 }
 
 #[test]
+fn ending_the_pause_of_a_deleted_host_in_use_needs_consent() {
+    let deleted = json!({"metadata": {"uid": UID, "deletionTimestamp": "2027-01-01T00:00:00Z"}});
+    let stuck = merged(running(marked(PAUSED, "")), deleted);
+    let unpause = || json!({"metadata": {"annotations": {PAUSED: null}}});
+    edit(&stuck, unpause()).finds(&[&format!("deny wipe-guard metadata.annotations[{PAUSED}]")]);
+    let raised =
+        json!({"metadata": {"annotations": {PAUSED: null, "nodegate.io/allow-wipe": "1"}}});
+    edit(&stuck, raised).is_clean();
+    edit(&merged(stuck.clone(), marked("nodegate.io/allow-delete", UID)), unpause()).is_clean();
+    edit(&merged(stuck.clone(), state("available")), unpause()).is_clean();
+    edit(&stuck, json!({"metadata": {"finalizers": null}})).is_clean();
+}
+
+#[test]
 fn consent_works_once_and_cannot_be_waived() {
     let old = running(marked("nodegate.io/allow-wipe", "1"));
     let with = |key, value| {
