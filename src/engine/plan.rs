@@ -114,7 +114,7 @@ impl<P> ObjectSet<'_, P> {
         let mut effects = planner(&Transition {
             old: old.as_ref(),
             new: new.as_ref(),
-            is_swept: sweeper.is_some(),
+            swept_by: sweeper,
             before: Lookup(whole.before),
             after: Lookup(whole.after),
             has_new_secret: &|name| {

@@ -124,8 +124,8 @@ impl Effect {
 pub(crate) struct Transition<'a> {
     pub old: Option<&'a Value>,
     pub new: Option<&'a Value>,
-    /// Whether it goes because its Namespace or its CRD does.
-    pub is_swept: bool,
+    /// The Namespace or the CRD that is deleted, if that is why the object goes.
+    pub swept_by: Option<&'a Value>,
     pub before: Lookup<'a>,
     pub after: Lookup<'a>,
     /// Whether the Secret of this name, in the object's namespace, has changed.
@@ -186,7 +186,7 @@ impl<'a> Transition<'a> {
         Self {
             old: request.old.map(|old| old.raw),
             new: Some(request.new.raw),
-            is_swept: false,
+            swept_by: None,
             before: request.lookup,
             after: request.lookup,
             has_new_secret: &|_| false,

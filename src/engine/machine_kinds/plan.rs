@@ -119,7 +119,7 @@ impl Change<'_> {
                 .iter()
                 .any(|it| id.kind.ends_with(it));
         }
-        !self.transition.is_swept
+        self.transition.swept_by.is_none()
             && users.iter().any(|user| Neighbours::new(after).get(&user.meta().id).is_some())
     }
 

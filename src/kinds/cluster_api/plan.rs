@@ -23,7 +23,7 @@ use crate::model::group::Group;
 use crate::model::machine::{InfrastructureMachine, Machine, MachineTemplate};
 use crate::model::{AnyPart, Id, Part, Role};
 use crate::neighbours::Neighbours;
-use crate::policy::{Action, Count, Effect, FieldPath, Transition, Trigger};
+use crate::policy::{Action, Count, Effect, FieldPath, Json, Resource, Transition, Trigger};
 
 /// One object of role `T`, and the objects around it, before and after a change. It may itself be
 /// unchanged. It has no `old` if it is created, and no `new` if it is deleted.
@@ -62,7 +62,7 @@ pub(crate) fn of_any_provider(transition: &Transition<'_>) -> Vec<Effect> {
         AnyPart::Cluster(cluster) if cluster.topology.is_written => topology::plan(&sides.typed()),
         AnyPart::Cluster(_) => Vec::from_iter(of_plain_cluster(&sides.typed())),
         AnyPart::Class(_) => Vec::from_iter(class::plan(&sides.typed())),
-        AnyPart::Group(_) => group::plan(&sides.typed(), transition.is_swept),
+        AnyPart::Group(_) => group::plan(&sides.typed(), transition.swept_by.is_some()),
         AnyPart::Machine(machine) => match transition.old {
             Some(object) if new.is_none() && !machine.is_in_group => {
                 vec![Effect::on(object, Action::Wipe, &[])]
@@ -126,7 +126,7 @@ impl<'a> Sides<'a> {
     /// Cluster or the pool that names it goes too, that one reports the machines.
     fn of_lost_infrastructure(&self) -> Option<Effect> {
         let lost = self.old.filter(|_| self.new.is_none())?.meta();
-        if self.transition.after.0.is_dropped(["", "Namespace", "", &lost.id.namespace]) {
+        if self.transition.swept_by.is_some_and(|it| it.text("kind") == Resource::NAMESPACE.kind) {
             return None;
         }
         let [before, after] = [self.transition.before, self.transition.after].map(Neighbours::new);

@@ -27,7 +27,7 @@ pub(super) fn plan(change: &Transition<'_>) -> Vec<Effect> {
     let host = change.before.get::<Host>(config.namespace(), config.name()).found();
     let read = |config| {
         let mut state = NodeConfigState::read(config, host.as_ref().map(|host| &host.view));
-        state.is_swept = change.is_swept;
+        state.is_swept = change.swept_by.is_some();
         state
     };
     let before = change.old.map(read);

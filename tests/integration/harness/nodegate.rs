@@ -1,7 +1,6 @@
 //! A `nodegate serve` process.
 
 use std::fs::{self, File};
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
@@ -21,7 +20,15 @@ pub(crate) fn free_port() -> u16 {
     static NEXT: LazyLock<AtomicU32> = LazyLock::new(|| fastrand::u32(..10_000).into());
     let candidates = (0..10_000).map(|_| 10_000 + NEXT.fetch_add(1, Ordering::Relaxed) % 10_000);
     let mut ports = candidates.map(|port| port as u16);
-    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("a free port")
+    ports.find(|&port| is_free(port)).expect("a free port")
+}
+
+/// It binds without listening. A listener would keep the port while a child process that another
+/// test is starting still has a copy of it.
+fn is_free(port: u16) -> bool {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(([127, 0, 0, 1], port).into()).is_ok()
 }
 
 /// One replica, running or not. Changes to the public fields take effect at the next start.
